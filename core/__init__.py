@@ -1,0 +1,1 @@
+"""Scenes, beliefs and inference. Knows neither Streamlit nor Plotly."""

@@ -1,0 +1,1 @@
+"""Guides, regions and penalties, for any differentiable function."""

@@ -1,0 +1,88 @@
+"""A belief reduced to arrays: points, unit directions and weights, all in scaled inputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .. import limits
+from ..arrays import Floats, Mask
+from ..errors import InputError, at
+from ..regions import Area, Patch, Space, area_of, hull, polygon_patch
+from ..scene import Belief, region_parts
+from . import guides
+from .curves import Stretch, stretches
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What a belief asks at some points: rise along `directions`, or stay level where `level`."""
+
+    points: Floats  # (n, inputs)
+    directions: Floats  # (n, inputs)
+    level: Mask  # (n,)
+    weights: Floats  # (n,), summing to 1
+
+
+@dataclass(frozen=True)
+class Field:
+    belief: Belief
+    area: Area
+    read: Callable[[Floats], tuple[Floats, Mask]]  # points -> directions, level
+
+    def demand(self, count: int) -> Demand:
+        points, weights = self.area.spread(count, most_rows=limits.POINTS_PER_BELIEF)
+        return Demand(points, *self.read(points), weights)
+
+
+def field_of(belief: Belief, space: Space, place: str) -> Field:
+    """Build a belief's field, or say what is wrong with its guide or region."""
+    invariant = belief.type == "invariant"
+    default_area: list[Patch] = []
+    read: Callable[[Floats], tuple[Floats, Mask]]
+    with at(f"{place}.guide"):
+        if belief.curve is not None:
+            curve = np.array(belief.curve)
+            curve[:, :1] = space.scaling.to_scaled(curve[:, :1])
+            read = partial(_read_stretches, stretches(curve))
+            default_area = [Patch(curve[:, :1].min(axis=0), curve[:, :1].max(axis=0))]
+        elif belief.strokes is not None:
+            strokes = [_within_reach(space.scaling.to_scaled(stroke)) for stroke in belief.strokes]
+            along = partial(guides.stroke_directions, *guides.stroke_tangents(strokes), not invariant)
+            read = partial(_read_directions, along, invariant)
+            default_area = [polygon_patch(hull(np.concatenate(strokes)))]
+        else:
+            read = partial(
+                _read_directions, partial(guides.formula_directions, str(belief.guide), space), invariant
+            )
+    with at(f"{place}.region"):
+        parts = region_parts(belief.region)
+        area = Area(default_area) if default_area and not parts else area_of(parts, space)
+    with at(f"{place}.guide"):
+        points, _ = area.spread(2_048, most_rows=limits.ROWS)
+        if isinstance(belief.guide, str):
+            guides.check_formula(belief.guide, space, points)
+        elif not read(points[:: len(points) // 256 + 1])[0].any():
+            raise InputError("the drawing gives no direction anywhere in the region.")
+    return Field(belief, area, read)
+
+
+def _within_reach(stroke: Floats) -> Floats:
+    if np.abs(stroke).max() > 1e3:
+        raise InputError("a stroke lies far outside the ranges of the axes.")
+    return stroke
+
+
+def _read_directions(
+    directions: Callable[[Floats], Floats], level: bool, points: Floats
+) -> tuple[Floats, Mask]:
+    return directions(points), np.full(len(points), level)
+
+
+def _read_stretches(found: list[Stretch], points: Floats) -> tuple[Floats, Mask]:
+    directions, level = np.zeros_like(points), np.zeros(len(points), dtype=bool)
+    for stretch in found:
+        inside = (points[:, 0] >= stretch.start) & (points[:, 0] <= stretch.end)
+        directions[inside], level[inside] = stretch.sign or 1, stretch.sign == 0
+    return directions, level

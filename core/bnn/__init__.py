@@ -1,0 +1,1 @@
+"""Bayesian neural networks under controlled direct effect priors."""

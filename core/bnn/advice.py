@@ -1,0 +1,81 @@
+"""What a finished run has to tell its user, in plain words."""
+
+import numpy as np
+from scipy.special import expit
+
+from ..inference.diagnostics import DIVERGENT_LIMIT, LEAST_ESS, RHAT_LIMIT
+from .draws import Draws
+
+_MOSTLY = 0.5
+_FLAT = 0.05  # of the free prior's steepness, squared
+_WORSE_FIT = 1.3
+
+
+def unconverged(name: str, draws: Draws) -> list[str]:
+    found, model = draws.diagnostics, draws.model
+    if found is None or not draws.done or found.converged:
+        return []
+    reasons = []
+    if found.rhat >= RHAT_LIMIT:
+        place = model.space.describe(model.space.scaling.to_scaled(model.probes[[found.worst_probe]]))
+        reasons.append(
+            f"its chains disagree where {place} (R-hat {found.rhat:.2f}, wanted under {RHAT_LIMIT})"
+        )
+    if found.ess < LEAST_ESS:
+        reasons.append(f"it has only {found.ess:.0f} effective draws ({LEAST_ESS} wanted)")
+    if found.divergent >= DIVERGENT_LIMIT:
+        reasons.append(f"{found.divergent:.0%} of its steps diverged")
+    scene = model.scene
+    remedies = {
+        "automatic leapfrog steps": scene.inference.leapfrog_steps is not None,
+        "a higher target acceptance": found.divergent >= DIVERGENT_LIMIT,
+        "gentler beliefs": model.has_beliefs,
+        "a larger noise level": name == "posterior" and not scene.classifies,
+        "fewer layers": len(scene.network.hidden) > 1,
+        "a larger budget of iterations (inference.max_iterations)": True,
+    }
+    advice = ", or ".join(remedy for remedy, applies in remedies.items() if applies)
+    return [f"The {name} has not converged, so do not rely on it: {', and '.join(reasons)}. Try {advice}."]
+
+
+def gone_flat(prior: Draws, free: Draws) -> list[str]:
+    """A 2D belief that the network cannot follow is met by having no gradient at all."""
+    model = prior.model
+    if len(model.scene.inputs) == 1 or not prior.done or model.conflicts:
+        return []
+    sentences = []
+    for number, (field, share) in enumerate(zip(model.fields, prior.holding, strict=True), start=1):
+        if not field.belief.imposed or share >= _MOSTLY:
+            continue
+        points = model.space.scaling.to_user(field.demand(64).points)
+        imposed, unimposed = (
+            np.mean((draws.functions.subset(64).gradient(points) * model.space.scaling.half_width) ** 2)
+            for draws in (prior, free)
+        )
+        if imposed < _FLAT * unimposed:
+            sentences.append(
+                f"Belief {number} makes the draws go flat, as the network cannot follow its guide. "
+                "Try a gentler strength, or a region that leaves out where the guide turns sharply."
+            )
+    return sentences
+
+
+def against_data(posterior: Draws, data_alone: Draws) -> list[str]:
+    if posterior is data_alone or not (posterior.done and data_alone.converged):
+        return []
+    with_beliefs, without = _typical_miss(posterior), _typical_miss(data_alone)
+    scene = posterior.model.scene
+    visible = 0.05 if scene.classifies else 0.01 * np.ptp(scene.output_range)
+    if with_beliefs < max(_WORSE_FIT * without, without + visible):
+        return []
+    return [
+        f"The beliefs pull against the data: the fit misses by {with_beliefs:.3g} with them "
+        f"and by {without:.3g} without (root mean square)."
+    ]
+
+
+def _typical_miss(draws: Draws) -> float:
+    data = draws.model.data
+    fitted = draws.functions.subset(256).predict(data.x)
+    mean = (expit(fitted) if draws.model.scene.classifies else fitted).mean(axis=0)
+    return float(np.sqrt(np.mean((mean - data.y) ** 2)))

@@ -1,0 +1,25 @@
+"""Keep compiled code on disk, so that a second start does not compile again."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import jax
+from jax.experimental.compilation_cache import compilation_cache
+from platformdirs import user_cache_path
+
+
+@cache
+def enable() -> None:
+    """A cache that the program has chosen for JAX is left as it is, and an unwritable one is done without."""
+    if jax.config.values["jax_compilation_cache_dir"]:
+        return
+    folder = Path(os.environ.get("PRIORPAD_CACHE_DIR") or user_cache_path("priorpad")) / "jax"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return
+    if os.access(folder, os.W_OK):
+        compilation_cache.set_cache_dir(str(folder))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.0)
+        compilation_cache.reset_cache()  # JAX remembers having found no cache at an earlier compilation

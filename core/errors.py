@@ -1,0 +1,35 @@
+"""The one error that bad input raises, and helpers to word it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message names the cause and the place."""
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Prefix any InputError raised inside with the place it concerns."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def quote(value: object, limit: int = 60) -> str:
+    """A user's value, on one line and short enough for a message."""
+    text = repr(value)
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or lists them."""
+    names = list(known)
+    by_case = {name.casefold(): name for name in names}
+    nearest = get_close_matches(word[:100].casefold(), by_case, n=1)
+    if nearest:
+        return f"Did you mean {quote(by_case[nearest[0]])}?"
+    listed = ", ".join(quote(name) for name in names[:12]) + (", …" if len(names) > 12 else "")
+    return f"Known here: {listed or 'none'}."

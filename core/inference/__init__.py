@@ -1,0 +1,1 @@
+"""Samplers and diagnostics, for any log density."""

@@ -1,0 +1,139 @@
+"""HMC that tunes itself, and runs until its diagnostics pass or its budget is spent.
+
+Every decision rests on counts of iterations, never on time, so a seed fixes the result.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from .. import limits
+from ..arrays import Floats
+from .diagnostics import DIVERGENT_LIMIT, LEAST_ESS, Diagnostics
+from .kernel import Move, Target, move
+from .trace import Trace
+
+Phase: TypeAlias = Literal["starting", "tuning", "sampling", "done"]
+
+_ANNEAL_ITERATIONS = 20
+_ANNEAL_STEPS = 24
+_PREVIEW_ITERATIONS = 6
+_TUNE_ITERATIONS = 30
+# A unit Gaussian forgets its start after π/2. Jitter stops trajectories from resonating.
+_TRAJECTORY = 2.0
+_JITTER = 0.3
+_FIRST_CHECK = 50
+_BUDGET_ITERATIONS = 3_000
+_BUDGET_STEPS = 600_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    draws: int
+    target_acceptance: float = 0.8
+    leapfrog_steps: int | None = None
+    max_iterations: int | None = None
+
+
+class Sampler:
+    """Call `advance` until `phase` is "done". `observe` maps positions to the values to diagnose."""
+
+    def __init__(
+        self,
+        target: Target,
+        starts: Floats,
+        observe: Callable[[Floats], Floats],
+        settings: Settings,
+        rng: np.random.Generator,
+    ) -> None:
+        self._target, self._observe, self._settings, self._rng = target, observe, settings, rng
+        self._positions = starts
+        self._keep = -(-settings.draws // len(starts))
+        self._recent: deque[Floats] = deque(maxlen=12)
+        self._script = self._run()
+        self.phase: Phase = "starting"
+        self.trace = Trace(self._keep)
+        self.diagnostics: Diagnostics | None = None
+        self.step_size = 0.05
+
+    @property
+    def leapfrog_steps(self) -> int:
+        fitting = np.clip(np.ceil(_TRAJECTORY / self.step_size), 4, limits.LEAPFROG_STEPS)
+        return self._settings.leapfrog_steps or int(fitting)
+
+    def advance(self) -> None:
+        """One iteration of every chain."""
+        next(self._script, None)
+
+    def iterations(self) -> list[Floats]:
+        """The positions to show, each (chains, size): the thinned trace, or until it has some, the latest."""
+        enough = self.phase == "done" or len(self.trace) >= len(self._recent)
+        return self.trace.thinned() if enough else list(self._recent)
+
+    def _run(self) -> Iterator[None]:
+        yield from self._anneal()
+        self.phase = "tuning"
+        yield from self._tune()
+        self.phase = "sampling"
+        yield from self._sample()
+        self.phase = "done"
+
+    def _anneal(self) -> Iterator[None]:
+        """Short trajectories while the density hardens. Each chain finds a step size of its own."""
+        step_sizes = np.full(len(self._positions), self.step_size)
+        for softness in [*np.linspace(1, 0, _ANNEAL_ITERATIONS), *[0.0] * _PREVIEW_ITERATIONS]:
+            acceptance = self._move(
+                step_sizes, self._settings.leapfrog_steps or _ANNEAL_STEPS, softness
+            ).acceptance
+            step_sizes *= np.where(acceptance < 0.01, 0.4, np.exp(0.8 * (acceptance - 0.7)))
+            yield
+        self.step_size = float(np.median(step_sizes))
+        self._recent.append(self._positions)
+
+    def _tune(self) -> Iterator[None]:
+        """Robbins–Monro on one shared step size, with the trajectories that sampling will use."""
+        visited, ceiling = [], np.inf
+        for iteration in range(_TUNE_ITERATIONS):
+            step = self._full_move()
+            if iteration >= _TUNE_ITERATIONS // 3 and step.divergent.any():
+                ceiling = min(ceiling, 0.85 * self.step_size)
+            miss = float(step.acceptance.mean()) - self._settings.target_acceptance
+            self.step_size = min(1.0, self.step_size * np.exp(1.5 * miss / np.sqrt(1 + iteration / 3)))
+            visited.append(self.step_size)
+            yield
+        # Acceptance can look fine right up to the step size at which the integrator turns unstable.
+        self.step_size = float(min(ceiling, np.exp(np.mean(np.log(visited[len(visited) // 2 :])))))
+
+    def _sample(self) -> Iterator[None]:
+        affordable = min(_BUDGET_ITERATIONS, _BUDGET_STEPS // self.leapfrog_steps)
+        budget = self._settings.max_iterations or affordable + self._keep
+        next_check = _FIRST_CHECK
+        for left in reversed(range(budget)):
+            step = self._full_move()
+            self.trace.add(step, self._observe(step.positions))
+            if left == 0 or len(self.trace) >= next_check:
+                self.diagnostics = found = self.trace.diagnose()
+                if left == 0 or (found.converged and len(self.trace) >= self._keep):
+                    return
+                if found.divergent >= DIVERGENT_LIMIT and left >= max(self._keep, 2 * len(self.trace)):
+                    # More of the same would not cure divergences: take smaller steps and start afresh.
+                    self.step_size *= 0.7
+                    self.trace, self.diagnostics, next_check = Trace(self._keep), None, _FIRST_CHECK
+                else:
+                    growth = np.clip(LEAST_ESS / max(found.ess, 1), 1.15, 1.5)
+                    next_check = self._keep if found.converged else int(growth * len(self.trace))
+            yield
+
+    def _full_move(self) -> Move:
+        jitter = self._rng.uniform(1 - _JITTER, 1 + _JITTER, len(self._positions))
+        step = self._move(self.step_size * jitter, self.leapfrog_steps, softness=0.0)
+        self._recent.append(step.positions)
+        return step
+
+    def _move(self, step_sizes: Floats, steps: int, softness: float) -> Move:
+        step = move(self._target, self._rng, self._positions, step_sizes, steps, softness)
+        self._positions = step.positions
+        return step

@@ -1,0 +1,177 @@
+"""Regions of the input space: which points lie in one, and evenly spread points over it.
+
+Everything here is in scaled units, where the input ranges are [−1, 1]. Regions end at those ranges.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+from scipy.spatial import ConvexHull, KDTree
+
+from . import formula
+from .arrays import Floats, Mask
+from .errors import InputError
+from .scene import RegionPart, Scaling
+
+# A point this close to a row of data counts as inside the region "data".
+_NEAR_DATA = 0.02
+
+
+@dataclass(frozen=True)
+class Space:
+    """The named axes that regions and guides refer to, and the data's places on them."""
+
+    names: tuple[str, ...]
+    scaling: Scaling
+    data: Floats  # (rows, axes), scaled
+
+    def evaluate(self, text: str, points: Floats) -> Floats:
+        values = dict(zip(self.names, self.scaling.to_user(points).T, strict=True))
+        return np.broadcast_to(formula.evaluate(formula.parse(text, self.names), values), len(points))
+
+    def describe(self, points: Floats) -> str:
+        """Where some points lie, in the user's units."""
+        user = self.scaling.to_user(points)
+        decimals = 2 - np.floor(np.log10(self.scaling.half_width)).astype(int)
+        spans = []
+        for name, column, places in zip(self.names, user.T, decimals, strict=True):
+            low, high = (f"{round(float(end), int(places)) + 0:.10g}" for end in (column.min(), column.max()))
+            spans.append(f"{name} is {low}" if low == high else f"{name} is between {low} and {high}")
+        return " and ".join(spans)
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A set of points within the box from `low` to `high`: all of it, or those that pass `test`."""
+
+    low: Floats
+    high: Floats
+    test: Callable[[Floats], Mask] | None = None
+
+    def contains(self, points: Floats) -> Mask:
+        inside: Mask = np.all((points >= self.low) & (points <= self.high), axis=1)
+        if self.test is not None and inside.any():
+            inside[inside] = self.test(points[inside])
+        return inside
+
+
+class Area:
+    """A union of patches, and perhaps of the data's rows."""
+
+    def __init__(self, patches: Sequence[Patch], rows: Floats | None = None) -> None:
+        self._patches = [Patch(np.maximum(p.low, -1), np.minimum(p.high, 1), p.test) for p in patches]
+        self._rows = rows
+        self._pieces = [piece for index in range(len(patches)) if (piece := self._piece(index)) is not None]
+        if not self._pieces and rows is None:
+            raise InputError("the region is empty: no part of it lies within the ranges of the axes.")
+
+    @property
+    def share(self) -> float:
+        """The fraction of the input space that is covered; for the data, by its bounding box."""
+        around_rows = 0.0 if self._rows is None else float(np.prod(np.ptp(self._rows, axis=0) / 2))
+        return min(1.0, max(around_rows, sum(share for share, _ in self._pieces)))
+
+    def contains(self, points: Floats) -> Mask:
+        inside = np.zeros(len(points), dtype=bool)
+        for patch in self._patches:
+            inside |= patch.contains(points)
+        if self._rows is not None:
+            inside |= KDTree(self._rows).query(points)[0] < _NEAR_DATA
+        return inside
+
+    def spread(self, count: int, most_rows: int) -> tuple[Floats, Floats]:
+        """About `count` even points, with weights that sum to 1. The data counts as one part of a union."""
+        groups: list[tuple[Floats, float]] = []
+        total = sum(share for share, _ in self._pieces)
+        for share, candidates in self._pieces:
+            wanted = max(1, int(count * share / total))
+            # A grid is thinned evenly; any prefix of a low-discrepancy sequence is even already.
+            points = _thin(candidates, wanted) if candidates.shape[1] == 1 else candidates[:wanted]
+            groups.append((points, len(self._pieces) * share / total))
+        if self._rows is not None:
+            groups.append((_thin(self._rows[np.argsort(self._rows[:, 0])], most_rows), 1.0))
+        weights = np.concatenate([np.full(len(points), mass / len(points)) for points, mass in groups])
+        return np.concatenate([points for points, _ in groups]), weights / weights.sum()
+
+    def _piece(self, index: int) -> tuple[float, Floats] | None:
+        """The share of the space that a patch adds to those before it, and points in that addition."""
+        patch = self._patches[index]
+        if np.any(patch.low >= patch.high):
+            return None
+        for tries in (4_096, 131_072):
+            points = patch.low + (patch.high - patch.low) * even_points(tries, len(patch.low))
+            points = points[patch.contains(points)]
+            for earlier in self._patches[:index]:
+                points = points[~earlier.contains(points)]
+            if len(points) >= 512:
+                break
+        share = float(np.prod((patch.high - patch.low) / 2)) * len(points) / tries
+        return (share, points) if len(points) else None
+
+
+def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
+    """The union of a region's parts; with none, the whole space."""
+    whole = np.ones(len(space.names))
+    patches, rows = [] if parts else [Patch(-whole, whole)], None
+    for part in parts:
+        if isinstance(part, str):
+            if not len(space.data):
+                raise InputError('the region "data" is empty: the scene has no data.')
+            rows = space.data
+        elif part.box is not None:
+            spans = np.array([part.box.get(name, (-np.inf, np.inf)) for name in space.names])
+            patches.append(Patch(*space.scaling.to_scaled(spans.T)))
+        elif part.polygon is not None:
+            patches.append(polygon_patch(space.scaling.to_scaled(part.polygon)))
+        elif part.where is not None:
+            patches.append(Patch(-whole, whole, partial(_is_true, part.where, space)))
+    return Area(patches, rows)
+
+
+def polygon_patch(corners: Floats) -> Patch:
+    return Patch(corners.min(axis=0), corners.max(axis=0), partial(_in_polygon, corners))
+
+
+def hull(points: Floats, least_width: float = 0.25) -> Floats:
+    """The corners of the convex hull, widened to `least_width` so that one straight stroke has an area."""
+    angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    compass = np.column_stack([np.cos(angles), np.sin(angles)])
+    margin = (least_width - np.ptp(points @ compass.T, axis=0).min()) / 2
+    if margin > 0 or np.linalg.matrix_rank(points - points[0], tol=1e-6) < 2:
+        points = (points[:, None] + (margin if margin > 0 else least_width / 2) * compass).reshape(-1, 2)
+    return points[ConvexHull(points, qhull_options="QJ").vertices]
+
+
+@cache
+def even_points(count: int, dimensions: int) -> Floats:
+    """Points in the unit cube: cell midpoints in 1D, and Roberts's R2 sequence in 2D."""
+    if dimensions == 1:
+        return (np.arange(count)[:, None] + 0.5) / count
+    plastic_number = 1.324717957244746
+    return (0.5 + np.arange(1, count + 1)[:, None] / plastic_number ** np.array([1.0, 2.0])) % 1
+
+
+def _thin(points: Floats, count: int) -> Floats:
+    if len(points) <= count:
+        return points
+    return points[((np.arange(count) + 0.5) * len(points) / count).astype(int)]
+
+
+def _is_true(text: str, space: Space, points: Floats) -> Mask:
+    values = space.evaluate(text, points)
+    if not np.isin(values[~np.isnan(values)], (0, 1)).all():
+        raise InputError(f"{text!r} is not a condition. Compare it with something, as in ({text}) > 0.")
+    return np.asarray(values == 1)
+
+
+def _in_polygon(corners: Floats, points: Floats) -> Mask:
+    """By winding number, so a lasso that overshoots its start has no hole."""
+    winding = np.zeros(len(points), dtype=int)
+    x, y = points.T
+    for (x0, y0), (x1, y1) in zip(corners, np.roll(corners, -1, axis=0), strict=True):
+        crossing = np.flatnonzero((y0 <= y) != (y1 <= y))
+        side = (x1 - x0) * (y[crossing] - y0) - (x[crossing] - x0) * (y1 - y0)
+        winding[crossing] += (side > 0) if y1 > y0 else -(side < 0).astype(int)
+    return np.asarray(winding != 0)

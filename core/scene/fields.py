@@ -1,0 +1,88 @@
+"""The value types that scenes are made of."""
+
+import math
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from .. import limits
+from ..errors import quote, suggest
+
+
+class Part(BaseModel):
+    """A piece of a scene: immutable, and with no keys but its own."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            for key in given:
+                if key not in cls.model_fields:
+                    raise ValueError(f"unknown key {quote(key)}. {suggest(str(key), cls.model_fields)}")
+        return given
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's scalars and arrays become Python's, so a scene can be built from computed values."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _whole(value: Any) -> Any:
+    value = _plain(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _in_reach(value: float) -> float:
+    if abs(value) > limits.MAGNITUDE:
+        raise ValueError(f"{quote(value)} is too large; the limit is {limits.MAGNITUDE:g}.")
+    return value
+
+
+def _ordered(span: tuple[float, float]) -> tuple[float, float]:
+    low, high = span
+    if not low < high:
+        raise ValueError(f"[{low:g}, {high:g}] is empty: the low end must be below the high end.")
+    if high - low < max(1e-12 * abs(high), 1 / limits.MAGNITUDE):
+        raise ValueError(f"[{low!r}, {high!r}] is too narrow to compute with.")
+    return span
+
+
+def _usable_name(name: str) -> str:
+    if not name.strip():
+        raise ValueError("a name cannot be blank.")
+    if "`" in name:
+        raise ValueError("a name cannot contain a backtick, which formulas use to quote names.")
+    return name
+
+
+def _cell(value: Any) -> Any:
+    value = _plain(value)
+    if isinstance(value, float) and math.isnan(value):
+        return None
+    if isinstance(value, int | float):
+        _in_reach(value)
+    elif value is not None and not isinstance(value, str):
+        raise ValueError(f"{quote(value)} is neither a number nor text.")
+    return value
+
+
+def within(low: float, high: float) -> AfterValidator:
+    def check(value: float) -> float:
+        if not low <= value <= high:
+            raise ValueError(f"{quote(value)} is outside the limits, {low:,.10g} to {high:,.10g}.")
+        return value
+
+    return AfterValidator(check)
+
+
+Cell = Annotated[Any, BeforeValidator(_cell)]
+Number = Annotated[float, Field(strict=True), AfterValidator(_in_reach), BeforeValidator(_plain)]
+Whole = Annotated[int, Field(strict=True), BeforeValidator(_whole)]
+Point = Annotated[tuple[Number, Number], BeforeValidator(_plain)]
+Span = Annotated[Point, AfterValidator(_ordered)]
+Path = Annotated[tuple[Point, ...], Field(min_length=2, max_length=limits.PATH_POINTS)]
+ShortText = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
+Name = Annotated[ShortText, AfterValidator(_usable_name)]
+Note = Annotated[str, Field(max_length=limits.NOTE_LENGTH)]

@@ -1,0 +1,113 @@
+"""Reading and writing scenes, and what a scene may name depending on where it came from."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from priorpad.assets import ROOT
+
+from ..errors import InputError, quote, suggest
+from ..tables import decode, read_bytes
+from .resolve import resolve
+from .schema import FORMAT_VERSION, Data, Scene
+from .validate import validate
+
+SceneSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Scene
+
+
+def builtin_scenes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((ROOT / "scenes").glob("*.json"))}
+
+
+def load(source: SceneSource) -> Scene:
+    """A resolved scene from the user's own file, built-in name or object. It may name a data file."""
+    folder = Path.cwd()
+    if isinstance(source, str | os.PathLike):
+        path = _locate(os.fspath(source))
+        source, folder = _parse_json(read_bytes(path)), path.parent
+    scene = source if isinstance(source, Scene) else _validate(source)
+    if scene.data is not None and scene.data.file is not None:
+        file = (folder / scene.data.file).absolute()
+        scene = scene.model_copy(update={"data": Data(file=str(file))})
+    return resolve(scene)
+
+
+def load_untrusted(source: bytes | Mapping[str, Any]) -> Scene:
+    """A resolved scene from a visitor. It cannot name a file on the server."""
+    scene = _validate(_parse_json(source) if isinstance(source, bytes) else source)
+    if scene.data is not None and scene.data.file is not None:
+        raise InputError(
+            "data.file: a scene opened on the page cannot name a file. "
+            "Upload the table under Data, or start the page with `priorpad serve SCENE`."
+        )
+    return resolve(scene)
+
+
+def dumps(scene: Scene) -> str:
+    """JSON that is pleasant to read: one line for each key, belief and row."""
+
+    def write(value: Any, indent: str) -> str:
+        flat, inner = json.dumps(value, ensure_ascii=False), indent + "  "
+        if len(flat) < 100 or len(indent) >= 6 or not isinstance(value, dict | list):
+            return flat
+        if isinstance(value, list):
+            return "[\n" + ",\n".join(inner + write(item, inner) for item in value) + f"\n{indent}]"
+        lines = (
+            f"{inner}{json.dumps(key, ensure_ascii=False)}: {write(v, inner)}" for key, v in value.items()
+        )
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+
+    return write(scene.to_dict(), "") + "\n"
+
+
+def _locate(name: str) -> Path:
+    builtins = builtin_scenes()
+    if re.fullmatch(r"[\w-]{1,80}", name) and not Path(name).is_file():
+        if name not in builtins:
+            raise InputError(f"there is no file or built-in scene {quote(name)}. {suggest(name, builtins)}")
+        return builtins[name]
+    return Path(name)
+
+
+def _validate(document: Any) -> Scene:
+    if isinstance(document, Mapping):
+        document = dict(document)
+        version = document.get("priorpad")
+        # Before anything else: a later format's new keys are no mistake of the user's.
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InputError(
+                f"priorpad: the scene has format version {version}, but this priorpad reads "
+                f"up to version {FORMAT_VERSION}. Upgrade priorpad to open it."
+            )
+    return validate(Scene, document)
+
+
+def _parse_json(content: bytes) -> Any:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in found:
+                raise InputError(f"the key {quote(key)} stands twice in one object.")
+            found[key] = value
+        return found
+
+    try:
+        document = json.loads(decode(content), object_pairs_hook=unique)
+        json.dumps(document, ensure_ascii=False).encode()
+    except InputError:
+        raise
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(
+            f"the scene is not valid JSON: {error.msg.removesuffix(' at')} at {place}."
+        ) from None
+    except UnicodeEncodeError:
+        raise InputError("the scene holds half of a \\u escape pair, which is no character.") from None
+    except (RecursionError, ValueError):
+        raise InputError("the scene is nested too deeply or holds an enormous number.") from None
+    if not isinstance(document, dict):
+        raise InputError(f"a scene is a JSON object in braces, not {quote(document)}.")
+    return document

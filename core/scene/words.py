@@ -1,0 +1,55 @@
+"""A belief in the user's words."""
+
+from .. import formula
+from ..formula.tree import Call
+from .beliefs import Belief, RegionPart, region_parts
+from .schema import Scene
+
+
+def along_axis(belief: Belief, scene: Scene) -> tuple[str, int] | None:
+    """The input and the sign, where the guide is just an input or its negative."""
+    if not isinstance(belief.guide, str):
+        return None
+    match formula.parse(belief.guide, scene.names):
+        case str(name):
+            return name, 1
+        case Call("negative", (str(name),)):
+            return name, -1
+    return None
+
+
+def describe(belief: Belief, scene: Scene) -> str:
+    subject = scene.output_name
+    if scene.output.classes is not None:
+        subject = f"the chance of {scene.output.classes[1]}"
+    parts = " or ".join(_place(part, scene) for part in region_parts(belief.region))
+    return f"{subject} {_claim(belief, scene)}" + (f" {parts}" if parts else "")
+
+
+def number(value: float) -> str:
+    return f"{value + 0:,.10g}" if abs(value) >= 1e4 else f"{value + 0:.10g}"
+
+
+def _claim(belief: Belief, scene: Scene) -> str:
+    invariant = belief.type == "invariant"
+    if belief.curve is not None:
+        return "rises and falls as the drawn curve does"
+    if belief.strokes is not None:
+        return "is constant along the strokes" if invariant else "rises along the arrows"
+    name, sign = along_axis(belief, scene) or (str(belief.guide), 1)
+    if invariant:
+        return "is flat" if len(scene.inputs) == 1 else f"does not change with {name}"
+    return f"{'rises' if sign > 0 else 'falls'} with {name}"
+
+
+def _place(part: RegionPart, scene: Scene) -> str:
+    if isinstance(part, str):
+        return "at the data"
+    if part.box is None:
+        return "inside the lasso" if part.where is None else f"where {part.where}"
+    spans = [
+        f"{axis.name} {number(span[0])} to {number(span[1])}" + (f" {axis.unit}" if axis.unit else "")
+        for axis in scene.inputs
+        if (span := part.box.get(axis.name))
+    ]
+    return "for " + " and ".join(spans)

@@ -1,0 +1,3 @@
+from priorpad.cli import main
+
+main()
