@@ -4,7 +4,7 @@ Everything here is in scaled units, where the input ranges are [−1, 1]. Region
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -49,6 +49,7 @@ class Patch:
     low: Floats
     high: Floats
     test: Callable[[Floats], Mask] | None = None
+    corners: Floats | None = None  # where it is a polygon
 
     def contains(self, points: Floats) -> Mask:
         inside: Mask = np.all((points >= self.low) & (points <= self.high), axis=1)
@@ -61,8 +62,8 @@ class Area:
     """A union of patches, and perhaps of the data's rows."""
 
     def __init__(self, patches: Sequence[Patch], rows: Floats | None = None) -> None:
-        self._patches = [Patch(np.maximum(p.low, -1), np.minimum(p.high, 1), p.test) for p in patches]
-        self._rows = rows
+        self.patches = [replace(p, low=np.maximum(p.low, -1), high=np.minimum(p.high, 1)) for p in patches]
+        self.rows = rows
         self._pieces = [piece for index in range(len(patches)) if (piece := self._piece(index)) is not None]
         if not self._pieces and rows is None:
             raise InputError("the region is empty: no part of it lies within the ranges of the axes.")
@@ -70,15 +71,15 @@ class Area:
     @property
     def share(self) -> float:
         """The fraction of the input space that is covered; for the data, by its bounding box."""
-        around_rows = 0.0 if self._rows is None else float(np.prod(np.ptp(self._rows, axis=0) / 2))
+        around_rows = 0.0 if self.rows is None else float(np.prod(np.ptp(self.rows, axis=0) / 2))
         return min(1.0, max(around_rows, sum(share for share, _ in self._pieces)))
 
     def contains(self, points: Floats) -> Mask:
         inside = np.zeros(len(points), dtype=bool)
-        for patch in self._patches:
+        for patch in self.patches:
             inside |= patch.contains(points)
-        if self._rows is not None:
-            inside |= KDTree(self._rows).query(points)[0] < _NEAR_DATA
+        if self.rows is not None:
+            inside |= KDTree(self.rows).query(points)[0] < _NEAR_DATA
         return inside
 
     def spread(self, count: int, most_rows: int) -> tuple[Floats, Floats]:
@@ -90,20 +91,20 @@ class Area:
             # A grid is thinned evenly; any prefix of a low-discrepancy sequence is even already.
             points = _thin(candidates, wanted) if candidates.shape[1] == 1 else candidates[:wanted]
             groups.append((points, len(self._pieces) * share / total))
-        if self._rows is not None:
-            groups.append((_thin(self._rows[np.argsort(self._rows[:, 0])], most_rows), 1.0))
+        if self.rows is not None:
+            groups.append((_thin(self.rows[np.argsort(self.rows[:, 0])], most_rows), 1.0))
         weights = np.concatenate([np.full(len(points), mass / len(points)) for points, mass in groups])
         return np.concatenate([points for points, _ in groups]), weights / weights.sum()
 
     def _piece(self, index: int) -> tuple[float, Floats] | None:
         """The share of the space that a patch adds to those before it, and points in that addition."""
-        patch = self._patches[index]
+        patch = self.patches[index]
         if np.any(patch.low >= patch.high):
             return None
         for tries in (4_096, 131_072):
             points = patch.low + (patch.high - patch.low) * even_points(tries, len(patch.low))
             points = points[patch.contains(points)]
-            for earlier in self._patches[:index]:
+            for earlier in self.patches[:index]:
                 points = points[~earlier.contains(points)]
             if len(points) >= 512:
                 break
@@ -131,7 +132,7 @@ def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
 
 
 def polygon_patch(corners: Floats) -> Patch:
-    return Patch(corners.min(axis=0), corners.max(axis=0), partial(_in_polygon, corners))
+    return Patch(corners.min(axis=0), corners.max(axis=0), partial(_in_polygon, corners), corners)
 
 
 def hull(points: Floats, least_width: float = 0.25) -> Floats:

@@ -43,9 +43,11 @@ class Draws:
 
     @cached_property
     def functions(self) -> Functions:
-        by_chain = np.stack(self.iterations, axis=1)
-        positions = by_chain.reshape(-1, by_chain.shape[-1])[: self.model.scene.inference.draws]
-        return self.model.functions(positions)
+        inference, available = self.model.scene.inference, len(self.iterations)
+        per_chain = min(available, -(-inference.draws // inference.chains))
+        chosen = np.linspace(0, available - 1, per_chain).astype(int)
+        by_chain = np.stack([self.iterations[index] for index in chosen], axis=1)
+        return self.model.functions(by_chain.reshape(-1, by_chain.shape[-1])[: inference.draws])
 
     @cached_property
     def holding(self) -> list[float]:

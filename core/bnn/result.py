@@ -12,6 +12,8 @@ from . import advice
 from .draws import Draws
 from .model import Model
 
+_SHARES = ("prior", "prior_without_beliefs", "posterior", "posterior_without_beliefs")
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
@@ -51,17 +53,11 @@ class Result:
             found += advice.against_data(self.posterior, self.data_alone)
         return found
 
-    def holds(self, index: int) -> dict[str, float | None]:
-        """The share of draws that visibly obey a belief. None where there are no draws to rely on."""
-        sources = {
-            "prior": self.prior,
-            "prior_without_beliefs": self.free,
-            "posterior": self.posterior,
-            "posterior_without_beliefs": self.data_alone
-            if self.data_alone and self.data_alone.converged
-            else None,
-        }
-        return {name: d.holding[index] if d and d.iterations else None for name, d in sources.items()}
+    def share(self, name: str, index: int) -> float | None:
+        """How often a belief visibly holds in one of `_SHARES`. None where there are no draws to rely on."""
+        alone = self.data_alone if self.data_alone and self.data_alone.converged else None
+        draws = dict(zip(_SHARES, [self.prior, self.free, self.posterior, alone], strict=True))[name]
+        return draws.holding[index] if draws and draws.iterations else None
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -80,7 +76,7 @@ class Result:
                     "id": belief.id,
                     "words": describe(belief, scene),
                     "enabled": belief.enabled,
-                    "holds": self.holds(i),
+                    "holds": {name: self.share(name, i) for name in _SHARES},
                 }
                 for i, belief in enumerate(scene.beliefs)
             ],

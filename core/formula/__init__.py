@@ -1,7 +1,7 @@
 """Formulas as a scientist would type them. They are parsed, never handed to `eval`."""
 
 from .evaluate import evaluate
-from .parse import parse, spell
-from .tree import Node
+from .parse import parse, rename, spell
+from .tree import Call, Node
 
-__all__ = ["Node", "evaluate", "parse", "spell"]
+__all__ = ["Call", "Node", "evaluate", "parse", "rename", "spell"]

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import zip_longest
 from typing import cast
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
@@ -72,6 +73,17 @@ def parse(text: str, names: Sequence[str]) -> Node:
 def spell(name: str) -> str:
     """A variable's name as a formula has to write it."""
     return name if re.fullmatch(_NAME, name) and name not in ("and", "or", "not") else f"`{name}`"
+
+
+def rename(text: str, names: Mapping[str, str]) -> str:
+    """A valid formula with its variables renamed, and all else as it was typed."""
+    tokens = list(_parser().lex(text))
+    for token, following in reversed(list(zip_longest(tokens, tokens[1:]))):
+        if token.type in ("NAME", "QUOTED") and following != "(" and token.strip("`") in names:
+            # The space keeps 2x from becoming a number when x is renamed e1.
+            gap = " " if text[: token.start_pos][-1:].isdigit() else ""
+            text = text[: token.start_pos] + gap + spell(names[token.strip("`")]) + text[token.end_pos :]
+    return text
 
 
 @cache

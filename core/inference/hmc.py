@@ -69,9 +69,9 @@ class Sampler:
         next(self._script, None)
 
     def iterations(self) -> list[Floats]:
-        """The positions to show, each (chains, size): the thinned trace, or until it has some, the latest."""
+        """The positions to show, each (chains, size): the trace's, or until it has some, the latest."""
         enough = self.phase == "done" or len(self.trace) >= len(self._recent)
-        return self.trace.thinned() if enough else list(self._recent)
+        return self.trace.positions() if enough else list(self._recent)
 
     def _run(self) -> Iterator[None]:
         yield from self._anneal()

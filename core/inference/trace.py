@@ -37,10 +37,9 @@ class Trace:
         self._history.acceptance.append(move.acceptance)
         self._history.divergent.append(move.divergent)
 
-    def thinned(self) -> list[Floats]:
-        """Up to `keep` evenly spaced iterations, each (chains, size)."""
-        count = min(self._keep, len(self._positions))
-        return [self._positions[i] for i in np.linspace(0, len(self._positions) - 1, count).astype(int)]
+    def positions(self) -> list[Floats]:
+        """Evenly spaced iterations, each (chains, size): all so far, or between `keep` and twice as many."""
+        return list(self._positions)
 
     def history(self) -> History:
         """A copy that later iterations leave alone."""

@@ -29,7 +29,9 @@ class Dataset:
         return len(self.y)
 
     def as_rows(self, scene: Scene) -> list[dict[str, Any]]:
-        outputs = [self.classes[int(y)] for y in self.y] if self.classes else self.y.tolist()
+        """Under the scene's names and class labels."""
+        classes = scene.output.classes
+        outputs = [classes[int(y)] for y in self.y] if classes else self.y.tolist()
         return [
             {**dict(zip(scene.names, x, strict=True)), scene.output_name: y}
             for x, y in zip(self.x.tolist(), outputs, strict=True)
@@ -38,24 +40,27 @@ class Dataset:
 
 def load_dataset(scene: Scene) -> Dataset:
     with at("data"):
-        table = _table(scene.data)
-        names = [*scene.names, scene.output_name]
-        columns = [table.find(name) for name in names] if table.rows else names
-        complete = [
-            (place, row)
-            for place, row in zip(table.places, table.rows, strict=True)
-            if all(row.get(column) is not None for column in columns)
-        ]
-        if table.rows and not complete:
-            raise InputError(f"no row has a value in each of {', '.join(map(quote, columns))}.")
-        x = np.array([[_number(row, column, place) for column in columns[:-1]] for place, row in complete])
-        classes = None
-        if scene.classifies:
-            labels = [row[columns[-1]] for _, row in complete]
-            classes = scene.output.classes or _classes(labels, columns[-1])
-            y = [_class_index(row[columns[-1]], classes, place) for place, row in complete]
-        else:
-            y = [_number(row, columns[-1], place) for place, row in complete]
+        return read_dataset(scene, _table(scene.data))
+
+
+def read_dataset(scene: Scene, table: Table) -> Dataset:
+    """The columns of a table that a scene names."""
+    names = [*scene.names, scene.output_name]
+    columns = [table.find(name) for name in names] if table.rows else names
+    complete = [
+        (place, row)
+        for place, row in zip(table.places, table.rows, strict=True)
+        if all(row.get(column) is not None for column in columns)
+    ]
+    if table.rows and not complete:
+        raise InputError(f"no row has a value in each of {', '.join(map(quote, columns))}.")
+    x = np.array([[_number(row, column, place) for column in columns[:-1]] for place, row in complete])
+    classes = None
+    if scene.classifies:
+        classes = scene.output.classes or _classes([row[columns[-1]] for _, row in complete], columns[-1])
+        y = [_class_index(row[columns[-1]], classes, place) for place, row in complete]
+    else:
+        y = [_number(row, columns[-1], place) for place, row in complete]
     return Dataset(x.reshape(-1, len(scene.inputs)), np.array(y), classes, len(table.rows) - len(complete))
 
 

@@ -1,8 +1,8 @@
 """A belief in the user's words."""
 
 from .. import formula
-from ..formula.tree import Call
-from .beliefs import Belief, RegionPart, region_parts
+from ..formula import Call
+from .beliefs import Belief, RegionPart, Shape, region_parts
 from .schema import Scene
 
 
@@ -39,7 +39,9 @@ def _claim(belief: Belief, scene: Scene) -> str:
     name, sign = along_axis(belief, scene) or (str(belief.guide), 1)
     if invariant:
         return "is flat" if len(scene.inputs) == 1 else f"does not change with {name}"
-    return f"{'rises' if sign > 0 else 'falls'} with {name}"
+    verb = "rises" if sign > 0 else "falls"
+    named_by_region = scene.names == (name,) and isinstance(belief.region, Shape) and belief.region.box
+    return verb if named_by_region else f"{verb} with {name}"
 
 
 def _place(part: RegionPart, scene: Scene) -> str:

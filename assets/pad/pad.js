@@ -1,0 +1,191 @@
+// The sketch pad: joins the pen to tools, the selection and the outbox.
+import { element } from "./dom.js";
+import { distance } from "./geometry.js";
+import { draw, movePoint, reshape } from "./gestures.js";
+import { listenToKeyboard, listenToPointer } from "./input.js";
+import { Outbox } from "./outbox.js";
+import { Overlay } from "./overlay.js";
+import { HANDLE_REACH, deleteButtonOf, handleAt, inPixels, pointAt, shapeAt } from "./picking.js";
+import { Toolbar } from "./toolbar.js";
+
+const KEYS = "Arrow keys move the pen. Space puts it down, and Space again lifts it.";
+const THEME_CHECK_MS = 1000;
+
+export class Pad {
+  #plot;
+  #overlay;
+  #outbox = new Outbox();
+  #spec;
+  #gesture = null;
+  #selection = {};
+  // Finished strokes stay in view until a frame that includes them has been painted.
+  #wet = [];
+  #painted = -1;
+  #dismissed = false;
+  #hint = element("div", { class: "pp-hint", "aria-live": "polite" });
+  #readout = element("div", { class: "pp-readout" });
+  cursor = null;
+
+  constructor(plot) {
+    this.#plot = plot;
+    this.#overlay = new Overlay(plot);
+    this.toolbar = new Toolbar({
+      onTool: () => {
+        this.#dismissed = true;
+        this.cancel();
+      },
+      onSwitch: (name, value) => this.post({ type: "switch", name, value }),
+    });
+    const bar = element("div", { class: "pp-bar" }, this.toolbar.tools, this.toolbar.switches);
+    this.root = element("div", { class: "pp-pad" }, bar, element("div", { class: "pp-say" }, this.#hint), plot.root);
+    plot.root.append(this.#readout, this.toolbar.corner);
+    plot.onPaint = ({ revision }) => {
+      this.#painted = revision;
+      this.#refresh();
+    };
+    listenToPointer(this, this.#overlay.canvas, plot);
+    listenToKeyboard(this, this.#overlay.canvas, plot);
+    setInterval(() => this.#reportTheme(), THEME_CHECK_MS);
+  }
+
+  get pressed() {
+    return this.#gesture !== null;
+  }
+
+  update(spec, send) {
+    if (spec.notice !== this.#spec?.notice || spec.acknowledged !== this.#spec?.acknowledged) this.#dismissed = false;
+    this.#spec = spec;
+    this.#outbox.connect(spec, send);
+    for (const stroke of this.#wet) if (stroke.n <= spec.acknowledged) stroke.revision ??= spec.revision;
+    if (!this.#outbox.waiting && spec.selected !== (this.#selection.belief ?? null)) {
+      this.#selection = { belief: spec.selected };
+    }
+    this.#overlay.canvas.setAttribute("aria-label", `${spec.label}. ${KEYS}`);
+    this.toolbar.update(spec);
+    this.#reportTheme();
+    this.#refresh();
+  }
+
+  post(event) {
+    const n = this.#outbox.post(event);
+    this.#refresh();
+    return n;
+  }
+
+  press(pixel, shift) {
+    const [plot, tool, { accent }] = [this.#plot, this.toolbar.tool, this.#overlay.colours];
+    const selecting = tool.gesture === "select";
+    const selected = selecting && this.#selectedShape;
+    const handle = selected && handleAt(pixel, selected);
+    const point = (selecting || tool.gesture === "point") && pointAt(pixel, this.#spec.points, plot);
+    if (handle) {
+      this.#gesture = reshape(selected, handle, pixel, plot, accent);
+    } else if (selected && distance(pixel, deleteButtonOf(selected, plot)) <= HANDLE_REACH) {
+      this.deleteSelection();
+    } else if (point) {
+      this.#select({ point });
+      this.#gesture = movePoint(point, pixel, plot, accent);
+    } else if (selecting) {
+      const shape = shapeAt(pixel, this.#shapes);
+      this.#select({ belief: shape?.belief, part: shape?.part });
+      if (shape) this.#gesture = reshape(shape, null, pixel, plot, accent);
+    } else {
+      this.#gesture = draw(tool, pixel, plot, { shift, value: this.toolbar.value });
+    }
+    this.#refresh();
+  }
+
+  drag(pixel) {
+    this.#gesture?.move(pixel);
+    this.hover(pixel);
+    this.#refresh();
+  }
+
+  release() {
+    const [ink, event] = [this.#gesture?.ink, this.#gesture?.finish()];
+    this.#gesture = null;
+    if (event) {
+      if (this.#selection.point) this.#selection = {};
+      this.#wet.push({ ink, n: this.#outbox.post(event) });
+    }
+    this.#refresh();
+  }
+
+  cancel() {
+    this.#gesture = null;
+    this.#refresh();
+  }
+
+  escape() {
+    if (!this.pressed) this.#select({}, this.#outbox.waiting > 0);
+    this.#dismissed = true;
+    this.cancel();
+  }
+
+  hover(pixel) {
+    const units = pixel && this.#plot.toUnits(this.#plot.clamp(pixel));
+    const beside = pixel && this.#plot.toUnits(this.#plot.clamp(pixel).map((value) => value + 1));
+    const decimals = (i) => Math.min(20, Math.max(0, -Math.round(Math.log10(Math.abs(beside[i] - units[i])))));
+    this.#readout.textContent = pixel ? units.map((value, i) => value.toFixed(decimals(i))).join(", ") : "";
+    this.#overlay.canvas.style.cursor = pixel ? this.#cursorAt(pixel) : "default";
+  }
+
+  deleteSelection() {
+    const [shape, { point }] = [this.#selectedShape, this.#selection];
+    if (!shape && !point) return false;
+    this.#selection = {};
+    if (point) this.post({ type: "move_point", from: point, to: null });
+    else this.post({ type: "delete", belief: shape.belief, part: shape.part });
+    return true;
+  }
+
+  get #shapes() {
+    return this.#plot.ready ? this.#spec.shapes.map((shape) => inPixels(shape, this.#plot)) : [];
+  }
+
+  get #selectedShape() {
+    const own = this.#shapes.filter((shape) => shape.belief === this.#selection.belief);
+    return own.find((shape) => shape.part === this.#selection.part) ?? own.at(-1);
+  }
+
+  #select(selection, always = false) {
+    const belief = selection.belief ?? null;
+    const changed = belief !== (this.#selection.belief ?? null);
+    this.#selection = selection;
+    if (changed || always) this.post({ type: "select", belief });
+  }
+
+  #cursorAt(pixel) {
+    if (this.toolbar.tool.gesture !== "select") return "crosshair";
+    const selected = this.#selectedShape;
+    const handle = selected && handleAt(pixel, selected);
+    if (handle) return handle.sides[1] === null ? "ew-resize" : "grab";
+    return pointAt(pixel, this.#spec.points, this.#plot) || shapeAt(pixel, this.#shapes) ? "move" : "default";
+  }
+
+  #reportTheme() {
+    if (!this.root.isConnected || this.#outbox.waiting) return;
+    const { dark } = this.#overlay;
+    if (dark !== this.#spec.dark) this.post({ type: "theme", dark });
+  }
+
+  #refresh() {
+    const { notice } = this.#spec;
+    const refused = Boolean(notice) && !this.#dismissed;
+    const hint = refused ? notice : this.cursor ? KEYS : this.toolbar.tool.hint;
+    if (this.#hint.textContent !== hint) this.#hint.textContent = hint;
+    this.#hint.classList.toggle("pp-refused", refused);
+    this.root.dataset.waiting = this.#outbox.waiting;
+    if (!this.#plot.ready) return;
+    this.#wet = this.#wet.filter((stroke) => !(stroke.revision <= this.#painted));
+    const inks = [...this.#wet, this.#gesture].filter(Boolean).map(({ ink }) => ink);
+    const { point } = this.#selection;
+    this.#overlay.paint({
+      inks,
+      shape: inks.length ? null : this.#selectedShape,
+      point: point && this.#plot.toPixels(point),
+      handles: this.toolbar.tool.gesture === "select",
+      cursor: this.cursor,
+    });
+  }
+}

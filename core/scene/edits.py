@@ -1,0 +1,132 @@
+"""Changes to a scene. Each takes a resolved scene and gives a new one, or raises InputError."""
+
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from .. import formula
+from ..arrays import Floats
+from ..errors import InputError
+from ..tables import Table
+from .dataset import load_dataset, read_dataset
+from .files import load_untrusted
+from .resolve import default_smoothing
+from .schema import Scene
+from .validate import validate
+
+
+def change(scene: Scene, **parts: Any) -> Scene:
+    """Replace top-level keys."""
+    changed = load_untrusted(scene.to_dict() | parts)
+    # An undo history then holds one copy of the rows, not one for each step.
+    return changed.model_copy(update={"data": scene.data}) if changed.data == scene.data else changed
+
+
+def update(scene: Scene, part: str, **values: Any) -> Scene:
+    """Set keys of `output`, `network` or `inference`. None restores a default."""
+    merged = scene.to_dict()[part] | values
+    if "activation" in values and scene.network.smoothing == default_smoothing(scene):
+        merged["smoothing"] = None  # each activation has a δ that suits it
+    return change(scene, **{part: merged})
+
+
+def self_contained(scene: Scene) -> Scene:
+    """With an id on every belief, and a data file's rows written into the scene."""
+    if scene.data is not None and scene.data.file is not None:
+        scene = set_rows(scene, load_dataset(scene).as_rows(scene))
+    return _set_beliefs(scene, _beliefs(scene))
+
+
+def add_belief(scene: Scene, belief: Mapping[str, Any]) -> Scene:
+    return _set_beliefs(scene, [*_beliefs(scene), dict(belief)])
+
+
+def update_belief(scene: Scene, belief_id: str, **values: Any) -> Scene:
+    return _set_beliefs(scene, [b | values if b.get("id") == belief_id else b for b in _beliefs(scene)])
+
+
+def remove_belief(scene: Scene, belief_id: str) -> Scene:
+    return _set_beliefs(scene, [belief for belief in _beliefs(scene) if belief.get("id") != belief_id])
+
+
+def set_rows(scene: Scene, rows: Sequence[Mapping[str, Any]]) -> Scene:
+    return change(scene, data={"rows": list(rows)} if rows else None)
+
+
+def set_axes(scene: Scene, inputs: Sequence[Mapping[str, Any]], output: Mapping[str, Any]) -> Scene:
+    """New names, units, ranges and class labels. Formulas, boxes and data follow a renaming."""
+    bare = validate(Scene, {"inputs": inputs, "output": scene.to_dict()["output"] | dict(output)})
+    names = dict(zip(scene.names, bare.names, strict=True))
+    parts = {key: value for key, value in bare.to_dict().items() if key in ("inputs", "output")}
+    parts["beliefs"] = [_renamed(belief, names) for belief in _beliefs(scene)]
+    data = load_dataset(scene)
+    labels_before = scene.names, scene.output_name, scene.output.classes
+    if len(data) and labels_before != (bare.names, bare.output_name, bare.output.classes):
+        parts["data"] = {"rows": data.as_rows(bare)}
+    return change(scene, **parts)
+
+
+def use_table(scene: Scene, table: Table, inputs: Sequence[str], output: str, output_type: str) -> Scene:
+    """Put some columns of a table on the pad. The beliefs stay if the inputs keep their names."""
+    if not inputs:
+        raise InputError("Choose one or two columns as inputs.")
+    if output in inputs:
+        raise InputError(f"The column {output!r} cannot be both an input and the output.")
+    document: dict[str, Any] = {
+        "inputs": [{"name": name} for name in inputs],
+        "output": {"name": output, "type": output_type},
+    }
+    data = read_dataset(validate(Scene, document), table)
+    same_inputs = tuple(inputs) == scene.names
+    for axis, before, values in zip(document["inputs"], [*scene.inputs, None], data.x.T, strict=False):
+        axis["range"] = _roomy(values, 0.1)
+        if same_inputs and before is not None and before.range is not None and scene.beliefs:
+            axis["range"] = min(values.min(), before.range[0]), max(values.max(), before.range[1])
+    if output_type == "regression":
+        document["output"]["range"] = _roomy(data.y, 0.2)
+    if same_inputs:
+        document |= {"beliefs": _beliefs(scene), "network": scene.to_dict()["network"]}
+    rows = [{name: row[name] for name in [*inputs, output]} for row in table.rows]
+    return load_untrusted(document | {"seed": scene.seed, "data": {"rows": rows}})
+
+
+def _roomy(values: Floats, margin: float) -> tuple[float, float]:
+    """A range with round ends that leaves room around the values."""
+    width = float(np.ptp(values)) or abs(float(values[0])) or 1.0
+    step = 10.0 ** np.floor(np.log10(width / 4))
+    low, high = (
+        np.floor((values.min() - margin * width) / step),
+        np.ceil((values.max() + margin * width) / step),
+    )
+    return float(f"{low * step:.15g}"), float(f"{high * step:.15g}")
+
+
+def _beliefs(scene: Scene) -> list[dict[str, Any]]:
+    return [belief.model_dump(mode="json", exclude_none=True) for belief in scene.beliefs]
+
+
+def _set_beliefs(scene: Scene, beliefs: list[dict[str, Any]]) -> Scene:
+    taken = {belief.get("id") for belief in beliefs}
+    unused = (f"b{number}" for number in count(1) if f"b{number}" not in taken)
+    return change(scene, beliefs=[belief | {"id": belief.get("id") or next(unused)} for belief in beliefs])
+
+
+def _renamed(belief: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    def in_region(part: Any) -> Any:
+        match part:
+            case list():
+                return [in_region(each) for each in part]
+            case {"box": box}:
+                return {"box": {names[name]: span for name, span in box.items()}}
+            case {"where": text}:
+                return {"where": formula.rename(text, changed)}
+        return part
+
+    changed = {old: new for old, new in names.items() if old != new}
+    guide = belief["guide"]
+    return belief | {
+        "guide": formula.rename(guide, changed) if isinstance(guide, str) else guide,
+        "region": in_region(belief.get("region")),
+    }

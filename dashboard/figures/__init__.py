@@ -1,0 +1,1 @@
+"""Draws to Plotly figures, as plain dicts: building `go.Figure` objects would cost more than a frame."""

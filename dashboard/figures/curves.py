@@ -1,0 +1,104 @@
+"""One input: sample curves, their median and band, the beliefs' spans and the data."""
+
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from priorpad.core.arrays import Floats
+from priorpad.core.beliefs.field import Field
+from priorpad.core.bnn.draws import Draws
+from priorpad.core.bnn.model import Model
+
+from .style import Figure, Palette, Trace, axis, axis_title, caption, joined, layout, line, plain, tint
+from .view import View
+
+CURVES = 32
+_GRID = 128
+_FEWEST_FOR_BAND = 24
+_CLAIMS = {1: ("↗", "rises"), -1: ("↘", "falls"), 0: ("→", "flat")}
+# A classifier's curves are drawn as chances, on the same axis as its two classes.
+CHANCE_RANGE = (-0.08, 1.08)
+
+
+def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Figure:
+    scene = model.scene
+    x = np.linspace(*scene.ranges[0], _GRID)
+    traces = []
+    for name in view.distributions:
+        if name in draws:
+            behind = view.show == "both" and name == "prior"
+            faded = {"opacity": 1 if draws[name].model is model else 0.3}
+            traces += [trace | faded for trace in _distribution(name, draws[name], x, palette, behind)]
+    shapes, labels = [], []
+    for number, field in enumerate(model.fields, start=1):
+        for shape, label in _spans(model, field, number, palette):
+            shapes.append(shape)
+            labels.append(label)
+        if field.belief.curve is not None:
+            colour = tint(palette.ink, 0.8 if field.belief.enabled else 0.25)
+            traces.append(line(*np.array(field.belief.curve).T, colour, 2.5, dash="dot"))
+    if len(model.data):
+        marker = {"color": palette.ink, "size": 8, "line": {"color": palette.paper, "width": 1}}
+        points = {"x": model.data.x[:, 0], "y": model.data.y, "marker": marker}
+        traces.append({"type": "scatter", "mode": "markers", "name": "data", **points})
+    if scene.output.classes is not None:
+        y_axis = axis(palette, plain(f"chance of {scene.output.classes[1]}"), CHANCE_RANGE)
+    else:
+        y_axis = axis(palette, axis_title(scene.output_name, scene.output.unit), scene.output_range)
+    x_axis = axis(palette, axis_title(scene.names[0], scene.inputs[0].unit), scene.ranges[0])
+    return {
+        "data": traces,
+        "layout": layout(palette, xaxis=x_axis, yaxis=y_axis, shapes=shapes, annotations=labels),
+    }
+
+
+def _distribution(name: str, draws: Draws, x: Floats, palette: Palette, behind: bool) -> Iterator[Trace]:
+    colour = palette.prior if name == "prior" else palette.posterior
+    values = draws.functions.subset(2_000 if draws.done else 256).predict(x)
+    values = expit(values) if draws.model.scene.classifies else values
+    shown = values[np.linspace(0, len(values) - 1, min(len(values), CURVES // (1 + behind))).astype(int)]
+    curves = joined(np.column_stack([x, curve]) for curve in shown)
+    yield line(*curves, tint(colour, 0.35 if behind else 0.38), 1.2, f"{name} draws", meta=f"{name} draws")
+    if len(values) >= _FEWEST_FOR_BAND:
+        low, median, high = np.quantile(values, [0.05, 0.5, 0.95], axis=0)
+        outline = np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]])
+        yield line(
+            *outline, colour, 0, "middle 90%", fill="toself", fillcolor=tint(colour, 0.07 if behind else 0.15)
+        )
+        yield line(x, median, colour, 3.2, "median", dash="dash" if name == "prior" else "solid")
+
+
+def _spans(model: Model, field: Field, number: int, palette: Palette) -> Iterator[tuple[Any, Any]]:
+    """A shaded stretch, with its label, wherever the belief asks one thing."""
+    edges = np.linspace(-1, 1, 801)
+    cells = (edges[1:, None] + edges[:-1, None]) / 2
+    directions, level = field.read(cells)
+    claims = np.where(level, 0, np.sign(directions[:, 0]))
+    asked = field.area.contains(cells) & (directions[:, 0] != 0)
+    runs = [list(run) for _, run in groupby(range(len(cells)), key=lambda cell: (asked[cell], claims[cell]))]
+    for run in [run for run in runs if asked[run[0]]][:60]:
+        arrow, word = _CLAIMS[int(claims[run[0]])]
+        colour, on = getattr(palette, word), field.belief.enabled
+        left, right = model.space.scaling.to_user(edges[[run[0], run[-1] + 1]]).tolist()
+        shape = {
+            **{"type": "rect", "x0": left, "x1": right, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"},
+            "fillcolor": tint(colour, 0.07 if on else 0),
+            "line": {"color": tint(colour, 0.55), "width": 1, "dash": "solid" if on else "dot"},
+        }
+        text = f"<b>{number}</b> {arrow} {word}{'' if on else ' (off)'}" if len(run) > 60 else arrow
+        # A label steps down a row for each earlier span that lies under it.
+        place = {
+            "xref": "x",
+            "yanchor": "top",
+            "xshift": 4,
+            "yshift": -3 - 19 * _row(model, number, run, cells),
+        }
+        yield shape, caption(text, left, font={"color": colour, "size": 16}, **place)
+
+
+def _row(model: Model, number: int, run: list[int], cells: Floats) -> int:
+    under_label = cells[run[len(run) // 20 + 1 : 70] or run]
+    return sum(bool(earlier.area.contains(under_label).any()) for earlier in model.fields[: number - 1])

@@ -1,0 +1,180 @@
+"""Two inputs: a map to sketch on, and a gallery of draws beside it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from priorpad.core.arrays import Floats
+from priorpad.core.bnn.draws import Draws
+from priorpad.core.bnn.model import Model
+
+from .map_beliefs import belief_marks, contours
+from .style import (
+    Figure,
+    Palette,
+    Trace,
+    axis,
+    axis_title,
+    caption,
+    colour_scale,
+    joined,
+    layout,
+    line,
+    plain,
+    tint,
+)
+from .view import MapLayer, View
+
+_GRID = 40
+_BOUNDARIES = 24
+_GALLERY = 3
+_GALLERY_GAP = 3
+_MAP_END, _GALLERY_START = 0.56, 0.675
+
+
+def maps_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Figure:
+    scene = model.scene
+    ticks = [np.linspace(*span, _GRID) for span in scene.ranges]
+    traces: list[Trace] = []
+    captions = []
+    if view.main in draws:
+        faded = {"opacity": 1 if draws[view.main].model is model else 0.4}
+        traces += [trace | faded for trace in _map(model, draws[view.main], ticks, view.map_layer, palette)]
+        captions.append(caption(_map_title(model, view), 0))
+    in_gallery = view.distributions[0]
+    if in_gallery in draws:
+        faded = {"opacity": 1 if draws[in_gallery].model is model else 0.4}
+        traces += [trace | faded for trace in _gallery(model, draws[in_gallery], ticks, palette)]
+        captions.append(caption(f"<b>Draws from the {in_gallery}</b>", _GALLERY_START))
+    marks, labels = belief_marks(model, palette)
+    x_axis, y_axis = (
+        axis(palette, axis_title(given.name, given.unit), given.range, showgrid=False)
+        for given in scene.inputs
+    )
+    hidden = {"visible": False, "fixedrange": True, "range": [-0.5, _GALLERY * (_GRID + _GALLERY_GAP) - 3.5]}
+    return {
+        "data": [*traces, *marks, *_data(model, palette)],
+        "layout": layout(
+            palette,
+            xaxis=x_axis | {"domain": [0, _MAP_END]},
+            yaxis=y_axis,
+            xaxis2=hidden | {"domain": [_GALLERY_START, 1], "anchor": "y2"},
+            yaxis2=hidden | {"domain": [0.31, 1], "anchor": "x2"},
+            legend={"x": _GALLERY_START, "y": 0.29, "yanchor": "top", "font": {"size": 14}},
+            annotations=captions + labels,
+        ),
+    }
+
+
+def _map_title(model: Model, view: View) -> str:
+    scene = model.scene
+    quantity = axis_title(scene.output_name, scene.output.unit)
+    if scene.output.classes is not None:
+        kind = "chance" if view.map_layer == "uncertainty" else "log-odds"
+        quantity = plain(f"{kind} of {scene.output.classes[1]}")
+    return {
+        "mean": f"<b>{view.main.capitalize()} mean</b>: {quantity}",
+        "uncertainty": f"<b>{view.main.capitalize()} uncertainty</b>: standard deviation of {quantity}",
+        "draw": f"<b>One draw from the {view.main}</b>: {quantity}",
+    }[view.map_layer]
+
+
+def _surfaces(draws: Draws, ticks: list[Floats], count: int) -> Floats:
+    grid = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
+    return draws.functions.subset(count).predict(grid).reshape(-1, _GRID, _GRID)
+
+
+def _heat(model: Model, z: Floats, palette: Palette, **more: Any) -> Trace:
+    low, high = model.scene.output_range
+    colours = {"zmin": low, "zmax": high, "colorscale": colour_scale(palette.low_to_high)}
+    return {"type": "heatmap", "z": z, "zsmooth": "fast", "hoverinfo": "skip"} | colours | more
+
+
+def _map(
+    model: Model, draws: Draws, ticks: list[Floats], layer: MapLayer, palette: Palette
+) -> Iterator[Trace]:
+    scene = model.scene
+    surfaces = _surfaces(draws, ticks, 1 if layer == "draw" else 1_024 if draws.done else 64)
+    bar = {
+        "x": _MAP_END + 0.008,
+        "thickness": 12,
+        "xpad": 0,
+        "ypad": 0,
+        "outlinewidth": 0,
+        "exponentformat": "SI",
+    }
+    place = {"x": ticks[0], "y": ticks[1], "colorbar": bar, "meta": "map"}
+    mean = surfaces.mean(axis=0)
+    if layer == "uncertainty":
+        spread = (expit(surfaces) if scene.classifies else surfaces).std(axis=0)
+        most = 0.5 if scene.classifies else 0.3 * float(np.ptp(scene.output_range))
+        yield _heat(
+            model,
+            spread,
+            palette,
+            **place,
+            zmin=0,
+            zmax=most,
+            colorscale=colour_scale(palette.sure_to_unsure),
+        )
+    else:
+        yield _heat(model, mean, palette, **place)
+    if scene.classifies:
+        if layer != "draw":
+            sampled = surfaces[:: max(1, len(surfaces) // _BOUNDARIES)][:_BOUNDARIES]
+            paths = [path for surface in sampled for path in contours(*ticks, surface, 0)]
+            yield line(*joined(paths), tint(palette.boundary, 0.35), 1.2, "sampled decision boundaries")
+        name = "decision boundary" if layer == "draw" else "boundary of the mean"
+        yield line(*joined(contours(*ticks, mean, 0)), palette.boundary, 3, name)
+    elif layer != "uncertainty":
+        low, high = scene.output_range
+        levels = np.linspace(2 * low - high, 2 * high - low, 37)
+        paths = [path for level in levels for path in contours(*ticks, mean, level)]
+        yield line(*joined(paths), tint(palette.ink, 0.22), 1, "lines of equal value")
+
+
+def _gallery(model: Model, draws: Draws, ticks: list[Floats], palette: Palette) -> Iterator[Trace]:
+    """All the draws as one image with gaps."""
+    pitch = _GRID + _GALLERY_GAP
+    mosaic = np.full((_GALLERY * pitch, _GALLERY * pitch), np.nan)
+    for index, surface in enumerate(_surfaces(draws, ticks, _GALLERY**2)):
+        row, column = (_GALLERY - 1 - index // _GALLERY) * pitch, index % _GALLERY * pitch
+        mosaic[row : row + _GRID, column : column + _GRID] = surface
+    axes = {"xaxis": "x2", "yaxis": "y2"}
+    yield _heat(model, mosaic, palette, showscale=False, meta="gallery", **axes)
+    cells = np.arange(len(mosaic), dtype=float)
+    classifies, (low, high) = model.scene.classifies, model.scene.output_range
+    levels = [0.0] if classifies else np.linspace(low, high, 7).tolist()
+    paths = [path for level in levels for path in contours(cells, cells, mosaic, level)]
+    colour, width = (palette.boundary, 1.5) if classifies else (tint(palette.ink, 0.2), 1.0)
+    yield line(*joined(paths), colour, width) | axes
+
+
+def _data(model: Model, palette: Palette) -> Iterator[Trace]:
+    data, scene = model.data, model.scene
+
+    def markers(name: str, x: Floats, marker: dict[str, Any]) -> Trace:
+        return {
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "x": x[:, 0],
+            "y": x[:, 1],
+            "marker": marker,
+        }
+
+    if data.classes is not None:
+        for index, symbol in enumerate(["circle", "triangle-up"]):
+            marker = {"symbol": symbol, "color": palette.classes[index], "size": 7 + 3 * index}
+            outline = {"line": {"color": palette.paper, "width": 0.8}}
+            yield markers(plain(data.classes[index]), data.x[data.y == index], marker | outline)
+    elif len(data):
+        low, high = scene.output_range
+        fill = {"color": data.y, "cmin": low, "cmax": high, "colorscale": colour_scale(palette.low_to_high)}
+        yield markers(
+            "data, coloured by value",
+            data.x,
+            fill | {"size": 12, "line": {"color": palette.ink, "width": 1.5}},
+        )

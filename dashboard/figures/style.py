@@ -1,0 +1,120 @@
+"""Colours and layout that all figures share. No meaning rests on colour alone, or on red against green."""
+
+import html
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from priorpad.core.arrays import Floats
+
+Figure: TypeAlias = dict[str, Any]
+Trace: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Palette:
+    ink: str
+    paper: str
+    grid: str
+    prior: str
+    posterior: str
+    rises: str
+    falls: str
+    flat: str
+    boundary: str
+    low_to_high: tuple[str, ...]
+    sure_to_unsure: tuple[str, ...]
+    classes: tuple[str, str]
+
+
+LIGHT = Palette(
+    ink="#1c2330",
+    paper="#ffffff",
+    grid="#e6e9f0",
+    prior="#c26a00",
+    posterior="#2563c9",
+    rises="#0b8478",
+    falls="#9340bf",
+    flat="#5d6879",
+    boundary="#5b2a86",
+    low_to_high=("#4d8fd6", "#a8cbee", "#f8f7f4", "#f9cf95", "#e8912b"),
+    sure_to_unsure=("#fbfafd", "#cdbfe8", "#8f73c9"),
+    classes=("#174a9c", "#a34e00"),
+)
+DARK = Palette(
+    ink="#e6eaf2",
+    paper="#12161f",
+    grid="#272f3e",
+    prior="#f2a93b",
+    posterior="#6aa5ff",
+    rises="#3fd0bd",
+    falls="#cf8ff5",
+    flat="#a3aec0",
+    boundary="#e3c8ff",
+    low_to_high=("#3479c9", "#22456f", "#1a1e27", "#6f4618", "#c9791c"),
+    sure_to_unsure=("#151923", "#42356b", "#8468c9"),
+    classes=("#a9ccff", "#ffc777"),
+)
+
+
+def plain(text: object) -> str:
+    """A user's words, which Plotly must not read as markup."""
+    return html.escape(str(text), quote=False)
+
+
+def axis_title(name: str, unit: str | None) -> str:
+    return plain(f"{name} ({unit})" if unit else name)
+
+
+def tint(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity:.3g})"
+
+
+def colour_scale(colours: Sequence[str]) -> list[list[Any]]:
+    return [[index / (len(colours) - 1), colour] for index, colour in enumerate(colours)]
+
+
+def line(x: Any, y: Any, colour: str, width: float, name: str | None = None, **more: Any) -> Trace:
+    style = {"color": colour, "width": width, "dash": more.pop("dash", "solid")}
+    trace = {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": style, "hoverinfo": "skip"}
+    return trace | {"name": name or "", "showlegend": name is not None} | more
+
+
+def joined(paths: Iterable[Floats]) -> tuple[Floats, Floats]:
+    """Paths (points, 2) as the x and y of one trace with gaps, which draws far faster than many traces."""
+    gap = np.full((1, 2), np.nan)
+    points = np.concatenate([gap[:0], *(part for path in paths for part in (path, gap))])
+    return points[:, 0], points[:, 1]
+
+
+def axis(palette: Palette, title: str, span: Sequence[float] | None = None, **more: Any) -> dict[str, Any]:
+    """With a span, the axis holds still whatever is drawn on it."""
+    frame = {"showline": True, "mirror": True, "linecolor": tint(palette.ink, 0.35), "zeroline": False}
+    ticks = {"ticks": "outside", "ticklen": 4, "tickcolor": tint(palette.ink, 0.35), "exponentformat": "SI"}
+    held = {} if span is None else {"range": list(span)}
+    text = {"title": {"text": title, "standoff": 8}}
+    return (
+        text | frame | ticks | held | {"type": "linear", "gridcolor": palette.grid, "fixedrange": True} | more
+    )
+
+
+def layout(palette: Palette, **more: Any) -> dict[str, Any]:
+    return {
+        "template": {"layout": {}},  # importing Streamlit changes Plotly's default
+        "font": {"family": '"Source Sans", "Source Sans Pro", sans-serif', "size": 15, "color": palette.ink},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "margin": {"l": 68, "r": 14, "t": 34, "b": 52, "autoexpand": False},
+        "showlegend": True,
+        "legend": {"orientation": "h", "x": 0, "y": 1.005, "yanchor": "bottom", "font": {"size": 14}},
+        "uirevision": "still",
+    } | more
+
+
+def caption(text: str, x: float, y: float = 1.0, **more: Any) -> dict[str, Any]:
+    """Words placed on the figure's own frame, from 0 to 1."""
+    place = {"x": x, "y": y, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+    return {"text": text, "showarrow": False, "font": {"size": 14}} | place | more

@@ -1,0 +1,21 @@
+"""The choices that decide which figure of a scene is drawn."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Show: TypeAlias = Literal["prior", "posterior", "both"]
+MapLayer: TypeAlias = Literal["mean", "uncertainty", "draw"]
+
+
+@dataclass(frozen=True)
+class View:
+    show: Show
+    map_layer: MapLayer  # for two inputs
+
+    @property
+    def main(self) -> Literal["prior", "posterior"]:
+        return "prior" if self.show == "prior" else "posterior"
+
+    @property
+    def distributions(self) -> tuple[str, ...]:
+        return ("prior", "posterior") if self.show == "both" else (self.show,)

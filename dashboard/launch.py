@@ -1,0 +1,52 @@
+"""Start the server with the settings of streamlit_config.toml, which Streamlit would not read itself."""
+
+import socket
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from priorpad.core.errors import InputError
+
+_HERE = Path(__file__).resolve().parent
+
+
+def settings() -> dict[str, Any]:
+    """The configuration file, flattened to Streamlit's dotted keys."""
+    return _flatten(tomllib.loads((_HERE.parent / "streamlit_config.toml").read_text(encoding="utf-8")))
+
+
+def launch(scene: str | None, *, port: int | None, host: str, open_browser: bool) -> None:
+    _check_address(host, port)
+    import streamlit as st
+
+    from priorpad.core.run import prepare
+
+    opening = prepare(scene or "cars").scene
+    config = settings() | {"server.address": host, "server.headless": not open_browser}
+    if port is not None:
+        config["server.port"] = port
+
+    from . import state
+
+    state.open_on(opening)
+    st.App(_HERE / "app.py").run(config=config)
+
+
+def _check_address(host: str, port: int | None) -> None:
+    if port is not None and not 1 <= port <= 65_535:
+        raise InputError(f"--port: {port} is not between 1 and 65535.")
+    try:
+        socket.create_server(
+            (host, port or 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        ).close()
+    except (OSError, UnicodeError) as error:
+        place = host if port is None else f"{host}, port {port}"
+        raise InputError(f"cannot listen on {place}: {str(error).split(' (while')[0]}.") from None
+
+
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in table.items():
+        flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat

@@ -1,0 +1,99 @@
+"""The bridge to the sketch component in assets/pad.
+
+It is mounted in two ways. A `surface` owns a plot and its tools, and stands outside any fragment so that it
+is never remounted under the pen. The invisible `feed` stands in a timed fragment and hands figures over.
+"""
+
+import hashlib
+import json
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import plotly
+import streamlit as st
+from streamlit.components.v1 import declare_component
+
+from priorpad.assets import ROOT
+
+from . import state
+
+_FOLDER = ROOT / "pad"
+
+
+@dataclass
+class Inbox:
+    """The browser resends numbered events until they are acknowledged, so each is taken exactly once."""
+
+    token: str = field(default_factory=lambda: uuid4().hex)
+    acknowledged: int = 0
+
+    def take(self, outbox: Any) -> list[dict[str, Any]]:
+        if not isinstance(outbox, Mapping) or outbox.get("token") != self.token:
+            return []  # meant for a visit that a server restart has ended
+        fresh = [dict(event) for event in outbox["events"] if event["n"] > self.acknowledged]
+        self.acknowledged = max((event["n"] for event in fresh), default=self.acknowledged)
+        return fresh
+
+
+def events(key: str) -> list[dict[str, Any]]:
+    """What the user has done on a surface since the last call."""
+    return _inbox(key).take((state.widget(key) or {}).get("outbox"))
+
+
+def surface(key: str, spec: Mapping[str, Any]) -> None:
+    """Mount a plot. `spec` has its label and height, and for a pad its tools, switches and shapes."""
+    inbox = _inbox(key)
+    data = {"key": key, "token": inbox.token, "acknowledged": inbox.acknowledged, **spec}
+    _component("surface")(key=key, data=data, on_outbox_change=lambda: None)
+
+
+def feed(frames: Mapping[str, str]) -> None:
+    """Hand each surface, by key, its newest frame."""
+    _component("feed")(key="feed", data=dict(frames))
+
+
+def frame(figure: Mapping[str, Any], **marks: Any) -> str:
+    """A figure ready to send. The marks are set on the surface as data attributes once it is painted."""
+    return json.dumps({"figure": figure, "marks": marks}, default=_typed_array, allow_nan=False)
+
+
+def _inbox(key: str) -> Inbox:
+    return state.kept(f"inbox:{key}", Inbox)
+
+
+def _typed_array(array: Any) -> dict[str, str]:
+    """Plotly's binary form, which unlike JSON can hold the NaN that separates curves."""
+    content = b64encode(np.ascontiguousarray(array, dtype="<f8").tobytes()).decode()
+    return {"dtype": "f8", "bdata": content, "shape": ",".join(map(str, array.shape))}
+
+
+@cache
+def _version() -> str:
+    """Part of the scripts' address, so that a browser never runs stale ones."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.js")))).hexdigest()[
+        :10
+    ]
+
+
+@cache
+def _served() -> tuple[str, str]:
+    # These components are never mounted. Declaring them makes Streamlit serve their folders.
+    scripts = declare_component(f"pad_{_version()}", path=_FOLDER)
+    library = Path(plotly.__file__).parent / "package_data"
+    return scripts.name, declare_component(f"plotly_{plotly.__version__}", path=library).name
+
+
+def _component(entry: str) -> Any:
+    scripts, library = _served()
+    loader = f"""
+        const served = new URL("component/", document.baseURI);
+        const pad = await import(new URL("{scripts}/main.js", served));
+        export default (component) => pad.{entry}(component, new URL("{library}/plotly.min.js", served));
+    """
+    return st.components.v2.component(f"priorpad_{entry}", js=loader, isolate_styles=False)

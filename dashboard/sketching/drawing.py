@@ -1,0 +1,87 @@
+"""From a finished stroke to a belief or a region."""
+
+import numpy as np
+
+from priorpad.core.arrays import Floats
+from priorpad.core.errors import InputError
+from priorpad.core.formula import spell
+from priorpad.core.scene import Belief, Scene, Shape, edits, region_parts
+
+from . import shapes
+from .geometry import Sheet, length, resample, steadied
+
+# In scaled units, where an axis is 2 long.
+_SHORTEST = 0.04
+_SNAP = 0.03
+_LEVEL_HEIGHT = 0.1
+
+
+def span(scene: Scene, claim: str, path: Floats) -> Scene:
+    """Ends snap to the axis's ends and to other spans, so that neighbours meet exactly."""
+    if abs(path[-1, 0] - path[0, 0]) < _SHORTEST:
+        raise InputError("A span needs some width: press, drag sideways across the plot, then let go.")
+    sheet, name = Sheet.of(scene), scene.names[0]
+    parts = [part for belief in scene.beliefs for part in region_parts(belief.region)]
+    edges = [*scene.ranges[0], *(end for p in parts if isinstance(p, Shape) and p.box for end in p.box[name])]
+    ends: list[float] = []
+    for end, _ in sheet.write(path[[0, -1]]):
+        nearest = edges[int(np.abs(np.array(edges) - end).argmin())]
+        snaps = abs(nearest - end) < _SNAP * sheet.scaling.half_width[0] and nearest not in ends
+        ends.append(nearest if snaps else end)
+    return edits.add_belief(
+        scene,
+        {
+            "type": "invariant" if claim == "flat" else "monotone",
+            "guide": ("-" if claim == "falls" else "") + spell(name),
+            "region": {"box": {name: sorted(ends)}},
+        },
+    )
+
+
+def curve(scene: Scene, path: Floats) -> Scene:
+    if np.ptp(path[:, 0]) < 2 * _SHORTEST:
+        raise InputError("A curve needs some width: press and draw it from one side to the other.")
+    path = path if path[-1, 0] > path[0, 0] else path[::-1]
+    onward = path[path[:, 0] >= np.maximum.accumulate(path[:, 0])]
+    if np.ptp(onward[:, 0]) < 2 * _SHORTEST or length(onward) < 0.7 * length(path):
+        raise InputError(
+            "A curve has one height at each place: draw it across the plot without turning back."
+        )
+    x = np.linspace(onward[0, 0], onward[-1, 0], int(np.ptp(onward[:, 0]) / 0.03) + 2)
+    even = np.column_stack([x, np.interp(x, *onward.T)])
+    even[1:-1, 1] = (even[:-2, 1] + 2 * even[1:-1, 1] + even[2:, 1]) / 4
+    if np.ptp(even[:, 1]) < _LEVEL_HEIGHT:
+        # A curve is read against its own height, which in a level line is all tremor.
+        even = np.column_stack([x[[0, -1]], np.full(2, even[:, 1].mean())])
+    return edits.add_belief(scene, {"type": "monotone", "guide": {"curve": Sheet.of(scene).write(even)}})
+
+
+def stroke(scene: Scene, belief_type: str, path: Floats, selected: Belief | None) -> Scene:
+    """It joins the selected belief, if that is drawn with the same tool."""
+    if length(path) < 2 * _SHORTEST:
+        raise InputError("A stroke needs a direction: press and drag along the way you mean.")
+    points = Sheet.of(scene).write(steadied(path, 0.06))
+    if selected is not None and selected.id and selected.type == belief_type and selected.strokes:
+        return edits.update_belief(scene, selected.id, guide={"strokes": [*selected.strokes, points]})
+    return edits.add_belief(scene, {"type": belief_type, "guide": {"strokes": [points]}})
+
+
+def region(scene: Scene, kind: str, path: Floats, belief: Belief | None, *, add: bool) -> Scene:
+    if belief is None:
+        raise InputError("A region confines a belief. Draw a stroke or type a guide first.")
+    sheet = Sheet.of(scene)
+    if kind == "box":
+        if np.abs(path[-1] - path[0]).min() < _SHORTEST:
+            raise InputError("A box needs width and height: drag from one corner to the opposite one.")
+        part = shapes.box(scene, sheet.write(path[[0, -1]]))
+    else:
+        if _thinnest(path) < _SHORTEST:
+            raise InputError("A lasso needs to enclose an area: draw a loop around it.")
+        part = {"polygon": sheet.write(resample(path, min(0.06, length(path) / 8), most=60))}
+    return shapes.set_region(scene, belief, [*(shapes.written_region(belief) if add else []), part])
+
+
+def _thinnest(path: Floats) -> float:
+    """The width of a path across its main direction."""
+    centred = path - path.mean(axis=0)
+    return float(np.ptp(centred @ np.linalg.eigh(centred.T @ centred)[1][:, 0]))

@@ -1,0 +1,71 @@
+"""Adding, moving and erasing data points, and erasing drawn lines."""
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from priorpad.core.arrays import Floats, Mask
+from priorpad.core.bnn.model import Model
+from priorpad.core.errors import InputError
+from priorpad.core.scene import Scene, edits
+
+from .geometry import Sheet, resample
+from .shapes import data_points
+
+
+def add(model: Model, places: Floats, value: Any = None) -> Scene:
+    """`value` is the output of points on a map; on a line it is their height."""
+    if len(model.scene.inputs) == 2 and value is None:
+        raise InputError("Type the point's value in the box beside the tool, then click.")
+    rows = [_row(model.scene, place, value) for place in Sheet.of(model.scene).write(places)]
+    return edits.set_rows(model.scene, model.data.as_rows(model.scene) + rows)
+
+
+def move(model: Model, start: Floats, end: Floats | None) -> Scene:
+    """Move the point at `start`, or with no `end` delete it. Points go by place, as rows may have shifted."""
+    scene, sheet = model.scene, Sheet.of(model.scene)
+    distances = np.linalg.norm(sheet.scaling.to_scaled(data_points(model)) - start, axis=1)
+    if not len(distances) or distances.min() > 0.02:
+        raise InputError("That point is no longer there.")
+    rows, index = model.data.as_rows(scene), int(distances.argmin())
+    moved = [] if end is None else [_row(scene, sheet.write(end[None])[0], rows[index][scene.output_name])]
+    return edits.set_rows(scene, [*rows[:index], *moved, *rows[index + 1 :]])
+
+
+def erase(model: Model, path: Floats, reach: Floats) -> Scene:
+    """Remove the points under the eraser or, if there are none, the lines. `reach` is its radius on each axis."""
+    scene, sheet = model.scene, Sheet.of(model.scene)
+    swept = KDTree(resample(path / reach, 0.3, most=5_000))
+
+    def touched(scaled: Floats) -> Mask:
+        return np.asarray(swept.query(scaled / reach)[0] <= 1)
+
+    hit = touched(sheet.scaling.to_scaled(data_points(model)))
+    if hit.any():
+        return edits.set_rows(
+            scene, [row for row, gone in zip(model.data.as_rows(scene), hit, strict=True) if not gone]
+        )
+    for belief in model.scene.beliefs:
+        lines = belief.strokes or ((belief.curve,) if belief.curve else ())
+        kept = [
+            line for line in lines if not touched(resample(sheet.scaling.to_scaled(line), 0.01, 1_000)).any()
+        ]
+        if belief.id and len(kept) < len(lines):
+            scene = (
+                edits.update_belief(scene, belief.id, guide={"strokes": kept})
+                if kept
+                else edits.remove_belief(scene, belief.id)
+            )
+    if scene is model.scene:
+        raise InputError(
+            "There is no point or line there. To remove a span or region, select it and press Delete."
+        )
+    return scene
+
+
+def _row(scene: Scene, place: list[float], value: Any) -> dict[str, Any]:
+    if len(scene.inputs) == 1:
+        classes = scene.output.classes
+        value = place[1] if classes is None else classes[place[1] > 0.5]
+    return {**dict(zip(scene.names, place, strict=False)), scene.output_name: value}

@@ -1,0 +1,122 @@
+"""The pad's tools and switches for a scene."""
+
+from typing import Any
+
+from priorpad.core.scene import Scene
+
+from ..figures.style import Palette
+from ..workspace import Workspace
+
+
+def tool(
+    name: str, label: str, key: str, gesture: str, colour: str, hint: str, **more: Any
+) -> dict[str, Any]:
+    """`gesture` is how the browser follows the pen; `name` picks the icon and comes back in the event."""
+    return {
+        "name": name,
+        "label": label,
+        "key": key,
+        "gesture": gesture,
+        "colour": colour,
+        "hint": hint,
+        **more,
+    }
+
+
+def tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
+    ink = palette.ink
+    select = tool(
+        "select",
+        "select",
+        "v",
+        "select",
+        ink,
+        "Click a shape or point. Drag it or its handles; Delete removes it.",
+    )
+    erase = tool("erase", "erase", "e", "erase", ink, "Rub over data points or drawn lines to erase them.")
+    return [select, *(_line_tools if len(scene.inputs) == 1 else _map_tools)(scene, palette), erase]
+
+
+def switches(workspace: Workspace) -> list[dict[str, Any]]:
+    view = workspace.view
+    show = {"name": "show", "label": "Show", "value": view.show, "options": ["prior", "posterior", "both"]}
+    if not len(workspace.model.data):
+        show["unavailable"] = dict.fromkeys(["posterior", "both"], "Add data to see a posterior")
+    layer = {
+        "name": "map",
+        "label": "Map",
+        "value": view.map_layer,
+        "options": ["mean", "uncertainty", "draw"],
+    }
+    return [show] if len(workspace.scene.inputs) == 1 else [show, layer | {"corner": True}]
+
+
+def _line_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
+    subject = "the chance" if scene.classifies else scene.output_name
+    curve_hint = "Draw a curve. Only where it rises, falls or is level counts, not its height."
+    point_hint = "Click to add a data point, or drag one to move it."
+    return [
+        tool(
+            "rises",
+            "rises",
+            "r",
+            "span",
+            palette.rises,
+            f"Drag across the plot where you believe {subject} rises.",
+        ),
+        tool(
+            "falls",
+            "falls",
+            "f",
+            "span",
+            palette.falls,
+            f"Drag across the plot where you believe {subject} falls.",
+        ),
+        tool(
+            "flat",
+            "flat",
+            "l",
+            "span",
+            palette.flat,
+            f"Drag across the plot where you believe {subject} is flat.",
+        ),
+        tool("curve", "curve", "c", "path", palette.ink, curve_hint),
+        tool("point", "point", "p", "point", palette.ink, point_hint),
+    ]
+
+
+def _map_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
+    classes, (low, high) = scene.output.classes, scene.output_range
+    subject = scene.output_name if classes is None else f"the chance of {classes[1]}"
+    more = "More strokes join it; Esc starts a new belief."
+    region = "to confine the selected belief to it. Shift adds to its region."
+    found = [
+        tool(
+            "arrow", "rises", "r", "path", palette.rises, f"Draw an arrow along which {subject} rises. {more}"
+        ),
+        tool(
+            "level",
+            "constant",
+            "c",
+            "path",
+            palette.ink,
+            f"Draw a line along which {subject} is constant. {more}",
+        ),
+        tool("box", "box", "b", "box", palette.ink, f"Drag a box {region}"),
+        tool("lasso", "lasso", "l", "lasso", palette.ink, f"Draw around an area {region}"),
+    ]
+    if classes is None:
+        hint = "Click to add a data point with the value beside this tool, or drag one to move it."
+        value = {"label": scene.output_name, "start": float(f"{low + 0.8 * (high - low):.6g}")}
+        return [*found, tool("point", "point", "p", "point", palette.ink, hint, value=value)]
+    return found + [
+        tool(
+            f"class{i}",
+            str(label),
+            str(i + 1),
+            "brush",
+            palette.classes[i],
+            f"Click or brush to add points of {label}.",
+        )
+        for i, label in enumerate(classes)
+    ]

@@ -1,0 +1,87 @@
+"""The Data drawer: upload a table and choose its columns, or type rows."""
+
+import pandas as pd
+import streamlit as st
+
+from priorpad.core import limits
+from priorpad.core.errors import InputError
+from priorpad.core.scene import edits
+from priorpad.core.tables import Table, read_table
+
+from .. import state
+from ..workspace import Workspace
+from .widgets import fingerprint, refusal, row, say
+
+_TYPES = {"regression": "a number", "classification": "one of two classes"}
+
+
+def data_panel(workspace: Workspace) -> None:
+    file = st.file_uploader(
+        "Upload a table",
+        type=["csv", "tsv", "txt"],
+        key="table_file",
+        help=f"A line of column names, then up to {limits.ROWS:,} rows.",
+    )
+    if file is not None:
+        try:
+            _choose_columns(workspace, read_table(file.getvalue()), f"columns:{file.file_id}")
+        except InputError as error:
+            say(f"Cannot read {file.name}: {error}", "refusal")
+    _rows(workspace)
+    if not workspace.scene.classifies:
+        st.number_input(
+            "Noise (standard deviation)",
+            placeholder="inferred from the data",
+            format="%g",
+            value=None,
+            help="In the output's units. Leave it empty to infer it.",
+            **state.bind(
+                "noise",
+                workspace.scene.output.noise,
+                lambda noise: workspace.edit(
+                    lambda scene: edits.update(scene, "output", noise=noise), "noise"
+                ),
+            ),
+        )
+        refusal(workspace, "noise")
+
+
+def _choose_columns(workspace: Workspace, table: Table, key: str) -> None:
+    def use() -> None:
+        chosen = [state.widget(f"{key}:{name}") for name in ("inputs", "output", "type")]
+        workspace.open(lambda: edits.use_table(workspace.scene, table, *chosen), key)
+
+    columns = table.columns
+    numeric = [name for name in columns[:-1] if not isinstance(table.rows[0][name], str)]
+    two_classes = len({each[columns[-1]] for each in table.rows} - {None}) == 2 and len(table.rows) > 2
+    with st.form(key, border=False):
+        st.multiselect("Inputs (one or two)", columns, numeric[:1], max_selections=2, key=f"{key}:inputs")
+        st.selectbox("Output", columns, len(columns) - 1, key=f"{key}:output")
+        st.selectbox("The output is", _TYPES, int(two_classes), _TYPES.__getitem__, key=f"{key}:type")
+        say("The beliefs stay if the inputs keep their names. Undo brings everything back.", "aside")
+        refusal(workspace, key)
+        st.form_submit_button(f"Use these {len(table.rows):,} rows", type="primary", on_click=use)
+
+
+def _rows(workspace: Workspace) -> None:
+    scene = workspace.scene
+    names, classes = [*scene.names, scene.output_name], scene.output.classes
+    frame = pd.DataFrame(workspace.model.data.as_rows(scene), columns=names)
+    frame = frame.astype(dict.fromkeys(names, float) | ({names[-1]: "str"} if classes else {}))
+    labels = {str(label): label for label in classes or ()}
+    choices = {names[-1]: st.column_config.SelectboxColumn(options=list(labels))} if classes else None
+    key = f"rows:{fingerprint(scene.data, names)}"
+    with st.form(key, border=False):
+        edited = st.data_editor(
+            frame, num_rows="dynamic", height=220, column_config=choices, key=f"{key}:table"
+        )
+        refusal(workspace, "rows")
+        with row():
+            applied = st.form_submit_button("Apply rows")
+            cleared = st.form_submit_button("Remove all")
+    if applied or cleared:
+        if classes:
+            edited[names[-1]] = edited[names[-1]].map(labels, na_action="ignore")
+        rows = [] if cleared else edited.dropna(how="all").to_dict("records")
+        workspace.edit(lambda current: edits.change(current, data={"rows": rows} if rows else None), "rows")
+        st.rerun()

@@ -1,0 +1,143 @@
+"""The Axes, Network and Sampler drawers."""
+
+import re
+from typing import Any
+
+import streamlit as st
+
+from priorpad.core import limits
+from priorpad.core.errors import InputError
+from priorpad.core.scene import Scene, edits
+
+from .. import state
+from ..workspace import Workspace
+from .widgets import fingerprint, refusal, row
+
+_FIELDS = ("name", "unit", "from", "to")
+
+
+def axes_panel(workspace: Workspace) -> None:
+    scene = workspace.scene
+    axes: list[Any] = [*scene.inputs, scene.output]
+    titles = [*(["Input"] if len(scene.inputs) == 1 else ["Across", "Up"]), "Output"]
+    key = f"axes:{fingerprint(axes)}"
+
+    def submit(current: Scene) -> Scene:
+        typed = [[state.widget(f"{key}:{title}:{field}") for field in _FIELDS] for title in titles]
+        *inputs, output = [{"name": name, "unit": unit or None, "range": span} for name, unit, *span in typed]
+        if (classes := current.output.classes) is not None:
+            labels = [state.widget(f"{key}:class{index}") for index in (0, 1)]
+            output["classes"] = [
+                old if str(old) == new else new for old, new in zip(classes, labels, strict=True)
+            ]
+        return edits.set_axes(current, inputs, output)
+
+    with st.form(key, border=False):
+        for title, axis in zip(titles, axes, strict=True):
+            with row():
+                st.text_input(f"{title} name", axis.name, key=f"{key}:{title}:name")
+                st.text_input(f"{title} unit", axis.unit or "", key=f"{key}:{title}:unit")
+            with row():
+                shown = "Log-odds" if title == "Output" and scene.classifies else title
+                for field, end in zip(_FIELDS[2:], axis.range, strict=True):
+                    st.number_input(f"{shown} {field}", value=end, format="%g", key=f"{key}:{title}:{field}")
+        with row():
+            for index, label in enumerate(scene.output.classes or ()):
+                st.text_input(f"Class {index + 1}", str(label), key=f"{key}:class{index}")
+        refusal(workspace, key)
+        st.form_submit_button("Apply axes", type="primary", on_click=lambda: workspace.edit(submit, key))
+
+
+def network_panel(workspace: Workspace) -> None:
+    hidden = ", ".join(map(str, workspace.scene.network.hidden))
+
+    def set_hidden(text: str) -> None:
+        workspace.edit(lambda scene: edits.update(scene, "network", hidden=_widths(text)), "network")
+
+    refusal(workspace, "network")
+    st.segmented_control(
+        "Activation",
+        ["tanh", "rbf", "softplus"],
+        required=True,
+        help="tanh makes steps, RBF makes bumps, softplus makes bends.",
+        **_setting(workspace, "network", "activation"),
+    )
+    st.slider(
+        "Wiggle",
+        0.1,
+        5.0,
+        step=0.1,
+        help="How quickly draws vary.",
+        **_setting(workspace, "network", "wiggle"),
+    )
+    st.text_input(
+        "Units in each hidden layer",
+        help=f"One to {limits.LAYERS} numbers, such as `50` or `20, 20`. A new shape compiles for a few seconds.",
+        **state.bind("hidden", hidden, set_hidden),
+    )
+    st.number_input(
+        "Smoothing δ",
+        format="%g",
+        step=0.01,
+        help="Slopes well below δ count as no slope. Smaller is stricter, and slower to sample.",
+        **_setting(workspace, "network", "smoothing"),
+    )
+    st.number_input(
+        "One σ for all weights",
+        value=None,
+        format="%g",
+        placeholder="scaled to the output's range",
+        help="The paper's prior. It takes the place of Wiggle.",
+        **_setting(workspace, "network", "weight_sd"),
+    )
+    st.segmented_control(
+        "The network sees",
+        ["scaled", "raw"],
+        format_func=lambda units: f"{units} units",
+        required=True,
+        help="Scaled maps each range to [−1, 1], so that results do not depend on the units. The paper uses raw.",
+        **_setting(workspace, "network", "units"),
+    )
+
+
+def sampler_panel(workspace: Workspace) -> None:
+    def whole(label: str, name: str, tip: str, **more: Any) -> None:
+        st.number_input(label, step=1, help=tip, **more, **_setting(workspace, "inference", name))
+
+    refusal(workspace, "inference")
+    automatic = {"value": None, "placeholder": "automatic"}
+    whole("Draws to keep", "draws", "After thinning, over all chains.")
+    whole("Chains", "chains", "Each starts from its own draw of the prior.")
+    whole("Budget of iterations", "max_iterations", "For each chain, after warm-up.", **automatic)
+    whole("Leapfrog steps", "leapfrog_steps", "In each trajectory. The paper uses 10.", **automatic)
+    st.slider(
+        "Target acceptance",
+        0.5,
+        0.99,
+        help="Higher takes smaller, safer steps. The paper uses 0.7.",
+        **_setting(workspace, "inference", "target_acceptance"),
+    )
+    st.number_input(
+        "Seed",
+        step=1,
+        help="The same scene and seed give the same numbers.",
+        **state.bind(
+            "seed",
+            workspace.scene.seed,
+            lambda seed: workspace.edit(lambda scene: edits.change(scene, seed=seed), "inference"),
+        ),
+    )
+
+
+def _setting(workspace: Workspace, part: str, name: str) -> dict[str, Any]:
+    return state.bind(
+        f"{part}.{name}",
+        getattr(getattr(workspace.scene, part), name),
+        lambda value: workspace.edit(lambda scene: edits.update(scene, part, **{name: value}), part),
+    )
+
+
+def _widths(text: str) -> list[int]:
+    if not re.fullmatch(r"\s*[0-9]{1,9}([\s,]+[0-9]{1,9})*\s*", text):
+        raise InputError("Write the layers' sizes as whole numbers, such as 50 or 20, 20.")
+    return [int(width) for width in re.findall("[0-9]+", text)]

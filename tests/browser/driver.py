@@ -1,0 +1,174 @@
+"""Start the real server and work its page with real pointer events. The benchmarks use this too."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import numpy as np
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 120_000
+PLOT = '[data-surface="pad"]'
+GRAPH = f"document.querySelector('{PLOT} .pp-graph')"
+SERVE = (sys.executable, "-m", "priorpad", "serve", "--no-browser", "--port")
+
+
+def find_chromium():
+    names = [os.environ.get("PRIORPAD_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=["--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+class Server:
+    def __init__(self, process, port, log):
+        self.process, self.url, self._log = process, f"http://localhost:{port}", log
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+
+@contextmanager
+def serving(command=SERVE, *after_port, **options):
+    with socket.create_server(("localhost", 0)) as free:
+        port = free.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder, (log := Path(folder) / "log").open("w") as output:
+        process = subprocess.Popen(
+            [*command, str(port), *after_port], stdout=output, stderr=output, **options
+        )
+        try:
+            server = Server(process, port, log)
+            _wait_until_up(server)
+            yield server
+        finally:
+            process.terminate()
+            try:
+                process.wait(20)
+            finally:
+                process.kill()
+
+
+def _wait_until_up(server):
+    for _ in range(900):
+        assert server.process.poll() is None, server.log
+        try:
+            build_opener(ProxyHandler({})).open(f"{server.url}/_stcore/health", timeout=2).close()
+            return
+        except OSError:
+            time.sleep(0.1)
+    raise TimeoutError(server.log)
+
+
+class Visitor:
+    """One browser tab. Places are in the axes' own units."""
+
+    def __init__(self, browser, url, **options):
+        self.context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options)
+        self.page = self.context.new_page()
+        self.page.set_default_timeout(PATIENCE_MS)
+        self.errors, self.requests = [], []
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.goto(url)
+        self.wait_for_samples(0)
+
+    def close(self):
+        self.context.close()
+
+    @property
+    def revision(self):
+        return int(self.page.locator(PLOT).get_attribute("data-revision"))
+
+    @property
+    def claims(self):
+        return self.page.locator(".pp-claim").all_inner_texts()
+
+    def wait_for_samples(self, revision):
+        self.page.wait_for_selector(f'{PLOT}[data-revision="{revision}"]:not([data-samples="stale"])')
+
+    def wait_until_settled(self):
+        self.page.wait_for_selector(f'{PLOT}[data-samples="done"]')
+        self.page.wait_for_selector(".pp-status.pp-good")
+
+    def wait_until_idle(self):
+        expect(self.button("Pause")).to_be_disabled(timeout=PATIENCE_MS)
+
+    @contextmanager
+    def edit(self, count=1):
+        """Whatever is done inside makes `count` edits; wait for samples of the last."""
+        before = self.revision
+        yield
+        self.wait_for_samples(before + count)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name).first
+
+    def drawer(self, name):
+        self.page.locator("summary").filter(has=self.page.get_by_text(name, exact=True)).click()
+
+    def example(self, title):
+        with self.edit():
+            self.button("Examples").click()
+            self.page.get_by_role("menuitem", name=title).click()
+
+    def tool(self, name):
+        self.page.locator(f'[data-tool="{name}"]').click()
+
+    def switch(self, option):
+        self.page.locator(f'[data-option="{option}"]').click()
+        self.page.wait_for_selector(f'[data-option="{option}"][aria-pressed="true"]')
+
+    def pixels(self, points):
+        """Worked out from the drawn frame of the axes, so as not to share the pad's own arithmetic."""
+        script = f"""() => {{
+            const graph = {GRAPH}, box = (name) => graph.querySelector('.xy .' + name).getBoundingClientRect();
+            return [box('xlines-above').toJSON(), graph.layout.xaxis.range, graph.layout.yaxis.range];
+        }}"""
+        frame, (left, right), (bottom, top) = self.page.evaluate(script)
+        return [
+            (
+                frame["left"] + 1 + (frame["width"] - 2) * (x - left) / (right - left),
+                frame["bottom"] - 0.5 - (frame["height"] - 1) * (y - bottom) / (top - bottom),
+            )
+            for x, y in np.asarray(points, dtype=float).tolist()
+        ]
+
+    def drag(self, *points, steps=4):
+        first, *rest = self.pixels(points)
+        self.page.mouse.move(*first)
+        self.page.mouse.down()
+        for pixel in rest:
+            self.page.mouse.move(*pixel, steps=steps)
+        self.page.mouse.up()
+
+    def trace(self, meta, axis):
+        """The numbers that Plotly has drawn for a trace."""
+        script = f"""([meta, axis]) => Array.from(
+            {GRAPH}._fullData.find((trace) => trace.meta === meta)[axis], (v) => v.length ? Array.from(v) : v)"""
+        return np.array(self.page.evaluate(script, [meta, axis]), dtype=float)
+
+    def curves(self, name):
+        """The grid, and the sample curves on it."""
+        x, y = self.trace(f"{name} draws", "x"), self.trace(f"{name} draws", "y")
+        length = int(np.isnan(x).argmax())
+        return x[:length], y.reshape(-1, length + 1)[:, :-1]
+
+    def saved_scene(self):
+        with self.page.expect_download() as download:
+            self.button("Save").click()
+        return json.loads(Path(download.value.path()).read_text())
