@@ -1,11 +1,15 @@
-"""The Streamlit script: `priorpad serve`, or `streamlit run dashboard/app.py`."""
+"""The entry for `streamlit run dashboard/app.py` and `priorpad serve`.
+
+Imported, this file builds the server. Run as `__main__`, which Streamlit does for each visitor, it is the page.
+"""
 
 import streamlit as st
 
-from priorpad.assets import ROOT
-from priorpad.dashboard.views import sketch
+if __name__ == "__main__":
+    from priorpad.dashboard.views.frame import page
 
-st.set_page_config(page_title="priorpad", page_icon=(ROOT / "icon.svg").read_text(), layout="wide")
-st.html(ROOT / "page.css")
-st.html(ROOT / "pad" / "pad.css")
-sketch.page()
+    page()
+else:
+    from priorpad.dashboard.channel import ROUTE
+
+    app = st.App(__file__, routes=[ROUTE])

@@ -2,61 +2,55 @@
 
 import logging
 import threading
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, TypeVar
 
-from priorpad.core.bnn.draws import Draws
-from priorpad.core.bnn.fit import Focus
-from priorpad.core.bnn.model import Model
-from priorpad.core.bnn.result import Result
-from priorpad.core.run import stream
+Snapshot = TypeVar("Snapshot")
 
 _LOG = logging.getLogger(__name__)
 
 
-class Job:
-    """One scene's run on a thread of its own. It stops or pauses between iterations."""
+class Job(Generic[Snapshot]):
+    """Goes through a stream of snapshots on a thread of its own, and stops or pauses between them."""
 
-    def __init__(self, model: Model, focus: Focus, after: "Job | None" = None) -> None:
-        self.model = model
-        self.latest: Result | None = None
-        self.failed = False
-        self.retired = False
+    def __init__(
+        self,
+        start: Callable[[], Iterable[Snapshot]],
+        on_change: Callable[[], None],
+        after: "Job[Any] | None" = None,
+    ) -> None:
+        self.latest: Snapshot | None = None
+        self.finished = self.failed = self.retired = False
+        self._on_change, self._after = on_change, after
         self._may_run = threading.Event()
         self._may_run.set()
-        self._thread = threading.Thread(target=self._work, args=(focus,), name="priorpad-run", daemon=True)
-        self._after = after
+        self._thread = threading.Thread(target=self._work, args=(start,), name="priorpad-run", daemon=True)
         self._thread.start()
 
     @property
     def paused(self) -> bool:
-        return self.alive and not self._may_run.is_set()
-
-    @property
-    def alive(self) -> bool:
-        return self._thread.is_alive()
-
-    @property
-    def running(self) -> bool:
-        return self.alive and not self.paused
+        return not (self.finished or self._may_run.is_set())
 
     def toggle_pause(self) -> None:
-        if self._may_run.is_set():
+        if self._may_run.is_set() and not self.retired:
             self._may_run.clear()
         else:
             self._may_run.set()
 
     def retire(self) -> None:
-        self.retired = True
+        self.retired = not self.finished
         self._may_run.set()
 
     def wait(self, timeout: float | None = None) -> None:
         self._thread.join(timeout)
 
-    def _work(self, focus: Focus) -> None:
+    def _work(self, start: Callable[[], Iterable[Snapshot]]) -> None:
         if self._after is not None:
             self._after.wait()
             self._after = None
         try:
-            for self.latest in () if self.retired else stream(self.model, focus):
+            for self.latest in () if self.retired else start():
+                self._on_change()
                 self._may_run.wait()
                 if self.retired:
                     return
@@ -64,36 +58,28 @@ class Job:
             if not self.retired:
                 self.failed = True
                 _LOG.exception("A run failed")
+        finally:
+            self.finished = True
+            self._on_change()
 
 
 class Runner:
-    """Keeps a job running on the newest scene, and the last draws to show until the new ones come."""
+    """Keeps one job running, on the newest thing it was given to follow."""
 
     def __init__(self) -> None:
-        self._job: Job | None = None
-        self._retired: Job | None = None
-        self._draws: dict[str, Draws] = {}
+        self._subject: object = None
+        self._job: Job[Any] | None = None
+        self._retired: Job[Any] | None = None
 
-    def follow(self, model: Model, focus: Focus) -> Job:
-        job = self._job
-        if job is not None and job.model is model and not job.retired:
-            return job
-        self.stop()
-        # The last run may still be in a long iteration or a compilation. The new one starts beside it
-        # but waits for the one before, so that quick edits cannot pile up threads.
-        self._job, self._retired = Job(model, focus, after=self._retired), job
-        if job is not None and (job.model.scene.inputs, job.model.scene.output.type) != (
-            model.scene.inputs,
-            model.scene.output.type,
-        ):
-            self._draws = {}
+    def follow(
+        self, subject: object, start: Callable[[], Iterable[Snapshot]], on_change: Callable[[], None]
+    ) -> Job[Snapshot]:
+        if self._job is None or self._subject is not subject or self._job.retired:
+            self.stop()
+            # The last run may still be in a long iteration or a compilation. The new one starts beside it
+            # but waits for the one before, so that quick edits cannot pile up threads.
+            self._subject, self._job, self._retired = subject, Job(start, on_change, self._retired), self._job
         return self._job
-
-    def draws(self) -> dict[str, Draws]:
-        """The newest draws of the prior and the posterior. They may belong to an earlier scene."""
-        if self._job is not None and (result := self._job.latest) is not None:
-            self._draws |= {name: draws for name, draws in result.distributions.items() if draws.iterations}
-        return self._draws
 
     def stop(self) -> None:
         if self._job is not None:

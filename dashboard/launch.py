@@ -18,8 +18,6 @@ def settings() -> dict[str, Any]:
 
 def launch(scene: str | None, *, port: int | None, host: str, open_browser: bool) -> None:
     _check_address(host, port)
-    import streamlit as st
-
     from priorpad.core.run import prepare
 
     opening = prepare(scene or "cars").scene
@@ -28,9 +26,10 @@ def launch(scene: str | None, *, port: int | None, host: str, open_browser: bool
         config["server.port"] = port
 
     from . import state
+    from .app import app
 
     state.open_on(opening)
-    st.App(_HERE / "app.py").run(config=config)
+    app.run(config=config)
 
 
 def _check_address(host: str, port: int | None) -> None:

@@ -1,20 +1,15 @@
 """The bridge to the sketch component in assets/pad.
 
-It is mounted in two ways. A `surface` owns a plot and its tools, and stands outside any fragment so that it
-is never remounted under the pen. The invisible `feed` stands in a timed fragment and hands figures over.
+Its tools and shapes go out with the page, and its events come back as widget state. Figures come by `channel`.
 """
 
 import hashlib
-import json
-from base64 import b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
-import numpy as np
 import plotly
 import streamlit as st
 from streamlit.components.v1 import declare_component
@@ -30,7 +25,7 @@ _FOLDER = ROOT / "pad"
 class Inbox:
     """The browser resends numbered events until they are acknowledged, so each is taken exactly once."""
 
-    token: str = field(default_factory=lambda: uuid4().hex)
+    token: str
     acknowledged: int = 0
 
     def take(self, outbox: Any) -> list[dict[str, Any]]:
@@ -50,27 +45,11 @@ def surface(key: str, spec: Mapping[str, Any]) -> None:
     """Mount a plot. `spec` has its label and height, and for a pad its tools, switches and shapes."""
     inbox = _inbox(key)
     data = {"key": key, "token": inbox.token, "acknowledged": inbox.acknowledged, **spec}
-    _component("surface")(key=key, data=data, on_outbox_change=lambda: None)
-
-
-def feed(frames: Mapping[str, str]) -> None:
-    """Hand each surface, by key, its newest frame."""
-    _component("feed")(key="feed", data=dict(frames))
-
-
-def frame(figure: Mapping[str, Any], **marks: Any) -> str:
-    """A figure ready to send. The marks are set on the surface as data attributes once it is painted."""
-    return json.dumps({"figure": figure, "marks": marks}, default=_typed_array, allow_nan=False)
+    _component()(key=key, data=data, on_outbox_change=lambda: None)
 
 
 def _inbox(key: str) -> Inbox:
-    return state.kept(f"inbox:{key}", Inbox)
-
-
-def _typed_array(array: Any) -> dict[str, str]:
-    """Plotly's binary form, which unlike JSON can hold the NaN that separates curves."""
-    content = b64encode(np.ascontiguousarray(array, dtype="<f8").tobytes()).decode()
-    return {"dtype": "f8", "bdata": content, "shape": ",".join(map(str, array.shape))}
+    return state.kept(f"inbox:{key}", lambda: Inbox(state.channel().token))
 
 
 @cache
@@ -89,11 +68,11 @@ def _served() -> tuple[str, str]:
     return scripts.name, declare_component(f"plotly_{plotly.__version__}", path=library).name
 
 
-def _component(entry: str) -> Any:
+def _component() -> Any:
     scripts, library = _served()
     loader = f"""
         const served = new URL("component/", document.baseURI);
         const pad = await import(new URL("{scripts}/main.js", served));
-        export default (component) => pad.{entry}(component, new URL("{library}/plotly.min.js", served));
+        export default (component) => pad.surface(component, new URL("{library}/plotly.min.js", served));
     """
-    return st.components.v2.component(f"priorpad_{entry}", js=loader, isolate_styles=False)
+    return st.components.v2.component("priorpad_surface", js=loader, isolate_styles=False)

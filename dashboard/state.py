@@ -7,6 +7,7 @@ import streamlit as st
 
 from priorpad.core.scene import Scene, load
 
+from .channel import Channel
 from .jobs import Runner
 from .workspace import Workspace
 
@@ -22,6 +23,10 @@ def open_on(scene: Scene) -> None:
 
 def workspace() -> Workspace:
     return kept("workspace", lambda: Workspace(_opening[0] if _opening else load("cars")))
+
+
+def channel() -> Channel:
+    return kept("channel", Channel)
 
 
 @st.cache_resource(scope="session", on_release=Runner.stop, show_spinner=False)

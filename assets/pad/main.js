@@ -1,26 +1,36 @@
-// The two entry points that dashboard/pad.py mounts. Surfaces outlive Streamlit's own elements,
+// The entry point that dashboard/pad.py mounts. Surfaces outlive Streamlit's own elements,
 // so a remount loses neither the picture nor an unsent stroke.
+import { Live } from "./live.js";
 import { Pad } from "./pad.js";
-import { Plot } from "./plot.js";
+import { Plot, loadPlotly } from "./plot.js";
+import { setTexts } from "./slots.js";
 
 const plots = new Map();
 const pads = new Map();
 
-function plotFor(key, plotlyUrl) {
-  if (!plots.has(key)) plots.set(key, new Plot(key, plotlyUrl));
+function plotFor(key) {
+  if (!plots.has(key)) plots.set(key, new Plot(key));
   return plots.get(key);
 }
 
+const live = new Live({
+  async onMessage({ texts, ...frames }) {
+    await Promise.all(Object.entries(frames).map(([key, frame]) => plotFor(key).show(frame)));
+    if (texts) setTexts(texts);
+  },
+  onLost: () => setTexts({ status: [["no connection to the server; trying again", "status bad", ""]] }, { keep: true }),
+  // The server stops a run when the connection drops, and any event starts it again.
+  onReturn: () => pads.forEach((pad) => pad.root.isConnected && pad.post({ type: "wake" })),
+});
+
 export function surface({ data, parentElement, setStateValue }, plotlyUrl) {
-  const plot = plotFor(data.key, plotlyUrl);
+  loadPlotly(plotlyUrl);
+  const plot = plotFor(data.key);
   if (data.tools && !pads.has(data.key)) pads.set(data.key, new Pad(plot));
   const pad = pads.get(data.key);
   const root = pad ? pad.root : plot.root;
   if (root.parentNode !== parentElement) parentElement.append(root);
   plot.configure(data);
   pad?.update(data, (outbox) => setStateValue("outbox", outbox));
-}
-
-export function feed({ data }, plotlyUrl) {
-  for (const [key, frame] of Object.entries(data)) plotFor(key, plotlyUrl).show(frame);
+  live.connect(data.token);
 }

@@ -5,32 +5,23 @@ const CONFIG = { staticPlot: true, displayModeBar: false, showSendToCloud: false
 let loading;
 
 // Streamlit's own charts may put another Plotly on the window later, so hold on to this one.
-function loadPlotly(url) {
+export function loadPlotly(url) {
   loading ??= new Promise((resolve, reject) => {
     const script = element("script", { src: url });
     script.onload = () => resolve(window.Plotly);
-    script.onerror = () => {
-      loading = undefined;
-      reject(new Error(`Could not load ${url}`));
-    };
+    script.onerror = () => reject(new Error(`Could not load ${url}`));
     document.head.append(script);
   });
-  return loading;
 }
 
 export class Plot {
-  #url;
   #frame;
-  #dirty = false;
-  #drawing = false;
   onPaint = () => {};
 
-  constructor(key, plotlyUrl) {
-    this.#url = plotlyUrl;
+  constructor(key) {
     this.graph = element("div", { class: "pp-graph", role: "img" });
     this.root = element("div", { class: "pp-plot", "data-surface": key }, this.graph);
-    new ResizeObserver(() => this.#redraw()).observe(this.root);
-    loadPlotly(plotlyUrl);
+    new ResizeObserver(() => this.#frame && this.show(this.#frame)).observe(this.root);
   }
 
   configure({ label, height }) {
@@ -38,30 +29,17 @@ export class Plot {
     if (height) this.root.style.height = `${height}px`;
   }
 
-  show(frame) {
-    if (frame === this.#frame) return;
+  async show(frame) {
     this.#frame = frame;
-    this.#redraw();
-  }
-
-  async #redraw() {
-    this.#dirty = true;
-    if (this.#drawing) return;
-    this.#drawing = true;
-    try {
-      const Plotly = await loadPlotly(this.#url);
-      while (this.#dirty && this.#frame && this.root.clientWidth) {
-        this.#dirty = false;
-        const { figure, marks } = JSON.parse(this.#frame);
-        const size = { width: this.root.clientWidth, height: this.root.clientHeight };
-        await Plotly.react(this.graph, figure.data, { ...figure.layout, ...size }, CONFIG);
-        Object.assign(this.root.dataset, marks);
-        this.onPaint(marks);
-        await new Promise(requestAnimationFrame);
-      }
-    } finally {
-      this.#drawing = false;
-    }
+    const Plotly = await loading;
+    if (frame !== this.#frame || !this.root.clientWidth) return;
+    const { figure, marks = {} } = frame;
+    const size = { width: this.root.clientWidth, height: this.root.clientHeight };
+    await Plotly.react(this.graph, figure.data, { ...figure.layout, ...size }, CONFIG);
+    Object.assign(this.root.dataset, marks);
+    this.onPaint(marks);
+    // A hidden tab has no animation frames, and so asks the server for nothing.
+    await new Promise(requestAnimationFrame);
   }
 
   // Everything below reads Plotly's private axis objects, which is why its version is bounded.

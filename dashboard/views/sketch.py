@@ -1,29 +1,26 @@
 """The sketch page: the pad, the line that says whether to trust it, and the panels beside it."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from priorpad.core.bnn.draws import Draws
+from priorpad.core.run import stream
 from priorpad.core.scene import edits
 
 from .. import pad, state
-from ..figures.curves import curves_figure
-from ..figures.maps import maps_figure
 from ..figures.style import DARK, LIGHT, Palette
-from ..figures.traces import traces_figure
 from ..jobs import Job
 from ..sketching import events, shapes, tools
+from ..sketching.live import Live
 from ..workspace import Workspace
-from . import cards, status
 from .belief_form import belief_form
+from .cards import cards
 from .data_panel import data_panel
 from .header import header
 from .settings import axes_panel, network_panel, sampler_panel
-from .widgets import drawer, row, words
-
-_FRAME_SECONDS = 0.1
+from .widgets import drawer, row, slot
 
 
 def page() -> None:
@@ -35,43 +32,30 @@ def page() -> None:
         else:
             events.handle(workspace, event)
     palette = DARK if theme["dark"] else LIGHT
-    job = state.runner().follow(workspace.model, lambda: workspace.view.main)
-    # Read once, before any frame: a run that ends from here on still gets one more tick.
-    running = job.running
+    model, channel = workspace.model, state.channel()
+    job = state.runner().follow(model, lambda: stream(model, lambda: workspace.view.main), channel.notify)
+    last_draws: dict[str, Draws] = state.kept("last_draws", dict)
+    with_traces = bool(state.widget("drawer:Diagnostics"))
+    channel.publish(
+        Live(model, workspace.revision, workspace.view, palette, job, last_draws, with_traces).parts
+    )
 
     header(workspace)
     main, side = st.columns([0.73, 0.27], gap="medium")
     with main:
         pad.surface("pad", _pad_spec(workspace, palette))
         with row(key="status-row"):
-            status_slot = st.container(key="status")
+            slot("status")
             _run_buttons(workspace, job)
-        warning_slot = st.container(key="warnings")
-        detail_slots: list[Any] = []
-        drawer("Diagnostics", partial(_diagnostics, detail_slots))
-    with side, st.container(key="side", gap="xsmall"):
-        card_slots = cards.cards(workspace)
+        slot("warnings")
+        drawer("Diagnostics", _diagnostics)
+    with side, st.container(gap="xsmall"):
+        cards(workspace)
         drawer("Add a belief by typing", partial(belief_form, workspace))
         drawer("Data", partial(data_panel, workspace))
         drawer("Axes", partial(axes_panel, workspace))
         drawer("Network", partial(network_panel, workspace))
         drawer("Sampler", partial(sampler_panel, workspace))
-
-    @st.fragment(run_every=_FRAME_SECONDS if running else None)
-    def live() -> None:
-        if job.model is not workspace.model or (running and not job.running):
-            st.rerun()  # the only way to stop the timer
-        result = job.latest
-        pad.feed(_frames(workspace, palette, with_traces=bool(detail_slots)))
-        status_slot.html(status.status_line(job, result, workspace.view.main))
-        warnings = result.warnings if result else workspace.model.warnings
-        warning_slot.html("".join(words(text, "warning") for text in warnings) or "<span></span>")
-        cards.fill(card_slots, workspace, result)
-        for slot in detail_slots:
-            slot.html(status.details(result) or "<span></span>")
-
-    with st.container(key="hidden"):
-        live()
 
 
 def _pad_spec(workspace: Workspace, palette: Palette) -> dict[str, Any]:
@@ -89,13 +73,12 @@ def _pad_spec(workspace: Workspace, palette: Palette) -> dict[str, Any]:
     }
 
 
-def _run_buttons(workspace: Workspace, job: Job) -> None:
+def _run_buttons(workspace: Workspace, job: Job[Any]) -> None:
     st.button(
         "Resume" if job.paused else "Pause",
         icon=":material/play_arrow:" if job.paused else ":material/pause:",
         type="tertiary",
         key="pause",
-        disabled=not job.alive,
         on_click=job.toggle_pause,
     )
     st.button(
@@ -106,37 +89,6 @@ def _run_buttons(workspace: Workspace, job: Job) -> None:
     )
 
 
-def _diagnostics(slots: list[Any]) -> None:
-    slots.append(st.container(key="details"))
+def _diagnostics() -> None:
+    slot("details")
     pad.surface("traces", {"label": "Traces, acceptance and divergences", "height": 250})
-
-
-def _frames(workspace: Workspace, palette: Palette, *, with_traces: bool) -> dict[str, str]:
-    model, view = workspace.model, workspace.view
-    draws = {name: each for name, each in state.runner().draws().items() if name in view.distributions}
-    main = draws.get(view.main)
-    build = curves_figure if len(model.scene.inputs) == 1 else maps_figure
-    marks = {
-        "revision": workspace.revision,
-        "samples": main.phase if main and main.model is model else "stale",
-    }
-    frames = {
-        "pad": _remembered(
-            "pad",
-            (model, draws, view, palette),
-            lambda: pad.frame(build(model, draws, view, palette), **marks),
-        )
-    }
-    if with_traces and main is not None:
-        frames["traces"] = _remembered(
-            "traces", (main, palette), lambda: pad.frame(traces_figure(main, palette))
-        )
-    return frames
-
-
-def _remembered(key: str, inputs: object, build: Callable[[], str]) -> str:
-    """Build a frame only when what it shows has changed."""
-    last: dict[str, Any] = state.kept(f"frame:{key}", dict)
-    if last.get("inputs") != inputs:
-        last.update(frame=build(), inputs=inputs)
-    return str(last["frame"])

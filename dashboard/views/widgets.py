@@ -14,13 +14,15 @@ import streamlit as st
 from ..workspace import Workspace
 
 
-def words(text: str, style: str = "plain", tip: str = "") -> str:
-    role = ' role="alert"' if style == "refusal" else ""
-    return f'<div class="pp-{style}" title="{escape(tip)}"{role}>{escape(text)}</div>'
-
-
 def say(text: str, style: str = "plain") -> None:
-    st.html(words(text, style))
+    classes = " ".join(f"pp-{word}" for word in style.split())
+    role = ' role="alert"' if style == "refusal" else ""
+    st.html(f'<div class="{classes}"{role}>{escape(text)}</div>')
+
+
+def slot(name: str) -> None:
+    """A place that the browser fills with live text from the channel."""
+    st.html(f'<div data-slot="{name}"></div>')
 
 
 def refusal(workspace: Workspace, origin: str) -> None:
@@ -34,13 +36,12 @@ def fingerprint(*values: Any) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()[:12]
 
 
-def drawer(label: str, fill: Callable[[], None]) -> bool:
-    """A folded panel whose content costs nothing until it is opened. Says whether it is open."""
+def drawer(label: str, fill: Callable[[], None]) -> None:
+    """A folded panel whose content costs nothing until it is opened."""
     panel = st.expander(label, key=f"drawer:{label}", on_change="rerun")
     if panel.open:
         with panel:
             fill()
-    return bool(panel.open)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import sync_playwright
 
 PATIENCE_MS = 120_000
 PLOT = '[data-surface="pad"]'
@@ -106,7 +106,7 @@ class Visitor:
         self.page.wait_for_selector(".pp-status.pp-good")
 
     def wait_until_idle(self):
-        expect(self.button("Pause")).to_be_disabled(timeout=PATIENCE_MS)
+        self.page.wait_for_selector(".pp-status:not(.pp-active)")
 
     @contextmanager
     def edit(self, count=1):

@@ -1,0 +1,44 @@
+// The browser's end of dashboard/channel.py: receive a message, paint it, ask for the next.
+const RETRY_MS = [300, 1000, 3000, 10000];
+
+export class Live {
+  #token;
+  #socket;
+  #failures = 0;
+  #timer;
+  #handlers;
+
+  constructor(handlers) {
+    this.#handlers = handlers;
+  }
+
+  // A new token means a new visit, as after a restart of the server.
+  connect(token) {
+    if (token === this.#token) return;
+    this.#token = token;
+    this.#failures = 0;
+    this.#open();
+  }
+
+  #open() {
+    clearTimeout(this.#timer);
+    this.#socket?.close();
+    const socket = new WebSocket(new URL("priorpad-live", document.baseURI).href.replace(/^http/, "ws"));
+    this.#socket = socket;
+    socket.onopen = () => socket.send(this.#token);
+    socket.onmessage = async ({ data }) => {
+      if (this.#failures) this.#handlers.onReturn();
+      this.#failures = 0;
+      try {
+        await this.#handlers.onMessage(JSON.parse(data));
+      } finally {
+        if (socket.readyState === WebSocket.OPEN) socket.send("next");
+      }
+    };
+    socket.onclose = () => {
+      if (socket !== this.#socket) return;
+      this.#handlers.onLost();
+      this.#timer = setTimeout(() => this.#open(), RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)]);
+    };
+  }
+}

@@ -1,0 +1,9 @@
+"""A line of text for the page. The browser sets it as text, so users' words cannot become markup."""
+
+from typing import NamedTuple
+
+
+class Line(NamedTuple):
+    text: str
+    style: str = "plain"  # the classes pp-<word> of assets/page.css
+    tip: str = ""

@@ -1,0 +1,67 @@
+"""What the sketch page's channel carries at any moment of a run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from priorpad.core.bnn.draws import Draws
+from priorpad.core.bnn.model import Model
+from priorpad.core.bnn.result import Result
+
+from ..channel import Part
+from ..figures.curves import curves_figure
+from ..figures.maps import maps_figure
+from ..figures.style import Palette
+from ..figures.traces import traces_figure
+from ..figures.view import View
+from ..jobs import Job
+from .status import texts
+
+
+@dataclass(frozen=True)
+class Live:
+    """`last_draws` outlives an edit, so that the old picture fades instead of vanishing."""
+
+    model: Model
+    revision: int
+    view: View
+    palette: Palette
+    job: Job[Result]
+    last_draws: dict[str, Draws]
+    with_traces: bool
+
+    def parts(self) -> dict[str, Part]:
+        lines = texts(self.model, self.job, self.view.main)
+        draws = self._draws()
+        parts = {
+            "pad": Part((self.model, self.view, self.palette, draws), lambda: self._pad(draws)),
+            "texts": Part(lines, lambda: lines),
+        }
+        if self.with_traces and (main := draws.get(self.view.main)):
+            parts["traces"] = Part(
+                (main, self.palette), lambda: {"figure": traces_figure(main, self.palette)}
+            )
+        return parts
+
+    def _draws(self) -> dict[str, Draws]:
+        if (result := self.job.latest) is not None:
+            self.last_draws.update(
+                {name: draws for name, draws in result.distributions.items() if draws.iterations}
+            )
+        scene = self.model.scene
+        return {
+            name: draws
+            for name, draws in self.last_draws.items()
+            if name in self.view.distributions
+            and (draws.model.scene.inputs, draws.model.scene.classifies) == (scene.inputs, scene.classifies)
+        }
+
+    def _pad(self, draws: dict[str, Draws]) -> dict[str, Any]:
+        build = curves_figure if len(self.model.scene.inputs) == 1 else maps_figure
+        main = draws.get(self.view.main)
+        return {
+            "figure": build(self.model, draws, self.view, self.palette),
+            "marks": {
+                "revision": self.revision,
+                "samples": main.phase if main and main.model is self.model else "stale",
+            },
+        }

@@ -1,0 +1,79 @@
+"""The live texts of the sketch page: whether to trust the run, its warnings, and how often beliefs hold."""
+
+from priorpad.core.beliefs import holds
+from priorpad.core.bnn.draws import Draws
+from priorpad.core.bnn.model import Model
+from priorpad.core.bnn.result import Result
+
+from ..jobs import Job
+from ..lines import Line
+
+_MEANING = {
+    1: f"moves the wrong way by under {holds.SETBACK:.0%} of the output's range, "
+    f"and drifts by under {holds.DRIFT:.0%} where it should be flat",
+    2: f"has a mean squared cosine with the guide under {holds.ALONG} where it should be constant, "
+    f"and under {holds.AGAINST} the wrong way where it should rise",
+}
+
+
+def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
+    """By the name of the slot on the page that each goes into."""
+    finished, result = job.finished, job.latest
+    status = _status(job, result, shown)
+    return {
+        "status": [status._replace(style=f"status {status.style}{'' if finished else ' active'}")],
+        "warnings": [Line(text, "warning") for text in (result.warnings if result else model.warnings)],
+        "details": [
+            Line(f"{name.capitalize()}: {' · '.join(_figures(draws))}", "aside")
+            for name, draws in (result.distributions.items() if result else ())
+        ],
+        **{f"holds-{index}": [_holds(result, index, shown)] for index in range(len(model.fields))},
+    }
+
+
+def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
+    """The verdict covers the prior and the posterior; the figures are those of the one that is shown."""
+    if job.failed:
+        return Line("The run failed, and the server's log says why. Undo the last change to go on.", "bad")
+    draws = result.distributions.get(shown) if result else None
+    if result is None or draws is None or not draws.iterations:
+        return Line("paused" if job.paused else "starting (a new network shape compiles first)", "busy")
+    waiting = [name for name, each in result.distributions.items() if not each.done]
+    failed = [name for name, each in result.distributions.items() if each.done and not each.converged]
+    if failed:
+        verdict, style = f"not settled: do not rely on the {' or the '.join(failed)}", "bad"
+    elif waiting:
+        verdict = "still settling" if shown in waiting else f"{shown} ready, {waiting[0]} still settling"
+        verdict, style = f"paused, {verdict}" if job.paused else verdict, "busy"
+    else:
+        verdict, style = "settled", "good"
+    return Line(" · ".join([verdict, *_figures(draws)[:3]]), style)
+
+
+def _holds(result: Result | None, index: int, shown: str) -> Line:
+    if result is None or (share := result.share(shown, index)) is None:
+        return Line("counting…", "holds")
+    text, without = f"holds in {share:.0%} of draws", result.share(f"{shown}_without_beliefs", index)
+    if not result.scene.beliefs[index].imposed:
+        text += ", though not imposed"
+    elif without is not None:
+        text += f" ({without:.0%} without beliefs)"
+    return Line(text, "holds", f"A draw from the {shown} holds if it {_MEANING[len(result.scene.inputs)]}.")
+
+
+def _figures(draws: Draws) -> list[str]:
+    inference, found = draws.model.scene.inference, draws.diagnostics
+    if draws.history is None:
+        return [f"{inference.draws:,} exact draws"]
+    chains = f"{inference.chains} chains"
+    if found is None:
+        return [chains, "sampling" if draws.phase == "sampling" else "warming up"]
+    return [
+        chains,
+        f"R-hat {found.rhat:.2f}",
+        f"{found.ess:,.0f} effective draws",
+        f"{len(draws.history.values):,} iterations",
+        f"{draws.leapfrog_steps} leapfrog steps of {draws.step_size:.2g}",
+        f"acceptance {found.acceptance:.2f}",
+        f"{found.divergent:.1%} divergent",
+    ]
