@@ -20,7 +20,7 @@ _WATCH = f"""(meta) => {{
     const plot = document.querySelector('{PLOT}'), before = Number(plot.dataset.revision);
     window.watcher?.disconnect();
     window.paints = [];
-    addEventListener("pointerup", (event) => (window.penUp = event.timeStamp), {{ once: true, capture: true }});
+    addEventListener("pointerup", (up) => (window.penUp = up.timeStamp), {{ once: true, capture: true }});
     window.watcher = new MutationObserver(() => {{
         if (Number(plot.dataset.revision) <= before || plot.dataset.samples === "stale") return;
         const {{ x, y, z }} = {GRAPH}._fullData.find((trace) => trace.meta === meta) ?? {{}};
@@ -102,9 +102,7 @@ def main() -> None:
         ("Time to converged, penguins (s)", settle_2d, 40),
         ("Server's peak memory (MB)", [memory], 1_500),
     ]
-    print(
-        f"{psutil.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {repeats} seeds\n"
-    )
+    print(f"{psutil.cpu_count()} cores, Python {platform.python_version()}, {repeats} seeds\n")
     print("| Measure | Median | Worst | Target |\n|---|---|---|---|")
     for name, values, target in rows:
         print(f"| {name} | {statistics.median(values):.3g} | {max(values):.3g} | {target:,} |")

@@ -5,5 +5,5 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
+Floats: TypeAlias = NDArray[Any]  # single or double precision
 Mask: TypeAlias = NDArray[np.bool_]

@@ -21,5 +21,5 @@ def enable() -> None:
         return
     if os.access(folder, os.W_OK):
         compilation_cache.set_cache_dir(str(folder))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.0)
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.0)  # type: ignore[no-untyped-call]
         compilation_cache.reset_cache()  # JAX remembers having found no cache at an earlier compilation

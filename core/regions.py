@@ -151,13 +151,13 @@ def even_points(count: int, dimensions: int) -> Floats:
     if dimensions == 1:
         return (np.arange(count)[:, None] + 0.5) / count
     plastic_number = 1.324717957244746
-    return (0.5 + np.arange(1, count + 1)[:, None] / plastic_number ** np.array([1.0, 2.0])) % 1
+    return np.asarray(0.5 + np.arange(1, count + 1)[:, None] / plastic_number ** np.array([1.0, 2.0])) % 1
 
 
 def _thin(points: Floats, count: int) -> Floats:
     if len(points) <= count:
         return points
-    return points[((np.arange(count) + 0.5) * len(points) / count).astype(int)]
+    return np.asarray(points[((np.arange(count) + 0.5) * len(points) / count).astype(int)])
 
 
 def _is_true(text: str, space: Space, points: Floats) -> Mask:

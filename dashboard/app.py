@@ -1,6 +1,6 @@
 """The entry for `streamlit run dashboard/app.py` and `priorpad serve`.
 
-Imported, this file builds the server. Run as `__main__`, which Streamlit does for each visitor, it is the page.
+Imported, this file builds the server. Run as `__main__` by Streamlit, it is the page.
 """
 
 import streamlit as st

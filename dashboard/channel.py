@@ -20,8 +20,9 @@ import numpy as np
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-# While a run only refines its picture, faster frames would take the cores from the sampler.
-_REFINING_SECONDS = 0.1
+# Frames come quickly just after an edit. Later they only refine, and would take the cores from the sampler.
+_LIVELY_SECONDS = 1.0
+_LIVELY_GAP, _CALM_GAP = 0.05, 0.3
 _channels: WeakValueDictionary[str, "Channel"] = WeakValueDictionary()
 
 
@@ -38,11 +39,12 @@ class Channel:
         self.token = secrets.token_urlsafe(24)
         self._compose: Callable[[], Mapping[str, Part]] = dict
         self._wake: Callable[[bool], object] = lambda urgent: None
+        self._published = 0.0
         _channels[self.token] = self
 
     def publish(self, compose: Callable[[], Mapping[str, Part]]) -> None:
         """Set what the visitor sees from now on. `compose` runs on another thread."""
-        self._compose = compose
+        self._compose, self._published = compose, time.monotonic()
         self.notify(urgent=True)
 
     def notify(self, urgent: bool = False) -> None:
@@ -66,7 +68,8 @@ class Channel:
                 await changed.wait()
                 changed.clear()
                 pressing.clear()
-                due = time.monotonic() + _REFINING_SECONDS
+                now = time.monotonic()
+                due = now + (_LIVELY_GAP if now - self._published < _LIVELY_SECONDS else _CALM_GAP)
                 if message := await asyncio.to_thread(self._message, sent):
                     ready.clear()
                     await socket.send_text(message)

@@ -49,7 +49,8 @@ class Job(Generic[Snapshot]):
             self._after.wait()
             self._after = None
         try:
-            for self.latest in () if self.retired else start():
+            for snapshot in () if self.retired else start():
+                self.latest = snapshot
                 self._on_change()
                 self._may_run.wait()
                 if self.retired:

@@ -1,6 +1,7 @@
 """The bridge to the sketch component in assets/pad.
 
-Its tools and shapes go out with the page, and its events come back as widget state. Figures come by `channel`.
+Its tools and shapes go out with the page, and its events come back as widget state.
+Figures come by `channel`.
 """
 
 import hashlib

@@ -57,7 +57,7 @@ class Workspace:
     def belief(self, belief_id: str | None) -> Belief | None:
         return next((belief for belief in self.scene.beliefs if belief.id == belief_id), None)
 
-    def edit(self, change: Callable[[Scene], Scene], origin: str = "pad") -> bool:
+    def edit(self, change: Callable[[Scene], Scene], origin: str = "pad") -> None:
         """Apply a change as one undo step. A refused one leaves all as it was, and a notice."""
         try:
             before, after = self.scene, change(self.scene)
@@ -67,12 +67,12 @@ class Workspace:
                 self._future.clear()
         except InputError as error:
             self.notice = Notice(_in_page_words(str(error)), origin)
-            return False
-        self.notice = None
-        return True
+        else:
+            self.notice = None
 
     def open(self, read: Callable[[], Scene], origin: str = "pad") -> None:
-        if self.edit(lambda _: edits.self_contained(read()), origin):
+        self.edit(lambda _: edits.self_contained(read()), origin)
+        if self.notice is None:
             self.selected = self.show = self.map_layer = None
 
     def undo(self) -> None:

@@ -41,11 +41,11 @@ def check_formula(text: str, space: Space, points: Floats) -> None:
         undefined = undefined[~(beside[0] | beside[1])]
     if len(undefined):
         raise InputError(
-            f"the guide {text!r} is undefined where {space.describe(undefined)}. "
+            f"{text!r} is undefined where {space.describe(undefined)}. "
             "Change it, or give a region that leaves this part out."
         )
     if not formula_directions(text, space, points).any():
-        raise InputError(f"the guide {text!r} is constant over its region, so it points nowhere.")
+        raise InputError(f"{text!r} is constant over its region, so it points nowhere.")
 
 
 def stroke_tangents(strokes: Sequence[Floats]) -> tuple[Floats, Floats]:

@@ -20,7 +20,7 @@ _LEVEL_STRETCH_BOOST = 10
 
 
 def penalty(gradients: Array, directions: Array, rising: Array, level: Array, smoothing: Array) -> Array:
-    """`gradients` and `directions` are (inputs, points); `rising` and `level` are λ times each point's weight."""
+    """`gradients` and `directions` are (inputs, points); `rising` and `level` are λ · weight."""
     slope = sum(gradient * direction for gradient, direction in zip(gradients, directions, strict=True))
     squared_norm = sum(gradient**2 for gradient in gradients) + smoothing**2
     against = rising * jnp.minimum(slope, 0) ** 2 / squared_norm

@@ -37,7 +37,7 @@ def weight_scales(architecture: Architecture, wiggle: float) -> Floats:
 
 
 def _layer(rows: int, columns: int, weight_variance: float, bias_variance: float) -> Floats:
-    return np.sqrt(np.repeat([weight_variance] * (rows - 1) + [bias_variance], columns))
+    return np.repeat(np.sqrt([weight_variance] * (rows - 1) + [bias_variance]), columns)
 
 
 def _mean_square(activation: Activation, variance: float) -> float:

@@ -22,7 +22,7 @@ class Scaling:
         return cls((low + high) / 2, (high - low) / 2)
 
     def to_scaled(self, values: ArrayLike) -> Floats:
-        return (np.asarray(values, dtype=float) - self.centre) / self.half_width
+        return np.asarray((np.asarray(values, dtype=float) - self.centre) / self.half_width)
 
     def to_user(self, values: ArrayLike) -> Floats:
-        return self.centre + self.half_width * np.asarray(values, dtype=float)
+        return np.asarray(self.centre + self.half_width * np.asarray(values, dtype=float))

@@ -39,7 +39,7 @@ def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette:
             labels.append(label)
         if field.belief.curve is not None:
             colour = tint(palette.ink, 0.8 if field.belief.enabled else 0.25)
-            traces.append(line(*np.array(field.belief.curve).T, colour, 2.5, dash="dot"))
+            traces.append(line(*joined([np.array(field.belief.curve)]), colour, 2.5, dash="dot"))
     if len(model.data):
         marker = {"color": palette.ink, "size": 8, "line": {"color": palette.paper, "width": 1}}
         points = {"x": model.data.x[:, 0], "y": model.data.y, "marker": marker}
@@ -61,12 +61,12 @@ def _distribution(name: str, draws: Draws, x: Floats, palette: Palette, behind: 
     values = expit(values) if draws.model.scene.classifies else values
     shown = values[np.linspace(0, len(values) - 1, min(len(values), CURVES // (1 + behind))).astype(int)]
     curves = joined(np.column_stack([x, curve]) for curve in shown)
-    yield line(*curves, tint(colour, 0.35 if behind else 0.38), 1.2, f"{name} draws", meta=f"{name} draws")
+    yield line(*curves, tint(colour, 0.35 if behind else 0.5), 1.2, f"{name} draws", meta=f"{name} draws")
     if len(values) >= _FEWEST_FOR_BAND:
         low, median, high = np.quantile(values, [0.05, 0.5, 0.95], axis=0)
         outline = np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]])
         yield line(
-            *outline, colour, 0, "middle 90%", fill="toself", fillcolor=tint(colour, 0.07 if behind else 0.15)
+            *outline, colour, 0, "middle 90%", fill="toself", fillcolor=tint(colour, 0.07 if behind else 0.12)
         )
         yield line(x, median, colour, 3.2, "median", dash="dash" if name == "prior" else "solid")
 
@@ -90,7 +90,7 @@ def _spans(model: Model, field: Field, number: int, palette: Palette) -> Iterato
         }
         text = f"<b>{number}</b> {arrow} {word}{'' if on else ' (off)'}" if len(run) > 60 else arrow
         # A label steps down a row for each earlier span that lies under it.
-        place = {
+        place: dict[str, Any] = {
             "xref": "x",
             "yanchor": "top",
             "xshift": 4,

@@ -1,5 +1,6 @@
 """Beliefs on a map: each region's outline, the strokes, and the guide's field of directions."""
 
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -17,14 +18,16 @@ from .style import Palette, Trace, caption, joined, line, tint
 _ARROWS = 11
 
 
-def contours(x: Floats, y: Floats, z: Floats, level: float) -> list[Floats]:
-    return cast(list[Floats], contour_generator(x, y, z, line_type="Separate").lines(level))
+def contours(ticks: Sequence[Floats], z: Floats, level: float) -> list[Floats]:
+    return cast(list[Floats], contour_generator(ticks[0], ticks[1], z, line_type="Separate").lines(level))
 
 
 def belief_marks(model: Model, palette: Palette) -> tuple[list[Trace], list[dict[str, Any]]]:
     """Traces, and a numbered label for each belief."""
     scaling = model.space.scaling
-    traces, labels, explained = [], [], set()
+    traces: list[Trace] = []
+    labels: list[dict[str, Any]] = []
+    explained: set[str | None] = set()
 
     def draw(
         paths: list[Floats], colour: str, width: float, name: str | None = None, dash: str = "solid"
@@ -66,7 +69,7 @@ def outline(patch: Patch) -> list[Floats]:
         return [np.array([[left, bottom], [right, bottom], [right, top], [left, top], [left, bottom]])]
     ticks = np.linspace(-1.05, 1.05, 128)
     inside = patch.contains(np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2))
-    return contours(ticks, ticks, gaussian_filter(inside.reshape(128, 128).astype(float), 1), 0.5)
+    return contours([ticks, ticks], gaussian_filter(inside.reshape(128, 128).astype(float), 1), 0.5)
 
 
 def _direction_field(field: Field, number: int) -> list[Floats]:

@@ -124,31 +124,33 @@ def _map(
     if scene.classifies:
         if layer != "draw":
             sampled = surfaces[:: max(1, len(surfaces) // _BOUNDARIES)][:_BOUNDARIES]
-            paths = [path for surface in sampled for path in contours(*ticks, surface, 0)]
+            paths = [path for surface in sampled for path in contours(ticks, surface, 0)]
             yield line(*joined(paths), tint(palette.boundary, 0.35), 1.2, "sampled decision boundaries")
         name = "decision boundary" if layer == "draw" else "boundary of the mean"
-        yield line(*joined(contours(*ticks, mean, 0)), palette.boundary, 3, name)
+        yield line(*joined(contours(ticks, mean, 0)), palette.boundary, 3, name)
     elif layer != "uncertainty":
-        low, high = scene.output_range
-        levels = np.linspace(2 * low - high, 2 * high - low, 37)
-        paths = [path for level in levels for path in contours(*ticks, mean, level)]
-        yield line(*joined(paths), tint(palette.ink, 0.22), 1, "lines of equal value")
+        yield line(*joined(_level_lines(ticks, mean, 9)), tint(palette.ink, 0.3), 1, "lines of equal value")
+
+
+def _level_lines(ticks: list[Floats], surface: Floats, count: int) -> list[Floats]:
+    """At the surface's own quantiles, so that its shape shows where its colours differ little."""
+    levels = np.quantile(surface, (np.arange(count) + 0.5) / count)
+    return [path for level in levels for path in contours(ticks, surface, level)]
 
 
 def _gallery(model: Model, draws: Draws, ticks: list[Floats], palette: Palette) -> Iterator[Trace]:
     """All the draws as one image with gaps."""
     pitch = _GRID + _GALLERY_GAP
     mosaic = np.full((_GALLERY * pitch, _GALLERY * pitch), np.nan)
+    classifies, paths = model.scene.classifies, []
     for index, surface in enumerate(_surfaces(draws, ticks, _GALLERY**2)):
         row, column = (_GALLERY - 1 - index // _GALLERY) * pitch, index % _GALLERY * pitch
         mosaic[row : row + _GRID, column : column + _GRID] = surface
+        cells = [np.arange(start, start + _GRID, dtype=float) for start in (column, row)]
+        paths += contours(cells, surface, 0) if classifies else _level_lines(cells, surface, 5)
     axes = {"xaxis": "x2", "yaxis": "y2"}
     yield _heat(model, mosaic, palette, showscale=False, meta="gallery", **axes)
-    cells = np.arange(len(mosaic), dtype=float)
-    classifies, (low, high) = model.scene.classifies, model.scene.output_range
-    levels = [0.0] if classifies else np.linspace(low, high, 7).tolist()
-    paths = [path for level in levels for path in contours(cells, cells, mosaic, level)]
-    colour, width = (palette.boundary, 1.5) if classifies else (tint(palette.ink, 0.2), 1.0)
+    colour, width = (palette.boundary, 1.5) if classifies else (tint(palette.ink, 0.3), 1.0)
     yield line(*joined(paths), colour, width) | axes
 
 

@@ -27,7 +27,8 @@ def handle(workspace: Workspace, event: Mapping[str, Any]) -> None:
             workspace.map_layer = layer
         case {"type": "draw" | "reshape" | "delete" | "move_point"}:
             before = workspace.scene.beliefs
-            if workspace.edit(lambda _: _edited(workspace, event)) and event["type"] == "draw":
+            workspace.edit(lambda _: _edited(workspace, event))
+            if event["type"] == "draw":
                 touched = [belief.id for belief in workspace.scene.beliefs if belief not in before]
                 workspace.selected = touched[-1] if touched else workspace.selected
 

@@ -23,7 +23,7 @@ def add(model: Model, places: Floats, value: Any = None) -> Scene:
 
 
 def move(model: Model, start: Floats, end: Floats | None) -> Scene:
-    """Move the point at `start`, or with no `end` delete it. Points go by place, as rows may have shifted."""
+    """Move the point at `start`, or with no `end` delete it."""
     scene, sheet = model.scene, Sheet.of(model.scene)
     distances = np.linalg.norm(sheet.scaling.to_scaled(data_points(model)) - start, axis=1)
     if not len(distances) or distances.min() > 0.02:
@@ -34,7 +34,7 @@ def move(model: Model, start: Floats, end: Floats | None) -> Scene:
 
 
 def erase(model: Model, path: Floats, reach: Floats) -> Scene:
-    """Remove the points under the eraser or, if there are none, the lines. `reach` is its radius on each axis."""
+    """Remove the points under the eraser or, failing those, the lines. `reach` is its two radii."""
     scene, sheet = model.scene, Sheet.of(model.scene)
     swept = KDTree(resample(path / reach, 0.3, most=5_000))
 

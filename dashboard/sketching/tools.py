@@ -39,7 +39,12 @@ def tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
 
 def switches(workspace: Workspace) -> list[dict[str, Any]]:
     view = workspace.view
-    show = {"name": "show", "label": "Show", "value": view.show, "options": ["prior", "posterior", "both"]}
+    show: dict[str, Any] = {
+        "name": "show",
+        "label": "Show",
+        "value": view.show,
+        "options": ["prior", "posterior", "both"],
+    }
     if not len(workspace.model.data):
         show["unavailable"] = dict.fromkeys(["posterior", "both"], "Add data to see a posterior")
     layer = {

@@ -16,7 +16,7 @@ from .widgets import fingerprint, refusal
 
 _RISES, _FALLS, _CONSTANT = _CLAIMS = ("rises with", "falls with", "does not change with")
 _GUIDE_HELP = (
-    "An input or a formula of the inputs, such as `log(x) - y/2`. Only the direction in which it grows counts. "
+    "An input or a formula of the inputs, such as `log(x) - y/2`. Only the way it grows counts. "
     "Or points, such as `[[0, 1], [2, 5]]`: a curve for one input, a stroke for two."
 )
 _REGION_HELP = (

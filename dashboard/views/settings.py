@@ -72,7 +72,7 @@ def network_panel(workspace: Workspace) -> None:
     )
     st.text_input(
         "Units in each hidden layer",
-        help=f"One to {limits.LAYERS} numbers, such as `50` or `20, 20`. A new shape compiles for a few seconds.",
+        help=f"One to {limits.LAYERS} numbers, such as `50` or `20, 20`. A new shape compiles first.",
         **state.bind("hidden", hidden, set_hidden),
     )
     st.number_input(
@@ -95,7 +95,7 @@ def network_panel(workspace: Workspace) -> None:
         ["scaled", "raw"],
         format_func=lambda units: f"{units} units",
         required=True,
-        help="Scaled maps each range to [−1, 1], so that results do not depend on the units. The paper uses raw.",
+        help="Scaled maps each range to [−1, 1], so that units do not matter. The paper uses raw.",
         **_setting(workspace, "network", "units"),
     )
 

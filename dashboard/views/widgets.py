@@ -45,8 +45,8 @@ def drawer(label: str, fill: Callable[[], None]) -> None:
 
 
 @contextmanager
-def row(**options: Any) -> Iterator[None]:
+def row(*, wrap: bool = False, vertical_alignment: Any = "center", key: str | None = None) -> Iterator[None]:
     with st.container(
-        **{"horizontal": True, "vertical_alignment": "center", "gap": "xsmall", "wrap": False} | options
+        horizontal=True, vertical_alignment=vertical_alignment, gap="xsmall", wrap=wrap, key=key
     ):
         yield

@@ -35,8 +35,8 @@ def chromium():
 
 
 class Server:
-    def __init__(self, process, port, log):
-        self.process, self.url, self._log = process, f"http://localhost:{port}", log
+    def __init__(self, process, url, log):
+        self.process, self.url, self._log = process, url, log
 
     @property
     def log(self):
@@ -44,7 +44,7 @@ class Server:
 
 
 @contextmanager
-def serving(command=SERVE, *after_port, **options):
+def serving(command=SERVE, *after_port, base="", **options):
     with socket.create_server(("localhost", 0)) as free:
         port = free.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder) / "log").open("w") as output:
@@ -52,7 +52,7 @@ def serving(command=SERVE, *after_port, **options):
             [*command, str(port), *after_port], stdout=output, stderr=output, **options
         )
         try:
-            server = Server(process, port, log)
+            server = Server(process, f"http://localhost:{port}{base}", log)
             _wait_until_up(server)
             yield server
         finally:
@@ -136,8 +136,9 @@ class Visitor:
     def pixels(self, points):
         """Worked out from the drawn frame of the axes, so as not to share the pad's own arithmetic."""
         script = f"""() => {{
-            const graph = {GRAPH}, box = (name) => graph.querySelector('.xy .' + name).getBoundingClientRect();
-            return [box('xlines-above').toJSON(), graph.layout.xaxis.range, graph.layout.yaxis.range];
+            const graph = {GRAPH};
+            const frame = graph.querySelector('.xy .xlines-above').getBoundingClientRect();
+            return [frame.toJSON(), graph.layout.xaxis.range, graph.layout.yaxis.range];
         }}"""
         frame, (left, right), (bottom, top) = self.page.evaluate(script)
         return [
@@ -159,7 +160,8 @@ class Visitor:
     def trace(self, meta, axis):
         """The numbers that Plotly has drawn for a trace."""
         script = f"""([meta, axis]) => Array.from(
-            {GRAPH}._fullData.find((trace) => trace.meta === meta)[axis], (v) => v.length ? Array.from(v) : v)"""
+            {GRAPH}._fullData.find((trace) => trace.meta === meta)[axis],
+            (v) => v.length ? Array.from(v) : v)"""
         return np.array(self.page.evaluate(script, [meta, axis]), dtype=float)
 
     def curves(self, name):

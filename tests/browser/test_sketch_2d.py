@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+
+def test_strokes_and_regions_shape_the_draws(visitor):
+    visitor.example("Blank pad, two inputs")
+
+    def cosine_with_vertical():
+        up, across = (slope[10:30, 10:30] for slope in np.gradient(visitor.trace("map", "z")))
+        return np.mean(up**2 / (up**2 + across**2))
+
+    assert cosine_with_vertical() > 0.15
+    visitor.tool("level")
+    with visitor.edit(2):
+        visitor.drag((2, 1), (2, 9))
+        visitor.drag((8, 9), (8, 1))
+    visitor.wait_until_settled()
+    assert cosine_with_vertical() < 0.08
+    visitor.tool("box")
+    with visitor.edit():
+        visitor.drag((1, 2), (6, 7))
+    visitor.tool("lasso")
+    visitor.page.keyboard.down("Shift")
+    with visitor.edit():
+        visitor.drag((7, 7), (9, 7), (9, 9), (7, 9))
+    visitor.page.keyboard.up("Shift")
+    visitor.tool("point")
+    visitor.page.get_by_label("Value of z for new points").fill("2.5")
+    with visitor.edit():
+        visitor.drag((5, 5))
+    saved = visitor.saved_scene()
+    (belief,), (row,) = saved["beliefs"], saved["data"]["rows"]
+    assert len(belief["guide"]["strokes"]) == 2
+    np.testing.assert_allclose(list(belief["region"][0]["box"].values()), [[1, 6], [2, 7]], atol=0.06)
+    assert np.mean(belief["region"][1]["polygon"], axis=0) == pytest.approx([8.3, 8], abs=0.2)
+    assert row == pytest.approx({"x": 5, "y": 5, "z": 2.5}, abs=0.06)
+
+
+def test_brushed_classes_get_a_decision_boundary_between_them(visitor):
+    visitor.example("Blank pad, two classes")
+    with visitor.edit(2):
+        visitor.page.keyboard.press("1")
+        visitor.drag((2, 1), (2, 9), steps=30)
+        visitor.page.keyboard.press("2")
+        visitor.drag((8, 1), (8, 9), steps=30)
+    visitor.wait_until_settled()
+    log_odds = visitor.trace("map", "z")
+    assert log_odds[10:30, 8].max() < -1 < 1 < log_odds[10:30, 31].min()
+    expect(visitor.page.locator(".legend")).to_contain_text("sampled decision boundaries")
+    visitor.switch("uncertainty")
+    expect(visitor.page.locator(".infolayer")).to_contain_text("Posterior uncertainty")
+    spread = visitor.trace("map", "z")
+    assert spread[20, 20] > 2 * spread[20, 8]

@@ -1,0 +1,96 @@
+"""Files, separate visitors, and the ways of starting and stopping."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import expect
+
+from tests.browser.driver import SERVE, serving
+from tests.scenes import line, rises
+
+MARKUP = "<img src=x onerror=alert(1)> **b** :smile:"
+ROOT = Path(__file__).parents[2]
+
+
+def upload(visitor, label, name, content):
+    chooser = visitor.page.get_by_label(label).locator("input")
+    chooser.set_input_files({"name": name, "mimeType": "text/plain", "buffer": content.encode()})
+
+
+def test_a_scene_opens_whole_with_its_words_as_text_and_a_bad_one_changes_nothing(visitor):
+    scene = line(rises(f"`{MARKUP}`", note=MARKUP), inputs=[{"name": MARKUP, "range": [0, 1]}], title=MARKUP)
+    visitor.button("Open").click()
+    with visitor.edit():
+        upload(visitor, "A saved scene", "a.json", json.dumps(scene))
+    saved = visitor.saved_scene()
+    for selector in (".pp-claim", ".pp-subtitle", ".xtitle"):
+        expect(visitor.page.locator(selector)).to_contain_text(MARKUP)
+    assert visitor.page.locator("img[src=x]").count() == 0
+    visitor.example("Stopping distance")
+    visitor.button("Open").click()
+    with visitor.edit():
+        upload(visitor, "A saved scene", "b.json", json.dumps(saved))
+    upload(visitor, "A saved scene", "c.json", json.dumps(line(data={"file": "table.csv"})))
+    expect(visitor.page.locator(".pp-refusal")).to_contain_text("cannot name a file")
+    assert visitor.saved_scene() == saved
+
+
+def test_a_table_is_uploaded_with_a_choice_of_columns(visitor):
+    visitor.drawer("Data")
+    upload(visitor, "Upload a table", "bad.csv", "a,b\n1,2,3")
+    expect(visitor.page.locator(".pp-refusal")).to_contain_text("line 2 has 3 cells")
+    upload(visitor, "Upload a table", "t.csv", "dose;effect;site\n1;2,5;a\n2;3,5;b\n3;NA;c\n4;7;d\n")
+    visitor.page.get_by_role("combobox", name="Output", exact=True).click()
+    visitor.page.get_by_role("option", name="effect").click()
+    with visitor.edit():
+        visitor.button("Use these 4 rows").click()
+    expect(visitor.page.locator(".ytitle")).to_have_text("effect")
+    expect(visitor.page.locator(".pp-warning")).to_contain_text(["1 data row(s) with a missing value"])
+    assert [row.get("effect") for row in visitor.saved_scene()["data"]["rows"]] == [2.5, 3.5, None, 7]
+
+
+def test_visitors_do_not_see_each_other(visit):
+    first, second = visit(), visit()
+    with first.edit():
+        first.drag((25, 50), (35, 50))
+    with second.edit():
+        second.button("New seed").click()
+    scenes = [visitor.saved_scene() for visitor in (first, second, visit())]
+    assert [(len(scene["beliefs"]), scene["seed"]) for scene in scenes] == [(2, 0), (1, 1), (1, 0)]
+
+
+def comes_to_rest(server):
+    process = psutil.Process(server.process.pid)
+    return any(process.cpu_percent(interval=1) < 10 for _ in range(30))
+
+
+def test_pausing_or_closing_the_tab_stops_a_long_run(visit, tmp_path):
+    (tmp_path / "long.json").write_text(json.dumps(line(rises(), inference={"draws": 100_000, "chains": 4})))
+    with serving(SERVE, str(tmp_path / "long.json")) as server:
+        visitor = visit(server.url)
+        visitor.button("Pause").click()
+        expect(visitor.page.locator(".pp-status")).to_contain_text("paused")
+        assert comes_to_rest(server)
+        visitor.button("Resume").click()
+        expect(visitor.page.locator(".pp-status")).not_to_contain_text("paused")
+        time.sleep(1)
+        assert psutil.Process(server.process.pid).cpu_percent(interval=1) > 10
+        visitor.close()
+        assert comes_to_rest(server)
+        assert "Traceback" not in server.log
+
+
+def test_plain_streamlit_run_works_under_a_base_path_with_our_settings(visit):
+    command = [sys.executable, "-m", "streamlit", "run", "dashboard/app.py", "--server.headless", "true"]
+    with serving(
+        [*command, "--server.baseUrlPath", "class", "--server.port"], base="/class", cwd=ROOT
+    ) as server:
+        visitor = visit(server.url)
+        with visitor.edit():
+            visitor.drag((25, 50), (35, 50))
+        expect(visitor.page.locator(".stApp")).to_have_css("color", "rgb(28, 35, 48)")
+        visitor.close()
+        assert "usage statistics" not in server.log

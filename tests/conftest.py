@@ -1,0 +1,13 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_compile_cache(tmp_path_factory):
+    """Shared with the servers that tests start, and kept out of the user's own cache."""
+    os.environ["PRIORPAD_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))

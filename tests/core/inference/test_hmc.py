@@ -1,0 +1,52 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from priorpad.core.inference.diagnostics import diagnose
+from priorpad.core.inference.hmc import Sampler, Settings
+from priorpad.core.inference.kernel import Target
+from tests.monte_carlo import SIGMAS, chain_mean, z_scores
+
+
+def two_modes(position, heavier, softness):
+    """Narrow modes at x = ±3, which no trajectory can cross between, and a standard normal y."""
+
+    def log_density(p):
+        modes = jnp.log(jnp.array([1 - heavier, heavier])) - (p[0] - jnp.array([-3, 3])) ** 2 / 0.02
+        return jax.nn.logsumexp(modes) - p[1] ** 2 / 2
+
+    return jax.value_and_grad(log_density)(position)
+
+
+def sample(mirror):
+    starts = np.array([[-3.0, 0], [3, 0]] * 3)
+    settings = Settings(draws=3_000, max_iterations=1_500)
+    sampler = Sampler(
+        Target(two_modes, 0.75, np.array(mirror)), starts, lambda p: p, settings, np.random.default_rng(0)
+    )
+    while sampler.phase != "done":
+        sampler.advance()
+    return sampler
+
+
+def test_the_reflection_gives_each_mode_its_true_mass():
+    sampler = sample([-1, 1])
+    x, y = np.stack(sampler.iterations(), axis=1).reshape(-1, 2).T
+    estimate = chain_mean(np.column_stack([x > 0, (np.abs(x) - 3) ** 2, y, y**2]), chains=6)
+    assert sampler.diagnostics.converged
+    assert z_scores(estimate, (np.array([0.75, 0.01, 0, 1]), 0)).max() < SIGMAS
+    assert sampler.diagnostics.acceptance == pytest.approx(0.8, abs=0.17)
+
+
+def test_chains_stuck_in_different_modes_spend_the_budget_and_fail():
+    found = sample([1, 1]).diagnostics
+    assert (found.converged, found.worst_probe) == (False, 0)
+
+
+def test_chains_that_differ_only_in_spread_fail():
+    values = np.random.default_rng(0).normal(size=(8, 200, 2))
+    assert diagnose(values, 0.8, 0).converged
+    assert not diagnose(values, 0.8, divergent=0.01).converged
+    values[:4, :, 1] *= 3
+    assert not diagnose(values, 0.8, 0).converged

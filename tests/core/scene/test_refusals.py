@@ -1,0 +1,119 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import priorpad
+from priorpad import InputError
+from priorpad.core.run import prepare
+from priorpad.core.scene import load_untrusted
+from tests.scenes import flat, line, plane, rises, rows
+
+CLASSES = {"name": "y", "type": "classification"}
+BAD = [
+    (line(beleifs=[]), "unknown key 'beleifs'. Did you mean 'beliefs'"),
+    (line(rises(strenght=1)), r"beliefs\[0\]: unknown key 'strenght'. Did you mean 'strength'"),
+    (line(rises(type="monotonic")), r"beliefs\[0\].type: .*Did you mean 'monotone'"),
+    (line(priorpad=99, novelty=1), "version 99.*Upgrade"),
+    (line(inputs=[{"name": "x"}]), "needs a range"),
+    (line(inputs=[{"name": "x", "range": [3, 3]}]), r"inputs\[0\].range: \[3, 3\] is empty"),
+    (line(inputs=[{"name": "x", "range": [0, float("nan")]}]), "finite"),
+    (line(inputs=[{"name": "x", "range": ["0", 1]}]), "expected a number"),
+    (line(inputs=[{"name": "y", "range": [0, 1]}]), "used twice"),
+    (line(seed=True), "whole number"),
+    (line(rises("z")), r"beliefs\[0\].guide: unknown name 'z'"),
+    (line(rises("log(x - 3)")), "undefined where x is between 0 and 3"),
+    (line(rises("sin(x)^2 + cos(x)^2")), "constant"),
+    (line(rises(7)), r"beliefs\[0\].guide"),
+    (line(rises(strength=-1)), "outside the limits"),
+    (line(rises(span=[20, 30])), r"beliefs\[0\].region: the region is empty"),
+    (line(rises(region={"where": "x > 11"})), "region is empty"),
+    (line(rises(region={"where": "x"})), "not a condition"),
+    (line(rises(region="data")), "no data"),
+    (line(rises(region={"box": {"X": [0, 1]}})), "Did you mean 'x'"),
+    (line(rises(region={"box": {"x": [0, 1]}, "where": "x > 1"})), "exactly one"),
+    (line(rises(region={"polygon": [[0, 0], [1, 1], [1, 0]]})), "two inputs"),
+    (plane(rises(region={"polygon": [[0, 0], [0.5, 0.5], [1, 1]]})), "region is empty"),
+    (line(flat({"curve": [[0, 0], [1, 1]]})), '"monotone" only'),
+    (line(rises({"curve": [[1, 0], [1, 1]]})), "no width"),
+    (plane(rises({"strokes": [[[0, 0], [0, 0]]]})), "stroke 1 has no length"),
+    (line(*[rises()] * 17), "limit is 16"),
+    (line(network={"hidden": [10] * 4}), "limit is 3"),
+    (line(network={"hidden": [10**9]}), "1 to 256"),
+    (line(network={"hidden": [200, 200]}), "limit is 25,000"),
+    (line(inference={"draws": 100_001}), "100,000"),
+    (line(data=rows(*[(1, 1)] * 5_001)), "limit is 5,000"),
+    (line(data=rows((1, 1), (2, "n. a."))), r"rows\[1\], column 'y'"),
+    (line(data=rows((1e9, 1))), "far outside"),
+    (line(data={"rows": [{"x": 1, "yy": 2}]}), "no column 'y'"),
+    (line(data={"builtin": "../scenes/cars"}), "no built-in data set"),
+    (line(data={"file": "missing.csv"}), "no file"),
+    (line(output=CLASSES, data=rows((1, "a"), (2, "b"), (3, "c"))), "has 3"),
+    (line(output=CLASSES | {"noise": 1}), "no noise"),
+    (line(output={"noise": 0}), "output.noise"),
+    ([1, 2], "scene: expected an object"),
+    ("no/such/scene.json", "no file"),
+    ("penguin", "Did you mean 'penguins'"),
+]
+
+
+@pytest.mark.parametrize(("scene", "message"), BAD, ids=[message for _, message in BAD])
+def test_a_bad_scene_gets_one_line_with_the_cause(scene, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        priorpad.run(scene)
+    assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b'{"inputs": [}', "line 1, column 13"),
+        (b"[" * 100_000, "nested too deeply"),
+        (b'{"seed": 1, "seed": 2}', "twice"),
+        (b'{"title": "\\ud800"}', "escape pair"),
+        (b"\x89PNG\0\0", "not plain text"),
+        (json.dumps(line(data={"file": __file__})).encode(), "cannot name a file"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_upload_is_refused(content, message):
+    with pytest.raises(InputError, match=message):
+        load_untrusted(content)
+
+
+def places(value, path=()):
+    yield path
+    children = (
+        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    )
+    for key, child in children:
+        yield from places(child, (*path, key))
+
+
+SOUND = plane(
+    rises(
+        {"strokes": [[[0, 0], [0.5, 0.5]]]},
+        region=[{"polygon": [[0, 0], [1, 0], [0, 1]]}, "data"],
+        strength=5,
+    ),
+    flat("x*y", span=[0, 1]),
+    network={"hidden": [4], "smoothing": 0.1},
+    data={"rows": [{"x": 0.1, "y": 0.2, "z": 0.3}]},
+)
+ODD = [None, True, 0, -1, 1e-320, 1e99, 1e300, 10**400, float("inf"), "", "x", [], [[]], [0, 0], {}, {1: 2}]
+
+
+@given(st.sampled_from(list(places(SOUND))[1:]), st.sampled_from(ODD))
+def test_any_one_odd_value_is_accepted_or_refused_cleanly(path, odd):
+    scene = part = json.loads(json.dumps(SOUND))
+    for key in path[:-1]:
+        part = part[key]
+    part[path[-1]] = odd
+    try:
+        model = prepare(scene)
+    except InputError as error:
+        assert ": " in str(error)
+    else:
+        assert isinstance(model.warnings, list)
+        json.dumps(model.scene.to_dict(), allow_nan=False)

@@ -1,0 +1,69 @@
+"""The Streamlit widgets, without a browser."""
+
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+APP = Path(__file__).parents[2] / "dashboard" / "app.py"
+
+
+@pytest.fixture
+def page(monkeypatch):
+    monkeypatch.setattr("priorpad.dashboard.views.sketch.stream", lambda model, focus: [])
+    monkeypatch.setattr("priorpad.dashboard.views.sketch.drawer", lambda label, fill: fill())
+    app = AppTest.from_file(APP, default_timeout=60).run()
+    yield app
+    assert not app.exception
+
+
+def control(controls, label):
+    return next(each for each in controls if each.label == label)
+
+
+def scene(page):
+    return page.session_state["workspace"].scene
+
+
+def test_a_typed_belief_is_added_and_a_bad_one_keeps_its_text(page):
+    control(page.selectbox, "The function").select("falls with")
+    control(page.text_input, "Region").set_value("speed > 25")
+    control(page.text_input, "Guide").set_value("sped^2")
+    control(page.button, "Add belief").click().run()
+    assert "Did you mean 'speed'" in page.session_state["workspace"].notice.text
+    assert (len(scene(page).beliefs), control(page.text_input, "Guide").value) == (1, "sped^2")
+    control(page.text_input, "Guide").set_value("speed^2")
+    control(page.button, "Add belief").click().run()
+    assert (scene(page).beliefs[1].guide, scene(page).beliefs[1].region.box) == (
+        "-(speed^2)",
+        {"speed": (25, 35)},
+    )
+
+
+def test_a_card_changes_its_belief_and_follows_an_undo(page):
+    page.select_slider[0].set_value(30.0).run()
+    page.toggle[0].set_value(False).run()
+    assert (scene(page).beliefs[0].strength, scene(page).beliefs[0].enabled) == (30, False)
+    control(page.button, "Undo").click().run()
+    control(page.button, "Undo").click().run()
+    assert (page.select_slider[0].value, page.toggle[0].value) == (1_000, True)
+
+
+def test_settings_reach_the_scene_and_a_refused_one_does_not(page):
+    control(page.text_input, "Units in each hidden layer").set_value("20, 10").run()
+    control(page.text_input, "Units in each hidden layer").set_value("999").run()
+    control(page.number_input, "Noise (standard deviation)").set_value(12.0).run()
+    control(page.text_input, "Input name").set_value("pace")
+    control(page.number_input, "Input to").set_value(50.0)
+    control(page.button, "Apply axes").click().run()
+    control(page.button, "New seed").click().run()
+    now = scene(page)
+    assert (now.network.hidden, now.output.noise, now.seed) == ((20, 10), 12, 1)
+    assert (now.beliefs[0].guide, now.ranges) == ("pace", ((0, 50),))
+
+
+def test_rows_can_be_reapplied_and_removed(page):
+    control(page.button, "Apply rows").click().run()
+    assert len(scene(page).data.rows) == 50
+    control(page.button, "Remove all").click().run()
+    assert scene(page).data is None

@@ -1,0 +1,24 @@
+"""Comparisons with tolerances from Monte Carlo error."""
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+SIGMAS = 4.5
+
+
+def chain_mean(values, chains):
+    """The mean of (draws, statistics), chain after chain, and its standard error."""
+    by_chain = values.reshape(chains, -1, values.shape[-1])
+    ess = array_stats.ess(by_chain, chain_axis=0, draw_axis=1, method="mean")
+    return values.mean(axis=0), values.std(axis=0) / np.sqrt(ess)
+
+
+def weighted_mean(values, weights):
+    """A self-normalised importance estimate and its standard error."""
+    weights = weights / weights.sum()
+    mean = weights @ values
+    return mean, np.sqrt(weights**2 @ (values - mean) ** 2)
+
+
+def z_scores(first, second):
+    return np.abs(first[0] - second[0]) / np.hypot(first[1], second[1])

@@ -1,0 +1,24 @@
+"""Small scenes for tests to build on."""
+
+
+def line(*beliefs, **more):
+    axes = {"inputs": [{"name": "x", "range": [0, 10]}], "output": {"name": "y", "range": [0, 10]}}
+    return {"priorpad": 1, "kind": "network", **axes, "beliefs": list(beliefs), **more}
+
+
+def plane(*beliefs, **more):
+    inputs = [{"name": "x", "range": [-1, 1]}, {"name": "y", "range": [-1, 1]}]
+    return line(*beliefs, **{"inputs": inputs, "output": {"name": "z", "range": [-1, 1]}, **more})
+
+
+def rises(guide="x", span=None, **more):
+    region = {"region": {"box": {"x": span}}} if span is not None else {}
+    return {"type": "monotone", "guide": guide, **region, **more}
+
+
+def flat(guide="x", span=None, **more):
+    return rises(guide, span, **more) | {"type": "invariant"}
+
+
+def rows(*pairs):
+    return {"rows": [{"x": x, "y": y} for x, y in pairs]}
