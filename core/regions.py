@@ -49,7 +49,7 @@ class Patch:
     low: Floats
     high: Floats
     test: Callable[[Floats], Mask] | None = None
-    corners: Floats | None = None  # where it is a polygon
+    corners: Floats | None = None  # where it is a polygon in a plane
 
     def contains(self, points: Floats) -> Mask:
         inside: Mask = np.all((points >= self.low) & (points <= self.high), axis=1)
@@ -125,14 +125,20 @@ def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
             spans = np.array([part.box.get(name, (-np.inf, np.inf)) for name in space.names])
             patches.append(Patch(*space.scaling.to_scaled(spans.T)))
         elif part.polygon is not None:
-            patches.append(polygon_patch(space.scaling.to_scaled(part.polygon)))
+            axes = [space.names.index(name) for name in part.axes or space.names]
+            corners = (np.array(part.polygon) - space.scaling.centre[axes]) / space.scaling.half_width[axes]
+            patches.append(polygon_patch(corners, axes, len(space.names)))
         elif part.where is not None:
             patches.append(Patch(-whole, whole, partial(_is_true, part.where, space)))
     return Area(patches, rows)
 
 
-def polygon_patch(corners: Floats) -> Patch:
-    return Patch(corners.min(axis=0), corners.max(axis=0), partial(_in_polygon, corners), corners)
+def polygon_patch(corners: Floats, axes: Sequence[int] = (0, 1), dimensions: int = 2) -> Patch:
+    """A polygon on two of the axes, whatever the others."""
+    columns, low, high = list(axes), -np.ones(dimensions), np.ones(dimensions)
+    low[columns], high[columns] = corners.min(axis=0), corners.max(axis=0)
+    drawn = corners[:, np.argsort(columns)] if dimensions == 2 else None
+    return Patch(low, high, lambda points: _in_polygon(corners, points[:, columns]), drawn)
 
 
 def hull(points: Floats, least_width: float = 0.25) -> Floats:
@@ -147,11 +153,13 @@ def hull(points: Floats, least_width: float = 0.25) -> Floats:
 
 @cache
 def even_points(count: int, dimensions: int) -> Floats:
-    """Points in the unit cube: cell midpoints in 1D, and Roberts's R2 sequence in 2D."""
+    """Points in the unit cube: cell midpoints in 1D, and Roberts's R sequence beyond."""
     if dimensions == 1:
         return (np.arange(count)[:, None] + 0.5) / count
-    plastic_number = 1.324717957244746
-    return np.asarray(0.5 + np.arange(1, count + 1)[:, None] / plastic_number ** np.array([1.0, 2.0])) % 1
+    root = 2.0  # of x^(d+1) = x + 1
+    for _ in range(60):
+        root = (1 + root) ** (1 / (dimensions + 1))
+    return np.asarray((0.5 + np.arange(1, count + 1)[:, None] / root ** np.arange(1.0, dimensions + 1)) % 1)
 
 
 def _thin(points: Floats, count: int) -> Floats:

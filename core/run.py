@@ -2,25 +2,37 @@
 
 from collections import deque
 from collections.abc import Iterator
+from typing import overload
 
 from . import compile_cache
-from .bnn.fit import Focus, fit
+from .bnn import fit as network
 from .bnn.model import Model
 from .bnn.result import Result
-from .scene import SceneSource, load
+from .romc import fit as simulator
+from .romc.problem import Problem
+from .romc.result import SimulatorResult
+from .scene import Scene, SceneSource, load
 
 
-def prepare(scene: SceneSource) -> Model:
+def prepare(scene: SceneSource) -> Model | Problem:
     """Check everything about a scene without sampling it. Bad input raises InputError."""
-    return Model(load(scene))
+    loaded = load(scene)
+    return Model(loaded) if isinstance(loaded, Scene) else Problem(loaded)
 
 
-def stream(model: Model, focus: Focus = lambda: "posterior") -> Iterator[Result]:
+@overload
+def stream(model: Model, focus: network.Focus = ...) -> Iterator[Result]: ...
+@overload
+def stream(model: Problem) -> Iterator[SimulatorResult]: ...
+def stream(
+    model: Model | Problem, focus: network.Focus = lambda: "posterior"
+) -> Iterator[Result | SimulatorResult]:
     """Snapshots of a run as it goes. The last is the result."""
     compile_cache.enable()
-    return fit(model, focus)
+    return network.fit(model, focus) if isinstance(model, Model) else simulator.fit(model)
 
 
-def run(scene: SceneSource) -> Result:
+def run(scene: SceneSource) -> Result | SimulatorResult:
     """Compute a scene: a path, a built-in scene's name, a dict or a Scene. Bad input raises InputError."""
-    return deque(stream(prepare(scene)), maxlen=1)[0]
+    snapshots: Iterator[Result | SimulatorResult] = stream(prepare(scene))
+    return deque(snapshots, maxlen=1)[0]

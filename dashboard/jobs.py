@@ -71,10 +71,19 @@ class Runner:
         self._subject: object = None
         self._job: Job[Any] | None = None
         self._retired: Job[Any] | None = None
+        # The last of each kind, so that coming back to a page computes nothing again.
+        self._finished: dict[type, tuple[object, Job[Any]]] = {}
 
     def follow(
         self, subject: object, start: Callable[[], Iterable[Snapshot]], on_change: Callable[[], None]
     ) -> Job[Snapshot]:
+        if self._job is not None and self._job.finished and not self._job.retired:
+            self._finished[type(self._subject)] = self._subject, self._job
+        known, job = self._finished.get(type(subject), (None, None))
+        if job is not None and known is subject:
+            if job is not self._job:
+                self.stop()
+            return job
         if self._job is None or self._subject is not subject or self._job.retired:
             self.stop()
             # The last run may still be in a long iteration or a compilation. The new one starts beside it

@@ -20,7 +20,7 @@ def launch(scene: str | None, *, port: int | None, host: str, open_browser: bool
     _check_address(host, port)
     from priorpad.core.run import prepare
 
-    opening = prepare(scene or "cars").scene
+    opening = None if scene is None else prepare(scene).scene
     config = settings() | {"server.address": host, "server.headless": not open_browser}
     if port is not None:
         config["server.port"] = port
@@ -28,7 +28,8 @@ def launch(scene: str | None, *, port: int | None, host: str, open_browser: bool
     from . import state
     from .app import app
 
-    state.open_on(opening)
+    if opening is not None:
+        state.open_on(opening)
     app.run(config=config)
 
 

@@ -43,7 +43,7 @@ def events(key: str) -> list[dict[str, Any]]:
 
 
 def surface(key: str, spec: Mapping[str, Any]) -> None:
-    """Mount a plot. `spec` has its label and height, and for a pad its tools, switches and shapes."""
+    """Mount a plot. `spec` has its label and height, and `dial` or a pad's tools and shapes."""
     inbox = _inbox(key)
     data = {"key": key, "token": inbox.token, "acknowledged": inbox.acknowledged, **spec}
     _component()(key=key, data=data, on_outbox_change=lambda: None)

@@ -22,3 +22,22 @@ def flat(guide="x", span=None, **more):
 
 def rows(*pairs):
     return {"rows": [{"x": x, "y": y} for x, y in pairs]}
+
+
+def simulator(*outputs, observed=(0,), parameters=None, noise=None, **more):
+    """Parameters are uniform on [−2, 2]; `u` and `w` are normal noise."""
+    parameters = [
+        {"name": name, "range": [-2, 2]} if isinstance(name, str) else name for name in parameters or "a"
+    ]
+    written = {"noise": noise or {"u": "normal", "w": "normal"}, "outputs": list(outputs)}
+    return {
+        "kind": "simulator",
+        "parameters": parameters,
+        "simulator": written,
+        "observed": list(observed),
+        **more,
+    }
+
+
+def builtin(name, **inference):
+    return {"kind": "simulator", "simulator": {"builtin": name}, "inference": inference}

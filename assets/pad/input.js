@@ -1,6 +1,7 @@
 // Mouse, touch and keyboard, all reduced to a pen that presses, moves and lifts.
 import { inRectangle } from "./geometry.js";
 
+export const KEYS = "Arrow keys move the pen. Space puts it down, and Space again lifts it.";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const EDGE = 16;
 
@@ -36,7 +37,7 @@ export function listenToPointer(pad, canvas, plot) {
   canvas.onpointerleave = () => pad.hover(null);
 }
 
-export function listenToKeyboard(pad, canvas, plot) {
+export function listenToSteering(pad, canvas, plot) {
   canvas.onkeydown = (event) => {
     if (plot.ready && steerPen(event, pad, plot)) event.preventDefault();
   };
@@ -45,6 +46,9 @@ export function listenToKeyboard(pad, canvas, plot) {
     pad.cursor = null;
     pad.cancel();
   };
+}
+
+export function listenToShortcuts(pad) {
   document.addEventListener("keydown", (event) => {
     const typing = event.target.closest?.("input, textarea, select, [contenteditable], [role=grid], [role=menu]");
     if (pad.root.isConnected && !typing && shortcut(event, pad)) {

@@ -1,5 +1,6 @@
 // The entry point that dashboard/pad.py mounts. Surfaces outlive Streamlit's own elements,
 // so a remount loses neither the picture nor an unsent stroke.
+import { Dial } from "./dial.js";
 import { Live } from "./live.js";
 import { Pad } from "./pad.js";
 import { Plot, loadPlotly } from "./plot.js";
@@ -20,13 +21,13 @@ const live = new Live({
   },
   onLost: () => setTexts({ status: [["no connection to the server; trying again", "status bad", ""]] }, { keep: true }),
   // The server stops a run when the connection drops, and any event starts it again.
-  onReturn: () => pads.forEach((pad) => pad.root.isConnected && pad.post({ type: "wake" })),
+  onReturn: () => pads.forEach((pad) => pad.root.isConnected && pad.post?.({ type: "wake" })),
 });
 
 export function surface({ data, parentElement, setStateValue }, plotlyUrl) {
   loadPlotly(plotlyUrl);
   const plot = plotFor(data.key);
-  if (data.tools && !pads.has(data.key)) pads.set(data.key, new Pad(plot));
+  if ((data.tools || data.dial) && !pads.has(data.key)) pads.set(data.key, new (data.dial ? Dial : Pad)(plot));
   const pad = pads.get(data.key);
   const root = pad ? pad.root : plot.root;
   if (root.parentNode !== parentElement) parentElement.append(root);

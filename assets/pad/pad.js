@@ -2,13 +2,12 @@
 import { element } from "./dom.js";
 import { distance } from "./geometry.js";
 import { draw, movePoint, reshape } from "./gestures.js";
-import { listenToKeyboard, listenToPointer } from "./input.js";
+import { KEYS, listenToPointer, listenToShortcuts, listenToSteering } from "./input.js";
 import { Outbox } from "./outbox.js";
 import { Overlay } from "./overlay.js";
 import { HANDLE_REACH, deleteButtonOf, handleAt, inPixels, pointAt, shapeAt } from "./picking.js";
 import { Toolbar } from "./toolbar.js";
 
-const KEYS = "Arrow keys move the pen. Space puts it down, and Space again lifts it.";
 const THEME_CHECK_MS = 1000;
 
 export class Pad {
@@ -44,7 +43,8 @@ export class Pad {
       this.#refresh();
     };
     listenToPointer(this, this.#overlay.canvas, plot);
-    listenToKeyboard(this, this.#overlay.canvas, plot);
+    listenToSteering(this, this.#overlay.canvas, plot);
+    listenToShortcuts(this);
     setInterval(() => this.#reportTheme(), THEME_CHECK_MS);
   }
 
@@ -117,7 +117,7 @@ export class Pad {
   }
 
   escape() {
-    if (!this.pressed) this.#select({}, this.#outbox.waiting > 0);
+    if (!this.pressed) this.#select({}, this.#outbox.waiting > 0 || this.#spec.escapable);
     this.#dismissed = true;
     this.cancel();
   }
@@ -170,11 +170,12 @@ export class Pad {
   }
 
   #refresh() {
-    const { notice } = this.#spec;
+    const { notice, sentence } = this.#spec;
     const refused = Boolean(notice) && !this.#dismissed;
-    const hint = refused ? notice : this.cursor ? KEYS : this.toolbar.tool.hint;
+    const hint = refused ? notice : this.cursor ? KEYS : (sentence ?? this.toolbar.tool.hint);
     if (this.#hint.textContent !== hint) this.#hint.textContent = hint;
     this.#hint.classList.toggle("pp-refused", refused);
+    this.#hint.classList.toggle("pp-sentence", hint === sentence);
     this.root.dataset.waiting = this.#outbox.waiting;
     if (!this.#plot.ready) return;
     this.#wet = this.#wet.filter((stroke) => !(stroke.revision <= this.#painted));

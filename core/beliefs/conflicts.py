@@ -15,7 +15,7 @@ _LEAST_OVERLAP = 0.04
 def conflicts(fields: Sequence[Field], space: Space) -> list[str]:
     """A sentence for each pair or triple that leaves ∇f no direction to point in, over some shared part."""
     imposed = {number: field for number, field in enumerate(fields, start=1) if field.belief.imposed}
-    if len(imposed) < 2:
+    if len(imposed) < 2 or len(space.names) > 2:
         return []
     samples = {number: field.area.spread(128, most_rows=128)[0] for number, field in imposed.items()}
     points = np.concatenate(list(samples.values()))

@@ -57,7 +57,7 @@ def field_of(belief: Belief, space: Space, place: str) -> Field:
                 _read_directions, partial(guides.formula_directions, str(belief.guide), space), invariant
             )
     with at(f"{place}.region"):
-        parts = region_parts(belief.region)
+        parts = region_parts(belief.region or ("data" if len(space.names) > 2 else None))
         area = Area(default_area) if default_area and not parts else area_of(parts, space)
     with at(f"{place}.guide"):
         points, _ = area.spread(2_048, most_rows=limits.ROWS)

@@ -36,7 +36,7 @@ def check_formula(text: str, space: Space, points: Floats) -> None:
     undefined = points[~np.isfinite(space.evaluate(text, points))]
     if len(undefined):
         # An isolated pole is harmless: the guide is defined again right beside it.
-        nudge = 1e-4 * np.array([1.0, 0.618])[: points.shape[1]]
+        nudge = 1e-4 * 0.618 ** np.arange(points.shape[1])
         beside = [np.isfinite(space.evaluate(text, undefined + side * nudge)) for side in (-1, 1)]
         undefined = undefined[~(beside[0] | beside[1])]
     if len(undefined):

@@ -6,10 +6,9 @@ With s = ∇f·u the slope along the guide, and c = s / sqrt(‖∇f‖² + δ²
 """
 
 from collections.abc import Sequence
+from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
-from jax import Array
 
 from ..arrays import Floats
 from .field import Field
@@ -19,16 +18,19 @@ from .guides import unit
 _LEVEL_STRETCH_BOOST = 10
 
 
-def penalty(gradients: Array, directions: Array, rising: Array, level: Array, smoothing: Array) -> Array:
-    """`gradients` and `directions` are (inputs, points); `rising` and `level` are λ · weight."""
+def penalty(gradients: Any, directions: Any, rising: Any, level: Any, smoothing: Any) -> Any:
+    """For NumPy or JAX arrays, with inputs on the first axis and points on the last.
+
+    `rising` and `level` are λ times each point's weight.
+    """
     slope = sum(gradient * direction for gradient, direction in zip(gradients, directions, strict=True))
     squared_norm = sum(gradient**2 for gradient in gradients) + smoothing**2
-    against = rising * jnp.minimum(slope, 0) ** 2 / squared_norm
+    against = rising * (slope * (slope < 0)) ** 2 / squared_norm
     along = level * slope**2 if len(gradients) == 1 else level * slope**2 / squared_norm
-    return jnp.sum(against + along)
+    return (against + along).sum(axis=-1)
 
 
-def penalty_table(fields: Sequence[Field], detail: float, stretch: Floats) -> Floats:
+def penalty_table(fields: Sequence[Field], detail: float, stretch: Floats, most: int = 512) -> Floats:
     """One row a point, over all imposed beliefs: place, direction, `rising` and `level`.
 
     `detail` is how much finer than usual the function varies, and so how much closer the points must stand.
@@ -39,7 +41,7 @@ def penalty_table(fields: Sequence[Field], detail: float, stretch: Floats) -> Fl
     for field in fields:
         if not field.belief.imposed:
             continue
-        demand = field.demand(_point_count(field.area.share, inputs, detail))
+        demand = field.demand(min(most, _point_count(field.area.share, inputs, detail)))
         strength = (field.belief.strength or 0.0) * demand.weights
         boost = _LEVEL_STRETCH_BOOST if field.belief.curve is not None else 1
         # A gradient transforms against its axes, and a stroke's tangent with them.

@@ -90,9 +90,10 @@ class LogDensity:
         x, directions, rising, level = block[:inputs], block[inputs:-2], block[-2], block[-1]
         if inputs == 1:  # the squared slope has no δ to widen, so soften it to match
             level = level / widening**2
-        return penalty(
+        cost: Array = penalty(
             self.architecture.gradient(weights, x), directions, rising, level, smoothing * widening
         )
+        return cost
 
     def _misfit(self, weights: Array, block: Array, terms: Terms) -> Array:
         f, y, present = self.architecture.value(weights, block[:-2]), block[-2], block[-1]

@@ -10,7 +10,8 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats
-from ..errors import InputError, quote, suggest
+from ..errors import InputError
+from ..points import read_points
 from ..scene import Scaling
 from .network import Architecture
 
@@ -49,7 +50,9 @@ class Functions:
         return replace(self, weights=self.weights[chosen])
 
     def _tiled(self, function: Callable[..., Array], x: Any, *trailing: int) -> Floats:
-        points = self.input_scaling.to_scaled(self._points(x))
+        points = self.input_scaling.to_scaled(read_points(x, self.names, "x"))
+        if np.any(np.abs(points) > 1e15):
+            raise InputError("x lies too far outside the input ranges to compute with.")
         result = np.empty((len(self), len(points), *trailing), dtype=np.float32)
         for first in range(0, len(self), _TILE):
             weights = jax.device_put(_padded(self.weights[first : first + _TILE]))
@@ -60,25 +63,6 @@ class Functions:
                 place = result[first : first + _TILE, start : start + _TILE]
                 place[...] = tile[: len(place), : place.shape[1]]
         return result
-
-    def _points(self, x: Any) -> Floats:
-        if hasattr(x, "columns"):
-            for name in self.names:
-                if name not in x.columns:
-                    raise InputError(f"x has no column {quote(name)}. {suggest(name, map(str, x.columns))}")
-            x = x[list(self.names)]
-        try:
-            points = np.asarray(x, dtype=float)
-        except (TypeError, ValueError):
-            raise InputError("x must hold numbers only.") from None
-        if points.ndim < 2 and len(self.names) == 1:
-            points = points.reshape(-1, 1)
-        if points.ndim != 2 or points.shape[1] != len(self.names):
-            raise InputError(f"x must have the shape (points, {len(self.names)}), not {points.shape}.")
-        unusable = np.flatnonzero(~(np.abs(self.input_scaling.to_scaled(points)) < 1e15).all(axis=1))
-        if len(unusable):
-            raise InputError(f"row {unusable[0]} of x is missing, infinite or far outside the input ranges.")
-        return points
 
 
 def _padded(rows: Floats) -> Floats:

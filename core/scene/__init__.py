@@ -1,13 +1,15 @@
 """The scene: one JSON document that describes everything on screen. Needs no JAX."""
 
-from .beliefs import Belief, Drawing, Region, RegionPart, Shape, region_parts
+from .beliefs import Belief, Drawing, Region, RegionPart, Shape, region_parts, written
 from .dataset import Dataset, load_dataset
-from .files import SceneSource, builtin_scenes, dumps, load, load_untrusted
+from .files import AnyScene, SceneSource, builtin_scenes, dumps, load, load_untrusted
 from .scaling import Scaling
 from .schema import Activation, Scene
+from .simulator import SimulatorScene
 
 __all__ = [
     "Activation",
+    "AnyScene",
     "Belief",
     "Dataset",
     "Drawing",
@@ -17,10 +19,12 @@ __all__ = [
     "Scene",
     "SceneSource",
     "Shape",
+    "SimulatorScene",
     "builtin_scenes",
     "dumps",
     "load",
     "load_dataset",
     "load_untrusted",
     "region_parts",
+    "written",
 ]

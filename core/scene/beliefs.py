@@ -13,7 +13,7 @@ class OneOf(Part):
 
     @model_validator(mode="after")
     def _exactly_one(self) -> "OneOf":
-        keys = type(self).model_fields
+        keys = [key for key in type(self).model_fields if key != "axes"]
         if sum(getattr(self, key) is not None for key in keys) != 1:
             raise ValueError(f"give exactly one of {', '.join(map(repr, keys))}.")
         return self
@@ -32,15 +32,16 @@ class Shape(OneOf):
     box: Annotated[dict[str, Span], Field(min_length=1)] | None = None
     polygon: Annotated[tuple[Point, ...], Field(min_length=3, max_length=limits.PATH_POINTS)] | None = None
     where: str | None = None
+    axes: tuple[str, str] | None = None  # of a polygon, where there are more than two
 
 
-def _json_type(value: Any) -> str:
+def json_type(value: Any) -> str:
     """Chooses the branch of a union, so that an error speaks of that branch alone."""
     return "<text>" if isinstance(value, str) else "<list>" if isinstance(value, list | tuple) else "<object>"
 
 
 def _branches(message: str) -> Discriminator:
-    return Discriminator(_json_type, custom_error_type="form", custom_error_message=message)
+    return Discriminator(json_type, custom_error_type="form", custom_error_message=message)
 
 
 Guide = Annotated[
@@ -51,11 +52,19 @@ _Data = Annotated[Literal["data"], Tag("<text>")]
 _Shape = Annotated[Shape, Tag("<object>")]
 RegionPart = Annotated[_Data | _Shape, _branches('a part of a region is a box, a polygon, a where or "data"')]
 _Union = Annotated[tuple[RegionPart, ...], Field(min_length=1, max_length=limits.REGION_PARTS), Tag("<list>")]
-Region = Annotated[_Data | _Shape | _Union, Discriminator(_json_type)]
+Region = Annotated[_Data | _Shape | _Union, Discriminator(json_type)]
 
 
 def region_parts(region: Region | None) -> tuple[RegionPart, ...]:
     return () if region is None else region if isinstance(region, tuple) else (region,)
+
+
+def written(region: Region | None) -> list[Any]:
+    """A region's parts as plain JSON values."""
+    return [
+        p if isinstance(p, str) else p.model_dump(mode="json", exclude_none=True)
+        for p in region_parts(region)
+    ]
 
 
 class Belief(Part):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -11,43 +11,51 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..tables import Table
 from .dataset import load_dataset, read_dataset
-from .files import load_untrusted
+from .files import AnyScene, load_untrusted
 from .resolve import default_smoothing
 from .schema import Scene
 from .validate import validate
 
+Edited = TypeVar("Edited", bound=AnyScene)
 
-def change(scene: Scene, **parts: Any) -> Scene:
+
+def change(scene: Edited, **parts: Any) -> Edited:
     """Replace top-level keys."""
     changed = load_untrusted(scene.to_dict() | parts)
     # An undo history then holds one copy of the rows, not one for each step.
-    return changed.model_copy(update={"data": scene.data}) if changed.data == scene.data else changed
+    if isinstance(scene, Scene) and isinstance(changed, Scene) and changed.data == scene.data:
+        changed = changed.model_copy(update={"data": scene.data})
+    return cast(Edited, changed)
 
 
-def update(scene: Scene, part: str, **values: Any) -> Scene:
+def update(scene: Edited, part: str, **values: Any) -> Edited:
     """Set keys of `output`, `network` or `inference`. None restores a default."""
     merged = scene.to_dict()[part] | values
-    if "activation" in values and scene.network.smoothing == default_smoothing(scene):
+    if (
+        "activation" in values
+        and isinstance(scene, Scene)
+        and scene.network.smoothing == default_smoothing(scene)
+    ):
         merged["smoothing"] = None  # each activation has a δ that suits it
     return change(scene, **{part: merged})
 
 
-def self_contained(scene: Scene) -> Scene:
+def self_contained(scene: Edited) -> Edited:
     """With an id on every belief, and a data file's rows written into the scene."""
-    if scene.data is not None and scene.data.file is not None:
-        scene = set_rows(scene, load_dataset(scene).as_rows(scene))
+    if isinstance(scene, Scene) and scene.data is not None and scene.data.file is not None:
+        scene = cast(Edited, set_rows(scene, load_dataset(scene).as_rows(scene)))
     return _set_beliefs(scene, _beliefs(scene))
 
 
-def add_belief(scene: Scene, belief: Mapping[str, Any]) -> Scene:
+def add_belief(scene: Edited, belief: Mapping[str, Any]) -> Edited:
     return _set_beliefs(scene, [*_beliefs(scene), dict(belief)])
 
 
-def update_belief(scene: Scene, belief_id: str, **values: Any) -> Scene:
+def update_belief(scene: Edited, belief_id: str, **values: Any) -> Edited:
     return _set_beliefs(scene, [b | values if b.get("id") == belief_id else b for b in _beliefs(scene)])
 
 
-def remove_belief(scene: Scene, belief_id: str) -> Scene:
+def remove_belief(scene: Edited, belief_id: str) -> Edited:
     return _set_beliefs(scene, [belief for belief in _beliefs(scene) if belief.get("id") != belief_id])
 
 
@@ -89,7 +97,7 @@ def use_table(scene: Scene, table: Table, inputs: Sequence[str], output: str, ou
     if same_inputs:
         document |= {"beliefs": _beliefs(scene), "network": scene.to_dict()["network"]}
     rows = [{name: row[name] for name in [*inputs, output]} for row in table.rows]
-    return load_untrusted(document | {"seed": scene.seed, "data": {"rows": rows}})
+    return cast(Scene, load_untrusted(document | {"seed": scene.seed, "data": {"rows": rows}}))
 
 
 def _roomy(values: Floats, margin: float) -> tuple[float, float]:
@@ -103,11 +111,11 @@ def _roomy(values: Floats, margin: float) -> tuple[float, float]:
     return float(f"{low * step:.15g}"), float(f"{high * step:.15g}")
 
 
-def _beliefs(scene: Scene) -> list[dict[str, Any]]:
+def _beliefs(scene: AnyScene) -> list[dict[str, Any]]:
     return [belief.model_dump(mode="json", exclude_none=True) for belief in scene.beliefs]
 
 
-def _set_beliefs(scene: Scene, beliefs: list[dict[str, Any]]) -> Scene:
+def _set_beliefs(scene: Edited, beliefs: list[dict[str, Any]]) -> Edited:
     taken = {belief.get("id") for belief in beliefs}
     unused = (f"b{number}" for number in count(1) if f"b{number}" not in taken)
     return change(scene, beliefs=[belief | {"id": belief.get("id") or next(unused)} for belief in beliefs])

@@ -12,32 +12,41 @@ from priorpad.assets import ROOT
 from ..errors import InputError, quote, suggest
 from ..tables import decode, read_bytes
 from .resolve import resolve
+from .resolve_simulator import resolve_simulator
 from .schema import FORMAT_VERSION, Data, Scene
+from .simulator import SimulatorScene
 from .validate import validate
 
-SceneSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Scene
+AnyScene: TypeAlias = Scene | SimulatorScene
+SceneSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | AnyScene
+
+_KINDS: dict[str, type[AnyScene]] = {"network": Scene, "simulator": SimulatorScene}
 
 
 def builtin_scenes() -> dict[str, Path]:
     return {path.stem: path for path in sorted((ROOT / "scenes").glob("*.json"))}
 
 
-def load(source: SceneSource) -> Scene:
+def load(source: SceneSource) -> AnyScene:
     """A resolved scene from the user's own file, built-in name or object. It may name a data file."""
     folder = Path.cwd()
     if isinstance(source, str | os.PathLike):
         path = _locate(os.fspath(source))
         source, folder = _parse_json(read_bytes(path)), path.parent
-    scene = source if isinstance(source, Scene) else _validate(source)
+    scene = source if isinstance(source, AnyScene) else _validate(source)
+    if isinstance(scene, SimulatorScene):
+        return resolve_simulator(scene)
     if scene.data is not None and scene.data.file is not None:
         file = (folder / scene.data.file).absolute()
         scene = scene.model_copy(update={"data": Data(file=str(file))})
     return resolve(scene)
 
 
-def load_untrusted(source: bytes | Mapping[str, Any]) -> Scene:
+def load_untrusted(source: bytes | Mapping[str, Any]) -> AnyScene:
     """A resolved scene from a visitor. It cannot name a file on the server."""
     scene = _validate(_parse_json(source) if isinstance(source, bytes) else source)
+    if isinstance(scene, SimulatorScene):
+        return resolve_simulator(scene)
     if scene.data is not None and scene.data.file is not None:
         raise InputError(
             "data.file: a scene opened on the page cannot name a file. "
@@ -46,7 +55,7 @@ def load_untrusted(source: bytes | Mapping[str, Any]) -> Scene:
     return resolve(scene)
 
 
-def dumps(scene: Scene) -> str:
+def dumps(scene: AnyScene) -> str:
     """JSON that is pleasant to read: one line for each key, belief and row."""
 
     def write(value: Any, indent: str) -> str:
@@ -72,7 +81,7 @@ def _locate(name: str) -> Path:
     return Path(name)
 
 
-def _validate(document: Any) -> Scene:
+def _validate(document: Any) -> AnyScene:
     if isinstance(document, Mapping):
         document = dict(document)
         version = document.get("priorpad")
@@ -82,6 +91,10 @@ def _validate(document: Any) -> Scene:
                 f"priorpad: the scene has format version {version}, but this priorpad reads "
                 f"up to version {FORMAT_VERSION}. Upgrade priorpad to open it."
             )
+        kind = document.get("kind", "simulator" if "simulator" in document else "network")
+        if not isinstance(kind, str) or kind not in _KINDS:
+            raise InputError(f"kind: {quote(kind)} is not available. {suggest(str(kind), _KINDS)}")
+        return validate(_KINDS[kind], document)
     return validate(Scene, document)
 
 

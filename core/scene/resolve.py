@@ -1,11 +1,12 @@
 """Check a scene as a whole and fill in the defaults that shape its prior."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from .. import formula, limits
 from ..arrays import Floats
 from ..errors import InputError, at, quote, suggest
-from .beliefs import Belief, Shape, region_parts
+from .beliefs import Belief, Region, Shape, region_parts
 from .dataset import Dataset, load_dataset
 from .fields import Span
 from .schema import Activation, Input, Output, Scene
@@ -37,28 +38,24 @@ def default_smoothing(scene: Scene) -> float:
 
 def resolve(scene: Scene) -> Scene:
     """The scene with its defaults written out. Resolving it again changes nothing."""
-    _check_names(scene)
+    check_unique("inputs and output", [*scene.names, scene.output_name])
     _check_size(scene)
-    for index, belief in enumerate(scene.beliefs):
-        with at(f"beliefs[{index}].guide"):
-            _check_guide(belief, scene)
-        with at(f"beliefs[{index}].region"):
-            _check_region(belief, scene)
+    beliefs = resolve_beliefs(scene.beliefs, scene.names)
     data = load_dataset(scene)
     network = scene.network
     return scene.model_copy(
         update={
-            "inputs": tuple(_input(axis, data.x[:, i], i) for i, axis in enumerate(scene.inputs)),
+            "inputs": tuple(resolve_input(axis, data.x[:, i], i) for i, axis in enumerate(scene.inputs)),
             "output": _output(scene, data),
             "network": network.model_copy(
                 update={"smoothing": network.smoothing or default_smoothing(scene)}
             ),
-            "beliefs": tuple(_belief(belief, len(scene.inputs)) for belief in scene.beliefs),
+            "beliefs": beliefs,
         }
     )
 
 
-def _input(axis: Input, values: Floats, index: int) -> Input:
+def resolve_input(axis: Input, values: Floats, index: int) -> Input:
     if axis.range is not None:
         return axis
     with at(f"inputs[{index}]"):
@@ -89,18 +86,23 @@ def _span(values: Floats) -> Span:
     return low - margin, high + margin
 
 
-def _belief(belief: Belief, inputs: int) -> Belief:
-    if belief.strength is not None:
-        return belief
-    return belief.model_copy(update={"strength": firm_strength(belief.type, inputs)})
+def resolve_beliefs(beliefs: Sequence[Belief], names: Sequence[str]) -> tuple[Belief, ...]:
+    check_unique("beliefs' ids", [belief.id for belief in beliefs if belief.id is not None])
+    for index, belief in enumerate(beliefs):
+        with at(f"beliefs[{index}].guide"):
+            _check_guide(belief, names)
+        with at(f"beliefs[{index}].region"):
+            check_region(belief.region, names, "input")
+    return tuple(
+        b.model_copy(update={"strength": firm_strength(b.type, len(names))}) if b.strength is None else b
+        for b in beliefs
+    )
 
 
-def _check_names(scene: Scene) -> None:
-    ids = [belief.id for belief in scene.beliefs if belief.id is not None]
-    for place, names in [("inputs and output", [*scene.names, scene.output_name]), ("beliefs' ids", ids)]:
-        for name in names:
-            if names.count(name) > 1:
-                raise InputError(f"{place}: the name {quote(name)} is used twice.")
+def check_unique(place: str, names: Sequence[str]) -> None:
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"{place}: the name {quote(name)} is used twice.")
 
 
 def _check_size(scene: Scene) -> None:
@@ -119,25 +121,30 @@ def _check_size(scene: Scene) -> None:
         )
 
 
-def _check_guide(belief: Belief, scene: Scene) -> None:
+def _check_guide(belief: Belief, names: Sequence[str]) -> None:
     if isinstance(belief.guide, str):
-        formula.parse(belief.guide, scene.names)
-    elif belief.curve is not None and len(scene.inputs) != 1:
+        formula.parse(belief.guide, names)
+    elif belief.curve is not None and len(names) != 1:
         raise InputError("a curve needs a scene with one input; use strokes for two.")
     elif belief.curve is not None and belief.type != "monotone":
         raise InputError('a curve is for "monotone" only; its level stretches are flat already.')
-    elif belief.strokes is not None and len(scene.inputs) != 2:
+    elif belief.strokes is not None and len(names) != 2:
         raise InputError("strokes need a scene with two inputs; use a curve for one.")
 
 
-def _check_region(belief: Belief, scene: Scene) -> None:
-    for part in region_parts(belief.region):
+def check_region(region: Region | None, names: Sequence[str], axis: str) -> None:
+    """`axis` is the word for what `names` name."""
+    for part in region_parts(region):
         if not isinstance(part, Shape):
             continue
         if part.where is not None:
-            formula.parse(part.where, scene.names)
-        if part.polygon is not None and len(scene.inputs) != 2:
-            raise InputError("a polygon needs a scene with two inputs; use a box for one.")
-        for name in part.box or ():
-            if name not in scene.names:
-                raise InputError(f"{quote(name)} is not an input. {suggest(name, scene.names)}")
+            formula.parse(part.where, names)
+        if part.polygon is not None and len(names) < 2:
+            raise InputError(f"a polygon needs a scene with two {axis}s; use a box for one.")
+        if part.polygon is not None and len(names) > 2 and part.axes is None:
+            raise InputError(f'with {len(names)} {axis}s, a polygon has to name its two "axes".')
+        if part.axes is not None and (part.polygon is None or part.axes[0] == part.axes[1]):
+            raise InputError('"axes" names the two different axes of a polygon.')
+        for name in [*(part.box or ()), *(part.axes or ())]:
+            if name not in names:
+                raise InputError(f"there is no {axis} {quote(name)}. {suggest(name, names)}")

@@ -55,20 +55,14 @@ class Inference(Part):
     target_acceptance: Annotated[Number, within(0.5, 0.99)] = 0.8
 
 
-class Scene(Part):
-    """Everything on screen, in the user's own units."""
+class Document(Part):
+    """What every kind of scene has."""
 
     priorpad: Whole = FORMAT_VERSION
-    kind: Literal["network"] = "network"
+    kind: str
     title: ShortText | None = None
     note: Note | None = None
     seed: Seed = 0
-    inputs: Annotated[tuple[Input, ...], Field(min_length=1, max_length=2)]
-    output: Output = Output()
-    network: Network = Network()
-    beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS)] = ()
-    data: Data | None = None
-    inference: Inference = Inference()
 
     @field_validator("priorpad")
     @classmethod
@@ -77,6 +71,22 @@ class Scene(Part):
             raise ValueError(f"this priorpad reads format version {FORMAT_VERSION}, not {version}.")
         return version
 
+    def to_dict(self) -> dict[str, Any]:
+        """The scene as plain JSON values."""
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+class Scene(Document):
+    """A network scene: everything on the sketch page, in the user's own units."""
+
+    kind: Literal["network"] = "network"
+    inputs: Annotated[tuple[Input, ...], Field(min_length=1, max_length=2)]
+    output: Output = Output()
+    network: Network = Network()
+    beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS)] = ()
+    data: Data | None = None
+    inference: Inference = Inference()
+
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(axis.name for axis in self.inputs)
@@ -84,6 +94,11 @@ class Scene(Part):
     @property
     def output_name(self) -> str:
         return self.output.name or next(name for name in ("y", "z", "f") if name not in self.names)
+
+    @property
+    def subject(self) -> str:
+        """What beliefs are about, in words."""
+        return self.output_name if self.output.classes is None else f"the chance of {self.output.classes[1]}"
 
     @property
     def ranges(self) -> tuple[Span, ...]:
@@ -98,7 +113,3 @@ class Scene(Part):
     @property
     def classifies(self) -> bool:
         return self.output.type == "classification"
-
-    def to_dict(self) -> dict[str, Any]:
-        """The scene as plain JSON values."""
-        return self.model_dump(mode="json", exclude_none=True)

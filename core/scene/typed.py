@@ -1,35 +1,34 @@
 """Guides and regions as one line of text each, so that whatever can be drawn can be typed."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from .. import formula
 from ..errors import InputError
 from ..formula import Call, Node
-from .beliefs import Belief, Shape
-from .schema import Scene
+from .beliefs import Belief, Region, Shape, written
 
 
 def guide_text(belief: Belief) -> str:
     return belief.guide if isinstance(belief.guide, str) else json.dumps(belief.curve or belief.strokes)
 
 
-def read_guide(text: str, scene: Scene) -> Any:
+def read_guide(text: str, inputs: int) -> Any:
     """A formula, or points in brackets: a curve for one input, one or more strokes for two."""
     if not text.lstrip().startswith("["):
         return text.strip()
     points = _points(text)
-    if len(scene.inputs) == 1:
+    if inputs == 1:
         return {"curve": points}
     return {"strokes": points if "".join(text.split()).startswith("[[[") else [points]}
 
 
-def region_text(belief: Belief) -> str:
-    region = belief.region
+def region_text(region: Region | None) -> str:
     if region is None or isinstance(region, str):
         return region or ""
-    if not isinstance(region, Shape):
-        return json.dumps(belief.model_dump(mode="json", exclude_none=True)["region"], ensure_ascii=False)
+    if not isinstance(region, Shape) or region.axes:
+        return json.dumps(written(region), ensure_ascii=False)
     if region.box is not None:
         spans = region.box.items()
         return " and ".join(
@@ -38,17 +37,17 @@ def region_text(belief: Belief) -> str:
     return region.where or json.dumps(region.polygon)
 
 
-def read_region(text: str, scene: Scene) -> Any:
+def read_region(text: str, names: Sequence[str], ranges: Sequence[tuple[float, float]]) -> Any:
     """Nothing, "data", a lasso's points, a region as a scene writes it, or a condition."""
     text = text.strip()
     if text in ("", "data"):
         return text or None
     if text[0] in "[{":
-        written = _points(text)
-        return {"polygon": written} if "".join(text.split()).startswith("[[") else written
+        given = _points(text)
+        return {"polygon": given} if "".join(text.split()).startswith("[[") else given
     # A condition that is a box is stored as one, which gives it handles on the pad.
-    box = {name: list(span) for name, span in zip(scene.names, scene.ranges, strict=True)}
-    named = _narrow(box, formula.parse(text, scene.names))
+    box = {name: list(span) for name, span in zip(names, ranges, strict=True)}
+    named = _narrow(box, formula.parse(text, names))
     if named and all(low < high for low, high in box.values()):
         return {"box": {name: span for name, span in box.items() if name in named}}
     return {"where": text}

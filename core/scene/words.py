@@ -3,10 +3,10 @@
 from .. import formula
 from ..formula import Call
 from .beliefs import Belief, RegionPart, Shape, region_parts
-from .schema import Scene
+from .files import AnyScene
 
 
-def along_axis(belief: Belief, scene: Scene) -> tuple[str, int] | None:
+def along_axis(belief: Belief, scene: AnyScene) -> tuple[str, int] | None:
     """The input and the sign, where the guide is just an input or its negative."""
     if not isinstance(belief.guide, str):
         return None
@@ -18,19 +18,16 @@ def along_axis(belief: Belief, scene: Scene) -> tuple[str, int] | None:
     return None
 
 
-def describe(belief: Belief, scene: Scene) -> str:
-    subject = scene.output_name
-    if scene.output.classes is not None:
-        subject = f"the chance of {scene.output.classes[1]}"
+def describe(belief: Belief, scene: AnyScene) -> str:
     parts = " or ".join(_place(part, scene) for part in region_parts(belief.region))
-    return f"{subject} {_claim(belief, scene)}" + (f" {parts}" if parts else "")
+    return f"{scene.subject} {_claim(belief, scene)}" + (f" {parts}" if parts else "")
 
 
 def number(value: float) -> str:
     return f"{value + 0:,.10g}" if abs(value) >= 1e4 else f"{value + 0:.10g}"
 
 
-def _claim(belief: Belief, scene: Scene) -> str:
+def _claim(belief: Belief, scene: AnyScene) -> str:
     invariant = belief.type == "invariant"
     if belief.curve is not None:
         return "rises and falls as the drawn curve does"
@@ -44,7 +41,7 @@ def _claim(belief: Belief, scene: Scene) -> str:
     return verb if named_by_region else f"{verb} with {name}"
 
 
-def _place(part: RegionPart, scene: Scene) -> str:
+def _place(part: RegionPart, scene: AnyScene) -> str:
     if isinstance(part, str):
         return "at the data"
     if part.box is None:

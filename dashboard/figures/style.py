@@ -94,7 +94,7 @@ def axis(palette: Palette, title: str, span: Sequence[float] | None = None, **mo
     """With a span, the axis holds still whatever is drawn on it."""
     frame = {"showline": True, "mirror": True, "linecolor": tint(palette.ink, 0.35), "zeroline": False}
     ticks = {"ticks": "outside", "ticklen": 4, "tickcolor": tint(palette.ink, 0.35), "exponentformat": "SI"}
-    held = {} if span is None else {"range": list(span)}
+    held = {"autorange": True} if span is None else {"range": list(span)}
     text = {"title": {"text": title, "standoff": 8}}
     return (
         text | frame | ticks | held | {"type": "linear", "gridcolor": palette.grid, "fixedrange": True} | more
@@ -110,7 +110,6 @@ def layout(palette: Palette, **more: Any) -> dict[str, Any]:
         "margin": {"l": 68, "r": 14, "t": 34, "b": 52, "autoexpand": False},
         "showlegend": True,
         "legend": {"orientation": "h", "x": 0, "y": 1.005, "yanchor": "bottom", "font": {"size": 14}},
-        "uirevision": "still",
     } | more
 
 

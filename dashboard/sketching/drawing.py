@@ -5,21 +5,19 @@ import numpy as np
 from priorpad.core.arrays import Floats
 from priorpad.core.errors import InputError
 from priorpad.core.formula import spell
-from priorpad.core.scene import Belief, Scene, Shape, edits, region_parts
+from priorpad.core.scene import Belief, Scene, Shape, edits, region_parts, written
 
+from ..sheet import SHORTEST, Sheet, length, require_width, steadied
 from . import shapes
-from .geometry import Sheet, length, resample, steadied
 
 # In scaled units, where an axis is 2 long.
-_SHORTEST = 0.04
 _SNAP = 0.03
 _LEVEL_HEIGHT = 0.1
 
 
 def span(scene: Scene, claim: str, path: Floats) -> Scene:
     """Ends snap to the axis's ends and to other spans, so that neighbours meet exactly."""
-    if abs(path[-1, 0] - path[0, 0]) < _SHORTEST:
-        raise InputError("A span needs some width: press, drag sideways across the plot, then let go.")
+    require_width(path)
     sheet, name = Sheet.of(scene), scene.names[0]
     parts = [part for belief in scene.beliefs for part in region_parts(belief.region)]
     edges = [*scene.ranges[0], *(end for p in parts if isinstance(p, Shape) and p.box for end in p.box[name])]
@@ -39,11 +37,11 @@ def span(scene: Scene, claim: str, path: Floats) -> Scene:
 
 
 def curve(scene: Scene, path: Floats) -> Scene:
-    if np.ptp(path[:, 0]) < 2 * _SHORTEST:
+    if np.ptp(path[:, 0]) < 2 * SHORTEST:
         raise InputError("A curve needs some width: press and draw it from one side to the other.")
     path = path if path[-1, 0] > path[0, 0] else path[::-1]
     onward = path[path[:, 0] >= np.maximum.accumulate(path[:, 0])]
-    if np.ptp(onward[:, 0]) < 2 * _SHORTEST or length(onward) < 0.7 * length(path):
+    if np.ptp(onward[:, 0]) < 2 * SHORTEST or length(onward) < 0.7 * length(path):
         raise InputError(
             "A curve has one height at each place: draw it across the plot without turning back."
         )
@@ -58,7 +56,7 @@ def curve(scene: Scene, path: Floats) -> Scene:
 
 def stroke(scene: Scene, belief_type: str, path: Floats, selected: Belief | None) -> Scene:
     """It joins the selected belief, if that is drawn with the same tool."""
-    if length(path) < 2 * _SHORTEST:
+    if length(path) < 2 * SHORTEST:
         raise InputError("A stroke needs a direction: press and drag along the way you mean.")
     points = Sheet.of(scene).write(steadied(path, 0.06))
     if selected is not None and selected.id and selected.type == belief_type and selected.strokes:
@@ -69,19 +67,5 @@ def stroke(scene: Scene, belief_type: str, path: Floats, selected: Belief | None
 def region(scene: Scene, kind: str, path: Floats, belief: Belief | None, *, add: bool) -> Scene:
     if belief is None:
         raise InputError("A region confines a belief. Draw a stroke or type a guide first.")
-    sheet = Sheet.of(scene)
-    if kind == "box":
-        if np.abs(path[-1] - path[0]).min() < _SHORTEST:
-            raise InputError("A box needs width and height: drag from one corner to the opposite one.")
-        part = shapes.box(scene, sheet.write(path[[0, -1]]))
-    else:
-        if _thinnest(path) < _SHORTEST:
-            raise InputError("A lasso needs to enclose an area: draw a loop around it.")
-        part = {"polygon": sheet.write(resample(path, min(0.06, length(path) / 8), most=60))}
-    return shapes.set_region(scene, belief, [*(shapes.written_region(belief) if add else []), part])
-
-
-def _thinnest(path: Floats) -> float:
-    """The width of a path across its main direction."""
-    centred = path - path.mean(axis=0)
-    return float(np.ptp(centred @ np.linalg.eigh(centred.T @ centred)[1][:, 0]))
+    part = Sheet.of(scene).enclosure(scene.names, kind, path)
+    return shapes.set_region(scene, belief, [*(written(belief.region) if add else []), part])

@@ -8,9 +8,9 @@ import numpy as np
 from priorpad.core.errors import InputError
 from priorpad.core.scene import Belief, Scene
 
-from ..workspace import Workspace
+from ..sheet import Sheet
 from . import drawing, points, shapes
-from .geometry import Sheet
+from .workspace import Workspace
 
 
 def handle(workspace: Workspace, event: Mapping[str, Any]) -> None:

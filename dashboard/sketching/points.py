@@ -10,7 +10,7 @@ from priorpad.core.bnn.model import Model
 from priorpad.core.errors import InputError
 from priorpad.core.scene import Scene, edits
 
-from .geometry import Sheet, resample
+from ..sheet import Sheet, resample
 from .shapes import data_points
 
 

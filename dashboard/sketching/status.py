@@ -6,7 +6,7 @@ from priorpad.core.bnn.model import Model
 from priorpad.core.bnn.result import Result
 
 from ..jobs import Job
-from ..lines import Line
+from ..lines import FAILED, Line
 
 _MEANING = {
     1: f"moves the wrong way by under {holds.SETBACK:.0%} of the output's range, "
@@ -34,7 +34,7 @@ def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
 def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
     """The verdict covers the prior and the posterior; the figures are those of the one that is shown."""
     if job.failed:
-        return Line("The run failed, and the server's log says why. Undo the last change to go on.", "bad")
+        return FAILED
     draws = result.distributions.get(shown) if result else None
     if result is None or draws is None or not draws.iterations:
         return Line("paused" if job.paused else "starting (a new network shape compiles first)", "busy")

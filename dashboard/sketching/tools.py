@@ -5,22 +5,8 @@ from typing import Any
 from priorpad.core.scene import Scene
 
 from ..figures.style import Palette
-from ..workspace import Workspace
-
-
-def tool(
-    name: str, label: str, key: str, gesture: str, colour: str, hint: str, **more: Any
-) -> dict[str, Any]:
-    """`gesture` is how the browser follows the pen; `name` picks the icon and comes back in the event."""
-    return {
-        "name": name,
-        "label": label,
-        "key": key,
-        "gesture": gesture,
-        "colour": colour,
-        "hint": hint,
-        **more,
-    }
+from ..tool import tool
+from .workspace import Workspace
 
 
 def tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:

@@ -6,12 +6,12 @@ import streamlit as st
 
 from priorpad.core import formula
 from priorpad.core.errors import InputError, at
-from priorpad.core.scene import Belief, Scene, edits, typed
+from priorpad.core.scene import AnyScene, Belief, edits, typed
 from priorpad.core.scene.resolve import firm_strength
 from priorpad.core.scene.words import along_axis
 
 from .. import state
-from ..workspace import Workspace
+from ..editor import AnyEditor
 from .widgets import fingerprint, refusal
 
 _RISES, _FALLS, _CONSTANT = _CLAIMS = ("rises with", "falls with", "does not change with")
@@ -25,7 +25,7 @@ _REGION_HELP = (
 )
 
 
-def belief_form(workspace: Workspace, belief: Belief | None = None) -> None:
+def belief_form(workspace: AnyEditor, belief: Belief | None = None) -> None:
     scene = workspace.scene
     claim, guide, region = (
         (_RISES, formula.spell(scene.names[0]), "") if belief is None else _shown(belief, scene)
@@ -46,23 +46,23 @@ def belief_form(workspace: Workspace, belief: Belief | None = None) -> None:
         )
 
 
-def _shown(belief: Belief, scene: Scene) -> tuple[str, str, str]:
+def _shown(belief: Belief, scene: AnyScene) -> tuple[str, str, str]:
     name, sign = along_axis(belief, scene) or ("", 1)
     if belief.type == "monotone" and sign < 0:
-        return _FALLS, formula.spell(name), typed.region_text(belief)
+        return _FALLS, formula.spell(name), typed.region_text(belief.region)
     return (
         _RISES if belief.type == "monotone" else _CONSTANT,
         typed.guide_text(belief),
-        typed.region_text(belief),
+        typed.region_text(belief.region),
     )
 
 
-def _submit(scene: Scene, belief: Belief | None, key: str) -> Scene:
+def _submit(scene: AnyScene, belief: Belief | None, key: str) -> AnyScene:
     claim, guide_text, region_text, note = (
         state.widget(f"{key}:{f}") for f in ("claim", "guide", "region", "note")
     )
     with at("guide"):
-        guide = typed.read_guide(guide_text, scene)
+        guide = typed.read_guide(guide_text, len(scene.names))
         if isinstance(guide, str):
             bare = isinstance(formula.parse(guide, scene.names), str)
             guide = guide if claim != _FALLS else f"-{guide}" if bare else f"-({guide})"
@@ -71,7 +71,7 @@ def _submit(scene: Scene, belief: Belief | None, key: str) -> Scene:
                 f'points carry their own direction. Choose "{_RISES}", and list them the way it rises.'
             )
     with at("region"):
-        region = typed.read_region(region_text, scene)
+        region = typed.read_region(region_text, scene.names, scene.ranges)
     belief_type = "invariant" if claim == _CONSTANT else "monotone"
     values: dict[str, Any] = {"type": belief_type, "guide": guide, "region": region, "note": note or None}
     if belief is None or belief.id is None:

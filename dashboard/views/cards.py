@@ -10,9 +10,9 @@ from priorpad.core.scene.resolve import firm_strength
 from priorpad.core.scene.words import describe
 
 from .. import state
-from ..workspace import Workspace
+from ..editor import AnyEditor
 from .belief_form import belief_form
-from .widgets import fingerprint, row, say, slot
+from .widgets import fingerprint, heading, row, say, slot
 
 # As multiples of the default strength.
 _STEPS = {
@@ -26,15 +26,15 @@ _STEPS = {
 }
 
 
-def cards(workspace: Workspace) -> None:
-    st.html('<h2 class="pp-heading">Beliefs</h2>')
+def cards(workspace: AnyEditor, invitation: str) -> None:
+    heading("Beliefs")
     if not workspace.scene.beliefs:
-        say("None yet. Draw one on the plot, or type one below.", "aside")
+        say(f"None yet. {invitation}", "aside")
     for number, belief in enumerate(workspace.scene.beliefs, start=1):
         _card(workspace, belief, number)
 
 
-def _card(workspace: Workspace, belief: Belief, number: int) -> None:
+def _card(workspace: AnyEditor, belief: Belief, number: int) -> None:
     belief_id = belief.id or ""
     key = fingerprint(belief_id)
 

@@ -9,7 +9,7 @@ from priorpad.core.scene import edits
 from priorpad.core.tables import Table, read_table
 
 from .. import state
-from ..workspace import Workspace
+from ..sketching.workspace import Workspace
 from .widgets import fingerprint, refusal, row, say
 
 _TYPES = {"regression": "a number", "classification": "one of two classes"}

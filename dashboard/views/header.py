@@ -1,29 +1,34 @@
-"""The top line: examples, undo and redo, open and save."""
+"""The top line: pages, examples, undo and redo, open and save."""
 
 import json
 import re
+from collections.abc import Callable
 from functools import cache
 
 import streamlit as st
 
+from priorpad.core.errors import InputError
 from priorpad.core.scene import builtin_scenes, dumps, load, load_untrusted
 
 from .. import state
-from ..workspace import Workspace
+from ..editor import AnyEditor
 from .widgets import refusal, row, say
 
-_FIRST = ("cars", "penguins", "enzyme", "valley", "rings")
+# Real data first, then the rest of each kind of scene.
+_FIRST = ("cars", "penguins", "enzyme", "valley", "circles", "flat-1d", "gaussian-2d", "ma2", "two-moons")
 
 
-def header(workspace: Workspace) -> None:
+def header(workspace: AnyEditor, links: Callable[[], None]) -> None:
     scene = workspace.scene
+    examples = _examples(scene.kind)
     with row(key="header", wrap=True):
         st.html('<h1 class="pp-brand">priorpad</h1>', width="content")
+        links()
         say(" · ".join(filter(None, [scene.title, scene.note])), "subtitle")
         st.menu_button(
             "Examples",
-            list(_examples()),
-            format_func=_examples().__getitem__,
+            list(examples),
+            format_func=examples.__getitem__,
             key="example",
             icon=":material/auto_awesome_mosaic:",
             on_click=lambda: workspace.open(lambda: load(builtin_scenes()[state.widget("example")])),
@@ -47,15 +52,16 @@ def header(workspace: Workspace) -> None:
 
 
 @cache
-def _examples() -> dict[str, str]:
-    """Built-in scenes' titles by name: real data first, blank pads last."""
+def _examples(kind: str) -> dict[str, str]:
+    """Built-in scenes' titles by name."""
     files = builtin_scenes()
-    return {
-        name: json.loads(files[name].read_bytes())["title"]
-        for name in dict.fromkeys([*_FIRST, *sorted(files)])
-    }
+    scenes = {name: json.loads(files[name].read_bytes()) for name in [*_FIRST, *files]}
+    return {name: scene["title"] for name, scene in scenes.items() if scene["kind"] == kind}
 
 
-def _open(workspace: Workspace) -> None:
+def _open(workspace: AnyEditor) -> None:
     if (file := state.widget("scene_file")) is not None:
-        workspace.open(lambda: load_untrusted(file.getvalue()), "open")
+        try:
+            workspace.notice = state.open_scene(load_untrusted(file.getvalue()), "open")
+        except InputError as error:
+            workspace.refuse(error, "open")

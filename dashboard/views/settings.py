@@ -10,8 +10,8 @@ from priorpad.core.errors import InputError
 from priorpad.core.scene import Scene, edits
 
 from .. import state
-from ..workspace import Workspace
-from .widgets import fingerprint, refusal, row
+from ..sketching.workspace import Workspace
+from .widgets import fingerprint, refusal, row, seed_input, setting
 
 _FIELDS = ("name", "unit", "from", "to")
 
@@ -60,7 +60,7 @@ def network_panel(workspace: Workspace) -> None:
         ["tanh", "rbf", "softplus"],
         required=True,
         help="tanh makes steps, RBF makes bumps, softplus makes bends.",
-        **_setting(workspace, "network", "activation"),
+        **setting(workspace, "network", "activation"),
     )
     st.slider(
         "Wiggle",
@@ -68,7 +68,7 @@ def network_panel(workspace: Workspace) -> None:
         5.0,
         step=0.1,
         help="How quickly draws vary.",
-        **_setting(workspace, "network", "wiggle"),
+        **setting(workspace, "network", "wiggle"),
     )
     st.text_input(
         "Units in each hidden layer",
@@ -80,7 +80,7 @@ def network_panel(workspace: Workspace) -> None:
         format="%g",
         step=0.01,
         help="Slopes well below δ count as no slope. Smaller is stricter, and slower to sample.",
-        **_setting(workspace, "network", "smoothing"),
+        **setting(workspace, "network", "smoothing"),
     )
     st.number_input(
         "One σ for all weights",
@@ -88,7 +88,7 @@ def network_panel(workspace: Workspace) -> None:
         format="%g",
         placeholder="scaled to the output's range",
         help="The paper's prior. It takes the place of Wiggle.",
-        **_setting(workspace, "network", "weight_sd"),
+        **setting(workspace, "network", "weight_sd"),
     )
     st.segmented_control(
         "The network sees",
@@ -96,13 +96,13 @@ def network_panel(workspace: Workspace) -> None:
         format_func=lambda units: f"{units} units",
         required=True,
         help="Scaled maps each range to [−1, 1], so that units do not matter. The paper uses raw.",
-        **_setting(workspace, "network", "units"),
+        **setting(workspace, "network", "units"),
     )
 
 
 def sampler_panel(workspace: Workspace) -> None:
     def whole(label: str, name: str, tip: str, **more: Any) -> None:
-        st.number_input(label, step=1, help=tip, **more, **_setting(workspace, "inference", name))
+        st.number_input(label, step=1, help=tip, **more, **setting(workspace, "inference", name))
 
     refusal(workspace, "inference")
     automatic = {"value": None, "placeholder": "automatic"}
@@ -115,26 +115,9 @@ def sampler_panel(workspace: Workspace) -> None:
         0.5,
         0.99,
         help="Higher takes smaller, safer steps. The paper uses 0.7.",
-        **_setting(workspace, "inference", "target_acceptance"),
+        **setting(workspace, "inference", "target_acceptance"),
     )
-    st.number_input(
-        "Seed",
-        step=1,
-        help="The same scene and seed give the same numbers.",
-        **state.bind(
-            "seed",
-            workspace.scene.seed,
-            lambda seed: workspace.edit(lambda scene: edits.change(scene, seed=seed), "inference"),
-        ),
-    )
-
-
-def _setting(workspace: Workspace, part: str, name: str) -> dict[str, Any]:
-    return state.bind(
-        f"{part}.{name}",
-        getattr(getattr(workspace.scene, part), name),
-        lambda value: workspace.edit(lambda scene: edits.update(scene, part, **{name: value}), part),
-    )
+    seed_input(workspace)
 
 
 def _widths(text: str) -> list[int]:

@@ -11,7 +11,10 @@ from typing import Any
 
 import streamlit as st
 
-from ..workspace import Workspace
+from priorpad.core.scene import edits
+
+from .. import state
+from ..editor import AnyEditor
 
 
 def say(text: str, style: str = "plain") -> None:
@@ -20,15 +23,36 @@ def say(text: str, style: str = "plain") -> None:
     st.html(f'<div class="{classes}"{role}>{escape(text)}</div>')
 
 
+def heading(text: str) -> None:
+    st.html(f'<h2 class="pp-heading">{escape(text)}</h2>')
+
+
 def slot(name: str) -> None:
     """A place that the browser fills with live text from the channel."""
     st.html(f'<div data-slot="{name}"></div>')
 
 
-def refusal(workspace: Workspace, origin: str) -> None:
+def refusal(workspace: AnyEditor, origin: str) -> None:
     """Why the last edit from `origin` was refused, if it was."""
     if workspace.notice is not None and workspace.notice.origin == origin:
         say(workspace.notice.text, "refusal")
+
+
+def setting(workspace: AnyEditor, part: str, name: str) -> dict[str, Any]:
+    """Arguments that tie a widget to one key of a part of the scene."""
+    return state.bind(
+        f"{workspace.scene.kind}.{part}.{name}",
+        getattr(getattr(workspace.scene, part), name),
+        lambda value: workspace.edit(lambda scene: edits.update(scene, part, **{name: value}), part),
+    )
+
+
+def seed_input(workspace: AnyEditor) -> None:
+    def set_seed(seed: int) -> None:
+        workspace.edit(lambda scene: edits.change(scene, seed=seed), "inference")
+
+    tip = "The same scene and seed give the same numbers."
+    st.number_input("Seed", step=1, help=tip, **state.bind("seed", workspace.scene.seed, set_seed))
 
 
 def fingerprint(*values: Any) -> str:

@@ -11,13 +11,22 @@ if not (Path(__file__).parent / "core").is_dir():
 if TYPE_CHECKING:
     from priorpad.core.bnn.result import Result
     from priorpad.core.errors import InputError
+    from priorpad.core.romc.result import SimulatorResult
     from priorpad.core.run import run
-    from priorpad.core.scene import Scene, load
+    from priorpad.core.scene import Scene, SimulatorScene, load
 
-__all__ = ["InputError", "Result", "Scene", "load", "run"]
+__all__ = ["InputError", "Result", "Scene", "SimulatorResult", "SimulatorScene", "load", "run"]
 
 # Imported on first use, so that the command line answers without waiting for JAX.
-_HOMES = {"InputError": "errors", "Result": "bnn.result", "Scene": "scene", "load": "scene", "run": "run"}
+_HOMES = {
+    "InputError": "errors",
+    "Result": "bnn.result",
+    "Scene": "scene",
+    "SimulatorResult": "romc.result",
+    "SimulatorScene": "scene",
+    "load": "scene",
+    "run": "run",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,38 +1,70 @@
 """A run as the terminal shows it: progress on standard error, then a summary in words."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
 from priorpad.core.bnn.result import Result
+from priorpad.core.romc.result import SimulatorResult
+from priorpad.core.romc.words import answers, estimate
 from priorpad.core.run import prepare, stream
-from priorpad.core.scene import Scene
+from priorpad.core.scene import AnyScene
 
 
-def compute(scene: Scene) -> Result:
-    model, console, announced = prepare(scene), Console(stderr=True), ""
+def compute(scene: AnyScene) -> Result | SimulatorResult:
+    snapshots: Iterator[Result | SimulatorResult] = stream(prepare(scene))
+    console, announced = Console(stderr=True), ""
     with console.status("compiling") as status:
-        for result in stream(model):
-            progress = ", ".join(f"{name}: {draws.phase}" for name, draws in result.distributions.items())
+        for result in snapshots:
+            progress = _progress(result)
             if progress != announced and not console.is_terminal:
                 console.print(Text(progress))
             status.update(Text(announced := progress))
     return result
 
 
-def report(summary: dict[str, Any]) -> str:
-    lines = [f"{'Converged' if summary['converged'] else 'NOT CONVERGED'}. {summary['rows']} data rows."]
+def _progress(result: Result | SimulatorResult) -> str:
+    if isinstance(result, Result):
+        return ", ".join(f"{name}: {draws.phase}" for name, draws in result.distributions.items())
+    if result.done:
+        return f"comparing with {', '.join(result.baselines)}" if result.baselines else "sampled"
+    return "solving seeds" if result.epsilon is None else f"sampling regions at epsilon {result.epsilon:.3g}"
+
+
+def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
+    yield f"{summary['rows']} data rows."
     for name in ("prior", "posterior"):
         if summary[name] is not None:
-            lines.append(f"  {name:<10} {_sampling(summary[name], summary['chains'])}")
+            yield f"  {name:<10} {_sampling(summary[name], summary['chains'])}"
     if noise := summary["noise"]:
         low, high = noise["interval_90"]
-        lines.append(f"  {'noise':<10} {noise['median']:.3g} (90% between {low:.3g} and {high:.3g})")
+        yield f"  {'noise':<10} {noise['median']:.3g} (90% between {low:.3g} and {high:.3g})"
+
+
+def _simulator_lines(summary: dict[str, Any]) -> Iterator[str]:
+    yield (
+        f"{summary['accepted_seeds']:,} of {summary['seeds']:,} seeds within epsilon "
+        f"{summary['epsilon']:.3g}, ESS {summary['ess']:,.0f}, "
+        f"{summary['simulator_calls']:,} simulator calls."
+    )
+    for method, found in {"": summary, **summary["baselines"]}.items():
+        if method:
+            yield f"Compared with {method}, ESS {found['ess']:,.0f}:"
+        yield from (f"  {estimate(name, moments)}" for name, moments in (found["parameters"] or {}).items())
+        if found["divergence"]:
+            yield f"  total variation from the exact posterior {found['divergence']['total_variation']:.3f}"
+    yield from answers(summary["expectations"], summary["predictions"])
+
+
+def report(summary: dict[str, Any]) -> str:
+    first, *rest = (_network_lines if summary["scene"]["kind"] == "network" else _simulator_lines)(summary)
+    lines = [f"{'Converged' if summary['converged'] else 'NOT CONVERGED'}. {first}", *rest]
     for number, belief in enumerate(summary["beliefs"], start=1):
         lines.append(f"Belief {number}{'' if belief['enabled'] else ' (off)'}: {belief['words']}")
         for name in ("prior", "posterior"):
-            share, without = belief["holds"][name], belief["holds"][f"{name}_without_beliefs"]
+            share, without = belief["holds"].get(name), belief["holds"].get(f"{name}_without_beliefs")
             if share is not None:
                 aside = "" if without is None else f" ({without:.0%} without beliefs)"
                 lines.append(f"  holds in {share:.0%} of {name} draws{aside}")

@@ -16,7 +16,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 PATIENCE_MS = 120_000
-PLOT = '[data-surface="pad"]'
+PLOT = ".pp-pad .pp-plot"
 GRAPH = f"document.querySelector('{PLOT} .pp-graph')"
 SERVE = (sys.executable, "-m", "priorpad", "serve", "--no-browser", "--port")
 
@@ -156,6 +156,17 @@ class Visitor:
         for pixel in rest:
             self.page.mouse.move(*pixel, steps=steps)
         self.page.mouse.up()
+
+    def turn(self, dial, *shares, row=0.5):
+        """Drag over a dial, through these shares of its width."""
+        box = self.page.locator(f'[data-surface="{dial}"]').bounding_box()
+        first, *rest = [(box["x"] + share * box["width"], box["y"] + row * box["height"]) for share in shares]
+        self.page.mouse.move(*first)
+        self.page.mouse.down()
+        for pixel in rest:
+            self.page.mouse.move(*pixel, steps=8)
+        self.page.mouse.up()
+        self.page.wait_for_selector(f'[data-surface="{dial}"][data-waiting="0"]')
 
     def trace(self, meta, axis):
         """The numbers that Plotly has drawn for a trace."""

@@ -4,7 +4,7 @@ import pytest
 from priorpad import load
 from priorpad.dashboard.pad import Inbox
 from priorpad.dashboard.sketching.events import handle
-from priorpad.dashboard.workspace import Workspace
+from priorpad.dashboard.sketching.workspace import Workspace
 from tests.scenes import line, plane, rises, rows
 
 

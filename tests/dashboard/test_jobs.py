@@ -16,6 +16,16 @@ def test_a_newer_subject_retires_the_older_run_and_stop_ends_the_last():
     assert second.finished
 
 
+def test_coming_back_to_a_finished_run_stops_the_other_and_computes_nothing():
+    runner, subject = Runner(), object()
+    first = runner.follow(subject, lambda: [1], lambda: None)
+    first.wait(30)
+    other = runner.follow("another page", count, lambda: None)
+    assert runner.follow(subject, count, lambda: None) is first
+    other.wait(30)
+    assert other.finished
+
+
 def test_a_paused_job_holds_its_snapshot_until_resumed():
     go, seen = threading.Event(), threading.Event()
 

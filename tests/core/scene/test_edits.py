@@ -51,10 +51,10 @@ def test_a_bad_cell_is_named_by_its_line():
 )
 def test_whatever_is_drawn_can_be_typed(belief):
     scene = load(plane(belief))
-    guide = typed.read_guide(typed.guide_text(scene.beliefs[0]), scene)
-    region = typed.read_region(typed.region_text(scene.beliefs[0]), scene)
+    guide = typed.read_guide(typed.guide_text(scene.beliefs[0]), 2)
+    region = typed.read_region(typed.region_text(scene.beliefs[0].region), scene.names, scene.ranges)
     assert load(plane(rises(guide, region=region))) == scene
 
 
 def test_a_one_sided_condition_becomes_a_box():
-    assert typed.read_region("x >= 4", load(line())) == {"box": {"x": [4, 10]}}
+    assert typed.read_region("x >= 4", ["x"], [(0, 10)]) == {"box": {"x": [4, 10]}}

@@ -1,0 +1,1 @@
+"""Robust Optimisation Monte Carlo: posteriors for simulators that have no likelihood."""

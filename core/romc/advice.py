@@ -1,0 +1,92 @@
+"""What a ROMC run has to tell its user, in plain words."""
+
+import numpy as np
+
+from .state import State
+from .truth import has_likelihood
+
+LEAST_ESS = 200
+_METHODS = {
+    "classic": "One box for each seed misses mass where a region is split or curved.",
+    "omc": "Plain OMC lets one point stand for each region. That fails where the simulator is flat, "
+    "has several solutions, or has fewer outputs than parameters.",
+}
+
+
+def warnings(run: State) -> list[str]:
+    problem, inference = run.problem, run.scene.inference
+    found = list(problem.beliefs.conflicts)
+    if run.done:
+        found = (_nothing(run) or _too_little(run)) + found + _too_wide(run) + _rough_simulator(run)
+    if inference.method in _METHODS:
+        found.append(f"{_METHODS[inference.method]} For an answer to rely on, use the method romc.")
+    if "hmc" in inference.compare and not has_likelihood(problem):
+        found.append("There is no HMC to compare with, as this simulator's likelihood is not known.")
+    if "hmc" in run.baselines and not run.baselines["hmc"].facts["converged"]:
+        found.append("The HMC comparison has not converged, so do not rely on it.")
+    return found
+
+
+def _nothing(run: State) -> list[str]:
+    closest, sampled = float(run.distances.min()), any(len(group.points) for group in run.groups)
+    if not np.isfinite(closest):
+        return ["The simulator gave no finite output for any seed. Check its formulas against the prior."]
+    if not run.groups:
+        return [
+            f"No seed came within ε = {run.epsilon:.3g} of the observation; the closest reached "
+            f"{closest:.3g}. Raise ε, widen the prior, or check the observation."
+        ]
+    if not sampled and any(group.hits for group in run.groups):
+        return [
+            "The prior's region leaves out all parameters that match the observation. "
+            "Widen, move or remove it."
+        ]
+    if sampled and not len(run.posterior):
+        return [
+            "The beliefs rule out all parameters that match the observation. "
+            "Make them gentler, or switch one off."
+        ]
+    return []
+
+
+def _too_little(run: State) -> list[str]:
+    if run.ess >= LEAST_ESS:
+        return []
+    remedies = {
+        "more seeds": run.scene.inference.seeds is not None,
+        "more samples per region": run.sample_ess < run.seed_ess,
+        "a wider prior region": run.scene.prior_region is not None,
+        "gentler beliefs": run.problem.beliefs.imposed,
+        "a larger ε": True,
+    }
+    advice = ", or ".join(remedy for remedy, applies in remedies.items() if applies)
+    return [
+        f"The effective sample size is only {run.ess:.0f} ({LEAST_ESS} wanted), "
+        f"so do not rely on this posterior. Try {advice}."
+    ]
+
+
+def _too_wide(run: State) -> list[str]:
+    # A ball of radius ε adds a variance of ε²/(values + 2) to each output: here, a fifth of the noise's.
+    noticeable = run.noise_spread * np.sqrt((run.problem.setting.observed.size + 2) / 5)
+    if not run.groups or not 0 < noticeable <= (run.epsilon or 0):
+        return []
+    return [
+        f"ε = {run.epsilon:.3g} is large beside the simulator's noise ({run.noise_spread:.3g}), "
+        "so the posterior is wider than the true one. Lower ε. "
+        "If few seeds come closer, the model may not fit the observation."
+    ]
+
+
+def _rough_simulator(run: State) -> list[str]:
+    found = []
+    if run.undefined:
+        found.append(
+            f"{run.undefined:,} simulations gave NaN or infinity. They count as not matching the observation."
+        )
+    if np.isfinite(run.distances).any() and not any(batch.moved.any() for batch in run.batches):
+        found.append(
+            "The outputs have no slope in the parameters, so the optimiser cannot move and may miss regions. "
+            "Smooth the simulator's steps, or use more starts."
+        )
+    return found

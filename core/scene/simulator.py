@@ -1,0 +1,181 @@
+"""The simulator scene: what each key may hold. Checks that span several keys are in `resolve_simulator`."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+
+from priorpad.assets import ROOT
+
+from .. import limits
+from ..errors import quote, suggest
+from .beliefs import Belief, Region, json_type
+from .fields import Name, Number, Part, Point, ShortText, Span, Whole, within
+from .schema import Document, Input
+
+# A normal prior is cut this many standard deviations from its mean.
+NORMAL_REACH = 8
+
+
+@cache
+def builtin_simulators() -> dict[str, Mapping[str, Any]]:
+    """Each with its default `parameters` and `observed`, and its formulas unless it is written in code."""
+    return {path.stem: json.loads(path.read_bytes()) for path in sorted((ROOT / "simulators").glob("*.json"))}
+
+
+def _builtin_name(name: str) -> str:
+    spelled = name.replace("-", "_")
+    if spelled not in builtin_simulators():
+        raise ValueError(
+            f"there is no built-in simulator {quote(name)}. {suggest(name, builtin_simulators())}"
+        )
+    return spelled
+
+
+class Parameter(Part):
+    """With a uniform prior over `range`, or a `normal` one with this mean and standard deviation."""
+
+    name: Name
+    range: Span | None = None
+    normal: Point | None = None
+    unit: ShortText | None = None
+
+    @model_validator(mode="after")
+    def _one_prior(self) -> "Parameter":
+        if (self.range is None) == (self.normal is None):
+            raise ValueError(
+                "give exactly one of 'range' (a uniform prior) and 'normal' (mean and deviation)."
+            )
+        if self.normal is not None and not self.normal[1] > max(1e-12 * abs(self.normal[0]), 1e-100):
+            raise ValueError(
+                "the standard deviation in 'normal' must be above zero, and not lost beside the mean."
+            )
+        return self
+
+    def span(self, deviations: float = NORMAL_REACH) -> tuple[float, float]:
+        mean, deviation = self.normal or (0, 0)
+        return self.range or (mean - deviations * deviation, mean + deviations * deviation)
+
+
+_Count = Field(max_length=limits.NAMED_FORMULAS)
+_Formulas = Annotated[dict[Name, str], _Count]
+_Outputs = Annotated[
+    Annotated[tuple[str, ...], _Count, Tag("<list>")] | Annotated[_Formulas, Tag("<object>")],
+    Discriminator(json_type, custom_error_type="form", custom_error_message="give a list of formulas"),
+]
+
+
+class Simulator(Part):
+    builtin: Annotated[str, AfterValidator(_builtin_name)] | None = None
+    inputs: Annotated[tuple[Input, ...], Field(max_length=limits.SIMULATOR_INPUTS)] | None = None
+    noise: Annotated[dict[Name, Literal["normal", "uniform"]], _Count] | None = None
+    latents: _Formulas | None = None
+    outputs: _Outputs | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inputs_by_name(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(given.get("inputs"), list | tuple):
+            return given | {"inputs": [{"name": i} if isinstance(i, str) else i for i in given["inputs"]]}
+        return given
+
+    @model_validator(mode="after")
+    def _typed_or_builtin(self) -> "Simulator":
+        typed = self.inputs or self.noise or self.latents or self.outputs
+        if (self.builtin is not None and typed) or (self.builtin is None and not self.outputs):
+            raise ValueError("give either 'builtin' alone, or formulas in 'outputs'.")
+        return self
+
+    @property
+    def written_out(self) -> "Simulator":
+        """A built-in as formulas, where it has them."""
+        formulas = self.builtin and builtin_simulators()[self.builtin].get("simulator")
+        return Simulator.model_validate(formulas) if formulas else self
+
+    @property
+    def named_outputs(self) -> dict[str, str]:
+        """The formula for each output; empty text where the simulator is written in code."""
+        outputs = self.written_out.outputs
+        if outputs is None:
+            return dict.fromkeys(builtin_simulators()[str(self.builtin)]["outputs"], "")
+        if isinstance(outputs, dict):
+            return outputs
+        return {f"y{index}" if len(outputs) > 1 else "y": text for index, text in enumerate(outputs, start=1)}
+
+
+class Quantile(Part):
+    quantile: Annotated[Number, Field(gt=0, le=1)]
+
+
+def _number_or_part(value: Any) -> str:
+    return (
+        "<object>"
+        if isinstance(value, dict | Part)
+        else "<list>"
+        if isinstance(value, list | tuple)
+        else "<text>"
+    )
+
+
+_Epsilon = Annotated[
+    Annotated[Number, Field(gt=0), Tag("<text>")] | Annotated[Quantile, Tag("<object>")],
+    Discriminator(
+        _number_or_part, custom_error_type="form", custom_error_message="give a distance or a quantile"
+    ),
+]
+_Observation = Annotated[
+    Annotated[Number, Tag("<text>")]
+    | Annotated[tuple[Number, ...], Tag("<list>")]
+    | Annotated[dict[str, Number], Tag("<object>")],
+    Discriminator(_number_or_part),
+]
+
+
+class SimulatorInference(Part):
+    method: Literal["romc", "classic", "omc"] = "romc"
+    seeds: Annotated[Whole, within(1, limits.SEEDS)] | None = None
+    samples_per_region: Annotated[Whole, within(1, limits.SAMPLES_PER_REGION)] = 50
+    epsilon: _Epsilon | None = None
+    starts: Annotated[Whole, within(1, limits.STARTS)] = 8
+    compare: tuple[Literal["rejection", "hmc"], ...] = ()
+
+
+class SimulatorScene(Document):
+    """A simulator, a prior on its parameters and an observation."""
+
+    kind: Literal["simulator"] = "simulator"
+    parameters: Annotated[tuple[Parameter, ...], Field(max_length=limits.PARAMETERS)] = ()
+    simulator: Simulator
+    observed: Annotated[tuple[_Observation, ...], Field(max_length=limits.OBSERVED_VALUES)] = ()
+    prior_region: Region | None = None
+    beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS)] = ()
+    expectations: Annotated[tuple[str, ...], Field(max_length=limits.QUESTIONS)] = ()
+    predict_at: Annotated[tuple[dict[str, Number], ...], Field(max_length=limits.QUESTIONS)] = ()
+    inference: SimulatorInference = SimulatorInference()
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return self.simulator.written_out.inputs or ()
+
+    @property
+    def parameter_names(self) -> tuple[str, ...]:
+        return tuple(parameter.name for parameter in self.parameters)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those of the inputs, which beliefs refer to."""
+        return tuple(axis.name for axis in self.inputs)
+
+    @property
+    def ranges(self) -> tuple[Span, ...]:
+        return tuple(axis.range for axis in self.inputs if axis.range is not None)
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return tuple(self.simulator.named_outputs)
+
+    @property
+    def subject(self) -> str:
+        return f"mean {self.output_names[0]}"

@@ -1,0 +1,111 @@
+"""A simulator scene's parts as lines of text, for typing on the page."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError, at, quote
+from ..formula import spell
+from .resolve_simulator import observed_table
+from .simulator import Parameter, SimulatorScene
+
+_NAME = r"(?:`(?P<quoted>[^`]+)`|(?P<bare>[^\s`~=]+))\s*"
+_PAIR = r"(?P<first>[^,]+),(?P<second>[^)\]]+)[)\]]\s*(?P<unit>.*)"
+_FORMS = {
+    "parameters": (rf"~\s*(?P<kind>uniform|normal)\s*\({_PAIR}", "a ~ uniform(-2, 2) or b ~ normal(0, 0.5)"),
+    "noise": (r"~\s*(?P<kind>uniform|normal)", "u ~ normal or w ~ uniform"),
+    "inputs": (rf"\sin\s*\[{_PAIR}", "dose in [0, 400] mg"),
+    "latents": (r"=(?P<formula>.*)", "rate = exp(a + 0.1u)"),
+    "outputs": (r"=(?P<formula>.*)", "y = a^2 + 0.3u"),
+}
+
+
+def texts(scene: SimulatorScene) -> dict[str, str]:
+    """The text of each part, and of `observed`. A simulator written in code has no formulas."""
+    written = scene.simulator.written_out
+    lines = {
+        "parameters": [f"{spell(p.name)} ~ {_prior(p)} {p.unit or ''}" for p in scene.parameters],
+        "noise": [f"{spell(name)} ~ {kind}" for name, kind in (written.noise or {}).items()],
+        "inputs": [f"{spell(i.name)} in [{_listed(i.range or ())}] {i.unit or ''}" for i in scene.inputs],
+        "latents": [f"{spell(name)} = {text}" for name, text in (written.latents or {}).items()],
+        "outputs": [
+            f"{spell(name)} = {text}" for name, text in scene.simulator.named_outputs.items() if text
+        ],
+        "observed": [_listed(row) for row in np.hstack(observed_table(scene)).tolist()],
+    }
+    return {
+        part: "\n".join(" ".join(line.strip().splitlines()) for line in each) for part, each in lines.items()
+    }
+
+
+def read(scene: SimulatorScene, typed: Mapping[str, str]) -> dict[str, Any]:
+    """The scene's keys for these texts. A built-in stays one while its formulas are left as they are."""
+    changed = {part for part, text in texts(scene).items() if typed[part].strip() != text}
+    parameters = [
+        {
+            "name": name,
+            "range" if found["kind"] == "uniform" else "normal": _pair(found),
+            "unit": found["unit"] or None,
+        }
+        for name, found in _entries("parameters", typed)
+    ]
+    with at("observed"):
+        rows = [numbers(line) for line in typed["observed"].splitlines() if line.strip()]
+    for key, given in [("parameters", parameters), ("observed", rows)]:
+        if not given:
+            raise InputError(f"{key}: this cannot be empty.")
+    keys: dict[str, Any] = {"parameters": parameters, "observed": rows[0] if len(rows) == 1 else rows}
+    renamed = tuple(parameter["name"] for parameter in parameters) != scene.parameter_names
+    if changed - {"parameters", "observed"} or (renamed and typed["outputs"].strip()):
+        inputs = [
+            {"name": n, "range": _pair(f), "unit": f["unit"] or None} for n, f in _entries("inputs", typed)
+        ]
+        keys["simulator"] = {
+            "inputs": inputs or None,
+            "noise": {name: found["kind"] for name, found in _entries("noise", typed)} or None,
+            "latents": {name: found["formula"].strip() for name, found in _entries("latents", typed)} or None,
+            "outputs": {name: found["formula"].strip() for name, found in _entries("outputs", typed)},
+        }
+    return keys
+
+
+def numbers(line: str) -> list[float]:
+    return [_number(text) for text in re.split(r"\s*[,;]\s*|\s+", line.strip())]
+
+
+def _prior(parameter: Parameter) -> str:
+    return (
+        f"normal({_listed(parameter.normal)})"
+        if parameter.normal
+        else f"uniform({_listed(parameter.span())})"
+    )
+
+
+def _entries(part: str, typed: Mapping[str, str]) -> Iterator[tuple[str, re.Match[str]]]:
+    (form, example), seen = _FORMS[part], set()
+    for line in filter(None, map(str.strip, typed[part].splitlines())):
+        found = re.fullmatch(_NAME + form, line) if len(line) < 1_000 else None
+        if found is None:
+            raise InputError(f"{part}: cannot read {quote(line)}. Write one on each line, like {example}.")
+        if (name := found["quoted"] or found["bare"]) in seen:
+            raise InputError(f"{part}: the name {quote(name)} is used twice.")
+        seen.add(name)
+        yield name, found
+
+
+def _pair(found: re.Match[str]) -> list[float]:
+    with at(quote(found.string)):
+        return [_number(found["first"]), _number(found["second"])]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.replace("−", "-"))
+    except ValueError:
+        raise InputError(f"{quote(text.strip())} is not a number.") from None
+
+
+def _listed(values: Sequence[float]) -> str:
+    return ", ".join(repr(value).removesuffix(".0") for value in values)

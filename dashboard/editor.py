@@ -1,0 +1,100 @@
+"""A scene under edit: its history, and why an edit was refused. Knows no Streamlit."""
+
+import re
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from priorpad.core.errors import InputError
+from priorpad.core.scene import Belief, edits
+from priorpad.core.scene.edits import Edited
+
+UNDO_STEPS = 100
+
+Prepared = TypeVar("Prepared")
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Why an edit was refused, to be shown at the control that it came from."""
+
+    text: str
+    origin: str
+
+
+class Editor(Generic[Edited, Prepared]):
+    """`model` is the scene, checked and ready to run."""
+
+    def __init__(self, scene: Edited, prepare: Callable[[Edited], Prepared]) -> None:
+        self.scene = edits.self_contained(scene)
+        self.model = prepare(self.scene)
+        self.revision = 0
+        self.selected: str | None = None
+        self.notice: Notice | None = None
+        self._prepare = prepare
+        self._past: deque[Edited] = deque(maxlen=UNDO_STEPS)
+        self._future: list[Edited] = []
+        self._drag: object = None
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def belief(self, belief_id: str | None) -> Belief | None:
+        return next((belief for belief in self.scene.beliefs if belief.id == belief_id), None)
+
+    def edit(self, change: Callable[[Edited], Edited], origin: str = "pad", drag: object = None) -> None:
+        """Apply a change as one undo step, which the changes of one `drag` share.
+
+        A refused one leaves all as it was, and a notice.
+        """
+        try:
+            before, after = self.scene, change(self.scene)
+            if after != before:
+                continues = drag is not None and drag == self._drag
+                self._become(after)
+                self._past.extend([] if continues else [before])
+                self._future.clear()
+                self._drag = drag
+        except InputError as error:
+            self.refuse(error, origin)
+        else:
+            self.notice = None
+
+    def refuse(self, error: InputError, origin: str) -> None:
+        # The cards count from 1, and a sentence starts with a capital.
+        text = re.sub(r"^beliefs\[(\d+)]\.", lambda found: f"belief {int(found[1]) + 1}, ", str(error))
+        self.notice = Notice(text[:1].upper() + text[1:], origin)
+
+    def open(self, read: Callable[[], Edited], origin: str = "pad") -> None:
+        self.edit(lambda _: edits.self_contained(read()), origin)
+        if self.notice is None:
+            self._reset_view()
+
+    def undo(self) -> None:
+        if self._past:
+            self._future.append(self.scene)
+            self._become(self._past.pop())
+
+    def redo(self) -> None:
+        if self._future:
+            self._past.append(self.scene)
+            self._become(self._future.pop())
+
+    def _reset_view(self) -> None:
+        self.selected = None
+
+    def _become(self, scene: Edited) -> None:
+        self.model, self.scene = self._prepare(scene), scene
+        self.revision += 1
+        self.notice = self._drag = None
+        if self.belief(self.selected) is None:
+            self.selected = None
+
+
+AnyEditor: TypeAlias = Editor[Any, Any]

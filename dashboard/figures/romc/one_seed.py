@@ -1,0 +1,124 @@
+"""One seed among several parameters: its distance, the optimiser's paths, its region and its boxes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from priorpad.core.arrays import Floats
+from priorpad.core.romc.boxes import Boxes
+from priorpad.core.romc.seeds import paths_of
+from priorpad.core.romc.state import State
+from priorpad.core.scene import Scaling
+
+from ..map_beliefs import contours
+from ..style import Palette, Trace, axis, caption, colour_scale, joined, line, tint
+from .layers import across, dots, on, seed_title, slice_through, swatch
+from .view import RegionView
+
+_GRID = 80
+
+
+def outlines(boxes: Boxes, scaling: Scaling, pair: list[int]) -> Floats:
+    """Each box's shadow on two parameters, as a closed polygon: (boxes, corners, 2)."""
+    sides = (2 * boxes.half[:, :, None] * boxes.axes)[:, :, pair]
+    # Turned to point upwards and taken in order of angle, the sides walk half way round the shadow.
+    sides = np.where(np.arctan2(sides[..., 1:], sides[..., :1]) < 0, -sides, sides)
+    sides = np.take_along_axis(
+        sides, np.arctan2(np.abs(sides[..., 1:]), sides[..., :1]).argsort(axis=1), axis=1
+    )
+    start = boxes.centre[:, None, pair] - sides.sum(axis=1, keepdims=True) / 2
+    corners = np.cumsum(np.concatenate([start, sides, -sides], axis=1), axis=1)
+    return np.asarray(scaling.centre[pair] + scaling.half_width[pair] * corners)
+
+
+def seed_panels(
+    run: State, view: RegionView, seed: int, ranges: Floats, left: float, palette: Palette
+) -> tuple[list[Trace], dict[str, Any]]:
+    """Traces, and their part of the layout: the whole surface above, and a close-up below."""
+    pair, scaling = list(view.pair), run.problem.prior.scaling
+    whole = list(surface(run, view, seed, ranges, palette))
+    whole.append(swatch(palette.sure_to_unsure[-1], "near the observation"))
+    paths = scaling.to_user(paths_of(run.problem, seed))[:, :, pair]
+    if view.reached("optimise"):
+        whole.append(line(*joined(paths), palette.falls, 1.5, "optimiser's path", meta="paths"))
+        whole += [
+            dots(paths[:, 0], palette.falls, 7, symbol="circle-open"),
+            dots(paths[:, -1], palette.ink, 6),
+        ]
+    sliced = " (a slice)" if len(ranges) > 2 else ""
+    layout = _axes(2, ranges[pair], left, (0.56, 0.94), palette)
+    layout["annotations"] = [caption(seed_title(run, seed) + sliced, left - 0.04, 0.945)]
+    if not view.reached("filter") or run.epsilon is None:
+        return on(2, whole), layout
+    window = _window(run, view, seed, ranges)
+    layout |= _axes(3, window[pair], left, (0, 0.42), palette)
+    layout["annotations"].append(caption("Close-up of its optimum", left - 0.04, 0.425))
+    whole += [trace | {"showlegend": False} for trace in _region(run, view, seed, ranges, palette)]
+    return [*on(2, whole), *on(3, _region(run, view, seed, window, palette))], layout
+
+
+def surface(run: State, view: RegionView, seed: int, ranges: Floats, palette: Palette) -> Iterator[Trace]:
+    ticks, distances = _distances(run, view, seed, ranges)
+    colours = colour_scale(palette.sure_to_unsure[::-1])
+    yield {"type": "heatmap", "x": ticks[0], "y": ticks[1], "z": np.sqrt(distances), "meta": "surface"} | {
+        "colorscale": colours,
+        "showscale": False,
+        "zsmooth": "fast",
+    }
+    if np.isfinite(distances).any():
+        levels = np.nanquantile(distances, np.linspace(0.1, 0.95, 6) ** 2)
+        lines = [path for level in levels for path in contours(ticks, distances, level)]
+        yield line(*joined(lines), tint(palette.ink, 0.25), 1)
+
+
+def _axes(
+    panel: int, spans: Floats, left: float, domain: tuple[float, float], palette: Palette
+) -> dict[str, Any]:
+    small = {"tickfont": {"size": 12}, "showgrid": False, "nticks": 5}
+    return {
+        f"xaxis{panel}": axis(palette, "", spans[0].tolist(), domain=[left, 1], anchor=f"y{panel}", **small),
+        f"yaxis{panel}": axis(palette, "", spans[1].tolist(), domain=domain, anchor=f"x{panel}", **small),
+    }
+
+
+def _focus(run: State, view: RegionView, seed: int) -> Floats:
+    """The accepted optimum that is nearest to where the seed was picked, or else its best."""
+    solved, scaling, pair = run.seeds(np.array([seed])), run.problem.prior.scaling, list(view.pair)
+    own = run.boxes.optimum[run.boxes.owner == seed]
+    if not len(own):
+        return scaling.to_user(solved.optima[0, solved.reached[0].argmin()])
+    points = scaling.to_user(own)
+    gaps = (points[:, pair] - (view.near or points[0, pair])) / scaling.half_width[pair]
+    return np.asarray(points[np.linalg.norm(gaps, axis=1).argmin()])
+
+
+def _window(run: State, view: RegionView, seed: int, ranges: Floats) -> Floats:
+    focus, scaling = _focus(run, view, seed), run.problem.prior.scaling
+    own = run.boxes[run.boxes.owner == seed]
+    reach = 0.1 * np.ptp(ranges, axis=1)
+    if len(own):
+        box = own[np.linalg.norm(own.optimum - scaling.to_scaled(focus), axis=1).argmin()]
+        reach = (
+            1.8 * np.max(box.half @ np.abs(box.axes) + np.abs(box.centre - box.optimum)) * scaling.half_width
+        )
+    return np.column_stack([focus - reach, focus + reach])
+
+
+def _distances(run: State, view: RegionView, seed: int, ranges: Floats) -> tuple[list[Floats], Floats]:
+    ticks = [across(ranges[index], _GRID) for index in view.pair]
+    points = run.problem.prior.scaling.to_scaled(slice_through(_focus(run, view, seed), view, ticks))
+    found = run.problem.distances(run.seeds(np.array([seed])).noise, points).reshape(_GRID, _GRID)
+    return ticks, np.where(np.isfinite(found), found, np.nan)
+
+
+def _region(run: State, view: RegionView, seed: int, ranges: Floats, palette: Palette) -> Iterator[Trace]:
+    ticks, distances = _distances(run, view, seed, ranges)
+    epsilon, scaling = run.epsilon or 0.0, run.problem.prior.scaling
+    # A rim beyond ε closes the outlines that run off the panel.
+    rimmed = np.pad(np.nan_to_num(distances, nan=9 * epsilon)[1:-1, 1:-1], 1, constant_values=9 * epsilon)
+    fill = {"fill": "toself", "fillcolor": tint(palette.rises, 0.4), "meta": "region"}
+    yield line(*joined(contours(ticks, rimmed, epsilon)), palette.rises, 1, "its true region", **fill)
+    if view.reached("bound"):
+        own = outlines(run.boxes[run.boxes.owner == seed], scaling, list(view.pair))
+        yield line(*joined(own), palette.ink, 1.5, "its boxes")

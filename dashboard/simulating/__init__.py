@@ -1,0 +1,1 @@
+"""What the Simulators page's pad offers, and what each gesture means. Knows no Streamlit."""

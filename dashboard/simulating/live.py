@@ -1,0 +1,63 @@
+"""What the Simulators page's channel carries at any moment of a run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from priorpad.core.romc.problem import Problem
+from priorpad.core.romc.result import SimulatorResult
+
+from ..channel import Part
+from ..figures.romc.dials import epsilon_figure, observation_figure
+from ..figures.romc.line import line_figure
+from ..figures.romc.plane import plane_figure
+from ..figures.romc.view import RegionView
+from ..figures.style import Palette
+from ..jobs import Job
+from .bench import Bench
+from .status import texts
+
+
+@dataclass(frozen=True)
+class Live:
+    """The bench moves on while a frame is built, so what the frame is of is held here."""
+
+    bench: Bench
+    problem: Problem
+    revision: int
+    view: RegionView
+    palette: Palette
+    job: Job[SimulatorResult]
+
+    def parts(self) -> dict[str, Part]:
+        problem, palette = self.problem, self.palette
+        self.bench.offer(self.job.latest)
+        run = self.bench.shown
+        if run is not None and run.scene.parameter_names != problem.scene.parameter_names:
+            return {}
+        lines = texts(self.job, run)
+        parts = {
+            "regions": Part((problem, self.view, palette, run), lambda: self._pad(run)),
+            "texts": Part(lines, lambda: lines),
+        }
+        if run is not None and run.epsilon is not None:
+            asked = problem.scene.inference.epsilon
+            epsilon = asked if isinstance(asked, float) else run.epsilon
+            parts["epsilon"] = Part(
+                (run.problem, len(run.distances), epsilon, palette),
+                lambda: {"figure": epsilon_figure(run, epsilon, palette)},
+            )
+            # Until the run has simulated, this would compile on the channel's thread.
+            if run.scene.simulator == problem.scene.simulator:
+                parts["observation"] = Part(
+                    (problem, palette), lambda: {"figure": observation_figure(problem, palette)}
+                )
+        return parts
+
+    def _pad(self, run: SimulatorResult | None) -> dict[str, Any]:
+        build = line_figure if len(self.view.pair) == 1 else plane_figure
+        fresh = run is not None and run.problem is self.problem
+        phase = "stale" if run is None or not fresh else "done" if run.done else "sampling"
+        return {
+            "figure": build(self.problem, run, self.view, self.palette),
+            "marks": {"revision": self.revision, "samples": phase},
+        }

@@ -1,0 +1,100 @@
+"""Typing a simulator with its prior and observation, and questions to put to its posterior."""
+
+import streamlit as st
+
+from priorpad.core.errors import InputError, at
+from priorpad.core.scene import SimulatorScene, edits, typed, typed_simulator
+
+from .. import state
+from ..simulating.bench import Bench
+from .widgets import fingerprint, refusal, say
+
+# Label, placeholder and help for each text, in two columns.
+_COLUMNS = [
+    {
+        "parameters": ("Parameters", "a ~ uniform(-2, 2)", "`a ~ uniform(-2, 2)` or `b ~ normal(0, 0.5)`."),
+        "noise": (
+            "Noise",
+            "u ~ normal",
+            "`u ~ normal`, or `w ~ uniform` on 0 to 1. Drawn once for each seed.",
+        ),
+        "inputs": ("Inputs", "none", "What each observation was made at, such as `dose in [0, 400] mg`."),
+    },
+    {
+        "latents": ("Latent quantities", "none", "Steps on the way, such as `rate = exp(a + 0.1u)`."),
+        "outputs": ("Outputs", "y = a^2 + 0.3u", "Formulas of all the names above."),
+        "observed": ("Observed", "1.5", "A line for each observation: its inputs, then its outputs."),
+    },
+]
+
+
+def simulator_panel(bench: Bench) -> None:
+    scene = bench.scene
+    texts, region = typed_simulator.texts(scene), typed.region_text(scene.prior_region)
+    key = f"simulator:{fingerprint(texts, region)}"
+
+    def submit(current: SimulatorScene) -> SimulatorScene:
+        keys = typed_simulator.read(current, {part: state.widget(f"{key}:{part}") for part in texts})
+        if "simulator" in keys and current.simulator.builtin:  # its title and note no longer fit
+            keys |= {"title": None, "note": None}
+        changed = edits.change(current, **keys, prior_region=None)
+        with at("prior region"):
+            spans = [parameter.span() for parameter in changed.parameters]
+            wanted = typed.read_region(state.widget(f"{key}:region"), changed.parameter_names, spans)
+        return edits.change(changed, prior_region=wanted)
+
+    with st.form(key, border=False):
+        if not texts["outputs"]:
+            say(
+                "This simulator is written in code. Type formulas to put one of your own in its place.",
+                "aside",
+            )
+        for column, fields in zip(st.columns([0.36, 0.64]), _COLUMNS, strict=True):
+            for part, (label, example, tip) in fields.items():
+                column.text_area(
+                    label, texts[part], "content", key=f"{key}:{part}", help=tip, placeholder=example
+                )
+        st.text_input(
+            "Prior region",
+            region,
+            key=f"{key}:region",
+            placeholder="everywhere",
+            help="A condition on the parameters, such as `0 < a < 1` or `a > b`.",
+        )
+        refusal(bench, key)
+        st.form_submit_button("Apply", type="primary", on_click=lambda: bench.edit(submit, key))
+
+
+def questions_panel(bench: Bench) -> None:
+    scene = bench.scene
+    key = f"questions:{fingerprint(scene.expectations, scene.predict_at, scene.names)}"
+
+    def lines(name: str) -> list[str]:
+        return [line.strip() for line in (state.widget(f"{key}:{name}") or "").splitlines() if line.strip()]
+
+    def submit(current: SimulatorScene) -> SimulatorScene:
+        with at("predict at"):
+            rows = [typed_simulator.numbers(line) for line in lines("places")]
+            if any(len(row) != len(current.names) for row in rows):
+                raise InputError(f"each line needs a value for each of {', '.join(current.names)}.")
+        places = [dict(zip(current.names, row, strict=True)) for row in rows]
+        fresh: list[dict[str, float]] = [{}] if state.widget(f"{key}:fresh") else []
+        return edits.change(
+            current, expectations=lines("formulas"), predict_at=places if current.names else fresh
+        )
+
+    with st.form(key, border=False):
+        st.text_area(
+            "Posterior mean of",
+            "\n".join(scene.expectations),
+            key=f"{key}:formulas",
+            help="A formula of the parameters on each line. A condition gives its probability.",
+        )
+        if scene.names:
+            say(f"A line for each place, with {', '.join(scene.names)}.", "aside")
+            rows = [", ".join(f"{place[name]:.15g}" for name in scene.names) for place in scene.predict_at]
+            st.text_area("Predict at", "\n".join(rows), key=f"{key}:places")
+        else:
+            st.checkbox("Predict a new observation", bool(scene.predict_at), key=f"{key}:fresh")
+        refusal(bench, key)
+        st.form_submit_button("Ask", type="primary", on_click=lambda: bench.edit(submit, key))

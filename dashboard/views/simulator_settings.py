@@ -1,0 +1,98 @@
+"""Choosing the method, what to look at, and the sampler's settings."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from priorpad.core.romc.truth import has_likelihood
+from priorpad.core.scene import edits
+from priorpad.core.scene.simulator import Quantile
+
+from .. import state
+from ..figures.romc.layers import BASELINE_NAMES, METHOD_NAMES
+from ..simulating.bench import Bench
+from .widgets import refusal, row, seed_input, setting
+
+
+def method_controls(bench: Bench) -> None:
+    def compare(chosen: list[str]) -> None:
+        bench.edit(lambda scene: edits.update(scene, "inference", compare=chosen))
+
+    st.segmented_control(
+        "Method",
+        list(METHOD_NAMES),
+        format_func=METHOD_NAMES.__getitem__,
+        required=True,
+        help="The other two are here to show how they fail.",
+        **setting(bench, "inference", "method"),
+    )
+    offered = [name for name in BASELINE_NAMES if name != "hmc" or has_likelihood(bench.model)]
+    st.pills(
+        "Compare with",
+        offered,
+        selection_mode="multi",
+        format_func=BASELINE_NAMES.__getitem__,
+        help="Rejection ABC gets the same ε and as many simulator calls. HMC needs a known likelihood.",
+        **state.bind("compare", [name for name in offered if name in bench.scene.inference.compare], compare),
+    )
+
+
+def looking_controls(bench: Bench) -> None:
+    view, names = bench.view, bench.scene.parameter_names
+
+    def choose(side: int, index: int) -> None:
+        other = view.pair[1 - side] if view.pair[1 - side] != index else view.pair[side]
+        bench.look(pair=(index, other) if side == 0 else (other, index), near=None)
+
+    with row():
+        for side, label in enumerate(["Across", "Up"] if len(names) > 2 else []):
+            bound = state.bind(f"pair:{side}", view.pair[side], partial(choose, side))
+            st.selectbox(label, range(len(names)), format_func=names.__getitem__, **bound)
+    st.number_input(
+        "Look at a seed",
+        min_value=1,
+        value=None,
+        placeholder="look at a seed by its number",
+        label_visibility="collapsed",
+        **state.bind(
+            "shown_seed",
+            None if view.seed is None else view.seed + 1,
+            lambda number: bench.look(seed=number and number - 1, near=None),
+        ),
+    )
+
+
+def romc_panel(bench: Bench) -> None:
+    def set_epsilon(value: Any) -> None:
+        bench.edit(lambda scene: edits.update(scene, "inference", epsilon=value), "inference")
+
+    def whole(label: str, name: str, tip: str, **more: Any) -> None:
+        st.number_input(label, step=1, help=tip, **more, **setting(bench, "inference", name))
+
+    refusal(bench, "inference")
+    asked = bench.scene.inference.epsilon
+    optional: dict[str, Any] = {"value": None, "placeholder": "automatic"}
+    with row():
+        st.number_input(
+            "ε as a distance",
+            format="%g",
+            help="Euclidean, in the outputs' units.",
+            **optional,
+            **state.bind("epsilon:distance", asked if isinstance(asked, float) else None, set_epsilon),
+        )
+        st.number_input(
+            "or as a quantile",
+            format="%g",
+            help="The share of the seeds to keep, such as 0.1.",
+            **optional,
+            **state.bind(
+                "epsilon:quantile",
+                asked.quantile if isinstance(asked, Quantile) else None,
+                lambda share: set_epsilon(None if share is None else {"quantile": share}),
+            ),
+        )
+    whole("Seeds", "seeds", "Left empty, they grow until there are enough effective samples.", **optional)
+    whole("Samples per region", "samples_per_region", "Points drawn for each kept seed.")
+    whole("Starts per seed", "starts", "More starts find more pieces of a split region.")
+    seed_input(bench)

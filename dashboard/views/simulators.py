@@ -1,0 +1,84 @@
+"""The Simulators page: the regions, the two dials that move them, and the panels beside them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from priorpad.core.run import stream
+from priorpad.core.scene import edits
+
+from .. import pad, state
+from ..figures.romc.dials import MOST_ROWS
+from ..figures.style import Palette
+from ..simulating import events, prior_shapes, tools
+from ..simulating.bench import Bench
+from ..simulating.live import Live
+from .belief_form import belief_form
+from .cards import cards
+from .header import header
+from .simulator_form import questions_panel, simulator_panel
+from .simulator_settings import looking_controls, method_controls, romc_panel
+from .stage import pad_basics, run_status, take_events
+from .widgets import drawer, heading, row, slot
+
+
+def page(links: Callable[[], None]) -> None:
+    bench = state.bench()
+    palette = take_events(partial(events.handle, bench), "regions", "epsilon", "observation")
+    problem, channel = bench.model, state.channel()
+    job = state.runner().follow(problem, lambda: stream(problem), channel.notify)
+    channel.publish(Live(bench, problem, bench.revision, bench.view, palette, job).parts)
+
+    header(bench, links)
+    main, side = st.columns([0.73, 0.27], gap="medium")
+    with main:
+        pad.surface("regions", _pad_spec(bench, palette))
+        run_status(bench, job)
+        drawer("Simulator, prior and observation", partial(simulator_panel, bench))
+    with side, st.container(gap="xsmall"):
+        _dials(bench)
+        heading("Posterior")
+        slot("estimates")
+        slot("answers")
+        looking_controls(bench)
+        if bench.scene.inputs and len(bench.scene.output_names) == 1:
+            cards(bench, "Type one below, about how the output responds to an input.")
+            drawer("Add a belief by typing", partial(belief_form, bench))
+        method_controls(bench)
+        drawer("Expectations and predictions", partial(questions_panel, bench))
+        drawer("Sampler", partial(romc_panel, bench))
+
+
+def _pad_spec(bench: Bench, palette: Palette) -> dict[str, Any]:
+    shapes = prior_shapes.shapes(bench)
+    return pad_basics(bench, palette) | {
+        "label": f"Acceptance regions and posterior of {' and '.join(bench.axis_names)}",
+        "tools": tools.tools(bench, palette),
+        "switches": tools.switches(bench),
+        "sentence": tools.sentence(bench),
+        "shapes": shapes,
+        "points": [],
+        "selected": prior_shapes.PRIOR if bench.prior_selected and shapes else None,
+        "escapable": bench.view.seed is not None,
+    }
+
+
+def _dials(bench: Bench) -> None:
+    with row():
+        heading("How close is close enough")
+        st.button(
+            "Auto",
+            type="tertiary",
+            help="Choose ε from the solved distances and the simulator's noise.",
+            disabled=bench.scene.inference.epsilon is None,
+            on_click=lambda: bench.edit(lambda scene: edits.update(scene, "inference", epsilon=None)),
+        )
+    pad.surface(
+        "epsilon", {"label": "ε, on a histogram of the seeds' least distances", "height": 88, "dial": True}
+    )
+    slot("epsilon")
+    rows = min(bench.model.setting.observed.size, MOST_ROWS)
+    heading("Observation, on what the prior gives")
+    pad.surface("observation", {"label": "The observed values", "height": 6 + 32 * rows, "dial": True})

@@ -1,0 +1,102 @@
+import json
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driver import SERVE, serving
+from tests.browser.test_visits import upload
+from tests.scenes import line
+
+
+@pytest.fixture
+def visitor(visit, server):
+    visitor = visit(f"{server.url}/simulators")
+    visitor.wait_until_settled()
+    return visitor
+
+
+def posterior(visitor):
+    """The first marginal's bins, as their middles and masses."""
+    visitor.wait_until_idle()
+    visitor.wait_until_settled()
+    edges, heights = visitor.trace("posterior", "x")[::2], visitor.trace("posterior", "y")[1:-1:2]
+    return (edges[1:] + edges[:-1]) / 2, heights * np.diff(edges)
+
+
+def test_the_regions_and_the_posterior_follow_epsilon_the_observation_and_the_prior(visitor):
+    def typical_interval():
+        return np.nanmedian(np.diff(visitor.trace("boxes", "x")))
+
+    narrow = typical_interval()
+    with visitor.edit():
+        visitor.turn("epsilon", 0.62)
+    epsilon = visitor.saved_scene()["inference"]["epsilon"]
+    assert typical_interval() == pytest.approx(2 * epsilon, rel=0.1) and epsilon > narrow
+    visitor.turn("observation", 0.65, 0.8)
+    (observed,) = visitor.saved_scene()["observed"]
+    visitor.tool("span")
+    with visitor.edit():
+        visitor.drag((0.5, 0.5), (2.5, 0.5))
+    theta, mass = posterior(visitor)
+    assert observed > 2 and mass[theta < 0.4].sum() == 0 and theta @ mass > 1.7
+    for _ in range(2):
+        with visitor.edit():
+            visitor.page.keyboard.press("Control+z")
+    assert visitor.saved_scene()["observed"] == [0]
+
+
+def test_a_click_shows_a_seed_and_the_steps_have_their_sentences(visitor):
+    visitor.example("Ring")
+    visitor.wait_until_settled()
+    visitor.drag((0.7, 0.7))
+    expect(visitor.page.locator(".pp-pad .infolayer")).to_contain_text("its true region")
+    x, y = visitor.trace("paths", "x"), visitor.trace("paths", "y")
+    assert np.hypot(x, y)[np.flatnonzero(np.isnan(x)) - 1] == pytest.approx(1, abs=0.05)
+    visitor.page.keyboard.press("Escape")
+    expect(visitor.page.locator(".pp-pad .infolayer")).not_to_contain_text("its true region")
+    for number, step in enumerate(["noise", "optimise", "filter", "bound", "sample", "weight"], start=1):
+        visitor.switch(step)
+        expect(visitor.page.locator(".pp-sentence")).to_contain_text(f"{number}. ")
+    visitor.tool("lasso")
+    with visitor.edit():
+        visitor.drag((0.2, -1.8), (1.8, -1.8), (1.8, 1.8), (0.2, 1.8))
+    a, mass = posterior(visitor)
+    assert mass[a < 0.1].sum() == 0 and mass.sum() == pytest.approx(1, abs=0.01)
+
+
+def test_a_typed_simulator_runs_and_answers_and_a_bad_one_keeps_its_text(visitor):
+    visitor.drawer("Simulator, prior and observation")
+    outputs = visitor.page.get_by_role("textbox", name="Outputs")
+    outputs.fill("y = thta + 0.1u - 1")
+    visitor.button("Apply").click()
+    expect(visitor.page.locator(".pp-refusal")).to_contain_text("Did you mean 'theta'")
+    expect(outputs).to_have_value("y = thta + 0.1u - 1")
+    outputs.fill("y = theta + 0.1u - 1")
+    with visitor.edit():
+        visitor.button("Apply").click()
+    visitor.drawer("Expectations and predictions")
+    visitor.page.get_by_role("textbox", name="Posterior mean of").fill("theta > 0.5")
+    with visitor.edit():
+        visitor.button("Ask").click()
+    theta, mass = posterior(visitor)
+    assert theta @ mass == pytest.approx(1, abs=0.03)
+    expect(visitor.page.locator('[data-slot="answers"]')).to_have_text("Mean of theta > 0.5: 1")
+
+
+def test_each_kind_of_scene_opens_on_its_own_page_and_both_are_kept(visit):
+    with serving(SERVE, "gaussian-2d") as server:
+        visitor = visit(server.url)
+        with visitor.edit():
+            visitor.button("plain OMC").click()
+        expect(visitor.page.locator(".pp-warning")).to_contain_text("Plain OMC")
+        visitor.button("Open").click()
+        upload(visitor, "A saved scene", "a.json", json.dumps(line(title="Mine")))
+        expect(visitor.page.locator(".pp-subtitle")).to_have_text("Mine", timeout=30_000)
+        visitor.wait_for_samples(1)
+        with visitor.edit():
+            visitor.drag((2, 5), (6, 5))
+        visitor.page.get_by_role("link", name="Simulators").click()
+        expect(visitor.page.locator(".pp-subtitle")).to_contain_text("Gaussian")
+        assert visitor.saved_scene()["inference"]["method"] == "omc"
+        assert "Traceback" not in server.log
