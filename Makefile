@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+BENCHMARKS ?= sketch simulators
 
 .PHONY: run test lint benchmark lock
 
@@ -17,7 +18,7 @@ lint: $(VENV)/.ready-dev
 	$(BIN)/lint-imports
 
 benchmark: $(VENV)/.ready-dev
-	$(BIN)/python -m benchmarks.sketch $(ARGS)
+	status=0; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
 
 # One lock for every supported Python. The project itself goes last.
 lock: $(VENV)/.ready-dev

@@ -1,8 +1,6 @@
 """Time the sketch page in Chromium against the real server: `python -m benchmarks.sketch`."""
 
 import argparse
-import platform
-import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -12,6 +10,7 @@ from typing import Any
 import numpy as np
 import psutil
 
+from benchmarks.report import Row, report
 from priorpad.core.arrays import Floats
 from tests.browser.driver import GRAPH, PLOT, Server, Visitor, chromium, serving
 
@@ -96,17 +95,13 @@ def main() -> None:
         settle_2d, stroke_2d = measure(visitor, repeats, [(45, 15), (45, 22)], "map", map_is_constant_upwards)
         memory = peak_megabytes(server)
     rows = [
-        ("Pen-up to painted samples that obey, 1D (s)", stroke_1d, 1),
-        ("Pen-up to painted samples that obey, 2D (s)", stroke_2d, 2),
-        ("Time to converged, stopping distance (s)", settle_1d, 10),
-        ("Time to converged, penguins (s)", settle_2d, 40),
-        ("Server's peak memory (MB)", [memory], 1_500),
+        Row("Pen-up to painted samples that obey, 1D (s)", stroke_1d, 1),
+        Row("Pen-up to painted samples that obey, 2D (s)", stroke_2d, 2),
+        Row("Time to converged, stopping distance (s)", settle_1d, 10),
+        Row("Time to converged, penguins (s)", settle_2d, 40),
+        Row("Server's peak memory (MB)", [memory], 1_500),
     ]
-    print(f"{psutil.cpu_count()} cores, Python {platform.python_version()}, {repeats} seeds\n")
-    print("| Measure | Median | Worst | Target |\n|---|---|---|---|")
-    for name, values, target in rows:
-        print(f"| {name} | {statistics.median(values):.3g} | {max(values):.3g} | {target:,} |")
-    sys.exit(any(statistics.median(values) > target for _, values, target in rows))
+    sys.exit(not report(rows))
 
 
 if __name__ == "__main__":

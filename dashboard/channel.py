@@ -23,6 +23,8 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 # Frames come quickly just after an edit. Later they only refine, and would take the cores from the sampler.
 _LIVELY_SECONDS = 1.0
 _LIVELY_GAP, _CALM_GAP = 0.05, 0.3
+# Painting an interim figure would hold up the real one, so it is sent only if that takes longer than this.
+_INTERIM_SECONDS = 0.4
 _channels: WeakValueDictionary[str, "Channel"] = WeakValueDictionary()
 
 
@@ -32,6 +34,7 @@ class Part:
 
     shows: object
     build: Callable[[], Any]
+    interim: bool = False
 
 
 class Channel:
@@ -70,7 +73,10 @@ class Channel:
                 pressing.clear()
                 now = time.monotonic()
                 due = now + (_LIVELY_GAP if now - self._published < _LIVELY_SECONDS else _CALM_GAP)
-                if message := await asyncio.to_thread(self._message, sent):
+                early = now - self._published < _INTERIM_SECONDS
+                if early:
+                    changed.set()
+                if message := await asyncio.to_thread(self._message, sent, early):
                     ready.clear()
                     await socket.send_text(message)
                 with suppress(TimeoutError):
@@ -88,9 +94,11 @@ class Channel:
         except* WebSocketDisconnect:
             pass
 
-    def _message(self, sent: dict[str, object]) -> str | None:
+    def _message(self, sent: dict[str, object], early: bool) -> str | None:
         parts = {
-            key: part for key, part in self._compose().items() if key not in sent or sent[key] != part.shows
+            key: part
+            for key, part in self._compose().items()
+            if key not in sent or (sent[key] != part.shows and not (early and part.interim))
         }
         sent.update({key: part.shows for key, part in parts.items()})
         return encode({key: part.build() for key, part in parts.items()}) if parts else None

@@ -23,3 +23,5 @@ if __name__ == "__main__":
         shoot(visitor, "sketch-1d.png")
         visitor.example("Penguins")
         shoot(visitor, "sketch-2d.png")
+        visitor = Visitor(browser, f"{server.url}/simulators")
+        shoot(visitor, "simulators.png")

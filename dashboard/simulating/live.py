@@ -34,9 +34,9 @@ class Live:
         run = self.bench.shown
         if run is not None and run.scene.parameter_names != problem.scene.parameter_names:
             return {}
-        lines = texts(self.job, run)
+        lines, stale = texts(self.job, run), run is not None and run.problem is not problem
         parts = {
-            "regions": Part((problem, self.view, palette, run), lambda: self._pad(run)),
+            "regions": Part((problem, self.view, palette, run), lambda: self._pad(run), interim=stale),
             "texts": Part(lines, lambda: lines),
         }
         if run is not None and run.epsilon is not None:

@@ -88,7 +88,7 @@ def test_each_kind_of_scene_opens_on_its_own_page_and_both_are_kept(visit):
     with serving(SERVE, "gaussian-2d") as server:
         visitor = visit(server.url)
         with visitor.edit():
-            visitor.button("plain OMC").click()
+            visitor.page.get_by_text("plain OMC", exact=True).click()
         expect(visitor.page.locator(".pp-warning")).to_contain_text("Plain OMC")
         visitor.button("Open").click()
         upload(visitor, "A saved scene", "a.json", json.dumps(line(title="Mine")))

@@ -76,8 +76,8 @@ def test_every_built_in_scene_converges_and_its_beliefs_hold(name):
     assert summary["converged"]
     assert summary["warnings"] == []
     for belief in summary["beliefs"]:
-        assert belief["holds"]["prior"] >= 0.97
-        assert summary["rows"] == 0 or belief["holds"]["posterior"] >= 0.97
+        shares = [belief["holds"].get(name) for name in ("prior", "posterior")]
+        assert min(share for share in shares if share is not None) >= 0.97
 
 
 def test_a_guide_that_cannot_be_followed_is_reported():

@@ -147,7 +147,16 @@ def test_the_exam_model_matches_rejection_and_a_belief_reweights_it():
         assert np.all(np.abs(found.mean - truth.mean(axis=0)) < SIGMAS * error)
     holds = result.summary["beliefs"][0]["holds"]
     assert holds["posterior"] > 0.97
-    assert holds["posterior_without_beliefs"] == pytest.approx(np.mean(kept[:, 0] > 0), abs=0.08)
+    # It visibly holds where the mean over the students of min(cos, 0)² is under 0.01.
+    scaled = np.array([(sleep - 6.5) / 3.5, (exams - 5) / 5, (experience - 3) / 3, (projects - 3) / 3])
+    ready, knows = (
+        factor * np.mean(np.cosh(kept[:, pair] @ scaled[pair] + 0.2 * noise[0, :200, :1, None]) ** -2, axis=0)
+        for factor, pair in [(2, slice(0, 2)), (3, slice(2, 4))]
+    )
+    slopes = np.stack([ready, ready, knows, knows]) * kept.T[:, :, None]
+    against = np.mean(np.minimum(slopes[0] / np.linalg.norm(slopes, axis=0), 0) ** 2, axis=1)
+    error = 0.5 * np.sqrt(1 / len(kept) + 1 / result.ess + 1 / 1_024)
+    assert holds["posterior_without_beliefs"] == pytest.approx(np.mean(against < 0.01), abs=SIGMAS * error)
 
 
 def test_the_baselines_agree_with_the_exact_posterior_at_equal_calls():
