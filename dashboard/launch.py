@@ -24,6 +24,9 @@ def launch(scene: str | None, *, port: int | None, host: str, open_browser: bool
     config = settings() | {"server.address": host, "server.headless": not open_browser}
     if port is not None:
         config["server.port"] = port
+    if host in ("0.0.0.0", "::") and not open_browser:
+        # Streamlit would otherwise ask the internet for this machine's address.
+        config["browser.serverAddress"] = socket.gethostname()
 
     from . import state
     from .app import app
