@@ -1,6 +1,6 @@
 """How much input is accepted. docs/scene.md states the same figures."""
 
-FILE_BYTES = 5_000_000
+FILE_BYTES = 200_000_000
 FORMULA_LENGTH = 500
 FORMULA_DEPTH = 40
 NAME_LENGTH = 80
@@ -14,12 +14,17 @@ STROKES = 32
 PATH_POINTS = 2_000
 POINTS_PER_BELIEF = 512
 
-ROWS = 5_000
-COLUMNS = 200
+ROWS = 2_000_000
+COLUMNS = 500
+SKETCH_ROWS = 5_000
+INPUTS = 200
+CATEGORIES = 100
+ENCODED_VALUES = 250_000_000  # rows times inputs, with one input for each category
+SWEEP_FITS = 200
 
 LAYERS = 3
 WIDTH = 256
-WEIGHTS = 25_000
+WEIGHTS = 60_000
 
 CHAINS = 64
 DRAWS = 100_000

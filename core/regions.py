@@ -10,36 +10,14 @@ from functools import cache, partial
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree
 
-from . import formula
 from .arrays import Floats, Mask
 from .errors import InputError
-from .scene import RegionPart, Scaling
+from .scene import RegionPart
+from .scene.variables import check_condition
+from .space import Space
 
 # A point this close to a row of data counts as inside the region "data".
 _NEAR_DATA = 0.02
-
-
-@dataclass(frozen=True)
-class Space:
-    """The named axes that regions and guides refer to, and the data's places on them."""
-
-    names: tuple[str, ...]
-    scaling: Scaling
-    data: Floats  # (rows, axes), scaled
-
-    def evaluate(self, text: str, points: Floats) -> Floats:
-        values = dict(zip(self.names, self.scaling.to_user(points).T, strict=True))
-        return np.broadcast_to(formula.evaluate(formula.parse(text, self.names), values), len(points))
-
-    def describe(self, points: Floats) -> str:
-        """Where some points lie, in the user's units."""
-        user = self.scaling.to_user(points)
-        decimals = 2 - np.floor(np.log10(self.scaling.half_width)).astype(int)
-        spans = []
-        for name, column, places in zip(self.names, user.T, decimals, strict=True):
-            low, high = (f"{round(float(end), int(places)) + 0:.10g}" for end in (column.min(), column.max()))
-            spans.append(f"{name} is {low}" if low == high else f"{name} is between {low} and {high}")
-        return " and ".join(spans)
 
 
 @dataclass(frozen=True)
@@ -66,7 +44,9 @@ class Area:
         self.rows = rows
         self._pieces = [piece for index in range(len(patches)) if (piece := self._piece(index)) is not None]
         if not self._pieces and rows is None:
-            raise InputError("the region is empty: no part of it lies within the ranges of the axes.")
+            raise InputError(
+                "the region is empty: no part of it lies within the ranges of the axes, or at the data."
+            )
 
     @property
     def share(self) -> float:
@@ -101,7 +81,7 @@ class Area:
         patch = self.patches[index]
         if np.any(patch.low >= patch.high):
             return None
-        for tries in (4_096, 131_072):
+        for tries in (4_096, 131_072)[: 2 if len(patch.low) <= 32 else 1]:
             points = patch.low + (patch.high - patch.low) * even_points(tries, len(patch.low))
             points = points[patch.contains(points)]
             for earlier in self.patches[:index]:
@@ -115,12 +95,12 @@ class Area:
 def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
     """The union of a region's parts; with none, the whole space."""
     whole = np.ones(len(space.names))
-    patches, rows = [] if parts else [Patch(-whole, whole)], None
+    patches, rows = [] if parts else [Patch(-whole, whole)], []
     for part in parts:
         if isinstance(part, str):
-            if not len(space.data):
-                raise InputError('the region "data" is empty: the scene has no data.')
-            rows = space.data
+            rows.append(space.rows() if part == "data" else space.unlabelled())
+        elif part.data is not None:
+            rows.append(space.rows(part.data))
         elif part.box is not None:
             spans = np.array([part.box.get(name, (-np.inf, np.inf)) for name in space.names])
             patches.append(Patch(*space.scaling.to_scaled(spans.T)))
@@ -130,7 +110,12 @@ def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
             patches.append(polygon_patch(corners, axes, len(space.names)))
         elif part.where is not None:
             patches.append(Patch(-whole, whole, partial(_is_true, part.where, space)))
-    return Area(patches, rows)
+    if space.has_categories and len(space.data):
+        # Between two categories lies nothing, so a shape stands for the rows inside it.
+        patches, rows = [], rows + [space.data[patch.contains(space.data)] for patch in patches]
+    if len(rows) > 1:
+        rows = [np.unique(np.concatenate(rows), axis=0)]
+    return Area(patches, rows[0] if rows and len(rows[0]) else None)
 
 
 def polygon_patch(corners: Floats, axes: Sequence[int] = (0, 1), dimensions: int = 2) -> Patch:
@@ -156,6 +141,8 @@ def even_points(count: int, dimensions: int) -> Floats:
     """Points in the unit cube: cell midpoints in 1D, and Roberts's R sequence beyond."""
     if dimensions == 1:
         return (np.arange(count)[:, None] + 0.5) / count
+    if dimensions > 8:  # the sequence's first points would lie close to a few planes
+        return np.random.default_rng(0).random((count, dimensions))
     root = 2.0  # of x^(d+1) = x + 1
     for _ in range(60):
         root = (1 + root) ** (1 / (dimensions + 1))
@@ -170,8 +157,7 @@ def _thin(points: Floats, count: int) -> Floats:
 
 def _is_true(text: str, space: Space, points: Floats) -> Mask:
     values = space.evaluate(text, points)
-    if not np.isin(values[~np.isnan(values)], (0, 1)).all():
-        raise InputError(f"{text!r} is not a condition. Compare it with something, as in ({text}) > 0.")
+    check_condition(text, values)
     return np.asarray(values == 1)
 
 

@@ -12,6 +12,7 @@ from .romc import fit as simulator
 from .romc.problem import Problem
 from .romc.result import SimulatorResult
 from .scene import Scene, SceneSource, load
+from .study import fit as study
 
 
 def prepare(scene: SceneSource) -> Model | Problem:
@@ -29,7 +30,9 @@ def stream(
 ) -> Iterator[Result | SimulatorResult]:
     """Snapshots of a run as it goes. The last is the result."""
     compile_cache.enable()
-    return network.fit(model, focus) if isinstance(model, Model) else simulator.fit(model)
+    if isinstance(model, Problem):
+        return simulator.fit(model)
+    return study.fit(model) if model.scene.tabular and len(model.data) else network.fit(model, focus)
 
 
 def run(scene: SceneSource) -> Result | SimulatorResult:

@@ -5,50 +5,59 @@ from typing import Any, TypeVar, cast
 
 import streamlit as st
 
-from priorpad.core.scene import AnyScene, Scene, SimulatorScene, load
+from priorpad.core.scene import AnyScene, load
 
 from .channel import Channel
 from .editor import AnyEditor, Notice
 from .jobs import Runner
+from .placing import placed
 from .simulating.bench import Bench
 from .sketching.workspace import Workspace
+from .tabling.desk import Desk
 
 Kept = TypeVar("Kept")
 
-_opening: list[AnyScene] = []
+_opening: dict[str, AnyScene] = {}
 
 
 def open_on(scene: AnyScene) -> None:
     """Choose the scene that every new visitor starts from."""
-    _opening[:] = [scene]
+    _opening.clear()
+    _opening.update([placed(scene)])
 
 
 def workspace() -> Workspace:
-    return kept("workspace", lambda: Workspace(_first_scene(Scene, "cars")))
+    return kept("workspace", lambda: Workspace(_first_scene("sketch", "cars")))
 
 
 def bench() -> Bench:
-    return kept("bench", lambda: Bench(_first_scene(SimulatorScene, "flat-1d")))
+    return kept("bench", lambda: Bench(_first_scene("simulators", "flat-1d")))
+
+
+def desk() -> Desk:
+    return kept("desk", lambda: Desk(_first_scene("tables", "concrete")))
 
 
 def open_scene(scene: AnyScene, origin: str) -> Notice | None:
-    """Open it on the page for its kind, and go there unless it is refused."""
-    editor: AnyEditor = workspace() if isinstance(scene, Scene) else bench()
+    """Open it on its own page, and go there unless it is refused."""
+    page, scene = placed(scene)
+    editors: dict[str, Callable[[], AnyEditor]] = {"sketch": workspace, "simulators": bench, "tables": desk}
+    editor = editors[page]()
     editor.open(lambda: scene, origin)
     refused, editor.notice = editor.notice, None
-    st.session_state["go_to"] = None if refused else scene.kind
+    st.session_state["go_to"] = None if refused else page
     return refused
 
 
 def destination() -> str | None:
-    """The kind of scene whose page should be shown now, if one has just been opened."""
-    wanted: str | None = kept("go_to", lambda: _opening[0].kind if _opening else None)
+    """The page to show now, if a scene has just been opened."""
+    wanted: str | None = kept("go_to", lambda: next(iter(_opening), None))
     st.session_state["go_to"] = None
     return wanted
 
 
-def _first_scene(kind: type[Kept], builtin: str) -> Kept:
-    return cast(Kept, next((scene for scene in _opening if isinstance(scene, kind)), None) or load(builtin))
+def _first_scene(page: str, builtin: str) -> Any:
+    return _opening.get(page) or load(builtin)
 
 
 def channel() -> Channel:

@@ -5,6 +5,7 @@ import { Live } from "./live.js";
 import { Pad } from "./pad.js";
 import { Plot, loadPlotly } from "./plot.js";
 import { setTexts } from "./slots.js";
+import { Watcher } from "./watcher.js";
 
 const plots = new Map();
 const pads = new Map();
@@ -27,7 +28,8 @@ const live = new Live({
 export function surface({ data, parentElement, setStateValue }, plotlyUrl) {
   loadPlotly(plotlyUrl);
   const plot = plotFor(data.key);
-  if ((data.tools || data.dial) && !pads.has(data.key)) pads.set(data.key, new (data.dial ? Dial : Pad)(plot));
+  const Handler = data.tools ? Pad : data.dial ? Dial : data.theme && Watcher;
+  if (Handler && !pads.has(data.key)) pads.set(data.key, new Handler(plot));
   const pad = pads.get(data.key);
   const root = pad ? pad.root : plot.root;
   if (root.parentNode !== parentElement) parentElement.append(root);

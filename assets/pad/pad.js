@@ -7,8 +7,7 @@ import { Outbox } from "./outbox.js";
 import { Overlay } from "./overlay.js";
 import { HANDLE_REACH, deleteButtonOf, handleAt, inPixels, pointAt, shapeAt } from "./picking.js";
 import { Toolbar } from "./toolbar.js";
-
-const THEME_CHECK_MS = 1000;
+import { THEME_CHECK_MS } from "./watcher.js";
 
 export class Pad {
   #plot;

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..regions import Space
+from ..space import Space
 from .field import Field
 
 # Regions drawn to meet often overlap by a hair, which is no contradiction.
@@ -15,8 +15,10 @@ _LEAST_OVERLAP = 0.04
 def conflicts(fields: Sequence[Field], space: Space) -> list[str]:
     """A sentence for each pair or triple that leaves ∇f no direction to point in, over some shared part."""
     imposed = {number: field for number, field in enumerate(fields, start=1) if field.belief.imposed}
-    if len(imposed) < 2 or len(space.names) > 2:
+    if len(imposed) < 2:
         return []
+    if len(space.names) > 2:
+        return _head_on(imposed)
     samples = {number: field.area.spread(128, most_rows=128)[0] for number, field in imposed.items()}
     points = np.concatenate(list(samples.values()))
     owner = np.repeat(list(samples), [len(sample) for sample in samples.values()])
@@ -45,3 +47,19 @@ def conflicts(fields: Sequence[Field], space: Space) -> list[str]:
                 "only a function that is flat there obeys them together."
             )
     return list(found.values())
+
+
+def _head_on(imposed: dict[int, Field]) -> list[str]:
+    """With many inputs ∇f has room for almost anything, but for two demands along one line."""
+    found = []
+    for (one, first), (other, second) in combinations(imposed.items(), 2):
+        demand = first.demand(64, most_rows=64)
+        directions, level = second.read(demand.points)
+        cosines = np.sum(directions * demand.directions, axis=1)
+        opposed = np.where(level == demand.level, ~level & (cosines < -0.99), np.abs(cosines) > 0.99)
+        if opposed.any() and np.mean(opposed & second.area.contains(demand.points)) > _LEAST_OVERLAP:
+            found.append(
+                f"Beliefs {one} and {other} contradict each other: "
+                "only a function that ignores their guide obeys them together."
+            )
+    return found

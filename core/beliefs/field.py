@@ -9,10 +9,12 @@ import numpy as np
 from .. import limits
 from ..arrays import Floats, Mask
 from ..errors import InputError, at
-from ..regions import Area, Patch, Space, area_of, hull, polygon_patch
+from ..regions import Area, Patch, area_of, hull, polygon_patch
 from ..scene import Belief, region_parts
+from ..space import MOST_ROWS, Space
 from . import guides
 from .curves import Stretch, stretches
+from .learned import learn
 
 
 @dataclass(frozen=True)
@@ -30,16 +32,23 @@ class Field:
     belief: Belief
     area: Area
     read: Callable[[Floats], tuple[Floats, Mask]]  # points -> directions, level
+    facts: dict[str, object] | None = None  # about a learned guide
 
-    def demand(self, count: int) -> Demand:
-        points, weights = self.area.spread(count, most_rows=limits.POINTS_PER_BELIEF)
+    def demand(self, count: int, most_rows: int = limits.POINTS_PER_BELIEF) -> Demand:
+        points, weights = self.area.spread(count, most_rows)
         return Demand(points, *self.read(points), weights)
+
+    def turned(self, directions: Floats, stretch: Floats) -> Floats:
+        """Directions in the space where a scaled unit on each axis has the length `stretch`."""
+        # A gradient transforms against its axes, and a stroke's tangent with them.
+        return guides.unit(directions * stretch ** (1 if self.belief.strokes else -1))
 
 
 def field_of(belief: Belief, space: Space, place: str) -> Field:
     """Build a belief's field, or say what is wrong with its guide or region."""
     invariant = belief.type == "invariant"
     default_area: list[Patch] = []
+    facts = function = None
     read: Callable[[Floats], tuple[Floats, Mask]]
     with at(f"{place}.guide"):
         if belief.curve is not None:
@@ -52,20 +61,28 @@ def field_of(belief: Belief, space: Space, place: str) -> Field:
             along = partial(guides.stroke_directions, *guides.stroke_tangents(strokes), not invariant)
             read = partial(_read_directions, along, invariant)
             default_area = [polygon_patch(hull(np.concatenate(strokes)))]
+        elif belief.learned is not None:
+            learned = learn(belief.learned, space)
+            read, facts = partial(_read_directions, learned.directions, invariant), learned.facts
+        elif callable(belief.guide):
+            function = guides.function_directions(belief.guide, space)
+            read = partial(_read_directions, function, invariant)
         else:
             read = partial(
                 _read_directions, partial(guides.formula_directions, str(belief.guide), space), invariant
             )
     with at(f"{place}.region"):
-        parts = region_parts(belief.region or ("data" if len(space.names) > 2 else None))
+        parts = region_parts(belief.region or ("data" if len(space.names) > 2 and len(space.data) else None))
         area = Area(default_area) if default_area and not parts else area_of(parts, space)
     with at(f"{place}.guide"):
-        points, _ = area.spread(2_048, most_rows=limits.ROWS)
+        points, _ = area.spread(2_048, most_rows=MOST_ROWS)
+        if function is not None:
+            function(points, check=True)
         if isinstance(belief.guide, str):
             guides.check_formula(belief.guide, space, points)
         elif not read(points[:: len(points) // 256 + 1])[0].any():
-            raise InputError("the drawing gives no direction anywhere in the region.")
-    return Field(belief, area, read)
+            raise InputError("it gives no direction anywhere in the region.")
+    return Field(belief, area, read, facts)
 
 
 def _within_reach(stroke: Floats) -> Floats:

@@ -1,12 +1,15 @@
 """A guide as a field of unit directions in scaled inputs. A zero vector asks for nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..regions import Space
+from ..space import Space
 
 _STEP = 1e-6
 _STROKE_SPACING = 0.04
@@ -14,21 +17,43 @@ _STROKE_REACH = 0.1
 
 
 def unit(vectors: Floats) -> Floats:
-    length = np.hypot.reduce(np.abs(vectors), axis=1, keepdims=True)
-    usable = np.isfinite(length) & (length > 0)
-    return np.where(usable, vectors, 0) / np.where(usable, length, 1)
+    largest = np.abs(vectors).max(axis=1, keepdims=True)
+    usable = np.isfinite(largest) & (largest > 0)
+    tamed = np.where(usable, vectors, 0) / np.where(usable, largest, 1)  # so that no square overflows
+    return np.asarray(tamed / np.where(usable, np.linalg.norm(tamed, axis=1, keepdims=True), 1))
 
 
 def formula_directions(text: str, space: Space, points: Floats) -> Floats:
     """The direction of ∇g. Central differences in float64 are exact enough, and compile nothing."""
     steps = np.maximum(_STEP, 1e-13 * np.abs(space.scaling.centre) / space.scaling.half_width)
-    slopes = []
+    slopes = np.zeros_like(points)
     with np.errstate(all="ignore"):
-        for step in np.diag(steps):
+        for axis in space.used_by(text):
+            step = steps * (np.arange(len(steps)) == axis)
             ahead, behind = space.evaluate(text, points + step), space.evaluate(text, points - step)
             rounding = 4 * np.finfo(float).eps * np.abs(ahead)
-            slopes.append(np.where(np.abs(ahead - behind) < rounding, 0, ahead - behind) / step.max())
-    return unit(np.column_stack(slopes))
+            slopes[:, axis] = np.where(np.abs(ahead - behind) < rounding, 0, ahead - behind) / steps[axis]
+    return unit(slopes)
+
+
+def function_directions(function: Callable[..., Any], space: Space) -> Callable[..., Floats]:
+    """For a JAX function from one point, a vector in the user's units, to a number."""
+    gradient = jax.vmap(jax.value_and_grad(lambda x: jnp.reshape(function(x), ())))
+
+    def directions(points: Floats, *, check: bool = False) -> Floats:
+        try:
+            with jax.enable_x64():
+                values, slopes = map(np.asarray, gradient(space.scaling.to_user(points)))
+        except (TypeError, ValueError, IndexError, KeyError) as error:
+            raise InputError(
+                f"the function must take a vector of {len(space.names)} and give one number, "
+                f"by operations that JAX can differentiate: {str(error).splitlines()[0]}"
+            ) from error
+        if check and np.mean(undefined := ~np.isfinite(values)) > 0.002:
+            raise InputError(f"the function is undefined where {space.describe(points[undefined])}.")
+        return unit(slopes * space.scaling.half_width)
+
+    return directions
 
 
 def check_formula(text: str, space: Space, points: Floats) -> None:
@@ -41,7 +66,7 @@ def check_formula(text: str, space: Space, points: Floats) -> None:
         undefined = undefined[~(beside[0] | beside[1])]
     if len(undefined):
         raise InputError(
-            f"{text!r} is undefined where {space.describe(undefined)}. "
+            f"{text!r} is undefined where {space.describe(undefined, space.used_by(text))}. "
             "Change it, or give a region that leaves this part out."
         )
     if not formula_directions(text, space, points).any():

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from .field import Field
-from .guides import unit
+from .field import Demand, Field
+from .push import push
 
 # A curve has one λ, but its level stretches need the flat span's: see `firm_strength`.
 _LEVEL_STRETCH_BOOST = 10
@@ -23,35 +23,49 @@ def penalty(gradients: Any, directions: Any, rising: Any, level: Any, smoothing:
 
     `rising` and `level` are λ times each point's weight.
     """
-    slope = sum(gradient * direction for gradient, direction in zip(gradients, directions, strict=True))
-    squared_norm = sum(gradient**2 for gradient in gradients) + smoothing**2
+    if len(gradients) > 2:
+        slope, squared_norm = (gradients * directions).sum(axis=0), (gradients**2).sum(axis=0) + smoothing**2
+    else:  # XLA is faster with so short a sum written out
+        slope = sum(gradient * direction for gradient, direction in zip(gradients, directions, strict=True))
+        squared_norm = sum(gradient**2 for gradient in gradients) + smoothing**2
     against = rising * (slope * (slope < 0)) ** 2 / squared_norm
     along = level * slope**2 if len(gradients) == 1 else level * slope**2 / squared_norm
     return (against + along).sum(axis=-1)
 
 
-def penalty_table(fields: Sequence[Field], detail: float, stretch: Floats, most: int = 512) -> Floats:
-    """One row a point, over all imposed beliefs: place, direction, `rising` and `level`.
+def effect_penalty(effects: Any, rising: Any, level: Any) -> Any:
+    """The same for the forms "push" and "hint", from each point's f(push(x)) − f(x)."""
+    return ((rising * (effects < 0) + level) * effects**2).sum(axis=-1)
 
-    `detail` is how much finer than usual the function varies, and so how much closer the points must stand.
+
+def penalty_table(fields: Sequence[Field], detail: float, stretch: Floats, most: int = 512) -> Floats:
+    """`penalty_rows` for all imposed beliefs, each on up to `most` even points."""
+    inputs = len(stretch)
+    counts = [min(most, point_count(field.area.share, inputs, detail)) for field in fields]
+    rows = [
+        penalty_rows(f, f.demand(n), stretch) for f, n in zip(fields, counts, strict=True) if f.belief.imposed
+    ]
+    return np.concatenate([np.zeros((0, 2 * inputs + 2)), *rows])
+
+
+def penalty_rows(field: Field, demand: Demand, stretch: Floats) -> Floats:
+    """One row a point: its place, its direction or else where it is pushed to, `rising` and `level`.
+
     `stretch` is the length of a scaled unit on each axis of the space in which angles are measured.
     """
-    inputs = len(stretch)
-    rows = [np.zeros((0, 2 * inputs + 2))]
-    for field in fields:
-        if not field.belief.imposed:
-            continue
-        demand = field.demand(min(most, _point_count(field.area.share, inputs, detail)))
-        strength = (field.belief.strength or 0.0) * demand.weights
-        boost = _LEVEL_STRETCH_BOOST if field.belief.curve is not None else 1
-        # A gradient transforms against its axes, and a stroke's tangent with them.
-        directions = unit(demand.directions * stretch ** (1 if field.belief.strokes else -1))
-        columns = [demand.points, directions, strength * ~demand.level, boost * strength * demand.level]
-        rows.append(np.column_stack(columns)[demand.directions.any(axis=1)])
-    return np.concatenate(rows)
+    belief = field.belief
+    strength = (belief.strength or 0.0) * demand.weights
+    by_cosine = belief.form == "cosine"
+    boost = _LEVEL_STRETCH_BOOST if belief.curve is not None and by_cosine else 1
+    second = field.turned(demand.directions, stretch) if by_cosine else push(field, demand, stretch)
+    columns = [demand.points, second, strength * ~demand.level, boost * strength * demand.level]
+    return np.column_stack(columns)[demand.directions.any(axis=1)]
 
 
-def _point_count(share: float, inputs: int, detail: float) -> int:
+def point_count(share: float, inputs: int, detail: float) -> int:
+    """`detail` is how much finer than usual the function varies, and so how much closer points must stand."""
+    if inputs > 2:
+        return 512
     over_all, step = (64, 32) if inputs == 1 else (256, 64)
     wanted = over_all * share * max(detail, 1) ** inputs
     return int(np.clip(step * np.ceil(wanted / step - 1e-6), over_all // 2, 512))

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
+from ..inference.descent import STEPS_AT_ONCE
 from ..inference.diagnostics import DIVERGENT_LIMIT, LEAST_ESS, RHAT_LIMIT
 from .draws import Draws
 
@@ -13,6 +14,12 @@ _WORSE_FIT = 1.3
 
 def unconverged(name: str, draws: Draws) -> list[str]:
     found, model = draws.diagnostics, draws.model
+    if draws.approximation is not None and draws.done and not draws.converged:
+        fitted = draws.approximation
+        broke = len(fitted.objective) * STEPS_AT_ONCE < fitted.steps
+        cause = "overflowed" if broke else f"was still improving after {fitted.steps:,} steps"
+        remedy = "a lower learning rate" if broke else "a larger budget (inference.max_iterations)"
+        return [f"The {name} has not converged, so do not rely on it: its objective {cause}. Try {remedy}."]
     if found is None or not draws.done or found.converged:
         return []
     reasons = []
@@ -41,7 +48,7 @@ def unconverged(name: str, draws: Draws) -> list[str]:
 def gone_flat(prior: Draws, free: Draws) -> list[str]:
     """A 2D belief that the network cannot follow is met by having no gradient at all."""
     model = prior.model
-    if len(model.scene.inputs) == 1 or not prior.done or model.conflicts:
+    if model.architecture.inputs == 1 or prior.method != "hmc" or not prior.done or model.conflicts:
         return []
     sentences = []
     for number, (field, share) in enumerate(zip(model.fields, prior.holding, strict=True), start=1):
@@ -75,7 +82,7 @@ def against_data(posterior: Draws, data_alone: Draws) -> list[str]:
 
 
 def _typical_miss(draws: Draws) -> float:
-    data = draws.model.data
-    fitted = draws.functions.subset(256).predict(data.x)
+    data = draws.model.data.sample(2_000)
+    fitted = draws.functions.subset(256).values(data.x)
     mean = (expit(fitted) if draws.model.scene.classifies else fitted).mean(axis=0)
     return float(np.sqrt(np.mean((mean - data.y) ** 2)))

@@ -1,58 +1,28 @@
 """The log density of a network's weights, written so that no edit needs a new compilation.
 
-    log p(w) = −‖w‖²/2 − penalty + log likelihood,     with weights = scales · w
-
-Belief points and data rows lie in blocks within arrays of one fixed size. The number of blocks in use is
-itself an argument, so the cost follows the scene while the shapes never change. A loop of unknown length
-has no reverse-mode derivative, so each block's gradient is taken inside the loop.
+log p(w) = −‖w‖²/2 − penalty + log likelihood,     with weights = scales · w
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
-from .. import limits
-from ..arrays import Floats
-from ..beliefs.penalty import penalty
+from ..beliefs.penalty import effect_penalty, penalty
+from .blocks import Blocks
 from .network import Architecture
 
-BLOCK = 64
-# A union of the data and shapes has points for both.
-BELIEF_CAPACITY = 2 * limits.BELIEFS * limits.POINTS_PER_BELIEF
 # An inferred noise variance has an inverse-gamma prior, in scaled units, and is integrated out.
 NOISE_SHAPE = 1.0
 NOISE_SCALE = 0.0025
 # Warm-up starts from this δ, where a wrong chain still feels which way is right.
 _SOFT_SMOOTHING = 3.0
-
-
-class Blocks(NamedTuple):
-    table: Array  # (blocks, columns, BLOCK)
-    used: Array
-
-    @classmethod
-    def of(cls, rows: Floats, capacity: int) -> "Blocks":
-        """Pad with zeros, which have zero weight."""
-        padded = np.zeros((-(-capacity // BLOCK) * BLOCK, rows.shape[1]), dtype=np.float32)
-        padded[: len(rows)] = rows
-        table = padded.reshape(-1, BLOCK, rows.shape[1]).transpose(0, 2, 1)
-        return cls(jax.device_put(table), jax.device_put(np.int32(-(-len(rows) // BLOCK))))
-
-    def total(self, term: Callable[[Array, Array], Array], weights: Array) -> tuple[Array, Array]:
-        """The sum of term(weights, block) over the blocks in use, and its gradient."""
-
-        def add(index: Array, so_far: tuple[Array, Array]) -> tuple[Array, Array]:
-            value, gradient = jax.value_and_grad(term)(weights, self.table[index])
-            return so_far[0] + value, so_far[1] + gradient
-
-        start = jnp.zeros((), weights.dtype), jnp.zeros_like(weights)
-        total: tuple[Array, Array] = jax.lax.fori_loop(0, self.used, add, start)
-        return total
+# In a minibatch.
+DATA_BLOCKS, BELIEF_BLOCKS = 8, 4
 
 
 class Terms(NamedTuple):
@@ -60,12 +30,23 @@ class Terms(NamedTuple):
 
     scales: Array
     smoothing: Array
-    beliefs: Blocks  # columns: place, direction, rising, level
+    beliefs: Blocks | None  # columns: place, direction, rising, level
+    pushes: Blocks | None  # columns: place, pushed place, rising, level
     data: Blocks  # columns: place, output, 1
     rows: Array
     log_odds: Array  # offset and factor that turn the network's output into log-odds
     noise: Array  # its standard deviation, or 0 where it is inferred
     noise_scale: Array  # NOISE_SCALE in the network's units
+
+
+@dataclass(frozen=True)
+class MinibatchCost:
+    """A bound method would key the compiled code by identity; this does by value."""
+
+    density: "LogDensity"
+
+    def __call__(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
+        return self.density.minibatch_cost(weights, terms, turn, firmness)
 
 
 @dataclass(frozen=True)
@@ -77,21 +58,41 @@ class LogDensity:
         """The log density and its gradient. `softness` runs from 1 to 0 in warm-up; 0 is the true density."""
         weights = terms.scales * position
         widening = jnp.maximum(_SOFT_SMOOTHING / terms.smoothing, 1) ** softness
-        cost, cost_gradient = terms.beliefs.total(
-            lambda w, block: self._penalty(w, block, terms.smoothing, widening), weights
-        )
+        costs = [
+            blocks.total(partial(term, terms=terms, widening=widening), weights)
+            for blocks, term in self._penalties(terms)
+        ]
+        cost, cost_gradient = sum(value for value, _ in costs), sum(gradient for _, gradient in costs)
         misfit, misfit_gradient = terms.data.total(lambda w, block: self._misfit(w, block, terms), weights)
         loss, loss_slope = jax.value_and_grad(self._loss)(misfit, terms)
         value = -0.5 * position @ position - cost - loss
         return value, -position - terms.scales * (cost_gradient + loss_slope * misfit_gradient)
 
-    def _penalty(self, weights: Array, block: Array, smoothing: Array, widening: Array) -> Array:
+    def minibatch_cost(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
+        """An estimate of penalty − log likelihood, from some of the rows and of the beliefs' points."""
+        misfit = self._misfit(weights, terms.data.minibatch(turn, DATA_BLOCKS, 1), terms)
+        return self._loss(misfit, terms) + firmness * sum(
+            term(weights, blocks.minibatch(turn, BELIEF_BLOCKS, 2), terms, jnp.ones_like(firmness))
+            for blocks, term in self._penalties(terms)
+        )
+
+    def _penalties(self, terms: Terms) -> list[tuple[Blocks, Callable[..., Array]]]:
+        kinds = [(terms.beliefs, self._by_cosine), (terms.pushes, self._by_effect)]
+        return [(blocks, term) for blocks, term in kinds if blocks is not None]
+
+    def _by_effect(self, weights: Array, block: Array, terms: Terms, widening: Array) -> Array:
+        inputs, points = self.architecture.inputs, block.shape[1]
+        f = self.architecture.value(weights, jnp.concatenate([block[:inputs], block[inputs:-2]], axis=1))
+        cost: Array = effect_penalty(f[points:] - f[:points], block[-2], block[-1])
+        return cost / widening**2
+
+    def _by_cosine(self, weights: Array, block: Array, terms: Terms, widening: Array) -> Array:
         inputs = self.architecture.inputs
         x, directions, rising, level = block[:inputs], block[inputs:-2], block[-2], block[-1]
         if inputs == 1:  # the squared slope has no δ to widen, so soften it to match
             level = level / widening**2
         cost: Array = penalty(
-            self.architecture.gradient(weights, x), directions, rising, level, smoothing * widening
+            self.architecture.gradient(weights, x), directions, rising, level, terms.smoothing * widening
         )
         return cost
 

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
+from ..inference.descent import Approximation
 from ..inference.diagnostics import Diagnostics
 from ..inference.hmc import Phase
 from ..inference.trace import History
 from .functions import Functions
 from .model import Model
 
-# Enough to know a share to about a percentage point, and while sampling enough to show it moving.
-_DRAWS_FOR_SHARES = {True: 2_000, False: 128}
+# Enough to know a share to about a percentage point; and while sampling, or for a table, to show it.
+_MANY, _FEW = 2_000, 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,16 +23,19 @@ class Draws:
     """Nothing is computed until it is asked for, so a snapshot that nobody looks at costs nothing."""
 
     model: Model = field(repr=False)
-    iterations: list[Floats] = field(repr=False)  # each (chains, size)
+    method: str = "exact"
+    iterations: list[Floats] = field(default_factory=list, repr=False)  # each (chains, size)
     phase: Phase = "done"
     diagnostics: Diagnostics | None = None
-    history: History | None = field(default=None, repr=False)  # None where the draws are exact
+    history: History | None = field(default=None, repr=False)
     step_size: float | None = None
     leapfrog_steps: int | None = None
+    approximation: Approximation | None = field(default=None, repr=False)
 
     @property
-    def exact(self) -> bool:
-        return self.history is None
+    def ready(self) -> bool:
+        """Whether there is anything to show yet."""
+        return bool(self.iterations) or self.approximation is not None
 
     @property
     def done(self) -> bool:
@@ -39,11 +43,18 @@ class Draws:
 
     @property
     def converged(self) -> bool:
-        return self.done and (self.diagnostics is None or self.diagnostics.converged)
+        verdict = self.diagnostics or self.approximation
+        return self.done and (verdict is None or verdict.converged)
 
     @cached_property
     def functions(self) -> Functions:
         inference, available = self.model.scene.inference, len(self.iterations)
+        if (fitted := self.approximation) is not None:
+            if fitted.spread is None:
+                return self.model.networks(fitted.mean[None])
+            shape = inference.draws if self.done else min(inference.draws, _FEW), len(fitted.mean)
+            noise = np.random.default_rng(self.model.scene.seed).standard_normal(shape, dtype=np.float32)
+            return self.model.networks(fitted.mean + fitted.spread * noise)
         per_chain = min(available, -(-inference.draws // inference.chains))
         chosen = np.linspace(0, available - 1, per_chain).astype(int)
         by_chain = np.stack([self.iterations[index] for index in chosen], axis=1)
@@ -52,10 +63,11 @@ class Draws:
     @cached_property
     def holding(self) -> list[float]:
         """For each of the scene's beliefs, the share of these draws that visibly obey it."""
-        return self.model.holding(self.functions.subset(_DRAWS_FOR_SHARES[self.done]))
+        functions = self.functions.subset(_MANY if self.done and self.model.scene.sketchable else _FEW)
+        return [float(gauge.holds(functions).mean()) for gauge in self.model.gauges]
 
     def predict(self, x: Any) -> Floats:
-        """The function without noise at x, as (draws, points), chain after chain.
+        """The function without noise at x, as (draws, points), chain after chain. MAP has one draw.
 
         x is (points, inputs) in the user's units, or a DataFrame with the inputs' columns.
         For classification the values are the log-odds of the second class.

@@ -11,12 +11,12 @@ from jax import Array
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..points import read_points
-from ..scene import Scaling
+from ..scene.encoding import Encoding
 from .network import Architecture
+from .units import Units
 
-# Draws and points go through in tiles of one size, so no shape needs its own compilation.
-_TILE = 64
+# Draws and points go through in tiles of a few fixed shapes, so that little is compiled.
+_TILE, _LONE_TILE = (64, 64), (1, 512)
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,8 @@ class Functions:
     """Networks, one for each row of `weights`, with the way from the user's units to theirs and back."""
 
     architecture: Architecture
-    names: tuple[str, ...]
-    input_scaling: Scaling
-    output_scaling: Scaling
+    encoding: Encoding
+    units: Units
     weights: Floats  # (draws, size), chain after chain
 
     def __len__(self) -> int:
@@ -37,38 +36,56 @@ class Functions:
 
         All in the user's units; for classification the values are log-odds.
         """
-        return self.output_scaling.to_user(self._tiled(_values, x))
+        return self.values(self.encoding.read(x))
 
-    def gradient(self, x: Any) -> Floats:
-        """∇f at x as (draws, points, inputs), in the user's units."""
-        factor = self.output_scaling.half_width / self.input_scaling.half_width
-        return self._tiled(_gradients, x, len(self.names)) * factor
+    def values(self, features: Floats) -> Floats:
+        return self.units.output.to_user(self._tiled(_values, features))
+
+    def gradient(self, features: Floats) -> Floats:
+        """∇f as (draws, points, features), in the user's units."""
+        factor = self.units.output.half_width / self.units.inputs.half_width
+        return self._tiled(_gradients, features, self.architecture.inputs) * factor
+
+    def weight_slopes(self, features: Floats) -> Floats:
+        """The derivative of f by each weight, as (draws, points, weights)."""
+        slopes = self._tiled(_weight_slopes, features, self.architecture.size)
+        return np.asarray(slopes * np.float32(self.units.output.half_width[0]))
 
     def subset(self, count: int) -> "Functions":
         """At most `count` draws, spread over the chains."""
         chosen = np.linspace(0, len(self) - 1, min(count, len(self))).astype(int)
         return replace(self, weights=self.weights[chosen])
 
-    def _tiled(self, function: Callable[..., Array], x: Any, *trailing: int) -> Floats:
-        points = self.input_scaling.to_scaled(read_points(x, self.names, "x"))
+    def _tiled(self, function: Callable[..., Array], features: Floats, *trailing: int) -> Floats:
+        points = self.units.inputs.to_scaled(features)
         if np.any(np.abs(points) > 1e15):
             raise InputError("x lies too far outside the input ranges to compute with.")
+        draws, width = _LONE_TILE if len(self) == 1 else _TILE
+        tiles = [
+            jax.device_put(_padded(points[at : at + width], width).T) for at in range(0, len(points), width)
+        ]
         result = np.empty((len(self), len(points), *trailing), dtype=np.float32)
-        for first in range(0, len(self), _TILE):
-            weights = jax.device_put(_padded(self.weights[first : first + _TILE]))
-            for start in range(0, len(points), _TILE):
-                tile = np.asarray(
-                    function(self.architecture, weights, _padded(points[start : start + _TILE]).T)
-                )
-                place = result[first : first + _TILE, start : start + _TILE]
-                place[...] = tile[: len(place), : place.shape[1]]
+        for first in range(0, len(self), draws):
+            weights = jax.device_put(_padded(self.weights[first : first + draws], draws))
+            for index, tile in enumerate(tiles):
+                place = result[first : first + draws, index * width : (index + 1) * width]
+                place[...] = np.asarray(function(self.architecture, weights, tile))[
+                    : len(place), : place.shape[1]
+                ]
         return result
 
 
-def _padded(rows: Floats) -> Floats:
-    tile = np.zeros((_TILE, rows.shape[1]), dtype=np.float32)
+def _padded(rows: Floats, count: int) -> Floats:
+    tile = np.zeros((count, rows.shape[1]), dtype=np.float32)
     tile[: len(rows)] = rows
     return tile
+
+
+@partial(jax.jit, static_argnums=0)
+def _weight_slopes(architecture: Architecture, weights: Array, x: Array) -> Array:
+    at_one_point = jax.grad(lambda own, point: architecture.value(own, point[:, None])[0])
+    slopes: Array = jax.vmap(jax.vmap(at_one_point, (None, 1)), (0, None))(weights, x)
+    return slopes
 
 
 @partial(jax.jit, static_argnums=0)

@@ -3,26 +3,28 @@
 from functools import cached_property
 from itertools import product
 
-import jax
 import numpy as np
 
-from .. import limits
 from ..arrays import Floats
 from ..beliefs.conflicts import conflicts
 from ..beliefs.field import field_of
-from ..beliefs.holds import holds
-from ..beliefs.penalty import penalty_table
 from ..errors import InputError
 from ..inference.kernel import Target
-from ..regions import Space
+from ..regions import even_points
 from ..scene import Scaling, Scene, load_dataset
-from .density import BELIEF_CAPACITY, NOISE_SCALE, NOISE_SHAPE, Blocks, LogDensity, Terms
+from ..space import Space
+from .density import NOISE_SCALE, NOISE_SHAPE, LogDensity, Terms
 from .functions import Functions
+from .methods import choose
 from .network import Architecture
+from .obeying import Gauge
 from .scales import weight_scales
+from .terms import belief_rows, terms_of
+from .units import Units
 
 # In half-widths of a range. Beyond it single precision overflows or loses the data.
 _FARTHEST_DATA = 1e4
+_PROBES = 49
 
 
 class Model:
@@ -31,20 +33,18 @@ class Model:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.data = load_dataset(scene)
-        network, inputs = scene.network, len(scene.inputs)
-        self.architecture = Architecture(inputs, network.hidden, network.activation)
-        self._output_scaling = Scaling.of([scene.output_range])
-        input_scaling = Scaling.of(scene.ranges)
-        self.space = Space(scene.names, input_scaling, input_scaling.to_scaled(self.data.x))
-        self._check_data()
-        self.fields = [
-            field_of(belief, self.space, f"beliefs[{i}]") for i, belief in enumerate(scene.beliefs)
-        ]
-        raw = network.units == "raw"
-        self._network_in = Scaling.of([(-1, 1)] * inputs) if raw else input_scaling
-        self._network_out = Scaling.of([(-1, 1)]) if raw else self._output_scaling
-        self._scales = (
-            weight_scales(self.architecture, network.wiggle)
+        network = scene.network
+        self.architecture = Architecture(len(scene.features), network.hidden, network.activation or "tanh")
+        self.density = LogDensity(self.architecture, scene.classifies)
+        self.method, self.method_reason = choose(scene, len(self.data))
+        self.space = Space.of(scene.features, Scaling.of(scene.ranges), self.data)
+        self._outside = self._check_data()
+        self.fields = [field_of(b, self.space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs)]
+        self.units = Units.of(scene, self.data)
+        self.gauges = [Gauge(field, self.units, float(np.ptp(scene.output_range))) for field in self.fields]
+        power = self.architecture.inputs / 3 if network.units == "raw" else self.units.power
+        self.scales = (
+            weight_scales(self.architecture, network.wiggle, power, network.spread or 1)
             if network.weight_sd is None
             else np.full(self.architecture.size, network.weight_sd)
         ).astype(np.float32)
@@ -53,12 +53,22 @@ class Model:
     def has_beliefs(self) -> bool:
         return any(belief.imposed for belief in self.scene.beliefs)
 
+    @property
+    def has_pushes(self) -> bool:
+        return any(belief.form != "cosine" for belief in self.scene.beliefs)
+
     @cached_property
     def probes(self) -> Floats:
-        """Where convergence is judged: an even grid over the input ranges, in the user's units."""
+        """Where convergence is judged, in the user's units: on a grid, or for a table at some of its rows."""
         inputs = self.architecture.inputs
-        ticks = np.linspace(-1, 1, 25 if inputs == 1 else 7)
-        return self.space.scaling.to_user(list(product(ticks, repeat=inputs)))
+        if self.scene.sketchable:
+            ticks = np.linspace(-1, 1, 25 if inputs == 1 else 7)
+            return self.space.scaling.to_user(list(product(ticks, repeat=inputs)))
+        rows = self.data.sample(_PROBES).x
+        between = 0 if len(rows) and self.space.has_categories else _PROBES - len(rows) // 2
+        return np.concatenate(
+            [rows, self.space.scaling.to_user(2 * even_points(_PROBES, inputs)[:between] - 1)]
+        )
 
     @cached_property
     def conflicts(self) -> list[str]:
@@ -67,79 +77,57 @@ class Model:
     @cached_property
     def warnings(self) -> list[str]:
         """What the user should know before any draw is made."""
-        found = list(self.conflicts)
-        if self.data.dropped:
-            found.append(f"{self.data.dropped:,} data row(s) with a missing value were left out.")
-        if outside := int(np.sum(np.abs(self.space.data).max(axis=1) > 1 + 1e-9)):
+        found = self.conflicts + self.data.notes
+        if self._outside:
             found.append(
-                f"{outside:,} data row(s) lie outside the input ranges. They count, but are not shown."
+                f"{self._outside:,} data row(s) lie outside the input ranges. They count, but are not shown."
             )
         return found
 
     def functions(self, positions: Floats) -> Functions:
-        weights = self._scales * positions
-        return Functions(self.architecture, self.scene.names, self._network_in, self._network_out, weights)
+        return self.networks(self.scales * positions)
+
+    def networks(self, weights: Floats) -> Functions:
+        return Functions(self.architecture, self.data.encoding, self.units, weights)
 
     def target(self, *, beliefs: bool, data: bool) -> Target:
         """The density with or without the beliefs and the data. All of them share one compiled sampler."""
-        scene, table = self.scene, self._data_table() if data else self._data_table()[:0]
-        half_width = self._network_out.half_width[0]
-        numbers = {
-            "smoothing": scene.network.smoothing,
-            "rows": len(table),
-            "log_odds": [self._network_out.centre[0], half_width] if scene.classifies else [0, 1],
-            "noise": (scene.output.noise or 0) / half_width,
-            "noise_scale": NOISE_SCALE * (self._output_scaling.half_width[0] / half_width) ** 2,
-        }
-        terms = Terms(
-            scales=jax.device_put(self._scales),
-            beliefs=Blocks.of(self._belief_table if beliefs else self._belief_table[:0], BELIEF_CAPACITY),
-            data=Blocks.of(table, limits.ROWS),
-            **{name: jax.device_put(np.asarray(value, dtype=np.float32)) for name, value in numbers.items()},
-        )
+        terms = terms_of(self, self._belief_rows if beliefs else {}, self.data[: None if data else 0])
         mirror = np.ones(self.architecture.size)
         mirror[-self.architecture.shapes[-1][0] :] = -1  # f -> −f
-        return Target(LogDensity(self.architecture, scene.classifies), terms, mirror)
+        return Target(self.density, terms, mirror)
 
-    def holding(self, functions: Functions) -> list[float]:
-        """For each belief, imposed or not, the share of the draws that visibly obey it."""
-        to_scaled = self.space.scaling.half_width / self._output_scaling.half_width
-        shares = []
-        for field in self.fields:
-            demand = field.demand(192 if self.architecture.inputs == 1 else 576)
-            gradients = functions.gradient(self.space.scaling.to_user(demand.points)) * to_scaled
-            shares.append(float(holds(demand, field.area.share, gradients).mean()))
-        return shares
+    def shuffled_terms(self, *, beliefs: bool, data: bool) -> Terms:
+        """The same for minibatches."""
+        order = np.random.default_rng(0).permutation(len(self.data) if data else 0)
+        return terms_of(self, self._belief_pool if beliefs else {}, self.data[order])
 
     def noise_draws(self, posterior: Functions, rng: np.random.Generator) -> Floats:
-        """The inferred noise level for each posterior draw, from its inverse-gamma conditional."""
-        misfit = np.sum((posterior.predict(self.data.x) - self.data.y) ** 2, axis=1)
-        scale = NOISE_SCALE * self._output_scaling.half_width[0] ** 2 + misfit / 2
-        return np.asarray(np.sqrt(scale / rng.gamma(NOISE_SHAPE + len(self.data) / 2, size=len(misfit))))
+        """The inferred noise level, from its inverse-gamma conditional on each of the draws in turn."""
+        rows = self.data.sample(5_000)
+        misfit = len(self.data) * np.mean((posterior.values(rows.x) - rows.y) ** 2, axis=1)
+        scale = NOISE_SCALE * (np.ptp(self.scene.output_range) / 2) ** 2 + np.resize(misfit, 2_000) / 2
+        return np.asarray(np.sqrt(scale / rng.gamma(NOISE_SHAPE + len(self.data) / 2, size=len(scale))))
 
     @cached_property
-    def _belief_table(self) -> Floats:
-        inputs, scaling = self.architecture.inputs, self.space.scaling
-        stretch = scaling.half_width / self._network_in.half_width
-        table = penalty_table(self.fields, self.scene.network.wiggle, stretch)
-        table[:, :inputs] = self._network_in.to_scaled(scaling.to_user(table[:, :inputs]))
-        return table
+    def _belief_rows(self) -> dict[str, Floats]:
+        return belief_rows(self, minibatches=False)
 
-    def _data_table(self) -> Floats:
-        y = self.data.y if self.scene.classifies else self._network_out.to_scaled(self.data.y)
-        return np.column_stack([self._network_in.to_scaled(self.data.x), y, np.ones(len(y))])
+    @cached_property
+    def _belief_pool(self) -> dict[str, Floats]:
+        return belief_rows(self, minibatches=True)
 
-    def _check_data(self) -> None:
-        y = self.data.y if self.scene.classifies else self._output_scaling.to_scaled(self.data.y)
-        for name, scaled in zip(
-            [*self.scene.names, self.scene.output_name], [*self.space.data.T, y], strict=True
-        ):
-            if np.any(np.abs(scaled) > _FARTHEST_DATA):
+    def _check_data(self) -> int:
+        """Gives the number of rows outside the input ranges."""
+        scene, data, outside = self.scene, self.data, np.zeros(len(self.data), dtype=bool)
+        columns = [(axis.name, axis.range, data.compact[:, i]) for i, axis in enumerate(scene.inputs)]
+        for name, span, values in [*columns, (scene.output_name, scene.output_range, data.y)]:
+            if span is None or (values is data.y and scene.classifies):
+                continue
+            scaled = np.abs(Scaling.of([span]).to_scaled(values))
+            if np.any(scaled > _FARTHEST_DATA):
                 raise InputError(
                     f"data: values of {name!r} lie far outside its range. Check the range and the units."
                 )
-        if (
-            self.scene.network.units == "raw"
-            and np.abs([*self.scene.ranges, self.scene.output_range]).max() > 1e6
-        ):
-            raise InputError('network.units: "raw" needs ranges within ±1,000,000. Use "scaled".')
+            outside |= (scaled > 1 + 1e-9) & (values is not data.y)
+        return int(outside.sum())

@@ -1,5 +1,6 @@
 """The state of a network scene's run: a snapshot while it lasts, and the result at its end."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -21,9 +22,8 @@ class Result:
 
     model: Model = field(repr=False)
     free: Draws = field(repr=False)
-    prior: Draws
-    posterior: Draws | None
-    data_alone: Draws | None = field(repr=False)
+    fitted: dict[str, Draws]
+    late_prior: Callable[[], Draws] = field(repr=False)
     timing: dict[str, float] = field(repr=False)
 
     @property
@@ -31,9 +31,22 @@ class Result:
         return self.model.scene
 
     @property
+    def prior(self) -> Draws:
+        """That of a table fitted by MAP or VI is computed at the first call."""
+        return self.fitted.get("prior") or self.late_prior()
+
+    @property
+    def posterior(self) -> Draws | None:
+        return self.fitted.get("posterior")
+
+    @property
+    def data_alone(self) -> Draws | None:
+        return self.fitted.get("data_alone", self.posterior)
+
+    @property
     def distributions(self) -> dict[str, Draws]:
-        """The prior, and the posterior if there is one."""
-        return {"prior": self.prior} | ({"posterior": self.posterior} if self.posterior else {})
+        """The prior and the posterior, where the run has them."""
+        return {name: self.fitted[name] for name in ("prior", "posterior") if name in self.fitted}
 
     @property
     def done(self) -> bool:
@@ -48,16 +61,19 @@ class Result:
         found = [
             text for name, draws in self.distributions.items() for text in advice.unconverged(name, draws)
         ]
-        found += self.model.warnings + advice.gone_flat(self.prior, self.free)
-        if self.posterior and self.data_alone:
+        found += self.model.warnings
+        if "prior" in self.fitted:
+            found += advice.gone_flat(self.prior, self.free)
+        if self.posterior and self.data_alone and not self.scene.tabular:
             found += advice.against_data(self.posterior, self.data_alone)
         return found
 
     def share(self, name: str, index: int) -> float | None:
         """How often a belief visibly holds in one of `_SHARES`. None where there are no draws to rely on."""
         alone = self.data_alone if self.data_alone and self.data_alone.converged else None
-        draws = dict(zip(_SHARES, [self.prior, self.free, self.posterior, alone], strict=True))[name]
-        return draws.holding[index] if draws and draws.iterations else None
+        prior = self.fitted.get("prior")
+        draws = dict(zip(_SHARES, [prior, prior and self.free, self.posterior, alone], strict=True))[name]
+        return draws.holding[index] if draws and draws.ready else None
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -67,9 +83,11 @@ class Result:
             "converged": self.converged,
             "warnings": self.warnings,
             "rows": len(self.model.data),
-            "chains": scene.inference.chains,
-            "prior": _sampling(self.prior),
-            "posterior": self.posterior and _sampling(self.posterior),
+            "rows_dropped": self.model.data.dropped,
+            "method": (self.posterior or self.prior).method,
+            "method_reason": self.model.method_reason,
+            "chains": 1 if (self.posterior or self.prior).approximation else scene.inference.chains,
+            **{name: _sampling(self.fitted.get(name)) for name in ("prior", "posterior")},
             "noise": self._noise(),
             "beliefs": [
                 {
@@ -77,6 +95,7 @@ class Result:
                     "words": describe(belief, scene),
                     "enabled": belief.enabled,
                     "holds": {name: self.share(name, i) for name in _SHARES},
+                    "learned": self.model.fields[i].facts,
                 }
                 for i, belief in enumerate(scene.beliefs)
             ],
@@ -88,18 +107,26 @@ class Result:
         if self.posterior is None or self.scene.classifies or self.scene.output.noise is not None:
             return None
         rng = np.random.default_rng(self.scene.seed)
-        levels = self.model.noise_draws(self.posterior.functions.subset(2_000), rng)
+        levels = self.model.noise_draws(
+            self.posterior.functions.subset(2_000 if self.scene.sketchable else 128), rng
+        )
         low, median, high = np.quantile(levels, [0.05, 0.5, 0.95]).tolist()
         return {"median": median, "interval_90": [low, high]}
 
 
-def _sampling(draws: Draws) -> dict[str, Any]:
-    common = {"converged": draws.converged, "draws": len(draws.functions)}
+def _sampling(draws: Draws | None) -> dict[str, Any] | None:
+    if draws is None:
+        return None
+    common = {"method": draws.method, "converged": draws.converged, "draws": len(draws.functions)}
+    if (fitted := draws.approximation) is not None:
+        return common | {
+            "steps": fitted.steps,
+            "objective": fitted.objective[-1] if fitted.objective else None,
+        }
     found = draws.diagnostics
     if found is None or draws.history is None:
-        return {"method": "exact", **common}
+        return common
     return {
-        "method": "hmc",
         **common,
         "rhat": found.rhat,
         "ess": found.ess,

@@ -2,6 +2,6 @@
 
 from .evaluate import evaluate
 from .parse import parse, rename, spell
-from .tree import Call, Node
+from .tree import Call, Node, variables
 
-__all__ = ["Call", "Node", "evaluate", "parse", "rename", "spell"]
+__all__ = ["Call", "Node", "evaluate", "parse", "rename", "spell", "variables"]

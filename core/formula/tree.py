@@ -14,3 +14,9 @@ class Call:
 
 # A float is a constant and a string is a variable.
 Node: TypeAlias = float | str | Call
+
+
+def variables(node: Node) -> set[str]:
+    if isinstance(node, Call):
+        return set().union(*map(variables, node.arguments))
+    return {node} if isinstance(node, str) else set()

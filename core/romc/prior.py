@@ -5,10 +5,11 @@ from scipy.special import ndtri
 
 from ..arrays import Floats, Mask
 from ..errors import InputError, at
-from ..regions import Area, Space, area_of
+from ..regions import Area, area_of
 from ..scene import Scaling, Shape, SimulatorScene, region_parts
 from ..scene.resolve_simulator import formula_names
 from ..scene.simulator import NORMAL_REACH, builtin_simulators
+from ..space import Space
 
 
 class Prior:

@@ -12,8 +12,8 @@ from ..beliefs.conflicts import conflicts
 from ..beliefs.field import Field, field_of
 from ..beliefs.holds import holds
 from ..beliefs.penalty import penalty, penalty_table
-from ..regions import Space
 from ..scene import Scaling, SimulatorScene
+from ..space import Space
 from .kernels import Setting, compiled, in_tiles
 from .simulators import Simulator
 
@@ -53,7 +53,7 @@ class ResponseBeliefs:
             self._table[:, -2:].T,
         )
         gradients = self._gradients(points, places).transpose(2, 0, 1)
-        return np.asarray(np.exp(-penalty(gradients, directions.T, rising, level, SMOOTHING)))
+        return np.asarray(np.exp(-penalty(gradients, directions.T[:, None], rising, level, SMOOTHING)))
 
     def holding(self, points: Floats) -> list[Floats]:
         """For each belief, whether it visibly holds at each of the scaled parameters."""

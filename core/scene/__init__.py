@@ -1,7 +1,7 @@
 """The scene: one JSON document that describes everything on screen. Needs no JAX."""
 
 from .beliefs import Belief, Drawing, Region, RegionPart, Shape, region_parts, written
-from .dataset import Dataset, load_dataset
+from .dataset import Dataset, Rows, load_dataset
 from .files import AnyScene, SceneSource, builtin_scenes, dumps, load, load_untrusted
 from .scaling import Scaling
 from .schema import Activation, Scene
@@ -15,6 +15,7 @@ __all__ = [
     "Drawing",
     "Region",
     "RegionPart",
+    "Rows",
     "Scaling",
     "Scene",
     "SceneSource",

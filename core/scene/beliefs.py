@@ -1,42 +1,58 @@
 """How a scene writes beliefs, their guides and their regions."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
-from pydantic import Discriminator, Field, StrictBool, Tag, model_validator
+from pydantic import Discriminator, Field, StrictBool, Tag, WrapSerializer, model_validator
 
 from .. import limits
-from .fields import Note, Number, Part, Path, Point, ShortText, Span, within
+from .fields import Name, Note, Number, Part, Path, Point, ShortText, Span, within
 
 
 class OneOf(Part):
-    """A part that is written as exactly one of its keys."""
+    """A part that is written as exactly one of its keys, beside its `options`."""
+
+    options: ClassVar[tuple[str, ...]] = ()
 
     @model_validator(mode="after")
     def _exactly_one(self) -> "OneOf":
-        keys = [key for key in type(self).model_fields if key != "axes"]
+        keys = [key for key in type(self).model_fields if key not in self.options]
         if sum(getattr(self, key) is not None for key in keys) != 1:
             raise ValueError(f"give exactly one of {', '.join(map(repr, keys))}.")
         return self
 
 
 class Drawing(OneOf):
-    """A guide that was drawn: a curve in 1D, or strokes in 2D."""
+    """A guide that is no formula: a curve in 1D, strokes in 2D, or a predictor of another column."""
 
     curve: Path | None = None
     strokes: Annotated[tuple[Path, ...], Field(min_length=1, max_length=limits.STROKES)] | None = None
+    learned: Name | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_saved_function(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "function" in given:
+            raise ValueError("a scene keeps only the name of a Python function. Pass the function itself.")
+        return given
 
 
 class Shape(OneOf):
     """One part of a region."""
 
+    options = ("axes",)
+
     box: Annotated[dict[str, Span], Field(min_length=1)] | None = None
     polygon: Annotated[tuple[Point, ...], Field(min_length=3, max_length=limits.PATH_POINTS)] | None = None
     where: str | None = None
+    data: str | None = None  # a condition that picks rows, by any of the table's columns
     axes: tuple[str, str] | None = None  # of a polygon, where there are more than two
 
 
 def json_type(value: Any) -> str:
     """Chooses the branch of a union, so that an error speaks of that branch alone."""
+    if callable(value):
+        return "<function>"
     return "<text>" if isinstance(value, str) else "<list>" if isinstance(value, list | tuple) else "<object>"
 
 
@@ -44,11 +60,22 @@ def _branches(message: str) -> Discriminator:
     return Discriminator(json_type, custom_error_type="form", custom_error_message=message)
 
 
+def function_name(function: Callable[..., Any]) -> str:
+    return str(getattr(function, "__name__", "a function"))
+
+
+Form: TypeAlias = Literal["cosine", "push", "hint"]
 Guide = Annotated[
-    Annotated[str, Tag("<text>")] | Annotated[Drawing, Tag("<object>")],
-    _branches('a guide is a formula, {"curve": …} or {"strokes": …}'),
+    Annotated[str, Tag("<text>")]
+    | Annotated[Drawing, Tag("<object>")]
+    | Annotated[Callable[..., Any], Tag("<function>")],
+    _branches('a guide is a formula, {"curve": …}, {"strokes": …} or {"learned": …}'),
+    WrapSerializer(
+        lambda guide, usual: {"function": function_name(guide)} if callable(guide) else usual(guide),
+        when_used="json",
+    ),
 ]
-_Data = Annotated[Literal["data"], Tag("<text>")]
+_Data = Annotated[Literal["data", "unlabelled"], Tag("<text>")]
 _Shape = Annotated[Shape, Tag("<object>")]
 RegionPart = Annotated[_Data | _Shape, _branches('a part of a region is a box, a polygon, a where or "data"')]
 _Union = Annotated[tuple[RegionPart, ...], Field(min_length=1, max_length=limits.REGION_PARTS), Tag("<list>")]
@@ -74,18 +101,23 @@ class Belief(Part):
     guide: Guide
     region: Region | None = None
     strength: Annotated[Number, within(0, limits.STRENGTH)] | None = None
-    form: Literal["cosine"] = "cosine"
+    form: Form = "cosine"
+    epsilon: Annotated[Number, within(1e-6, 1e6)] | None = None  # how far a push or a hint reaches
     id: ShortText | None = None
     enabled: StrictBool = True
     note: Note | None = None
 
     @property
     def curve(self) -> Path | None:
-        return None if isinstance(self.guide, str) else self.guide.curve
+        return self.guide.curve if isinstance(self.guide, Drawing) else None
 
     @property
     def strokes(self) -> tuple[Path, ...] | None:
-        return None if isinstance(self.guide, str) else self.guide.strokes
+        return self.guide.strokes if isinstance(self.guide, Drawing) else None
+
+    @property
+    def learned(self) -> str | None:
+        return self.guide.learned if isinstance(self.guide, Drawing) else None
 
     @property
     def imposed(self) -> bool:

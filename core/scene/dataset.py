@@ -1,35 +1,66 @@
 """A scene's data as arrays, whether it is written in the scene, built in or in a file."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from priorpad.assets import ROOT
+from ..arrays import Floats, Mask
+from ..errors import InputError, at, quote
+from ..tables import Table
+from .beliefs import region_parts
+from .encoding import Encoding
+from .schema import Scene
+from .variables import rows_where
 
-from .. import limits
-from ..arrays import Floats
-from ..errors import InputError, at, quote, suggest
-from ..tables import Table, read_bytes, read_table
-from .schema import Data, Scene
+_SPLIT_STREAM = 100
 
 
-@dataclass(frozen=True)
-class Dataset:
-    """The complete rows. For classification `y` is 0 or 1, an index into `classes`."""
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some of a table's rows. For classification `y` is 0 or 1, an index into the classes."""
 
-    x: Floats  # (rows, inputs)
+    encoding: Encoding
+    index: Floats  # their places in the table
+    compact: Floats  # (rows, inputs)
     y: Floats  # (rows,)
-    classes: tuple[Any, Any] | None
-    dropped: int
 
     def __len__(self) -> int:
         return len(self.y)
 
+    def __getitem__(self, chosen: Any) -> "Rows":
+        return Rows(self.encoding, self.index[chosen], self.compact[chosen], self.y[chosen])
+
+    @cached_property
+    def x(self) -> Floats:
+        """(rows, features). For a large table, take a `sample` or go through its `chunks`."""
+        return self.encoding.expand(self.compact)
+
+    def sample(self, most: int) -> "Rows":
+        """The same rows each time, in the table's order."""
+        if len(self) <= most:
+            return self
+        return self[np.sort(np.random.default_rng(0).choice(len(self), most, replace=False))]
+
+    def chunks(self) -> Iterator["Rows"]:
+        return (self[first : first + 8_192] for first in range(0, len(self), 8_192))
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset(Rows):
+    """The rows to fit, with the others beside them."""
+
+    held_out: Rows
+    unlabelled: Rows  # with all inputs but no output
+    table: Table
+    classes: tuple[Any, Any] | None
+    dropped: int
+    notes: list[str]
+
     def as_rows(self, scene: Scene) -> list[dict[str, Any]]:
-        """Under the scene's names and class labels."""
+        """Under the names and class labels of a scene that can be sketched."""
         classes = scene.output.classes
         outputs = [classes[int(y)] for y in self.y] if classes else self.y.tolist()
         return [
@@ -37,65 +68,50 @@ class Dataset:
             for x, y in zip(self.x.tolist(), outputs, strict=True)
         ]
 
+    def where(self, condition: str) -> Rows:
+        return self[
+            rows_where(self.table, condition, [axis.name for axis in self.encoding.inputs])[self.index]
+        ]
+
 
 def load_dataset(scene: Scene) -> Dataset:
+    """Of a scene whose inputs have their types."""
+    encoding, names = Encoding(scene.inputs), [*scene.names, scene.output_name]
     with at("data"):
-        return read_dataset(scene, _table(scene.data))
+        table = Table({}, 0) if scene.data is None else scene.data.table
+        compact = encoding.compact(table) if table.size else np.zeros((0, len(scene.inputs)))
+        classes, y = _outputs(scene, table)
+        placed, labelled = ~np.isnan(compact).any(axis=1), ~np.isnan(y)
+        if table.size and not np.any(placed & labelled):
+            raise InputError(f"no row has a value in each of {', '.join(map(quote, names))}.")
+    everything = Rows(encoding, np.arange(table.size), compact, y)
+    with at("evaluation.holdout"):
+        held = _held_out(scene, table, placed & labelled)
+    fitted = everything[placed & labelled & ~held]
+    wants_unlabelled = any("unlabelled" in region_parts(belief.region) for belief in scene.beliefs)
+    dropped = ~placed | (~labelled & (not wants_unlabelled))
+    return Dataset(
+        *(encoding, fitted.index, fitted.compact, fitted.y),
+        everything[held],
+        everything[placed & ~labelled],
+        table,
+        classes,
+        int(dropped.sum()),
+        _notes(table, names, dropped) if table.size else [],
+    )
 
 
-def read_dataset(scene: Scene, table: Table) -> Dataset:
-    """The columns of a table that a scene names."""
-    names = [*scene.names, scene.output_name]
-    columns = [table.find(name) for name in names] if table.rows else names
-    complete = [
-        (place, row)
-        for place, row in zip(table.places, table.rows, strict=True)
-        if all(row.get(column) is not None for column in columns)
-    ]
-    if table.rows and not complete:
-        raise InputError(f"no row has a value in each of {', '.join(map(quote, columns))}.")
-    x = np.array([[_number(row, column, place) for column in columns[:-1]] for place, row in complete])
-    classes = None
-    if scene.classifies:
-        classes = scene.output.classes or _classes([row[columns[-1]] for _, row in complete], columns[-1])
-        y = [_class_index(row[columns[-1]], classes, place) for place, row in complete]
-    else:
-        y = [_number(row, columns[-1], place) for place, row in complete]
-    return Dataset(x.reshape(-1, len(scene.inputs)), np.array(y), classes, len(table.rows) - len(complete))
+def _outputs(scene: Scene, table: Table) -> tuple[tuple[Any, Any] | None, Floats]:
+    name = scene.output_name
+    if not scene.classifies:
+        return None, table.numbers(name) if table.size else np.zeros(0)
+    if not table.size:
+        return scene.output.classes or (0, 1), np.zeros(0)
+    classes = scene.output.classes or _classes(table.column(name).sorted_labels, name)
+    return classes, table.indices(name, classes)
 
 
-@cache
-def builtin_table(name: str) -> Table:
-    files = {path.stem: path for path in sorted((ROOT / "data").glob("*.csv"))}
-    if name not in files:
-        raise InputError(f"there is no built-in data set {quote(name)}. {suggest(name, files)}")
-    return read_table(files[name].read_bytes())
-
-
-def _table(data: Data | None) -> Table:
-    if data is not None and data.builtin is not None:
-        return builtin_table(data.builtin)
-    if data is not None and data.file is not None:
-        return read_table(read_bytes(Path(data.file)))
-    rows = (data and data.rows) or ()
-    columns = tuple(dict.fromkeys(key for row in rows for key in row))
-    return Table(columns, rows, tuple(f"rows[{index}]" for index in range(len(rows))))
-
-
-def _number(row: dict[str, Any], column: str, place: str) -> float:
-    value = row[column]
-    if isinstance(value, str):
-        raise InputError(
-            f"{place}, column {quote(column)}: the text {quote(value)} is not a plain number. "
-            "Write numbers like 1234.5, with no units and no thousands separators."
-        )
-    if abs(value) > limits.MAGNITUDE:
-        raise InputError(f"{place}, column {quote(column)}: {quote(value)} is too large.")
-    return float(value)
-
-
-def _classes(labels: list[Any], column: str) -> tuple[Any, Any]:
-    distinct = sorted(set(labels), key=lambda label: (isinstance(label, str), label))
+def _classes(distinct: list[Any], column: str) -> tuple[Any, Any]:
     if len(distinct) == 2:
         return distinct[0], distinct[1]
     if set(distinct) <= {0, 1}:
@@ -107,7 +123,27 @@ def _classes(labels: list[Any], column: str) -> tuple[Any, Any]:
     )
 
 
-def _class_index(label: Any, classes: tuple[Any, Any], place: str) -> float:
-    if label not in classes:
-        raise InputError(f"{place}: {quote(label)} is neither {quote(classes[0])} nor {quote(classes[1])}.")
-    return float(classes.index(label))
+def _held_out(scene: Scene, table: Table, complete: Mask) -> Mask:
+    holdout, held = scene.evaluation and scene.evaluation.holdout, np.zeros(table.size, dtype=bool)
+    if not holdout or not table.size:
+        return held
+    if isinstance(holdout, str):
+        held = complete & rows_where(table, holdout, list(scene.names))
+    else:
+        order = np.random.default_rng([scene.seed, _SPLIT_STREAM]).permutation(np.flatnonzero(complete))
+        held[order[: max(1, round(holdout * len(order)))]] = True
+    if not 0 < held.sum() < complete.sum():
+        raise InputError(
+            f"that holds out {held.sum():,} of {complete.sum():,} rows; some must be on each side."
+        )
+    return held
+
+
+def _notes(table: Table, names: list[str], dropped: Mask) -> list[str]:
+    columns = {name: table.column(name) for name in names}
+    notes = [*table.notes, *(f"The column {quote(name)} {c.note}" for name, c in columns.items() if c.note)]
+    if dropped.any():
+        gaps = {name: int(np.sum(column.codes[dropped] < 0)) for name, column in columns.items()}
+        listed = ", ".join(f"{count:,} in {quote(name)}" for name, count in gaps.items() if count)
+        notes.append(f"{dropped.sum():,} data row(s) with a missing value were left out: {listed}.")
+    return notes

@@ -6,13 +6,14 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from .. import formula
+from .. import formula, limits
 from ..arrays import Floats
 from ..errors import InputError
 from ..tables import Table
-from .dataset import load_dataset, read_dataset
+from .data import Data
+from .dataset import load_dataset
+from .defaults import default_smoothing, firm_strength
 from .files import AnyScene, load_untrusted
-from .resolve import default_smoothing
 from .schema import Scene
 from .validate import validate
 
@@ -29,8 +30,8 @@ def change(scene: Edited, **parts: Any) -> Edited:
 
 
 def update(scene: Edited, part: str, **values: Any) -> Edited:
-    """Set keys of `output`, `network` or `inference`. None restores a default."""
-    merged = scene.to_dict()[part] | values
+    """Set keys of `output`, `network`, `inference` or `evaluation`. None restores a default."""
+    merged = scene.to_dict().get(part, {}) | values
     if (
         "activation" in values
         and isinstance(scene, Scene)
@@ -41,9 +42,10 @@ def update(scene: Edited, part: str, **values: Any) -> Edited:
 
 
 def self_contained(scene: Edited) -> Edited:
-    """With an id on every belief, and a data file's rows written into the scene."""
+    """With an id on every belief, and a data file's text written into the scene."""
     if isinstance(scene, Scene) and scene.data is not None and scene.data.file is not None:
-        scene = cast(Edited, set_rows(scene, load_dataset(scene).as_rows(scene)))
+        kept = scene.data.model_dump(include={"decimal", "dates"})
+        scene = cast(Edited, change(scene, data={"csv": scene.data.text, **kept}))
     return _set_beliefs(scene, _beliefs(scene))
 
 
@@ -52,6 +54,10 @@ def add_belief(scene: Edited, belief: Mapping[str, Any]) -> Edited:
 
 
 def update_belief(scene: Edited, belief_id: str, **values: Any) -> Edited:
+    """A firm belief stays firm, whatever λ that takes for a new type or form."""
+    old = next((belief for belief in scene.beliefs if belief.id == belief_id), None)
+    if old is not None and old.strength == firm_strength(old, len(scene.features)):
+        values.setdefault("strength", None)
     return _set_beliefs(scene, [b | values if b.get("id") == belief_id else b for b in _beliefs(scene)])
 
 
@@ -86,7 +92,14 @@ def use_table(scene: Scene, table: Table, inputs: Sequence[str], output: str, ou
         "inputs": [{"name": name} for name in inputs],
         "output": {"name": output, "type": output_type},
     }
-    data = read_dataset(validate(Scene, document), table)
+    if table.size > limits.SKETCH_ROWS:
+        raise InputError(f"The pad takes up to {limits.SKETCH_ROWS:,} rows. Use the Tables page for more.")
+    for name in [*inputs, output][: None if output_type == "regression" else -1]:
+        table.numbers(name)  # so that a doubtful cell is named by its line
+    columns = {name: _plain_cells(table, name) for name in [*inputs, output]}
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    document |= {"seed": scene.seed, "data": {"rows": rows}}
+    data = load_dataset(validate(Scene, document))
     same_inputs = tuple(inputs) == scene.names
     for axis, before, values in zip(document["inputs"], [*scene.inputs, None], data.x.T, strict=False):
         axis["range"] = _roomy(values, 0.1)
@@ -96,8 +109,44 @@ def use_table(scene: Scene, table: Table, inputs: Sequence[str], output: str, ou
         document["output"]["range"] = _roomy(data.y, 0.2)
     if same_inputs:
         document |= {"beliefs": _beliefs(scene), "network": scene.to_dict()["network"]}
-    rows = [{name: row[name] for name in [*inputs, output]} for row in table.rows]
-    return cast(Scene, load_untrusted(document | {"seed": scene.seed, "data": {"rows": rows}}))
+    return cast(Scene, load_untrusted(document))
+
+
+def use_columns(
+    scene: Scene, data: Data, inputs: Sequence[str], categories: Sequence[str], output: Mapping[str, Any]
+) -> Scene:
+    """Fit some columns of a table. With another table, beliefs stay only if the inputs keep their names."""
+    if not inputs:
+        raise InputError("Choose one or more columns as inputs.")
+    if output["name"] in inputs:
+        raise InputError(f"The column {output['name']!r} cannot be both an input and the output.")
+    before, same_table = scene.to_dict(), data == scene.data
+    axes: list[Any] = [*scene.inputs, scene.output] if same_table else []
+    units = {axis.name: axis.unit for axis in axes}
+    document = {
+        "seed": scene.seed,
+        "inputs": [
+            {"name": n, "unit": units.get(n), "type": "category" if n in categories else None} for n in inputs
+        ],
+        "output": {**output, "unit": units.get(output["name"])},
+        "data": data.model_dump(exclude_none=True),
+        "evaluation": {"holdout": 0.2},
+    }
+    if same_table:
+        document |= {
+            key: before[key] for key in ("title", "note", "evaluation", "inference") if key in before
+        }
+    if same_table or tuple(inputs) == scene.names:
+        document["beliefs"] = _beliefs(scene)
+    changed = cast(Scene, load_untrusted(document))
+    if same_table and changed.sketchable == scene.sketchable:
+        return change(changed, network=before["network"])
+    return changed
+
+
+def _plain_cells(table: Table, name: str) -> list[Any]:
+    """Dates as years, so that a point drawn beside them is of the same kind."""
+    return table.numbers(name).tolist() if table.column(name).kind == "date" else table.cells(name)
 
 
 def _roomy(values: Floats, margin: float) -> tuple[float, float]:
@@ -130,6 +179,8 @@ def _renamed(belief: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]
                 return {"box": {names[name]: span for name, span in box.items()}}
             case {"where": text}:
                 return {"where": formula.rename(text, changed)}
+            case {"data": text}:
+                return {"data": formula.rename(text, changed)}
         return part
 
     changed = {old: new for old, new in names.items() if old != new}

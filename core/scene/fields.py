@@ -1,6 +1,6 @@
 """The value types that scenes are made of."""
 
-import math
+import datetime
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -58,9 +58,13 @@ def _usable_name(name: str) -> str:
 
 
 def _cell(value: Any) -> Any:
+    if value is None or type(value) is str:
+        return value
     value = _plain(value)
-    if isinstance(value, float) and math.isnan(value):
+    if isinstance(value, float | datetime.date) and value != value:
         return None
+    if isinstance(value, datetime.date):
+        return value.isoformat()
     if isinstance(value, int | float):
         _in_reach(value)
     elif value is not None and not isinstance(value, str):

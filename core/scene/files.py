@@ -11,9 +11,10 @@ from priorpad.assets import ROOT
 
 from ..errors import InputError, quote, suggest
 from ..tables import decode, read_bytes
+from .data import Data
 from .resolve import resolve
 from .resolve_simulator import resolve_simulator
-from .schema import FORMAT_VERSION, Data, Scene
+from .schema import FORMAT_VERSION, Scene
 from .simulator import SimulatorScene
 from .validate import validate
 
@@ -23,8 +24,11 @@ SceneSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | AnyScene
 _KINDS: dict[str, type[AnyScene]] = {"network": Scene, "simulator": SimulatorScene}
 
 
-def builtin_scenes() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((ROOT / "scenes").glob("*.json"))}
+def builtin_scenes(*, downloads: bool = False) -> dict[str, Path]:
+    """With `downloads`, also those whose table has to be fetched."""
+    return {
+        path.stem: path for path in sorted((ROOT / "scenes").glob("**/*.json" if downloads else "*.json"))
+    }
 
 
 def load(source: SceneSource) -> AnyScene:
@@ -38,7 +42,7 @@ def load(source: SceneSource) -> AnyScene:
         return resolve_simulator(scene)
     if scene.data is not None and scene.data.file is not None:
         file = (folder / scene.data.file).absolute()
-        scene = scene.model_copy(update={"data": Data(file=str(file))})
+        scene = scene.model_copy(update={"data": Data(**scene.data.model_dump() | {"file": str(file)})})
     return resolve(scene)
 
 
@@ -50,7 +54,7 @@ def load_untrusted(source: bytes | Mapping[str, Any]) -> AnyScene:
     if scene.data is not None and scene.data.file is not None:
         raise InputError(
             "data.file: a scene opened on the page cannot name a file. "
-            "Upload the table under Data, or start the page with `priorpad serve SCENE`."
+            "Upload the table itself, or start the page with `priorpad serve SCENE`."
         )
     return resolve(scene)
 
@@ -73,7 +77,7 @@ def dumps(scene: AnyScene) -> str:
 
 
 def _locate(name: str) -> Path:
-    builtins = builtin_scenes()
+    builtins = builtin_scenes(downloads=True)
     if re.fullmatch(r"[\w-]{1,80}", name) and not Path(name).is_file():
         if name not in builtins:
             raise InputError(f"there is no file or built-in scene {quote(name)}. {suggest(name, builtins)}")

@@ -1,67 +1,122 @@
 """Check a scene as a whole and fill in the defaults that shape its prior."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
 
 from .. import formula, limits
 from ..arrays import Floats
 from ..errors import InputError, at, quote, suggest
+from ..tables import Table
 from .beliefs import Belief, Region, Shape, region_parts
 from .dataset import Dataset, load_dataset
+from .defaults import (
+    LOG_ODDS_RANGE,
+    default_activation,
+    default_reach,
+    default_smoothing,
+    default_spread,
+    firm_strength,
+)
 from .fields import Span
-from .schema import Activation, Input, Output, Scene
+from .schema import Input, Network, NetworkInput, Output, Scene, indicator_name
 from .validate import validate
 
-# δ for one input and for two. Smaller makes a stiff wall; larger lets 2D draws obey by going flat.
-_SMOOTHING: dict[Activation, tuple[float, float]] = {
-    "tanh": (0.2, 0.05),
-    "rbf": (0.3, 0.15),
-    "softplus": (0.15, 0.03),
-}
-LOG_ODDS_RANGE = (-6.0, 6.0)
-
-
-def firm_strength(belief_type: str, inputs: int) -> float:
-    """The default λ.
-
-    A flat span in 1D needs more, as its error is not divided by the small δ². An invariance in 2D needs
-    less, or a guide that the network cannot follow exactly is met by going flat.
-    """
-    if belief_type == "invariant":
-        return 10_000.0 if inputs == 1 else 500.0
-    return 1_000.0
-
-
-def default_smoothing(scene: Scene) -> float:
-    return _SMOOTHING[scene.network.activation][len(scene.inputs) - 1]
+Axis = TypeVar("Axis", bound=Input)
 
 
 def resolve(scene: Scene) -> Scene:
     """The scene with its defaults written out. Resolving it again changes nothing."""
     check_unique("inputs and output", [*scene.names, scene.output_name])
-    _check_size(scene)
-    beliefs = resolve_beliefs(scene.beliefs, scene.names)
+    with at("data"):
+        table = Table({}, 0) if scene.data is None else scene.data.table
+    typed = tuple(_with_type(axis, table, index) for index, axis in enumerate(scene.inputs))
+    scene = scene.model_copy(update={"inputs": typed})
+    check_unique("inputs", scene.features)
+    _check_size(scene, table)
+    beliefs = resolve_beliefs(scene.beliefs, scene.features)
     data = load_dataset(scene)
-    network = scene.network
+    _check_evaluation(scene, data)
+    seen = np.concatenate([data.compact, data.held_out.compact, data.unlabelled.compact])
+    inputs = [axis if axis.categories else resolve_input(axis, seen[:, i], i) for i, axis in enumerate(typed)]
     return scene.model_copy(
         update={
-            "inputs": tuple(resolve_input(axis, data.x[:, i], i) for i, axis in enumerate(scene.inputs)),
+            "inputs": tuple(inputs),
             "output": _output(scene, data),
-            "network": network.model_copy(
-                update={"smoothing": network.smoothing or default_smoothing(scene)}
-            ),
+            "network": _network(scene, data),
             "beliefs": beliefs,
         }
     )
 
 
-def resolve_input(axis: Input, values: Floats, index: int) -> Input:
+def _with_type(axis: NetworkInput, table: Table, index: int) -> NetworkInput:
+    with at("data"):
+        column = table.column(axis.name) if table.size else None
+    # Text under a range is a mistake to point out, not a category.
+    found = column.kind if column and not (axis.range and column.kind == "category") else "number"
+    kind = axis.type or ("category" if axis.categories else found)
+    with at(f"inputs[{index}]"):
+        if (axis.range if kind == "category" else axis.categories) is not None:
+            raise InputError("an input has a range or categories, as its type says, and never both.")
+        if kind != "category":
+            return axis.model_copy(update={"type": "date"}) if kind == "date" else axis
+        labels = axis.categories or (tuple(column.sorted_labels) if column else ())
+        if not labels or None in labels:
+            raise InputError(f"{quote(axis.name)} needs its categories listed, or data to take them from.")
+        if len(labels) > limits.CATEGORIES:
+            raise InputError(
+                f"{quote(axis.name)} has {len(labels):,} different values, such as {quote(labels[0])}; "
+                f"the limit is {limits.CATEGORIES} categories. Leave it out, or merge the rare ones."
+            )
+        check_unique("categories", [indicator_name(axis.name, label) for label in labels])
+        return axis.model_copy(update={"type": "category", "categories": labels})
+
+
+def _network(scene: Scene, data: Dataset) -> Network:
+    network = scene.network
+    units = network.units or ("standard" if len(data) and not scene.sketchable else "scaled")
+    if units == "standard" and not len(data):
+        raise InputError('network.units: "standard" takes its scales from the data, and there is none.')
+    return network.model_copy(
+        update={
+            "activation": network.activation or default_activation(scene),
+            "spread": network.spread or default_spread(scene, len(data)),
+            "smoothing": network.smoothing or default_smoothing(scene),
+            "units": units,
+        }
+    )
+
+
+def _check_evaluation(scene: Scene, data: Dataset) -> None:
+    if (evaluation := scene.evaluation) is None:
+        return
+    if not len(data):
+        raise InputError("evaluation: there is no data to evaluate on.")
+    if evaluation.group is not None:
+        with at("evaluation.group"):
+            count = len(data.table.column(evaluation.group).sorted_labels)
+            if not 2 <= count <= limits.CATEGORIES:
+                raise InputError(
+                    f"{quote(evaluation.group)} has {count:,} different value(s), "
+                    f"but groups need 2 to {limits.CATEGORIES}."
+                )
+    sweep = evaluation.sweep
+    if sweep is not None and len(sweep.strengths) * sweep.restarts > limits.SWEEP_FITS:
+        raise InputError(
+            f"evaluation.sweep: strengths times restarts is past the limit of {limits.SWEEP_FITS}."
+        )
+
+
+def resolve_input(axis: Axis, values: Floats, index: int) -> Axis:
     if axis.range is not None:
         return axis
     with at(f"inputs[{index}]"):
         if not len(values):
             raise InputError(f"{quote(axis.name)} needs a range, as there is no data to take it from.")
-        return validate(Input, {**axis.model_dump(), "range": _span(values)})
+        return validate(type(axis), {**axis.model_dump(), "range": _span(values)})
 
 
 def _output(scene: Scene, data: Dataset) -> Output:
@@ -93,20 +148,30 @@ def resolve_beliefs(beliefs: Sequence[Belief], names: Sequence[str]) -> tuple[Be
             _check_guide(belief, names)
         with at(f"beliefs[{index}].region"):
             check_region(belief.region, names, "input")
-    return tuple(
-        b.model_copy(update={"strength": firm_strength(b.type, len(names))}) if b.strength is None else b
-        for b in beliefs
-    )
+        if belief.form == "cosine" and belief.epsilon is not None:
+            raise InputError(f'beliefs[{index}].epsilon: only the forms "push" and "hint" have a reach.')
+    return tuple(_with_defaults(belief, len(names)) for belief in beliefs)
+
+
+def _with_defaults(belief: Belief, features: int) -> Belief:
+    strength = firm_strength(belief, features) if belief.strength is None else belief.strength
+    reach = None if belief.form == "cosine" else belief.epsilon or default_reach(features)
+    return belief.model_copy(update={"strength": strength, "epsilon": reach})
 
 
 def check_unique(place: str, names: Sequence[str]) -> None:
-    for name in names:
-        if names.count(name) > 1:
+    for name, count in Counter(names).items():
+        if count > 1:
             raise InputError(f"{place}: the name {quote(name)} is used twice.")
 
 
-def _check_size(scene: Scene) -> None:
-    widths = [len(scene.inputs), *scene.network.hidden, 1]
+def _check_size(scene: Scene, table: Table) -> None:
+    if table.size * len(scene.features) > limits.ENCODED_VALUES:
+        raise InputError(
+            f"data: {table.size:,} rows by {len(scene.features):,} numeric inputs and categories is past the "
+            f"limit of {limits.ENCODED_VALUES:,} values. Use fewer of either."
+        )
+    widths = [len(scene.features), *scene.network.hidden, 1]
     weights = sum((fan_in + 1) * fan_out for fan_in, fan_out in pairwise(widths))
     if weights > limits.WEIGHTS:
         raise InputError(f"network.hidden: that makes {weights:,} weights; the limit is {limits.WEIGHTS:,}.")
@@ -114,9 +179,10 @@ def _check_size(scene: Scene) -> None:
         most = limits.KEPT_WEIGHTS // weights
         raise InputError(f"inference.draws: with {weights:,} weights the limit is {most:,} draws.")
     inference = scene.inference
-    if inference.max_iterations is not None and inference.max_iterations * inference.chains < inference.draws:
+    budget = None if inference.method in ("map", "vi") else inference.max_iterations
+    if budget is not None and budget * inference.chains < inference.draws:
         raise InputError(
-            f"inference.max_iterations: {inference.chains} chains of {inference.max_iterations:,} iterations "
+            f"inference.max_iterations: {inference.chains} chains of {budget:,} iterations "
             f"cannot give {inference.draws:,} draws. Allow more iterations, or keep fewer draws."
         )
 

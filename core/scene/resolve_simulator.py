@@ -28,6 +28,9 @@ def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
         raise InputError(
             "beliefs: a belief about the mean response needs a simulator with inputs and one output."
         )
+    for index, belief in enumerate(scene.beliefs):
+        if belief.form != "cosine":
+            raise InputError(f'beliefs[{index}].form: a simulator\'s beliefs take the form "cosine" only.')
     _check_questions(scene)
     inference = scene.inference
     if (inference.seeds or 1) * inference.samples_per_region > limits.ROMC_SAMPLES:

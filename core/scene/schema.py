@@ -2,10 +2,12 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from .. import limits
-from .beliefs import Belief, OneOf
+from ..tables.column import Kind
+from .beliefs import Belief
+from .data import Data, Evaluation
 from .fields import Cell, Name, Note, Number, Part, ShortText, Span, Whole, within
 
 FORMAT_VERSION = 1
@@ -18,6 +20,29 @@ class Input(Part):
     name: Name
     range: Span | None = None
     unit: ShortText | None = None
+
+
+class NetworkInput(Input):
+    """Left open, the type is that of the data's column."""
+
+    type: Kind | None = None
+    categories: Annotated[tuple[Cell, ...], Field(min_length=1, max_length=limits.CATEGORIES)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _by_name_alone(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+    @property
+    def features(self) -> dict[str, Span | None]:
+        """The numbers that the network gets for it, with their ranges. Each category is a 0 or 1."""
+        if self.categories is None:
+            return {self.name: self.range}
+        return {indicator_name(self.name, label): (0.0, 1.0) for label in self.categories}
+
+
+def indicator_name(column: str, label: Any) -> str:
+    return f"{column}={label}".replace("`", "'")
 
 
 class Output(Part):
@@ -33,26 +58,22 @@ class Network(Part):
     hidden: Annotated[
         tuple[Annotated[Whole, within(1, limits.WIDTH)], ...], Field(min_length=1, max_length=limits.LAYERS)
     ] = (50,)
-    activation: Activation = "tanh"
+    activation: Activation | None = None
     wiggle: Annotated[Number, within(0.1, 5)] = 1.0
+    spread: Annotated[Number, within(0.1, 100)] | None = None
     smoothing: Annotated[Number, within(1e-6, 100)] | None = None
     weight_sd: Annotated[Number, within(1e-3, 100)] | None = None
-    units: Literal["scaled", "raw"] = "scaled"
-
-
-class Data(OneOf):
-    rows: Annotated[tuple[dict[str, Cell], ...], Field(max_length=limits.ROWS)] | None = None
-    builtin: str | None = None
-    file: str | None = None
+    units: Literal["scaled", "standard", "raw"] | None = None
 
 
 class Inference(Part):
-    method: Literal["auto", "hmc"] = "auto"
+    method: Literal["auto", "hmc", "vi", "map"] = "auto"
     draws: Annotated[Whole, within(1, limits.DRAWS)] = 800
     chains: Annotated[Whole, within(2, limits.CHAINS)] = 8
     max_iterations: Annotated[Whole, within(10, limits.ITERATIONS)] | None = None
     leapfrog_steps: Annotated[Whole, within(1, limits.LEAPFROG_STEPS)] | None = None
     target_acceptance: Annotated[Number, within(0.5, 0.99)] = 0.8
+    learning_rate: Annotated[Number, within(1e-5, 1)] | None = None
 
 
 class Document(Part):
@@ -77,14 +98,15 @@ class Document(Part):
 
 
 class Scene(Document):
-    """A network scene: everything on the sketch page, in the user's own units."""
+    """A network scene: everything on the Sketch or Tables page, in the user's own units."""
 
     kind: Literal["network"] = "network"
-    inputs: Annotated[tuple[Input, ...], Field(min_length=1, max_length=2)]
+    inputs: Annotated[tuple[NetworkInput, ...], Field(min_length=1, max_length=limits.INPUTS)]
     output: Output = Output()
     network: Network = Network()
     beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS)] = ()
     data: Data | None = None
+    evaluation: Evaluation | None = None
     inference: Inference = Inference()
 
     @property
@@ -92,18 +114,40 @@ class Scene(Document):
         return tuple(axis.name for axis in self.inputs)
 
     @property
+    def features(self) -> tuple[str, ...]:
+        """What guides and regions can name: the inputs, with one for each category."""
+        return tuple(name for axis in self.inputs for name in axis.features)
+
+    @property
+    def sketchable(self) -> bool:
+        return len(self.inputs) <= 2 and all(axis.categories is None for axis in self.inputs)
+
+    @property
+    def tabular(self) -> bool:
+        """Whether it is reported on as a table."""
+        return self.data is not None and (self.evaluation is not None or not self.sketchable)
+
+    @property
     def output_name(self) -> str:
-        return self.output.name or next(name for name in ("y", "z", "f") if name not in self.names)
+        return self.output.name or next(
+            name for name in ("y", "z", "f", "output", "f(x)") if name not in self.names
+        )
 
     @property
     def subject(self) -> str:
         """What beliefs are about, in words."""
-        return self.output_name if self.output.classes is None else f"the chance of {self.output.classes[1]}"
+        return f"the chance of {self.event}" if self.classifies else self.output_name
+
+    @property
+    def event(self) -> str:
+        """What a classifier gives the chance of: the second class, or the output if that is just "yes"."""
+        label = str((self.output.classes or (0, 1))[1])
+        return self.output_name if label.casefold() in ("1", "true", "yes") else label
 
     @property
     def ranges(self) -> tuple[Span, ...]:
-        """The inputs' ranges, in a resolved scene."""
-        return tuple(axis.range for axis in self.inputs if axis.range is not None)
+        """The features' ranges, in a resolved scene."""
+        return tuple(span for axis in self.inputs for span in axis.features.values() if span is not None)
 
     @property
     def output_range(self) -> Span:

@@ -169,6 +169,10 @@ class SimulatorScene(Document):
         return tuple(axis.name for axis in self.inputs)
 
     @property
+    def features(self) -> tuple[str, ...]:
+        return self.names
+
+    @property
     def ranges(self) -> tuple[Span, ...]:
         return tuple(axis.range for axis in self.inputs if axis.range is not None)
 

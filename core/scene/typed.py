@@ -9,13 +9,19 @@ from ..errors import InputError
 from ..formula import Call, Node
 from .beliefs import Belief, Region, Shape, written
 
+LEARNED, _ROWS = "learned: ", "data: "
+
 
 def guide_text(belief: Belief) -> str:
+    if belief.learned is not None:
+        return LEARNED + belief.learned
     return belief.guide if isinstance(belief.guide, str) else json.dumps(belief.curve or belief.strokes)
 
 
 def read_guide(text: str, inputs: int) -> Any:
-    """A formula, or points in brackets: a curve for one input, one or more strokes for two."""
+    """A formula, "learned: column", or points in brackets: a curve for one input, strokes for two."""
+    if text.lstrip().startswith(LEARNED.strip()):
+        return {"learned": text.partition(":")[2].strip().strip("`")}
     if not text.lstrip().startswith("["):
         return text.strip()
     points = _points(text)
@@ -29,6 +35,8 @@ def region_text(region: Region | None) -> str:
         return region or ""
     if not isinstance(region, Shape) or region.axes:
         return json.dumps(written(region), ensure_ascii=False)
+    if region.data is not None:
+        return _ROWS + region.data
     if region.box is not None:
         spans = region.box.items()
         return " and ".join(
@@ -38,10 +46,12 @@ def region_text(region: Region | None) -> str:
 
 
 def read_region(text: str, names: Sequence[str], ranges: Sequence[tuple[float, float]]) -> Any:
-    """Nothing, "data", a lasso's points, a region as a scene writes it, or a condition."""
+    """Nothing, some rows, a lasso's points, a region as a scene writes it, or a condition."""
     text = text.strip()
-    if text in ("", "data"):
+    if text in ("", "data", "unlabelled"):
         return text or None
+    if text.startswith(_ROWS.strip()):
+        return {"data": text.partition(":")[2].strip()}
     if text[0] in "[{":
         given = _points(text)
         return {"polygon": given} if "".join(text.split()).startswith("[[") else given

@@ -31,7 +31,7 @@ def validate(model: type[Model], document: Any) -> Model:
 
 
 def _place(error: ErrorDetails) -> str:
-    steps = [step for step in error["loc"] if step not in ("<text>", "<list>", "<object>")]
+    steps = [step for step in error["loc"] if step not in ("<text>", "<list>", "<object>", "<function>")]
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in steps).lstrip(".")
 
 

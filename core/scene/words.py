@@ -2,7 +2,7 @@
 
 from .. import formula
 from ..formula import Call
-from .beliefs import Belief, RegionPart, Shape, region_parts
+from .beliefs import Belief, RegionPart, Shape, function_name, region_parts
 from .files import AnyScene
 
 
@@ -10,7 +10,7 @@ def along_axis(belief: Belief, scene: AnyScene) -> tuple[str, int] | None:
     """The input and the sign, where the guide is just an input or its negative."""
     if not isinstance(belief.guide, str):
         return None
-    match formula.parse(belief.guide, scene.names):
+    match formula.parse(belief.guide, scene.features):
         case str(name):
             return name, 1
         case Call("negative", (str(name),)):
@@ -33,22 +33,31 @@ def _claim(belief: Belief, scene: AnyScene) -> str:
         return "rises and falls as the drawn curve does"
     if belief.strokes is not None:
         return "is constant along the strokes" if invariant else "rises along the arrows"
-    name, sign = along_axis(belief, scene) or (str(belief.guide), 1)
+    name, sign = along_axis(belief, scene) or (_guide_name(belief), 1)
     if invariant:
-        return "is flat" if len(scene.inputs) == 1 else f"does not change with {name}"
+        return "is flat" if len(scene.features) == 1 else f"does not change with {name}"
     verb = "rises" if sign > 0 else "falls"
     named_by_region = scene.names == (name,) and isinstance(belief.region, Shape) and belief.region.box
     return verb if named_by_region else f"{verb} with {name}"
 
 
+def _guide_name(belief: Belief) -> str:
+    if belief.learned is not None:
+        return f"what predicts {belief.learned}"
+    return function_name(belief.guide) if callable(belief.guide) else str(belief.guide)
+
+
 def _place(part: RegionPart, scene: AnyScene) -> str:
     if isinstance(part, str):
-        return "at the data"
+        return "at the data" if part == "data" else "at the unlabelled rows"
+    if part.data is not None:
+        return f"at the rows with {part.data}"
     if part.box is None:
         return "inside the lasso" if part.where is None else f"where {part.where}"
+    units = {axis.name: f" {axis.unit}" for axis in scene.inputs if axis.unit}
     spans = [
-        f"{axis.name} {number(span[0])} to {number(span[1])}" + (f" {axis.unit}" if axis.unit else "")
-        for axis in scene.inputs
-        if (span := part.box.get(axis.name))
+        f"{name} {number(span[0])} to {number(span[1])}{units.get(name, '')}"
+        for name in scene.features
+        if (span := part.box.get(name))
     ]
     return "for " + " and ".join(spans)

@@ -12,6 +12,7 @@ from priorpad.core.beliefs.field import Field
 from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
 
+from .push_marks import push_marks
 from .style import Figure, Palette, Trace, axis, axis_title, caption, joined, layout, line, plain, tint
 from .view import View
 
@@ -45,10 +46,12 @@ def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette:
         points = {"x": model.data.x[:, 0], "y": model.data.y, "marker": marker}
         traces.append({"type": "scatter", "mode": "markers", "name": "data", **points})
     if scene.output.classes is not None:
-        y_axis = axis(palette, plain(f"chance of {scene.output.classes[1]}"), CHANCE_RANGE)
+        y_axis = axis(palette, plain(f"chance of {scene.event}"), CHANCE_RANGE)
     else:
         y_axis = axis(palette, axis_title(scene.output_name, scene.output.unit), scene.output_range)
     x_axis = axis(palette, axis_title(scene.names[0], scene.inputs[0].unit), scene.ranges[0])
+    marks, notes = push_marks(model, draws.get(view.main), view, palette)
+    traces, labels = traces + marks, labels + notes
     return {
         "data": traces,
         "layout": layout(palette, xaxis=x_axis, yaxis=y_axis, shapes=shapes, annotations=labels),
@@ -59,6 +62,9 @@ def _distribution(name: str, draws: Draws, x: Floats, palette: Palette, behind: 
     colour = palette.prior if name == "prior" else palette.posterior
     values = draws.functions.subset(2_000 if draws.done else 256).predict(x)
     values = expit(values) if draws.model.scene.classifies else values
+    if draws.method == "map":
+        yield line(x, values[0], colour, 3.2, "best fit (MAP)", meta=f"{name} draws")
+        return
     shown = values[np.linspace(0, len(values) - 1, min(len(values), CURVES // (1 + behind))).astype(int)]
     curves = joined(np.column_stack([x, curve]) for curve in shown)
     yield line(*curves, tint(colour, 0.35 if behind else 0.5), 1.2, f"{name} draws", meta=f"{name} draws")

@@ -11,6 +11,7 @@ from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
 
 from .map_beliefs import belief_marks, contours
+from .push_marks import push_marks
 from .style import (
     Figure,
     Palette,
@@ -41,7 +42,9 @@ def maps_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: P
     captions = []
     if view.main in draws:
         faded = {"opacity": 1 if draws[view.main].model is model else 0.4}
-        traces += [trace | faded for trace in _map(model, draws[view.main], ticks, view.map_layer, palette)]
+        traces += [
+            trace | faded for trace in map_layers(model, draws[view.main], ticks, view.map_layer, palette)
+        ]
         captions.append(caption(_map_title(model, view), 0))
     in_gallery = view.distributions[0]
     if in_gallery in draws:
@@ -49,13 +52,14 @@ def maps_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: P
         traces += [trace | faded for trace in _gallery(model, draws[in_gallery], ticks, palette)]
         captions.append(caption(f"<b>Draws from the {in_gallery}</b>", _GALLERY_START))
     marks, labels = belief_marks(model, palette)
+    pushed, notes = push_marks(model, draws.get(view.main), view, palette)
     x_axis, y_axis = (
         axis(palette, axis_title(given.name, given.unit), given.range, showgrid=False)
         for given in scene.inputs
     )
     hidden = {"visible": False, "fixedrange": True, "range": [-0.5, _GALLERY * (_GRID + _GALLERY_GAP) - 3.5]}
     return {
-        "data": [*traces, *marks, *_data(model, palette)],
+        "data": [*traces, *marks, *data_marks(model, palette), *pushed],
         "layout": layout(
             palette,
             xaxis=x_axis | {"domain": [0, _MAP_END]},
@@ -63,7 +67,7 @@ def maps_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: P
             xaxis2=hidden | {"domain": [_GALLERY_START, 1], "anchor": "y2"},
             yaxis2=hidden | {"domain": [0.31, 1], "anchor": "x2"},
             legend={"x": _GALLERY_START, "y": 0.29, "yanchor": "top", "font": {"size": 14}},
-            annotations=captions + labels,
+            annotations=captions + labels + notes,
         ),
     }
 
@@ -73,7 +77,13 @@ def _map_title(model: Model, view: View) -> str:
     quantity = axis_title(scene.output_name, scene.output.unit)
     if scene.output.classes is not None:
         kind = "chance" if view.map_layer == "uncertainty" else "log-odds"
-        quantity = plain(f"{kind} of {scene.output.classes[1]}")
+        quantity = plain(f"{kind} of {scene.event}")
+    if model.method == "map" and view.main == "posterior":
+        return (
+            "<b>MAP is one fit</b>, with no uncertainty"
+            if view.map_layer == "uncertainty"
+            else f"<b>Best fit (MAP)</b>: {quantity}"
+        )
     return {
         "mean": f"<b>{view.main.capitalize()} mean</b>: {quantity}",
         "uncertainty": f"<b>{view.main.capitalize()} uncertainty</b>: standard deviation of {quantity}",
@@ -92,7 +102,7 @@ def _heat(model: Model, z: Floats, palette: Palette, **more: Any) -> Trace:
     return {"type": "heatmap", "z": z, "zsmooth": "fast", "hoverinfo": "skip"} | colours | more
 
 
-def _map(
+def map_layers(
     model: Model, draws: Draws, ticks: list[Floats], layer: MapLayer, palette: Palette
 ) -> Iterator[Trace]:
     scene = model.scene
@@ -154,7 +164,7 @@ def _gallery(model: Model, draws: Draws, ticks: list[Floats], palette: Palette) 
     yield line(*joined(paths), colour, width) | axes
 
 
-def _data(model: Model, palette: Palette) -> Iterator[Trace]:
+def data_marks(model: Model, palette: Palette) -> Iterator[Trace]:
     data, scene = model.data, model.scene
 
     def markers(name: str, x: Floats, marker: dict[str, Any]) -> Trace:

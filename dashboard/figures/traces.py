@@ -1,8 +1,9 @@
-"""The diagnostics drawer: each chain's trace, and acceptance with divergences."""
+"""The diagnostics drawer: the chains' traces, acceptance and divergences, or the optimiser's objective."""
 
 import numpy as np
 
 from priorpad.core.bnn.draws import Draws
+from priorpad.core.inference.descent import STEPS_AT_ONCE, Approximation
 
 from .style import Figure, Palette, Trace, axis, caption, layout, line, plain, tint
 
@@ -10,8 +11,21 @@ _LONGEST = 400
 _CHAIN_COLOURS = ("#3b7dd8", "#e08a1e", "#1a9c8e", "#a65fd1", "#d9668f", "#7a8699", "#b5a122", "#39aee0")
 
 
+def _objective_figure(fitted: Approximation, palette: Palette) -> Figure:
+    values = np.array(fitted.objective)
+    above = values - values.min(initial=np.inf) + 1
+    return {
+        "data": [line(STEPS_AT_ONCE * np.arange(1, len(values) + 1), above, palette.posterior, 2)],
+        "layout": layout(
+            palette, xaxis=axis(palette, "step"), yaxis=axis(palette, "objective − best + 1", type="log")
+        ),
+    }
+
+
 def traces_figure(draws: Draws, palette: Palette) -> Figure:
     """The traces are of the function at the probe where the chains agree least."""
+    if draws.approximation is not None:
+        return _objective_figure(draws.approximation, palette)
     model = draws.model
     probe = draws.diagnostics.worst_probe if draws.diagnostics else len(model.probes) // 2
     traces: list[Trace] = []

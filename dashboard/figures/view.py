@@ -11,6 +11,7 @@ MapLayer: TypeAlias = Literal["mean", "uncertainty", "draw"]
 class View:
     show: Show
     map_layer: MapLayer  # for two inputs
+    push: tuple[int, tuple[float, ...] | None] | None = None  # which belief's to show, and from where
 
     @property
     def main(self) -> Literal["prior", "posterior"]:

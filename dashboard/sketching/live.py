@@ -45,7 +45,7 @@ class Live:
     def _draws(self) -> dict[str, Draws]:
         if (result := self.job.latest) is not None:
             self.last_draws.update(
-                {name: draws for name, draws in result.distributions.items() if draws.iterations}
+                {name: draws for name, draws in result.distributions.items() if draws.ready}
             )
         scene = self.model.scene
         return {

@@ -8,7 +8,11 @@ from priorpad.core.bnn.result import Result
 from ..jobs import Job
 from ..lines import FAILED, Line
 
+_APPROXIMATE = {"map": "MAP: one best fit", "vi": "VI: an approximation, often too narrow"}
+# By the number of inputs; 0 is for a push.
 _MEANING = {
+    0: f"has a typical effect the wrong way under {holds.EFFECT_AGAINST:.1%} of the output's range, "
+    f"or under {holds.EFFECT_ALONG:.1%} either way where there should be none",
     1: f"moves the wrong way by under {holds.SETBACK:.0%} of the output's range, "
     f"and drifts by under {holds.DRIFT:.0%} where it should be flat",
     2: f"has a mean squared cosine with the guide under {holds.ALONG} where it should be constant, "
@@ -24,7 +28,7 @@ def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
         "status": [status._replace(style=f"status {status.style}{'' if finished else ' active'}")],
         "warnings": [Line(text, "warning") for text in (result.warnings if result else model.warnings)],
         "details": [
-            Line(f"{name.capitalize()}: {' · '.join(_figures(draws))}", "aside")
+            Line(f"{name.capitalize()}: {' · '.join(figures(draws))}", "aside")
             for name, draws in (result.distributions.items() if result else ())
         ],
         **{f"holds-{index}": [_holds(result, index, shown)] for index in range(len(model.fields))},
@@ -36,7 +40,7 @@ def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
     if job.failed:
         return FAILED
     draws = result.distributions.get(shown) if result else None
-    if result is None or draws is None or not draws.iterations:
+    if result is None or draws is None or not draws.ready:
         return Line("paused" if job.paused else "starting (a new network shape compiles first)", "busy")
     waiting = [name for name, each in result.distributions.items() if not each.done]
     failed = [name for name, each in result.distributions.items() if each.done and not each.converged]
@@ -47,7 +51,7 @@ def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
         verdict, style = f"paused, {verdict}" if job.paused else verdict, "busy"
     else:
         verdict, style = "settled", "good"
-    return Line(" · ".join([verdict, *_figures(draws)[:3]]), style)
+    return Line(" · ".join([verdict, *figures(draws)[:3]]), style)
 
 
 def _holds(result: Result | None, index: int, shown: str) -> Line:
@@ -58,11 +62,15 @@ def _holds(result: Result | None, index: int, shown: str) -> Line:
         text += ", though not imposed"
     elif without is not None:
         text += f" ({without:.0%} without beliefs)"
-    return Line(text, "holds", f"A draw from the {shown} holds if it {_MEANING[len(result.scene.inputs)]}.")
+    meaning = _MEANING[len(result.scene.inputs) if result.scene.beliefs[index].form == "cosine" else 0]
+    return Line(text, "holds", f"A draw from the {shown} holds if it {meaning}.")
 
 
-def _figures(draws: Draws) -> list[str]:
+def figures(draws: Draws) -> list[str]:
     inference, found = draws.model.scene.inference, draws.diagnostics
+    if draws.method in _APPROXIMATE:
+        steps = draws.approximation.steps if draws.approximation else 0
+        return [_APPROXIMATE[draws.method], f"{steps:,} steps"]
     if draws.history is None:
         return [f"{inference.draws:,} exact draws"]
     chains = f"{inference.chains} chains"

@@ -20,7 +20,11 @@ def tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
         "Click a shape or point. Drag it or its handles; Delete removes it.",
     )
     erase = tool("erase", "erase", "e", "erase", ink, "Rub over data points or drawn lines to erase them.")
-    return [select, *(_line_tools if len(scene.inputs) == 1 else _map_tools)(scene, palette), erase]
+    push = tool(
+        "push", "push", "u", "point", ink, "Click to see where the guide pushes a point, and the effect."
+    )
+    own = (_line_tools if len(scene.inputs) == 1 else _map_tools)(scene, palette)
+    return [select, *own, erase, *[push] * any(belief.form != "cosine" for belief in scene.beliefs)]
 
 
 def switches(workspace: Workspace) -> list[dict[str, Any]]:
@@ -78,7 +82,7 @@ def _line_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
 
 def _map_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
     classes, (low, high) = scene.output.classes, scene.output_range
-    subject = scene.output_name if classes is None else f"the chance of {classes[1]}"
+    subject = scene.subject
     more = "More strokes join it; Esc starts a new belief."
     region = "to confine the selected belief to it. Shift adds to its region."
     found = [

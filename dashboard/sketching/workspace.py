@@ -12,15 +12,18 @@ class Workspace(Editor[Scene, Model]):
         super().__init__(scene, Model)
         self.show: Show | None = None
         self.map_layer: MapLayer | None = None
+        self.pushed_from: tuple[float, ...] | None = None
 
     @property
     def view(self) -> View:
         """What was chosen, as far as the scene allows it, or else what suits the scene."""
+        pushing = [(b.id != self.selected, i) for i, b in enumerate(self.scene.beliefs) if b.form != "cosine"]
+        push = (min(pushing)[1], self.pushed_from) if pushing else None
         if not len(self.model.data):
             # A prior's mean is often zero everywhere, so one draw says more.
-            return View("prior", self.map_layer or "draw")
+            return View("prior", self.map_layer or "draw", push)
         show = self.show or ("posterior" if len(self.scene.inputs) == 1 else "both")
-        return View(show, self.map_layer or ("draw" if show == "prior" else "mean"))
+        return View(show, self.map_layer or ("draw" if show == "prior" else "mean"), push)
 
     def _reset_view(self) -> None:
-        self.selected = self.show = self.map_layer = None
+        self.selected = self.show = self.map_layer = self.pushed_from = None

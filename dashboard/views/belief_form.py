@@ -6,35 +6,73 @@ import streamlit as st
 
 from priorpad.core import formula
 from priorpad.core.errors import InputError, at
-from priorpad.core.scene import AnyScene, Belief, edits, typed
-from priorpad.core.scene.resolve import firm_strength
+from priorpad.core.scene import AnyScene, Belief, Scene, edits, typed
+from priorpad.core.scene.variables import variables_of
 from priorpad.core.scene.words import along_axis
 
 from .. import state
 from ..editor import AnyEditor
-from .widgets import fingerprint, refusal
+from .widgets import fingerprint, refusal, row
 
 _RISES, _FALLS, _CONSTANT = _CLAIMS = ("rises with", "falls with", "does not change with")
 _GUIDE_HELP = (
     "An input or a formula of the inputs, such as `log(x) - y/2`. Only the way it grows counts. "
-    "Or points, such as `[[0, 1], [2, 5]]`: a curve for one input, a stroke for two."
+    "Or points, such as `[[0, 1], [2, 5]]`: a curve for one input, a stroke for two. "
+    "Or `learned: column`, for whatever in the inputs predicts another column of the data."
 )
 _REGION_HELP = (
     "Empty for everywhere. A condition, such as `2 < x < 5` or `x^2 + y^2 < 1`; "
-    "`data` for the data's rows; or a lasso's corners, such as `[[0, 0], [4, 0], [2, 3]]`."
+    "`data` for the data's rows, `data: age > 40` for some of them, `unlabelled` for those with no output; "
+    "or a lasso's corners, such as `[[0, 0], [4, 0], [2, 3]]`."
+)
+_FORMS = {"cosine": "slope", "push": "push", "hint": "straight step"}
+_FORM_HELP = (
+    "**slope** compares the function's gradient with the guide's. **push** moves each point up the guide "
+    "by at most ε, and compares the function's two values. **straight step** does so with one step of ε."
 )
 
 
 def belief_form(workspace: AnyEditor, belief: Belief | None = None) -> None:
     scene = workspace.scene
     claim, guide, region = (
-        (_RISES, formula.spell(scene.names[0]), "") if belief is None else _shown(belief, scene)
+        (_RISES, formula.spell(scene.features[0]), "") if belief is None else _shown(belief, scene)
     )
-    key = f"belief_form:{fingerprint(belief, scene.names)}"
+    key = f"belief_form:{fingerprint(belief, scene.features)}"
     with st.form(key, border=False):
         st.selectbox("The function", _CLAIMS, _CLAIMS.index(claim), key=f"{key}:claim", filter_mode=None)
-        st.text_input("Guide", guide, key=f"{key}:guide", help=_GUIDE_HELP)
-        st.text_input("Region", region, key=f"{key}:region", help=_REGION_HELP, placeholder="everywhere")
+        if isinstance(scene, Scene) and scene.tabular:
+            offered = list(dict.fromkeys([guide, *_guides(scene)]))
+            st.selectbox(
+                "Guide (pick, or type a formula)",
+                offered,
+                key=f"{key}:guide",
+                help=_GUIDE_HELP,
+                accept_new_options=True,
+            )
+        else:
+            st.text_input("Guide", guide, key=f"{key}:guide", help=_GUIDE_HELP)
+        usual = "everywhere" if len(scene.features) <= 2 else "at the data"
+        st.text_input("Region", region, key=f"{key}:region", help=_REGION_HELP, placeholder=usual)
+        if isinstance(scene, Scene):
+            with row():
+                chosen = list(_FORMS).index(belief.form if belief else "cosine")
+                st.selectbox(
+                    "Judged by",
+                    _FORMS,
+                    chosen,
+                    _FORMS.__getitem__,
+                    f"{key}:form",
+                    _FORM_HELP,
+                    filter_mode=None,
+                )
+                st.number_input(
+                    "Reach ε",
+                    value=belief.epsilon if belief else None,
+                    format="%g",
+                    key=f"{key}:reach",
+                    placeholder="usual",
+                    help="Of a push or a step, in half axes, or for a table in standard deviations.",
+                )
         st.text_input(
             "Note", (belief and belief.note) or "", key=f"{key}:note", placeholder="why you believe it"
         )
@@ -44,6 +82,12 @@ def belief_form(workspace: AnyEditor, belief: Belief | None = None) -> None:
             type="primary",
             on_click=lambda: workspace.edit(lambda current: _submit(current, belief, key), key),
         )
+
+
+def _guides(scene: Scene) -> list[str]:
+    columns = variables_of(scene.data.table) if scene.data else {}
+    others = dict.fromkeys(column for column, _ in columns.values() if column != scene.output_name)
+    return [*map(formula.spell, scene.features), *(typed.LEARNED + column for column in others)]
 
 
 def _shown(belief: Belief, scene: AnyScene) -> tuple[str, str, str]:
@@ -62,20 +106,22 @@ def _submit(scene: AnyScene, belief: Belief | None, key: str) -> AnyScene:
         state.widget(f"{key}:{f}") for f in ("claim", "guide", "region", "note")
     )
     with at("guide"):
-        guide = typed.read_guide(guide_text, len(scene.names))
+        guide = typed.read_guide(guide_text or "", len(scene.features))
         if isinstance(guide, str):
-            bare = isinstance(formula.parse(guide, scene.names), str)
+            bare = isinstance(formula.parse(guide, scene.features), str)
             guide = guide if claim != _FALLS else f"-{guide}" if bare else f"-({guide})"
+        elif claim == _FALLS and "learned" in guide:
+            raise InputError("a learned guide cannot be reversed. For a category, learn the other label.")
         elif claim == _FALLS:
             raise InputError(
                 f'points carry their own direction. Choose "{_RISES}", and list them the way it rises.'
             )
     with at("region"):
-        region = typed.read_region(region_text, scene.names, scene.ranges)
+        region = typed.read_region(region_text, scene.features, scene.ranges)
     belief_type = "invariant" if claim == _CONSTANT else "monotone"
     values: dict[str, Any] = {"type": belief_type, "guide": guide, "region": region, "note": note or None}
+    form = state.widget(f"{key}:form") or "cosine"
+    values |= {"form": form, "epsilon": None if form == "cosine" else state.widget(f"{key}:reach")}
     if belief is None or belief.id is None:
         return edits.add_belief(scene, values)
-    if belief.strength == firm_strength(belief.type, len(scene.inputs)):
-        values["strength"] = None  # firm stays firm, whatever λ that takes for the new type
     return edits.update_belief(scene, belief.id, **values)

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from priorpad.core.scene import Belief, edits
-from priorpad.core.scene.resolve import firm_strength
+from priorpad.core.scene.defaults import firm_strength
 from priorpad.core.scene.words import describe
 
 from .. import state
@@ -48,7 +48,7 @@ def _card(workspace: AnyEditor, belief: Belief, number: int) -> None:
             say(belief.note, "aside")
         slot(f"holds-{number - 1}")
         with row(vertical_alignment="bottom"):
-            names = _strength_names(belief, len(workspace.scene.inputs))
+            names = _strength_names(belief, len(workspace.scene.features))
             st.select_slider(
                 f"Strength of belief {number}",
                 list(names),
@@ -77,7 +77,7 @@ def _card(workspace: AnyEditor, belief: Belief, number: int) -> None:
 
 
 def _strength_names(belief: Belief, inputs: int) -> dict[float, str]:
-    firm = firm_strength(belief.type, inputs)
+    firm = firm_strength(belief, inputs)
     names = {round(firm * step, 6): word for step, word in _STEPS.items()}
     names.setdefault(belief.strength or 0.0, "own")
     return {strength: f"{word} (λ {strength:,g})" for strength, word in sorted(names.items())}

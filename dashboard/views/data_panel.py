@@ -3,30 +3,22 @@
 import pandas as pd
 import streamlit as st
 
-from priorpad.core import limits
-from priorpad.core.errors import InputError
 from priorpad.core.scene import edits
-from priorpad.core.tables import Table, read_table
+from priorpad.core.tables import Table
 
 from .. import state
 from ..sketching.workspace import Workspace
+from .table_source import FILE_HELP, FILE_TYPES, OUTPUT_TYPES, has_two_values, preview, read_source
 from .widgets import fingerprint, refusal, row, say
-
-_TYPES = {"regression": "a number", "classification": "one of two classes"}
 
 
 def data_panel(workspace: Workspace) -> None:
-    file = st.file_uploader(
-        "Upload a table",
-        type=["csv", "tsv", "txt"],
-        key="table_file",
-        help=f"A line of column names, then up to {limits.ROWS:,} rows.",
-    )
-    if file is not None:
-        try:
-            _choose_columns(workspace, read_table(file.getvalue()), f"columns:{file.file_id}")
-        except InputError as error:
-            say(f"Cannot read {file.name}: {error}", "refusal")
+    file = st.file_uploader("Upload a table", type=FILE_TYPES, key="table_file", help=FILE_HELP)
+    if file is not None and (data := read_source(file.getvalue(), file.name, file.file_id)):
+        preview(data.table)
+        _choose_columns(
+            workspace, data.table, f"columns:{file.file_id}:{fingerprint(list(data.table.columns))}"
+        )
     _rows(workspace)
     if not workspace.scene.classifies:
         st.number_input(
@@ -51,16 +43,18 @@ def _choose_columns(workspace: Workspace, table: Table, key: str) -> None:
         chosen = [state.widget(f"{key}:{name}") for name in ("inputs", "output", "type")]
         workspace.open(lambda: edits.use_table(workspace.scene, table, *chosen), key)
 
-    columns = table.columns
-    numeric = [name for name in columns[:-1] if not isinstance(table.rows[0][name], str)]
-    two_classes = len({each[columns[-1]] for each in table.rows} - {None}) == 2 and len(table.rows) > 2
+    columns = list(table.columns)
+    numeric = [name for name in columns[:-1] if table.columns[name].kind != "category"]
+    two_classes = has_two_values(table, columns[-1])
     with st.form(key, border=False):
         st.multiselect("Inputs (one or two)", columns, numeric[:1], max_selections=2, key=f"{key}:inputs")
         st.selectbox("Output", columns, len(columns) - 1, key=f"{key}:output")
-        st.selectbox("The output is", _TYPES, int(two_classes), _TYPES.__getitem__, key=f"{key}:type")
+        st.selectbox(
+            "The output is", OUTPUT_TYPES, int(two_classes), OUTPUT_TYPES.__getitem__, key=f"{key}:type"
+        )
         say("The beliefs stay if the inputs keep their names. Undo brings everything back.", "aside")
         refusal(workspace, key)
-        st.form_submit_button(f"Use these {len(table.rows):,} rows", type="primary", on_click=use)
+        st.form_submit_button(f"Use these {table.size:,} rows", type="primary", on_click=use)
 
 
 def _rows(workspace: Workspace) -> None:

@@ -5,18 +5,19 @@ import streamlit as st
 from priorpad.assets import ROOT
 
 from .. import state
-from . import simulators, sketch
+from . import simulators, sketch, tables
 
 
 def page() -> None:
     st.set_page_config(page_title="priorpad", page_icon=(ROOT / "icon.svg").read_text(), layout="wide")
     pages = {
-        "network": st.Page(lambda: sketch.page(links), title="Sketch", url_path="sketch", default=True),
-        "simulator": st.Page(lambda: simulators.page(links), title="Simulators", url_path="simulators"),
+        "sketch": st.Page(lambda: sketch.page(links), title="Sketch", url_path="sketch", default=True),
+        "simulators": st.Page(lambda: simulators.page(links), title="Simulators", url_path="simulators"),
+        "tables": st.Page(lambda: tables.page(links), title="Tables", url_path="tables"),
     }
     current = st.navigation(list(pages.values()), position="hidden")
-    if (kind := state.destination()) is not None and pages[kind] is not current:
-        st.switch_page(pages[kind])
+    if (wanted := state.destination()) is not None and pages[wanted] is not current:
+        st.switch_page(pages[wanted])
 
     def links() -> None:
         for each in pages.values():

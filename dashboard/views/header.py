@@ -12,15 +12,27 @@ from priorpad.core.scene import builtin_scenes, dumps, load, load_untrusted
 
 from .. import state
 from ..editor import AnyEditor
+from ..placing import placed
 from .widgets import refusal, row, say
 
 # Real data first, then the rest of each kind of scene.
-_FIRST = ("cars", "penguins", "enzyme", "valley", "circles", "flat-1d", "gaussian-2d", "ma2", "two-moons")
+_FIRST = (
+    "cars",
+    "penguins",
+    "enzyme",
+    "valley",
+    "circles",
+    "flat-1d",
+    "gaussian-2d",
+    "ma2",
+    "two-moons",
+    "concrete",
+)
 
 
 def header(workspace: AnyEditor, links: Callable[[], None]) -> None:
     scene = workspace.scene
-    examples = _examples(scene.kind)
+    examples = _examples(placed(scene)[0])
     with row(key="header", wrap=True):
         st.html('<h1 class="pp-brand">priorpad</h1>', width="content")
         links()
@@ -31,7 +43,9 @@ def header(workspace: AnyEditor, links: Callable[[], None]) -> None:
             format_func=examples.__getitem__,
             key="example",
             icon=":material/auto_awesome_mosaic:",
-            on_click=lambda: workspace.open(lambda: load(builtin_scenes()[state.widget("example")])),
+            on_click=lambda: workspace.open(
+                lambda: load(builtin_scenes(downloads=True)[state.widget("example")])
+            ),
         )
         st.button("Undo", icon=":material/undo:", on_click=workspace.undo, disabled=not workspace.can_undo)
         st.button("Redo", icon=":material/redo:", on_click=workspace.redo, disabled=not workspace.can_redo)
@@ -52,11 +66,15 @@ def header(workspace: AnyEditor, links: Callable[[], None]) -> None:
 
 
 @cache
-def _examples(kind: str) -> dict[str, str]:
+def _examples(page: str) -> dict[str, str]:
     """Built-in scenes' titles by name."""
-    files = builtin_scenes()
+    files = builtin_scenes(downloads=True)
     scenes = {name: json.loads(files[name].read_bytes()) for name in [*_FIRST, *files]}
-    return {name: scene["title"] for name, scene in scenes.items() if scene["kind"] == kind}
+    pages = {
+        name: "simulators" if "simulator" in scene else "tables" if "evaluation" in scene else "sketch"
+        for name, scene in scenes.items()
+    }
+    return {name: scene["title"] for name, scene in scenes.items() if pages[name] == page}
 
 
 def _open(workspace: AnyEditor) -> None:

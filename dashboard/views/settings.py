@@ -10,6 +10,7 @@ from priorpad.core.errors import InputError
 from priorpad.core.scene import Scene, edits
 
 from .. import state
+from ..editor import AnyEditor
 from ..sketching.workspace import Workspace
 from .widgets import fingerprint, refusal, row, seed_input, setting
 
@@ -48,7 +49,7 @@ def axes_panel(workspace: Workspace) -> None:
         st.form_submit_button("Apply axes", type="primary", on_click=lambda: workspace.edit(submit, key))
 
 
-def network_panel(workspace: Workspace) -> None:
+def network_panel(workspace: AnyEditor) -> None:
     hidden = ", ".join(map(str, workspace.scene.network.hidden))
 
     def set_hidden(text: str) -> None:
@@ -69,6 +70,14 @@ def network_panel(workspace: Workspace) -> None:
         step=0.1,
         help="How quickly draws vary.",
         **setting(workspace, "network", "wiggle"),
+    )
+    st.number_input(
+        "Spread",
+        value=None,
+        format="%g",
+        placeholder="1",
+        help="How far draws reach, as a multiple of the output's range.",
+        **setting(workspace, "network", "spread"),
     )
     st.text_input(
         "Units in each hidden layer",
@@ -91,22 +100,43 @@ def network_panel(workspace: Workspace) -> None:
         **setting(workspace, "network", "weight_sd"),
     )
     st.segmented_control(
-        "The network sees",
-        ["scaled", "raw"],
-        format_func=lambda units: f"{units} units",
+        "The network's units",
+        ["scaled", "standard", "raw"],
+        format_func=str,
         required=True,
-        help="Scaled maps each range to [−1, 1], so that units do not matter. The paper uses raw.",
+        help="Scaled maps each range to [−1, 1], so that units do not matter. "
+        "Standard uses the data's mean and deviation. The paper uses raw.",
         **setting(workspace, "network", "units"),
     )
 
 
-def sampler_panel(workspace: Workspace) -> None:
+def sampler_panel(workspace: AnyEditor) -> None:
     def whole(label: str, name: str, tip: str, **more: Any) -> None:
         st.number_input(label, step=1, help=tip, **more, **setting(workspace, "inference", name))
 
     refusal(workspace, "inference")
-    automatic = {"value": None, "placeholder": "automatic"}
+    automatic: dict[str, Any] = {"value": None, "placeholder": "automatic"}
+    st.segmented_control(
+        "Method",
+        ["auto", "hmc", "vi", "map"],
+        format_func=lambda method: method if method == "auto" else method.upper(),
+        required=True,
+        help="HMC is exact once it has converged. VI is a quick approximation, and MAP one best fit. "
+        "Auto takes HMC unless the data are too many.",
+        **setting(workspace, "inference", "method"),
+    )
     whole("Draws to keep", "draws", "After thinning, over all chains.")
+    if workspace.model.method != "hmc":
+        whole("Budget of steps", "max_iterations", "Of Adam, each on a minibatch.", **automatic)
+        st.number_input(
+            "Learning rate",
+            format="%g",
+            help="Where Adam starts. It is cut each time the objective stops improving.",
+            **automatic,
+            **setting(workspace, "inference", "learning_rate"),
+        )
+        seed_input(workspace)
+        return
     whole("Chains", "chains", "Each starts from its own draw of the prior.")
     whole("Budget of iterations", "max_iterations", "For each chain, after warm-up.", **automatic)
     whole("Leapfrog steps", "leapfrog_steps", "In each trajectory. The paper uses 10.", **automatic)

@@ -12,7 +12,7 @@ from priorpad.core.scene.simulator import Quantile
 from .. import state
 from ..figures.romc.layers import BASELINE_NAMES, METHOD_NAMES
 from ..simulating.bench import Bench
-from .widgets import refusal, row, seed_input, setting
+from .widgets import fingerprint, refusal, row, seed_input, setting
 
 
 def method_controls(bench: Bench) -> None:
@@ -47,7 +47,7 @@ def looking_controls(bench: Bench) -> None:
 
     with row():
         for side, label in enumerate(["Across", "Up"] if len(names) > 2 else []):
-            bound = state.bind(f"pair:{side}", view.pair[side], partial(choose, side))
+            bound = state.bind(f"pair:{side}:{fingerprint(names)}", view.pair[side], partial(choose, side))
             st.selectbox(label, range(len(names)), format_func=names.__getitem__, **bound)
     st.number_input(
         "Look at a seed",

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from priorpad.core.romc.result import SimulatorResult
     from priorpad.core.run import run
     from priorpad.core.scene import Scene, SimulatorScene, load
+    from priorpad.core.study.result import TableResult
 
-__all__ = ["InputError", "Result", "Scene", "SimulatorResult", "SimulatorScene", "load", "run"]
+__all__ = ["InputError", "Result", "Scene", "SimulatorResult", "SimulatorScene", "TableResult", "load", "run"]
 
 # Imported on first use, so that the command line answers without waiting for JAX.
 _HOMES = {
@@ -24,6 +25,7 @@ _HOMES = {
     "Scene": "scene",
     "SimulatorResult": "romc.result",
     "SimulatorScene": "scene",
+    "TableResult": "study.result",
     "load": "scene",
     "run": "run",
 }

@@ -3,7 +3,7 @@
 import json as jsonlib
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -42,7 +42,12 @@ def serve(
 
 @app.command
 def run(
-    scene: str, /, *, json: bool = False, out: Annotated[Path | None, Parameter(alias="-o")] = None
+    scene: str,
+    /,
+    *,
+    json: bool = False,
+    out: Annotated[Path | None, Parameter(alias="-o")] = None,
+    predictions: Path | None = None,
 ) -> None:
     """Compute a scene and print its summary.
 
@@ -54,30 +59,53 @@ def run(
         Print the summary as JSON.
     out
         Also write the summary to this file, as JSON.
+    predictions
+        Write a prediction for each row of the data to this file, as CSV.
     """
-    from priorpad.core.scene import load
+    from priorpad.core.scene import Scene, load
+    from priorpad.outputs import check_writable, write
 
     loaded = load(scene)
-    if out is not None:
-        _check_writable(out, scene)
+    check_writable({"--out": out, "--predictions": predictions}, scene, loaded)
+    if predictions is not None and not (isinstance(loaded, Scene) and loaded.data and loaded.data.table.size):
+        raise InputError("--predictions: that needs a network scene with data.")
+    from priorpad.core.study.predictions import predictions_csv
     from priorpad.terminal import compute, report
 
-    summary = compute(loaded).summary
-    document = jsonlib.dumps(summary, indent=2, allow_nan=False)
-    print(document if json else report(summary))
+    result: Any = compute(loaded)
+    document = jsonlib.dumps(result.summary, indent=2, allow_nan=False)
+    print(document if json else report(result.summary))
     if out is not None:
-        try:
-            out.write_text(document + "\n", encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"--out: cannot write {str(out)!r}: {error.strerror}.") from None
+        write(out, document + "\n")
+    if predictions is not None:
+        write(predictions, predictions_csv(result.posterior))
 
 
-def _check_writable(out: Path, scene: str) -> None:
-    """Before the run, so that a slip costs neither the wait nor the scene."""
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(f"--out: {str(out)!r} is not a file in an existing folder.")
-    if out.resolve() == Path(scene).resolve():
-        raise InputError(f"--out: {str(out)!r} is the scene itself, which would be lost.")
+@app.command
+def reproduce(
+    name: str | None = None,
+    /,
+    *,
+    out: Annotated[Path, Parameter(alias="-o")] = Path("reproduced"),
+    data_dir: Path | None = None,
+    restarts: int | None = None,
+) -> None:
+    """Compute the experiments of the paper on controlled direct effect priors.
+
+    Parameters
+    ----------
+    name
+        One of synthetic-3d, ambiguous-2d, priors-1d, adult, concrete and compas. Left out, all of them.
+    out
+        The folder for the figures and tables.
+    data_dir
+        A folder that holds the Adult and COMPAS files. Left out, they are downloaded once.
+    restarts
+        How many starts each fit has. Left out, 10 for synthetic-3d and 3 elsewhere.
+    """
+    from priorpad.reproduce import reproduce
+
+    reproduce(name, out, data_dir, restarts)
 
 
 def main() -> None:

@@ -6,11 +6,15 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
+from priorpad.core.bnn.methods import NAMES
 from priorpad.core.bnn.result import Result
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.romc.words import answers, estimate
 from priorpad.core.run import prepare, stream
 from priorpad.core.scene import AnyScene
+from priorpad.core.study import words
+from priorpad.core.study.result import TableResult
+from priorpad.core.study.verdicts import SENTENCES
 
 
 def compute(scene: AnyScene) -> Result | SimulatorResult:
@@ -26,21 +30,35 @@ def compute(scene: AnyScene) -> Result | SimulatorResult:
 
 
 def _progress(result: Result | SimulatorResult) -> str:
+    if isinstance(result, TableResult) and result.done:
+        return f"sweep: {len(result.trials)} fits done" if result.trials else "comparing with the baselines"
     if isinstance(result, Result):
-        return ", ".join(f"{name}: {draws.phase}" for name, draws in result.distributions.items())
+        return ", ".join(
+            f"{name}: {'fitting' if draws.approximation and not draws.done else draws.phase}"
+            for name, draws in result.distributions.items()
+        )
     if result.done:
         return f"comparing with {', '.join(result.baselines)}" if result.baselines else "sampled"
     return "solving seeds" if result.epsilon is None else f"sampling regions at epsilon {result.epsilon:.3g}"
 
 
 def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
-    yield f"{summary['rows']} data rows."
+    method = NAMES.get(summary["method"])
+    yield f"{summary['rows']:,} data rows." + (f" By {method}, {summary['method_reason']}." if method else "")
     for name in ("prior", "posterior"):
         if summary[name] is not None:
             yield f"  {name:<10} {_sampling(summary[name], summary['chains'])}"
     if noise := summary["noise"]:
         low, high = noise["interval_90"]
         yield f"  {'noise':<10} {noise['median']:.3g} (90% between {low:.3g} and {high:.3g})"
+    if "metrics" in summary:
+        held = summary["rows_held_out"]
+        yield f"On {held:,} held-out rows:" if held else "On the fitted rows, as none are held out:"
+        yield from (
+            f"  {line}" for line in [*words.scores(summary["metrics"]), *words.gaps(summary["groups"] or {})]
+        )
+        for trial in summary["sweep"]:
+            yield f"  strength {trial['strength']:g}, start {trial['restart'] + 1}: {words.score(trial)}"
 
 
 def _simulator_lines(summary: dict[str, Any]) -> Iterator[str]:
@@ -63,6 +81,8 @@ def report(summary: dict[str, Any]) -> str:
     lines = [f"{'Converged' if summary['converged'] else 'NOT CONVERGED'}. {first}", *rest]
     for number, belief in enumerate(summary["beliefs"], start=1):
         lines.append(f"Belief {number}{'' if belief['enabled'] else ' (off)'}: {belief['words']}")
+        if "verdict" in belief:
+            lines.append(f"  {SENTENCES[belief['verdict']]}")
         for name in ("prior", "posterior"):
             share, without = belief["holds"].get(name), belief["holds"].get(f"{name}_without_beliefs")
             if share is not None:
@@ -76,6 +96,8 @@ def report(summary: dict[str, Any]) -> str:
 def _sampling(found: dict[str, Any], chains: int) -> str:
     if found["method"] == "exact":
         return f"{found['draws']} exact draws"
+    if found["method"] != "hmc":
+        return f"{NAMES[found['method']]}, {found['steps']:,} steps"
     return (
         f"{found['draws']} draws from {chains} chains, R-hat {found['rhat']:.3f}, "
         f"{found['ess']:.0f} effective, {found['divergent']:.1%} divergent"

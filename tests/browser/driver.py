@@ -16,7 +16,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 PATIENCE_MS = 120_000
-PLOT = ".pp-pad .pp-plot"
+PLOT = ":is(.pp-pad .pp-plot, .pp-plot[data-surface=table])"
 GRAPH = f"document.querySelector('{PLOT} .pp-graph')"
 SERVE = (sys.executable, "-m", "priorpad", "serve", "--no-browser", "--port")
 

@@ -1,0 +1,158 @@
+"""MAP and mean-field variational inference (Bayes by Backprop) by Adam, for any cost under a Gaussian prior.
+
+As with HMC, every decision rests on counts of steps and never on time.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array
+
+from ..arrays import Floats
+from .hmc import Phase
+
+# (weights, arguments, turn, firmness) -> an estimate of −log density, less the Gaussian prior's part.
+# Successive turns go through the minibatches. `firmness` scales the beliefs. Hashable, as it keys the code.
+Cost: TypeAlias = Callable[[Array, Any, Array, Array], Array]
+
+STEPS_AT_ONCE = 100
+LEARNING_RATE = 0.01
+BUDGET = 50_000
+# Beliefs come in gradually, as a strong one would lock the fit into whichever sign it met first.
+_RAMP_STEPS, _FAINTEST = 1_000, 1e-4
+_WINDOW = 5  # readings of the objective
+_READING_TURNS = 32
+_CUTS, _CUT = 3, 0.3
+_FIRST_SPREAD = 0.01
+_ADAM = optax.chain(optax.zero_nans(), optax.scale_by_adam(b2=0.99))
+
+
+class Problem(NamedTuple):
+    arguments: Any
+    scales: Any  # of the Gaussian prior
+
+
+@dataclass(frozen=True)
+class Settings:
+    variational: bool
+    tolerance: float  # an objective that falls by less than this over a window has stopped improving
+    ramp: bool = False
+    learning_rate: float | None = None
+    max_steps: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Approximation:
+    """A Gaussian with independent coordinates, or for MAP a point."""
+
+    mean: Floats
+    spread: Floats | None
+    objective: tuple[float, ...]  # every STEPS_AT_ONCE steps; for VI, minus the evidence lower bound
+    steps: int
+    progress: float
+    converged: bool
+
+
+class Descent:
+    """Call `advance` until `phase` is "done"."""
+
+    def __init__(
+        self, cost: Cost, problem: Problem, start: Floats, settings: Settings, rng: np.random.Generator
+    ) -> None:
+        self._cost, self._problem, self._settings = cost, problem, settings
+        self._key = rng.integers(2**32, size=2, dtype=np.uint32)
+        log_spread = np.full_like(start, np.log(_FIRST_SPREAD * np.sqrt(np.mean(start**2))))
+        self._script = self._run(np.array([start, log_spread][: 1 + settings.variational], dtype=np.float32))
+        self.phase: Phase = "starting"
+        self.latest: Approximation | None = None
+
+    def advance(self) -> None:
+        next(self._script, None)
+
+    def _run(self, parameters: Any) -> Iterator[None]:
+        """Each time the objective stops improving the rate is cut, until that too has stopped helping."""
+        settings = self._settings
+        budget = settings.max_steps or BUDGET
+        ramp = min(_RAMP_STEPS, budget // 3) * settings.ramp
+        moments, steps, cuts = None, 0, 0
+        objective: list[float] = []
+        since = ramp // STEPS_AT_ONCE
+        while True:
+            count, rate = (
+                min(STEPS_AT_ONCE, budget - steps),
+                (settings.learning_rate or LEARNING_RATE) * _CUT**cuts,
+            )
+            schedule = np.int32(steps), np.int32(count), np.float32(rate), np.float32(ramp)
+            moments = moments or jax.device_get(_ADAM.init(parameters))
+            parameters, moments, reading = _descend(
+                self._cost, self._problem, parameters, moments, self._key, *schedule
+            )
+            steps += count
+            objective.append(float(reading))
+            recent, before = objective[-_WINDOW:], objective[ramp // STEPS_AT_ONCE : -_WINDOW]
+            if (
+                len(objective) - since >= _WINDOW
+                and before
+                and min(recent) > min(before) - settings.tolerance
+            ):
+                cuts, since = cuts + 1, len(objective)
+            converged, failed = cuts > _CUTS, not np.isfinite(objective[-1])
+            done = converged or failed or steps >= budget
+            mean, *log_spread = np.nan_to_num(np.asarray(parameters))
+            self.latest = Approximation(
+                mean,
+                np.exp(log_spread[0]) if log_spread else None,
+                tuple(value for value in objective if np.isfinite(value)),
+                steps,
+                1.0 if done else max(steps / budget, (cuts + steps / (steps + 2_000)) / (_CUTS + 1)),
+                converged and not failed,
+            )
+            self.phase = "done" if done else "starting" if steps <= ramp else "sampling"
+            yield
+            if done:
+                return
+
+
+@partial(jax.jit, static_argnums=0)
+def _descend(
+    cost: Cost,
+    problem: Problem,
+    parameters: Array,
+    moments: Any,
+    key_data: Array,
+    first: Array,
+    count: Array,
+    rate: Array,
+    ramp: Array,
+) -> tuple[Array, Any, Array]:
+    """`count` steps, then a reading of the objective on minibatches and noise that never change."""
+    key = jax.random.wrap_key_data(key_data, impl="threefry2x32")
+
+    def objective(parameters: Array, turn: Array, noise_turn: Array, firmness: Array) -> Array:
+        mean, scales = parameters[0], problem.scales
+        prior = jnp.sum((mean / scales) ** 2) / 2
+        if len(parameters) == 1:
+            return prior + cost(mean, problem.arguments, turn, firmness)
+        spread = jnp.exp(parameters[1])
+        divergence = prior + jnp.sum((spread / scales) ** 2 / 2 - 0.5 - parameters[1] + jnp.log(scales))
+        # Turns come in pairs with opposite noise, which cancels most of its effect on the mean.
+        noise = jax.random.normal(jax.random.fold_in(key, noise_turn // 2), mean.shape, mean.dtype)
+        weights = mean + spread * noise * (1 - 2 * (noise_turn % 2))
+        return divergence + cost(weights, problem.arguments, turn, firmness)
+
+    def step(turn: Array, state: tuple[Array, Any]) -> tuple[Array, Any]:
+        firmness = _FAINTEST ** jnp.maximum(1 - (turn + 1) / jnp.maximum(ramp, 1), 0)
+        gradient = jax.grad(objective)(state[0], turn, turn + _READING_TURNS, firmness)
+        direction, moments = _ADAM.update(gradient, state[1])
+        return state[0] - rate * direction, moments
+
+    parameters, moments = jax.lax.fori_loop(first, first + count, step, (parameters, moments))
+    turns = jnp.arange(_READING_TURNS, dtype=first.dtype)
+    readings = jax.lax.map(lambda turn: objective(parameters, turn, turn, jnp.ones_like(rate)), turns)
+    return parameters, moments, readings.mean()

@@ -1,0 +1,71 @@
+"""The named axes that regions and guides refer to, and the data's places on them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import formula
+from .arrays import Floats
+from .errors import InputError
+from .scene import Dataset, Rows, Scaling
+
+# A region over the data has at most this many of its rows.
+MOST_ROWS = 8_192
+
+
+@dataclass(frozen=True)
+class Space:
+    """Points are in scaled units, where each axis's range is [−1, 1]."""
+
+    names: tuple[str, ...]
+    scaling: Scaling
+    data: Floats  # (rows, axes), scaled
+    dataset: Dataset | None = None
+
+    @classmethod
+    def of(cls, names: tuple[str, ...], scaling: Scaling, dataset: Dataset) -> "Space":
+        return cls(names, scaling, scaling.to_scaled(dataset.sample(MOST_ROWS).x), dataset)
+
+    @property
+    def has_categories(self) -> bool:
+        return self.dataset is not None and any(axis.categories for axis in self.dataset.encoding.inputs)
+
+    def rows(self, condition: str | None = None) -> Floats:
+        if not len(self.data):
+            raise InputError('the region "data" is empty: the scene has no data.')
+        if condition is None:
+            return self.data
+        return self._scaled(self.table_rows().where(condition), f"no row has {condition}")
+
+    def unlabelled(self) -> Floats:
+        return self._scaled(self.table_rows().unlabelled, "no row has all inputs and an empty output")
+
+    def table_rows(self) -> Dataset:
+        if self.dataset is None or not len(self.dataset):
+            raise InputError("this needs a table of data, and the scene has none.")
+        return self.dataset
+
+    def used_by(self, text: str) -> list[int]:
+        """The axes that a formula names."""
+        return sorted(map(self.names.index, formula.variables(formula.parse(text, self.names))))
+
+    def evaluate(self, text: str, points: Floats) -> Floats:
+        centre, half_width = self.scaling.centre, self.scaling.half_width
+        values = {self.names[i]: centre[i] + half_width[i] * points[:, i] for i in self.used_by(text)}
+        return np.broadcast_to(formula.evaluate(formula.parse(text, self.names), values), len(points))
+
+    def describe(self, points: Floats, axes: list[int] | None = None) -> str:
+        """Where some points lie, in the user's units. Of many axes, only the first few are told."""
+        user = self.scaling.to_user(points)
+        decimals = 2 - np.floor(np.log10(self.scaling.half_width)).astype(int)
+        spans = []
+        for axis in (axes if axes and len(self.names) > 2 else list(range(len(self.names))))[:5]:
+            name, ends = self.names[axis], (user[:, axis].min(), user[:, axis].max())
+            low, high = (f"{round(float(end), int(decimals[axis])) + 0:.10g}" for end in ends)
+            spans.append(f"{name} is {low}" if low == high else f"{name} is between {low} and {high}")
+        return " and ".join(spans)
+
+    def _scaled(self, rows: Rows, otherwise: str) -> Floats:
+        if not len(rows):
+            raise InputError(f"the region is empty: {otherwise}.")
+        return self.scaling.to_scaled(rows.sample(MOST_ROWS).x)

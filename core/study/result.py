@@ -1,0 +1,54 @@
+"""The state of a table's run: the network's, with the report and the sweep that follow it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..bnn.result import Result
+from .report import Report
+from .sweep import Trial
+from .verdicts import SENTENCES
+
+
+@dataclass(frozen=True, eq=False)
+class TableResult(Result):
+    report: Report | None = field(default=None, repr=False)
+    trials: tuple[Trial, ...] = field(default=(), repr=False)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        found = list(super().warnings)
+        if (alone := self.fitted.get("data_alone")) is not None and alone.done and not alone.converged:
+            found.append(
+                "The fit without beliefs has not converged, so take the comparisons with it as rough."
+            )
+        for number, verdict in enumerate(self.report.verdicts if self.report else (), start=1):
+            if verdict == "contradicted":
+                found.append(f"Belief {number}: {SENTENCES[verdict]}.")
+        if unfinished := sum(not trial.figures["converged"] for trial in self.trials):
+            found.append(
+                f"{unfinished} of the sweep's {len(self.trials)} fits were still improving when they stopped."
+            )
+        return found
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        summary, report = super().summary, self.report
+        if report is None:
+            return summary
+        for belief, verdict, standings in zip(
+            summary["beliefs"], report.verdicts, report.standings, strict=True
+        ):
+            belief |= {
+                "verdict": verdict,
+                "network": standings[0].summary,
+                "without_beliefs": standings[1].summary,
+            }
+        return summary | {
+            "rows_held_out": len(self.model.data.held_out),
+            "metrics": report.metrics,
+            "effects": report.effects,
+            "importances": report.importances,
+            "groups": report.groups,
+            "sweep": [trial.figures for trial in self.trials],
+        }

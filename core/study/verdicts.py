@@ -1,0 +1,102 @@
+"""What the data say to each belief: they already agree, it adds something, or they contradict it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ..arrays import Floats
+from ..bnn.draws import Draws
+from ..bnn.model import Model
+from ..bnn.workers import worker
+from .scores import losses, mean_predictor, predictions
+
+Verdict: TypeAlias = Literal["agrees", "adds", "contradicted", "not imposed"]
+
+SENTENCES: dict[Verdict, str] = {
+    "agrees": "the data already agree",
+    "adds": "the belief adds something",
+    "contradicted": "the data contradict it",
+    "not imposed": "the data alone do not show it, and it is not imposed",
+}
+# A loss of fit that counts: in nats a row, or as a share of the output's variance.
+_MATERIAL = 0.01
+_DRAWS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """Of one fit towards one belief. Cosines and effects are pooled over its points and some draws."""
+
+    cosines: Floats
+    effects: Floats
+    error: float
+    holds: float
+
+    @classmethod
+    def of(cls, draws: Draws, index: int) -> "Standing":
+        gauge, few = draws.model.gauges[index], draws.functions.subset(_DRAWS)
+        cosines, effects = gauge.cosines(few).ravel(), gauge.effects(few).ravel()
+        return cls(cosines, effects, float(gauge.errors(few).mean()), draws.holding[index])
+
+    @property
+    def summary(self) -> dict[str, object]:
+        spreads = {"cosine": self.cosines, "effect": self.effects}
+        return {
+            **{name: np.quantile(values, [0.05, 0.5, 0.95]).tolist() for name, values in spreads.items()},
+            "positive": float(np.mean(self.cosines > 0)),
+            "error": self.error,
+        }
+
+
+def verdicts(
+    posterior: Draws, data_alone: Draws, standings: list[tuple[Standing, Standing]]
+) -> Iterator[list[Verdict] | None]:
+    """None while it works, and then the verdicts. `standings` are with the beliefs and without."""
+    model = posterior.model
+    found: list[Verdict] = []
+    for belief, (imposed, free) in zip(model.scene.beliefs, standings, strict=True):
+        overruled = imposed.holds < 0.5 and imposed.error > 0.5 * free.error
+        found.append(
+            "agrees"
+            if free.holds >= 0.5
+            else "not imposed"
+            if not belief.imposed
+            else "contradicted"
+            if overruled
+            else "adds"
+        )
+    open_cases = [index for index, verdict in enumerate(found) if verdict in ("adds", "contradicted")]
+    if open_cases and _fits_worse(posterior, data_alone):
+        guilty = open_cases
+        if len(open_cases) > 1:
+            # To tell which of them it is, each is imposed alone.
+            fits = []
+            for kept in [[], *([index] for index in open_cases)]:
+                beliefs = tuple(model.scene.beliefs[index] for index in kept)
+                fitting = worker(
+                    Model(model.scene.model_copy(update={"beliefs": beliefs})), "posterior", "map"
+                )
+                while not fitting.draws().done:
+                    fitting.advance()
+                    yield None
+                fits.append(fitting.draws())
+            alone = [
+                index for index, fit in zip(open_cases, fits[1:], strict=True) if _fits_worse(fit, fits[0])
+            ]
+            guilty = alone or open_cases
+        found = ["contradicted" if index in guilty else verdict for index, verdict in enumerate(found)]
+    yield found
+
+
+def _fits_worse(one: Draws, other: Draws) -> bool:
+    """By a material amount, and by twice its standard error. On the held-out rows, if there are any."""
+    data, classifies = one.model.data, one.model.scene.classifies
+    rows = (data.held_out if len(data.held_out) else data).sample(20_000)
+    first, second = (
+        losses(predictions(mean_predictor(draws.functions, classifies), rows), rows.y, classifies)
+        for draws in (one, other)
+    )
+    material = _MATERIAL * (1 if classifies else np.var(data.y))
+    return bool(np.mean(first - second) > max(material, 2 * np.std(first - second) / np.sqrt(len(rows))))

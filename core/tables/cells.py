@@ -1,0 +1,138 @@
+"""What a column's texts mean. Where they can be read in two ways, the column carries a doubt."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Mask
+from ..errors import quote
+from .column import MISSING, MISSING_NUMBER, Column, Doubt
+from .dates import DateOrder, date_readings, years
+from .numbers import MARKS, Decimal, Readings, readings
+
+_AS_CATEGORY = "Correct it, or read the column as categories."
+
+
+def read_columns(
+    cells: Mapping[str, "pd.Series[str]"], delimiter: str, decimal: Decimal | None, order: DateOrder | None
+) -> dict[str, Column]:
+    """One column's decimal mark settles that of the others."""
+    texts = {name: _text_column(column, MISSING) for name, column in cells.items()}
+    numeric: dict[str, Readings] = {}
+    for name, column in texts.items():
+        sparser = _without(column, MISSING_NUMBER)
+        found = readings(sparser.values)
+        if _mostly(sparser, found.readable | found.with_units):
+            texts[name], numeric[name] = sparser, found
+    shown = {found.possible[0] for found in numeric.values() if len(found.possible) == 1}
+    usual = shown.pop() if len(shown) == 1 else None
+    return {
+        name: _as_numbers(column, numeric[name], decimal, usual, delimiter)
+        if name in numeric
+        else as_dates(_without(column, MISSING_NUMBER), order) or _as_labels(column)
+        for name, column in texts.items()
+    }
+
+
+def given_column(cells: list[Any]) -> Column:
+    """From values that have their types already. Text can be a date here, but never a number."""
+    series = pd.Series(cells, dtype=object)
+    codes, distinct = pd.factorize(series)
+    values = np.asarray(distinct, dtype=object)
+    if len(values) and all(hasattr(value, "toordinal") for value in values):
+        return Column("date", codes, np.array([str(value) for value in values]), years(values))
+    is_text = np.array([not isinstance(value, int | float | np.number | np.bool_) for value in values], bool)
+    numbers = np.where(is_text, np.nan, values).astype(float)
+    if len(values) and is_text.all():
+        column = Column("category", codes, pd.Series(values, dtype="str"), numbers)
+        spelled = ~np.isnan(readings(column.values).under["."])
+        if not _mostly(column, spelled):
+            return as_dates(column, None) or _as_labels(column)
+    doubt = _first(is_text, values, "is text, not a number. Write it without quotes or units.")
+    return Column("number", codes, values, numbers, doubt)
+
+
+def as_dates(column: Column, order: DateOrder | None) -> Column | None:
+    found = date_readings(column.values)
+    if found is None:
+        return None
+    misses = {each: int(np.isnan(numbers).sum()) for each, numbers in found.items()}
+    chosen = order or min(misses, key=misses.__getitem__)
+    numbers = found[chosen]
+    if not _mostly(column, ~np.isnan(numbers)):
+        return None
+    doubt = _first(np.isnan(numbers), column.values, f"is not a date, read {chosen}. {_AS_CATEGORY}")
+    if order is None and not any(misses.values()):
+        choice = 'Choose "day first" or "month first" ("dates" in a scene).'
+        differs = found["day first"] != found["month first"]
+        doubt = _first(differs, column.values, f"could have the day or the month first. {choice}")
+    return replace(column, kind="date", numbers=numbers, doubt=doubt)
+
+
+def _as_numbers(
+    column: Column, found: Readings, asked: Decimal | None, usual: Decimal | None, delimiter: str
+) -> Column:
+    texts, under = column.values, found.under
+    misses = {mark: int(np.isnan(under[mark]).sum()) for mark in MARKS}
+    tied = misses["."] == misses[","]
+    mark = asked or (tied and usual) or min(MARKS, key=misses.__getitem__)
+    numbers = under[mark]
+    doubt = _first(~found.readable, texts, f"is not a plain number. {_AS_CATEGORY}") or _first(
+        np.isnan(numbers),
+        texts,
+        f"does not have {quote(mark)} as its decimal mark. Write the column one way.",
+    )
+    if doubt is None and tied and not (asked or usual):
+        # A point is a decimal point, except among semicolons, which come from where it groups thousands.
+        open_to_doubt = (under["."] != under[","]) & (delimiter == ";" or texts.str.contains(",").to_numpy())
+        if (doubt := _first(open_to_doubt, texts, "")) is not None:
+            one, other = (f"{under[each][doubt.code]:.15g}" for each in MARKS)
+            choice = 'Choose the decimal mark, "." or "," ("decimal" in a scene).'
+            doubt = Doubt(doubt.code, f"{doubt.reason}could be {one} or {other}. {choice}")
+    if doubt is None and found.percent.any():
+        bare = ~found.percent & (numbers != 0)
+        doubt = _first(bare, texts, "has no % sign, but others in its column do. Write them all one way.")
+    if doubt is not None:
+        return replace(column, kind="number", numbers=numbers, doubt=doubt)
+    note = f"reads {texts.iloc[0]} as {numbers[0]:.15g}." if found.percent.any() else None
+    return Column("number", column.codes, numbers, numbers, note=note)
+
+
+def _as_labels(column: Column) -> Column:
+    doubt = _first(np.ones(len(column.values), bool), column.values, "is text, not a number.")
+    labels = column.values[:1_000].tolist()
+    counts = Counter(label.casefold() for label in labels)
+    alike = sorted((label for label in labels if counts[label.casefold()] > 1), key=str.casefold)
+    note = f"has both {quote(alike[0])} and {quote(alike[1])}, which count as different." if alike else None
+    return replace(column, doubt=doubt, note=note)
+
+
+def _text_column(cells: "pd.Series[str]", missing: set[str]) -> Column:
+    codes, distinct = pd.factorize(cells)
+    values = pd.Series(distinct, dtype="str")
+    return _without(Column("category", codes, values, np.full(len(values), np.nan)), missing)
+
+
+def _without(column: Column, missing: set[str]) -> Column:
+    kept = ~column.values.str.lower().isin(missing).to_numpy()
+    if kept.all():
+        return column
+    renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+    values = column.values[kept].reset_index(drop=True)
+    return replace(column, codes=renumbered[column.codes], values=values, numbers=column.numbers[kept])
+
+
+def _mostly(column: Column, true_of_values: Mask) -> bool:
+    rows = column.spread(true_of_values)
+    return bool(np.sum(rows == 1) >= max(1, np.sum(rows == 0)))
+
+
+def _first(wrong: Floats, values: Any, reason: str) -> Doubt | None:
+    if not wrong.any():
+        return None
+    code = int(wrong.argmax())
+    return Doubt(code, f"{quote(values[code])} {reason}")

@@ -1,0 +1,92 @@
+"""A table that has been read: named columns, and where each row stands in its file."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from .. import limits
+from ..arrays import Floats
+from ..errors import InputError, quote, suggest
+from .cells import given_column, read_columns
+from .column import Column
+from .dates import DateOrder
+from .layout import read_grid
+from .numbers import Decimal
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: dict[str, Column]
+    size: int
+    lines: Floats | None = None  # of the rows, where they came from a file
+    notes: tuple[str, ...] = ()
+
+    def find(self, name: str) -> str:
+        """The column that `name` means, whatever its letter case and spacing."""
+        matches = [column for column in self.columns if _folded(column) == _folded(name)]
+        if name in matches or len(matches) == 1:
+            return name if name in matches else matches[0]
+        raise InputError(f"there is no column {quote(name)}. {suggest(name, self.columns)}")
+
+    def column(self, name: str) -> Column:
+        return self.columns[self.find(name)]
+
+    def place(self, name: str, code: int) -> str:
+        """The first cell of a column that has one of its distinct values."""
+        row = int(np.argmax(self.column(name).codes == code))
+        line = f"rows[{row}]" if self.lines is None else f"line {self.lines[row]}"
+        return f"{line}, column {quote(self.find(name))}"
+
+    def numbers(self, name: str) -> Floats:
+        """For each row, with NaN where the cell is missing. Dates are in years."""
+        column = self.column(name)
+        if column.doubt is not None:
+            raise InputError(f"{self.place(name, column.doubt.code)}: {column.doubt.reason}")
+        if len(huge := np.flatnonzero(np.abs(column.numbers) > limits.MAGNITUDE)):
+            raise InputError(f"{self.place(name, int(huge[0]))}: the number is too large.")
+        return column.spread(column.numbers)
+
+    def indices(self, name: str, labels: Sequence[Any]) -> Floats:
+        """For each row, the place of its value among `labels`, with NaN where the cell is missing."""
+        column = self.column(name)
+        # A file has no types: its 1 is also the label "1", and its TRUE the label true.
+        places = {str(label).casefold(): index for index, label in enumerate(labels)}
+        places |= {label: index for index, label in enumerate(labels)}
+        found = [places.get(label, places.get(str(label).casefold())) for label in column.labels]
+        if None in found:
+            code, known = found.index(None), [str(label) for label in labels]
+            stranger = column.labels[code]
+            raise InputError(
+                f"{self.place(name, code)}: {quote(stranger)} is not one of its labels. "
+                + suggest(str(stranger), known)
+            )
+        return column.spread(np.array(found))
+
+    def cells(self, name: str, rows: Any = slice(None)) -> list[Any]:
+        """As they were read: numbers, text, or None."""
+        column = self.column(name)
+        labels = [*column.labels, None]
+        return [labels[code] for code in column.codes[rows].tolist()]
+
+
+@lru_cache(maxsize=2)
+def read_table(text: str, decimal: Decimal | None = None, dates: DateOrder | None = None) -> Table:
+    """`decimal` and `dates` settle what the text leaves open."""
+    grid = read_grid(text)
+    columns = read_columns(grid.columns, grid.delimiter, decimal, dates)
+    return Table(columns, len(grid.lines), grid.lines, tuple(grid.notes))
+
+
+def table_of_rows(rows: Sequence[Mapping[str, Any]]) -> Table:
+    names = dict.fromkeys(name for row in rows for name in row)
+    if len(names) > limits.COLUMNS:
+        raise InputError(f"the rows have more than the limit of {limits.COLUMNS} columns.")
+    return Table({name: given_column([row.get(name) for row in rows]) for name in names}, len(rows))
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").casefold().split())

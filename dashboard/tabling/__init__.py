@@ -1,0 +1,1 @@
+"""What the Tables page shows, and its live texts. Knows no Streamlit."""

@@ -1,0 +1,107 @@
+"""Choosing a table for the Tables page, and which of its columns to fit."""
+
+import streamlit as st
+
+from priorpad.core import limits
+from priorpad.core.errors import InputError
+from priorpad.core.scene import edits
+from priorpad.core.scene.data import Data
+from priorpad.core.tables import Table
+from priorpad.core.tables.builtin import builtin_tables
+
+from ..tabling.desk import Desk
+from .table_source import FILE_HELP, FILE_TYPES, OUTPUT_TYPES, has_two_values, preview, read_source
+from .widgets import fingerprint, refusal, row, say
+
+_SOURCES = ["This table", "Upload", "Paste", "Built in"]
+
+
+def table_chooser(desk: Desk) -> None:
+    source = st.segmented_control(
+        "Table",
+        _SOURCES,
+        default=_SOURCES[0],
+        required=True,
+        key=f"source:{desk.uploads}",
+        label_visibility="collapsed",
+    )
+    data, key = _data(desk, source)
+    if data is not None:
+        preview(data.table)
+        _columns(desk, data, f"fit:{key}:{fingerprint(list(data.table.columns))}")
+
+
+def _data(desk: Desk, source: str) -> tuple[Data | None, str]:
+    if source == "Upload":
+        file = st.file_uploader(
+            "Upload a table", type=FILE_TYPES, key=f"upload:{desk.uploads}", help=FILE_HELP
+        )
+        return (read_source(file.getvalue(), file.name, file.file_id), file.file_id) if file else (None, "")
+    if source == "Paste":
+        text = st.text_area(
+            "Paste a table",
+            key="pasted",
+            placeholder="Copy cells with their column names, and paste them here.",
+        )
+        return read_source(text, "the pasted text", fingerprint(text)) if text.strip() else None, "pasted"
+    if source == "This table":
+        return desk.scene.data if len(desk.model.data) else None, fingerprint(
+            desk.scene.inputs, desk.scene.output
+        )
+    tip = "adult and compas are downloaded to the server the first time."
+    name = st.selectbox("A built-in table", builtin_tables(), index=None, key="builtin_table", help=tip)
+    try:
+        return (data if name and (data := Data(builtin=name)).table.size else None), str(name)
+    except InputError as error:
+        say(f"Cannot read {name}: {error}", "refusal")
+        return None, ""
+
+
+def _columns(desk: Desk, data: Data, key: str) -> None:
+    table, scene, names = data.table, desk.scene, list(data.table.columns)
+    current = data is scene.data
+    with row():
+        first = table.find(scene.output_name) if current else names[-1]
+        output = st.selectbox("Output", names, names.index(first), key=f"{key}:output")
+        classifies = scene.classifies if current and output == first else has_two_values(table, output)
+        kind = st.selectbox(
+            "The output is", OUTPUT_TYPES, int(classifies), OUTPUT_TYPES.__getitem__, f"{key}:{output}:type"
+        )
+    others = [name for name in names if name != output]
+    usual = (
+        [table.find(name) for name in scene.names] if current else [n for n in others if _plausible(table, n)]
+    )
+    inputs = st.multiselect(
+        "Inputs", others, [name for name in usual if name != output], key=f"{key}:{output}:inputs"
+    )
+    numeric = [name for name in others if table.columns[name].kind != "category"]
+    coded = [table.find(axis.name) for axis in scene.inputs if axis.categories and current]
+    categories = st.multiselect(
+        "Numbers that stand for categories",
+        numeric,
+        [name for name in coded if name in numeric],
+        key=f"{key}:{output}:categories",
+        placeholder="none",
+        help="Such as a code for a region. Columns of text are categories already.",
+    )
+
+    def use() -> None:
+        desk.open(
+            lambda: edits.use_columns(desk.scene, data, inputs, categories, {"name": output, "type": kind}),
+            key,
+        )
+        desk.uploads += not desk.choosing
+
+    refusal(desk, key)
+    st.button("Fit these columns", type="primary", on_click=use)
+
+
+def _plausible(table: Table, name: str) -> bool:
+    """Leaves out names and row numbers, which tell rows apart and nothing else."""
+    column = table.columns[name]
+    distinct = len(column.values)
+    if column.kind == "category":
+        return 1 < distinct <= min(limits.CATEGORIES, table.size / 2)
+    return distinct > 1 and not (
+        distinct == table.size and name.casefold() in ("id", "row", "index", "column 1")
+    )

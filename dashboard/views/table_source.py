@@ -1,0 +1,75 @@
+"""Getting a table from the visitor, with a preview of how it was read. Both pages use this."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from priorpad.core import limits
+from priorpad.core.errors import InputError
+from priorpad.core.scene.data import Data
+from priorpad.core.tables import Table, sheets_of, table_text
+
+from .. import state
+from .widgets import row, say
+
+FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods"]
+FILE_HELP = f"CSV, TSV or Excel, with a line of column names and up to {limits.ROWS:,} rows."
+OUTPUT_TYPES = {"regression": "a number", "classification": "one of two classes"}
+_KINDS = {"number": "numbers", "date": "dates", "category": "categories"}
+_PREVIEW_ROWS = 6
+
+
+def read_source(content: bytes | str, name: str, key: str) -> Data | None:
+    """With the choices that a file can leave open. None, after a message, if it cannot be read."""
+    try:
+        sheets = sheets_of(content) if isinstance(content, bytes) else []
+        with row(wrap=True):
+            sheet = st.selectbox("Sheet", sheets, key=f"{key}:sheet") if len(sheets) > 1 else None
+            open_choice: dict[str, Any] = {"index": None, "placeholder": "as it looks", "filter_mode": None}
+            marks = {".": "point, as in 1,234.5", ",": "comma, as in 1.234,5"}
+            decimal = st.selectbox(
+                "Decimal mark", marks, format_func=marks.__getitem__, key=f"{key}:decimal", **open_choice
+            )
+            dates: Any = st.selectbox(
+                "Dates", ["day first", "month first"], key=f"{key}:dates", **open_choice
+            )
+        # Reading a large workbook takes seconds, so it is not done again at every rerun.
+        last: dict[tuple[str, str | None], str] = state.kept("last_table_text", dict)
+        if (key, sheet) not in last:
+            last.clear()
+            last[key, sheet] = content if isinstance(content, str) else table_text(content, sheet)
+        data = Data.model_validate({"csv": last[key, sheet], "decimal": decimal, "dates": dates})
+        return data if data.table.size else None
+    except InputError as error:
+        say(f"Cannot read {name}: {error}", "refusal")
+        return None
+
+
+def preview(table: Table) -> None:
+    """A row for each column: what it was taken for, and its first values as they were understood."""
+    rows = []
+    for name, column in table.columns.items():
+        first = table.cells(name, slice(_PREVIEW_ROWS))
+        if column.kind == "date":
+            first = [
+                f"{year:.3f}" if year == year else None
+                for year in column.spread(column.numbers)[:_PREVIEW_ROWS]
+            ]
+        kind = f"{len(column.values):,} " * (column.kind == "category") + _KINDS[column.kind]
+        values = " · ".join("(missing)" if cell is None else str(cell) for cell in first)
+        rows.append(
+            [name, kind + ", in years" * (column.kind == "date"), int((column.codes < 0).sum()), values]
+        )
+    say(f"{table.size:,} rows and {len(rows)} columns. {' '.join(table.notes)}", "aside")
+    frame = pd.DataFrame(rows, columns=["Column", "Read as", "Missing", "First values"])
+    st.dataframe(frame, hide_index=True, height=min(320, 38 + 35 * len(rows)))
+    doubts = [(name, c.doubt) for name, c in table.columns.items() if c.doubt and c.kind != "category"]
+    for name, doubt in doubts[:4]:
+        place = table.place(name, doubt.code)
+        say(f"{place[0].upper()}{place[1:]}: {doubt.reason}", "warning")
+
+
+def has_two_values(table: Table, name: str) -> bool:
+    column = table.columns[name]
+    return len(column.values) < 10 and len(column.sorted_labels) == 2 and table.size > 2

@@ -1,0 +1,185 @@
+"""The Tables page: a fit to a table, what is known about it, and the beliefs beside it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from priorpad.core import limits
+from priorpad.core.errors import at
+from priorpad.core.run import stream
+from priorpad.core.scene import Scene, edits
+from priorpad.core.scene.data import Evaluation, Sweep
+from priorpad.core.scene.typed_simulator import numbers
+from priorpad.core.study.predictions import predictions_csv
+
+from .. import pad, state
+from ..figures.style import DARK
+from ..figures.tables import beliefs, inputs
+from ..tabling.desk import Desk
+from ..tabling.live import TABS, Live
+from .belief_form import belief_form
+from .cards import cards
+from .header import header
+from .settings import network_panel, sampler_panel
+from .stage import take_events
+from .table_columns import table_chooser
+from .widgets import drawer, fingerprint, refusal, row, slot
+
+
+def page(links: Callable[[], None]) -> None:
+    desk = state.desk()
+    palette = take_events(lambda event: None, "table")
+    model, channel = desk.model, state.channel()
+    if desk.job is None or desk.cancelled is not model:
+        desk.job = state.runner().follow(model, lambda: stream(model), channel.notify)
+    desk.first = desk.first if desk.first < _paged(desk)[0] else 0
+    channel.publish(Live(model, desk.revision, desk.tab, desk.first, palette, desk.job).parts)
+
+    header(desk, links)
+    main, side = st.columns([0.73, 0.27], gap="medium")
+    with main:
+        refusal(desk, "pad")
+        if desk.choosing:
+            table_chooser(desk)
+        else:
+            _tab_controls(desk)
+            pad.surface("table", {"label": f"{desk.tab} of the fit", "theme": True, "dark": palette is DARK})
+            _run_controls(desk)
+    with side, st.container(gap="xsmall"):
+        st.button(
+            "Back to the fit" if desk.choosing else "Choose a table and columns",
+            icon=":material/arrow_back:" if desk.choosing else ":material/table:",
+            width="stretch",
+            on_click=lambda: setattr(desk, "choosing", not desk.choosing),
+        )
+        cards(desk, "Add one below.")
+        drawer("Add a belief by typing", partial(belief_form, desk))
+        drawer("Held-out rows", partial(_holdout, desk))
+        drawer("Network", partial(network_panel, desk))
+        drawer("Method", partial(sampler_panel, desk))
+
+
+def _paged(desk: Desk) -> tuple[int, int]:
+    """How many things this tab has, and how many it shows at once."""
+    if desk.tab == "Effects":
+        return len(desk.scene.inputs), inputs.AT_ONCE
+    return len(desk.scene.beliefs) * (desk.tab == "Beliefs"), beliefs.AT_ONCE
+
+
+def _set(desk: Desk, name: str, value: Any, origin: str = "pad") -> None:
+    desk.edit(lambda scene: edits.update(scene, "evaluation", **{name: value}), origin)
+
+
+def _tab_controls(desk: Desk) -> None:
+    evaluation, (count, at_once) = desk.scene.evaluation or Evaluation(), _paged(desk)
+    hidden: dict[str, Any] = {"label_visibility": "collapsed"}
+    with row(wrap=True, key="table-tabs"):
+        st.segmented_control(
+            "Show", TABS, required=True, **hidden, **state.bind("tab", desk.tab, desk.look_at)
+        )
+        if count > at_once:
+            st.selectbox(
+                "Which",
+                range(0, count, at_once),
+                format_func=lambda first: f"{first + 1} to {min(count, first + at_once)} of {count}",
+                **hidden,
+                **state.bind(f"first:{desk.tab}:{count}", desk.first, partial(setattr, desk, "first")),
+            )
+        if desk.tab == "Groups":
+            table = desk.model.data.table
+            columns = [name for name, c in table.columns.items() if 2 <= len(c.values) <= limits.CATEGORIES]
+            chosen = evaluation.group and table.find(evaluation.group)
+            st.selectbox(
+                "Group column",
+                columns,
+                None,
+                placeholder="group column",
+                **hidden,
+                **state.bind(f"group:{fingerprint(columns)}", chosen, partial(_set, desk, "group")),
+            )
+        if desk.tab in ("Sweep", "Groups"):
+            on = state.bind(
+                "sweep", evaluation.sweep is not None, lambda on: _set(desk, "sweep", {} if on else None)
+            )
+            st.toggle("Run the sweep", help="Fit again at several strengths λ, from several starts.", **on)
+        if desk.tab == "Sweep" and evaluation.sweep is not None:
+            with st.popover("Settings"):
+                _sweep_settings(desk, evaluation.sweep)
+
+
+def _sweep_settings(desk: Desk, sweep: Sweep) -> None:
+    def set_strengths(text: str) -> None:
+        def changed(scene: Scene) -> Scene:
+            with at("strengths"):
+                return edits.update(
+                    scene, "evaluation", sweep=sweep.model_dump() | {"strengths": numbers(text)}
+                )
+
+        desk.edit(changed, "sweep")
+
+    def set_restarts(count: int) -> None:
+        _set(desk, "sweep", sweep.model_dump() | {"restarts": count}, "sweep")
+
+    st.text_input(
+        "Strengths", **state.bind("strengths", " ".join(f"{s:.10g}" for s in sweep.strengths), set_strengths)
+    )
+    st.number_input("Starts for each", step=1, **state.bind("restarts", sweep.restarts, set_restarts))
+    refusal(desk, "sweep")
+
+
+def _run_controls(desk: Desk) -> None:
+    def cancel() -> None:
+        if desk.job is not None and not desk.job.finished:
+            desk.cancelled = desk.model
+            desk.job.retire()
+
+    def predictions() -> str:
+        posterior = desk.job and desk.job.latest and desk.job.latest.posterior
+        assert posterior, "the button is hidden until there is a fit"
+        return predictions_csv(posterior)
+
+    with row(key="status-row"):
+        slot("status")
+        if desk.cancelled is desk.model:
+            st.button(
+                "Fit again",
+                icon=":material/play_arrow:",
+                type="tertiary",
+                on_click=lambda: setattr(desk, "cancelled", None),
+            )
+        else:
+            st.button("Cancel", icon=":material/stop:", type="tertiary", key="pause", on_click=cancel)
+        st.download_button(
+            "Predictions",
+            predictions,
+            "predictions.csv",
+            "text/csv",
+            "predictions",
+            icon=":material/download:",
+            type="tertiary",
+            on_click="ignore",
+        )
+    slot("warnings")
+    slot("reading")
+
+
+def _holdout(desk: Desk) -> None:
+    def set_holdout(text: str) -> None:
+        try:
+            value: float | str | None = float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
+        except ValueError:
+            value = text.strip() or None
+        _set(desk, "holdout", value, "holdout")
+
+    holdout = desk.scene.evaluation and desk.scene.evaluation.holdout
+    st.text_input(
+        "Hold out",
+        placeholder="no rows",
+        help="A share of the rows, such as `20%`, or a condition on the columns, such as `year > 2020`.",
+        **state.bind(
+            "holdout", f"{100 * holdout:g}%" if isinstance(holdout, float) else holdout or "", set_holdout
+        ),
+    )
+    refusal(desk, "holdout")

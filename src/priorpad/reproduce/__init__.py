@@ -1,0 +1,70 @@
+"""The experiments of Du, Ross, Shavit and Doshi-Velez (2019), with their settings and with our defaults."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import plotly.io
+
+from priorpad.core.errors import InputError, quote, suggest
+from priorpad.core.tables.builtin import FOLDER_VARIABLE, builtin_table
+from priorpad.outputs import write
+
+from . import ambiguous, compas, monotone, priors, synthetic
+from .findings import Findings
+
+EXPERIMENTS: dict[str, Callable[[int], Findings]] = {
+    "synthetic-3d": synthetic.run,
+    "ambiguous-2d": ambiguous.run,
+    "priors-1d": priors.run,
+    "adult": monotone.adult,
+    "concrete": monotone.concrete,
+    "compas": compas.run,
+}
+_MOST_RESTARTS = 20
+
+
+def reproduce(name: str | None, out: Path, data_dir: Path | None, restarts: int | None) -> None:
+    if name is not None and name not in EXPERIMENTS:
+        raise InputError(f"there is no experiment {quote(name)}. {suggest(name, EXPERIMENTS)}")
+    if restarts is not None and not 1 <= restarts <= _MOST_RESTARTS:
+        raise InputError(f"--restarts: {restarts} is not between 1 and {_MOST_RESTARTS}.")
+    if data_dir is not None:
+        os.environ[FOLDER_VARIABLE] = str(data_dir.absolute())
+    names = [name] if name else list(EXPERIMENTS)
+    missing = {each: cause for each in names if (cause := _missing_data(each))}
+    for each in [each for each in names if each not in missing]:
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"--out: cannot make the folder {str(out)!r}: {error.strerror}.") from None
+        print(f"computing {each}", file=sys.stderr)
+        _publish(each, EXPERIMENTS[each](restarts or (10 if each == "synthetic-3d" else 3)), out)
+    if missing:
+        raise InputError(" ".join(f"{each} was left out: {cause}" for each, cause in missing.items()))
+
+
+def _missing_data(name: str) -> str | None:
+    try:
+        return None if name not in ("adult", "compas") or builtin_table(name).size else "it is empty."
+    except InputError as error:
+        return str(error)
+
+
+def _publish(name: str, findings: Findings, out: Path) -> None:
+    print(findings.markdown(), flush=True)
+    write(out / f"{name}.md", findings.markdown())
+    write(out / f"{name}.json", json.dumps(findings.records(), indent=2))
+    for stem, figure in findings.figures.items():
+        figure["layout"] |= {"paper_bgcolor": "white"}
+        # The figures share one copy of plotly.js beside them, and so open offline.
+        plotly.io.write_html(
+            figure,
+            out / f"{stem}.html",
+            {"showSendToCloud": False},
+            include_plotlyjs="directory",
+            validate=False,
+        )
+    print(f"wrote {', '.join(str(out / f'{stem}.html') for stem in findings.figures)}", file=sys.stderr)

@@ -1,0 +1,74 @@
+"""Figure 7, bottom: two rules class the data alike, and an invariance to one leaves the other."""
+
+import sys
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from priorpad.core.arrays import Floats
+from priorpad.core.bnn.draws import Draws
+from priorpad.core.bnn.model import Model
+from priorpad.core.bnn.workers import worker
+from priorpad.core.run import prepare
+from priorpad.core.study.scores import mean_predictor
+from priorpad.dashboard.figures.maps import data_marks, map_layers
+from priorpad.dashboard.figures.panels import Panel, panels_figure
+from priorpad.dashboard.figures.style import LIGHT, axis
+
+from .findings import OURS, PAPER, PAPER_NETWORK, Findings, spread
+
+RULES = ("x*y", "x^2 - y^2")
+_PAPER_STRENGTH = 10_000  # the paper gives none
+
+
+def _signs(points: Floats) -> dict[str, Floats]:
+    x, y = points.T
+    return dict(zip(RULES, [x * y > 0, x**2 > y**2], strict=True))
+
+
+def fit(settings: str, method: str, ignored: str | None, seed: int) -> Draws:
+    points = np.random.default_rng(seed).uniform(-10, 10, (2_000, 2))
+    points = points[np.equal(*_signs(points).values())][:400]
+    belief = {"type": "invariant", "guide": ignored, "region": "data"}
+    scene: dict[str, Any] = {
+        "seed": seed,
+        "inputs": [{"name": name, "range": [-10, 10]} for name in "xy"],
+        "output": {"name": "positive", "type": "classification"},
+        "network": PAPER_NETWORK | {"units": "raw"} if settings == PAPER else {},
+        "beliefs": [belief | {"strength": _PAPER_STRENGTH if settings == PAPER else None}] * bool(ignored),
+        "data": {"rows": [{"x": x, "y": y, "positive": int(x * y > 0)} for x, y in points.tolist()]},
+        "inference": {"method": method},
+    }
+    model = prepare(scene)
+    assert isinstance(model, Model)
+    return worker(model, "posterior", model.method).finish()
+
+
+def accuracy(draws: Draws, rule: str) -> float:
+    """Against a rule, over the whole square."""
+    square = np.random.default_rng(1_000).uniform(-10, 10, (4_000, 2))
+    return float(np.mean((mean_predictor(draws.functions, True)(square) > 0.5) == _signs(square)[rule]))
+
+
+def run(restarts: int) -> Findings:
+    columns = ["Settings", "Method", "Invariant to", *(f"Accuracy against {rule}" for rule in RULES)]
+    found, panels, converged = Findings("Ambiguous 2D classification", columns), [], []
+    for settings, method, ignored in product((PAPER, OURS), ("map", "vi"), (None, *RULES)):
+        print(f"  {settings}, {method}, {ignored or 'no belief'}", file=sys.stderr)
+        fits = [fit(settings, method, ignored, seed) for seed in range(restarts)]
+        scores = [spread([accuracy(each, rule) for each in fits]) for rule in RULES]
+        found.rows.append([settings, method.upper(), ignored or "nothing", *scores])
+        converged += [each.converged for each in fits]
+        if method == "vi":
+            model, title = (
+                fits[0].model,
+                f"<b>{f'Invariant to {ignored}' if ignored else 'No belief'}</b> ({settings})",
+            )
+            layers = map_layers(model, fits[0], [np.linspace(-10, 10, 40)] * 2, "mean", LIGHT)
+            traces = [trace | {"showscale": False} for trace in layers] + list(data_marks(model, LIGHT))
+            panels.append(Panel(title, axis(LIGHT, "x", (-10, 10)), axis(LIGHT, "y", (-10, 10)), traces))
+    found.notes.append("The paper shows pictures only. Each restart draws new data.")
+    found.count_unconverged(converged)
+    found.figures["figure-7-bottom"] = panels_figure(panels, 3, LIGHT, gaps=(0.06, 0.14))
+    return found

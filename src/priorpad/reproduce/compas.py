@@ -1,0 +1,100 @@
+"""Figures 2 and 3: an invariance to a predictor of race, on the COMPAS table."""
+
+from typing import Any
+
+import numpy as np
+
+from priorpad.core.study.result import TableResult
+from priorpad.core.study.words import GAPS, MODELS
+from priorpad.dashboard.figures.panels import Panel, panels_figure
+from priorpad.dashboard.figures.style import LIGHT, Figure, axis
+from priorpad.dashboard.figures.tables.models import colour_of, named_ticks
+from priorpad.dashboard.figures.tables.sweep import gap_panels, strength_dots
+
+from .findings import OURS, PAPER, PAPER_NETWORK, Findings, at_strength, fitted, spread
+
+_STRENGTHS = [0, 100, 1_000, 10_000, 100_000]
+_BINS = [
+    "male",
+    "felony",
+    "age_group",
+    "priors",
+    "juvenile_felonies",
+    "juvenile_misdemeanours",
+    "juvenile_other",
+]
+_FOUR = ["male", "age", "log_priors", "felony"]
+NARROW = "four inputs, σ² = 0.1"
+_SETTINGS: dict[str, dict[str, Any]] = {
+    PAPER: {"inputs": [{"name": name, "type": "category"} for name in _BINS], "network": PAPER_NETWORK},
+    NARROW: {
+        "inputs": _FOUR,
+        "network": PAPER_NETWORK | {"weight_sd": 0.1**0.5},
+        # So that the network's output is the log-odds itself.
+        "output": {"name": "rearrested", "type": "classification", "range": [-1, 1]},
+    },
+    OURS: {"inputs": _FOUR},
+}
+
+
+def scene(settings: str, **evaluation: Any) -> dict[str, Any]:
+    return {
+        "output": {"name": "rearrested", "type": "classification"},
+        "beliefs": [{"type": "invariant", "guide": {"learned": "race"}, "strength": 10_000}],
+        "data": {"builtin": "compas"},
+        "evaluation": {"holdout": 0.3, "group": "race", **evaluation},
+    } | _SETTINGS[settings]
+
+
+def run(restarts: int) -> Findings:
+    found = Findings(
+        "COMPAS", ["Settings", "λ", "Accuracy", "Invariance error", *(f"Gap in {g}" for g in GAPS.values())]
+    )
+    found.rows += [["reported", "small", "", "", "about 0.2", "about 0.13", "about −0.2"]]
+    found.rows += [["reported", "large", "about 0.51", "0", "0", "0", "0"]]
+    results = {
+        name: fitted(scene(name, sweep={"strengths": _STRENGTHS, "restarts": restarts}), name)
+        for name in _SETTINGS
+    }
+    for name, result in results.items():
+        for strength in _STRENGTHS:
+            trials = at_strength(result, strength)
+            columns = zip(
+                *([t["accuracy"], t["errors"][0], *t["gaps"].values()] for t in trials), strict=True
+            )
+            found.rows.append([name, f"{strength:,}", *(spread(values, 3) for values in columns)])
+    found.notes.append("Gaps are Black minus white defendants, on the held-out 30%. Race is never an input.")
+    found.count_unconverged(
+        [trial.figures["converged"] for result in results.values() for trial in result.trials]
+    )
+    found.figures = {"figure-2": _figure_2(results), "figure-3": _figure_3(results[PAPER])}
+    return found
+
+
+def _figure_2(results: dict[str, TableResult]) -> Figure:
+    panels = []
+    for name, result in results.items():
+        assert result.report is not None
+        trials = [trial.figures for trial in result.trials]
+        errors = strength_dots(trials, "accuracy", [trial["errors"][0] for trial in trials], LIGHT)
+        y = axis(LIGHT, "invariance error", rangemode="tozero")
+        panels += [Panel(f"<b>Settings: {name}</b>", axis(LIGHT, "accuracy"), y, [errors])]
+        panels += gap_panels(result.model, result.report, trials, LIGHT)
+    return panels_figure(panels, 4, LIGHT, gaps=(0.07, 0.11), height=960)
+
+
+def _figure_3(result: TableResult) -> Figure:
+    """A feature's importance at a row is the slope of the log-odds in it."""
+    features, x, traces = result.scene.features, result.model.data.sample(1_000).x, []
+    for name, draws in [("without_beliefs", result.data_alone), ("network", result.posterior)]:
+        assert draws is not None
+        levels = np.quantile(draws.functions.gradient(x)[0], [0.05, 0.25, 0.5, 0.75, 0.95], axis=0)
+        box = dict(zip(["lowerfence", "q1", "median", "q3", "upperfence"], levels, strict=True))
+        style = {"name": MODELS[name], "marker": {"color": colour_of(name, LIGHT)}, "orientation": "h"}
+        traces.append({"type": "box", "y": list(range(len(features))), **box, **style})
+    y = axis(LIGHT, "", (len(features) - 0.5, -0.5), **named_ticks(features, 40))
+    slopes = axis(LIGHT, "slope of the log-odds (5%, 25%, 50%, 75% and 95% of rows)", zeroline=True)
+    panel = Panel("<b>Feature importances</b> (the paper's settings, λ = 10,000)", slopes, y, traces)
+    return panels_figure(
+        [panel], 1, LIGHT, boxmode="group", height=860, margin={"l": 270, "r": 14, "t": 62, "b": 52}
+    )

@@ -1,0 +1,53 @@
+"""What an experiment gives, and what all of them use to get there."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from priorpad.core.run import run
+from priorpad.core.study.result import TableResult
+from priorpad.dashboard.figures.style import Figure
+
+# The paper's network. Its optimiser, Adam from a rate of 0.01, is ours too.
+PAPER_NETWORK = {"hidden": [100], "activation": "softplus", "weight_sd": 10}
+PAPER, OURS = "the paper's", "our defaults"
+
+
+@dataclass
+class Findings:
+    title: str
+    columns: Sequence[str]
+    rows: list[Sequence[str]] = field(default_factory=list)
+    figures: dict[str, Figure] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def markdown(self) -> str:
+        lines = [f"| {' | '.join(row)} |" for row in [self.columns, ["---"] * len(self.columns), *self.rows]]
+        return "\n\n".join([f"## {self.title}", "\n".join(lines), *self.notes]) + "\n"
+
+    def records(self) -> list[dict[str, str]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+    def count_unconverged(self, converged: Sequence[bool]) -> None:
+        if not all(converged):
+            self.notes.append(f"{list(converged).count(False)} of {len(converged)} fits had not converged.")
+
+
+def fitted(scene: dict[str, Any], label: str) -> TableResult:
+    print(f"  {label}", file=sys.stderr)
+    result = run(scene)
+    assert isinstance(result, TableResult)
+    return result
+
+
+def spread(values: Sequence[float], digits: int = 2, factor: float = 1) -> str:
+    """The mean ± the standard deviation."""
+    mean = f"{factor * np.mean(values):.{digits}f}"
+    return mean if len(values) == 1 else f"{mean} ± {factor * np.std(values, ddof=1):.{digits}f}"
+
+
+def at_strength(result: TableResult, strength: float) -> list[dict[str, Any]]:
+    return [trial.figures for trial in result.trials if trial.figures["strength"] == strength]

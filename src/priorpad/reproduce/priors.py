@@ -1,0 +1,45 @@
+"""Figure 7, top: 1D priors that are free, rise in the middle, or fall and then rise."""
+
+import sys
+from itertools import product
+
+from priorpad.core.bnn.result import Result
+from priorpad.core.run import run as compute
+from priorpad.dashboard.figures.curves import curves_figure
+from priorpad.dashboard.figures.panels import Panel, panels_figure
+from priorpad.dashboard.figures.style import LIGHT
+from priorpad.dashboard.figures.view import View
+
+from .findings import Findings
+
+_PRIORS = {
+    "free": [],
+    "rising in the middle": [("x", [-1, 1])],
+    "falling, then rising": [("-x", [-3, 0]), ("x", [0, 3])],
+}
+
+
+def run(restarts: int) -> Findings:
+    """HMC's chains are its restarts, so their number is not used."""
+    found, panels = Findings("1D priors", ["Activation", "Prior", "Draws that obey", "Converged"]), []
+    for activation, (name, spans) in product(("softplus", "rbf"), _PRIORS.items()):
+        print(f"  {activation}, {name}", file=sys.stderr)
+        result = compute(
+            {
+                "inputs": [{"name": "x", "range": [-3, 3]}],
+                "output": {"name": "f", "range": [-3, 3]},
+                "network": {"activation": activation},
+                "beliefs": [
+                    {"type": "monotone", "guide": g, "region": {"box": {"x": span}}} for g, span in spans
+                ],
+            }
+        )
+        assert isinstance(result, Result)
+        shares = ", ".join(f"{share:.0%}" for share in result.prior.holding)
+        found.rows.append([activation, name, shares, "yes" if result.converged else "no"])
+        figure = curves_figure(result.model, result.distributions, View("prior", "draw"), LIGHT)
+        x, y, shapes = (figure["layout"][part] for part in ("xaxis", "yaxis", "shapes"))
+        panels.append(Panel(f"<b>{name.capitalize()}</b> ({activation})", x, y, figure["data"], shapes))
+    found.notes.append("With our defaults. The paper shows pictures only, drawn with 10 leapfrog steps.")
+    found.figures["figure-7-top"] = panels_figure(panels, 3, LIGHT, gaps=(0.06, 0.14))
+    return found
