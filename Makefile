@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-BENCHMARKS ?= sketch simulators
+BENCHMARKS ?= sketch simulators tables
 
 .PHONY: run test lint benchmark lock
 

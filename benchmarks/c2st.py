@@ -1,16 +1,11 @@
 """The classifier two-sample test of Lueckmann and others (2021), and their reference posteriors."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.neural_network import MLPClassifier
 
+from benchmarks.data import DATA
 from priorpad.core.arrays import Floats
-
-# Public data that is no part of the project: see docs/benchmarks.md.
-DATA = Path(os.environ.get("PRIORPAD_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
 
 
 def sbibm_case(task: str, number: int) -> tuple[Floats, Floats]:

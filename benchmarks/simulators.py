@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 import priorpad
-from benchmarks.c2st import DATA, c2st, sbibm_case
+from benchmarks.c2st import c2st, sbibm_case
+from benchmarks.data import DATA
 from benchmarks.report import Row, report
 from tests.browser.driver import PLOT, Visitor, chromium, serving
 from tests.scenes import builtin

@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from benchmarks.data import DATA
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -11,3 +13,4 @@ settings.load_profile("seeded")
 def _own_compile_cache(tmp_path_factory):
     """Shared with the servers that tests start, and kept out of the user's own cache."""
     os.environ["PRIORPAD_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["PRIORPAD_DATA_DIR"] = str(DATA)  # so that no test downloads anything

@@ -8,10 +8,11 @@ import numpy as np
 from ..arrays import Floats
 from ..scene.defaults import default_reach
 from .field import Demand, Field
+from .guides import unit
 
 _STEPS = 25
 # The paper's step of 0.2 for a ball of 0.35. It shrinks, so as to settle on a summit inside the ball.
-_FIRST_STEP, _SHRINK = 0.2 / 0.35, 0.92
+_FIRST_STEP, _SHRINK = 0.2 / 0.35, 0.85
 
 
 def push(field: Field, demand: Demand, stretch: Floats) -> Floats:
@@ -27,7 +28,11 @@ def push(field: Field, demand: Demand, stretch: Floats) -> Floats:
     unsigned = field.belief.strokes is not None and field.belief.type == "invariant"
     here = start
     for step in _FIRST_STEP * reach * _SHRINK ** np.arange(_STEPS):
-        offset = np.clip(here + step * heading / stretch, low, high) - start
+        # At the edge of a range it slides along, at full speed.
+        free = unit(
+            np.where(np.where(heading > 0, here >= high - 1e-3, here <= low + 1e-3), 0.05, 1) * heading
+        )
+        offset = np.clip(here + step * free / stretch, low, high) - start
         length = np.linalg.norm(offset * stretch, axis=1, keepdims=True)
         arrived = start + offset * reach / np.maximum(length, reach)
         directions, level = field.read(arrived)

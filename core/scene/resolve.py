@@ -55,6 +55,8 @@ def resolve(scene: Scene) -> Scene:
 def _with_type(axis: NetworkInput, table: Table, index: int) -> NetworkInput:
     with at("data"):
         column = table.column(axis.name) if table.size else None
+        if column is not None and not len(column.values):
+            raise InputError(f"no row has a value in the column {quote(axis.name)}.")
     # Text under a range is a mistake to point out, not a category.
     found = column.kind if column and not (axis.range and column.kind == "category") else "number"
     kind = axis.type or ("category" if axis.categories else found)

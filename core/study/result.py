@@ -1,5 +1,6 @@
 """The state of a table's run: the network's, with the report and the sweep that follow it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from ..bnn.result import Result
 from .report import Report
 from .sweep import Trial
-from .verdicts import SENTENCES
+from .verdicts import SENTENCES, overrules
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,14 +23,23 @@ class TableResult(Result):
             found.append(
                 "The fit without beliefs has not converged, so take the comparisons with it as rough."
             )
-        for number, verdict in enumerate(self.report.verdicts if self.report else (), start=1):
-            if verdict == "contradicted":
-                found.append(f"Belief {number}: {SENTENCES[verdict]}.")
+        found += self._contradictions()
         if unfinished := sum(not trial.figures["converged"] for trial in self.trials):
             found.append(
                 f"{unfinished} of the sweep's {len(self.trials)} fits were still improving when they stopped."
             )
         return found
+
+    def _contradictions(self) -> Iterator[str]:
+        for index, verdict in enumerate(self.report.verdicts if self.report else ()):
+            if self.report is None or verdict != "contradicted":
+                continue
+            text = "The fit gives way to it, and is worse for that."
+            if overrules(*self.report.standings[index]):
+                by_cosine = self.scene.beliefs[index].form == "cosine"
+                remedy = 'Judged by "push"' if by_cosine else "Made stronger"
+                text = f"The fit still has the effects that it forbids. {remedy}, it would count for more."
+            yield f"Belief {index + 1}: {SENTENCES[verdict]}. {text}"
 
     @cached_property
     def summary(self) -> dict[str, Any]:

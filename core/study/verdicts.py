@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ..arrays import Floats
+from ..beliefs.holds import EFFECT_ALONG, mean_error
 from ..bnn.draws import Draws
 from ..bnn.model import Model
 from ..bnn.workers import worker
@@ -33,12 +34,16 @@ class Standing:
     effects: Floats
     error: float
     holds: float
+    wrong_effect: (
+        float  # the root mean square of the effects that the belief forbids, over the output's range
+    )
 
     @classmethod
     def of(cls, draws: Draws, index: int) -> "Standing":
         gauge, few = draws.model.gauges[index], draws.functions.subset(_DRAWS)
-        cosines, effects = gauge.cosines(few).ravel(), gauge.effects(few).ravel()
-        return cls(cosines, effects, float(gauge.errors(few).mean()), draws.holding[index])
+        effects, error = gauge.effects(few), float(gauge.errors(few).mean())
+        wrong = float(np.sqrt(mean_error(gauge.demand, effects / gauge.output_span).mean()))
+        return cls(gauge.cosines(few).ravel(), effects.ravel(), error, draws.holding[index], wrong)
 
     @property
     def summary(self) -> dict[str, object]:
@@ -50,6 +55,11 @@ class Standing:
         }
 
 
+def overrules(imposed: Standing, free: Standing) -> bool:
+    """Whether the forbidden effects remain. A cosine can hide that: it shrinks as other slopes grow."""
+    return imposed.wrong_effect > max(0.7 * free.wrong_effect, EFFECT_ALONG)
+
+
 def verdicts(
     posterior: Draws, data_alone: Draws, standings: list[tuple[Standing, Standing]]
 ) -> Iterator[list[Verdict] | None]:
@@ -57,7 +67,7 @@ def verdicts(
     model = posterior.model
     found: list[Verdict] = []
     for belief, (imposed, free) in zip(model.scene.beliefs, standings, strict=True):
-        overruled = imposed.holds < 0.5 and imposed.error > 0.5 * free.error
+        overruled = overrules(imposed, free)
         found.append(
             "agrees"
             if free.holds >= 0.5

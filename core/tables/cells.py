@@ -1,5 +1,6 @@
 """What a column's texts mean. Where they can be read in two ways, the column carries a doubt."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,15 +26,18 @@ def read_columns(
     numeric: dict[str, Readings] = {}
     for name, column in texts.items():
         sparser = _without(column, MISSING_NUMBER)
-        found = readings(sparser.values)
-        if _mostly(sparser, found.readable | found.with_units):
+        if (dates := as_dates(sparser, order)) is not None:
+            texts[name] = dates
+        elif _mostly(sparser, (found := readings(sparser.values)).readable | found.with_units):
             texts[name], numeric[name] = sparser, found
     shown = {found.possible[0] for found in numeric.values() if len(found.possible) == 1}
     usual = shown.pop() if len(shown) == 1 else None
     return {
         name: _as_numbers(column, numeric[name], decimal, usual, delimiter)
         if name in numeric
-        else as_dates(_without(column, MISSING_NUMBER), order) or _as_labels(column)
+        else column
+        if column.kind == "date"
+        else _as_labels(column)
         for name, column in texts.items()
     }
 
@@ -105,15 +109,24 @@ def _as_numbers(
 def _as_labels(column: Column) -> Column:
     doubt = _first(np.ones(len(column.values), bool), column.values, "is text, not a number.")
     labels = column.values[:1_000].tolist()
-    counts = Counter(label.casefold() for label in labels)
-    alike = sorted((label for label in labels if counts[label.casefold()] > 1), key=str.casefold)
+    counts = Counter(map(_essence, labels))
+    alike = sorted((label for label in labels if counts[_essence(label)] > 1), key=_essence)
     note = f"has both {quote(alike[0])} and {quote(alike[1])}, which count as different." if alike else None
     return replace(column, doubt=doubt, note=note)
 
 
+def _essence(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+
+
 def _text_column(cells: "pd.Series[str]", missing: set[str]) -> Column:
+    """Texts that look the same are one value, however their accents and spaces are stored."""
     codes, distinct = pd.factorize(cells)
     values = pd.Series(distinct, dtype="str")
+    if not values.str.isascii().all():
+        values = values.str.normalize("NFC").str.replace("[\u200b\ufeff\u00ad]", "", regex=True)
+    merged, distinct = pd.factorize(values.str.replace("[\\s\u00a0\u202f]+", " ", regex=True).str.strip())
+    codes, values = merged[codes], pd.Series(distinct, dtype="str")
     return _without(Column("category", codes, values, np.full(len(values), np.nan)), missing)
 
 

@@ -121,7 +121,7 @@ def _header_index(head: list[Record]) -> int:
     """The first full line, or a later one if that is the first with words only and values below it."""
     counts = [len(record.filled) for record in head]
     usual = int(np.median(counts[len(counts) // 2 :]))
-    full = [i for i, count in enumerate(counts) if count >= max(2, usual - 1) and _spans(head[i], head[-1])]
+    full = [i for i, count in enumerate(counts) if count >= max(2, usual - 1)]
     if not full:
         raise InputError(
             f"line {head[0].line} should name two or more columns, split by commas, semicolons or tabs, "
@@ -131,6 +131,10 @@ def _header_index(head: list[Record]) -> int:
     def only_words(index: int) -> bool:
         return not any(_VALUE.fullmatch(c) or c.casefold() in MISSING for c in head[index].filled)
 
+    # A title with a comma in it does not reach as far to the right as the names do.
+    reaches = [max(i for i, cell in enumerate(record.cells) if cell.strip()) for record in head]
+    wide = [i for i in full if reaches[i] >= np.quantile(reaches, 0.7, method="lower")]
+    full = wide if any(map(only_words, wide)) else full
     found = next(
         (i for i in full[:10] if only_words(i) and i + 1 < len(head) and not only_words(i + 1)), None
     )
@@ -139,11 +143,6 @@ def _header_index(head: list[Record]) -> int:
     if all(_VALUE.fullmatch(cell) for cell in head[found].filled):
         raise InputError(f"line {head[found].line} holds numbers, but should name the columns.")
     return found
-
-
-def _spans(record: Record, last: Record) -> bool:
-    """Whether it reaches as far to the right as the data, unlike a title with a comma in it."""
-    return len(record.cells) >= len(last.cells) - 1 or len(last.filled) < 2
 
 
 def _body(records: Iterator[Record], header: Record, width: int, skipped: list[int]) -> Iterator[Record]:

@@ -34,7 +34,8 @@ def readings(texts: "pd.Series[str]") -> Readings:
     if not texts.str.isascii().all():
         texts = texts.str.normalize("NFKC").str.replace("[−–]", "-", regex=True).str.replace("’", "'")
     bare = texts.str.replace(rf"\s*[{_SIGNS}]\s*", "", regex=True)
-    bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # as accountants write a loss
+    for loss in (r"^\((.*)\)$", r"^(.*[0-9])-$"):  # as accountants write one
+        bare = bare.str.replace(loss, r"-\1", regex=True)
     return Readings(
         {mark: _under(bare, mark) for mark in MARKS},
         texts.str.endswith("%").to_numpy(),

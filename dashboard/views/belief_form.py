@@ -55,7 +55,10 @@ def belief_form(workspace: AnyEditor, belief: Belief | None = None) -> None:
         st.text_input("Region", region, key=f"{key}:region", help=_REGION_HELP, placeholder=usual)
         if isinstance(scene, Scene):
             with row():
-                chosen = list(_FORMS).index(belief.form if belief else "cosine")
+                # With many inputs a fit can meet a cosine by growing steep in other directions.
+                chosen = list(_FORMS).index(
+                    belief.form if belief else "cosine" if scene.sketchable else "push"
+                )
                 st.selectbox(
                     "Judged by",
                     _FORMS,

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is quick."""
 
+import io
 import json as jsonlib
 import sys
 from pathlib import Path
@@ -109,6 +110,10 @@ def reproduce(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # users' names, on a terminal that lacks their letters
     try:
         app(exit_on_error=False, print_error=False)
     except (InputError, CycloptsError) as error:

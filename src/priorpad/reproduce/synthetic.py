@@ -64,7 +64,7 @@ def run(restarts: int) -> Findings:
         sweep = {"strengths": strengths, "restarts": restarts}
         result = fitted(scene(settings, guide, form, sweep=sweep), f"{settings}, {guide}, {form}")
         sweeps |= {(guide, form): result} if swept else {}
-        for strength in [0] * first + [belief.strength]:
+        for strength in [0.0] * first + [belief.strength or 0.0]:
             errors = [trial["rmse"] ** 2 for trial in at_strength(result, strength)]
             reported = "" if not swept else "about 3.2" if strength else "12.4"
             described = [guide, form] if strength else ["none", ""]

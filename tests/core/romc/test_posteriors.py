@@ -5,7 +5,8 @@ import pytest
 from scipy.stats import norm
 
 import priorpad
-from benchmarks.c2st import DATA, c2st, sbibm_case
+from benchmarks.c2st import c2st, sbibm_case
+from benchmarks.data import DATA
 from tests.monte_carlo import SIGMAS
 from tests.scenes import builtin, simulator
 
@@ -147,7 +148,7 @@ def test_the_exam_model_matches_rejection_and_a_belief_reweights_it():
         assert np.all(np.abs(found.mean - truth.mean(axis=0)) < SIGMAS * error)
     holds = result.summary["beliefs"][0]["holds"]
     assert holds["posterior"] > 0.97
-    # It visibly holds where the mean over the students of min(cos, 0)² is under 0.01.
+    # It visibly holds where the mean over the students of min(cos, 0)² is under 0.02 / inputs.
     scaled = np.array([(sleep - 6.5) / 3.5, (exams - 5) / 5, (experience - 3) / 3, (projects - 3) / 3])
     ready, knows = (
         factor * np.mean(np.cosh(kept[:, pair] @ scaled[pair] + 0.2 * noise[0, :200, :1, None]) ** -2, axis=0)
@@ -156,7 +157,7 @@ def test_the_exam_model_matches_rejection_and_a_belief_reweights_it():
     slopes = np.stack([ready, ready, knows, knows]) * kept.T[:, :, None]
     against = np.mean(np.minimum(slopes[0] / np.linalg.norm(slopes, axis=0), 0) ** 2, axis=1)
     error = 0.5 * np.sqrt(1 / len(kept) + 1 / result.ess + 1 / 1_024)
-    assert holds["posterior_without_beliefs"] == pytest.approx(np.mean(against < 0.01), abs=SIGMAS * error)
+    assert holds["posterior_without_beliefs"] == pytest.approx(np.mean(against < 0.005), abs=SIGMAS * error)
 
 
 def test_the_baselines_agree_with_the_exact_posterior_at_equal_calls():

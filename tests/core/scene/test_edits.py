@@ -28,15 +28,15 @@ def test_a_default_smoothing_follows_the_activation_and_a_chosen_one_stays():
 
 
 def test_a_table_brings_its_axes_and_keeps_beliefs_about_the_same_inputs():
-    table = read_table(b"x,t,w\n1,5,100\n12,6,300\n")
+    table = read_table("x,t,w\n1,5,100\n12,6,300\n")
     same = edits.use_table(load(line(rises())), table, ["x"], "w", "regression")
     assert (len(same.beliefs), same.ranges, same.output_range) == (1, ((0, 12),), (60, 340))
     assert edits.use_table(same, table, ["t"], "w", "regression").beliefs == ()
 
 
 def test_a_bad_cell_is_named_by_its_line():
-    with pytest.raises(InputError, match="line 4, column 'x': the text '3 kg'"):
-        edits.use_table(load(line()), read_table(b"x,y\n1,2\n\n3 kg,4"), ["x"], "y", "regression")
+    with pytest.raises(InputError, match="line 4, column 'x': '3 kg' is not a plain number"):
+        edits.use_table(load(line()), read_table("x,y\n1,2\n\n3 kg,4"), ["x"], "y", "regression")
 
 
 @pytest.mark.parametrize(
