@@ -25,3 +25,7 @@ if __name__ == "__main__":
         shoot(visitor, "sketch-2d.png")
         visitor = Visitor(browser, f"{server.url}/simulators")
         shoot(visitor, "simulators.png")
+        visitor = Visitor(browser, f"{server.url}/tables")
+        visitor.page.get_by_role("radio", name="Effects").click()
+        visitor.page.wait_for_selector('[data-tab="Effects"]')
+        shoot(visitor, "tables.png")

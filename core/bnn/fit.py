@@ -1,6 +1,7 @@
 """Fit a network scene's distributions in turn, as a stream of snapshots."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from time import perf_counter
 from typing import TypeAlias
@@ -31,6 +32,13 @@ def fit(model: Model, focus: Focus) -> Iterator[Result]:
     latest |= {} if model.has_beliefs else {"prior": free}
     late_prior = cache(lambda: worker(model, "prior", of_prior).finish())
     seconds: dict[str, float] = {}
+
+    def advance(name: Distribution) -> None:
+        before = perf_counter()
+        workers[name].advance()
+        seconds[name] = seconds.get(name, 0.0) + perf_counter() - before
+        latest[name] = workers[name].draws()
+
     while True:
         yield Result(model, free, dict(latest), late_prior, {**seconds, "total": perf_counter() - started})
         unfinished = [name for name in workers if not latest[name].done]
@@ -38,7 +46,7 @@ def fit(model: Model, focus: Focus) -> Iterator[Result]:
             return
         # First something to look at for the prior and the posterior, and only then refinement.
         name = min(unfinished, key=lambda n: (n == "data_alone", latest[n].phase != "starting", n != focus()))
-        before = perf_counter()
-        workers[name].advance()
-        seconds[name] = seconds.get(name, 0.0) + perf_counter() - before
-        latest[name] = workers[name].draws()
+        # HMC's chains fill the cores by themselves. Adam's steps do not, so its fits go side by side.
+        names = [name] if wanted[name][1] == "hmc" else [n for n in unfinished if wanted[n][1] != "hmc"]
+        with ThreadPoolExecutor(len(names)) as pool:
+            list(pool.map(advance, names))

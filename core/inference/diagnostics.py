@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from arviz_stats.base import array_stats
 
 from ..arrays import Floats
 
@@ -27,6 +26,8 @@ class Diagnostics:
 
 def diagnose(values: Floats, acceptance: float, divergent: float) -> Diagnostics:
     """From `values` (chains, iterations, probes), before any thinning."""
+    from arviz_stats.base import array_stats  # over a second to load, and first frames do not need it
+
     with np.errstate(all="ignore"):
         rhat = array_stats.rhat(values, chain_axis=0, draw_axis=1, method="rank")
         ess = array_stats.ess(values, chain_axis=0, draw_axis=1, method="bulk")

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,7 @@ def test_a_sweep_can_be_cancelled_and_started_again(visit, server):
     show(visitor, "Sweep")
     with visitor.edit():
         page.get_by_text("Run the sweep").click()
-    expect(page.locator(".pp-status")).to_contain_text("sweeping · 1 of 18", timeout=120_000)
+    expect(page.locator(".pp-status")).to_contain_text(re.compile("sweeping · [1-9] of 18"), timeout=120_000)
     visitor.button("Cancel").click()
     expect(page.locator(".pp-status")).to_have_text("cancelled", timeout=30_000)
     assert visitor.trace("median", "y")[0] < 6

@@ -63,7 +63,9 @@ def groups_figure(model: Model, report: Report, trials: Trials, palette: Palette
     return panels_figure(panels, len(panels), palette, gaps=(0.075, 0))
 
 
-def gap_panels(model: Model, report: Report, trials: Trials, palette: Palette) -> list[Panel]:
+def gap_panels(
+    model: Model, report: Report, trials: Trials, palette: Palette, *, named: bool = True
+) -> list[Panel]:
     assert report.groups is not None
     key, label = _SCORES[model.scene.classifies]
     first, second = (group["label"] for group in report.groups["network"]["groups"][:2])
@@ -86,7 +88,7 @@ def gap_panels(model: Model, report: Report, trials: Trials, palette: Palette) -
                 )
             )
         zero: dict[str, Any] = {"rangemode": "tozero", "zeroline": True, "zerolinecolor": palette.ink}
-        y = axis(palette, "" if panels else plain(f"{first} minus {second}"), **zero)
+        y = axis(palette, "" if panels else plain(f"{first} minus {second}") if named else "", **zero)
         panels.append(Panel(f"<b>Gap in {GAPS[gap]}</b>", axis(palette, label), y, traces))
     return panels
 

@@ -16,12 +16,12 @@ from . import ambiguous, compas, monotone, priors, synthetic
 from .findings import Findings
 
 EXPERIMENTS: dict[str, Callable[[int], Findings]] = {
-    "synthetic-3d": synthetic.run,
     "ambiguous-2d": ambiguous.run,
     "priors-1d": priors.run,
     "adult": monotone.adult,
     "concrete": monotone.concrete,
     "compas": compas.run,
+    "synthetic-3d": synthetic.run,
 }
 _MOST_RESTARTS = 20
 

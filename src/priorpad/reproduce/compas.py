@@ -79,8 +79,8 @@ def _figure_2(results: dict[str, TableResult]) -> Figure:
         errors = strength_dots(trials, "accuracy", [trial["errors"][0] for trial in trials], LIGHT)
         y = axis(LIGHT, "invariance error", rangemode="tozero")
         panels += [Panel(f"<b>Settings: {name}</b>", axis(LIGHT, "accuracy"), y, [errors])]
-        panels += gap_panels(result.model, result.report, trials, LIGHT)
-    return panels_figure(panels, 4, LIGHT, gaps=(0.07, 0.11), height=960)
+        panels += gap_panels(result.model, result.report, trials, LIGHT, named=False)
+    return panels_figure(panels, 4, LIGHT, gaps=(0.07, 0.11), height=900)
 
 
 def _figure_3(result: TableResult) -> Figure:

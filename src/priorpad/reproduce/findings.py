@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from priorpad.core.run import run
+from priorpad.core.scene import load
 from priorpad.core.study.result import TableResult
 from priorpad.dashboard.figures.style import Figure
+from priorpad.terminal import compute
 
 # The paper's network. Its optimiser, Adam from a rate of 0.01, is ours too.
 PAPER_NETWORK = {"hidden": [100], "activation": "softplus", "weight_sd": 10}
@@ -38,7 +39,7 @@ class Findings:
 
 def fitted(scene: dict[str, Any], label: str) -> TableResult:
     print(f"  {label}", file=sys.stderr)
-    result = run(scene)
+    result = compute(load(scene))
     assert isinstance(result, TableResult)
     return result
 

@@ -15,7 +15,7 @@ from priorpad.dashboard.figures.tables.sweep import over_strengths, strength_axi
 from .findings import OURS, PAPER, PAPER_NETWORK, Findings, at_strength, fitted, spread
 
 GUIDES, FORMS = ("y + z^3", "z"), ("cosine", "push")
-_STRENGTHS = [0, 10, 100, 1_000, 10_000, 100_000]
+_STRENGTHS = [0, 10, 100, 1_000, 10_000]
 _PAPER_STRENGTH = {"y + z^3": 1_000, "z": 10_000}
 
 
