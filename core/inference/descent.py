@@ -84,9 +84,11 @@ class Descent:
         objective: list[float] = []
         since = ramp // STEPS_AT_ONCE
         while True:
+            # A fit that is running out of steps slows down too, so that it does not end in mid-stride.
+            slowed = max(cuts, int(10 * steps / budget) - 6)
             count, rate = (
                 min(STEPS_AT_ONCE, budget - steps),
-                (settings.learning_rate or LEARNING_RATE) * _CUT**cuts,
+                (settings.learning_rate or LEARNING_RATE) * _CUT**slowed,
             )
             schedule = np.int32(steps), np.int32(count), np.float32(rate), np.float32(ramp)
             moments = moments or jax.device_get(_ADAM.init(parameters))

@@ -23,7 +23,8 @@ def push_marks(
     index, place = view.push
     ends = _ends(model, index, place)
     values = draws.functions.subset(256).values(ends)
-    low, middle, high = np.quantile(values[:, 1] - values[:, 0], [0.05, 0.5, 0.95])
+    places = 3 - int(np.floor(np.log10(np.ptp(model.scene.output_range))))
+    low, middle, high = np.quantile(values[:, 1] - values[:, 0], [0.05, 0.5, 0.95]).round(places) + 0
     text = f"effect {middle:+.2g}" + (" in log-odds" * model.scene.classifies)
     text += f"<br>90% in {low:+.2g} to {high:+.2g}" * (len(values) > 1)
     if ends.shape[1] == 1:

@@ -8,7 +8,7 @@ from priorpad.core.bnn.result import Result
 from ..jobs import Job
 from ..lines import FAILED, Line
 
-_APPROXIMATE = {"map": "MAP: one best fit", "vi": "VI: an approximation, often too narrow"}
+_APPROXIMATE = {"map": "MAP: one best fit", "vi": "VI: a rough approximation"}
 # By the number of inputs; 0 is for a push.
 _MEANING = {
     0: f"has a typical effect the wrong way under {holds.EFFECT_AGAINST:.1%} of the output's range, "

@@ -17,6 +17,8 @@ from .findings import OURS, PAPER, PAPER_NETWORK, Findings, at_strength, fitted,
 GUIDES, FORMS = ("y + z^3", "z"), ("cosine", "push")
 _STRENGTHS = [0, 10, 100, 1_000, 10_000]
 _PAPER_STRENGTH = {"y + z^3": 1_000, "z": 10_000}
+# The data have no noise, so under the paper's wide prior the objective creeps down for minutes.
+_PAPER_STEPS = 8_000
 
 
 def truth(points: Floats) -> Floats:
@@ -43,6 +45,7 @@ def scene(settings: str, guide: str, form: str, **evaluation: Any) -> dict[str, 
     return {
         "inputs": [{"name": name, "range": [-2, 2]} for name in "xyz"],
         "network": PAPER_NETWORK | {"units": "raw"} if settings == PAPER else {},
+        "inference": {"max_iterations": _PAPER_STEPS} if settings == PAPER else {},
         "output": {"name": "f"},
         "beliefs": [{"type": "invariant", "guide": guide, "form": form, "strength": strength}],
         "data": {"rows": rows},
@@ -70,6 +73,7 @@ def run(restarts: int) -> Findings:
             described = [guide, form] if strength else ["none", ""]
             found.rows.append([settings, *described, f"{strength:,.0f}", spread(errors), reported])
         converged += [trial.figures["converged"] for trial in result.trials]
+    found.notes.append(f"Fits with the paper's settings stop after {_PAPER_STEPS:,} steps.")
     found.count_unconverged(converged)
     found.figures = {"figure-4": _view(), "figure-5": _sweep_figure(list(sweeps.values()))}
     return found
@@ -139,7 +143,7 @@ def _sweep_figure(results: list[TableResult]) -> Figure:
             errors,
         ),
         Panel(
-            "<b>Time to converge</b> (reported: the push is slower)",
+            "<b>Time to fit</b> (reported: the push is slower)",
             x,
             axis(LIGHT, "seconds", rangemode="tozero"),
             times,
