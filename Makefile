@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-BENCHMARKS ?= sketch simulators tables
+BENCHMARKS ?= sketch simulators tables elicitation
 
 .PHONY: run test lint benchmark lock
 

@@ -6,6 +6,7 @@ Everything here is in scaled units, where the input ranges are [−1, 1]. Region
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import product
 
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree
@@ -76,6 +77,17 @@ class Area:
         weights = np.concatenate([np.full(len(points), mass / len(points)) for points, mass in groups])
         return np.concatenate([points for points, _ in groups]), weights / weights.sum()
 
+    def rim(self) -> Floats:
+        """Points on the outline in one or two dimensions, where a function is often at its most extreme."""
+        found = []
+        for patch in [patch for patch in self.patches if np.all(patch.low < patch.high)]:
+            lattice = np.array(list(product(*np.linspace(patch.low, patch.high, 7).T)))
+            edge = lattice[np.any((lattice == patch.low) | (lattice == patch.high), axis=1)]
+            found.append(edge[patch.contains(edge)])
+            if patch.corners is not None:
+                found.append(_thin(patch.corners[np.abs(patch.corners).max(axis=1) <= 1], 24))
+        return _thin(np.concatenate(found), 64) if found else np.zeros((0, self.spread(1, 1)[0].shape[1]))
+
     def _piece(self, index: int) -> tuple[float, Floats] | None:
         """The share of the space that a patch adds to those before it, and points in that addition."""
         patch = self.patches[index]
@@ -106,7 +118,12 @@ def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
             patches.append(Patch(*space.scaling.to_scaled(spans.T)))
         elif part.polygon is not None:
             axes = [space.names.index(name) for name in part.axes or space.names]
-            corners = (np.array(part.polygon) - space.scaling.centre[axes]) / space.scaling.half_width[axes]
+            corners = np.column_stack(
+                [
+                    space.scaling.axis(a).to_scaled(c)
+                    for a, c in zip(axes, np.array(part.polygon).T, strict=True)
+                ]
+            )
             patches.append(polygon_patch(corners, axes, len(space.names)))
         elif part.where is not None:
             patches.append(Patch(-whole, whole, partial(_is_true, part.where, space)))

@@ -7,6 +7,7 @@ from typing import overload
 from . import compile_cache
 from .bnn import fit as network
 from .bnn.model import Model
+from .bnn.pooling import pool
 from .bnn.result import Result
 from .romc import fit as simulator
 from .romc.problem import Problem
@@ -32,6 +33,8 @@ def stream(
     compile_cache.enable()
     if isinstance(model, Problem):
         return simulator.fit(model)
+    if model.scene.experts:
+        return pool(model, focus)
     return study.fit(model) if model.scene.tabular and len(model.data) else network.fit(model, focus)
 
 

@@ -50,14 +50,13 @@ class Space:
         return sorted(map(self.names.index, formula.variables(formula.parse(text, self.names))))
 
     def evaluate(self, text: str, points: Floats) -> Floats:
-        centre, half_width = self.scaling.centre, self.scaling.half_width
-        values = {self.names[i]: centre[i] + half_width[i] * points[:, i] for i in self.used_by(text)}
+        values = {self.names[i]: self.scaling.axis(i).to_user(points[:, i]) for i in self.used_by(text)}
         return np.broadcast_to(formula.evaluate(formula.parse(text, self.names), values), len(points))
 
     def describe(self, points: Floats, axes: list[int] | None = None) -> str:
         """Where some points lie, in the user's units. Of many axes, only the first few are told."""
         user = self.scaling.to_user(points)
-        decimals = 2 - np.floor(np.log10(self.scaling.half_width)).astype(int)
+        decimals = 2 - np.floor(np.log10(self.scaling.rate(points.min(axis=0)))).astype(int)
         spans = []
         for axis in (axes if axes and len(self.names) > 2 else list(range(len(self.names))))[:5]:
             name, ends = self.names[axis], (user[:, axis].min(), user[:, axis].max())

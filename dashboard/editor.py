@@ -66,6 +66,10 @@ class Editor(Generic[Edited, Prepared]):
         else:
             self.notice = None
 
+    def attributed(self, scene: Edited) -> Edited:
+        """A changed scene, with its new beliefs marked as whoever stated them."""
+        return scene
+
     def refuse(self, error: InputError, origin: str) -> None:
         # The cards count from 1, and a sentence starts with a capital.
         text = re.sub(r"^beliefs\[(\d+)]\.", lambda found: f"belief {int(found[1]) + 1}, ", str(error))

@@ -10,7 +10,7 @@ from priorpad.core.arrays import Floats
 from priorpad.core.errors import InputError
 from priorpad.core.scene import Scaling, Scene
 
-from .figures.curves import CHANCE_RANGE
+from .figures.value_marks import vertical_range
 
 # A stroke shorter than this is a slip of the hand.
 SHORTEST = 0.04
@@ -24,8 +24,8 @@ class Sheet:
 
     @classmethod
     def of(cls, scene: Scene) -> "Sheet":
-        vertical = CHANCE_RANGE if scene.classifies else scene.output_range
-        return cls(Scaling.of([*scene.ranges, vertical][:2]))
+        log = [*scene.input_scaling.log, *scene.output_scaling.log]
+        return cls(Scaling.of([*scene.ranges, vertical_range(scene)][:2], log[:2]))
 
     def read(self, points: Any) -> Floats:
         """The browser's points, scaled and kept on the sheet."""
@@ -36,9 +36,11 @@ class Sheet:
 
     def write(self, scaled: Floats) -> list[list[float]]:
         """In the user's units, rounded to about a pixel so that scenes stay short and readable."""
-        decimals = [int(places) for places in np.ceil(-np.log10(self.scaling.half_width / 150))]
+        decimals = np.ceil(-np.log10(self.scaling.rate(scaled) / 150)).astype(int).tolist()
         points = self.scaling.to_user(scaled).tolist()
-        return [[round(x, decimals[0]) + 0.0, round(y, decimals[1]) + 0.0] for x, y in points]
+        return [
+            [round(x, i) + 0.0, round(y, j) + 0.0] for (x, y), (i, j) in zip(points, decimals, strict=True)
+        ]
 
     def carry(self, paths: Any, before: Any, after: Any) -> list[list[list[float]]]:
         """Move and stretch paths so that the corners `before` land on the corners `after`."""

@@ -20,6 +20,10 @@ def flat(guide="x", span=None, **more):
     return rises(guide, span, **more) | {"type": "invariant"}
 
 
+def interval(x, low, high, probability, **more):
+    return {"type": "interval", "at": {"x": x}, "low": low, "high": high, "probability": probability, **more}
+
+
 def rows(*pairs):
     return {"rows": [{"x": x, "y": y} for x, y in pairs]}
 

@@ -24,6 +24,7 @@ export function draw(tool, start, plot, extras) {
       const [[, top], [, bottom]] = plot.bounds;
       const end = path.at(-1);
       if (gesture === "span") return { colour, rectangle: boundsOf([[start[0], top], [end[0], bottom]]) };
+      if (gesture === "upright") return { colour, paths: [[start, [start[0], end[1]]]], width: 4 };
       if (gesture === "box") return { colour, rectangle: boundsOf([start, end]) };
       if (gesture === "point") return { colour, dots: [end] };
       if (gesture === "brush") return { colour, dots };

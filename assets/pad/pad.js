@@ -35,7 +35,8 @@ export class Pad {
       onSwitch: (name, value) => this.post({ type: "switch", name, value }),
     });
     const bar = element("div", { class: "pp-bar" }, this.toolbar.tools, this.toolbar.switches);
-    this.root = element("div", { class: "pp-pad" }, bar, element("div", { class: "pp-say" }, this.#hint), plot.root);
+    const say = element("div", { class: "pp-say" }, this.#hint);
+    this.root = element("div", { class: "pp-pad" }, bar, element("div", { class: "pp-second" }, this.toolbar.moreTools, say), plot.root);
     plot.root.append(this.#readout, this.toolbar.corner);
     plot.onPaint = ({ revision }) => {
       this.#painted = revision;
@@ -76,7 +77,7 @@ export class Pad {
     const selecting = tool.gesture === "select";
     const selected = selecting && this.#selectedShape;
     const handle = selected && handleAt(pixel, selected);
-    const point = (selecting || tool.gesture === "point") && pointAt(pixel, this.#spec.points, plot);
+    const point = (selecting || tool.name === "point") && pointAt(pixel, this.#spec.points, plot);
     if (handle) {
       this.#gesture = reshape(selected, handle, pixel, plot, accent);
     } else if (selected && distance(pixel, deleteButtonOf(selected, plot)) <= HANDLE_REACH) {

@@ -15,6 +15,7 @@ export class Toolbar {
     this.#onTool = onTool;
     this.#onSwitch = onSwitch;
     this.tools = element("div", { class: "pp-group", role: "toolbar", "aria-label": "Tools" });
+    this.moreTools = element("div", { class: "pp-group", role: "toolbar", "aria-label": "Tools for values and bends" });
     this.switches = element("div", { class: "pp-switches" });
     this.corner = element("div", { class: "pp-corner" });
   }
@@ -32,7 +33,9 @@ export class Toolbar {
     this.#tools = tools;
     if (this.#changed("tools", tools)) {
       this.#input = undefined;
-      this.tools.replaceChildren(...tools.flatMap((tool) => this.#toolControls(tool)));
+      const controls = (row) => tools.filter((tool) => (tool.row ?? 1) === row).flatMap((tool) => this.#toolControls(tool));
+      this.tools.replaceChildren(...controls(1));
+      this.moreTools.replaceChildren(...controls(2));
       this.#markTool();
     }
     if (this.#changed("switches", switches.map(({ name, options }) => [name, options]))) {
@@ -68,7 +71,7 @@ export class Toolbar {
   }
 
   #markTool() {
-    for (const button of this.tools.querySelectorAll("button")) {
+    for (const button of [this.tools, this.moreTools].flatMap((group) => [...group.querySelectorAll("button")])) {
       button.setAttribute("aria-pressed", button.dataset.tool === this.tool.name);
     }
   }

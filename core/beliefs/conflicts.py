@@ -14,7 +14,11 @@ _LEAST_OVERLAP = 0.04
 
 def conflicts(fields: Sequence[Field], space: Space) -> list[str]:
     """A sentence for each pair or triple that leaves ∇f no direction to point in, over some shared part."""
-    imposed = {number: field for number, field in enumerate(fields, start=1) if field.belief.imposed}
+    imposed = {
+        number: field
+        for number, field in enumerate(fields, start=1)
+        if field.belief.imposed and field.belief.guided and field.belief.probability is None
+    }
     if len(imposed) < 2:
         return []
     if len(space.names) > 2:

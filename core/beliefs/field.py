@@ -46,13 +46,17 @@ class Field:
 
 def field_of(belief: Belief, space: Space, place: str) -> Field:
     """Build a belief's field, or say what is wrong with its guide or region."""
+    if not belief.guided:
+        return Field(
+            belief, _unguided_area(belief, space, place), partial(_read_directions, np.zeros_like, False)
+        )
     invariant = belief.type == "invariant"
     default_area: list[Patch] = []
     facts = function = None
     read: Callable[[Floats], tuple[Floats, Mask]]
     with at(f"{place}.guide"):
-        if belief.curve is not None:
-            curve = np.array(belief.curve)
+        if belief.guide_curve is not None:
+            curve = np.array(belief.guide_curve)
             curve[:, :1] = space.scaling.to_scaled(curve[:, :1])
             read = partial(_read_stretches, stretches(curve))
             default_area = [Patch(curve[:, :1].min(axis=0), curve[:, :1].max(axis=0))]
@@ -83,6 +87,21 @@ def field_of(belief: Belief, space: Space, place: str) -> Field:
         elif not read(points[:: len(points) // 256 + 1])[0].any():
             raise InputError("it gives no direction anywhere in the region.")
     return Field(belief, area, read, facts)
+
+
+def _unguided_area(belief: Belief, space: Space, place: str) -> Area:
+    if belief.at is not None:
+        return Area([], space.scaling.to_scaled([[belief.at[name] for name in space.names]]))
+    if belief.curve is None:
+        with at(f"{place}.region"):
+            return area_of(region_parts(belief.region), space)
+    with at(f"{place}.curve"):
+        path = space.scaling.to_scaled(np.array(belief.curve)[:, : len(space.names)])
+        if len(space.names) == 1:
+            if not np.ptp(path):
+                raise InputError("the curve has no width: its points all stand at one place on the axis.")
+            return Area([Patch(path.min(axis=0), path.max(axis=0))])
+        return Area([], guides.stroke_tangents([_within_reach(path)])[0])
 
 
 def _within_reach(stroke: Floats) -> Floats:

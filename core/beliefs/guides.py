@@ -51,7 +51,7 @@ def function_directions(function: Callable[..., Any], space: Space) -> Callable[
             ) from error
         if check and np.mean(undefined := ~np.isfinite(values)) > 0.002:
             raise InputError(f"the function is undefined where {space.describe(points[undefined])}.")
-        return unit(slopes * space.scaling.half_width)
+        return unit(slopes * space.scaling.rate(points))
 
     return directions
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError, quote
 from ..linear import MOST_ROWS, fit_linear
-from ..scene import Rows
+from ..scene import Rows, Scaling
 from ..scene.schema import indicator_name
 from ..scene.variables import values_of, variables_of
 from ..space import Space
@@ -16,11 +16,12 @@ from .guides import unit
 
 @dataclass(frozen=True)
 class Learned:
-    direction: Floats  # of its gradient in scaled inputs, which is the same everywhere
+    slopes: Floats
+    scaling: Scaling
     facts: dict[str, object]
 
     def directions(self, points: Floats) -> Floats:
-        return np.tile(self.direction, (len(points), 1))
+        return unit(self.slopes * self.scaling.rate(points))
 
 
 def learn(name: str, space: Space) -> Learned:
@@ -34,14 +35,15 @@ def learn(name: str, space: Space) -> Learned:
         raise InputError(f"{quote(name)} cannot be learned: that takes other inputs, and two or more values.")
     fitted = fit_linear(rows, space.scaling, logistic=label is not None)
     others = np.repeat(~own, [len(axis.features) for axis in data.encoding.inputs])
-    direction = unit((fitted.slopes * others * space.scaling.half_width)[None])[0]
     predicted = np.concatenate([fitted(chunk.x) for chunk in rows.chunks()])
     if label is None:
         score = {"r2": float(1 - np.mean((predicted - rows.y) ** 2) / np.var(rows.y))}
     else:
         score = {"accuracy": float(np.mean((predicted > 0) == rows.y))}
     return Learned(
-        direction, {"predicts": column if label is None else indicator_name(column, label), **score}
+        fitted.slopes * others,
+        space.scaling,
+        {"predicts": column if label is None else indicator_name(column, label), **score},
     )
 
 

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
+from ..scene import Belief
+from ..scene.defaults import firm_strength
 from .field import Demand, Field
 from .push import push
 
@@ -38,6 +40,11 @@ def effect_penalty(effects: Any, rising: Any, level: Any) -> Any:
     return ((rising * (effects < 0) + level) * effects**2).sum(axis=-1)
 
 
+def working_strength(belief: Belief, features: int) -> float:
+    """A belief with odds is measured at its firm strength, and its tilt then says how much that counts."""
+    return firm_strength(belief, features) if belief.strength is None else belief.strength
+
+
 def penalty_table(fields: Sequence[Field], detail: float, stretch: Floats, most: int = 512) -> Floats:
     """`penalty_rows` for all imposed beliefs, each on up to `most` even points."""
     inputs = len(stretch)
@@ -54,9 +61,9 @@ def penalty_rows(field: Field, demand: Demand, stretch: Floats) -> Floats:
     `stretch` is the length of a scaled unit on each axis of the space in which angles are measured.
     """
     belief = field.belief
-    strength = (belief.strength or 0.0) * demand.weights
+    strength = working_strength(belief, len(stretch)) * demand.weights
     by_cosine = belief.form == "cosine"
-    boost = _LEVEL_STRETCH_BOOST if belief.curve is not None and by_cosine else 1
+    boost = _LEVEL_STRETCH_BOOST if belief.guide_curve is not None and by_cosine else 1
     second = field.turned(demand.directions, stretch) if by_cosine else push(field, demand, stretch)
     columns = [demand.points, second, strength * ~demand.level, boost * strength * demand.level]
     return np.column_stack(columns)[demand.directions.any(axis=1)]

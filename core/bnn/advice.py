@@ -1,15 +1,18 @@
 """What a finished run has to tell its user, in plain words."""
 
 import numpy as np
-from scipy.special import expit
 
 from ..inference.descent import STEPS_AT_ONCE
 from ..inference.diagnostics import DIVERGENT_LIMIT, LEAST_ESS, RHAT_LIMIT
+from ..inference.tilting import MOST_TILT
+from ..scene import Scene
+from ..scene.words import describe
 from .draws import Draws
+from .feedback import misses_more, typical_miss
 
 _MOSTLY = 0.5
 _FLAT = 0.05  # of the free prior's steepness, squared
-_WORSE_FIT = 1.3
+_ODDS_TOLERANCE = 0.05
 
 
 def unconverged(name: str, draws: Draws) -> list[str]:
@@ -52,7 +55,7 @@ def gone_flat(prior: Draws, free: Draws) -> list[str]:
         return []
     sentences = []
     for number, (field, share) in enumerate(zip(model.fields, prior.holding, strict=True), start=1):
-        if not field.belief.imposed or share >= _MOSTLY:
+        if not (field.belief.strength and field.belief.enabled and field.belief.guided) or share >= _MOSTLY:
             continue
         points = model.space.scaling.to_user(field.demand(64).points)
         imposed, unimposed = (
@@ -68,21 +71,45 @@ def gone_flat(prior: Draws, free: Draws) -> list[str]:
 
 
 def against_data(posterior: Draws, data_alone: Draws) -> list[str]:
-    if posterior is data_alone or not (posterior.done and data_alone.converged):
-        return []
-    with_beliefs, without = _typical_miss(posterior), _typical_miss(data_alone)
-    scene = posterior.model.scene
-    visible = 0.05 if scene.classifies else 0.01 * np.ptp(scene.output_range)
-    if with_beliefs < max(_WORSE_FIT * without, without + visible):
+    if posterior is data_alone or not (
+        posterior.done and data_alone.converged and misses_more(posterior, data_alone)
+    ):
         return []
     return [
-        f"The beliefs pull against the data: the fit misses by {with_beliefs:.3g} with them "
-        f"and by {without:.3g} without (root mean square)."
+        f"The beliefs pull against the data: the fit misses by {typical_miss(posterior):.3g} with them "
+        f"and by {typical_miss(data_alone):.3g} without (root mean square)."
     ]
 
 
-def _typical_miss(draws: Draws) -> float:
-    data = draws.model.data.sample(2_000)
-    fitted = draws.functions.subset(256).values(data.x)
-    mean = (expit(fitted) if draws.model.scene.classifies else fitted).mean(axis=0)
-    return float(np.sqrt(np.mean((mean - data.y) ** 2)))
+def contradicted(index: int, scene: Scene) -> str:
+    return f"The data contradict belief {index + 1}: {describe(scene.beliefs[index], scene)}."
+
+
+def unmet_odds(prior: Draws) -> list[str]:
+    """Where calibration has given up, or the fresh draws do not bear it out."""
+    if not prior.done or not prior.tilts or prior.model.impossible:
+        return []
+    fields, sentences = prior.model.fields, []
+    size = min(len(prior.functions), prior.diagnostics.ess if prior.diagnostics else np.inf)
+    for index in prior.tilts:
+        stated, achieved = fields[index].belief.probability or 0.0, prior.holding[index]
+        if abs(achieved - stated) <= max(
+            _ODDS_TOLERANCE, 3.5 * np.sqrt(stated * (1 - stated) / max(size, 1))
+        ):
+            continue
+        points = fields[index].area.spread(32, most_rows=32)[0]
+        rivals = [
+            str(other + 1)
+            for other, field in enumerate(fields)
+            if other != index
+            and field.belief.imposed
+            and (field.area.contains(points).any() or abs(prior.tilts.get(other, 0)) > MOST_TILT / 2)
+        ]
+        cause = (
+            f"It conflicts with belief(s) {', '.join(rivals)}" if rivals else "The network cannot reach it"
+        )
+        sentences.append(
+            f"Belief {index + 1} holds in {achieved:.0%} of the prior's draws, not the stated {stated:.0%}. "
+            f"{cause}. Change the statements, the output's range or the wiggle."
+        )
+    return sentences

@@ -5,7 +5,7 @@ so each block's gradient is taken inside the loop.
 """
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -31,15 +31,18 @@ class Blocks(NamedTuple):
             table[first : (first := first + len(blocks))] = blocks.transpose(0, 2, 1)
         return cls(jax.device_put(table), jax.device_put(np.int32(used)))
 
-    def total(self, term: Callable[[Array, Array], Array], weights: Array) -> tuple[Array, Array]:
-        """The sum of term(weights, block) over the blocks in use, and its gradient."""
+    def total(
+        self, term: Callable[[Array, Array], Array], weights: Array, span: Any = None
+    ) -> tuple[Array, Array]:
+        """The sum of term(weights, block) over the blocks in use or a span of them, and its gradient."""
 
         def add(index: Array, so_far: tuple[Array, Array]) -> tuple[Array, Array]:
             value, gradient = jax.value_and_grad(term)(weights, self.table[index])
             return so_far[0] + value, so_far[1] + gradient
 
         start = jnp.zeros((), weights.dtype), jnp.zeros_like(weights)
-        total: tuple[Array, Array] = jax.lax.fori_loop(0, self.used, add, start)
+        first, end = (0, self.used) if span is None else span
+        total: tuple[Array, Array] = jax.lax.fori_loop(first, end, add, start)
         return total
 
     def minibatch(self, turn: Array, count: int, weight_columns: int) -> Array:

@@ -3,7 +3,6 @@
 log p(w) = −‖w‖²/2 − penalty + log likelihood,     with weights = scales · w
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -12,7 +11,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from ..beliefs.penalty import effect_penalty, penalty
+from ..beliefs.costs import ODDS_SCALE, Kind, Subject, cost
 from .blocks import Blocks
 from .network import Architecture
 
@@ -25,13 +24,21 @@ _SOFT_SMOOTHING = 3.0
 DATA_BLOCKS, BELIEF_BLOCKS = 8, 4
 
 
+class Odds(NamedTuple):
+    """Slot 0 holds all beliefs that have a strength, and the intervals. Each other belief has a slot."""
+
+    spans: dict[Kind, Array]  # (slots, 2): the slot's first block, and the one after its last
+    slots: Array  # how many have blocks
+    tilts: Array
+
+
 class Terms(NamedTuple):
     """Everything about a scene that is not its architecture."""
 
     scales: Array
     smoothing: Array
-    beliefs: Blocks | None  # columns: place, direction, rising, level
-    pushes: Blocks | None  # columns: place, pushed place, rising, level
+    beliefs: dict[Kind, Blocks]
+    odds: Odds | None
     data: Blocks  # columns: place, output, 1
     rows: Array
     log_odds: Array  # offset and factor that turn the network's output into log-odds
@@ -58,43 +65,60 @@ class LogDensity:
         """The log density and its gradient. `softness` runs from 1 to 0 in warm-up; 0 is the true density."""
         weights = terms.scales * position
         widening = jnp.maximum(_SOFT_SMOOTHING / terms.smoothing, 1) ** softness
-        costs = [
-            blocks.total(partial(term, terms=terms, widening=widening), weights)
-            for blocks, term in self._penalties(terms)
-        ]
-        cost, cost_gradient = sum(value for value, _ in costs), sum(gradient for _, gradient in costs)
+        penalty, penalty_gradient = self._penalty(weights, terms, widening)
         misfit, misfit_gradient = terms.data.total(lambda w, block: self._misfit(w, block, terms), weights)
         loss, loss_slope = jax.value_and_grad(self._loss)(misfit, terms)
-        value = -0.5 * position @ position - cost - loss
-        return value, -position - terms.scales * (cost_gradient + loss_slope * misfit_gradient)
+        value = -0.5 * position @ position - penalty - loss
+        return value, -position - terms.scales * (penalty_gradient + loss_slope * misfit_gradient)
 
     def minibatch_cost(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
         """An estimate of penalty − log likelihood, from some of the rows and of the beliefs' points."""
         misfit = self._misfit(weights, terms.data.minibatch(turn, DATA_BLOCKS, 1), terms)
-        return self._loss(misfit, terms) + firmness * sum(
-            term(weights, blocks.minibatch(turn, BELIEF_BLOCKS, 2), terms, jnp.ones_like(firmness))
-            for blocks, term in self._penalties(terms)
+        unwidened = jnp.ones_like(firmness)
+        if terms.odds is None:
+            batches = {
+                kind: blocks.minibatch(turn, BELIEF_BLOCKS, 2) for kind, blocks in terms.beliefs.items()
+            }
+            penalty = sum(
+                self._cost(kind, terms, unwidened, weights, batch) for kind, batch in batches.items()
+            )
+        else:  # odds are no sum over points, so all are taken, with the gradient that comes with them
+            fixed = jax.lax.stop_gradient(weights)
+            value, gradient = self._penalty(fixed, terms, unwidened)
+            penalty = value + gradient @ (weights - fixed)
+        return self._loss(misfit, terms) + firmness * penalty
+
+    def _penalty(self, weights: Array, terms: Terms, widening: Array) -> tuple[Array, Array]:
+        nothing, odds = (jnp.zeros((), weights.dtype), jnp.zeros_like(weights)), terms.odds
+
+        def of_slot(slot: Array | int) -> tuple[Array, Array]:
+            value, gradient = nothing
+            for kind, blocks in terms.beliefs.items():
+                term = partial(self._cost, kind, terms, widening)
+                more = blocks.total(term, weights, odds.spans[kind][slot] if odds else None)
+                value, gradient = value + more[0], gradient + more[1]
+            return value, gradient
+
+        if odds is None:
+            return of_slot(0)
+
+        def add(slot: Array, so_far: tuple[Array, Array]) -> tuple[Array, Array]:
+            (value, gradient), tilt = of_slot(slot), odds.tilts[slot]
+            tilted = jnp.where(slot == 0, value, tilt * jnp.log1p(jnp.abs(value) / ODDS_SCALE))
+            return so_far[0] + tilted, so_far[1] + jnp.where(
+                slot == 0, 1, tilt / (ODDS_SCALE + value)
+            ) * gradient
+
+        total: tuple[Array, Array] = jax.lax.fori_loop(0, odds.slots, add, nothing)
+        return total
+
+    def _cost(self, kind: Kind, terms: Terms, widening: Array, weights: Array, block: Array) -> Array:
+        network, tilts = self.architecture, terms.odds and terms.odds.tilts
+        function = partial(network.value, weights), partial(network.gradient, weights)
+        found: Array = cost(
+            kind, block, Subject(jnp, *function, network.inputs, terms.smoothing, tilts, widening)
         )
-
-    def _penalties(self, terms: Terms) -> list[tuple[Blocks, Callable[..., Array]]]:
-        kinds = [(terms.beliefs, self._by_cosine), (terms.pushes, self._by_effect)]
-        return [(blocks, term) for blocks, term in kinds if blocks is not None]
-
-    def _by_effect(self, weights: Array, block: Array, terms: Terms, widening: Array) -> Array:
-        inputs, points = self.architecture.inputs, block.shape[1]
-        f = self.architecture.value(weights, jnp.concatenate([block[:inputs], block[inputs:-2]], axis=1))
-        cost: Array = effect_penalty(f[points:] - f[:points], block[-2], block[-1])
-        return cost / widening**2
-
-    def _by_cosine(self, weights: Array, block: Array, terms: Terms, widening: Array) -> Array:
-        inputs = self.architecture.inputs
-        x, directions, rising, level = block[:inputs], block[inputs:-2], block[-2], block[-1]
-        if inputs == 1:  # the squared slope has no δ to widen, so soften it to match
-            level = level / widening**2
-        cost: Array = penalty(
-            self.architecture.gradient(weights, x), directions, rising, level, terms.smoothing * widening
-        )
-        return cost
+        return found
 
     def _misfit(self, weights: Array, block: Array, terms: Terms) -> Array:
         f, y, present = self.architecture.value(weights, block[:-2]), block[-2], block[-1]

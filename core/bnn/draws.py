@@ -16,6 +16,7 @@ from .model import Model
 
 # Enough to know a share to about a percentage point; and while sampling, or for a table, to show it.
 _MANY, _FEW = 2_000, 128
+_SIMULATION_STREAM = 101
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +32,14 @@ class Draws:
     step_size: float | None = None
     leapfrog_steps: int | None = None
     approximation: Approximation | None = field(default=None, repr=False)
+    tilts: dict[int, float] | None = None  # of the beliefs with odds, once they are final
+    has_data: bool = False
+    pooled: "dict[str, tuple[float, Draws]]" = field(default_factory=dict, repr=False)  # experts' shares
 
     @property
     def ready(self) -> bool:
         """Whether there is anything to show yet."""
-        return bool(self.iterations) or self.approximation is not None
+        return bool(self.iterations or self.pooled) or self.approximation is not None
 
     @property
     def done(self) -> bool:
@@ -44,11 +48,22 @@ class Draws:
     @property
     def converged(self) -> bool:
         verdict = self.diagnostics or self.approximation
-        return self.done and (verdict is None or verdict.converged)
+        parts_converged = all(part.converged for _, part in self.pooled.values())
+        return self.done and parts_converged and (verdict is None or verdict.converged)
 
     @cached_property
     def functions(self) -> Functions:
         inference, available = self.model.scene.inference, len(self.iterations)
+        if self.pooled:
+            shares = np.array([share for share, _ in self.pooled.values()])
+            total = inference.draws if self.done else min(inference.draws, _FEW)
+            counts = np.diff(np.round(total * np.cumsum([0, *shares]) / shares.sum())).astype(int)
+            own = [part.functions.weights for _, part in self.pooled.values()]
+            chosen = [
+                weights[np.linspace(0, len(weights) - 1, n).astype(int)]
+                for weights, n in zip(own, counts, strict=True)
+            ]
+            return self.model.networks(np.concatenate(chosen))
         if (fitted := self.approximation) is not None:
             if fitted.spread is None:
                 return self.model.networks(fitted.mean[None])
@@ -56,8 +71,8 @@ class Draws:
             noise = np.random.default_rng(self.model.scene.seed).standard_normal(shape, dtype=np.float32)
             return self.model.networks(fitted.mean + fitted.spread * noise)
         per_chain = min(available, -(-inference.draws // inference.chains))
-        chosen = np.linspace(0, available - 1, per_chain).astype(int)
-        by_chain = np.stack([self.iterations[index] for index in chosen], axis=1)
+        kept = np.linspace(0, available - 1, per_chain).astype(int)
+        by_chain = np.stack([self.iterations[index] for index in kept], axis=1)
         return self.model.functions(by_chain.reshape(-1, by_chain.shape[-1])[: inference.draws])
 
     @cached_property
@@ -73,3 +88,15 @@ class Draws:
         For classification the values are the log-odds of the second class.
         """
         return self.functions.predict(x)
+
+    def simulate(self, x: Any) -> Floats:
+        """A data set at x for each draw, as (draws, points): with noise, or for classification 0 or 1."""
+        scene, values = self.model.scene, self.predict(x)
+        rng = np.random.default_rng([scene.seed, _SIMULATION_STREAM])
+        if scene.classifies:
+            return (rng.logistic(size=values.shape) < values).astype(float)
+        levels = scene.output.noise or self.model.noise_draws(self.functions if self.has_data else None, rng)
+        noise = np.resize(levels, len(values))[:, None] * rng.standard_normal(values.shape)
+        return np.asarray(
+            values * np.exp(np.minimum(noise, 100)) if scene.output.scale == "log" else values + noise
+        )

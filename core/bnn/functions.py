@@ -39,16 +39,23 @@ class Functions:
         return self.values(self.encoding.read(x))
 
     def values(self, features: Floats) -> Floats:
-        return self.units.output.to_user(self._tiled(_values, features))
+        return self.units.output.to_user(self.bare_values(self._in_own_units(features)))
+
+    def bare_values(self, points: Floats) -> Floats:
+        """From and to the network's own units."""
+        return self._tiled(_values, points)
+
+    def bare_gradient(self, points: Floats) -> Floats:
+        return self._tiled(_gradients, points, self.architecture.inputs)
 
     def gradient(self, features: Floats) -> Floats:
-        """∇f as (draws, points, features), in the user's units."""
+        """∇f as (draws, points, features), in the user's units, or on a log axis in their logarithms."""
         factor = self.units.output.half_width / self.units.inputs.half_width
-        return self._tiled(_gradients, features, self.architecture.inputs) * factor
+        return self.bare_gradient(self._in_own_units(features)) * factor
 
     def weight_slopes(self, features: Floats) -> Floats:
         """The derivative of f by each weight, as (draws, points, weights)."""
-        slopes = self._tiled(_weight_slopes, features, self.architecture.size)
+        slopes = self._tiled(_weight_slopes, self._in_own_units(features), self.architecture.size)
         return np.asarray(slopes * np.float32(self.units.output.half_width[0]))
 
     def subset(self, count: int) -> "Functions":
@@ -56,10 +63,15 @@ class Functions:
         chosen = np.linspace(0, len(self) - 1, min(count, len(self))).astype(int)
         return replace(self, weights=self.weights[chosen])
 
-    def _tiled(self, function: Callable[..., Array], features: Floats, *trailing: int) -> Floats:
+    def _in_own_units(self, features: Floats) -> Floats:
+        if any(self.units.inputs.log) and np.any((features <= 0) & self.units.inputs.log):
+            raise InputError("x has a value at or below zero, which a log axis cannot hold.")
         points = self.units.inputs.to_scaled(features)
         if np.any(np.abs(points) > 1e15):
             raise InputError("x lies too far outside the input ranges to compute with.")
+        return points
+
+    def _tiled(self, function: Callable[..., Array], points: Floats, *trailing: int) -> Floats:
         draws, width = _LONE_TILE if len(self) == 1 else _TILE
         tiles = [
             jax.device_put(_padded(points[at : at + width], width).T) for at in range(0, len(points), width)

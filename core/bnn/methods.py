@@ -27,4 +27,6 @@ def choose(scene: Scene, rows: int) -> Choice:
 
 def prior_method(scene: Scene, method: Method, rows: int) -> Method:
     """A prior's mode is the zero function, which says nothing, so MAP leaves the prior to another method."""
+    if any(belief.probability and belief.imposed for belief in scene.beliefs):
+        return "hmc"  # odds cannot be set by an approximation
     return method if method != "map" else "hmc" if scene.sketchable or not rows else "vi"

@@ -2,29 +2,35 @@
 
 from functools import cached_property
 from itertools import product
+from typing import TypeAlias
 
 import numpy as np
 
 from ..arrays import Floats
 from ..beliefs.conflicts import conflicts
+from ..beliefs.feasibility import impossible
 from ..beliefs.field import field_of
 from ..errors import InputError
 from ..inference.kernel import Target
+from ..inference.tilting import first_tilts
 from ..regions import even_points
 from ..scene import Scaling, Scene, load_dataset
 from ..space import Space
+from .clauses import Clause, clauses_of
 from .density import NOISE_SCALE, NOISE_SHAPE, LogDensity, Terms
 from .functions import Functions
 from .methods import choose
 from .network import Architecture
 from .obeying import Gauge
 from .scales import weight_scales
-from .terms import belief_rows, terms_of
+from .terms import terms_of
 from .units import Units
 
 # In half-widths of a range. Beyond it single precision overflows or loses the data.
 _FARTHEST_DATA = 1e4
 _PROBES = 49
+
+Tilts: TypeAlias = dict[int, float] | None
 
 
 class Model:
@@ -32,30 +38,33 @@ class Model:
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self.data = load_dataset(scene)
+        self.data = load_dataset(scene.model_copy(update={"data": None}) if scene.hides_data else scene)
         network = scene.network
         self.architecture = Architecture(len(scene.features), network.hidden, network.activation or "tanh")
         self.density = LogDensity(self.architecture, scene.classifies)
         self.method, self.method_reason = choose(scene, len(self.data))
-        self.space = Space.of(scene.features, Scaling.of(scene.ranges), self.data)
+        self.space = Space.of(scene.features, scene.input_scaling, self.data)
         self._outside = self._check_data()
         self.fields = [field_of(b, self.space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs)]
         self.units = Units.of(scene, self.data)
-        self.gauges = [Gauge(field, self.units, float(np.ptp(scene.output_range))) for field in self.fields]
+        self.gauges = [Gauge(field, self.units, scene) for field in self.fields]
         power = self.architecture.inputs / 3 if network.units == "raw" else self.units.power
         self.scales = (
             weight_scales(self.architecture, network.wiggle, power, network.spread or 1)
             if network.weight_sd is None
             else np.full(self.architecture.size, network.weight_sd)
         ).astype(np.float32)
+        if self.elicits:
+            _ = self.clauses  # which can refuse a region
 
     @property
     def has_beliefs(self) -> bool:
         return any(belief.imposed for belief in self.scene.beliefs)
 
     @property
-    def has_pushes(self) -> bool:
-        return any(belief.form != "cosine" for belief in self.scene.beliefs)
+    def elicits(self) -> bool:
+        """Whether a belief is about values or bends, or has odds."""
+        return any(not belief.guided or belief.probability for belief in self.scene.beliefs)
 
     @cached_property
     def probes(self) -> Floats:
@@ -72,7 +81,13 @@ class Model:
 
     @cached_property
     def conflicts(self) -> list[str]:
-        return conflicts(self.fields, self.space)
+        if self.scene.experts:  # they may well disagree; each one's own model is checked
+            return []
+        return conflicts(self.fields, self.space) + self.impossible
+
+    @cached_property
+    def impossible(self) -> list[str]:
+        return impossible(self.fields, self.scene)
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -90,41 +105,62 @@ class Model:
     def networks(self, weights: Floats) -> Functions:
         return Functions(self.architecture, self.data.encoding, self.units, weights)
 
-    def target(self, *, beliefs: bool, data: bool) -> Target:
+    @cached_property
+    def first_tilts(self) -> dict[int, float]:
+        """A guess for each belief with odds, by its index."""
+        return {c.index: float(first_tilts(np.array(c.odds))) for c in self.clauses if c.odds}
+
+    def target(self, *, beliefs: bool, data: bool, tilts: Tilts = None, without: int | None = None) -> Target:
         """The density with or without the beliefs and the data. All of them share one compiled sampler."""
-        terms = terms_of(self, self._belief_rows if beliefs else {}, self.data[: None if data else 0])
+        clauses = [clause for clause in self.clauses if beliefs and clause.index != without]
+        terms = terms_of(
+            self, clauses, tilts or self.first_tilts, self.data[: None if data else 0], minibatches=False
+        )
         mirror = np.ones(self.architecture.size)
         mirror[-self.architecture.shapes[-1][0] :] = -1  # f -> −f
         return Target(self.density, terms, mirror)
 
-    def shuffled_terms(self, *, beliefs: bool, data: bool) -> Terms:
+    def shuffled_terms(
+        self, *, beliefs: bool, data: bool, tilts: Tilts = None, without: int | None = None
+    ) -> Terms:
         """The same for minibatches."""
-        order = np.random.default_rng(0).permutation(len(self.data) if data else 0)
-        return terms_of(self, self._belief_pool if beliefs else {}, self.data[order])
+        pool = self.clauses if self.elicits else self._clause_pool
+        clauses = [clause for clause in pool if beliefs and clause.index != without]
+        rows = self.data[np.random.default_rng(0).permutation(len(self.data) if data else 0)]
+        return terms_of(
+            self, clauses, tilts or (self.first_tilts if self.elicits else {}), rows, minibatches=True
+        )
 
-    def noise_draws(self, posterior: Functions, rng: np.random.Generator) -> Floats:
-        """The inferred noise level, from its inverse-gamma conditional on each of the draws in turn."""
-        rows = self.data.sample(5_000)
-        misfit = len(self.data) * np.mean((posterior.values(rows.x) - rows.y) ** 2, axis=1)
-        scale = NOISE_SCALE * (np.ptp(self.scene.output_range) / 2) ** 2 + np.resize(misfit, 2_000) / 2
-        return np.asarray(np.sqrt(scale / rng.gamma(NOISE_SHAPE + len(self.data) / 2, size=len(scale))))
+    def noise_draws(self, posterior: Functions | None, rng: np.random.Generator) -> Floats:
+        """2,000 of the inferred noise level: from its prior, or its conditional on each draw in turn."""
+        scale, shape = np.full(2_000, NOISE_SCALE * self.scene.output_scaling.half_width[0] ** 2), NOISE_SHAPE
+        if posterior is not None:
+            rows, unbent = self.data.sample(5_000), self.scene.output_scaling.unbent
+            misfit = len(self.data) * np.mean(
+                (unbent(posterior.values(rows.x)) - unbent(rows.y)) ** 2, axis=1
+            )
+            scale, shape = scale + np.resize(misfit, len(scale)) / 2, shape + len(self.data) / 2
+        return np.asarray(np.sqrt(scale / rng.gamma(shape, size=len(scale))))
 
     @cached_property
-    def _belief_rows(self) -> dict[str, Floats]:
-        return belief_rows(self, minibatches=False)
+    def clauses(self) -> list[Clause]:
+        return clauses_of(self, minibatches=False)
 
     @cached_property
-    def _belief_pool(self) -> dict[str, Floats]:
-        return belief_rows(self, minibatches=True)
+    def _clause_pool(self) -> list[Clause]:
+        return clauses_of(self, minibatches=True)
 
     def _check_data(self) -> int:
         """Gives the number of rows outside the input ranges."""
         scene, data, outside = self.scene, self.data, np.zeros(len(self.data), dtype=bool)
-        columns = [(axis.name, axis.range, data.compact[:, i]) for i, axis in enumerate(scene.inputs)]
-        for name, span, values in [*columns, (scene.output_name, scene.output_range, data.y)]:
+        columns = [(a.name, a.range, a.scale, data.compact[:, i]) for i, a in enumerate(scene.inputs)]
+        for name, span, scale, values in [
+            *columns,
+            (scene.output_name, scene.output_range, scene.output.scale, data.y),
+        ]:
             if span is None or (values is data.y and scene.classifies):
                 continue
-            scaled = np.abs(Scaling.of([span]).to_scaled(values))
+            scaled = np.abs(Scaling.of([span], [scale == "log"]).to_scaled(values))
             if np.any(scaled > _FARTHEST_DATA):
                 raise InputError(
                     f"data: values of {name!r} lie far outside its range. Check the range and the units."

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, Mask
-from ..beliefs import holds
+from ..beliefs import holds, values
 from ..beliefs.field import Demand, Field
 from ..beliefs.push import push
+from ..scene import Scene
 from .functions import Functions
 from .units import Units
 
@@ -19,7 +20,11 @@ class Gauge:
 
     field: Field
     units: Units
-    output_span: float
+    scene: Scene
+
+    @property
+    def output_span(self) -> float:
+        return 2 * float(self.scene.output_scaling.half_width[0])
 
     @cached_property
     def demand(self) -> Demand:
@@ -38,8 +43,8 @@ class Gauge:
         return holds.cosines(self.demand, self._gradients(functions))
 
     def effects(self, functions: Functions) -> Floats:
-        """f(push(x)) − f(x), in the output's units."""
-        before, after = map(functions.values, self.moves)
+        """f(push(x)) − f(x), in the output's units or, on a log axis, as a log ratio."""
+        before, after = (self.units.output.unbent(functions.values(points)) for points in self.moves)
         return np.asarray(after - before)
 
     def errors(self, functions: Functions) -> Floats:
@@ -49,10 +54,28 @@ class Gauge:
         return holds.mean_error(self.demand, self.effects(functions) / self.units.output.half_width)
 
     def holds(self, functions: Functions) -> Mask:
-        if self.field.belief.form != "cosine":
+        belief = self.field.belief
+        if belief.type in ("convex", "concave"):
+            sign = 1 if belief.type == "convex" else -1
+            sags = [values.sag(sign * self._heights(functions, line)) for line in self._lines]
+            return np.asarray(np.max([np.zeros(len(functions)), *sags], axis=0) < values.STRAY)
+        if not belief.guided:
+            return values.within(self._bounds, belief.type, self._heights(functions, self._bounds.points))
+        if belief.form != "cosine":
             return holds.effects_hold(self.demand, self.effects(functions) / self.output_span)
         to_scaled = self.units.stretch * 2 / self.output_span if len(self.units.stretch) == 1 else 1
         return holds.holds(self.demand, self.field.area.share, self._gradients(functions) * to_scaled)
+
+    def _heights(self, functions: Functions, points: Floats) -> Floats:
+        return self.scene.output_scaling.to_scaled(functions.values(self.units.ranges.to_user(points)))
+
+    @cached_property
+    def _bounds(self) -> values.Bounds:
+        return values.bounds_of(self.field, self.scene, 128 if len(self.scene.inputs) == 1 else 512)
+
+    @cached_property
+    def _lines(self) -> list[Floats]:
+        return values.lines_of(self.field, self.scene, 41 if len(self.scene.inputs) == 1 else 21, 9)
 
     @cached_property
     def _scaled(self) -> Demand:

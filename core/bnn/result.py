@@ -8,12 +8,18 @@ from typing import Any
 import numpy as np
 
 from ..scene import Scene
+from ..scene.questions import read_question
 from ..scene.words import describe
 from . import advice
 from .draws import Draws
+from .feedback import Influence, answer, influence
 from .model import Model
 
 _SHARES = ("prior", "prior_without_beliefs", "posterior", "posterior_without_beliefs")
+
+
+def without_key(index: int) -> str:
+    return f"without belief {index + 1}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +69,39 @@ class Result:
         ]
         found += self.model.warnings
         if "prior" in self.fitted:
-            found += advice.gone_flat(self.prior, self.free)
+            found += advice.gone_flat(self.prior, self.free) + advice.unmet_odds(self.prior)
         if self.posterior and self.data_alone and not self.scene.tabular:
-            found += advice.against_data(self.posterior, self.data_alone)
+            named = [
+                advice.contradicted(i, self.scene)
+                for i, each in enumerate(self.influences)
+                if each and each.contradicted
+            ]
+            found += named or advice.against_data(self.posterior, self.data_alone)
         return found
+
+    @cached_property
+    def influences(self) -> list[Influence | None]:
+        """What each belief does to the posterior, where there is a converged fit without it."""
+        imposed = [belief.imposed and not self.scene.tabular for belief in self.scene.beliefs]
+        others = [
+            self.data_alone if on and sum(imposed) == 1 else self.fitted.get(without_key(index))
+            for index, on in enumerate(imposed)
+        ]
+        posterior = self.posterior
+        return [
+            influence(posterior, other, index)
+            if posterior and posterior.done and other and other.converged
+            else None
+            for index, other in enumerate(others)
+        ]
+
+    def ask(self, question: str) -> dict[str, Any]:
+        """What the prior and the posterior say to "response at 200" or "response at 200 above 60"."""
+        read = read_question(question, self.scene)
+        return {name: answer(draws, read) for name, draws in self.distributions.items() if draws.ready}
+
+    def tilt(self, index: int) -> float | None:
+        return (self.prior.tilts or {}).get(index) if "prior" in self.fitted else None
 
     def share(self, name: str, index: int) -> float | None:
         """How often a belief visibly holds in one of `_SHARES`. None where there are no draws to rely on."""
@@ -96,9 +131,13 @@ class Result:
                     "enabled": belief.enabled,
                     "holds": {name: self.share(name, i) for name in _SHARES},
                     "learned": self.model.fields[i].facts,
+                    "probability": belief.probability,
+                    "tilt": self.tilt(i),
+                    "influence": found._asdict() if (found := self.influences[i]) else None,
                 }
                 for i, belief in enumerate(scene.beliefs)
             ],
+            "answers": [{"question": text, **self.ask(text)} for text in scene.questions or ()],
             "scene": scene.to_dict(),
             "timing": {name: round(seconds, 3) for name, seconds in self.timing.items()},
         }
@@ -118,6 +157,8 @@ def _sampling(draws: Draws | None) -> dict[str, Any] | None:
     if draws is None:
         return None
     common = {"method": draws.method, "converged": draws.converged, "draws": len(draws.functions)}
+    if draws.pooled:
+        return common
     if (fitted := draws.approximation) is not None:
         return common | {
             "steps": fitted.steps,

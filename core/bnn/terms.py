@@ -7,41 +7,23 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Floats
-from ..beliefs.penalty import penalty_rows, point_count
+from ..beliefs.costs import KINDS, Kind, columns_of
 from ..scene import Rows
 from .blocks import BLOCK, Blocks
-from .density import BELIEF_BLOCKS, NOISE_SCALE, Terms
+from .clauses import CAPACITY, Clause
+from .density import BELIEF_BLOCKS, NOISE_SCALE, Odds, Terms
 
 if TYPE_CHECKING:
     from .model import Model
 
-# A union of the data and shapes has points for both.
-_BELIEF_CAPACITY = 2 * limits.BELIEFS * limits.POINTS_PER_BELIEF
 _DATA_CAPACITY = limits.SKETCH_ROWS + BLOCK
+_SLOTS = 1 + limits.BELIEFS
 
 
-def belief_rows(model: "Model", *, minibatches: bool) -> dict[str, Floats]:
-    """For `Terms.beliefs` and `Terms.pushes`, with places in the network's units."""
-    units, inputs = model.units, model.architecture.inputs
-    fields = [field for field in model.fields if field.belief.imposed]
-    tables = []
-    for field in fields:
-        count = point_count(field.area.share, inputs, model.scene.network.wiggle)
-        # A minibatch costs the same however many points it is drawn from.
-        most = _BELIEF_CAPACITY // (2 * len(fields)) if minibatches else limits.POINTS_PER_BELIEF
-        rows = penalty_rows(
-            field, field.demand(min(most, 2_048) if inputs > 2 else count, most), units.stretch
-        )
-        for place in [slice(inputs), slice(inputs, -2)][: 1 if field.belief.form == "cosine" else 2]:
-            rows[:, place] = units.from_scaled(rows[:, place])
-        tables.append(rows)
-    join = _mixed if minibatches else np.concatenate
-    kinds = ["beliefs" if field.belief.form == "cosine" else "pushes" for field in fields]
-    return {kind: join([t for t, k in zip(tables, kinds, strict=True) if k == kind]) for kind in set(kinds)}
-
-
-def terms_of(model: "Model", beliefs: dict[str, Floats], rows: Rows) -> Terms:
-    """On the pad all arrays have a fixed size, so that an edit compiles nothing."""
+def terms_of(
+    model: "Model", clauses: list[Clause], tilts: dict[int, float], rows: Rows, *, minibatches: bool
+) -> Terms:
+    """On the pad the arrays have one of two fixed sets of shapes, so that edits seldom compile."""
     scene, units, inputs = model.scene, model.units, model.architecture.inputs
     half_width = units.output.half_width[0]
     numbers = {
@@ -50,26 +32,60 @@ def terms_of(model: "Model", beliefs: dict[str, Floats], rows: Rows) -> Terms:
         "rows": len(rows),
         "log_odds": [units.output.centre[0], half_width] if scene.classifies else [0, 1],
         "noise": (scene.output.noise or 0) / half_width,
-        "noise_scale": NOISE_SCALE * (np.ptp(scene.output_range) / 2 / half_width) ** 2,
+        "noise_scale": NOISE_SCALE * (scene.output_scaling.half_width[0] / half_width) ** 2,
     }
-
-    def blocks(table: Floats | None) -> Blocks | None:
-        least = _BELIEF_CAPACITY if scene.sketchable else 0
-        return None if table is None else Blocks.of([table], (len(table), 2 * inputs + 2), least)
 
     def columns(chunk: Rows) -> Floats:
         y = chunk.y if scene.classifies else units.output.to_scaled(chunk.y)
         return np.column_stack([units.inputs.to_scaled(chunk.x), y, np.ones(len(y))])
 
-    nothing = np.zeros((0, 2 * inputs + 2)) if scene.sketchable else None
+    plain = all(b.guided and b.form == "cosine" and b.probability is None for b in scene.beliefs)
+    if scene.sketchable and not plain:
+        tables, odds = _by_slot(clauses, tilts, inputs)
+    else:
+        kinds: list[Kind] = ["cosines"] if scene.sketchable else sorted({clause.kind for clause in clauses})
+        join, empty = _mixed if minibatches else np.concatenate, np.zeros((0, 2 * inputs + 2))
+        tables, odds = (
+            {kind: join([empty, *(c.rows for c in clauses if c.kind == kind)]) for kind in kinds},
+            None,
+        )
+    least = (CAPACITY + BLOCK * _SLOTS) * scene.sketchable
     return Terms(
-        beliefs=blocks(beliefs.get("beliefs", nothing)),
-        pushes=blocks(beliefs.get("pushes", nothing if model.has_pushes else None)),
+        beliefs={
+            kind: Blocks.of([table], (len(table), table.shape[1]), least) for kind, table in tables.items()
+        },
+        odds=odds,
         data=Blocks.of(
             map(columns, rows.chunks()), (len(rows), inputs + 2), _DATA_CAPACITY * scene.sketchable
         ),
         **{name: jax.device_put(np.asarray(value, dtype=np.float32)) for name, value in numbers.items()},
     )
+
+
+def _by_slot(clauses: list[Clause], tilts: dict[int, float], inputs: int) -> tuple[dict[Kind, Floats], Odds]:
+    tilted = sorted((clause for clause in clauses if clause.odds), key=lambda clause: clause.is_interval)
+    slots = {clause: slot for slot, clause in enumerate(tilted, start=1)}
+    groups = [
+        [c for c in clauses if c.is_interval or not c.odds],
+        *([c] for c in tilted if not c.is_interval),
+    ]
+    tables, spans = {}, {}
+    for kind in KINDS:
+        parts = []
+        for group in groups:
+            own = [clause.in_slot(slots.get(clause, 0)) for clause in group if clause.kind == kind]
+            own = [_whole_blocks(rows) for rows in own] if kind == "bends" else own
+            parts.append(_whole_blocks(np.concatenate([np.zeros((0, columns_of(kind, inputs))), *own])))
+        ends = np.cumsum([0, *(len(part) // BLOCK for part in parts)], dtype=np.int32)
+        tables[kind] = np.concatenate(parts)
+        spans[kind] = np.resize(np.column_stack([ends[:-1], ends[1:]]), (_SLOTS, 2))
+    by_slot = np.zeros(_SLOTS, dtype=np.float32)
+    by_slot[1 : 1 + len(tilted)] = [tilts[clause.index] for clause in tilted]
+    return tables, Odds(*jax.device_put((spans, np.int32(len(groups)), by_slot)))
+
+
+def _whole_blocks(rows: Floats) -> Floats:
+    return np.pad(rows, ((0, -len(rows) % BLOCK), (0, 0)))
 
 
 def _mixed(tables: list[Floats]) -> Floats:

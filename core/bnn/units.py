@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError
 from ..linear import standard_scaling
-from ..scene import Dataset, Scaling, Scene
+from ..scene import Dataset, Scaling, Scene, load_dataset
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,9 @@ class Units:
 
     @classmethod
     def of(cls, scene: Scene, data: Dataset) -> "Units":
-        ranges, output = Scaling.of(scene.ranges), Scaling.of([scene.output_range])
+        ranges, output = scene.input_scaling, scene.output_scaling
         if scene.network.units == "standard":
+            data = data if len(data) else load_dataset(scene)  # hidden data set the scales too
             inputs = standard_scaling(data, ranges)
             power = float(np.sum(inputs.to_scaled(data.sample(20_000).x) ** 2, axis=1).mean())
             return cls(ranges, inputs, output, max(power, 1 / 3))
@@ -37,4 +38,4 @@ class Units:
         return np.asarray(self.ranges.half_width / self.inputs.half_width)
 
     def from_scaled(self, points: Floats) -> Floats:
-        return self.inputs.to_scaled(self.ranges.to_user(points))
+        return points if self.inputs is self.ranges else self.inputs.to_scaled(self.ranges.to_user(points))

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from ..arrays import Floats
 from ..inference import descent, hmc
+from .calibration import Calibration
 from .density import MinibatchCost, Terms
 from .draws import Draws
 from .methods import Method
-from .model import Model
+from .model import Model, Tilts
 from .scales import weight_scales
 
 # "data_alone" is the posterior without the beliefs, which shows what they add.
@@ -44,29 +45,43 @@ def free_draws(model: Model) -> Draws:
     return Draws(model, "exact", list(stream(model, "free").standard_normal(shape, dtype=np.float32)))
 
 
-def worker(model: Model, name: Distribution, method: Method) -> Worker:
-    parts, rng = {"beliefs": name != "data_alone", "data": name != "prior"}, stream(model, name)
+def worker(
+    model: Model, name: Distribution, method: Method, tilts: Tilts = None, without: int | None = None
+) -> Worker:
+    """The prior's worker finds the tilts that the others are given."""
+    parts: dict[str, Any] = {"beliefs": name != "data_alone", "data": name != "prior", "without": without}
     if method != "hmc":
         # With and without beliefs the start is the same, so that what differs is their doing.
-        return descending(model, model.shuffled_terms(**parts), method, stream(model, "posterior"))
-    inference = model.scene.inference
+        return descending(
+            model, model.shuffled_terms(**parts, tilts=tilts), method, stream(model, "posterior")
+        )
+    inference, rng = model.scene.inference, stream(model, name)
+    calibration = Calibration(model) if name == "prior" and model.first_tilts else None
 
     def observe(positions: Floats) -> Floats:
         return model.functions(positions).values(model.probes)
 
     sampler = hmc.Sampler(
-        model.target(**parts),
+        model.target(**parts, tilts=tilts),
         rng.standard_normal((inference.chains, model.architecture.size), dtype=np.float32),
         observe,
         hmc.Settings(
             inference.draws, inference.target_acceptance, inference.leapfrog_steps, inference.max_iterations
         ),
         rng,
+        calibration.steer if calibration else None,
     )
 
     def draws() -> Draws:
-        state = sampler.phase, sampler.diagnostics, sampler.trace.history()
-        return Draws(model, method, sampler.iterations(), *state, sampler.step_size, sampler.leapfrog_steps)
+        state = (
+            sampler.phase,
+            sampler.diagnostics,
+            sampler.trace.history(),
+            sampler.step_size,
+            sampler.leapfrog_steps,
+        )
+        found = calibration.tilts if calibration else tilts
+        return Draws(model, method, sampler.iterations(), *state, tilts=found, has_data=parts["data"])
 
     return Worker(sampler.advance, draws)
 
@@ -78,7 +93,7 @@ def descending(model: Model, terms: Terms, method: Method, rng: np.random.Genera
     settings = descent.Settings(
         variational=method == "vi",
         tolerance=_TOLERANCE + _ROW_TOLERANCE * float(terms.rows),
-        ramp=any(blocks is not None and blocks.used > 0 for blocks in (terms.beliefs, terms.pushes)),
+        ramp=any(blocks.used > 0 for blocks in terms.beliefs.values()),
         learning_rate=inference.learning_rate,
         max_steps=inference.max_iterations,
     )
@@ -86,5 +101,8 @@ def descending(model: Model, terms: Terms, method: Method, rng: np.random.Genera
         MinibatchCost(model.density), descent.Problem(terms, terms.scales), start, settings, rng
     )
     return Worker(
-        fitter.advance, lambda: Draws(model, method, phase=fitter.phase, approximation=fitter.latest)
+        fitter.advance,
+        lambda: Draws(
+            model, method, phase=fitter.phase, approximation=fitter.latest, has_data=bool(terms.rows)
+        ),
     )

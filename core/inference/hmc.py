@@ -6,6 +6,7 @@ Every decision rests on counts of iterations, never on time, so a seed fixes the
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -39,7 +40,11 @@ class Settings:
 
 
 class Sampler:
-    """Call `advance` until `phase` is "done". `observe` maps positions to the values to diagnose."""
+    """Call `advance` until `phase` is "done". `observe` maps positions to the values to diagnose.
+
+    `steer` sees the positions while the step size is tuned, and gives the target to go on with and whether
+    that is final. Sampling starts only then, so its draws are fresh.
+    """
 
     def __init__(
         self,
@@ -48,7 +53,9 @@ class Sampler:
         observe: Callable[[Floats], Floats],
         settings: Settings,
         rng: np.random.Generator,
+        steer: Callable[[Floats], tuple[Target, bool]] | None = None,
     ) -> None:
+        self._steer = steer
         self._target, self._observe, self._settings, self._rng = target, observe, settings, rng
         self._positions = starts
         self._keep = -(-settings.draws // len(starts))
@@ -96,9 +103,14 @@ class Sampler:
     def _tune(self) -> Iterator[None]:
         """Robbins–Monro on one shared step size, with the trajectories that sampling will use."""
         visited, ceiling = [], np.inf
-        for iteration in range(_TUNE_ITERATIONS):
+        for iteration in count():
+            if iteration >= _TUNE_ITERATIONS and self._steer is None:
+                break
             step = self._full_move()
-            if iteration >= _TUNE_ITERATIONS // 3 and step.divergent.any():
+            if self._steer is not None:
+                self._target, final = self._steer(step.positions)
+                self._steer = None if final else self._steer
+            if _TUNE_ITERATIONS // 3 <= iteration < _TUNE_ITERATIONS and step.divergent.any():
                 ceiling = min(ceiling, 0.85 * self.step_size)
             miss = float(step.acceptance.mean()) - self._settings.target_acceptance
             self.step_size = min(1.0, self.step_size * np.exp(1.5 * miss / np.sqrt(1 + iteration / 3)))

@@ -3,7 +3,16 @@
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
-from pydantic import Discriminator, Field, StrictBool, Tag, WrapSerializer, model_validator
+from pydantic import (
+    AfterValidator,
+    Discriminator,
+    Field,
+    StrictBool,
+    Tag,
+    WrapSerializer,
+    model_serializer,
+    model_validator,
+)
 
 from .. import limits
 from .fields import Name, Note, Number, Part, Path, Point, ShortText, Span, within
@@ -94,21 +103,81 @@ def written(region: Region | None) -> list[Any]:
     ]
 
 
-class Belief(Part):
-    """f rises with the guide, or does not change with it, over a region."""
+GUIDED = ("monotone", "invariant")
+# For each type, the keys that it needs and those that it may have, beside the ones that all may have.
+_KEYS: dict[str, tuple[set[str], set[str]]] = {
+    **dict.fromkeys(GUIDED, ({"guide"}, {"region", "epsilon", "strength"})),
+    **dict.fromkeys(("convex", "concave"), (set(), {"along", "region", "strength"})),
+    "range": (set(), {"low", "high", "region", "strength"}),
+    "interval": ({"at", "low", "high", "probability"}, set()),
+    "near": ({"curve", "tolerance"}, {"value", "strength"}),
+}
+_ANY_TYPE = {"type", "form", "probability", "expert", "id", "enabled", "note"}
 
-    type: Literal["monotone", "invariant"]
-    guide: Guide
+
+def _uncertain(probability: float) -> float:
+    if not 0 < probability < 1:
+        hint = " Write 90% as 0.9." * (1 < probability < 100)
+        raise ValueError(
+            f"a probability must lie between 0 and 1, and {probability:g} does not.{hint} No data could "
+            "change a certainty: for what must hold, state a range or a firm belief, with no probability."
+        )
+    return probability
+
+
+class Belief(Part):
+    """One statement about the function: its direction along a guide, its values, or its bend."""
+
+    type: Literal["monotone", "invariant", "range", "interval", "near", "convex", "concave"]
+    guide: Guide | None = None
+    along: str | None = None
+    at: dict[str, Number] | None = None
+    low: Number | None = None
+    high: Number | None = None
+    curve: Path | None = None
+    value: Number | None = None  # all along a curve that is drawn on two inputs
+    tolerance: Annotated[Number, Field(gt=0)] | None = None
     region: Region | None = None
     strength: Annotated[Number, within(0, limits.STRENGTH)] | None = None
+    probability: Annotated[Number, AfterValidator(_uncertain)] | None = None
     form: Form = "cosine"
     epsilon: Annotated[Number, within(1e-6, 1e6)] | None = None  # how far a push or a hint reaches
+    expert: Name | None = None
     id: ShortText | None = None
     enabled: StrictBool = True
     note: Note | None = None
 
+    @model_validator(mode="after")
+    def _keys_of_its_type(self) -> "Belief":
+        needed, optional = _KEYS[self.type]
+        given = {key for key in type(self).model_fields if getattr(self, key) is not None}
+        if missing := needed - given:
+            raise ValueError(f"a belief of type {self.type!r} needs {min(missing)!r}.")
+        if extra := (given - needed - optional - _ANY_TYPE) or (
+            not self.guided and self.form != "cosine" and {"form"}
+        ):
+            raise ValueError(f"a belief of type {self.type!r} takes no {min(extra)!r}.")
+        if self.strength is not None and self.probability is not None:
+            raise ValueError("give a strength or a probability, not both: the probability sets the strength.")
+        if self.type == "range" and self.low is None and self.high is None:
+            raise ValueError("a range needs 'low', 'high' or both.")
+        if self.low is not None and self.high is not None and not self.low < self.high:
+            raise ValueError(
+                f"from {self.low:g} to {self.high:g} has no width, so no function could fall in it. "
+                "Put the low end below the high end."
+            )
+        return self
+
+    @model_serializer(mode="wrap")
+    def _without_idle_form(self, usual: Callable[["Belief"], dict[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in usual(self).items() if key != "form" or self.guided}
+
     @property
-    def curve(self) -> Path | None:
+    def guided(self) -> bool:
+        return self.type in GUIDED
+
+    @property
+    def guide_curve(self) -> Path | None:
         return self.guide.curve if isinstance(self.guide, Drawing) else None
 
     @property

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag
+from pydantic import BeforeValidator, Discriminator, Field, StrictBool, Tag
 
 from .. import limits
 from ..tables import Table, read_bytes, read_table, table_of_rows, table_text
@@ -22,7 +22,7 @@ def _records(rows: Any) -> Any:
 
 
 class Data(OneOf):
-    options = ("sheet", "decimal", "dates")
+    options = ("sheet", "decimal", "dates", "hidden")
 
     rows: (
         Annotated[tuple[dict[str, Cell], ...], Field(max_length=limits.ROWS), BeforeValidator(_records)]
@@ -34,6 +34,7 @@ class Data(OneOf):
     sheet: ShortText | None = None
     decimal: Decimal | None = None
     dates: DateOrder | None = None
+    hidden: StrictBool | None = None  # kept in the scene, but neither shown nor fitted
 
     @property
     def text(self) -> str | None:

@@ -9,6 +9,13 @@ _SMOOTHING: dict[Activation, tuple[float, float, float]] = {
     "rbf": (0.3, 0.15, 0.02),
     "softplus": (0.15, 0.03, 0.02),
 }
+# For one input and for two. That of `near` counts the places at which a draw can stray independently.
+_UNGUIDED_STRENGTH = {
+    "range": (100_000.0, 300_000.0),
+    "interval": (1.0, 1.0),
+    "near": (6.0, 6.0),
+    **dict.fromkeys(("convex", "concave"), (1_000.0, 1_000.0)),
+}
 LOG_ODDS_RANGE = (-6.0, 6.0)
 # Past this many rows a table can afford a wider prior, and MAP needs one not to underfit.
 _FEW_ROWS, _WIDE_SPREAD = 100, 4.0
@@ -21,6 +28,8 @@ def firm_strength(belief: Belief, features: int) -> float:
     less, or a guide that the network cannot follow exactly is met by going flat; at the data, they prevent
     that. A squared cosine shrinks with the number of features, and a squared effect is small throughout.
     """
+    if not belief.guided:
+        return _UNGUIDED_STRENGTH[belief.type][features > 1]
     if belief.form != "cosine":
         return 300_000.0
     if features > 2:

@@ -1,5 +1,6 @@
 """Changes to a scene. Each takes a resolved scene and gives a new one, or raises InputError."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any, TypeVar, cast
@@ -44,7 +45,7 @@ def update(scene: Edited, part: str, **values: Any) -> Edited:
 def self_contained(scene: Edited) -> Edited:
     """With an id on every belief, and a data file's text written into the scene."""
     if isinstance(scene, Scene) and scene.data is not None and scene.data.file is not None:
-        kept = scene.data.model_dump(include={"decimal", "dates"})
+        kept = scene.data.model_dump(include={"decimal", "dates", "hidden"})
         scene = cast(Edited, change(scene, data={"csv": scene.data.text, **kept}))
     return _set_beliefs(scene, _beliefs(scene))
 
@@ -58,11 +59,23 @@ def update_belief(scene: Edited, belief_id: str, **values: Any) -> Edited:
     old = next((belief for belief in scene.beliefs if belief.id == belief_id), None)
     if old is not None and old.strength == firm_strength(old, len(scene.features)):
         values.setdefault("strength", None)
+    if values.get("probability") is not None:
+        values["strength"] = None
     return _set_beliefs(scene, [b | values if b.get("id") == belief_id else b for b in _beliefs(scene)])
 
 
 def remove_belief(scene: Edited, belief_id: str) -> Edited:
     return _set_beliefs(scene, [belief for belief in _beliefs(scene) if belief.get("id") != belief_id])
+
+
+def set_experts(scene: Scene, experts: Sequence[Mapping[str, Any]], renamed: Mapping[str, str]) -> Scene:
+    """Beliefs follow their expert's new name. Those of an expert who is gone go too."""
+    beliefs = [
+        b | {"expert": renamed.get(b.get("expert", ""))}
+        for b in _beliefs(scene)
+        if b.get("expert") in (None, *renamed)
+    ]
+    return change(scene, experts=list(experts) or None, beliefs=beliefs)
 
 
 def set_rows(scene: Scene, rows: Sequence[Mapping[str, Any]]) -> Scene:
@@ -78,7 +91,9 @@ def set_axes(scene: Scene, inputs: Sequence[Mapping[str, Any]], output: Mapping[
     data = load_dataset(scene)
     labels_before = scene.names, scene.output_name, scene.output.classes
     if len(data) and labels_before != (bare.names, bare.output_name, bare.output.classes):
-        parts["data"] = {"rows": data.as_rows(bare)}
+        parts["data"] = {"rows": data.as_rows(bare), "hidden": scene.hides_data or None}
+    if scene.questions and labels_before[:2] != (bare.names, bare.output_name):
+        parts["questions"] = [_requestioned(text, scene, names, bare.output_name) for text in scene.questions]
     return change(scene, **parts)
 
 
@@ -109,6 +124,9 @@ def use_table(scene: Scene, table: Table, inputs: Sequence[str], output: str, ou
         document["output"]["range"] = _roomy(data.y, 0.2)
     if same_inputs:
         document |= {"beliefs": _beliefs(scene), "network": scene.to_dict()["network"]}
+        document |= scene.model_dump(include={"experts"})
+        for axis, before in zip(document["inputs"], scene.inputs, strict=True):
+            axis["scale"] = before.scale if axis["range"][0] > 0 else None
     return cast(Scene, load_untrusted(document))
 
 
@@ -170,6 +188,15 @@ def _set_beliefs(scene: Edited, beliefs: list[dict[str, Any]]) -> Edited:
     return change(scene, beliefs=[belief | {"id": belief.get("id") or next(unused)} for belief in beliefs])
 
 
+def _requestioned(text: str, scene: Scene, names: Mapping[str, str], output: str) -> str:
+    for old, new, before in [
+        (scene.output_name, output, " at "),
+        *((o, n, r"\s*=") for o, n in names.items()),
+    ]:
+        text = re.sub(rf"(?<!\w){re.escape(old)}(?={before})", new.replace("\\", "\\\\"), text)
+    return text
+
+
 def _renamed(belief: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
     def in_region(part: Any) -> Any:
         match part:
@@ -184,8 +211,10 @@ def _renamed(belief: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]
         return part
 
     changed = {old: new for old, new in names.items() if old != new}
-    guide = belief["guide"]
+    guide = belief.get("guide")
     return belief | {
+        "along": names.get(belief.get("along", "")),
+        "at": {names[name]: value for name, value in belief["at"].items()} if "at" in belief else None,
         "guide": formula.rename(guide, changed) if isinstance(guide, str) else guide,
         "region": in_region(belief.get("region")),
     }

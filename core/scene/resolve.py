@@ -21,6 +21,7 @@ from .defaults import (
     default_spread,
     firm_strength,
 )
+from .elicited import check_elicited, check_log_axes
 from .fields import Span
 from .schema import Input, Network, NetworkInput, Output, Scene, indicator_name
 from .validate import validate
@@ -40,9 +41,10 @@ def resolve(scene: Scene) -> Scene:
     beliefs = resolve_beliefs(scene.beliefs, scene.features)
     data = load_dataset(scene)
     _check_evaluation(scene, data)
+    check_log_axes(scene, data)
     seen = np.concatenate([data.compact, data.held_out.compact, data.unlabelled.compact])
     inputs = [axis if axis.categories else resolve_input(axis, seen[:, i], i) for i, axis in enumerate(typed)]
-    return scene.model_copy(
+    scene = scene.model_copy(
         update={
             "inputs": tuple(inputs),
             "output": _output(scene, data),
@@ -50,6 +52,8 @@ def resolve(scene: Scene) -> Scene:
             "beliefs": beliefs,
         }
     )
+    check_elicited(scene)
+    return scene
 
 
 def _with_type(axis: NetworkInput, table: Table, index: int) -> NetworkInput:
@@ -130,7 +134,8 @@ def _output(scene: Scene, data: Dataset) -> Output:
     if output.classes is not None and (None in output.classes or output.classes[0] == output.classes[1]):
         raise InputError("output.classes: give two different labels.")
     span = output.range or (LOG_ODDS_RANGE if scene.classifies else _span(data.y) if len(data) else (-1, 1))
-    if output.noise is not None and not 1e-6 <= output.noise / (span[1] - span[0]) <= 1e6:
+    width = np.log(span[1] / span[0]) if output.scale == "log" else span[1] - span[0]
+    if output.noise is not None and not 1e-6 <= output.noise / width <= 1e6:
         raise InputError("output.noise: it must be within a factor of a million of the output's range.")
     with at("output"):
         resolved = {"name": scene.output_name, "range": span, "classes": data.classes}
@@ -156,7 +161,11 @@ def resolve_beliefs(beliefs: Sequence[Belief], names: Sequence[str]) -> tuple[Be
 
 
 def _with_defaults(belief: Belief, features: int) -> Belief:
-    strength = firm_strength(belief, features) if belief.strength is None else belief.strength
+    strength = (
+        firm_strength(belief, features)
+        if belief.strength is None and belief.probability is None
+        else belief.strength
+    )
     reach = None if belief.form == "cosine" else belief.epsilon or default_reach(features)
     return belief.model_copy(update={"strength": strength, "epsilon": reach})
 
@@ -192,9 +201,9 @@ def _check_size(scene: Scene, table: Table) -> None:
 def _check_guide(belief: Belief, names: Sequence[str]) -> None:
     if isinstance(belief.guide, str):
         formula.parse(belief.guide, names)
-    elif belief.curve is not None and len(names) != 1:
+    elif belief.guide_curve is not None and len(names) != 1:
         raise InputError("a curve needs a scene with one input; use strokes for two.")
-    elif belief.curve is not None and belief.type != "monotone":
+    elif belief.guide_curve is not None and belief.type != "monotone":
         raise InputError('a curve is for "monotone" only; its level stretches are flat already.')
     elif belief.strokes is not None and len(names) != 2:
         raise InputError("strokes need a scene with two inputs; use a curve for one.")

@@ -5,6 +5,7 @@ import numpy as np
 from .. import formula, limits
 from ..arrays import Floats
 from ..errors import InputError, at, quote, suggest
+from .elicited import is_elicited
 from .resolve import check_region, check_unique, resolve_beliefs, resolve_input
 from .simulator import SimulatorScene, builtin_simulators
 from .validate import validate
@@ -29,8 +30,10 @@ def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
             "beliefs: a belief about the mean response needs a simulator with inputs and one output."
         )
     for index, belief in enumerate(scene.beliefs):
-        if belief.form != "cosine":
-            raise InputError(f'beliefs[{index}].form: a simulator\'s beliefs take the form "cosine" only.')
+        if belief.form != "cosine" or is_elicited(belief):
+            raise InputError(
+                f"beliefs[{index}]: a simulator takes monotone and invariant beliefs, by cosine and strength."
+            )
     _check_questions(scene)
     inference = scene.inference
     if (inference.seeds or 1) * inference.samples_per_region > limits.ROMC_SAMPLES:

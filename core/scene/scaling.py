@@ -11,18 +11,35 @@ from ..arrays import Floats
 
 @dataclass(frozen=True)
 class Scaling:
-    """user = centre + half_width · scaled, along the last axis."""
+    """user = centre + half_width · scaled, along the last axis. On a log axis that gives log(user)."""
 
     centre: Floats
     half_width: Floats
+    log: tuple[bool, ...] = (False,)
 
     @classmethod
-    def of(cls, ranges: Sequence[tuple[float, float]]) -> "Scaling":
-        low, high = np.array(ranges, dtype=float).T
-        return cls((low + high) / 2, (high - low) / 2)
+    def of(cls, ranges: Sequence[tuple[float, float]], log: Sequence[bool] = (False,)) -> "Scaling":
+        low, high = _unbent(np.array(ranges, dtype=float).T, tuple(log))
+        return cls((low + high) / 2, (high - low) / 2, tuple(log))
 
     def to_scaled(self, values: ArrayLike) -> Floats:
-        return np.asarray((np.asarray(values, dtype=float) - self.centre) / self.half_width)
+        return np.asarray((self.unbent(values) - self.centre) / self.half_width)
 
     def to_user(self, values: ArrayLike) -> Floats:
-        return np.asarray(self.centre + self.half_width * np.asarray(values, dtype=float))
+        straight = np.asarray(self.centre + self.half_width * np.asarray(values, dtype=float))
+        return np.where(self.log, np.exp(np.minimum(straight, 700)), straight) if any(self.log) else straight
+
+    def axis(self, index: int) -> "Scaling":
+        return Scaling(self.centre[[index]], self.half_width[[index]], (self.log[index % len(self.log)],))
+
+    def unbent(self, values: ArrayLike) -> Floats:
+        """The values, or on a log axis their logarithms."""
+        return _unbent(np.asarray(values, dtype=float), self.log)
+
+    def rate(self, scaled: Floats) -> Floats:
+        """The user's units in one scaled unit, at these places."""
+        return np.asarray(self.half_width * np.where(self.log, self.to_user(scaled), 1))
+
+
+def _unbent(values: Floats, log: tuple[bool, ...]) -> Floats:
+    return np.where(log, np.log(np.maximum(values, 1e-300)), values) if any(log) else values

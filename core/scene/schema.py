@@ -2,17 +2,19 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, StrictBool, field_validator, model_validator
 
 from .. import limits
 from ..tables.column import Kind
 from .beliefs import Belief
 from .data import Data, Evaluation
 from .fields import Cell, Name, Note, Number, Part, ShortText, Span, Whole, within
+from .scaling import Scaling
 
 FORMAT_VERSION = 1
 
 Activation: TypeAlias = Literal["softplus", "rbf", "tanh"]
+Scale: TypeAlias = Literal["linear", "log"]
 Seed = Annotated[Whole, within(0, 2**32 - 1)]
 
 
@@ -25,6 +27,7 @@ class Input(Part):
 class NetworkInput(Input):
     """Left open, the type is that of the data's column."""
 
+    scale: Scale | None = None
     type: Kind | None = None
     categories: Annotated[tuple[Cell, ...], Field(min_length=1, max_length=limits.CATEGORIES)] | None = None
 
@@ -50,6 +53,7 @@ class Output(Part):
     type: Literal["regression", "classification"] = "regression"
     range: Span | None = None
     unit: ShortText | None = None
+    scale: Scale | None = None
     noise: Annotated[Number, Field(gt=0)] | None = None
     classes: tuple[Cell, Cell] | None = None
 
@@ -74,6 +78,12 @@ class Inference(Part):
     leapfrog_steps: Annotated[Whole, within(1, limits.LEAPFROG_STEPS)] | None = None
     target_acceptance: Annotated[Number, within(0.5, 0.99)] = 0.8
     learning_rate: Annotated[Number, within(1e-5, 1)] | None = None
+    influence: StrictBool | None = None  # whether to fit once more without each belief
+
+
+class Expert(Part):
+    name: Name
+    weight: Annotated[Number, within(0, 1e6)] = 1.0
 
 
 class Document(Part):
@@ -105,6 +115,8 @@ class Scene(Document):
     output: Output = Output()
     network: Network = Network()
     beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS)] = ()
+    experts: Annotated[tuple[Expert, ...], Field(max_length=limits.EXPERTS)] | None = None
+    questions: Annotated[tuple[Note, ...], Field(max_length=limits.QUESTIONS)] | None = None
     data: Data | None = None
     evaluation: Evaluation | None = None
     inference: Inference = Inference()
@@ -153,6 +165,18 @@ class Scene(Document):
     def output_range(self) -> Span:
         assert self.output.range is not None, "the scene is not resolved"
         return self.output.range
+
+    @property
+    def input_scaling(self) -> Scaling:
+        return Scaling.of(self.ranges, [axis.scale == "log" for axis in self.inputs for _ in axis.features])
+
+    @property
+    def output_scaling(self) -> Scaling:
+        return Scaling.of([self.output_range], [self.output.scale == "log"])
+
+    @property
+    def hides_data(self) -> bool:
+        return bool(self.data and self.data.hidden)
 
     @property
     def classifies(self) -> bool:

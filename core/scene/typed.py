@@ -15,7 +15,7 @@ LEARNED, _ROWS = "learned: ", "data: "
 def guide_text(belief: Belief) -> str:
     if belief.learned is not None:
         return LEARNED + belief.learned
-    return belief.guide if isinstance(belief.guide, str) else json.dumps(belief.curve or belief.strokes)
+    return belief.guide if isinstance(belief.guide, str) else json.dumps(belief.guide_curve or belief.strokes)
 
 
 def read_guide(text: str, inputs: int) -> Any:
@@ -24,7 +24,7 @@ def read_guide(text: str, inputs: int) -> Any:
         return {"learned": text.partition(":")[2].strip().strip("`")}
     if not text.lstrip().startswith("["):
         return text.strip()
-    points = _points(text)
+    points = read_points(text)
     if inputs == 1:
         return {"curve": points}
     return {"strokes": points if "".join(text.split()).startswith("[[[") else [points]}
@@ -53,7 +53,7 @@ def read_region(text: str, names: Sequence[str], ranges: Sequence[tuple[float, f
     if text.startswith(_ROWS.strip()):
         return {"data": text.partition(":")[2].strip()}
     if text[0] in "[{":
-        given = _points(text)
+        given = read_points(text)
         return {"polygon": given} if "".join(text.split()).startswith("[[") else given
     # A condition that is a box is stored as one, which gives it handles on the pad.
     box = {name: list(span) for name, span in zip(names, ranges, strict=True)}
@@ -63,7 +63,7 @@ def read_region(text: str, names: Sequence[str], ranges: Sequence[tuple[float, f
     return {"where": text}
 
 
-def _points(text: str) -> Any:
+def read_points(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

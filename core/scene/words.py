@@ -4,6 +4,7 @@ from .. import formula
 from ..formula import Call
 from .beliefs import Belief, RegionPart, Shape, function_name, region_parts
 from .files import AnyScene
+from .schema import Scene
 
 
 def along_axis(belief: Belief, scene: AnyScene) -> tuple[str, int] | None:
@@ -20,7 +21,41 @@ def along_axis(belief: Belief, scene: AnyScene) -> tuple[str, int] | None:
 
 def describe(belief: Belief, scene: AnyScene) -> str:
     parts = " or ".join(_place(part, scene) for part in region_parts(belief.region))
-    return f"{scene.subject} {_claim(belief, scene)}" + (f" {parts}" if parts else "")
+    claim = _claim(belief, scene) if belief.guided else _value_claim(belief, scene)
+    bends_odds = belief.type in ("convex", "concave") and isinstance(scene, Scene) and scene.classifies
+    subject = scene.subject.replace("the chance", "the log-odds", 1) if bends_odds else scene.subject
+    sure = f", {100 * belief.probability:.4g}% sure" if belief.probability else ""
+    return (
+        f"{belief.expert}: " * bool(belief.expert) + f"{subject} {claim}" + f" {parts}" * bool(parts) + sure
+    )
+
+
+def _value_claim(belief: Belief, scene: AnyScene) -> str:
+    unit = (
+        f" {scene.output.unit}"
+        if isinstance(scene, Scene) and scene.output.unit and not scene.classifies
+        else ""
+    )
+    low, high = (None if end is None else number(end) for end in (belief.low, belief.high))
+    bounds = (
+        f"between {low} and {high}" if low and high else f"above {low}" if low else f"below {high}"
+    ) + unit
+    match belief.type:
+        case "range":
+            return f"stays {bounds}"
+        case "interval":
+            at = belief.at or {}
+            place = " and ".join(
+                f"{a.name} {number(at[a.name])}" + f" {a.unit}" * bool(a.unit) for a in scene.inputs
+            )
+            return f"at {place} is {bounds}"
+        case "near":
+            target = (
+                "the drawn curve" if belief.value is None else f"{number(belief.value)} along the drawn line"
+            )
+            return f"is near {target}, give or take {number(belief.tolerance or 0)}{unit}"
+    along = f" along {belief.along}" * (len(scene.inputs) > 1)
+    return f"bends {'up' if belief.type == 'convex' else 'down'}{along} ({belief.type})"
 
 
 def number(value: float) -> str:
@@ -29,7 +64,7 @@ def number(value: float) -> str:
 
 def _claim(belief: Belief, scene: AnyScene) -> str:
     invariant = belief.type == "invariant"
-    if belief.curve is not None:
+    if belief.guide_curve is not None:
         return "rises and falls as the drawn curve does"
     if belief.strokes is not None:
         return "is constant along the strokes" if invariant else "rises along the arrows"

@@ -10,23 +10,24 @@ from scipy.special import expit
 from priorpad.core.arrays import Floats
 from priorpad.core.beliefs.field import Field
 from priorpad.core.bnn.draws import Draws
+from priorpad.core.bnn.feedback import as_stated
 from priorpad.core.bnn.model import Model
 
+from .experts import expert_styles
 from .push_marks import push_marks
-from .style import Figure, Palette, Trace, axis, axis_title, caption, joined, layout, line, plain, tint
+from .style import Figure, Palette, Trace, axis, caption, joined, layout, line, plain, scene_axis, tint
+from .value_marks import CHANCE_RANGE, value_marks
 from .view import View
 
 CURVES = 32
 _GRID = 128
 _FEWEST_FOR_BAND = 24
 _CLAIMS = {1: ("↗", "rises"), -1: ("↘", "falls"), 0: ("→", "flat")}
-# A classifier's curves are drawn as chances, on the same axis as its two classes.
-CHANCE_RANGE = (-0.08, 1.08)
 
 
 def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Figure:
     scene = model.scene
-    x = np.linspace(*scene.ranges[0], _GRID)
+    x = scene.input_scaling.to_user(np.linspace(-1, 1, _GRID))
     traces = []
     for name in view.distributions:
         if name in draws:
@@ -38,9 +39,9 @@ def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette:
         for shape, label in _spans(model, field, number, palette):
             shapes.append(shape)
             labels.append(label)
-        if field.belief.curve is not None:
+        if field.belief.guide_curve is not None:
             colour = tint(palette.ink, 0.8 if field.belief.enabled else 0.25)
-            traces.append(line(*joined([np.array(field.belief.curve)]), colour, 2.5, dash="dot"))
+            traces.append(line(*joined([np.array(field.belief.guide_curve)]), colour, 2.5, dash="dot"))
     if len(model.data):
         marker = {"color": palette.ink, "size": 8, "line": {"color": palette.paper, "width": 1}}
         points = {"x": model.data.x[:, 0], "y": model.data.y, "marker": marker}
@@ -48,10 +49,11 @@ def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette:
     if scene.output.classes is not None:
         y_axis = axis(palette, plain(f"chance of {scene.event}"), CHANCE_RANGE)
     else:
-        y_axis = axis(palette, axis_title(scene.output_name, scene.output.unit), scene.output_range)
-    x_axis = axis(palette, axis_title(scene.names[0], scene.inputs[0].unit), scene.ranges[0])
+        y_axis = scene_axis(palette, scene.output)
+    x_axis = scene_axis(palette, scene.inputs[0])
     marks, notes = push_marks(model, draws.get(view.main), view, palette)
-    traces, labels = traces + marks, labels + notes
+    stated, captions = value_marks(model, palette)
+    traces, labels = traces + stated + marks, labels + captions + notes
     return {
         "data": traces,
         "layout": layout(palette, xaxis=x_axis, yaxis=y_axis, shapes=shapes, annotations=labels),
@@ -62,6 +64,8 @@ def _distribution(name: str, draws: Draws, x: Floats, palette: Palette, behind: 
     colour = palette.prior if name == "prior" else palette.posterior
     values = draws.functions.subset(2_000 if draws.done else 256).predict(x)
     values = expit(values) if draws.model.scene.classifies else values
+    if not behind:
+        yield from _experts(draws, x, palette)
     if draws.method == "map":
         yield line(x, values[0], colour, 3.2, "best fit (MAP)", meta=f"{name} draws")
         return
@@ -75,6 +79,15 @@ def _distribution(name: str, draws: Draws, x: Floats, palette: Palette, behind: 
             *outline, colour, 0, "middle 90%", fill="toself", fillcolor=tint(colour, 0.07 if behind else 0.12)
         )
         yield line(x, median, colour, 3.2, "median", dash="dash" if name == "prior" else "solid")
+
+
+def _experts(draws: Draws, x: Floats, palette: Palette) -> Iterator[Trace]:
+    for own, name, colour, dash in expert_styles(draws, palette):
+        low, median, high = np.quantile(as_stated(own, x[:, None], 800), [0.05, 0.5, 0.95], axis=0)
+        yield line(
+            *joined(np.column_stack([x, end]) for end in (low, high)), colour, 1.5, dash=dash, zorder=1
+        )
+        yield line(x, median, colour, 3, name, dash=dash, meta="expert", zorder=1)
 
 
 def _spans(model: Model, field: Field, number: int, palette: Palette) -> Iterator[tuple[Any, Any]]:
@@ -107,4 +120,7 @@ def _spans(model: Model, field: Field, number: int, palette: Palette) -> Iterato
 
 def _row(model: Model, number: int, run: list[int], cells: Floats) -> int:
     under_label = cells[run[len(run) // 20 + 1 : 70] or run]
-    return sum(bool(earlier.area.contains(under_label).any()) for earlier in model.fields[: number - 1])
+    return sum(
+        bool(earlier.belief.guided and earlier.area.contains(under_label).any())
+        for earlier in model.fields[: number - 1]
+    )

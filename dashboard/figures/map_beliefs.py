@@ -12,6 +12,7 @@ from priorpad.core.beliefs.field import Field
 from priorpad.core.beliefs.guides import unit
 from priorpad.core.bnn.model import Model
 from priorpad.core.regions import Patch
+from priorpad.core.scene import Belief
 
 from .style import Palette, Trace, caption, joined, line, tint
 
@@ -40,7 +41,10 @@ def belief_marks(model: Model, palette: Palette) -> tuple[list[Trace], list[dict
     for number, field in enumerate(model.fields, start=1):
         belief = field.belief
         rises = belief.type == "monotone"
-        colour = tint(palette.rises if rises else palette.ink, 0.9 if belief.enabled else 0.25)
+        colour = tint(
+            palette.rises if rises else palette.ink if belief.guided else palette.value,
+            0.9 if belief.enabled else 0.25,
+        )
         outlines = [path for patch in field.area.patches for path in outline(patch)]
         draw(outlines, colour, 1.6, dash="dash")
         if belief.enabled:
@@ -52,13 +56,26 @@ def belief_marks(model: Model, palette: Palette) -> tuple[list[Trace], list[dict
         draw(
             strokes + [_head(stroke[-1], _heading(stroke), 0.07) for stroke in strokes if rises], colour, 3.5
         )
+        if belief.curve is not None:
+            draw([scaling.to_scaled(belief.curve)], colour, 3.5, "near a value", "dash")
+        if belief.at is not None:
+            circle = np.exp(1j * np.linspace(0, 2 * np.pi, 17))[:, None].view(float)
+            draw([field.area.spread(1, 1)[0] + 0.03 * circle], colour, 3, "an interval")
         places = np.clip(np.concatenate(outlines or [field.demand(16).points]), -1, 1)
         x, y = scaling.to_user(places[np.argmax(places[:, 1] - places[:, 0])]).tolist()
         crowded = sum((label["x"], label["y"]) == (x, y) for label in labels)
         badge = {"bgcolor": tint(palette.paper, 0.85), "bordercolor": colour, "borderpad": 2}
         place = {"xref": "x", "yref": "y", "yanchor": "top", "xshift": 3 + 22 * crowded, "yshift": -3}
-        labels.append(caption(f"<b>{number}</b>", x, y, **badge, **place))
+        labels.append(caption(f"<b>{number}</b>{_brief(belief)}", x, y, **badge, **place))
     return traces, labels
+
+
+def _brief(belief: Belief) -> str:
+    """What a belief about values says, as a map cannot show it."""
+    if belief.low is not None or belief.high is not None:
+        low, high = (None if end is None else f"{end:g}" for end in (belief.low, belief.high))
+        return f" {low} to {high}" if low and high else f" ≥ {low}" if low else f" ≤ {high}"
+    return "" if belief.guided else f" {belief.type}" if belief.value is None else f" ≈ {belief.value:g}"
 
 
 def outline(patch: Patch) -> list[Floats]:

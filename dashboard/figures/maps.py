@@ -10,13 +10,13 @@ from priorpad.core.arrays import Floats
 from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
 
+from .experts import expert_styles
 from .map_beliefs import belief_marks, contours
 from .push_marks import push_marks
 from .style import (
     Figure,
     Palette,
     Trace,
-    axis,
     axis_title,
     caption,
     colour_scale,
@@ -24,6 +24,7 @@ from .style import (
     layout,
     line,
     plain,
+    scene_axis,
     tint,
 )
 from .view import MapLayer, View
@@ -37,7 +38,7 @@ _MAP_END, _GALLERY_START = 0.56, 0.675
 
 def maps_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Figure:
     scene = model.scene
-    ticks = [np.linspace(*span, _GRID) for span in scene.ranges]
+    ticks = list(scene.input_scaling.to_user(np.linspace([-1, -1], [1, 1], _GRID)).T)
     traces: list[Trace] = []
     captions = []
     if view.main in draws:
@@ -53,10 +54,7 @@ def maps_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: P
         captions.append(caption(f"<b>Draws from the {in_gallery}</b>", _GALLERY_START))
     marks, labels = belief_marks(model, palette)
     pushed, notes = push_marks(model, draws.get(view.main), view, palette)
-    x_axis, y_axis = (
-        axis(palette, axis_title(given.name, given.unit), given.range, showgrid=False)
-        for given in scene.inputs
-    )
+    x_axis, y_axis = (scene_axis(palette, given, showgrid=False) for given in scene.inputs)
     hidden = {"visible": False, "fixedrange": True, "range": [-0.5, _GALLERY * (_GRID + _GALLERY_GAP) - 3.5]}
     return {
         "data": [*traces, *marks, *data_marks(model, palette), *pushed],
@@ -78,6 +76,8 @@ def _map_title(model: Model, view: View) -> str:
     if scene.output.classes is not None:
         kind = "chance" if view.map_layer == "uncertainty" else "log-odds"
         quantity = plain(f"{kind} of {scene.event}")
+    if view.map_layer == "uncertainty" and scene.output.scale == "log":
+        quantity = f"the log of {quantity}"
     if model.method == "map" and view.main == "posterior":
         return (
             "<b>MAP is one fit</b>, with no uncertainty"
@@ -93,11 +93,12 @@ def _map_title(model: Model, view: View) -> str:
 
 def _surfaces(draws: Draws, ticks: list[Floats], count: int) -> Floats:
     grid = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
-    return draws.functions.subset(count).predict(grid).reshape(-1, _GRID, _GRID)
+    values = draws.functions.subset(count).predict(grid).reshape(-1, _GRID, _GRID)
+    return draws.model.scene.output_scaling.unbent(values)
 
 
 def _heat(model: Model, z: Floats, palette: Palette, **more: Any) -> Trace:
-    low, high = model.scene.output_range
+    low, high = model.scene.output_scaling.unbent(model.scene.output_range).tolist()
     colours = {"zmin": low, "zmax": high, "colorscale": colour_scale(palette.low_to_high)}
     return {"type": "heatmap", "z": z, "zsmooth": "fast", "hoverinfo": "skip"} | colours | more
 
@@ -107,7 +108,7 @@ def map_layers(
 ) -> Iterator[Trace]:
     scene = model.scene
     surfaces = _surfaces(draws, ticks, 1 if layer == "draw" else 1_024 if draws.done else 64)
-    bar = {
+    bar: dict[str, Any] = {
         "x": _MAP_END + 0.008,
         "thickness": 12,
         "xpad": 0,
@@ -115,11 +116,21 @@ def map_layers(
         "outlinewidth": 0,
         "exponentformat": "SI",
     }
+    if scene.output.scale == "log" and layer != "uncertainty":
+        marked = scene.output_scaling.to_user(np.linspace(-1, 1, 5))
+        bar |= {"tickvals": np.log(marked).tolist(), "ticktext": [f"{value:.2g}" for value in marked]}
+    for own, name, colour, dash in expert_styles(draws, palette):
+        middle = contours(
+            ticks,
+            _surfaces(own, ticks, 64).mean(axis=0),
+            0 if scene.classifies else scene.output_scaling.centre[0],
+        )
+        yield line(*joined(middle), colour, 3, f"{name}: mean at the scale's middle", dash=dash, zorder=1)
     place = {"x": ticks[0], "y": ticks[1], "colorbar": bar, "meta": "map"}
     mean = surfaces.mean(axis=0)
     if layer == "uncertainty":
         spread = (expit(surfaces) if scene.classifies else surfaces).std(axis=0)
-        most = 0.5 if scene.classifies else 0.3 * float(np.ptp(scene.output_range))
+        most = 0.5 if scene.classifies else 0.6 * float(scene.output_scaling.half_width[0])
         yield _heat(
             model,
             spread,
@@ -183,8 +194,13 @@ def data_marks(model: Model, palette: Palette) -> Iterator[Trace]:
             outline = {"line": {"color": palette.paper, "width": 0.8}}
             yield markers(plain(data.classes[index]), data.x[data.y == index], marker | outline)
     elif len(data):
-        low, high = scene.output_range
-        fill = {"color": data.y, "cmin": low, "cmax": high, "colorscale": colour_scale(palette.low_to_high)}
+        low, high = scene.output_scaling.unbent(scene.output_range).tolist()
+        fill = {
+            "color": scene.output_scaling.unbent(data.y),
+            "cmin": low,
+            "cmax": high,
+            "colorscale": colour_scale(palette.low_to_high),
+        }
         yield markers(
             "data, coloured by value",
             data.x,

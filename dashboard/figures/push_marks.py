@@ -33,8 +33,8 @@ def push_marks(
         around = np.array([ends[0], [ends[1, 0], ends[0, 1]], ends[1]])
     else:
         angles = np.linspace(0, 2 * np.pi, 49)
-        radii = (model.scene.beliefs[index].epsilon or 0) * model.units.inputs.half_width
-        around = ends[0] + radii * np.column_stack([np.cos(angles), np.sin(angles)])
+        circle = (model.scene.beliefs[index].epsilon or 0) * np.column_stack([np.cos(angles), np.sin(angles)])
+        around = model.units.inputs.to_user(model.units.inputs.to_scaled(ends[0]) + circle)
     marker = {"size": [11, 15], "symbol": ["circle", "arrow"], "angleref": "previous", "color": palette.ink}
     arrow = line(ends[:, 0], ends[:, 1], palette.ink, 2.5, "a point and its push", meta="push", marker=marker)
     leftwards = model.space.scaling.to_scaled(ends[:1, : len(model.scene.inputs)])[0, 0] > 0.6

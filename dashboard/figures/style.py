@@ -24,6 +24,7 @@ class Palette:
     falls: str
     flat: str
     boundary: str
+    value: str
     low_to_high: tuple[str, ...]
     sure_to_unsure: tuple[str, ...]
     classes: tuple[str, str]
@@ -39,6 +40,7 @@ LIGHT = Palette(
     falls="#9340bf",
     flat="#5d6879",
     boundary="#5b2a86",
+    value="#b0245f",
     low_to_high=("#4d8fd6", "#a8cbee", "#f8f7f4", "#f9cf95", "#e8912b"),
     sure_to_unsure=("#fbfafd", "#cdbfe8", "#8f73c9"),
     classes=("#174a9c", "#a34e00"),
@@ -53,6 +55,7 @@ DARK = Palette(
     falls="#cf8ff5",
     flat="#a3aec0",
     boundary="#e3c8ff",
+    value="#ff8fb8",
     low_to_high=("#3479c9", "#22456f", "#1a1e27", "#6f4618", "#c9791c"),
     sure_to_unsure=("#151923", "#42356b", "#8468c9"),
     classes=("#a9ccff", "#ffc777"),
@@ -99,6 +102,14 @@ def axis(palette: Palette, title: str, span: Sequence[float] | None = None, **mo
     return (
         text | frame | ticks | held | {"type": "linear", "gridcolor": palette.grid, "fixedrange": True} | more
     )
+
+
+def scene_axis(palette: Palette, given: Any, **more: Any) -> dict[str, Any]:
+    """For an input or the output of a resolved scene."""
+    title = axis_title(given.name, given.unit)
+    if given.scale == "log":
+        return axis(palette, title, np.log10(given.range).tolist(), type="log", **more)
+    return axis(palette, title, given.range, **more)
 
 
 def layout(palette: Palette, **more: Any) -> dict[str, Any]:

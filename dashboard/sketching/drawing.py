@@ -1,5 +1,7 @@
 """From a finished stroke to a belief or a region."""
 
+from typing import Any
+
 import numpy as np
 
 from priorpad.core.arrays import Floats
@@ -16,27 +18,34 @@ _LEVEL_HEIGHT = 0.1
 
 
 def span(scene: Scene, claim: str, path: Floats) -> Scene:
+    guide = ("-" if claim == "falls" else "") + spell(scene.names[0])
+    belief = {"type": "invariant" if claim == "flat" else "monotone", "guide": guide}
+    return edits.add_belief(scene, belief | {"region": span_region(scene, path)})
+
+
+def span_region(scene: Scene, path: Floats) -> dict[str, Any]:
     """Ends snap to the axis's ends and to other spans, so that neighbours meet exactly."""
     require_width(path)
-    sheet, name = Sheet.of(scene), scene.names[0]
+    name = scene.names[0]
     parts = [part for belief in scene.beliefs for part in region_parts(belief.region)]
     edges = [*scene.ranges[0], *(end for p in parts if isinstance(p, Shape) and p.box for end in p.box[name])]
     ends: list[float] = []
-    for end, _ in sheet.write(path[[0, -1]]):
-        nearest = edges[int(np.abs(np.array(edges) - end).argmin())]
-        snaps = abs(nearest - end) < _SNAP * sheet.scaling.half_width[0] and nearest not in ends
-        ends.append(nearest if snaps else end)
-    return edits.add_belief(
-        scene,
-        {
-            "type": "invariant" if claim == "flat" else "monotone",
-            "guide": ("-" if claim == "falls" else "") + spell(name),
-            "region": {"box": {name: sorted(ends)}},
-        },
-    )
+    for (end, _), place in zip(Sheet.of(scene).write(path[[0, -1]]), path[[0, -1], 0], strict=True):
+        gaps = np.abs(scene.input_scaling.to_scaled(edges) - place)
+        nearest = edges[int(gaps.argmin())]
+        ends.append(nearest if gaps.min() < _SNAP and nearest not in ends else end)
+    return {"box": {name: sorted(ends)}}
 
 
 def curve(scene: Scene, path: Floats) -> Scene:
+    even = even_curve(path)
+    if np.ptp(even[:, 1]) < _LEVEL_HEIGHT:
+        # A curve is read against its own height, which in a level line is all tremor.
+        even = np.column_stack([even[[0, -1], 0], np.full(2, even[:, 1].mean())])
+    return edits.add_belief(scene, {"type": "monotone", "guide": {"curve": Sheet.of(scene).write(even)}})
+
+
+def even_curve(path: Floats) -> Floats:
     if np.ptp(path[:, 0]) < 2 * SHORTEST:
         raise InputError("A curve needs some width: press and draw it from one side to the other.")
     path = path if path[-1, 0] > path[0, 0] else path[::-1]
@@ -48,10 +57,7 @@ def curve(scene: Scene, path: Floats) -> Scene:
     x = np.linspace(onward[0, 0], onward[-1, 0], int(np.ptp(onward[:, 0]) / 0.03) + 2)
     even = np.column_stack([x, np.interp(x, *onward.T)])
     even[1:-1, 1] = (even[:-2, 1] + 2 * even[1:-1, 1] + even[2:, 1]) / 4
-    if np.ptp(even[:, 1]) < _LEVEL_HEIGHT:
-        # A curve is read against its own height, which in a level line is all tremor.
-        even = np.column_stack([x[[0, -1]], np.full(2, even[:, 1].mean())])
-    return edits.add_belief(scene, {"type": "monotone", "guide": {"curve": Sheet.of(scene).write(even)}})
+    return even
 
 
 def stroke(scene: Scene, belief_type: str, path: Floats, selected: Belief | None) -> Scene:

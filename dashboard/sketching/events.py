@@ -9,7 +9,7 @@ from priorpad.core.errors import InputError
 from priorpad.core.scene import Belief, Scene
 
 from ..sheet import Sheet
-from . import drawing, points, shapes
+from . import drawing, points, shapes, stating
 from .workspace import Workspace
 
 
@@ -29,7 +29,7 @@ def handle(workspace: Workspace, event: Mapping[str, Any]) -> None:
             workspace.pushed_from, workspace.notice = tuple(place), None
         case {"type": "draw" | "reshape" | "delete" | "move_point"}:
             before = workspace.scene.beliefs
-            workspace.edit(lambda _: _edited(workspace, event))
+            workspace.edit(lambda _: workspace.attributed(_edited(workspace, event)))
             if event["type"] == "draw":
                 touched = [belief.id for belief in workspace.scene.beliefs if belief not in before]
                 workspace.selected = touched[-1] if touched else workspace.selected
@@ -61,6 +61,10 @@ def _drawn(workspace: Workspace, event: Mapping[str, Any]) -> Scene:
     match event["tool"], inputs:
         case "rises" | "falls" | "flat" as claim, 1:
             return drawing.span(scene, claim, path)
+        case name, _ if name in stating.TOOLS:
+            return stating.state(scene, name, path)
+        case "point" | "class0" | "class1", _ if scene.hides_data:
+            raise InputError("The data are hidden. Show them, under Feedback, before you add a point.")
         case "curve", 1:
             return drawing.curve(scene, path)
         case "arrow" | "level" as name, 2:
@@ -73,7 +77,7 @@ def _drawn(workspace: Workspace, event: Mapping[str, Any]) -> Scene:
         case "class0" | "class1" as name, 2 if classes is not None:
             return points.add(model, path, classes[name == "class1"])
         case "erase", _:
-            return points.erase(model, path, np.abs(event["reach"]) / sheet.scaling.half_width)
+            return points.erase(model, path, np.abs(event["reach"]) / sheet.scaling.rate(path[0]))
     raise InputError("That tool belongs to another kind of scene.")
 
 

@@ -6,15 +6,20 @@ from typing import Any
 from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
 from priorpad.core.bnn.result import Result
+from priorpad.core.scene import Scene
 
 from ..channel import Part
-from ..figures.curves import curves_figure
-from ..figures.maps import maps_figure
+from ..figures.simulated import simulated_figure
+from ..figures.sketch import sketch_figure
 from ..figures.style import Palette
 from ..figures.traces import traces_figure
 from ..figures.view import View
 from ..jobs import Job
 from .status import texts
+
+
+def _axes(scene: Scene) -> object:
+    return scene.inputs, scene.classifies, scene.output.scale
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Live:
     job: Job[Result]
     last_draws: dict[str, Draws]
     with_traces: bool
+    with_feedback: bool = False
 
     def parts(self) -> dict[str, Part]:
         lines = texts(self.model, self.job, self.view.main)
@@ -40,6 +46,11 @@ class Live:
             parts["traces"] = Part(
                 (main, self.palette), lambda: {"figure": traces_figure(main, self.palette)}
             )
+        prior = self.job.latest and self.job.latest.prior
+        if self.with_feedback and prior and prior.ready:
+            parts["simulated"] = Part(
+                (prior, self.palette), lambda: {"figure": simulated_figure(prior, self.palette)}
+            )
         return parts
 
     def _draws(self) -> dict[str, Draws]:
@@ -51,15 +62,13 @@ class Live:
         return {
             name: draws
             for name, draws in self.last_draws.items()
-            if name in self.view.distributions
-            and (draws.model.scene.inputs, draws.model.scene.classifies) == (scene.inputs, scene.classifies)
+            if name in self.view.distributions and _axes(draws.model.scene) == _axes(scene)
         }
 
     def _pad(self, draws: dict[str, Draws]) -> dict[str, Any]:
-        build = curves_figure if len(self.model.scene.inputs) == 1 else maps_figure
         main = draws.get(self.view.main)
         return {
-            "figure": build(self.model, draws, self.view, self.palette),
+            "figure": sketch_figure(self.model, draws, self.view, self.palette),
             "marks": {
                 "revision": self.revision,
                 "samples": main.phase if main and main.model is self.model else "stale",

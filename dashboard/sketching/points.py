@@ -47,7 +47,7 @@ def erase(model: Model, path: Floats, reach: Floats) -> Scene:
             scene, [row for row, gone in zip(model.data.as_rows(scene), hit, strict=True) if not gone]
         )
     for belief in model.scene.beliefs:
-        lines = belief.strokes or ((belief.curve,) if belief.curve else ())
+        lines = belief.strokes or tuple(filter(None, [belief.guide_curve or belief.curve]))
         kept = [
             line for line in lines if not touched(resample(sheet.scaling.to_scaled(line), 0.01, 1_000)).any()
         ]

@@ -11,6 +11,7 @@ from priorpad.core.errors import InputError
 from priorpad.core.scene import Belief, Scene, Shape, edits, region_parts, written
 
 from ..sheet import Sheet, box
+from . import stating
 
 GUIDE = "guide"
 
@@ -33,9 +34,11 @@ def transform(scene: Scene, belief: Belief, part: str | int, before: Any, after:
     kind, paths = _find(belief, scene, part)
     moved = Sheet.of(scene).carry(paths, before, after)
     assert belief.id is not None
+    if part == GUIDE and not belief.guided:
+        return edits.update_belief(scene, belief.id, **stating.moved(belief, scene, moved[0]))
     if part == GUIDE:
         return edits.update_belief(
-            scene, belief.id, guide={"curve": moved[0]} if belief.curve else {"strokes": moved}
+            scene, belief.id, guide={"curve": moved[0]} if belief.guide_curve else {"strokes": moved}
         )
     region = written(belief.region) or [None]
     region[int(part)] = {"polygon": moved[0]} if kind == "polygon" else box(scene.names, moved[0])
@@ -46,7 +49,7 @@ def delete(scene: Scene, belief: Belief, part: str | int) -> Scene:
     """Deleting a guide, or the only span of a 1D belief, deletes the belief. A 2D one outlives its region."""
     assert belief.id is not None
     rest = [each for index, each in enumerate(written(belief.region)) if index != part]
-    if part == GUIDE or (not rest and len(scene.inputs) == 1):
+    if part == GUIDE or (not rest and (len(scene.inputs) == 1 or not belief.guided)):
         return edits.remove_belief(scene, belief.id)
     return set_region(scene, belief, rest)
 
@@ -64,14 +67,17 @@ def _find(belief: Belief, scene: Scene, part: str | int) -> tuple[str, Any]:
 
 
 def _parts(belief: Belief, scene: Scene) -> Iterator[tuple[str | int, str, Any]]:
+    if (own := stating.outline(belief, scene)) is not None:
+        yield GUIDE, *own
+        return
     on_a_line = len(scene.inputs) == 1
     parts = region_parts(belief.region)
-    if on_a_line and not parts and belief.curve is None:
+    if on_a_line and not parts and belief.guide_curve is None:
         parts = (Shape(box={scene.names[0]: scene.ranges[0]}),)
     for index, part in enumerate(parts):
         if isinstance(part, Shape) and part.polygon is not None:
             yield index, "polygon", [part.polygon]
         elif isinstance(part, Shape) and part.box is not None:
             yield index, "span" if on_a_line else "box", [Sheet.of(scene).corners(scene.names, part.box)]
-    if not isinstance(belief.guide, str):
-        yield GUIDE, "line", belief.strokes or [belief.curve]
+    if belief.strokes or belief.guide_curve:
+        yield GUIDE, "line", belief.strokes or [belief.guide_curve]

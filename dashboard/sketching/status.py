@@ -1,9 +1,11 @@
 """The live texts of the sketch page: whether to trust the run, its warnings, and how often beliefs hold."""
 
 from priorpad.core.beliefs import holds
+from priorpad.core.bnn.advice import unmet_odds
 from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
 from priorpad.core.bnn.result import Result
+from priorpad.core.bnn.words import answer_lines, influence_text
 
 from ..jobs import Job
 from ..lines import FAILED, Line
@@ -31,8 +33,22 @@ def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
             Line(f"{name.capitalize()}: {' · '.join(figures(draws))}", "aside")
             for name, draws in (result.distributions.items() if result else ())
         ],
-        **{f"holds-{index}": [_holds(result, index, shown)] for index in range(len(model.fields))},
+        "answers": [
+            Line(line)
+            for text in model.scene.questions or ()
+            for line in (answer_lines(text, result.ask(text)) if result else ())
+        ],
+        **{
+            f"holds-{i}": [_holds(result, i, shown), *_influence(result, i)] for i in range(len(model.fields))
+        },
     }
+
+
+def _influence(result: Result | None, index: int) -> list[Line]:
+    found = result.influences[index] if result else None
+    return (
+        [Line(influence_text(found._asdict()), "warning" if found.contradicted else "holds")] if found else []
+    )
 
 
 def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
@@ -49,6 +65,8 @@ def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
     elif waiting:
         verdict = "still settling" if shown in waiting else f"{shown} ready, {waiting[0]} still settling"
         verdict, style = f"paused, {verdict}" if job.paused else verdict, "busy"
+    elif result.scene.experts is None and (result.model.impossible or unmet_odds(result.prior)):
+        verdict, style = "the statements do not hold together", "bad"
     else:
         verdict, style = "settled", "good"
     return Line(" · ".join([verdict, *figures(draws)[:3]]), style)
@@ -57,12 +75,27 @@ def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
 def _holds(result: Result | None, index: int, shown: str) -> Line:
     if result is None or (share := result.share(shown, index)) is None:
         return Line("counting…", "holds")
+    belief = result.scene.beliefs[index]
+    if belief.probability and belief.imposed:
+        achieved = result.share("prior", index)
+        text = (
+            "finding its strength…"
+            if result.tilt(index) is None and not result.prior.done
+            else f"holds in {achieved:.0%} of the prior"
+        )
+        return Line(text + f", and {share:.0%} with the data" * (shown == "posterior"), "holds")
     text, without = f"holds in {share:.0%} of draws", result.share(f"{shown}_without_beliefs", index)
     if not result.scene.beliefs[index].imposed:
         text += ", though not imposed"
     elif without is not None:
         text += f" ({without:.0%} without beliefs)"
-    meaning = _MEANING[len(result.scene.inputs) if result.scene.beliefs[index].form == "cosine" else 0]
+    meaning = _MEANING[len(result.scene.inputs) if belief.form == "cosine" else 0]
+    if not belief.guided:
+        meaning = (
+            "strays by under two tolerances"
+            if belief.type == "near"
+            else "strays by under 1% of the output's range"
+        )
     return Line(text, "holds", f"A draw from the {shown} holds if it {meaning}.")
 
 

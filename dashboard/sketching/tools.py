@@ -24,7 +24,8 @@ def tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
         "push", "push", "u", "point", ink, "Click to see where the guide pushes a point, and the effect."
     )
     own = (_line_tools if len(scene.inputs) == 1 else _map_tools)(scene, palette)
-    return [select, *own, erase, *[push] * any(belief.form != "cosine" for belief in scene.beliefs)]
+    pushes = any(belief.form != "cosine" for belief in scene.beliefs)
+    return [select, *own, erase, *[push] * pushes, *_value_tools(scene, palette)]
 
 
 def switches(workspace: Workspace) -> list[dict[str, Any]]:
@@ -44,6 +45,38 @@ def switches(workspace: Workspace) -> list[dict[str, Any]]:
         "options": ["mean", "uncertainty", "draw"],
     }
     return [show] if len(workspace.scene.inputs) == 1 else [show, layer | {"corner": True}]
+
+
+def _value_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
+    what, edit = scene.subject, "Edit on its card sets the values."
+    if len(scene.inputs) == 1:
+        hints = {
+            "range": (
+                "box",
+                f"Drag a box that {what} stays in. Reach the plot's top or bottom to leave that side open.",
+            ),
+            "interval": (
+                "upright",
+                f"Drag up or down over the values that you are 90% sure of for {what} there.",
+            ),
+            "near": ("path", f"Draw a curve that {what} stays near. Its height counts."),
+            "convex": ("span", "Drag across where the curve bends up, like a bowl."),
+            "concave": ("span", "Drag across where the curve bends down, like an arch."),
+        }
+    else:
+        bend = "Drag a box in which the surface bends {}, along the box's longer side."
+        hints = {
+            "range": ("box", f"Drag a box in which {what} stays within a range. {edit}"),
+            "interval": ("point", f"Click where you can give an interval for {what}. {edit}"),
+            "near": ("path", f"Draw a line along which {what} is near one value. {edit}"),
+            "convex": ("box", bend.format("up")),
+            "concave": ("box", bend.format("down")),
+        }
+    keys = dict(zip(hints, "ginxa", strict=True))
+    return [
+        tool(name, name, keys[name], gesture, palette.value, hint, row=2)
+        for name, (gesture, hint) in hints.items()
+    ]
 
 
 def _line_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:

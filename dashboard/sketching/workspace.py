@@ -1,7 +1,7 @@
 """One visitor's work on the sketch page: the scene, and how it is being looked at. Knows no Streamlit."""
 
 from priorpad.core.bnn.model import Model
-from priorpad.core.scene import Scene
+from priorpad.core.scene import Scene, edits
 
 from ..editor import Editor
 from ..figures.view import MapLayer, Show, View
@@ -13,6 +13,24 @@ class Workspace(Editor[Scene, Model]):
         self.show: Show | None = None
         self.map_layer: MapLayer | None = None
         self.pushed_from: tuple[float, ...] | None = None
+        self._speaker: str | None = None
+
+    @property
+    def speaker(self) -> str | None:
+        """The expert to whom new beliefs belong. With none, they belong to all."""
+        return (
+            self._speaker if self._speaker in [expert.name for expert in self.scene.experts or ()] else None
+        )
+
+    def listen_to(self, expert: str | None) -> None:
+        self._speaker = expert
+
+    def attributed(self, scene: Scene) -> Scene:
+        known = {belief.id for belief in self.scene.beliefs}
+        for belief in scene.beliefs if self.speaker else ():
+            if belief.id and belief.id not in known:
+                scene = edits.update_belief(scene, belief.id, expert=self.speaker)
+        return scene
 
     @property
     def view(self) -> View:

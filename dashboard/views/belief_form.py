@@ -7,11 +7,14 @@ import streamlit as st
 from priorpad.core import formula
 from priorpad.core.errors import InputError, at
 from priorpad.core.scene import AnyScene, Belief, Scene, edits, typed
+from priorpad.core.scene.beliefs import GUIDED
 from priorpad.core.scene.variables import variables_of
 from priorpad.core.scene.words import along_axis
 
 from .. import state
 from ..editor import AnyEditor
+from .belief_fields import REGION_HELP, closing_fields, closing_values
+from .value_form import value_form
 from .widgets import fingerprint, refusal, row
 
 _RISES, _FALLS, _CONSTANT = _CLAIMS = ("rises with", "falls with", "does not change with")
@@ -20,11 +23,14 @@ _GUIDE_HELP = (
     "Or points, such as `[[0, 1], [2, 5]]`: a curve for one input, a stroke for two. "
     "Or `learned: column`, for whatever in the inputs predicts another column of the data."
 )
-_REGION_HELP = (
-    "Empty for everywhere. A condition, such as `2 < x < 5` or `x^2 + y^2 < 1`; "
-    "`data` for the data's rows, `data: age > 40` for some of them, `unlabelled` for those with no output; "
-    "or a lasso's corners, such as `[[0, 0], [4, 0], [2, 3]]`."
-)
+_KINDS: dict[Any, str] = {
+    "monotone": "rises, falls or is constant",
+    "range": "stays in a range",
+    "interval": "an interval at one place",
+    "near": "near a curve",
+    "convex": "bends up (convex)",
+    "concave": "bends down (concave)",
+}
 _FORMS = {"cosine": "slope", "push": "push", "hint": "straight step"}
 _FORM_HELP = (
     "**slope** compares the function's gradient with the guide's. **push** moves each point up the guide "
@@ -34,6 +40,14 @@ _FORM_HELP = (
 
 def belief_form(workspace: AnyEditor, belief: Belief | None = None) -> None:
     scene = workspace.scene
+    kind = belief.type if belief else "monotone"
+    if belief is None and isinstance(scene, Scene) and scene.sketchable and not scene.tabular:
+        kind = st.selectbox(
+            "Kind of belief", _KINDS, format_func=_KINDS.__getitem__, key="belief_kind", filter_mode=None
+        )
+    if kind not in GUIDED:
+        value_form(workspace, kind, belief)
+        return
     claim, guide, region = (
         (_RISES, formula.spell(scene.features[0]), "") if belief is None else _shown(belief, scene)
     )
@@ -52,7 +66,7 @@ def belief_form(workspace: AnyEditor, belief: Belief | None = None) -> None:
         else:
             st.text_input("Guide", guide, key=f"{key}:guide", help=_GUIDE_HELP)
         usual = "everywhere" if len(scene.features) <= 2 else "at the data"
-        st.text_input("Region", region, key=f"{key}:region", help=_REGION_HELP, placeholder=usual)
+        st.text_input("Region", region, key=f"{key}:region", help=REGION_HELP, placeholder=usual)
         if isinstance(scene, Scene):
             with row():
                 # With many inputs a fit can meet a cosine by growing steep in other directions.
@@ -76,14 +90,14 @@ def belief_form(workspace: AnyEditor, belief: Belief | None = None) -> None:
                     placeholder="usual",
                     help="Of a push or a step, in half axes, or for a table in standard deviations.",
                 )
-        st.text_input(
-            "Note", (belief and belief.note) or "", key=f"{key}:note", placeholder="why you believe it"
-        )
+        closing_fields(key, scene, belief, belief.probability if belief else None)
         refusal(workspace, key)
         st.form_submit_button(
             "Add belief" if belief is None else "Change belief",
             type="primary",
-            on_click=lambda: workspace.edit(lambda current: _submit(current, belief, key), key),
+            on_click=lambda: workspace.edit(
+                lambda current: workspace.attributed(_submit(current, belief, key)), key
+            ),
         )
 
 
@@ -105,9 +119,7 @@ def _shown(belief: Belief, scene: AnyScene) -> tuple[str, str, str]:
 
 
 def _submit(scene: AnyScene, belief: Belief | None, key: str) -> AnyScene:
-    claim, guide_text, region_text, note = (
-        state.widget(f"{key}:{f}") for f in ("claim", "guide", "region", "note")
-    )
+    claim, guide_text, region_text = (state.widget(f"{key}:{f}") for f in ("claim", "guide", "region"))
     with at("guide"):
         guide = typed.read_guide(guide_text or "", len(scene.features))
         if isinstance(guide, str):
@@ -122,7 +134,7 @@ def _submit(scene: AnyScene, belief: Belief | None, key: str) -> AnyScene:
     with at("region"):
         region = typed.read_region(region_text, scene.features, scene.ranges)
     belief_type = "invariant" if claim == _CONSTANT else "monotone"
-    values: dict[str, Any] = {"type": belief_type, "guide": guide, "region": region, "note": note or None}
+    values: dict[str, Any] = {"type": belief_type, "guide": guide, "region": region, **closing_values(key)}
     form = state.widget(f"{key}:form") or "cosine"
     values |= {"form": form, "epsilon": None if form == "cosine" else state.widget(f"{key}:reach")}
     if belief is None or belief.id is None:

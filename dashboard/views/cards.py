@@ -14,6 +14,7 @@ from ..editor import AnyEditor
 from .belief_form import belief_form
 from .widgets import fingerprint, heading, row, say, slot
 
+_ODDS = (0.1, 0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 # As multiples of the default strength.
 _STEPS = {
     0.003: "faint",
@@ -48,14 +49,23 @@ def _card(workspace: AnyEditor, belief: Belief, number: int) -> None:
             say(belief.note, "aside")
         slot(f"holds-{number - 1}")
         with row(vertical_alignment="bottom"):
-            names = _strength_names(belief, len(workspace.scene.features))
+            measure = "strength" if belief.probability is None else "probability"
+            names = (
+                _odds_names(belief.probability)
+                if belief.probability
+                else _strength_names(belief, len(workspace.scene.features))
+            )
             st.select_slider(
-                f"Strength of belief {number}",
+                f"{measure.capitalize()} of belief {number}",
                 list(names),
                 format_func=names.__getitem__,
                 label_visibility="collapsed",
                 disabled=not belief.enabled,
-                **state.bind(f"strength-{key}", belief.strength, partial(set_value, "strength")),
+                **state.bind(
+                    f"{measure}-{key}-{fingerprint(names)}",
+                    getattr(belief, measure),
+                    partial(set_value, measure),
+                ),
             )
             st.toggle(
                 f"Belief {number} is on",
@@ -74,6 +84,10 @@ def _card(workspace: AnyEditor, belief: Belief, number: int) -> None:
                 key=f"delete-{key}",
                 on_click=lambda: workspace.edit(lambda scene: edits.remove_belief(scene, belief_id)),
             )
+
+
+def _odds_names(probability: float) -> dict[float, str]:
+    return {odds: f"{100 * odds:.4g}% sure" for odds in sorted({*_ODDS, probability})}
 
 
 def _strength_names(belief: Belief, inputs: int) -> dict[float, str]:

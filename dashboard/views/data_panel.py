@@ -19,14 +19,17 @@ def data_panel(workspace: Workspace) -> None:
         _choose_columns(
             workspace, data.table, f"columns:{file.file_id}:{fingerprint(list(data.table.columns))}"
         )
-    _rows(workspace)
+    if workspace.scene.hides_data:
+        say("The data are hidden. Feedback, below the plot, shows them again.", "aside")
+    else:
+        _rows(workspace)
     if not workspace.scene.classifies:
         st.number_input(
             "Noise (standard deviation)",
             placeholder="inferred from the data",
             format="%g",
             value=None,
-            help="In the output's units. Leave it empty to infer it.",
+            help="In the output's units, or on a log axis as a share. Leave it empty to infer it.",
             **state.bind(
                 "noise",
                 workspace.scene.output.noise,

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import streamlit as st
 
@@ -12,13 +13,16 @@ from priorpad.core.scene import builtin_scenes, dumps, load, load_untrusted
 
 from .. import state
 from ..editor import AnyEditor
+from ..jobs import Job
 from ..placing import placed
+from .export_menu import export_menu
 from .widgets import refusal, row, say
 
 # Real data first, then the rest of each kind of scene.
 _FIRST = (
     "cars",
     "penguins",
+    "dose",
     "enzyme",
     "valley",
     "circles",
@@ -30,7 +34,7 @@ _FIRST = (
 )
 
 
-def header(workspace: AnyEditor, links: Callable[[], None]) -> None:
+def header(workspace: AnyEditor, links: Callable[[], None], job: Job[Any]) -> None:
     scene = workspace.scene
     examples = _examples(placed(scene)[0])
     with row(key="header", wrap=True):
@@ -63,6 +67,7 @@ def header(workspace: AnyEditor, links: Callable[[], None]) -> None:
             icon=":material/download:",
             on_click="ignore",
         )
+        export_menu(workspace, job)
 
 
 @cache

@@ -26,6 +26,8 @@ def axes_panel(workspace: Workspace) -> None:
     def submit(current: Scene) -> Scene:
         typed = [[state.widget(f"{key}:{title}:{field}") for field in _FIELDS] for title in titles]
         *inputs, output = [{"name": name, "unit": unit or None, "range": span} for name, unit, *span in typed]
+        for title, axis in zip(titles, [*inputs, output], strict=True):
+            axis["scale"] = "log" if state.widget(f"{key}:{title}:log") else None
         if (classes := current.output.classes) is not None:
             labels = [state.widget(f"{key}:class{index}") for index in (0, 1)]
             output["classes"] = [
@@ -42,6 +44,8 @@ def axes_panel(workspace: Workspace) -> None:
                 shown = "Log-odds" if title == "Output" and scene.classifies else title
                 for field, end in zip(_FIELDS[2:], axis.range, strict=True):
                     st.number_input(f"{shown} {field}", value=end, format="%g", key=f"{key}:{title}:{field}")
+            if title != "Output" or not scene.classifies:
+                st.checkbox(f"{title} on a log axis", axis.scale == "log", key=f"{key}:{title}:log")
         with row():
             for index, label in enumerate(scene.output.classes or ()):
                 st.text_input(f"Class {index + 1}", str(label), key=f"{key}:class{index}")

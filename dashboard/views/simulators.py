@@ -31,7 +31,7 @@ def page(links: Callable[[], None]) -> None:
     job = state.runner().follow(problem, lambda: stream(problem), channel.notify)
     channel.publish(Live(bench, problem, bench.revision, bench.view, palette, job).parts)
 
-    header(bench, links)
+    header(bench, links, job)
     main, side = st.columns([0.73, 0.27], gap="medium")
     with main:
         pad.surface("regions", _pad_spec(bench, palette))

@@ -17,6 +17,7 @@ from ..sketching.workspace import Workspace
 from .belief_form import belief_form
 from .cards import cards
 from .data_panel import data_panel
+from .elicitation import experts_panel, feedback_panel, speaker_choice
 from .header import header
 from .settings import axes_panel, network_panel, sampler_panel
 from .stage import pad_basics, run_status, take_events
@@ -29,21 +30,22 @@ def page(links: Callable[[], None]) -> None:
     model, channel = workspace.model, state.channel()
     job = state.runner().follow(model, lambda: stream(model, lambda: workspace.view.main), channel.notify)
     last_draws: dict[str, Draws] = state.kept("last_draws", dict)
-    with_traces = bool(state.widget("drawer:Diagnostics"))
-    channel.publish(
-        Live(model, workspace.revision, workspace.view, palette, job, last_draws, with_traces).parts
-    )
+    opened = [bool(state.widget(f"drawer:{name}")) for name in ("Diagnostics", "Feedback")]
+    channel.publish(Live(model, workspace.revision, workspace.view, palette, job, last_draws, *opened).parts)
 
-    header(workspace, links)
+    header(workspace, links, job)
     main, side = st.columns([0.73, 0.27], gap="medium")
     with main:
         pad.surface("pad", _pad_spec(workspace, palette))
         run_status(workspace, job)
+        drawer("Feedback", partial(feedback_panel, workspace))
         drawer("Diagnostics", _diagnostics)
     with side, st.container(gap="xsmall"):
+        speaker_choice(workspace)
         cards(workspace, "Draw one on the plot, or type one below.")
         drawer("Add a belief by typing", partial(belief_form, workspace))
         drawer("Data", partial(data_panel, workspace))
+        drawer("Experts", partial(experts_panel, workspace))
         drawer("Axes", partial(axes_panel, workspace))
         drawer("Network", partial(network_panel, workspace))
         drawer("Sampler", partial(sampler_panel, workspace))

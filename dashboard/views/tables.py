@@ -37,7 +37,7 @@ def page(links: Callable[[], None]) -> None:
     desk.first = desk.first if desk.first < _paged(desk)[0] else 0
     channel.publish(Live(model, desk.revision, desk.tab, desk.first, palette, desk.job).parts)
 
-    header(desk, links)
+    header(desk, links, desk.job)
     main, side = st.columns([0.73, 0.27], gap="medium")
     with main:
         refusal(desk, "pad")

@@ -4,7 +4,7 @@ import io
 import json as jsonlib
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -80,6 +80,45 @@ def run(
         write(out, document + "\n")
     if predictions is not None:
         write(predictions, predictions_csv(result.posterior))
+
+
+@app.command
+def export(
+    scene: str,
+    /,
+    *,
+    to: Literal["numpyro", "pymc", "csv", "arviz", "record"],
+    out: Annotated[Path, Parameter(alias="-o")],
+) -> None:
+    """Write the prior as code of its own, the draws, or a record of the elicitation.
+
+    Parameters
+    ----------
+    scene
+        A scene file, or the name of a built-in scene.
+    to
+        numpyro or pymc for the prior as code; csv or arviz for draws; record for an HTML file.
+    out
+        The file to write.
+    """
+    from priorpad.core.scene import load
+    from priorpad.outputs import check_writable, write
+
+    loaded = load(scene)
+    check_writable({"--out": out}, scene, loaded)
+    from priorpad.dashboard import exports
+    from priorpad.terminal import compute, printable
+
+    if not exports.suits(to, loaded):
+        raise InputError(
+            f"--to {to}: that needs a network scene{' of one or two inputs' * (to == 'record')}."
+        )
+    if cause := exports.missing(to):
+        raise InputError(cause)
+    result = compute(loaded, prior_code_only=to in exports.CODE)
+    write(out, exports.FORMATS[to].make(result))
+    for warning in result.warnings:
+        print(printable(f"Warning: {warning}"), file=sys.stderr)
 
 
 @app.command

@@ -7,7 +7,9 @@ from rich.console import Console
 from rich.text import Text
 
 from priorpad.core.bnn.methods import NAMES
+from priorpad.core.bnn.model import Model
 from priorpad.core.bnn.result import Result
+from priorpad.core.bnn.words import answer_lines, influence_text
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.romc.words import answers, estimate
 from priorpad.core.run import prepare, stream
@@ -17,8 +19,13 @@ from priorpad.core.study.result import TableResult
 from priorpad.core.study.verdicts import SENTENCES
 
 
-def compute(scene: AnyScene) -> Result | SimulatorResult:
-    snapshots: Iterator[Result | SimulatorResult] = stream(prepare(scene))
+def compute(scene: AnyScene, *, prior_code_only: bool = False) -> Result | SimulatorResult:
+    """Code needs no draws but those that calibrate and check the odds."""
+    model = prepare(scene)
+    snapshots: Iterator[Result | SimulatorResult] = (
+        stream(model, lambda: "prior") if isinstance(model, Model) else stream(model)
+    )
+    has_odds = any(belief.probability and belief.imposed for belief in scene.beliefs)
     console, announced = Console(stderr=True), ""
     with console.status("compiling") as status:
         for result in snapshots:
@@ -26,6 +33,8 @@ def compute(scene: AnyScene) -> Result | SimulatorResult:
             if progress != announced and not console.is_terminal:
                 console.print(Text(progress))
             status.update(Text(announced := progress))
+            if prior_code_only and isinstance(result, Result) and (not has_odds or result.prior.done):
+                break
     return result
 
 
@@ -81,6 +90,8 @@ def report(summary: dict[str, Any]) -> str:
     lines = [f"{'Converged' if summary['converged'] else 'NOT CONVERGED'}. {first}", *rest]
     for number, belief in enumerate(summary["beliefs"], start=1):
         lines.append(f"Belief {number}{'' if belief['enabled'] else ' (off)'}: {belief['words']}")
+        if belief.get("influence"):
+            lines.append(f"  {influence_text(belief['influence'])}")
         if "verdict" in belief:
             lines.append(f"  {SENTENCES[belief['verdict']]}")
         for name in ("prior", "posterior"):
@@ -88,14 +99,21 @@ def report(summary: dict[str, Any]) -> str:
             if share is not None:
                 aside = "" if without is None else f" ({without:.0%} without beliefs)"
                 lines.append(f"  holds in {share:.0%} of {name} draws{aside}")
+    lines += [line for each in summary.get("answers", ()) for line in answer_lines(each["question"], each)]
     lines += [f"Warning: {warning}" for warning in summary["warnings"]]
-    # A name in a scene must not be able to steer the terminal.
-    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+    return "\n".join(map(printable, lines))
+
+
+def printable(line: str) -> str:
+    """A name in a scene must not be able to steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in line)
 
 
 def _sampling(found: dict[str, Any], chains: int) -> str:
     if found["method"] == "exact":
         return f"{found['draws']} exact draws"
+    if "steps" not in found and "rhat" not in found:
+        return f"{found['draws']} draws, pooled over the experts"
     if found["method"] != "hmc":
         return f"{NAMES[found['method']]}, {found['steps']:,} steps"
     return (

@@ -62,6 +62,27 @@ def test_settings_reach_the_scene_and_a_refused_one_does_not(page):
     assert (now.beliefs[0].guide, now.ranges) == ("pace", ((0, 50),))
 
 
+def test_an_interval_is_typed_and_certainty_is_explained(page):
+    control(page.selectbox, "Kind of belief").select("interval").run()
+    control(page.number_input, "At").set_value(30.0)
+    control(page.number_input, "How sure (%)").set_value(100.0)
+    control(page.button, "Add belief").click().run()
+    assert "between 0 and 1" in page.session_state["workspace"].notice.text
+    control(page.number_input, "How sure (%)").set_value(80.0)
+    control(page.button, "Add belief").click().run()
+    page.select_slider[1].set_value(0.5).run()
+    assert (scene(page).beliefs[1].at, scene(page).beliefs[1].probability) == ({"speed": 30}, 0.5)
+
+
+def test_data_can_be_hidden_and_come_back_whole(page):
+    control(page.toggle, "Hide the data until the prior is agreed").set_value(True).run()
+    assert len(page.session_state["workspace"].model.data) == 0
+    control(page.text_input, "Input name").set_value("pace")
+    control(page.button, "Apply axes").click().run()
+    control(page.toggle, "Hide the data until the prior is agreed").set_value(False).run()
+    assert len(page.session_state["workspace"].model.data) == 50 and scene(page).names == ("pace",)
+
+
 def test_rows_can_be_reapplied_and_removed(page):
     control(page.button, "Apply rows").click().run()
     assert len(scene(page).data.rows) == 50

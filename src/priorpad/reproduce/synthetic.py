@@ -119,7 +119,12 @@ def _view() -> Figure:
     return {
         "data": traces,
         "layout": layout(
-            LIGHT, **scenes, annotations=titles, showlegend=False, margin={"l": 0, "r": 90, "t": 0, "b": 0}
+            LIGHT,
+            **scenes,
+            annotations=titles,
+            showlegend=False,
+            height=460,
+            margin={"l": 0, "r": 90, "t": 0, "b": 0},
         ),
     }
 

@@ -76,6 +76,9 @@ def test_every_built_in_scene_converges_and_its_beliefs_hold(name):
     assert summary["converged"]
     assert summary["warnings"] == []
     for belief in summary["beliefs"]:
+        if belief.get("probability"):
+            assert belief["holds"]["prior"] == pytest.approx(belief["probability"], abs=0.05)
+            continue
         shares = [belief["holds"].get(name) for name in ("prior", "posterior")]
         assert min(share for share in shares if share is not None) >= 0.97
 

@@ -8,9 +8,10 @@ import priorpad
 from priorpad import InputError
 from priorpad.core.run import prepare
 from priorpad.core.scene import load_untrusted
-from tests.scenes import flat, line, plane, rises, rows
+from tests.scenes import flat, interval, line, plane, rises, rows
 
 CLASSES = {"name": "y", "type": "classification"}
+LOG = {"name": "y", "range": [1, 100], "scale": "log"}
 BAD = [
     (line(beleifs=[]), "unknown key 'beleifs'. Did you mean 'beliefs'"),
     (line(rises(strenght=1)), r"beliefs\[0\]: unknown key 'strenght'. Did you mean 'strength'"),
@@ -43,6 +44,26 @@ BAD = [
     (line(network={"hidden": [10**9]}), "1 to 256"),
     (line(network={"hidden": [256, 256]}), "limit is 60,000"),
     (line(inference={"draws": 100_001}), "100,000"),
+    (line(interval(1, 3, 3, 0.9)), "from 3 to 3 has no width"),
+    (line(interval(1, 3, 4, 1)), "between 0 and 1.*state a range"),
+    (line(interval(1, 3, 4, 0)), "between 0 and 1"),
+    (line(interval(1, 3, 4, 90)), "Write 90% as 0.9"),
+    (line(interval(11, 3, 4, 0.5)), "11 lies outside the range"),
+    (plane(interval(0, 0, 1, 0.5)), "a value for each input"),
+    (line(rises(probability=0.5, strength=3)), "not both"),
+    (line({"type": "range"}), "needs 'low', 'high' or both"),
+    (line({"type": "range", "low": 1, "guide": "x"}), "takes no 'guide'"),
+    (line({"type": "monotone"}), "needs 'guide'"),
+    (plane({"type": "convex"}), "name the input along which"),
+    (plane({"type": "near", "curve": [[0, 0], [1, 1]], "tolerance": 1}), "needs the value"),
+    (line({"type": "range", "high": 80}, output=CLASSES), "chances from 0 to 1"),
+    (line(rises(expert="Ann")), "not in .experts"),
+    (line(experts=[{"name": "A", "weight": 0}]), "weight above zero"),
+    (line(questions=["y at 3 above lots"]), r"questions\[0\]: 'lots' is not a number"),
+    (line(inputs=[{"name": "x", "range": [0, 1], "scale": "log"}]), "log axis.*above zero"),
+    (line(output=LOG, data=rows((1, 0))), "data: 'y' has a log axis"),
+    (line(interval(1, -1, 4, 0.5), output=LOG), r"beliefs\[0\]: 'y' has a log axis"),
+    (line({"type": "convex"}, data=rows((1, 1), (2, 2)), evaluation={}), "one or two numeric inputs"),
     (line(rises(epsilon=0.1)), "only the forms"),
     (line(rises({"learned": "w"})), "needs a table"),
     (line(rises({"learned": "w"}), data=rows((1, 1))), r"beliefs\[0\].guide: there is no column 'w'"),

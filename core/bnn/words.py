@@ -1,0 +1,20 @@
+"""A network run's findings in words, for the page, the terminal and the record."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+
+def answer_lines(question: str, answers: Mapping[str, Any]) -> Iterator[str]:
+    for name in [name for name in ("prior", "posterior") if name in answers]:
+        if (levels := answers[name].get("quantiles")) is None:
+            yield f"{question}: {answers[name]['probability']:.0%} in the {name}"
+        else:
+            low, lower, median, upper, high = (f"{level:.3g}" for level in levels.values())
+            yield f"{question}: {name} median {median}, half in {lower} to {upper}, 90% in {low} to {high}"
+
+
+def influence_text(influence: Mapping[str, Any]) -> str:
+    text = f"moves the posterior by {influence['shift']:.2g} (at most {influence['largest_shift']:.2g})"
+    ratio = influence["width_ratio"]
+    band = "" if ratio is None else f", and makes its band {ratio:.0%} as wide"
+    return ("the data contradict it; it " if influence["contradicted"] else "") + text + band

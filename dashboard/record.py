@@ -1,0 +1,107 @@
+"""The record of an elicitation, as one HTML file that needs no network."""
+
+import datetime
+from collections.abc import Iterable, Iterator, Sequence
+from html import escape
+from importlib.metadata import version
+from typing import Any
+
+from plotly.offline import get_plotlyjs
+
+from priorpad.assets import ROOT
+from priorpad.core.bnn.pooling import PooledResult
+from priorpad.core.bnn.result import Result
+from priorpad.core.bnn.words import answer_lines, influence_text
+from priorpad.core.scene import dumps
+
+from .channel import encode
+from .figures.sketch import sketch_figure
+from .figures.style import LIGHT
+from .figures.view import View
+from .sketching.status import figures
+
+_DRAW = """for (const source of document.querySelectorAll("script.source")) {
+  const { data, layout } = JSON.parse(source.textContent);
+  Plotly.newPlot(source.previousElementSibling, data, layout, { staticPlot: true, responsive: true });
+}"""
+
+
+def record_html(result: Result) -> str:
+    title = escape(f"Record of elicitation: {result.scene.title or result.scene.output_name}")
+    style = (ROOT / "export" / "record.css").read_text(encoding="utf-8")
+    head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>'
+    body = "\n".join(_sections(result))
+    return (
+        f'<!doctype html>\n<html lang="en"><head>{head}<style>{style}</style></head>\n'
+        f"<body><h1>{title}</h1>\n{body}\n<script>{get_plotlyjs()}</script><script>{_DRAW}</script></body></html>\n"
+    )
+
+
+def _sections(result: Result) -> Iterator[str]:
+    scene, summary = result.scene, result.summary
+    data = "The data were hidden." if scene.hides_data else f"{summary['rows']:,} data rows were used."
+    yield _element("p", scene.note or "")
+    yield _element(
+        "p", f"{datetime.date.today()} · priorpad {version('priorpad')} · seed {scene.seed}. {data}"
+    )
+    yield from (f'<p class="warning">{escape(text)}</p>' for text in summary["warnings"])
+    yield "<h2>Statements</h2>"
+    columns = ["", "Statement", "Rationale", "Stated", "Achieved", "Without beliefs", "With the data"]
+    yield _table(columns[: 6 + bool(result.posterior)], _statements(result))
+    if scene.experts:
+        yield "<h2>Experts</h2>"
+        yield _table(
+            ["Name", "Weight in the pool"],
+            ([each["name"], f"{each['weight']:.0%}"] for each in summary["experts"]),
+        )
+    for name in result.distributions:
+        view = View("prior" if name == "prior" else "posterior", "mean")
+        figure = encode(sketch_figure(result.model, result.distributions, view, LIGHT)).replace(
+            "<", "\\u003c"
+        )
+        yield f'<h2>The {name}</h2><div class="figure"></div>'
+        yield f'<script class="source" type="application/json">{figure}</script>'
+    if summary["answers"]:
+        lines = (line for each in summary["answers"] for line in answer_lines(each["question"], each))
+        yield f"<h2>Read back</h2><ul>{''.join(_element('li', line) for line in lines)}</ul>"
+    yield "<h2>Diagnostics</h2>"
+    runs = result.experts if isinstance(result, PooledResult) else {"": result}
+    rows = (
+        [f"{expert} {name}", "yes" if draws.converged else "NO", ", ".join(figures(draws))]
+        for expert, run in runs.items()
+        for name, draws in run.distributions.items()
+    )
+    yield _table(["Distribution", "Converged", "Sampler"], rows)
+    yield "<h2>The scene</h2><p>Save this as a .json file to open it in priorpad.</p>"
+    yield f'<pre id="scene">{escape(dumps(scene))}</pre>'
+
+
+def _statements(result: Result) -> Iterator[list[Any]]:
+    for number, (belief, found) in enumerate(
+        zip(result.scene.beliefs, result.summary["beliefs"], strict=True), start=1
+    ):
+        stated = (
+            f"{100 * belief.probability:.4g}%" if belief.probability else f"strength {belief.strength:,g}"
+        )
+        shares = [f"{found['holds'][name]:.0%}" for name in ("prior", "prior_without_beliefs")]
+        later = [influence_text(found["influence"]) if found["influence"] else ""] * bool(result.posterior)
+        yield [
+            number,
+            found["words"],
+            belief.note or "",
+            stated if belief.enabled else "switched off",
+            *shares,
+            *later,
+        ]
+
+
+def _table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    lines = [
+        [_element("th", name) for name in columns],
+        *([_element("td", cell) for cell in row] for row in rows),
+    ]
+    return f"<table>{''.join('<tr>' + ''.join(cells) + '</tr>' for cells in lines)}</table>"
+
+
+def _element(tag: str, text: object) -> str:
+    return f"<{tag}>{escape(str(text))}</{tag}>"

@@ -1,0 +1,109 @@
+"""The Feedback and Experts drawers."""
+
+from functools import partial
+
+import streamlit as st
+
+from priorpad.core import limits
+from priorpad.core.scene import Scene, edits
+from priorpad.core.scene.questions import example
+
+from .. import pad, state
+from ..sketching.workspace import Workspace
+from .widgets import fingerprint, refusal, row, say, slot
+
+
+def feedback_panel(workspace: Workspace) -> None:
+    scene = workspace.scene
+    key = f"questions:{fingerprint(scene.questions)}"
+
+    def ask(current: Scene) -> Scene:
+        return edits.change(
+            current, questions=[q.strip() for q in state.widget(key).splitlines() if q.strip()] or None
+        )
+
+    def hide(hidden: bool) -> None:
+        def changed(current: Scene) -> Scene:
+            return edits.update(
+                edits.update(current, "data", hidden=hidden or None), "inference", influence=True
+            )
+
+        workspace.edit(changed, "feedback")
+
+    def weigh(wanted: bool) -> None:
+        workspace.edit(lambda current: edits.update(current, "inference", influence=wanted), "feedback")
+
+    asking, answers = st.columns(2)
+    with asking, st.form(f"{key}:form", border=False):
+        tip = (
+            "One on each line. A place alone gives quantiles; add above, below or between for a probability."
+        )
+        st.text_area(
+            "Ask the prior", "\n".join(scene.questions or ()), key=key, help=tip, placeholder=example(scene)
+        )
+        refusal(workspace, key)
+        st.form_submit_button("Ask", type="primary", on_click=lambda: workspace.edit(ask, key))
+    with answers:
+        slot("answers")
+    if scene.data is not None:
+        with row(wrap=True):
+            st.toggle(
+                "Hide the data until the prior is agreed", **state.bind("hidden_data", scene.hides_data, hide)
+            )
+            asked = (
+                workspace.model.elicits if scene.inference.influence is None else scene.inference.influence
+            )
+            tip = "Fits once more without each belief. Its card then says how far it moves the posterior."
+            st.toggle("Weigh each belief against the data", help=tip, **state.bind("influence", asked, weigh))
+        refusal(workspace, "feedback")
+    pad.surface("simulated", {"label": "Data sets simulated from the prior", "height": 230})
+
+
+def experts_panel(workspace: Workspace) -> None:
+    experts = [expert.model_dump() for expert in workspace.scene.experts or ()]
+    names = {expert["name"]: expert["name"] for expert in experts}
+
+    def store(listed: list[dict[str, object]], renamed: dict[str, str]) -> None:
+        workspace.edit(lambda scene: edits.set_experts(scene, listed, renamed), "experts")
+
+    def change(index: int, key: str, value: str | float) -> None:
+        renamed = names | ({experts[index]["name"]: str(value)} if key == "name" else {})
+        store([each | {key: value} if i == index else each for i, each in enumerate(experts)], renamed)
+
+    def remove(index: int) -> None:
+        store(
+            experts[:index] + experts[index + 1 :],
+            {name: name for name in names if name != experts[index]["name"]},
+        )
+
+    def add() -> None:
+        name = next(name for letter in "ABCDEFG" if (name := f"Expert {letter}") not in names)
+        store([*experts, {"name": name}], names)
+        workspace.listen_to(name)
+
+    say(
+        "Each expert has beliefs of their own, beside those that all share. The plot shows their pool.",
+        "aside",
+    )
+    for index, expert in enumerate(experts):
+        with row(vertical_alignment="bottom"):
+            st.text_input(
+                f"Expert {index + 1}",
+                **state.bind(f"expert:{index}", expert["name"], partial(change, index, "name")),
+            )
+            weight = state.bind(f"weight:{index}", expert["weight"], partial(change, index, "weight"))
+            st.number_input(f"Weight {index + 1}", format="%g", step=1.0, width=80, **weight)
+            tip = f"Remove expert {index + 1} and their beliefs"
+            st.button(
+                "", f"leave:{index}", tip, partial(remove, index), icon=":material/delete:", type="tertiary"
+            )
+    refusal(workspace, "experts")
+    st.button("Add an expert", on_click=add, disabled=len(experts) >= limits.EXPERTS)
+
+
+def speaker_choice(workspace: Workspace) -> None:
+    if names := [expert.name for expert in workspace.scene.experts or ()]:
+        bound = state.bind(f"speaker:{fingerprint(names)}", workspace.speaker, workspace.listen_to)
+        st.selectbox(
+            "New beliefs belong to", names, None, placeholder="all experts", filter_mode=None, **bound
+        )

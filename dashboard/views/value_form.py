@@ -1,0 +1,81 @@
+"""Typing a belief about values or bends: to add one, or to change one."""
+
+import json
+from typing import Any
+
+import streamlit as st
+
+from priorpad.core.errors import InputError, at
+from priorpad.core.scene import Belief, Scene, edits, typed
+
+from .. import state
+from ..editor import AnyEditor
+from ..sketching.stating import usual
+from .belief_fields import REGION_HELP, closing_fields, closing_values, optional_number
+from .widgets import fingerprint, refusal, row
+
+_NUMBERS = {"low": "At least", "high": "At most", "value": "Value", "tolerance": "Give or take"}
+
+
+def value_form(workspace: AnyEditor, kind: str, belief: Belief | None = None) -> None:
+    scene: Scene = workspace.scene
+    now: dict[str, Any] = belief.model_dump() if belief else usual(scene, kind)
+    key = f"value_form:{fingerprint(kind, belief, scene.inputs, scene.output)}"
+    numbers = [name for name, start in usual(scene, kind).items() if name in _NUMBERS and start is not None]
+    has_region = kind not in ("interval", "near")
+
+    def submit(current: Scene) -> Scene:
+        values = {"type": kind, **closing_values(key)} | {
+            name: state.widget(f"{key}:{name}") for name in [*numbers, "along"]
+        }
+        if kind == "interval":
+            values["at"] = {name: state.widget(f"{key}:at:{name}") for name in scene.names}
+            if values["probability"] is None:
+                raise InputError("an interval needs its odds. Say how sure you are.")
+        if kind == "near":
+            with at("curve"):
+                values["curve"] = typed.read_points(state.widget(f"{key}:curve"))
+        if has_region:
+            with at("region"):
+                values["region"] = typed.read_region(state.widget(f"{key}:region"), scene.names, scene.ranges)
+        if belief is None or belief.id is None:
+            added: Scene = workspace.attributed(edits.add_belief(current, values))
+            return added
+        return edits.update_belief(current, belief.id, **values)
+
+    with st.form(key, border=False):
+        if kind == "interval":
+            middle = dict(zip(scene.names, scene.input_scaling.to_user(0.0).tolist(), strict=True))
+            for name, value in (now.get("at") or middle).items():
+                label = "At" if len(middle) == 1 else ["At, across", "At, up"][scene.names.index(name)]
+                st.number_input(label, value=float(value), format="%g", key=f"{key}:at:{name}")
+        if kind == "near":
+            st.text_input(
+                "Curve",
+                json.dumps(now["curve"]) if belief else "",
+                key=f"{key}:curve",
+                placeholder="[[0, 0], [100, 40]]",
+            )
+        if not numbers and len(scene.names) == 2:
+            st.selectbox(
+                "Along",
+                scene.names,
+                scene.names.index(now.get("along") or scene.names[0]),
+                key=f"{key}:along",
+            )
+        with row():
+            tip = "A chance from 0 to 1." if scene.classifies else "In the output's units."
+            for name in numbers:
+                optional_number(
+                    _NUMBERS[name], now.get(name), f"{key}:{name}", tip, "open" if kind == "range" else ""
+                )
+        if has_region:
+            region = typed.region_text(belief.region if belief else None)
+            st.text_input("Region", region, key=f"{key}:region", help=REGION_HELP, placeholder="everywhere")
+        closing_fields(key, scene, belief, now.get("probability"))
+        refusal(workspace, key)
+        st.form_submit_button(
+            "Change belief" if belief else "Add belief",
+            type="primary",
+            on_click=lambda: workspace.edit(submit, key),
+        )

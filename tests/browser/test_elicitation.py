@@ -1,0 +1,71 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.test_visits import upload
+from tests.scenes import line
+
+
+def test_values_are_drawn_on_log_axes_read_back_and_taken_away(visitor):
+    page = visitor.page
+    axes = {
+        "inputs": [{"name": "x", "range": [1, 100], "scale": "log"}],
+        "output": {"name": "y", "range": [1, 1000], "scale": "log"},
+    }
+    visitor.button("Open").click()
+    with visitor.edit():
+        upload(
+            visitor,
+            "A saved scene",
+            "a.json",
+            json.dumps(line(**axes, questions=["y at 10 between 10 and 30"])),
+        )
+    page.keyboard.press("Escape")
+    # The driver takes places as the axes hold them: here, as powers of ten.
+    visitor.tool("range")
+    with visitor.edit():
+        visitor.drag((0, 0), (2, 2))
+    visitor.tool("interval")
+    with visitor.edit():
+        visitor.drag((0.5, 1), (0.5, np.log10(30)))
+    visitor.tool("select")
+    with visitor.edit():
+        visitor.drag((0.5, 1.2), (1, 1.2))
+    visitor.wait_until_settled()
+    ceiling, stated = visitor.saved_scene()["beliefs"]
+    assert "low" not in ceiling and ceiling["high"] == pytest.approx(100, rel=0.03)
+    assert [stated["at"]["x"], stated["low"], stated["high"]] == pytest.approx([10, 10, 30], rel=0.03)
+    assert np.mean(visitor.curves("prior")[1].max(axis=1) < 110) > 0.95
+    expect(page.locator('[data-slot="holds-1"]')).to_contain_text("of the prior")
+    visitor.button("Export").click()
+    with page.expect_download() as download:
+        visitor.button("A record").click()
+    page.keyboard.press("Escape")
+    visitor.drawer("Feedback")
+    expect(page.locator('[data-slot="answers"]')).to_contain_text("% in the prior", timeout=30_000)
+    expect(page.locator('[data-surface="simulated"] .point')).to_have_count(120, timeout=30_000)
+    record = visitor.context.new_page()
+    record.set_content(Path(download.value.path()).read_text(encoding="utf-8"))
+    expect(record.locator(".figure .infolayer")).to_contain_text("not above")
+
+
+def test_strokes_belong_to_the_expert_who_is_speaking(visitor):
+    visitor.example("Blank pad")
+    visitor.drawer("Experts")
+    (left, right), (bottom, _) = visitor.page.evaluate(
+        "(() => { const l = document.querySelector('.pp-graph').layout; return [l.xaxis.range, l.yaxis.range]; })()"
+    )
+    for tool in ("rises", "falls"):
+        with visitor.edit():
+            visitor.button("Add an expert").click()
+        visitor.tool(tool)
+        with visitor.edit():
+            visitor.drag((left, bottom), (right, bottom))
+    visitor.wait_until_settled()
+    assert [claim[:11] for claim in visitor.claims] == ["1. Expert A", "2. Expert B"]
+    curves = visitor.curves("prior")[1]
+    assert np.mean(curves[:, -1] > curves[:, 0]) == 0.5
+    expect(visitor.page.locator(".pp-pad .legend")).to_contain_text("Expert B")

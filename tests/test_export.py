@@ -1,0 +1,173 @@
+"""What is taken away works without priorpad, and says the same."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+from html.parser import HTMLParser
+
+import arviz
+import jax
+import numpy as np
+import pandas as pd
+import pytest
+from numpyro.infer import MCMC, NUTS
+from numpyro.infer.util import log_density
+
+import priorpad
+from priorpad.core.bnn.result import Result
+from priorpad.core.export.code import prior_code
+from priorpad.core.export.draws import draws_csv, draws_netcdf
+from priorpad.core.run import prepare, stream
+from priorpad.dashboard.record import record_html
+from tests.monte_carlo import SIGMAS, chain_mean, z_scores
+from tests.scenes import builtin, flat, interval, line, plane, rises, rows
+
+HOSTILE = '=x"""\'\n</script><b>$y \\ coding: rot13\u2028import os'
+GENTLE = line(
+    rises(strength=30, note=HOSTILE),
+    interval(3, 2, 5, 0.8),
+    output={"name": HOSTILE, "range": [0, 10], "unit": HOSTILE},
+    network={"hidden": [8]},
+    title=HOSTILE,
+    inference={"draws": 2_000},
+)
+EVERYTHING = {
+    "line": line(
+        rises(span=[1, 4], probability=0.8),
+        flat(span=[8, 10]),
+        rises("-x", [5, 7], form="push"),
+        {"type": "range", "high": 8},
+        {"type": "concave", "probability": 0.3},
+        {"type": "near", "curve": [[1, 2], [9, 7]], "tolerance": 2},
+        interval(3, 2, 5, 0.8),
+        inputs=[{"name": "x", "range": [1, 10], "scale": "log"}],
+        output={"name": "y", "range": [1, 10], "scale": "log"},
+        network={"hidden": [5, 4], "activation": "softplus"},
+    ),
+    "plane": plane(
+        flat("x*y"),
+        {"type": "convex", "along": "y", "region": {"where": "x^2 + y^2 > 0.3"}},
+        {"type": "range", "low": 0.2},
+        output={"name": "z", "type": "classification"},
+        network={"hidden": [6], "activation": "rbf", "units": "raw"},
+    ),
+}
+
+
+def loaded(code):
+    assert "import priorpad" not in code
+    exec(compile(code.encode(), "exported.py", "exec"), namespace := {"__name__": "exported"})
+    assert "os" not in namespace
+    return namespace
+
+
+@pytest.fixture(scope="module")
+def gentle():
+    return priorpad.run(GENTLE)
+
+
+@pytest.mark.parametrize("library", ["numpyro", "pymc"])
+@pytest.mark.parametrize("name", EVERYTHING)
+def test_exported_code_has_our_log_density_and_function(name, library, monkeypatch):
+    model = prepare(EVERYTHING[name])
+    monkeypatch.setattr(Result, "tilt", lambda self, index: model.first_tilts.get(index))
+    exported, x = loaded(prior_code(next(stream(model)), library)), model.probes[::5]
+    positions = np.random.default_rng(0).normal(size=(3, model.architecture.size)).astype(np.float32)
+    target = model.target(beliefs=True, data=False)
+    ours = [float(jax.jit(target.density)(position, target.arguments, 0.0)[0]) for position in positions]
+    if library == "numpyro":
+        found = [log_density(exported["model"], (x,), {}, {"f_weights": position}) for position in positions]
+        theirs, values = [each[0] for each in found], [each[1]["f"]["value"] for each in found]
+    else:
+        built = exported["model"](x)
+        evaluate = built.compile_fn(
+            [built.logp(), *built.replace_rvs_by_values([built["f"]])], mode="FAST_COMPILE"
+        )
+        theirs, values = zip(
+            *(evaluate({"f_weights": position.astype(float)}) for position in positions), strict=True
+        )
+    constant = model.architecture.size * np.log(2 * np.pi) / 2
+    np.testing.assert_allclose(np.array(theirs) + constant, ours, rtol=2e-3, atol=0.02)
+    np.testing.assert_allclose(values, model.functions(positions).predict(x), rtol=1e-4, atol=1e-4)
+
+
+def test_numpyros_own_sampler_gives_our_bands(gentle):
+    x = np.array([0.0, 3, 6, 10])
+    sampler = MCMC(
+        NUTS(loaded(prior_code(gentle, "numpyro"))["model"]),
+        num_warmup=300,
+        num_samples=500,
+        num_chains=4,
+        chain_method="vectorized",
+        progress_bar=False,
+    )
+    sampler.run(jax.random.key(0), x)
+    ours, theirs = gentle.prior.predict(x), np.asarray(sampler.get_samples()["f"])
+    levels = np.percentile(ours, [5, 50, 95], axis=0)
+    below = [np.hstack([draws < level for level in levels]).astype(float) for draws in (ours, theirs)]
+    assert z_scores(chain_mean(below[0], 8), chain_mean(below[1], 4)).max() < SIGMAS
+
+
+@pytest.mark.parametrize("library", ["numpyro", "pymc"])
+def test_the_command_writes_a_file_that_runs_as_an_example(library, tmp_path):
+    beliefs = [
+        {"type": "range", "low": low, "high": low + 3, "strength": 30, "expert": name}
+        for name, low in [("A", 1), (HOSTILE, 6)]
+    ]
+    scene = line(*beliefs, network={"hidden": [3]}, experts=[{"name": "A"}, {"name": HOSTILE}])
+    (tmp_path / "scene.json").write_text(json.dumps(scene))
+    subprocess.run(
+        [sys.executable, "-m", "priorpad", "export", "scene.json", "--to", library, "-o", "mine.py"],
+        cwd=tmp_path,
+        check=True,
+    )
+    # Without a C compiler's wait, which the example does not need.
+    quick = os.environ | {"PYTENSOR_FLAGS": f"mode=JAX,cxx=,base_compiledir={tmp_path}"}
+    printed = subprocess.check_output([sys.executable, "mine.py"], cwd=tmp_path, text=True, env=quick)
+    low, _, high = np.array(printed.splitlines()[2].rpartition("[")[2].strip("] ").split(), dtype=float)
+    assert 0 < low < 3 and 7 < high < 10
+
+
+def test_draws_open_in_pandas_and_arviz(gentle, tmp_path):
+    table = pd.read_csv(io.StringIO(draws_csv(gentle)))
+    assert table.columns[-1] == "'" + HOSTILE
+    np.testing.assert_allclose(table[table.x == 3].iloc[:, -1], gentle.prior.predict([3])[:, 0], rtol=1e-6)
+    (tmp_path / "draws.nc").write_bytes(draws_netcdf(priorpad.run(line(data=rows((1, 2), (5, 5))))))
+    opened = arviz.from_netcdf(tmp_path / "draws.nc")
+    assert opened["posterior"]["y"].shape == opened["prior"]["y"].shape == (8, 100, 101)
+    assert float(arviz.rhat(opened)["y"].max()) < 1.05 and float(opened["constant_data"]["x"][30]) == 3
+
+
+def test_weighted_samples_open_in_pandas_and_arviz(tmp_path):
+    result = priorpad.run(builtin("gaussian_2d"))
+    table, name = pd.read_csv(io.StringIO(draws_csv(result))), result.scene.parameter_names[0]
+    assert table[name] @ table.weight == pytest.approx(result.posterior.mean[0])
+    (tmp_path / "draws.nc").write_bytes(draws_netcdf(result))
+    opened = arviz.from_netcdf(tmp_path / "draws.nc")
+    assert float(opened["posterior"][name].mean()) == pytest.approx(
+        -0.449, abs=SIGMAS * 0.934 * np.sqrt(2 / result.ess)
+    )
+    assert float(opened["weighted_samples"]["weight"].sum()) == pytest.approx(1)
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts = [], {}
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        assert not {"src", "href"} & dict(attributes).keys()
+
+    def handle_data(self, text):
+        self.texts.setdefault(self.tags[-1] if self.tags else "", []).append(text)
+
+
+def test_the_record_has_the_statements_as_text_and_the_scene(gentle):
+    page = Page(record_html(gentle))
+    assert "b" not in page.tags and page.tags.count("script") == 3
+    assert {HOSTILE, "80%", f"{gentle.share('prior', 1):.0%}"} <= set(page.texts["td"])
+    assert priorpad.load(json.loads(page.texts["pre"][0])) == gentle.scene
