@@ -9,7 +9,7 @@ run: $(VENV)/.ready
 	$(BIN)/priorpad serve $(ARGS)
 
 test: $(VENV)/.ready-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.ready-dev
 	$(BIN)/ruff check

@@ -11,6 +11,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_compile_cache(tmp_path_factory):
-    """Shared with the servers that tests start, and kept out of the user's own cache."""
-    os.environ["PRIORPAD_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+    """Shared by the workers and the servers that tests start, and kept out of the user's own cache."""
+    own = tmp_path_factory.getbasetemp()
+    os.environ["PRIORPAD_CACHE_DIR"] = str(
+        (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
+    )
     os.environ["PRIORPAD_DATA_DIR"] = str(DATA)  # so that no test downloads anything

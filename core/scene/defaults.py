@@ -14,7 +14,7 @@ _UNGUIDED_STRENGTH = {
     "range": (100_000.0, 300_000.0),
     "interval": (1.0, 1.0),
     "near": (6.0, 6.0),
-    **dict.fromkeys(("convex", "concave"), (1_000.0, 1_000.0)),
+    **dict.fromkeys(("convex", "concave"), (1_000.0, 3_000.0)),
 }
 LOG_ODDS_RANGE = (-6.0, 6.0)
 # Past this many rows a table can afford a wider prior, and MAP needs one not to underfit.

@@ -10,7 +10,6 @@ from priorpad.core.formula import spell
 from priorpad.core.scene import Belief, Scene, Shape, edits, region_parts, written
 
 from ..sheet import SHORTEST, Sheet, length, require_width, steadied
-from . import shapes
 
 # In scaled units, where an axis is 2 long.
 _SNAP = 0.03
@@ -74,4 +73,9 @@ def region(scene: Scene, kind: str, path: Floats, belief: Belief | None, *, add:
     if belief is None:
         raise InputError("A region confines a belief. Draw a stroke or type a guide first.")
     part = Sheet.of(scene).enclosure(scene.names, kind, path)
-    return shapes.set_region(scene, belief, [*(written(belief.region) if add else []), part])
+    return set_region(scene, belief, [*(written(belief.region) if add else []), part])
+
+
+def set_region(scene: Scene, belief: Belief, parts: list[Any]) -> Scene:
+    assert belief.id is not None
+    return edits.update_belief(scene, belief.id, region=parts[0] if len(parts) == 1 else parts or None)

@@ -12,6 +12,7 @@ from priorpad.core.scene import Belief, Scene, Shape, edits, region_parts, writt
 
 from ..sheet import Sheet, box
 from . import stating
+from .drawing import set_region
 
 GUIDE = "guide"
 
@@ -52,11 +53,6 @@ def delete(scene: Scene, belief: Belief, part: str | int) -> Scene:
     if part == GUIDE or (not rest and (len(scene.inputs) == 1 or not belief.guided)):
         return edits.remove_belief(scene, belief.id)
     return set_region(scene, belief, rest)
-
-
-def set_region(scene: Scene, belief: Belief, parts: list[Any]) -> Scene:
-    assert belief.id is not None
-    return edits.update_belief(scene, belief.id, region=parts[0] if len(parts) == 1 else parts or None)
 
 
 def _find(belief: Belief, scene: Scene, part: str | int) -> tuple[str, Any]:

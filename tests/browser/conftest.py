@@ -2,8 +2,11 @@ import os
 from urllib.parse import urlsplit
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.browser.driver import Visitor, chromium, find_chromium, serving
+
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="package")

@@ -45,19 +45,18 @@ def test_values_are_drawn_on_log_axes_read_back_and_taken_away(visitor):
         visitor.button("A record").click()
     page.keyboard.press("Escape")
     visitor.drawer("Feedback")
-    expect(page.locator('[data-slot="answers"]')).to_contain_text("% in the prior", timeout=30_000)
-    expect(page.locator('[data-surface="simulated"] .point')).to_have_count(120, timeout=30_000)
+    expect(page.locator('[data-slot="answers"]')).to_contain_text("% in the prior")
+    expect(page.locator('[data-surface="simulated"] .point')).to_have_count(120)
     record = visitor.context.new_page()
     record.set_content(Path(download.value.path()).read_text(encoding="utf-8"))
     expect(record.locator(".figure .infolayer")).to_contain_text("not above")
 
 
 def test_strokes_belong_to_the_expert_who_is_speaking(visitor):
-    visitor.example("Blank pad")
+    visitor.example("Blank pad, one input")
     visitor.drawer("Experts")
-    (left, right), (bottom, _) = visitor.page.evaluate(
-        "(() => { const l = document.querySelector('.pp-graph').layout; return [l.xaxis.range, l.yaxis.range]; })()"
-    )
+    axes = visitor.saved_scene()
+    (left, right), (bottom, _) = axes["inputs"][0]["range"], axes["output"]["range"]
     for tool in ("rises", "falls"):
         with visitor.edit():
             visitor.button("Add an expert").click()

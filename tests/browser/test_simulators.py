@@ -92,7 +92,7 @@ def test_each_kind_of_scene_opens_on_its_own_page_and_both_are_kept(visit):
         expect(visitor.page.locator(".pp-warning")).to_contain_text("Plain OMC")
         visitor.button("Open").click()
         upload(visitor, "A saved scene", "a.json", json.dumps(line(title="Mine")))
-        expect(visitor.page.locator(".pp-subtitle")).to_have_text("Mine", timeout=30_000)
+        expect(visitor.page.locator(".pp-subtitle")).to_have_text("Mine")
         visitor.wait_for_samples(1)
         with visitor.edit():
             visitor.drag((2, 5), (6, 5))

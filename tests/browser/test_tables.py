@@ -30,12 +30,12 @@ def test_a_messy_upload_is_fitted_and_its_saved_scene_gives_the_same_numbers(vis
     upload(
         visitor, "Upload a table", "t.csv", "Trial 4\n\n" + frame.to_csv(sep=";", decimal=",", index=False)
     )
-    expect(page.locator(".pp-warning")).to_contain_text("day or the month first", timeout=60_000)
+    expect(page.locator(".pp-warning")).to_contain_text("day or the month first")
     visitor.button("Fit these columns").click()
-    expect(page.locator(".pp-refusal")).to_contain_text("column 'day'", timeout=60_000)
+    expect(page.locator(".pp-refusal")).to_contain_text("column 'day'")
     page.get_by_role("combobox", name="Dates").click()
     page.get_by_role("option", name="day first").click()
-    expect(page.locator(".pp-warning")).to_have_count(0, timeout=60_000)
+    expect(page.locator(".pp-warning")).to_have_count(0)
     visitor.button("Fit these columns").click()
     visitor.wait_for_samples(1)
     visitor.drawer("Add a belief by typing")
@@ -62,10 +62,10 @@ def test_a_sweep_can_be_cancelled_and_started_again(visit, server):
         page.get_by_text("Run the sweep").click()
     expect(page.locator(".pp-status")).to_contain_text(re.compile("sweeping · [1-9] of 18"), timeout=120_000)
     visitor.button("Cancel").click()
-    expect(page.locator(".pp-status")).to_have_text("cancelled", timeout=30_000)
+    expect(page.locator(".pp-status")).to_have_text("cancelled")
     assert visitor.trace("median", "y")[0] < 6
     visitor.button("Fit again").click()
-    expect(page.locator(".pp-status")).to_contain_text("fitting", timeout=30_000)
+    expect(page.locator(".pp-status")).to_contain_text("fitting")
 
 
 def test_the_pad_shows_a_push_and_fits_by_map(visitor):
@@ -79,5 +79,5 @@ def test_the_pad_shows_a_push_and_fits_by_map(visitor):
     visitor.drag((-0.5, -0.5))
     visitor.page.wait_for_function("document.querySelector('.pp-graph')._fullData.at(-1).x[0] < -0.4")
     assert np.diff(visitor.trace("push", "x")) == pytest.approx(0.3 / np.sqrt(2), abs=0.01)
-    expect(visitor.page.locator(".pp-pad .infolayer")).to_contain_text("effect +", timeout=60_000)
+    expect(visitor.page.locator(".pp-pad .infolayer")).to_contain_text("effect +")
     expect(visitor.page.locator(".pp-status")).to_contain_text("MAP")

@@ -42,11 +42,11 @@ def test_a_typed_belief_is_added_and_a_bad_one_keeps_its_text(page):
 
 def test_a_card_changes_its_belief_and_follows_an_undo(page):
     page.select_slider[0].set_value(30.0).run()
-    page.toggle[0].set_value(False).run()
+    control(page.toggle, "Belief 1 is on").set_value(False).run()
     assert (scene(page).beliefs[0].strength, scene(page).beliefs[0].enabled) == (30, False)
     control(page.button, "Undo").click().run()
     control(page.button, "Undo").click().run()
-    assert (page.select_slider[0].value, page.toggle[0].value) == (1_000, True)
+    assert (page.select_slider[0].value, control(page.toggle, "Belief 1 is on").value) == (1_000, True)
 
 
 def test_settings_reach_the_scene_and_a_refused_one_does_not(page):

@@ -157,7 +157,9 @@ def test_hidden_data_are_not_used_and_shown_data_name_the_belief_they_contradict
     shown = priorpad.run(scene | {"data": data})
     np.testing.assert_array_equal(shown.prior.predict(GRID), hidden.prior.predict(GRID))
     first, second = (belief["influence"] for belief in shown.summary["beliefs"])
-    assert not first["contradicted"] and first["shift"] < 0.3 and second["largest_shift"] > 1.5
+    assert not first["contradicted"] and first["shift"] < 0.3
+    # Left alone, the posterior follows the data to 8.
+    assert second["largest_shift"] == pytest.approx(8 - np.median(shown.posterior.predict([8])), abs=0.3)
     assert shown.warnings == ["The data contradict belief 2: y stays below 6."]
     assert shown.summary["answers"][0]["posterior"]["quantiles"]["50%"] == pytest.approx(
         np.median(shown.posterior.predict([8]))
