@@ -23,6 +23,8 @@ if __name__ == "__main__":
         shoot(visitor, "sketch-1d.png")
         visitor.example("Penguins")
         shoot(visitor, "sketch-2d.png")
+        visitor.example("dose response")
+        shoot(visitor, "elicitation.png")
         visitor = Visitor(browser, f"{server.url}/simulators")
         shoot(visitor, "simulators.png")
         visitor = Visitor(browser, f"{server.url}/tables")

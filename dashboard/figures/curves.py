@@ -33,7 +33,9 @@ def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette:
         if name in draws:
             behind = view.show == "both" and name == "prior"
             faded = {"opacity": 1 if draws[name].model is model else 0.3}
-            traces += [trace | faded for trace in _distribution(name, draws[name], x, palette, behind)]
+            layers = list(_distribution(name, draws[name], x, palette, behind))
+            layers += [] if behind else _experts(draws[name], x, palette)
+            traces += [trace | faded for trace in layers]
     shapes, labels = [], []
     for number, field in enumerate(model.fields, start=1):
         for shape, label in _spans(model, field, number, palette):
@@ -64,8 +66,6 @@ def _distribution(name: str, draws: Draws, x: Floats, palette: Palette, behind: 
     colour = palette.prior if name == "prior" else palette.posterior
     values = draws.functions.subset(2_000 if draws.done else 256).predict(x)
     values = expit(values) if draws.model.scene.classifies else values
-    if not behind:
-        yield from _experts(draws, x, palette)
     if draws.method == "map":
         yield line(x, values[0], colour, 3.2, "best fit (MAP)", meta=f"{name} draws")
         return
@@ -84,10 +84,8 @@ def _distribution(name: str, draws: Draws, x: Floats, palette: Palette, behind: 
 def _experts(draws: Draws, x: Floats, palette: Palette) -> Iterator[Trace]:
     for own, name, colour, dash in expert_styles(draws, palette):
         low, median, high = np.quantile(as_stated(own, x[:, None], 800), [0.05, 0.5, 0.95], axis=0)
-        yield line(
-            *joined(np.column_stack([x, end]) for end in (low, high)), colour, 1.5, dash=dash, zorder=1
-        )
-        yield line(x, median, colour, 3, name, dash=dash, meta="expert", zorder=1)
+        yield line(*joined(np.column_stack([x, end]) for end in (low, high)), colour, 1.5, dash=dash)
+        yield line(x, median, colour, 3, name, dash=dash, meta="expert")
 
 
 def _spans(model: Model, field: Field, number: int, palette: Palette) -> Iterator[tuple[Any, Any]]:

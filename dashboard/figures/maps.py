@@ -119,13 +119,6 @@ def map_layers(
     if scene.output.scale == "log" and layer != "uncertainty":
         marked = scene.output_scaling.to_user(np.linspace(-1, 1, 5))
         bar |= {"tickvals": np.log(marked).tolist(), "ticktext": [f"{value:.2g}" for value in marked]}
-    for own, name, colour, dash in expert_styles(draws, palette):
-        middle = contours(
-            ticks,
-            _surfaces(own, ticks, 64).mean(axis=0),
-            0 if scene.classifies else scene.output_scaling.centre[0],
-        )
-        yield line(*joined(middle), colour, 3, f"{name}: mean at the scale's middle", dash=dash, zorder=1)
     place = {"x": ticks[0], "y": ticks[1], "colorbar": bar, "meta": "map"}
     mean = surfaces.mean(axis=0)
     if layer == "uncertainty":
@@ -151,6 +144,13 @@ def map_layers(
         yield line(*joined(contours(ticks, mean, 0)), palette.boundary, 3, name)
     elif layer != "uncertainty":
         yield line(*joined(_level_lines(ticks, mean, 9)), tint(palette.ink, 0.3), 1, "lines of equal value")
+    for own, name, colour, dash in expert_styles(draws, palette):
+        middle = contours(
+            ticks,
+            _surfaces(own, ticks, 64).mean(axis=0),
+            0 if scene.classifies else scene.output_scaling.centre[0],
+        )
+        yield line(*joined(middle), colour, 3, f"{name}: mean at the scale's middle", dash=dash)
 
 
 def _level_lines(ticks: list[Floats], surface: Floats, count: int) -> list[Floats]:

@@ -77,12 +77,9 @@ def _holds(result: Result | None, index: int, shown: str) -> Line:
         return Line("counting…", "holds")
     belief = result.scene.beliefs[index]
     if belief.probability and belief.imposed:
-        achieved = result.share("prior", index)
-        text = (
-            "finding its strength…"
-            if result.tilt(index) is None and not result.prior.done
-            else f"holds in {achieved:.0%} of the prior"
-        )
+        if result.tilt(index) is None and not result.prior.done:
+            return Line("finding its strength…", "holds")
+        text = f"holds in {result.share('prior', index) or 0:.0%} of the prior"
         return Line(text + f", and {share:.0%} with the data" * (shown == "posterior"), "holds")
     text, without = f"holds in {share:.0%} of draws", result.share(f"{shown}_without_beliefs", index)
     if not result.scene.beliefs[index].imposed:
