@@ -31,7 +31,7 @@ FORMATS = {
 
 def suits(name: str, scene: AnyScene) -> bool:
     if name == "record":
-        return isinstance(scene, Scene) and scene.sketchable
+        return isinstance(scene, Scene) and scene.sketchable and not scene.tabular
     return isinstance(scene, Scene) or name not in CODE
 
 

@@ -3,9 +3,12 @@
 import numpy as np
 
 from ..arrays import Floats
+from ..inference.diagnostics import LEAST_ESS
 from ..inference.kernel import Target
 from ..inference.tilting import Tilting
 from .model import Model
+
+_CHECK_ERROR = 0.015
 
 
 class Calibration:
@@ -15,6 +18,14 @@ class Calibration:
         self._target = model.target(beliefs=True, data=False)
         # Chasing odds that cannot be had would only tear the prior apart.
         self.tilts: dict[int, float] | None = model.first_tilts if model.impossible else None
+
+    @property
+    def wanted_ess(self) -> float:
+        """Even odds take the most draws to check."""
+        return max(
+            LEAST_ESS,
+            *((odds := clause.odds or 0) * (1 - odds) / _CHECK_ERROR**2 for clause in self._clauses),
+        )
 
     def steer(self, positions: Floats) -> tuple[Target, bool]:
         if self.tilts is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 from time import perf_counter
 from typing import TypeAlias
@@ -46,8 +47,10 @@ def fit(model: Model, focus: Focus) -> Iterator[Result]:
     while True:
         tilts = latest["prior"].tilts if "prior" in latest else None
         if calibrating and tilts is not None:
-            calibrating, seconds["calibration"] = False, seconds["prior"]
-            workers |= {"posterior": worker(model, "posterior", model.method, tilts)} if has_data else {}
+            calibrating, seconds["calibration"] = False, seconds.get("prior", 0.0)
+            if has_data:
+                workers["posterior"] = worker(model, "posterior", model.method, tilts)
+                latest["posterior"] = replace(latest["posterior"], phase="tuning")
         yield Result(model, free, dict(latest), late_prior, {**seconds, "total": perf_counter() - started})
         unfinished = [name for name in workers if not latest[name].done]
         if calibrating and "posterior" in unfinished and latest["posterior"].phase != "starting":

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..inference import descent, hmc
+from ..inference.diagnostics import LEAST_ESS
 from .calibration import Calibration
 from .density import MinibatchCost, Terms
 from .draws import Draws
@@ -66,7 +67,11 @@ def worker(
         rng.standard_normal((inference.chains, model.architecture.size), dtype=np.float32),
         observe,
         hmc.Settings(
-            inference.draws, inference.target_acceptance, inference.leapfrog_steps, inference.max_iterations
+            inference.draws,
+            inference.target_acceptance,
+            inference.leapfrog_steps,
+            inference.max_iterations,
+            calibration.wanted_ess if calibration else LEAST_ESS,
         ),
         rng,
         calibration.steer if calibration else None,

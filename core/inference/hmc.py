@@ -37,6 +37,7 @@ class Settings:
     target_acceptance: float = 0.8
     leapfrog_steps: int | None = None
     max_iterations: int | None = None
+    wanted_ess: float = LEAST_ESS  # to go on for, where the budget allows
 
 
 class Sampler:
@@ -128,15 +129,16 @@ class Sampler:
             self.trace.add(step, self._observe(step.positions))
             if left == 0 or len(self.trace) >= next_check:
                 self.diagnostics = found = self.trace.diagnose()
-                if left == 0 or (found.converged and len(self.trace) >= self._keep):
+                enough = found.converged and found.ess >= self._settings.wanted_ess
+                if left == 0 or (enough and len(self.trace) >= self._keep):
                     return
                 if found.divergent >= DIVERGENT_LIMIT and left >= max(self._keep, 2 * len(self.trace)):
                     # More of the same would not cure divergences: take smaller steps and start afresh.
                     self.step_size *= 0.7
                     self.trace, self.diagnostics, next_check = Trace(self._keep), None, _FIRST_CHECK
                 else:
-                    growth = np.clip(LEAST_ESS / max(found.ess, 1), 1.15, 1.5)
-                    next_check = self._keep if found.converged else int(growth * len(self.trace))
+                    growth = np.clip(self._settings.wanted_ess / max(found.ess, 1), 1.15, 1.5)
+                    next_check = self._keep if enough else int(growth * len(self.trace))
             yield
 
     def _full_move(self) -> Move:

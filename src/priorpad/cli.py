@@ -110,9 +110,7 @@ def export(
     from priorpad.terminal import compute, printable
 
     if not exports.suits(to, loaded):
-        raise InputError(
-            f"--to {to}: that needs a network scene{' of one or two inputs' * (to == 'record')}."
-        )
+        raise InputError(f"--to {to}: that needs a network scene{' of the sketch page' * (to == 'record')}.")
     if cause := exports.missing(to):
         raise InputError(cause)
     result = compute(loaded, prior_code_only=to in exports.CODE)

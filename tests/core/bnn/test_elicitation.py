@@ -136,6 +136,15 @@ def test_statements_that_cannot_hold_together_are_named(beliefs, named):
     assert [text[: len(named or "")] for text in prepare(line(*beliefs)).warnings] == [named] * bool(named)
 
 
+def test_a_conflict_still_gives_draws_and_one_message():
+    result = priorpad.run(
+        line(
+            interval(5, 1, 4, 0.6), interval(5, 5, 8, 0.6), data=rows((1, 5)), inference={"influence": False}
+        )
+    )
+    assert result.converged and [text[:24] for text in result.warnings] == ["Beliefs 1 and 2 conflict"]
+
+
 def test_odds_that_another_belief_forces_up_are_reported():
     [warning] = priorpad.run(line({"type": "range", "low": 4, "high": 6}, interval(5, 3, 7, 0.5))).warnings
     assert "Belief 2 holds in 100%" in warning and "belief(s) 1" in warning

@@ -90,4 +90,4 @@ def test_a_guide_that_cannot_be_followed_is_reported():
 
 def test_a_belief_that_the_data_contradict_is_reported():
     scene = priorpad.load("cars").to_dict() | {"beliefs": [rises("-speed")]}
-    assert any("pull against the data" in text for text in priorpad.run(scene).summary["warnings"])
+    assert any("data contradict belief 1" in text for text in priorpad.run(scene).summary["warnings"])
