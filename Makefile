@@ -33,5 +33,5 @@ $(VENV)/.ready: requirements.txt pyproject.toml
 	touch $@
 
 $(VENV)/.ready-dev: $(VENV)/.ready
-	$(BIN)/python -m pip install --quiet --no-compile -r requirements.txt -e ".[dev]"
+	$(BIN)/python -m pip install --quiet -r requirements.txt -e ".[dev]"
 	touch $@

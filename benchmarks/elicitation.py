@@ -28,6 +28,7 @@ def main() -> None:
         visitor = Visitor(browser, server.url)
         visitor.tool("range")
         for _ in range(REPEATS):
+            visitor.wait_until_settled()
             strokes.append(pen_to_paint(visitor, [(300, 60), (400, 100)], "prior draws", curves_stay_high))
             for button in ("Undo", "New seed"):
                 with visitor.edit():

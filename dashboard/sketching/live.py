@@ -38,8 +38,11 @@ class Live:
     def parts(self) -> dict[str, Part]:
         lines = texts(self.model, self.job, self.view.main)
         draws = self._draws()
+        stale = all(each.model is not self.model for each in draws.values())
         parts = {
-            "pad": Part((self.model, self.view, self.palette, draws), lambda: self._pad(draws)),
+            "pad": Part(
+                (self.model, self.view, self.palette, draws), lambda: self._pad(draws), interim=stale
+            ),
             "texts": Part(lines, lambda: lines),
         }
         if self.with_traces and (main := draws.get(self.view.main)):

@@ -26,6 +26,8 @@ def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
     """By the name of the slot on the page that each goes into."""
     finished, result = job.finished, job.latest
     status = _status(job, result, shown)
+    # Counting would hold up the first frames after a stroke.
+    counted = result if result and (job.paused or not _just_begun(result.distributions.get(shown))) else None
     return {
         "status": [status._replace(style=f"status {status.style}{'' if finished else ' active'}")],
         "warnings": [Line(text, "warning") for text in (result.warnings if result else model.warnings)],
@@ -36,12 +38,22 @@ def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
         "answers": [
             Line(line)
             for text in model.scene.questions or ()
-            for line in (answer_lines(text, result.ask(text)) if result else ())
+            for line in (answer_lines(text, counted.ask(text)) if counted else ())
         ],
         **{
-            f"holds-{i}": [_holds(result, i, shown), *_influence(result, i)] for i in range(len(model.fields))
+            f"holds-{i}": [_holds(counted, i, shown), *_influence(counted, i)]
+            for i in range(len(model.fields))
         },
     }
+
+
+def _just_begun(draws: Draws | None) -> bool:
+    return (
+        draws is not None
+        and draws.method == "hmc"
+        and not (draws.done or draws.pooled)
+        and len(draws.iterations) < 4
+    )
 
 
 def _influence(result: Result | None, index: int) -> list[Line]:
