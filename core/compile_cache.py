@@ -2,11 +2,11 @@
 
 import os
 from functools import cache
-from pathlib import Path
 
 import jax
 from jax.experimental.compilation_cache import compilation_cache
-from platformdirs import user_cache_path
+
+from .cache_folder import cache_folder
 
 
 @cache
@@ -14,7 +14,7 @@ def enable() -> None:
     """A cache that the program has chosen for JAX is left as it is, and an unwritable one is done without."""
     if jax.config.values["jax_compilation_cache_dir"]:
         return
-    folder = Path(os.environ.get("PRIORPAD_CACHE_DIR") or user_cache_path("priorpad")) / "jax"
+    folder = cache_folder("jax")
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from platformdirs import user_cache_path
 
 from priorpad.assets import ROOT
 
+from ..cache_folder import cache_folder
 from ..errors import InputError, quote, suggest
 from .table import Table, read_table
 
@@ -61,7 +61,7 @@ def _locate(name: str, folder: Path | None) -> Path:
         return folder / name
     import pooch  # slow to load, and seldom needed
 
-    cached = Path(os.environ.get("PRIORPAD_CACHE_DIR") or user_cache_path("priorpad")) / "data"
+    cached = cache_folder("data")
     try:
         download = pooch.HTTPDownloader(timeout=20)
         return Path(pooch.retrieve(address + name, checksum, name, cached, downloader=download))

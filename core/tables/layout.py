@@ -17,7 +17,7 @@ from ..arrays import Floats
 from ..errors import InputError, quote
 from .column import MISSING
 
-DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+DELIMITERS = "\t;|,"  # the rarest first
 _HEAD, _CHUNK, _FOOT = 60, 20_000, 10
 _VALUE = re.compile(r"[-+−(]?[$€£]?\s*[0-9.,][0-9\s.,'/:eET+-]*[%$€£)]?")
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average)\s*:?", re.IGNORECASE)
