@@ -1,6 +1,10 @@
 """How much input is accepted. docs/scene.md states the same figures."""
 
 FILE_BYTES = 200_000_000
+# A packed scene may unpack to this size, or to this many times its own.
+UNPACKED_BYTES, UNPACKED_RATIO = 2_000_000, 100
+LESSON_STEPS = 40
+PANELS = 9
 FORMULA_LENGTH = 500
 FORMULA_DEPTH = 40
 NAME_LENGTH = 80

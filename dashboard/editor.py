@@ -4,11 +4,15 @@ import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeAlias, TypeVar
+from functools import cache
+from typing import Any, Generic, TypeAlias, TypeVar, cast
 
 from priorpad.core.errors import InputError
 from priorpad.core.scene import Belief, edits
 from priorpad.core.scene.edits import Edited
+from priorpad.core.scene.look import Look
+
+from .sharing import model_of
 
 UNDO_STEPS = 100
 
@@ -24,18 +28,29 @@ class Notice:
 
 
 class Editor(Generic[Edited, Prepared]):
-    """`model` is the scene, checked and ready to run."""
+    """`model` is the scene, checked and ready to run. The view is kept apart, as it needs no new run."""
 
-    def __init__(self, scene: Edited, prepare: Callable[[Edited], Prepared]) -> None:
-        self.scene = edits.self_contained(scene)
-        self.model = prepare(self.scene)
+    def __init__(self, scene: Edited) -> None:
+        self.scene = _viewless(scene)
+        self.model: Prepared = model_of(self.scene)
         self.revision = 0
         self.selected: str | None = None
         self.notice: Notice | None = None
-        self._prepare = prepare
         self._past: deque[Edited] = deque(maxlen=UNDO_STEPS)
         self._future: list[Edited] = []
         self._drag: object = None
+        self._take_view(scene.view or Look())
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        """The keys of the scene's `view`, with None for a default."""
+        return {}
+
+    @property
+    def document(self) -> Edited:
+        """The scene as it is saved and shared: with its view."""
+        look = Look(**self.choices)
+        return cast(Edited, self.scene.model_copy(update={"view": None if look == Look() else look}))
 
     @property
     def can_undo(self) -> bool:
@@ -76,9 +91,16 @@ class Editor(Generic[Edited, Prepared]):
         self.notice = Notice(text[:1].upper() + text[1:], origin)
 
     def open(self, read: Callable[[], Edited], origin: str = "pad") -> None:
-        self.edit(lambda _: edits.self_contained(read()), origin)
+        read = cache(read)
+        self.edit(lambda _: _viewless(read()), origin)
         if self.notice is None:
-            self._reset_view()
+            self._take_view(read().view or Look())
+
+    def remember(self, earlier: Edited) -> None:
+        """Let Undo lead back to a scene."""
+        if (scene := _viewless(earlier)) != self.scene:
+            model_of(scene)
+            self._past.appendleft(scene)
 
     def undo(self) -> None:
         if self._past:
@@ -90,15 +112,19 @@ class Editor(Generic[Edited, Prepared]):
             self._past.append(self.scene)
             self._become(self._future.pop())
 
-    def _reset_view(self) -> None:
+    def _take_view(self, look: Look) -> None:
         self.selected = None
 
     def _become(self, scene: Edited) -> None:
-        self.model, self.scene = self._prepare(scene), scene
+        self.model, self.scene = model_of(scene), scene
         self.revision += 1
         self.notice = self._drag = None
         if self.belief(self.selected) is None:
             self.selected = None
+
+
+def _viewless(scene: Edited) -> Edited:
+    return edits.self_contained(cast(Edited, scene.model_copy(update={"view": None})))
 
 
 AnyEditor: TypeAlias = Editor[Any, Any]

@@ -1,96 +1,93 @@
-"""Background runs. A visitor has at most one, and a newer scene retires the older run."""
+"""A visitor's hold on the runs that are on their screen. A newer scene lets go of the older run."""
 
-import logging
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from time import monotonic
 from typing import Any, Generic, TypeVar
+
+from priorpad.core.bnn.fit import Focus
+from priorpad.core.run import stream
+
+from .runs import Run, Runs, Start
 
 Snapshot = TypeVar("Snapshot")
 
-_LOG = logging.getLogger(__name__)
+_NOTICEABLE_WAIT = 0.5
+_SERVER = Runs()
 
 
 class Job(Generic[Snapshot]):
-    """Goes through a stream of snapshots on a thread of its own, and stops or pauses between them."""
+    """Paused or retired, it holds its snapshot, while the run may go on for others."""
 
     def __init__(
-        self,
-        start: Callable[[], Iterable[Snapshot]],
-        on_change: Callable[[], None],
-        after: "Job[Any] | None" = None,
+        self, subject: object, start: Start, on_change: Callable[[], None], runs: Runs = _SERVER
     ) -> None:
-        self.latest: Snapshot | None = None
-        self.finished = self.failed = self.retired = False
-        self._on_change, self._after = on_change, after
-        self._may_run = threading.Event()
-        self._may_run.set()
-        self._thread = threading.Thread(target=self._work, args=(start,), name="priorpad-run", daemon=True)
-        self._thread.start()
+        self.on_change = on_change
+        self.focus: Focus = lambda: "posterior"
+        self.retired = False
+        self._held: tuple[Snapshot | None] | None = None
+        self._runs, self._run = runs, runs.watch(self, subject, start)
+
+    @property
+    def latest(self) -> Snapshot | None:
+        return self._held[0] if self._held else self._run.latest
+
+    @property
+    def finished(self) -> bool:
+        return self.retired or (self._held is None and self._run.ended.is_set())
+
+    @property
+    def failed(self) -> bool:
+        return self._run.failed
 
     @property
     def paused(self) -> bool:
-        return not (self.finished or self._may_run.is_set())
+        return self._held is not None and not self.retired
+
+    @property
+    def queued(self) -> bool:
+        """Whether it has been waiting for other runs."""
+        since = self._run.queued_since
+        return since is not None and self._held is None and monotonic() - since > _NOTICEABLE_WAIT
 
     def toggle_pause(self) -> None:
-        if self._may_run.is_set() and not self.retired:
-            self._may_run.clear()
-        else:
-            self._may_run.set()
+        if not self.finished:
+            self._held = None if self._held else (self._run.latest,)
+            self._run.stirred.set()
 
     def retire(self) -> None:
-        self.retired = not self.finished
-        self._may_run.set()
+        if not self.finished:
+            self.retired, self._held = True, (self.latest,)
+        self._runs.leave(self, self._run)
 
     def wait(self, timeout: float | None = None) -> None:
-        self._thread.join(timeout)
-
-    def _work(self, start: Callable[[], Iterable[Snapshot]]) -> None:
-        if self._after is not None:
-            self._after.wait()
-            self._after = None
-        try:
-            for snapshot in () if self.retired else start():
-                self.latest = snapshot
-                self._on_change()
-                self._may_run.wait()
-                if self.retired:
-                    return
-        except Exception:
-            if not self.retired:
-                self.failed = True
-                _LOG.exception("A run failed")
-        finally:
-            self.finished = True
-            self._on_change()
+        self._run.ended.wait(timeout)
 
 
 class Runner:
-    """Keeps one job running, on the newest thing it was given to follow."""
+    """Keeps jobs going on the models that it was last given, and on no others."""
 
     def __init__(self) -> None:
-        self._subject: object = None
-        self._job: Job[Any] | None = None
-        self._retired: Job[Any] | None = None
-        # The last of each kind, so that coming back to a page computes nothing again.
+        self._jobs: dict[object, Job[Any]] = {}
+        # The last of each kind, so that coming back to a page computes nothing again, however large.
         self._finished: dict[type, tuple[object, Job[Any]]] = {}
 
-    def follow(
-        self, subject: object, start: Callable[[], Iterable[Snapshot]], on_change: Callable[[], None]
-    ) -> Job[Snapshot]:
-        if self._job is not None and self._job.finished and not self._job.retired:
-            self._finished[type(self._subject)] = self._subject, self._job
-        known, job = self._finished.get(type(subject), (None, None))
-        if job is not None and known is subject:
-            if job is not self._job:
-                self.stop()
-            return job
-        if self._job is None or self._subject is not subject or self._job.retired:
-            self.stop()
-            # The last run may still be in a long iteration or a compilation. The new one starts beside it
-            # but waits for the one before, so that quick edits cannot pile up threads.
-            self._subject, self._job, self._retired = subject, Job(start, on_change, self._retired), self._job
-        return self._job
+    def follow(self, models: Sequence[Any], on_change: Callable[[], None]) -> list[Job[Any]]:
+        for model, job in self._jobs.items():
+            if job.finished and not job.retired:
+                self._finished[type(model)] = model, job
+        before = dict(self._finished.values()) | {m: job for m, job in self._jobs.items() if not job.retired}
+        now = {model: before.get(model) or Job(model, _start, on_change) for model in dict.fromkeys(models)}
+        for model in self._jobs.keys() - now.keys():
+            self._jobs[model].retire()
+        self._jobs = now
+        return [now[model] for model in models]
 
     def stop(self) -> None:
-        if self._job is not None:
-            self._job.retire()
+        self.follow([], lambda: None)
+
+
+def _start(run: Run) -> Any:
+    def focus() -> Any:
+        return next((job.focus() for job in list(run.watchers)), "posterior")
+
+    return stream(run.subject, focus)  # type: ignore[call-overload]

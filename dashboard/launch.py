@@ -18,9 +18,7 @@ def settings() -> dict[str, Any]:
 
 def launch(scene: str | None, *, port: int | None, host: str, open_browser: bool) -> None:
     _check_address(host, port)
-    from priorpad.core.run import prepare
-
-    opening = None if scene is None else prepare(scene).scene
+    opening = None if scene is None else _opened(scene)
     config = settings() | {"server.address": host, "server.headless": not open_browser}
     if port is not None:
         config["server.port"] = port
@@ -34,6 +32,23 @@ def launch(scene: str | None, *, port: int | None, host: str, open_browser: bool
     if opening is not None:
         state.open_on(opening)
     app.run(config=config)
+
+
+def _opened(source: str) -> Any:
+    """Checked now, so that bad input is refused at the command line."""
+    from priorpad.core.scene import edits, load
+    from priorpad.core.scene.files import parse_json
+    from priorpad.core.scene.packing import is_figure
+    from priorpad.core.tables import read_bytes
+
+    from .lessons import is_lesson
+    from .visit import Visit, read_file
+
+    content = read_bytes(Path(source)) if Path(source).is_file() else b"{}"
+    is_scene = not (is_figure(content) or is_lesson(parse_json(content)))
+    opened = edits.self_contained(load(source)) if is_scene else read_file(content)
+    Visit().open(opened)
+    return opened
 
 
 def _check_address(host: str, port: int | None) -> None:

@@ -1,8 +1,23 @@
 """Which page a scene belongs on."""
 
+from typing import Any
+
 from priorpad.core import limits
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.data import Evaluation
+
+from .editor import AnyEditor
+from .simulating.bench import Bench
+from .sketching.workspace import Workspace
+from .tabling.desk import Desk
+
+EDITORS: dict[str, Any] = {"sketch": Workspace, "simulators": Bench, "tables": Desk}
+
+
+def editor_for(scene: AnyScene) -> AnyEditor:
+    page, scene = placed(scene)
+    editor: AnyEditor = EDITORS[page](scene)
+    return editor
 
 
 def placed(scene: AnyScene) -> tuple[str, AnyScene]:

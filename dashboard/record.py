@@ -6,35 +6,21 @@ from html import escape
 from importlib.metadata import version
 from typing import Any
 
-from plotly.offline import get_plotlyjs
-
-from priorpad.assets import ROOT
 from priorpad.core.bnn.pooling import PooledResult
 from priorpad.core.bnn.result import Result
 from priorpad.core.bnn.words import answer_lines, influence_text
 from priorpad.core.scene import dumps
 
-from .channel import encode
 from .figures.sketch import sketch_figure
 from .figures.style import LIGHT
 from .figures.view import View
+from .offline import figure_html, page_html
 from .sketching.status import figures
-
-_DRAW = """for (const source of document.querySelectorAll("script.source")) {
-  const { data, layout } = JSON.parse(source.textContent);
-  Plotly.newPlot(source.previousElementSibling, data, layout, { staticPlot: true, responsive: true });
-}"""
 
 
 def record_html(result: Result) -> str:
-    title = escape(f"Record of elicitation: {result.scene.title or result.scene.output_name}")
-    style = (ROOT / "export" / "record.css").read_text(encoding="utf-8")
-    head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>'
-    body = "\n".join(_sections(result))
-    return (
-        f'<!doctype html>\n<html lang="en"><head>{head}<style>{style}</style></head>\n'
-        f"<body><h1>{title}</h1>\n{body}\n<script>{get_plotlyjs()}</script><script>{_DRAW}</script></body></html>\n"
-    )
+    title = f"Record of elicitation: {result.scene.title or result.scene.output_name}"
+    return page_html(title, "\n".join([_element("h1", title), *_sections(result)]))
 
 
 def _sections(result: Result) -> Iterator[str]:
@@ -56,11 +42,8 @@ def _sections(result: Result) -> Iterator[str]:
         )
     for name in result.distributions:
         view = View("prior" if name == "prior" else "posterior", "mean")
-        figure = encode(sketch_figure(result.model, result.distributions, view, LIGHT)).replace(
-            "<", "\\u003c"
-        )
-        yield f'<h2>The {name}</h2><div class="figure"></div>'
-        yield f'<script class="source" type="application/json">{figure}</script>'
+        yield f"<h2>The {name}</h2>"
+        yield figure_html(sketch_figure(result.model, result.distributions, view, LIGHT))
     if summary["answers"]:
         lines = (line for each in summary["answers"] for line in answer_lines(each["question"], each))
         yield f"<h2>Read back</h2><ul>{''.join(_element('li', line) for line in lines)}</ul>"

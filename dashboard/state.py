@@ -1,63 +1,54 @@
-"""The only owner of session state. Nothing here is shared between visitors but the opening scene."""
+"""The only owner of session state. Nothing here is shared between visitors but what they open on."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import streamlit as st
 
-from priorpad.core.scene import AnyScene, load
-
 from .channel import Channel
-from .editor import AnyEditor, Notice
 from .jobs import Runner
-from .placing import placed
+from .links import Links
 from .simulating.bench import Bench
 from .sketching.workspace import Workspace
 from .tabling.desk import Desk
+from .visit import Opened, Visit
 
 Kept = TypeVar("Kept")
 
-_opening: dict[str, AnyScene] = {}
+_opening: list[Opened] = []
 
 
-def open_on(scene: AnyScene) -> None:
-    """Choose the scene that every new visitor starts from."""
-    _opening.clear()
-    _opening.update([placed(scene)])
+def open_on(opened: Opened) -> None:
+    """Choose what every new visitor starts from."""
+    _opening[:] = [opened]
+
+
+def visit() -> Visit:
+    return kept("visit", _new_visit)
+
+
+def links() -> Links:
+    return kept("links", lambda: Links(visit()))
 
 
 def workspace() -> Workspace:
-    return kept("workspace", lambda: Workspace(_first_scene("sketch", "cars")))
+    return cast(Workspace, visit().editor("sketch"))
 
 
 def bench() -> Bench:
-    return kept("bench", lambda: Bench(_first_scene("simulators", "flat-1d")))
+    return cast(Bench, visit().editor("simulators"))
 
 
 def desk() -> Desk:
-    return kept("desk", lambda: Desk(_first_scene("tables", "concrete")))
+    return cast(Desk, visit().editor("tables"))
 
 
-def open_scene(scene: AnyScene, origin: str) -> Notice | None:
-    """Open it on its own page, and go there unless it is refused."""
-    page, scene = placed(scene)
-    editors: dict[str, Callable[[], AnyEditor]] = {"sketch": workspace, "simulators": bench, "tables": desk}
-    editor = editors[page]()
-    editor.open(lambda: scene, origin)
-    refused, editor.notice = editor.notice, None
-    st.session_state["go_to"] = None if refused else page
-    return refused
-
-
-def destination() -> str | None:
-    """The page to show now, if a scene has just been opened."""
-    wanted: str | None = kept("go_to", lambda: next(iter(_opening), None))
-    st.session_state["go_to"] = None
-    return wanted
-
-
-def _first_scene(page: str, builtin: str) -> Any:
-    return _opening.get(page) or load(builtin)
+def _new_visit() -> Visit:
+    begun = Visit()
+    for opened in _opening:
+        begun.open(opened)
+        begun.usual[begun.page] = begun.editor(begun.page).document
+    return begun
 
 
 def channel() -> Channel:

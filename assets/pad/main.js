@@ -1,11 +1,11 @@
 // The entry point that dashboard/pad.py mounts. Surfaces outlive Streamlit's own elements,
 // so a remount loses neither the picture nor an unsent stroke.
 import { Dial } from "./dial.js";
+import { Keeper } from "./keeper.js";
 import { Live } from "./live.js";
 import { Pad } from "./pad.js";
 import { Plot, loadPlotly } from "./plot.js";
 import { setTexts } from "./slots.js";
-import { Watcher } from "./watcher.js";
 
 const plots = new Map();
 const pads = new Map();
@@ -22,13 +22,13 @@ const live = new Live({
   },
   onLost: () => setTexts({ status: [["no connection to the server; trying again", "status bad", ""]] }, { keep: true }),
   // The server stops a run when the connection drops, and any event starts it again.
-  onReturn: () => pads.forEach((pad) => pad.root.isConnected && pad.post?.({ type: "wake" })),
+  onReturn: () => pads.get("keeper").post({ type: "wake" }),
 });
 
 export function surface({ data, parentElement, setStateValue }, plotlyUrl) {
   loadPlotly(plotlyUrl);
   const plot = plotFor(data.key);
-  const Handler = data.tools ? Pad : data.dial ? Dial : data.theme && Watcher;
+  const Handler = data.tools ? Pad : data.dial ? Dial : data.key === "keeper" && Keeper;
   if (Handler && !pads.has(data.key)) pads.set(data.key, new Handler(plot));
   const pad = pads.get(data.key);
   const root = pad ? pad.root : plot.root;

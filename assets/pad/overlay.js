@@ -19,12 +19,6 @@ export class Overlay {
     return { accent: read("primary"), paper: read("background") };
   }
 
-  // Colours can be written in many ways, and a canvas normalises them all to #rrggbb.
-  get dark() {
-    this.#context.fillStyle = this.colours.paper || "#fff";
-    return parseInt(this.#context.fillStyle.slice(3, 5), 16) < 128;
-  }
-
   paint({ inks, shape, point, handles, cursor }) {
     const [context, scale] = [this.#context, window.devicePixelRatio];
     const [width, height] = [this.canvas.clientWidth, this.canvas.clientHeight].map((n) => Math.round(n * scale));

@@ -7,7 +7,6 @@ import { Outbox } from "./outbox.js";
 import { Overlay } from "./overlay.js";
 import { HANDLE_REACH, deleteButtonOf, handleAt, inPixels, pointAt, shapeAt } from "./picking.js";
 import { Toolbar } from "./toolbar.js";
-import { THEME_CHECK_MS } from "./watcher.js";
 
 export class Pad {
   #plot;
@@ -45,7 +44,6 @@ export class Pad {
     listenToPointer(this, this.#overlay.canvas, plot);
     listenToSteering(this, this.#overlay.canvas, plot);
     listenToShortcuts(this);
-    setInterval(() => this.#reportTheme(), THEME_CHECK_MS);
   }
 
   get pressed() {
@@ -62,7 +60,7 @@ export class Pad {
     }
     this.#overlay.canvas.setAttribute("aria-label", `${spec.label}. ${KEYS}`);
     this.toolbar.update(spec);
-    this.#reportTheme();
+    this.root.dataset.tools = spec.usable;
     this.#refresh();
   }
 
@@ -73,6 +71,7 @@ export class Pad {
   }
 
   press(pixel, shift) {
+    if (!this.#spec.usable) return;
     const [plot, tool, { accent }] = [this.#plot, this.toolbar.tool, this.#overlay.colours];
     const selecting = tool.gesture === "select";
     const selected = selecting && this.#selectedShape;
@@ -163,16 +162,10 @@ export class Pad {
     return pointAt(pixel, this.#spec.points, this.#plot) || shapeAt(pixel, this.#shapes) ? "move" : "default";
   }
 
-  #reportTheme() {
-    if (!this.root.isConnected || this.#outbox.waiting) return;
-    const { dark } = this.#overlay;
-    if (dark !== this.#spec.dark) this.post({ type: "theme", dark });
-  }
-
   #refresh() {
     const { notice, sentence } = this.#spec;
     const refused = Boolean(notice) && !this.#dismissed;
-    const hint = refused ? notice : this.cursor ? KEYS : (sentence ?? this.toolbar.tool.hint);
+    const hint = refused ? notice : this.cursor ? KEYS : (sentence ?? (this.#spec.usable ? this.toolbar.tool.hint : ""));
     if (this.#hint.textContent !== hint) this.#hint.textContent = hint;
     this.#hint.classList.toggle("pp-refused", refused);
     this.#hint.classList.toggle("pp-sentence", hint === sentence);

@@ -1,5 +1,6 @@
 // A Plotly figure that always draws the newest frame, and the way between its pixels and its units.
 import { element } from "./dom.js";
+import { fitted } from "./fitting.js";
 
 const CONFIG = { staticPlot: true, displayModeBar: false, showSendToCloud: false, typesetMath: false };
 let loading;
@@ -33,7 +34,7 @@ export class Plot {
     this.#frame = frame;
     const Plotly = await loading;
     if (frame !== this.#frame || !this.root.clientWidth) return;
-    const { figure, marks = {} } = frame;
+    const [figure, marks] = [fitted(frame.figure, this.root), frame.marks ?? {}];
     const size = { width: this.root.clientWidth, height: this.root.clientHeight };
     await Plotly.react(this.graph, figure.data, { ...figure.layout, ...size }, CONFIG);
     Object.assign(this.root.dataset, marks);

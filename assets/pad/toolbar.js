@@ -47,7 +47,7 @@ export class Toolbar {
       for (const button of this.#controls[index].children) {
         button.setAttribute("aria-pressed", button.textContent === value);
         button.disabled = button.textContent in unavailable;
-        button.title = unavailable[button.textContent] ?? "";
+        button.title = unavailable[button.textContent] ?? this.#controls[index].title;
       }
     });
   }
@@ -93,12 +93,12 @@ export class Toolbar {
     return [button, this.#input];
   }
 
-  #switchControl({ name, label, options }) {
+  #switchControl({ name, label, options, tip }) {
     const buttons = options.map((value) => {
       const button = element("button", { type: "button", "data-option": value }, value);
       button.onclick = () => this.#onSwitch(name, value);
       return button;
     });
-    return element("div", { class: "pp-group", role: "group", "aria-label": label }, ...buttons);
+    return element("div", { class: "pp-group", role: "group", "aria-label": label, title: tip }, ...buttons);
   }
 }

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..arrays import Floats
 from ..inference.descent import Approximation
@@ -88,6 +89,17 @@ class Draws:
         For classification the values are the log-odds of the second class.
         """
         return self.functions.predict(x)
+
+    def predictive(self, x: Any, levels: list[float]) -> Floats:
+        """Quantiles of a regression's new observations, as (levels, points)."""
+        scene, rng = self.model.scene, np.random.default_rng(0)
+        functions = self.functions.subset(_MANY if self.done else _FEW)
+        values = scene.output_scaling.unbent(functions.predict(x))
+        sizes = scene.output.noise or self.model.noise_draws(functions if self.has_data else None, rng)
+        # The same evenly spread noise at every point, so that the band is smooth.
+        noise = np.resize(sizes, _MANY) * ndtri(rng.permutation(_MANY) / _MANY + 0.5 / _MANY)
+        found = np.quantile(values[np.arange(_MANY) % len(values)] + noise[:, None], levels, axis=0)
+        return np.asarray(np.exp(np.minimum(found, 200)) if scene.output.scale == "log" else found)
 
     def simulate(self, x: Any) -> Floats:
         """A data set at x for each draw, as (draws, points): with noise, or for classification 0 or 1."""

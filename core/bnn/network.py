@@ -41,12 +41,14 @@ class Architecture:
     def value(self, weights: Array, x: Array) -> Array:
         """f at x (inputs, points) -> (points,)."""
         *layers, last = self._layers(weights)
-        features = ACTIVATIONS[self.activation][0](self._preactivations(layers, x)[-1])
+        features = ACTIVATIONS[self.activation][0](self._preactivations(layers, x)[-1]) if layers else x
         return _product(last[:-1].T, features)[0] + last[-1]
 
     def gradient(self, weights: Array, x: Array) -> Array:
         """∇f at x (inputs, points) -> (inputs, points)."""
         *layers, last = self._layers(weights)
+        if not layers:
+            return jnp.broadcast_to(last[:-1], x.shape)
         slopes = [ACTIVATIONS[self.activation][1](z) for z in self._preactivations(layers, x)]
         back = _product(layers[-1][:-1] * last[:-1].T, slopes[-1])
         for layer, slope in zip(layers[-2::-1], slopes[-2::-1], strict=True):

@@ -59,6 +59,18 @@ class Result:
         return all(draws.done for draws in self.distributions.values())
 
     @property
+    def showable(self) -> bool:
+        return all(draws.ready for draws in self.distributions.values())
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        weights = sum(
+            each.nbytes for draws in (self.free, *self.fitted.values()) for each in draws.iterations
+        )
+        return 2 * weights + 50 * self.model.data.table.size * len(self.scene.features)
+
+    @property
     def converged(self) -> bool:
         return all(draws.converged for draws in self.distributions.values())
 

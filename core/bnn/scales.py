@@ -25,6 +25,8 @@ def weight_scales(architecture: Architecture, wiggle: float, input_power: float,
 
     `input_power` is the mean of ‖x‖². An input spread evenly over [−1, 1] adds 1/3 to it.
     """
+    if not architecture.hidden:  # a straight line, or a plane
+        return spread * _layer(architecture.inputs + 1, 1, OUTPUT_SD**2 / (2 * input_power), OUTPUT_SD**2 / 2)
     activation = architecture.activation
     first, deeper = _FIRST_SD[activation][min(architecture.inputs, 2) - 1] * wiggle, _DEEPER_SD[activation]
     (rows, columns), *rest = architecture.shapes

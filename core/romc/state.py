@@ -52,6 +52,16 @@ class State:
         return np.concatenate([batch.distance for batch in self.batches])
 
     @property
+    def showable(self) -> bool:
+        return bool(self.groups)
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        parts: list[object] = [*self.batches, *self.groups, *(group.boxes for group in self.groups)]
+        return 2 * sum(getattr(value, "nbytes", 0) for part in parts for value in vars(part).values())
+
+    @property
     def total_weight(self) -> float:
         return float(self._joined("weights").sum())
 

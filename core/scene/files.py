@@ -9,9 +9,10 @@ from typing import Any, TypeAlias
 
 from priorpad.assets import ROOT
 
-from ..errors import InputError, quote, suggest
+from ..errors import InputError, at, quote, suggest
 from ..tables import decode, read_bytes
 from .data import Data
+from .packing import is_figure, stamped
 from .resolve import resolve
 from .resolve_simulator import resolve_simulator
 from .schema import FORMAT_VERSION, Scene
@@ -36,7 +37,9 @@ def load(source: SceneSource) -> AnyScene:
     folder = Path.cwd()
     if isinstance(source, str | os.PathLike):
         path = _locate(os.fspath(source))
-        source, folder = _parse_json(read_bytes(path)), path.parent
+        if is_figure(content := read_bytes(path)):
+            return load_untrusted(content)
+        source, folder = parse_json(content), path.parent
     scene = source if isinstance(source, AnyScene) else _validate(source)
     if isinstance(scene, SimulatorScene):
         return resolve_simulator(scene)
@@ -47,16 +50,28 @@ def load(source: SceneSource) -> AnyScene:
 
 
 def load_untrusted(source: bytes | Mapping[str, Any]) -> AnyScene:
-    """A resolved scene from a visitor. It cannot name a file on the server."""
-    scene = _validate(_parse_json(source) if isinstance(source, bytes) else source)
+    """A resolved scene from a visitor, or a figure's first. It cannot name a file on the server."""
+    if isinstance(source, bytes):
+        source = carried(source)["panels"][0]["scene"] if is_figure(source) else parse_json(source)
+    scene = _validate(source)
     if isinstance(scene, SimulatorScene):
         return resolve_simulator(scene)
     if scene.data is not None and scene.data.file is not None:
         raise InputError(
-            "data.file: a scene opened on the page cannot name a file. "
+            "data.file: a scene from the page, a link or a figure cannot name a file. "
             "Upload the table itself, or start the page with `priorpad serve SCENE`."
         )
     return resolve(scene)
+
+
+def carried(figure: bytes) -> dict[str, Any]:
+    """What an exported figure holds: its `style`, and its `panels`, each with a `scene`."""
+    with at("the figure"):
+        document = parse_json(stamped(figure))
+        match document:
+            case {"panels": [{"scene": dict()}, *_]}:
+                return document
+        raise InputError("what it carries has no panel with a scene.")
 
 
 def dumps(scene: AnyScene) -> str:
@@ -96,13 +111,15 @@ def _validate(document: Any) -> AnyScene:
                 f"up to version {FORMAT_VERSION}. Upgrade priorpad to open it."
             )
         kind = document.get("kind", "simulator" if "simulator" in document else "network")
+        if kind == "lesson":
+            raise InputError("kind: this is a lesson, not a scene. `priorpad serve` opens it.")
         if not isinstance(kind, str) or kind not in _KINDS:
             raise InputError(f"kind: {quote(kind)} is not available. {suggest(str(kind), _KINDS)}")
         return validate(_KINDS[kind], document)
     return validate(Scene, document)
 
 
-def _parse_json(content: bytes) -> Any:
+def parse_json(content: bytes) -> dict[str, Any]:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key, value in pairs:

@@ -9,6 +9,7 @@ from ..tables.column import Kind
 from .beliefs import Belief
 from .data import Data, Evaluation
 from .fields import Cell, Name, Note, Number, Part, ShortText, Span, Whole, within
+from .look import Look
 from .scaling import Scaling
 
 FORMAT_VERSION = 1
@@ -60,7 +61,7 @@ class Output(Part):
 
 class Network(Part):
     hidden: Annotated[
-        tuple[Annotated[Whole, within(1, limits.WIDTH)], ...], Field(min_length=1, max_length=limits.LAYERS)
+        tuple[Annotated[Whole, within(1, limits.WIDTH)], ...], Field(max_length=limits.LAYERS)
     ] = (50,)
     activation: Activation | None = None
     wiggle: Annotated[Number, within(0.1, 5)] = 1.0
@@ -94,6 +95,7 @@ class Document(Part):
     title: ShortText | None = None
     note: Note | None = None
     seed: Seed = 0
+    view: Look | None = None
 
     @field_validator("priorpad")
     @classmethod

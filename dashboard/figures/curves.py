@@ -15,7 +15,20 @@ from priorpad.core.bnn.model import Model
 
 from .experts import expert_styles
 from .push_marks import push_marks
-from .style import Figure, Palette, Trace, axis, caption, joined, layout, line, plain, scene_axis, tint
+from .style import (
+    Figure,
+    Palette,
+    Trace,
+    axis,
+    caption,
+    joined,
+    layout,
+    line,
+    of_beliefs,
+    plain,
+    scene_axis,
+    tint,
+)
 from .value_marks import CHANCE_RANGE, value_marks
 from .view import View
 
@@ -34,16 +47,17 @@ def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette:
             behind = view.show == "both" and name == "prior"
             faded = {"opacity": 1 if draws[name].model is model else 0.3}
             layers = list(_distribution(name, draws[name], x, palette, behind))
+            layers += _new_data(name, draws[name], x, palette) if view.band == "data" and not behind else []
             layers += [] if behind else _experts(draws[name], x, palette)
             traces += [trace | faded for trace in layers]
-    shapes, labels = [], []
+    shapes, labels, guides = [], [], []
     for number, field in enumerate(model.fields, start=1):
         for shape, label in _spans(model, field, number, palette):
             shapes.append(shape)
             labels.append(label)
         if field.belief.guide_curve is not None:
             colour = tint(palette.ink, 0.8 if field.belief.enabled else 0.25)
-            traces.append(line(*joined([np.array(field.belief.guide_curve)]), colour, 2.5, dash="dot"))
+            guides.append(line(*joined([np.array(field.belief.guide_curve)]), colour, 2.5, dash="dot"))
     if len(model.data):
         marker = {"color": palette.ink, "size": 8, "line": {"color": palette.paper, "width": 1}}
         points = {"x": model.data.x[:, 0], "y": model.data.y, "marker": marker}
@@ -55,7 +69,8 @@ def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette:
     x_axis = scene_axis(palette, scene.inputs[0])
     marks, notes = push_marks(model, draws.get(view.main), view, palette)
     stated, captions = value_marks(model, palette)
-    traces, labels = traces + stated + marks, labels + captions + notes
+    labels += captions + notes
+    traces += of_beliefs(guides + stated + marks, shapes, labels)
     return {
         "data": traces,
         "layout": layout(palette, xaxis=x_axis, yaxis=y_axis, shapes=shapes, annotations=labels),
@@ -79,6 +94,15 @@ def _distribution(name: str, draws: Draws, x: Floats, palette: Palette, behind: 
             *outline, colour, 0, "middle 90%", fill="toself", fillcolor=tint(colour, 0.07 if behind else 0.12)
         )
         yield line(x, median, colour, 3.2, "median", dash="dash" if name == "prior" else "solid")
+
+
+def _new_data(name: str, draws: Draws, x: Floats, palette: Palette) -> Iterator[Trace]:
+    """The predictive distribution: the function's doubt and the noise together."""
+    if draws.model.scene.classifies:
+        return
+    colour, (low, high) = getattr(palette, name), draws.predictive(x, [0.05, 0.95])
+    outline, wash = (np.r_[x, x[::-1]], np.r_[low, high[::-1]]), tint(colour, 0.06)
+    yield line(*outline, colour, 1.5, "90% of new data", dash="dot", fill="toself", fillcolor=wash)
 
 
 def _experts(draws: Draws, x: Floats, palette: Palette) -> Iterator[Trace]:

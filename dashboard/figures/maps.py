@@ -9,6 +9,7 @@ from scipy.special import expit
 from priorpad.core.arrays import Floats
 from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
+from priorpad.core.scene.look import MapLayer
 
 from .experts import expert_styles
 from .map_beliefs import belief_marks, contours
@@ -17,17 +18,19 @@ from .style import (
     Figure,
     Palette,
     Trace,
+    axis,
     axis_title,
     caption,
     colour_scale,
     joined,
     layout,
     line,
+    of_beliefs,
     plain,
     scene_axis,
     tint,
 )
-from .view import MapLayer, View
+from .view import View
 
 _GRID = 40
 _BOUNDARIES = 24
@@ -55,9 +58,14 @@ def maps_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: P
     marks, labels = belief_marks(model, palette)
     pushed, notes = push_marks(model, draws.get(view.main), view, palette)
     x_axis, y_axis = (scene_axis(palette, given, showgrid=False) for given in scene.inputs)
-    hidden = {"visible": False, "fixedrange": True, "range": [-0.5, _GALLERY * (_GRID + _GALLERY_GAP) - 3.5]}
+    hidden = axis(palette, "", [-0.5, _GALLERY * (_GRID + _GALLERY_GAP) - 3.5], visible=False)
     return {
-        "data": [*traces, *marks, *data_marks(model, palette), *pushed],
+        "data": [
+            *traces,
+            *of_beliefs(marks, labels, notes),
+            *data_marks(model, palette),
+            *of_beliefs(pushed),
+        ],
         "layout": layout(
             palette,
             xaxis=x_axis | {"domain": [0, _MAP_END]},
@@ -65,6 +73,7 @@ def maps_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: P
             xaxis2=hidden | {"domain": [_GALLERY_START, 1], "anchor": "y2"},
             yaxis2=hidden | {"domain": [0.31, 1], "anchor": "x2"},
             legend={"x": _GALLERY_START, "y": 0.29, "yanchor": "top", "font": {"size": 14}},
+            meta={"sides": True},
             annotations=captions + labels + notes,
         ),
     }
@@ -172,7 +181,7 @@ def _gallery(model: Model, draws: Draws, ticks: list[Floats], palette: Palette) 
     axes = {"xaxis": "x2", "yaxis": "y2"}
     yield _heat(model, mosaic, palette, showscale=False, meta="gallery", **axes)
     colour, width = (palette.boundary, 1.5) if classifies else (tint(palette.ink, 0.3), 1.0)
-    yield line(*joined(paths), colour, width) | axes
+    yield line(*joined(paths), colour, width, meta="gallery") | axes
 
 
 def data_marks(model: Model, palette: Palette) -> Iterator[Trace]:

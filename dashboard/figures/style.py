@@ -28,6 +28,16 @@ class Palette:
     low_to_high: tuple[str, ...]
     sure_to_unsure: tuple[str, ...]
     classes: tuple[str, str]
+    chains: tuple[str, ...] = (
+        "#3b7dd8",
+        "#e08a1e",
+        "#1a9c8e",
+        "#a65fd1",
+        "#d9668f",
+        "#7a8699",
+        "#b5a122",
+        "#39aee0",
+    )
 
 
 LIGHT = Palette(
@@ -59,6 +69,23 @@ DARK = Palette(
     low_to_high=("#3479c9", "#22456f", "#1a1e27", "#6f4618", "#c9791c"),
     sure_to_unsure=("#151923", "#42356b", "#8468c9"),
     classes=("#a9ccff", "#ffc777"),
+)
+# For print without colour: lightness, dashes and shapes tell things apart, and every scale runs one way.
+GREY = Palette(
+    ink="#000000",
+    paper="#ffffff",
+    grid="#e6e6e6",
+    prior="#8a8a8a",
+    posterior="#262626",
+    rises="#404040",
+    falls="#666666",
+    flat="#777777",
+    boundary="#000000",
+    value="#404040",
+    low_to_high=("#ffffff", "#6e6e6e"),
+    sure_to_unsure=("#ffffff", "#808080"),
+    classes=("#555555", "#000000"),
+    chains=("#000000", "#555555", "#888888", "#aaaaaa"),
 )
 
 
@@ -122,6 +149,13 @@ def layout(palette: Palette, **more: Any) -> dict[str, Any]:
         "showlegend": True,
         "legend": {"orientation": "h", "x": 0, "y": 1.005, "yanchor": "bottom", "font": {"size": 14}},
     } | more
+
+
+def of_beliefs(traces: Iterable[Trace], *marks: list[dict[str, Any]]) -> list[Trace]:
+    """Puts traces, and in place shapes and labels, on the layer that an export calls "beliefs"."""
+    for mark in (mark for listed in marks for mark in listed):
+        mark["name"] = "beliefs"
+    return [trace | {"legendgroup": "beliefs"} for trace in traces]
 
 
 def caption(text: str, x: float, y: float = 1.0, **more: Any) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from priorpad.core.inference.descent import STEPS_AT_ONCE, Approximation
 from .style import Figure, Palette, Trace, axis, caption, layout, line, plain, tint
 
 _LONGEST = 400
-_CHAIN_COLOURS = ("#3b7dd8", "#e08a1e", "#1a9c8e", "#a65fd1", "#d9668f", "#7a8699", "#b5a122", "#39aee0")
 
 
 def _objective_figure(fitted: Approximation, palette: Palette) -> Figure:
@@ -33,7 +32,11 @@ def traces_figure(draws: Draws, palette: Palette) -> Figure:
         values, acceptance, divergent = draws.history
         shown = np.arange(0, len(values), -(-len(values) // _LONGEST))
         for chain, trace in enumerate(np.array([values[i][:, probe] for i in shown]).T):
-            traces.append(line(shown + 1, trace, tint(_CHAIN_COLOURS[chain % len(_CHAIN_COLOURS)], 0.7), 1))
+            traces.append(
+                line(
+                    shown + 1, trace, tint(palette.chains[chain % len(palette.chains)], 0.7), 1, meta="chains"
+                )
+            )
         right = {"xaxis": "x2", "yaxis": "y2"}
         rates = np.array([acceptance[i].mean() for i in shown])
         traces.append(line(shown + 1, rates, palette.posterior, 1.5, "mean over chains") | right)

@@ -1,10 +1,9 @@
 """The choices that decide which figure of a scene is drawn."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Show: TypeAlias = Literal["prior", "posterior", "both"]
-MapLayer: TypeAlias = Literal["mean", "uncertainty", "draw"]
+from priorpad.core.scene.look import Band, MapLayer, Show
 
 
 @dataclass(frozen=True)
@@ -12,6 +11,7 @@ class View:
     show: Show
     map_layer: MapLayer  # for two inputs
     push: tuple[int, tuple[float, ...] | None] | None = None  # which belief's to show, and from where
+    band: Band = "function"
 
     @property
     def main(self) -> Literal["prior", "posterior"]:

@@ -6,6 +6,7 @@ from typing import Any
 from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.scene import Scaling, SimulatorScene
+from priorpad.core.scene.look import Look
 
 from ..editor import Editor
 from ..figures.romc.view import RegionView
@@ -13,11 +14,8 @@ from ..sheet import Sheet
 
 
 class Bench(Editor[SimulatorScene, Problem]):
-    def __init__(self, scene: SimulatorScene) -> None:
-        super().__init__(scene, Problem)
-        self.prior_selected = False
-        self._chosen = RegionView()
-        self._last: SimulatorResult | None = None
+    _chosen: RegionView
+    _last: SimulatorResult | None
 
     @property
     def view(self) -> RegionView:
@@ -48,5 +46,25 @@ class Bench(Editor[SimulatorScene, Problem]):
         ranges = self.view.ranges(self.model, self.shown)[list(self.view.pair)].tolist()
         return Sheet(Scaling.of([*ranges, (0, 1)][:2]))
 
-    def _reset_view(self) -> None:
-        self._chosen, self._last, self.prior_selected = RegionView(), None, False
+    @property
+    def has_graph(self) -> bool:
+        return self.scene.simulator.written_out.outputs is not None
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        view = self.view
+        return {
+            "plot": "graph" if self.shows_graph and self.has_graph else None,
+            "step": None if view.step == "all" else view.step,
+            "axes": None if view.pair in ((0,), (0, 1)) else self.axis_names,
+            "seed": None if view.seed is None else view.seed + 1,
+            "zoom": view.zoomed or None,
+        }
+
+    def _take_view(self, look: Look) -> None:
+        names = self.scene.parameter_names
+        pair = tuple(names.index(name) for name in dict.fromkeys(look.axes or ()) if name in names)
+        seed = look.seed and look.seed - 1
+        self._chosen = RegionView(look.step or "all", pair, seed, zoomed=bool(look.zoom))
+        self._last = None
+        self.prior_selected, self.shows_graph = False, look.plot == "graph"

@@ -8,6 +8,7 @@ from priorpad.core.romc.result import SimulatorResult
 
 from ..channel import Part
 from ..figures.romc.dials import epsilon_figure, observation_figure
+from ..figures.romc.graph import graph_figure
 from ..figures.romc.line import line_figure
 from ..figures.romc.plane import plane_figure
 from ..figures.romc.view import RegionView
@@ -39,6 +40,11 @@ class Live:
             "regions": Part((problem, self.view, palette, run), lambda: self._pad(run), interim=stale),
             "texts": Part(lines, lambda: lines),
         }
+        if self.bench.shows_graph and self.bench.has_graph:
+            marks = {"revision": self.revision, "samples": "done"}
+            parts["graph"] = Part(
+                (problem, palette), lambda: {"figure": graph_figure(problem.scene, palette), "marks": marks}
+            )
         if run is not None and run.epsilon is not None:
             asked = problem.scene.inference.epsilon
             epsilon = asked if isinstance(asked, float) else run.epsilon

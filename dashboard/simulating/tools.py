@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from ..figures.romc.view import STEPS, Step
+from priorpad.core.scene.look import Step
+
+from ..figures.romc.view import STEPS
 from ..figures.style import Palette
 from ..tool import tool
 from .bench import Bench
@@ -62,8 +64,21 @@ def tools(bench: Bench, palette: Palette) -> list[dict[str, Any]]:
 def switches(bench: Bench) -> list[dict[str, Any]]:
     view, zooms = bench.view, ["whole prior", "zoom in"]
     return [
-        {"name": "step", "label": "Step through the method", "value": view.step, "options": STEPS},
-        {"name": "zoom", "label": "Axes", "value": zooms[view.zoomed], "options": zooms, "corner": True},
+        {
+            "name": "step",
+            "label": "Step through the method",
+            "value": view.step,
+            "options": STEPS,
+            "tip": "See ROMC one step at a time.",
+        },
+        {
+            "name": "zoom",
+            "label": "Axes",
+            "value": zooms[view.zoomed],
+            "options": zooms,
+            "corner": True,
+            "tip": "Show all of the prior, or only where the optima lie.",
+        },
     ]
 
 

@@ -25,6 +25,8 @@ def handle(workspace: Workspace, event: Mapping[str, Any]) -> None:
             workspace.show = show
         case {"type": "switch", "name": "map", "value": "mean" | "uncertainty" | "draw" as layer}:
             workspace.map_layer = layer
+        case {"type": "switch", "name": "band", "value": band}:
+            workspace.band = "data" if band == "with noise" else None
         case {"type": "draw", "tool": "push", "points": [*_, place]}:
             workspace.pushed_from, workspace.notice = tuple(place), None
         case {"type": "draw" | "reshape" | "delete" | "move_point"}:

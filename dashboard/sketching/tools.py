@@ -35,6 +35,7 @@ def switches(workspace: Workspace) -> list[dict[str, Any]]:
         "label": "Show",
         "value": view.show,
         "options": ["prior", "posterior", "both"],
+        "tip": "Draws from before the data, from after them, or both.",
     }
     if not len(workspace.model.data):
         show["unavailable"] = dict.fromkeys(["posterior", "both"], "Add data to see a posterior")
@@ -43,8 +44,18 @@ def switches(workspace: Workspace) -> list[dict[str, Any]]:
         "label": "Map",
         "value": view.map_layer,
         "options": ["mean", "uncertainty", "draw"],
+        "tip": "What the colours show: the mean of the draws, their spread, or one of them.",
     }
-    return [show] if len(workspace.scene.inputs) == 1 else [show, layer | {"corner": True}]
+    band = {
+        "name": "band",
+        "label": "Band",
+        "value": "with noise" if view.band == "data" else "function",
+        "options": ["function", "with noise"],
+        "tip": "With noise, an outer band shows where 90% of new observations would fall.",
+    }
+    if len(workspace.scene.inputs) == 2:
+        return [show, layer | {"corner": True}]
+    return [show] if workspace.scene.classifies else [show, band | {"corner": True}]
 
 
 def _value_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:

@@ -1,18 +1,18 @@
 """One visitor's work on the sketch page: the scene, and how it is being looked at. Knows no Streamlit."""
 
+from typing import Any
+
 from priorpad.core.bnn.model import Model
 from priorpad.core.scene import Scene, edits
+from priorpad.core.scene.look import Look
 
 from ..editor import Editor
-from ..figures.view import MapLayer, Show, View
+from ..figures.view import View
 
 
 class Workspace(Editor[Scene, Model]):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene, Model)
-        self.show: Show | None = None
-        self.map_layer: MapLayer | None = None
-        self.pushed_from: tuple[float, ...] | None = None
+        super().__init__(scene)
         self._speaker: str | None = None
 
     @property
@@ -39,9 +39,16 @@ class Workspace(Editor[Scene, Model]):
         push = (min(pushing)[1], self.pushed_from) if pushing else None
         if not len(self.model.data):
             # A prior's mean is often zero everywhere, so one draw says more.
-            return View("prior", self.map_layer or "draw", push)
+            return View("prior", self.map_layer or "draw", push, self.band or "function")
         show = self.show or ("posterior" if len(self.scene.inputs) == 1 else "both")
-        return View(show, self.map_layer or ("draw" if show == "prior" else "mean"), push)
+        return View(
+            show, self.map_layer or ("draw" if show == "prior" else "mean"), push, self.band or "function"
+        )
 
-    def _reset_view(self) -> None:
-        self.selected = self.show = self.map_layer = self.pushed_from = None
+    @property
+    def choices(self) -> dict[str, Any]:
+        return {"show": self.show, "map": self.map_layer, "band": self.band}
+
+    def _take_view(self, look: Look) -> None:
+        self.selected, self.show, self.map_layer, self.band = None, look.show, look.map, look.band
+        self.pushed_from: tuple[float, ...] | None = None

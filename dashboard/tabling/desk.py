@@ -1,25 +1,35 @@
 """One visitor's work on the Tables page."""
 
+from typing import Any
+
 from priorpad.core.bnn.model import Model
 from priorpad.core.bnn.result import Result
 from priorpad.core.scene import Scene
+from priorpad.core.scene.look import Look
 
 from ..editor import Editor
+from ..figures.tables.tabs import TABS
 from ..jobs import Job
 
 
 class Desk(Editor[Scene, Model]):
     def __init__(self, scene: Scene) -> None:
-        super().__init__(scene, Model)
+        super().__init__(scene)
         self.job: Job[Result] | None = None
         self.cancelled: Model | None = None
-        self.tab = "Fit"
-        self.first = 0  # of the inputs or beliefs on show
-        self.choosing = False
         self.uploads = 0  # a new number clears the uploader
 
     def look_at(self, tab: str) -> None:
         self.tab, self.first = tab, 0
 
-    def _reset_view(self) -> None:
-        self.selected, self.choosing, self.first = None, False, 0
+    @property
+    def choices(self) -> dict[str, Any]:
+        return {
+            "plot": None if self.tab == "Fit" else self.tab.lower(),
+            "first": (self.first and self.first + 1) or None,
+        }
+
+    def _take_view(self, look: Look) -> None:
+        self.selected, self.choosing = None, False
+        self.tab = next((tab for tab in TABS if tab.lower() == look.plot), "Fit")
+        self.first = (look.first or 1) - 1  # of the inputs or beliefs on show

@@ -27,7 +27,13 @@ def closing_fields(key: str, scene: AnyScene, belief: Belief | None, probability
         optional_number(
             "How sure (%)", probability and round(100 * probability, 8), f"{key}:sure", tip, "firm"
         )
-    st.text_input("Note", (belief and belief.note) or "", key=f"{key}:note", placeholder="why you believe it")
+    st.text_input(
+        "Note",
+        (belief and belief.note) or "",
+        help="Your reason. It stays with the belief, and goes into the record.",
+        key=f"{key}:note",
+        placeholder="why you believe it",
+    )
 
 
 def closing_values(key: str) -> dict[str, Any]:

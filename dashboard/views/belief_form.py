@@ -43,7 +43,12 @@ def belief_form(workspace: AnyEditor, belief: Belief | None = None) -> None:
     kind = belief.type if belief else "monotone"
     if belief is None and isinstance(scene, Scene) and scene.sketchable and not scene.tabular:
         kind = st.selectbox(
-            "Kind of belief", _KINDS, format_func=_KINDS.__getitem__, key="belief_kind", filter_mode=None
+            "Kind of belief",
+            _KINDS,
+            help="About which way the function goes, about its values, or about how it bends.",
+            format_func=_KINDS.__getitem__,
+            key="belief_kind",
+            filter_mode=None,
         )
     if kind not in GUIDED:
         value_form(workspace, kind, belief)
@@ -53,7 +58,14 @@ def belief_form(workspace: AnyEditor, belief: Belief | None = None) -> None:
     )
     key = f"belief_form:{fingerprint(belief, scene.features)}"
     with st.form(key, border=False):
-        st.selectbox("The function", _CLAIMS, _CLAIMS.index(claim), key=f"{key}:claim", filter_mode=None)
+        st.selectbox(
+            "The function",
+            _CLAIMS,
+            _CLAIMS.index(claim),
+            help="What the function does as the guide grows.",
+            key=f"{key}:claim",
+            filter_mode=None,
+        )
         if isinstance(scene, Scene) and scene.tabular:
             offered = list(dict.fromkeys([guide, *_guides(scene)]))
             st.selectbox(
@@ -79,7 +91,7 @@ def belief_form(workspace: AnyEditor, belief: Belief | None = None) -> None:
                     chosen,
                     _FORMS.__getitem__,
                     f"{key}:form",
-                    _FORM_HELP,
+                    help=_FORM_HELP,
                     filter_mode=None,
                 )
                 st.number_input(
@@ -94,6 +106,7 @@ def belief_form(workspace: AnyEditor, belief: Belief | None = None) -> None:
         refusal(workspace, key)
         st.form_submit_button(
             "Add belief" if belief is None else "Change belief",
+            help="The run starts again with it.",
             type="primary",
             on_click=lambda: workspace.edit(
                 lambda current: workspace.attributed(_submit(current, belief, key)), key

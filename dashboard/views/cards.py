@@ -12,7 +12,7 @@ from priorpad.core.scene.words import describe
 from .. import state
 from ..editor import AnyEditor
 from .belief_form import belief_form
-from .widgets import fingerprint, heading, row, say, slot
+from .widgets import fingerprint, heading, row, say, shows, slot
 
 _ODDS = (0.1, 0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 # As multiples of the default strength.
@@ -28,9 +28,11 @@ _STEPS = {
 
 
 def cards(workspace: AnyEditor, invitation: str) -> None:
+    if not shows("beliefs"):
+        return
     heading("Beliefs")
     if not workspace.scene.beliefs:
-        say(f"None yet. {invitation}", "aside")
+        say(f"None yet. {invitation * shows('typing')}", "aside")
     for number, belief in enumerate(workspace.scene.beliefs, start=1):
         _card(workspace, belief, number)
 
@@ -58,6 +60,7 @@ def _card(workspace: AnyEditor, belief: Belief, number: int) -> None:
             st.select_slider(
                 f"{measure.capitalize()} of belief {number}",
                 list(names),
+                help="How strongly it is imposed.",
                 format_func=names.__getitem__,
                 label_visibility="collapsed",
                 disabled=not belief.enabled,
@@ -69,10 +72,13 @@ def _card(workspace: AnyEditor, belief: Belief, number: int) -> None:
             )
             st.toggle(
                 f"Belief {number} is on",
+                help="Off, it is still counted, but not imposed.",
                 label_visibility="collapsed",
                 **state.bind(f"enabled-{key}", belief.enabled, partial(set_value, "enabled")),
             )
-            editor = st.popover("Edit", type="tertiary", key=f"edit-{key}", on_change="rerun")
+            editor = st.popover(
+                "Edit", help="Change it by typing.", type="tertiary", key=f"edit-{key}", on_change="rerun"
+            )
             if editor.open:
                 with editor:
                     belief_form(workspace, belief)

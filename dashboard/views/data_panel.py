@@ -50,14 +50,31 @@ def _choose_columns(workspace: Workspace, table: Table, key: str) -> None:
     numeric = [name for name in columns[:-1] if table.columns[name].kind != "category"]
     two_classes = has_two_values(table, columns[-1])
     with st.form(key, border=False):
-        st.multiselect("Inputs (one or two)", columns, numeric[:1], max_selections=2, key=f"{key}:inputs")
-        st.selectbox("Output", columns, len(columns) - 1, key=f"{key}:output")
+        st.multiselect(
+            "Inputs (one or two)",
+            columns,
+            numeric[:1],
+            help="The columns that go on the axes.",
+            max_selections=2,
+            key=f"{key}:inputs",
+        )
+        st.selectbox("Output", columns, len(columns) - 1, help="The column to predict.", key=f"{key}:output")
         st.selectbox(
-            "The output is", OUTPUT_TYPES, int(two_classes), OUTPUT_TYPES.__getitem__, key=f"{key}:type"
+            "The output is",
+            OUTPUT_TYPES,
+            int(two_classes),
+            OUTPUT_TYPES.__getitem__,
+            help="A quantity, or one of two classes.",
+            key=f"{key}:type",
         )
         say("The beliefs stay if the inputs keep their names. Undo brings everything back.", "aside")
         refusal(workspace, key)
-        st.form_submit_button(f"Use these {table.size:,} rows", type="primary", on_click=use)
+        st.form_submit_button(
+            f"Use these {table.size:,} rows",
+            help="Put them on the pad, in place of its data.",
+            type="primary",
+            on_click=use,
+        )
 
 
 def _rows(workspace: Workspace) -> None:
@@ -74,8 +91,8 @@ def _rows(workspace: Workspace) -> None:
         )
         refusal(workspace, "rows")
         with row():
-            applied = st.form_submit_button("Apply rows")
-            cleared = st.form_submit_button("Remove all")
+            applied = st.form_submit_button("Apply rows", help="Fit the rows as they now stand.")
+            cleared = st.form_submit_button("Remove all", help="Leave only the prior. Undo brings them back.")
     if applied or cleared:
         if classes:
             edited[names[-1]] = edited[names[-1]].map(labels, na_action="ignore")

@@ -42,13 +42,20 @@ def feedback_panel(workspace: Workspace) -> None:
             "Ask the prior", "\n".join(scene.questions or ()), key=key, help=tip, placeholder=example(scene)
         )
         refusal(workspace, key)
-        st.form_submit_button("Ask", type="primary", on_click=lambda: workspace.edit(ask, key))
+        st.form_submit_button(
+            "Ask",
+            help="Answer these from the draws.",
+            type="primary",
+            on_click=lambda: workspace.edit(ask, key),
+        )
     with answers:
         slot("answers")
     if scene.data is not None:
         with row(wrap=True):
             st.toggle(
-                "Hide the data until the prior is agreed", **state.bind("hidden_data", scene.hides_data, hide)
+                "Hide the data until the prior is agreed",
+                help="So that the expert is not led by them. They stay in the scene.",
+                **state.bind("hidden_data", scene.hides_data, hide),
             )
             asked = (
                 workspace.model.elicits if scene.inference.influence is None else scene.inference.influence
@@ -89,21 +96,40 @@ def experts_panel(workspace: Workspace) -> None:
         with row(vertical_alignment="bottom"):
             st.text_input(
                 f"Expert {index + 1}",
+                help="A name for the cards and the record.",
                 **state.bind(f"expert:{index}", expert["name"], partial(change, index, "name")),
             )
             weight = state.bind(f"weight:{index}", expert["weight"], partial(change, index, "weight"))
-            st.number_input(f"Weight {index + 1}", format="%g", step=1.0, width=80, **weight)
+            st.number_input(
+                f"Weight {index + 1}",
+                help="Their share of the pool, relative to the others.",
+                format="%g",
+                step=1.0,
+                width=80,
+                **weight,
+            )
             tip = f"Remove expert {index + 1} and their beliefs"
             st.button(
                 "", f"leave:{index}", tip, partial(remove, index), icon=":material/delete:", type="tertiary"
             )
     refusal(workspace, "experts")
-    st.button("Add an expert", on_click=add, disabled=len(experts) >= limits.EXPERTS)
+    st.button(
+        "Add an expert",
+        help="Each has beliefs of their own, and the priors are pooled.",
+        on_click=add,
+        disabled=len(experts) >= limits.EXPERTS,
+    )
 
 
 def speaker_choice(workspace: Workspace) -> None:
     if names := [expert.name for expert in workspace.scene.experts or ()]:
         bound = state.bind(f"speaker:{fingerprint(names)}", workspace.speaker, workspace.listen_to)
         st.selectbox(
-            "New beliefs belong to", names, None, placeholder="all experts", filter_mode=None, **bound
+            "New beliefs belong to",
+            names,
+            None,
+            help="Whose prior the next belief goes into.",
+            placeholder="all experts",
+            filter_mode=None,
+            **bound,
         )

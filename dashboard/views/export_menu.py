@@ -1,20 +1,25 @@
 """The Export menu."""
 
 from collections import deque
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
+from priorpad.core import limits
 from priorpad.core.run import stream
 
+from .. import state
 from ..editor import AnyEditor
 from ..exports import FORMATS, Format, missing, suits
 from ..jobs import Job
+from ..publishing.draft import Pin
 from .widgets import say, slot
 
 
 def export_menu(workspace: AnyEditor, job: Job[Any]) -> None:
-    menu = st.popover("Export", icon=":material/ios_share:", key="export", on_change="rerun")
+    tip = "A figure, the draws, or the prior as code."
+    menu = st.popover("Export", icon=":material/ios_share:", key="export", on_change="rerun", help=tip)
     if not menu.open:
         return
     model = workspace.model
@@ -28,6 +33,7 @@ def export_menu(workspace: AnyEditor, job: Job[Any]) -> None:
 
     with menu:
         slot("status")
+        _figure_buttons(workspace)
         for name, each in FORMATS.items():
             if suits(name, workspace.scene):
                 st.download_button(
@@ -35,6 +41,7 @@ def export_menu(workspace: AnyEditor, job: Job[Any]) -> None:
                     lambda each=each: content(each),  # type: ignore[misc]
                     each.file_name,
                     on_click="ignore",
+                    help=f"Downloads {each.file_name}.",
                     disabled=missing(name) is not None,
                     width="stretch",
                 )
@@ -43,4 +50,40 @@ def export_menu(workspace: AnyEditor, job: Job[Any]) -> None:
         say(
             "A download starts once the run has ended. The record and the ArviZ file include the data.",
             "aside",
+        )
+
+
+def _figure_buttons(workspace: AnyEditor) -> None:
+    visit = state.visit()
+    count = len(visit.draft.pins)
+
+    def go(single: Pin | None) -> None:
+        visit.draft, visit.destination = replace(visit.draft, single=single), "figure"
+
+    def pin() -> None:
+        visit.draft = visit.draft.pinned(workspace.document)
+
+    wide: dict[str, Any] = {"width": "stretch"}
+    tip = "SVG, PDF, PNG or HTML, with a caption."
+    st.button(
+        "A figure of this view",
+        type="primary",
+        help=tip,
+        on_click=lambda: go(Pin(workspace.document)),
+        **wide,
+    )
+    st.button(
+        "Pin this view",
+        icon=":material/keep:",
+        help=f"Collect up to {limits.PANELS} views as the panels of one figure.",
+        disabled=count >= limits.PANELS,
+        on_click=pin,
+        **wide,
+    )
+    if count:
+        st.button(
+            f"A figure of the {count} pinned view{'s' * (count > 1)}",
+            help=tip,
+            on_click=lambda: go(None),
+            **wide,
         )

@@ -1,29 +1,50 @@
 """What every page shares: the tab's title and icon, the style sheets, and the way between pages."""
 
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
 from priorpad.assets import ROOT
 
 from .. import state
-from . import simulators, sketch, tables
+from ..placing import EDITORS
+from . import figure, gallery, keeping, simulators, sketch, tables
+
+_PAGES: dict[str, tuple[Any, str]] = {
+    "sketch": (sketch, "Draw beliefs about a function of one or two inputs."),
+    "simulators": (simulators, "Fit a simulator that has no likelihood."),
+    "tables": (tables, "Put beliefs on a table of many columns."),
+    "lessons": (gallery, "Short walks through the ideas, on the live pad."),
+    "figure": (figure, "Make a figure for a paper or a slide."),
+}
 
 
 def page() -> None:
     st.set_page_config(page_title="priorpad", page_icon=(ROOT / "icon.svg").read_text(), layout="wide")
-    pages = {
-        "sketch": st.Page(lambda: sketch.page(links), title="Sketch", url_path="sketch", default=True),
-        "simulators": st.Page(lambda: simulators.page(links), title="Simulators", url_path="simulators"),
-        "tables": st.Page(lambda: tables.page(links), title="Tables", url_path="tables"),
-    }
-    current = st.navigation(list(pages.values()), position="hidden")
-    if (wanted := state.destination()) is not None and pages[wanted] is not current:
-        st.switch_page(pages[wanted])
 
     def links() -> None:
-        for each in pages.values():
-            with st.container(key="page-here" if each is current else f"page-{each.title}", width="content"):
-                st.page_link(each)
+        for name, each in pages.items():
+            if name != "figure" or name == here:
+                with st.container(key="page-here" if name == here else f"page-{name}", width="content"):
+                    st.page_link(each, help=_PAGES[name][1])
 
+    pages = {
+        name: st.Page(
+            partial(view.page, links), title=name.capitalize(), url_path=name, default=view is sketch
+        )
+        for name, (view, _) in _PAGES.items()
+    }
+    current = st.navigation(list(pages.values()), position="hidden")
+    here, visit = next(name for name in pages if pages[name] is current), state.visit()
+    keeping.receive(here)
+    wanted, visit.destination = visit.destination, None
+    if wanted not in (None, here):
+        st.switch_page(pages[wanted])
+    visit.page = here if here in EDITORS else visit.page
     st.html(ROOT / "page.css")
     st.html(ROOT / "pad" / "pad.css")
+    unseen = st.container(key="unseen")
     current.run()
+    with unseen:
+        keeping.mount(here)

@@ -1,22 +1,22 @@
-"""The top line: pages, examples, undo and redo, open and save."""
+"""The top line: pages, examples, undo and redo, and the menus."""
 
 import json
-import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import streamlit as st
 
-from priorpad.core.errors import InputError
-from priorpad.core.scene import builtin_scenes, dumps, load, load_untrusted
+from priorpad.core.scene import builtin_scenes, load
 
 from .. import state
 from ..editor import AnyEditor
 from ..jobs import Job
 from ..placing import placed
 from .export_menu import export_menu
-from .widgets import refusal, row, say
+from .keeping import file_chooser
+from .share_menu import present_menu, save_button, share_menu
+from .widgets import row, say
 
 # Real data first, then the rest of each kind of scene.
 _FIRST = (
@@ -35,39 +35,82 @@ _FIRST = (
 
 
 def header(workspace: AnyEditor, links: Callable[[], None], job: Job[Any]) -> None:
-    scene = workspace.scene
-    examples = _examples(placed(scene)[0])
+    scene, mode = workspace.scene, state.visit().mode
     with row(key="header", wrap=True):
-        st.html('<h1 class="pp-brand">priorpad</h1>', width="content")
-        links()
+        if mode.kind == "work":
+            brand(links)
         say(" · ".join(filter(None, [scene.title, scene.note])), "subtitle")
-        st.menu_button(
-            "Examples",
-            list(examples),
-            format_func=examples.__getitem__,
-            key="example",
-            icon=":material/auto_awesome_mosaic:",
-            on_click=lambda: workspace.open(
-                lambda: load(builtin_scenes(downloads=True)[state.widget("example")])
-            ),
-        )
-        st.button("Undo", icon=":material/undo:", on_click=workspace.undo, disabled=not workspace.can_undo)
-        st.button("Redo", icon=":material/redo:", on_click=workspace.redo, disabled=not workspace.can_redo)
-        with st.popover("Open", icon=":material/folder_open:"):
-            st.file_uploader(
-                "A saved scene", type="json", key="scene_file", on_change=lambda: _open(workspace)
+        if mode.kind == "work":
+            _example_menu(workspace)
+        if mode.shows("undo"):
+            for name, action, able in (
+                ("undo", workspace.undo, workspace.can_undo),
+                ("redo", workspace.redo, workspace.can_redo),
+            ):
+                tip = (
+                    "Take back the last change (Ctrl+Z)."
+                    if name == "undo"
+                    else "Make it again (Ctrl+Shift+Z)."
+                )
+                st.button(
+                    name.capitalize(),
+                    name,
+                    tip,
+                    icon=f":material/{name}:",
+                    on_click=action,
+                    disabled=not able,
+                )
+        if mode.kind == "work":
+            with st.popover(
+                "Open", icon=":material/folder_open:", help="Open a scene, a lesson or a figure."
+            ):
+                file_chooser("opened", "A saved scene, lesson or figure")
+            save_button(workspace, "Save")
+            export_menu(workspace, job)
+        if mode.kind != "embed":
+            share_menu(workspace)
+            present_menu()
+    notices()
+
+
+def brand(links: Callable[[], None]) -> None:
+    st.html('<h1 class="pp-brand">priorpad</h1>', width="content")
+    links()
+
+
+def notices() -> None:
+    visit = state.visit()
+    if visit.notice is not None:
+        with row(key="notice"):
+            say(visit.notice, "refusal")
+            st.button(
+                "Dismiss",
+                type="tertiary",
+                help="Hide this message.",
+                on_click=lambda: setattr(visit, "notice", None),
             )
-            refusal(workspace, "open")
-        name = re.sub(r"\W+", "-", (scene.title or "").lower()).strip("-") or "scene"
-        st.download_button(
-            "Save",
-            lambda: dumps(workspace.scene),
-            file_name=f"{name}.json",
-            mime="application/json",
-            icon=":material/download:",
-            on_click="ignore",
+    for name in state.links().work()[1]:
+        say(
+            f"The work under {name.capitalize()} is too large to outlast a reload. Save it as a file.",
+            "warning",
         )
-        export_menu(workspace, job)
+
+
+def _example_menu(workspace: AnyEditor) -> None:
+    def choose() -> None:
+        with state.visit().refusing("The example"):
+            state.visit().open(load(builtin_scenes(downloads=True)[state.widget("example")]))
+
+    examples = _examples(placed(workspace.scene)[0])
+    st.menu_button(
+        "Examples",
+        list(examples),
+        format_func=examples.__getitem__,
+        key="example",
+        icon=":material/auto_awesome_mosaic:",
+        help="Open a built-in scene. Undo brings yours back.",
+        on_click=choose,
+    )
 
 
 @cache
@@ -80,11 +123,3 @@ def _examples(page: str) -> dict[str, str]:
         for name, scene in scenes.items()
     }
     return {name: scene["title"] for name, scene in scenes.items() if pages[name] == page}
-
-
-def _open(workspace: AnyEditor) -> None:
-    if (file := state.widget("scene_file")) is not None:
-        try:
-            workspace.notice = state.open_scene(load_untrusted(file.getvalue()), "open")
-        except InputError as error:
-            workspace.refuse(error, "open")

@@ -38,19 +38,50 @@ def axes_panel(workspace: Workspace) -> None:
     with st.form(key, border=False):
         for title, axis in zip(titles, axes, strict=True):
             with row():
-                st.text_input(f"{title} name", axis.name, key=f"{key}:{title}:name")
-                st.text_input(f"{title} unit", axis.unit or "", key=f"{key}:{title}:unit")
+                st.text_input(
+                    f"{title} name",
+                    axis.name,
+                    help="On the axis, and in formulas.",
+                    key=f"{key}:{title}:name",
+                )
+                st.text_input(
+                    f"{title} unit",
+                    axis.unit or "",
+                    help="Shown in brackets. It converts nothing.",
+                    key=f"{key}:{title}:unit",
+                )
             with row():
                 shown = "Log-odds" if title == "Output" and scene.classifies else title
                 for field, end in zip(_FIELDS[2:], axis.range, strict=True):
-                    st.number_input(f"{shown} {field}", value=end, format="%g", key=f"{key}:{title}:{field}")
+                    st.number_input(
+                        f"{shown} {field}",
+                        help="An end of the axis. The range also sets the prior's scale.",
+                        value=end,
+                        format="%g",
+                        key=f"{key}:{title}:{field}",
+                    )
             if title != "Output" or not scene.classifies:
-                st.checkbox(f"{title} on a log axis", axis.scale == "log", key=f"{key}:{title}:log")
+                st.checkbox(
+                    f"{title} on a log axis",
+                    axis.scale == "log",
+                    help="For a positive quantity that varies by factors.",
+                    key=f"{key}:{title}:log",
+                )
         with row():
             for index, label in enumerate(scene.output.classes or ()):
-                st.text_input(f"Class {index + 1}", str(label), key=f"{key}:class{index}")
+                st.text_input(
+                    f"Class {index + 1}",
+                    str(label),
+                    help="What to call this class.",
+                    key=f"{key}:class{index}",
+                )
         refusal(workspace, key)
-        st.form_submit_button("Apply axes", type="primary", on_click=lambda: workspace.edit(submit, key))
+        st.form_submit_button(
+            "Apply axes",
+            help="Formulas and data follow a new name.",
+            type="primary",
+            on_click=lambda: workspace.edit(submit, key),
+        )
 
 
 def network_panel(workspace: AnyEditor) -> None:
@@ -85,7 +116,8 @@ def network_panel(workspace: AnyEditor) -> None:
     )
     st.text_input(
         "Units in each hidden layer",
-        help=f"One to {limits.LAYERS} numbers, such as `50` or `20, 20`. A new shape compiles first.",
+        help=f"Up to {limits.LAYERS} numbers, such as `50` or `20, 20`, or none for a straight line. "
+        "A new shape compiles first.",
         **state.bind("hidden", hidden, set_hidden),
     )
     st.number_input(
@@ -155,6 +187,6 @@ def sampler_panel(workspace: AnyEditor) -> None:
 
 
 def _widths(text: str) -> list[int]:
-    if not re.fullmatch(r"\s*[0-9]{1,9}([\s,]+[0-9]{1,9})*\s*", text):
+    if not re.fullmatch(r"\s*([0-9]{1,9}([\s,]+[0-9]{1,9})*\s*)?", text):
         raise InputError("Write the layers' sizes as whole numbers, such as 50 or 20, 20.")
     return [int(width) for width in re.findall("[0-9]+", text)]

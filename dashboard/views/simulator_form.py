@@ -62,7 +62,12 @@ def simulator_panel(bench: Bench) -> None:
             help="A condition on the parameters, such as `0 < a < 1` or `a > b`.",
         )
         refusal(bench, key)
-        st.form_submit_button("Apply", type="primary", on_click=lambda: bench.edit(submit, key))
+        st.form_submit_button(
+            "Apply",
+            help="Check all of it, and run again.",
+            type="primary",
+            on_click=lambda: bench.edit(submit, key),
+        )
 
 
 def questions_panel(bench: Bench) -> None:
@@ -93,8 +98,23 @@ def questions_panel(bench: Bench) -> None:
         if scene.names:
             say(f"A line for each place, with {', '.join(scene.names)}.", "aside")
             rows = [", ".join(f"{place[name]:.15g}" for name in scene.names) for place in scene.predict_at]
-            st.text_area("Predict at", "\n".join(rows), key=f"{key}:places")
+            st.text_area(
+                "Predict at",
+                "\n".join(rows),
+                help="One line of inputs for each prediction.",
+                key=f"{key}:places",
+            )
         else:
-            st.checkbox("Predict a new observation", bool(scene.predict_at), key=f"{key}:fresh")
+            st.checkbox(
+                "Predict a new observation",
+                bool(scene.predict_at),
+                help="Simulate from the posterior with fresh noise.",
+                key=f"{key}:fresh",
+            )
         refusal(bench, key)
-        st.form_submit_button("Ask", type="primary", on_click=lambda: bench.edit(submit, key))
+        st.form_submit_button(
+            "Ask",
+            help="Answer these from the posterior.",
+            type="primary",
+            on_click=lambda: bench.edit(submit, key),
+        )

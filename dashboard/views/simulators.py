@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from priorpad.core.run import stream
 from priorpad.core.scene import edits
 
 from .. import pad, state
@@ -15,48 +14,53 @@ from ..figures.style import Palette
 from ..simulating import events, prior_shapes, tools
 from ..simulating.bench import Bench
 from ..simulating.live import Live
+from . import keeping
 from .belief_form import belief_form
 from .cards import cards
 from .header import header
 from .simulator_form import questions_panel, simulator_panel
 from .simulator_settings import looking_controls, method_controls, romc_panel
-from .stage import pad_basics, run_status, take_events
-from .widgets import drawer, heading, row, slot
+from .stage import columns, follow, pad_basics, run_status, take_events
+from .widgets import drawer, heading, row, shows, slot
 
 
 def page(links: Callable[[], None]) -> None:
     bench = state.bench()
-    palette = take_events(partial(events.handle, bench), "regions", "epsilon", "observation")
+    take_events(partial(events.handle, bench), "regions", "epsilon", "observation")
     problem, channel = bench.model, state.channel()
-    job = state.runner().follow(problem, lambda: stream(problem), channel.notify)
+    job, palette = follow(bench), keeping.palette()
     channel.publish(Live(bench, problem, bench.revision, bench.view, palette, job).parts)
 
     header(bench, links, job)
-    main, side = st.columns([0.73, 0.27], gap="medium")
+    main, side = columns()
     with main:
-        pad.surface("regions", _pad_spec(bench, palette))
+        if bench.shows_graph and bench.has_graph:
+            pad.surface("graph", {"label": "What each of the simulator's variables is computed from"})
+        else:
+            pad.surface("regions", _pad_spec(bench, palette))
         run_status(bench, job)
-        drawer("Simulator, prior and observation", partial(simulator_panel, bench))
-    with side, st.container(gap="xsmall"):
+        drawer("Simulator, prior and observation", partial(simulator_panel, bench), "typing")
+    with side:
         _dials(bench)
         heading("Posterior")
         slot("estimates")
         slot("answers")
-        looking_controls(bench)
+        if shows("views"):
+            looking_controls(bench)
         if bench.scene.inputs and len(bench.scene.output_names) == 1:
             cards(bench, "Type one below, about how the output responds to an input.")
-            drawer("Add a belief by typing", partial(belief_form, bench))
-        method_controls(bench)
+            drawer("Add a belief by typing", partial(belief_form, bench), "typing")
+        if shows("sampler"):
+            method_controls(bench)
         drawer("Expectations and predictions", partial(questions_panel, bench))
-        drawer("Sampler", partial(romc_panel, bench))
+        drawer("Sampler", partial(romc_panel, bench), "sampler")
 
 
 def _pad_spec(bench: Bench, palette: Palette) -> dict[str, Any]:
     shapes = prior_shapes.shapes(bench)
-    return pad_basics(bench, palette) | {
+    return pad_basics(bench, tools.switches(bench)) | {
         "label": f"Acceptance regions and posterior of {' and '.join(bench.axis_names)}",
         "tools": tools.tools(bench, palette),
-        "switches": tools.switches(bench),
         "sentence": tools.sentence(bench),
         "shapes": shapes,
         "points": [],

@@ -4,59 +4,57 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import streamlit as st
-
 from priorpad.core.bnn.draws import Draws
-from priorpad.core.run import stream
 
 from .. import pad, state
 from ..figures.style import Palette
 from ..sketching import events, shapes, tools
 from ..sketching.live import Live
 from ..sketching.workspace import Workspace
+from . import keeping
 from .belief_form import belief_form
 from .cards import cards
 from .data_panel import data_panel
 from .elicitation import experts_panel, feedback_panel, speaker_choice
 from .header import header
 from .settings import axes_panel, network_panel, sampler_panel
-from .stage import pad_basics, run_status, take_events
+from .stage import columns, follow, pad_basics, run_status, take_events
 from .widgets import drawer, slot
 
 
 def page(links: Callable[[], None]) -> None:
     workspace = state.workspace()
-    palette = take_events(partial(events.handle, workspace), "pad")
+    take_events(partial(events.handle, workspace), "pad")
     model, channel = workspace.model, state.channel()
-    job = state.runner().follow(model, lambda: stream(model, lambda: workspace.view.main), channel.notify)
+    job, palette = follow(workspace), keeping.palette()
+    job.focus = lambda: workspace.view.main
     last_draws: dict[str, Draws] = state.kept("last_draws", dict)
     opened = [bool(state.widget(f"drawer:{name}")) for name in ("Diagnostics", "Feedback")]
     channel.publish(Live(model, workspace.revision, workspace.view, palette, job, last_draws, *opened).parts)
 
     header(workspace, links, job)
-    main, side = st.columns([0.73, 0.27], gap="medium")
+    main, side = columns()
     with main:
         pad.surface("pad", _pad_spec(workspace, palette))
         run_status(workspace, job)
-        drawer("Feedback", partial(feedback_panel, workspace))
-        drawer("Diagnostics", _diagnostics)
-    with side, st.container(gap="xsmall"):
+        drawer("Feedback", partial(feedback_panel, workspace), "diagnostics")
+        drawer("Diagnostics", _diagnostics, "diagnostics")
+    with side:
         speaker_choice(workspace)
         cards(workspace, "Draw one on the plot, or type one below.")
-        drawer("Add a belief by typing", partial(belief_form, workspace))
-        drawer("Data", partial(data_panel, workspace))
+        drawer("Add a belief by typing", partial(belief_form, workspace), "typing")
+        drawer("Data", partial(data_panel, workspace), "data")
         drawer("Experts", partial(experts_panel, workspace))
         drawer("Axes", partial(axes_panel, workspace))
-        drawer("Network", partial(network_panel, workspace))
-        drawer("Sampler", partial(sampler_panel, workspace))
+        drawer("Network", partial(network_panel, workspace), "network")
+        drawer("Sampler", partial(sampler_panel, workspace), "sampler")
 
 
 def _pad_spec(workspace: Workspace, palette: Palette) -> dict[str, Any]:
     scene = workspace.scene
-    return pad_basics(workspace, palette) | {
+    return pad_basics(workspace, tools.switches(workspace)) | {
         "label": f"Sketch pad: {scene.output_name} against {' and '.join(scene.names)}",
         "tools": tools.tools(scene, palette),
-        "switches": tools.switches(workspace),
         "shapes": shapes.shapes(workspace.model),
         "points": shapes.data_points(workspace.model).tolist(),
         "selected": workspace.selected,

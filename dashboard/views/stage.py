@@ -9,45 +9,57 @@ from priorpad.core.scene import edits
 
 from .. import pad, state
 from ..editor import AnyEditor
-from ..figures.style import DARK, LIGHT, Palette
 from ..jobs import Job
-from .widgets import row, slot
+from .lesson_card import lesson_card
+from .widgets import row, shows, slot
 
 
-def take_events(handle: Callable[[Mapping[str, Any]], None], *surfaces: str) -> Palette:
-    """Gives the colours for the theme that the browser has last reported."""
-    theme = state.kept("theme", lambda: {"dark": st.context.theme.type == "dark"})
+def take_events(handle: Callable[[Mapping[str, Any]], None], *surfaces: str) -> None:
     for event in [event for surface in surfaces for event in pad.events(surface)]:
-        if event["type"] == "theme":
-            theme["dark"] = bool(event["dark"])
-        else:
-            handle(event)
-    return DARK if theme["dark"] else LIGHT
+        handle(event)
 
 
-def pad_basics(workspace: AnyEditor, palette: Palette) -> dict[str, Any]:
+def follow(workspace: AnyEditor) -> Job[Any]:
+    return state.runner().follow([workspace.model], state.channel().notify)[0]
+
+
+def columns() -> tuple[Any, Any]:
+    """For the plot, and for the panels beside it, of which a lesson's step is the first."""
+    main, side = st.container(key="stage").columns([0.73, 0.27], gap="medium")
+    with side:
+        lesson_card()
+    return main, side.container(gap="xsmall")
+
+
+def pad_basics(workspace: AnyEditor, switches: list[dict[str, Any]]) -> dict[str, Any]:
     notice = workspace.notice
     return {
         "revision": workspace.revision,
-        "dark": palette is DARK,
         "notice": notice.text if notice and notice.origin == "pad" else None,
+        "usable": shows("tools"),
+        "switches": switches if shows("views") else [],
     }
 
 
 def run_status(workspace: AnyEditor, job: Job[Any]) -> None:
-    with row(key="status-row"):
+    line = st.container()
+    slot("warnings")
+    with line, row(key="status-row"):
         slot("status")
         st.button(
             "Resume" if job.paused else "Pause",
             icon=":material/play_arrow:" if job.paused else ":material/pause:",
             type="tertiary",
             key="pause",
+            help="Hold the picture as it is, or let the run go on.",
             on_click=job.toggle_pause,
         )
+        if not shows("sampler"):
+            return
         st.button(
             "New seed",
+            help="Run again with other random numbers.",
             icon=":material/casino:",
             type="tertiary",
             on_click=lambda: workspace.edit(lambda scene: edits.change(scene, seed=(scene.seed + 1) % 2**32)),
         )
-    slot("warnings")

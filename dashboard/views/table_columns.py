@@ -20,6 +20,7 @@ def table_chooser(desk: Desk) -> None:
     source = st.segmented_control(
         "Table",
         _SOURCES,
+        help="Where the rows come from.",
         default=_SOURCES[0],
         required=True,
         key=f"source:{desk.uploads}",
@@ -40,6 +41,7 @@ def _data(desk: Desk, source: str) -> tuple[Data | None, str]:
     if source == "Paste":
         text = st.text_area(
             "Paste a table",
+            help="With the columns' names in the first line.",
             key="pasted",
             placeholder="Copy cells with their column names, and paste them here.",
         )
@@ -62,17 +64,28 @@ def _columns(desk: Desk, data: Data, key: str) -> None:
     current = data is scene.data
     with row():
         first = table.find(scene.output_name) if current else names[-1]
-        output = st.selectbox("Output", names, names.index(first), key=f"{key}:output")
+        output = st.selectbox(
+            "Output", names, names.index(first), help="The column to predict.", key=f"{key}:output"
+        )
         classifies = scene.classifies if current and output == first else has_two_values(table, output)
         kind = st.selectbox(
-            "The output is", OUTPUT_TYPES, int(classifies), OUTPUT_TYPES.__getitem__, f"{key}:{output}:type"
+            "The output is",
+            OUTPUT_TYPES,
+            int(classifies),
+            OUTPUT_TYPES.__getitem__,
+            f"{key}:{output}:type",
+            help="A quantity, or one of two classes.",
         )
     others = [name for name in names if name != output]
     usual = (
         [table.find(name) for name in scene.names] if current else [n for n in others if _plausible(table, n)]
     )
     inputs = st.multiselect(
-        "Inputs", others, [name for name in usual if name != output], key=f"{key}:{output}:inputs"
+        "Inputs",
+        others,
+        [name for name in usual if name != output],
+        help="The columns to predict from.",
+        key=f"{key}:{output}:inputs",
     )
     numeric = [name for name in others if table.columns[name].kind != "category"]
     coded = [table.find(axis.name) for axis in scene.inputs if axis.categories and current]
@@ -93,7 +106,12 @@ def _columns(desk: Desk, data: Data, key: str) -> None:
         desk.uploads += not desk.choosing
 
     refusal(desk, key)
-    st.button("Fit these columns", type="primary", on_click=use)
+    st.button(
+        "Fit these columns",
+        help="Start the fit. Undo brings the last one back.",
+        type="primary",
+        on_click=use,
+    )
 
 
 def _plausible(table: Table, name: str) -> bool:

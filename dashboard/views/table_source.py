@@ -25,14 +25,27 @@ def read_source(content: bytes | str, name: str, key: str) -> Data | None:
     try:
         sheets = sheets_of(content) if isinstance(content, bytes) else []
         with row(wrap=True):
-            sheet = st.selectbox("Sheet", sheets, key=f"{key}:sheet") if len(sheets) > 1 else None
+            sheet = (
+                st.selectbox("Sheet", sheets, help="Which sheet of the workbook to read.", key=f"{key}:sheet")
+                if len(sheets) > 1
+                else None
+            )
             open_choice: dict[str, Any] = {"index": None, "placeholder": "as it looks", "filter_mode": None}
             marks = {".": "point, as in 1,234.5", ",": "comma, as in 1.234,5"}
             decimal = st.selectbox(
-                "Decimal mark", marks, format_func=marks.__getitem__, key=f"{key}:decimal", **open_choice
+                "Decimal mark",
+                marks,
+                help="Whether a half is written 0.5 or 0,5.",
+                format_func=marks.__getitem__,
+                key=f"{key}:decimal",
+                **open_choice,
             )
             dates: Any = st.selectbox(
-                "Dates", ["day first", "month first"], key=f"{key}:dates", **open_choice
+                "Dates",
+                ["day first", "month first"],
+                help="Whether the day or the month comes first.",
+                key=f"{key}:dates",
+                **open_choice,
             )
         # Reading a large workbook takes seconds, so it is not done again at every rerun.
         last: dict[tuple[str, str | None], str] = state.kept("last_table_text", dict)

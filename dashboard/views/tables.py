@@ -8,57 +8,60 @@ import streamlit as st
 
 from priorpad.core import limits
 from priorpad.core.errors import at
-from priorpad.core.run import stream
 from priorpad.core.scene import Scene, edits
 from priorpad.core.scene.data import Evaluation, Sweep
 from priorpad.core.scene.typed_simulator import numbers
 from priorpad.core.study.predictions import predictions_csv
 
 from .. import pad, state
-from ..figures.style import DARK
 from ..figures.tables import beliefs, inputs
+from ..figures.tables.tabs import TABS
 from ..tabling.desk import Desk
-from ..tabling.live import TABS, Live
+from ..tabling.live import Live
+from . import keeping
 from .belief_form import belief_form
 from .cards import cards
 from .header import header
 from .settings import network_panel, sampler_panel
-from .stage import take_events
+from .stage import columns, follow
 from .table_columns import table_chooser
-from .widgets import drawer, fingerprint, refusal, row, slot
+from .widgets import drawer, fingerprint, refusal, row, shows, slot
 
 
 def page(links: Callable[[], None]) -> None:
     desk = state.desk()
-    palette = take_events(lambda event: None, "table")
+    palette = keeping.palette()
     model, channel = desk.model, state.channel()
     if desk.job is None or desk.cancelled is not model:
-        desk.job = state.runner().follow(model, lambda: stream(model), channel.notify)
+        desk.job = follow(desk)
     desk.first = desk.first if desk.first < _paged(desk)[0] else 0
     channel.publish(Live(model, desk.revision, desk.tab, desk.first, palette, desk.job).parts)
 
     header(desk, links, desk.job)
-    main, side = st.columns([0.73, 0.27], gap="medium")
+    main, side = columns()
     with main:
         refusal(desk, "pad")
         if desk.choosing:
             table_chooser(desk)
         else:
-            _tab_controls(desk)
-            pad.surface("table", {"label": f"{desk.tab} of the fit", "theme": True, "dark": palette is DARK})
+            if shows("views"):
+                _tab_controls(desk)
+            pad.surface("table", {"label": f"{desk.tab} of the fit"})
             _run_controls(desk)
-    with side, st.container(gap="xsmall"):
-        st.button(
-            "Back to the fit" if desk.choosing else "Choose a table and columns",
-            icon=":material/arrow_back:" if desk.choosing else ":material/table:",
-            width="stretch",
-            on_click=lambda: setattr(desk, "choosing", not desk.choosing),
-        )
+    with side:
+        if shows("data"):
+            st.button(
+                "Back to the fit" if desk.choosing else "Choose a table and columns",
+                icon=":material/arrow_back:" if desk.choosing else ":material/table:",
+                width="stretch",
+                help="Upload, paste or pick a table, and say which columns to fit.",
+                on_click=lambda: setattr(desk, "choosing", not desk.choosing),
+            )
         cards(desk, "Add one below.")
-        drawer("Add a belief by typing", partial(belief_form, desk))
-        drawer("Held-out rows", partial(_holdout, desk))
-        drawer("Network", partial(network_panel, desk))
-        drawer("Method", partial(sampler_panel, desk))
+        drawer("Add a belief by typing", partial(belief_form, desk), "typing")
+        drawer("Held-out rows", partial(_holdout, desk), "data")
+        drawer("Network", partial(network_panel, desk), "network")
+        drawer("Method", partial(sampler_panel, desk), "sampler")
 
 
 def _paged(desk: Desk) -> tuple[int, int]:
@@ -77,27 +80,34 @@ def _tab_controls(desk: Desk) -> None:
     hidden: dict[str, Any] = {"label_visibility": "collapsed"}
     with row(wrap=True, key="table-tabs"):
         st.segmented_control(
-            "Show", TABS, required=True, **hidden, **state.bind("tab", desk.tab, desk.look_at)
+            "Show",
+            TABS,
+            help="Which side of the fit to look at.",
+            required=True,
+            **hidden,
+            **state.bind("tab", desk.tab, desk.look_at),
         )
         if count > at_once:
             st.selectbox(
                 "Which",
                 range(0, count, at_once),
+                help="Not all fit on the screen at once.",
                 format_func=lambda first: f"{first + 1} to {min(count, first + at_once)} of {count}",
                 **hidden,
                 **state.bind(f"first:{desk.tab}:{count}", desk.first, partial(setattr, desk, "first")),
             )
         if desk.tab == "Groups":
             table = desk.model.data.table
-            columns = [name for name, c in table.columns.items() if 2 <= len(c.values) <= limits.CATEGORIES]
+            offered = [name for name, c in table.columns.items() if 2 <= len(c.values) <= limits.CATEGORIES]
             chosen = evaluation.group and table.find(evaluation.group)
             st.selectbox(
                 "Group column",
-                columns,
+                offered,
                 None,
+                help="Compare the predictions for its groups.",
                 placeholder="group column",
                 **hidden,
-                **state.bind(f"group:{fingerprint(columns)}", chosen, partial(_set, desk, "group")),
+                **state.bind(f"group:{fingerprint(offered)}", chosen, partial(_set, desk, "group")),
             )
         if desk.tab in ("Sweep", "Groups"):
             on = state.bind(
@@ -105,7 +115,7 @@ def _tab_controls(desk: Desk) -> None:
             )
             st.toggle("Run the sweep", help="Fit again at several strengths λ, from several starts.", **on)
         if desk.tab == "Sweep" and evaluation.sweep is not None:
-            with st.popover("Settings"):
+            with st.popover("Settings", help="The strengths and starts of the sweep."):
                 _sweep_settings(desk, evaluation.sweep)
 
 
@@ -123,9 +133,16 @@ def _sweep_settings(desk: Desk, sweep: Sweep) -> None:
         _set(desk, "sweep", sweep.model_dump() | {"restarts": count}, "sweep")
 
     st.text_input(
-        "Strengths", **state.bind("strengths", " ".join(f"{s:.10g}" for s in sweep.strengths), set_strengths)
+        "Strengths",
+        help="The values of λ to try, with spaces between.",
+        **state.bind("strengths", " ".join(f"{s:.10g}" for s in sweep.strengths), set_strengths),
     )
-    st.number_input("Starts for each", step=1, **state.bind("restarts", sweep.restarts, set_restarts))
+    st.number_input(
+        "Starts for each",
+        help="More starts show how much fits vary.",
+        step=1,
+        **state.bind("restarts", sweep.restarts, set_restarts),
+    )
     refusal(desk, "sweep")
 
 
@@ -145,18 +162,27 @@ def _run_controls(desk: Desk) -> None:
         if desk.cancelled is desk.model:
             st.button(
                 "Fit again",
+                help="Start the cancelled fit afresh.",
                 icon=":material/play_arrow:",
                 type="tertiary",
                 on_click=lambda: setattr(desk, "cancelled", None),
             )
         else:
-            st.button("Cancel", icon=":material/stop:", type="tertiary", key="pause", on_click=cancel)
+            st.button(
+                "Cancel",
+                help="Stop this fit.",
+                icon=":material/stop:",
+                type="tertiary",
+                key="pause",
+                on_click=cancel,
+            )
         st.download_button(
             "Predictions",
             predictions,
             "predictions.csv",
             "text/csv",
             "predictions",
+            help="A prediction for each row, as CSV.",
             icon=":material/download:",
             type="tertiary",
             on_click="ignore",

@@ -48,11 +48,18 @@ def value_form(workspace: AnyEditor, kind: str, belief: Belief | None = None) ->
             middle = dict(zip(scene.names, scene.input_scaling.to_user(0.0).tolist(), strict=True))
             for name, value in (now.get("at") or middle).items():
                 label = "At" if len(middle) == 1 else ["At, across", "At, up"][scene.names.index(name)]
-                st.number_input(label, value=float(value), format="%g", key=f"{key}:at:{name}")
+                st.number_input(
+                    label,
+                    help="In this input's own units.",
+                    value=float(value),
+                    format="%g",
+                    key=f"{key}:at:{name}",
+                )
         if kind == "near":
             st.text_input(
                 "Curve",
                 json.dumps(now["curve"]) if belief else "",
+                help="Points of the curve, as pairs.",
                 key=f"{key}:curve",
                 placeholder="[[0, 0], [100, 40]]",
             )
@@ -61,6 +68,7 @@ def value_form(workspace: AnyEditor, kind: str, belief: Belief | None = None) ->
                 "Along",
                 scene.names,
                 scene.names.index(now.get("along") or scene.names[0]),
+                help="The input along which it bends.",
                 key=f"{key}:along",
             )
         with row():
@@ -76,6 +84,7 @@ def value_form(workspace: AnyEditor, kind: str, belief: Belief | None = None) ->
         refusal(workspace, key)
         st.form_submit_button(
             "Change belief" if belief else "Add belief",
+            help="The run starts again with it.",
             type="primary",
             on_click=lambda: workspace.edit(submit, key),
         )

@@ -60,8 +60,14 @@ def fingerprint(*values: Any) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()[:12]
 
 
-def drawer(label: str, fill: Callable[[], None]) -> None:
-    """A folded panel whose content costs nothing until it is opened."""
+def shows(control: str) -> bool:
+    return state.visit().mode.shows(control)
+
+
+def drawer(label: str, fill: Callable[[], None], control: str = "") -> None:
+    """A folded panel whose content costs nothing until it is opened. `control` is its name for presenting."""
+    if not shows(control):
+        return
     panel = st.expander(label, key=f"drawer:{label}", on_change="rerun")
     if panel.open:
         with panel:

@@ -28,7 +28,7 @@ def serve(
     Parameters
     ----------
     scene
-        A scene file, or the name of a built-in scene, to open on.
+        A scene, lesson or exported figure, or the name of a built-in scene, to open on.
     port
         The port to listen on. Left out, the first free one from 8501.
     host
@@ -80,6 +80,90 @@ def run(
         write(out, document + "\n")
     if predictions is not None:
         write(predictions, predictions_csv(result.posterior))
+
+
+@app.command
+def figure(
+    scene: str,
+    /,
+    *more: str,
+    out: Annotated[Path, Parameter(alias="-o")],
+    preset: Literal["column", "page", "slide"] | None = None,
+    width: str | None = None,
+    height: str | None = None,
+    dpi: int | None = None,
+    title: str | None = None,
+    panel_title: list[str] | None = None,
+    x_label: str | None = None,
+    y_label: str | None = None,
+    font: Literal["sans", "serif", "mono"] | None = None,
+    font_size: float | None = None,
+    legend: Literal["below", "right", "none"] | None = None,
+    hide: list[str] | None = None,
+    greyscale: bool = False,
+    columns: int | None = None,
+    plot: str | None = None,
+    show: Literal["prior", "posterior", "both"] | None = None,
+    carry: Literal["all", "no-data", "nothing"] | None = None,
+    caption: Path | None = None,
+    csv: Path | None = None,
+) -> None:
+    """Draw a scene for a paper or a slide, and print a caption for it.
+
+    Parameters
+    ----------
+    scene
+        A scene file, the name of a built-in scene, or a figure that priorpad exported.
+    more
+        More of these, for more panels.
+    out
+        The file to write: .svg, .pdf, .png or .html.
+    preset
+        The size, type size and dpi. Left out, a full page's.
+    width
+        Such as 85mm or 3.3in.
+    height
+        Likewise.
+    dpi
+        Of a PNG, and of maps within an SVG or PDF.
+    title
+        Above the figure. Titles and labels take mathematics between dollar signs.
+    panel_title
+        Once for each panel.
+    x_label
+        In place of the horizontal axis's name.
+    y_label
+        In place of the vertical axis's name.
+    font
+        The kind of typeface.
+    font_size
+        In points.
+    legend
+        Where it goes.
+    hide
+        A layer to leave out: a legend's entry, beliefs, headings or grid. Can be repeated.
+    greyscale
+        Use no colour.
+    columns
+        How many panels stand side by side.
+    plot
+        Another of the scene's plots, such as map, gallery, corner, convergence or effects.
+    show
+        Which draws.
+    carry
+        What the file holds for reopening. Left out, all: the scene with its data.
+    caption
+        Also write the caption to this file.
+    csv
+        Also write the plotted numbers to this file.
+    """
+    from priorpad.figuring import make_figure
+
+    size = {"preset": preset, "width": width, "height": height, "dpi": dpi, "columns": columns}
+    words = {"title": title, "x_label": x_label, "y_label": y_label, "font": font, "font_size": font_size}
+    style = size | words | {"legend": legend, "hide": hide, "greyscale": greyscale, "carry": carry}
+    files = {"--out": out, "--caption": caption, "--csv": csv}
+    make_figure([scene, *more], files, style, {"plot": plot, "show": show}, panel_title or [])
 
 
 @app.command

@@ -16,7 +16,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 PATIENCE_MS = 120_000
-PLOT = ":is(.pp-pad .pp-plot, .pp-plot[data-surface=table])"
+PLOT = ":is(.pp-pad .pp-plot, .pp-plot[data-surface=table], .pp-plot[data-surface=graph])"
 GRAPH = f"document.querySelector('{PLOT} .pp-graph')"
 SERVE = (sys.executable, "-m", "priorpad", "serve", "--no-browser", "--port")
 
@@ -44,9 +44,9 @@ class Server:
 
 
 @contextmanager
-def serving(command=SERVE, *after_port, base="", **options):
+def serving(command=SERVE, *after_port, base="", port=None, **options):
     with socket.create_server(("localhost", 0)) as free:
-        port = free.getsockname()[1]
+        port = port or free.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder) / "log").open("w") as output:
         process = subprocess.Popen(
             [*command, str(port), *after_port], stdout=output, stderr=output, **options
@@ -77,7 +77,7 @@ def _wait_until_up(server):
 class Visitor:
     """One browser tab. Places are in the axes' own units."""
 
-    def __init__(self, browser, url, **options):
+    def __init__(self, browser, url, ready=f'{PLOT}[data-samples]:not([data-samples="stale"])', **options):
         self.context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options)
         self.page = self.context.new_page()
         self.page.set_default_timeout(PATIENCE_MS)
@@ -85,7 +85,7 @@ class Visitor:
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.goto(url)
-        self.wait_for_samples(0)
+        self.page.wait_for_selector(ready)
 
     def close(self):
         self.context.close()
@@ -119,7 +119,17 @@ class Visitor:
         return self.page.get_by_role("button", name=name).first
 
     def drawer(self, name):
+        """Waits for it to unfold, as a click on a moving button can miss."""
+        self.wait_for_page()
         self.page.locator("summary").filter(has=self.page.get_by_text(name, exact=True)).click()
+        self.page.wait_for_timeout(100)
+        self.wait_for_page()
+
+    def wait_for_page(self):
+        self.page.wait_for_selector('[data-test-script-state="notRunning"]')
+        self.page.wait_for_function(
+            "document.getAnimations().every((a) => !a.effect.target.closest('details'))"
+        )
 
     def example(self, title):
         with self.edit():

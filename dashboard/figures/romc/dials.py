@@ -16,7 +16,7 @@ MOST_ROWS = 8
 _BINS = 30
 
 
-def epsilon_figure(run: State, epsilon: float, palette: Palette) -> Figure:
+def epsilon_figure(run: State, epsilon: float, palette: Palette, *, handle: bool = True) -> Figure:
     """The horizontal unit is log₁₀ of the distance. The first bar has all that are smaller."""
     low, high = _decades(run)
     edges = np.linspace(low, high, _BINS + 1)
@@ -24,10 +24,10 @@ def epsilon_figure(run: State, epsilon: float, palette: Palette) -> Figure:
     logs = np.clip(np.log10(np.maximum(finite, 1e-300)), low, high)
     every, kept = (np.histogram(chosen, edges)[0] for chosen in (logs, logs[finite <= epsilon]))
 
-    def bars(counts: Floats, colour: str) -> Trace:
+    def bars(counts: Floats, colour: str, name: str) -> Trace:
         # On a root scale, or the seeds that reach zero would dwarf all others.
         heights = np.pad(np.repeat(np.sqrt(counts / max(every.max(), 1)), 2), 1)
-        return line(np.repeat(edges, 2), heights, colour, 0, fill="tozeroy", fillcolor=colour)
+        return line(np.repeat(edges, 2), heights, colour, 0, name, fill="tozeroy", fillcolor=colour)
 
     at = float(np.clip(np.log10(epsilon), low, high))
     powers = list(range(int(np.ceil(low + 0.4)), int(np.floor(high)) + 1))
@@ -36,14 +36,21 @@ def epsilon_figure(run: State, epsilon: float, palette: Palette) -> Figure:
     margin = (high - low) / 40
     return {
         "data": [
-            bars(every, tint(palette.flat, 0.45)),
-            bars(kept, palette.posterior),
-            line([at, at], [0, 1.1], palette.prior, 2.5),
-            dots(np.array([[at, 1.1]]), palette.prior, 17) | {"meta": "handle"},
+            bars(every, tint(palette.flat, 0.45), "dropped seeds"),
+            bars(kept, palette.posterior, "kept seeds"),
+            line([at, at], [0, 1.1], palette.prior, 2.5, f"ε = {epsilon:.3g}"),
+            *[dots(np.array([[at, 1.1]]), palette.prior, 17) | {"meta": "handle"}] * handle,
         ],
         "layout": _small(
             palette,
-            axis(palette, "", (low - margin, high + margin), showgrid=False, mirror=False, **ticks),
+            axis(
+                palette,
+                "least distance" * (not handle),
+                (low - margin, high + margin),
+                showgrid=False,
+                mirror=False,
+                **ticks,
+            ),
             (0, 1.28),
             24,
         ),
@@ -65,8 +72,8 @@ def observation_figure(problem: Problem, palette: Palette) -> Figure:
     colour = tint(palette.flat, 0.45)
     return {
         "data": [
-            line(*joined(hills), colour, 1, fill="toself", fillcolor=colour),
-            dots(np.column_stack([places, -np.arange(len(places)) - 0.25]), palette.prior, 17)
+            line(*joined(hills), colour, 1, "what the prior gives", fill="toself", fillcolor=colour),
+            dots(np.column_stack([places, -np.arange(len(places)) - 0.25]), palette.prior, 17, "observed")
             | {"meta": "handle"},
         ],
         "layout": _small(

@@ -50,7 +50,9 @@ def plane_figure(problem: Problem, run: State | None, view: RegionView, palette:
     )
     return {
         "data": [*traces, _left_out(problem, run, view, ranges, palette)],
-        "layout": roomy_layout(palette, xaxis=x_axis | {"domain": [0, _MAP_END]}, yaxis=y_axis, **side),
+        "layout": roomy_layout(
+            palette, xaxis=x_axis | {"domain": [0, _MAP_END]}, yaxis=y_axis, meta={"sides": True}, **side
+        ),
     }
 
 
@@ -91,7 +93,13 @@ def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iter
     if view.step in ("bound", "sample", "all"):
         boxes = run.boxes[:MOST_BOXES]
         opacity = float(np.clip((12 if view.step == "bound" else 5) / np.sqrt(len(boxes) + 1), 0.06, 0.8))
-        yield line(*joined(outlines(boxes, scaling, pair)), tint(palette.prior, opacity), 1, meta="boxes")
+        yield line(
+            *joined(outlines(boxes, scaling, pair)),
+            tint(palette.prior, opacity),
+            1,
+            meta="boxes",
+            legendgroup="box",
+        )
         yield line([None], [None], palette.prior, 1.5, "box")
         if view.step != "sample":
             centres = scaling.to_user(boxes.optimum[: 500 if view.step == "bound" else 150])[:, pair]

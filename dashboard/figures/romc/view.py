@@ -1,7 +1,7 @@
 """The choices that decide which figure of a simulator scene is drawn."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from priorpad.core.arrays import Floats
 from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.seeds import Seeds
 from priorpad.core.romc.state import State
+from priorpad.core.scene.look import Step
 
-Step: TypeAlias = Literal["noise", "optimise", "filter", "bound", "sample", "weight", "all"]
 STEPS: tuple[Step, ...] = get_args(Step)
 
 _NORMAL_VIEW = 3.5

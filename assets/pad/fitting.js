@@ -1,0 +1,36 @@
+// Fits a figure to the screen: larger type and thicker lines for a projector, and less of both on a phone.
+const NARROW = 600;
+const SCALED = new Set(["size", "width", "xshift", "yshift", "ticklen", "standoff", "thickness", "l", "r", "t", "b"]);
+
+export function fitted(figure, root) {
+  const narrow = root.clientWidth < NARROW && innerWidth < NARROW;
+  const type = narrow ? 0.8 : document.documentElement.dataset.mode === "present" ? 1.35 : 1;
+  const { data, layout } = narrow && figure.layout.meta?.sides ? withoutSides(figure) : figure;
+  if (type === 1) return { data, layout };
+  const result = scaled({ data, layout }, type);
+  if (narrow && layout.showlegend) result.layout.margin.t += 34;
+  return result;
+}
+
+function scaled(value, factor, key) {
+  if (typeof value === "number") return SCALED.has(key) ? value * (key === "width" && factor > 1 ? factor ** 2 : factor) : value;
+  if (Array.isArray(value)) return value.map((each) => scaled(each, factor));
+  if (value === null || typeof value !== "object" || value.bdata) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, scaled(each, factor, name)]));
+}
+
+// A phone has room for the map alone.
+function withoutSides({ data, layout }) {
+  const end = data.some((trace) => trace.colorbar) ? 0.88 : 1;
+  const kept = Object.entries(layout).filter(([name]) => !/^[xy]axis\d/.test(name));
+  return {
+    data: data.filter((trace) => !trace.xaxis).map((trace) => (trace.colorbar ? { ...trace, colorbar: { ...trace.colorbar, x: end + 0.01 } } : trace)),
+    layout: {
+      ...Object.fromEntries(kept),
+      xaxis: { ...layout.xaxis, domain: [0, end] },
+      margin: { ...layout.margin, t: 80, b: 100 },
+      legend: { orientation: "h", x: 0, xref: "container", y: 1, yref: "container", yanchor: "top", font: { size: 14 } },
+      annotations: layout.annotations.filter((note) => note.xref !== "paper" || note.x < layout.xaxis.domain[1]),
+    },
+  };
+}

@@ -1,0 +1,63 @@
+"""A straight line has two parameters, so its draws and its loss can be shown on a plane beside it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from priorpad.core.arrays import Floats
+from priorpad.core.bnn.draws import Draws
+from priorpad.core.bnn.model import Model
+
+from .map_beliefs import contours
+from .panels import dots
+from .style import Figure, Palette, Trace, axis, caption, joined, line, tint
+from .view import View
+
+_END, _START = 0.55, 0.65
+
+
+def has_plane(model: Model) -> bool:
+    scene = model.scene
+    return not (
+        scene.network.hidden or scene.classifies or "log" in (scene.output.scale, scene.inputs[0].scale)
+    )
+
+
+def with_plane(
+    figure: Figure, model: Model, draws: Mapping[str, Draws], view: View, palette: Palette
+) -> Figure:
+    scene = model.scene
+    (left, right), (low, high) = scene.ranges[0], scene.output_range
+    middle, steepest = (left + right) / 2, 1.5 * (high - low) / (right - left)
+    ticks = [np.linspace(-steepest, steepest, 120), np.linspace(low, high, 120)]
+    traces: list[Trace] = []
+    if len(model.data):
+        loss = _loss(model, middle, *np.meshgrid(*ticks))
+        levels = loss.min() + np.ptp(loss) * 0.4 ** np.arange(1, 9)
+        rings = [path for level in levels for path in contours(ticks, loss, level)]
+        traces.append(line(*joined(rings), tint(palette.ink, 0.35), 1, "equal loss"))
+    for name in [name for name in view.distributions if name in draws]:
+        ends = draws[name].functions.subset(300).predict([left, right]).astype(float)
+        colour, size = getattr(palette, name), 5 if len(ends) > 1 else 12
+        marks = dots(
+            np.diff(ends)[:, 0] / (right - left), ends.mean(axis=1), tint(colour, size / 12), size=size
+        )
+        traces.append(marks | {"showlegend": False, "meta": f"{name} parameters"})
+    layout: dict[str, Any] = figure["layout"] | {
+        "xaxis": figure["layout"]["xaxis"] | {"domain": [0, _END]},
+        "xaxis2": axis(palette, "slope", (-steepest, steepest), domain=[_START, 1], anchor="y2"),
+        "yaxis2": axis(palette, f"height at {middle:g}", (low, high), anchor="x2"),
+    }
+    layout["annotations"] = [
+        *layout["annotations"],
+        caption("<b>A dot is a line</b>", _START, yanchor="top", xshift=4),
+    ]
+    return {"data": figure["data"] + [t | {"xaxis": "x2", "yaxis": "y2"} for t in traces], "layout": layout}
+
+
+def _loss(model: Model, middle: float, slope: Floats, height: Floats) -> Floats:
+    """The mean squared error, from the data's moments."""
+    rows = np.column_stack([model.data.x[:, 0] - middle, np.ones(len(model.data)), model.data.y])
+    each = np.stack([slope, height, -np.ones_like(slope)], axis=-1)
+    return np.asarray(np.einsum("abi,ij,abj->ab", each, rows.T @ rows / len(rows), each))

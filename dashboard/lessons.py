@@ -1,0 +1,91 @@
+"""Lessons: a few steps, each a scene with some sentences and something to try."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from priorpad.assets import ROOT
+from priorpad.core import limits
+from priorpad.core.errors import InputError, at, quote, suggest
+from priorpad.core.scene import AnyScene, builtin_scenes, load_untrusted
+from priorpad.core.scene.fields import Note, Part, ShortText
+from priorpad.core.scene.files import parse_json
+from priorpad.core.scene.validate import validate
+
+FOLDER = ROOT / "lessons"
+
+
+class Step(Part):
+    title: ShortText
+    text: Note
+    task: Note | None = None
+    scene: Any = None  # written out, or a built-in's name; left out, the step before's
+    change: dict[str, Any] = Field(default_factory=dict)
+
+
+class _Written(Part):
+    priorpad: Literal[1] = 1
+    kind: Literal["lesson"] = "lesson"
+    title: ShortText
+    summary: Note | None = None
+    steps: Annotated[tuple[Step, ...], Field(min_length=1, max_length=limits.LESSON_STEPS)]
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    name: str | None  # of a built-in one
+    written: _Written
+    scenes: tuple[AnyScene, ...]
+
+
+def is_lesson(document: Mapping[str, Any]) -> bool:
+    return bool(document["kind"] == "lesson") if "kind" in document else "steps" in document
+
+
+def read_lesson(document: Mapping[str, Any], name: str | None = None) -> Lesson:
+    """Its scenes are a stranger's, wherever it came from."""
+    written, scenes = validate(_Written, document), []
+    current: Any = None
+    for index, step in enumerate(written.steps):
+        with at(f"steps[{index}]"):
+            current = current if step.scene is None else _written_out(step.scene)
+            if current is None:
+                raise InputError("the first step needs a scene.")
+            current = _changed(current, step.change)
+            scenes.append(load_untrusted(current))
+    return Lesson(name, written, tuple(scenes))
+
+
+def lesson_names() -> list[str]:
+    """In teaching order, which the files' numbers give."""
+    return [path.stem.partition("-")[2] for path in sorted(FOLDER.glob("*.json"))]
+
+
+@cache
+def builtin_lesson(name: str) -> Lesson:
+    if name not in lesson_names():
+        raise InputError(f"there is no lesson {quote(name)}. {suggest(name, lesson_names())}")
+    return read_lesson(parse_json(next(FOLDER.glob(f"*-{name}.json")).read_bytes()), name)
+
+
+def _written_out(scene: Any) -> dict[str, Any]:
+    if isinstance(scene, dict):
+        return scene
+    known = builtin_scenes(downloads=True)
+    if not isinstance(scene, str) or scene not in known:
+        raise InputError(f"there is no built-in scene {quote(scene)}. {suggest(str(scene), known)}")
+    return parse_json(known[scene].read_bytes())
+
+
+def _changed(scene: dict[str, Any], change: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings are merged, other keys replaced, and null restores a default."""
+    changed = dict(scene)
+    for key, value in change.items():
+        before = scene.get(key)
+        if key in ("network", "inference", "output", "evaluation") and {type(before), type(value)} == {dict}:
+            value = {name: each for name, each in (before | value).items() if each is not None}
+        changed[key] = value
+    return {key: value for key, value in changed.items() if value is not None}

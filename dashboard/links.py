@@ -1,0 +1,114 @@
+"""A visit as an address, and as the few words that the browser keeps for its tab. The server stores none."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+from priorpad.core.errors import InputError
+from priorpad.core.scene import AnyScene, load_untrusted
+from priorpad.core.scene.files import parse_json
+from priorpad.core.scene.packing import pack, unpack
+
+from .lessons import builtin_lesson, read_lesson
+from .mode import Mode
+from .placing import EDITORS, placed
+from .publishing.draft import Draft
+from .visit import Place, Visit
+
+# Proxies commonly refuse addresses past 8 kB, and browsers keep about 5 MB for a tab.
+LINK_LENGTH, QR_LENGTH, KEPT_LENGTH = 6_000, 2_900, 4_000_000
+KEPT = "kept"
+_NOT_HERE = "its scene was too large for an address, and stayed in its author's browser. Ask for the file."
+
+
+class Links:
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self._arrived: dict[str, str] = {}
+        self._packed: dict[str, tuple[object, str]] = {}
+
+    def query(self, page: str, *, whole: bool = False) -> dict[str, str]:
+        """A scene that the page opens on anyway is left out, unless the link has to be `whole`."""
+        visit, work = self._visit, self._words()
+        query, place = visit.mode.query, visit.place
+        if place is not None and place.page == page:
+            query |= {"lesson": place.lesson.name or work["lesson"], "step": str(place.step + 1)}
+        if page in work and not ("lesson" in query and visit.editor(page).document == visit.as_taught):
+            query["scene"] = work[page]
+        elif whole and "lesson" not in query and page in EDITORS:
+            query["scene"] = pack(visit.editor(page).document.to_dict())
+        for key in ("lesson", "scene"):
+            if key in query and len(urlencode(query)) > LINK_LENGTH and len(query[key]) > LINK_LENGTH / 3:
+                query[key] = KEPT
+        return query
+
+    def work(self) -> tuple[dict[str, str], list[str]]:
+        """What the browser is to keep, and the names of what is too large for that."""
+        kept: dict[str, str] = {}
+        words = self._words()
+        for name in sorted(words, key=lambda name: len(words[name])):
+            if sum(map(len, kept.values())) + len(words[name]) <= KEPT_LENGTH:
+                kept[name] = words[name]
+        return kept, [name for name in words if name not in kept]
+
+    def follow(self, query: Mapping[str, str], work: Mapping[str, str] | None = None) -> None:
+        """Open an address. `work` is None until the browser has said what it kept."""
+        visit, query = self._visit, dict(query)
+        wanted = {key: (query.get(key) or "") for key in ("lesson", "scene")}
+        if query == self._arrived and KEPT not in wanted.values():
+            return
+        self._arrived, visit.mode = query, Mode.of(query.get("mode"), query.get("controls"))
+        if work is None and KEPT in wanted.values():
+            return
+        with visit.refusing("The link"):
+            for key, name in (("lesson", "lesson"), ("scene", visit.page)):
+                if wanted[key] == KEPT:
+                    wanted[key] = (work or {}).get(name, "")
+                    if not wanted[key]:
+                        raise InputError(_NOT_HERE)
+            scene = _scene(wanted["scene"]) if "scene" in query else None
+            if name := wanted["lesson"]:
+                lesson = read_lesson(parse_json(unpack(name))) if "." in name else builtin_lesson(name)
+                steps = [str(number + 1) for number in range(len(lesson.scenes))]
+                if (step := query.get("step", "1")) not in steps:
+                    raise InputError(f"the lesson has steps 1 to {len(steps)}.")
+                visit.go_to(Place(lesson, steps.index(step)))
+            if scene is not None:
+                visit.show(scene)
+
+    def restore(self, query: Mapping[str, str], work: Mapping[str, str]) -> None:
+        """Take back what the browser kept. The address goes first, and Undo leads to what it displaced."""
+        visit = self._visit
+        self.follow(query, work)
+        going, page, notice = visit.destination, visit.page, visit.notice
+        named = page if notice is None and query.keys() & {"scene", "lesson"} else None
+        for name in work.keys() & {*EDITORS, "figure"}:
+            with visit.refusing("What this tab had kept"):
+                if name == "figure":
+                    visit.draft = Draft.read(parse_json(unpack(work[name])))
+                elif name == named:
+                    if placed(earlier := _scene(work[name]))[0] == name:
+                        visit.editor(name).remember(earlier)
+                else:
+                    visit.show(_scene(work[name]))
+        visit.destination, visit.page, visit.notice = going, page, notice or visit.notice
+
+    def _words(self) -> dict[str, str]:
+        visit, words = self._visit, {}
+        for page, editor in visit.editors.items():
+            if (document := editor.document) != visit.usual.get(page):
+                words[page] = self._once(page, document, document.to_dict)
+        if visit.place is not None and (lesson := visit.place.lesson).name is None:
+            words["lesson"] = self._once("lesson", lesson, lambda: lesson.written.model_dump(mode="json"))
+        if visit.draft != Draft():
+            words["figure"] = self._once("figure", visit.draft, visit.draft.to_dict)
+        return words
+
+    def _once(self, name: str, subject: object, written: Callable[[], Any]) -> str:
+        if name not in self._packed or self._packed[name][0] != subject:
+            self._packed[name] = subject, pack(written())
+        return self._packed[name][1]
+
+
+def _scene(word: str) -> AnyScene:
+    return load_untrusted(parse_json(unpack(word)))

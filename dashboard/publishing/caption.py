@@ -1,0 +1,135 @@
+"""A caption: what is drawn, what was believed, how it was computed, and whether to trust it."""
+
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+
+from priorpad.core.bnn.methods import NAMES
+from priorpad.core.scene import AnyScene, Scene
+from priorpad.core.scene.words import describe
+from priorpad.core.study.bands import LAPLACE_NOTE
+
+from ..figures.romc.layers import METHOD_NAMES
+from ..simulating.bench import Bench
+from ..sketching.status import figures
+from ..sketching.workspace import Workspace
+from .views import Shown, layer_of
+
+# By the layer that they explain.
+_MEANINGS = {
+    "middle 90%": "The band holds the middle 90% of the function at each input, without noise.",
+    "90% of new data": "The outer band holds 90% of new observations, noise included.",
+    "median": "The thick line is the median.",
+    "best fit (MAP)": "The line is the single best fit, which has no band.",
+    "sampled decision boundaries": "Thin lines are the decision boundaries of single draws.",
+    "gallery": "The small maps are single draws.",
+    "50% and 90%": "Outlines hold 50% and 90% of the posterior.",
+    "box": "Each box covers one seed's acceptance region, or a piece of it.",
+    "a seed's interval": "Each interval covers one seed's acceptance region, or a piece of it.",
+}
+_SUBJECTS = {
+    "simulated": "Data sets simulated from the prior for {}",
+    "convergence": "Convergence of the fit of {}",
+    "epsilon": "The seeds' least distances, counted on a square-root scale, for {}",
+    "observation": "The observation on the prior's predictions, for {}",
+    "graph": "The graph of the simulator for {}",
+    "fit": "Errors of the fit of {}",
+    "effects": "Each input's effect on the mean prediction, for {}",
+    "beliefs": "How far the beliefs hold in the fit of {}",
+    "importance": "Each input's importance in the fit of {}",
+    "sweep": "Fits at several strengths of belief, for {}",
+    "groups": "Gaps between groups in the fit of {}",
+}
+
+
+def caption(panels: Sequence[Shown]) -> str:
+    """What all panels have in common is said once, after them."""
+    own = [list(_sentences(panel)) for panel in panels]
+    common = [text for text in own[0] if all(text in each for each in own)] if len(own) > 1 else []
+    parts = []
+    for panel, sentences in zip(panels, own, strict=True):
+        parts += [f"({panel.letter})"] * bool(panel.letter) + [f"{panel.pin.title}."] * bool(panel.pin.title)
+        parts += [text for text in sentences if text not in common]
+    return " ".join(
+        [*parts, *["In all panels:"] * bool(common), *common, f"Made with priorpad {version('priorpad')}."]
+    )
+
+
+def doubts(panels: Sequence[Shown]) -> list[str]:
+    """Why the figure should not be relied on."""
+    return [
+        f"{f'Panel {panel.letter}' if panel.letter else 'The run'} has not converged, so the figure may "
+        f"mislead. " + " ".join(panel.result.warnings[:1])
+        for panel in panels
+        if not panel.result.converged
+    ]
+
+
+def _sentences(panel: Shown) -> Iterator[str]:
+    scene, layers = panel.editor.scene, set(map(layer_of, panel.figure["data"]))
+    yield _subject(panel)
+    yield from (text for layer, text in _MEANINGS.items() if layer in layers)
+    if panel.plot == "effects" and panel.result.model.method == "map":
+        yield LAPLACE_NOTE
+    yield _beliefs(scene)
+    yield from _network(panel, scene) if isinstance(scene, Scene) else _simulator(panel)
+    yield f"Seed {scene.seed}."
+
+
+def _subject(panel: Shown) -> str:
+    editor, scene = panel.editor, panel.editor.scene
+    if isinstance(editor, Bench):
+        topic, usual = _listed(scene.parameter_names), "Posterior of {}"
+    else:
+        topic, usual = f"{scene.subject} against {_listed(scene.names)}", ""
+        if isinstance(editor, Workspace):
+            shown = editor.view.distributions[:1] if panel.plot == "gallery" else editor.view.distributions
+            usual = " and ".join(shown).capitalize() + " of {}"
+        rows = len(editor.model.data)
+        topic += f", given {rows:,} data row{'s' * (rows > 1)}" * bool(
+            rows and usual != "Prior of {}" and panel.plot != "simulated"
+        )
+    return _SUBJECTS.get(panel.plot, usual).format(topic) + "."
+
+
+def _listed(names: Sequence[str]) -> str:
+    return (
+        " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        if len(names) < 6
+        else f"{len(names)} variables"
+    )
+
+
+def _beliefs(scene: AnyScene) -> str:
+    said = [
+        f"{number}, {describe(belief, scene)}"
+        + ("" if belief.probability else f" (λ = {belief.strength:,g})")
+        for number, belief in enumerate(scene.beliefs, start=1)
+        if belief.imposed
+    ]
+    return f"Beliefs: {'; '.join(said)}." if said else "No beliefs are imposed."
+
+
+def _network(panel: Shown, scene: Scene) -> Iterator[str]:
+    widths = " + ".join(map(str, scene.network.hidden))
+    yield f"The network has {widths} {scene.network.activation} units." if widths else "The model is linear."
+    editor = panel.editor
+    wanted = editor.view.distributions if isinstance(editor, Workspace) else ("posterior",)
+    for name, draws in panel.result.distributions.items():
+        if name in (("prior",) if panel.plot == "simulated" else wanted) or not draws.converged:
+            found = figures(draws)
+            how = [NAMES["hmc"], *found[:3], *found[6:]] if draws.method == "hmc" else found
+            verdict = (
+                "" if draws.method == "exact" else "; converged" if draws.converged else "; NOT CONVERGED"
+            )
+            how = ["pooled over the experts"] if draws.pooled else how
+            yield f"{name.capitalize()}: {', '.join(how)}{verdict}."
+
+
+def _simulator(panel: Shown) -> Iterator[str]:
+    run = panel.result
+    yield (
+        f"Sampler: {METHOD_NAMES[run.scene.inference.method]} at ε = {run.epsilon or 0:.3g}, with "
+        f"{run.accepted:,} of "
+        f"{len(run.distances):,} seeds kept, {run.simulator_calls:,} simulator calls and {run.ess:,.0f} "
+        f"effective samples; {'converged' if run.converged else 'NOT CONVERGED'}."
+    )

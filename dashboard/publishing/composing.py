@@ -1,0 +1,82 @@
+"""Panels side by side: their letters, the axes they share, and the author's labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+from priorpad.core.errors import InputError
+
+from ..figures.style import Figure, plain
+from .draft import PRESETS, Style
+from .views import Shown
+
+_MOST_PIXELS = 60_000_000
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A style with all that its preset left open."""
+
+    columns: int
+    rows: int
+    width_mm: float
+    height_mm: float
+    font_size: float
+    dpi: int
+
+    @classmethod
+    def of(cls, style: Style, panels: int) -> "Sheet":
+        preset = PRESETS[style.preset]
+        columns = min(panels, style.columns or (2 if panels == 4 and preset.columns > 1 else preset.columns))
+        rows = ceil(panels / columns)
+        row = preset.height_mm * (0.7 if panels > 1 else 1)
+        height = style.height_mm or (
+            preset.height_mm if style.preset == "slide" else min(600, 12 * (panels > 1) + rows * row)
+        )
+        width, dpi = style.width_mm or preset.width_mm, style.dpi or preset.dpi
+        if width * height * (dpi / 25.4) ** 2 > _MOST_PIXELS:
+            raise InputError(f"that size and dpi make over {_MOST_PIXELS:,} pixels. Lower one of them.")
+        return cls(columns, rows, width, height, style.font_size or preset.font_size, dpi)
+
+
+def composed(panels: Sequence[Shown], style: Style, columns: int) -> list[Figure]:
+    figures: list[Figure] = [
+        {"data": list(p.figure["data"]), "layout": dict(p.figure["layout"])} for p in panels
+    ]
+    layouts = [figure["layout"] for figure in figures]
+    for key, label in (("xaxis", style.x_label), ("yaxis", style.y_label)):
+        axes = [layout.get(key, {}) for layout in layouts]
+        shared = len(axes) > 1 and all(_alike(axis, axes[0]) for axis in axes)
+        for index, (layout, axis) in enumerate(zip(layouts, axes, strict=True)):
+            if not axis:
+                continue
+            layout[key] = axis = axis | ({"title": {"text": plain(label)}} if label else {})
+            if shared:
+                axis["range"] = [min(a["range"][0] for a in axes), max(a["range"][1] for a in axes)]
+                inner = index % columns if key == "yaxis" else index + columns < len(axes)
+                if inner and "yaxis2" not in layout:
+                    axis |= {"title": {"text": ""}, "showticklabels": False}
+    _share_colours(figures, columns)
+    return figures
+
+
+def heading_of(panel: Shown) -> str:
+    return " ".join(filter(None, [panel.letter and f"({panel.letter})", panel.pin.title]))
+
+
+def _alike(axis: dict[str, Any], other: dict[str, Any]) -> bool:
+    rising = "range" in axis and axis["range"][0] < axis["range"][1]
+    return rising and all(axis.get(key) == other.get(key) for key in ("title", "type", "ticktext"))
+
+
+def _share_colours(figures: list[Figure], columns: int) -> None:
+    """Where the maps have one scale, each row shows it once."""
+    maps = [next((t for t in figure["data"] if "colorbar" in t), None) for figure in figures]
+    if (
+        len({each and (each["zmin"], each["zmax"], str(each["colorscale"])) for each in maps}) == 1
+        and maps[0]
+    ):
+        for index, figure in enumerate(figures[:-1]):
+            if (index + 1) % columns:
+                figure["data"] = [t | {"showscale": False} if "colorbar" in t else t for t in figure["data"]]

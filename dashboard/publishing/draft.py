@@ -1,0 +1,141 @@
+"""What a figure is made of: views of scenes, and a style. An exported file carries this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
+
+from pydantic import Field, StrictBool
+
+from priorpad.core import limits
+from priorpad.core.errors import InputError, at
+from priorpad.core.scene import AnyScene, Scene, load_untrusted
+from priorpad.core.scene.fields import Number, Part, ShortText, Whole, within
+from priorpad.core.scene.validate import validate
+
+PresetName: TypeAlias = Literal["column", "page", "slide"]
+Font: TypeAlias = Literal["sans", "serif", "mono"]
+Legend: TypeAlias = Literal["below", "right", "none"]
+Carry: TypeAlias = Literal["all", "no-data", "nothing"]
+
+
+class Preset(NamedTuple):
+    label: str
+    width_mm: float
+    height_mm: float  # of one row of panels
+    font_size: float
+    dpi: int
+    columns: int
+
+
+PRESETS: dict[PresetName, Preset] = {
+    "column": Preset("paper column", 85, 70, 7, 600, 1),
+    "page": Preset("full page", 175, 95, 8, 300, 3),
+    "slide": Preset("slide", 338.7, 190.5, 18, 144, 3),
+}
+_Label = Annotated[str, Field(max_length=200)]
+
+
+class Style(Part):
+    """What is left out comes from the preset."""
+
+    preset: PresetName = "page"
+    width_mm: Annotated[Number, within(40, 600)] | None = None
+    height_mm: Annotated[Number, within(30, 600)] | None = None
+    dpi: Annotated[Whole, within(50, 1_200)] | None = None
+    font: Font = "sans"
+    font_size: Annotated[Number, within(4, 40)] | None = None
+    title: _Label | None = None
+    x_label: _Label | None = None
+    y_label: _Label | None = None
+    legend: Legend = "below"
+    hide: Annotated[tuple[_Label, ...], Field(max_length=100)] = ()
+    greyscale: StrictBool = False
+    columns: Annotated[Whole, within(1, limits.PANELS)] | None = None
+    carry: Carry = "all"
+
+
+class _Panel(Part):
+    title: ShortText | None = None
+    scene: dict[str, Any]
+
+
+class _Written(Part):
+    priorpad: Literal[1] = 1
+    style: Style = Style()
+    panels: Annotated[tuple[_Panel, ...], Field(max_length=limits.PANELS)] = ()
+    pins: Annotated[tuple[_Panel, ...], Field(max_length=limits.PANELS)] = ()
+
+
+@dataclass(frozen=True)
+class Pin:
+    scene: AnyScene  # with its view
+    title: str | None = None
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`pins` are kept for a figure of several views. `single` is one view, and goes before them."""
+
+    style: Style = Style()  # noqa: RUF009 (immutable)
+    pins: tuple[Pin, ...] = ()
+    single: Pin | None = None
+
+    @property
+    def panels(self) -> tuple[Pin, ...]:
+        return (self.single,) if self.single else self.pins
+
+    def with_panels(self, panels: list[Pin]) -> "Draft":
+        if self.single:
+            return replace(self, single=panels[0] if panels else None)
+        return replace(self, pins=tuple(panels))
+
+    def pinned(self, scene: AnyScene) -> "Draft":
+        if len(self.pins) == limits.PANELS:
+            raise InputError(f"A figure has up to {limits.PANELS} panels.")
+        return replace(self, pins=(*self.pins, Pin(scene)), single=None)
+
+    def joined(self, opened: "Draft") -> "Draft":
+        """A reopened figure of one view leaves the pins alone."""
+        return replace(opened, pins=self.pins) if opened.single else opened
+
+    def restyled(self, **values: Any) -> "Draft":
+        return replace(self, style=validate(Style, self.style.model_dump() | values))
+
+    def to_dict(self) -> dict[str, Any]:
+        def written(pins: tuple[Pin, ...]) -> list[dict[str, Any]]:
+            return [{"title": pin.title, "scene": pin.scene.to_dict()} for pin in pins]
+
+        beside = {"pins": written(self.pins)} if self.single and self.pins else {}
+        style = self.style.model_dump(mode="json", exclude_none=True)
+        return {"priorpad": 1, "style": style, "panels": written(self.panels), **beside}
+
+    @classmethod
+    def read(cls, document: Mapping[str, Any]) -> "Draft":
+        """A stranger's."""
+        with at("the figure"):
+            written = validate(_Written, document)
+            panels, pins = (
+                tuple(Pin(load_untrusted(each.scene), each.title) for each in listed)
+                for listed in (written.panels, written.pins)
+            )
+        return cls(written.style, pins, panels[0]) if len(panels) == 1 else cls(written.style, panels)
+
+    def carried(self) -> tuple["Draft | None", str]:
+        """What the file is to hold, and a sentence that says so."""
+        if self.style.carry == "all":
+            own = Draft(self.style, self.panels)
+            return own, "The file carries the scene, data included, so that priorpad can reopen it."
+        if self.style.carry == "no-data":
+            try:
+                panels = tuple(replace(pin, scene=_without_data(pin.scene)) for pin in self.panels)
+            except InputError:
+                return None, "This scene cannot be stated without its data, so the file carries no scene."
+            return Draft(self.style, panels), "The file carries the scene, but not its data."
+        return None, "The file carries no scene, and cannot be reopened."
+
+
+def _without_data(scene: AnyScene) -> AnyScene:
+    dropped = ("data", "evaluation") if isinstance(scene, Scene) else ("observed",)
+    if not isinstance(scene, Scene) and scene.simulator.builtin is not None:
+        raise InputError("a built-in's own observation would take its place.")
+    return load_untrusted({key: value for key, value in scene.to_dict().items() if key not in dropped})

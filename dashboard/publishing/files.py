@@ -1,0 +1,22 @@
+"""A figure as a file that carries its scene."""
+
+from collections.abc import Sequence
+
+from priorpad.core.scene.packing import stamp
+
+from .draft import Draft
+from .drawing import drawn
+from .views import Shown
+from .webpage import webpage
+
+KINDS = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png", "html": "text/html"}
+
+
+def figure_file(draft: Draft, panels: Sequence[Shown], kind: str) -> tuple[bytes, list[str]]:
+    """The file, and what the author should know about it."""
+    carried, sentence = draft.carried()
+    word = stamp(carried.to_dict()) if carried else ""
+    if kind == "html":
+        return webpage(panels, draft.style, word), [sentence]
+    content, notes = drawn(panels, draft.style, kind, word)
+    return content, [*notes, sentence]

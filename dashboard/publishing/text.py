@@ -1,0 +1,71 @@
+"""Labels. `$…$` is mathematics where it looks and parses like it; all else stays text."""
+
+import html
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from matplotlib.mathtext import MathTextParser
+from pylatexenc.latex2text import LatexNodes2Text
+
+# As in Pandoc, so that two prices in one label are no formula.
+_DOLLARS = re.compile(r"\$(?=\S)([^$]{1,120})(?<=\S)\$(?!\d)")
+_SCRIPT = re.compile(r"([_^])(\{[^{}]*\}|\\[A-Za-z]+|.)")
+_MARKS = {"_": ("\ue000", "\ue001"), "^": ("\ue002", "\ue003")}
+_TAGS = str.maketrans({"\ue000": "<sub>", "\ue001": "</sub>", "\ue002": "<sup>", "\ue003": "</sup>"})
+
+
+def unmarked(markup: str) -> str:
+    """The words of one of our own Plotly labels, in which users' words are escaped."""
+    return html.unescape(re.sub(r"</?b>", "", markup.replace("<br>", "\n")))
+
+
+def for_matplotlib(words: str, width: int = 10_000) -> str:
+    """Broken into lines of about `width` letters."""
+    lines = []
+    for paragraph in words.split("\n"):
+        line, length = "", 0
+        for text, is_maths in _pieces(paragraph):
+            for word in [text] if is_maths else re.findall(r"\s*\S+|\s+", text):
+                size = len(_spelled(word)) if is_maths else len(word)
+                word = f"${word}$" if is_maths else word.replace("$", r"\$")
+                if length + size > width and line and word[0] == " ":
+                    lines.append(line)
+                    line, length, word = "", 0, word.lstrip()
+                line, length = line + word, length + size
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def for_plotly(markup: str) -> str:
+    """Letters and scripts, which need no typesetter in the file."""
+    return "".join(
+        html.escape(_spelled(html.unescape(text))).translate(_TAGS) if is_maths else text
+        for text, is_maths in _pieces(markup)
+    )
+
+
+def _pieces(words: str) -> Iterator[tuple[str, bool]]:
+    words, start = "".join(letter if letter.isprintable() else " " for letter in words), 0
+    for found in _DOLLARS.finditer(words):
+        if _is_maths(found[1]):
+            yield words[start : found.start()], False
+            yield found[1], True
+            start = found.end()
+    yield words[start:], False
+
+
+@lru_cache(256)
+def _is_maths(text: str) -> bool:
+    if not re.search(r"[\\_^]|^[A-Za-z](\W.*)?$", text) or text.count("{") > 8:
+        return False
+    try:
+        MathTextParser("path").parse(f"${text}$")
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _spelled(maths: str) -> str:
+    marked = _SCRIPT.sub(lambda found: f"{_MARKS[found[1]][0]}{{{found[2]}}}{_MARKS[found[1]][1]}", maths)
+    return str(LatexNodes2Text().latex_to_text(marked))

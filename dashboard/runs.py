@@ -1,0 +1,117 @@
+"""Background runs. Each distinct scene is computed once, for as long as somebody is watching it."""
+
+import logging
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator
+from time import monotonic
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from .turns import Turns
+
+if TYPE_CHECKING:
+    from .jobs import Job
+
+Start: TypeAlias = Callable[["Run"], Iterable[Any]]
+
+_LOG = logging.getLogger(__name__)
+KEPT_RUNS, KEPT_BYTES = 48, 250_000_000
+
+
+class Run:
+    """A stream of snapshots, on a thread of its own. It stops or pauses between them."""
+
+    def __init__(self, subject: object) -> None:
+        self.subject = subject
+        self.latest: Any = None
+        self.watchers: list[Job[Any]] = []
+        self.failed = self.abandoned = False
+        self.queued_since: float | None = None
+        self.ended, self.stirred = threading.Event(), threading.Event()
+
+    def announce(self) -> None:
+        for job in list(self.watchers):
+            job.on_change()
+
+
+class Runs:
+    """All of a server's. Finished ones are kept, within bounds, for whoever comes next."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._turns = Turns(seats=2)
+        self._going: dict[object, Run] = {}
+        self._kept: OrderedDict[object, Run] = OrderedDict()
+
+    def watch(self, job: "Job[Any]", subject: object, start: Start) -> Run:
+        with self._lock:
+            if subject in self._kept:
+                self._kept.move_to_end(subject)
+                return self._kept[subject]
+            if (run := self._going.get(subject)) is None:
+                run = self._going[subject] = Run(subject)
+                threading.Thread(
+                    target=self._work, args=(run, start), name="priorpad-run", daemon=True
+                ).start()
+            run.watchers.append(job)
+        run.stirred.set()
+        return run
+
+    def leave(self, job: "Job[Any]", run: Run) -> None:
+        with self._lock:
+            if job in run.watchers:
+                run.watchers.remove(job)
+        run.stirred.set()
+
+    def _work(self, run: Run, start: Start) -> None:
+        try:
+            for snapshot in self._in_turns(run, start):
+                run.latest = snapshot
+                run.announce()
+        except Exception:
+            run.failed = True
+            _LOG.exception("A run failed")
+        with self._lock:
+            if not run.abandoned:
+                del self._going[run.subject]
+                self._keep(run)
+        run.ended.set()
+        run.announce()
+        run.watchers = []
+
+    def _in_turns(self, run: Run, start: Start) -> Iterator[Any]:
+        snapshots, used, end = None, 0.0, object()
+        while self._wanted(run):
+            run.queued_since = monotonic()
+            with self._turns.take(refining=getattr(run.latest, "showable", False), used=used):
+                began, run.queued_since = monotonic(), None
+                if not run.watchers:
+                    continue
+                snapshots = snapshots or iter(start(run))
+                snapshot = next(snapshots, end)
+                used += monotonic() - began
+            if snapshot is end:
+                return
+            yield snapshot
+
+    def _wanted(self, run: Run) -> bool:
+        """Waits while all who watch have paused."""
+        while True:
+            run.stirred.clear()
+            with self._lock:
+                if not run.watchers:
+                    run.abandoned = True
+                    del self._going[run.subject]
+                    return False
+                if not all(job.paused for job in run.watchers):
+                    return True
+            run.stirred.wait()
+
+    def _keep(self, run: Run) -> None:
+        if not run.failed:
+            self._kept[run.subject] = run
+        while (
+            len(self._kept) > KEPT_RUNS
+            or sum(getattr(each.latest, "nbytes", 0) for each in self._kept.values()) > KEPT_BYTES
+        ):
+            self._kept.popitem(last=False)

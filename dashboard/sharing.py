@@ -1,0 +1,23 @@
+"""One checked model for each distinct scene, so that visitors with the same scene share its run."""
+
+import hashlib
+import json
+import threading
+from typing import Any
+from weakref import WeakValueDictionary
+
+from priorpad.core.bnn.model import Model
+from priorpad.core.romc.problem import Problem
+from priorpad.core.scene import AnyScene, Scene
+
+_models: WeakValueDictionary[bytes, Any] = WeakValueDictionary()
+_lock = threading.Lock()
+
+
+def model_of(scene: AnyScene) -> Any:
+    key = hashlib.sha256(json.dumps(scene.to_dict()).encode()).digest()
+    if (model := _models.get(key)) is None:
+        model = Model(scene) if isinstance(scene, Scene) else Problem(scene)
+        with _lock:
+            model = _models.setdefault(key, model)
+    return model

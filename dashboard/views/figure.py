@@ -1,0 +1,119 @@
+"""The Figure page: a preview at its true proportions, the files, and the caption."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from priorpad.core.errors import InputError
+
+from .. import state
+from ..jobs import Job
+from ..lines import FAILED
+from ..placing import editor_for
+from ..publishing.draft import Draft
+from .figure_controls import layer_controls, panel_controls, style_controls
+from .header import brand, notices
+from .share_menu import file_stem
+from .widgets import fingerprint, heading, row, say
+
+_PREVIEW_PIXELS = 1_440  # Streamlit would shrink a wider picture
+
+
+def page(links: Callable[[], None]) -> None:
+    draft = state.visit().draft
+    state.channel().publish(dict)
+    editors = [editor_for(pin.scene) for pin in draft.panels]
+    jobs = state.runner().follow([editor.model for editor in editors], state.channel().notify)
+    with row(key="header", wrap=True):
+        brand(links)
+    notices()
+    if not jobs:
+        say("There is no view to draw yet. On any page, choose Export, and then a figure or a pin.")
+        return
+    main, side = st.container(key="stage").columns([0.7, 0.3], gap="medium")
+    with side, st.container(gap="xsmall"):
+        style_controls()
+        layers = st.container()
+        panel_controls(editors)
+    with main:
+        if not all(job.finished for job in jobs):
+            _wait(jobs)
+        elif any(job.failed for job in jobs):
+            say(FAILED.text, "refusal")
+        else:
+            try:
+                offered = _figure(draft, [job.latest for job in jobs])
+            except InputError as error:
+                say(str(error)[0].upper() + str(error)[1:], "refusal")
+            else:
+                with layers:
+                    layer_controls(offered)
+
+
+@st.fragment(run_every=0.4)
+def _wait(jobs: list[Job[Any]]) -> None:
+    if all(job.finished for job in jobs):
+        st.rerun()
+    say(
+        f"A figure needs finished runs: {sum(job.finished for job in jobs)} of {len(jobs)} so far.",
+        "status busy",
+    )
+
+
+def _figure(draft: Draft, results: list[Any]) -> list[str]:
+    """Gives the layers that it could have."""
+    # Matplotlib is slow to import, and most visits never come here.
+    from ..publishing.caption import caption, doubts
+    from ..publishing.composing import Sheet
+    from ..publishing.drawing import drawn
+    from ..publishing.files import KINDS, figure_file
+    from ..publishing.numbers import numbers_csv
+    from ..publishing.views import shown
+
+    panels = shown(draft, results)
+    sheet, stem = (
+        Sheet.of(draft.style, len(panels)),
+        file_stem(draft.style.title or draft.panels[0].scene.title),
+    )
+    preview, notes = drawn(
+        panels, draft.style, "png", dpi=int(25.4 * _PREVIEW_PIXELS / max(sheet.width_mm, sheet.height_mm))
+    )
+    for text in [*doubts(panels), *notes]:
+        say(text, "warning")
+    tip = "The caption will say that it has not converged."
+    held = bool(doubts(panels)) and not st.checkbox(
+        "Export it all the same", key=f"anyway:{fingerprint(doubts(panels))}", help=tip
+    )
+    download: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore", "disabled": held}
+    with row(wrap=True):
+        for kind, mime in KINDS.items():
+            st.download_button(
+                kind.upper(),
+                lambda kind=kind: figure_file(draft, panels, kind)[0],  # type: ignore[misc]
+                f"{stem}.{kind}",
+                mime,
+                help=_TIPS[kind],
+                **download,
+            )
+        tip = "Every plotted point, by panel and layer."
+        st.download_button(
+            "CSV", lambda: numbers_csv(panels), f"{stem}.csv", "text/csv", help=tip, **download
+        )
+        say(
+            f"{sheet.width_mm:.4g} × {sheet.height_mm:.4g} mm, {sheet.font_size:g} pt, {sheet.dpi} dpi",
+            "aside",
+        )
+    say(draft.carried()[1], "aside")
+    st.container(key="preview").image(preview, width="stretch")
+    heading("Caption")
+    st.container(key="caption").code(caption(panels), None, wrap_lines=True)
+    return list(dict.fromkeys(layer for panel in panels for layer in panel.layers))
+
+
+_TIPS = {
+    "svg": "Vector lines, and text that can be edited.",
+    "pdf": "Vector lines and embedded fonts.",
+    "png": "Pixels, at the chosen dpi.",
+    "html": "A page that can be zoomed, and needs no network.",
+}

@@ -1,0 +1,62 @@
+"""The page's end of assets/pad/keeper.js: the address, what the tab keeps, the theme and dropped files."""
+
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+import streamlit as st
+
+from .. import pad, state
+from ..figures.style import DARK, LIGHT, Palette
+from ..placing import EDITORS
+from ..visit import read_file
+
+
+def palette() -> Palette:
+    """For the theme that the browser has last reported."""
+    return DARK if _theme()["dark"] else LIGHT
+
+
+def receive(page: str) -> None:
+    visit = state.visit()
+
+    def arrive() -> bool:
+        visit.destination = visit.destination if page == "sketch" else None
+        visit.page = page if page in EDITORS else visit.page
+        state.links().follow(st.query_params.to_dict())
+        return True
+
+    # Only once: later, Streamlit's idea of the address may lag behind the edits.
+    state.kept("arrived", arrive)
+    for event in pad.events("keeper"):
+        match event:
+            case {"type": "theme", "dark": bool(dark)}:
+                _theme()["dark"] = dark
+            case {"type": "restore", "query": str(query), "work": dict(work)}:
+                words = {name: word for name, word in work.items() if isinstance(word, str)}
+                state.links().restore(dict(parse_qsl(query.removeprefix("?"), keep_blank_values=True)), words)
+
+
+def mount(page: str) -> None:
+    visit, links = state.visit(), state.links()
+    spec = {"label": "", "mode": visit.mode.kind, "dark": _theme()["dark"], "work": links.work()[0]}
+    revision = visit.editor(page).revision if page in EDITORS else 0
+    pad.surface("keeper", spec | {"query": urlencode(links.query(page)), "revision": revision})
+    file_chooser("dropped", "A file dropped on the page")
+
+
+def file_chooser(name: str, label: str) -> None:
+    """It is emptied after each file, so that the same one can be opened again."""
+    count = state.kept(f"{name}-count", lambda: [0])
+
+    def take() -> None:
+        if (file := state.widget(f"{name}-{count[0]}")) is not None:
+            count[0] += 1
+            with state.visit().refusing("The file"):
+                state.visit().open(read_file(file.getvalue()))
+
+    tip = "A scene or a lesson as JSON, or a figure that priorpad exported. You can also drop it on the page."
+    st.file_uploader(label, key=f"{name}-{count[0]}", on_change=take, help=tip)
+
+
+def _theme() -> dict[str, Any]:
+    return state.kept("theme", lambda: {"dark": st.context.theme.type == "dark"})

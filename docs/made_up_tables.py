@@ -1,0 +1,30 @@
+"""Write the lessons' two made-up tables: `python -m docs.made_up_tables`. Scenes rely on these exact rows."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from priorpad.assets import ROOT
+
+
+def two_rules() -> pd.DataFrame:
+    """Points where x·y and x² − y² have the same sign, as in the paper's figure 7, away from the origin."""
+    x, y = np.random.default_rng(0).uniform(-10, 10, (2, 1_000)).round(1)
+    agree = (x * y * (x**2 - y**2) > 0) & (np.hypot(x, y) > 3)
+    return pd.DataFrame({"x": x, "y": y, "class": np.where(x * y > 0, "B", "A")})[agree][:192]
+
+
+def loans(count: int = 1_500) -> pd.DataFrame:
+    """Past approvals followed income and savings, and also the district, which follows the group."""
+    rng = np.random.default_rng(1)
+    minority = rng.integers(2, size=count)
+    income, savings, district = rng.standard_normal((3, count)) - np.outer([0.4, 0, 1.8], minority - 0.5)
+    approved = rng.random(count) < expit(1.3 * income + 1.2 * savings + 0.9 * district)
+    columns = {"income": 45 + 10 * income, "savings": 20 + 5 * savings, "district": 50 + 12 * district}
+    labels = {"group": np.where(minority, "B", "A"), "in_group_b": minority, "approved": approved.astype(int)}
+    return pd.DataFrame(columns).round(1).assign(**labels)
+
+
+if __name__ == "__main__":
+    for make in (two_rules, loans):
+        make().to_csv(ROOT / "data" / f"{make.__name__}.csv", index=False)
