@@ -19,13 +19,14 @@ class Job(Generic[Snapshot]):
     """Paused or retired, it holds its snapshot, while the run may go on for others."""
 
     def __init__(
-        self, subject: object, start: Start, on_change: Callable[[], None], runs: Runs = _SERVER
+        self, subject: object, start: Start, on_change: Callable[[], None], runs: Runs | None = None
     ) -> None:
         self.on_change = on_change
         self.focus: Focus = lambda: "posterior"
         self.retired = False
         self._held: tuple[Snapshot | None] | None = None
-        self._runs, self._run = runs, runs.watch(self, subject, start)
+        self._runs = runs or _SERVER
+        self._run = self._runs.watch(self, subject, start)
 
     @property
     def latest(self) -> Snapshot | None:

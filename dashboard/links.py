@@ -25,6 +25,7 @@ class Links:
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
         self._arrived: dict[str, str] = {}
+        self._named: str | None = None  # the page that the address has filled
         self._packed: dict[str, tuple[object, str]] = {}
 
     def query(self, page: str, *, whole: bool = False) -> dict[str, str]:
@@ -75,18 +76,18 @@ class Links:
                 visit.go_to(Place(lesson, steps.index(step)))
             if scene is not None:
                 visit.show(scene)
+            self._named = visit.page if name or scene else None
 
     def restore(self, query: Mapping[str, str], work: Mapping[str, str]) -> None:
         """Take back what the browser kept. The address goes first, and Undo leads to what it displaced."""
         visit = self._visit
         self.follow(query, work)
         going, page, notice = visit.destination, visit.page, visit.notice
-        named = page if notice is None and query.keys() & {"scene", "lesson"} else None
         for name in work.keys() & {*EDITORS, "figure"}:
             with visit.refusing("What this tab had kept"):
                 if name == "figure":
                     visit.draft = Draft.read(parse_json(unpack(work[name])))
-                elif name == named:
+                elif name == self._named:
                     if placed(earlier := _scene(work[name]))[0] == name:
                         visit.editor(name).remember(earlier)
                 else:

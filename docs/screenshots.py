@@ -1,33 +1,125 @@
-"""Retake the pictures in the docs from the real page: `python -m docs.screenshots`."""
+"""Retake the pictures of the docs and the lessons from the real page: `python -m docs.screenshots`."""
 
+import io
+import json
+import tempfile
+import time
+from itertools import pairwise
 from pathlib import Path
 
-from tests.browser.driver import Visitor, chromium, serving
+from PIL import Image
+
+from priorpad.cli import app
+from priorpad.dashboard.lessons import FOLDER, lesson_names
+from tests.browser.driver import PLOT, Visitor, chromium, serving
 
 IMAGES = Path(__file__).parent / "images"
+SCREEN = {"x": 0, "y": 0, "width": 1366, "height": 700}
+# The step that stands for each lesson.
+COVERS = (2, 2, 3, 7, 2, 2, 4, 3)
+# A screenshot has no pointer in it.
+POINTER = """() => {
+    const dot = document.body.appendChild(document.createElement("div"));
+    dot.style = "position:fixed;z-index:9999999;width:18px;height:18px;margin:-9px;border-radius:50%;"
+        + "border:2px solid #1c2330;pointer-events:none;left:-99px";
+    addEventListener("pointermove", ({ x, y }) => (dot.style.inset = `${y}px auto auto ${x}px`), true);
+}"""
 
 
-def shoot(visitor: Visitor, name: str) -> None:
+def settle(visitor: Visitor) -> None:
     visitor.wait_until_settled()
     visitor.wait_until_idle()
     visitor.page.mouse.move(0, 0)
-    visitor.page.screenshot(path=IMAGES / name, clip={"x": 0, "y": 0, "width": 1366, "height": 700})
+
+
+def shoot(visitor: Visitor, name: str) -> None:
+    settle(visitor)
+    visitor.page.screenshot(path=IMAGES / name, clip=SCREEN)
+
+
+def animate(visitor: Visitor) -> None:
+    """Each frame lasts as long as it did on the screen."""
+    frames: list[tuple[float, bytes]] = []
+
+    def film() -> None:
+        frames.append((time.monotonic(), visitor.page.screenshot(clip=SCREEN)))
+
+    visitor.tool("flat")
+    settle(visitor)
+    visitor.page.evaluate(POINTER)
+    mouse, path = visitor.page.mouse, visitor.pixels([(27 + step, 40) for step in range(9)])
+    mouse.move(*path[0])
+    film()
+    time.sleep(0.6)
+    mouse.down()
+    for pixel in path:
+        mouse.move(*pixel)
+        film()
+    mouse.up()
+    lifted = time.monotonic()
+    while time.monotonic() - lifted < 2.5:
+        film()
+    pictures = [
+        Image.open(io.BytesIO(png)).convert("RGB").resize((976, 500), Image.LANCZOS) for _, png in frames
+    ]
+    pauses = [1_000 * (after[0] - before[0]) for before, after in pairwise(frames)] + [1_500]
+    pictures[0].save(
+        IMAGES / "stroke.webp", save_all=True, append_images=pictures[1:], duration=pauses, loop=0, quality=75
+    )
+
+
+def cover(visitor: Visitor, name: str) -> None:
+    settle(visitor)
+    picture = Image.open(
+        io.BytesIO(visitor.page.locator(PLOT).screenshot(style=".pp-corner { display: none }"))
+    )
+    picture.convert("RGB").resize((600, 320), Image.LANCZOS).quantize(128).save(
+        FOLDER / f"{name}.png", optimize=True
+    )
+    visitor.close()
+
+
+def figure(folder: Path) -> None:
+    flags = [
+        "-o",
+        str(IMAGES / "figure.png"),
+        "--dpi",
+        "200",
+        "--x-label",
+        "$x$",
+        "--y-label",
+        "$f_\\theta(x)$",
+    ]
+    base = {
+        "inputs": [{"name": "x", "range": [0, 10]}],
+        "output": {"name": "y", "range": [0, 10], "noise": 0.4},
+    }
+    base["data"] = {"rows": [{"x": 1, "y": 3}, {"x": 2.5, "y": 4.5}, {"x": 5, "y": 6}]}
+    beyond = {"guide": "x", "region": {"box": {"x": [5, 10]}}}
+    for kind in ("no belief", "monotone", "invariant"):
+        path = folder / f"{kind}.json"
+        path.write_text(json.dumps(base | {"beliefs": [beyond | {"type": kind}] * (kind != "no belief")}))
+        flags += [str(path), "--panel-title", kind]
+    app(["figure", *flags])
 
 
 if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        figure(Path(scratch))
     with serving() as server, chromium() as browser:
+        for name, step in zip(lesson_names(), COVERS, strict=True):
+            cover(Visitor(browser, f"{server.url}/?lesson={name}&step={step}"), name)
+        animate(Visitor(browser, server.url))
         visitor = Visitor(browser, server.url)
-        visitor.tool("flat")
-        with visitor.edit():
-            visitor.drag((28, 50), (35, 50))
-        shoot(visitor, "sketch-1d.png")
         visitor.example("Penguins")
         shoot(visitor, "sketch-2d.png")
         visitor.example("dose response")
         shoot(visitor, "elicitation.png")
-        visitor = Visitor(browser, f"{server.url}/simulators")
-        shoot(visitor, "simulators.png")
+        shoot(Visitor(browser, f"{server.url}/simulators"), "simulators.png")
         visitor = Visitor(browser, f"{server.url}/tables")
         visitor.page.get_by_role("radio", name="Effects").click()
         visitor.page.wait_for_selector('[data-tab="Effects"]')
         shoot(visitor, "tables.png")
+        visitor = Visitor(browser, f"{server.url}/lessons", ready=".st-key-offer-fairness img")
+        visitor.page.wait_for_timeout(1_000)
+        visitor.page.screenshot(path=IMAGES / "lessons.png", clip=SCREEN)

@@ -3,7 +3,7 @@
 import { element } from "./dom.js";
 import { Outbox } from "./outbox.js";
 
-const STORE = `priorpad ${new URL(document.baseURI).pathname}`;
+const STORE = `priorpad ${new URL(".", document.baseURI).pathname}`;
 const THEME_CHECK_MS = 1000;
 // Streamlit rewrites the address when it changes page, so the last one of ours is remembered.
 let address = location.search;

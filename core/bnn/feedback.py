@@ -62,7 +62,9 @@ def influence(posterior: Draws, without: Draws, index: int) -> Influence:
 def misses_more(one: Draws, other: Draws) -> bool:
     scene = one.model.scene
     visible = 0.05 if scene.classifies else 0.02 * scene.output_scaling.half_width[0]
-    return bool(typical_miss(one) >= max(_WORSE_FIT * typical_miss(other), typical_miss(other) + visible))
+    # A miss within the stated noise is no conflict, however closely the other fit follows that noise.
+    least = max(_WORSE_FIT * typical_miss(other), typical_miss(other) + visible, scene.output.noise or 0)
+    return bool(typical_miss(one) >= least)
 
 
 def typical_miss(draws: Draws) -> float:

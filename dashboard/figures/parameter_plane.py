@@ -14,7 +14,7 @@ from .panels import dots
 from .style import Figure, Palette, Trace, axis, caption, joined, line, tint
 from .view import View
 
-_END, _START = 0.55, 0.65
+_END, _START = 0.55, 0.68
 
 
 def has_plane(model: Model) -> bool:

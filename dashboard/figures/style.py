@@ -155,7 +155,7 @@ def of_beliefs(traces: Iterable[Trace], *marks: list[dict[str, Any]]) -> list[Tr
     """Puts traces, and in place shapes and labels, on the layer that an export calls "beliefs"."""
     for mark in (mark for listed in marks for mark in listed):
         mark["name"] = "beliefs"
-    return [trace | {"legendgroup": "beliefs"} for trace in traces]
+    return [trace | {"layer": "beliefs"} for trace in traces]
 
 
 def caption(text: str, x: float, y: float = 1.0, **more: Any) -> dict[str, Any]:

@@ -105,7 +105,7 @@ class Draft:
         def written(pins: tuple[Pin, ...]) -> list[dict[str, Any]]:
             return [{"title": pin.title, "scene": pin.scene.to_dict()} for pin in pins]
 
-        beside = {"pins": written(self.pins)} if self.single and self.pins else {}
+        beside = {"pins": written(self.pins)} if self.single or len(self.pins) == 1 else {}
         style = self.style.model_dump(mode="json", exclude_none=True)
         return {"priorpad": 1, "style": style, "panels": written(self.panels), **beside}
 
@@ -118,20 +118,24 @@ class Draft:
                 tuple(Pin(load_untrusted(each.scene), each.title) for each in listed)
                 for listed in (written.panels, written.pins)
             )
-        return cls(written.style, pins, panels[0]) if len(panels) == 1 else cls(written.style, panels)
+        lone = len(panels) == 1 and panels != pins
+        return cls(written.style, pins, panels[0]) if lone else cls(written.style, panels)
 
     def carried(self) -> tuple["Draft | None", str]:
         """What the file is to hold, and a sentence that says so."""
         if self.style.carry == "all":
-            own = Draft(self.style, self.panels)
+            own = self._alone(self.panels)
             return own, "The file carries the scene, data included, so that priorpad can reopen it."
         if self.style.carry == "no-data":
             try:
                 panels = tuple(replace(pin, scene=_without_data(pin.scene)) for pin in self.panels)
             except InputError:
                 return None, "This scene cannot be stated without its data, so the file carries no scene."
-            return Draft(self.style, panels), "The file carries the scene, but not its data."
+            return self._alone(panels), "The file carries the scene, but not its data."
         return None, "The file carries no scene, and cannot be reopened."
+
+    def _alone(self, panels: tuple[Pin, ...]) -> "Draft":
+        return Draft(self.style, panels) if len(panels) > 1 else Draft(self.style, single=panels[0])
 
 
 def _without_data(scene: AnyScene) -> AnyScene:

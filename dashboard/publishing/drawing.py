@@ -109,7 +109,14 @@ def _figure(panels: Sequence[Shown], style: Style, sheet: Sheet) -> Figure:
             lines = [heading_of(panel) * (axes is places[0]), unmarked(cell.heading)]
             if lines[0] and len(places) == 1:  # the author's title takes the place of ours
                 lines = lines[:1] if panel.pin.title else [" ".join(lines)]
-            axes.set_title(for_matplotlib("\n".join(filter(None, lines)), letters[0]))
+            title = for_matplotlib("\n".join(filter(None, lines)), letters[0])
+            if letters[0] < 12 and axes is not places[0]:  # a corner plot's names take the empty cells' room
+                last = cell.columns.stop == len(grid.widths)
+                axes.set_title(title, loc="right" if last else "left", size="small", pad=2).set_in_layout(
+                    False
+                )
+            else:
+                axes.set_title(title)
     if style.title:
         figure.suptitle(for_matplotlib(style.title, int(across / 1.3)), fontsize="large", fontweight="bold")
     if entries and style.legend != "none":

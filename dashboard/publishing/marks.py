@@ -51,7 +51,9 @@ def draw_trace(axes: Axes, trace: Trace, unit: float, **more: Any) -> Any:
         reach = [errors["arrayminus"], errors["array"]]
         axes.errorbar(x, y, np.abs(reach), fmt="none", ecolor=colour(errors["color"]), elinewidth=2 * unit)
     if "markers" in trace["mode"]:
-        handles.append(_markers(axes, x, y, trace["marker"], unit))
+        handles.append(
+            _markers(axes, x, y, {"color": trace.get("line", {}).get("color")} | trace["marker"], unit)
+        )
     return tuple(handles)
 
 

@@ -24,7 +24,7 @@ def draw_cell(axes: Axes, cell: Cell, unit: float, room: tuple[int, int]) -> dic
         if trace["type"] == "heatmap":
             if "colorbar" in trace and trace.get("showscale", True):
                 _colour_bar(axes, handle, trace["colorbar"])
-        elif trace.get("name") and trace.get("showlegend", True):
+        elif trace.get("name") and trace.get("showlegend", True) and len(trace["x"]):
             entries[unmarked(trace["name"]), trace.get("line", {}).get("color", "")] = handle
     for note in cell.notes:
         draw_note(axes, note, unit)

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from unicodedata import normalize
 
 from matplotlib.mathtext import MathTextParser
 from pylatexenc.latex2text import LatexNodes2Text
@@ -24,6 +25,9 @@ def for_matplotlib(words: str, width: int = 10_000) -> str:
     """Broken into lines of about `width` letters."""
     lines = []
     for paragraph in words.split("\n"):
+        if any(is_maths for _, is_maths in _pieces(paragraph)):
+            # Beside mathematics Matplotlib falls back on no other font, and few fonts have these.
+            paragraph = re.sub("[₀-₉]+", lambda found: f"$_{{{normalize('NFKC', found[0])}}}$", paragraph)
         line, length = "", 0
         for text, is_maths in _pieces(paragraph):
             for word in [text] if is_maths else re.findall(r"\s*\S+|\s+", text):
@@ -33,7 +37,7 @@ def for_matplotlib(words: str, width: int = 10_000) -> str:
                     lines.append(line)
                     line, length, word = "", 0, word.lstrip()
                 line, length = line + word, length + size
-        lines.append(line)
+        lines.append(re.sub(r"(?<!\\)\$\$", "", line))
     return "\n".join(lines)
 
 

@@ -39,7 +39,7 @@ def shown(draft: Draft, results: Sequence[Any]) -> list[Shown]:
 
 
 def layer_of(trace: Trace) -> str:
-    return str(unmarked(trace.get("legendgroup") or trace.get("name") or trace.get("meta") or ""))
+    return str(unmarked(trace.get("layer") or trace.get("name") or trace.get("meta") or ""))
 
 
 def _layers(figure: Figure) -> list[str]:

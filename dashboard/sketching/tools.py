@@ -55,7 +55,7 @@ def switches(workspace: Workspace) -> list[dict[str, Any]]:
     }
     if len(workspace.scene.inputs) == 2:
         return [show, layer | {"corner": True}]
-    return [show] if workspace.scene.classifies else [show, band | {"corner": True}]
+    return [show] if workspace.scene.classifies else [band, show]
 
 
 def _value_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:

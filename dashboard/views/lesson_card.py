@@ -22,11 +22,6 @@ def lesson_card() -> None:
     lesson = place.lesson.written
     step, last = lesson.steps[place.step], place.step == len(lesson.steps) - 1
     with st.container(border=True, key="lesson", gap="xsmall"):
-        say(f"{lesson.title} · {place.step + 1} of {len(lesson.steps)}", "aside step")
-        say(step.title, "title")
-        say(step.text)
-        if step.task:
-            say(step.task, "plain task")
         with row(wrap=True):
             st.button("Back", help="The step before.", disabled=not place.step, on_click=go, args=(-1,))
             st.button("Next", type="primary", help="The next step.", disabled=last, on_click=go, args=(1,))
@@ -35,3 +30,8 @@ def lesson_card() -> None:
                 st.button(
                     "Leave", type="tertiary", help="End the lesson. Its scene stays open.", on_click=leave
                 )
+        say(f"{lesson.title} · {place.step + 1} of {len(lesson.steps)}", "aside step")
+        say(step.title, "title")
+        say(step.text)
+        if step.task:
+            say(step.task, "plain task")

@@ -45,9 +45,6 @@ def looking_controls(bench: Bench) -> None:
         other = view.pair[1 - side] if view.pair[1 - side] != index else view.pair[side]
         bench.look(pair=(index, other) if side == 0 else (other, index), near=None)
 
-    if bench.has_graph:
-        shown = state.bind("graph", bench.shows_graph, partial(setattr, bench, "shows_graph"))
-        st.toggle("Show the model's graph", help="What each variable is computed from.", **shown)
     with row():
         for side, label in enumerate(["Across", "Up"] if len(names) > 2 else []):
             bound = state.bind(f"pair:{side}:{fingerprint(names)}", view.pair[side], partial(choose, side))

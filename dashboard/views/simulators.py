@@ -41,6 +41,9 @@ def page(links: Callable[[], None]) -> None:
         run_status(bench, job)
         drawer("Simulator, prior and observation", partial(simulator_panel, bench), "typing")
     with side:
+        if bench.has_graph and shows("views"):
+            shown = state.bind("shows_graph", bench.shows_graph, partial(setattr, bench, "shows_graph"))
+            st.toggle("Show the model's graph", help="What each variable is computed from.", **shown)
         _dials(bench)
         heading("Posterior")
         slot("estimates")

@@ -1,5 +1,6 @@
 """Start the real server and work its page with real pointer events. The benchmarks use this too."""
 
+import base64
 import json
 import os
 import shutil
@@ -15,7 +16,7 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = int(os.environ.get("PRIORPAD_PATIENCE_MS", 120_000))
 PLOT = ":is(.pp-pad .pp-plot, .pp-plot[data-surface=table], .pp-plot[data-surface=graph])"
 GRAPH = f"document.querySelector('{PLOT} .pp-graph')"
 SERVE = (sys.executable, "-m", "priorpad", "serve", "--no-browser", "--port")
@@ -191,7 +192,27 @@ class Visitor:
         length = int(np.isnan(x).argmax())
         return x[:length], y.reshape(-1, length + 1)[:, :-1]
 
-    def saved_scene(self):
+    def download(self, name):
         with self.page.expect_download() as download:
-            self.button("Save").click()
-        return json.loads(Path(download.value.path()).read_text())
+            self.button(name).click()
+        return Path(download.value.path()).read_bytes()
+
+    def drop(self, content):
+        """A file, on the middle of the page."""
+        script = """(text) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))], "file"));
+            return transfer;
+        }"""
+        transfer = self.page.evaluate_handle(script, base64.b64encode(content).decode())
+        self.wait_for_page()
+        self.page.dispatch_event(".stApp", "drop", {"dataTransfer": transfer})
+
+    def go_to(self, page):
+        self.page.get_by_role("link", name=page).first.click()
+
+    def wait_until_kept(self):
+        self.page.wait_for_selector(f'.pp-keeper[data-kept="{self.revision}"]', state="attached")
+
+    def saved_scene(self):
+        return json.loads(self.download("Save"))

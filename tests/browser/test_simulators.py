@@ -93,7 +93,7 @@ def test_each_kind_of_scene_opens_on_its_own_page_and_both_are_kept(visit):
         visitor.button("Open").click()
         upload(visitor, "A saved scene", "a.json", json.dumps(line(title="Mine")))
         expect(visitor.page.locator(".pp-subtitle")).to_have_text("Mine")
-        visitor.wait_for_samples(1)
+        visitor.page.wait_for_selector('[data-surface="pad"][data-revision]')
         with visitor.edit():
             visitor.drag((2, 5), (6, 5))
         visitor.page.get_by_role("link", name="Simulators").click()

@@ -1,51 +1,121 @@
 import threading
+import time
 from itertools import count
+from types import SimpleNamespace
 
+import pytest
+
+from priorpad.dashboard import jobs, runs
 from priorpad.dashboard.jobs import Job, Runner
+from priorpad.dashboard.turns import Turns
+
+
+def ignore():
+    pass
+
+
+@pytest.fixture(autouse=True)
+def started(monkeypatch):
+    """A subject is a function that gives the snapshots. Lists those that were started."""
+    subjects = []
+    monkeypatch.setattr(jobs, "_SERVER", runs.Runs())
+    monkeypatch.setattr(jobs, "stream", lambda subject, focus: subjects.append(subject) or subject())
+    return subjects
+
+
+def follow(runner, subject):
+    return runner.follow([subject], ignore)[0]
+
+
+def until(condition):
+    assert any(condition() or time.sleep(0.01) for _ in range(3_000))
+
+
+def threads():
+    return sum(thread.name == "priorpad-run" for thread in threading.enumerate())
 
 
 def test_a_newer_subject_retires_the_older_run_and_stop_ends_the_last():
-    runner, subject = Runner(), object()
-    first = runner.follow(subject, count, lambda: None)
-    assert runner.follow(subject, count, lambda: None) is first
-    second = runner.follow(object(), count, lambda: None)
-    first.wait(30)
-    assert (first.finished, second.finished) == (True, False)
+    runner, before = Runner(), threads()
+    first = follow(runner, count)
+    assert follow(runner, count) is first
+    second = follow(runner, lambda: count(1))
+    assert (first.retired, second.finished) == (True, False)
     runner.stop()
-    second.wait(30)
-    assert second.finished
+    until(lambda: threads() <= before)
 
 
-def test_coming_back_to_a_finished_run_stops_the_other_and_computes_nothing():
-    runner, subject = Runner(), object()
-    first = runner.follow(subject, lambda: [1], lambda: None)
-    first.wait(30)
-    other = runner.follow("another page", count, lambda: None)
-    assert runner.follow(subject, count, lambda: None) is first
-    other.wait(30)
-    assert other.finished
+def test_visitors_with_one_scene_share_a_run_that_goes_on_while_any_of_them_wants_it(started):
+    one, other = Runner(), Runner()
+    paused, going = follow(one, count), follow(other, count)
+    paused.toggle_pause()
+    held = paused.latest
+    until(lambda: (going.latest or 0) > (held or 0) + 5)
+    assert (paused.latest, paused.paused, started) == (held, True, [count])
+    going.toggle_pause()
+    time.sleep(0.2)
+    reached = going._run.latest
+    time.sleep(0.2)
+    assert going._run.latest == reached
+    one.stop()
+    going.toggle_pause()
+    until(lambda: going.latest > reached)
+    other.stop()
 
 
-def test_a_paused_job_holds_its_snapshot_until_resumed():
-    go, seen = threading.Event(), threading.Event()
+def test_finished_runs_are_kept_within_bounds(started):
+    def finish(subject):
+        job = follow(Runner(), subject)
+        job.wait(30)
+        return job.latest
 
-    def snapshots():
-        go.wait()
-        yield from range(5)
+    subjects = [lambda n=n: [n] for n in range(runs.KEPT_RUNS + 1)]
+    assert [finish(subject) for subject in [*subjects, subjects[-1], subjects[0]]][-2:] == [runs.KEPT_RUNS, 0]
+    assert started == [*subjects, subjects[0]]
 
-    job = Job(snapshots, seen.set)
-    job.toggle_pause()
-    go.set()
-    seen.wait(30)
-    job.wait(0.2)
-    assert (job.paused, job.latest) == (True, 0)
-    job.toggle_pause()
-    job.wait(30)
-    assert (job.finished, job.latest) == (True, 4)
+    def huge():
+        return [SimpleNamespace(nbytes=runs.KEPT_BYTES + 1)]
+
+    runner = Runner()
+    (first := follow(runner, huge)).wait(30)
+    follow(runner, "".split)
+    assert follow(runner, huge) is first
+    finish(huge)
+    assert started.count(huge) == 2
+
+
+def test_first_frames_go_before_refinement_and_then_whoever_has_had_least(monkeypatch):
+    monkeypatch.setattr("priorpad.dashboard.turns._LONG_TURN", 300)
+    turns, order = Turns(seats=1), []
+
+    def take(name, **place):
+        with turns.take(**place):
+            order.append(name)
+
+    places = {"heavy": (True, 9.0), "light": (True, 0.1), "new": (False, 0.5)}
+    waiting = [
+        threading.Thread(target=take, args=(n,), kwargs={"refining": r, "used": u})
+        for n, (r, u) in places.items()
+    ]
+    with turns.take(refining=True, used=0):
+        for thread in waiting:
+            thread.start()
+        until(lambda: len(turns._queue) == 3)
+    for thread in waiting:
+        thread.join(30)
+    assert order == ["new", "light", "heavy"]
+
+
+def test_runs_stuck_in_long_turns_do_not_keep_a_newcomer_out():
+    release = threading.Event()
+    stuck = [follow(Runner(), lambda: [release.wait(60)]) for _ in range(3)]
+    (newcomer := follow(Runner(), lambda: [1])).wait(30)
+    assert newcomer.latest == 1 and not any(job.finished for job in stuck)
+    release.set()
 
 
 def test_a_failure_is_logged_and_flagged(caplog):
-    job = Job(lambda: [1 / 0], lambda: None)
+    job = Job("subject", lambda run: [1 / 0], ignore)
     job.wait(30)
     assert job.failed
     assert "ZeroDivisionError" in caplog.text

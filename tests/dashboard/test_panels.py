@@ -1,17 +1,21 @@
 """The Streamlit widgets, without a browser."""
 
+import ast
 from pathlib import Path
 
 import pytest
 from streamlit.testing.v1 import AppTest
+
+from priorpad.dashboard.runs import Runs
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"
 
 
 @pytest.fixture
 def page(monkeypatch):
-    monkeypatch.setattr("priorpad.dashboard.views.sketch.stream", lambda model, focus: [])
-    monkeypatch.setattr("priorpad.dashboard.views.sketch.drawer", lambda label, fill: fill())
+    monkeypatch.setattr("priorpad.dashboard.jobs.stream", lambda model, focus: [])
+    monkeypatch.setattr("priorpad.dashboard.views.sketch.drawer", lambda label, fill, *_: fill())
+    monkeypatch.setattr("priorpad.dashboard.jobs._SERVER", Runs())
     app = AppTest.from_file(APP, default_timeout=60).run()
     yield app
     assert not app.exception
@@ -21,8 +25,12 @@ def control(controls, label):
     return next(each for each in controls if each.label == label)
 
 
+def workspace(page):
+    return page.session_state["visit"].editor("sketch")
+
+
 def scene(page):
-    return page.session_state["workspace"].scene
+    return workspace(page).scene
 
 
 def test_a_typed_belief_is_added_and_a_bad_one_keeps_its_text(page):
@@ -30,7 +38,7 @@ def test_a_typed_belief_is_added_and_a_bad_one_keeps_its_text(page):
     control(page.text_input, "Region").set_value("speed > 25")
     control(page.text_input, "Guide").set_value("sped^2")
     control(page.button, "Add belief").click().run()
-    assert "Did you mean 'speed'" in page.session_state["workspace"].notice.text
+    assert "Did you mean 'speed'" in workspace(page).notice.text
     assert (len(scene(page).beliefs), control(page.text_input, "Guide").value) == (1, "sped^2")
     control(page.text_input, "Guide").set_value("speed^2")
     control(page.button, "Add belief").click().run()
@@ -67,7 +75,7 @@ def test_an_interval_is_typed_and_certainty_is_explained(page):
     control(page.number_input, "At").set_value(30.0)
     control(page.number_input, "How sure (%)").set_value(100.0)
     control(page.button, "Add belief").click().run()
-    assert "between 0 and 1" in page.session_state["workspace"].notice.text
+    assert "between 0 and 1" in workspace(page).notice.text
     control(page.number_input, "How sure (%)").set_value(80.0)
     control(page.button, "Add belief").click().run()
     page.select_slider[1].set_value(0.5).run()
@@ -76,11 +84,11 @@ def test_an_interval_is_typed_and_certainty_is_explained(page):
 
 def test_data_can_be_hidden_and_come_back_whole(page):
     control(page.toggle, "Hide the data until the prior is agreed").set_value(True).run()
-    assert len(page.session_state["workspace"].model.data) == 0
+    assert len(workspace(page).model.data) == 0
     control(page.text_input, "Input name").set_value("pace")
     control(page.button, "Apply axes").click().run()
     control(page.toggle, "Hide the data until the prior is agreed").set_value(False).run()
-    assert len(page.session_state["workspace"].model.data) == 50 and scene(page).names == ("pace",)
+    assert len(workspace(page).model.data) == 50 and scene(page).names == ("pace",)
 
 
 def test_rows_can_be_reapplied_and_removed(page):
@@ -88,3 +96,24 @@ def test_rows_can_be_reapplied_and_removed(page):
     assert len(scene(page).data.rows) == 50
     control(page.button, "Remove all").click().run()
     assert scene(page).data is None
+
+
+def test_every_control_has_help():
+    controls = """button download_button form_submit_button menu_button popover page_link selectbox
+        multiselect slider select_slider toggle checkbox radio pills segmented_control text_input
+        text_area number_input file_uploader"""
+    calls = [
+        (path.name, node)
+        for path in APP.parent.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in controls.split()
+    ]
+    helped = [
+        (
+            name,
+            call.lineno,
+            "help" in [k.arg for k in call.keywords] or (call.func.attr == "button" and len(call.args) > 2),
+        )
+        for name, call in calls
+    ]
+    assert len(helped) > 100 and [each for each in helped if not each[2]] == []

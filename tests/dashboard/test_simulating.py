@@ -124,7 +124,7 @@ def test_a_box_is_drawn_as_the_hull_of_its_corners():
 def test_every_step_of_every_snapshot_can_be_drawn_and_clicked(scene):
     bench = on(scene)
     for snapshot in [None, *stream(bench.model)]:
-        job = Job(lambda snapshot=snapshot: [snapshot], lambda: None)
+        job = Job(object(), lambda run, snapshot=snapshot: [snapshot], lambda: None)
         job.wait()
         for index, step in enumerate([*STEPS, "all"]):
             bench.look(step=step, seed=None, zoomed=index % 2 == 1)

@@ -71,6 +71,6 @@ def likeliest(
             palette.posterior,
             1.5,
             "50% and 90%" if share == 0.5 else None,
-            legendgroup="50% and 90%",
+            layer="50% and 90%",
             **fill,
         )

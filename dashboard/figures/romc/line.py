@@ -165,9 +165,7 @@ def _intervals(run: State, view: RegionView, palette: Palette) -> Iterator[Trace
         return
     rows = _row(run.boxes.owner[:MOST_BOXES])
     width = float(np.clip(400 / max(len(rows), 1), 0.15, 3))
-    yield line(
-        *_bars(_ends(run), rows), palette.posterior, width, meta="boxes", legendgroup="a seed's interval"
-    )
+    yield line(*_bars(_ends(run), rows), palette.posterior, width, meta="boxes", layer="a seed's interval")
     yield line([None], [None], palette.posterior, 3, "a seed's interval")
     if view.seed is not None:
         own = _own_ends(run, view.seed)

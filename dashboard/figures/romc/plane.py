@@ -98,7 +98,7 @@ def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iter
             tint(palette.prior, opacity),
             1,
             meta="boxes",
-            legendgroup="box",
+            layer="box",
         )
         yield line([None], [None], palette.prior, 1.5, "box")
         if view.step != "sample":

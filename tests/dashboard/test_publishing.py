@@ -1,0 +1,152 @@
+"""Exported figures, and `priorpad figure`."""
+
+import io
+import json
+import re
+import xml.etree.ElementTree as ElementTree
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pypdfium2
+import pytest
+from PIL import Image
+
+import priorpad
+from priorpad.cli import app
+from priorpad.dashboard.placing import editor_for
+from priorpad.dashboard.publishing.caption import caption
+from priorpad.dashboard.publishing.composing import composed
+from priorpad.dashboard.publishing.draft import Draft, Pin, Style
+from priorpad.dashboard.publishing.files import figure_file
+from priorpad.dashboard.publishing.numbers import numbers_csv
+from priorpad.dashboard.publishing.plots import plots_of
+from priorpad.dashboard.publishing.text import for_matplotlib, for_plotly
+from priorpad.dashboard.publishing.views import shown
+from priorpad.dashboard.visit import read_file
+from tests.scenes import builtin, flat, line, plane, rises, rows
+
+MARKUP = "</script><img src=x onerror=alert(1)> $5 & $6"
+QUICK = {"inference": {"method": "vi", "max_iterations": 300}}
+SCENES = {
+    "line": line(rises(span=[0, 4], form="push"), flat(span=[6, 9]), data=rows((1, 2), (8, 7)), **QUICK),
+    "plane": plane(rises(), data={"rows": [{"x": 0, "y": 0, "z": 1}]}, **QUICK),
+    "one parameter": builtin("flat_1d", seeds=64),
+    "four parameters": builtin("exam_grade", seeds=128),
+    "table": {
+        "inputs": ["income", "group"],
+        "output": {"name": "approved", "type": "classification"},
+        "network": {"hidden": [4]},
+        "beliefs": [rises("income")],
+        "data": {"builtin": "loans"},
+        "evaluation": {"group": "group", "sweep": {"strengths": [0, 100], "restarts": 1}},
+        "inference": {"method": "map", "max_iterations": 300},
+    },
+}
+
+
+@cache
+def computed(name):
+    return priorpad.run(SCENES[name])
+
+
+def figure(*arguments):
+    app(["figure", *map(str, arguments)], exit_on_error=False, print_error=False)
+
+
+@pytest.fixture
+def free(tmp_path):
+    """Exact draws, which need no sampler."""
+    (tmp_path / "free.json").write_text(json.dumps(line(inputs=[{"name": MARKUP, "range": [0, 5]}], seed=7)))
+    return tmp_path / "free.json"
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_every_plot_of_every_page_is_drawn_without_colour_and_has_its_numbers(name):
+    for plot in plots_of(editor_for(priorpad.load(SCENES[name]))):
+        pin = Pin(priorpad.load(SCENES[name] | {"view": {"plot": plot}}))
+        draft = Draft(Style(greyscale=True, dpi=60), (pin,))
+        panels = shown(draft, [computed(name)])
+        content, notes = figure_file(draft, panels, "png")
+        pixels = np.asarray(Image.open(io.BytesIO(content)).convert("RGB"), dtype=int)
+        assert np.ptp(pixels, axis=2).max() <= 1 and pixels.std() > 5 and len(notes) == 1, plot
+        assert len(pd.read_csv(io.StringIO(numbers_csv(panels)))) > 1
+        assert "Seed 0." in caption(panels) and b"Plotly.newPlot" in figure_file(draft, panels, "html")[0]
+
+
+def test_files_have_their_real_size_and_vector_text_and_reopen(free, tmp_path, capsys):
+    for kind in ("svg", "pdf", "png", "html"):
+        figure(
+            free, "-o", path := tmp_path / f"a.{kind}", "--preset", "column", "--y-label", r"$\theta_1$ or θ₁"
+        )
+        assert priorpad.load(path) == priorpad.load(free)
+        assert read_file(path.read_bytes()).style.preset == "column"
+    said = capsys.readouterr()
+    assert "data included" in said.err and "middle 90%" in said.out and "Seed 7." in said.out
+    svg = ElementTree.parse(tmp_path / "a.svg").getroot()
+    assert float(svg.get("width").removesuffix("pt")) == pytest.approx(85 / 25.4 * 72, abs=0.01)
+    assert MARKUP in "".join(svg.itertext()) and not svg.findall(".//{*}image") + svg.findall(".//{*}img")
+    page = pypdfium2.PdfDocument(tmp_path / "a.pdf")[0]
+    assert page.get_size() == pytest.approx((85 / 25.4 * 72, 70 / 25.4 * 72), abs=0.01)
+    words = page.get_textpage().get_text_range()
+    assert "prior draws" in words and words.count("θ") == 2 and "theta" not in words
+    assert Image.open(tmp_path / "a.png").width == pytest.approx(85 / 25.4 * 600, abs=1)
+    assert MARKUP not in (tmp_path / "a.html").read_text()
+    figure(tmp_path / "a.png", "-o", tmp_path / "again.svg")
+    assert (tmp_path / "again.svg").read_bytes() == (tmp_path / "a.svg").read_bytes()
+
+
+def test_the_csv_holds_the_plotted_median_and_hidden_layers_are_gone(free, tmp_path):
+    figure(free, "-o", tmp_path / "a.svg", "--csv", tmp_path / "a.csv", "--hide", "middle 90%")
+    table = pd.read_csv(tmp_path / "a.csv")
+    assert table.groupby("layer").piece.max().to_dict() == {"median": 1, "prior draws": 32}
+    median = table[table.layer == "median"]
+    assert median.y.tolist() == pytest.approx(
+        np.median(priorpad.run(free).prior.predict(median.x.values), axis=0), abs=1e-4
+    )
+
+
+def test_pinned_views_share_their_axes_and_are_lettered():
+    scenes = [priorpad.load(line(output={"name": "y", "range": span})) for span in ([0, 10], [-5, 5])]
+    panels = shown(Draft(pins=tuple(map(Pin, scenes, ["wide", None]))), [*map(priorpad.run, scenes)])
+    left, right = (each["layout"]["yaxis"] for each in composed(panels, Style(), 2))
+    assert left["range"] == right["range"] == [-5, 10] and not right["showticklabels"]
+    assert re.match(r"\(a\) wide\. \(b\) In all panels: Prior of y against x\.", caption(panels))
+
+
+def test_an_unconverged_run_warns_and_the_data_can_be_left_out(tmp_path, capsys):
+    (source := tmp_path / "scene.json").write_text(json.dumps(SCENES["line"]))
+    figure(source, "-o", tmp_path / "a.pdf", "--carry", "no-data")
+    said = capsys.readouterr()
+    assert "Warning: The run has not converged" in said.err and "NOT CONVERGED" in said.out
+    again = priorpad.load(tmp_path / "a.pdf")
+    assert (again.data, len(again.beliefs)) == (None, 2)
+    figure(source, "-o", tmp_path / "b.png", "--carry", "nothing", "--dpi", "50")
+    with pytest.raises(priorpad.InputError, match="carries no scene"):
+        priorpad.load(tmp_path / "b.png")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["-o", "a.jpg"], "must end in"),
+        (["--width", "85"], "--width: write a length"),
+        (["--width", "20in", "--dpi", "1200"], "pixels"),
+        (["--plot", "effects"], "no plot 'effects'"),
+        (["--hide", "medain"], "Did you mean 'median'"),
+    ],
+)
+def test_bad_flags_are_named_and_write_nothing(free, tmp_path, monkeypatch, flags, cause):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(priorpad.InputError, match=cause):
+        figure(free, *flags, *["-o", "a.svg"] * ("-o" not in flags))
+    assert [path.name for path in tmp_path.iterdir()] == ["free.json"]
+
+
+@pytest.mark.parametrize("text", ["cost ($) in ($)", "$5 to $6", r"$\nonsense{$", "a_b $ c^d $"])
+def test_dollars_that_are_no_mathematics_stay_text(text):
+    assert for_matplotlib(text) == text.replace("$", r"\$") and for_plotly(text) == text
+
+
+def test_mathematics_becomes_letters_and_scripts_in_html():
+    assert for_plotly(r"rate $\theta_1^{2}$ &lt;b&gt;") == "rate θ<sub>1</sub><sup>2</sup> &lt;b&gt;"
