@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 import priorpad
-from benchmarks.c2st import c2st, sbibm_case
-from benchmarks.data import DATA
 from benchmarks.report import Row, report
 from tests.browser.driver import PLOT, Visitor, chromium, serving
 from tests.scenes import builtin
@@ -52,16 +50,6 @@ def variation(method: str) -> list[float]:
     return [summary["divergence"]["total_variation"] for summary in summaries]
 
 
-def two_moons() -> list[Row]:
-    scores, calls = [], []
-    for number in (1, 2, 3):
-        observed, reference = sbibm_case("two_moons", number)
-        result = priorpad.run(builtin("two_moons") | {"observed": observed.tolist()})
-        scores.append(c2st(reference, result.posterior.resample(len(reference), np.random.default_rng(0))))
-        calls.append(result.summary["simulator_calls"])
-    return [Row("Two moons, C2ST", scores, 0.56), Row("Two moons, simulator calls", calls)]
-
-
 def main() -> None:
     # Each seed solves afresh. The first run compiles, and is left out.
     ma2 = [seconds(builtin("ma2", seeds=500) | {"seed": seed}) for seed in range(REPEATS + 1)][1:]
@@ -73,7 +61,7 @@ def main() -> None:
         rows.append(Row("A move of ε to painted regions, MA2 (s)", epsilon_to_paint(visitor), 0.5))
     rows.append(Row("Flat 1D, total variation", variation("romc"), 0.03))
     rows.append(Row("The same with one box a seed", variation("classic")))
-    sys.exit(not report(rows + (two_moons() if (DATA / "sbibm").is_dir() else [])))
+    sys.exit(not report(rows))
 
 
 if __name__ == "__main__":

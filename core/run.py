@@ -9,6 +9,7 @@ from .bnn import fit as network
 from .bnn.model import Model
 from .bnn.pooling import pool
 from .bnn.result import Result
+from .resources import Resources
 from .romc import fit as simulator
 from .romc.problem import Problem
 from .romc.result import SimulatorResult
@@ -16,10 +17,10 @@ from .scene import Scene, SceneSource, load
 from .study import fit as study
 
 
-def prepare(scene: SceneSource) -> Model | Problem:
+def prepare(scene: SceneSource, resources: Resources | None = None) -> Model | Problem:
     """Check everything about a scene without sampling it. Bad input raises InputError."""
     loaded = load(scene)
-    return Model(loaded) if isinstance(loaded, Scene) else Problem(loaded)
+    return Model(loaded) if isinstance(loaded, Scene) else simulator.problem_of(loaded, resources)
 
 
 @overload

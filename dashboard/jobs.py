@@ -41,6 +41,11 @@ class Job(Generic[Snapshot]):
         return self._run.failed
 
     @property
+    def cause(self) -> str | None:
+        """Of a failure, where it lies in the user's input."""
+        return self._run.cause
+
+    @property
     def paused(self) -> bool:
         return self._held is not None and not self.retired
 

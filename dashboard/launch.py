@@ -3,10 +3,14 @@
 import socket
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from priorpad.core.errors import InputError
+from priorpad.core.resources import Resources
+
+from . import served
 
 _HERE = Path(__file__).resolve().parent
 
@@ -16,9 +20,12 @@ def settings() -> dict[str, Any]:
     return _flatten(tomllib.loads((_HERE.parent / "streamlit_config.toml").read_text(encoding="utf-8")))
 
 
-def launch(scene: str | None, *, port: int | None, host: str, open_browser: bool) -> None:
+def launch(
+    scene: str | None, *, port: int | None, host: str, open_browser: bool, resources: Resources
+) -> None:
     _check_address(host, port)
-    opening = None if scene is None else _opened(scene)
+    served.resources = replace(resources, keeps_seeds=True)
+    served.opening = None if scene is None else _opened(scene)
     config = settings() | {"server.address": host, "server.headless": not open_browser}
     if port is not None:
         config["server.port"] = port
@@ -26,17 +33,15 @@ def launch(scene: str | None, *, port: int | None, host: str, open_browser: bool
         # Streamlit would otherwise ask the internet for this machine's address.
         config["browser.serverAddress"] = socket.gethostname()
 
-    from . import state
     from .app import app
 
-    if opening is not None:
-        state.open_on(opening)
     app.run(config=config)
 
 
 def _opened(source: str) -> Any:
     """Checked now, so that bad input is refused at the command line."""
-    from priorpad.core.scene import edits, load
+    from priorpad.core.scene import SimulatorScene, edits, load
+    from priorpad.core.scene.code import serve_code
     from priorpad.core.scene.files import parse_json
     from priorpad.core.scene.packing import is_figure
     from priorpad.core.tables import read_bytes
@@ -48,6 +53,8 @@ def _opened(source: str) -> Any:
     is_scene = not (is_figure(content) or is_lesson(parse_json(content)))
     opened = edits.self_contained(load(source)) if is_scene else read_file(content)
     Visit().open(opened)
+    if isinstance(opened, SimulatorScene):
+        serve_code(opened.to_dict())
     return opened
 
 

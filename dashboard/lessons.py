@@ -13,6 +13,7 @@ from priorpad.core.errors import InputError, at, quote, suggest
 from priorpad.core.scene import AnyScene, builtin_scenes, load_untrusted
 from priorpad.core.scene.fields import Note, Part, ShortText
 from priorpad.core.scene.files import parse_json
+from priorpad.core.scene.schema import Version
 from priorpad.core.scene.validate import validate
 
 FOLDER = ROOT / "lessons"
@@ -27,7 +28,7 @@ class Step(Part):
 
 
 class _Written(Part):
-    priorpad: Literal[1] = 1
+    priorpad: Version = 1
     kind: Literal["lesson"] = "lesson"
     title: ShortText
     summary: Note | None = None

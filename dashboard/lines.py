@@ -9,4 +9,6 @@ class Line(NamedTuple):
     tip: str = ""
 
 
-FAILED = Line("The run failed, and the server's log says why. Undo the last change to go on.", "bad")
+def failure(cause: str | None) -> Line:
+    why = f": {cause.rstrip('.')}" if cause else ", and the server's log says why"
+    return Line(f"The run failed{why}. Undo the last change to go on.", "bad")

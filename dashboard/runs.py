@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from priorpad.core.errors import InputError
+
 from .turns import Turns
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ class Run:
         self.latest: Any = None
         self.watchers: list[Job[Any]] = []
         self.failed = self.abandoned = False
+        self.cause: str | None = None
         self.queued_since: float | None = None
         self.ended, self.stirred = threading.Event(), threading.Event()
 
@@ -68,6 +71,8 @@ class Runs:
             for snapshot in self._in_turns(run, start):
                 run.latest = snapshot
                 run.announce()
+        except InputError as error:  # what only running a user's simulator can show
+            run.failed, run.cause = True, str(error)
         except Exception:
             run.failed = True
             _LOG.exception("A run failed")

@@ -7,8 +7,10 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from priorpad.core.bnn.model import Model
-from priorpad.core.romc.problem import Problem
+from priorpad.core.romc.fit import problem_of
 from priorpad.core.scene import AnyScene, Scene
+
+from . import served
 
 _models: WeakValueDictionary[bytes, Any] = WeakValueDictionary()
 _lock = threading.Lock()
@@ -17,7 +19,7 @@ _lock = threading.Lock()
 def model_of(scene: AnyScene) -> Any:
     key = hashlib.sha256(json.dumps(scene.to_dict()).encode()).digest()
     if (model := _models.get(key)) is None:
-        model = Model(scene) if isinstance(scene, Scene) else Problem(scene)
+        model = Model(scene) if isinstance(scene, Scene) else problem_of(scene, served.resources)
         with _lock:
             model = _models.setdefault(key, model)
     return model

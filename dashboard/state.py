@@ -5,22 +5,16 @@ from typing import Any, TypeVar, cast
 
 import streamlit as st
 
+from . import served
 from .channel import Channel
 from .jobs import Runner
 from .links import Links
 from .simulating.bench import Bench
 from .sketching.workspace import Workspace
 from .tabling.desk import Desk
-from .visit import Opened, Visit
+from .visit import Visit
 
 Kept = TypeVar("Kept")
-
-_opening: list[Opened] = []
-
-
-def open_on(opened: Opened) -> None:
-    """Choose what every new visitor starts from."""
-    _opening[:] = [opened]
 
 
 def visit() -> Visit:
@@ -45,8 +39,8 @@ def desk() -> Desk:
 
 def _new_visit() -> Visit:
     begun = Visit()
-    for opened in _opening:
-        begun.open(opened)
+    if served.opening is not None:
+        begun.open(served.opening)
         begun.usual[begun.page] = begun.editor(begun.page).document
     return begun
 

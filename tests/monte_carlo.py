@@ -22,3 +22,9 @@ def weighted_mean(values, weights):
 
 def z_scores(first, second):
     return np.abs(first[0] - second[0]) / np.hypot(first[1], second[1])
+
+
+def moment_errors(result, mean, deviation, samples=None):
+    """A ROMC posterior's first two moments against the true ones, in standard errors by its own ESS."""
+    z = ((result.samples if samples is None else samples) - mean) / deviation
+    return np.abs([result.weights @ z, (result.weights @ z**2 - 1) / np.sqrt(2)]) * np.sqrt(result.ess)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..pictured import Pictured
 from ..scene import Scene
 from ..scene.questions import read_question
 from ..scene.words import describe
@@ -23,7 +24,7 @@ def without_key(index: int) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Result(Pictured):
     """`free` is the prior and `data_alone` the posterior with no belief imposed."""
 
     model: Model = field(repr=False)

@@ -18,10 +18,13 @@ def warnings(run: State) -> list[str]:
     found = list(problem.beliefs.conflicts)
     if run.done:
         found = (_nothing(run) or _too_little(run)) + found + _too_wide(run) + _rough_simulator(run)
+        found += [*run.notes, *_failures(run), *_unheeded(run)]
     if inference.method in _METHODS:
         found.append(f"{_METHODS[inference.method]} For an answer to rely on, use the method romc.")
     if "hmc" in inference.compare and not has_likelihood(problem):
         found.append("There is no HMC to compare with, as this simulator's likelihood is not known.")
+    if "rejection" in inference.compare and run.engine == "apart":
+        found.append("There is no rejection ABC to compare with, as the observed rows are matched apart.")
     if "hmc" in run.baselines and not run.baselines["hmc"].facts["converged"]:
         found.append("The HMC comparison has not converged, so do not rely on it.")
     return found
@@ -30,7 +33,7 @@ def warnings(run: State) -> list[str]:
 def _nothing(run: State) -> list[str]:
     closest, sampled = float(run.distances.min()), any(len(group.points) for group in run.groups)
     if not np.isfinite(closest):
-        return ["The simulator gave no finite output for any seed. Check its formulas against the prior."]
+        return ["The simulator gave no finite output for any seed. Check it against the prior."]
     if not run.groups:
         return [
             f"No seed came within ε = {run.epsilon:.3g} of the observation; the closest reached "
@@ -55,6 +58,7 @@ def _too_little(run: State) -> list[str]:
     remedies = {
         "more seeds": run.scene.inference.seeds is not None,
         "more samples per region": run.sample_ess < run.seed_ess,
+        "summaries in place of the outputs": run.problem.values > run.problem.prior.size + 2,
         "a wider prior region": run.scene.prior_region is not None,
         "gentler beliefs": run.problem.beliefs.imposed,
         "a larger ε": True,
@@ -68,7 +72,9 @@ def _too_little(run: State) -> list[str]:
 
 def _too_wide(run: State) -> list[str]:
     # A ball of radius ε adds a variance of ε²/(values + 2) to each output: here, a fifth of the noise's.
-    noticeable = run.noise_spread * np.sqrt((run.problem.setting.observed.size + 2) / 5)
+    noticeable = run.noise_spread * np.sqrt(
+        (run.problem.values // (len(run.problem.observed) if run.engine == "apart" else 1) + 2) / 5
+    )
     if not run.groups or not 0 < noticeable <= (run.epsilon or 0):
         return []
     return [
@@ -76,6 +82,24 @@ def _too_wide(run: State) -> list[str]:
         "so the posterior is wider than the true one. Lower ε. "
         "If few seeds come closer, the model may not fit the observation."
     ]
+
+
+def _failures(run: State) -> list[str]:
+    if not run.failed:
+        return []
+    number, cause = min(run.failed.items())
+    return [
+        f"{len(run.failed):,} of {len(run.distances):,} seeds met a failure; in seed {number + 1}, {cause}. "
+        "What failed counts as no match, which biases the posterior if failures depend on the parameters."
+    ]
+
+
+def _unheeded(run: State) -> list[str]:
+    names = [
+        repr(name) for name, on in zip(run.scene.output_names, run.problem.heeded, strict=True) if not on
+    ]
+    listed = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
+    return [f"Left out of the distance, as saying nothing about the parameters: {listed}."] * bool(names)
 
 
 def _rough_simulator(run: State) -> list[str]:

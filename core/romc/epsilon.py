@@ -13,10 +13,12 @@ _QUANTILE = 0.05
 
 def noise_spread(problem: Problem, seeds: Seeds) -> float:
     """The typical standard deviation of an output under the noise alone, near the posterior."""
-    closest = np.argsort(seeds.distance, kind="stable")[: max(16, int(_QUANTILE * len(seeds)))][:16]
+    closest = np.argsort(seeds.distance, kind="stable")[: max(2, problem.glance // 32)]
     points = seeds.optima[closest, seeds.reached[closest].argmin(axis=1)]
     noise = problem.draw_noise(problem.rng("pilot", 1), 64 * len(points))
     simulated = problem.residuals(noise, np.repeat(points, 64, axis=0)).reshape(len(points), 64, -1)
+    if problem.scene.simulator.distance is not None:  # no signs, so its typical size stands in
+        return float(np.median(simulated[np.isfinite(simulated)])) if np.isfinite(simulated).any() else 0.0
     return float(np.median([_spread(runs) for runs in simulated]))
 
 
@@ -30,10 +32,17 @@ def choose_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
         return asked
     finite = seeds.distance[np.isfinite(seeds.distance)]
     quantile = float(np.quantile(finite, asked.quantile if asked else _QUANTILE)) if len(finite) else 0.0
-    resolution = 1e-9 * float(np.abs(problem.setting.observed).max())
-    floor = max(_NOISE_SHARE * spread or _PRIOR_SHARE * _spread(problem.prior_predictive), resolution) or 1e-9
+    resolution = 1e-9 * float(np.abs(problem.observed).max())
+    floor = max(_NOISE_SHARE * spread or _PRIOR_SHARE * _prior_spread(problem), resolution) or 1e-9
     # A quantile that was asked for stands, unless it is rounding error.
     return quantile if quantile > (0.01 * floor if asked else floor) else floor
+
+
+def _prior_spread(problem: Problem) -> float:
+    rng = problem.rng("pilot", 0)
+    return _spread(
+        problem.residuals(problem.draw_noise(rng, problem.glance), problem.prior.draw(rng, problem.glance))
+    )
 
 
 def _spread(runs: Floats) -> float:

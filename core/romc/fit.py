@@ -1,27 +1,44 @@
-"""Solve, filter, bound, sample and weight, as a stream of snapshots."""
+"""Choose how to compute a simulator scene, and do so as a stream of snapshots."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from time import perf_counter
-
-import numpy as np
+from typing import Any
 
 from .. import limits
-from ..scene.simulator import Quantile
+from ..errors import InputError
+from ..resources import Resources
+from ..scene import SimulatorScene
 from . import baselines
-from .epsilon import choose_epsilon, noise_spread
-from .posterior import effective_size
-from .problem import SEED_TILE, Problem
+from .apart import apart
+from .blackbox.fit import seed_by_seed
+from .blackbox.problem import BlackBox, is_black_box
+from .many.fit import ellipsoids
+from .pooled import pooled
+from .problem import Problem
 from .result import SimulatorResult
-from .seeds import BATCH, Seeds, solved_batch
+from .state import Engine
 from .truth import has_likelihood
-from .weighting import Group, weigh
 
-_PILOT_SEEDS = 1_024  # these choose ε
-# Where the scene leaves the seeds open: the ESS to reach, and when to give up.
-_WANTED_ESS = 1_500
-_MOST_SEEDS = 65_536
-_HOPELESS_SEEDS = 8_192
+_BOXES_UP_TO = 4
+# With this many more values than parameters, hardly a seed can match all rows at once.
+_SURPLUS = 3
+
+
+def problem_of(scene: SimulatorScene, resources: Resources | None = None) -> Problem:
+    problem = BlackBox(scene, resources or Resources()) if is_black_box(scene) else Problem(scene)
+    inference, boxed = scene.inference, _suits_boxes(problem, limits.BOXED_PARAMETERS)
+    if inference.method != "romc" and (isinstance(problem, BlackBox) or not boxed):
+        raise InputError(
+            f"inference.method: {inference.method} needs gradients, up to {limits.BOXED_PARAMETERS} "
+            f"parameters and up to {limits.BOXED_VALUES} observed values. Use romc."
+        )
+    if inference.region == "box" and not (boxed or isinstance(problem, BlackBox)):
+        raise InputError(
+            f"inference.region: boxes take up to {limits.BOXED_PARAMETERS} parameters and "
+            f"{limits.BOXED_VALUES} observed values. Use ellipsoids."
+        )
+    return problem
 
 
 def fit(problem: Problem) -> Iterator[SimulatorResult]:
@@ -30,63 +47,37 @@ def fit(problem: Problem) -> Iterator[SimulatorResult]:
         yield replace(result, timing={"total": perf_counter() - started})
 
 
+def _suits_boxes(problem: Problem, parameters: int) -> bool:
+    return problem.prior.size <= parameters and problem.observed.size <= limits.BOXED_VALUES
+
+
+def _engine(problem: Problem) -> Engine:
+    inference = problem.scene.inference
+    if inference.method != "romc":
+        return "pooled"
+    hard = problem.values - problem.prior.size >= _SURPLUS and inference.rows != "together"
+    if len(problem.observed) > 1 and (hard or inference.rows == "apart"):
+        return "apart"
+    if isinstance(problem, BlackBox):
+        return "black box"
+    boxes = inference.region == "box" if inference.region else _suits_boxes(problem, _BOXES_UP_TO)
+    return "pooled" if boxes else "ellipsoids"
+
+
 def _with_baselines(problem: Problem) -> Iterator[SimulatorResult]:
-    for result in _romc(problem):
+    engines: dict[Engine, Any] = {
+        "pooled": pooled,
+        "ellipsoids": ellipsoids,
+        "black box": seed_by_seed,
+        "apart": apart,
+    }
+    for result in engines[_engine(problem)](problem):
         yield result
     compare = problem.scene.inference.compare
     if "hmc" in compare and has_likelihood(problem):
         for found in baselines.hmc(problem):
             result = replace(result, baselines=result.baselines | {"hmc": found}) if found else result
             yield result
-    if "rejection" in compare and result.epsilon is not None:
+    if "rejection" in compare and result.epsilon is not None and result.engine != "apart":
         for found in baselines.rejection(problem, result.epsilon, result.simulator_calls):
             yield (result := replace(result, baselines=result.baselines | {"rejection": found}))
-
-
-def _romc(problem: Problem) -> Iterator[SimulatorResult]:
-    inference = problem.scene.inference
-    most = inference.seeds or min(_MOST_SEEDS, limits.ROMC_SAMPLES // inference.samples_per_region)
-    batches: list[Seeds] = []
-    groups: list[Group] = []
-
-    def solve_more() -> Seeds:
-        batches.append(solved_batch(problem, len(batches))[: most - BATCH * len(batches)])
-        return batches[-1]
-
-    # A quantile that was asked for is one of all the seeds that were asked for.
-    needs_all = inference.seeds is not None and isinstance(inference.epsilon, Quantile)
-    while BATCH * len(batches) < (most if needs_all else min(most, _PILOT_SEEDS)):
-        solve_more()
-        yield SimulatorResult(problem, tuple(batches))
-    pilot = Seeds.join(batches)
-    spread = noise_spread(problem, pilot)
-    epsilon = choose_epsilon(problem, pilot, spread)
-    numbers = np.flatnonzero(pilot.distance <= epsilon)
-    waiting, seed_weights, exhausted = pilot[numbers], np.zeros(0), False
-    while len(waiting) or not exhausted:
-        solved = BATCH * len(batches)
-        enough = (
-            effective_size(seed_weights) >= _WANTED_ESS
-            and len(groups) % 8 == 0
-            and _ess(groups) >= _WANTED_ESS
-        )
-        hopeless = solved >= _HOPELESS_SEEDS and not len(waiting) and not seed_weights.any()
-        exhausted = exhausted or solved >= most or (inference.seeds is None and (enough or hopeless))
-        if len(waiting) >= SEED_TILE or (exhausted and len(waiting)):
-            rng = problem.rng("samples", len(groups))
-            groups.append(weigh(problem, waiting[:SEED_TILE], numbers[:SEED_TILE], epsilon, rng))
-            waiting, numbers = waiting[SEED_TILE:], numbers[SEED_TILE:]
-            seed_weights = np.concatenate([seed_weights, groups[-1].seed_weights])
-        elif not exhausted:
-            batch = solve_more()
-            accepted = np.flatnonzero(batch.distance <= epsilon)
-            waiting, numbers = (
-                Seeds.join([waiting, batch[accepted]]),
-                np.concatenate([numbers, solved + accepted]),
-            )
-        yield SimulatorResult(problem, tuple(batches), tuple(groups), epsilon, spread)
-    yield SimulatorResult(problem, tuple(batches), tuple(groups), epsilon, spread, done=True)
-
-
-def _ess(groups: list[Group]) -> float:
-    return effective_size(np.concatenate([group.weights for group in groups]))

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from .simulators import Simulator
 
 SOLVER_STEPS = 24
@@ -27,6 +27,7 @@ class Setting(NamedTuple):
     half_width: Floats
     inputs: Floats  # (rows, inputs)
     observed: Floats  # (rows, outputs)
+    heeded: Mask  # (outputs,): those that count in the distance
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,14 +42,13 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def _residual(simulator: Simulator, setting: Setting, noise: Array, point: Array) -> Array:
+def residual_of(simulator: Simulator, setting: Setting, noise: Array, point: Array) -> Array:
     theta = setting.centre + setting.half_width * point
-    return (
-        jax.vmap(simulator, (None, 0, 0))(theta, noise, jnp.asarray(setting.inputs)) - setting.observed
-    ).ravel()
+    outputs = jax.vmap(simulator, (None, 0, 0))(theta, noise, jnp.asarray(setting.inputs))
+    return jnp.where(setting.heeded, outputs - setting.observed, 0).ravel()
 
 
-def _linearise(residual: Callable[[Array], Array], point: Array) -> tuple[Array, Array]:
+def linearise(residual: Callable[[Array], Array], point: Array) -> tuple[Array, Array]:
     jacobian, value = jax.jacfwd(lambda at: (residual(at),) * 2, has_aux=True)(point)
     return value, jnp.where(jnp.isfinite(jacobian), jacobian, 0)
 
@@ -56,13 +56,13 @@ def _linearise(residual: Callable[[Array], Array], point: Array) -> tuple[Array,
 @compiled
 def residuals(simulator: Simulator, setting: Setting, noise: Array, points: Array) -> Array:
     """Output minus observation for each pair of a noise and a point: (pairs, values)."""
-    return jax.vmap(partial(_residual, simulator, setting))(noise, points)
+    return jax.vmap(partial(residual_of, simulator, setting))(noise, points)
 
 
 @compiled
 def distances(simulator: Simulator, setting: Setting, noise: Array, points: Array) -> Array:
     """d_i(θ) for every seed at every point: (seeds, points)."""
-    each = jax.vmap(jax.vmap(partial(_residual, simulator, setting), (None, 0), 1), (0, None), 1)(
+    each = jax.vmap(jax.vmap(partial(residual_of, simulator, setting), (None, 0), 1), (0, None), 1)(
         noise, points
     )
     return jnp.sqrt(sum(value**2 for value in each))
@@ -76,11 +76,11 @@ def solve(simulator: Simulator, setting: Setting, noise: Array, starts: Array) -
     """
 
     def descend(one_noise: Array, start: Array) -> tuple[Array, Array, Array]:
-        residual = partial(_residual, simulator, setting, one_noise)
+        residual = partial(residual_of, simulator, setting, one_noise)
 
         def step(state: tuple[Array, ...], _: None) -> tuple[tuple[Array, ...], tuple[Array, Array]]:
             trial, best, best_cost, best_value, best_jacobian, damping = state
-            value, jacobian = _linearise(residual, trial)
+            value, jacobian = linearise(residual, trial)
             cost = jnp.sum(value**2)
             better = cost < best_cost
             best, best_cost, value, jacobian = (
@@ -93,7 +93,7 @@ def solve(simulator: Simulator, setting: Setting, noise: Array, starts: Array) -
                 ]
             )
             damping = jnp.where(better, damping / 5, damping * 10)
-            trial = jnp.clip(best + _damped_step(best, value, jacobian, damping), -1, 1)
+            trial = jnp.clip(best + damped_step(best, value, jacobian, damping), -1, 1)
             return (trial, best, best_cost, value, jacobian, damping), (best, ~jnp.isfinite(cost))
 
         values = setting.observed.size
@@ -105,7 +105,7 @@ def solve(simulator: Simulator, setting: Setting, noise: Array, starts: Array) -
     return jax.vmap(jax.vmap(descend, (None, 0)))(noise, starts)
 
 
-def _damped_step(point: Array, value: Array, jacobian: Array, damping: Array) -> Array:
+def damped_step(point: Array, value: Array, jacobian: Array, damping: Array) -> Array:
     # A parameter that is pressed against its bound drops out, so that the others can still move.
     pressed = (jnp.abs(point) >= 1) & (point * (value @ jacobian) < 0)
     jacobian = jnp.where(pressed, 0, jacobian)
@@ -117,6 +117,8 @@ def _damped_step(point: Array, value: Array, jacobian: Array, damping: Array) ->
 
 def _solve_positive(matrix: Array, vector: Array) -> Array:
     """Gauss–Jordan, unrolled: for thousands of tiny systems it beats one LAPACK call each."""
+    if len(vector) > 6:
+        return jnp.asarray(jax.scipy.linalg.cho_solve((jnp.linalg.cholesky(matrix), True), vector))
     table = jnp.column_stack([matrix, vector])
     for index in range(len(vector)):
         row = table[index] / table[index, index]
@@ -136,8 +138,8 @@ def bound(
     """
 
     def one_box(one_noise: Array, optimum: Array) -> tuple[Array, Array, Array]:
-        residual = partial(_residual, simulator, setting, one_noise)
-        _, jacobian = _linearise(residual, optimum)
+        residual = partial(residual_of, simulator, setting, one_noise)
+        _, jacobian = linearise(residual, optimum)
         squares, vectors = jnp.linalg.eigh(jacobian.T @ jacobian)
         steepness, axes = jnp.sqrt(jnp.maximum(squares, 0)), vectors.T
 
@@ -167,6 +169,31 @@ def bound(
         return axes, both_ways.reshape(2, -1), steepness
 
     return jax.vmap(one_box)(noise, optima)
+
+
+def _row_distances(simulator: Simulator, setting: Setting, noise: Array, points: Array) -> Array:
+    """Each observed row's own distance: (points, rows, seeds)."""
+
+    def at_point(point: Array) -> Array:
+        theta = setting.centre + setting.half_width * point
+        over_seeds = jax.vmap(simulator, (None, 0, None), 0)
+        outputs = jax.vmap(over_seeds, (None, 1, 0))(theta, noise, jnp.asarray(setting.inputs))
+        gaps = (
+            jnp.where(heeded, outputs[..., index] - setting.observed[:, index, None], 0)
+            for index, heeded in enumerate(setting.heeded)
+        )
+        return jnp.sqrt(sum(gap**2 for gap in gaps))
+
+    return jax.vmap(at_point)(points)
+
+
+row_distances = compiled(_row_distances)
+
+
+@compiled
+def row_matches(simulator: Simulator, setting: Setting, noise: Array, points: Array, epsilon: Array) -> Array:
+    """How many seeds are within ε of each row: (points, rows)."""
+    return jnp.sum(_row_distances(simulator, setting, noise, points) <= epsilon, axis=-1)
 
 
 def in_tiles(kernel: Callable[..., Any], size: int, *arrays: Floats, axis: int = 0) -> Any:

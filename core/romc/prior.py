@@ -1,5 +1,7 @@
 """The prior on the parameters, in scaled units: its support is [−1, 1] on each axis."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -13,12 +15,13 @@ from ..space import Space
 
 
 class Prior:
-    """Independent uniforms and normals, times the indicator of a region, which is not renormalised."""
+    """Independent distributions, times the indicator of a region, which is not renormalised."""
 
     def __init__(self, scene: SimulatorScene) -> None:
         self.scaling = Scaling.of([parameter.span() for parameter in scene.parameters])
         self.normal = np.array([parameter.normal is not None for parameter in scene.parameters])
         self.size = len(self.normal)
+        self._scipy = {i: p.distribution.frozen for i, p in enumerate(scene.parameters) if p.distribution}
         no_data = np.zeros((0, self.size))
         self.space = Space(scene.parameter_names, self.scaling, no_data)
         self.areas: list[Area] = []
@@ -35,15 +38,35 @@ class Prior:
 
     def from_uniform(self, shares: Floats) -> Floats:
         """Points of the unrestricted prior, from points of the unit cube."""
-        return np.where(self.normal, np.clip(ndtri(shares) / NORMAL_REACH, -1, 1), 2 * shares - 1)
+        points = 2 * shares - 1
+        points[..., self.normal] = ndtri(shares[..., self.normal]) / NORMAL_REACH
+        for index, frozen in self._scipy.items():
+            points[..., index] = self.scaling.axis(index).to_scaled(frozen.ppf(shares[..., index]))
+        return np.asarray(np.clip(points, -1, 1))
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         return self.from_uniform(rng.random((count, self.size)))
 
+    @cached_property
+    def breadth(self) -> Floats:
+        """Each parameter's interquartile range, which is 1 for a uniform."""
+        return np.asarray(np.ptp(self.from_uniform(np.outer([0.25, 0.75], np.ones(self.size))), axis=0))
+
+    def log_factors(self, points: Floats) -> Floats:
+        """Each parameter's log density, as if its support had no ends."""
+        bell = np.log(NORMAL_REACH / np.sqrt(2 * np.pi)) - (NORMAL_REACH * points) ** 2 / 2
+        factors = np.where(self.normal, bell, np.log(0.5))
+        for index, frozen in self._scipy.items():
+            axis = self.scaling.axis(index)
+            inside = axis.to_user(np.clip(points[..., index], -1 + 1e-15, 1 - 1e-15))
+            factors[..., index] = np.clip(frozen.logpdf(inside) + np.log(axis.half_width), -700, 700)
+        return np.asarray(factors)
+
     def unrestricted(self, points: Floats) -> Floats:
         """The density that `draw` draws from."""
-        bell = NORMAL_REACH / np.sqrt(2 * np.pi) * np.exp(-((NORMAL_REACH * points) ** 2) / 2)
-        return np.asarray(np.prod(np.where(self.normal, bell, 0.5) * (np.abs(points) <= 1), axis=-1))
+        return np.asarray(
+            np.exp(self.log_factors(points).sum(axis=-1)) * np.all(np.abs(points) <= 1, axis=-1)
+        )
 
     def allows(self, points: Floats) -> Mask:
         inside: Mask = np.all(np.abs(points) <= 1, axis=1)

@@ -5,44 +5,89 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from ..scene import SimulatorScene
 from ..scene.resolve_simulator import observed_table
 from . import kernels
+from .informative import informative
 from .prior import Prior
 from .response import ResponseBeliefs
-from .simulators import simulator_of
+from .simulators import Formulas, Keyed, simulator_of
 
 # Seeds are compared with points in tiles of this many of each.
 SEED_TILE, _POINT_TILE = 32, 800
-_STREAMS = {"seeds": 0, "samples": 1, "pilot": 2, "rejection": 3, "hmc": 4, "predict": 5, "response": 6}
+ROW_POINTS = 32  # where rows are matched apart, these many share their noise
+_STREAMS = ("seeds", "samples", "pilot", "rejection", "hmc", "predict", "response", "adapt")
 
 
 class Problem:
-    """Building one checks all that a scene's text alone cannot show, and compiles nothing."""
+    """Building one checks all that a scene's text alone cannot show, and compiles and simulates nothing."""
+
+    # How many simulations a rough look may take, and whether the figures may run the simulator.
+    glance, drawable = 512, True
 
     def __init__(self, scene: SimulatorScene) -> None:
         self.scene = scene
         self.prior = Prior(scene)
         self.simulator = simulator_of(scene)
-        self.setting = kernels.Setting(
-            self.prior.scaling.centre, self.prior.scaling.half_width, *observed_table(scene)
-        )
-        self.beliefs = ResponseBeliefs(scene, self.simulator, self.setting, self.rng("response"))
+        inputs, self.observed = observed_table(scene)
+        every = np.ones(self.observed.shape[1], dtype=bool)
+        scaling = self.prior.scaling
+        self._whole = kernels.Setting(scaling.centre, scaling.half_width, inputs, self.observed, every)
+        self.beliefs = ResponseBeliefs(scene, self.simulator, self._whole, self.rng("response"))
+
+    @cached_property
+    def heeded(self) -> Mask:
+        """The outputs that count in the distance."""
+        return self._informative()
+
+    def _informative(self) -> Mask:
+        if isinstance(self.simulator, Keyed):
+            rng = self.rng("pilot", 2)
+            noise = self.simulator.draw_noise(rng, (self.glance, 1))
+            return informative(self.outputs, noise, self.prior.draw(rng, self.glance))
+        found = self.simulator.informative if isinstance(self.simulator, Formulas) else []
+        return np.array(found) if any(found) else self._whole.heeded
+
+    @property
+    def values(self) -> int:
+        """How many observed values the distance is over."""
+        return len(self.observed) * int(self.heeded.sum())
+
+    @property
+    def row_tile(self) -> int:
+        """How many seeds for each row are simulated side by side."""
+        return int(np.clip(16_384 // self.observed.size, 32, 2_048))
+
+    @property
+    def setting(self) -> kernels.Setting:
+        return self._whole._replace(heeded=self.heeded)
 
     def rng(self, purpose: str, *index: int) -> np.random.Generator:
         """A stream of its own for each purpose and batch, so that no result depends on another's size."""
-        return np.random.default_rng([self.scene.seed, _STREAMS[purpose], *index])
+        return np.random.default_rng([self.scene.seed, _STREAMS.index(purpose), *index])
 
     def draw_noise(self, rng: np.random.Generator, seeds: int) -> Floats:
         """Each observed row has noise of its own."""
-        return self.simulator.draw_noise(rng, (seeds, len(self.setting.observed)))
+        return self.simulator.draw_noise(rng, (seeds, len(self.observed)))
 
     def call(self, kernel: Any, *arguments: Any) -> Any:
         return kernel(self.simulator, self.setting, *arguments)
 
+    def outputs(self, noise: Floats, points: Floats, inputs: Floats | None = None) -> Floats:
+        """For pairs of a noise (rows, size) and a point, all outputs, row after row: (pairs, values)."""
+        rows = noise.shape[1]
+        inputs = self._whole.inputs[:rows] if inputs is None else inputs
+        plain = self._whole._replace(inputs=inputs, observed=np.zeros_like(self.observed[:rows]))
+        tile = max(64, 4_096 // -(-self.observed.size // 64))
+        return np.asarray(
+            kernels.in_tiles(partial(kernels.residuals, self.simulator, plain), tile, noise, points)
+        )
+
     def residuals(self, noise: Floats, points: Floats) -> Floats:
-        return np.asarray(kernels.in_tiles(partial(self.call, kernels.residuals), 4_096, noise, points))
+        """Output minus observation, for the heeded outputs: (pairs, values)."""
+        gaps = self.outputs(noise, points) - self.observed.ravel()
+        return np.asarray(gaps[:, np.tile(self.heeded, len(self.observed))])
 
     def distances(self, noise: Floats, points: Floats) -> Floats:
         """(seeds, points). NaN where the simulator is undefined."""
@@ -54,16 +99,36 @@ class Problem:
 
         return np.asarray(kernels.in_tiles(over_points, SEED_TILE, noise))
 
+    def row_distances(self, rng: np.random.Generator, points: Floats, seeds: int) -> Floats:
+        """Each observed row's distance from fresh simulations: (points, rows, seeds)."""
+        found = [
+            kernels.in_tiles(partial(self.call, kernels.row_distances, noise), ROW_POINTS, points)
+            for noise in (self.draw_noise(rng, self.row_tile) for _ in range(0, seeds, self.row_tile))
+        ]
+        return np.concatenate(found, axis=-1)[..., :seeds]
+
+    def row_matches(self, rng: np.random.Generator, points: Floats, seeds: int, epsilon: float) -> Floats:
+        """How many of those are within ε: (points, rows)."""
+
+        def count(tile: Floats) -> Any:
+            whole, rest = divmod(seeds, self.row_tile)
+            noise = (self.draw_noise(rng, self.row_tile) for _ in range(whole))
+            found = sum(self.call(kernels.row_matches, each, tile, epsilon) for each in noise)
+            return found + (np.sum(self.row_distances(rng, tile, rest) <= epsilon, axis=-1) if rest else 0)
+
+        return np.asarray(kernels.in_tiles(count, ROW_POINTS, points))
+
+    def row_calls(self, points: int, seeds: int) -> int:
+        return points * seeds * len(self.observed)
+
     def simulate(self, thetas: Floats, inputs: Floats, rng: np.random.Generator) -> Floats:
         """Fresh runs at each of the parameters and each row of inputs: (thetas, rows, outputs)."""
-        points, runs = self.prior.scaling.to_scaled(thetas), []
-        for row in inputs:
-            alone = self.setting._replace(inputs=row[None], observed=np.zeros_like(self.setting.observed[:1]))
-            noise = self.simulator.draw_noise(rng, (len(points), 1))
-            runs.append(
-                kernels.in_tiles(partial(kernels.residuals, self.simulator, alone), 4_096, noise, points)
-            )
-        return np.stack(runs, axis=1) if runs else np.zeros((len(points), 0, self.setting.observed.shape[1]))
+        points = self.prior.scaling.to_scaled(thetas)
+        runs = [
+            self.outputs(self.simulator.draw_noise(rng, (len(points), 1)), points, row[None])
+            for row in inputs
+        ]
+        return np.stack(runs, axis=1) if runs else np.zeros((len(points), 0, self.observed.shape[1]))
 
     def prior_density(self, points: Floats) -> Floats:
         """The prior times the beliefs' factor."""
@@ -75,5 +140,4 @@ class Problem:
     def prior_predictive(self) -> Floats:
         """Outputs simulated from the prior: (runs, values)."""
         rng = self.rng("pilot", 0)
-        simulated = self.residuals(self.draw_noise(rng, 512), self.prior.draw(rng, 512))
-        return np.asarray(simulated + self.setting.observed.ravel())
+        return self.outputs(self.draw_noise(rng, self.glance), self.prior.draw(rng, self.glance))

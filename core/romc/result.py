@@ -9,6 +9,7 @@ import numpy as np
 from .. import formula
 from ..arrays import Floats
 from ..errors import InputError, at
+from ..pictured import Pictured
 from ..points import read_points
 from ..scene.words import describe
 from . import advice, truth
@@ -18,7 +19,7 @@ from .state import State
 _SHARES = ("posterior", "posterior_without_beliefs")
 
 
-class SimulatorResult(State):
+class SimulatorResult(State, Pictured):
     @property
     def samples(self) -> Floats:
         """(n, parameters). Those with no weight are left out."""
@@ -48,6 +49,8 @@ class SimulatorResult(State):
         prior, method = self.problem.prior, self.scene.inference.method
         if method == "omc":
             raise InputError("plain OMC gives weighted points and no density.")
+        if self.engine not in ("pooled", "black box"):
+            raise InputError("this run kept no seeds to work out a density from. Use its samples.")
         points = prior.scaling.to_scaled(read_points(theta, self.scene.parameter_names, "theta"))
         density = self.problem.prior_density(points)
         inside, count = points[density > 0], np.zeros(np.count_nonzero(density))
@@ -128,6 +131,8 @@ class SimulatorResult(State):
             "accepted_seeds": self.accepted,
             "ess": self.ess,
             "simulator_calls": self.simulator_calls,
+            "engine": self.engine,
+            "failed_seeds": [{"seed": n + 1, "cause": cause} for n, cause in sorted(self.failed.items())],
             "undefined_simulations": self.undefined,
             **self._described(self.posterior),
             "covariance": self.posterior.covariance.tolist() if len(self.posterior) else None,

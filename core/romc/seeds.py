@@ -69,10 +69,13 @@ def _descents(problem: Problem, batch: int) -> tuple[Floats, ...]:
     """A batch's noise, then the optimiser's paths, last distances and counts of undefined simulations."""
     rng, starts = problem.rng("seeds", batch), problem.scene.inference.starts
     noise = problem.draw_noise(rng, BATCH)
-    # A Latin hypercube for each seed, so that its starts are spread over the prior.
-    shape = BATCH, starts, problem.prior.size
-    shares = (rng.random(shape).argsort(axis=1) + rng.random(shape)) / starts
-    return noise, *problem.call(kernels.solve, noise, problem.prior.from_uniform(shares))
+    return noise, *problem.call(kernels.solve, noise, spread_starts(problem, rng, BATCH, starts))
+
+
+def spread_starts(problem: Problem, rng: np.random.Generator, seeds: int, starts: int) -> Floats:
+    """A Latin hypercube for each seed, so that its starts are spread over the prior."""
+    shape = seeds, starts, problem.prior.size
+    return problem.prior.from_uniform((rng.random(shape).argsort(axis=1) + rng.random(shape)) / starts)
 
 
 def solver_calls(problem: Problem, seeds: int) -> int:

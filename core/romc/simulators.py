@@ -1,15 +1,20 @@
 """Simulators with their randomness frozen: an ordinary function of parameters, noise and inputs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from scipy.special import ndtri
 
 from .. import formula
 from ..arrays import Floats
+from ..errors import at
 from ..scene import SimulatorScene
+from ..scene.code import imported
 from ..scene.resolve_simulator import formula_names
 
 
@@ -36,6 +41,24 @@ class Formulas:
             rng.standard_normal(shape) if kind == "normal" else rng.random(shape) for _, kind in self.noise
         ]
         return np.stack(draws or [np.zeros(shape)], axis=-1)
+
+    def noise_of(self, shares: Floats) -> Floats:
+        """From points of the unit cube, (..., noises)."""
+        return np.where([kind == "normal" for _, kind in self.noise], ndtri(shares), shares)
+
+    @property
+    def informative(self) -> list[bool]:
+        """For each output, whether it has a parameter in it, or shares noise with one that has."""
+        sources = {name: {name} for name, _ in self.noise} | {name: {""} for name in self.parameters}
+        for name, node in self.latents:
+            sources[name] = set().union(*(sources.get(each, ()) for each in formula.variables(node)))
+        own = [
+            set().union(*(sources.get(each, ()) for each in formula.variables(node))) for node in self.outputs
+        ]
+        linked = {""}
+        for _ in own:
+            linked = linked.union(*(each for each in own if each & linked))
+        return [bool(each & linked) for each in own]
 
     def __call__(self, theta: Array, noise: Array, inputs: Array) -> Array:
         values = dict(zip(self.parameters, theta, strict=True)) | dict(zip(self.inputs, inputs, strict=True))
@@ -70,7 +93,25 @@ class MovingAverage:
         )
 
 
+@dataclass(frozen=True)
+class Keyed:
+    """A user's JAX function of parameters and key. Its noise is the number that the key is made from."""
+
+    function: Callable[..., Any]
+    summaries: Callable[..., Any] | None
+
+    def draw_noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+        return rng.integers(2**53, size=(*shape, 1)).astype(float)
+
+    def __call__(self, theta: Array, noise: Array, inputs: Array) -> Array:
+        data = self.function(theta, jax.random.key(noise[0].astype(int)))
+        return jnp.asarray(data if self.summaries is None else self.summaries(data), float).ravel()
+
+
 def simulator_of(scene: SimulatorScene) -> Simulator:
+    if (given := scene.simulator).function is not None:
+        with at("simulator"):
+            return Keyed(imported(given.function), imported(given.summaries))
     if scene.simulator.builtin == "ma2":
         return MovingAverage()
     written, parameters = scene.simulator.written_out, formula_names(scene)

@@ -1,7 +1,8 @@
 """How far a ROMC run has got: its solved seeds, its weighted groups, and what they add up to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
@@ -12,8 +13,10 @@ from .baselines import Baseline
 from .boxes import Boxes
 from .posterior import Weighted, effective_size
 from .problem import Problem
-from .seeds import BATCH, Seeds, solver_calls
+from .seeds import Seeds, paths_of
 from .weighting import Group
+
+Engine: TypeAlias = Literal["pooled", "ellipsoids", "black box", "apart"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +29,13 @@ class State:
     epsilon: float | None = None
     noise_spread: float = 0.0
     done: bool = False
+    engine: Engine = "pooled"
+    solver_calls: int = 0
+    later: tuple[Floats, ...] = ()  # the distances of seeds that are too many to keep
+    notes: tuple[str, ...] = ()  # the engine's own warnings
+    failed: dict[int, str] = field(default_factory=dict)  # what went wrong, by seed
+    doing: str | None = None
+    shape: Literal["box", "ellipsoid"] = "box"  # of the regions
     baselines: dict[str, Baseline] = field(default_factory=dict)
     timing: dict[str, float] = field(default_factory=dict)
 
@@ -49,7 +59,12 @@ class State:
     @cached_property
     def distances(self) -> Floats:
         """The smallest distance that each seed reached."""
-        return np.concatenate([batch.distance for batch in self.batches])
+        return np.concatenate([np.zeros(0), *(batch.distance for batch in self.batches), *self.later])
+
+    @property
+    def kept(self) -> int:
+        """How many of the first seeds can be looked at."""
+        return sum(map(len, self.batches))
 
     @property
     def showable(self) -> bool:
@@ -80,11 +95,11 @@ class State:
 
     @property
     def accepted(self) -> int:
-        return sum(len(group.numbers) for group in self.groups)
+        return len(self.distances) if self.engine == "apart" else sum(len(g.numbers) for g in self.groups)
 
     @property
     def simulator_calls(self) -> int:
-        return solver_calls(self.problem, len(self.distances)) + sum(group.calls for group in self.groups)
+        return self.solver_calls + sum(group.calls for group in self.groups)
 
     @property
     def undefined(self) -> int:
@@ -97,8 +112,24 @@ class State:
         parts = [group.boxes.owned_by(group.numbers) for group in self.groups]
         return Boxes.join(parts or [Boxes.none(self.problem.prior.size)])
 
+    def with_solved(self, seeds: Seeds, calls: int) -> Self:
+        """The first batch is kept to look at, and of later ones only the distances."""
+        if self.batches:
+            return replace(self, later=(*self.later, seeds.distance), solver_calls=self.solver_calls + calls)
+        return replace(self, batches=(seeds,), solver_calls=self.solver_calls + calls)
+
     def seeds(self, numbers: Floats) -> Seeds:
-        return Seeds.join([self.batches[0][:0], *(self.batches[n // BATCH][[n % BATCH]] for n in numbers)])
+        firsts = np.cumsum([0, *map(len, self.batches)])
+        places = zip(np.searchsorted(firsts, numbers, "right") - 1, numbers, strict=True)
+        return Seeds.join([self.batches[0][:0], *(self.batches[b][[n - firsts[b]]] for b, n in places)])
+
+    def paths(self, seed: int) -> Floats:
+        """The optimiser's way from each start, (starts, steps, parameters), or else only its end."""
+        return (
+            paths_of(self.problem, seed)
+            if self.engine == "pooled"
+            else self.seeds(np.array([seed])).optima[0, :, None]
+        )
 
     def _weighted(self, weights: str) -> Weighted:
         points = self._joined("points").reshape(-1, self.problem.prior.size)

@@ -36,6 +36,36 @@ class Group:
     calls: int
     undefined: int
 
+    @classmethod
+    def of(
+        cls,
+        problem: Problem,
+        numbers: Floats,
+        boxes: Boxes,
+        points: Floats,
+        weights: Floats,
+        owners: Floats,
+        calls: int,
+    ) -> "Group":
+        """Where each point stands for one seed. `weights` have the unrestricted prior in them."""
+        hit = weights > 0
+        kept = hit & problem.prior.allows(points)
+        weighted = weights[kept] * problem.beliefs.factor(points[kept])
+        by_seed = np.bincount(owners[kept], weighted, len(numbers))
+        calls += problem.beliefs.calls(int(kept.sum()))
+        return cls(
+            numbers,
+            boxes,
+            points[kept],
+            weighted,
+            weights[kept],
+            by_seed,
+            points[~kept][:200],
+            int(hit.sum()),
+            calls,
+            0,
+        )
+
 
 def weigh(problem: Problem, seeds: Seeds, numbers: Floats, epsilon: float, rng: np.random.Generator) -> Group:
     inference, prior = problem.scene.inference, problem.prior
@@ -44,7 +74,7 @@ def weigh(problem: Problem, seeds: Seeds, numbers: Floats, epsilon: float, rng: 
     if inference.method == "omc":
         points, matches = boxes.optimum, np.eye(len(seeds), dtype=bool)
         # The volume of a region as ε shrinks, up to a factor that all seeds share.
-        steepest = boxes.steepness[:, -problem.setting.observed.size :]
+        steepest = boxes.steepness[:, -problem.values :]
         proposal = np.prod(np.maximum(steepest, 1e-6 * epsilon), axis=1)
     else:
         try_out = _pooled if inference.method == "romc" else _each_alone

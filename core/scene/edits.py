@@ -15,7 +15,9 @@ from .data import Data
 from .dataset import load_dataset
 from .defaults import default_smoothing, firm_strength
 from .files import AnyScene, load_untrusted
+from .resolve_simulator import resolve_simulator
 from .schema import Scene
+from .simulator import SimulatorScene
 from .validate import validate
 
 Edited = TypeVar("Edited", bound=AnyScene)
@@ -23,6 +25,8 @@ Edited = TypeVar("Edited", bound=AnyScene)
 
 def change(scene: Edited, **parts: Any) -> Edited:
     """Replace top-level keys."""
+    if isinstance(scene, SimulatorScene) and "simulator" not in parts:  # its code, if any, is trusted already
+        return cast(Edited, resolve_simulator(validate(SimulatorScene, dict(scene) | parts)))
     changed = load_untrusted(scene.to_dict() | parts)
     # An undo history then holds one copy of the rows, not one for each step.
     if isinstance(scene, Scene) and isinstance(changed, Scene) and changed.data == scene.data:

@@ -11,6 +11,7 @@ from priorpad.assets import ROOT
 
 from ..errors import InputError, at, quote, suggest
 from ..tables import decode, read_bytes
+from .code import look_in, refuse_code
 from .data import Data
 from .packing import is_figure, stamped
 from .resolve import resolve
@@ -42,6 +43,8 @@ def load(source: SceneSource) -> AnyScene:
         source, folder = parse_json(content), path.parent
     scene = source if isinstance(source, AnyScene) else _validate(source)
     if isinstance(scene, SimulatorScene):
+        if scene.simulator.function is not None:
+            look_in(str(folder.absolute()))
         return resolve_simulator(scene)
     if scene.data is not None and scene.data.file is not None:
         file = (folder / scene.data.file).absolute()
@@ -50,9 +53,11 @@ def load(source: SceneSource) -> AnyScene:
 
 
 def load_untrusted(source: bytes | Mapping[str, Any]) -> AnyScene:
-    """A resolved scene from a visitor, or a figure's first. It cannot name a file on the server."""
+    """A resolved scene from a visitor, or a figure's first. It cannot name a file or code on the server."""
     if isinstance(source, bytes):
         source = carried(source)["panels"][0]["scene"] if is_figure(source) else parse_json(source)
+    if isinstance(source, Mapping):
+        refuse_code(source)
     scene = _validate(source)
     if isinstance(scene, SimulatorScene):
         return resolve_simulator(scene)

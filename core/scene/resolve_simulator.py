@@ -16,6 +16,7 @@ def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
     for key in ("parameters", "observed"):
         if not getattr(scene, key):
             raise InputError(f"{key}: this is required, but missing.")
+    scene = _with_output_names(scene)
     _check_formulas(scene)
     inputs, _ = observed_table(scene)
     if scene.simulator.inputs:
@@ -48,7 +49,12 @@ def observed_table(scene: SimulatorScene) -> tuple[Floats, Floats]:
     columns, rows = [*scene.names, *scene.output_names], list(scene.observed)
     plain = all(isinstance(value, float) for value in rows)
     table = []
-    for index, row in enumerate([tuple(rows)] if plain else rows):
+    if plain:
+        # A built-in of several rows also takes them one after another.
+        usual = builtin_simulators().get(scene.simulator.builtin or "", {}).get("observed", [0])
+        width = len(columns) if isinstance(usual[0], list) else len(rows)
+        rows = [tuple(rows[first : first + width]) for first in range(0, len(rows), width)]  # type: ignore[arg-type]
+    for index, row in enumerate(rows):
         with at("observed" if plain else f"observed[{index}]"):
             table.append(_row(row, columns))
     values = np.array(table, dtype=float)
@@ -81,6 +87,19 @@ def _check_questions(scene: SimulatorScene) -> None:
             raise InputError(f"predict_at[{index}]: give a value for each input and no more: {inputs}.")
 
 
+def _with_output_names(scene: SimulatorScene) -> SimulatorScene:
+    if scene.simulator.function is None or scene.simulator.outputs:
+        return scene
+    first = scene.observed[0]
+    count = len(first) if isinstance(first, tuple | dict) else len(scene.observed)
+    names = (
+        tuple(first)
+        if isinstance(first, dict)
+        else tuple(f"y{n + 1}" if count > 1 else "y" for n in range(count))
+    )
+    return scene.model_copy(update={"simulator": scene.simulator.model_copy(update={"outputs": names})})
+
+
 def _with_builtin_defaults(scene: SimulatorScene) -> SimulatorScene:
     if scene.simulator.builtin is None:
         return scene
@@ -88,7 +107,7 @@ def _with_builtin_defaults(scene: SimulatorScene) -> SimulatorScene:
     defaults = {key: builtin[key] for key in ("parameters", "observed") if not getattr(scene, key)}
     if scene.parameters and len(scene.parameters) != len(builtin["parameters"]):
         raise InputError(f"parameters: {scene.simulator.builtin} has {len(builtin['parameters'])}.")
-    return validate(SimulatorScene, scene.to_dict() | defaults)
+    return validate(SimulatorScene, dict(scene) | defaults)
 
 
 def formula_names(scene: SimulatorScene) -> tuple[str, ...]:
@@ -105,8 +124,10 @@ def _check_formulas(scene: SimulatorScene) -> None:
     known = [*scene.parameter_names, *scene.names, *(simulator.noise or ())]
     check_unique("parameters, inputs, noise and latents", [*known, *(simulator.latents or ())])
     check_unique("inputs and outputs", [*scene.names, *scene.output_names])
-    if simulator.builtin is not None:
+    if simulator.builtin is not None or simulator.function is not None:
         return
+    if len(scene.output_names) > limits.NAMED_FORMULAS:
+        raise InputError(f"simulator.outputs: the limit is {limits.NAMED_FORMULAS} formulas.")
     for name, text in (simulator.latents or {}).items():
         with at(f"simulator.latents.{name}"):
             formula.parse(text, known)

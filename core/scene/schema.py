@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import Field, StrictBool, field_validator, model_validator
+from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from .. import limits
 from ..tables.column import Kind
@@ -17,6 +17,15 @@ FORMAT_VERSION = 1
 Activation: TypeAlias = Literal["softplus", "rbf", "tanh"]
 Scale: TypeAlias = Literal["linear", "log"]
 Seed = Annotated[Whole, within(0, 2**32 - 1)]
+
+
+def _readable(version: int) -> int:
+    if version != FORMAT_VERSION:
+        raise ValueError(f"this priorpad reads format version {FORMAT_VERSION}, not {version}.")
+    return version
+
+
+Version = Annotated[Whole, AfterValidator(_readable)]
 
 
 class Input(Part):
@@ -90,19 +99,12 @@ class Expert(Part):
 class Document(Part):
     """What every kind of scene has."""
 
-    priorpad: Whole = FORMAT_VERSION
+    priorpad: Version = FORMAT_VERSION
     kind: str
     title: ShortText | None = None
     note: Note | None = None
     seed: Seed = 0
     view: Look | None = None
-
-    @field_validator("priorpad")
-    @classmethod
-    def _readable_version(cls, version: int) -> int:
-        if version != FORMAT_VERSION:
-            raise ValueError(f"this priorpad reads format version {FORMAT_VERSION}, not {version}.")
-        return version
 
     def to_dict(self) -> dict[str, Any]:
         """The scene as plain JSON values."""

@@ -12,6 +12,8 @@ from priorpad.assets import ROOT
 from .. import limits
 from ..errors import quote, suggest
 from .beliefs import Belief, Region, json_type
+from .code import BY_NAME, Code, part_named
+from .distributions import TAIL, Distribution
 from .fields import Name, Number, Part, Point, ShortText, Span, Whole, within
 from .schema import Document, Input
 
@@ -35,18 +37,20 @@ def _builtin_name(name: str) -> str:
 
 
 class Parameter(Part):
-    """With a uniform prior over `range`, or a `normal` one with this mean and standard deviation."""
+    """Its prior is uniform over `range`, `normal` with this mean and deviation, or a `distribution`."""
 
     name: Name
     range: Span | None = None
     normal: Point | None = None
+    distribution: Distribution | None = None
     unit: ShortText | None = None
 
     @model_validator(mode="after")
     def _one_prior(self) -> "Parameter":
-        if (self.range is None) == (self.normal is None):
+        if [self.range, self.normal, self.distribution].count(None) != 2:
             raise ValueError(
-                "give exactly one of 'range' (a uniform prior) and 'normal' (mean and deviation)."
+                "give exactly one of 'range' (a uniform prior), 'normal' (mean and deviation) "
+                "and 'distribution'."
             )
         if self.normal is not None and not self.normal[1] > max(1e-12 * abs(self.normal[0]), 1e-100):
             raise ValueError(
@@ -55,6 +59,8 @@ class Parameter(Part):
         return self
 
     def span(self, deviations: float = NORMAL_REACH) -> tuple[float, float]:
+        if self.distribution is not None:
+            return self.distribution.span(TAIL if deviations == NORMAL_REACH else 0.005)
         mean, deviation = self.normal or (0, 0)
         return self.range or (mean - deviations * deviation, mean + deviations * deviation)
 
@@ -62,7 +68,8 @@ class Parameter(Part):
 _Count = Field(max_length=limits.NAMED_FORMULAS)
 _Formulas = Annotated[dict[Name, str], _Count]
 _Outputs = Annotated[
-    Annotated[tuple[str, ...], _Count, Tag("<list>")] | Annotated[_Formulas, Tag("<object>")],
+    Annotated[tuple[str, ...], Field(max_length=limits.OBSERVED_VALUES), Tag("<list>")]
+    | Annotated[_Formulas, Tag("<object>")],
     Discriminator(json_type, custom_error_type="form", custom_error_message="give a list of formulas"),
 ]
 
@@ -72,7 +79,11 @@ class Simulator(Part):
     inputs: Annotated[tuple[Input, ...], Field(max_length=limits.SIMULATOR_INPUTS)] | None = None
     noise: Annotated[dict[Name, Literal["normal", "uniform"]], _Count] | None = None
     latents: _Formulas | None = None
-    outputs: _Outputs | None = None
+    outputs: _Outputs | None = None  # beside a function, the names of its outputs
+    function: Code | None = None
+    summaries: Code | None = None
+    distance: Code | None = None
+    library: Literal["jax", "numpy"] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -84,8 +95,13 @@ class Simulator(Part):
     @model_validator(mode="after")
     def _typed_or_builtin(self) -> "Simulator":
         typed = self.inputs or self.noise or self.latents or self.outputs
-        if (self.builtin is not None and typed) or (self.builtin is None and not self.outputs):
-            raise ValueError("give either 'builtin' alone, or formulas in 'outputs'.")
+        if self.function is not None:
+            if self.builtin or self.inputs or self.noise or self.latents or isinstance(self.outputs, dict):
+                raise ValueError("a 'function' takes no formulas, and 'outputs' only as a list of names.")
+        elif self.summaries or self.distance or self.library:
+            raise ValueError("'summaries', 'distance' and 'library' go with a 'function'.")
+        elif (self.builtin is not None and typed) or (self.builtin is None and not self.outputs):
+            raise ValueError("give either 'builtin' alone, formulas in 'outputs', or a 'function'.")
         return self
 
     @property
@@ -98,6 +114,8 @@ class Simulator(Part):
     def named_outputs(self) -> dict[str, str]:
         """The formula for each output; empty text where the simulator is written in code."""
         outputs = self.written_out.outputs
+        if self.function is not None:
+            return dict.fromkeys(outputs or (), "")
         if outputs is None:
             return dict.fromkeys(builtin_simulators()[str(self.builtin)]["outputs"], "")
         if isinstance(outputs, dict):
@@ -140,6 +158,11 @@ class SimulatorInference(Part):
     epsilon: _Epsilon | None = None
     starts: Annotated[Whole, within(1, limits.STARTS)] = 8
     compare: tuple[Literal["rejection", "hmc"], ...] = ()
+    rows: Literal["together", "apart"] | None = None
+    region: Annotated[Any, part_named("box", "ellipsoid"), BY_NAME] | None = None
+    optimiser: Annotated[Any, part_named("least-squares", "nelder-mead", "bayesian"), BY_NAME] | None = None
+    surrogate: Annotated[Any, part_named("quadratic", "neural"), BY_NAME] | None = None
+    timeout: Annotated[Number, within(0.01, 1e6)] | None = None
 
 
 class SimulatorScene(Document):

@@ -14,7 +14,10 @@ from .simulator import Parameter, SimulatorScene
 _NAME = r"(?:`(?P<quoted>[^`]+)`|(?P<bare>[^\s`~=]+))\s*"
 _PAIR = r"(?P<first>[^,]+),(?P<second>[^)\]]+)[)\]]\s*(?P<unit>.*)"
 _FORMS = {
-    "parameters": (rf"~\s*(?P<kind>uniform|normal)\s*\({_PAIR}", "a ~ uniform(-2, 2) or b ~ normal(0, 0.5)"),
+    "parameters": (
+        r"~\s*(?P<kind>\w+)\s*\((?P<values>[^)]*)\)\s*(?P<unit>.*)",
+        "a ~ uniform(-2, 2) or b ~ normal(0, 0.5)",
+    ),
     "noise": (r"~\s*(?P<kind>uniform|normal)", "u ~ normal or w ~ uniform"),
     "inputs": (rf"\sin\s*\[{_PAIR}", "dose in [0, 400] mg"),
     "latents": (r"=(?P<formula>.*)", "rate = exp(a + 0.1u)"),
@@ -44,11 +47,7 @@ def read(scene: SimulatorScene, typed: Mapping[str, str]) -> dict[str, Any]:
     """The scene's keys for these texts. A built-in stays one while its formulas are left as they are."""
     changed = {part for part, text in texts(scene).items() if typed[part].strip() != text}
     parameters = [
-        {
-            "name": name,
-            "range" if found["kind"] == "uniform" else "normal": _pair(found),
-            "unit": found["unit"] or None,
-        }
+        {"name": name, **_read_prior(found), "unit": found["unit"] or None}
         for name, found in _entries("parameters", typed)
     ]
     with at("observed"):
@@ -75,7 +74,22 @@ def numbers(line: str) -> list[float]:
     return [_number(text) for text in re.split(r"\s*[,;]\s*|\s+", line.strip())]
 
 
+def _read_prior(found: re.Match[str]) -> dict[str, Any]:
+    """SciPy's take their shapes, and then loc and scale."""
+    with at(quote(found.string)):
+        kind, values = found["kind"], numbers(found["values"])
+        if len(values) < 2 or (kind in ("uniform", "normal") and len(values) > 2):
+            raise InputError("uniform and normal take two numbers; SciPy's take their shapes, loc and scale.")
+    if kind in ("uniform", "normal"):
+        return {"range" if kind == "uniform" else kind: values}
+    written = {"shapes": values[:-2], "loc": values[-2], "scale": values[-1]}
+    return {"distribution": {"scipy": kind.removeprefix("scipy_"), **written}}
+
+
 def _prior(parameter: Parameter) -> str:
+    if (given := parameter.distribution) is not None:
+        name = "scipy_" * (given.scipy == "uniform") + given.scipy
+        return f"{name}({_listed([*given.shapes, given.loc, given.scale])})"
     return (
         f"normal({_listed(parameter.normal)})"
         if parameter.normal

@@ -24,6 +24,7 @@ _MEANINGS = {
     "gallery": "The small maps are single draws.",
     "50% and 90%": "Outlines hold 50% and 90% of the posterior.",
     "box": "Each box covers one seed's acceptance region, or a piece of it.",
+    "ellipsoid": "Each ellipse is the shadow of one seed's acceptance region.",
     "a seed's interval": "Each interval covers one seed's acceptance region, or a piece of it.",
 }
 _SUBJECTS = {

@@ -10,6 +10,7 @@ from priorpad.core import limits
 from priorpad.core.errors import InputError, at
 from priorpad.core.scene import AnyScene, Scene, load_untrusted
 from priorpad.core.scene.fields import Number, Part, ShortText, Whole, within
+from priorpad.core.scene.schema import Version
 from priorpad.core.scene.validate import validate
 
 PresetName: TypeAlias = Literal["column", "page", "slide"]
@@ -60,7 +61,7 @@ class _Panel(Part):
 
 
 class _Written(Part):
-    priorpad: Literal[1] = 1
+    priorpad: Version = 1
     style: Style = Style()
     panels: Annotated[tuple[_Panel, ...], Field(max_length=limits.PANELS)] = ()
     pins: Annotated[tuple[_Panel, ...], Field(max_length=limits.PANELS)] = ()
@@ -123,6 +124,8 @@ class Draft:
 
     def carried(self) -> tuple["Draft | None", str]:
         """What the file is to hold, and a sentence that says so."""
+        if any(not isinstance(pin.scene, Scene) and pin.scene.simulator.function for pin in self.panels):
+            return None, "A figure cannot carry Python code, so this one cannot be reopened."
         if self.style.carry == "all":
             own = self._alone(self.panels)
             return own, "The file carries the scene, data included, so that priorpad can reopen it."

@@ -1,7 +1,9 @@
 """A figure as a file that carries its scene."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from priorpad.core.errors import InputError, quote
 from priorpad.core.scene.packing import stamp
 
 from .draft import Draft
@@ -10,6 +12,12 @@ from .views import Shown
 from .webpage import webpage
 
 KINDS = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png", "html": "text/html"}
+
+
+def kind_of(path: Path) -> str:
+    if (kind := path.suffix.lower().removeprefix(".")) not in KINDS:
+        raise InputError(f"{quote(path.name)} must end in .svg, .pdf, .png or .html.")
+    return kind
 
 
 def figure_file(draft: Draft, panels: Sequence[Shown], kind: str) -> tuple[bytes, list[str]]:

@@ -34,7 +34,9 @@ class Bench(Editor[SimulatorScene, Problem]):
 
     def offer(self, run: SimulatorResult | None) -> None:
         """A newer snapshot takes the screen once it has regions, or at once if the screen is empty."""
-        if run is not None and (run.groups or run.done or self.shown is None or not self.shown.groups):
+        if run is None or not run.kept:
+            return
+        if run.groups or run.done or self.shown is None or not self.shown.groups:
             self._last = run
 
     @property
@@ -48,7 +50,7 @@ class Bench(Editor[SimulatorScene, Problem]):
 
     @property
     def has_graph(self) -> bool:
-        return self.scene.simulator.written_out.outputs is not None
+        return self.scene.simulator.function is None and self.scene.simulator.written_out.outputs is not None
 
     @property
     def choices(self) -> dict[str, Any]:

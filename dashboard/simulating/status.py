@@ -7,7 +7,7 @@ from priorpad.core.romc.result import SimulatorResult
 
 from ..figures.romc.layers import BASELINE_NAMES
 from ..jobs import Job
-from ..lines import FAILED, Line
+from ..lines import Line, failure
 
 _HOLDS = "The posterior probability that the simulator's mean response visibly obeys."
 
@@ -35,7 +35,7 @@ def texts(job: Job[SimulatorResult], shown: SimulatorResult | None) -> dict[str,
 
 def _status(job: Job[SimulatorResult], run: SimulatorResult | None) -> Line:
     if job.failed:
-        return FAILED
+        return failure(job.cause)
     if run is None:
         return Line("paused" if job.paused else "starting (a new simulator compiles first)", "busy")
     if not run.done:
@@ -46,6 +46,8 @@ def _status(job: Job[SimulatorResult], run: SimulatorResult | None) -> Line:
         verdict, style = "finished, by a method that can miss mass", "bad"
     else:
         verdict, style = "settled", "good"
+    if run.doing:
+        return Line(f"{verdict} · {run.doing}", style)
     return Line(
         f"{verdict} · {run.ess:,.0f} effective samples · {run.simulator_calls:,} simulator calls", style
     )

@@ -8,7 +8,7 @@ from priorpad.core.bnn.result import Result
 from priorpad.core.bnn.words import answer_lines, influence_text
 
 from ..jobs import Job
-from ..lines import FAILED, Line
+from ..lines import Line, failure
 
 _APPROXIMATE = {"map": "MAP: one best fit", "vi": "VI: a rough approximation"}
 # By the number of inputs; 0 is for a push.
@@ -66,7 +66,7 @@ def _influence(result: Result | None, index: int) -> list[Line]:
 def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
     """The verdict covers the prior and the posterior; the figures are those of the one that is shown."""
     if job.failed:
-        return FAILED
+        return failure(job.cause)
     draws = result.distributions.get(shown) if result else None
     if result is None or draws is None or not draws.ready:
         return Line("paused" if job.paused else "starting (a new network shape compiles first)", "busy")

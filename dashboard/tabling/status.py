@@ -10,7 +10,7 @@ from priorpad.core.study.result import TableResult
 from priorpad.core.study.verdicts import SENTENCES
 
 from ..jobs import Job
-from ..lines import FAILED, Line
+from ..lines import Line, failure
 from ..sketching.status import figures
 
 _STAGES = {"posterior": "fitting", "prior": "sampling the prior", "data_alone": "fitting without the beliefs"}
@@ -33,7 +33,7 @@ def texts(model: Model, job: Job[Result], tab: str) -> dict[str, list[Line]]:
 def _status(job: Job[Result], finished: bool) -> Line:
     result = job.latest
     if job.failed:
-        return FAILED
+        return failure(job.cause)
     if job.retired:
         return Line("cancelled", "bad cancelled")
     if result is None:

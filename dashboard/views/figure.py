@@ -9,7 +9,7 @@ from priorpad.core.errors import InputError
 
 from .. import state
 from ..jobs import Job
-from ..lines import FAILED
+from ..lines import failure
 from ..placing import editor_for
 from ..publishing.draft import Draft
 from .figure_controls import layer_controls, panel_controls, style_controls
@@ -40,7 +40,7 @@ def page(links: Callable[[], None]) -> None:
         if not all(job.finished for job in jobs):
             _wait(jobs)
         elif any(job.failed for job in jobs):
-            say(FAILED.text, "refusal")
+            say(failure(None).text, "refusal")
         else:
             try:
                 offered = _figure(draft, [job.latest for job in jobs])

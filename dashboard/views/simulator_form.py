@@ -12,7 +12,11 @@ from .widgets import fingerprint, refusal, say
 # Label, placeholder and help for each text, in two columns.
 _COLUMNS = [
     {
-        "parameters": ("Parameters", "a ~ uniform(-2, 2)", "`a ~ uniform(-2, 2)` or `b ~ normal(0, 0.5)`."),
+        "parameters": (
+            "Parameters",
+            "a ~ uniform(-2, 2)",
+            "`a ~ uniform(-2, 2)`, `b ~ normal(0, 0.5)`, or SciPy's with shapes, loc and scale: `c ~ gamma(2, 0, 1)`.",
+        ),
         "noise": (
             "Noise",
             "u ~ normal",

@@ -86,6 +86,6 @@ def _dials(bench: Bench) -> None:
         "epsilon", {"label": "ε, on a histogram of the seeds' least distances", "height": 88, "dial": True}
     )
     slot("epsilon")
-    rows = min(bench.model.setting.observed.size, MOST_ROWS)
+    rows = min(bench.model.observed.size, MOST_ROWS)
     heading("Observation, on what the prior gives")
     pad.surface("observation", {"label": "The observed values", "height": 6 + 32 * rows, "dial": True})

@@ -11,23 +11,45 @@ if not (Path(__file__).parent / "core").is_dir():
 if TYPE_CHECKING:
     from priorpad.core.bnn.result import Result
     from priorpad.core.errors import InputError
+    from priorpad.core.romc.blackbox.objective import Objective
+    from priorpad.core.romc.blackbox.parts import Optimiser, Region, RegionBuilder, Surrogate
     from priorpad.core.romc.result import SimulatorResult
     from priorpad.core.run import run
     from priorpad.core.scene import Scene, SimulatorScene, load
     from priorpad.core.study.result import TableResult
+    from priorpad.notebook import figure
+    from priorpad.simulating import romc
 
-__all__ = ["InputError", "Result", "Scene", "SimulatorResult", "SimulatorScene", "TableResult", "load", "run"]
+__all__ = [
+    "InputError",
+    "Objective",
+    "Optimiser",
+    "Region",
+    "RegionBuilder",
+    "Result",
+    "Scene",
+    "SimulatorResult",
+    "SimulatorScene",
+    "Surrogate",
+    "TableResult",
+    "figure",
+    "load",
+    "romc",
+    "run",
+]
 
 # Imported on first use, so that the command line answers without waiting for JAX.
 _HOMES = {
-    "InputError": "errors",
-    "Result": "bnn.result",
-    "Scene": "scene",
-    "SimulatorResult": "romc.result",
-    "SimulatorScene": "scene",
-    "TableResult": "study.result",
-    "load": "scene",
-    "run": "run",
+    "InputError": "core.errors",
+    "Objective": "core.romc.blackbox.objective",
+    **dict.fromkeys(["Optimiser", "Region", "RegionBuilder", "Surrogate"], "core.romc.blackbox.parts"),
+    "Result": "core.bnn.result",
+    **dict.fromkeys(["Scene", "SimulatorScene", "load"], "core.scene"),
+    "SimulatorResult": "core.romc.result",
+    "TableResult": "core.study.result",
+    "figure": "notebook",
+    "romc": "simulating",
+    "run": "core.run",
 }
 
 
@@ -35,7 +57,7 @@ def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("priorpad")
     if name in _HOMES:
-        return getattr(import_module(f"priorpad.core.{_HOMES[name]}"), name)
+        return getattr(import_module(f"priorpad.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'priorpad' has no attribute {name!r}")
 
 

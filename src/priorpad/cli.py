@@ -21,7 +21,15 @@ app = App(
 @app.default
 @app.command
 def serve(
-    scene: str | None = None, /, *, port: int | None = None, host: str = "localhost", no_browser: bool = False
+    scene: str | None = None,
+    /,
+    *,
+    port: int | None = None,
+    host: str = "localhost",
+    no_browser: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    checkpoint: Path | None = None,
 ) -> None:
     """Open the dashboard.
 
@@ -35,10 +43,18 @@ def serve(
         The address to listen on. 0.0.0.0 lets a class connect.
     no_browser
         Do not open a browser.
+    workers
+        For a simulator without gradients: how many local processes. Left out, one for each core.
+    scheduler
+        The address of a Dask scheduler, in place of local processes.
+    checkpoint
+        A file for its solved seeds. Left out, they are kept in the cache until the run ends.
     """
+    from priorpad.core.resources import resources_of
     from priorpad.dashboard.launch import launch
 
-    launch(scene, port=port, host=host, open_browser=not no_browser)
+    resources = resources_of(workers, scheduler, checkpoint)
+    launch(scene, port=port, host=host, open_browser=not no_browser, resources=resources)
 
 
 @app.command
@@ -49,6 +65,9 @@ def run(
     json: bool = False,
     out: Annotated[Path | None, Parameter(alias="-o")] = None,
     predictions: Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    checkpoint: Path | None = None,
 ) -> None:
     """Compute a scene and print its summary.
 
@@ -62,18 +81,25 @@ def run(
         Also write the summary to this file, as JSON.
     predictions
         Write a prediction for each row of the data to this file, as CSV.
+    workers
+        For a simulator without gradients: how many local processes. Left out, one for each core.
+    scheduler
+        The address of a Dask scheduler, in place of local processes.
+    checkpoint
+        A file for its solved seeds. Left out, they are kept in the cache until the run ends.
     """
+    from priorpad.core.resources import resources_of
     from priorpad.core.scene import Scene, load
     from priorpad.outputs import check_writable, write
 
     loaded = load(scene)
-    check_writable({"--out": out, "--predictions": predictions}, scene, loaded)
+    check_writable({"--out": out, "--predictions": predictions, "--checkpoint": checkpoint}, scene, loaded)
     if predictions is not None and not (isinstance(loaded, Scene) and loaded.data and loaded.data.table.size):
         raise InputError("--predictions: that needs a network scene with data.")
     from priorpad.core.study.predictions import predictions_csv
     from priorpad.terminal import compute, report
 
-    result: Any = compute(loaded)
+    result: Any = compute(loaded, resources_of(workers, scheduler, checkpoint))
     document = jsonlib.dumps(result.summary, indent=2, allow_nan=False)
     print(document if json else report(result.summary))
     if out is not None:

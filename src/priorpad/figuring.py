@@ -19,7 +19,7 @@ from priorpad.dashboard.placing import editor_for
 from priorpad.dashboard.publishing.caption import caption, doubts
 from priorpad.dashboard.publishing.composing import Sheet
 from priorpad.dashboard.publishing.draft import Draft, Pin
-from priorpad.dashboard.publishing.files import KINDS, figure_file
+from priorpad.dashboard.publishing.files import figure_file, kind_of
 from priorpad.dashboard.publishing.numbers import numbers_csv
 from priorpad.dashboard.publishing.plots import check_plot
 from priorpad.dashboard.publishing.views import shown
@@ -39,8 +39,8 @@ def make_figure(
 ) -> None:
     out = files["--out"]
     assert out is not None
-    if (kind := out.suffix.lower().removeprefix(".")) not in KINDS:
-        raise InputError(f"--out: {quote(out.name)} must end in .svg, .pdf, .png or .html.")
+    with at("--out"):
+        kind = kind_of(out)
     for side in ("width", "height"):
         with at(f"--{side}"):
             style[f"{side}_mm"] = _millimetres(style.pop(side))

@@ -1,6 +1,8 @@
 """A run as the terminal shows it: progress on standard error, then a summary in words."""
 
+import re
 from collections.abc import Iterator
+from time import monotonic
 from typing import Any
 
 from rich.console import Console
@@ -10,6 +12,7 @@ from priorpad.core.bnn.methods import NAMES
 from priorpad.core.bnn.model import Model
 from priorpad.core.bnn.result import Result
 from priorpad.core.bnn.words import answer_lines, influence_text
+from priorpad.core.resources import Resources
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.romc.words import answers, estimate
 from priorpad.core.run import prepare, stream
@@ -19,20 +22,27 @@ from priorpad.core.study.result import TableResult
 from priorpad.core.study.verdicts import SENTENCES
 
 
-def compute(scene: AnyScene, *, prior_code_only: bool = False) -> Result | SimulatorResult:
+def compute(
+    scene: AnyScene, resources: Resources | None = None, *, prior_code_only: bool = False, quiet: bool = False
+) -> Result | SimulatorResult:
     """Code needs no draws but those that calibrate and check the odds."""
-    model = prepare(scene)
+    model = prepare(scene, resources)
     snapshots: Iterator[Result | SimulatorResult] = (
         stream(model, lambda: "prior") if isinstance(model, Model) else stream(model)
     )
     has_odds = any(belief.probability and belief.imposed for belief in scene.beliefs)
-    console, announced = Console(stderr=True), ""
+    console, announced, when = Console(stderr=True, quiet=quiet), "", 0.0
     with console.status("compiling") as status:
         for result in snapshots:
             progress = _progress(result)
-            if progress != announced and not console.is_terminal:
-                console.print(Text(progress))
-            status.update(Text(announced := progress))
+            status.update(Text(progress))
+            # A log gets each new stage, and new counts only now and then.
+            news = re.sub(r"[\d,]", "", progress) != re.sub(r"[\d,]", "", announced)
+            if not (console.is_terminal or console.is_jupyter) and (
+                news or (progress != announced and monotonic() - when > 2)
+            ):
+                console.print(Text(announced := progress))
+                when = monotonic()
             if prior_code_only and isinstance(result, Result) and (not has_odds or result.prior.done):
                 break
     return result
@@ -48,7 +58,9 @@ def _progress(result: Result | SimulatorResult) -> str:
         )
     if result.done:
         return f"comparing with {', '.join(result.baselines)}" if result.baselines else "sampled"
-    return "solving seeds" if result.epsilon is None else f"sampling regions at epsilon {result.epsilon:.3g}"
+    if result.doing or result.epsilon is None:
+        return result.doing or "solving seeds"
+    return f"sampling regions at epsilon {result.epsilon:.3g}: {len(result.distances):,} seeds"
 
 
 def _network_lines(summary: dict[str, Any]) -> Iterator[str]:

@@ -59,9 +59,9 @@ def epsilon_figure(run: State, epsilon: float, palette: Palette, *, handle: bool
 
 def observation_figure(problem: Problem, palette: Palette) -> Figure:
     """A row for each observed value, from the top. The horizontal unit runs from 0 to 1 over `reaches`."""
-    observed, spans = problem.setting.observed.ravel()[:MOST_ROWS], reaches(problem)
+    observed, spans = problem.observed.ravel()[:MOST_ROWS], reaches(problem)
     edges, hills, labels = np.linspace(0, 1, _BINS + 1), [], []
-    names, several = problem.scene.output_names, len(problem.setting.observed) > 1
+    names, several = problem.scene.output_names, len(problem.observed) > 1
     for row, (value, (low, high)) in enumerate(zip(observed, spans, strict=True)):
         counts = np.histogram((problem.prior_predictive[:, row] - low) / (high - low), edges)[0]
         heights = np.pad(np.repeat(0.7 * counts / max(counts.max(), 1), 2), 1)

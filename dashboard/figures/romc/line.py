@@ -6,7 +6,6 @@ import numpy as np
 
 from priorpad.core.arrays import Floats
 from priorpad.core.romc.problem import Problem
-from priorpad.core.romc.seeds import paths_of
 from priorpad.core.romc.state import State
 
 from ..style import Figure, Palette, Trace, axis, caption, joined, line, tint
@@ -73,7 +72,7 @@ def line_figure(problem: Problem, run: State | None, view: RegionView, palette: 
 def seed_at(run: State, view: RegionView, place: Floats) -> int:
     """The seed whose curve or interval is nearest to a place on the pad."""
     (x, y), span = place, view.ranges(run.problem, run)[0]
-    if y >= _DISTANCES[0] or not len(run.boxes) or not view.reached("bound"):
+    if not len(run.boxes) or (run.problem.drawable and (y >= _DISTANCES[0] or not view.reached("bound"))):
         numbers, grid = _curve_seeds(run), across(span, _GRID)
         heights = (_curves(run, numbers, grid) / _ceiling(run) + 0.04) / 1.04
         gaps = np.hypot(2 * (grid - x) / np.ptp(span), _DISTANCES[0] + np.ptp(_DISTANCES) * heights - y)
@@ -90,10 +89,12 @@ def _ceiling(run: State) -> float:
 
 
 def _curve_seeds(run: State) -> Floats:
-    return np.arange(min(_CURVES, len(run.distances)))
+    return np.arange(min(_CURVES, run.kept))
 
 
 def _curves(run: State, numbers: Floats, grid: Floats) -> Floats:
+    if not run.problem.drawable:
+        return np.full((len(numbers), len(grid)), np.nan)
     points = run.problem.prior.scaling.to_scaled(grid[:, None])
     distances = run.problem.distances(run.seeds(numbers).noise, points)
     return np.where(np.isfinite(distances), distances, np.nan)
@@ -116,16 +117,17 @@ def _bars(ends: Floats, heights: Floats) -> tuple[Floats, Floats]:
 def _distances(run: State, view: RegionView, span: Floats, palette: Palette) -> Iterator[Trace]:
     grid, numbers = across(span, _GRID), _curve_seeds(run)
     curves = joined(np.column_stack([grid, curve]) for curve in _curves(run, numbers, grid))
-    yield line(*curves, tint(palette.flat, 0.5), 1.2, f"{len(numbers)} seeds' distances")
+    if run.problem.drawable:
+        yield line(*curves, tint(palette.flat, 0.5), 1.2, f"{len(numbers)} seeds' distances")
     epsilon = run.epsilon if view.reached("filter") else None
     if view.reached("optimise"):
-        lowest = np.column_stack(optima(run, _CURVES))
+        lowest = np.column_stack(optima(run, _CURVES if run.problem.drawable else 100))
         kept = lowest[:, 1] <= (epsilon or np.inf)
         yield dots(lowest[kept], palette.ink, 7, None if view.reached("bound") else "optimum")
         yield dots(lowest[~kept], palette.prior, 8, "dropped" if view.step == "filter" else None, "x-thin")
     if epsilon is not None:
         yield line(span, [epsilon] * 2, palette.prior, 2, f"ε = {epsilon:.3g}", dash="dash", meta="epsilon")
-    if view.seed is not None and view.shown_seed(run) == view.seed:
+    if run.problem.drawable and view.seed is not None and view.shown_seed(run) == view.seed:
         yield from _one_seed(run, view, view.seed, span, palette)
 
 
@@ -137,7 +139,7 @@ def _one_seed(run: State, view: RegionView, number: int, span: Floats, palette: 
     curve = _curves(run, np.array([number]), grid)[0]
     yield line(grid, curve, palette.ink, 2.5)
     if view.reached("optimise"):
-        visited = np.unique(run.problem.prior.scaling.to_user(paths_of(run.problem, number)))
+        visited = np.unique(run.problem.prior.scaling.to_user(run.paths(number)))
         way = np.column_stack([visited, _curves(run, np.array([number]), visited)[0]])
         yield dots(way, palette.falls, 8, "optimiser's steps", "circle-open")
     if view.reached("filter") and run.epsilon is not None:

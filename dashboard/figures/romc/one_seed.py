@@ -7,7 +7,6 @@ import numpy as np
 
 from priorpad.core.arrays import Floats
 from priorpad.core.romc.boxes import Boxes
-from priorpad.core.romc.seeds import paths_of
 from priorpad.core.romc.state import State
 from priorpad.core.scene import Scaling
 
@@ -17,11 +16,18 @@ from .layers import across, dots, on, seed_title, slice_through, swatch
 from .view import RegionView
 
 _GRID = 80
+_CIRCLE = np.column_stack([wave(np.linspace(0, 2 * np.pi, 25)) for wave in (np.cos, np.sin)])
 
 
-def outlines(boxes: Boxes, scaling: Scaling, pair: list[int]) -> Floats:
-    """Each box's shadow on two parameters, as a closed polygon: (boxes, corners, 2)."""
+def outlines(boxes: Boxes, scaling: Scaling, pair: list[int], shape: str = "box") -> Floats:
+    """Each region's shadow on two parameters, as a closed polygon: (boxes, corners, 2)."""
     sides = (2 * boxes.half[:, :, None] * boxes.axes)[:, :, pair]
+    if shape == "ellipsoid":
+        squares, turns = np.linalg.eigh(sides.swapaxes(1, 2) @ sides / 4)
+        rim = _CIRCLE @ (turns * np.sqrt(np.maximum(squares, 0))[:, None]).swapaxes(1, 2)
+        return np.asarray(
+            scaling.centre[pair] + scaling.half_width[pair] * (boxes.centre[:, None, pair] + rim)
+        )
     # Turned to point upwards and taken in order of angle, the sides walk half way round the shadow.
     sides = np.where(np.arctan2(sides[..., 1:], sides[..., :1]) < 0, -sides, sides)
     sides = np.take_along_axis(
@@ -38,8 +44,8 @@ def seed_panels(
     """Traces, and their part of the layout: the whole surface above, and a close-up below."""
     pair, scaling = list(view.pair), run.problem.prior.scaling
     whole = list(surface(run, view, seed, ranges, palette))
-    whole.append(swatch(palette.sure_to_unsure[-1], "near the observation"))
-    paths = scaling.to_user(paths_of(run.problem, seed))[:, :, pair]
+    whole += [swatch(palette.sure_to_unsure[-1], "near the observation")] * bool(whole)
+    paths = scaling.to_user(run.paths(seed))[:, :, pair]
     if view.reached("optimise"):
         whole.append(line(*joined(paths), palette.falls, 1.5, "optimiser's path", meta="paths"))
         whole += [
@@ -59,6 +65,8 @@ def seed_panels(
 
 
 def surface(run: State, view: RegionView, seed: int, ranges: Floats, palette: Palette) -> Iterator[Trace]:
+    if not run.problem.drawable:
+        return
     ticks, distances = _distances(run, view, seed, ranges)
     colours = colour_scale(palette.sure_to_unsure[::-1])
     yield {"type": "heatmap", "x": ticks[0], "y": ticks[1], "z": np.sqrt(distances), "meta": "surface"} | {
@@ -113,12 +121,14 @@ def _distances(run: State, view: RegionView, seed: int, ranges: Floats) -> tuple
 
 
 def _region(run: State, view: RegionView, seed: int, ranges: Floats, palette: Palette) -> Iterator[Trace]:
-    ticks, distances = _distances(run, view, seed, ranges)
-    epsilon, scaling = run.epsilon or 0.0, run.problem.prior.scaling
-    # A rim beyond ε closes the outlines that run off the panel.
-    rimmed = np.pad(np.nan_to_num(distances, nan=9 * epsilon)[1:-1, 1:-1], 1, constant_values=9 * epsilon)
-    fill = {"fill": "toself", "fillcolor": tint(palette.rises, 0.4), "meta": "region"}
-    yield line(*joined(contours(ticks, rimmed, epsilon)), palette.rises, 1, "its true region", **fill)
+    if run.problem.drawable:
+        (ticks, distances), epsilon = _distances(run, view, seed, ranges), run.epsilon or 0.0
+        # A rim beyond ε closes the outlines that run off the panel.
+        rimmed = np.pad(np.nan_to_num(distances, nan=9 * epsilon)[1:-1, 1:-1], 1, constant_values=9 * epsilon)
+        fill = {"fill": "toself", "fillcolor": tint(palette.rises, 0.4), "meta": "region"}
+        yield line(*joined(contours(ticks, rimmed, epsilon)), palette.rises, 1, "its true region", **fill)
     if view.reached("bound"):
-        own = outlines(run.boxes[run.boxes.owner == seed], scaling, list(view.pair))
-        yield line(*joined(own), palette.ink, 1.5, "its boxes")
+        own = outlines(
+            run.boxes[run.boxes.owner == seed], run.problem.prior.scaling, list(view.pair), run.shape
+        )
+        yield line(*joined(own), palette.ink, 1.5, "its boxes" if run.shape == "box" else "its ellipsoid")

@@ -90,17 +90,17 @@ def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iter
         }
         yield {"type": "heatmap", "x": x, "y": y, "z": mass, "meta": "density", **look}
         yield swatch(tint(palette.posterior, 0.7), "density")
-    if view.step in ("bound", "sample", "all"):
+    if view.step in ("bound", "sample", "all") and len(run.boxes):
         boxes = run.boxes[:MOST_BOXES]
         opacity = float(np.clip((12 if view.step == "bound" else 5) / np.sqrt(len(boxes) + 1), 0.06, 0.8))
         yield line(
-            *joined(outlines(boxes, scaling, pair)),
+            *joined(outlines(boxes, scaling, pair, run.shape)),
             tint(palette.prior, opacity),
             1,
             meta="boxes",
-            layer="box",
+            layer=run.shape,
         )
-        yield line([None], [None], palette.prior, 1.5, "box")
+        yield line([None], [None], palette.prior, 1.5, run.shape)
         if view.step != "sample":
             centres = scaling.to_user(boxes.optimum[: 500 if view.step == "bound" else 150])[:, pair]
             yield dots(centres, palette.prior, 5, "optimum", "cross-thin")
@@ -113,7 +113,9 @@ def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iter
     if view.step == "sample":
         yield dots(misses(run)[:, pair], palette.falls, 6, "missed", "x-thin")
     if seed is not None and view.reached("bound"):
-        yield line(*joined(outlines(run.boxes[run.boxes.owner == seed], scaling, pair)), palette.ink, 2.5)
+        yield line(
+            *joined(outlines(run.boxes[run.boxes.owner == seed], scaling, pair, run.shape)), palette.ink, 2.5
+        )
 
 
 def _left_out(

@@ -30,11 +30,11 @@ class RegionView:
 
     def shown_seed(self, run: State) -> int | None:
         """The one that was picked or, in the steps that are about single seeds, the first accepted."""
-        if self.seed is not None and self.seed < len(run.distances):
+        if self.seed is not None and self.seed < run.kept:
             return self.seed
         if self.reached("weight"):
             return None
-        return int(run.groups[0].numbers[0]) if run.groups else 0
+        return int(run.boxes.owner[0]) if len(run.boxes) else 0
 
     def ranges(self, problem: Problem, run: State | None) -> Floats:
         """(parameters, 2). Zoomed, they fit the first seeds' optima, which neither ε nor later seeds move."""

@@ -1,0 +1,146 @@
+"""Score ROMC against references, by dimension, and for calibration: `python -m benchmarks.accuracy`."""
+
+import resource
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from matplotlib.figure import Figure
+from scipy import stats
+
+import priorpad
+from benchmarks.c2st import c2st, sbibm_case
+from benchmarks.data import DATA
+from benchmarks.report import Row, report
+from priorpad.core.arrays import Floats
+from tests.scenes import builtin, simulator
+
+TASKS = {
+    "two_moons": (0.53, 20),
+    "gaussian_mixture": (0.53, 20),
+    "gaussian_linear": (0.55, 20),
+    "gaussian_linear_uniform": (0.55, 20),
+    "slcp": (0.70, 120),
+}
+DIMENSIONS, DRAWS, NOISE = (2, 5, 10, 20, 50, 100), 2_000, 0.1**0.5
+PLOT = Path(__file__).parents[1] / "docs" / "images" / "dimensions.png"
+
+
+def afresh(task: Any, *arguments: Any) -> Any:
+    """In a process of its own, so that seconds include compiling and the memory is the run's."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(_measured, task, *arguments).result()
+
+
+def _measured(task: Any, *arguments: Any) -> tuple[Floats, float, int, float]:
+    jax.config.update("jax_enable_compilation_cache", False)
+    priorpad.romc, priorpad.run  # noqa: B018 (imported before the clock starts)
+    started = time.perf_counter()
+    result = task(*arguments)
+    seconds, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    draws = result.posterior.resample(DRAWS, np.random.default_rng(0))
+    return draws, seconds, result.simulator_calls, peak / (1e6 if sys.platform == "darwin" else 976.6)
+
+
+def sbibm(task: str) -> list[Row]:
+    found = []
+    for number in (1, 2, 3):
+        observed, reference = sbibm_case(task, number)
+        draws, seconds, calls, _ = afresh(priorpad.run, builtin(task) | {"observed": observed.tolist()})
+        found.append((c2st(reference, draws), seconds, calls))
+    (scores, seconds, calls), (score, limit) = np.transpose(found), TASKS[task]
+    return [
+        Row(f"{task}, mean C2ST", [scores.mean()], score),
+        Row(f"{task}, the slowest (s)", [seconds.max()], limit),
+        Row(f"{task}, simulator calls", calls),
+    ]
+
+
+def gaussian(observed: Floats) -> Any:
+    def shifted(theta: Any, key: Any) -> Any:
+        return theta + NOISE * jax.random.normal(key, theta.shape)
+
+    return priorpad.romc(shifted, observed, (-3, 3), parameters=len(observed), progress=False)
+
+
+def dimensions() -> list[Row]:
+    rows, points = [], []
+    for size in DIMENSIONS:
+        rng = np.random.default_rng(size)
+        observed = rng.uniform(-3, 3, size) + NOISE * rng.standard_normal(size)
+        exact = stats.truncnorm((-3 - observed) / NOISE, (3 - observed) / NOISE, observed, NOISE)
+        draws, seconds, calls, megabytes = afresh(gaussian, observed)
+        score = c2st(exact.rvs((DRAWS, size), random_state=rng), draws)
+        points.append((size, seconds, score))
+        rows += [
+            Row(f"{size} parameters, C2ST", [score], 0.55 if size == 20 else None),
+            Row(f"{size} parameters (s)", [seconds]),
+            Row(f"{size} parameters, simulator calls", [calls]),
+            Row(f"{size} parameters, peak memory (MB)", [megabytes], 2_000),
+        ]
+    figure, (sizes, *measures) = Figure((7, 2.6), layout="constrained"), np.transpose(points)
+    labels = {"seconds, with compiling": (0, None), "C2ST (0.5 is perfect)": (0.45, 0.7)}
+    for axes, values, (label, span) in zip(figure.subplots(1, 2), measures, labels.items(), strict=True):
+        axes.plot(sizes, values, "o-")
+        axes.set(xscale="log", xlabel="parameters", ylabel=label, ylim=span)
+        axes.set_xticks(DIMENSIONS, map(str, DIMENSIONS))
+    figure.savefig(PLOT, dpi=110)
+    return rows
+
+
+def calibration(runs: int = 200) -> list[Row]:
+    """Simulation-based calibration (Talts and others, 2018): a true value's rank is uniform if all is well."""
+    rng, ranks = np.random.default_rng(0), []
+    for seed in range(runs):
+        (a, b), (u, w) = rng.uniform(-2, 2, 2), rng.standard_normal(2)
+        observed = [a**2 + b + 0.3 * u, np.sin(a) + b * np.exp(0.3 * w)]
+        scene = simulator(
+            "a^2 + b + 0.3*u", "sin(a) + b*exp(0.3*w)", parameters="ab", observed=observed, seed=seed
+        )
+        result: Any = priorpad.run(scene)
+        ranks.append(
+            result.weights @ np.column_stack([result.samples < [a, b], result.samples.prod(axis=1) < a * b])
+        )
+    limit = stats.ksone(runs).isf(0.01 / 6)  # of three two-sided tests together, at 1%
+    return [
+        Row(
+            f"Calibration of {name}, KS distance from uniform",
+            [stats.kstest(each, "uniform").statistic],
+            limit,
+        )
+        for name, each in zip(["a", "b", "a·b"], np.transpose(ranks), strict=True)
+    ]
+
+
+def slow(theta: Floats, rng: np.random.Generator) -> Floats:
+    until = time.process_time() + 0.01
+    while time.process_time() < until:
+        pass
+    return theta + rng.standard_normal(1)
+
+
+def workers() -> list[Row]:
+    seconds = []
+    for count in (1, 2):
+        started = time.perf_counter()
+        result = priorpad.romc(slow, [0], (-5, 5), library="numpy", seeds=100, workers=count, progress=False)
+        seconds.append(time.perf_counter() - started)
+    return [
+        Row("10 ms a call, simulator calls", [result.simulator_calls]),
+        Row("10 ms a call, one worker (s)", seconds[:1]),
+        Row("10 ms a call, times as fast with two", [seconds[0] / seconds[1]], least=1.7),
+    ]
+
+
+def main() -> None:
+    rows = [row for task in (TASKS if (DATA / "sbibm").is_dir() else ()) for row in sbibm(task)]
+    sys.exit(not report([*rows, *dimensions(), *calibration(), *workers()]))
+
+
+if __name__ == "__main__":
+    main()

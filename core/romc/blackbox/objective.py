@@ -1,0 +1,90 @@
+"""One seed's distance from the observation, as a function of the parameters in the user's units."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats, Mask
+from ...errors import InputError
+
+
+@dataclass(frozen=True)
+class Model:
+    """What a worker needs in order to simulate. `function` takes the parameters and a seed's number."""
+
+    function: Callable[[Floats, int], Any]
+    summaries: Callable[[Any], Any] | None
+    distance: Callable[[Floats, Floats], float] | None
+    observed: Floats  # (rows, outputs)
+    heeded: Mask
+    bounds: Floats  # (parameters, 2)
+    scale: Floats
+
+    def gaps(self, outputs: Floats, observed: Floats) -> Floats:
+        """For one row: those whose norm is its distance."""
+        if self.distance is None:
+            return np.asarray((outputs - observed)[self.heeded])
+        return np.array([float(self.distance(outputs, observed)) if np.isfinite(outputs).all() else np.nan])
+
+
+@dataclass(frozen=True)
+class WithGenerator:
+    function: Callable[[Floats, np.random.Generator], Any]
+
+    def __call__(self, theta: Floats, seed: int) -> Any:
+        return self.function(theta, np.random.default_rng(seed))
+
+
+class Tally:
+    """Runs the simulator, and keeps count of what came of it."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.calls = self.undefined = 0
+        self.failure: str | None = None
+
+    def outputs(self, theta: Floats, seed: float) -> Floats:
+        model, size = self.model, self.model.observed.shape[1]
+        self.calls += 1
+        try:
+            data = model.function(np.array(theta, dtype=float), int(seed))
+            found = np.asarray(data if model.summaries is None else model.summaries(data), float).ravel()
+        except (Exception, SystemExit) as error:  # whatever the user's code raises
+            self.failure = self.failure or f"the simulator raised {type(error).__name__}: {str(error)[:200]}"
+            return np.full(size, np.nan)
+        if len(found) != size:
+            raise InputError(f"the simulator gives {len(found)} value(s), but the observation has {size}.")
+        self.undefined += not np.isfinite(found).all()
+        return found
+
+
+class Objective:
+    """Call it with the parameters for the distance, which is infinite where the simulator fails.
+
+    `bounds` is (parameters, 2), and `scale` is the prior's interquartile range for each.
+    """
+
+    def __init__(self, tally: Tally, noise: Floats) -> None:
+        self._tally, self._noise = tally, noise.ravel()
+        self.bounds, self.scale = tally.model.bounds, tally.model.scale
+        # With a distance of the user's own, the residuals are only that distance for each row.
+        self.has_residuals = tally.model.distance is None
+
+    def __call__(self, theta: Floats) -> float:
+        distance = float(np.linalg.norm(self.residuals(theta)))
+        return distance if np.isfinite(distance) else np.inf
+
+    def residuals(self, theta: Floats) -> Floats:
+        """The vector whose norm is the distance. Outside the bounds, that of the nearest point within."""
+        model, theta = self._tally.model, np.clip(theta, *self.bounds.T)
+        rows = zip(self._noise, model.observed, strict=True)
+        return np.concatenate([model.gaps(self._tally.outputs(theta, seed), row) for seed, row in rows])
+
+    def jacobian(self, theta: Floats, value: Floats | None = None) -> Floats:
+        """By forward differences, which turn back at a bound."""
+        value = self.residuals(theta) if value is None else value
+        steps = 1e-5 * self.scale * np.where(theta + 1e-5 * self.scale > self.bounds[:, 1], -1, 1)
+        moved = np.array([self.residuals(theta + step) for step in np.diag(steps)])
+        return np.asarray(np.nan_to_num((moved - value).T / steps, posinf=0, neginf=0))

@@ -1,0 +1,112 @@
+"""Draw seeds and solve them, with as few parameters and starts as the problem needs."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy.linalg import qr
+
+from ...arrays import Floats
+from ..kernels import in_tiles
+from ..problem import Problem
+from ..records import Records
+from ..seeds import Seeds, spread_starts
+from ..simulators import Formulas
+from . import kernels
+from .tilting import Tilt
+
+_TILE_VALUES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Solved(Records):
+    noise: Floats
+    shares: Floats  # (seeds, coordinates): where in the unit cube its noise and free parameters were drawn
+    log_ratio: Floats  # (seeds,): the weight that undoes the tilt
+    optima: Floats  # from here on (seeds, starts, …), as `kernels.descend` gives them
+    reached: Floats
+    factors: Floats
+    centres: Floats
+    least: Floats
+    steps: Floats
+
+    @property
+    def seeds(self) -> Seeds:
+        undefined = np.sum(~np.isfinite(self.reached), axis=1)
+        return Seeds(self.noise, self.optima, self.reached, undefined, np.any(self.steps > 1, axis=1))
+
+    @property
+    def calls(self) -> int:
+        return int(self.steps.sum() * (1 + self.centres.shape[-1]))
+
+    @property
+    def agree(self) -> bool:
+        """Whether all the starts of each seed have ended in one place."""
+        return bool(np.all(np.ptp(self.optima, axis=1) < 1e-3) and np.isfinite(self.reached).all())
+
+
+@dataclass(frozen=True)
+class Solver:
+    problem: Problem
+    solved: tuple[int, ...]
+    starts: int
+    tilt: Tilt
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Solver":
+        """Parameters that the outputs cannot pin down are drawn from the prior, as a part of the seed."""
+        rng, prior = problem.rng("pilot", 3), problem.prior
+        slopes = (
+            problem.call(kernels.jacobians, problem.draw_noise(rng, 9), prior.draw(rng, 9)) * prior.breadth
+        )
+        choices = []
+        for jacobian in slopes:
+            triangle, order = qr(jacobian, mode="r", pivoting=True)
+            sizes = np.abs(np.diag(triangle))
+            choices.append(order[: max(1, np.sum(sizes > 1e-7 * sizes[0]))])
+        solved = tuple(sorted(sorted(choices, key=len)[-3].tolist()))
+        formulas = problem.simulator
+        noises = len(formulas.noise) * len(problem.observed) if isinstance(formulas, Formulas) else 0
+        return cls(
+            problem, solved, problem.scene.inference.starts, Tilt.none(prior.size - len(solved) + noises)
+        )
+
+    @property
+    def model(self) -> kernels.Reduced:
+        return kernels.Reduced(self.problem.simulator, self.solved)
+
+    @property
+    def tile(self) -> int:
+        """How many descents go side by side."""
+        size = len(self.solved) * max(len(self.solved), self.problem.observed.size)
+        return int(2 ** np.clip(np.floor(np.log2(_TILE_VALUES / size)) - 2, 3, 9))
+
+    def with_starts(self, pilot: Solved) -> "Solver":
+        return replace(self, starts=1) if pilot.agree else self
+
+    def solve(self, rng: np.random.Generator, count: int) -> Solved:
+        problem, prior = self.problem, self.problem.prior
+        shares, log_ratio = self.tilt.draw(rng, count)
+        free = [index for index in range(prior.size) if index not in self.solved]
+        if isinstance(problem.simulator, Formulas) and problem.simulator.noise:
+            noise = problem.simulator.noise_of(
+                shares[:, len(free) :].reshape(count, len(problem.observed), -1)
+            )
+        else:
+            noise = problem.draw_noise(rng, count)
+        starts, drawn = spread_starts(problem, rng, count, self.starts), np.full((count, prior.size), 0.5)
+        drawn[:, free] = shares[:, : len(free)]
+        starts[..., free] = prior.from_uniform(drawn)[:, None, free]
+        found = in_tiles(
+            partial(kernels.descend, self.model, problem.setting),
+            self.tile,
+            np.repeat(noise, self.starts, axis=0),
+            starts.reshape(-1, prior.size),
+        )
+        return Solved(
+            noise, shares, log_ratio, *(each.reshape(count, self.starts, *each.shape[1:]) for each in found)
+        )
+
+    def log_prior(self, points: Floats) -> Floats:
+        """Of the solved parameters. The others are drawn from theirs."""
+        return np.asarray(self.problem.prior.log_factors(points)[..., self.solved].sum(axis=-1))

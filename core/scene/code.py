@@ -1,0 +1,79 @@
+"""Python code in a scene: an object, or "module:name". Only the user's own scenes may have it."""
+
+import re
+import sys
+from collections.abc import Mapping
+from functools import reduce
+from importlib import import_module
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, PlainSerializer
+
+from ..errors import InputError, quote, suggest
+
+KEYS = ("function", "summaries", "distance")
+_served: list[Any] = []
+
+
+def name_of(code: Any) -> str:
+    if isinstance(code, str):
+        return code
+    named = code if hasattr(code, "__qualname__") else type(code)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+def _code(given: Any) -> Any:
+    if not (callable(given) or (isinstance(given, str) and re.fullmatch(r"\w[\w.]*:[\w.]+", given))):
+        raise ValueError(f'give "module:function", not {quote(given)}.')
+    return given
+
+
+def part_named(*names: str) -> Any:
+    """Checks that a replaceable part is one of these, or an object of the user's."""
+
+    def check(given: Any) -> Any:
+        if not callable(given) and given not in names:
+            raise ValueError(f"{quote(given)} is not available. {suggest(str(given), names)}")
+        return given
+
+    return AfterValidator(check)
+
+
+BY_NAME = PlainSerializer(name_of, when_used="json-unless-none")
+Code = Annotated[Any, AfterValidator(_code), BY_NAME]
+
+
+def serve_code(document: Mapping[str, Any]) -> None:
+    _served[:] = [document.get("simulator")]
+
+
+def refuse_code(document: Mapping[str, Any]) -> None:
+    """A stranger's scene may only repeat, to the letter, the simulator that the server was started on."""
+    simulator = document.get("simulator")
+    if simulator in _served:
+        return
+    for key in KEYS if isinstance(simulator, Mapping) else ():
+        if simulator and simulator.get(key) is not None:
+            raise InputError(
+                f"simulator.{key}: a scene from the page, a link or a figure cannot name Python code. "
+                "Start the page with `priorpad serve SCENE`."
+            )
+
+
+def imported(code: Any) -> Any:
+    if not isinstance(code, str):
+        return code
+    module, _, name = code.partition(":")
+    try:
+        found = reduce(getattr, name.split("."), import_module(module))
+    except Exception as error:  # whatever the user's module raises
+        raise InputError(f"cannot import {quote(code)}: {type(error).__name__}: {error}") from None
+    if not callable(found):
+        raise InputError(f"{quote(code)} is not a function.")
+    return found
+
+
+def look_in(folder: str) -> None:
+    """As for a script, the modules beside a scene file come first."""
+    if folder not in sys.path:
+        sys.path.insert(0, folder)

@@ -1,0 +1,48 @@
+"""`priorpad.figure`: a result as a picture, which shows in a notebook and saves to a file."""
+
+from base64 import b64encode
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from priorpad.core.bnn.result import Result
+from priorpad.core.romc.result import SimulatorResult
+from priorpad.core.scene.edits import self_contained
+from priorpad.core.scene.look import Look
+from priorpad.core.scene.validate import validate
+from priorpad.dashboard.placing import editor_for
+from priorpad.dashboard.publishing.caption import caption
+from priorpad.dashboard.publishing.draft import Draft, Pin
+from priorpad.dashboard.publishing.drawing import drawn
+from priorpad.dashboard.publishing.files import figure_file, kind_of
+from priorpad.dashboard.publishing.plots import check_plot
+from priorpad.dashboard.publishing.views import shown
+
+from .outputs import write
+
+
+class Picture:
+    def __init__(self, draft: Draft, result: Result | SimulatorResult) -> None:
+        self._draft, self._panels, self._warnings = draft, shown(draft, [result]), result.warnings
+        self.caption = caption(self._panels)
+
+    def save(self, path: str | Path) -> None:
+        """As .svg, .pdf, .png or .html."""
+        write(Path(path), figure_file(self._draft, self._panels, kind_of(Path(path)))[0])
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        png = b64encode(drawn(self._panels, self._draft.style, "png", dpi=130)[0]).decode()
+        lines = [self.caption, *(f"Warning: {warning}" for warning in self._warnings)]
+        html = f'<img src="data:image/png;base64,{png}" alt="{escape(self.caption)}">'
+        html += "".join(f"<p>{escape(line)}</p>" for line in lines)
+        return {"text/html": html, "image/png": png, "text/plain": "\n".join(lines)}
+
+
+def figure(result: Result | SimulatorResult, **options: Any) -> Picture:
+    """`options` are keys of a scene's view, such as plot, and of a figure's style, such as title."""
+    view = {key: options.pop(key) for key in Look.model_fields if key in options}
+    scene = result.scene if isinstance(result, SimulatorResult) else result.model.scene
+    scene = scene.model_copy(update={"view": validate(Look, (scene.view or Look()).model_dump() | view)})
+    if "plot" in view:
+        check_plot(editor_for(scene), view["plot"])
+    return Picture(Draft(single=Pin(self_contained(scene))).restyled(**options), result)

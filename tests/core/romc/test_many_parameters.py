@@ -1,0 +1,46 @@
+import numpy as np
+from scipy import stats
+
+import priorpad
+from tests.monte_carlo import SIGMAS, moment_errors
+from tests.scenes import builtin, simulator
+
+
+def test_twenty_parameters_against_truncated_normals():
+    names, observed = [f"p{n}" for n in range(20)], np.linspace(-2, 2, 20)
+    outputs, noise = [f"{name} + 0.4*u{name}" for name in names], {f"u{name}": "normal" for name in names}
+    result = priorpad.run(simulator(*outputs, parameters=names, noise=noise, observed=observed.tolist()))
+    truth = stats.truncnorm((-2 - observed) / 0.4, (2 - observed) / 0.4, observed, 0.4)
+    assert result.converged and result.engine == "ellipsoids"
+    assert moment_errors(result, truth.mean(), truth.std()).max() < SIGMAS
+
+
+def test_a_prior_as_informative_as_the_data():
+    observed = np.linspace(-0.8, 0.8, 10)
+    result = priorpad.run(builtin("gaussian_linear") | {"observed": observed.tolist()})
+    assert result.ess > 5_000
+    assert moment_errors(result, observed / 2, np.sqrt(0.05)).max() < SIGMAS
+
+
+def test_more_parameters_than_outputs():
+    parameters = [{"name": name, "normal": [0, 1]} for name in "abcdef"]
+    result = priorpad.run(
+        simulator("a + b + c + d + 0.5*u", "d - e + 0.5*w", parameters=parameters, observed=[3, 1])
+    )
+    design = np.array([[1, 1, 1, 1, 0, 0], [0, 0, 0, 1, -1, 0]])
+    covariance = np.linalg.inv(np.eye(6) + design.T @ design / 0.25)
+    assert (
+        moment_errors(result, covariance @ design.T @ [3, 1] / 0.25, np.sqrt(np.diag(covariance))).max()
+        < SIGMAS
+    )
+
+
+def test_ellipsoids_weigh_the_two_modes_of_a_curved_simulator():
+    scene = simulator(
+        "a^2 + 0.3*u", "b + a/4 + 0.3*w", parameters=[{"name": "a", "normal": [0.5, 1]}, "b"], observed=[2, 0]
+    )
+    result = priorpad.run(scene | {"inference": {"region": "ellipsoid"}})
+    grid = np.linspace(-3, 3, 6_001)
+    density = stats.norm(0.5).pdf(grid) * stats.norm(grid**2, 0.3).pdf(2)
+    share = density[grid > 0].sum() / density.sum()
+    assert abs(result.expectation("a > 0") - share) < SIGMAS * np.sqrt(share * (1 - share) / result.ess)

@@ -1,0 +1,167 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+from scipy import stats
+
+import priorpad
+from priorpad.core.scene import load_untrusted
+from tests.monte_carlo import SIGMAS, moment_errors
+from tests.simulators import NOISE, shifted, squared
+
+WIDE = {"a": (-3, 3), "b": (-3, 3)}
+
+
+def shifted_in_jax(theta, key):
+    return theta + NOISE * jax.random.normal(key, theta.shape)
+
+
+def on_grid(grid, density):
+    mean = np.average(grid, weights=density)
+    return mean, np.sqrt(np.average((grid - mean) ** 2, weights=density))
+
+
+@pytest.mark.parametrize(("simulator", "engine"), [(shifted_in_jax, "pooled"), (shifted, "black box")])
+def test_a_function_with_a_scipy_prior_gives_the_exact_posterior(simulator, engine):
+    prior, grid = stats.gamma(2, scale=0.3), np.linspace(0, 4, 4_001)
+    result = priorpad.romc(simulator, [0.9], {"rate": prior})
+    assert result.converged and result.summary["engine"] == engine
+    truth = on_grid(grid, prior.pdf(grid) * stats.norm(grid, NOISE).pdf(0.9))
+    assert moment_errors(result, *truth).max() < SIGMAS
+    assert (
+        json.loads(json.dumps(result.summary))["scene"]["parameters"][0]["distribution"]["scipy"] == "gamma"
+    )
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"optimiser": "nelder-mead"},
+        {"surrogate": "quadratic", "region": "ellipsoid"},
+        {"surrogate": "neural"},
+        {"distance": lambda simulated, observed: np.abs(simulated - observed).sum(), "epsilon": 0.05},
+    ],
+    ids=["nelder-mead", "quadratic", "neural", "distance"],
+)
+def test_each_part_gives_the_exact_posterior(parts):
+    result = priorpad.romc(shifted, [0.5, -1], WIDE, seeds=250, starts=2, samples_per_region=20, **parts)
+    assert result.ess > 150
+    assert moment_errors(result, [0.5, -1], NOISE).max() < SIGMAS
+
+
+def test_with_a_surrogate_more_samples_take_no_more_simulations():
+    few, many = (
+        priorpad.romc(shifted, [0.5, -1], WIDE, seeds=30, surrogate="quadratic", samples_per_region=count)
+        for count in (20, 2_000)
+    )
+    assert few.simulator_calls == many.simulator_calls and len(many.samples) > 50 * len(few.samples)
+
+
+@pytest.mark.parametrize("optimiser", ["least-squares", "bayesian"])
+def test_both_modes_are_found(optimiser):
+    seeds = 16 if optimiser == "bayesian" else 300
+    result = priorpad.romc(squared, 2, (-3, 3), optimiser=optimiser, seeds=seeds, starts=4)
+    grid = np.linspace(0, 3, 3_001)
+    truth = on_grid(grid, stats.norm(grid**2, NOISE).pdf(2))
+    assert moment_errors(result, *truth, np.abs(result.samples)).max() < SIGMAS
+    assert 0.35 < result.expectation("theta1 > 0") < 0.65
+
+
+def test_the_examples_of_the_manual_run():
+    text, names = (
+        (Path(__file__).parents[3] / "docs" / "your-simulator.md").read_text(encoding="utf-8"),
+        {"__name__": "__main__"},
+    )
+    results = []
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(code, names)
+        results.append(names["result"])
+    usual, replaced = results[0], results[-1]
+    assert usual.converged and replaced.converged and usual is not replaced
+    error = np.sqrt(np.diag(usual.posterior.covariance) * (1 / usual.ess + 1 / replaced.ess))
+    assert np.all(np.abs(usual.posterior.mean - replaced.posterior.mean) < SIGMAS * error)
+
+
+@pytest.mark.parametrize("library", [np, jax.numpy], ids=["numpy", "jax"])
+def test_outputs_that_say_nothing_leave_epsilon_alone(library):
+    def padded(theta, source):
+        noise = source.standard_normal(9) if library is np else jax.random.normal(source, (9,))
+        return library.concatenate([theta + NOISE * noise[:1], 50 * noise[1:]])
+
+    result = priorpad.romc(padded, [0.5, *range(8)], (-3, 3), seeds=300)
+    assert result.epsilon < 0.2 * NOISE and "Left out of the distance" in result.warnings[-1]
+    assert moment_errors(result, 0.5, NOISE).max() < SIGMAS
+
+
+def test_summaries_apply_to_the_observed_data_too():
+    def sample(theta, rng):
+        return theta + rng.standard_normal(25)
+
+    data = np.linspace(0, 2, 25)
+    result = priorpad.romc(sample, data, parameters=["mu"], summaries=np.mean)
+    assert moment_errors(result, 25 / 26, 26**-0.5).max() < SIGMAS
+
+
+@pytest.mark.parametrize("simulator", [shifted_in_jax, shifted])
+def test_several_observations_multiply(simulator):
+    data = [0.2, 0.9, 0.5, 0.4, 0.75, 0.55]
+    result = priorpad.romc(simulator, observations=data, prior=(-3, 3))
+    assert result.converged and result.engine == "apart"
+    assert (
+        moment_errors(result, np.mean(data), np.sqrt((NOISE**2 + result.epsilon**2 / 3) / 6)).max() < SIGMAS
+    )
+
+
+def test_a_result_shows_in_a_notebook_and_saves(tmp_path):
+    result = priorpad.romc(
+        lambda theta, rng: shifted(theta, rng), [0, 0], {"<b>": (-3, 3), "c": (-3, 3)}, seeds=20
+    )
+    bundle = result._repr_mimebundle_()
+    assert bundle["image/png"].startswith("iVBOR") and "NOT CONVERGED" in bundle["text/plain"]
+    assert "&lt;b&gt;" in bundle["text/html"] and "<b>" not in bundle["text/html"]
+    priorpad.figure(result, plot="corner", title="Mine").save(tmp_path / "mine.svg")
+    assert ">Mine<" in (tmp_path / "mine.svg").read_text(encoding="utf-8")
+
+
+def test_a_scene_file_names_a_function_beside_it_but_a_strangers_cannot(tmp_path):
+    (tmp_path / "mine.py").write_text("def run(theta, rng):\n    return theta + rng.normal()\n")
+    scene = {
+        "parameters": [{"name": "a", "range": [-9, 9]}],
+        "simulator": {"function": "mine:run"},
+        "observed": [1],
+    }
+    (tmp_path / "scene.json").write_text(json.dumps(scene))
+    command = [sys.executable, "-m", "priorpad", "run", tmp_path / "scene.json", "--json", "--workers", "1"]
+    ran = subprocess.run(command, capture_output=True, text=True, check=True)
+    summary = json.loads(ran.stdout)
+    assert (
+        abs(summary["parameters"]["a"]["mean"] - 1) < SIGMAS / np.sqrt(summary["ess"])
+        and "solved" in ran.stderr
+    )
+    with pytest.raises(priorpad.InputError, match="cannot name Python code"):
+        load_untrusted(scene)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"prior": None}, "prior: give one"),
+        ({"prior": [stats.poisson(3)]}, "no continuous distribution"),
+        ({"observed": [1, 2]}, "gives 1 value"),
+        ({"observed": [np.nan]}, "observed"),
+        ({"simulator": lambda theta, rng: 1 / 0}, "ZeroDivisionError"),
+        ({"simulator": lambda theta: theta}, "TypeError"),
+        ({"optimiser": "bayes"}, "Did you mean 'bayesian'"),
+        ({"epsilom": 1}, "Did you mean 'epsilon'"),
+        ({"workers": 0}, "workers"),
+        ({"library": "jax"}, "JAX cannot trace"),
+    ],
+)
+def test_bad_input_names_its_cause(changes, message):
+    with pytest.raises(priorpad.InputError, match=message):
+        priorpad.romc(**{"simulator": shifted, "observed": [1], "prior": (0, 2)} | changes)
