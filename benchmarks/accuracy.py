@@ -3,7 +3,9 @@
 import resource
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -68,8 +70,8 @@ def gaussian(observed: Floats) -> Any:
     return priorpad.romc(shifted, observed, (-3, 3), parameters=len(observed), progress=False)
 
 
-def dimensions() -> list[Row]:
-    rows, points = [], []
+def dimensions() -> Iterator[Row]:
+    points = []
     for size in DIMENSIONS:
         rng = np.random.default_rng(size)
         observed = rng.uniform(-3, 3, size) + NOISE * rng.standard_normal(size)
@@ -77,7 +79,7 @@ def dimensions() -> list[Row]:
         draws, seconds, calls, megabytes = afresh(gaussian, observed)
         score = c2st(exact.rvs((DRAWS, size), random_state=rng), draws)
         points.append((size, seconds, score))
-        rows += [
+        yield from [
             Row(f"{size} parameters, C2ST", [score], 0.55 if size == 20 else None),
             Row(f"{size} parameters (s)", [seconds]),
             Row(f"{size} parameters, simulator calls", [calls]),
@@ -90,11 +92,10 @@ def dimensions() -> list[Row]:
         axes.set(xscale="log", xlabel="parameters", ylabel=label, ylim=span)
         axes.set_xticks(DIMENSIONS, map(str, DIMENSIONS))
     figure.savefig(PLOT, dpi=110)
-    return rows
 
 
 def calibration(runs: int = 200) -> list[Row]:
-    """Simulation-based calibration (Talts and others, 2018): a true value's rank is uniform if all is well."""
+    """Simulation-based calibration (Talts and others, 2018): the true values' ranks should be uniform."""
     rng, ranks = np.random.default_rng(0), []
     for seed in range(runs):
         (a, b), (u, w) = rng.uniform(-2, 2, 2), rng.standard_normal(2)
@@ -138,8 +139,8 @@ def workers() -> list[Row]:
 
 
 def main() -> None:
-    rows = [row for task in (TASKS if (DATA / "sbibm").is_dir() else ()) for row in sbibm(task)]
-    sys.exit(not report([*rows, *dimensions(), *calibration(), *workers()]))
+    tasks = [partial(sbibm, task) for task in TASKS if (DATA / "sbibm").is_dir()]
+    sys.exit(not report(row for part in [*tasks, dimensions, calibration, workers] for row in part()))
 
 
 if __name__ == "__main__":

@@ -2,17 +2,19 @@
 
 import platform
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import psutil
+
+from priorpad.core.arrays import Floats
 
 
 class Row(NamedTuple):
     """Its median is to be at most `target`, or at `least` this. One with neither is for comparison."""
 
     name: str
-    values: Sequence[float]
+    values: Sequence[float] | Floats
     target: float | None = None
     least: float | None = None
 
@@ -22,13 +24,18 @@ class Row(NamedTuple):
         return (self.target is None or median <= self.target) and (self.least is None or median >= self.least)
 
 
-def report(rows: Sequence[Row]) -> bool:
-    """Print the table, and say whether every median meets its target."""
+def report(rows: Iterable[Row]) -> bool:
+    """Print the table as its rows come, and say whether every median meets its target."""
     print(f"{psutil.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Measure | Runs | Median | Worst | Target |\n|---|---|---|---|---|")
-    for name, values, target, least in rows:
-        figures = [statistics.median(values), max(values) if least is None else min(values), target or least]
+    met = True
+    for row in rows:
+        worst = max(row.values) if row.least is None else min(row.values)
+        figures = [statistics.median(row.values), worst, row.target or row.least or None]
         cells = ["" if f is None else f"{f:,.0f}" if f >= 1_000 else f"{f:.3g}" for f in figures]
-        print(f"| {name} | {len(values)} | {' | '.join(cells)} |")
+        print(
+            f"| {row.name} | {len(row.values)} | {' | '.join(cells)} |{' MISSED' * (not row.met)}", flush=True
+        )
+        met &= row.met
     print()
-    return all(row.met for row in rows)
+    return met

@@ -32,10 +32,14 @@ def choose_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
         return asked
     finite = seeds.distance[np.isfinite(seeds.distance)]
     quantile = float(np.quantile(finite, asked.quantile if asked else _QUANTILE)) if len(finite) else 0.0
-    resolution = 1e-9 * float(np.abs(problem.observed).max())
-    floor = max(_NOISE_SHARE * spread or _PRIOR_SHARE * _prior_spread(problem), resolution) or 1e-9
+    floor = least_epsilon(problem, spread)
     # A quantile that was asked for stands, unless it is rounding error.
     return quantile if quantile > (0.01 * floor if asked else floor) else floor
+
+
+def least_epsilon(problem: Problem, spread: float) -> float:
+    resolution = 1e-9 * float(np.abs(problem.observed).max())
+    return max(_NOISE_SHARE * spread or _PRIOR_SHARE * _prior_spread(problem), resolution) or 1e-9
 
 
 def _prior_spread(problem: Problem) -> float:

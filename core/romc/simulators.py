@@ -16,6 +16,7 @@ from ..errors import at
 from ..scene import SimulatorScene
 from ..scene.code import imported
 from ..scene.resolve_simulator import formula_names
+from .exposing import with_draws
 
 
 class Simulator(Protocol):
@@ -95,7 +96,10 @@ class MovingAverage:
 
 @dataclass(frozen=True)
 class Keyed:
-    """A user's JAX function of parameters and key. Its noise is the number that the key is made from."""
+    """A user's JAX function of parameters and key.
+
+    Its noise is the number that the key is made from, and may go on with a share for each of its draws.
+    """
 
     function: Callable[..., Any]
     summaries: Callable[..., Any] | None
@@ -104,6 +108,8 @@ class Keyed:
         return rng.integers(2**53, size=(*shape, 1)).astype(float)
 
     def __call__(self, theta: Array, noise: Array, inputs: Array) -> Array:
+        if len(noise) > 1:
+            return with_draws(self, noise[1:], theta, noise[:1], inputs)
         data = self.function(theta, jax.random.key(noise[0].astype(int)))
         return jnp.asarray(data if self.summaries is None else self.summaries(data), float).ravel()
 

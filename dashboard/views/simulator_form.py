@@ -15,7 +15,8 @@ _COLUMNS = [
         "parameters": (
             "Parameters",
             "a ~ uniform(-2, 2)",
-            "`a ~ uniform(-2, 2)`, `b ~ normal(0, 0.5)`, or SciPy's with shapes, loc and scale: `c ~ gamma(2, 0, 1)`.",
+            "`a ~ uniform(-2, 2)`, `b ~ normal(0, 0.5)`, "
+            "or SciPy's with shapes, loc and scale: `c ~ gamma(2, 0, 1)`.",
         ),
         "noise": (
             "Noise",

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.browser.driver import SERVE, serving
 from tests.browser.test_visits import upload
-from tests.scenes import line
+from tests.scenes import line, simulator
 
 
 @pytest.fixture
@@ -100,3 +100,23 @@ def test_each_kind_of_scene_opens_on_its_own_page_and_both_are_kept(visit):
         expect(visitor.page.locator(".pp-subtitle")).to_contain_text("Gaussian")
         assert visitor.saved_scene()["inference"]["method"] == "omc"
         assert "Traceback" not in server.log
+
+
+def test_a_served_function_is_explored_and_survives_a_reload(visit, tmp_path):
+    (tmp_path / "mine.py").write_text("def run(theta, rng):\n    return theta + rng.normal(0, 0.3, 2)\n")
+    scene = simulator(parameters="ab", observed=[1, 0]) | {"simulator": {"function": "mine:run"}}
+    (tmp_path / "scene.json").write_text(json.dumps(scene))
+    with serving(SERVE, tmp_path / "scene.json") as own:
+        visitor = visit(own.url)
+        visitor.wait_until_settled()
+        visitor.tool("box")
+        with visitor.edit():
+            visitor.drag((0.5, -1), (2, 1))
+        visitor.wait_until_kept()
+        visitor.page.reload()
+        visitor.wait_until_settled()
+        saved = visitor.saved_scene()
+        assert saved["simulator"]["function"] == "mine:run" and "box" in str(saved["prior_region"])
+        visitor.drop(json.dumps(saved | {"simulator": {"function": "os:abort"}}).encode())
+        expect(visitor.page.get_by_text("cannot name Python code")).to_be_visible()
+        assert "Traceback" not in own.log

@@ -1,6 +1,7 @@
 """Optimisers that need no gradient from the simulator."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from scipy import optimize

@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Floats
 from ...scene.simulator import Quantile
 from ..boxes import Boxes
-from ..epsilon import choose_epsilon, noise_spread
+from ..epsilon import choose_epsilon, least_epsilon, noise_spread
 from ..posterior import effective_size
 from ..problem import Problem
 from ..result import SimulatorResult
@@ -47,11 +47,15 @@ def ellipsoids(problem: Problem) -> Iterator[SimulatorResult]:
         run, before = replace(run, solver_calls=run.solver_calls + sum(each.calls for each in seeds)), epsilon
         if not isinstance(problem.scene.inference.epsilon, Quantile):
             epsilon = choose_epsilon(problem, Seeds.join([each.seeds for each in seeds]), spread)
-        weights, power = tempered(np.concatenate([_worth(solver, each, epsilon) for each in seeds]))
-        if not weights.any():
+        # An automatic ε that is still above its floor comes down as the seeds come closer.
+        aim = (
+            epsilon if problem.scene.inference.epsilon else max(0.6 * epsilon, least_epsilon(problem, spread))
+        )
+        weights, power = tempered(np.concatenate([_worth(solver, each, aim) for each in seeds]))
+        if not weights.any() or (aim < epsilon and number > 1 and epsilon > 0.97 * before):
             break
         solver = replace(solver, tilt=Tilt.fitted(np.concatenate([each.shares for each in seeds]), weights))
-        if power == 1 and epsilon > 0.8 * before:
+        if power == 1 and aim == epsilon == before:
             break
     yield from _sampled(solver, replace(run, batches=(), epsilon=epsilon), epsilon)
 

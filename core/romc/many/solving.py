@@ -7,11 +7,12 @@ import numpy as np
 from scipy.linalg import qr
 
 from ...arrays import Floats
+from ..exposing import count_draws
 from ..kernels import in_tiles
 from ..problem import Problem
 from ..records import Records
 from ..seeds import Seeds, spread_starts
-from ..simulators import Formulas
+from ..simulators import Formulas, Keyed
 from . import kernels
 from .tilting import Tilt
 
@@ -42,7 +43,7 @@ class Solved(Records):
     @property
     def agree(self) -> bool:
         """Whether all the starts of each seed have ended in one place."""
-        return bool(np.all(np.ptp(self.optima, axis=1) < 1e-3) and np.isfinite(self.reached).all())
+        return bool(np.all(np.ptp(self.optima, axis=1) < 0.02) and np.isfinite(self.reached).all())
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,7 @@ class Solver:
             sizes = np.abs(np.diag(triangle))
             choices.append(order[: max(1, np.sum(sizes > 1e-7 * sizes[0]))])
         solved = tuple(sorted(sorted(choices, key=len)[-3].tolist()))
-        formulas = problem.simulator
-        noises = len(formulas.noise) * len(problem.observed) if isinstance(formulas, Formulas) else 0
+        noises = _open_draws(problem) * len(problem.observed)
         return cls(
             problem, solved, problem.scene.inference.starts, Tilt.none(prior.size - len(solved) + noises)
         )
@@ -88,12 +88,13 @@ class Solver:
         problem, prior = self.problem, self.problem.prior
         shares, log_ratio = self.tilt.draw(rng, count)
         free = [index for index in range(prior.size) if index not in self.solved]
-        if isinstance(problem.simulator, Formulas) and problem.simulator.noise:
-            noise = problem.simulator.noise_of(
-                shares[:, len(free) :].reshape(count, len(problem.observed), -1)
-            )
-        else:
-            noise = problem.draw_noise(rng, count)
+        noise, own = (
+            problem.draw_noise(rng, count),
+            shares[:, len(free) :].reshape(count, len(problem.observed), -1),
+        )
+        if own.size:
+            formulas = problem.simulator
+            noise = formulas.noise_of(own) if isinstance(formulas, Formulas) else np.dstack([noise, own])
         starts, drawn = spread_starts(problem, rng, count, self.starts), np.full((count, prior.size), 0.5)
         drawn[:, free] = shares[:, : len(free)]
         starts[..., free] = prior.from_uniform(drawn)[:, None, free]
@@ -110,3 +111,10 @@ class Solver:
     def log_prior(self, points: Floats) -> Floats:
         """Of the solved parameters. The others are drawn from theirs."""
         return np.asarray(self.problem.prior.log_factors(points)[..., self.solved].sum(axis=-1))
+
+
+def _open_draws(problem: Problem) -> int:
+    """How many of one run's random numbers can be tilted."""
+    if isinstance(simulator := problem.simulator, Keyed):
+        return count_draws(simulator, problem.prior.scaling.centre, np.zeros(1), np.zeros(0))
+    return len(simulator.noise) if isinstance(simulator, Formulas) else 0

@@ -12,7 +12,7 @@ from scipy.optimize import brentq
 from ...arrays import Floats
 from ..posterior import effective_size
 
-_TAIL = [0.0, 0.003, 0.015, 0.05, 0.12, 0.22, 0.35]
+_TAIL = [0.0, 0.001, 0.005, 0.02, 0.06, 0.13, 0.23, 0.35]
 _LEVELS = np.array([*_TAIL, 0.5, *(1 - level for level in reversed(_TAIL))])
 _KEPT_SHARE = 0.3
 
@@ -28,13 +28,17 @@ class Tilt:
     @classmethod
     def fitted(cls, shares: Floats, weights: Floats) -> "Tilt":
         knots = np.quantile(shares, _LEVELS, axis=0, weights=weights, method="inverted_cdf").T
-        knots[:, [0, -1]] = 0, 1
+        knots[:, :3], knots[:, :-4:-1] = _tail(knots), 1 - _tail(1 - knots[:, ::-1])
         # Mixing in a little of the identity keeps the knots apart.
         knots = (1 - 1e-6) * knots + 1e-6 * _LEVELS
         # Within Monte Carlo error of no tilt, a fit would only add noise.
         errors = np.sqrt((_LEVELS * (1 - _LEVELS) + 1e-3) / effective_size(weights))
         return cls(
-            np.where(np.all(np.abs(knots - _LEVELS) < 3.5 * errors, axis=1, keepdims=True), _LEVELS, knots)
+            np.where(
+                np.all((np.abs(knots - _LEVELS) < 3.5 * errors)[:, 3:-3], axis=1, keepdims=True),
+                _LEVELS,
+                knots,
+            )
         )
 
     def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
@@ -44,6 +48,12 @@ class Tilt:
         slopes = (np.diff(self.knots) / np.diff(_LEVELS))[columns, cell]
         shares = self.knots[columns, cell] + slopes * (even - _LEVELS[cell])
         return np.clip(shares, 1e-15, 1 - 1e-15), np.log(slopes).sum(axis=1)
+
+
+def _tail(knots: Floats) -> Floats:
+    """The outermost knots reach past the points. At a sharp edge, a point beyond them would weigh a lot."""
+    inner, step = knots[:, 3:4], knots[:, 4:5] - knots[:, 3:4]
+    return np.asarray(np.maximum(inner - step * [1e300, 2.5, 0.7], inner * _LEVELS[:3] / _LEVELS[3]))
 
 
 def tempered(log_weights: Floats, share: float = _KEPT_SHARE) -> tuple[Floats, float]:

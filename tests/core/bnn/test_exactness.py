@@ -96,3 +96,16 @@ def test_a_posterior_matches_importance_sampling(kind):
     assert_matches(
         result.posterior, free, likelihood * np.exp(-10 * against(slopes(free, 0, 10), 0.2)), PLACES
     )
+
+
+def test_a_straight_line_has_the_conjugate_posterior():
+    pairs, places = np.array([(2.0, 3), (4, 4), (8, 7.5)]), np.array([0.0, 10])
+    output = {"name": "y", "range": [0, 10], "noise": 1}
+    result = priorpad.run(line(network={"hidden": []}, output=output, data=rows(*pairs.tolist())))
+    # In scaled units the slope has variance 0.54 and the offset 0.18.
+    design, at = (np.column_stack([x / 5 - 1, np.ones(len(x))]) for x in (pairs[:, 0], places))
+    covariance = np.linalg.inv(np.diag([1 / 0.54, 1 / 0.18]) + design.T @ design / 0.2**2)
+    mean = 5 + 5 * at @ covariance @ design.T @ (pairs[:, 1] / 5 - 1) / 0.2**2
+    z = (result.posterior.predict(places[:, None]) - mean) / (5 * np.sqrt(np.diag(at @ covariance @ at.T)))
+    found, error = chain_mean(np.hstack([z, z**2 - 1]), result.summary["chains"])
+    assert np.all(np.abs(found) < SIGMAS * error)

@@ -1,7 +1,9 @@
+import jax
 import numpy as np
 from scipy import stats
 
 import priorpad
+from priorpad.core.romc.exposing import count_draws
 from tests.monte_carlo import SIGMAS, moment_errors
 from tests.scenes import builtin, simulator
 
@@ -44,3 +46,27 @@ def test_ellipsoids_weigh_the_two_modes_of_a_curved_simulator():
     density = stats.norm(0.5).pdf(grid) * stats.norm(grid**2, 0.3).pdf(2)
     share = density[grid > 0].sum() / density.sum()
     assert abs(result.expectation("a > 0") - share) < SIGMAS * np.sqrt(share * (1 - share) / result.ess)
+
+
+def test_a_jax_function_whose_observation_lies_at_the_priors_edge():
+    def shifted(theta, key):
+        first, second = jax.random.split(key)
+        return (
+            theta
+            + 0.3 * jax.random.normal(first, (30,))
+            + 0.4 * jax.random.normal(second, ()) * (np.arange(30) == 0)
+        )
+
+    deviation = np.array([0.5] + [0.3] * 29)
+    result = priorpad.romc(shifted, np.ones(30), (-1, 1), parameters=30, seeds=20_000)
+    truth = stats.truncnorm(-2 / deviation, 0, 1, deviation)
+    assert result.ess > 400
+    assert moment_errors(result, truth.mean(), truth.std()).max() < SIGMAS
+
+
+def test_draws_that_share_a_key_are_not_taken_apart():
+    def twice(key, other):
+        return jax.random.normal(key, (3,)) - jax.random.normal(other, (3,))
+
+    assert count_draws(lambda: twice(jax.random.key(0), jax.random.key(1))) == 6
+    assert count_draws(lambda: twice(jax.random.key(0), jax.random.key(0))) == 0

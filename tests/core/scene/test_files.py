@@ -17,7 +17,7 @@ def test_a_saved_scene_opens_unchanged(name):
     assert load_untrusted(dumps(scene).encode()) == scene
 
 
-@pytest.mark.parametrize("path", sorted(FROZEN.glob("network-*.json")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(FROZEN.glob("[ns]*-v*.json")), ids=lambda path: path.name)
 def test_a_frozen_scene_opens_whole(path):
     assert priorpad.load(path).to_dict() == json.loads(path.read_text())
 
