@@ -1,35 +1,52 @@
 """Time the sketch page in Chromium against the real server: `python -m benchmarks.sketch`."""
 
-import argparse
+import os
+import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-import psutil
 
 from benchmarks.report import Row, report
 from priorpad.core.arrays import Floats
-from tests.browser.driver import GRAPH, PLOT, Server, Visitor, chromium, serving
+from tests.browser.driver import PLOT, Visitor, chromium, serving
+
+REPEATS = int(os.environ.get("REPEATS", 7))
 
 # Runs in the page: from pen-up, note the time and the drawn samples at each paint of a newer scene.
 _WATCH = f"""(meta) => {{
     const plot = document.querySelector('{PLOT}'), before = Number(plot.dataset.revision);
-    window.watcher?.disconnect();
+    window.watcher?.abort();
+    window.watcher = new AbortController();
     window.paints = [];
     addEventListener("pointerup", (up) => (window.penUp = up.timeStamp), {{ once: true, capture: true }});
-    window.watcher = new MutationObserver(() => {{
-        if (Number(plot.dataset.revision) <= before || plot.dataset.samples === "stale") return;
-        const {{ x, y, z }} = {GRAPH}._fullData.find((trace) => trace.meta === meta) ?? {{}};
-        if (!x && !z) return;
-        const values = z ? z.map((row) => Array.from(row)) : [Array.from(x), Array.from(y)];
-        // A task queued from an animation frame runs once that frame has been painted.
-        requestAnimationFrame(() => setTimeout(() => paints.push([performance.now() - penUp, values])));
-    }});
-    window.watcher.observe(plot, {{ attributeFilter: ["data-samples"] }});
+    plot.addEventListener("painted", ({{ detail }}) => {{
+        if (detail.revision <= before || detail.samples === "stale") return;
+        const {{ x, y, z }} = plot.plot.traces.find((trace) => trace.meta === meta) ?? {{}};
+        if (x || z) paints.push([performance.now() - penUp, z ?? [x, y], detail.samples]);
+    }}, {{ signal: watcher.signal }});
 }}"""
+_SETTLE = """() => {
+    window.settled = 0;
+    addEventListener("pointerup", (up) => {
+        let busy = false;
+        const watcher = new MutationObserver(() => {
+            if (!document.querySelector(".pp-status.pp-good")) busy = true;
+            else if (busy) (settled = performance.now() - up.timeStamp), watcher.disconnect();
+        });
+        watcher.observe(document.querySelector("[data-slot=status]"), { childList: true });
+    }, { once: true, capture: true });
+}"""
+_LAG = """() => {
+    const note = (move) =>
+        move.buttons && requestAnimationFrame(() => lags.push(performance.now() - move.timeStamp));
+    if (!window.lags) addEventListener("pointermove", note, true);
+    window.lags = [];
+}"""
+_READ = "(seen) => [paints[seen][0], paints[seen][1].map((row) => Array.from(row))]"
 
 
 def curves_fall(drawn: Floats) -> bool:
@@ -52,57 +69,82 @@ def pen_to_paint(visitor: Visitor, stroke: list[Any], meta: str, obeys: Callable
     visitor.drag(*stroke)
     for seen in range(100):
         visitor.page.wait_for_function("(seen) => paints.length > seen", arg=seen, polling=200)
-        milliseconds, values = visitor.page.evaluate("(seen) => paints[seen]", seen)
+        milliseconds, values = visitor.page.evaluate(_READ, seen)
         if obeys(np.array(values, dtype=float)):
-            visitor.page.evaluate("watcher.disconnect()")
             return float(milliseconds) / 1000
     raise RuntimeError("The samples never obeyed the stroke.")
 
 
-def measure(visitor: Visitor, repeats: int, *sketch: Any) -> tuple[list[float], list[float]]:
-    """For each seed: the time to settle, then the time for a stroke, which is undone."""
-    settling, strokes = [], []
-    visitor.wait_until_idle()
-    for _ in range(repeats):
-        started = time.perf_counter()
+def pen_lag(visitor: Visitor, stroke: list[Any]) -> float:
+    """The median time from a move of the pen to the frame that has its ink, in a stroke that is then dropped."""
+    visitor.page.evaluate(_LAG)
+    visitor.page.mouse.move(*(ends := visitor.pixels(stroke))[0])
+    visitor.page.mouse.down()
+    visitor.page.mouse.move(*ends[1], steps=20)
+    visitor.page.keyboard.press("Escape")
+    visitor.page.mouse.up()
+    return float(np.median(visitor.page.evaluate("lags"))) / 1000
+
+
+def measure(visitor: Visitor, name: str, targets: tuple[float, float], *sketch: Any) -> Iterator[Row]:
+    """For each seed: the time to settle, then a stroke and the frames after it, then the pen under load."""
+    found = []
+    for _ in range(REPEATS):
+        visitor.wait_until_idle()
+        visitor.page.evaluate(_SETTLE)
         with visitor.edit():
             visitor.button("New seed").click()
-        visitor.wait_until_settled()
-        settling.append(time.perf_counter() - started)
-        strokes.append(pen_to_paint(visitor, *sketch))
+        settling = visitor.page.wait_for_function("settled", polling=500).json_value() / 1000
+        visitor.wait_until_idle()
+        stroke = pen_to_paint(visitor, *sketch)
+        visitor.page.wait_for_function("paints.at(-1)[2] === 'done'", polling=500)
+        times = visitor.page.evaluate("paints.filter((each) => each[2] === 'sampling').map(([time]) => time)")
         with visitor.edit():
-            visitor.button("Undo").click()
-    return settling, strokes
+            visitor.button("New seed").click()
+        found.append((stroke, settling, 1000 * (len(times) - 1) / np.ptp(times), pen_lag(visitor, sketch[0])))
+        for button in ("Undo", "Undo"):
+            with visitor.edit():
+                visitor.button(button).click()
+    strokes, settlings, rates, lags = np.transpose(found)
+    yield Row(f"Pen-up to painted samples that obey, {name} (s)", strokes, targets[0])
+    yield Row(f"Time to converged, {name} (s)", settlings, targets[1])
+    yield Row(f"Frames a second while sampling, {name}", rates, least=10)
+    yield Row(f"A move of the pen to its ink while sampling, {name} (s)", lags, 0.05)
 
 
-def peak_megabytes(server: Server) -> float:
-    if psutil.LINUX:
-        lines = Path(f"/proc/{server.process.pid}/status").read_text().splitlines()
-        return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) * 1024 / 1e6
-    return float(psutil.Process(server.process.pid).memory_info().rss) / 1e6
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=7)
-    repeats = parser.parse_args().repeats
-    with serving() as server, chromium() as browser:
+def first_samples(browser: Any, cache: str) -> float:
+    started = time.perf_counter()
+    with serving(env=os.environ | {"PRIORPAD_CACHE_DIR": cache}) as server:
         visitor = Visitor(browser, server.url)
-        visitor.tool("falls")
-        settle_1d, stroke_1d = measure(visitor, repeats, [(22, 50), (35, 50)], "posterior draws", curves_fall)
-        visitor.example("Penguins")
-        visitor.tool("level")
-        settle_2d, stroke_2d = measure(visitor, repeats, [(45, 15), (45, 22)], "map", map_is_constant_upwards)
-        memory = peak_megabytes(server)
-    rows = [
-        Row("Pen-up to painted samples that obey, 1D (s)", stroke_1d, 1),
-        Row("Pen-up to painted samples that obey, 2D (s)", stroke_2d, 2),
-        Row("Time to converged, stopping distance (s)", settle_1d, 10),
-        Row("Time to converged, penguins (s)", settle_2d, 40),
-        Row("Server's peak memory (MB)", [memory], 1_500),
-    ]
-    sys.exit(not report(rows))
+        seconds = time.perf_counter() - started
+        visitor.wait_until_idle()
+        visitor.close()
+    return seconds
+
+
+def help_seconds() -> float:
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "priorpad", "--help"], check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def rows() -> Iterator[Row]:
+    yield Row("priorpad --help (s)", [help_seconds() for _ in range(REPEATS)], 0.3)
+    with chromium() as browser:
+        starts = []
+        for _ in range(3):
+            with tempfile.TemporaryDirectory() as cache:
+                starts.append([first_samples(browser, cache) for _ in range(2)])
+        yield Row("Command to first samples, the first time (s)", [first for first, _ in starts], 12)
+        yield Row("The same with a warm cache (s)", [second for _, second in starts], 5)
+        with serving() as server:
+            visitor = Visitor(browser, server.url)
+            visitor.tool("falls")
+            yield from measure(visitor, "1D", (0.25, 3), [(22, 50), (35, 50)], "posterior draws", curves_fall)
+            visitor.example("Penguins")
+            visitor.tool("level")
+            yield from measure(visitor, "2D", (0.5, 15), [(45, 15), (45, 22)], "map", map_is_constant_upwards)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(not report(rows()))

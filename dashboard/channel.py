@@ -8,6 +8,7 @@ nothing queues. A channel is found by a secret token that only its visitor's pag
 import asyncio
 import json
 import secrets
+import threading
 import time
 from base64 import b64encode
 from collections.abc import Callable, Mapping
@@ -20,11 +21,8 @@ import numpy as np
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-# Frames come quickly just after an edit. Later they only refine, and would take the cores from the sampler.
-_LIVELY_SECONDS = 1.0
-_LIVELY_GAP, _CALM_GAP = 0.05, 0.3
 # Painting an interim figure would hold up the real one, so it is sent only if that takes longer than this.
-_INTERIM_SECONDS = 0.4
+_INTERIM_SECONDS = 0.5
 _channels: WeakValueDictionary[str, "Channel"] = WeakValueDictionary()
 
 
@@ -35,34 +33,38 @@ class Part:
     shows: object
     build: Callable[[], Any]
     interim: bool = False
+    awaited: bool = False  # the samples that the visitor's last edit asked for
 
 
 class Channel:
     def __init__(self) -> None:
         self.token = secrets.token_urlsafe(24)
         self._compose: Callable[[], Mapping[str, Part]] = dict
-        self._wake: Callable[[bool], object] = lambda urgent: None
+        self._wake: Callable[[], object] | None = None
+        self._answered = threading.Event()
         self._published = 0.0
         _channels[self.token] = self
 
     def publish(self, compose: Callable[[], Mapping[str, Part]]) -> None:
         """Set what the visitor sees from now on. `compose` runs on another thread."""
         self._compose, self._published = compose, time.monotonic()
-        self.notify(urgent=True)
+        self._answered = threading.Event()
+        self.notify()
 
-    def notify(self, urgent: bool = False) -> None:
+    def wait_for_answer(self) -> None:
+        """Until the samples are painted. Streamlit's redrawing would take the cores from them."""
+        if self._wake is not None:
+            self._answered.wait(_INTERIM_SECONDS)
+
+    def notify(self) -> None:
         """Something may have changed. Safe to call from any thread."""
         with suppress(RuntimeError):  # the server has shut down
-            self._wake(urgent)
+            if wake := self._wake:
+                wake()
 
     async def serve(self, socket: WebSocket) -> None:
-        changed, pressing, ready = asyncio.Event(), asyncio.Event(), asyncio.Event()
-        loop = asyncio.get_running_loop()
-
-        def wake(urgent: bool) -> None:
-            changed.set()
-            if urgent:
-                pressing.set()
+        changed, ready, loop = asyncio.Event(), asyncio.Event(), asyncio.get_running_loop()
+        painting: list[threading.Event] = []
 
         async def send() -> None:
             sent: dict[str, object] = {}
@@ -70,19 +72,19 @@ class Channel:
                 await ready.wait()
                 await changed.wait()
                 changed.clear()
-                pressing.clear()
-                now = time.monotonic()
-                due = now + (_LIVELY_GAP if now - self._published < _LIVELY_SECONDS else _CALM_GAP)
-                early = now - self._published < _INTERIM_SECONDS
-                if early:
-                    changed.set()
-                if message := await asyncio.to_thread(self._message, sent, early):
+                answered, early = self._answered, self._published + _INTERIM_SECONDS - time.monotonic()
+                parts, message = await asyncio.to_thread(self._message, sent, early > 0)
+                if early > 0 and any(part.interim for part in parts.values()):
+                    loop.call_later(early, changed.set)
+                awaited = any(part.awaited for part in parts.values())
+                if message:
+                    painting.extend([answered] * awaited)
                     ready.clear()
                     await socket.send_text(message)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(pressing.wait(), due - time.monotonic())
+                elif awaited:
+                    answered.set()
 
-        self._wake = lambda urgent: loop.call_soon_threadsafe(wake, urgent)
+        self._wake = wake = lambda: loop.call_soon_threadsafe(changed.set)
         changed.set()
         ready.set()
         try:
@@ -90,26 +92,36 @@ class Channel:
                 tasks.create_task(send())
                 while True:
                     await socket.receive_text()
+                    while painting:
+                        painting.pop().set()
                     ready.set()
         except* WebSocketDisconnect:
             pass
+        finally:
+            self._wake = None if self._wake is wake else self._wake
 
-    def _message(self, sent: dict[str, object], early: bool) -> str | None:
+    def _message(self, sent: dict[str, object], early: bool) -> tuple[Mapping[str, Part], str | None]:
+        every = self._compose()
         parts = {
             key: part
-            for key, part in self._compose().items()
+            for key, part in every.items()
             if key not in sent or (sent[key] != part.shows and not (early and part.interim))
         }
         sent.update({key: part.shows for key, part in parts.items()})
-        return encode({key: part.build() for key, part in parts.items()}) if parts else None
+        return every, encode({key: part.build() for key, part in parts.items()}) if parts else None
 
 
 def encode(value: Any) -> str:
     """JSON, with arrays in Plotly's binary form, which can hold the NaN that separates curves."""
 
     def typed_array(array: Any) -> dict[str, str]:
-        content = b64encode(np.ascontiguousarray(array, dtype="<f8").tobytes()).decode()
-        return {"dtype": "f8", "bdata": content, "shape": ",".join(map(str, array.shape))}
+        with np.errstate(all="ignore"):
+            numbers = np.ascontiguousarray(array, dtype="<f8")
+            finite = numbers[np.isfinite(numbers)]
+            # Half the bytes, unless the values differ only in late digits.
+            short = finite.size > 256 and np.abs(finite.astype("f4") - finite).max() <= 1e-6 * np.ptp(finite)
+        content = b64encode(numbers.astype("<f4" if short else "<f8").tobytes()).decode()
+        return {"dtype": "f4" if short else "f8", "bdata": content, "shape": ",".join(map(str, array.shape))}
 
     return json.dumps(value, default=typed_array, allow_nan=False)
 

@@ -1,7 +1,6 @@
 """A visitor's hold on the runs that are on their screen. A newer scene lets go of the older run."""
 
 from collections.abc import Callable, Sequence
-from time import monotonic
 from typing import Any, Generic, TypeVar
 
 from priorpad.core.bnn.fit import Focus
@@ -11,7 +10,6 @@ from .runs import Run, Runs, Start
 
 Snapshot = TypeVar("Snapshot")
 
-_NOTICEABLE_WAIT = 0.5
 _SERVER = Runs()
 
 
@@ -52,8 +50,7 @@ class Job(Generic[Snapshot]):
     @property
     def queued(self) -> bool:
         """Whether it has been waiting for other runs."""
-        since = self._run.queued_since
-        return since is not None and self._held is None and monotonic() - since > _NOTICEABLE_WAIT
+        return self._run.queued and self._held is None
 
     def toggle_pause(self) -> None:
         if not self.finished:

@@ -1,6 +1,7 @@
 """Start the server with the settings of streamlit_config.toml, which Streamlit would not read itself."""
 
 import socket
+import threading
 import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
@@ -35,7 +36,21 @@ def launch(
 
     from .app import app
 
+    threading.Thread(target=_get_ready, daemon=True).start()
     app.run(config=config)
+
+
+def _get_ready() -> None:
+    """While the server starts and the browser loads, import and compile what the first page needs."""
+    from .sketching.workspace import Workspace
+    from .visit import Visit
+    from .warming import warm
+
+    visit = Visit()
+    if served.opening is not None:
+        visit.open(served.opening)
+    if isinstance(editor := visit.editor(visit.page), Workspace):
+        warm(editor.model)
 
 
 def _opened(source: str) -> Any:

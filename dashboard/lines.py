@@ -12,3 +12,8 @@ class Line(NamedTuple):
 def failure(cause: str | None) -> Line:
     why = f": {cause.rstrip('.')}" if cause else ", and the server's log says why"
     return Line(f"The run failed{why}. Undo the last change to go on.", "bad")
+
+
+def status_lines(status: Line, finished: bool, queued: bool) -> list[Line]:
+    text = status.text + " · waiting its turn, as others are using the server" * queued
+    return [Line(text, f"status {status.style}{'' if finished else ' active'}")]

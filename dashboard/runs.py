@@ -1,9 +1,10 @@
 """Background runs. Each distinct scene is computed once, for as long as somebody is watching it."""
 
 import logging
+import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -18,6 +19,9 @@ Start: TypeAlias = Callable[["Run"], Iterable[Any]]
 
 _LOG = logging.getLogger(__name__)
 KEPT_RUNS, KEPT_BYTES = 48, 250_000_000
+# Snapshots are shown no more often than this, so that all who watch a run also share its frames.
+_FRAME_GAP, _TURN = 0.08, 0.04
+_FIRST_FRAME_SECONDS = 1.5  # a run that needs more loses its precedence
 
 
 class Run:
@@ -29,8 +33,15 @@ class Run:
         self.watchers: list[Job[Any]] = []
         self.failed = self.abandoned = False
         self.cause: str | None = None
-        self.queued_since: float | None = None
+        self.queued = False
         self.ended, self.stirred = threading.Event(), threading.Event()
+
+    def wait_on(self) -> bool:
+        """Tells the watchers that it is waiting, if any are left."""
+        if not self.queued:
+            self.queued = True
+            self.announce()
+        return bool(self.watchers)
 
     def announce(self) -> None:
         for job in list(self.watchers):
@@ -42,7 +53,7 @@ class Runs:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._turns = Turns(seats=2)
+        self._turns = Turns(seats=max(1, (os.cpu_count() or 1) // 2))  # a run has chains for two cores
         self._going: dict[object, Run] = {}
         self._kept: OrderedDict[object, Run] = OrderedDict()
 
@@ -68,14 +79,14 @@ class Runs:
 
     def _work(self, run: Run, start: Start) -> None:
         try:
-            for snapshot in self._in_turns(run, start):
-                run.latest = snapshot
-                run.announce()
+            self._advance(run, start)
         except InputError as error:  # what only running a user's simulator can show
             run.failed, run.cause = True, str(error)
         except Exception:
             run.failed = True
             _LOG.exception("A run failed")
+        self._turns.leave(run)
+        run.queued = False
         with self._lock:
             if not run.abandoned:
                 del self._going[run.subject]
@@ -84,20 +95,29 @@ class Runs:
         run.announce()
         run.watchers = []
 
-    def _in_turns(self, run: Run, start: Start) -> Iterator[Any]:
-        snapshots, used, end = None, 0.0, object()
+    def _advance(self, run: Run, start: Start) -> None:
+        snapshots, snapshot, used, shown = None, None, 0.0, 0.0
         while self._wanted(run):
-            run.queued_since = monotonic()
-            with self._turns.take(refining=getattr(run.latest, "showable", False), used=used):
-                began, run.queued_since = monotonic(), None
-                if not run.watchers:
-                    continue
-                snapshots = snapshots or iter(start(run))
-                snapshot = next(snapshots, end)
-                used += monotonic() - began
-            if snapshot is end:
+            refining = getattr(snapshot, "showable", False) or used > _FIRST_FRAME_SECONDS
+            self._turns.take(run, refining=refining, used=used, on_wait=run.wait_on)
+            began, waited, run.queued = monotonic(), run.queued, False
+            if not run.watchers:
+                continue
+            for snapshot in (snapshots := snapshots or iter(start(run))):
+                news = (
+                    waited
+                    or not run.latest
+                    or getattr(snapshot, "stage", 0) != getattr(run.latest, "stage", 0)
+                )
+                if news or monotonic() - shown > _FRAME_GAP * len(self._going):
+                    run.latest, shown, waited = snapshot, monotonic(), False
+                    run.announce()
+                if monotonic() - began > _TURN or not run.watchers:
+                    break
+            else:
+                run.latest = snapshot
                 return
-            yield snapshot
+            used += monotonic() - began
 
     def _wanted(self, run: Run) -> bool:
         """Waits while all who watch have paused."""
@@ -110,6 +130,7 @@ class Runs:
                     return False
                 if not all(job.paused for job in run.watchers):
                     return True
+            self._turns.leave(run)
             run.stirred.wait()
 
     def _keep(self, run: Run) -> None:

@@ -2,40 +2,50 @@
 
 import itertools
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from time import monotonic
+from typing import NamedTuple
 
-# A turn that lasts longer, as a compilation does, no longer keeps the others out.
-_LONG_TURN = 0.3
+# A turn that lasts longer, as a compilation or a huge network's iteration does, gives up its seat.
+_LONG_TURN = 0.25
+_PATIENCE = 0.5
+
+
+class Claim(NamedTuple):
+    refining: bool
+    used: float
+    ticket: int
+    slow: bool  # its last turn was long, so it waits until no other long one is under way
 
 
 class Turns:
     def __init__(self, seats: int) -> None:
         self._seats = seats
         self._changed = threading.Condition()
-        self._queue: list[tuple[bool, float, int]] = []
-        self._seated: dict[int, float] = {}
+        self._queue: list[Claim] = []
+        self._seated: dict[object, tuple[float, bool]] = {}  # since when, and whether slow
         self._tickets = itertools.count()
 
-    @contextmanager
-    def take(self, *, refining: bool, used: float) -> Iterator[None]:
-        place = refining, used, (ticket := next(self._tickets))
+    def take(self, who: object, *, refining: bool, used: float, on_wait: Callable[[], bool]) -> None:
+        """Ends the turn of `who`, and waits for its next. In a long wait, `on_wait` says whether to go on."""
         with self._changed:
-            self._queue.append(place)
-            while place != min(self._queue) or self._taken() >= self._seats:
-                self._changed.wait(_LONG_TURN / 3)
-            self._queue.remove(place)
-            self._seated[ticket] = monotonic()
-            self._changed.notify_all()
-        try:
-            yield
-        finally:
-            with self._changed:
-                del self._seated[ticket]
+            since = monotonic()
+            slow = since - self._seated.pop(who, (since, False))[0] > _LONG_TURN
+            self._queue.append(claim := Claim(refining, used, next(self._tickets), slow and refining))
+            if self._next() != claim:
                 self._changed.notify_all()
+            while self._next() != claim and (monotonic() - since < _PATIENCE or on_wait()):
+                self._changed.wait(_LONG_TURN / 3)
+            self._queue.remove(claim)
+            self._seated[who] = monotonic(), claim.slow
 
-    def _taken(self) -> float:
-        """Long turns count a little, so that they cannot pile up without end."""
-        now = monotonic()
-        return sum(1 if now - since < _LONG_TURN else 0.25 for since in self._seated.values())
+    def leave(self, who: object) -> None:
+        with self._changed:
+            self._seated.pop(who, None)
+            self._changed.notify_all()
+
+    def _next(self) -> Claim | None:
+        long = sum(slow or monotonic() - since > _LONG_TURN for since, slow in self._seated.values())
+        if len(self._seated) - long >= self._seats:
+            return None
+        return min((claim for claim in self._queue if not (claim.slow and long >= self._seats)), default=None)

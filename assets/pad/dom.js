@@ -5,3 +5,13 @@ export function element(tag, attributes = {}, ...children) {
   node.append(...children);
   return node;
 }
+
+// For a canvas that fills its box, in CSS pixels.
+export function clearedContext(canvas) {
+  const [context, scale] = [canvas.getContext("2d"), window.devicePixelRatio];
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((n) => Math.round(n * scale));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  context.setTransform(scale, 0, 0, scale, 0, 0);
+  context.clearRect(0, 0, width, height);
+  return context;
+}

@@ -1,5 +1,5 @@
 // The transparent canvas over the plot: ink under the pen, the selection, and the keyboard's cursor.
-import { element } from "./dom.js";
+import { clearedContext, element } from "./dom.js";
 import { deleteButtonOf, handlesOf } from "./picking.js";
 
 export class Overlay {
@@ -20,11 +20,7 @@ export class Overlay {
   }
 
   paint({ inks, shape, point, handles, cursor }) {
-    const [context, scale] = [this.#context, window.devicePixelRatio];
-    const [width, height] = [this.canvas.clientWidth, this.canvas.clientHeight].map((n) => Math.round(n * scale));
-    if (this.canvas.width !== width || this.canvas.height !== height) Object.assign(this.canvas, { width, height });
-    context.setTransform(scale, 0, 0, scale, 0, 0);
-    context.clearRect(0, 0, width, height);
+    const context = clearedContext(this.canvas);
     context.lineCap = context.lineJoin = "round";
     inks.forEach((ink) => this.#ink(ink));
     if (shape) this.#selection(shape, handles);

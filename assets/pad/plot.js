@@ -1,6 +1,7 @@
 // A Plotly figure that always draws the newest frame, and the way between its pixels and its units.
 import { element } from "./dom.js";
 import { fitted } from "./fitting.js";
+import { Layers, placeholder } from "./layers.js";
 
 const CONFIG = { staticPlot: true, displayModeBar: false, showSendToCloud: false, typesetMath: false };
 let loading;
@@ -17,11 +18,14 @@ export function loadPlotly(url) {
 
 export class Plot {
   #frame;
+  #drawn = {};
+  #layers = new Layers();
   onPaint = () => {};
 
   constructor(key) {
     this.graph = element("div", { class: "pp-graph", role: "img" });
-    this.root = element("div", { class: "pp-plot", "data-surface": key }, this.graph);
+    this.root = element("div", { class: "pp-plot", "data-surface": key }, this.#layers.canvas, this.graph);
+    this.root.plot = this;
     new ResizeObserver(() => this.#frame && this.show(this.#frame)).observe(this.root);
   }
 
@@ -34,13 +38,34 @@ export class Plot {
     this.#frame = frame;
     const Plotly = await loading;
     if (frame !== this.#frame || !this.root.clientWidth) return;
-    const [figure, marks] = [fitted(frame.figure, this.root), frame.marks ?? {}];
-    const size = { width: this.root.clientWidth, height: this.root.clientHeight };
-    await Plotly.react(this.graph, figure.data, { ...figure.layout, ...size }, CONFIG);
+    const [{ data, layout }, marks] = [fitted(frame.figure, this.root), frame.marks ?? {}];
+    const sized = { ...layout, width: this.root.clientWidth, height: this.root.clientHeight };
+    const moving = frame.moving ? data.filter((trace) => trace.live) : [];
+    const still = data.map((trace, i) => (trace.live ? { ...(frame.moving ? placeholder(trace) : trace), uid: `live${i}` } : trace));
+    const axes = JSON.stringify(Object.entries(sized).filter(([name]) => /axis|margin|width|height/.test(name)));
+    const [picture, axesHold] = [JSON.stringify([still, sized]), axes === this.#drawn.axes];
+    // On the same axes the draws need not wait for a new belief's marks.
+    if (moving.length && axesHold) await this.#paint(moving, marks);
+    if (frame !== this.#frame) return;
+    const changed = picture !== this.#drawn.picture || String(marks.revision) !== this.root.dataset.revision;
+    if (changed) await Plotly.react(this.graph, still, sized, CONFIG);
+    this.#drawn = { axes, picture };
     Object.assign(this.root.dataset, marks);
-    this.onPaint(marks);
-    // A hidden tab has no animation frames, and so asks the server for nothing.
-    await new Promise(requestAnimationFrame);
+    if (changed) this.onPaint(marks);
+    if (!moving.length || !axesHold) await this.#paint(moving, marks);
+  }
+
+  // The numbers on the screen.
+  get traces() {
+    return [...this.#layers.traces, ...this.graph._fullData];
+  }
+
+  // A hidden tab has no animation frames, and so asks the server for nothing.
+  async #paint(moving, marks) {
+    if (moving.length || this.#layers.traces.length) this.#layers.paint(moving, this.graph._fullLayout);
+    this.root.classList.toggle("pp-moving", moving.length > 0);
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    this.root.dispatchEvent(new CustomEvent("painted", { detail: marks }));
   }
 
   // Everything below reads Plotly's private axis objects, which is why its version is bounded.

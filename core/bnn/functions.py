@@ -72,7 +72,9 @@ class Functions:
         return points
 
     def _tiled(self, function: Callable[..., Array], points: Floats, *trailing: int) -> Floats:
-        draws, width = _LONE_TILE if len(self) == 1 else _TILE
+        draws, width = (
+            _LONE_TILE if len(self) == 1 and (points.size > 8_192 or points.shape[1] > 2) else _TILE
+        )
         tiles = [
             jax.device_put(_padded(points[at : at + width], width).T) for at in range(0, len(points), width)
         ]

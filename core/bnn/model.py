@@ -29,6 +29,7 @@ from .units import Units
 # In half-widths of a range. Beyond it single precision overflows or loses the data.
 _FARTHEST_DATA = 1e4
 _PROBES = 49
+_MOST_HIDDEN_MASS = 8
 
 Tilts: TypeAlias = dict[int, float] | None
 
@@ -118,7 +119,10 @@ class Model:
         )
         mirror = np.ones(self.architecture.size)
         mirror[-self.architecture.shapes[-1][0] :] = -1  # f -> −f
-        return Target(self.density, terms, mirror)
+        # Hidden weights are the stiff ones, and the more units there are, the less each has to move.
+        mass = np.clip(self.architecture.shapes[-1][0] / 6, 1, _MOST_HIDDEN_MASS)
+        plain = self.scene.inference.leapfrog_steps is not None  # the paper's recipe
+        return Target(self.density, terms, mirror, np.where(plain | (mirror < 0), 1, mass))
 
     def shuffled_terms(
         self, *, beliefs: bool, data: bool, tilts: Tilts = None, without: int | None = None

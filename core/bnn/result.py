@@ -64,6 +64,11 @@ class Result(Pictured):
         return all(draws.ready for draws in self.distributions.values())
 
     @property
+    def stage(self) -> object:
+        """It changes whenever there is news that a viewer should not wait for."""
+        return [draws.phase for draws in self.fitted.values()]
+
+    @property
     def nbytes(self) -> int:
         """Roughly the memory that it holds."""
         weights = sum(
@@ -82,7 +87,7 @@ class Result(Pictured):
         ]
         found += self.model.warnings
         if "prior" in self.fitted:
-            found += advice.gone_flat(self.prior, self.free) + advice.unmet_odds(self.prior)
+            found += advice.gone_flat(self.prior, self.free) + self.unmet_odds
         if self.posterior and self.data_alone and not self.scene.tabular:
             named = [
                 advice.contradicted(i, self.scene)
@@ -91,6 +96,10 @@ class Result(Pictured):
             ]
             found += named or advice.against_data(self.posterior, self.data_alone)
         return found
+
+    @cached_property
+    def unmet_odds(self) -> list[str]:
+        return advice.unmet_odds(self.prior)
 
     @cached_property
     def influences(self) -> list[Influence | None]:

@@ -17,13 +17,14 @@ if TYPE_CHECKING:
     from .model import Model
 
 _DATA_CAPACITY = limits.SKETCH_ROWS + BLOCK
+_FEW_ROWS = 256
 _SLOTS = 1 + limits.BELIEFS
 
 
 def terms_of(
     model: "Model", clauses: list[Clause], tilts: dict[int, float], rows: Rows, *, minibatches: bool
 ) -> Terms:
-    """On the pad the arrays have one of two fixed sets of shapes, so that edits seldom compile."""
+    """On the pad the arrays have fixed shapes, so that no edit compiles. Only many rows get a leaner set."""
     scene, units, inputs = model.scene, model.units, model.architecture.inputs
     half_width = units.output.half_width[0]
     numbers = {
@@ -40,7 +41,7 @@ def terms_of(
         return np.column_stack([units.inputs.to_scaled(chunk.x), y, np.ones(len(y))])
 
     plain = all(b.guided and b.form == "cosine" and b.probability is None for b in scene.beliefs)
-    if scene.sketchable and not plain:
+    if scene.sketchable and not (plain and minibatches and len(model.data) > _FEW_ROWS):
         tables, odds = _by_slot(clauses, tilts, inputs)
     else:
         kinds: list[Kind] = ["cosines"] if scene.sketchable else sorted({clause.kind for clause in clauses})

@@ -1,8 +1,13 @@
-"""Have the chains converged? Judged on function values, as weights have symmetries."""
+"""Have the chains converged? Judged on function values, as weights have symmetries.
+
+The statistics are those of Vehtari and others (2021). ArviZ gives the same numbers, as a test shows, but its
+loop over probes and its import would take a third of a run.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..arrays import Floats
 
@@ -26,12 +31,56 @@ class Diagnostics:
 
 def diagnose(values: Floats, acceptance: float, divergent: float) -> Diagnostics:
     """From `values` (chains, iterations, probes), before any thinning."""
-    from arviz_stats.base import array_stats  # over a second to load, and first frames do not need it
-
+    half = values.shape[1] // 2
+    if half < 2:
+        return Diagnostics(99.0, 0.0, acceptance, divergent, 0)
+    halves = np.concatenate([values[:, :half], values[:, -half:]]).transpose(2, 0, 1).astype(float)
+    bulk, folded = (
+        _normal_scores(halves),
+        _normal_scores(np.abs(halves - np.median(halves, (1, 2), keepdims=True))),
+    )
     with np.errstate(all="ignore"):
-        rhat = array_stats.rhat(values, chain_axis=0, draw_axis=1, method="rank")
-        ess = array_stats.ess(values, chain_axis=0, draw_axis=1, method="bulk")
+        rhat, ess = np.maximum(_rhat(bulk), _rhat(folded)), _ess(bulk)
+    rhat[~np.isfinite(halves).all(axis=(1, 2))] = np.nan
     # Chains that never moved have no R-hat. That is a failure, and has to be a number that JSON can hold.
     rhat = np.clip(np.nan_to_num(rhat, nan=np.inf), None, 99.0)
     ess = np.where(rhat < 99, np.nan_to_num(ess), 0)
     return Diagnostics(float(rhat.max()), float(ess.min()), acceptance, divergent, int(rhat.argmax()))
+
+
+def _normal_scores(values: Floats) -> Floats:
+    """Of the ranks within each probe, for (probes, chains, iterations). Ties share their mean rank."""
+    flat, count = values.reshape(len(values), -1), values[0].size
+    order, places = flat.argsort(axis=1), np.arange(count)
+    rises = np.diff(np.take_along_axis(flat, order, axis=1), prepend=-np.inf, append=np.inf) != 0
+    first = np.maximum.accumulate(np.where(rises[:, :-1], places, 0), axis=1)
+    last = np.minimum.accumulate(np.where(rises[:, 1:], places, count)[:, ::-1], axis=1)[:, ::-1]
+    scores, table = np.empty(flat.shape), ndtri((np.arange(2 * count + 1) / 2 + 5 / 8) / (count + 1 / 4))
+    np.put_along_axis(scores, order, table[first + last], axis=1)
+    return scores.reshape(values.shape)
+
+
+def _variances(values: Floats) -> tuple[Floats, Floats]:
+    """Within the chains, and over all."""
+    return values.var(axis=2, ddof=1).mean(axis=1), values.var(axis=2).mean(axis=1) + values.mean(axis=2).var(
+        axis=1, ddof=1
+    )
+
+
+def _rhat(values: Floats) -> Floats:
+    within, overall = _variances(values)
+    return np.asarray(np.sqrt(overall / within))
+
+
+def _ess(values: Floats) -> Floats:
+    """By Geyer's initial monotone sequence."""
+    (within, overall), length, count = _variances(values), values.shape[2], values[0].size
+    spectrum = np.abs(np.fft.rfft(values - values.mean(axis=2, keepdims=True), 2 * length)) ** 2
+    covariance = np.fft.irfft(spectrum.mean(axis=1))[:, : 2 * max(1, (length - 1) // 2)] / length
+    correlation = 1 - (within[:, None] - covariance) / overall[:, None]
+    correlation[:, 0] = 1
+    pairs = correlation[:, ::2] + correlation[:, 1::2]
+    counted = np.cumprod(pairs > 0, axis=1)[:, :-1]
+    beyond = np.maximum(correlation[np.arange(len(pairs)), 2 * counted.sum(axis=1)], 0)
+    time = 2 * np.sum(np.minimum.accumulate(pairs, axis=1)[:, :-1] * counted, axis=1) - 1 + beyond
+    return np.asarray(count / np.maximum(time, 1 / np.log10(count)))

@@ -20,7 +20,7 @@ from .trace import Trace
 Phase: TypeAlias = Literal["starting", "tuning", "sampling", "done"]
 
 _ANNEAL_ITERATIONS = 20
-_ANNEAL_STEPS = 24
+_ANNEAL_STEPS = 12
 _PREVIEW_ITERATIONS = 6
 _TUNE_ITERATIONS = 30
 # A unit Gaussian forgets its start after π/2. Jitter stops trajectories from resonating.

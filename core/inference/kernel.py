@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
-import blackjax
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -22,18 +21,23 @@ GROUP = 4
 # (position, arguments, softness) -> (log density, gradient). Hashable, as it keys the compiled code.
 ValueAndGradient: TypeAlias = Callable[[Array, Any, Array], tuple[Array, Array]]
 
+_CORES = os.cpu_count() or 1
+# Roomy, so that a retired run that is finishing a long trajectory does not hold up the next.
+_THREADS = ThreadPoolExecutor(16 * _CORES, "priorpad-chains")
+
 
 @dataclass(frozen=True)
 class Target:
     """A density in which each coordinate has about unit scale.
 
     `softness` eases it in warm-up and is 0 for the real thing. `mirror` holds ±1 for each coordinate:
-    a reflection that may carry a chain from one mode to another.
+    a reflection that may carry a chain from one mode to another. `mass` slows the stiff coordinates.
     """
 
     density: ValueAndGradient
     arguments: Any
     mirror: Floats
+    mass: Floats | float = 1.0
 
 
 class Move(NamedTuple):
@@ -54,15 +58,23 @@ def move(
     chains = len(positions)
     groups = np.resize(np.arange(chains), (-(-chains // GROUP), GROUP))
     keys = rng.integers(2**32, size=(*groups.shape, 2), dtype=np.uint32)
-    shared = target.arguments, target.mirror.astype(np.float32), np.int32(steps), np.float32(softness)
+    coins = rng.random(groups.shape, dtype=np.float32)
+    geometry = np.array(np.broadcast_arrays(target.mirror, 1 / target.mass), dtype=np.float32)
+    shared = target.arguments, geometry, np.int32(steps), np.float32(softness)
 
-    def advance(group: Any, group_keys: Any) -> list[Any]:
-        own = group_keys, positions[group].astype(np.float32), step_sizes[group].astype(np.float32)
+    def advance(index: int) -> list[Any]:
+        group = groups[index]
+        own = (
+            keys[index],
+            coins[index],
+            positions[group].astype(np.float32),
+            step_sizes[group].astype(np.float32),
+        )
         return [np.asarray(part) for part in _transition(target.density, *own, *shared)]
 
-    # A pool of its own: a retired run that is finishing a long trajectory must not hold up the next.
-    with ThreadPoolExecutor(min(len(groups), os.cpu_count() or 1)) as pool:
-        results = list(pool.map(advance, groups, keys))
+    first, *lanes = np.array_split(np.arange(len(groups)), min(len(groups), _CORES))
+    later = _THREADS.map(lambda lane: [*map(advance, lane)], lanes)
+    results = [*map(advance, first), *(result for lane in later for result in lane)]
     return Move(*(np.concatenate(parts)[:chains] for parts in zip(*results, strict=True)))
 
 
@@ -70,28 +82,50 @@ def move(
 def _transition(
     density: ValueAndGradient,
     keys: Array,
+    coins: Array,
     positions: Array,
     step_sizes: Array,
     arguments: Any,
-    mirror: Array,
+    geometry: Array,
     steps: Array,
     softness: Array,
 ) -> tuple[Array, Array, Array]:
+    from blackjax.mcmc import hmc  # only a run that samples needs it
+
+    mirror, inverse_mass = geometry
+
     def log_density(position: Array) -> Array:
         """The value, in a form whose automatic derivative is the gradient that came with it."""
         fixed = jax.lax.stop_gradient(position)
         value, gradient = density(fixed, arguments, softness)
         return value + jnp.sum(gradient * (position - fixed))
 
-    def one_chain(key: Array, position: Array, step_size: Array) -> tuple[Array, Array, Array]:
-        reflect_key, hmc_key = jax.random.split(jax.random.wrap_key_data(key, impl="threefry2x32"))
-        both = jax.vmap(blackjax.hmc.init, (0, None))(jnp.stack([position, mirror * position]), log_density)
-        # Proposed half of the time, and then accepted by Metropolis's rule.
-        chance = 0.5 * jnp.exp(jnp.minimum(both.logdensity[1] - both.logdensity[0], 0))
-        reflected = jax.random.uniform(reflect_key) < chance
-        state = jax.tree.map(lambda pair: jnp.where(reflected, pair[1], pair[0]), both)
-        kernel = blackjax.hmc.build_kernel()
-        state, info = kernel(hmc_key, state, log_density, step_size, jnp.ones_like(position), steps)
-        return state.position, info.acceptance_rate, info.is_divergent
+    def one_chain(key: Array, coin: Array, position: Array, step_size: Array) -> tuple[Array, Array, Array]:
+        # Two trajectories of no length evaluate the reflection and the start, and the third is the real one.
+        # The density then stands once in the program, which halves the time to compile it.
+        def turn(index: Array, carried: tuple[Any, ...]) -> tuple[Any, ...]:
+            state, mirrored, _ = carried
+            real = index == 2
+            size, count = jnp.where(real, step_size, 0), jnp.where(real, steps, 1)
+            own_key = jax.random.wrap_key_data(key, impl="threefry2x32")
+            moved, info = hmc.build_kernel()(own_key, state, log_density, size, inverse_mass, count)
+            here = hmc.HMCState(state.position, info.proposal.logdensity, info.proposal.logdensity_grad)
+            # Proposed half of the time, and then accepted by Metropolis's rule.
+            reflects = coin < 0.5 * jnp.exp(jnp.minimum(mirrored.logdensity - here.logdensity, 0))
+            start = _either(index == 0, blank(position), _either(reflects, mirrored, here))
+            return _either(real, moved, start), here, (info.acceptance_rate, info.is_divergent)
 
-    return jax.vmap(one_chain)(keys, positions, step_sizes)
+        def blank(place: Array) -> Any:
+            return hmc.HMCState(place, jnp.zeros((), place.dtype), jnp.zeros_like(place))
+
+        first = blank(mirror * position)
+        state, _, (acceptance, divergent) = jax.lax.fori_loop(
+            0, 3, turn, (first, first, (first.logdensity, False))
+        )
+        return state.position, acceptance, divergent
+
+    return jax.vmap(one_chain)(keys, coins, positions, step_sizes)
+
+
+def _either(condition: Array, first: Any, second: Any) -> Any:
+    return jax.tree.map(partial(jnp.where, condition), first, second)

@@ -59,7 +59,7 @@ def _replay(traced: Any, arguments: Any, swap: Callable[[Array], Array]) -> list
 
     for step in program.eqns:
         if step.primitive.name == "jit":
-            found = _replay(step.params["jaxpr"], read(step.invars), swap)
+            found: Any = _replay(step.params["jaxpr"], read(step.invars), swap)
         else:
             found = step.primitive.bind(*read(step.invars), **step.primitive.get_bind_params(step.params))
             found = swap(found) if step.primitive.name == "random_bits" else found

@@ -71,6 +71,11 @@ class State:
         return bool(self.groups)
 
     @property
+    def stage(self) -> object:
+        """It changes whenever there is news that a viewer should not wait for."""
+        return self.showable, self.done
+
+    @property
     def nbytes(self) -> int:
         """Roughly the memory that it holds."""
         parts: list[object] = [*self.batches, *self.groups, *(group.boxes for group in self.groups)]

@@ -1,6 +1,7 @@
 """One input: sample curves, their median and band, the beliefs' spans and the data."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -24,6 +25,7 @@ from .style import (
     joined,
     layout,
     line,
+    live,
     of_beliefs,
     plain,
     scene_axis,
@@ -45,16 +47,13 @@ def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette:
     for name in view.distributions:
         if name in draws:
             behind = view.show == "both" and name == "prior"
-            faded = {"opacity": 1 if draws[name].model is model else 0.3}
             layers = list(_distribution(name, draws[name], x, palette, behind))
             layers += _new_data(name, draws[name], x, palette) if view.band == "data" and not behind else []
             layers += [] if behind else _experts(draws[name], x, palette)
-            traces += [trace | faded for trace in layers]
-    shapes, labels, guides = [], [], []
-    for number, field in enumerate(model.fields, start=1):
-        for shape, label in _spans(model, field, number, palette):
-            shapes.append(shape)
-            labels.append(label)
+            traces += live(layers, 1 if draws[name].model is model else 0.3)
+    spans, guides = _all_spans(model, palette), []
+    shapes, labels = [dict(shape) for shape, _ in spans], [dict(label) for _, label in spans]
+    for field in model.fields:
         if field.belief.guide_curve is not None:
             colour = tint(palette.ink, 0.8 if field.belief.enabled else 0.25)
             guides.append(line(*joined([np.array(field.belief.guide_curve)]), colour, 2.5, dash="dot"))
@@ -87,8 +86,9 @@ def _distribution(name: str, draws: Draws, x: Floats, palette: Palette, behind: 
     shown = values[np.linspace(0, len(values) - 1, min(len(values), CURVES // (1 + behind))).astype(int)]
     curves = joined(np.column_stack([x, curve]) for curve in shown)
     yield line(*curves, tint(colour, 0.35 if behind else 0.5), 1.2, f"{name} draws", meta=f"{name} draws")
-    if len(values) >= _FEWEST_FOR_BAND:
-        low, median, high = np.quantile(values, [0.05, 0.5, 0.95], axis=0)
+    if (enough := len(values) >= _FEWEST_FOR_BAND) or not draws.done:
+        # Until there are enough, the legend keeps their places.
+        low, median, high = np.quantile(values, [0.05, 0.5, 0.95], axis=0) * (1 if enough else np.nan)
         outline = np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]])
         yield line(
             *outline, colour, 0, "middle 90%", fill="toself", fillcolor=tint(colour, 0.07 if behind else 0.12)
@@ -110,6 +110,13 @@ def _experts(draws: Draws, x: Floats, palette: Palette) -> Iterator[Trace]:
         low, median, high = np.quantile(as_stated(own, x[:, None], 800), [0.05, 0.5, 0.95], axis=0)
         yield line(*joined(np.column_stack([x, end]) for end in (low, high)), colour, 1.5, dash=dash)
         yield line(x, median, colour, 3, name, dash=dash, meta="expert")
+
+
+@lru_cache(maxsize=32)
+def _all_spans(model: Model, palette: Palette) -> list[tuple[Any, Any]]:
+    return [
+        span for n, field in enumerate(model.fields, start=1) for span in _spans(model, field, n, palette)
+    ]
 
 
 def _spans(model: Model, field: Field, number: int, palette: Palette) -> Iterator[tuple[Any, Any]]:

@@ -1,6 +1,7 @@
 """Two inputs: a map to sketch on, and a gallery of draws beside it."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from .style import (
     joined,
     layout,
     line,
+    live,
     of_beliefs,
     plain,
     scene_axis,
@@ -37,6 +39,7 @@ _BOUNDARIES = 24
 _GALLERY = 3
 _GALLERY_GAP = 3
 _MAP_END, _GALLERY_START = 0.56, 0.675
+_belief_marks = lru_cache(maxsize=32)(belief_marks)
 
 
 def maps_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Figure:
@@ -45,17 +48,18 @@ def maps_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: P
     traces: list[Trace] = []
     captions = []
     if view.main in draws:
-        faded = {"opacity": 1 if draws[view.main].model is model else 0.4}
-        traces += [
-            trace | faded for trace in map_layers(model, draws[view.main], ticks, view.map_layer, palette)
-        ]
+        main = draws[view.main]
+        traces += live(
+            map_layers(model, main, ticks, view.map_layer, palette), 1 if main.model is model else 0.4
+        )
         captions.append(caption(_map_title(model, view), 0))
     in_gallery = view.distributions[0]
     if in_gallery in draws:
-        faded = {"opacity": 1 if draws[in_gallery].model is model else 0.4}
-        traces += [trace | faded for trace in _gallery(model, draws[in_gallery], ticks, palette)]
+        drawn = draws[in_gallery]
+        traces += live(_gallery(model, drawn, ticks, palette), 1 if drawn.model is model else 0.4)
         captions.append(caption(f"<b>Draws from the {in_gallery}</b>", _GALLERY_START))
-    marks, labels = belief_marks(model, palette)
+    marks, labels = _belief_marks(model, palette)
+    labels = [dict(label) for label in labels]
     pushed, notes = push_marks(model, draws.get(view.main), view, palette)
     x_axis, y_axis = (scene_axis(palette, given, showgrid=False) for given in scene.inputs)
     hidden = axis(palette, "", [-0.5, _GALLERY * (_GRID + _GALLERY_GAP) - 3.5], visible=False)
@@ -116,7 +120,9 @@ def map_layers(
     model: Model, draws: Draws, ticks: list[Floats], layer: MapLayer, palette: Palette
 ) -> Iterator[Trace]:
     scene = model.scene
-    surfaces = _surfaces(draws, ticks, 1 if layer == "draw" else 1_024 if draws.done else 64)
+    surfaces = _surfaces(
+        draws, ticks, 1 if layer == "draw" else 1_024 if draws.done and draws.model is model else 48
+    )
     bar: dict[str, Any] = {
         "x": _MAP_END + 0.008,
         "thickness": 12,

@@ -162,3 +162,8 @@ def caption(text: str, x: float, y: float = 1.0, **more: Any) -> dict[str, Any]:
     """Words placed on the figure's own frame, from 0 to 1."""
     place = {"x": x, "y": y, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
     return {"text": text, "showarrow": False, "font": {"size": 14}} | place | more
+
+
+def live(traces: Iterable[Trace], opacity: float) -> list[Trace]:
+    """Lines and maps of draws. While they move, the page paints them on a canvas, which is far quicker."""
+    return [trace | {"live": True, "opacity": opacity} for trace in traces]

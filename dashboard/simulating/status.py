@@ -7,7 +7,7 @@ from priorpad.core.romc.result import SimulatorResult
 
 from ..figures.romc.layers import BASELINE_NAMES
 from ..jobs import Job
-from ..lines import Line, failure
+from ..lines import Line, failure, status_lines
 
 _HOLDS = "The posterior probability that the simulator's mean response visibly obeys."
 
@@ -17,7 +17,7 @@ def texts(job: Job[SimulatorResult], shown: SimulatorResult | None) -> dict[str,
     finished, run = job.finished, job.latest
     status = _status(job, run)
     found = {
-        "status": [status._replace(style=f"status {status.style}{'' if finished else ' active'}")],
+        "status": status_lines(status, finished, job.queued),
         "warnings": [Line(text, "warning") for text in (run.warnings if run and run.done else ())],
     }
     if shown is None or shown.epsilon is None:

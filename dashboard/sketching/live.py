@@ -1,6 +1,7 @@
 """What the sketch page's channel carries at any moment of a run."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from priorpad.core.bnn.draws import Draws
@@ -11,7 +12,7 @@ from priorpad.core.scene import Scene
 from ..channel import Part
 from ..figures.simulated import simulated_figure
 from ..figures.sketch import sketch_figure
-from ..figures.style import Palette
+from ..figures.style import Figure, Palette
 from ..figures.traces import traces_figure
 from ..figures.view import View
 from ..jobs import Job
@@ -20,6 +21,13 @@ from .status import texts
 
 def _axes(scene: Scene) -> object:
     return scene.inputs, scene.classifies, scene.output.scale
+
+
+@lru_cache(maxsize=16)
+def _shared_figure(
+    model: Model, draws: tuple[tuple[str, Draws], ...], view: View, palette: Palette
+) -> Figure:
+    return sketch_figure(model, dict(draws), view, palette)
 
 
 @dataclass(frozen=True)
@@ -38,10 +46,13 @@ class Live:
     def parts(self) -> dict[str, Part]:
         lines = texts(self.model, self.job, self.view.main)
         draws = self._draws()
-        stale = all(each.model is not self.model for each in draws.values())
+        stale = self.view.main not in draws or draws[self.view.main].model is not self.model
         parts = {
             "pad": Part(
-                (self.model, self.view, self.palette, draws), lambda: self._pad(draws), interim=stale
+                (self.model, self.view, self.palette, draws),
+                lambda: self._pad(draws),
+                interim=stale,
+                awaited=not stale,
             ),
             "texts": Part(lines, lambda: lines),
         }
@@ -71,7 +82,8 @@ class Live:
     def _pad(self, draws: dict[str, Draws]) -> dict[str, Any]:
         main = draws.get(self.view.main)
         return {
-            "figure": sketch_figure(self.model, draws, self.view, self.palette),
+            "figure": _shared_figure(self.model, tuple(draws.items()), self.view, self.palette),
+            "moving": any(not each.done or each.model is not self.model for each in draws.values()),
             "marks": {
                 "revision": self.revision,
                 "samples": main.phase if main and main.model is self.model else "stale",

@@ -1,14 +1,13 @@
 """The live texts of the sketch page: whether to trust the run, its warnings, and how often beliefs hold."""
 
 from priorpad.core.beliefs import holds
-from priorpad.core.bnn.advice import unmet_odds
 from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
 from priorpad.core.bnn.result import Result
 from priorpad.core.bnn.words import answer_lines, influence_text
 
 from ..jobs import Job
-from ..lines import Line, failure
+from ..lines import Line, failure, status_lines
 
 _APPROXIMATE = {"map": "MAP: one best fit", "vi": "VI: a rough approximation"}
 # By the number of inputs; 0 is for a push.
@@ -29,7 +28,7 @@ def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
     # Counting would hold up the first frames after a stroke.
     counted = result if result and (job.paused or not _just_begun(result.distributions.get(shown))) else None
     return {
-        "status": [status._replace(style=f"status {status.style}{'' if finished else ' active'}")],
+        "status": status_lines(status, finished, job.queued),
         "warnings": [Line(text, "warning") for text in (result.warnings if result else model.warnings)],
         "details": [
             Line(f"{name.capitalize()}: {' · '.join(figures(draws))}", "aside")
@@ -77,7 +76,7 @@ def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
     elif waiting:
         verdict = "still settling" if shown in waiting else f"{shown} ready, {waiting[0]} still settling"
         verdict, style = f"paused, {verdict}" if job.paused else verdict, "busy"
-    elif result.scene.experts is None and (result.model.impossible or unmet_odds(result.prior)):
+    elif result.scene.experts is None and (result.model.impossible or result.unmet_odds):
         verdict, style = "the statements do not hold together", "bad"
     else:
         verdict, style = "settled", "good"

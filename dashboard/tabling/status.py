@@ -10,7 +10,7 @@ from priorpad.core.study.result import TableResult
 from priorpad.core.study.verdicts import SENTENCES
 
 from ..jobs import Job
-from ..lines import Line, failure
+from ..lines import Line, failure, status_lines
 from ..sketching.status import figures
 
 _STAGES = {"posterior": "fitting", "prior": "sampling the prior", "data_alone": "fitting without the beliefs"}
@@ -22,7 +22,7 @@ def texts(model: Model, job: Job[Result], tab: str) -> dict[str, list[Line]]:
     status = _status(job, finished)
     rows = f"{len(model.data):,} rows fitted and {len(model.data.held_out):,} held out"
     return {
-        "status": [status._replace(style=f"status {status.style}{'' if finished else ' active'}")],
+        "status": status_lines(status, finished, job.queued),
         "warnings": [Line(text, "warning") for text in (result.warnings if result else model.warnings)],
         "reading": [Line(text) for text in (_reading(model, report, tab) if report else ())]
         + [Line(f"{rows}. By {NAMES[model.method]}, {model.method_reason}.", "aside")],

@@ -11,6 +11,7 @@ from ..figures.style import Palette
 from ..sketching import events, shapes, tools
 from ..sketching.live import Live
 from ..sketching.workspace import Workspace
+from ..warming import warm
 from . import keeping
 from .belief_form import belief_form
 from .cards import cards
@@ -24,6 +25,7 @@ from .widgets import drawer, slot
 
 def page(links: Callable[[], None]) -> None:
     workspace = state.workspace()
+    before = workspace.revision
     take_events(partial(events.handle, workspace), "pad")
     model, channel = workspace.model, state.channel()
     job, palette = follow(workspace), keeping.palette()
@@ -31,6 +33,9 @@ def page(links: Callable[[], None]) -> None:
     last_draws: dict[str, Draws] = state.kept("last_draws", dict)
     opened = [bool(state.widget(f"drawer:{name}")) for name in ("Diagnostics", "Feedback")]
     channel.publish(Live(model, workspace.revision, workspace.view, palette, job, last_draws, *opened).parts)
+    if workspace.revision != before:
+        channel.wait_for_answer()
+    warm(model)
 
     header(workspace, links, job)
     main, side = columns()

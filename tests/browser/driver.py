@@ -180,9 +180,9 @@ class Visitor:
         self.page.wait_for_selector(f'[data-surface="{dial}"][data-waiting="0"]')
 
     def trace(self, meta, axis):
-        """The numbers that Plotly has drawn for a trace."""
+        """The numbers that are drawn for a trace."""
         script = f"""([meta, axis]) => Array.from(
-            {GRAPH}._fullData.find((trace) => trace.meta === meta)[axis],
+            {GRAPH}.parentNode.plot.traces.find((trace) => trace.meta === meta)[axis],
             (v) => v.length ? Array.from(v) : v)"""
         return np.array(self.page.evaluate(script, [meta, axis]), dtype=float)
 

@@ -2,6 +2,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
+from scipy.signal import lfilter
 
 from priorpad.core.inference.diagnostics import diagnose
 from priorpad.core.inference.hmc import Sampler, Settings
@@ -50,3 +52,18 @@ def test_chains_that_differ_only_in_spread_fail():
     assert not diagnose(values, 0.8, divergent=0.01).converged
     values[:4, :, 1] *= 3
     assert not diagnose(values, 0.8, 0).converged
+
+
+@pytest.mark.parametrize(("length", "memory"), [(11, 0), (50, -0.6), (101, 0.5), (300, 0.97)])
+def test_the_diagnostics_are_those_of_arviz(length, memory):
+    rng = np.random.default_rng(length)
+    # Rounding makes ties, as rejected proposals do.
+    values = lfilter([1], [1, -memory], rng.standard_t(4, (6, length, 7)), axis=1).round(1)
+    for probe in np.split(values, 7, axis=2):
+        found = diagnose(probe, 0.8, 0)
+        assert found.rhat == pytest.approx(
+            array_stats.rhat(probe, chain_axis=0, draw_axis=1, method="rank")[0]
+        )
+        assert found.ess == pytest.approx(
+            array_stats.ess(probe, chain_axis=0, draw_axis=1, method="bulk")[0], rel=0.02
+        )
