@@ -9,7 +9,7 @@ from functools import cache, partial
 from itertools import product
 
 import numpy as np
-from scipy.spatial import ConvexHull, KDTree
+import scipy
 
 from .arrays import Floats, Mask
 from .errors import InputError
@@ -60,7 +60,7 @@ class Area:
         for patch in self.patches:
             inside |= patch.contains(points)
         if self.rows is not None:
-            inside |= KDTree(self.rows).query(points)[0] < _NEAR_DATA
+            inside |= scipy.spatial.KDTree(self.rows).query(points)[0] < _NEAR_DATA
         return inside
 
     def spread(self, count: int, most_rows: int) -> tuple[Floats, Floats]:
@@ -150,7 +150,7 @@ def hull(points: Floats, least_width: float = 0.25) -> Floats:
     margin = (least_width - np.ptp(points @ compass.T, axis=0).min()) / 2
     if margin > 0 or np.linalg.matrix_rank(points - points[0], tol=1e-6) < 2:
         points = (points[:, None] + (margin if margin > 0 else least_width / 2) * compass).reshape(-1, 2)
-    return points[ConvexHull(points, qhull_options="QJ").vertices]
+    return points[scipy.spatial.ConvexHull(points, qhull_options="QJ").vertices]
 
 
 @cache

@@ -10,10 +10,6 @@ if __name__ == "__main__":
 
     page()
 else:
-    import jax
+    from priorpad.dashboard import channel, library
 
-    from priorpad.dashboard.channel import ROUTE
-
-    # Otherwise a figure's small computations would queue behind the sampler's long ones.
-    jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
-    app = st.App(__file__, routes=[ROUTE])
+    app = st.App(__file__, routes=[channel.ROUTE, library.ROUTE])

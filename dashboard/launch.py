@@ -1,10 +1,13 @@
 """Start the server with the settings of streamlit_config.toml, which Streamlit would not read itself."""
 
+import gc
+import re
 import socket
 import threading
 import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -22,35 +25,54 @@ def settings() -> dict[str, Any]:
 
 
 def launch(
-    scene: str | None, *, port: int | None, host: str, open_browser: bool, resources: Resources
+    scene: str | None,
+    *,
+    port: int | None,
+    host: str,
+    base_path: str,
+    open_browser: bool,
+    resources: Resources,
 ) -> None:
     _check_address(host, port)
+    if not re.fullmatch(r"[\w/-]*", base_path, re.ASCII):
+        raise InputError("--base-path: write letters, digits, - and /, such as class/priorpad.")
     served.resources = replace(resources, keeps_seeds=True)
     served.opening = None if scene is None else _opened(scene)
     config = settings() | {"server.address": host, "server.headless": not open_browser}
+    if base_path:
+        config["server.baseUrlPath"] = base_path.strip("/")
     if port is not None:
         config["server.port"] = port
     if host in ("0.0.0.0", "::") and not open_browser:
         # Streamlit would otherwise ask the internet for this machine's address.
         config["browser.serverAddress"] = socket.gethostname()
 
+    # Importing makes millions of objects and no garbage, so collecting would only cost a second.
+    gc.disable()
     from .app import app
+    from .library import compressed
 
-    threading.Thread(target=_get_ready, daemon=True).start()
+    for work in (_get_ready, compressed):
+        threading.Thread(target=work, daemon=True).start()
     app.run(config=config)
 
 
 def _get_ready() -> None:
     """While the server starts and the browser loads, import and compile what the first page needs."""
-    from .sketching.workspace import Workspace
-    from .visit import Visit
-    from .warming import warm
+    try:
+        import_module(".views.frame", __package__)  # first, so that a visitor's script waits at one lock
+        from .sketching.workspace import Workspace
+        from .visit import Visit
+        from .warming import warm
 
-    visit = Visit()
-    if served.opening is not None:
-        visit.open(served.opening)
-    if isinstance(editor := visit.editor(visit.page), Workspace):
-        warm(editor.model)
+        visit = Visit()
+        if served.opening is not None:
+            visit.open(served.opening)
+        if isinstance(editor := visit.editor(visit.page), Workspace):
+            warm(editor.model).join()
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _opened(source: str) -> Any:

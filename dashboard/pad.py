@@ -8,16 +8,14 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
-import plotly
 import streamlit as st
 from streamlit.components.v1 import declare_component
 
 from priorpad.assets import ROOT
 
-from . import state
+from . import library, state
 
 _FOLDER = ROOT / "pad"
 
@@ -62,18 +60,14 @@ def _version() -> str:
 
 
 @cache
-def _served() -> tuple[str, str]:
-    # These components are never mounted. Declaring them makes Streamlit serve their folders.
-    scripts = declare_component(f"pad_{_version()}", path=_FOLDER)
-    library = Path(plotly.__file__).parent / "package_data"
-    return scripts.name, declare_component(f"plotly_{plotly.__version__}", path=library).name
+def _scripts() -> str:
+    # This component is never mounted. Declaring it makes Streamlit serve its folder.
+    return declare_component(f"pad_{_version()}", path=_FOLDER).name
 
 
 def _component() -> Any:
-    scripts, library = _served()
     loader = f"""
-        const served = new URL("component/", document.baseURI);
-        const pad = await import(new URL("{scripts}/main.js", served));
-        export default (component) => pad.surface(component, new URL("{library}/plotly.min.js", served));
+        const pad = await import(new URL("component/{_scripts()}/main.js", document.baseURI));
+        export default (component) => pad.surface(component, new URL("{library.NAME}", document.baseURI));
     """
     return st.components.v2.component("priorpad_surface", js=loader, isolate_styles=False)

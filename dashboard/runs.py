@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import jax
+
 from priorpad.core.errors import InputError
 
 from .turns import Turns
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
     from .jobs import Job
 
 Start: TypeAlias = Callable[["Run"], Iterable[Any]]
+
+# Otherwise a figure's small computations would queue behind the sampler's long ones.
+jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
 
 _LOG = logging.getLogger(__name__)
 KEPT_RUNS, KEPT_BYTES = 48, 250_000_000

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from importlib import import_module
 
 from priorpad.core import compile_cache
 from priorpad.core.bnn.fit import compile_for
@@ -9,16 +10,19 @@ from priorpad.core.bnn.model import Model
 from priorpad.core.errors import InputError
 
 _MOST_ROWS, _MOST_WEIGHTS = 1_000, 2_000
-_begun: set[object] = set()
+_threads: dict[object, threading.Thread] = {}
 
 
-def warm(model: Model) -> None:
+def warm(model: Model) -> threading.Thread:
     def work() -> None:
-        compile_cache.enable()
-        with suppress(InputError):  # the run reports it
-            compile_for(model)
+        if len(model.data) <= _MOST_ROWS and model.architecture.size <= _MOST_WEIGHTS:
+            compile_cache.enable()
+            with suppress(InputError):  # the run reports it
+                compile_for(model)
+        for name in ["scipy.spatial", "scipy.ndimage"] * (model.architecture.inputs > 1):
+            import_module(name)  # which a first stroke would wait for
 
-    light = len(model.data) <= _MOST_ROWS and model.architecture.size <= _MOST_WEIGHTS
-    if light and (shape := (model.density, model.method)) not in _begun:
-        _begun.add(shape)
-        threading.Thread(target=work, name="priorpad-warming", daemon=True).start()
+    thread = threading.Thread(target=work, name="priorpad-warming", daemon=True)
+    if _threads.setdefault((model.density, model.method), thread) is thread:
+        thread.start()
+    return _threads[model.density, model.method]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
+import scipy
 
 from ..arrays import Floats
 from ..scene import Scene
@@ -42,11 +43,13 @@ def impossible(fields: Sequence[Field], scene: Scene) -> list[str]:
 
 
 def _feasible(tables: list[Floats]) -> bool:
-    from scipy.optimize import linprog  # slow to load, and most scenes do not need it
 
     rows = np.concatenate(tables)
     return bool(
-        linprog(np.zeros(rows.shape[1] - 1), rows[:, :-1], rows[:, -1], bounds=(None, None)).status != 2
+        scipy.optimize.linprog(
+            np.zeros(rows.shape[1] - 1), rows[:, :-1], rows[:, -1], bounds=(None, None)
+        ).status
+        != 2
     )
 
 

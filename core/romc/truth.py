@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy
 from jax import Array
-from scipy.spatial.distance import jensenshannon
 
 from ..arrays import Floats
 from ..errors import InputError
@@ -68,7 +68,7 @@ def divergence(found: Weighted, truth: Weighted) -> dict[str, float] | None:
     )
     return {
         "total_variation": float(np.abs(first - second).sum() / 2),
-        "jensen_shannon": float(np.nan_to_num(jensenshannon(first, second)) ** 2),
+        "jensen_shannon": float(np.nan_to_num(scipy.spatial.distance.jensenshannon(first, second)) ** 2),
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+import scipy
 from scipy.special import expit
 
 from ..arrays import Floats
@@ -37,9 +37,9 @@ def plausible(draws: Draws) -> Band:
     slopes = np.concatenate([best.weight_slopes(part)[0][:, varied] for part in parts]).astype(float)
     slopes *= model.scales[varied] * np.sqrt(precision * len(model.data) / len(rows))[:, None]
     curvature = slopes.T @ slopes
-    root = cholesky(curvature + np.eye(len(varied)) * (1 + 1e-12 * np.trace(curvature)))
+    root = scipy.linalg.cholesky(curvature + np.eye(len(varied)) * (1 + 1e-12 * np.trace(curvature)))
     steps = np.zeros((DRAWS // 2, model.architecture.size), dtype=np.float32)
-    steps[:, varied] = solve_triangular(root, rng.standard_normal((len(varied), DRAWS // 2))).T
+    steps[:, varied] = scipy.linalg.solve_triangular(root, rng.standard_normal((len(varied), DRAWS // 2))).T
     nudged = replace(best, weights=best.weights + _NUDGE * model.scales * np.concatenate([steps, -steps]))
 
     def values(features: Floats) -> Floats:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
+import scipy
 from contourpy import contour_generator
-from scipy.ndimage import gaussian_filter
 
 from priorpad.core.arrays import Floats
 from priorpad.core.beliefs.field import Field
@@ -86,7 +86,9 @@ def outline(patch: Patch) -> list[Floats]:
         return [np.array([[left, bottom], [right, bottom], [right, top], [left, top], [left, bottom]])]
     ticks = np.linspace(-1.05, 1.05, 128)
     inside = patch.contains(np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2))
-    return contours([ticks, ticks], gaussian_filter(inside.reshape(128, 128).astype(float), 1), 0.5)
+    return contours(
+        [ticks, ticks], scipy.ndimage.gaussian_filter(inside.reshape(128, 128).astype(float), 1), 0.5
+    )
 
 
 def _direction_field(field: Field, number: int) -> list[Floats]:

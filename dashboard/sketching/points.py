@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from priorpad.core.arrays import Floats, Mask
 from priorpad.core.bnn.model import Model
@@ -36,7 +36,7 @@ def move(model: Model, start: Floats, end: Floats | None) -> Scene:
 def erase(model: Model, path: Floats, reach: Floats) -> Scene:
     """Remove the points under the eraser or, failing those, the lines. `reach` is its two radii."""
     scene, sheet = model.scene, Sheet.of(model.scene)
-    swept = KDTree(resample(path / reach, 0.3, most=5_000))
+    swept = scipy.spatial.KDTree(resample(path / reach, 0.3, most=5_000))
 
     def touched(scaled: Floats) -> Mask:
         return np.asarray(swept.query(scaled / reach)[0] <= 1)

@@ -27,6 +27,7 @@ def serve(
     port: int | None = None,
     host: str = "localhost",
     no_browser: bool = False,
+    base_path: str = "",
     workers: int | None = None,
     scheduler: str | None = None,
     checkpoint: Path | None = None,
@@ -43,6 +44,8 @@ def serve(
         The address to listen on. 0.0.0.0 lets a class connect.
     no_browser
         Do not open a browser.
+    base_path
+        The path under which a proxy passes the page on.
     workers
         For a simulator without gradients: how many local processes. Left out, one for each core.
     scheduler
@@ -54,7 +57,7 @@ def serve(
     from priorpad.dashboard.launch import launch
 
     resources = resources_of(workers, scheduler, checkpoint)
-    launch(scene, port=port, host=host, open_browser=not no_browser, resources=resources)
+    launch(scene, port=port, host=host, base_path=base_path, open_browser=not no_browser, resources=resources)
 
 
 @app.command

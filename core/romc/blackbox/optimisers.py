@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from ...arrays import Floats
 from .objective import Objective
@@ -17,7 +17,7 @@ def nelder_mead(objective: Objective, starts: Floats, rng: np.random.Generator) 
         simplex = start / scale + np.vstack([0 * start, np.diag(inwards)])
         options = {"initial_simplex": simplex, "xatol": 1e-3, "fatol": np.inf, "adaptive": len(start) > 2}
         bounds = objective.bounds / scale[:, None]
-        found = optimize.minimize(
+        found = scipy.optimize.minimize(
             lambda z: min(objective(z * scale), 1e150),
             simplex[0],
             method="Nelder-Mead",
@@ -49,7 +49,7 @@ def least_squares(objective: Objective, starts: Floats, rng: np.random.Generator
             return np.asarray(start + scale * (z - 1))
 
         bounds = (objective.bounds.T - start) / scale + 1
-        solve: Any = optimize.least_squares  # its stubs know no callback
+        solve: Any = scipy.optimize.least_squares  # its stubs know no callback
         found = solve(
             lambda z: residuals(own(z)),
             np.ones(len(start)),

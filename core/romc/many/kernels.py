@@ -7,7 +7,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.scipy.linalg import cho_solve, solve_triangular
 
 from ..kernels import SOLVER_STEPS, Setting, compiled, damped_step, linearise, residual_of
 from ..simulators import Simulator
@@ -71,7 +70,7 @@ def descend(model: Reduced, setting: Setting, noise: Array, starts: Array) -> tu
         _, (part, cost, value, jacobian), _, steps, _ = jax.lax.while_loop(lambda s: s[-1], step, start_state)
         curvature = jacobian.T @ jacobian
         factor = jnp.linalg.cholesky(curvature + jnp.diag(1e-10 * jnp.diag(curvature) + 1e-200))
-        shift = -cho_solve((factor, True), value @ jacobian)
+        shift = -jax.scipy.linalg.cho_solve((factor, True), value @ jacobian)
         least = jnp.sum((value + jacobian @ shift) ** 2)
         return model.whole(start, part), jnp.sqrt(cost), factor, part + shift, least, steps
 
@@ -94,7 +93,9 @@ def try_out(
         usable = (reached <= epsilon) & (least < epsilon**2)
         radii = jnp.sqrt(jnp.where(usable, epsilon**2 - least, 1))
         balls *= radii[:, None, None] * jnp.where(jnp.arange(TRIES) < TRIES - OUTER_TRIES, 1, wider)[:, None]
-        offsets = jax.vmap(lambda factor, z: solve_triangular(factor.T, z.T).T)(factors, balls)
+        offsets = jax.vmap(lambda factor, z: jax.scipy.linalg.solve_triangular(factor.T, z.T).T)(
+            factors, balls
+        )
         parts = (centres[:, None] + offsets).reshape(-1, size)
         points = jax.vmap(model.whole, (None, 0))(optima[0], parts)
         distances = jax.vmap(lambda at: jnp.linalg.norm(residual_of(model.simulator, setting, own, at)))(

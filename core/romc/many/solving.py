@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.linalg import qr
+import scipy
 
 from ...arrays import Floats
 from ..exposing import count_draws
@@ -62,7 +62,7 @@ class Solver:
         )
         choices = []
         for jacobian in slopes:
-            triangle, order = qr(jacobian, mode="r", pivoting=True)
+            triangle, order = scipy.linalg.qr(jacobian, mode="r", pivoting=True)
             sizes = np.abs(np.diag(triangle))
             choices.append(order[: max(1, np.sum(sizes > 1e-7 * sizes[0]))])
         solved = tuple(sorted(sorted(choices, key=len)[-3].tolist()))

@@ -7,7 +7,7 @@ weights undo it exactly: a poor fit costs precision, and adds no bias.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from ...arrays import Floats
 from ..posterior import effective_size
@@ -69,6 +69,6 @@ def tempered(log_weights: Floats, share: float = _KEPT_SHARE) -> tuple[Floats, f
         if surplus(0) >= 0
         else 0.0
         if surplus(-60) <= 0
-        else float(np.exp(brentq(surplus, -60, 0, xtol=0.01)))
+        else float(np.exp(scipy.optimize.brentq(surplus, -60, 0, xtol=0.01)))
     )
     return finite * np.exp(power * relative), power

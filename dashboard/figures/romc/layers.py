@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+import scipy
 
 from priorpad.core.arrays import Floats
 from priorpad.core.romc.posterior import Weighted
@@ -124,7 +124,7 @@ def joint(run: State, pair: Sequence[int], ranges: Floats, bins: int) -> tuple[l
     # Just wide enough to cover some 70 effective samples where the posterior is typical.
     cells = mass.sum() ** 2 / np.sum(mass**2) if mass.any() else 0
     width = np.clip(np.sqrt(70 * cells / (4 * np.pi * max(run.ess, 1))), 0.7, bins / 20)
-    return [(each[1:] + each[:-1]) / 2 for each in edges], gaussian_filter(mass.T, width)
+    return [(each[1:] + each[:-1]) / 2 for each in edges], scipy.ndimage.gaussian_filter(mass.T, width)
 
 
 def slice_through(point: Floats, view: RegionView, ticks: Sequence[Floats]) -> Floats:

@@ -1,0 +1,81 @@
+"""A class of thirty on one real server, on loopback: `python -m benchmarks.classroom`."""
+
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from benchmarks.pupil import Pupil
+from benchmarks.report import Row, report
+from priorpad.dashboard.lessons import builtin_lesson
+from tests.browser.driver import Server, Visitor, chromium, serving
+
+LESSON, STEP, VISITORS, SKETCHERS, STROKES, EDITS = "rising-falling-flat", 1, 30, 10, 12, 1_000
+
+
+def stroke(rng: np.random.Generator) -> dict[str, Any]:
+    scene: Any = builtin_lesson(LESSON).scenes[STEP - 1]
+    (low, high), left = scene.ranges[0], rng.uniform(0, 0.7)
+    points = [[low + share * (high - low), np.mean(scene.output_range)] for share in (left, left + 0.25)]
+    return {"type": "draw", "tool": str(rng.choice(["rises", "falls", "flat"])), "points": points}
+
+
+def sketch(pupil: Pupil, seed: int, count: int, gap: float) -> list[float]:
+    """Three strokes, and then each is taken back."""
+    rng, seconds = np.random.default_rng(seed), []
+    time.sleep(rng.uniform(0, gap))
+    for number in range(count):
+        seconds.append(pupil.edit(stroke(rng) if number % 6 < 3 else {"type": "undo"}))
+        time.sleep(max(0, gap - seconds[-1]))
+    return seconds
+
+
+def rows(server: Server) -> Iterator[Row]:
+    process = psutil.Process(server.process.pid)
+    with chromium() as browser:  # the lecturer, on the opening page
+        lecturer = Visitor(browser, server.url)
+        lecturer.wait_until_idle()
+        files = [url for url in dict.fromkeys(lecturer.requests) if url.startswith("http")]
+
+    def arrive(delay: float) -> tuple[Pupil, float]:
+        time.sleep(delay)
+        started = time.perf_counter()
+        return Pupil(server.url, f"lesson={LESSON}&step={STEP}", files), time.perf_counter() - started
+
+    def sketching(first_seed: int, count: int, gap: float) -> list[float]:
+        each = pool.map(lambda n: sketch(pupils[n], first_seed + n, count, gap), range(SKETCHERS))
+        return [seconds for found in each for seconds in found]
+
+    with ThreadPoolExecutor(VISITORS) as pool:
+        pupils, waits = zip(*pool.map(arrive, np.random.default_rng(0).uniform(0, 10, VISITORS)), strict=True)
+        yield Row("Opening to samples, 95th percentile (s)", [np.quantile(waits, 0.95)], 3)
+        answers = sketching(0, STROKES, 5)
+        yield Row("An edit to its samples (s)", answers)
+        yield Row("The same, 95th percentile (s)", [np.quantile(answers, 0.95)], 2)
+        memory = []
+        for part in range(1, 5):
+            # Whole rounds of six, and as fast as they are answered.
+            sketching(100 * part, 6 * -(-EDITS // (4 * SKETCHERS * 6)), 0)
+            memory.append(process.memory_info().rss / 1e6)
+            yield Row(f"Memory after {part} quarter(s) of the quick edits (MB)", memory[-1:])
+    yield Row("Growth over the second half (MB)", [memory[-1] - memory[1]], 50)
+    status = (
+        Path(f"/proc/{process.pid}/status").read_text() if psutil.LINUX else f"VmHWM: {max(memory) * 977}"
+    )
+    yield Row("Peak memory (MB)", [float(status.split("VmHWM:")[1].split()[0]) / 976.6], 2_500)
+    errors = sum(len(pupil.errors) for pupil in pupils) + server.log.count("Traceback")
+    yield Row("Errors", [errors], 0)
+    for pupil in pupils:
+        pupil.close()
+    time.sleep(3)
+    yield Row("CPU with nobody there (% of a core)", [process.cpu_percent(5)], 2)
+
+
+if __name__ == "__main__":
+    with serving() as running:
+        sys.exit(not report(rows(running)))
