@@ -19,10 +19,10 @@ def sbibm_case(task: str, number: int) -> tuple[Floats, Floats]:
 
 def c2st(reference: Floats, samples: Floats) -> float:
     """The 5-fold accuracy of a classifier that tells the two apart. 0.5 means that it cannot."""
-    # Single precision halves the minutes that a hundred dimensions take.
+    # Their layers are ten times as wide as the dimension. Past twenty, that would take many minutes.
     points = (np.concatenate([reference, samples]) - reference.mean(axis=0)) / reference.std(axis=0)
     labels = np.repeat([0, 1], [len(reference), len(samples)])
-    classifier = MLPClassifier((10 * reference.shape[1],) * 2, max_iter=1_000, random_state=0)
+    classifier = MLPClassifier((min(10 * reference.shape[1], 200),) * 2, max_iter=1_000, random_state=0)
     return float(
         cross_val_score(
             classifier, points.astype(np.float32), labels, cv=KFold(5, shuffle=True, random_state=0)

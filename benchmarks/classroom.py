@@ -15,7 +15,7 @@ from benchmarks.report import Row, report
 from priorpad.dashboard.lessons import builtin_lesson
 from tests.browser.driver import Server, Visitor, chromium, serving
 
-LESSON, STEP, VISITORS, SKETCHERS, STROKES, EDITS = "rising-falling-flat", 1, 30, 10, 12, 1_000
+LESSON, STEP, VISITORS, SKETCHERS, STROKES, EDITS = "rising-falling-flat", 4, 30, 10, 12, 1_000
 
 
 def stroke(rng: np.random.Generator) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def sketch(pupil: Pupil, seed: int, count: int, gap: float) -> list[float]:
 
 def rows(server: Server) -> Iterator[Row]:
     process = psutil.Process(server.process.pid)
-    with chromium() as browser:  # the lecturer, on the opening page
+    with chromium() as browser:  # the lecturer, on the opening page, whose network has the lesson's shape
         lecturer = Visitor(browser, server.url)
         lecturer.wait_until_idle()
         files = [url for url in dict.fromkeys(lecturer.requests) if url.startswith("http")]

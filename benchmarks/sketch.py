@@ -76,7 +76,7 @@ def pen_to_paint(visitor: Visitor, stroke: list[Any], meta: str, obeys: Callable
 
 
 def pen_lag(visitor: Visitor, stroke: list[Any]) -> float:
-    """The median time from a move of the pen to the frame that has its ink, in a stroke that is then dropped."""
+    """The median time from a move of the pen to its ink, in a stroke that is then dropped."""
     visitor.page.evaluate(_LAG)
     visitor.page.mouse.move(*(ends := visitor.pixels(stroke))[0])
     visitor.page.mouse.down()

@@ -10,6 +10,13 @@ if __name__ == "__main__":
 
     page()
 else:
-    from priorpad.dashboard import channel, library
+    from starlette.middleware import Middleware
 
-    app = st.App(__file__, routes=[channel.ROUTE, library.ROUTE])
+    from priorpad.dashboard import channel, library, starting
+
+    app = st.App(
+        __file__,
+        routes=[channel.ROUTE, library.ROUTE],
+        middleware=[Middleware(library.Preloading)],
+        lifespan=starting.lifespan,
+    )

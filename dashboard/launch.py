@@ -3,11 +3,9 @@
 import gc
 import re
 import socket
-import threading
 import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +31,7 @@ def launch(
     open_browser: bool,
     resources: Resources,
 ) -> None:
+    gc.disable()  # until `starting` is through
     _check_address(host, port)
     if not re.fullmatch(r"[\w/-]*", base_path, re.ASCII):
         raise InputError("--base-path: write letters, digits, - and /, such as class/priorpad.")
@@ -47,32 +46,9 @@ def launch(
         # Streamlit would otherwise ask the internet for this machine's address.
         config["browser.serverAddress"] = socket.gethostname()
 
-    # Importing makes millions of objects and no garbage, so collecting would only cost a second.
-    gc.disable()
     from .app import app
-    from .library import compressed
 
-    for work in (_get_ready, compressed):
-        threading.Thread(target=work, daemon=True).start()
     app.run(config=config)
-
-
-def _get_ready() -> None:
-    """While the server starts and the browser loads, import and compile what the first page needs."""
-    try:
-        import_module(".views.frame", __package__)  # first, so that a visitor's script waits at one lock
-        from .sketching.workspace import Workspace
-        from .visit import Visit
-        from .warming import warm
-
-        visit = Visit()
-        if served.opening is not None:
-            visit.open(served.opening)
-        if isinstance(editor := visit.editor(visit.page), Workspace):
-            warm(editor.model).join()
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _opened(source: str) -> Any:

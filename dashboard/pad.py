@@ -67,7 +67,7 @@ def _scripts() -> str:
 
 def _component() -> Any:
     loader = f"""
-        const pad = await import(new URL("component/{_scripts()}/main.js", document.baseURI));
-        export default (component) => pad.surface(component, new URL("{library.NAME}", document.baseURI));
+        {library.LOADER}
+        export default (await import(new URL("component/{_scripts()}/main.js", document.baseURI))).surface;
     """
     return st.components.v2.component("priorpad_surface", js=loader, isolate_styles=False)

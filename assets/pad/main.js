@@ -4,7 +4,7 @@ import { Dial } from "./dial.js";
 import { Keeper } from "./keeper.js";
 import { Live } from "./live.js";
 import { Pad } from "./pad.js";
-import { Plot, loadPlotly } from "./plot.js";
+import { Plot } from "./plot.js";
 import { setTexts } from "./slots.js";
 
 const plots = new Map();
@@ -25,8 +25,7 @@ const live = new Live({
   onReturn: () => pads.get("keeper").post({ type: "wake" }),
 });
 
-export function surface({ data, parentElement, setStateValue }, plotlyUrl) {
-  loadPlotly(plotlyUrl);
+export function surface({ data, parentElement, setStateValue }) {
   const plot = plotFor(data.key);
   const Handler = data.tools ? Pad : data.dial ? Dial : data.key === "keeper" && Keeper;
   if (Handler && !pads.has(data.key)) pads.set(data.key, new Handler(plot));

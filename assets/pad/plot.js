@@ -4,17 +4,6 @@ import { fitted } from "./fitting.js";
 import { Layers, placeholder } from "./layers.js";
 
 const CONFIG = { staticPlot: true, displayModeBar: false, showSendToCloud: false, typesetMath: false };
-let loading;
-
-// Streamlit's own charts may put another Plotly on the window later, so hold on to this one.
-export function loadPlotly(url) {
-  loading ??= new Promise((resolve, reject) => {
-    const script = element("script", { src: url });
-    script.onload = () => resolve(window.Plotly);
-    script.onerror = () => reject(new Error(`Could not load ${url}`));
-    document.head.append(script);
-  });
-}
 
 export class Plot {
   #frame;
@@ -36,7 +25,7 @@ export class Plot {
 
   async show(frame) {
     this.#frame = frame;
-    const Plotly = await loading;
+    const Plotly = await window.priorpadPlotly; // see dashboard/library.py
     if (frame !== this.#frame || !this.root.clientWidth) return;
     const [{ data, layout }, marks] = [fitted(frame.figure, this.root), frame.marks ?? {}];
     const sized = { ...layout, width: this.root.clientWidth, height: this.root.clientHeight };

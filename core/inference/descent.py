@@ -5,13 +5,12 @@ As with HMC, every decision rests on counts of steps and never on time.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jax import Array
 
 from ..arrays import Floats
@@ -30,7 +29,13 @@ _WINDOW = 5  # readings of the objective
 _READING_TURNS = 32
 _CUTS, _CUT = 3, 0.3
 _FIRST_SPREAD = 0.01
-_ADAM = optax.chain(optax.zero_nans(), optax.scale_by_adam(b2=0.99))
+
+
+@cache
+def _adam() -> Any:
+    import optax  # slow to load, and HMC and ROMC do not need it
+
+    return optax.chain(optax.zero_nans(), optax.scale_by_adam(b2=0.99))
 
 
 class Problem(NamedTuple):
@@ -91,7 +96,7 @@ class Descent:
                 (settings.learning_rate or LEARNING_RATE) * _CUT**slowed,
             )
             schedule = np.int32(steps), np.int32(count), np.float32(rate), np.float32(ramp)
-            moments = moments or jax.device_get(_ADAM.init(parameters))
+            moments = moments or jax.device_get(_adam().init(parameters))
             parameters, moments, reading = _descend(
                 self._cost, self._problem, parameters, moments, self._key, *schedule
             )
@@ -151,7 +156,7 @@ def _descend(
     def step(turn: Array, state: tuple[Array, Any]) -> tuple[Array, Any]:
         firmness = _FAINTEST ** jnp.maximum(1 - (turn + 1) / jnp.maximum(ramp, 1), 0)
         gradient = jax.grad(objective)(state[0], turn, turn + _READING_TURNS, firmness)
-        direction, moments = _ADAM.update(gradient, state[1])
+        direction, moments = _adam().update(gradient, state[1])
         return state[0] - rate * direction, moments
 
     parameters, moments = jax.lax.fori_loop(first, first + count, step, (parameters, moments))

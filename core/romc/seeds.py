@@ -12,7 +12,7 @@ from . import kernels
 from .problem import Problem
 from .records import Records
 
-BATCH = 256
+BATCH, _CANDIDATES = 256, 8
 _REMEMBERED_BYTES = 100_000_000
 
 
@@ -68,8 +68,22 @@ def _paths(problem: Problem, batch: int) -> Floats:
 def _descents(problem: Problem, batch: int) -> tuple[Floats, ...]:
     """A batch's noise, then the optimiser's paths, last distances and counts of undefined simulations."""
     rng, starts = problem.rng("seeds", batch), problem.scene.inference.starts
-    noise = problem.draw_noise(rng, BATCH)
+    noise = _stratified(problem, rng)
     return noise, *problem.call(kernels.solve, noise, spread_starts(problem, rng, BATCH, starts))
+
+
+def _stratified(problem: Problem, rng: np.random.Generator) -> Floats:
+    """Candidates are split into equal cells by what they simulate, and one of each cell is chosen by lot.
+
+    Each is still a draw of the noise, but together they leave fewer gaps and clumps.
+    """
+    noise = problem.draw_noise(rng, BATCH * _CANDIDATES)
+    outputs = problem.residuals(noise, np.repeat(problem.prior.draw(rng, 1), len(noise), axis=0))
+    cells = np.arange(len(noise))[None]
+    for depth in range(BATCH.bit_length() - 1):
+        order = outputs[cells, depth % outputs.shape[1]].argsort(axis=1)
+        cells = np.take_along_axis(cells, order, axis=1).reshape(2 * len(cells), -1)
+    return np.asarray(noise[cells[rng.permutation(BATCH), rng.integers(_CANDIDATES, size=BATCH)]])
 
 
 def spread_starts(problem: Problem, rng: np.random.Generator, seeds: int, starts: int) -> Floats:
@@ -80,4 +94,6 @@ def spread_starts(problem: Problem, rng: np.random.Generator, seeds: int, starts
 
 def solver_calls(problem: Problem, seeds: int) -> int:
     """A derivative counts as one call for each parameter."""
-    return seeds * problem.scene.inference.starts * kernels.SOLVER_STEPS * (1 + problem.prior.size)
+    return seeds * (
+        _CANDIDATES + problem.scene.inference.starts * kernels.SOLVER_STEPS * (1 + problem.prior.size)
+    )

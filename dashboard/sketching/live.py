@@ -1,7 +1,8 @@
 """What the sketch page's channel carries at any moment of a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from time import monotonic
 from typing import Any
 
 from priorpad.core.bnn.draws import Draws
@@ -17,6 +18,8 @@ from ..figures.traces import traces_figure
 from ..figures.view import View
 from ..jobs import Job
 from .status import texts
+
+_BLANK_SECONDS = 0.4
 
 
 def _axes(scene: Scene) -> object:
@@ -42,15 +45,22 @@ class Live:
     last_draws: dict[str, Draws]
     with_traces: bool
     with_feedback: bool = False
+    begun: float = field(default_factory=monotonic)
 
     def parts(self) -> dict[str, Part]:
         lines = texts(self.model, self.job, self.view.main)
         draws = self._draws()
         stale = self.view.main not in draws or draws[self.view.main].model is not self.model
+        # Rather than an empty plot while the sampler compiles.
+        free = (
+            None
+            if draws or monotonic() - self.begun < _BLANK_SECONDS
+            else self.job.latest and self.job.latest.free
+        )
         parts = {
             "pad": Part(
-                (self.model, self.view, self.palette, draws),
-                lambda: self._pad(draws),
+                (self.model, self.view, self.palette, draws, free),
+                lambda: self._waiting(free) if free else self._pad(draws),
                 interim=stale,
                 awaited=not stale,
             ),
@@ -78,6 +88,12 @@ class Live:
             for name, draws in self.last_draws.items()
             if name in self.view.distributions and _axes(draws.model.scene) == _axes(scene)
         }
+
+    def _waiting(self, free: Draws) -> dict[str, Any]:
+        view = replace(self.view, show="prior", map_layer="draw")
+        figure = _shared_figure(self.model, (("prior", free),), view, self.palette)
+        data = [trace | {"opacity": 0.3} if trace.get("live") else trace for trace in figure["data"]]
+        return {"figure": figure | {"data": data}, "marks": {"revision": self.revision, "samples": "stale"}}
 
     def _pad(self, draws: dict[str, Draws]) -> dict[str, Any]:
         main = draws.get(self.view.main)

@@ -68,7 +68,10 @@ def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
         return failure(job.cause)
     draws = result.distributions.get(shown) if result else None
     if result is None or draws is None or not draws.ready:
-        return Line("paused" if job.paused else "starting (a new network shape compiles first)", "busy")
+        return Line(
+            "paused" if job.paused else "starting: faint draws have not met the beliefs or the data yet",
+            "busy",
+        )
     waiting = [name for name, each in result.distributions.items() if not each.done]
     failed = [name for name, each in result.distributions.items() if each.done and not each.converged]
     if failed:

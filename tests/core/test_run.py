@@ -9,7 +9,7 @@ import pytest
 
 import priorpad
 from priorpad.core.run import prepare, stream
-from tests.scenes import flat, line, plane, rises, rows
+from tests.scenes import flat, interval, line, plane, rises, rows
 
 GENTLE = line(rises(strength=10), data=rows((2, 3), (5, 4), (8, 7)), output={"range": [0, 10], "noise": 1})
 
@@ -48,6 +48,7 @@ def test_edits_compile_nothing():
     )
     begin(line(rises({"curve": [[0, 0], [5, 1], [9, 0]]}), data=rows(*[(i / 30, i % 9) for i in range(300)])))
     begin(line(rises(span=[1, 2]), network={"wiggle": 2, "smoothing": 0.5}, seed=4))
+    begin(line(interval(5, 4, 6, 0.8), rises(form="push"), {"type": "range", "low": 1}, {"type": "concave"}))
     assert compiled == []
     begin(line(rises(strength=1), network={"hidden": [3]}))
     assert compiled

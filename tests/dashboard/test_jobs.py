@@ -7,6 +7,7 @@ import pytest
 
 from priorpad.dashboard import jobs, runs
 from priorpad.dashboard.jobs import Job, Runner
+from priorpad.dashboard.lines import Line, status_lines
 from priorpad.dashboard.turns import Turns
 
 
@@ -88,22 +89,34 @@ def test_first_frames_go_before_refinement_and_then_whoever_has_had_least(monkey
     monkeypatch.setattr("priorpad.dashboard.turns._LONG_TURN", 300)
     turns, order = Turns(seats=1), []
 
-    def take(name, **place):
-        with turns.take(**place):
-            order.append(name)
+    def take(name, refining, used):
+        turns.take(name, refining=refining, used=used, on_wait=lambda: True)
+        order.append(name)
+        turns.leave(name)
 
-    places = {"heavy": (True, 9.0), "light": (True, 0.1), "new": (False, 0.5)}
-    waiting = [
-        threading.Thread(target=take, args=(n,), kwargs={"refining": r, "used": u})
-        for n, (r, u) in places.items()
-    ]
-    with turns.take(refining=True, used=0):
-        for thread in waiting:
-            thread.start()
-        until(lambda: len(turns._queue) == 3)
+    places = [("heavy", True, 9.0), ("light", True, 0.1), ("new", False, 0.5)]
+    waiting = [threading.Thread(target=take, args=place) for place in places]
+    turns.take("first", refining=True, used=0, on_wait=lambda: True)
+    for thread in waiting:
+        thread.start()
+    until(lambda: len(turns._queue) == 3)
+    take("first", True, 1.0)
     for thread in waiting:
         thread.join(30)
-    assert order == ["new", "light", "heavy"]
+    assert order == ["new", "light", "first", "heavy"]
+
+
+def test_a_run_that_has_to_wait_says_so_until_its_turn_comes(monkeypatch):
+    monkeypatch.setattr("priorpad.dashboard.turns._LONG_TURN", 3)
+    jobs._SERVER._turns, release, entered = Turns(seats=1), threading.Event(), threading.Event()
+    follow(Runner(), lambda: [entered.set(), release.wait(60)])
+    entered.wait(30)
+    job = follow(Runner(), lambda: [1])
+    until(lambda: job.queued)
+    assert "waiting its turn" in status_lines(Line("starting"), job.finished, job.queued)[0].text
+    release.set()
+    job.wait(30)
+    assert (job.latest, job.queued) == (1, False)
 
 
 def test_runs_stuck_in_long_turns_do_not_keep_a_newcomer_out():
