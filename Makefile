@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-BENCHMARKS ?= sketch simulators tables elicitation
+BENCHMARKS ?= sketch classroom samplers simulators against_elfi accuracy tables elicitation
 
 .PHONY: run test lint benchmark lock
 
@@ -9,7 +9,7 @@ run: $(VENV)/.ready
 	$(BIN)/priorpad serve $(ARGS)
 
 test: $(VENV)/.ready-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.ready-dev
 	$(BIN)/ruff check

@@ -95,7 +95,7 @@ def dimensions() -> Iterator[Row]:
 
 
 def calibration(runs: int = 200) -> list[Row]:
-    """Simulation-based calibration (Talts and others, 2018): the true values' ranks should be uniform."""
+    """Simulation-based calibration: the true values' ranks should be uniform."""
     rng, ranks = np.random.default_rng(0), []
     for seed in range(runs):
         (a, b), (u, w) = rng.uniform(-2, 2, 2), rng.standard_normal(2)

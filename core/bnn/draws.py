@@ -79,7 +79,9 @@ class Draws:
     @cached_property
     def holding(self) -> list[float]:
         """For each of the scene's beliefs, the share of these draws that visibly obey it."""
-        functions = self.functions.subset(_MANY if self.done and self.model.scene.sketchable else _FEW)
+        functions = self.functions.subset(
+            _FEW // 2 if not self.done else _MANY if self.model.scene.sketchable else _FEW
+        )
         return [float(gauge.holds(functions).mean()) for gauge in self.model.gauges]
 
     def predict(self, x: Any) -> Floats:

@@ -1,7 +1,6 @@
 """Have the chains converged? Judged on function values, as weights have symmetries.
 
-The statistics are those of Vehtari and others (2021). ArviZ gives the same numbers, as a test shows, but its
-loop over probes and its import would take a third of a run.
+ArviZ gives the same numbers, as a test shows, but importing it takes a third as long as a whole run.
 """
 
 from dataclasses import dataclass

@@ -26,6 +26,8 @@ _TUNE_ITERATIONS = 30
 # A unit Gaussian forgets its start after π/2. Jitter stops trajectories from resonating.
 _TRAJECTORY = 2.0
 _JITTER = 0.3
+# Now and then a much smaller step, which passes where the usual one is always rejected.
+_SHORT_SHARE, _SHORT_STEP = 0.06, 0.35
 _FIRST_CHECK = 50
 _BUDGET_ITERATIONS = 3_000
 _BUDGET_STEPS = 600_000
@@ -103,11 +105,13 @@ class Sampler:
 
     def _tune(self) -> Iterator[None]:
         """Robbins–Monro on one shared step size, with the trajectories that sampling will use."""
-        visited, ceiling = [], np.inf
+        visited, ceiling, caution = [], np.inf, np.ones(len(self._positions))
         for iteration in count():
             if iteration >= _TUNE_ITERATIONS and self._steer is None:
                 break
-            step = self._full_move()
+            step = self._full_move(np.minimum(caution * 2, 1))
+            # A chain that is stuck at a stiff spot takes smaller steps until it is out.
+            caution = np.where(step.acceptance < 0.02, caution / 2, np.minimum(caution * 1.4, 1))
             if self._steer is not None:
                 self._target, final = self._steer(step.positions)
                 self._steer = None if final else self._steer
@@ -141,9 +145,10 @@ class Sampler:
                     next_check = self._keep if enough else int(growth * len(self.trace))
             yield
 
-    def _full_move(self) -> Move:
+    def _full_move(self, caution: Floats | float = 1.0) -> Move:
         jitter = self._rng.uniform(1 - _JITTER, 1 + _JITTER, len(self._positions))
-        step = self._move(self.step_size * jitter, self.leapfrog_steps, softness=0.0)
+        jitter *= np.where(self._rng.random(len(jitter)) < _SHORT_SHARE, _SHORT_STEP, 1)
+        step = self._move(self.step_size * jitter * caution, self.leapfrog_steps, softness=0.0)
         self._recent.append(step.positions)
         return step
 

@@ -22,6 +22,7 @@ from .style import (
     Trace,
     axis,
     caption,
+    dots,
     joined,
     layout,
     line,
@@ -58,9 +59,8 @@ def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette:
             colour = tint(palette.ink, 0.8 if field.belief.enabled else 0.25)
             guides.append(line(*joined([np.array(field.belief.guide_curve)]), colour, 2.5, dash="dot"))
     if len(model.data):
-        marker = {"color": palette.ink, "size": 8, "line": {"color": palette.paper, "width": 1}}
-        points = {"x": model.data.x[:, 0], "y": model.data.y, "marker": marker}
-        traces.append({"type": "scatter", "mode": "markers", "name": "data", **points})
+        outline = {"color": palette.paper, "width": 1}
+        traces.append(dots(model.data.x[:, 0], model.data.y, palette.ink, "data", size=8, line=outline))
     if scene.output.classes is not None:
         y_axis = axis(palette, plain(f"chance of {scene.event}"), CHANCE_RANGE)
     else:

@@ -23,6 +23,7 @@ from .style import (
     axis_title,
     caption,
     colour_scale,
+    dots,
     joined,
     layout,
     line,
@@ -193,31 +194,13 @@ def _gallery(model: Model, draws: Draws, ticks: list[Floats], palette: Palette) 
 def data_marks(model: Model, palette: Palette) -> Iterator[Trace]:
     data, scene = model.data, model.scene
 
-    def markers(name: str, x: Floats, marker: dict[str, Any]) -> Trace:
-        return {
-            "type": "scatter",
-            "mode": "markers",
-            "name": name,
-            "x": x[:, 0],
-            "y": x[:, 1],
-            "marker": marker,
-        }
-
     if data.classes is not None:
         for index, symbol in enumerate(["circle", "triangle-up"]):
-            marker = {"symbol": symbol, "color": palette.classes[index], "size": 7 + 3 * index}
-            outline = {"line": {"color": palette.paper, "width": 0.8}}
-            yield markers(plain(data.classes[index]), data.x[data.y == index], marker | outline)
+            x, outline = data.x[data.y == index], {"color": palette.paper, "width": 0.8}
+            colour, name = palette.classes[index], plain(data.classes[index])
+            yield dots(x[:, 0], x[:, 1], colour, name, symbol=symbol, size=7 + 3 * index, line=outline)
     elif len(data):
         low, high = scene.output_scaling.unbent(scene.output_range).tolist()
-        fill = {
-            "color": scene.output_scaling.unbent(data.y),
-            "cmin": low,
-            "cmax": high,
-            "colorscale": colour_scale(palette.low_to_high),
-        }
-        yield markers(
-            "data, coloured by value",
-            data.x,
-            fill | {"size": 12, "line": {"color": palette.ink, "width": 1.5}},
-        )
+        scale = {"cmin": low, "cmax": high, "colorscale": colour_scale(palette.low_to_high)}
+        x, values, outline = data.x, scene.output_scaling.unbent(data.y), {"color": palette.ink, "width": 1.5}
+        yield dots(x[:, 0], x[:, 1], values, "data, coloured by value", size=12, line=outline, **scale)

@@ -70,14 +70,3 @@ def upright(x: float, colour: str) -> dict[str, Any]:
         "y1": 1,
         "line": {"color": colour, "width": 1, "dash": "dot"},
     }
-
-
-def dots(x: Any, y: Any, colour: str, name: str = "", **marker: Any) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": x,
-        "y": y,
-        "name": name,
-        "marker": {"color": colour} | marker,
-    }

@@ -10,8 +10,7 @@ from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
 
 from .map_beliefs import contours
-from .panels import dots
-from .style import Figure, Palette, Trace, axis, caption, joined, line, tint
+from .style import Figure, Palette, Trace, axis, caption, dots, joined, line, tint
 from .view import View
 
 _END, _START = 0.55, 0.68
@@ -43,7 +42,7 @@ def with_plane(
         marks = dots(
             np.diff(ends)[:, 0] / (right - left), ends.mean(axis=1), tint(colour, size / 12), size=size
         )
-        traces.append(marks | {"showlegend": False, "meta": f"{name} parameters"})
+        traces.append(marks | {"meta": f"{name} parameters"})
     layout: dict[str, Any] = figure["layout"] | {
         "xaxis": figure["layout"]["xaxis"] | {"domain": [0, _END]},
         "xaxis2": axis(palette, "slope", (-steepest, steepest), domain=[_START, 1], anchor="y2"),

@@ -7,8 +7,8 @@ import numpy as np
 from priorpad.core.bnn.draws import Draws
 from priorpad.core.regions import even_points
 
-from .panels import Panel, dots, panels_figure
-from .style import Figure, Palette, axis, colour_scale, plain, scene_axis
+from .panels import Panel, panels_figure
+from .style import Figure, Palette, axis, colour_scale, dots, plain, scene_axis
 
 _SETS = 4
 

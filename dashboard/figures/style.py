@@ -113,6 +113,11 @@ def line(x: Any, y: Any, colour: str, width: float, name: str | None = None, **m
     return trace | {"name": name or "", "showlegend": name is not None} | more
 
 
+def dots(x: Any, y: Any, colour: Any, name: str = "", **marker: Any) -> Trace:
+    trace = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": {"color": colour} | marker}
+    return trace | {"name": name, "showlegend": bool(name)}
+
+
 def joined(paths: Iterable[Floats]) -> tuple[Floats, Floats]:
     """Paths (points, 2) as the x and y of one trace with gaps, which draws far faster than many traces."""
     gap = np.full((1, 2), np.nan)

@@ -128,9 +128,13 @@ def _network(panel: Shown, scene: Scene) -> Iterator[str]:
 
 def _simulator(panel: Shown) -> Iterator[str]:
     run = panel.result
+    kept = (
+        "each row matched apart"
+        if run.engine == "apart"
+        else f"{run.accepted:,} of {len(run.distances):,} seeds kept"
+    )
     yield (
-        f"Sampler: {METHOD_NAMES[run.scene.inference.method]} at ε = {run.epsilon or 0:.3g}, with "
-        f"{run.accepted:,} of "
-        f"{len(run.distances):,} seeds kept, {run.simulator_calls:,} simulator calls and {run.ess:,.0f} "
-        f"effective samples; {'converged' if run.converged else 'NOT CONVERGED'}."
+        f"Sampler: {METHOD_NAMES[run.scene.inference.method]} at ε = {run.epsilon or 0:.3g}, with {kept}, "
+        f"{run.simulator_calls:,} simulator calls and {run.ess:,.0f} effective samples; "
+        f"{'converged' if run.converged else 'NOT CONVERGED'}."
     )

@@ -54,6 +54,9 @@ def _status(job: Job[SimulatorResult], run: SimulatorResult | None) -> Line:
 
 
 def _epsilon(run: SimulatorResult) -> Line:
+    if run.engine == "apart":
+        tip = "Each row has seeds of its own. The bars are the least distances of seeds that try all rows."
+        return Line(f"ε = {run.epsilon:.3g}, for each observed row on its own", "plain", tip)
     kept = int((run.distances <= (run.epsilon or 0)).sum())
     tip = "The bars count seeds by their least distance, on a square-root scale. Those left of ε are kept."
     return Line(f"ε = {run.epsilon:.3g} keeps {kept:,} of {len(run.distances):,} seeds", "plain", tip)

@@ -83,8 +83,9 @@ def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
 
 
 def _simulator_lines(summary: dict[str, Any]) -> Iterator[str]:
+    matched = f"{summary['accepted_seeds']:,} of {summary['seeds']:,} seeds"
     yield (
-        f"{summary['accepted_seeds']:,} of {summary['seeds']:,} seeds within epsilon "
+        f"{'Each row matched apart' if summary['engine'] == 'apart' else matched} within epsilon "
         f"{summary['epsilon']:.3g}, ESS {summary['ess']:,.0f}, "
         f"{summary['simulator_calls']:,} simulator calls."
     )

@@ -71,6 +71,9 @@ def test_every_figure_is_valid_plotly_and_names_stay_text():
         traces_figure(one.posterior, LIGHT),
     ]
     for figure in figures:
-        assert len(go.Figure(figure).data) == len(figure["data"]) > 0
+        # Two keys are ours: for the canvas, and for exports.
+        data = [{k: v for k, v in each.items() if k not in ("live", "layer")} for each in figure["data"]]
+        layout = figure["layout"]
+        assert len(go.Figure(data, layout).data) == len(figure["data"]) > 0
         assert "<a" not in json.dumps(json.loads(encode(figure)))
     assert len(trace(figures[1], "sampled decision boundaries")["x"]) > 0

@@ -47,7 +47,7 @@ def guarded(
     try:
         while thread.is_alive() and monotonic() - since < timeout:
             thread.join(min(timeout / 4, 1))
-            if tally.calls != calls:
+            if tally.calls != calls or not tally.simulating:
                 calls, since = tally.calls, monotonic()
                 if expendable:
                     faulthandler.dump_traceback_later(timeout + 5, exit=True, file=2)

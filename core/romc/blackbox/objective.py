@@ -44,16 +44,19 @@ class Tally:
         self.model = model
         self.calls = self.undefined = 0
         self.failure: str | None = None
+        self.simulating = False
 
     def outputs(self, theta: Floats, seed: float) -> Floats:
         model, size = self.model, self.model.observed.shape[1]
-        self.calls += 1
+        self.calls, self.simulating = self.calls + 1, True
         try:
             data = model.function(np.array(theta, dtype=float), int(seed))
             found = np.asarray(data if model.summaries is None else model.summaries(data), float).ravel()
         except (Exception, SystemExit) as error:  # whatever the user's code raises
             self.failure = self.failure or f"the simulator raised {type(error).__name__}: {str(error)[:200]}"
             return np.full(size, np.nan)
+        finally:
+            self.simulating = False
         if len(found) != size:
             raise InputError(f"the simulator gives {len(found)} value(s), but the observation has {size}.")
         self.undefined += not np.isfinite(found).all()

@@ -9,7 +9,7 @@ from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.state import State
 
 from ..style import Figure, Palette, Trace, axis, caption, joined, layout, line, plain, tint
-from .layers import dots
+from .layers import spots
 from .view import first_seeds
 
 MOST_ROWS = 8
@@ -39,7 +39,7 @@ def epsilon_figure(run: State, epsilon: float, palette: Palette, *, handle: bool
             bars(every, tint(palette.flat, 0.45), "dropped seeds"),
             bars(kept, palette.posterior, "kept seeds"),
             line([at, at], [0, 1.1], palette.prior, 2.5, f"ε = {epsilon:.3g}"),
-            *[dots(np.array([[at, 1.1]]), palette.prior, 17) | {"meta": "handle"}] * handle,
+            *[spots(np.array([[at, 1.1]]), palette.prior, 17) | {"meta": "handle"}] * handle,
         ],
         "layout": _small(
             palette,
@@ -73,7 +73,7 @@ def observation_figure(problem: Problem, palette: Palette) -> Figure:
     return {
         "data": [
             line(*joined(hills), colour, 1, "what the prior gives", fill="toself", fillcolor=colour),
-            dots(np.column_stack([places, -np.arange(len(places)) - 0.25]), palette.prior, 17, "observed")
+            spots(np.column_stack([places, -np.arange(len(places)) - 0.25]), palette.prior, 17, "observed")
             | {"meta": "handle"},
         ],
         "layout": _small(

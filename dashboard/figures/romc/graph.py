@@ -9,7 +9,7 @@ from priorpad.core.scene import SimulatorScene
 from priorpad.core.scene.resolve_simulator import formula_names
 
 from ..style import Figure, Palette, axis, caption, layout, plain, tint
-from .layers import dots
+from .layers import spots
 
 _SYMBOLS = {
     "parameter": "circle",
@@ -39,7 +39,7 @@ def graph_figure(scene: SimulatorScene, palette: Palette) -> Figure:
         )
     )
     traces = [
-        dots(np.array(own), colours[kind], 16, _LEGEND[kind], symbol)
+        spots(np.array(own), colours[kind], 16, _LEGEND[kind], symbol)
         for kind, symbol in _SYMBOLS.items()
         if (own := [place for node, place in places.items() if node[0] == kind])
     ]

@@ -11,7 +11,7 @@ from priorpad.core.romc.posterior import Weighted
 from priorpad.core.romc.state import State
 from priorpad.core.scene import SimulatorScene
 
-from ..style import Palette, Trace, axis, axis_title, layout, line, tint
+from ..style import Palette, Trace, axis, axis_title, dots, layout, line, tint
 from .view import RegionView, first_seeds
 
 # More than these would be a solid blot, and slow to draw.
@@ -35,20 +35,15 @@ def parameter_axis(scene: SimulatorScene, index: int, ranges: Floats, palette: P
     return axis(palette, axis_title(parameter.name, parameter.unit), ranges[index].tolist(), **more)
 
 
-def dots(points: Floats, colour: str, size: Any, name: str | None = None, symbol: str = "circle") -> Trace:
-    marker = {
-        "color": colour,
-        "size": size,
-        "symbol": symbol,
-        "line": {"width": 1.2 * ("-" in symbol), "color": colour},
-    }
-    trace = {"type": "scatter", "mode": "markers", "x": points[:, 0], "y": points[:, 1], "marker": marker}
-    return trace | {"name": name or "", "showlegend": name is not None}
+def spots(points: Floats, colour: str, size: Any, name: str | None = None, symbol: str = "circle") -> Trace:
+    """Plotly draws thin and open symbols by their outline alone."""
+    outline = {"width": 1.2 * ("-" in symbol), "color": colour}
+    return dots(points[:, 0], points[:, 1], colour, name or "", size=size, symbol=symbol, line=outline)
 
 
 def swatch(colour: str, name: str) -> Trace:
     """A legend's entry for a shading."""
-    return dots(np.full((1, 2), np.nan), colour, 14, name, "square")
+    return spots(np.full((1, 2), np.nan), colour, 14, name, "square")
 
 
 def on(panel: int, traces: Iterator[Trace] | list[Trace]) -> list[Trace]:

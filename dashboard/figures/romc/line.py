@@ -12,7 +12,6 @@ from ..style import Figure, Palette, Trace, axis, caption, joined, line, tint
 from .layers import (
     MOST_BOXES,
     across,
-    dots,
     marginals,
     misses,
     on,
@@ -21,6 +20,7 @@ from .layers import (
     roomy_layout,
     seed_title,
     some_samples,
+    spots,
 )
 from .view import RegionView
 
@@ -123,8 +123,8 @@ def _distances(run: State, view: RegionView, span: Floats, palette: Palette) -> 
     if view.reached("optimise"):
         lowest = np.column_stack(optima(run, _CURVES if run.problem.drawable else 100))
         kept = lowest[:, 1] <= (epsilon or np.inf)
-        yield dots(lowest[kept], palette.ink, 7, None if view.reached("bound") else "optimum")
-        yield dots(lowest[~kept], palette.prior, 8, "dropped" if view.step == "filter" else None, "x-thin")
+        yield spots(lowest[kept], palette.ink, 7, None if view.reached("bound") else "optimum")
+        yield spots(lowest[~kept], palette.prior, 8, "dropped" if view.step == "filter" else None, "x-thin")
     if epsilon is not None:
         yield line(span, [epsilon] * 2, palette.prior, 2, f"ε = {epsilon:.3g}", dash="dash", meta="epsilon")
     if run.problem.drawable and view.seed is not None and view.shown_seed(run) == view.seed:
@@ -141,7 +141,7 @@ def _one_seed(run: State, view: RegionView, number: int, span: Floats, palette: 
     if view.reached("optimise"):
         visited = np.unique(run.problem.prior.scaling.to_user(run.paths(number)))
         way = np.column_stack([visited, _curves(run, np.array([number]), visited)[0]])
-        yield dots(way, palette.falls, 8, "optimiser's steps", "circle-open")
+        yield spots(way, palette.falls, 8, "optimiser's steps", "circle-open")
     if view.reached("filter") and run.epsilon is not None:
         yield line(
             grid, np.where(curve <= run.epsilon, 0.76 * top, np.nan), palette.rises, 9, "its true region"
@@ -183,11 +183,11 @@ def _posterior(run: State, view: RegionView, span: Floats, palette: Palette) -> 
         def scattered(points: Floats) -> Floats:
             return np.column_stack([points, _row(np.arange(len(points))) / np.ptp(span)])
 
-        yield dots(
+        yield spots(
             scattered(samples), tint(palette.ink, 0.6), 4 if view.step == "sample" else sizes, "sample"
         )
         if view.step == "sample":
-            yield dots(scattered(missed), palette.prior, 6, "missed", "x-thin")
+            yield spots(scattered(missed), palette.prior, 6, "missed", "x-thin")
 
 
 def _left_out(problem: Problem, span: Floats, palette: Palette) -> Trace:

@@ -12,7 +12,7 @@ from priorpad.core.scene import Scaling
 
 from ..map_beliefs import contours
 from ..style import Palette, Trace, axis, caption, colour_scale, joined, line, tint
-from .layers import across, dots, on, seed_title, slice_through, swatch
+from .layers import across, on, seed_title, slice_through, spots, swatch
 from .view import RegionView
 
 _GRID = 80
@@ -49,8 +49,8 @@ def seed_panels(
     if view.reached("optimise"):
         whole.append(line(*joined(paths), palette.falls, 1.5, "optimiser's path", meta="paths"))
         whole += [
-            dots(paths[:, 0], palette.falls, 7, symbol="circle-open"),
-            dots(paths[:, -1], palette.ink, 6),
+            spots(paths[:, 0], palette.falls, 7, symbol="circle-open"),
+            spots(paths[:, -1], palette.ink, 6),
         ]
     sliced = " (a slice)" if len(ranges) > 2 else ""
     layout = _axes(2, ranges[pair], left, (0.56, 0.94), palette)

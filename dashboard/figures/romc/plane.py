@@ -15,7 +15,6 @@ from .corner import corner_panels, likeliest
 from .layers import (
     MOST_BOXES,
     across,
-    dots,
     joint,
     misses,
     optima,
@@ -23,6 +22,7 @@ from .layers import (
     roomy_layout,
     slice_through,
     some_samples,
+    spots,
     swatch,
 )
 from .one_seed import outlines, seed_panels, surface
@@ -76,8 +76,8 @@ def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iter
     if view.step in ("optimise", "filter"):
         points, distances = optima(run)
         kept = distances <= ((view.step == "filter" and run.epsilon) or np.inf)
-        yield dots(points[kept][:, pair], tint(palette.ink, 0.7), 5, "a seed's optimum")
-        yield dots(points[~kept][:, pair], palette.prior, 7, None if kept.all() else "dropped", "x-thin")
+        yield spots(points[kept][:, pair], tint(palette.ink, 0.7), 5, "a seed's optimum")
+        yield spots(points[~kept][:, pair], palette.prior, 7, None if kept.all() else "dropped", "x-thin")
     if view.reached("weight"):
         (x, y), mass = joint(run, pair, ranges, 72)
         shades = colour_scale([tint(palette.posterior, 0), tint(palette.posterior, 0.85)])
@@ -103,15 +103,15 @@ def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iter
         yield line([None], [None], palette.prior, 1.5, run.shape)
         if view.step != "sample":
             centres = scaling.to_user(boxes.optimum[: 500 if view.step == "bound" else 150])[:, pair]
-            yield dots(centres, palette.prior, 5, "optimum", "cross-thin")
+            yield spots(centres, palette.prior, 5, "optimum", "cross-thin")
     if view.step == "all":
         yield from likeliest(run, pair, ranges, 72, 0, palette)
     if view.reached("sample"):
         samples, sizes = some_samples(run, 250 if view.step == "all" else 700)
         name, size = ("sample", 4) if view.step == "sample" else ("sample, by weight", sizes)
-        yield dots(samples[:, pair], tint(palette.ink, 0.55), size, name)
+        yield spots(samples[:, pair], tint(palette.ink, 0.55), size, name)
     if view.step == "sample":
-        yield dots(misses(run)[:, pair], palette.falls, 6, "missed", "x-thin")
+        yield spots(misses(run)[:, pair], palette.falls, 6, "missed", "x-thin")
     if seed is not None and view.reached("bound"):
         yield line(
             *joined(outlines(run.boxes[run.boxes.owner == seed], scaling, pair, run.shape)), palette.ink, 2.5

@@ -6,8 +6,8 @@ from priorpad.core.bnn.model import Model
 from priorpad.core.study.report import Report, judged_rows
 from priorpad.core.study.words import MODELS
 
-from ..panels import Panel, dots, panels_figure
-from ..style import Figure, Palette, axis, axis_title, line, plain, tint
+from ..panels import Panel, panels_figure
+from ..style import Figure, Palette, axis, axis_title, dots, line, plain, tint
 from .models import DASHES, SYMBOLS, bars, colour_of
 
 _MOST_DOTS = 1_500

@@ -9,8 +9,8 @@ from priorpad.core.scene.schema import NetworkInput
 from priorpad.core.study.report import Report
 from priorpad.core.study.words import MODELS
 
-from ..panels import Panel, dots, panels_figure
-from ..style import Figure, Palette, axis, axis_title, line, plain, tint
+from ..panels import Panel, panels_figure
+from ..style import Figure, Palette, axis, axis_title, dots, line, plain, tint
 from .models import DASHES, SYMBOLS, bars, colour_of, named_ticks
 
 AT_ONCE = 8

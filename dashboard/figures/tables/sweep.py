@@ -9,8 +9,8 @@ from priorpad.core.bnn.model import Model
 from priorpad.core.study.report import Report
 from priorpad.core.study.words import GAPS, MODELS
 
-from ..panels import Panel, dots, panels_figure
-from ..style import Figure, Palette, Trace, axis, line, plain, tint
+from ..panels import Panel, panels_figure
+from ..style import Figure, Palette, Trace, axis, dots, line, plain, tint
 from .models import SYMBOLS, colour_of, named_ticks
 
 Trials = Sequence[Mapping[str, Any]]
