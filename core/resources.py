@@ -15,8 +15,8 @@ class Resources:
     keeps_seeds: bool = False  # also after the run, for the edits of a page
 
     def __post_init__(self) -> None:
-        if self.workers is not None and not 1 <= self.workers <= 512:
-            raise InputError(f"workers: {self.workers} is not between 1 and 512.")
+        if self.workers is not None and self.workers not in range(1, 513):
+            raise InputError(f"workers: {self.workers!r} is not between 1 and 512.")
 
 
 def resources_of(

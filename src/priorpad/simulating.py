@@ -50,7 +50,7 @@ def romc(
 
     The others are in docs/your-simulator.md. Bad input raises InputError.
     """
-    if (observed is None) == (observations is None):
+    if (observed is None) == (observations is None) or np.isscalar(observations):
         raise InputError("give either observed, or several observations.")
     with at("observed"):
         rows = [_vector(each, summaries) for each in ([observed] if observations is None else observations)]

@@ -4,12 +4,13 @@ import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from importlib.util import find_spec
 from typing import Any, Literal
 
 import cloudpickle
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from ...arrays import Floats, Mask
@@ -28,6 +29,10 @@ from .surrogates import SURROGATES
 from .workers import Pool
 
 _TIMEOUT = 60.0
+_OWN_RANDOMNESS = (
+    "the simulator gave two answers for the same parameters and seed. "
+    "Take all its randomness from its second argument, and none from np.random or the clock."
+)
 _NEEDS = {"bayesian": "bayes_opt", "neural": "sklearn"}
 
 
@@ -58,6 +63,15 @@ def is_jax(scene: SimulatorScene) -> bool:
         raise InputError(
             f"the simulator gives {size} value(s), but the observation has {len(scene.output_names)}."
         )
+    with jax.enable_x64(True):
+        arguments = np.zeros(len(scene.parameters)), np.zeros(1), np.zeros(0)
+        first, second = (jax.make_jaxpr(partial(simulator))(*arguments) for _ in range(2))
+    constants = [
+        [np.asarray(c).tobytes() for c in each.consts if jnp.issubdtype(c.dtype, float)]
+        for each in (first, second)
+    ]
+    if str(first) != str(second) or constants[0] != constants[1]:
+        raise InputError(_OWN_RANDOMNESS)
     return True
 
 
@@ -113,7 +127,12 @@ class BlackBox(Problem):
 
     @cached_property
     def heeded(self) -> Mask:
-        """A distance of the user's own gets all outputs."""
+        """A distance of the user's own gets all outputs. These are a run's first simulations."""
+        rng = self.rng("pilot", 5)
+        noise, points = self.simulator.draw_noise(rng, (3, 1)), self.prior.draw(rng, 3)
+        first, second = (self.outputs(noise, points) for _ in range(2))
+        if np.any(np.isfinite(first + second) & ~np.isclose(first, second, 1e-6, 0)):
+            raise InputError(_OWN_RANDOMNESS)
         return self._whole.heeded if self._model.distance else self._informative()
 
     @property

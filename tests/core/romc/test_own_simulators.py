@@ -156,6 +156,8 @@ def test_a_scene_file_names_a_function_beside_it_but_a_strangers_cannot(tmp_path
         ({"observed": [np.nan]}, "observed"),
         ({"simulator": lambda theta, rng: 1 / 0}, "ZeroDivisionError"),
         ({"simulator": lambda theta: theta}, "TypeError"),
+        ({"simulator": lambda theta, rng: theta + np.random.normal()}, "two answers"),
+        ({"simulator": lambda theta, rng: theta + rng.normal() + np.random.normal(size=1)}, "two answers"),
         ({"optimiser": "bayes"}, "Did you mean 'bayesian'"),
         ({"epsilom": 1}, "Did you mean 'epsilon'"),
         ({"workers": 0}, "workers"),
