@@ -14,7 +14,7 @@ from benchmarks.report import Row, report
 from priorpad.core.arrays import Floats
 from tests.browser.driver import PLOT, Visitor, chromium, serving
 
-REPEATS = int(os.environ.get("REPEATS", 7))
+REPEATS = 5
 
 # Runs in the page: from pen-up, note the time and the drawn samples at each paint of a newer scene.
 _WATCH = f"""(meta) => {{
@@ -46,6 +46,9 @@ _LAG = """() => {
     if (!window.lags) addEventListener("pointermove", note, true);
     window.lags = [];
 }"""
+_FIRST = """document.addEventListener("painted", ({ detail }) => {
+    if (detail.samples && detail.samples !== "stale") window.first ??= Date.now();
+}, true)"""
 _READ = "(seen) => [paints[seen][0], paints[seen][1].map((row) => Array.from(row))]"
 
 
@@ -113,13 +116,16 @@ def measure(visitor: Visitor, name: str, targets: tuple[float, float], *sketch: 
 
 
 def first_samples(browser: Any, cache: str) -> float:
-    started = time.perf_counter()
-    with serving(env=os.environ | {"PRIORPAD_CACHE_DIR": cache}) as server:
-        visitor = Visitor(browser, server.url)
-        seconds = time.perf_counter() - started
-        visitor.wait_until_idle()
-        visitor.close()
-    return seconds
+    """In a browser that is open already, but has never seen the page."""
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        page = context.new_page()
+        page.add_init_script(_FIRST)
+        started = time.time()
+        with serving(env=os.environ | {"PRIORPAD_CACHE_DIR": cache}) as server:
+            page.goto(server.url, wait_until="commit")
+            painted = page.wait_for_function("window.first", polling=1_000).json_value()
+            page.wait_for_selector(".pp-status.pp-good")
+    return float(painted / 1000 - started)
 
 
 def help_seconds() -> float:

@@ -1,5 +1,7 @@
 """Background runs. Each distinct scene is computed once, for as long as somebody is watching it."""
 
+import gc
+import itertools
 import logging
 import os
 import threading
@@ -26,6 +28,8 @@ _LOG = logging.getLogger(__name__)
 KEPT_RUNS, KEPT_BYTES = 48, 250_000_000
 # Snapshots are shown no more often than this, so that all who watch a run also share its frames.
 _FRAME_GAP, _TURN = 0.08, 0.04
+# A run leaves cycles of few objects but large arrays, which Python would be slow to notice.
+_RUNS_TO_COLLECT = 10
 _FIRST_FRAME_SECONDS = 1.5  # a run that needs more loses its precedence
 
 
@@ -59,6 +63,7 @@ class Runs:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._turns = Turns(seats=max(1, (os.cpu_count() or 1) // 2))  # a run has chains for two cores
+        self._ended = itertools.count(1)
         self._going: dict[object, Run] = {}
         self._kept: OrderedDict[object, Run] = OrderedDict()
 
@@ -99,6 +104,8 @@ class Runs:
         run.ended.set()
         run.announce()
         run.watchers = []
+        if next(self._ended) % _RUNS_TO_COLLECT == 0:
+            gc.collect()
 
     def _advance(self, run: Run, start: Start) -> None:
         snapshots, snapshot, used, shown = None, None, 0.0, 0.0
