@@ -85,6 +85,10 @@ def dimensions() -> Iterator[Row]:
             Row(f"{size} parameters, simulator calls", [calls]),
             Row(f"{size} parameters, peak memory (MB)", [megabytes], 2_000),
         ]
+    plot(points)
+
+
+def plot(points: list[tuple[int, float, float]]) -> None:
     figure, (sizes, *measures) = Figure((7, 2.6), layout="constrained"), np.transpose(points)
     labels = {"seconds, with compiling": (0, None), "C2ST (0.5 is perfect)": (0.45, 0.7)}
     for axes, values, (label, span) in zip(figure.subplots(1, 2), measures, labels.items(), strict=True):
