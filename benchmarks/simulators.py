@@ -1,8 +1,6 @@
-"""Time ROMC and its page, and score its posteriors: `python -m benchmarks.simulators`."""
+"""Time the Simulators page, and score its methods: `python -m benchmarks.simulators`."""
 
 import sys
-import time
-from typing import Any
 
 import numpy as np
 
@@ -27,12 +25,6 @@ _WATCH = f"""() => {{
 }}"""
 
 
-def seconds(scene: dict[str, Any]) -> float:
-    started = time.perf_counter()
-    assert priorpad.run(scene).summary["seeds"]
-    return time.perf_counter() - started
-
-
 def epsilon_to_paint(visitor: Visitor) -> list[float]:
     found = []
     for share in np.linspace(0.45, 0.65, REPEATS).tolist():
@@ -51,9 +43,7 @@ def variation(method: str) -> list[float]:
 
 
 def main() -> None:
-    # Each seed solves afresh. The first run compiles, and is left out.
-    ma2 = [seconds(builtin("ma2", seeds=500) | {"seed": seed}) for seed in range(REPEATS + 1)][1:]
-    rows = [Row("MA2, 500 seeds by 50 samples (s)", ma2, 1)]
+    rows = []
     with serving() as server, chromium() as browser:
         visitor = Visitor(browser, f"{server.url}/simulators")
         rows.append(Row("A move of ε to painted regions, flat 1D (s)", epsilon_to_paint(visitor), 0.5))
