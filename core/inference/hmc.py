@@ -65,7 +65,7 @@ class Sampler:
         self._recent: deque[Floats] = deque(maxlen=12)
         self._script = self._run()
         self.phase: Phase = "starting"
-        self.trace = Trace(self._keep)
+        self.trace = Trace(self._keep, observe)
         self.diagnostics: Diagnostics | None = None
         self.step_size = 0.05
 
@@ -129,8 +129,7 @@ class Sampler:
         budget = self._settings.max_iterations or affordable + self._keep
         next_check = _FIRST_CHECK
         for left in reversed(range(budget)):
-            step = self._full_move()
-            self.trace.add(step, self._observe(step.positions))
+            self.trace.add(self._full_move())
             if left == 0 or len(self.trace) >= next_check:
                 self.diagnostics = found = self.trace.diagnose()
                 enough = found.converged and found.ess >= self._settings.wanted_ess
@@ -139,7 +138,8 @@ class Sampler:
                 if found.divergent >= DIVERGENT_LIMIT and left >= max(self._keep, 2 * len(self.trace)):
                     # More of the same would not cure divergences: take smaller steps and start afresh.
                     self.step_size *= 0.7
-                    self.trace, self.diagnostics, next_check = Trace(self._keep), None, _FIRST_CHECK
+                    self.trace = Trace(self._keep, self._observe)
+                    self.diagnostics, next_check = None, _FIRST_CHECK
                 else:
                     growth = np.clip(self._settings.wanted_ess / max(found.ess, 1), 1.15, 1.5)
                     next_check = self._keep if enough else int(growth * len(self.trace))
