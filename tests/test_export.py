@@ -7,7 +7,6 @@ import subprocess
 import sys
 from html.parser import HTMLParser
 
-import arviz
 import jax
 import numpy as np
 import pandas as pd
@@ -130,7 +129,15 @@ def test_the_command_writes_a_file_that_runs_as_an_example(library, tmp_path):
     assert 0 < low < 3 and 7 < high < 10
 
 
-def test_draws_open_in_pandas_and_arviz(gentle, tmp_path):
+@pytest.fixture
+def arviz():
+    """Not imported at collection: the import renames a file in ArviZ's cache, and two workers race for it."""
+    import arviz
+
+    return arviz
+
+
+def test_draws_open_in_pandas_and_arviz(arviz, gentle, tmp_path):
     table = pd.read_csv(io.StringIO(draws_csv(gentle)))
     assert table.columns[-1] == "'" + HOSTILE
     np.testing.assert_allclose(table[table.x == 3].iloc[:, -1], gentle.prior.predict([3])[:, 0], rtol=1e-6)
@@ -140,7 +147,7 @@ def test_draws_open_in_pandas_and_arviz(gentle, tmp_path):
     assert float(arviz.rhat(opened)["y"].max()) < 1.05 and float(opened["constant_data"]["x"][30]) == 3
 
 
-def test_weighted_samples_open_in_pandas_and_arviz(tmp_path):
+def test_weighted_samples_open_in_pandas_and_arviz(arviz, tmp_path):
     result = priorpad.run(builtin("gaussian_2d"))
     table, name = pd.read_csv(io.StringIO(draws_csv(result))), result.scene.parameter_names[0]
     assert table[name] @ table.weight == pytest.approx(result.posterior.mean[0])
