@@ -1,5 +1,6 @@
 // The browser's end of dashboard/channel.py: receive a message, paint it, ask for the next.
 const RETRY_MS = [300, 1000, 3000, 10000];
+const UNKNOWN_TOKEN = 1008;
 
 export class Live {
   #token;
@@ -35,9 +36,11 @@ export class Live {
         if (socket.readyState === WebSocket.OPEN) socket.send("next");
       }
     };
-    socket.onclose = () => {
+    socket.onclose = ({ code }) => {
       if (socket !== this.#socket) return;
       this.#handlers.onLost();
+      // The server is back and has forgotten this visit. Streamlit starts no new one until it is asked.
+      if (code === UNKNOWN_TOKEN) this.#handlers.onReturn();
       this.#timer = setTimeout(() => this.#open(), RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)]);
     };
   }

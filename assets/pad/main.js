@@ -21,7 +21,7 @@ const live = new Live({
     if (texts) setTexts(texts);
   },
   onLost: () => setTexts({ status: [["no connection to the server; trying again", "status bad", ""]] }, { keep: true }),
-  // The server stops a run when the connection drops, and any event starts it again.
+  // A dropped connection stops the run, and a restart ends the visit. Any event starts either again.
   onReturn: () => pads.get("keeper").post({ type: "wake" }),
 });
 

@@ -38,12 +38,18 @@ def test_work_outlasts_a_reload_and_a_restart_and_its_link_opens_elsewhere(brows
         code = zxingcpp.read_barcode(Image.open(io.BytesIO(page.locator(".pp-qr").screenshot())))
         assert code.text == link == page.url and len(link) < 2_000
         page.keyboard.press("Escape")
+        # Streamlit repeats an interrupted run by itself, so the hard case is a page at rest.
+        with visitor.edit():
+            visitor.button("New seed").click()
+        visitor.wait_until_kept()
+        later = visitor.saved_scene()
+        visitor.wait_for_page()
     expect(page.locator(".pp-status")).to_contain_text("no connection")
     with serving(port=urlsplit(link).port) as second:
         other = Visitor(browser, link)
         assert other.saved_scene() == scene
         expect(page.locator(".pp-status")).to_contain_text("chains")
-        assert visitor.saved_scene() == scene
+        assert visitor.saved_scene() == later != scene
         visitor.go_to("Simulators")
         page.wait_for_selector('[data-surface="regions"]')
         assert visitor.saved_scene()["seed"] == 1
