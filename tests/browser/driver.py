@@ -132,6 +132,18 @@ class Visitor:
             "document.getAnimations().every((a) => !a.effect.target.closest('details'))"
         )
 
+    def choose(self, label, option):
+        """Scrolls first, as a scroll that is reported after the click closes the list again."""
+        box = self.page.get_by_role("combobox", name=label, exact=True)
+        box.wait_for()
+        self.wait_for_page()
+        box.evaluate("""(box) => {
+            box.scrollIntoView({block: "center", behavior: "instant"});
+            return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+        }""")
+        box.click()
+        self.page.get_by_role("option", name=option).click()
+
     def example(self, title):
         with self.edit():
             self.button("Examples").click()

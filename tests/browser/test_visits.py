@@ -43,8 +43,7 @@ def test_a_table_is_uploaded_with_a_choice_of_columns(visitor):
     upload(visitor, "Upload a table", "bad.csv", "a,b\n1,2,3")
     expect(visitor.page.locator(".pp-refusal")).to_contain_text("line 2 has 3 cells")
     upload(visitor, "Upload a table", "t.csv", "dose;effect;site\n1;2,5;a\n2;3,5;b\n3;NA;c\n4;7;d\n")
-    visitor.page.get_by_role("combobox", name="Output", exact=True).click()
-    visitor.page.get_by_role("option", name="effect").click()
+    visitor.choose("Output", "effect")
     with visitor.edit():
         visitor.button("Use these 4 rows").click()
     expect(visitor.page.locator(".ytitle")).to_have_text("effect")
