@@ -30,13 +30,14 @@ class Seeds(Records):
 
 
 # The most recently used batches, so that an edit which leaves the optima alone never solves again.
-_remembered: OrderedDict[tuple[str, int], Seeds] = OrderedDict()
+_remembered: OrderedDict[tuple[object, str, int], Seeds] = OrderedDict()
 _lock = threading.Lock()
 
 
 def solved_batch(problem: Problem, batch: int) -> Seeds:
     scene = problem.scene
-    key = repr((scene.seed, scene.parameters, scene.simulator, scene.observed, scene.inference.starts)), batch
+    written = repr((scene.seed, scene.parameters, scene.simulator, scene.observed, scene.inference.starts))
+    key = problem.simulator, written, batch
     with _lock:
         if key in _remembered:
             _remembered.move_to_end(key)

@@ -1,7 +1,7 @@
 """Simulators with their randomness frozen: an ordinary function of parameters, noise and inputs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import jax
@@ -17,6 +17,7 @@ from ..scene import SimulatorScene
 from ..scene.code import imported
 from ..scene.resolve_simulator import formula_names
 from .exposing import with_draws
+from .tracing import program_of
 
 
 class Simulator(Protocol):
@@ -94,7 +95,7 @@ class MovingAverage:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Keyed:
     """A user's JAX function of parameters and key.
 
@@ -103,6 +104,18 @@ class Keyed:
 
     function: Callable[..., Any]
     summaries: Callable[..., Any] | None
+    program: str | None = None  # None for NumPy code
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Keyed) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @property
+    def _identity(self) -> tuple[int, int, str | None]:
+        """A function is a new simulator once a variable that it reads has changed."""
+        return id(self.function), id(self.summaries), self.program
 
     def draw_noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
         return rng.integers(2**53, size=(*shape, 1)).astype(float)
@@ -117,7 +130,8 @@ class Keyed:
 def simulator_of(scene: SimulatorScene) -> Simulator:
     if (given := scene.simulator).function is not None:
         with at("simulator"):
-            return Keyed(imported(given.function), imported(given.summaries))
+            keyed = Keyed(imported(given.function), imported(given.summaries))
+        return replace(keyed, program=program_of(keyed, scene))
     if scene.simulator.builtin == "ma2":
         return MovingAverage()
     written, parameters = scene.simulator.written_out, formula_names(scene)

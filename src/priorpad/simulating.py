@@ -84,15 +84,14 @@ def _vector(data: Any, summaries: Callable[[Any], Any] | None) -> list[float]:
 
 
 def _parameters(prior: Any, named: int | Sequence[str] | None) -> list[dict[str, Any]]:
+    named = [named] if isinstance(named, str) else named
     count = named if named is None or isinstance(named, int) else len(named)
     if count is not None and not 1 <= count <= limits.PARAMETERS:
         raise InputError(f"parameters: {count} is not between 1 and {limits.PARAMETERS}.")
     if isinstance(prior, Mapping):
         named, each = list(prior), [_prior(one) for one in prior.values()]
-    elif hasattr(prior, "cov") and not np.any(prior.cov - np.diag(np.diag(prior.cov))):
-        each = [
-            {"normal": pair} for pair in np.column_stack([prior.mean, np.diag(prior.cov) ** 0.5]).tolist()
-        ]
+    elif isinstance(cov := getattr(prior, "cov", None), np.ndarray) and not np.triu(cov, 1).any():
+        each = [{"normal": pair} for pair in np.column_stack([prior.mean, np.diag(cov) ** 0.5]).tolist()]
     elif isinstance(prior, Sequence | np.ndarray) and len(prior) and not np.isscalar(prior[0]):
         each = [_prior(one) for one in prior]
     elif prior is None and count is None:

@@ -26,7 +26,13 @@ class Model:
         """For one row: those whose norm is its distance."""
         if self.distance is None:
             return np.asarray((outputs - observed)[self.heeded])
-        return np.array([float(self.distance(outputs, observed)) if np.isfinite(outputs).all() else np.nan])
+        if not np.isfinite(outputs).all():
+            return np.array([np.nan])
+        try:
+            return np.array([np.asarray(self.distance(outputs, observed), float).item()])
+        except Exception as error:  # whatever the user's code raises
+            cause = f"{type(error).__name__}: {str(error)[:200]}"
+            raise InputError(f"simulator.distance: it gave no single number: {cause}") from error
 
 
 @dataclass(frozen=True)

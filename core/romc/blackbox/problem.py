@@ -4,13 +4,12 @@ import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from importlib.util import find_spec
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import cloudpickle
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from ...arrays import Floats, Mask
@@ -20,6 +19,7 @@ from ...scene import SimulatorScene
 from ...scene.code import imported, name_of
 from ..problem import Problem
 from ..simulators import Keyed, simulator_of
+from ..tracing import OWN_RANDOMNESS
 from . import tasks
 from .guard import Outcome
 from .objective import Model, WithGenerator
@@ -29,10 +29,6 @@ from .surrogates import SURROGATES
 from .workers import Pool
 
 _TIMEOUT = 60.0
-_OWN_RANDOMNESS = (
-    "the simulator gave two answers for the same parameters and seed. "
-    "Take all its randomness from its second argument, and none from np.random or the clock."
-)
 _NEEDS = {"bayesian": "bayes_opt", "neural": "sklearn"}
 
 
@@ -43,36 +39,9 @@ def is_black_box(scene: SimulatorScene) -> bool:
         raise InputError(
             "inference: an optimiser, a surrogate or a region builder needs a simulator.function."
         )
-    return simulator.function is not None and bool(not is_jax(scene) or replaced or simulator.distance)
-
-
-def is_jax(scene: SimulatorScene) -> bool:
-    """Left open, it is JAX code if JAX can trace it."""
-    if scene.simulator.library == "numpy":
+    if simulator.function is None:
         return False
-    simulator = simulator_of(scene)
-    try:
-        with jax.enable_x64(True):
-            size = jax.eval_shape(simulator, np.zeros(len(scene.parameters)), np.zeros(1), np.zeros(0)).size
-    except Exception as error:  # whatever NumPy code makes of JAX's tracers
-        if scene.simulator.library == "jax":
-            cause = f"{type(error).__name__}: {str(error).splitlines()[0] if str(error) else ''}"
-            raise InputError(f"simulator.function: JAX cannot trace it: {cause}") from None
-        return False
-    if size != len(scene.output_names):
-        raise InputError(
-            f"the simulator gives {size} value(s), but the observation has {len(scene.output_names)}."
-        )
-    with jax.enable_x64(True):
-        arguments = np.zeros(len(scene.parameters)), np.zeros(1), np.zeros(0)
-        first, second = (jax.make_jaxpr(partial(simulator))(*arguments) for _ in range(2))
-    constants = [
-        [np.asarray(c).tobytes() for c in each.consts if jnp.issubdtype(c.dtype, float)]
-        for each in (first, second)
-    ]
-    if str(first) != str(second) or constants[0] != constants[1]:
-        raise InputError(_OWN_RANDOMNESS)
-    return True
+    return bool(replaced or simulator.distance) or cast(Keyed, simulator_of(scene)).program is None
 
 
 @dataclass(frozen=True)
@@ -103,7 +72,7 @@ class BlackBox(Problem):
         with at("simulator.distance"):
             distance = imported(scene.simulator.distance)
         code: tuple[Any, Any] = (
-            (_WithKey(keyed), None) if is_jax(scene) else (WithGenerator(keyed.function), keyed.summaries)
+            (_WithKey(keyed), None) if keyed.program else (WithGenerator(keyed.function), keyed.summaries)
         )
         bounds = scaling.to_user(np.outer([-1, 1], np.ones(self.prior.size))).T
         self._model = Model(
@@ -132,7 +101,7 @@ class BlackBox(Problem):
         noise, points = self.simulator.draw_noise(rng, (3, 1)), self.prior.draw(rng, 3)
         first, second = (self.outputs(noise, points) for _ in range(2))
         if np.any(np.isfinite(first + second) & ~np.isclose(first, second, 1e-6, 0)):
-            raise InputError(_OWN_RANDOMNESS)
+            raise InputError(OWN_RANDOMNESS)
         return self._whole.heeded if self._model.distance else self._informative()
 
     @property

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import jax
@@ -117,6 +118,21 @@ def test_several_observations_multiply(simulator):
     )
 
 
+def test_a_jax_function_is_fitted_anew_once_a_value_that_it_reads_has_changed():
+    @dataclass
+    class Offset:
+        by: np.ndarray
+
+        def __call__(self, theta, key):
+            return shifted_in_jax(theta, key) + jax.numpy.asarray(self.by)[0]
+
+    simulator = Offset(np.zeros(50))
+    for first in (0, 1):
+        simulator.by = np.full(50, float(first))
+        result = priorpad.romc(simulator, [0], (-9, 9), parameters="rate", seeds=300)
+        assert result.expectation("rate") == pytest.approx(-first, abs=SIGMAS * NOISE / np.sqrt(result.ess))
+
+
 def test_a_result_shows_in_a_notebook_and_saves(tmp_path):
     result = priorpad.romc(
         lambda theta, rng: shifted(theta, rng), [0, 0], {"<b>": (-3, 3), "c": (-3, 3)}, seeds=20
@@ -152,6 +168,8 @@ def test_a_scene_file_names_a_function_beside_it_but_a_strangers_cannot(tmp_path
     [
         ({"prior": None}, "prior: give one"),
         ({"prior": [stats.poisson(3)]}, "no continuous distribution"),
+        ({"prior": stats.dirichlet([1, 1])}, "no continuous distribution"),
+        ({"distance": lambda simulated, observed: 1 / 0}, "distance: .* ZeroDivisionError"),
         ({"observed": [1, 2]}, "gives 1 value"),
         ({"observed": [np.nan]}, "observed"),
         ({"simulator": lambda theta, rng: 1 / 0}, "ZeroDivisionError"),
