@@ -1,7 +1,7 @@
 """Changes to a scene. Each takes a resolved scene and gives a new one, or raises InputError."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any, TypeVar, cast
 
@@ -50,8 +50,10 @@ def self_contained(scene: Edited) -> Edited:
     """With an id on every belief, and a data file's text written into the scene."""
     if isinstance(scene, Scene) and scene.data is not None and scene.data.file is not None:
         kept = scene.data.model_dump(include={"decimal", "dates", "hidden"})
-        scene = cast(Edited, change(scene, data={"csv": scene.data.text, **kept}))
-    return _set_beliefs(scene, _beliefs(scene))
+        scene = cast(Edited, scene.model_copy(update={"data": Data(csv=scene.data.text, **kept)}))
+    unused = _unused_ids({belief.id for belief in scene.beliefs})
+    beliefs = tuple(belief.model_copy(update={"id": belief.id or next(unused)}) for belief in scene.beliefs)
+    return cast(Edited, scene.model_copy(update={"beliefs": beliefs}))
 
 
 def add_belief(scene: Edited, belief: Mapping[str, Any]) -> Edited:
@@ -187,9 +189,12 @@ def _beliefs(scene: AnyScene) -> list[dict[str, Any]]:
 
 
 def _set_beliefs(scene: Edited, beliefs: list[dict[str, Any]]) -> Edited:
-    taken = {belief.get("id") for belief in beliefs}
-    unused = (f"b{number}" for number in count(1) if f"b{number}" not in taken)
+    unused = _unused_ids({belief.get("id") for belief in beliefs})
     return change(scene, beliefs=[belief | {"id": belief.get("id") or next(unused)} for belief in beliefs])
+
+
+def _unused_ids(taken: set[str | None]) -> Iterator[str]:
+    return (f"b{number}" for number in count(1) if f"b{number}" not in taken)
 
 
 def _requestioned(text: str, scene: Scene, names: Mapping[str, str], output: str) -> str:

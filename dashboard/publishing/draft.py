@@ -124,7 +124,7 @@ class Draft:
 
     def carried(self) -> tuple["Draft | None", str]:
         """What the file is to hold, and a sentence that says so."""
-        if any(not isinstance(pin.scene, Scene) and pin.scene.simulator.function for pin in self.panels):
+        if any(_has_code(pin.scene) for pin in self.panels):
             return None, "A figure cannot carry Python code, so this one cannot be reopened."
         if self.style.carry == "all":
             own = self._alone(self.panels)
@@ -139,6 +139,11 @@ class Draft:
 
     def _alone(self, panels: tuple[Pin, ...]) -> "Draft":
         return Draft(self.style, panels) if len(panels) > 1 else Draft(self.style, single=panels[0])
+
+
+def _has_code(scene: AnyScene) -> bool:
+    simulates = not isinstance(scene, Scene) and scene.simulator.function is not None
+    return simulates or any(callable(belief.guide) for belief in scene.beliefs)
 
 
 def _without_data(scene: AnyScene) -> AnyScene:

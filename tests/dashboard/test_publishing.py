@@ -150,3 +150,11 @@ def test_dollars_that_are_no_mathematics_stay_text(text):
 
 def test_mathematics_becomes_letters_and_scripts_in_html():
     assert for_plotly(r"rate $\theta_1^{2}$ &lt;b&gt;") == "rate θ<sub>1</sub><sup>2</sup> &lt;b&gt;"
+
+
+def test_a_result_whose_guide_is_python_code_is_drawn_but_carries_no_scene(tmp_path):
+    result = priorpad.run(line(rises(lambda x: x[0])))
+    priorpad.figure(result).save(tmp_path / "mine.svg")
+    assert "rises" in priorpad.figure(result).caption
+    with pytest.raises(priorpad.InputError, match="carries no scene"):
+        priorpad.load(tmp_path / "mine.svg")
