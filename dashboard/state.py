@@ -1,6 +1,7 @@
 """The only owner of session state. Nothing here is shared between visitors but what they open on."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 import streamlit as st
@@ -66,8 +67,28 @@ def widget(key: str) -> Any:
     return st.session_state.get(key)
 
 
+@dataclass
+class _Bound:
+    value: Any
+    generation: int = 0
+    touched: bool = False
+
+
 def bind(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
-    """Arguments that make a widget show `value`, also after an undo, and report what the user sets."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+    """Arguments that make a widget show `value`, also after an undo, and report what the user sets.
+
+    A browser that missed a value would report the one before, or the widget's default, as the user's choice.
+    So a value from elsewhere gets a new widget, and is sent with every run until the user has touched that.
+    """
+    known: dict[str, _Bound] = kept("bound", dict)
+    if (bound := known.setdefault(key, _Bound(value))).value != value:
+        bound = known[key] = _Bound(value, bound.generation + 1)
+    own = f"{key}#{bound.generation}"
+    if not bound.touched or own not in st.session_state:
+        st.session_state[own], bound.touched = value, False
+
+    def report() -> None:
+        bound.value, bound.touched = st.session_state[own], True
+        on_change(bound.value)
+
+    return {"key": own, "on_change": report}

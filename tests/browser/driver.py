@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import sync_playwright
 
 PATIENCE_MS = int(os.environ.get("PRIORPAD_PATIENCE_MS", 120_000))
@@ -100,7 +101,13 @@ class Visitor:
         return self.page.locator(".pp-claim").all_inner_texts()
 
     def wait_for_samples(self, revision):
-        self.page.wait_for_selector(f'{PLOT}[data-revision="{revision}"]:not([data-samples="stale"])')
+        try:
+            self.page.wait_for_selector(f'{PLOT}[data-revision="{revision}"]:not([data-samples="stale"])')
+        except PlaywrightTimeout as error:
+            shown = self.page.locator(f"{PLOT}, .pp-keeper, .pp-status").evaluate_all(
+                "(all) => all.map((each) => [{...each.dataset}, each.textContent.slice(0, 80)])"
+            )
+            raise AssertionError(f"no samples of revision {revision}; the page has {shown}") from error
 
     def wait_until_settled(self):
         self.page.wait_for_selector(f'{PLOT}[data-samples="done"]')

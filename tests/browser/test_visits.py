@@ -93,3 +93,19 @@ def test_plain_streamlit_run_works_under_a_base_path_with_our_settings(visit):
         expect(visitor.page.locator(".stApp")).to_have_css("color", "rgb(28, 35, 48)")
         visitor.close()
         assert "usage statistics" not in server.log
+
+
+def test_a_slider_that_loads_late_does_not_change_its_belief(visit, server):
+    visitor, held = visit(f"{server.url}/lessons", ready=".st-key-gallery img"), []
+    visitor.page.route("**/Slider*.js", lambda route: held.append(route))
+    visitor.go_to("Sketch")
+    for option in ("prior", "both"):
+        visitor.switch(option)
+        visitor.wait_for_page()
+    assert held
+    for route in held:
+        route.continue_()
+    visitor.page.get_by_role("slider").wait_for(state="attached")
+    visitor.button("New seed").click()
+    visitor.page.wait_for_selector('.pp-keeper:not([data-kept="0"])', state="attached")
+    assert visitor.saved_scene()["beliefs"][0]["strength"] == 1_000
