@@ -20,7 +20,7 @@ const live = new Live({
     await Promise.all(Object.entries(frames).map(([key, frame]) => plotFor(key).show(frame)));
     if (texts) setTexts(texts);
   },
-  onLost: () => setTexts({ status: [["no connection to the server; trying again", "status bad", ""]] }, { keep: true }),
+  onLost: () => setTexts({ status: [["no connection to the server; trying again", "status bad lost", ""]] }, { keep: true }),
   // A dropped connection stops the run, and a restart ends the visit. Any event starts either again.
   onReturn: () => pads.get("keeper").post({ type: "wake" }),
 });

@@ -45,6 +45,8 @@ def test_work_outlasts_a_reload_and_a_restart_and_its_link_opens_elsewhere(brows
         later = visitor.saved_scene()
         visitor.wait_for_page()
     expect(page.locator(".pp-status")).to_contain_text("no connection")
+    page.wait_for_selector('[data-testid="stDialog"]', state="attached")
+    expect(page.get_by_test_id("stDialog")).to_be_hidden()
     with serving(port=urlsplit(link).port) as second:
         other = Visitor(browser, link)
         assert other.saved_scene() == scene
