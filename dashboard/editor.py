@@ -12,6 +12,7 @@ from priorpad.core.scene import Belief, edits
 from priorpad.core.scene.edits import Edited
 from priorpad.core.scene.look import Look
 
+from .lines import sentence
 from .sharing import model_of
 
 UNDO_STEPS = 100
@@ -86,9 +87,9 @@ class Editor(Generic[Edited, Prepared]):
         return scene
 
     def refuse(self, error: InputError, origin: str) -> None:
-        # The cards count from 1, and a sentence starts with a capital.
+        # The cards count from 1.
         text = re.sub(r"^beliefs\[(\d+)]\.", lambda found: f"belief {int(found[1]) + 1}, ", str(error))
-        self.notice = Notice(text[:1].upper() + text[1:], origin)
+        self.notice = Notice(sentence(text), origin)
 
     def open(self, read: Callable[[], Edited], origin: str = "pad") -> None:
         read = cache(read)

@@ -9,6 +9,11 @@ class Line(NamedTuple):
     tip: str = ""
 
 
+def sentence(text: object) -> str:
+    """`str.capitalize` would lower the user's own capitals."""
+    return str(text)[:1].upper() + str(text)[1:]
+
+
 def failure(cause: str | None) -> Line:
     why = f": {cause.rstrip('.')}" if cause else ", and the server's log says why"
     return Line(f"The run failed{why}. Undo the last change to go on.", "bad")

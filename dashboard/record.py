@@ -8,14 +8,13 @@ from typing import Any
 
 from priorpad.core.bnn.pooling import PooledResult
 from priorpad.core.bnn.result import Result
-from priorpad.core.bnn.words import answer_lines, influence_text
+from priorpad.core.bnn.words import answer_lines, figures, influence_text
 from priorpad.core.scene import dumps
 
 from .figures.sketch import sketch_figure
 from .figures.style import LIGHT
 from .figures.view import View
 from .offline import figure_html, page_html
-from .sketching.status import figures
 
 
 def record_html(result: Result) -> str:

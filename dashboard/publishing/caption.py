@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 from priorpad.core.bnn.methods import NAMES
+from priorpad.core.bnn.words import figures
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.words import describe
 from priorpad.core.study.bands import LAPLACE_NOTE
 
 from ..figures.romc.layers import METHOD_NAMES
 from ..simulating.bench import Bench
-from ..sketching.status import figures
 from ..sketching.workspace import Workspace
 from .views import Shown, layer_of
 

@@ -4,12 +4,11 @@ from priorpad.core.beliefs import holds
 from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
 from priorpad.core.bnn.result import Result
-from priorpad.core.bnn.words import answer_lines, influence_text
+from priorpad.core.bnn.words import answer_lines, figures, influence_text
 
 from ..jobs import Job
 from ..lines import Line, failure, status_lines
 
-_APPROXIMATE = {"map": "MAP: one best fit", "vi": "VI: a rough approximation"}
 # By the number of inputs; 0 is for a push.
 _MEANING = {
     0: f"has a typical effect the wrong way under {holds.EFFECT_AGAINST:.1%} of the output's range, "
@@ -108,24 +107,3 @@ def _holds(result: Result | None, index: int, shown: str) -> Line:
             else "strays by under 1% of the output's range"
         )
     return Line(text, "holds", f"A draw from the {shown} holds if it {meaning}.")
-
-
-def figures(draws: Draws) -> list[str]:
-    inference, found = draws.model.scene.inference, draws.diagnostics
-    if draws.method in _APPROXIMATE:
-        steps = draws.approximation.steps if draws.approximation else 0
-        return [_APPROXIMATE[draws.method], f"{steps:,} steps"]
-    if draws.history is None:
-        return [f"{inference.draws:,} exact draws"]
-    chains = f"{inference.chains} chains"
-    if found is None:
-        return [chains, "sampling" if draws.phase == "sampling" else "warming up"]
-    return [
-        chains,
-        f"R-hat {found.rhat:.2f}",
-        f"{found.ess:,.0f} effective draws",
-        f"{len(draws.history.values):,} iterations",
-        f"{draws.leapfrog_steps} leapfrog steps of {draws.step_size:.2g}",
-        f"acceptance {found.acceptance:.2f}",
-        f"{found.divergent:.1%} divergent",
-    ]

@@ -3,6 +3,7 @@
 from priorpad.core.bnn.methods import NAMES
 from priorpad.core.bnn.model import Model
 from priorpad.core.bnn.result import Result
+from priorpad.core.bnn.words import figures
 from priorpad.core.study import words
 from priorpad.core.study.bands import LAPLACE_NOTE
 from priorpad.core.study.report import Report
@@ -11,7 +12,6 @@ from priorpad.core.study.verdicts import SENTENCES
 
 from ..jobs import Job
 from ..lines import Line, failure, status_lines
-from ..sketching.status import figures
 
 _STAGES = {"posterior": "fitting", "prior": "sampling the prior", "data_alone": "fitting without the beliefs"}
 

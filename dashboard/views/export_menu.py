@@ -13,6 +13,7 @@ from .. import state
 from ..editor import AnyEditor
 from ..exports import FORMATS, Format, missing, suits
 from ..jobs import Job
+from ..lines import sentence
 from ..publishing.draft import Pin
 from .widgets import say, slot
 
@@ -46,7 +47,7 @@ def export_menu(workspace: AnyEditor, job: Job[Any]) -> None:
                     width="stretch",
                 )
                 if (cause := missing(name)) is not None:
-                    say(cause[0].upper() + cause[1:], "aside")
+                    say(sentence(cause), "aside")
         say(
             "A download starts once the run has ended. The record and the ArviZ file include the data.",
             "aside",

@@ -9,7 +9,7 @@ from priorpad.core.errors import InputError
 
 from .. import state
 from ..jobs import Job
-from ..lines import failure
+from ..lines import failure, sentence
 from ..placing import editor_for
 from ..publishing.draft import Draft
 from .figure_controls import layer_controls, panel_controls, style_controls
@@ -39,13 +39,13 @@ def page(links: Callable[[], None]) -> None:
     with main:
         if not all(job.finished for job in jobs):
             _wait(jobs)
-        elif any(job.failed for job in jobs):
-            say(failure(None).text, "refusal")
+        elif failed := [job for job in jobs if job.failed]:
+            say(failure(failed[0].cause).text, "refusal")
         else:
             try:
                 offered = _figure(draft, [job.latest for job in jobs])
             except InputError as error:
-                say(str(error)[0].upper() + str(error)[1:], "refusal")
+                say(sentence(error), "refusal")
             else:
                 with layers:
                     layer_controls(offered)

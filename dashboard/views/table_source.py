@@ -11,6 +11,7 @@ from priorpad.core.scene.data import Data
 from priorpad.core.tables import Table, sheets_of, table_text
 
 from .. import state
+from ..lines import sentence
 from .widgets import row, say
 
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods"]
@@ -80,7 +81,7 @@ def preview(table: Table) -> None:
     doubts = [(name, c.doubt) for name, c in table.columns.items() if c.doubt and c.kind != "category"]
     for name, doubt in doubts[:4]:
         place = table.place(name, doubt.code)
-        say(f"{place[0].upper()}{place[1:]}: {doubt.reason}", "warning")
+        say(sentence(f"{place}: {doubt.reason}"), "warning")
 
 
 def has_two_values(table: Table, name: str) -> bool:
