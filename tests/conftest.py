@@ -1,9 +1,13 @@
+import gc
 import os
 
 import pytest
 from hypothesis import settings
 
 from benchmarks.data import DATA
+
+# Importing and tracing make many objects and little garbage.
+gc.set_threshold(100_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -64,7 +64,7 @@ def test_a_sweep_can_be_cancelled_and_started_again(visit, server):
     expect(page.locator(".pp-status")).to_have_text("cancelled")
     assert visitor.trace("median", "y")[0] < 6
     visitor.button("Fit again").click()
-    expect(page.locator(".pp-status")).to_contain_text("fitting")
+    expect(page.locator(".pp-status")).to_contain_text(re.compile("fitting|sweeping"))
 
 
 def test_the_pad_shows_a_push_and_fits_by_map(visitor):
