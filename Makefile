@@ -1,15 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# The workers fill the cores, so thread pools in BLAS and XLA would only contend.
+PYTEST := OPENBLAS_NUM_THREADS=1 NPROC=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 BENCHMARKS ?= sketch classroom samplers simulators against_elfi accuracy tables elicitation
 
-.PHONY: run test lint benchmark lock
+.PHONY: run test test-long lint benchmark lock
 
 run: $(VENV)/.ready
 	$(BIN)/priorpad serve $(ARGS)
 
 test: $(VENV)/.ready-dev
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not long" $(ARGS)
+
+test-long: $(VENV)/.ready-dev
+	$(PYTEST) -m long $(ARGS)
 
 lint: $(VENV)/.ready-dev
 	$(BIN)/ruff check

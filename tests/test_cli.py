@@ -16,6 +16,7 @@ def command(*arguments, **options):
     )
 
 
+@pytest.mark.long
 def test_run_prints_the_summary_and_a_second_start_compiles_nothing(tmp_path):
     scene = line(
         rises(strength=10), network={"hidden": [6]}, data=rows((2, 3), (8, None)), output={"noise": 1}

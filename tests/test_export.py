@@ -92,6 +92,7 @@ def test_exported_code_has_our_log_density_and_function(name, library, monkeypat
     np.testing.assert_allclose(values, model.functions(positions).predict(x), rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.long
 def test_numpyros_own_sampler_gives_our_bands(gentle):
     x = np.array([0.0, 3, 6, 10])
     sampler = MCMC(
@@ -110,6 +111,7 @@ def test_numpyros_own_sampler_gives_our_bands(gentle):
 
 
 @pytest.mark.parametrize("library", ["numpyro", "pymc"])
+@pytest.mark.long
 def test_the_command_writes_a_file_that_runs_as_an_example(library, tmp_path):
     beliefs = [
         {"type": "range", "low": low, "high": low + 3, "strength": 30, "expert": name}

@@ -25,12 +25,14 @@ def held_out(scene, metric):
 @both_settings
 @pytest.mark.parametrize("method", ["map", "vi"])
 @pytest.mark.parametrize(("ignored", "other"), [ambiguous.RULES, ambiguous.RULES[::-1]])
+@pytest.mark.long
 def test_an_invariance_picks_the_other_rule(settings, method, ignored, other):
     assert ambiguous.accuracy(ambiguous.fit(settings, method, ignored, seed=0), other) >= 0.85
 
 
 @both_settings
 @pytest.mark.parametrize("form", synthetic.FORMS)
+@pytest.mark.long
 def test_an_invariance_extrapolates_in_3d(settings, form):
     assert held_out(synthetic.scene(settings, "z", form), "rmse")["network"] ** 2 < 0.2
     errors = held_out(synthetic.scene(settings, "y + z^3", form), "rmse")
@@ -39,11 +41,13 @@ def test_an_invariance_extrapolates_in_3d(settings, form):
 
 @public_tables
 @both_settings
+@pytest.mark.long
 def test_adult(settings):
     assert held_out(monotone.scene("adult", settings), "accuracy")["network"] >= 0.845
 
 
 @public_tables
+@pytest.mark.long
 def test_on_compas_the_gap_closes_only_with_the_narrow_prior():
     gaps = {}
     for settings in (PAPER, compas.NARROW):
@@ -60,6 +64,7 @@ def command(*arguments):
     )
 
 
+@pytest.mark.long
 def test_the_command_writes_concretes_table_and_an_offline_figure(tmp_path):
     done = command("concrete", "--restarts", 1, "--out", tmp_path / "new")
     assert done.returncode == 0 and "the data already agree" in done.stdout

@@ -9,6 +9,7 @@ from tests.browser.test_visits import upload
 from tests.scenes import line
 
 
+@pytest.mark.long
 def test_values_are_drawn_on_log_axes_read_back_and_taken_away(visitor):
     page = visitor.page
     axes = {
@@ -52,6 +53,7 @@ def test_values_are_drawn_on_log_axes_read_back_and_taken_away(visitor):
     expect(record.locator(".figure .infolayer")).to_contain_text("not above")
 
 
+@pytest.mark.long
 def test_strokes_belong_to_the_expert_who_is_speaking(visitor):
     visitor.example("Blank pad, one input")
     visitor.drawer("Experts")

@@ -18,6 +18,7 @@ CONFIG = Path(__file__).parents[2] / "docs" / "nginx.conf"
 
 
 @pytest.mark.skipif(not NGINX and not os.environ.get("CI"), reason="nginx is not installed")
+@pytest.mark.long
 def test_the_manuals_nginx_serves_two_replicas_under_a_path_and_outlives_one(visit, tmp_path):
     with ExitStack() as stack:
         options = "--base-path", "class", "--host", "127.0.0.1"

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from priorpad.dashboard.lessons import builtin_lesson, lesson_names
@@ -8,6 +9,7 @@ from tests.browser.test_visits import MARKUP
 from tests.scenes import line
 
 
+@pytest.mark.long
 def test_every_step_of_every_lesson_shows_its_words_and_its_own_samples(visit, server):
     visitor = visit(f"{server.url}/lessons", ready=".st-key-gallery img")
     page = visitor.page
@@ -24,6 +26,7 @@ def test_every_step_of_every_lesson_shows_its_words_and_its_own_samples(visit, s
         visitor.button("Leave").click()
 
 
+@pytest.mark.long
 def test_a_lecturers_own_lesson_is_dropped_presented_and_embedded(visit):
     visitor, step = visit(), {"title": MARKUP, "text": MARKUP, "scene": line()}
     page = visitor.page

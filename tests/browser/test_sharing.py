@@ -5,6 +5,7 @@ import json
 from urllib.parse import urlsplit
 
 import numpy as np
+import pytest
 import zxingcpp
 from PIL import Image
 from playwright.sync_api import expect
@@ -62,6 +63,7 @@ def test_work_outlasts_a_reload_and_a_restart_and_its_link_opens_elsewhere(brows
         visitor.close()
 
 
+@pytest.mark.long
 def test_a_scene_too_large_for_a_link_offers_its_file_and_still_outlasts_a_reload(visitor):
     data = rows(*np.random.default_rng(0).uniform(0, 10, (900, 2)).tolist())
     with visitor.edit():
@@ -73,6 +75,7 @@ def test_a_scene_too_large_for_a_link_offers_its_file_and_still_outlasts_a_reloa
     assert json.loads(visitor.download("Download the scene"))["data"] == data
 
 
+@pytest.mark.long
 def test_pinned_views_download_in_each_format_and_each_file_reopens(visit, browser, tmp_path):
     visitor = visit()
     page, hasty = visitor.page, {"leapfrog_steps": 2, "max_iterations": 10, "draws": 80}

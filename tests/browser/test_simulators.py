@@ -46,6 +46,7 @@ def test_the_regions_and_the_posterior_follow_epsilon_the_observation_and_the_pr
     assert visitor.saved_scene()["observed"] == [0]
 
 
+@pytest.mark.long
 def test_a_click_shows_a_seed_and_the_steps_have_their_sentences(visitor):
     visitor.example("Ring")
     visitor.wait_until_settled()
@@ -65,6 +66,7 @@ def test_a_click_shows_a_seed_and_the_steps_have_their_sentences(visitor):
     assert mass[a < 0.1].sum() == 0 and mass.sum() == pytest.approx(1, abs=0.01)
 
 
+@pytest.mark.long
 def test_a_typed_simulator_runs_and_answers_and_a_bad_one_keeps_its_text(visitor):
     visitor.drawer("Simulator, prior and observation")
     outputs = visitor.page.get_by_role("textbox", name="Outputs")
@@ -84,6 +86,7 @@ def test_a_typed_simulator_runs_and_answers_and_a_bad_one_keeps_its_text(visitor
     expect(visitor.page.locator('[data-slot="answers"]')).to_have_text("Mean of theta > 0.5: 1")
 
 
+@pytest.mark.long
 def test_each_kind_of_scene_opens_on_its_own_page_and_both_are_kept(visit):
     with serving(SERVE, "gaussian-2d") as server:
         visitor = visit(server.url)
@@ -102,6 +105,7 @@ def test_each_kind_of_scene_opens_on_its_own_page_and_both_are_kept(visit):
         assert "Traceback" not in server.log
 
 
+@pytest.mark.long
 def test_a_served_function_is_explored_and_survives_a_reload(visit, tmp_path):
     (tmp_path / "mine.py").write_text("def run(theta, rng):\n    return theta + rng.normal(0, 0.3, 2)\n")
     scene = simulator(parameters="ab", observed=[1, 0]) | {"simulator": {"function": "mine:run"}}

@@ -32,6 +32,7 @@ def test_the_page_opens_on_real_data_and_a_stroke_changes_the_samples(visitor):
     assert len(visitor.curves("prior")[1]) > 8
 
 
+@pytest.mark.long
 def test_a_curve_is_obeyed_and_shapes_can_be_moved_resized_and_deleted(visitor):
     visitor.example("Blank pad, one input")
     visitor.tool("curve")

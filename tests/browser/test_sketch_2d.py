@@ -37,6 +37,7 @@ def test_strokes_and_regions_shape_the_draws(visitor):
     assert row == pytest.approx({"x": 5, "y": 5, "z": 2.5}, abs=0.06)
 
 
+@pytest.mark.long
 def test_brushed_classes_get_a_decision_boundary_between_them(visitor):
     visitor.example("Blank pad, two classes")
     with visitor.edit(2):

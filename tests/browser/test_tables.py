@@ -54,6 +54,7 @@ def test_a_messy_upload_is_fitted_and_its_saved_scene_gives_the_same_numbers(vis
     assert len(pd.read_csv(io.BytesIO(Path(download.value.path()).read_bytes()))) == 300
 
 
+@pytest.mark.long
 def test_a_sweep_can_be_cancelled_and_started_again(visit, server):
     page = (visitor := visit(f"{server.url}/tables")).page
     show(visitor, "Sweep")
@@ -67,6 +68,7 @@ def test_a_sweep_can_be_cancelled_and_started_again(visit, server):
     expect(page.locator(".pp-status")).to_contain_text(re.compile("fitting|sweeping"))
 
 
+@pytest.mark.long
 def test_the_pad_shows_a_push_and_fits_by_map(visitor):
     data = {"rows": [{"x": x, "y": 0, "z": x} for x in (-0.5, 0, 0.5)]}
     scene = plane(rises("x + y", form="push", epsilon=0.3), data=data, inference={"method": "map"})

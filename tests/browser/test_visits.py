@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import SERVE, serving
@@ -38,6 +39,7 @@ def test_a_scene_opens_whole_with_its_words_as_text_and_a_bad_one_changes_nothin
     assert visitor.saved_scene() == saved
 
 
+@pytest.mark.long
 def test_a_table_is_uploaded_with_a_choice_of_columns(visitor):
     visitor.drawer("Data")
     upload(visitor, "Upload a table", "bad.csv", "a,b\n1,2,3")
@@ -51,6 +53,7 @@ def test_a_table_is_uploaded_with_a_choice_of_columns(visitor):
     assert [row.get("effect") for row in visitor.saved_scene()["data"]["rows"]] == [2.5, 3.5, None, 7]
 
 
+@pytest.mark.long
 def test_visitors_do_not_see_each_other(visit):
     first, second = visit(), visit()
     with first.edit():
@@ -66,6 +69,7 @@ def comes_to_rest(server):
     return any(process.cpu_percent(interval=1) < 10 for _ in range(30))
 
 
+@pytest.mark.long
 def test_pausing_or_closing_the_tab_stops_a_long_run(visit, tmp_path):
     (tmp_path / "long.json").write_text(json.dumps(line(rises(), inference={"draws": 100_000, "chains": 4})))
     with serving(SERVE, str(tmp_path / "long.json")) as server:
@@ -82,6 +86,7 @@ def test_pausing_or_closing_the_tab_stops_a_long_run(visit, tmp_path):
         assert "Traceback" not in server.log
 
 
+@pytest.mark.long
 def test_plain_streamlit_run_works_under_a_base_path_with_our_settings(visit):
     command = [sys.executable, "-m", "streamlit", "run", "dashboard/app.py", "--server.headless", "true"]
     with serving(

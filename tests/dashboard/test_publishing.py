@@ -62,6 +62,7 @@ def free(tmp_path):
 
 
 @pytest.mark.parametrize("name", SCENES)
+@pytest.mark.long
 def test_every_plot_of_every_page_is_drawn_without_colour_and_has_its_numbers(name):
     for plot in plots_of(editor_for(priorpad.load(SCENES[name]))):
         pin = Pin(priorpad.load(SCENES[name] | {"view": {"plot": plot}}))

@@ -37,6 +37,7 @@ def test_three_intervals_get_their_odds_and_the_sampler_matches_importance_sampl
     assert z_scores(chain_mean(result.prior.predict(places), 8), exact).max() < SIGMAS
 
 
+@pytest.mark.long
 def test_odds_on_a_direction_can_be_above_or_below_what_the_rest_implies():
     result = priorpad.run(
         line(rises(span=[2, 6], probability=0.9), rises("-x", [7, 10], probability=0.1), inference=MANY)
@@ -72,6 +73,7 @@ def test_draws_stay_about_one_tolerance_from_a_near_curve():
     )
 
 
+@pytest.mark.long
 def test_in_2d_chances_obey_a_range_and_an_interval():
     beliefs = {"type": "range", "high": 0.7}, interval(0, 0.2, 0.4, 0.8) | {"at": {"x": 0, "y": 0.5}}
     result = priorpad.run(
@@ -91,6 +93,7 @@ def test_in_2d_a_surface_is_convex_along_one_input():
     assert np.mean(np.concatenate(sags, axis=1).max(axis=(1, 2)) < 0.02) >= 0.97
 
 
+@pytest.mark.long
 def test_log_axes_are_linear_axes_in_the_logarithms():
     def scene(warp, scale):
         axes = {
@@ -150,6 +153,7 @@ def test_odds_that_another_belief_forces_up_are_reported():
     assert "Belief 2 holds in 100%" in warning and "belief(s) 1" in warning
 
 
+@pytest.mark.long
 def test_hidden_data_are_not_used_and_shown_data_name_the_belief_they_contradict():
     data, output = (
         rows(*[(x, 8 + 0.1 * (-1) ** x) for x in range(6, 11)], (1, 2), (2, 3)),

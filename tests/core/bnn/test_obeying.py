@@ -16,6 +16,7 @@ def setback(curves):
 
 @pytest.mark.parametrize("activation", ["tanh", "rbf", "softplus"])
 @pytest.mark.parametrize(("across", "up"), [(YEARS, MILLIONS), ([0, 1e-6], [-1e-3, 0])])
+@pytest.mark.long
 def test_a_monotone_prior_rises_without_going_flat(activation, across, up):
     axes = {"inputs": [{"name": "x", "range": across}], "output": {"range": up}}
     result = priorpad.run(line(rises(), network={"activation": activation}, **axes))
@@ -49,6 +50,7 @@ def test_a_drawn_curve_gives_its_stretches_and_not_its_height():
         ("(x - 2005) * (y - 5.5e6)", lambda u, v: (v, u), "tanh"),
     ],
 )
+@pytest.mark.long
 def test_an_invariant_prior_has_a_small_cosine_without_going_flat(guide, gradient, activation):
     inputs = [{"name": "x", "range": YEARS}, {"name": "y", "range": MILLIONS}]
     result = priorpad.run(plane(flat(guide), inputs=inputs, network={"activation": activation}))
@@ -71,6 +73,7 @@ def test_an_invariant_prior_has_a_small_cosine_without_going_flat(guide, gradien
 
 
 @pytest.mark.parametrize("name", builtin_scenes())
+@pytest.mark.long
 def test_every_built_in_scene_converges_and_its_beliefs_hold(name):
     summary = priorpad.run(name).summary
     assert summary["converged"]
@@ -83,11 +86,13 @@ def test_every_built_in_scene_converges_and_its_beliefs_hold(name):
         assert min(share for share in shares if share is not None) >= 0.97
 
 
+@pytest.mark.long
 def test_a_guide_that_cannot_be_followed_is_reported():
     warnings = priorpad.run(plane(flat("x^2 + y^2"))).summary["warnings"]
     assert any(text.startswith("Belief 1 makes the draws go flat") for text in warnings)
 
 
+@pytest.mark.long
 def test_a_belief_that_the_data_contradict_is_reported():
     scene = priorpad.load("cars").to_dict() | {"beliefs": [rises("-speed")]}
     assert any("data contradict belief 1" in text for text in priorpad.run(scene).summary["warnings"])

@@ -1,5 +1,6 @@
 import jax
 import numpy as np
+import pytest
 from scipy import stats
 
 import priorpad
@@ -48,6 +49,7 @@ def test_ellipsoids_weigh_the_two_modes_of_a_curved_simulator():
     assert abs(result.expectation("a > 0") - share) < SIGMAS * np.sqrt(share * (1 - share) / result.ess)
 
 
+@pytest.mark.long
 def test_a_jax_function_whose_observation_lies_at_the_priors_edge():
     def shifted(theta, key):
         first, second = jax.random.split(key)

@@ -49,6 +49,7 @@ def test_a_function_with_a_scipy_prior_gives_the_exact_posterior(simulator, engi
     ],
     ids=["nelder-mead", "quadratic", "neural", "distance"],
 )
+@pytest.mark.long
 def test_each_part_gives_the_exact_posterior(parts):
     result = priorpad.romc(shifted, [0.5, -1], WIDE, seeds=250, starts=2, samples_per_region=20, **parts)
     assert result.ess > 150
@@ -64,6 +65,7 @@ def test_with_a_surrogate_more_samples_take_no_more_simulations():
 
 
 @pytest.mark.parametrize("optimiser", ["least-squares", "bayesian"])
+@pytest.mark.long
 def test_both_modes_are_found(optimiser):
     seeds = 16 if optimiser == "bayesian" else 300
     result = priorpad.romc(squared, 2, (-3, 3), optimiser=optimiser, seeds=seeds, starts=4)
@@ -73,6 +75,7 @@ def test_both_modes_are_found(optimiser):
     assert 0.35 < result.expectation("theta1 > 0") < 0.65
 
 
+@pytest.mark.long
 def test_the_examples_of_the_manual_run():
     text, names = (
         (Path(__file__).parents[3] / "docs" / "your-simulator.md").read_text(encoding="utf-8"),
@@ -89,6 +92,7 @@ def test_the_examples_of_the_manual_run():
 
 
 @pytest.mark.parametrize("library", [np, jax.numpy], ids=["numpy", "jax"])
+@pytest.mark.long
 def test_outputs_that_say_nothing_leave_epsilon_alone(library):
     def padded(theta, source):
         noise = source.standard_normal(9) if library is np else jax.random.normal(source, (9,))
@@ -99,6 +103,7 @@ def test_outputs_that_say_nothing_leave_epsilon_alone(library):
     assert moment_errors(result, 0.5, NOISE).max() < SIGMAS
 
 
+@pytest.mark.long
 def test_summaries_apply_to_the_observed_data_too():
     def sample(theta, rng):
         return theta + rng.standard_normal(25)
@@ -109,6 +114,7 @@ def test_summaries_apply_to_the_observed_data_too():
 
 
 @pytest.mark.parametrize("simulator", [shifted_in_jax, shifted])
+@pytest.mark.long
 def test_several_observations_multiply(simulator):
     data = [0.2, 0.9, 0.5, 0.4, 0.75, 0.55]
     result = priorpad.romc(simulator, observations=data, prior=(-3, 3))

@@ -52,6 +52,7 @@ def test_a_failure_costs_only_its_seeds(usual, how, cause):
 
 
 @pytest.mark.parametrize("named", [False, True])
+@pytest.mark.long
 def test_an_interrupted_run_resumes(tmp_path, named):
     calls, checkpoint = tmp_path / "calls", tmp_path / "seeds.sqlite" if named else None
     whole, needed = romc(Counted(calls)), calls.stat().st_size

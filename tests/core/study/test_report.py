@@ -67,6 +67,7 @@ def test_effects_and_importances_find_the_truth_once_the_twin_is_ruled_out(resul
 
 
 @pytest.mark.parametrize(("form", "advice"), [("cosine", 'Judged by "push"'), ("push", "gives way")])
+@pytest.mark.long
 def test_the_one_belief_that_the_data_contradict_is_named(frame, form, advice):
     summary = priorpad.run(
         scene(frame, flat("twin"), rises("age", form=form, strength=1e6 if form == "push" else None))
@@ -91,6 +92,7 @@ def test_a_tables_prior_is_there_for_whoever_asks(frame, result):
     assert np.mean(older < 0) > 0.9
 
 
+@pytest.mark.long
 def test_group_gaps_and_a_sweep(frame):
     evaluation = {"holdout": "age > 60", "group": "site", "sweep": {"strengths": [0, 1e5], "restarts": 2}}
     belief, output = flat("`site=south` - `site==north`"), {"name": "ill", "type": "classification"}
@@ -112,6 +114,7 @@ def test_group_gaps_and_a_sweep(frame):
 
 
 @pytest.mark.parametrize("method", ["hmc", "vi"])
+@pytest.mark.long
 def test_a_small_table_with_dates_gets_many_draws(method):
     days = pd.date_range("2020-01-01", periods=24, freq="30D")
     frame = pd.DataFrame({"day": days, "kind": ["a", "b"] * 12, "y": np.linspace(0, 10, 24)})
