@@ -11,6 +11,7 @@ from priorpad.core.errors import InputError
 
 _MOST_ROWS, _MOST_WEIGHTS = 1_000, 2_000
 _threads: dict[object, threading.Thread] = {}
+_lock = threading.Lock()
 
 
 def warm(model: Model) -> threading.Thread:
@@ -22,7 +23,9 @@ def warm(model: Model) -> threading.Thread:
         for name in ["scipy.spatial", "scipy.ndimage"] * (model.architecture.inputs > 1):
             import_module(name)  # which a first stroke would wait for
 
-    thread = threading.Thread(target=work, name="priorpad-warming", daemon=True)
-    if _threads.setdefault((model.density, model.method), thread) is thread:
-        thread.start()
-    return _threads[model.density, model.method]
+    key = model.density, model.method
+    with _lock:  # so that nobody gets a thread that has yet to start
+        if key not in _threads:
+            _threads[key] = threading.Thread(target=work, name="priorpad-warming", daemon=True)
+            _threads[key].start()
+        return _threads[key]
