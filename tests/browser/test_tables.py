@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import priorpad
-from tests.browser.test_visits import upload
+from tests.browser.test_visits import comes_to_rest, upload
 from tests.scenes import plane, rises
 
 
@@ -64,8 +64,9 @@ def test_a_sweep_can_be_cancelled_and_started_again(visit, server):
     visitor.button("Cancel").click()
     expect(page.locator(".pp-status")).to_have_text("cancelled")
     assert visitor.trace("median", "y")[0] < 6
+    assert comes_to_rest(server)  # or the click would rejoin the run that is still stopping
     visitor.button("Fit again").click()
-    expect(page.locator(".pp-status")).to_contain_text(re.compile("fitting|sweeping"))
+    expect(page.locator(".pp-status")).to_contain_text("fitting")
 
 
 @pytest.mark.long
