@@ -29,7 +29,7 @@ class Model:
         if not np.isfinite(outputs).all():
             return np.array([np.nan])
         try:
-            return np.array([np.asarray(self.distance(outputs, observed), float).item()])
+            return np.array([float(self.distance(outputs, observed))])
         except Exception as error:  # whatever the user's code raises
             cause = f"{type(error).__name__}: {str(error)[:200]}"
             raise InputError(f"simulator.distance: it gave no single number: {cause}") from error

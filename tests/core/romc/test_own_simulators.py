@@ -176,6 +176,7 @@ def test_a_scene_file_names_a_function_beside_it_but_a_strangers_cannot(tmp_path
         ({"prior": [stats.poisson(3)]}, "no continuous distribution"),
         ({"prior": stats.dirichlet([1, 1])}, "no continuous distribution"),
         ({"distance": lambda simulated, observed: 1 / 0}, "distance: .* ZeroDivisionError"),
+        ({"distance": lambda simulated, observed: None}, "distance: .* TypeError"),
         ({"observed": [1, 2]}, "gives 1 value"),
         ({"observed": [np.nan]}, "observed"),
         ({"simulator": lambda theta, rng: 1 / 0}, "ZeroDivisionError"),
