@@ -17,6 +17,7 @@ from .many.fit import ellipsoids
 from .pooled import pooled
 from .problem import Problem
 from .result import SimulatorResult
+from .simulators import simulator_of
 from .state import Engine
 from .truth import has_likelihood
 
@@ -26,7 +27,11 @@ _SURPLUS = 3
 
 
 def problem_of(scene: SimulatorScene, resources: Resources | None = None) -> Problem:
-    problem = BlackBox(scene, resources or Resources()) if is_black_box(scene) else Problem(scene)
+    simulator = simulator_of(scene)
+    if is_black_box(scene, simulator):
+        problem: Problem = BlackBox(scene, simulator, resources or Resources())
+    else:
+        problem = Problem(scene, simulator)
     inference, boxed = scene.inference, _suits_boxes(problem, limits.BOXED_PARAMETERS)
     if inference.method != "romc" and (isinstance(problem, BlackBox) or not boxed):
         raise InputError(

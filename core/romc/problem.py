@@ -12,7 +12,7 @@ from . import kernels
 from .informative import informative
 from .prior import Prior
 from .response import ResponseBeliefs
-from .simulators import Formulas, Keyed, simulator_of
+from .simulators import Formulas, Keyed, Simulator
 
 # Seeds are compared with points in tiles of this many of each.
 SEED_TILE, _POINT_TILE = 32, 800
@@ -26,10 +26,10 @@ class Problem:
     # How many simulations a rough look may take, and whether the figures may run the simulator.
     glance, drawable = 512, True
 
-    def __init__(self, scene: SimulatorScene) -> None:
+    def __init__(self, scene: SimulatorScene, simulator: Simulator) -> None:
         self.scene = scene
         self.prior = Prior(scene)
-        self.simulator = simulator_of(scene)
+        self.simulator = simulator
         inputs, self.observed = observed_table(scene)
         every = np.ones(self.observed.shape[1], dtype=bool)
         scaling = self.prior.scaling

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import cloudpickle
 import jax
@@ -18,7 +18,7 @@ from ...resources import Resources
 from ...scene import SimulatorScene
 from ...scene.code import imported, name_of
 from ..problem import Problem
-from ..simulators import Keyed, simulator_of
+from ..simulators import Keyed, Simulator
 from ..tracing import OWN_RANDOMNESS
 from . import tasks
 from .guard import Outcome
@@ -32,16 +32,16 @@ _TIMEOUT = 60.0
 _NEEDS = {"bayesian": "bayes_opt", "neural": "sklearn"}
 
 
-def is_black_box(scene: SimulatorScene) -> bool:
-    inference, simulator = scene.inference, scene.simulator
+def is_black_box(scene: SimulatorScene, simulator: Simulator) -> bool:
+    inference = scene.inference
     replaced = inference.optimiser or inference.surrogate or callable(inference.region)
-    if replaced and simulator.function is None:
+    if isinstance(simulator, Keyed):
+        return bool(replaced or scene.simulator.distance or simulator.program is None)
+    if replaced:
         raise InputError(
             "inference: an optimiser, a surrogate or a region builder needs a simulator.function."
         )
-    if simulator.function is None:
-        return False
-    return bool(replaced or simulator.distance) or cast(Keyed, simulator_of(scene)).program is None
+    return False
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,8 @@ class _WithKey:
 class BlackBox(Problem):
     glance, drawable, row_tile = 64, False, 8
 
-    def __init__(self, scene: SimulatorScene, resources: Resources) -> None:
-        super().__init__(scene)
+    def __init__(self, scene: SimulatorScene, simulator: Simulator, resources: Resources) -> None:
+        super().__init__(scene, simulator)
         inference, keyed, scaling = scene.inference, self.simulator, self.prior.scaling
         assert isinstance(keyed, Keyed)
         for part in (inference.optimiser, inference.surrogate):
