@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ..errors import listed
 from .state import State
-from .truth import has_likelihood
+from .truth import suits_hmc
 
 LEAST_ESS = 200
 _METHODS = {
@@ -17,12 +18,19 @@ def warnings(run: State) -> list[str]:
     problem, inference = run.problem, run.scene.inference
     found = list(problem.beliefs.conflicts)
     if run.done:
-        found = (_nothing(run) or _too_little(run)) + found + _too_wide(run) + _rough_simulator(run)
+        found = (
+            [*run.doubts, *(_nothing(run) or _too_little(run))]
+            + found
+            + _too_wide(run)
+            + _rough_simulator(run)
+        )
         found += [*run.notes, *_failures(run), *_unheeded(run)]
     if inference.method in _METHODS:
         found.append(f"{_METHODS[inference.method]} For an answer to rely on, use the method romc.")
-    if "hmc" in inference.compare and not has_likelihood(problem):
-        found.append("There is no HMC to compare with, as this simulator's likelihood is not known.")
+    if "hmc" in inference.compare and not suits_hmc(problem):
+        found.append(
+            "There is no HMC to compare with: that needs a known likelihood, and uniform or normal priors."
+        )
     if "rejection" in inference.compare and run.engine == "apart":
         found.append("There is no rejection ABC to compare with, as the observed rows are matched apart.")
     if "hmc" in run.baselines and not run.baselines["hmc"].facts["converged"]:
@@ -98,8 +106,9 @@ def _unheeded(run: State) -> list[str]:
     names = [
         repr(name) for name, on in zip(run.scene.output_names, run.problem.heeded, strict=True) if not on
     ]
-    listed = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
-    return [f"Left out of the distance, as saying nothing about the parameters: {listed}."] * bool(names)
+    if not names:
+        return []
+    return [f"Left out of the distance, as saying nothing about the parameters: {listed(names)}."]
 
 
 def _rough_simulator(run: State) -> list[str]:

@@ -13,13 +13,14 @@ from . import baselines
 from .apart import apart
 from .blackbox.fit import seed_by_seed
 from .blackbox.problem import BlackBox, is_black_box
+from .examination import examined
 from .many.fit import ellipsoids
 from .pooled import pooled
 from .problem import Problem
 from .result import SimulatorResult
 from .simulators import simulator_of
 from .state import Engine
-from .truth import has_likelihood
+from .truth import suits_hmc
 
 _BOXES_UP_TO = 4
 # With this many more values than parameters, hardly a seed can match all rows at once.
@@ -77,9 +78,11 @@ def _with_baselines(problem: Problem) -> Iterator[SimulatorResult]:
         "apart": apart,
     }
     for result in engines[_engine(problem)](problem):
+        if result.done:
+            result = examined(result)
         yield result
     compare = problem.scene.inference.compare
-    if "hmc" in compare and has_likelihood(problem):
+    if "hmc" in compare and suits_hmc(problem):
         for found in baselines.hmc(problem):
             result = replace(result, baselines=result.baselines | {"hmc": found}) if found else result
             yield result

@@ -13,6 +13,7 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats, Mask
+from .scaling import ScalingArrays
 from .simulators import Simulator
 
 SOLVER_STEPS = 24
@@ -23,8 +24,7 @@ SEARCH_STEPS = _DOUBLINGS + _HALVINGS
 class Setting(NamedTuple):
     """What may change without a new compilation."""
 
-    centre: Floats
-    half_width: Floats
+    scaling: ScalingArrays
     inputs: Floats  # (rows, inputs)
     observed: Floats  # (rows, outputs)
     heeded: Mask  # (outputs,): those that count in the distance
@@ -43,7 +43,7 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def residual_of(simulator: Simulator, setting: Setting, noise: Array, point: Array) -> Array:
-    theta = setting.centre + setting.half_width * point
+    theta = setting.scaling.to_user(point, jnp)
     outputs = jax.vmap(simulator, (None, 0, 0))(theta, noise, jnp.asarray(setting.inputs))
     return jnp.where(setting.heeded, outputs - setting.observed, 0).ravel()
 
@@ -175,7 +175,7 @@ def _row_distances(simulator: Simulator, setting: Setting, noise: Array, points:
     """Each observed row's own distance: (points, rows, seeds)."""
 
     def at_point(point: Array) -> Array:
-        theta = setting.centre + setting.half_width * point
+        theta = setting.scaling.to_user(point, jnp)
         over_seeds = jax.vmap(simulator, (None, 0, None), 0)
         outputs = jax.vmap(over_seeds, (None, 1, 0))(theta, noise, jnp.asarray(setting.inputs))
         gaps = (

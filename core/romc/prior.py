@@ -8,17 +8,18 @@ from scipy.special import ndtri
 from ..arrays import Floats, Mask
 from ..errors import InputError, at
 from ..regions import Area, area_of
-from ..scene import Scaling, Shape, SimulatorScene, region_parts
+from ..scene import RegionPart, Shape, SimulatorScene, region_parts
 from ..scene.resolve_simulator import formula_names
 from ..scene.simulator import NORMAL_REACH, builtin_simulators
 from ..space import Space
+from .scaling import ParameterScaling
 
 
 class Prior:
     """Independent distributions, times the indicator of a region, which is not renormalised."""
 
     def __init__(self, scene: SimulatorScene) -> None:
-        self.scaling = Scaling.of([parameter.span() for parameter in scene.parameters])
+        self.scaling = ParameterScaling.for_priors(scene.parameters)
         self.normal = np.array([parameter.normal is not None for parameter in scene.parameters])
         self.size = len(self.normal)
         self._scipy = {i: p.distribution.frozen for i, p in enumerate(scene.parameters) if p.distribution}
@@ -29,12 +30,22 @@ class Prior:
             if "data" in (parts := region_parts(scene.prior_region)):
                 raise InputError('"data" is no region of the parameters.')
             if parts:
-                self.areas.append(area_of(parts, self.space))
+                self.areas.append(area_of([self._as_drawn(part) for part in parts], self.space))
         if support := builtin_simulators().get(scene.simulator.builtin or "", {}).get("support"):
             with at("parameters"):
                 self.areas.append(
                     area_of([Shape(where=support)], Space(formula_names(scene), self.scaling, no_data))
                 )
+
+    def _as_drawn(self, part: RegionPart) -> RegionPart:
+        """A polygon's edges are straight in the user's units, so on a bent axis they need more corners."""
+        if self.scaling.knee is None or not isinstance(part, Shape) or part.polygon is None:
+            return part
+        corners = np.array(part.polygon)
+        near_ends = np.geomspace(1e-6, 0.05, 12)
+        shares = np.unique([*near_ends, *np.linspace(0, 1, 20, endpoint=False), *(1 - near_ends)])
+        edges = corners[:, None] + shares[:, None] * (np.roll(corners, -1, axis=0) - corners)[:, None]
+        return part.model_copy(update={"polygon": edges.reshape(-1, 2).tolist()})
 
     def from_uniform(self, shares: Floats) -> Floats:
         """Points of the unrestricted prior, from points of the unit cube."""
@@ -50,7 +61,16 @@ class Prior:
     @cached_property
     def breadth(self) -> Floats:
         """Each parameter's interquartile range, which is 1 for a uniform."""
-        return np.asarray(np.ptp(self.from_uniform(np.outer([0.25, 0.75], np.ones(self.size))), axis=0))
+        return np.asarray(np.ptp(self._quartiles, axis=0))
+
+    @property
+    def interquartile_range(self) -> Floats:
+        """In the user's units."""
+        return np.asarray(np.ptp(self.scaling.to_user(self._quartiles), axis=0))
+
+    @property
+    def _quartiles(self) -> Floats:
+        return self.from_uniform(np.outer([0.25, 0.75], np.ones(self.size)))
 
     def log_factors(self, points: Floats) -> Floats:
         """Each parameter's log density, as if its support had no ends."""
@@ -58,8 +78,9 @@ class Prior:
         factors = np.where(self.normal, bell, np.log(0.5))
         for index, frozen in self._scipy.items():
             axis = self.scaling.axis(index)
-            inside = axis.to_user(np.clip(points[..., index], -1 + 1e-15, 1 - 1e-15))
-            factors[..., index] = np.clip(frozen.logpdf(inside) + np.log(axis.half_width), -700, 700)
+            inside = np.clip(points[..., index], -1 + 1e-15, 1 - 1e-15)
+            density = frozen.logpdf(axis.to_user(inside)) + np.log(axis.rate(inside))
+            factors[..., index] = np.clip(density, -700, 700)
         return np.asarray(factors)
 
     def unrestricted(self, points: Floats) -> Floats:

@@ -3,13 +3,14 @@
 from functools import cached_property, partial
 from typing import Any
 
+import jax
 import numpy as np
 
 from ..arrays import Floats, Mask
 from ..scene import SimulatorScene
 from ..scene.resolve_simulator import observed_table
 from . import kernels
-from .informative import informative
+from .informative import Survey, survey
 from .prior import Prior
 from .response import ResponseBeliefs
 from .simulators import Formulas, Keyed, Simulator
@@ -32,22 +33,40 @@ class Problem:
         self.simulator = simulator
         inputs, self.observed = observed_table(scene)
         every = np.ones(self.observed.shape[1], dtype=bool)
-        scaling = self.prior.scaling
-        self._whole = kernels.Setting(scaling.centre, scaling.half_width, inputs, self.observed, every)
+        self._whole = kernels.Setting(self.prior.scaling.arrays, inputs, self.observed, every)
         self.beliefs = ResponseBeliefs(scene, self.simulator, self._whole, self.rng("response"))
 
     @cached_property
+    def survey(self) -> Survey:
+        return self._survey()
+
+    @property
     def heeded(self) -> Mask:
         """The outputs that count in the distance."""
-        return self._informative()
+        return self.survey.heeded
 
-    def _informative(self) -> Mask:
+    def _survey(self) -> Survey:
+        rng = self.rng("pilot", 2)
+        noise = self.simulator.draw_noise(rng, (self.glance, 1))
+        found = survey(self.outputs, noise, self.prior, self.observed[0], rng)
         if isinstance(self.simulator, Keyed):
-            rng = self.rng("pilot", 2)
-            noise = self.simulator.draw_noise(rng, (self.glance, 1))
-            return informative(self.outputs, noise, self.prior.draw(rng, self.glance))
-        found = self.simulator.informative if isinstance(self.simulator, Formulas) else []
-        return np.array(found) if any(found) else self._whole.heeded
+            return found
+        # Formulas show what they depend on.
+        shown = self.simulator.informative if isinstance(self.simulator, Formulas) else []
+        return found._replace(heeded=np.array(shown) if any(shown) else self._whole.heeded)
+
+    def gives_labels(self) -> bool:
+        """Whether the outputs come with names of their own."""
+        if not isinstance(keyed := self.simulator, Keyed):
+            return True
+        seen = []
+        with jax.enable_x64(True):
+            jax.eval_shape(
+                lambda theta, key: seen.append(keyed.labelled(theta, key).labels),
+                np.zeros(self.prior.size),
+                jax.random.key(0),
+            )
+        return seen[0] is not None
 
     @property
     def values(self) -> int:

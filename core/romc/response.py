@@ -70,7 +70,7 @@ class ResponseBeliefs:
 
     def _gradients(self, points: Floats, places: Floats) -> Floats:
         """(points, places, inputs), in scaled units."""
-        thetas, observed = self._setting.centre + self._setting.half_width * points, self._setting.observed
+        thetas, observed = self._setting.scaling.to_user(points, np), self._setting.observed
 
         def over_places(theta_tile: Floats) -> Floats:
             kernel = partial(_mean_gradients, self._simulator, self._noise, theta_tile)

@@ -31,7 +31,7 @@ class SimulatorResult(State, Pictured):
 
     @property
     def converged(self) -> bool:
-        return self.done and self.ess >= advice.LEAST_ESS
+        return self.done and self.ess >= advice.LEAST_ESS and not self.doubts
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -61,7 +61,7 @@ class SimulatorResult(State, Pictured):
         if normalised:
             self._require_samples()
         total = self.total_weight if normalised else len(self.distances)
-        return np.asarray(density / total / np.prod(prior.scaling.half_width))
+        return np.asarray(density / total / prior.scaling.rate(np.clip(points, -1, 1)).prod(axis=1))
 
     def expectation(self, text: str) -> float:
         """The posterior mean of a formula of the parameters. For a condition, that is its probability."""

@@ -88,9 +88,13 @@ def _stratified(problem: Problem, rng: np.random.Generator) -> Floats:
 
 
 def spread_starts(problem: Problem, rng: np.random.Generator, seeds: int, starts: int) -> Floats:
-    """A Latin hypercube for each seed, so that its starts are spread over the prior."""
+    """A Latin hypercube for each seed, so that its starts are spread over the prior. Some follow leads."""
     shape = seeds, starts, problem.prior.size
-    return problem.prior.from_uniform((rng.random(shape).argsort(axis=1) + rng.random(shape)) / starts)
+    found = problem.prior.from_uniform((rng.random(shape).argsort(axis=1) + rng.random(shape)) / starts)
+    leads = problem.survey.leads
+    if led := min(len(leads), starts // 4):
+        found[:, :led] = leads[rng.integers(len(leads), size=(seeds, led))]
+    return found
 
 
 def solver_calls(problem: Problem, seeds: int) -> int:

@@ -13,9 +13,10 @@ from scipy.special import ndtri
 from .. import formula
 from ..arrays import Floats
 from ..errors import at
+from ..labels import Flattened, OutputOrder
 from ..scene import SimulatorScene
 from ..scene.code import imported
-from ..scene.resolve_simulator import formula_names
+from ..scene.resolve_simulator import builtin_names, formula_names
 from .exposing import with_draws
 from .tracing import program_of
 
@@ -77,6 +78,7 @@ class MovingAverage:
     Those are quadratic forms in (1, θ₁, θ₂), so a seed's noise is kept as their two 3 × 3 matrices.
     """
 
+    places: tuple[int, ...] = (0, 1)  # of θ₁ and θ₂ among the scene's parameters
     steps: int = 100
 
     def draw_noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
@@ -88,7 +90,7 @@ class MovingAverage:
         return np.stack(forms, axis=-3).reshape(*shape, 18)
 
     def __call__(self, theta: Array, noise: Array, inputs: Array) -> Array:
-        factors = [jnp.ones(()), theta[0], theta[1]]
+        factors = [jnp.ones(()), *(theta[place] for place in self.places)]
         products = [first * second for first in factors for second in factors]
         return jnp.stack(
             [sum(noise[9 * lag + i] * product for i, product in enumerate(products)) for lag in (0, 1)]
@@ -104,6 +106,7 @@ class Keyed:
 
     function: Callable[..., Any]
     summaries: Callable[..., Any] | None
+    order: OutputOrder
     program: str | None = None  # None for NumPy code
 
     def __eq__(self, other: object) -> bool:
@@ -113,9 +116,9 @@ class Keyed:
         return hash(self._identity)
 
     @property
-    def _identity(self) -> tuple[int, int, str | None]:
+    def _identity(self) -> tuple[int, int, OutputOrder, str | None]:
         """A function is a new simulator once a variable that it reads has changed."""
-        return id(self.function), id(self.summaries), self.program
+        return id(self.function), id(self.summaries), self.order, self.program
 
     def draw_noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
         return rng.integers(2**53, size=(*shape, 1)).astype(float)
@@ -123,17 +126,21 @@ class Keyed:
     def __call__(self, theta: Array, noise: Array, inputs: Array) -> Array:
         if len(noise) > 1:
             return with_draws(self, noise[1:], theta, noise[:1], inputs)
-        data = self.function(theta, jax.random.key(noise[0].astype(int)))
-        return jnp.asarray(data if self.summaries is None else self.summaries(data), float).ravel()
+        return jnp.asarray(self.labelled(theta, jax.random.key(noise[0].astype(int))).values)
+
+    def labelled(self, theta: Array, key: Array) -> Flattened:
+        data = self.function(theta, key)
+        return self.order.arranged(data if self.summaries is None else self.summaries(data), jnp)
 
 
 def simulator_of(scene: SimulatorScene) -> Simulator:
     if (given := scene.simulator).function is not None:
+        order = OutputOrder(scene.output_names, isinstance(scene.observed[0], dict))
         with at("simulator"):
-            keyed = Keyed(imported(given.function), imported(given.summaries))
+            keyed = Keyed(imported(given.function), imported(given.summaries), order)
         return replace(keyed, program=program_of(keyed, scene))
     if scene.simulator.builtin == "ma2":
-        return MovingAverage()
+        return MovingAverage(tuple(map(formula_names(scene).index, builtin_names(scene))))
     written, parameters = scene.simulator.written_out, formula_names(scene)
     noise, latents = written.noise or {}, written.latents or {}
     known = [*parameters, *scene.names, *noise, *latents]

@@ -33,6 +33,7 @@ class State:
     solver_calls: int = 0
     later: tuple[Floats, ...] = ()  # the distances of seeds that are too many to keep
     notes: tuple[str, ...] = ()  # the engine's own warnings
+    doubts: tuple[str, ...] = ()  # why it is not to be trusted, whatever its ESS
     failed: dict[int, str] = field(default_factory=dict)  # what went wrong, by seed
     doing: str | None = None
     shape: Literal["box", "ellipsoid"] = "box"  # of the regions

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, raised
 from ..scene import SimulatorScene
 
 OWN_RANDOMNESS = (
@@ -27,10 +27,11 @@ def program_of(simulator: Callable[..., Any], scene: SimulatorScene) -> str | No
         with jax.enable_x64(True):  # a new wrapper each time, or JAX would answer from its memory
             first, second = (jax.jit(partial(simulator)).trace(*arguments) for _ in range(2))
             text = first.lower().as_text()
+    except InputError:
+        raise
     except Exception as error:  # whatever NumPy code makes of JAX's tracers
         if scene.simulator.library == "jax":
-            cause = f"{type(error).__name__}: {str(error).splitlines()[0] if str(error) else ''}"
-            raise InputError(f"simulator.function: JAX cannot trace it: {cause}") from None
+            raise InputError(f"simulator.function: JAX cannot trace it: it {raised(error)}") from None
         return None
     if (size := first.out_info.size) != len(scene.output_names):
         raise InputError(

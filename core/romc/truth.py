@@ -10,7 +10,7 @@ import scipy
 from jax import Array
 
 from ..arrays import Floats
-from ..errors import InputError
+from ..errors import InputError, users_code
 from .kernels import Setting
 from .posterior import Weighted
 from .problem import Problem
@@ -25,6 +25,11 @@ _GRID = {1: 2_000, 2: 160}
 
 def has_likelihood(problem: Problem) -> bool:
     return problem.scene.simulator.builtin in _GAUSSIAN
+
+
+def suits_hmc(problem: Problem) -> bool:
+    """Its density is written for uniform and normal priors only."""
+    return has_likelihood(problem) and not any(each.distribution for each in problem.scene.parameters)
 
 
 def exact_posterior(problem: Problem) -> Weighted | None:
@@ -42,13 +47,15 @@ def exact_posterior(problem: Problem) -> Weighted | None:
 def on_grid(problem: Problem, density: Callable[[Floats], Floats]) -> Weighted:
     if problem.prior.size > 2:
         raise InputError("a divergence is computed on a grid, so it needs one or two parameters.")
-    points = problem.prior.scaling.to_user(_grid(problem))
-    values = np.asarray(density(points), dtype=float).reshape(-1)
+    grid, scaling = _grid(problem), problem.prior.scaling
+    points = scaling.to_user(grid)
+    with users_code("the true density"):
+        values = np.asarray(density(points), dtype=float).reshape(-1)
     if len(values) != len(points) or not np.isfinite(values).all() or values.min() < 0 or not values.any():
         raise InputError(
             "the true density must give one finite value of zero or more for each point, not all zero."
         )
-    return Weighted.of(points, values)
+    return Weighted.of(points, values * scaling.rate(grid).prod(axis=1))
 
 
 def divergence(found: Weighted, truth: Weighted) -> dict[str, float] | None:
@@ -91,7 +98,7 @@ class LogPosterior:
 
         def log_density(free: Array) -> Array:
             point = jnp.tanh(free)
-            theta, silence = setting.centre + setting.half_width * point, jnp.zeros(setting.observed.shape[1])
+            theta, silence = setting.scaling.to_user(point, jnp), jnp.zeros(setting.observed.shape[1])
             misses = self.simulator(theta, silence, jnp.zeros(0)) - setting.observed
             log_jacobian = -2 * jnp.logaddexp(free, -free)
             return jnp.sum(log_jacobian - curvature * point**2 / 2) - jnp.sum(misses**2) / 2

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, PlainSerializer
 
-from ..errors import InputError, quote, suggest
+from ..errors import InputError, quote, suggest, users_code
 
 KEYS = ("function", "summaries", "distance")
 _served: list[Any] = []
@@ -64,10 +64,8 @@ def imported(code: Any) -> Any:
     if not isinstance(code, str):
         return code
     module, _, name = code.partition(":")
-    try:
+    with users_code(f"cannot import {quote(code)}: that"):
         found = reduce(getattr, name.split("."), import_module(module))
-    except Exception as error:  # whatever the user's module raises
-        raise InputError(f"cannot import {quote(code)}: {type(error).__name__}: {error}") from None
     if not callable(found):
         raise InputError(f"{quote(code)} is not a function.")
     return found

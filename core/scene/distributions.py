@@ -1,11 +1,13 @@
 """A prior from SciPy, written in a scene by its name and arguments."""
 
+import math
 from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from .. import limits
 from ..errors import quote, suggest
 from .fields import Number, Part, ShortText
 
@@ -13,9 +15,17 @@ from .fields import Number, Part, ShortText
 TAIL = 1e-7
 
 
+def _writable(shape: Any) -> Any:
+    """JSON has no infinity, so the largest number that a scene can hold stands for it."""
+    return math.copysign(limits.MAGNITUDE, shape) if isinstance(shape, float) and math.isinf(shape) else shape
+
+
+_Shape = Annotated[Number, BeforeValidator(_writable)]
+
+
 class Distribution(Part):
     scipy: ShortText
-    shapes: Annotated[tuple[Number, ...], Field(max_length=4)] = ()
+    shapes: Annotated[tuple[_Shape, ...], Field(max_length=4)] = ()
     loc: Number = 0.0
     scale: Annotated[Number, Field(gt=0)] = 1.0
 
@@ -42,8 +52,13 @@ class Distribution(Part):
     @model_validator(mode="after")
     def _usable(self) -> "Distribution":
         low, high = self.span(TAIL)
-        if not -1e100 < low < high < 1e100:
-            raise ValueError(f"{self.scipy} is not defined for these shapes, or its tails are too long.")
+        if not low < high:
+            raise ValueError(f"{self.scipy} is not defined for these shapes.")
+        if max(-low, high) >= limits.MAGNITUDE:
+            raise ValueError(
+                f"the tails of this {self.scipy} reach past {limits.MAGNITUDE:g}, which is too far to "
+                "compute with. Give a prior with lighter tails, or one on the parameter's logarithm."
+            )
         return self
 
     @cached_property
@@ -63,7 +78,8 @@ class Distribution(Part):
             raise ValueError(f"the distribution {quote(self.scipy)} {cause}. {suggest(self.scipy, known)}")
         if len(self.shapes) != known[self.scipy].numargs:
             raise ValueError(f"{self.scipy} takes {known[self.scipy].numargs} shape(s).")
-        return known[self.scipy](*self.shapes, loc=self.loc, scale=self.scale)
+        shapes = [shape * math.inf if abs(shape) == limits.MAGNITUDE else shape for shape in self.shapes]
+        return known[self.scipy](*shapes, loc=self.loc, scale=self.scale)
 
     def span(self, tail: float) -> tuple[float, float]:
         with np.errstate(all="ignore"):

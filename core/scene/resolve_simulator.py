@@ -110,13 +110,19 @@ def _with_builtin_defaults(scene: SimulatorScene) -> SimulatorScene:
     return validate(SimulatorScene, dict(scene) | defaults)
 
 
+def builtin_names(scene: SimulatorScene) -> tuple[str, ...]:
+    """Those of a built-in simulator's parameters; none for any other."""
+    builtin = builtin_simulators().get(scene.simulator.builtin or "", {})
+    return tuple(parameter["name"] for parameter in builtin.get("parameters", ()))
+
+
 def formula_names(scene: SimulatorScene) -> tuple[str, ...]:
-    """What the formulas call the parameters. A built-in's go by position, so a scene may rename them."""
-    if scene.simulator.builtin is None:
-        return scene.parameter_names
-    return tuple(
-        parameter["name"] for parameter in builtin_simulators()[scene.simulator.builtin]["parameters"]
-    )
+    """What the formulas call the parameters. A scene may rename a built-in's, which then go by position."""
+    own, given = builtin_names(scene), scene.parameter_names
+    if not own:
+        return given
+    renamed = (name for name in own if name not in given)
+    return tuple(name if name in own else next(renamed) for name in given)
 
 
 def _check_formulas(scene: SimulatorScene) -> None:

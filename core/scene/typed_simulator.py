@@ -122,4 +122,4 @@ def _number(text: str) -> float:
 
 
 def _listed(values: Sequence[float]) -> str:
-    return ", ".join(repr(value).removesuffix(".0") for value in values)
+    return ", ".join(repr(value).removesuffix(".0").replace("1e+100", "inf") for value in values)

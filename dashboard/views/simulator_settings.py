@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from priorpad.core.romc.truth import has_likelihood
+from priorpad.core.romc.truth import suits_hmc
 from priorpad.core.scene import edits
 from priorpad.core.scene.simulator import Quantile
 
@@ -27,7 +27,7 @@ def method_controls(bench: Bench) -> None:
         help="The other two are here to show how they fail.",
         **setting(bench, "inference", "method"),
     )
-    offered = [name for name in BASELINE_NAMES if name != "hmc" or has_likelihood(bench.model)]
+    offered = [name for name in BASELINE_NAMES if name != "hmc" or suits_hmc(bench.model)]
     st.pills(
         "Compare with",
         offered,

@@ -175,16 +175,17 @@ def _group(problem: BlackBox, numbers: Floats, outcomes: list[Outcome], from_pri
         np.concatenate([np.zeros((0, prior.size)), *(each[0] for each in values.values())])
     )
     owners = np.repeat(np.array([*values], dtype=int), [len(each[0]) for each in values.values()])
-    proposal = np.concatenate([np.zeros(0), *(each[1] for each in values.values())]) * np.prod(
-        scaling.half_width
-    )
-    density = prior.unrestricted(points := np.clip(points, -1, 1))
+    points = np.clip(points, -1, 1)
+    proposal = np.concatenate([np.zeros(0), *(each[1] for each in values.values())])
+    proposal *= scaling.rate(points).prod(axis=1)
+    density = prior.unrestricted(points)
     weights = density / np.maximum(proposal + from_prior * density, 1e-300)
     frames = [(index, *frame) for index, each in values.items() for frame in each[2]]
     boxes = Boxes.none(prior.size)
     if frames:
         owner, optimum, centre, sides = map(np.array, zip(*frames, strict=True))
-        half = np.maximum(np.linalg.norm(sides := sides / scaling.half_width, axis=-1), 1e-300)
+        sides = sides / scaling.rate(scaling.to_scaled(centre))[:, None]
+        half = np.maximum(np.linalg.norm(sides, axis=-1), 1e-300)
         boxes = Boxes(
             owner, scaling.to_scaled(optimum), scaling.to_scaled(centre), sides / half[..., None], half, half
         )

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Mask
-from ...errors import InputError
+from ...errors import InputError, raised, users_code
+from ...labels import Labels, OutputOrder
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Model:
     function: Callable[[Floats, int], Any]
     summaries: Callable[[Any], Any] | None
     distance: Callable[[Floats, Floats], float] | None
+    order: OutputOrder
     observed: Floats  # (rows, outputs)
     heeded: Mask
     bounds: Floats  # (parameters, 2)
@@ -28,11 +30,8 @@ class Model:
             return np.asarray((outputs - observed)[self.heeded])
         if not np.isfinite(outputs).all():
             return np.array([np.nan])
-        try:
+        with users_code("simulator.distance: it gave no single number, but"):
             return np.array([float(self.distance(outputs, observed))])
-        except Exception as error:  # whatever the user's code raises
-            cause = f"{type(error).__name__}: {str(error)[:200]}"
-            raise InputError(f"simulator.distance: it gave no single number: {cause}") from error
 
 
 @dataclass(frozen=True)
@@ -51,22 +50,31 @@ class Tally:
         self.calls = self.undefined = 0
         self.failure: str | None = None
         self.simulating = False
+        self.labels: Labels | None = None  # of the last outputs
 
     def outputs(self, theta: Floats, seed: float) -> Floats:
         model, size = self.model, self.model.observed.shape[1]
         self.calls, self.simulating = self.calls + 1, True
         try:
             data = model.function(np.array(theta, dtype=float), int(seed))
-            found = np.asarray(data if model.summaries is None else model.summaries(data), float).ravel()
+            found, labels = model.order.arranged(data if model.summaries is None else model.summaries(data))
+        except InputError:
+            raise
         except (Exception, SystemExit) as error:  # whatever the user's code raises
-            self.failure = self.failure or f"the simulator raised {type(error).__name__}: {str(error)[:200]}"
+            self.failure = self.failure or f"the simulator {raised(error)}"
             return np.full(size, np.nan)
         finally:
             self.simulating = False
         if len(found) != size:
             raise InputError(f"the simulator gives {len(found)} value(s), but the observation has {size}.")
+        if self.labels is not None and labels != self.labels:
+            raise InputError(
+                "the simulator's labels change from call to call, and the observation has none to match "
+                "them with. Give it with labels, or give the simulator's values in one order."
+            )
+        self.labels = labels
         self.undefined += not np.isfinite(found).all()
-        return found
+        return np.asarray(found)
 
 
 class Objective:

@@ -12,11 +12,12 @@ import cloudpickle
 import jax
 import numpy as np
 
-from ...arrays import Floats, Mask
+from ...arrays import Floats
 from ...errors import InputError, at
 from ...resources import Resources
 from ...scene import SimulatorScene
 from ...scene.code import imported, name_of
+from ..informative import Survey
 from ..problem import Problem
 from ..simulators import Keyed, Simulator
 from ..tracing import OWN_RANDOMNESS
@@ -78,10 +79,11 @@ class BlackBox(Problem):
         self._model = Model(
             *code,
             distance,
+            keyed.order,
             self.observed,
             self._whole.heeded,
             bounds,
-            self.prior.breadth * scaling.half_width,
+            self.prior.interquartile_range,
         )
         self.resources, self._pool = resources, Pool(resources, inference.timeout or _TIMEOUT)
         self._sent = [
@@ -94,15 +96,22 @@ class BlackBox(Problem):
         ]
         self._plain = self._pack(self._model, "box")
 
-    @cached_property
-    def heeded(self) -> Mask:
+    def _survey(self) -> Survey:
         """A distance of the user's own gets all outputs. These are a run's first simulations."""
         rng = self.rng("pilot", 5)
         noise, points = self.simulator.draw_noise(rng, (3, 1)), self.prior.draw(rng, 3)
         first, second = (self.outputs(noise, points) for _ in range(2))
         if np.any(np.isfinite(first + second) & ~np.isclose(first, second, 1e-6, 0)):
             raise InputError(OWN_RANDOMNESS)
-        return self._whole.heeded if self._model.distance else self._informative()
+        found = super()._survey()
+        return found._replace(heeded=self._whole.heeded) if self._model.distance else found
+
+    def gives_labels(self) -> bool:
+        if isinstance(self.simulator, Keyed) and self.simulator.program:
+            return super().gives_labels()
+        theta = self.prior.scaling.to_user(self.prior.draw(self.rng("pilot", 5), 1))[0]
+        [(_, outcome)] = self.outcomes(tasks.has_labels, [(theta,)])
+        return outcome.value is not False
 
     @property
     def shape(self) -> Literal["box", "ellipsoid"]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats
+from ...errors import InputError, quote, users_code
 from .objective import Model, Objective, Tally
 from .parts import Optimiser, Region, RegionBuilder, Surrogate
 from .regions import Frame
@@ -26,15 +27,26 @@ def simulate(work: Work, tally: Tally, seeds: Floats, thetas: Floats) -> Floats:
     return np.array([tally.outputs(theta, seed) for seed, theta in zip(seeds, thetas, strict=True)])
 
 
+def has_labels(work: Work, tally: Tally, theta: Floats) -> bool:
+    tally.outputs(theta, 0)
+    return tally.labels is not None or tally.failure is not None
+
+
 def solve(work: Work, tally: Tally, noise: Floats, starts: Floats, rng: np.random.Generator) -> Floats:
     """A row for each optimum: the parameters, then the distance."""
     objective = Objective(tally, noise)
-    optima = np.clip(
-        np.reshape(work.optimiser(objective, starts, rng), (-1, starts.shape[1])), *objective.bounds.T
-    )
+    with users_code("the optimiser"):
+        found = np.asarray(work.optimiser(objective, starts, rng), float)
+    if not found.size or found.size % starts.shape[1] or np.isnan(found).all():
+        raise InputError(
+            f"the optimiser must give points of {starts.shape[1]} number(s), not {quote(found)}."
+        )
+    optima = np.clip(found.reshape(-1, starts.shape[1]), *objective.bounds.T)
     return np.column_stack([optima, [objective(optimum) for optimum in optima]])
 
 
+# The builder runs in this, and so do its regions' own methods.
+@users_code("the region")
 def sample(
     work: Work,
     tally: Tally,
@@ -85,7 +97,8 @@ def _predicted(
     distances = np.array([objective(theta) for theta in known])
     if not np.isfinite(distances).all():  # no smooth stand-in can follow an edge
         return np.array([objective(theta) for theta in points])
-    return np.ravel(surrogate(known, distances, rng)(points))
+    with users_code("the surrogate"):
+        return np.reshape(surrogate(known, distances, rng)(points), len(points))
 
 
 def _frame(region: Region, rng: np.random.Generator) -> tuple[Floats, Floats]:

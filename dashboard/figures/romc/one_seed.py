@@ -7,8 +7,8 @@ import numpy as np
 
 from priorpad.core.arrays import Floats
 from priorpad.core.romc.boxes import Boxes
+from priorpad.core.romc.scaling import ParameterScaling
 from priorpad.core.romc.state import State
-from priorpad.core.scene import Scaling
 
 from ..map_beliefs import contours
 from ..style import Palette, Trace, axis, caption, colour_scale, joined, line, tint
@@ -19,15 +19,13 @@ _GRID = 80
 _CIRCLE = np.column_stack([wave(np.linspace(0, 2 * np.pi, 25)) for wave in (np.cos, np.sin)])
 
 
-def outlines(boxes: Boxes, scaling: Scaling, pair: list[int], shape: str = "box") -> Floats:
+def outlines(boxes: Boxes, scaling: ParameterScaling, pair: list[int], shape: str = "box") -> Floats:
     """Each region's shadow on two parameters, as a closed polygon: (boxes, corners, 2)."""
     sides = (2 * boxes.half[:, :, None] * boxes.axes)[:, :, pair]
     if shape == "ellipsoid":
         squares, turns = np.linalg.eigh(sides.swapaxes(1, 2) @ sides / 4)
         rim = _CIRCLE @ (turns * np.sqrt(np.maximum(squares, 0))[:, None]).swapaxes(1, 2)
-        return np.asarray(
-            scaling.centre[pair] + scaling.half_width[pair] * (boxes.centre[:, None, pair] + rim)
-        )
+        return scaling.axes(pair).to_user(boxes.centre[:, None, pair] + rim)
     # Turned to point upwards and taken in order of angle, the sides walk half way round the shadow.
     sides = np.where(np.arctan2(sides[..., 1:], sides[..., :1]) < 0, -sides, sides)
     sides = np.take_along_axis(
@@ -35,7 +33,7 @@ def outlines(boxes: Boxes, scaling: Scaling, pair: list[int], shape: str = "box"
     )
     start = boxes.centre[:, None, pair] - sides.sum(axis=1, keepdims=True) / 2
     corners = np.cumsum(np.concatenate([start, sides, -sides], axis=1), axis=1)
-    return np.asarray(scaling.centre[pair] + scaling.half_width[pair] * corners)
+    return scaling.axes(pair).to_user(corners)
 
 
 def seed_panels(
@@ -97,7 +95,7 @@ def _focus(run: State, view: RegionView, seed: int) -> Floats:
     if not len(own):
         return scaling.to_user(solved.optima[0, solved.reached[0].argmin()])
     points = scaling.to_user(own)
-    gaps = (points[:, pair] - (view.near or points[0, pair])) / scaling.half_width[pair]
+    gaps = (points[:, pair] - (view.near or points[0, pair])) / scaling.rate(own[0])[pair]
     return np.asarray(points[np.linalg.norm(gaps, axis=1).argmin()])
 
 
@@ -107,9 +105,8 @@ def _window(run: State, view: RegionView, seed: int, ranges: Floats) -> Floats:
     reach = 0.1 * np.ptp(ranges, axis=1)
     if len(own):
         box = own[np.linalg.norm(own.optimum - scaling.to_scaled(focus), axis=1).argmin()]
-        reach = (
-            1.8 * np.max(box.half @ np.abs(box.axes) + np.abs(box.centre - box.optimum)) * scaling.half_width
-        )
+        extent = np.max(box.half @ np.abs(box.axes) + np.abs(box.centre - box.optimum))
+        reach = 1.8 * extent * scaling.rate(box.optimum)
     return np.column_stack([focus - reach, focus + reach])
 
 

@@ -39,14 +39,18 @@ class RegionView:
     def ranges(self, problem: Problem, run: State | None) -> Floats:
         """(parameters, 2). Zoomed, they fit the first seeds' optima, which neither ε nor later seeds move."""
         whole = np.array([parameter.span(_NORMAL_VIEW) for parameter in problem.scene.parameters])
-        if not self.zoomed or run is None or not np.isfinite((first := first_seeds(run)).distance).any():
+        # On the whole of a prior with long tails, no posterior could be seen.
+        knee = problem.prior.scaling.knee
+        zoomed = np.full(len(whole), self.zoomed) | (False if knee is None else knee > 0)
+        if not zoomed.any() or run is None or not np.isfinite((first := first_seeds(run)).distance).any():
             return whole
         close = max(np.quantile(first.distance[np.isfinite(first.distance)], 0.05), 0.1 * run.noise_spread)
         optima = run.problem.prior.scaling.to_user(first.optima[first.reached <= close])
         low, high = np.quantile(optima, [0.005, 0.995], axis=0)
-        margin = np.maximum(0.25 * (high - low), 1e-4 * np.ptp(whole, axis=1))
+        margin = np.maximum(0.25 * (high - low), 2e-4 * problem.prior.interquartile_range)
         limits = np.array([parameter.span() for parameter in run.scene.parameters]).T
-        return np.column_stack([np.clip(low - margin, *limits), np.clip(high + margin, *limits)])
+        close_up = np.column_stack([np.clip(low - margin, *limits), np.clip(high + margin, *limits)])
+        return np.where(zoomed[:, None], close_up, whole)
 
 
 def first_seeds(run: State) -> Seeds:
