@@ -10,6 +10,7 @@ from priorpad.core.bnn.pooling import PooledResult
 from priorpad.core.bnn.result import Result
 from priorpad.core.bnn.words import answer_lines, figures, influence_text
 from priorpad.core.scene import dumps
+from priorpad.core.wording import rounded
 
 from .figures.sketch import sketch_figure
 from .figures.style import LIGHT
@@ -63,7 +64,9 @@ def _statements(result: Result) -> Iterator[list[Any]]:
         zip(result.scene.beliefs, result.summary["beliefs"], strict=True), start=1
     ):
         stated = (
-            f"{100 * belief.probability:.4g}%" if belief.probability else f"strength {belief.strength:,g}"
+            f"{100 * belief.probability:.4g}%"
+            if belief.probability
+            else f"strength {rounded(belief.strength or 0, 6)}"
         )
         shares = [f"{found['holds'][name]:.0%}" for name in ("prior", "prior_without_beliefs")]
         later = [influence_text(found["influence"]) if found["influence"] else ""] * bool(result.posterior)

@@ -7,7 +7,9 @@ import numpy as np
 import scipy
 
 from ..arrays import Floats
+from ..errors import listed
 from ..scene import Scene
+from .coherence import incoherent_odds
 from .field import Field
 from .values import OPEN, STRAY, bounds_of
 
@@ -15,8 +17,10 @@ from .values import OPEN, STRAY, bounds_of
 def impossible(fields: Sequence[Field], scene: Scene) -> list[str]:
     """Statements with odds may exclude each other, as long as their doubts add up to one."""
     imposed = {number: field for number, field in enumerate(fields, start=1) if field.belief.imposed}
-    if len(imposed) < 2 or all(field.belief.guided for field in imposed.values()):
+    if len(imposed) < 2:
         return []
+    if all(field.belief.guided for field in imposed.values()):
+        return incoherent_odds(imposed, {}, scene)
     marks = np.concatenate(
         [f.area.spread(1, 1)[0] for f in imposed.values()] + [np.zeros((0, len(scene.inputs)))]
     )
@@ -27,7 +31,7 @@ def impossible(fields: Sequence[Field], scene: Scene) -> list[str]:
     rows = {number: np.array(list(_inequalities(field, scene, ticks))) for number, field in imposed.items()}
     rows = {number: table for number, table in rows.items() if len(table)}
     doubts = {number: 1 - (imposed[number].belief.probability or 1) for number in rows}
-    found = []
+    found, every = [], dict(rows)
     while rows and not _feasible(list(rows.values())):
         group = sorted(rows, key=lambda number: -doubts[number])
         for number in list(group):
@@ -35,11 +39,11 @@ def impossible(fields: Sequence[Field], scene: Scene) -> list[str]:
                 group.remove(number)
         del rows[group[0]]
         if len(group) > 1 and sum(doubts[number] for number in group) < 1 - 1e-9:
-            *most, last = sorted(group)
-            listed = f"{', '.join(map(str, most))} and {last}"
             remedy = "Lower their odds, or change one." if doubts[group[0]] else "Change one of them."
-            found.append(f"Beliefs {listed} conflict: no function meets them all. {remedy}")
-    return found
+            found.append(
+                f"Beliefs {listed(sorted(group), 16)} conflict: no function meets them all. {remedy}"
+            )
+    return found or incoherent_odds(imposed, every, scene)
 
 
 def _feasible(tables: list[Floats]) -> bool:

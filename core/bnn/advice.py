@@ -7,6 +7,7 @@ from ..inference.diagnostics import DIVERGENT_LIMIT, LEAST_ESS, RHAT_LIMIT
 from ..inference.tilting import MOST_TILT
 from ..scene import Scene
 from ..scene.words import describe
+from ..wording import rounded
 from .draws import Draws
 from .feedback import misses_more, typical_miss
 
@@ -76,8 +77,8 @@ def against_data(posterior: Draws, data_alone: Draws) -> list[str]:
     ):
         return []
     return [
-        f"The beliefs pull against the data: the fit misses by {typical_miss(posterior):.3g} with them "
-        f"and by {typical_miss(data_alone):.3g} without (root mean square)."
+        f"The beliefs pull against the data: the fit misses by {rounded(typical_miss(posterior))} with them "
+        f"and by {rounded(typical_miss(data_alone))} without (root mean square)."
     ]
 
 

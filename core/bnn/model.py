@@ -28,6 +28,7 @@ from .units import Units
 
 # In half-widths of a range. Beyond it single precision overflows or loses the data.
 _FARTHEST_DATA = 1e4
+_WELL_OUTSIDE = 1.5
 _PROBES = 49
 _MOST_HIDDEN_MASS = 8
 
@@ -84,11 +85,11 @@ class Model:
     def conflicts(self) -> list[str]:
         if self.scene.experts:  # they may well disagree; each one's own model is checked
             return []
-        return conflicts(self.fields, self.space) + self.impossible
+        return self.impossible + conflicts(self.fields, self.space)
 
     @cached_property
     def impossible(self) -> list[str]:
-        return impossible(self.fields, self.scene)
+        return [] if self.scene.experts else impossible(self.fields, self.scene)
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -97,6 +98,11 @@ class Model:
         if self._outside:
             found.append(
                 f"{self._outside:,} data row(s) lie outside the input ranges. They count, but are not shown."
+            )
+        if beyond := self._beyond_the_output():
+            found.append(
+                f"{beyond:,} data row(s) lie well outside the output's range. That range sets the prior's "
+                "scale, so the fit may fall short of them. Widen it."
             )
         return found
 
@@ -153,6 +159,11 @@ class Model:
     @cached_property
     def _clause_pool(self) -> list[Clause]:
         return clauses_of(self, minibatches=True)
+
+    def _beyond_the_output(self) -> int:
+        if self.scene.classifies:
+            return 0
+        return int(np.sum(np.abs(self.scene.output_scaling.to_scaled(self.data.y)) > _WELL_OUTSIDE))
 
     def _check_data(self) -> int:
         """Gives the number of rows outside the input ranges."""

@@ -31,6 +31,10 @@ class PooledResult(Result):
             if text not in shared
         ]
 
+    @property
+    def statements_hold(self) -> bool:
+        return all(own.statements_hold for own in self.experts.values())
+
     @cached_property
     def influences(self) -> list[Influence | None]:
         return [

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..pictured import Pictured
 from ..scene import Scene
-from ..scene.questions import read_question
+from ..scene.questions import outside, read_question
 from ..scene.words import describe
 from . import advice
 from .draws import Draws
@@ -78,16 +78,21 @@ class Result(Pictured):
 
     @property
     def converged(self) -> bool:
-        return all(draws.converged for draws in self.distributions.values())
+        """Whether the samplers have converged, and on what the scene states."""
+        return all(draws.converged for draws in self.distributions.values()) and self.statements_hold
+
+    @property
+    def statements_hold(self) -> bool:
+        return not self.model.impossible and not self.unmet_odds
 
     @cached_property
     def warnings(self) -> list[str]:
         found = [
             text for name, draws in self.distributions.items() for text in advice.unconverged(name, draws)
         ]
-        found += self.model.warnings
+        found += self.unmet_odds + self.model.warnings
         if "prior" in self.fitted:
-            found += advice.gone_flat(self.prior, self.free) + self.unmet_odds
+            found += advice.gone_flat(self.prior, self.free)
         if self.posterior and self.data_alone and not self.scene.tabular:
             named = [
                 advice.contradicted(i, self.scene)
@@ -99,7 +104,7 @@ class Result(Pictured):
 
     @cached_property
     def unmet_odds(self) -> list[str]:
-        return advice.unmet_odds(self.prior)
+        return advice.unmet_odds(self.prior) if "prior" in self.fitted else []
 
     @cached_property
     def influences(self) -> list[Influence | None]:
@@ -118,9 +123,15 @@ class Result(Pictured):
         ]
 
     def ask(self, question: str) -> dict[str, Any]:
-        """What the prior and the posterior say to "response at 200" or "response at 200 above 60"."""
+        """What the prior and the posterior say to "response at 200" or "response at 200 above 60".
+
+        Each answer has `quantiles` or a `probability`, and a `note` where it is not to be relied on.
+        """
         read = read_question(question, self.scene)
-        return {name: answer(draws, read) for name, draws in self.distributions.items() if draws.ready}
+        answers = {name: answer(draws, read) for name, draws in self.distributions.items() if draws.ready}
+        unsettled = self.done and not self.converged and "The run has not settled, so do not rely on this."
+        note = outside(read, self.scene) or unsettled
+        return {name: found | {"note": note} if note else found for name, found in answers.items()}
 
     def tilt(self, index: int) -> float | None:
         return (self.prior.tilts or {}).get(index) if "prior" in self.fitted else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ..wording import rounded
 from .draws import Draws
 
 _APPROXIMATE = {"map": "MAP: one best fit", "vi": "VI: a rough approximation"}
@@ -13,12 +14,16 @@ def answer_lines(question: str, answers: Mapping[str, Any]) -> Iterator[str]:
         if (levels := answers[name].get("quantiles")) is None:
             yield f"{question}: {answers[name]['probability']:.0%} in the {name}"
         else:
-            low, lower, median, upper, high = (f"{level:.3g}" for level in levels.values())
+            spread = levels["95%"] - levels["5%"]
+            low, lower, median, upper, high = (rounded(level, spread=spread) for level in levels.values())
             yield f"{question}: {name} median {median}, half in {lower} to {upper}, 90% in {low} to {high}"
+    notes = [answers[name].get("note") for name in ("prior", "posterior") if name in answers]
+    yield from (f"{question}: {note}" for note in dict.fromkeys(notes) if note)
 
 
 def influence_text(influence: Mapping[str, Any]) -> str:
-    text = f"moves the posterior by {influence['shift']:.2g} (at most {influence['largest_shift']:.2g})"
+    typical, most = (rounded(influence[key], 2) for key in ("shift", "largest_shift"))
+    text = f"moves the posterior by {typical} (at most {most})"
     ratio = influence["width_ratio"]
     band = "" if ratio is None else f", and makes its band {ratio:.0%} as wide"
     return ("the data contradict it; it " if influence["contradicted"] else "") + text + band
@@ -39,7 +44,7 @@ def figures(draws: Draws) -> list[str]:
         f"R-hat {found.rhat:.2f}",
         f"{found.ess:,.0f} effective draws",
         f"{len(draws.history.values):,} iterations",
-        f"{draws.leapfrog_steps} leapfrog steps of {draws.step_size:.2g}",
+        f"{draws.leapfrog_steps} leapfrog steps of {rounded(draws.step_size or 0, 2)}",
         f"acceptance {found.acceptance:.2f}",
         f"{found.divergent:.1%} divergent",
     ]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..errors import listed
+from ..wording import rounded
 from .state import State
 from .truth import suits_hmc
 
@@ -18,12 +19,8 @@ def warnings(run: State) -> list[str]:
     problem, inference = run.problem, run.scene.inference
     found = list(problem.beliefs.conflicts)
     if run.done:
-        found = (
-            [*run.doubts, *(_nothing(run) or _too_little(run))]
-            + found
-            + _too_wide(run)
-            + _rough_simulator(run)
-        )
+        found = [*run.doubts, *(_nothing(run) or _too_little(run)), *found]
+        found += _too_wide(run) + _rough_simulator(run)
         found += [*run.notes, *_failures(run), *_unheeded(run)]
     if inference.method in _METHODS:
         found.append(f"{_METHODS[inference.method]} For an answer to rely on, use the method romc.")
@@ -44,8 +41,8 @@ def _nothing(run: State) -> list[str]:
         return ["The simulator gave no finite output for any seed. Check it against the prior."]
     if not run.groups:
         return [
-            f"No seed came within ε = {run.epsilon:.3g} of the observation; the closest reached "
-            f"{closest:.3g}. Raise ε, widen the prior, or check the observation."
+            f"No seed came within ε = {rounded(run.epsilon or 0)} of the observation; the closest reached "
+            f"{rounded(closest)}. Raise ε, widen the prior, or check the observation."
         ]
     if not sampled and any(group.hits for group in run.groups):
         return [
@@ -86,8 +83,8 @@ def _too_wide(run: State) -> list[str]:
     if not run.groups or not 0 < noticeable <= (run.epsilon or 0):
         return []
     return [
-        f"ε = {run.epsilon:.3g} is large beside the simulator's noise ({run.noise_spread:.3g}), "
-        "so the posterior is wider than the true one. Lower ε. "
+        f"ε = {rounded(run.epsilon or 0)} is large beside the simulator's noise "
+        f"({rounded(run.noise_spread)}), so the posterior is wider than the true one. Lower ε. "
         "If few seeds come closer, the model may not fit the observation."
     ]
 

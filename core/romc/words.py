@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import floor, log10
 from typing import Any
 
+from ..wording import number, rounded
+
 
 def estimate(name: str, moments: Mapping[str, Any]) -> str:
     """Rounded to three digits of the standard deviation."""
     places = 2 - floor(log10(moments["sd"])) if moments["sd"] else 6
     mean, deviation, low, high = (
-        f"{round(value, places) + 0:.10g}"
-        for value in (moments["mean"], moments["sd"], *moments["interval_90"])
+        number(round(value, places)) for value in (moments["mean"], moments["sd"], *moments["interval_90"])
     )
     return f"{name}: {mean} ± {deviation}, 90% in {low} to {high}"
 
@@ -19,9 +20,9 @@ def answers(
     expectations: Mapping[str, float | None], predictions: Sequence[Mapping[str, Any]]
 ) -> Iterator[str]:
     for text, value in expectations.items():
-        yield f"Mean of {text}: {'undefined' if value is None else f'{value:.4g}'}"
+        yield f"Mean of {text}: {'undefined' if value is None else rounded(value, 4)}"
     for found in predictions:
-        place = ", ".join(f"{name} {value:g}" for name, value in found["at"].items())
+        place = ", ".join(f"{name} {rounded(value, 6)}" for name, value in found["at"].items())
         where = f" at {place}" if place else ""
         for name, moments in (found["outputs"] or {}).items():
             yield estimate(f"Predicted {name}{where}", moments)

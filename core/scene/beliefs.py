@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from .. import limits
+from ..wording import rounded
 from .fields import Name, Note, Number, Part, Path, Point, ShortText, Span, within
 
 
@@ -163,8 +164,8 @@ class Belief(Part):
             raise ValueError("a range needs 'low', 'high' or both.")
         if self.low is not None and self.high is not None and not self.low < self.high:
             raise ValueError(
-                f"from {self.low:g} to {self.high:g} has no width, so no function could fall in it. "
-                "Put the low end below the high end."
+                f"from {rounded(self.low, 6)} to {rounded(self.high, 6)} has no width, so no function "
+                "could fall in it. Put the low end below the high end."
             )
         return self
 

@@ -22,7 +22,7 @@ def _records(rows: Any) -> Any:
 
 
 class Data(OneOf):
-    options = ("sheet", "decimal", "dates", "hidden")
+    options = ("sheet", "decimal", "dates", "keep", "hidden")
 
     rows: (
         Annotated[tuple[dict[str, Cell], ...], Field(max_length=limits.ROWS), BeforeValidator(_records)]
@@ -34,6 +34,7 @@ class Data(OneOf):
     sheet: ShortText | None = None
     decimal: Decimal | None = None
     dates: DateOrder | None = None
+    keep: dict[str, tuple[ShortText, ...]] | None = None  # by column: labels that would count as missing
     hidden: StrictBool | None = None  # kept in the scene, but neither shown nor fitted
 
     @property
@@ -45,7 +46,9 @@ class Data(OneOf):
         if self.builtin is not None:
             return builtin_table(self.builtin)
         text = self.text
-        return table_of_rows(self.rows or ()) if text is None else read_table(text, self.decimal, self.dates)
+        if text is None:
+            return table_of_rows(self.rows or ())
+        return read_table(text, self.decimal, self.dates, tuple((self.keep or {}).items()))
 
 
 class Sweep(Part):

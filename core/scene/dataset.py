@@ -146,4 +146,10 @@ def _notes(table: Table, names: list[str], dropped: Mask) -> list[str]:
         gaps = {name: int(np.sum(column.codes[dropped] < 0)) for name, column in columns.items()}
         listed = ", ".join(f"{count:,} in {quote(name)}" for name, count in gaps.items() if count)
         notes.append(f"{dropped.sum():,} data row(s) with a missing value were left out: {listed}.")
+        notes += [
+            f"In {quote(name)}, {quote(column.gap_words[0])} counts as missing. If it is a label, keep it "
+            f'on the page under "Labels that look missing", or in a scene by listing it in "categories".'
+            for name, column in columns.items()
+            if column.kind == "category" and column.gap_words
+        ]
     return notes

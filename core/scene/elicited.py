@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ..errors import InputError, at, quote, suggest
+from ..wording import rounded
 from .beliefs import Belief, Shape, region_parts
 from .dataset import Dataset
 from .questions import read_question
@@ -77,7 +78,8 @@ def _check_belief(belief: Belief, scene: Scene, place: str) -> None:
             _on_axis([where := (belief.at or {})[axis.name]], axis)
             if not low <= where <= high:
                 raise InputError(
-                    f"{where:g} lies outside the range of {quote(axis.name)}, {low:g} to {high:g}."
+                    f"{rounded(where, 6)} lies outside the range of {quote(axis.name)}, "
+                    f"{rounded(low, 6)} to {rounded(high, 6)}."
                 )
     if belief.type == "near" and (belief.value is None) != on_a_line:
         raise InputError(
@@ -104,7 +106,7 @@ def _check_values(values: list[float], belief: Belief, scene: Scene) -> None:
     if scene.classifies:
         if outside := [value for value in values if not 0 <= value <= 1]:
             raise InputError(
-                f"for classification, values are chances from 0 to 1, and {outside[0]:g} is none."
+                f"for classification, values are chances from 0 to 1, and {rounded(outside[0], 6)} is none."
             )
         if belief.type in ("range", "interval") and not any(0 < value < 1 for value in values):
             raise InputError("a chance always lies strictly between 0 and 1. Give one end that does too.")
@@ -122,5 +124,5 @@ def _on_axis(values: Iterable[float], axis: NetworkInput | Output) -> None:
     if axis.scale == "log" and (lowest := min(values, default=1)) <= 0:
         raise InputError(
             f"{quote(axis.name or 'the output')} has a log axis, which holds only values above zero, "
-            f"and {lowest:g} is not. Use a small positive value, or a linear axis."
+            f"and {rounded(lowest, 6)} is not. Use a small positive value, or a linear axis."
         )

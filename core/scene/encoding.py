@@ -54,7 +54,10 @@ class Encoding:
         names = [axis.name for axis in self.inputs]
         if all(axis.type in (None, "number") for axis in self.inputs):
             return read_points(x, names, "x")
-        cells = check_shape(np.asarray(select_columns(x, names, "x"), dtype=object), len(names), "x")
+        x = select_columns(x, names, "x")
+        if isinstance(x, np.ndarray) and x.dtype.kind == "M":  # in nanoseconds it would become whole numbers
+            x = x.astype("datetime64[us]")
+        cells = check_shape(np.asarray(x, dtype=object), len(names), "x")
         if not len(cells):
             return np.zeros((0, self.blocks[-1].stop))
         with at("x"):

@@ -3,6 +3,7 @@
 import datetime
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from .. import limits
@@ -60,7 +61,8 @@ def _usable_name(name: str) -> str:
 def _cell(value: Any) -> Any:
     if value is None or type(value) is str:
         return value
-    value = _plain(value)
+    # In nanoseconds it would become a whole number.
+    value = _plain(value.astype("datetime64[us]") if isinstance(value, np.datetime64) else value)
     if isinstance(value, float | datetime.date) and value != value:
         return None
     if isinstance(value, datetime.date):

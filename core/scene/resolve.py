@@ -12,6 +12,7 @@ from ..arrays import Floats
 from ..errors import InputError, at, quote, suggest
 from ..tables import Table
 from .beliefs import Belief, Region, Shape, region_parts
+from .data import Data
 from .dataset import Dataset, load_dataset
 from .defaults import (
     LOG_ODDS_RANGE,
@@ -33,6 +34,7 @@ def resolve(scene: Scene) -> Scene:
     """The scene with its defaults written out. Resolving it again changes nothing."""
     check_unique("inputs and output", [*scene.names, scene.output_name])
     with at("data"):
+        scene = _with_listed_labels_kept(scene)
         table = Table({}, 0) if scene.data is None else scene.data.table
     typed = tuple(_with_type(axis, table, index) for index, axis in enumerate(scene.inputs))
     scene = scene.model_copy(update={"inputs": typed})
@@ -54,6 +56,21 @@ def resolve(scene: Scene) -> Scene:
     )
     check_elicited(scene)
     return scene
+
+
+def _with_listed_labels_kept(scene: Scene) -> Scene:
+    """A label such as "NA" that the scene lists among the categories or classes is no missing value."""
+    data = scene.data
+    if data is None or data.builtin or not data.table.size:
+        return scene
+    listed = {axis.name: axis.categories for axis in scene.inputs} | {scene.output_name: scene.output.classes}
+    keep = dict(data.keep or {})
+    for name, labels in listed.items():
+        if labels and (words := [word for word in data.table.column(name).gap_words if word in labels]):
+            keep[name] = (*keep.get(name, ()), *words)
+    if keep == (data.keep or {}):
+        return scene
+    return scene.model_copy(update={"data": Data(**data.model_dump() | {"keep": keep})})
 
 
 def _with_type(axis: NetworkInput, table: Table, index: int) -> NetworkInput:

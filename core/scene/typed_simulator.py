@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 
 from ..errors import InputError, at, quote
 from ..formula import spell
@@ -12,7 +13,8 @@ from .resolve_simulator import observed_table
 from .simulator import Parameter, SimulatorScene
 
 _NAME = r"(?:`(?P<quoted>[^`]+)`|(?P<bare>[^\s`~=]+))\s*"
-_PAIR = r"(?P<first>[^,]+),(?P<second>[^)\]]+)[)\]]\s*(?P<unit>.*)"
+_PAIR = r"(?P<ends>[^,]+,[^)\]]+)[)\]]\s*(?P<unit>.*)"
+_GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?")
 _FORMS = {
     "parameters": (
         r"~\s*(?P<kind>\w+)\s*\((?P<values>[^)]*)\)\s*(?P<unit>.*)",
@@ -51,7 +53,9 @@ def read(scene: SimulatorScene, typed: Mapping[str, str]) -> dict[str, Any]:
         for name, found in _entries("parameters", typed)
     ]
     with at("observed"):
-        rows = [numbers(line) for line in typed["observed"].splitlines() if line.strip()]
+        width = sum(bool(line.strip()) for part in ("inputs", "outputs") for line in typed[part].splitlines())
+        width = width or len(scene.output_names)
+        rows = [numbers(line, width) for line in typed["observed"].splitlines() if line.strip()]
     for key, given in [("parameters", parameters), ("observed", rows)]:
         if not given:
             raise InputError(f"{key}: this cannot be empty.")
@@ -70,20 +74,31 @@ def read(scene: SimulatorScene, typed: Mapping[str, str]) -> dict[str, Any]:
     return keys
 
 
-def numbers(line: str) -> list[float]:
-    return [_number(text) for text in re.split(r"\s*[,;]\s*|\s+", line.strip())]
+def numbers(line: str, count: int | None = None) -> list[float]:
+    """A comma groups thousands, as in 1,500, unless only parting the numbers there gives `count` of them."""
+    texts = re.split(r"\s*[,;]\s*|\s+", line.strip())
+    if len(texts) != count:
+        words = re.split(r"\s*;\s*|\s*,\s+|\s+,?", line.strip())
+        texts = [t for w in words for t in ([w.replace(",", "")] if _GROUPED.fullmatch(w) else w.split(","))]
+    return [_number(text) for text in texts]
 
 
 def _read_prior(found: re.Match[str]) -> dict[str, Any]:
     """SciPy's take their shapes, and then loc and scale."""
     with at(quote(found.string)):
-        kind, values = found["kind"], numbers(found["values"])
+        kind, values = found["kind"], numbers(found["values"], _argument_count(found["kind"]))
         if len(values) < 2 or (kind in ("uniform", "normal") and len(values) > 2):
             raise InputError("uniform and normal take two numbers; SciPy's take their shapes, loc and scale.")
     if kind in ("uniform", "normal"):
         return {"range" if kind == "uniform" else kind: values}
     written = {"shapes": values[:-2], "loc": values[-2], "scale": values[-1]}
     return {"distribution": {"scipy": kind.removeprefix("scipy_"), **written}}
+
+
+def _argument_count(kind: str) -> int:
+    if kind in ("uniform", "normal"):
+        return 2
+    return 2 + int(getattr(getattr(scipy.stats, kind.removeprefix("scipy_"), None), "numargs", 0))
 
 
 def _prior(parameter: Parameter) -> str:
@@ -111,7 +126,7 @@ def _entries(part: str, typed: Mapping[str, str]) -> Iterator[tuple[str, re.Matc
 
 def _pair(found: re.Match[str]) -> list[float]:
     with at(quote(found.string)):
-        return [_number(found["first"]), _number(found["second"])]
+        return numbers(found["ends"], 2)
 
 
 def _number(text: str) -> float:

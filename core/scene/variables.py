@@ -17,7 +17,10 @@ def variables_of(table: Table) -> dict[str, tuple[str, Any]]:
     for name, column in table.columns.items():
         if len(column.values) <= limits.CATEGORIES:
             found |= {indicator_name(name, label): (name, label) for label in column.labels}
-    return found | {name: (name, None) for name, c in table.columns.items() if c.kind != "category"}
+            if column.codes_as_text:
+                found |= {indicator_name(name, int(label)): (name, label) for label in column.labels}
+    numeric = [name for name, c in table.columns.items() if c.kind != "category" or c.codes_as_text]
+    return found | {name: (name, None) for name in numeric}
 
 
 def values_of(table: Table, name: str, label: Any) -> Floats:

@@ -2,6 +2,7 @@
 
 from .. import formula
 from ..formula import Call
+from ..wording import number
 from .beliefs import Belief, RegionPart, Shape, function_name, region_parts
 from .files import AnyScene
 from .schema import Scene
@@ -56,10 +57,6 @@ def _value_claim(belief: Belief, scene: AnyScene) -> str:
             return f"is near {target}, give or take {number(belief.tolerance or 0)}{unit}"
     along = f" along {belief.along}" * (len(scene.inputs) > 1)
     return f"bends {'up' if belief.type == 'convex' else 'down'}{along} ({belief.type})"
-
-
-def number(value: float) -> str:
-    return f"{value + 0:,.10g}" if abs(value) >= 1e4 else f"{value + 0:.10g}"
 
 
 def _claim(belief: Belief, scene: AnyScene) -> str:

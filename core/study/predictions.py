@@ -1,4 +1,4 @@
-"""A fit's predictions for every row of its table that has all the inputs."""
+"""A fit's predictions, beside every row and column of its table."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,31 +7,45 @@ import numpy as np
 from scipy.special import expit
 
 from ..bnn.draws import Draws
-from ..scene import Rows
+from ..errors import listed
 from ..tables import csv_text
 from .bands import plausible
 from .scores import mean_predictor
 
+_CHUNK = 8_192
+_INTERVAL = "low to high: interval for the mean"
+
 
 def predictions_csv(posterior: Draws) -> str:
-    """In the table's order. The interval is the middle 90% of the function, without noise."""
-    scene = posterior.model.scene
+    """In the table's order. A row that lacks an input has no prediction, and its `use` says which."""
+    scene, table = posterior.model.scene, posterior.model.data.table
     label = f"chance of {scene.event}" if scene.classifies else f"predicted {scene.output_name}"
-    return csv_text(["row", "use", *scene.names, scene.output_name, label, "low", "high"], _rows(posterior))
+    used = [*scene.names, scene.output_name]
+    names = ["row", "use", *used, label, "low", "high", _INTERVAL]
+    others = [name for name in table.columns if name not in set(map(table.find, used))]
+    names += [f"{name} (data)" if name in names else name for name in others]
+    return csv_text(names, _rows(posterior, others))
 
 
-def _rows(posterior: Draws) -> Iterator[tuple[Any, ...]]:
+def _rows(posterior: Draws, others: list[str]) -> Iterator[list[Any]]:
     scene, data = posterior.model.scene, posterior.model.data
-    parts: dict[str, Rows] = {"fitted": data, "held out": data.held_out, "unlabelled": data.unlabelled}
-    index, compact, y = (
-        np.concatenate([getattr(p, name) for p in parts.values()]) for name in ("index", "compact", "y")
-    )
-    use = np.empty(data.table.size, dtype=object)
-    for name, part in parts.items():
+    table, compact = data.table, data.encoding.compact(data.table)
+    use = np.empty(table.size, dtype=object)
+    for name, part in [("fitted", data), ("held out", data.held_out), ("unlabelled", data.unlabelled)]:
         use[part.index] = name
     band, predictor = plausible(posterior), mean_predictor(posterior.functions, scene.classifies)
-    for chunk in Rows(data.encoding, index, compact, y)[np.argsort(index)].chunks():
-        ends = np.quantile(band(chunk.x), [0.05, 0.95], axis=0)
-        figures = np.vstack([predictor(chunk.x), expit(ends) if scene.classifies else ends])
-        cells = [data.table.cells(name, chunk.index) for name in [*scene.names, scene.output_name]]
-        yield from zip((chunk.index + 1).tolist(), use[chunk.index], *cells, *figures.tolist(), strict=True)
+    for first in range(0, table.size, _CHUNK):
+        chunk = slice(first, first + _CHUNK)
+        gaps = np.isnan(compact[chunk])
+        complete = np.asarray(~gaps.any(axis=1))
+        figures = np.full((len(gaps), 3), np.nan)
+        if complete.any():
+            x = data.encoding.expand(compact[chunk][complete])
+            ends = np.quantile(band(x), [0.05, 0.95], axis=0)
+            figures[complete] = np.vstack([predictor(x), expit(ends) if scene.classifies else ends]).T
+        own = zip(*(table.cells(name, chunk) for name in [*scene.names, scene.output_name]), strict=True)
+        rest = [table.cells(name, chunk) for name in others]
+        for index, (cells, numbers) in enumerate(zip(own, figures.tolist(), strict=True)):
+            why = use[first + index] or f"no {listed(np.array(scene.names)[gaps[index]])}"
+            level = "90%" if complete[index] else None
+            yield [first + index + 1, why, *cells, *numbers, level, *(column[index] for column in rest)]

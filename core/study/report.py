@@ -11,9 +11,10 @@ from ..bnn.draws import Draws
 from ..linear import fit_linear
 from ..scene import Dataset, Rows
 from .bands import plausible
+from .evidence import Pattern, missed_patterns
 from .inputs import effect_curve, importances
 from .scores import Predictor, group_rates, mean_predictor, metrics, predictions
-from .verdicts import Standing, Verdict, verdicts
+from .verdicts import Standing, Verdict, lacking_evidence, verdicts
 
 _SCORED_ROWS = 100_000
 
@@ -29,6 +30,8 @@ class Report:
     standings: list[tuple[Standing, Standing]]  # with the beliefs, and without
     verdicts: list[Verdict]
     groups: dict[str, Any] | None
+    lacking: list[str | None]  # for each belief, why there is no evidence about it
+    missed: list[Pattern]  # by the fit without beliefs
 
 
 def judged_rows(data: Dataset) -> Rows:
@@ -68,7 +71,10 @@ def report(posterior: Draws, data_alone: Draws) -> Iterator[Report | None]:
     groups = (
         {name: group_rates(each, judged, data, group) for name, each in predicted.items()} if group else None
     )
-    for found in verdicts(posterior, data_alone, standings):
-        yield (
-            None if found is None else Report(predicted, scores, effects, mattering, standings, found, groups)
-        )
+    missed = missed_patterns(data_alone)
+    lacking = lacking_evidence(data_alone, missed)
+    for found in verdicts(posterior, data_alone, standings, lacking):
+        if found is None:
+            yield None
+        else:
+            yield Report(predicted, scores, effects, mattering, standings, found, groups, lacking, missed)

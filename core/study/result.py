@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from ..bnn.result import Result
+from ..errors import listed, quote
+from ..wording import rounded
 from .report import Report
 from .sweep import Trial
 from .verdicts import SENTENCES, overrules
@@ -23,12 +25,21 @@ class TableResult(Result):
             found.append(
                 "The fit without beliefs has not converged, so take the comparisons with it as rough."
             )
+        found += self._missed_pattern()
         found += self._contradictions()
         if unfinished := sum(not trial.figures["converged"] for trial in self.trials):
             found.append(
                 f"{unfinished} of the sweep's {len(self.trials)} fits were still improving when they stopped."
             )
         return found
+
+    def _missed_pattern(self) -> Iterator[str]:
+        for pattern in self.report.missed[:1] if self.report else ():
+            along = listed(quote(self.scene.names[index]) for index in pattern.inputs)
+            yield (
+                f"The fit misses a pattern along {along}: neighbouring rows share errors of about "
+                f"{rounded(pattern.size, 2)}. Do not rely on its shape there. Try more wiggle or more layers."
+            )
 
     def _contradictions(self) -> Iterator[str]:
         for index, verdict in enumerate(self.report.verdicts if self.report else ()):
@@ -46,11 +57,12 @@ class TableResult(Result):
         summary, report = super().summary, self.report
         if report is None:
             return summary
-        for belief, verdict, standings in zip(
-            summary["beliefs"], report.verdicts, report.standings, strict=True
+        for belief, verdict, lacking, standings in zip(
+            summary["beliefs"], report.verdicts, report.lacking, report.standings, strict=True
         ):
             belief |= {
                 "verdict": verdict,
+                "no_evidence": lacking,
                 "network": standings[0].summary,
                 "without_beliefs": standings[1].summary,
             }

@@ -1,4 +1,4 @@
-"""What the data say to each belief: they already agree, it adds something, or they contradict it."""
+"""What the data say to each belief: they agree, it adds something, they contradict it, or nothing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,16 +10,19 @@ from ..arrays import Floats
 from ..beliefs.holds import EFFECT_ALONG, mean_error
 from ..bnn.draws import Draws
 from ..bnn.model import Model
-from ..bnn.workers import worker
+from ..bnn.workers import free_draws, worker
+from ..scene import Belief
+from .evidence import Pattern, concerns, why_silent
 from .scores import losses, mean_predictor, predictions
 
-Verdict: TypeAlias = Literal["agrees", "adds", "contradicted", "not imposed"]
+Verdict: TypeAlias = Literal["agrees", "adds", "contradicted", "not imposed", "unknown"]
 
 SENTENCES: dict[Verdict, str] = {
     "agrees": "the data already agree",
     "adds": "the belief adds something",
     "contradicted": "the data contradict it",
     "not imposed": "the data alone do not show it, and it is not imposed",
+    "unknown": "the data cannot say",
 }
 # A loss of fit that counts: in nats a row, or as a share of the output's variance.
 _MATERIAL = 0.01
@@ -60,24 +63,47 @@ def overrules(imposed: Standing, free: Standing) -> bool:
     return imposed.wrong_effect > max(0.7 * free.wrong_effect, EFFECT_ALONG)
 
 
+def lacking_evidence(data_alone: Draws, missed: list[Pattern]) -> list[str | None]:
+    """For each belief, why the fit without beliefs is no evidence about it, if it is none."""
+    model, found = data_alone.model, []
+    for field in model.fields:
+        cause = why_silent(model, field)
+        if not cause and any(concerns(pattern, model, field) for pattern in missed):
+            cause = "the fit misses a pattern along its guide"
+        if not cause and not data_alone.converged:
+            cause = "the fit without beliefs has not converged"
+        found.append(cause)
+    return found
+
+
+def _at_first_sight(
+    belief: Belief, imposed: Standing, free: Standing, by_chance: float, evident: bool
+) -> Verdict:
+    # Half of all straight lines rise, so the data have to take it well past what the prior gives.
+    if free.holds >= (1 + by_chance) / 2:
+        return "agrees" if evident else "unknown"
+    if not belief.imposed:
+        return "not imposed" if evident else "unknown"
+    if overrules(imposed, free):
+        return "contradicted" if evident else "unknown"
+    return "adds"
+
+
 def verdicts(
-    posterior: Draws, data_alone: Draws, standings: list[tuple[Standing, Standing]]
+    posterior: Draws, data_alone: Draws, standings: list[tuple[Standing, Standing]], lacking: list[str | None]
 ) -> Iterator[list[Verdict] | None]:
     """None while it works, and then the verdicts. `standings` are with the beliefs and without."""
     model = posterior.model
-    found: list[Verdict] = []
-    for belief, (imposed, free) in zip(model.scene.beliefs, standings, strict=True):
-        overruled = overrules(imposed, free)
-        found.append(
-            "agrees"
-            if free.holds >= 0.5
-            else "not imposed"
-            if not belief.imposed
-            else "contradicted"
-            if overruled
-            else "adds"
-        )
-    open_cases = [index for index, verdict in enumerate(found) if verdict in ("adds", "contradicted")]
+    chances = np.zeros(len(standings)) if data_alone.method == "map" else free_draws(model).holding
+    found = [
+        _at_first_sight(belief, *pair, chance, cause is None)
+        for belief, pair, chance, cause in zip(model.scene.beliefs, standings, chances, lacking, strict=True)
+    ]
+    open_cases = [
+        index
+        for index, (belief, (_, free)) in enumerate(zip(model.scene.beliefs, standings, strict=True))
+        if belief.imposed and free.holds < 0.5
+    ]
     if open_cases and _fits_worse(posterior, data_alone):
         guilty = open_cases
         if len(open_cases) > 1:
@@ -95,7 +121,7 @@ def verdicts(
             alone = [
                 index for index, fit in zip(open_cases, fits[1:], strict=True) if _fits_worse(fit, fits[0])
             ]
-            guilty = alone or open_cases
+            guilty = alone or [index for index in open_cases if not lacking[index]]
         found = ["contradicted" if index in guilty else verdict for index, verdict in enumerate(found)]
     yield found
 

@@ -1,7 +1,10 @@
 """A table's figures in words, for the page and the terminal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
+
+from ..wording import rounded, signed
+from .verdicts import SENTENCES, Verdict
 
 MODELS = {"network": "this network", "without_beliefs": "without beliefs", "linear": "linear baseline"}
 GAPS = {
@@ -9,19 +12,17 @@ GAPS = {
     "false_positive": "false positives",
     "false_negative": "false negatives",
 }
-_METRICS = {
-    "accuracy": "accuracy {:.2%}",
-    "log_loss": "log loss {:.3f}",
-    "rmse": "RMSE {:.3g}",
-    "mae": "mean absolute error {:.3g}",
-    "r2": "R² {:.3f}",
+_METRICS: dict[str, Callable[[float], str]] = {
+    "accuracy": "accuracy {:.2%}".format,
+    "log_loss": "log loss {:.3f}".format,
+    "rmse": lambda error: f"RMSE {rounded(error)}",
+    "mae": lambda error: f"mean absolute error {rounded(error)}",
+    "r2": "R² {:.3f}".format,
 }
 
 
 def score(figures: Mapping[str, Any]) -> str:
-    return ", ".join(
-        form.format(figures[name]) for name, form in _METRICS.items() if figures.get(name) is not None
-    )
+    return ", ".join(form(figures[name]) for name, form in _METRICS.items() if figures.get(name) is not None)
 
 
 def scores(metrics: Mapping[str, Any]) -> Iterator[str]:
@@ -32,5 +33,15 @@ def scores(metrics: Mapping[str, Any]) -> Iterator[str]:
 def gaps(groups: Mapping[str, Any]) -> Iterator[str]:
     for name, found in groups.items():
         first, second = (group["label"] for group in found["groups"][:2])
-        listed = ", ".join(f"{GAPS[key]} {gap:+.3g}" for key, gap in found["gaps"].items() if gap is not None)
+        listed = ", ".join(
+            f"{GAPS[key]} {signed(gap)}" for key, gap in found["gaps"].items() if gap is not None
+        )
         yield f"{MODELS[name]}, {first} minus {second}: {listed or 'too few rows'}"
+
+
+def verdict_text(verdict: Verdict, no_evidence: str | None) -> str:
+    if no_evidence is None or verdict == "contradicted":
+        return SENTENCES[verdict]
+    if verdict == "adds":
+        return f"{SENTENCES[verdict]}, but the data cannot check it: {no_evidence}"
+    return f"{SENTENCES[verdict]}: {no_evidence}"

@@ -2,29 +2,38 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .. import limits
 from ..arrays import Floats, Mask
 from ..errors import quote
-from .column import MISSING, MISSING_NUMBER, Column, Doubt
+from .column import MISSING, MISSING_NUMBER, Column, Doubt, Kind
 from .dates import DateOrder, date_readings, years
 from .numbers import MARKS, Decimal, Readings, readings
 
 _AS_CATEGORY = "Correct it, or read the column as categories."
+_POSTCODE_DIGITS = 5
+_DAYS = 0.003  # by which a year of even length can begin after the calendar's
 
 
 def read_columns(
-    cells: Mapping[str, "pd.Series[str]"], delimiter: str, decimal: Decimal | None, order: DateOrder | None
+    cells: Mapping[str, "pd.Series[str]"],
+    delimiter: str,
+    decimal: Decimal | None,
+    order: DateOrder | None,
+    kept: Mapping[str, Collection[str]],
 ) -> dict[str, Column]:
-    """One column's decimal mark settles that of the others."""
-    texts = {name: _text_column(column, MISSING) for name, column in cells.items()}
+    """One column's decimal mark settles that of the others. `kept` are labels that would count as missing."""
+    texts = {name: _without(_text_column(each), MISSING, kept.get(name, ())) for name, each in cells.items()}
     numeric: dict[str, Readings] = {}
     for name, column in texts.items():
+        if kept.get(name):
+            continue
         sparser = _without(column, MISSING_NUMBER)
         if (dates := as_dates(sparser, order)) is not None:
             texts[name] = dates
@@ -44,7 +53,7 @@ def read_columns(
 
 def given_column(cells: list[Any]) -> Column:
     """From values that have their types already. Text can be a date here, but never a number."""
-    series = pd.Series(cells, dtype=object)
+    series = pd.Series([pd.Timestamp(c) if type(c) is np.datetime64 else c for c in cells], dtype=object)
     codes, distinct = pd.factorize(series)
     values = np.asarray(distinct, dtype=object)
     if len(values) and all(hasattr(value, "toordinal") for value in values):
@@ -53,9 +62,11 @@ def given_column(cells: list[Any]) -> Column:
     numbers = np.where(is_text, np.nan, values).astype(float)
     if len(values) and is_text.all():
         column = Column("category", codes, pd.Series(values, dtype="str"), numbers)
-        spelled = ~np.isnan(readings(column.values).under["."])
-        if not _mostly(column, spelled):
+        spelled = readings(column.values).under["."]
+        if not _mostly(column, ~np.isnan(spelled)):
             return as_dates(column, None) or _as_labels(column)
+        if coded := _as_codes(column, spelled):
+            return coded
     doubt = _first(is_text, values, "is text, not a number. Write it without quotes or units.")
     return Column("number", codes, values, numbers, doubt)
 
@@ -64,17 +75,24 @@ def as_dates(column: Column, order: DateOrder | None) -> Column | None:
     found = date_readings(column.values)
     if found is None:
         return None
-    misses = {each: int(np.isnan(numbers).sum()) for each, numbers in found.items()}
+    misses = {each: int(np.isnan(reading.years).sum()) for each, reading in found.items()}
     chosen = order or min(misses, key=misses.__getitem__)
-    numbers = found[chosen]
+    numbers, guessed = found[chosen]
     if not _mostly(column, ~np.isnan(numbers)):
         return None
     doubt = _first(np.isnan(numbers), column.values, f"is not a date, read {chosen}. {_AS_CATEGORY}")
     if order is None and not any(misses.values()):
         choice = 'Choose "day first" or "month first" ("dates" in a scene).'
-        differs = found["day first"] != found["month first"]
+        differs = found["day first"].years != found["month first"].years
         doubt = _first(differs, column.values, f"could have the day or the month first. {choice}")
-    return replace(column, kind="date", numbers=numbers, doubt=doubt)
+    note = None
+    if guessed.any():
+        first, last = (int(year + _DAYS) for year in (numbers[guessed].min(), numbers[guessed].max()))
+        note = (
+            f"has years of two digits, so the century is a guess: read as {first} to {last}. "
+            "Write four digits if that is wrong."
+        )
+    return replace(column, kind="date", numbers=numbers, doubt=doubt, note=note)
 
 
 def _as_numbers(
@@ -102,8 +120,21 @@ def _as_numbers(
         doubt = _first(bare, texts, "has no % sign, but others in its column do. Write them all one way.")
     if doubt is not None:
         return replace(column, kind="number", numbers=numbers, doubt=doubt)
-    note = f"reads {texts.iloc[0]} as {numbers[0]:.15g}." if found.percent.any() else None
-    return Column("number", column.codes, numbers, numbers, note=note)
+    rewritten = np.flatnonzero(found.percent | found.powers)
+    note = f"reads {texts.iloc[rewritten[0]]} as {numbers[rewritten[0]]:.15g}." if len(rewritten) else None
+    return _as_codes(column, numbers) or replace(
+        column, kind="number", values=numbers, numbers=numbers, note=note
+    )
+
+
+def _as_codes(column: Column, numbers: Floats) -> Column | None:
+    """Whole numbers that a float would not give back: with leading zeros, or of very many digits."""
+    texts = column.values
+    if not texts.str.fullmatch("0[0-9]+|[0-9]{16,}").any() or not texts.str.fullmatch("[0-9]+").all():
+        return None
+    postal = texts.str.startswith("0").any() and texts.str.len().min() >= _POSTCODE_DIGITS
+    kind: Kind = "category" if postal and len(texts) <= limits.CATEGORIES else "number"
+    return replace(column, kind=kind, numbers=numbers, codes_as_text=True)
 
 
 def _as_labels(column: Column) -> Column:
@@ -119,7 +150,7 @@ def _essence(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 
 
-def _text_column(cells: "pd.Series[str]", missing: set[str]) -> Column:
+def _text_column(cells: "pd.Series[str]") -> Column:
     """Texts that look the same are one value, however their accents and spaces are stored."""
     codes, distinct = pd.factorize(cells)
     values = pd.Series(distinct, dtype="str")
@@ -127,16 +158,19 @@ def _text_column(cells: "pd.Series[str]", missing: set[str]) -> Column:
         values = values.str.normalize("NFC").str.replace("[\u200b\ufeff\u00ad]", "", regex=True)
     merged, distinct = pd.factorize(values.str.replace("[\\s\u00a0\u202f]+", " ", regex=True).str.strip())
     codes, values = merged[codes], pd.Series(distinct, dtype="str")
-    return _without(Column("category", codes, values, np.full(len(values), np.nan)), missing)
+    return Column("category", codes, values, np.full(len(values), np.nan))
 
 
-def _without(column: Column, missing: set[str]) -> Column:
-    kept = ~column.values.str.lower().isin(missing).to_numpy()
+def _without(column: Column, missing: set[str], labels: Collection[str] = ()) -> Column:
+    kept = (~column.values.str.lower().isin(missing) | column.values.isin(labels)).to_numpy()
     if kept.all():
         return column
     renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
     values = column.values[kept].reset_index(drop=True)
-    return replace(column, codes=renumbered[column.codes], values=values, numbers=column.numbers[kept])
+    words = (*column.gap_words, *filter(None, column.values[~kept]))
+    return replace(
+        column, codes=renumbered[column.codes], values=values, numbers=column.numbers[kept], gap_words=words
+    )
 
 
 def _mostly(column: Column, true_of_values: Mask) -> bool:

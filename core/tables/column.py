@@ -33,6 +33,8 @@ class Column:
     numbers: Floats  # for each of `values`; NaN where it has none
     doubt: Doubt | None = None
     note: str | None = None
+    gap_words: tuple[str, ...] = ()  # what was written in cells that count as missing, such as "NA"
+    codes_as_text: bool = False  # it has numbers, but `values` keep their digits as written, as in 02139
 
     @cached_property
     def labels(self) -> list[Any]:

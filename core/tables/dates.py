@@ -1,15 +1,17 @@
 """Dates as numbers: years of even length, so that 2020.5 is early July of 2020."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 
 DateOrder: TypeAlias = Literal["day first", "month first"]
 
-_YEAR = pd.Timedelta(days=365.2425)
+_YEAR = np.timedelta64(31_556_952, "s")  # 365.2425 days
+# A two-digit year past this one is more likely to be of the century before.
+_LATEST_LIKELY = 2035
 _SHAPES = [r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}", r"^\d{4}-\d\d$", r"[A-Za-z]{3}.* \d{4}", r"-[A-Za-z]{3}-\d\d"]
 _LOOKS_LIKE = f".*({'|'.join(_SHAPES)}).*"
 _CLEAR = ["%Y/%m/%d", "%Y.%m.%d", "%b %Y", "%B %Y", "%d-%b-%Y", "%d-%b-%y"]
@@ -23,30 +25,51 @@ _ORDERED: dict[DateOrder, list[str]] = {
 }
 
 
+class DateReading(NamedTuple):
+    years: Floats  # NaN where a text is no date
+    guessed: Mask  # where its century is not written
+
+
 def years(moments: Any) -> Floats:
-    elapsed = pd.to_datetime(pd.Series(moments), utc=True) - pd.Timestamp(0, tz="UTC")
-    return np.asarray(1970 + elapsed / _YEAR, dtype=float)
+    # Nanoseconds would reach no further back than 1677.
+    exact = pd.to_datetime(pd.Series(moments), utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+    return np.asarray(1970 + (exact - np.datetime64(0, "us")) / _YEAR, dtype=float)
 
 
-def date_readings(texts: "pd.Series[str]") -> dict[DateOrder, Floats] | None:
-    """In years under each order, with NaN where a text is no date. None if they do not look like dates."""
+def date_readings(texts: "pd.Series[str]") -> dict[DateOrder, DateReading] | None:
+    """Under each order. None if they do not look like dates."""
     shaped = texts.str.fullmatch(_LOOKS_LIKE).to_numpy()
     if not shaped.any() or shaped.mean() <= 0.5:
         return None
     year_first = texts.str.match(r"[0-9]{4}[-/.]").to_numpy()
-    clear = _parsed(texts, ["ISO8601"], np.full(len(texts), np.nan), year_first)
-    clear = _parsed(
-        texts, _CLEAR, clear, shaped & (year_first | texts.str.contains("[A-Za-z]{3}").to_numpy())
-    )
-    return {order: _parsed(texts, forms, clear, shaped) for order, forms in _ORDERED.items()}
+    worded = shaped & (year_first | texts.str.contains("[A-Za-z]{3}").to_numpy())
+    unread = DateReading(np.full(len(texts), np.nan), np.zeros(len(texts), dtype=bool))
+    clear = _parsed(texts, _CLEAR, _parsed(texts, ["ISO8601"], unread, year_first), worded)
+    return {order: _in_centuries(_parsed(texts, forms, clear, shaped)) for order, forms in _ORDERED.items()}
 
 
-def _parsed(texts: "pd.Series[str]", forms: list[str], known: Floats, wanted: Floats) -> Floats:
-    found = known.copy()
+def _parsed(texts: "pd.Series[str]", forms: list[str], known: DateReading, wanted: Floats) -> DateReading:
+    found, guessed = known.years.copy(), known.guessed.copy()
     for form in [form + time for time in _TIMES for form in forms if form != "ISO8601" or not time]:
         open_rows = np.flatnonzero(np.isnan(found) & wanted)
         if len(open_rows):
-            found[open_rows] = years(
-                pd.to_datetime(texts.iloc[open_rows], format=form, errors="coerce", utc=True)
-            )
-    return found
+            moments = pd.to_datetime(texts.iloc[open_rows], format=form, errors="coerce", utc=True)
+            found[open_rows] = years(moments)
+            guessed[open_rows] = moments.notna() & ("%y" in form)
+    return DateReading(found, guessed)
+
+
+def _in_centuries(reading: DateReading) -> DateReading:
+    """pandas puts two-digit years in 1969 to 2068. Where that reaches too far, the shortest span is taken."""
+    short = reading.years[reading.guessed]
+    if not len(short) or short.max() < _LATEST_LIKELY + 1:
+        return reading
+    ordered = np.sort(short)
+    last = ordered[np.diff(ordered, append=ordered[0] + 100).argmax()]
+    too_late = short > (last if last >= 2000 and short.min() < _LATEST_LIKELY + 1 else _LATEST_LIKELY + 1)
+    # By the calendar, as a century has 24 or 25 leap days.
+    moments = pd.Series(pd.to_datetime(np.round((short - 1970) * _YEAR.astype(float)), unit="s"))
+    earlier = years(moments - pd.DateOffset(years=100))
+    found = reading.years.copy()
+    found[reading.guessed] = np.where(too_late, earlier, short)
+    return DateReading(found, reading.guessed)

@@ -10,7 +10,8 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from .. import limits
-from ..errors import InputError, quote, suggest
+from ..errors import InputError, quote, suggest, users_code
+from .cell_formats import PERCENT, formatted_cells
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # A sheet's XML is several times as long as the same cells in CSV.
@@ -74,8 +75,9 @@ def table_text(content: bytes, sheet: str | None = None) -> str:
         raise InputError(f"the sheet has more than the limit of {limits.COLUMNS} columns.")
     text = io.StringIO()
     if filled[0].start is not None:
-        left = filled[0].start[1]
-        rows = ([_spelled(cell) for cell in row[left:]] for row in filled[0].to_python(skip_empty_area=False))
+        left, cells = filled[0].start[1], filled[0].to_python(skip_empty_area=False)
+        _apply_formats(cells, content, filled[0].name)
+        rows = ([_spelled(cell) for cell in row[left:]] for row in cells)
         # Quotes around all cells leave no doubt about the delimiter.
         csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
     return text.getvalue()
@@ -95,6 +97,19 @@ def _workbook(content: bytes) -> CalamineWorkbook:
         raise InputError(
             "the file is neither plain text nor a workbook that opens without a password."
         ) from None
+
+
+def _apply_formats(cells: list[list[Any]], content: bytes, sheet: str) -> None:
+    """A cell that shows 12% or 02139 becomes that text, as it would in the sheet saved as CSV."""
+    with users_code("the workbook's number formats cannot be read. Save it as CSV. Its reader"):
+        for row, column, meaning in formatted_cells(content, sheet, len(cells), len(cells[0])):
+            value = cells[row][column]
+            if type(value) not in (int, float):
+                continue
+            if meaning == PERCENT:
+                cells[row][column] = _spelled(float(f"{100 * value:.15g}")) + PERCENT
+            elif value >= 0 and value == int(value):
+                cells[row][column] = str(int(value)).zfill(len(meaning))
 
 
 def _spelled(cell: Any) -> str:

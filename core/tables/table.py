@@ -1,7 +1,7 @@
 """A table that has been read: named columns, and where each row stands in its file."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -27,10 +27,7 @@ class Table:
 
     def find(self, name: str) -> str:
         """The column that `name` means, whatever its letter case and spacing."""
-        matches = [column for column in self.columns if _folded(column) == _folded(name)]
-        if name in matches or len(matches) == 1:
-            return name if name in matches else matches[0]
-        raise InputError(f"there is no column {quote(name)}. {suggest(name, self.columns)}")
+        return _find(name, self.columns)
 
     def column(self, name: str) -> Column:
         return self.columns[self.find(name)]
@@ -56,7 +53,12 @@ class Table:
         # A file has no types: its 1 is also the label "1", and its TRUE the label true.
         places = {str(label).casefold(): index for index, label in enumerate(labels)}
         places |= {label: index for index, label in enumerate(labels)}
-        found = [places.get(label, places.get(str(label).casefold())) for label in column.labels]
+        # And its 02139 is the label 2139, as is the other way round.
+        unpadded = {_unpadded(label): index for index, label in enumerate(labels)}
+        found = [
+            places.get(label, places.get(str(label).casefold(), unpadded.get(_unpadded(label))))
+            for label in column.labels
+        ]
         if None in found:
             code, known = found.index(None), [str(label) for label in labels]
             stranger = column.labels[code]
@@ -74,10 +76,16 @@ class Table:
 
 
 @lru_cache(maxsize=2)
-def read_table(text: str, decimal: Decimal | None = None, dates: DateOrder | None = None) -> Table:
-    """`decimal` and `dates` settle what the text leaves open."""
+def read_table(
+    text: str,
+    decimal: Decimal | None = None,
+    dates: DateOrder | None = None,
+    keep: tuple[tuple[str, tuple[str, ...]], ...] = (),
+) -> Table:
+    """The options settle what the text leaves open. `keep` pairs columns with labels such as "NA"."""
     grid = read_grid(text)
-    columns = read_columns(grid.columns, grid.delimiter, decimal, dates)
+    kept = {_find(name, grid.columns): labels for name, labels in keep}
+    columns = read_columns(grid.columns, grid.delimiter, decimal, dates, kept)
     return Table(columns, len(grid.lines), grid.lines, tuple(grid.notes))
 
 
@@ -86,6 +94,17 @@ def table_of_rows(rows: Sequence[Mapping[str, Any]]) -> Table:
     if len(names) > limits.COLUMNS:
         raise InputError(f"the rows have more than the limit of {limits.COLUMNS} columns.")
     return Table({name: given_column([row.get(name) for row in rows]) for name in names}, len(rows))
+
+
+def _find(name: str, columns: Collection[str]) -> str:
+    matches = [column for column in columns if _folded(column) == _folded(name)]
+    if name in matches or len(matches) == 1:
+        return name if name in matches else matches[0]
+    raise InputError(f"there is no column {quote(name)}. {suggest(name, columns)}")
+
+
+def _unpadded(label: Any) -> str:
+    return str(label).lstrip("0") if str(label).isdigit() else str(label)
 
 
 def _folded(name: str) -> str:

@@ -13,6 +13,7 @@ from priorpad.core.beliefs.guides import unit
 from priorpad.core.bnn.model import Model
 from priorpad.core.regions import Patch
 from priorpad.core.scene import Belief
+from priorpad.core.wording import rounded
 
 from .style import Palette, Trace, caption, joined, line, tint
 
@@ -73,9 +74,15 @@ def belief_marks(model: Model, palette: Palette) -> tuple[list[Trace], list[dict
 def _brief(belief: Belief) -> str:
     """What a belief about values says, as a map cannot show it."""
     if belief.low is not None or belief.high is not None:
-        low, high = (None if end is None else f"{end:g}" for end in (belief.low, belief.high))
+        low, high = (None if end is None else rounded(end, 6) for end in (belief.low, belief.high))
         return f" {low} to {high}" if low and high else f" ≥ {low}" if low else f" ≤ {high}"
-    return "" if belief.guided else f" {belief.type}" if belief.value is None else f" ≈ {belief.value:g}"
+    return (
+        ""
+        if belief.guided
+        else f" {belief.type}"
+        if belief.value is None
+        else f" ≈ {rounded(belief.value, 6)}"
+    )
 
 
 def outline(patch: Patch) -> list[Floats]:

@@ -11,6 +11,7 @@ from priorpad.core.arrays import Floats
 from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
 from priorpad.core.scene.look import MapLayer
+from priorpad.core.wording import rounded
 
 from .experts import expert_styles
 from .map_beliefs import belief_marks, contours
@@ -134,7 +135,7 @@ def map_layers(
     }
     if scene.output.scale == "log" and layer != "uncertainty":
         marked = scene.output_scaling.to_user(np.linspace(-1, 1, 5))
-        bar |= {"tickvals": np.log(marked).tolist(), "ticktext": [f"{value:.2g}" for value in marked]}
+        bar |= {"tickvals": np.log(marked).tolist(), "ticktext": [rounded(value, 2) for value in marked]}
     place = {"x": ticks[0], "y": ticks[1], "colorbar": bar, "meta": "map"}
     mean = surfaces.mean(axis=0)
     if layer == "uncertainty":

@@ -8,6 +8,7 @@ import numpy as np
 from priorpad.core.arrays import Floats
 from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
+from priorpad.core.wording import rounded
 
 from .map_beliefs import contours
 from .style import Figure, Palette, Trace, axis, caption, dots, joined, line, tint
@@ -46,7 +47,7 @@ def with_plane(
     layout: dict[str, Any] = figure["layout"] | {
         "xaxis": figure["layout"]["xaxis"] | {"domain": [0, _END]},
         "xaxis2": axis(palette, "slope", (-steepest, steepest), domain=[_START, 1], anchor="y2"),
-        "yaxis2": axis(palette, f"height at {middle:g}", (low, high), anchor="x2"),
+        "yaxis2": axis(palette, f"height at {rounded(middle, 6)}", (low, high), anchor="x2"),
     }
     layout["annotations"] = [
         *layout["annotations"],

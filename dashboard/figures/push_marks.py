@@ -10,6 +10,7 @@ from priorpad.core.beliefs.field import Demand
 from priorpad.core.beliefs.push import push
 from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
+from priorpad.core.wording import signed
 
 from .style import Palette, Trace, caption, line, tint
 from .view import View
@@ -25,8 +26,8 @@ def push_marks(
     values = draws.functions.subset(256).values(ends)
     places = 3 - int(np.floor(np.log10(np.ptp(model.scene.output_range))))
     low, middle, high = np.quantile(values[:, 1] - values[:, 0], [0.05, 0.5, 0.95]).round(places) + 0
-    text = f"effect {middle:+.2g}" + (" in log-odds" * model.scene.classifies)
-    text += f"<br>90% in {low:+.2g} to {high:+.2g}" * (len(values) > 1)
+    text = f"effect {signed(middle, 2)}" + (" in log-odds" * model.scene.classifies)
+    text += f"<br>90% in {signed(low, 2)} to {signed(high, 2)}" * (len(values) > 1)
     if ends.shape[1] == 1:
         heights = np.median(expit(values) if model.scene.classifies else values, axis=0)
         ends = np.column_stack([ends, heights])

@@ -8,6 +8,7 @@ from priorpad.core.bnn.words import figures
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.words import describe
 from priorpad.core.study.bands import LAPLACE_NOTE
+from priorpad.core.wording import rounded
 
 from ..figures.romc.layers import METHOD_NAMES
 from ..simulating.bench import Bench
@@ -103,7 +104,7 @@ def _listed(names: Sequence[str]) -> str:
 def _beliefs(scene: AnyScene) -> str:
     said = [
         f"{number}, {describe(belief, scene)}"
-        + ("" if belief.probability else f" (λ = {belief.strength:,g})")
+        + ("" if belief.probability else f" (λ = {rounded(belief.strength or 0, 6)})")
         for number, belief in enumerate(scene.beliefs, start=1)
         if belief.imposed
     ]
@@ -134,7 +135,7 @@ def _simulator(panel: Shown) -> Iterator[str]:
         else f"{run.accepted:,} of {len(run.distances):,} seeds kept"
     )
     yield (
-        f"Sampler: {METHOD_NAMES[run.scene.inference.method]} at ε = {run.epsilon or 0:.3g}, with {kept}, "
-        f"{run.simulator_calls:,} simulator calls and {run.ess:,.0f} effective samples; "
+        f"Sampler: {METHOD_NAMES[run.scene.inference.method]} at ε = {rounded(run.epsilon or 0)}, "
+        f"with {kept}, {run.simulator_calls:,} simulator calls and {run.ess:,.0f} effective samples; "
         f"{'converged' if run.converged else 'NOT CONVERGED'}."
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from priorpad.core.romc import words
 from priorpad.core.romc.result import SimulatorResult
+from priorpad.core.wording import rounded
 
 from ..figures.romc.layers import BASELINE_NAMES
 from ..jobs import Job
@@ -56,10 +57,12 @@ def _status(job: Job[SimulatorResult], run: SimulatorResult | None) -> Line:
 def _epsilon(run: SimulatorResult) -> Line:
     if run.engine == "apart":
         tip = "Each row has seeds of its own. The bars are the least distances of seeds that try all rows."
-        return Line(f"ε = {run.epsilon:.3g}, for each observed row on its own", "plain", tip)
+        return Line(f"ε = {rounded(run.epsilon or 0)}, for each observed row on its own", "plain", tip)
     kept = int((run.distances <= (run.epsilon or 0)).sum())
     tip = "The bars count seeds by their least distance, on a square-root scale. Those left of ε are kept."
-    return Line(f"ε = {run.epsilon:.3g} keeps {kept:,} of {len(run.distances):,} seeds", "plain", tip)
+    return Line(
+        f"ε = {rounded(run.epsilon or 0)} keeps {kept:,} of {len(run.distances):,} seeds", "plain", tip
+    )
 
 
 def _estimates(run: SimulatorResult) -> Iterator[Line]:

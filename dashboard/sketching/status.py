@@ -78,8 +78,8 @@ def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
     elif waiting:
         verdict = "still settling" if shown in waiting else f"{shown} ready, {waiting[0]} still settling"
         verdict, style = f"paused, {verdict}" if job.paused else verdict, "busy"
-    elif result.scene.experts is None and (result.model.impossible or result.unmet_odds):
-        verdict, style = "the statements do not hold together", "bad"
+    elif not result.statements_hold:
+        verdict, style = "not settled: the statements do not hold together", "bad"
     else:
         verdict, style = "settled", "good"
     return Line(" · ".join([verdict, *figures(draws)[:3]]), style)

@@ -8,7 +8,6 @@ from priorpad.core.study import words
 from priorpad.core.study.bands import LAPLACE_NOTE
 from priorpad.core.study.report import Report
 from priorpad.core.study.result import TableResult
-from priorpad.core.study.verdicts import SENTENCES
 
 from ..jobs import Job
 from ..lines import Line, failure, status_lines
@@ -70,4 +69,5 @@ def _verdict(model: Model, report: Report | None, index: int, finished: bool) ->
     if report is None:
         return [*lines, Line("" if finished else "waiting for the fit…", "holds")]
     verdict = report.verdicts[index]
-    return [*lines, Line(SENTENCES[verdict], "warning" if verdict == "contradicted" else "holds")]
+    text = words.verdict_text(verdict, report.lacking[index])
+    return [*lines, Line(text, "warning" if verdict == "contradicted" else "holds")]

@@ -8,6 +8,7 @@ import streamlit as st
 from priorpad.core.scene import Belief, edits
 from priorpad.core.scene.defaults import firm_strength
 from priorpad.core.scene.words import describe
+from priorpad.core.wording import rounded
 
 from .. import state
 from ..editor import AnyEditor
@@ -100,4 +101,4 @@ def _strength_names(belief: Belief, inputs: int) -> dict[float, str]:
     firm = firm_strength(belief, inputs)
     names = {round(firm * step, 6): word for step, word in _STEPS.items()}
     names.setdefault(belief.strength or 0.0, "own")
-    return {strength: f"{word} (λ {strength:,g})" for strength, word in sorted(names.items())}
+    return {strength: f"{word} (λ {rounded(strength, 6)})" for strength, word in sorted(names.items())}

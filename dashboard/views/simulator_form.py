@@ -84,7 +84,7 @@ def questions_panel(bench: Bench) -> None:
 
     def submit(current: SimulatorScene) -> SimulatorScene:
         with at("predict at"):
-            rows = [typed_simulator.numbers(line) for line in lines("places")]
+            rows = [typed_simulator.numbers(line, len(current.names)) for line in lines("places")]
             if any(len(row) != len(current.names) for row in rows):
                 raise InputError(f"each line needs a value for each of {', '.join(current.names)}.")
         places = [dict(zip(current.names, row, strict=True)) for row in rows]

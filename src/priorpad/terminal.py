@@ -19,7 +19,7 @@ from priorpad.core.run import prepare, stream
 from priorpad.core.scene import AnyScene
 from priorpad.core.study import words
 from priorpad.core.study.result import TableResult
-from priorpad.core.study.verdicts import SENTENCES
+from priorpad.core.wording import rounded
 
 
 def compute(
@@ -34,6 +34,8 @@ def compute(
     console, announced, when = Console(stderr=True, quiet=quiet), "", 0.0
     with console.status("compiling") as status:
         for result in snapshots:
+            if not announced and isinstance(result, Result) and not result.statements_hold:
+                console.print(Text(announced := printable(f"Warning: {result.warnings[0]}")), soft_wrap=True)
             progress = _progress(result)
             status.update(Text(progress))
             # A log gets each new stage, and new counts only now and then.
@@ -60,7 +62,7 @@ def _progress(result: Result | SimulatorResult) -> str:
         return f"comparing with {', '.join(result.baselines)}" if result.baselines else "sampled"
     if result.doing or result.epsilon is None:
         return result.doing or "solving seeds"
-    return f"sampling regions at epsilon {result.epsilon:.3g}: {len(result.distances):,} seeds"
+    return f"sampling regions at epsilon {rounded(result.epsilon)}: {len(result.distances):,} seeds"
 
 
 def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
@@ -71,7 +73,7 @@ def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
             yield f"  {name:<10} {_sampling(summary[name], summary['chains'])}"
     if noise := summary["noise"]:
         low, high = noise["interval_90"]
-        yield f"  {'noise':<10} {noise['median']:.3g} (90% between {low:.3g} and {high:.3g})"
+        yield f"  {'noise':<10} {rounded(noise['median'])} (90% between {rounded(low)} and {rounded(high)})"
     if "metrics" in summary:
         held = summary["rows_held_out"]
         yield f"On {held:,} held-out rows:" if held else "On the fitted rows, as none are held out:"
@@ -79,14 +81,15 @@ def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
             f"  {line}" for line in [*words.scores(summary["metrics"]), *words.gaps(summary["groups"] or {})]
         )
         for trial in summary["sweep"]:
-            yield f"  strength {trial['strength']:g}, start {trial['restart'] + 1}: {words.score(trial)}"
+            strength = rounded(trial["strength"], 6)
+            yield f"  strength {strength}, start {trial['restart'] + 1}: {words.score(trial)}"
 
 
 def _simulator_lines(summary: dict[str, Any]) -> Iterator[str]:
     matched = f"{summary['accepted_seeds']:,} of {summary['seeds']:,} seeds"
     yield (
         f"{'Each row matched apart' if summary['engine'] == 'apart' else matched} within epsilon "
-        f"{summary['epsilon']:.3g}, ESS {summary['ess']:,.0f}, "
+        f"{rounded(summary['epsilon'])}, ESS {summary['ess']:,.0f}, "
         f"{summary['simulator_calls']:,} simulator calls."
     )
     for method, found in {"": summary, **summary["baselines"]}.items():
@@ -106,7 +109,7 @@ def report(summary: dict[str, Any]) -> str:
         if belief.get("influence"):
             lines.append(f"  {influence_text(belief['influence'])}")
         if "verdict" in belief:
-            lines.append(f"  {SENTENCES[belief['verdict']]}")
+            lines.append(f"  {words.verdict_text(belief['verdict'], belief['no_evidence'])}")
         for name in ("prior", "posterior"):
             share, without = belief["holds"].get(name), belief["holds"].get(f"{name}_without_beliefs")
             if share is not None:

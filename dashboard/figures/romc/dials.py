@@ -7,6 +7,7 @@ import numpy as np
 from priorpad.core.arrays import Floats
 from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.state import State
+from priorpad.core.wording import rounded
 
 from ..style import Figure, Palette, Trace, axis, caption, joined, layout, line, plain, tint
 from .layers import spots
@@ -38,7 +39,7 @@ def epsilon_figure(run: State, epsilon: float, palette: Palette, *, handle: bool
         "data": [
             bars(every, tint(palette.flat, 0.45), "dropped seeds"),
             bars(kept, palette.posterior, "kept seeds"),
-            line([at, at], [0, 1.1], palette.prior, 2.5, f"ε = {epsilon:.3g}"),
+            line([at, at], [0, 1.1], palette.prior, 2.5, f"ε = {rounded(epsilon)}"),
             *[spots(np.array([[at, 1.1]]), palette.prior, 17) | {"meta": "handle"}] * handle,
         ],
         "layout": _small(
@@ -67,7 +68,7 @@ def observation_figure(problem: Problem, palette: Palette) -> Figure:
         heights = np.pad(np.repeat(0.7 * counts / max(counts.max(), 1), 2), 1)
         hills.append(np.column_stack([np.repeat(edges, 2), heights - row - 0.25]))
         name = plain(names[row % len(names)][:12]) + (f" {row // len(names) + 1}" if several else "")
-        labels.append(caption(f"{name} = {value:.5g}", 0, -row - 0.1, yref="y", yanchor="middle"))
+        labels.append(caption(f"{name} = {rounded(value, 5)}", 0, -row - 0.1, yref="y", yanchor="middle"))
     places = np.clip((observed - spans[:, 0]) / np.ptp(spans, axis=1), 0, 1)
     colour = tint(palette.flat, 0.45)
     return {

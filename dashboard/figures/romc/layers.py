@@ -10,6 +10,7 @@ from priorpad.core.arrays import Floats
 from priorpad.core.romc.posterior import Weighted
 from priorpad.core.romc.state import State
 from priorpad.core.scene import SimulatorScene
+from priorpad.core.wording import rounded
 
 from ..style import Palette, Trace, axis, axis_title, dots, layout, line, tint
 from .view import RegionView, first_seeds
@@ -56,7 +57,7 @@ def seed_title(run: State, number: int) -> str:
         return f"<b>Seed {number + 1}</b>: the simulator is undefined"
     verdict = "" if run.epsilon is None else ", kept" if distance <= run.epsilon else ", dropped"
     rounding = distance < 1e-6 * (run.epsilon or 0)
-    return f"<b>Seed {number + 1}</b>: least distance {0 if rounding else distance:.2g}{verdict}"
+    return f"<b>Seed {number + 1}</b>: least distance {rounded(0 if rounding else distance, 2)}{verdict}"
 
 
 def optima(run: State, count: int = _MOST_OPTIMA) -> tuple[Floats, Floats]:

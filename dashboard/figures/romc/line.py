@@ -7,6 +7,7 @@ import numpy as np
 from priorpad.core.arrays import Floats
 from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.state import State
+from priorpad.core.wording import rounded
 
 from ..style import Figure, Palette, Trace, axis, caption, joined, line, tint
 from .layers import (
@@ -126,7 +127,9 @@ def _distances(run: State, view: RegionView, span: Floats, palette: Palette) -> 
         yield spots(lowest[kept], palette.ink, 7, None if view.reached("bound") else "optimum")
         yield spots(lowest[~kept], palette.prior, 8, "dropped" if view.step == "filter" else None, "x-thin")
     if epsilon is not None:
-        yield line(span, [epsilon] * 2, palette.prior, 2, f"ε = {epsilon:.3g}", dash="dash", meta="epsilon")
+        yield line(
+            span, [epsilon] * 2, palette.prior, 2, f"ε = {rounded(epsilon)}", dash="dash", meta="epsilon"
+        )
     if run.problem.drawable and view.seed is not None and view.shown_seed(run) == view.seed:
         yield from _one_seed(run, view, view.seed, span, palette)
 

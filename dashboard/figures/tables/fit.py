@@ -5,6 +5,7 @@ import numpy as np
 from priorpad.core.bnn.model import Model
 from priorpad.core.study.report import Report, judged_rows
 from priorpad.core.study.words import MODELS
+from priorpad.core.wording import rounded
 
 from ..panels import Panel, panels_figure
 from ..style import Figure, Palette, axis, axis_title, dots, line, plain, tint
@@ -24,7 +25,7 @@ def _errors(model: Model, report: Report, rows: str, palette: Palette) -> Panel:
     for name, found in report.metrics.items():
         scores = found["held_out"] or found["fitted"]
         error = 100 * (1 - scores["accuracy"]) if scene.classifies else scores["rmse"]
-        text = f"{error:.1f}%" if scene.classifies else f"{error:.3g}"
+        text = f"{error:.1f}%" if scene.classifies else rounded(error)
         traces.append(
             bars(
                 name,

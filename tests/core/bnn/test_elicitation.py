@@ -145,12 +145,20 @@ def test_a_conflict_still_gives_draws_and_one_message():
             interval(5, 1, 4, 0.6), interval(5, 5, 8, 0.6), data=rows((1, 5)), inference={"influence": False}
         )
     )
-    assert result.converged and [text[:24] for text in result.warnings] == ["Beliefs 1 and 2 conflict"]
+    assert result.prior.converged and result.posterior.converged and not result.converged
+    assert [text[:24] for text in result.warnings] == ["Beliefs 1 and 2 conflict"]
 
 
 def test_odds_that_another_belief_forces_up_are_reported():
     [warning] = priorpad.run(line({"type": "range", "low": 4, "high": 6}, interval(5, 3, 7, 0.5))).warnings
     assert "Belief 2 holds in 100%" in warning and "belief(s) 1" in warning
+
+
+def test_odds_that_only_sampling_shows_to_be_out_of_reach_are_not_called_settled():
+    line_through = [interval(2, 4.5, 5.5, 0.95), interval(8, 4.5, 5.5, 0.95), interval(5, 7, 8, 0.9)]
+    result = priorpad.run(line(*line_through, network={"hidden": []}, inference={"max_iterations": 300}))
+    assert result.model.warnings == [] and not result.converged
+    assert any("not the stated" in text for text in result.warnings)
 
 
 @pytest.mark.long

@@ -1,0 +1,30 @@
+"""Numbers as a reader expects them, with no exponent unless they are very large or very small."""
+
+import math
+
+_PLAIN_FROM, _PLAIN_UP_TO = 1e-6, 1e15
+
+
+def number(value: float) -> str:
+    """A value that the user gave, with all its digits."""
+    return rounded(value, 10)
+
+
+def rounded(value: float, digits: int = 3, *, spread: float | None = None) -> str:
+    """To `digits` significant digits, or more where that is needed to show a tenth of `spread`.
+
+    Whole digits are never dropped. Commas group them from 10,000 on, so that a year has none.
+    """
+    if value == 0 or not math.isfinite(value):
+        return f"{value + 0:g}"
+    size = math.floor(math.log10(abs(value)))
+    if spread:
+        digits = min(15, max(digits, size - math.floor(math.log10(spread)) + 2))
+    if not _PLAIN_FROM <= abs(value) < _PLAIN_UP_TO:
+        return f"{value:.{digits}g}"
+    text = f"{value:{',' if abs(value) >= 1e4 else ''}.{max(0, digits - 1 - size)}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def signed(value: float, digits: int = 3) -> str:
+    return ("+" if value >= 0 else "") + rounded(value, digits)
