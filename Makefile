@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PYTEST := OPENBLAS_NUM_THREADS=1 NPROC=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 BENCHMARKS ?= sketch classroom samplers simulators against_elfi accuracy tables elicitation
 
-.PHONY: run test test-long lint benchmark lock
+.PHONY: run test test-long lint benchmark lock config
 
 run: $(VENV)/.ready
 	$(BIN)/priorpad serve $(ARGS)
@@ -25,6 +25,11 @@ lint: $(VENV)/.ready-dev
 benchmark: $(VENV)/.ready-dev
 	status=0; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
 
+# Copies, as a clone on Windows has no symbolic links.
+config:
+	cp streamlit_config.toml .streamlit/config.toml
+	cp streamlit_config.toml dashboard/.streamlit/config.toml
+
 # One lock for every supported Python. The project itself goes last.
 lock: $(VENV)/.ready-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
@@ -33,6 +38,7 @@ lock: $(VENV)/.ready-dev
 
 $(VENV)/.ready: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "priorpad needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import platform, sys; sys.exit((sys.platform, platform.machine()) == ("darwin", "x86_64") and "JAX has no build for Intel Macs. On Apple silicon, use an arm64 Python.")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet -r requirements.txt
 	touch $@

@@ -1,10 +1,19 @@
-"""Where a simulator without gradients runs. None of it changes a result."""
+"""The cores, and where a simulator without gradients runs. None of it changes a result."""
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from .errors import InputError
+
+
+@cache
+def cores() -> int:
+    """Those that this process may use: a container's quota and a batch job's affinity count."""
+    from loky import cpu_count  # slow to load
+
+    return int(cpu_count())
 
 
 @dataclass(frozen=True)

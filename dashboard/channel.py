@@ -7,11 +7,13 @@ nothing queues. A channel is found by a secret token that only its visitor's pag
 
 import asyncio
 import json
+import logging
 import secrets
 import threading
 import time
 from base64 import b64encode
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -21,8 +23,18 @@ import numpy as np
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from priorpad.core.resources import cores
+
 # Painting an interim figure would hold up the real one, so it is sent only if that takes longer than this.
 _INTERIM_SECONDS = 0.5
+_FAULT = (
+    "This could not be drawn, and the server's log says why. Choose another view, or undo the last change."
+)
+_UNSHOWN = {"status": [(_FAULT, "status bad", "")]}
+
+_LOG = logging.getLogger(__name__)
+# The loop's own threads also prepare downloads, which can wait long for a run.
+_builders = ThreadPoolExecutor(cores() + 4, "priorpad-frames")
 _channels: WeakValueDictionary[str, "Channel"] = WeakValueDictionary()
 
 
@@ -73,7 +85,7 @@ class Channel:
                 await changed.wait()
                 changed.clear()
                 answered, early = self._answered, self._published + _INTERIM_SECONDS - time.monotonic()
-                parts, message = await asyncio.to_thread(self._message, sent, early > 0)
+                parts, message = await loop.run_in_executor(_builders, self._message, sent, early > 0)
                 if early > 0 and any(part.interim for part in parts.values()):
                     loop.call_later(early, changed.set)
                 awaited = any(part.awaited for part in parts.values())
@@ -101,14 +113,28 @@ class Channel:
             self._wake = None if self._wake is wake else self._wake
 
     def _message(self, sent: dict[str, object], early: bool) -> tuple[Mapping[str, Part], str | None]:
-        every = self._compose()
+        try:
+            every = self._compose()
+        except Exception:
+            _LOG.exception("A frame failed")
+            every = {"texts": Part(_UNSHOWN, lambda: _UNSHOWN)}
         parts = {
             key: part
             for key, part in every.items()
             if key not in sent or (sent[key] != part.shows and not (early and part.interim))
         }
         sent.update({key: part.shows for key, part in parts.items()})
-        return every, encode({key: part.build() for key, part in parts.items()}) if parts else None
+        built = [f"{json.dumps(key)}:{_built(key, part)}" for key, part in parts.items()]
+        return every, "{" + ",".join(built) + "}" if built else None
+
+
+def _built(key: str, part: Part) -> str:
+    """One figure's fault costs that figure alone."""
+    try:
+        return encode(part.build())
+    except Exception:
+        _LOG.exception("The figure %r failed", key)
+        return encode({"fault": _FAULT})
 
 
 def encode(value: Any) -> str:

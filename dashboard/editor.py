@@ -1,21 +1,20 @@
 """A scene under edit: its history, and why an edit was refused. Knows no Streamlit."""
 
-import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, Generic, TypeAlias, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, cast
 
 from priorpad.core.errors import InputError
-from priorpad.core.scene import Belief, edits
+from priorpad.core.scene import AnyScene, Belief, edits
 from priorpad.core.scene.edits import Edited
 from priorpad.core.scene.look import Look
 
-from .lines import sentence
+from .lines import in_words
 from .sharing import model_of
 
 UNDO_STEPS = 100
+_DISPLACED = 3
 
 Prepared = TypeVar("Prepared")
 
@@ -28,17 +27,32 @@ class Notice:
     origin: str
 
 
+class Source(NamedTuple):
+    """Where the open scene came from. With neither part, it is the visitor's own."""
+
+    given: AnyScene | None = None  # the example or the lesson's step, before any edit
+    place: Any = None  # in a lesson
+
+
+class _Moment(NamedTuple):
+    scene: Any
+    source: Source
+    view: Look | None = None  # only where another scene was opened: an edit leaves the view alone
+
+
 class Editor(Generic[Edited, Prepared]):
     """`model` is the scene, checked and ready to run. The view is kept apart, as it needs no new run."""
 
-    def __init__(self, scene: Edited) -> None:
+    def __init__(self, scene: Edited, source: Source | None = None, model: Prepared | None = None) -> None:
         self.scene = _viewless(scene)
-        self.model: Prepared = model_of(self.scene)
+        self.model: Prepared = model or model_of(self.scene)
+        self.source = source or Source()
         self.revision = 0
+        self.openings = 0  # how often another scene has taken this one's place
         self.selected: str | None = None
         self.notice: Notice | None = None
-        self._past: deque[Edited] = deque(maxlen=UNDO_STEPS)
-        self._future: list[Edited] = []
+        self._past: deque[_Moment] = deque(maxlen=UNDO_STEPS)
+        self._future: deque[_Moment] = deque()
         self._drag: object = None
         self._take_view(scene.view or Look())
 
@@ -50,8 +64,19 @@ class Editor(Generic[Edited, Prepared]):
     @property
     def document(self) -> Edited:
         """The scene as it is saved and shared: with its view."""
-        look = Look(**self.choices)
-        return cast(Edited, self.scene.model_copy(update={"view": None if look == Look() else look}))
+        return _with_view(self.scene, Look(**self.choices))
+
+    @property
+    def displaced(self) -> list[Edited]:
+        """The last few scenes of the visitor's own that others were opened over, the oldest first."""
+        own = [
+            _with_view(moment.scene, moment.view)
+            for moment in self._past
+            if moment.view is not None
+            and moment.source.place is None
+            and (moment.source.given is None or _viewless(moment.source.given) != moment.scene)
+        ]
+        return own[-_DISPLACED:]
 
     @property
     def can_undo(self) -> bool:
@@ -70,8 +95,8 @@ class Editor(Generic[Edited, Prepared]):
         A refused one leaves all as it was, and a notice.
         """
         try:
-            before, after = self.scene, change(self.scene)
-            if after != before:
+            before, after = _Moment(self.scene, self.source), change(self.scene)
+            if after != self.scene:
                 continues = drag is not None and drag == self._drag
                 self._become(after)
                 self._past.extend([] if continues else [before])
@@ -87,31 +112,53 @@ class Editor(Generic[Edited, Prepared]):
         return scene
 
     def refuse(self, error: InputError, origin: str) -> None:
-        # The cards count from 1.
-        text = re.sub(r"^beliefs\[(\d+)]\.", lambda found: f"belief {int(found[1]) + 1}, ", str(error))
-        self.notice = Notice(sentence(text), origin)
+        self.notice = Notice(in_words(error), origin)
 
-    def open(self, read: Callable[[], Edited], origin: str = "pad") -> None:
-        read = cache(read)
-        self.edit(lambda _: _viewless(read()), origin)
-        if self.notice is None:
-            self._take_view(read().view or Look())
+    def open(self, read: Callable[[], Edited], origin: str = "pad", source: Source | None = None) -> None:
+        """Put another scene in this one's place, with its view. Left out, the source stays as it is."""
+        try:
+            scene = read()
+            opened = _Moment(_viewless(scene), source or self.source, scene.view or Look())
+            before = _Moment(self.scene, self.source, Look(**self.choices))
+            self._return_to(opened)
+        except InputError as error:
+            self.refuse(error, origin)
+            return
+        if (opened.scene, opened.source.place) != (before.scene, before.source.place):
+            self._past.append(before)
+            self._future.clear()
 
     def remember(self, earlier: Edited) -> None:
-        """Let Undo lead back to a scene."""
+        """Let the next Undo lead back to a scene."""
         if (scene := _viewless(earlier)) != self.scene:
             model_of(scene)
-            self._past.appendleft(scene)
+            self._past.append(_Moment(scene, Source(), earlier.view or Look()))
+
+    def leave_lesson(self) -> None:
+        self.source = self.source._replace(place=None)
 
     def undo(self) -> None:
-        if self._past:
-            self._future.append(self.scene)
-            self._become(self._past.pop())
+        self._step(self._past, self._future)
 
     def redo(self) -> None:
-        if self._future:
-            self._past.append(self.scene)
-            self._become(self._future.pop())
+        self._step(self._future, self._past)
+
+    def _step(self, towards: deque[_Moment], away: deque[_Moment]) -> None:
+        if towards:
+            moment = towards.pop()
+            away.append(
+                _Moment(self.scene, self.source, None if moment.view is None else Look(**self.choices))
+            )
+            self._return_to(moment)
+
+    def _return_to(self, moment: _Moment) -> None:
+        if moment.scene != self.scene:
+            self._become(moment.scene)
+        self.notice = None
+        if moment.view is not None:
+            self.source = moment.source
+            self.openings += 1
+            self._take_view(moment.view)
 
     def _take_view(self, look: Look) -> None:
         self.selected = None
@@ -125,7 +172,11 @@ class Editor(Generic[Edited, Prepared]):
 
 
 def _viewless(scene: Edited) -> Edited:
-    return edits.self_contained(cast(Edited, scene.model_copy(update={"view": None})))
+    return edits.self_contained(_with_view(scene, Look()))
+
+
+def _with_view(scene: Edited, look: Look) -> Edited:
+    return cast(Edited, scene.model_copy(update={"view": None if look == Look() else look}))
 
 
 AnyEditor: TypeAlias = Editor[Any, Any]

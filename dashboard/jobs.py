@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
 from priorpad.core.bnn.fit import Focus
+from priorpad.core.errors import InputError
 from priorpad.core.run import stream
 
 from .runs import Run, Runs, Start
@@ -19,6 +20,7 @@ class Job(Generic[Snapshot]):
     def __init__(
         self, subject: object, start: Start, on_change: Callable[[], None], runs: Runs | None = None
     ) -> None:
+        self.subject = subject
         self.on_change = on_change
         self.focus: Focus = lambda: "posterior"
         self.retired = False
@@ -57,6 +59,10 @@ class Job(Generic[Snapshot]):
             self._held = None if self._held else (self._run.latest,)
             self._run.stirred.set()
 
+    def resume(self) -> None:
+        if self.paused:
+            self.toggle_pause()
+
     def retire(self) -> None:
         if not self.finished:
             self.retired, self._held = True, (self.latest,)
@@ -87,6 +93,15 @@ class Runner:
 
     def stop(self) -> None:
         self.follow([], lambda: None)
+
+
+def result_of(model: Any) -> Any:
+    """Waits for the server's run of a model, whatever its other watchers do meanwhile."""
+    job: Job[Any] = Job(model, _start, lambda: None)
+    job.wait()
+    if job.failed:
+        raise InputError(job.cause or "the run failed, and the server's log says why.")
+    return job.latest
 
 
 def _start(run: Run) -> Any:

@@ -29,6 +29,7 @@ def launch(
     host: str,
     base_path: str,
     open_browser: bool,
+    cross_site: bool,
     resources: Resources,
 ) -> None:
     gc.disable()  # until `starting` is through
@@ -37,14 +38,14 @@ def launch(
         raise InputError("--base-path: write letters, digits, - and /, such as class/priorpad.")
     served.resources = replace(resources, keeps_seeds=True)
     served.opening = None if scene is None else _opened(scene)
-    config = settings() | {"server.address": host, "server.headless": not open_browser}
+    config = settings() | {"server.address": host, "server.headless": True}
+    served.opens_browser = open_browser
     if base_path:
         config["server.baseUrlPath"] = base_path.strip("/")
+    if cross_site:  # browsers withhold the XSRF cookie from a frame otherwise
+        config |= {"server.xsrfCookieSameSite": "none", "server.xsrfCookiePartitioned": True}
     if port is not None:
         config["server.port"] = port
-    if host in ("0.0.0.0", "::") and not open_browser:
-        # Streamlit would otherwise ask the internet for this machine's address.
-        config["browser.serverAddress"] = socket.gethostname()
 
     from .app import app
 

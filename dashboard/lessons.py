@@ -1,11 +1,12 @@
 """Lessons: a few steps, each a scene with some sentences and something to try."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from priorpad.assets import ROOT
 from priorpad.core import limits
@@ -16,13 +17,22 @@ from priorpad.core.scene.files import parse_json
 from priorpad.core.scene.schema import Version
 from priorpad.core.scene.validate import validate
 
+from .mode import CONTROLS
+
 FOLDER = ROOT / "lessons"
+
+
+def _control(name: str) -> str:
+    if name not in CONTROLS:
+        raise ValueError(f"there is no control {quote(name)}. {suggest(name, CONTROLS)}")
+    return name
 
 
 class Step(Part):
     title: ShortText
     text: Note
     task: Note | None = None
+    controls: tuple[Annotated[str, AfterValidator(_control)], ...] = ()  # what the task needs when presenting
     scene: Any = None  # written out, or a built-in's name; left out, the step before's
     change: dict[str, Any] = Field(default_factory=dict)
 
@@ -40,6 +50,12 @@ class Lesson:
     name: str | None  # of a built-in one
     written: _Written
     scenes: tuple[AnyScene, ...]
+
+    @property
+    def text(self) -> str:
+        """As a file."""
+        written = self.written.model_dump(mode="json", exclude_defaults=True)
+        return json.dumps({"priorpad": 1, "kind": "lesson"} | written, indent=2, ensure_ascii=False)
 
 
 def is_lesson(document: Mapping[str, Any]) -> bool:

@@ -9,7 +9,8 @@ from priorpad.core.scene import AnyScene, load_untrusted
 from priorpad.core.scene.files import parse_json
 from priorpad.core.scene.packing import pack, unpack
 
-from .lessons import builtin_lesson, read_lesson
+from .editor import Source
+from .lessons import Lesson, builtin_lesson, read_lesson
 from .mode import Mode
 from .placing import EDITORS, placed
 from .publishing.draft import Draft
@@ -18,6 +19,7 @@ from .visit import Place, Visit
 # Proxies commonly refuse addresses past 8 kB, and browsers keep about 5 MB for a tab.
 LINK_LENGTH, QR_LENGTH, KEPT_LENGTH = 6_000, 2_900, 4_000_000
 KEPT = "kept"
+_BEFORE = ", before "  # in the name of a scene that another was opened over
 _NOT_HERE = "its scene was too large for an address, and stayed in its author's browser. Ask for the file."
 
 
@@ -31,10 +33,13 @@ class Links:
     def query(self, page: str, *, whole: bool = False) -> dict[str, str]:
         """A scene that the page opens on anyway is left out, unless the link has to be `whole`."""
         visit, work = self._visit, self._words()
-        query, place = visit.mode.query, visit.place
-        if place is not None and place.page == page:
-            query |= {"lesson": place.lesson.name or work["lesson"], "step": str(place.step + 1)}
-        if page in work and not ("lesson" in query and visit.editor(page).document == visit.as_taught):
+        query, source = visit.mode.query, visit.editor(page).source if page in EDITORS else Source()
+        if (place := source.place) is not None:
+            query |= {
+                "lesson": place.lesson.name or self._lesson_word(place.lesson),
+                "step": str(place.step + 1),
+            }
+        if page in work and not ("lesson" in query and visit.editor(page).document == source.given):
             query["scene"] = work[page]
         elif whole and "lesson" not in query and page in EDITORS:
             query["scene"] = pack(visit.editor(page).document.to_dict())
@@ -44,13 +49,13 @@ class Links:
         return query
 
     def work(self) -> tuple[dict[str, str], list[str]]:
-        """What the browser is to keep, and the names of what is too large for that."""
+        """What the browser is to keep, and a sentence on each thing that is too large for that."""
         kept: dict[str, str] = {}
         words = self._words()
-        for name in sorted(words, key=lambda name: len(words[name])):
+        for name in sorted(words, key=lambda name: (_BEFORE in name, len(words[name]))):
             if sum(map(len, kept.values())) + len(words[name]) <= KEPT_LENGTH:
                 kept[name] = words[name]
-        return kept, [name for name in words if name not in kept]
+        return kept, list(dict.fromkeys(_too_large(name) for name in words if name not in kept))
 
     def follow(self, query: Mapping[str, str], work: Mapping[str, str] | None = None) -> None:
         """Open an address. `work` is None until the browser has said what it kept."""
@@ -75,7 +80,7 @@ class Links:
                     raise InputError(f"the lesson has steps 1 to {len(steps)}.")
                 visit.go_to(Place(lesson, steps.index(step)))
             if scene is not None:
-                visit.show(scene)
+                visit.show(scene, None if name else Source())
             self._named = visit.page if name or scene else None
 
     def restore(self, query: Mapping[str, str], work: Mapping[str, str]) -> None:
@@ -83,15 +88,16 @@ class Links:
         visit = self._visit
         self.follow(query, work)
         going, page, notice = visit.destination, visit.page, visit.notice
-        for name in work.keys() & {*EDITORS, "figure"}:
+        for name in sorted(work, key=lambda name: (name == self._named, name)):
             with visit.refusing("What this tab had kept"):
                 if name == "figure":
                     visit.draft = Draft.read(parse_json(unpack(work[name])))
-                elif name == self._named:
-                    if placed(earlier := _scene(work[name]))[0] == name:
-                        visit.editor(name).remember(earlier)
-                else:
-                    visit.show(_scene(work[name]))
+                elif name in EDITORS and name != self._named:
+                    visit.show(_scene(work[name]), Source())
+                elif _kept_page(name) in EDITORS and placed(earlier := _scene(work[name]))[0] == _kept_page(
+                    name
+                ):
+                    visit.editor(_kept_page(name)).remember(earlier)
         visit.destination, visit.page, visit.notice = going, page, notice or visit.notice
 
     def _words(self) -> dict[str, str]:
@@ -99,16 +105,32 @@ class Links:
         for page, editor in visit.editors.items():
             if (document := editor.document) != visit.usual.get(page):
                 words[page] = self._once(page, document, document.to_dict)
-        if visit.place is not None and (lesson := visit.place.lesson).name is None:
-            words["lesson"] = self._once("lesson", lesson, lambda: lesson.written.model_dump(mode="json"))
+            for index, earlier in enumerate(editor.displaced):
+                name = f"{page}{_BEFORE}{index}"
+                words[name] = self._once(name, earlier, earlier.to_dict)
+        if visit.place is not None and visit.place.lesson.name is None:
+            words["lesson"] = self._lesson_word(visit.place.lesson)
         if visit.draft != Draft():
             words["figure"] = self._once("figure", visit.draft, visit.draft.to_dict)
         return words
+
+    def _lesson_word(self, lesson: Lesson) -> str:
+        return self._once("lesson", lesson, lambda: lesson.written.model_dump(mode="json"))
 
     def _once(self, name: str, subject: object, written: Callable[[], Any]) -> str:
         if name not in self._packed or self._packed[name][0] != subject:
             self._packed[name] = subject, pack(written())
         return self._packed[name][1]
+
+
+def _too_large(name: str) -> str:
+    if _BEFORE in name:
+        return "A scene that you had open before is too large to outlast a reload. Undo to it, and save it."
+    return f"The work under {name.capitalize()} is too large to outlast a reload. Save it as a file."
+
+
+def _kept_page(name: str) -> str:
+    return name.partition(_BEFORE)[0]
 
 
 def _scene(word: str) -> AnyScene:

@@ -1,8 +1,9 @@
 """Which page a scene belongs on."""
 
-from typing import Any
+from typing import Any, cast
 
 from priorpad.core import limits
+from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.data import Evaluation
 
@@ -14,10 +15,15 @@ from .tabling.desk import Desk
 EDITORS: dict[str, Any] = {"sketch": Workspace, "simulators": Bench, "tables": Desk}
 
 
-def editor_for(scene: AnyScene) -> AnyEditor:
-    page, scene = placed(scene)
-    editor: AnyEditor = EDITORS[page](scene)
-    return editor
+def editor_for(scene: AnyScene, result: Any = None) -> AnyEditor:
+    """With a result, it is on that result's own model, however many rows the page would take."""
+    page, as_placed = placed(scene)
+    if result is None:
+        return cast(AnyEditor, EDITORS[page](as_placed))
+    if isinstance(result, SimulatorResult):
+        return Bench(result.scene.model_copy(update={"view": scene.view}), model=result.problem)
+    kind = Workspace if result.scene.sketchable and not result.scene.tabular else Desk
+    return kind(result.scene.model_copy(update={"view": scene.view}), model=result.model)
 
 
 def placed(scene: AnyScene) -> tuple[str, AnyScene]:

@@ -10,6 +10,7 @@ from priorpad.core.bnn.pooling import PooledResult
 from priorpad.core.bnn.result import Result
 from priorpad.core.bnn.words import answer_lines, figures, influence_text
 from priorpad.core.scene import dumps
+from priorpad.core.scene.columns import without_unused_columns
 from priorpad.core.wording import rounded
 
 from .figures.sketch import sketch_figure
@@ -56,7 +57,7 @@ def _sections(result: Result) -> Iterator[str]:
     )
     yield _table(["Distribution", "Converged", "Sampler"], rows)
     yield "<h2>The scene</h2><p>Save this as a .json file to open it in priorpad.</p>"
-    yield f'<pre id="scene">{escape(dumps(scene))}</pre>'
+    yield f'<pre id="scene">{escape(dumps(without_unused_columns(scene)))}</pre>'
 
 
 def _statements(result: Result) -> Iterator[list[Any]]:

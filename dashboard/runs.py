@@ -3,7 +3,6 @@
 import gc
 import itertools
 import logging
-import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import jax
 
 from priorpad.core.errors import InputError
+from priorpad.core.resources import cores
 
 from .turns import Turns
 
@@ -62,7 +62,7 @@ class Runs:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._turns = Turns(seats=max(1, (os.cpu_count() or 1) // 2))  # a run has chains for two cores
+        self._turns = Turns(seats=max(1, cores() // 2))  # a run has chains for two cores
         self._ended = itertools.count(1)
         self._going: dict[object, Run] = {}
         self._kept: OrderedDict[object, Run] = OrderedDict()

@@ -9,3 +9,4 @@ if TYPE_CHECKING:
 
 opening: "Opened | None" = None
 resources = Resources(keeps_seeds=True)
+opens_browser = False

@@ -12,14 +12,22 @@ from priorpad.core.scene import AnyScene, Scene
 
 from . import served
 
-_models: WeakValueDictionary[bytes, Any] = WeakValueDictionary()
+_models: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
 _lock = threading.Lock()
 
 
 def model_of(scene: AnyScene) -> Any:
-    key = hashlib.sha256(json.dumps(scene.to_dict()).encode()).digest()
+    key = hashlib.sha256(json.dumps(scene.to_dict()).encode()).digest(), *map(id, _code_in(scene))
     if (model := _models.get(key)) is None:
         model = Model(scene) if isinstance(scene, Scene) else problem_of(scene, served.resources)
         with _lock:
             model = _models.setdefault(key, model)
     return model
+
+
+def _code_in(scene: AnyScene) -> list[object]:
+    """A scene writes only a function's name, which two lambdas share. The model keeps them alive."""
+    parts = [belief.guide for belief in scene.beliefs]
+    if not isinstance(scene, Scene):
+        parts += [value for part in (scene.simulator, scene.inference) for _, value in part]
+    return [part for part in parts if callable(part)]

@@ -71,7 +71,8 @@ def widget(key: str) -> Any:
 class _Bound:
     value: Any
     generation: int = 0
-    touched: bool = False
+    reports: int = 0  # of changes by the user
+    echoed: bool = False
 
 
 def bind(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
@@ -80,15 +81,33 @@ def bind(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, 
     A browser that missed a value would report the one before, or the widget's default, as the user's choice.
     So a value from elsewhere gets a new widget, and is sent with every run until the user has touched that.
     """
+    bound, arguments = _bound(key, value, on_change)
+    if arguments["key"] not in st.session_state:
+        bound.reports, bound.echoed = 0, False
+    # A value that was on its way can overwrite the user's first, so that is sent back once too.
+    if not bound.echoed and (value is not None or bound.reports):
+        st.session_state[arguments["key"]] = value
+        bound.echoed = bound.reports > 0
+    return arguments
+
+
+def bind_typed(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
+    """The same for text, or a number that cannot be cleared.
+
+    There the value can be the widget's default, so nothing is sent that could overwrite what was typed since.
+    """
+    return _bound(key, value, on_change)[1] | {"value": value}
+
+
+def _bound(key: str, value: Any, on_change: Callable[[Any], object]) -> tuple[_Bound, dict[str, Any]]:
     known: dict[str, _Bound] = kept("bound", dict)
     if (bound := known.setdefault(key, _Bound(value))).value != value:
         bound = known[key] = _Bound(value, bound.generation + 1)
     own = f"{key}#{bound.generation}"
-    if not bound.touched or own not in st.session_state:
-        st.session_state[own], bound.touched = value, False
 
     def report() -> None:
-        bound.value, bound.touched = st.session_state[own], True
+        bound.value = st.session_state[own]
+        bound.reports += 1
         on_change(bound.value)
 
-    return {"key": own, "on_change": report}
+    return bound, {"key": own, "on_change": report}

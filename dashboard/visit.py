@@ -10,9 +10,9 @@ from priorpad.core.scene import AnyScene, load, load_untrusted
 from priorpad.core.scene.files import carried, parse_json
 from priorpad.core.scene.packing import is_figure
 
-from .editor import AnyEditor
+from .editor import AnyEditor, Source
 from .lessons import Lesson, is_lesson, read_lesson
-from .mode import Mode
+from .mode import USUAL, Mode
 from .placing import EDITORS, placed
 from .publishing.draft import Draft
 
@@ -43,17 +43,29 @@ class Visit:
     def __init__(self) -> None:
         self.editors: dict[str, AnyEditor] = {}
         self.usual: dict[str, AnyScene] = {}  # what each page opens on, which an address need not carry
-        self.place: Place | None = None
-        self.as_taught: AnyScene | None = None  # the lesson's step before any edit
         self.mode = Mode()
         self.draft = Draft()
         self.page = "sketch"  # the last one with a scene
         self.destination: str | None = None
         self.notice: str | None = None
 
+    @property
+    def place(self) -> Place | None:
+        """In the lesson, if any, that the scene on the last page is from."""
+        editor = self.editors.get(self.page)
+        return editor.source.place if editor else None
+
+    def shows(self, control: str) -> bool:
+        """A lesson's task brings the controls that it needs, unless an embedded view has its own chosen."""
+        place, mode = self.place, self.mode
+        open_to_more = mode.kind == "present" or set(mode.controls) == set(USUAL)
+        needed = place.lesson.written.steps[place.step].controls if place and open_to_more else ()
+        return mode.shows(control) or control in needed
+
     def editor(self, page: str) -> AnyEditor:
         if page not in self.editors:
-            self.editors[page] = EDITORS[page](load(_OPENING[page]))
+            scene = load(_OPENING[page])
+            self.editors[page] = EDITORS[page](scene, Source(scene))
             self.usual[page] = self.editors[page].document
         return self.editors[page]
 
@@ -65,27 +77,32 @@ class Visit:
         except InputError as error:
             self.notice = f"{what} was not opened: {error}"
 
-    def open(self, opened: Opened) -> None:
+    def open(self, opened: Opened, *, example: bool = False) -> None:
         """On its own page, as a step that Undo takes back."""
         if isinstance(opened, Lesson):
             self.go_to(Place(opened, 0))
-            return
-        self.show(opened.panels[0].scene if isinstance(opened, Draft) else opened)
-        self.place = None
-        if isinstance(opened, Draft):
+        elif isinstance(opened, Draft):
+            self.show(opened.panels[0].scene, Source())
             self.draft = self.draft.joined(opened)
+        else:
+            self.show(opened, Source(placed(opened)[1] if example else None))
 
     def go_to(self, place: Place) -> None:
-        self.show(place.lesson.scenes[place.step])
-        self.place = place
-        self.as_taught = self.editors[self.page].document
+        self.show(place.lesson.scenes[place.step], Source(None, place))
+        editor = self.editors[self.page]
+        editor.source = Source(editor.document, place)
 
-    def show(self, scene: AnyScene) -> None:
+    def leave_lesson(self) -> None:
+        for editor in self.editors.values():
+            editor.leave_lesson()
+
+    def show(self, scene: AnyScene, source: Source | None = None) -> None:
+        """Left out, the source is that of the scene that it replaces."""
         page, scene = placed(scene)
         if (editor := self.editors.get(page)) is None:
-            self.editors[page] = EDITORS[page](scene)
+            self.editors[page] = EDITORS[page](scene, source)
         else:
-            editor.open(lambda: scene)
+            editor.open(lambda: scene, source=source)
             if (refused := editor.notice) is not None:
                 editor.notice = None
                 raise InputError(refused.text)

@@ -92,6 +92,21 @@ def test_exported_code_has_our_log_density_and_function(name, library, monkeypat
     np.testing.assert_allclose(values, model.functions(positions).predict(x), rtol=1e-4, atol=1e-4)
 
 
+def test_the_pymc_model_can_be_observed_intervened_on_and_scored(gentle):
+    import pymc as pm
+    import pytensor
+
+    exported, x = loaded(prior_code(gentle, "pymc")), np.array([1.0, 5, 9])
+    with pm.Model() as built:
+        pm.Normal("y", exported["prior"]()(x), pm.HalfNormal("noise"), shape=3)
+    observed = pm.do(pm.observe(built, {"y": x}), {"noise": 2.0})
+    with observed, pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""):
+        trace = pm.sample(3, tune=3, chains=1, step=pm.Metropolis(), progressbar=False, random_seed=0)
+        found = pm.compute_log_likelihood(trace, progressbar=False).log_likelihood["y"].values[0]
+    f = gentle.model.functions(trace.posterior["f_weights"].values[0]).predict(x)
+    np.testing.assert_allclose(found, -((x - f) ** 2) / 8 - np.log(2 * np.sqrt(2 * np.pi)), atol=1e-3)
+
+
 @pytest.mark.long
 def test_numpyros_own_sampler_gives_our_bands(gentle):
     x = np.array([0.0, 3, 6, 10])

@@ -4,6 +4,8 @@ import { KEYS, listenToPointer, listenToSteering } from "./input.js";
 import { Outbox } from "./outbox.js";
 import { Overlay } from "./overlay.js";
 
+const SIDEWAYS = 16;
+
 export class Dial {
   #plot;
   #overlay;
@@ -13,12 +15,13 @@ export class Dial {
   #row = null;
   #pen = null;
   #unsent = null;
+  #undecided = null; // where a finger came down that may yet turn out to be scrolling
   cursor = null;
 
   constructor(plot) {
     this.#plot = plot;
     this.#overlay = new Overlay(plot);
-    this.#overlay.canvas.style.cursor = "ew-resize";
+    Object.assign(this.#overlay.canvas.style, { cursor: "ew-resize", touchAction: "pan-y pinch-zoom" });
     this.root = plot.root;
     listenToPointer(this, this.#overlay.canvas, plot);
     listenToSteering(this, this.#overlay.canvas, plot);
@@ -35,14 +38,16 @@ export class Dial {
     this.#report();
   }
 
-  press(pixel) {
+  press(pixel, _shift, byFinger) {
     this.#drags++;
     this.#row = pixel[1];
+    this.#undecided = byFinger ? pixel[0] : null;
     this.drag(pixel);
   }
 
   drag([x]) {
-    if (this.pressed && x !== this.#pen?.[0]) {
+    if (Math.abs(x - (this.#undecided ?? x)) > SIDEWAYS) this.#undecided = null;
+    if (this.pressed && this.#undecided === null && x !== this.#pen?.[0]) {
       this.#pen = [x, this.#row];
       const { key } = this.#spec;
       this.#unsent = { type: "dial", dial: key, at: this.#plot.toUnits(this.#pen), drag: `${key} ${this.#drags}` };
@@ -51,12 +56,16 @@ export class Dial {
   }
 
   release() {
+    const tapped = this.#undecided;
+    this.#undecided = null;
+    if (tapped !== null) this.drag([tapped]);
     this.#row = this.#pen = null;
     // The next drag must not take the place of this one's end.
     this.#report(true);
   }
 
   cancel() {
+    this.#undecided = null;
     this.release();
   }
 

@@ -1,5 +1,7 @@
 // Fits a figure to the screen: larger type and thicker lines for a projector, and less of both on a phone.
 const NARROW = 600;
+const SYMBOL = 46; // pixels of a legend's entry beside its words
+const ruler = document.createElement("canvas").getContext("2d");
 const SCALED = new Set(["size", "width", "xshift", "yshift", "ticklen", "standoff", "thickness", "l", "r", "t", "b"]);
 
 export function fitted(figure, root) {
@@ -10,6 +12,22 @@ export function fitted(figure, root) {
   const result = scaled({ data, layout }, type);
   if (narrow && layout.showlegend) result.layout.margin.t += 34;
   return result;
+}
+
+// A legend that stands on the plot grows upwards when it wraps. This goes by its words alone,
+// so the axes hold still while samples stream.
+export function withRoomForLegend(data, layout, width) {
+  const { legend, margin, showlegend } = layout;
+  if (!showlegend || legend?.orientation !== "h" || legend.yanchor !== "bottom" || legend.y < 1) return layout;
+  const size = legend.font?.size ?? layout.font.size;
+  ruler.font = `${size}px ${layout.font.family}`;
+  const named = data.filter((trace) => trace.name && trace.showlegend !== false && !trace.legend && !trace.z);
+  const widths = named.map((trace) => ruler.measureText(trace.name).width + SYMBOL);
+  const room = width - margin.l - margin.r;
+  if (widths.reduce((sum, each) => sum + each, 0) <= room) return layout;
+  // Wrapped, Plotly sets the entries in columns as wide as the widest.
+  const rows = Math.ceil(widths.length / Math.max(1, Math.floor(room / Math.max(...widths))));
+  return { ...layout, margin: { ...margin, t: Math.max(margin.t, rows * (1.3 * size + 3) + 14) } };
 }
 
 function scaled(value, factor, key) {

@@ -4,6 +4,7 @@ import { inRectangle } from "./geometry.js";
 export const KEYS = "Arrow keys move the pen. Space puts it down, and Space again lifts it.";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const EDGE = 16;
+const TEXT = "input:not([type=file], [type=checkbox], [type=radio], [type=range], [readonly]), textarea, [contenteditable], [role=grid]";
 
 export function listenToPointer(pad, canvas, plot) {
   let active = null;
@@ -17,7 +18,7 @@ export function listenToPointer(pad, canvas, plot) {
     active = event.pointerId;
     canvas.setPointerCapture(active);
     pad.cursor = null;
-    pad.press(plot.clamp(pixelOf(event)), event.shiftKey);
+    pad.press(plot.clamp(pixelOf(event)), event.shiftKey, event.pointerType === "touch");
   };
   canvas.onpointermove = (event) => {
     if (!plot.ready) return;
@@ -50,11 +51,22 @@ export function listenToSteering(pad, canvas, plot) {
 
 export function listenToShortcuts(pad) {
   document.addEventListener("keydown", (event) => {
-    const typing = event.target.closest?.("input, textarea, select, [contenteditable], [role=grid], [role=menu]");
+    const typing = event.target.closest?.(`${TEXT}, select, [role=menu]`);
     if (pad.root.isConnected && !typing && shortcut(event, pad)) {
       event.preventDefault();
       event.stopPropagation(); // Streamlit has keys of its own
     }
+  }, true);
+}
+
+// For the whole page, as Tables has no pad. Text keeps its own undo.
+export function listenToUndo(post) {
+  document.addEventListener("keydown", (event) => {
+    const key = event.key?.toLowerCase();
+    if (!(event.ctrlKey || event.metaKey) || (key !== "z" && key !== "y") || event.target.closest?.(TEXT)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    post({ type: key === "y" || event.shiftKey ? "redo" : "undo" });
   }, true);
 }
 
@@ -73,11 +85,7 @@ function steerPen(event, pad, plot) {
 
 function shortcut(event, pad) {
   const key = event.key?.toLowerCase();
-  if (event.ctrlKey || event.metaKey) {
-    if (key !== "z" && key !== "y") return false;
-    pad.post({ type: key === "y" || event.shiftKey ? "redo" : "undo" });
-    return true;
-  }
+  if (event.ctrlKey || event.metaKey) return false;
   if (key === "escape") {
     pad.escape();
     return false; // it may also have to close a menu

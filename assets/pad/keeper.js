@@ -1,5 +1,6 @@
 // What a page needs once: it keeps the work in the address and in the tab's storage, hands it back to a
 // new visit, reports the theme, and passes dropped files on.
+import { guardClicks } from "./clicks.js";
 import { element } from "./dom.js";
 import { Outbox } from "./outbox.js";
 
@@ -15,10 +16,12 @@ export class Keeper {
   #restoring = 0;
   #bulky = false;
   #work = stored();
+  #awaited = [];
   root = element("div", { class: "pp-keeper" });
 
   constructor() {
     setInterval(() => this.#reportTheme(), THEME_CHECK_MS);
+    guardClicks(() => new Promise((resolve) => this.#awaited.push({ n: this.#outbox.post({ type: "wake" }), resolve })));
     document.addEventListener("dragover", (event) => isOurs(event) && event.preventDefault());
     document.addEventListener("drop", (event) => isOurs(event) && passOn(event));
   }
@@ -34,6 +37,7 @@ export class Keeper {
       this.#bulky = true;
     }
     if (spec.acknowledged >= this.#restoring) this.#keep(spec);
+    while (this.#awaited[0]?.n <= spec.acknowledged) setTimeout(this.#awaited.shift().resolve);
     this.#reportTheme();
   }
 
@@ -45,8 +49,9 @@ export class Keeper {
     // Streamlit sends the last outbox again with every action, so a large one is replaced.
     if (this.#bulky) this.post({ type: "wake" });
     this.#bulky = false;
-    const embed = new URLSearchParams(location.search).has("embed") ? "embed=true" : "";
-    address = [query, embed].filter(Boolean).join("&").replace(/^./, "?$&");
+    // Streamlit keeps its own two keys from Python.
+    const embed = new URLSearchParams([...new URLSearchParams(location.search)].filter(([key]) => /^embed(_options)?$/.test(key)));
+    address = [query, String(embed)].filter(Boolean).join("&").replace(/^./, "?$&");
     if (location.search !== address) history.replaceState(history.state, "", location.pathname + address);
     this.#work = work;
     try {

@@ -1,6 +1,7 @@
 // The entry point that dashboard/pad.py mounts. Surfaces outlive Streamlit's own elements,
 // so a remount loses neither the picture nor an unsent stroke.
 import { Dial } from "./dial.js";
+import { listenToUndo } from "./input.js";
 import { Keeper } from "./keeper.js";
 import { Live } from "./live.js";
 import { Pad } from "./pad.js";
@@ -15,15 +16,28 @@ function plotFor(key) {
   return plots.get(key);
 }
 
+async function showOrSay(plot, frame) {
+  plot.root.dataset.fault = frame.fault ?? "";
+  try {
+    if (!frame.fault) await plot.show(frame);
+  } catch (error) {
+    plot.root.dataset.fault = "This browser could not draw the plot.";
+    reportError(error);
+  }
+}
+
 const live = new Live({
   async onMessage({ texts, ...frames }) {
-    await Promise.all(Object.entries(frames).map(([key, frame]) => plotFor(key).show(frame)));
+    await Promise.all(Object.entries(frames).map(([key, frame]) => showOrSay(plotFor(key), frame)));
     if (texts) setTexts(texts);
   },
   onLost: () => setTexts({ status: [["no connection to the server; trying again", "status bad lost", ""]] }, { keep: true }),
   // A dropped connection stops the run, and a restart ends the visit. Any event starts either again.
   onReturn: () => pads.get("keeper").post({ type: "wake" }),
 });
+
+// By the pad's own outbox where there is one, so that it comes after the strokes.
+listenToUndo((event) => ([...pads.values()].find((pad) => pad instanceof Pad && pad.root.isConnected) ?? pads.get("keeper"))?.post(event));
 
 export function surface({ data, parentElement, setStateValue }) {
   const plot = plotFor(data.key);

@@ -8,6 +8,8 @@ import { Overlay } from "./overlay.js";
 import { HANDLE_REACH, deleteButtonOf, handleAt, inPixels, pointAt, shapeAt } from "./picking.js";
 import { Toolbar } from "./toolbar.js";
 
+const DOUBLE_CLICK = { ms: 500, pixels: 4 };
+
 export class Pad {
   #plot;
   #overlay;
@@ -19,6 +21,7 @@ export class Pad {
   #wet = [];
   #painted = -1;
   #dismissed = false;
+  #lastClick = null;
   #hint = element("div", { class: "pp-hint", "aria-live": "polite" });
   #readout = element("div", { class: "pp-readout" });
   cursor = null;
@@ -103,7 +106,7 @@ export class Pad {
   release() {
     const [ink, event] = [this.#gesture?.ink, this.#gesture?.finish()];
     this.#gesture = null;
-    if (event) {
+    if (event && !this.#repeats(event)) {
       if (this.#selection.point) this.#selection = {};
       this.#wet.push({ ink, n: this.#outbox.post(event) });
     }
@@ -136,6 +139,16 @@ export class Pad {
     if (point) this.post({ type: "move_point", from: point, to: null });
     else this.post({ type: "delete", belief: shape.belief, part: shape.part });
     return true;
+  }
+
+  // The second half of a double click would add its point or interval again.
+  #repeats({ type, tool, points }) {
+    if (type !== "draw") return false;
+    const [before, pixels] = [this.#lastClick, points.map((point) => this.#plot.toPixels(point))];
+    const isClick = pixels.every((pixel) => distance(pixel, pixels[0]) < DOUBLE_CLICK.pixels);
+    this.#lastClick = isClick ? { tool, pixel: pixels[0], time: performance.now() } : null;
+    if (!isClick || before?.tool !== tool) return false;
+    return performance.now() - before.time < DOUBLE_CLICK.ms && distance(before.pixel, pixels[0]) < DOUBLE_CLICK.pixels;
   }
 
   get #shapes() {

@@ -1,6 +1,6 @@
 // A Plotly figure that always draws the newest frame, and the way between its pixels and its units.
 import { element } from "./dom.js";
-import { fitted } from "./fitting.js";
+import { fitted, withRoomForLegend } from "./fitting.js";
 import { Layers, placeholder } from "./layers.js";
 
 const CONFIG = { staticPlot: true, displayModeBar: false, showSendToCloud: false, typesetMath: false };
@@ -28,7 +28,7 @@ export class Plot {
     const Plotly = await window.priorpadPlotly; // see dashboard/library.py
     if (frame !== this.#frame || !this.root.clientWidth) return;
     const [{ data, layout }, marks] = [fitted(frame.figure, this.root), frame.marks ?? {}];
-    const sized = { ...layout, width: this.root.clientWidth, height: this.root.clientHeight };
+    const sized = { ...withRoomForLegend(data, layout, this.root.clientWidth), width: this.root.clientWidth, height: this.root.clientHeight };
     const moving = frame.moving ? data.filter((trace) => trace.live) : [];
     const still = data.map((trace, i) => (trace.live ? { ...(frame.moving ? placeholder(trace) : trace), uid: `live${i}` } : trace));
     const axes = JSON.stringify(Object.entries(sized).filter(([name]) => /axis|margin|width|height/.test(name)));

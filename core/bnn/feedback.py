@@ -11,6 +11,7 @@ from .draws import Draws
 
 QUANTILES = (5, 25, 50, 75, 95)
 _WORSE_FIT = 1.3
+_MORE_ERRORS = 0.02
 _SURPRISE = 0.05
 
 
@@ -64,7 +65,14 @@ def misses_more(one: Draws, other: Draws) -> bool:
     visible = 0.05 if scene.classifies else 0.02 * scene.output_scaling.half_width[0]
     # A miss within the stated noise is no conflict, however closely the other fit follows that noise.
     least = max(_WORSE_FIT * typical_miss(other), typical_miss(other) + visible, scene.output.noise or 0)
-    return bool(typical_miss(one) >= least)
+    # A classifier that is only less sure of the right classes has not been contradicted.
+    wronger = not scene.classifies or _wrongly_classed(one) > _wrongly_classed(other) + _MORE_ERRORS
+    return bool(typical_miss(one) >= least and wronger)
+
+
+def _wrongly_classed(draws: Draws) -> float:
+    data = draws.model.data.sample(2_000)
+    return float(np.mean((as_stated(draws, data.x, 256).mean(axis=0) > 0.5) != data.y))
 
 
 def typical_miss(draws: Draws) -> float:

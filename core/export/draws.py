@@ -15,6 +15,7 @@ from ..bnn.draws import Draws
 from ..bnn.result import Result
 from ..errors import InputError
 from ..romc.result import SimulatorResult
+from ..scene.columns import without_unused_columns
 from ..tables import csv_text
 
 ARVIZ_MISSING = 'writing a file for ArviZ needs more packages: pip install "priorpad[arviz]"'
@@ -46,12 +47,13 @@ def draws_netcdf(result: Result | SimulatorResult) -> bytes:
     import xarray  # an extra
 
     groups = _simulator_groups(result) if isinstance(result, SimulatorResult) else _network_groups(result)
+    scene = result.scene if isinstance(result, SimulatorResult) else without_unused_columns(result.scene)
     facts = {
         "inference_library": "priorpad",
         "inference_library_version": version("priorpad"),
         "converged": str(result.converged),
         "warnings": " ".join(result.warnings),
-        "scene": json.dumps(result.scene.to_dict()),
+        "scene": json.dumps(scene.to_dict()),
     }
     datasets = {}
     for group, variables in groups.items():

@@ -1,6 +1,5 @@
 """One compiled HMC transition for a group of chains, and the threads that run the groups."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats, Mask
+from ..resources import cores
 
 # Chains advance in groups of one fixed size, so neither their number nor the number of cores
 # changes what is compiled or what is computed.
@@ -21,7 +21,7 @@ GROUP = 4
 # (position, arguments, softness) -> (log density, gradient). Hashable, as it keys the compiled code.
 ValueAndGradient: TypeAlias = Callable[[Array, Any, Array], tuple[Array, Array]]
 
-_CORES = os.cpu_count() or 1
+_CORES = cores()
 # Roomy, so that a retired run that is finishing a long trajectory does not hold up the next.
 _THREADS = ThreadPoolExecutor(16 * _CORES, "priorpad-chains")
 

@@ -68,10 +68,7 @@ class ParameterScaling(Scaling):
         return np.where(bent, np.arcsinh((values - self.origin) / np.where(bent, self.knee, 1)), values)
 
     def axis(self, index: int) -> "ParameterScaling":
-        return self.axes([index])
-
-    def axes(self, chosen: list[int]) -> "ParameterScaling":
-        centre, half_width, origin, knee = (None if part is None else part[chosen] for part in self.arrays)
+        centre, half_width, origin, knee = (None if part is None else part[[index]] for part in self.arrays)
         assert centre is not None and half_width is not None
         return ParameterScaling(centre, half_width, origin=origin, knee=knee)
 

@@ -120,8 +120,9 @@ def _uncertain(probability: float) -> float:
     if not 0 < probability < 1:
         hint = " Write 90% as 0.9." * (1 < probability < 100)
         raise ValueError(
-            f"a probability must lie between 0 and 1, and {probability:g} does not.{hint} No data could "
-            "change a certainty: for what must hold, state a range or a firm belief, with no probability."
+            f"a probability must lie strictly between 0 and 1, and {probability:g} does not.{hint} No data "
+            "could change a certainty: for what must hold, state a range or a firm belief, with no "
+            "probability."
         )
     return probability
 

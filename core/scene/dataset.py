@@ -59,15 +59,6 @@ class Dataset(Rows):
     dropped: int
     notes: list[str]
 
-    def as_rows(self, scene: Scene) -> list[dict[str, Any]]:
-        """Under the names and class labels of a scene that can be sketched."""
-        classes = scene.output.classes
-        outputs = [classes[int(y)] for y in self.y] if classes else self.y.tolist()
-        return [
-            {**dict(zip(scene.names, x, strict=True)), scene.output_name: y}
-            for x, y in zip(self.x.tolist(), outputs, strict=True)
-        ]
-
     def where(self, condition: str) -> Rows:
         return self[
             rows_where(self.table, condition, [axis.name for axis in self.encoding.inputs])[self.index]

@@ -11,6 +11,7 @@ from priorpad.assets import ROOT
 
 from ..errors import InputError, at, quote, suggest
 from ..tables import decode, read_bytes
+from ..tables.files import is_workbook
 from .code import look_in, refuse_code
 from .data import Data
 from .packing import is_figure, stamped
@@ -124,6 +125,14 @@ def _validate(document: Any) -> AnyScene:
     return validate(Scene, document)
 
 
+def _is_table(content: bytes) -> bool:
+    if is_workbook(content):
+        return True
+    lines = decode(content).lstrip()[:10_000].splitlines()[:5]
+    delimited = sum(bool(re.search("[,;\t|]", line)) for line in lines)
+    return delimited > 1 and not re.search("[{}]", "".join(lines)) and not lines[0].startswith("[")
+
+
 def parse_json(content: bytes) -> dict[str, Any]:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
@@ -133,6 +142,11 @@ def parse_json(content: bytes) -> dict[str, Any]:
             found[key] = value
         return found
 
+    if _is_table(content):
+        raise InputError(
+            "it is a table, not a scene. On the page, upload it under Data on Sketch, or on Tables. "
+            'In a scene, name it as "data": {"file": …}.'
+        )
     try:
         document = json.loads(decode(content), object_pairs_hook=unique)
         json.dumps(document, ensure_ascii=False).encode()

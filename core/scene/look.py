@@ -14,7 +14,7 @@ Step: TypeAlias = Literal["noise", "optimise", "filter", "bound", "sample", "wei
 Plot: TypeAlias = Literal[
     "main", "map", "gallery", "simulated", "convergence",
     "corner", "epsilon", "observation", "graph",
-    "fit", "effects", "beliefs", "importance", "sweep", "groups",
+    "fit", "effects", "beliefs", "importance", "sweep", "groups", "slices",
 ]  # fmt: skip
 
 

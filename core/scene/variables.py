@@ -1,5 +1,6 @@
 """A table's columns as the variables of a condition: numbers by their names, categories as `name=label`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,11 @@ from ..tables import Table
 from .schema import indicator_name
 
 
-def variables_of(table: Table) -> dict[str, tuple[str, Any]]:
-    """The column behind each name, and the label that it asks for, if any."""
+def variables_of(table: Table, spelled: Iterable[str] = ()) -> dict[str, tuple[str, Any]]:
+    """The column behind each name, and the label that it asks for, if any.
+
+    `spelled` are a scene's own names for columns, which may differ in case and spacing.
+    """
     found: dict[str, tuple[str, Any]] = {}
     for name, column in table.columns.items():
         if len(column.values) <= limits.CATEGORIES:
@@ -20,7 +24,8 @@ def variables_of(table: Table) -> dict[str, tuple[str, Any]]:
             if column.codes_as_text:
                 found |= {indicator_name(name, int(label)): (name, label) for label in column.labels}
     numeric = [name for name, c in table.columns.items() if c.kind != "category" or c.codes_as_text]
-    return found | {name: (name, None) for name in numeric}
+    found |= {name: (name, None) for name in numeric}
+    return found | {name: found[table.find(name)] for name in spelled if table.find(name) in found}
 
 
 def values_of(table: Table, name: str, label: Any) -> Floats:
@@ -31,9 +36,8 @@ def values_of(table: Table, name: str, label: Any) -> Floats:
 
 
 def rows_where(table: Table, condition: str, spelled: list[str]) -> Mask:
-    """A row with a missing value in the condition does not meet it. `spelled` are the scene's own names."""
-    known = variables_of(table)
-    known |= {name: known[table.find(name)] for name in spelled if table.find(name) in known}
+    """A row with a missing value in the condition does not meet it."""
+    known = variables_of(table, spelled)
     tree = formula.parse(condition, list(known))
     values = {name: values_of(table, *known[name]) for name in formula.variables(tree)}
     truth = np.broadcast_to(formula.evaluate(tree, values), table.size)

@@ -1,6 +1,5 @@
 """Fit again and again: at each strength, from several starts."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Any
 from ..bnn.methods import Method
 from ..bnn.model import Model
 from ..bnn.workers import Worker, descending, stream
+from ..resources import cores
 from ..scene.data import Sweep
 from .report import judged_rows
 from .scores import DRAWS, group_rates, mean_predictor, metrics, predictions
@@ -26,7 +26,7 @@ class Trial:
 
 def sweep(model: Model, plan: Sweep) -> Iterator[Trial | None]:
     """Trials in the plan's order, with None between steps. Several run at once, which changes no number."""
-    at_once, waiting = min(os.cpu_count() or 1, _MOST_AT_ONCE), _planned(model, plan)
+    at_once, waiting = min(cores(), _MOST_AT_ONCE), _planned(model, plan)
     started: list[tuple[Trial, Worker]] = []
 
     def advance(trial: Trial, fitting: Worker) -> None:

@@ -1,7 +1,6 @@
 """From a user's file to text. A workbook's sheet becomes CSV, so that all tables are read in one way."""
 
 import codecs
-import csv
 import io
 import zipfile
 from pathlib import Path
@@ -12,6 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from .. import limits
 from ..errors import InputError, quote, suggest, users_code
 from .cell_formats import PERCENT, formatted_cells
+from .writing import plain_csv
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # A sheet's XML is several times as long as the same cells in CSV.
@@ -47,9 +47,13 @@ def decode(content: bytes) -> str:
     raise InputError("the file is not plain text. Save it as UTF-8.")
 
 
+def is_workbook(content: bytes) -> bool:
+    return content.startswith((_ZIP, _OLD_EXCEL))
+
+
 def sheets_of(content: bytes) -> list[str]:
     """A workbook's visible sheets; none for a text file."""
-    if not content.startswith((_ZIP, _OLD_EXCEL)):
+    if not is_workbook(content):
         return []
     sheets = _workbook(content).sheets_metadata
     return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -73,14 +77,12 @@ def table_text(content: bytes, sheet: str | None = None) -> str:
         raise InputError(f'the workbook has tables on the sheets {listed}. Choose one ("sheet" in a scene).')
     if filled[0].width > limits.COLUMNS:
         raise InputError(f"the sheet has more than the limit of {limits.COLUMNS} columns.")
-    text = io.StringIO()
-    if filled[0].start is not None:
-        left, cells = filled[0].start[1], filled[0].to_python(skip_empty_area=False)
-        _apply_formats(cells, content, filled[0].name)
-        rows = ([_spelled(cell) for cell in row[left:]] for row in cells)
-        # Quotes around all cells leave no doubt about the delimiter.
-        csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
-    return text.getvalue()
+    if filled[0].start is None:
+        return ""
+    left, cells = filled[0].start[1], filled[0].to_python(skip_empty_area=False)
+    _apply_formats(cells, content, filled[0].name)
+    rows = ([_spelled(cell) for cell in row[left:]] for row in cells)
+    return plain_csv(next(rows), rows)
 
 
 def _workbook(content: bytes) -> CalamineWorkbook:

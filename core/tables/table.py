@@ -29,6 +29,13 @@ class Table:
         """The column that `name` means, whatever its letter case and spacing."""
         return _find(name, self.columns)
 
+    def get(self, name: str) -> str | None:
+        """The same, or None if there is no such column."""
+        try:
+            return self.find(name)
+        except InputError:
+            return None
+
     def column(self, name: str) -> Column:
         return self.columns[self.find(name)]
 

@@ -1,4 +1,4 @@
-"""CSV for users to open in a spreadsheet."""
+"""Writing CSV."""
 
 import csv
 import io
@@ -7,10 +7,20 @@ from typing import Any
 
 
 def csv_text(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """For users to open in a spreadsheet."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(_inert, names))
     writer.writerows(map(_inert, row) for row in rows)
+    return text.getvalue()
+
+
+def plain_csv(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """For priorpad to read again. Quotes around all cells leave no doubt about the delimiter."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    writer.writerow(names)
+    writer.writerows(rows)
     return text.getvalue()
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from priorpad.core import limits
 from priorpad.core.arrays import Floats
 from priorpad.core.beliefs.field import Field
 from priorpad.core.bnn.draws import Draws
@@ -60,7 +61,8 @@ def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette:
             guides.append(line(*joined([np.array(field.belief.guide_curve)]), colour, 2.5, dash="dot"))
     if len(model.data):
         outline = {"color": palette.paper, "width": 1}
-        traces.append(dots(model.data.x[:, 0], model.data.y, palette.ink, "data", size=8, line=outline))
+        shown = model.data.sample(limits.SKETCH_ROWS)
+        traces.append(dots(shown.x[:, 0], shown.y, palette.ink, "data", size=8, line=outline))
     if scene.output.classes is not None:
         y_axis = axis(palette, plain(f"chance of {scene.event}"), CHANCE_RANGE)
     else:
@@ -90,10 +92,9 @@ def _distribution(name: str, draws: Draws, x: Floats, palette: Palette, behind: 
         # Until there are enough, the legend keeps their places.
         low, median, high = np.quantile(values, [0.05, 0.5, 0.95], axis=0) * (1 if enough else np.nan)
         outline = np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]])
-        yield line(
-            *outline, colour, 0, "middle 90%", fill="toself", fillcolor=tint(colour, 0.07 if behind else 0.12)
-        )
-        yield line(x, median, colour, 3.2, "median", dash="dash" if name == "prior" else "solid")
+        wash = tint(colour, 0.07 if behind else 0.12)
+        yield line(*outline, colour, 0, "middle 90%", fill="toself", fillcolor=wash, of=name)
+        yield line(x, median, colour, 3.2, "median", dash="dash" if name == "prior" else "solid", of=name)
 
 
 def _new_data(name: str, draws: Draws, x: Floats, palette: Palette) -> Iterator[Trace]:
@@ -102,7 +103,7 @@ def _new_data(name: str, draws: Draws, x: Floats, palette: Palette) -> Iterator[
         return
     colour, (low, high) = getattr(palette, name), draws.predictive(x, [0.05, 0.95])
     outline, wash = (np.r_[x, x[::-1]], np.r_[low, high[::-1]]), tint(colour, 0.06)
-    yield line(*outline, colour, 1.5, "90% of new data", dash="dot", fill="toself", fillcolor=wash)
+    yield line(*outline, colour, 1.5, "90% of new data", dash="dot", fill="toself", fillcolor=wash, of=name)
 
 
 def _experts(draws: Draws, x: Floats, palette: Palette) -> Iterator[Trace]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from priorpad.core import limits
 from priorpad.core.arrays import Floats
 from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
@@ -193,12 +194,11 @@ def _gallery(model: Model, draws: Draws, ticks: list[Floats], palette: Palette) 
 
 
 def data_marks(model: Model, palette: Palette) -> Iterator[Trace]:
-    data, scene = model.data, model.scene
-
-    if data.classes is not None:
+    data, scene = model.data.sample(limits.SKETCH_ROWS), model.scene
+    if (classes := model.data.classes) is not None:
         for index, symbol in enumerate(["circle", "triangle-up"]):
             x, outline = data.x[data.y == index], {"color": palette.paper, "width": 0.8}
-            colour, name = palette.classes[index], plain(data.classes[index])
+            colour, name = palette.classes[index], plain(classes[index])
             yield dots(x[:, 0], x[:, 1], colour, name, symbol=symbol, size=7 + 3 * index, line=outline)
     elif len(data):
         low, high = scene.output_scaling.unbent(scene.output_range).tolist()

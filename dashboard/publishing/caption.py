@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
+from priorpad.core import limits
 from priorpad.core.bnn.methods import NAMES
 from priorpad.core.bnn.words import figures
-from priorpad.core.scene import AnyScene, Scene
+from priorpad.core.scene import AnyScene, Dataset, Scene
 from priorpad.core.scene.words import describe
 from priorpad.core.study.bands import LAPLACE_NOTE
 from priorpad.core.wording import rounded
@@ -39,6 +40,7 @@ _SUBJECTS = {
     "beliefs": "How far the beliefs hold in the fit of {}",
     "importance": "Each input's importance in the fit of {}",
     "sweep": "Fits at several strengths of belief, for {}",
+    "slices": "Prior of {}, along each input with the others at the middle of their ranges",
     "groups": "Gaps between groups in the fit of {}",
 }
 
@@ -70,6 +72,8 @@ def _sentences(panel: Shown) -> Iterator[str]:
     scene, layers = panel.editor.scene, set(map(layer_of, panel.figure["data"]))
     yield _subject(panel)
     yield from (text for layer, text in _MEANINGS.items() if layer in layers)
+    if isinstance(panel.editor, Workspace) and len(panel.editor.model.data) > limits.SKETCH_ROWS:
+        yield f"The points are {limits.SKETCH_ROWS:,} of the rows, chosen at random."
     if panel.plot == "effects" and panel.result.model.method == "map":
         yield LAPLACE_NOTE
     yield _beliefs(scene)
@@ -86,11 +90,16 @@ def _subject(panel: Shown) -> str:
         if isinstance(editor, Workspace):
             shown = editor.view.distributions[:1] if panel.plot == "gallery" else editor.view.distributions
             usual = " and ".join(shown).capitalize() + " of {}"
-        rows = len(editor.model.data)
-        topic += f", given {rows:,} data row{'s' * (rows > 1)}" * bool(
-            rows and usual != "Prior of {}" and panel.plot != "simulated"
-        )
+        if usual != "Prior of {}" and panel.plot != "simulated":
+            topic += _given(editor.model.data)
     return _SUBJECTS.get(panel.plot, usual).format(topic) + "."
+
+
+def _given(data: Dataset) -> str:
+    if not len(data):
+        return ""
+    text = f", given {len(data):,} data row{'s' if len(data) > 1 else ''}"
+    return f"{text}, with {len(data.held_out):,} more held out" if len(data.held_out) else text
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -115,7 +124,8 @@ def _network(panel: Shown, scene: Scene) -> Iterator[str]:
     widths = " + ".join(map(str, scene.network.hidden))
     yield f"The network has {widths} {scene.network.activation} units." if widths else "The model is linear."
     editor = panel.editor
-    wanted = editor.view.distributions if isinstance(editor, Workspace) else ("posterior",)
+    usual = ("posterior",) if len(editor.model.data) else ("prior",)
+    wanted = editor.view.distributions if isinstance(editor, Workspace) else usual
     for name, draws in panel.result.distributions.items():
         if name in (("prior",) if panel.plot == "simulated" else wanted) or not draws.converged:
             found = figures(draws)
@@ -125,6 +135,8 @@ def _network(panel: Shown, scene: Scene) -> Iterator[str]:
             )
             how = ["pooled over the experts"] if draws.pooled else how
             yield f"{name.capitalize()}: {', '.join(how)}{verdict}."
+    if not panel.result.statements_hold:
+        yield "THE STATEMENTS DO NOT HOLD TOGETHER."
 
 
 def _simulator(panel: Shown) -> Iterator[str]:

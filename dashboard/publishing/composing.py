@@ -45,20 +45,42 @@ def composed(panels: Sequence[Shown], style: Style, columns: int) -> list[Figure
         {"data": list(p.figure["data"]), "layout": dict(p.figure["layout"])} for p in panels
     ]
     layouts = [figure["layout"] for figure in figures]
+    _name_distributions(figures)
     for key, label in (("xaxis", style.x_label), ("yaxis", style.y_label)):
+        if label:
+            _relabel(layouts, key, plain(label))
         axes = [layout.get(key, {}) for layout in layouts]
         shared = len(axes) > 1 and all(_alike(axis, axes[0]) for axis in axes)
         for index, (layout, axis) in enumerate(zip(layouts, axes, strict=True)):
-            if not axis:
-                continue
-            layout[key] = axis = axis | ({"title": {"text": plain(label)}} if label else {})
             if shared:
+                layout[key] = axis = dict(axis)
                 axis["range"] = [min(a["range"][0] for a in axes), max(a["range"][1] for a in axes)]
                 inner = index % columns if key == "yaxis" else index + columns < len(axes)
                 if inner and "yaxis2" not in layout:
                     axis |= {"title": {"text": ""}, "showticklabels": False}
     _share_colours(figures, columns)
     return figures
+
+
+def _relabel(layouts: list[dict[str, Any]], key: str, label: str) -> None:
+    """The first panel's axis, and every other that shows the same quantity."""
+    first = {name: axis["title"]["text"] for name, axis in layouts[0].items() if name.startswith(key)}
+    named = first.get(key) or next(filter(None, reversed(first.values())), None)
+    for layout in layouts:
+        for name, axis in layout.items():
+            same = name.startswith(key) and axis["title"]["text"] == named
+            if same or (named is None and name == key and layout is layouts[0]):
+                layout[name] = axis | {"title": axis["title"] | {"text": label}}
+
+
+def _name_distributions(figures: list[Figure]) -> None:
+    """One legend serves all panels, so with both a prior and a posterior, "median" has to say whose."""
+    if len({trace["of"] for figure in figures for trace in figure["data"] if "of" in trace}) > 1:
+        for figure in figures:
+            figure["data"] = [
+                trace | {"name": f"{trace['of']} {trace['name']}"} if "of" in trace else trace
+                for trace in figure["data"]
+            ]
 
 
 def heading_of(panel: Shown) -> str:

@@ -9,7 +9,9 @@ from pydantic import Field, StrictBool
 from priorpad.core import limits
 from priorpad.core.errors import InputError, at
 from priorpad.core.scene import AnyScene, Scene, load_untrusted
+from priorpad.core.scene.columns import without_unused_columns
 from priorpad.core.scene.fields import Number, Part, ShortText, Whole, within
+from priorpad.core.scene.look import Look
 from priorpad.core.scene.schema import Version
 from priorpad.core.scene.validate import validate
 
@@ -65,6 +67,7 @@ class _Written(Part):
     style: Style = Style()
     panels: Annotated[tuple[_Panel, ...], Field(max_length=limits.PANELS)] = ()
     pins: Annotated[tuple[_Panel, ...], Field(max_length=limits.PANELS)] = ()
+    pins_style: Style | None = None
 
 
 @dataclass(frozen=True)
@@ -75,29 +78,59 @@ class Pin:
 
 @dataclass(frozen=True)
 class Draft:
-    """`pins` are kept for a figure of several views. `single` is one view, and goes before them."""
+    """`pins` are kept for a figure of several views. `single`, or a `reopened` figure, goes before them."""
 
     style: Style = Style()  # noqa: RUF009 (immutable)
     pins: tuple[Pin, ...] = ()
     single: Pin | None = None
+    reopened: tuple[Pin, ...] = ()
+    pins_style: Style | None = None  # while they are not what is shown
 
     @property
     def panels(self) -> tuple[Pin, ...]:
-        return (self.single,) if self.single else self.pins
+        return (self.single,) if self.single else self.reopened or self.pins
+
+    @property
+    def shows_pins(self) -> bool:
+        return not (self.single or self.reopened)
 
     def with_panels(self, panels: list[Pin]) -> "Draft":
-        if self.single:
-            return replace(self, single=panels[0] if panels else None)
-        return replace(self, pins=tuple(panels))
+        if self.shows_pins:
+            return replace(self, pins=tuple(panels), style=self.style if panels else self._unworded)
+        if not panels:
+            return self.of_pins()
+        return replace(self, single=panels[0]) if self.single else replace(self, reopened=tuple(panels))
+
+    def of_pins(self) -> "Draft":
+        return self if self.shows_pins else Draft(self.pins_style or self._unworded, self.pins)
+
+    def of_view(self, scene: AnyScene) -> "Draft":
+        """The author's words stay only for another look at the same axes."""
+        if self.single and _axes_of(self.single.scene) == _axes_of(scene):
+            return replace(self, single=replace(self.single, scene=scene))
+        return self._in_front(Draft(self._unworded, single=Pin(scene)))
 
     def pinned(self, scene: AnyScene) -> "Draft":
         if len(self.pins) == limits.PANELS:
             raise InputError(f"A figure has up to {limits.PANELS} panels.")
-        return replace(self, pins=(*self.pins, Pin(scene)), single=None)
+        return replace(self.of_pins(), pins=(*self.pins, Pin(scene)))
 
     def joined(self, opened: "Draft") -> "Draft":
-        """A reopened figure of one view leaves the pins alone."""
-        return replace(opened, pins=self.pins) if opened.single else opened
+        """A reopened figure leaves the pins alone."""
+        if opened.single:
+            return self._in_front(opened)
+        if self.pins in ((), opened.pins):
+            return opened
+        return self._in_front(Draft(opened.style, reopened=opened.panels))
+
+    def _in_front(self, other: "Draft") -> "Draft":
+        waiting = self.style if self.shows_pins else self.pins_style
+        return replace(other, pins=self.pins, pins_style=waiting if self.pins else None)
+
+    @property
+    def _unworded(self) -> Style:
+        """Sizes and type suit the next figure too. Its title, labels and layers do not."""
+        return self.style.model_copy(update={"title": None, "x_label": None, "y_label": None, "hide": ()})
 
     def restyled(self, **values: Any) -> "Draft":
         return replace(self, style=validate(Style, self.style.model_dump() | values))
@@ -106,7 +139,11 @@ class Draft:
         def written(pins: tuple[Pin, ...]) -> list[dict[str, Any]]:
             return [{"title": pin.title, "scene": pin.scene.to_dict()} for pin in pins]
 
-        beside = {"pins": written(self.pins)} if self.single or len(self.pins) == 1 else {}
+        beside: dict[str, Any] = (
+            {} if self.shows_pins and len(self.pins) != 1 else {"pins": written(self.pins)}
+        )
+        if self.pins_style is not None:
+            beside["pins_style"] = self.pins_style.model_dump(mode="json", exclude_none=True)
         style = self.style.model_dump(mode="json", exclude_none=True)
         return {"priorpad": 1, "style": style, "panels": written(self.panels), **beside}
 
@@ -119,16 +156,22 @@ class Draft:
                 tuple(Pin(load_untrusted(each.scene), each.title) for each in listed)
                 for listed in (written.panels, written.pins)
             )
-        lone = len(panels) == 1 and panels != pins
-        return cls(written.style, pins, panels[0]) if lone else cls(written.style, panels)
+        if panels == pins or (len(panels) != 1 and not pins):
+            return cls(written.style, panels)
+        if len(panels) == 1:
+            return cls(written.style, pins, panels[0], pins_style=written.pins_style)
+        return cls(written.style, pins, reopened=panels, pins_style=written.pins_style)
 
     def carried(self) -> tuple["Draft | None", str]:
         """What the file is to hold, and a sentence that says so."""
         if any(_has_code(pin.scene) for pin in self.panels):
             return None, "A figure cannot carry Python code, so this one cannot be reopened."
         if self.style.carry == "all":
-            own = self._alone(self.panels)
-            return own, "The file carries the scene, data included, so that priorpad can reopen it."
+            own = self._alone(tuple(replace(pin, scene=_as_passed_on(pin.scene)) for pin in self.panels))
+            return (
+                own,
+                "The file carries the scene, data included, so that priorpad can reopen it.",
+            )
         if self.style.carry == "no-data":
             try:
                 panels = tuple(replace(pin, scene=_without_data(pin.scene)) for pin in self.panels)
@@ -139,6 +182,16 @@ class Draft:
 
     def _alone(self, panels: tuple[Pin, ...]) -> "Draft":
         return Draft(self.style, panels) if len(panels) > 1 else Draft(self.style, single=panels[0])
+
+
+def _axes_of(scene: AnyScene) -> object:
+    names = (scene.names, scene.output_name) if isinstance(scene, Scene) else scene.parameter_names
+    look = scene.view or Look()
+    return names, look.plot, look.axes
+
+
+def _as_passed_on(scene: AnyScene) -> AnyScene:
+    return without_unused_columns(scene) if isinstance(scene, Scene) else scene
 
 
 def _has_code(scene: AnyScene) -> bool:

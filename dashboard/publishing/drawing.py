@@ -15,7 +15,7 @@ from .cells import Grid, grid_of
 from .composing import Sheet, composed, heading_of
 from .draft import Font, Style
 from .plotting import draw_cell
-from .text import for_matplotlib, unmarked
+from .text import for_matplotlib, unmarked, unset_mathematics
 from .views import Shown
 
 # The installed ones serve in turn, letter by letter. Matplotlib brings STIX and DejaVu.
@@ -55,7 +55,14 @@ def drawn(
             "The labels leave no room for the plot. Make the figure larger or the type smaller."
         ),
     }
-    return file.getvalue(), [note for sign, note in notes.items() if sign in said]
+    found = [note for sign, note in notes.items() if sign in said]
+    return file.getvalue(), [*found, *unset_mathematics(_labels(panels, style))]
+
+
+def _labels(panels: Sequence[Shown], style: Style) -> list[str]:
+    axes = [axis for panel in panels for key, axis in panel.figure["layout"].items() if key[1:5] == "axis"]
+    own = [style.title, style.x_label, style.y_label, *(panel.pin.title for panel in panels)]
+    return [*filter(None, own), *(unmarked(axis["title"]["text"]) for axis in axes)]
 
 
 def _settings(style: Style, sheet: Sheet) -> dict[Any, Any]:

@@ -27,6 +27,7 @@ NAMES = {
     "corner": "The side panels alone",
     "epsilon": "Distances and ε",
     "observation": "The observation",
+    "slices": "The prior along each input",
     "graph": "The model's graph",
     **{tab.lower(): tab for tab in TABS},
 }
@@ -35,7 +36,7 @@ NAMES = {
 def plots_of(editor: AnyEditor) -> list[str]:
     """The first is the usual one."""
     if isinstance(editor, Desk):
-        return [tab.lower() for tab in TABS]
+        return [tab.lower() for tab in TABS] if len(editor.model.data) else ["slices", "convergence"]
     if isinstance(editor, Bench):
         sides = ["map", "corner"] * (len(editor.scene.parameters) > 1)
         return ["main", *sides, "epsilon", "observation", *["graph"] * editor.has_graph]

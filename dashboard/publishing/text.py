@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from unicodedata import normalize
 
@@ -11,7 +11,22 @@ from pylatexenc.latex2text import LatexNodes2Text
 
 # As in Pandoc, so that two prices in one label are no formula.
 _DOLLARS = re.compile(r"\$(?=\S)([^$]{1,120})(?<=\S)\$(?!\d)")
+# What stands between the dollar signs of two currencies, as in cost_$_to_$ or ($/kg)-($).
+_BETWEEN_PRICES = re.compile(
+    r"^[/)\]]|[-+/_^,(]$|^[^(]*\).*\(|^_\w{3}|(^|[\s_])(to|and|or|per|vs|from|in)([\s_]|$)|^\d\S*\s[A-Za-z]{4}"
+)
+# TeX's short names, which Matplotlib lacks.
+_ALIASES = {
+    "le": "leq",
+    "ge": "geq",
+    "land": "wedge",
+    "lor": "vee",
+    "lnot": "neg",
+    "tfrac": "frac",
+    "bm": "boldsymbol",
+}
 _SCRIPT = re.compile(r"([_^])(\{[^{}]*\}|\\[A-Za-z]+|.)")
+_MOST_GROUPS = 8
 _MARKS = {"_": ("\ue000", "\ue001"), "^": ("\ue002", "\ue003")}
 _TAGS = str.maketrans({"\ue000": "<sub>", "\ue001": "</sub>", "\ue002": "<sup>", "\ue003": "</sup>"})
 
@@ -52,16 +67,38 @@ def for_plotly(markup: str) -> str:
 def _pieces(words: str) -> Iterator[tuple[str, bool]]:
     words, start = "".join(letter if letter.isprintable() else " " for letter in words), 0
     for found in _DOLLARS.finditer(words):
-        if _is_maths(found[1]):
+        if _looks_like_maths(found) and _parses(maths := _with_aliases(found[1])):
             yield words[start : found.start()], False
-            yield found[1], True
+            yield maths, True
             start = found.end()
     yield words[start:], False
 
 
+def unset_mathematics(labels: Iterable[str]) -> list[str]:
+    """A sentence on each piece that is meant as mathematics, but is printed as it stands."""
+    pieces = [found for label in labels for found in _DOLLARS.finditer(label) if _looks_like_maths(found)]
+    return [
+        f"{text} is printed as it stands, as Matplotlib's subset of TeX cannot read it."
+        for text in dict.fromkeys(found[0] for found in pieces if not _parses(_with_aliases(found[1])))
+    ]
+
+
+def _looks_like_maths(found: re.Match[str]) -> bool:
+    text, before = found[1], found.string[: found.start()][-1:]
+    if "\\" in text or "{" in text:
+        return True
+    # Within a word only a script is mathematics, as in CO$_2$. US$ is a currency.
+    within_word = before == "_" or (before.isalnum() and text[0] not in "_^")
+    return not within_word and not _BETWEEN_PRICES.search(text)
+
+
+def _with_aliases(maths: str) -> str:
+    return re.sub(r"\\([A-Za-z]+)", lambda found: "\\" + _ALIASES.get(found[1], found[1]), maths)
+
+
 @lru_cache(256)
-def _is_maths(text: str) -> bool:
-    if not re.search(r"[\\_^]|^[A-Za-z](\W.*)?$", text) or text.count("{") > 8:
+def _parses(text: str) -> bool:
+    if text.count("{") > _MOST_GROUPS:  # the parser's time grows exponentially with their depth
         return False
     try:
         MathTextParser("path").parse(f"${text}$")

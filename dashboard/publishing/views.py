@@ -28,7 +28,7 @@ class Shown:
 def shown(draft: Draft, results: Sequence[Any]) -> list[Shown]:
     found = []
     for index, (pin, result) in enumerate(zip(draft.panels, results, strict=True)):
-        editor, letter = editor_for(pin.scene), chr(ord("a") + index) * (len(results) > 1)
+        editor, letter = editor_for(pin.scene, result), chr(ord("a") + index) * (len(results) > 1)
         plot = plot_of(pin, editor)
         with at(f"panel {letter or 'a'}"):
             figure = plot_figure(editor, plot, result, GREY if draft.style.greyscale else LIGHT)

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from priorpad.core import limits
+from priorpad.core.errors import InputError
 from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.scene import Scaling, SimulatorScene
@@ -26,14 +28,26 @@ class Bench(Editor[SimulatorScene, Problem]):
     def look(self, **choices: Any) -> None:
         self._chosen = replace(self.view, **choices)
 
+    def look_at_seed(self, number: int | None) -> None:
+        """By its number from 1."""
+        kept = min(self.shown.kept, limits.SEEDS) if self.shown else 0
+        if number is not None and number > kept:
+            self.refuse(InputError(f"only seeds 1 to {kept:,} can be looked at."), "seed")
+            return
+        self.notice = None
+        self.look(seed=number and number - 1, near=None)
+
     @property
     def shown(self) -> SimulatorResult | None:
         """The run on the screen. It outlives an edit, so that the old picture fades instead of vanishing."""
         last = self._last
         return last if last is not None and last.scene.parameter_names == self.scene.parameter_names else None
 
-    def offer(self, run: SimulatorResult | None) -> None:
+    def offer(self, run: SimulatorResult | None, *, failed: bool = False) -> None:
         """A newer snapshot takes the screen once it has regions, or at once if the screen is empty."""
+        if failed:
+            self._last = None
+            return
         if run is None or not run.kept:
             return
         if run.groups or run.done or self.shown is None or not self.shown.groups:
@@ -59,7 +73,7 @@ class Bench(Editor[SimulatorScene, Problem]):
             "plot": "graph" if self.shows_graph and self.has_graph else None,
             "step": None if view.step == "all" else view.step,
             "axes": None if view.pair in ((0,), (0, 1)) else self.axis_names,
-            "seed": None if view.seed is None else view.seed + 1,
+            "seed": None if view.seed is None or view.seed >= limits.SEEDS else view.seed + 1,
             "zoom": view.zoomed or None,
         }
 

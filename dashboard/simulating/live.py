@@ -31,7 +31,7 @@ class Live:
 
     def parts(self) -> dict[str, Part]:
         problem, palette = self.problem, self.palette
-        self.bench.offer(self.job.latest)
+        self.bench.offer(self.job.latest, failed=self.job.failed)
         run = self.bench.shown
         if run is not None and run.scene.parameter_names != problem.scene.parameter_names:
             return {}

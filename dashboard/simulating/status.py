@@ -10,6 +10,7 @@ from ..figures.romc.layers import BASELINE_NAMES
 from ..jobs import Job
 from ..lines import Line, failure, status_lines
 
+_OUTDATED = "From before the last change."
 _HOLDS = "The posterior probability that the simulator's mean response visibly obeys."
 
 
@@ -24,6 +25,9 @@ def texts(job: Job[SimulatorResult], shown: SimulatorResult | None) -> dict[str,
     if shown is None or shown.epsilon is None:
         return found
     found |= {"epsilon": [_epsilon(shown)], "estimates": list(_estimates(shown))}
+    if shown.problem is not job.subject:  # they hold their place and fade, as the picture does
+        for slot in ("epsilon", "estimates"):
+            found[slot] = [Line(line.text, f"{line.style} outdated", _OUTDATED) for line in found[slot]]
     if run is not None and run.done:
         found["answers"] = [Line(text) for text in words.answers(run.expectations, run.predictions)]
         for index, shares in enumerate(run.holding):

@@ -35,8 +35,6 @@ def _shared_figure(
 
 @dataclass(frozen=True)
 class Live:
-    """`last_draws` outlives an edit, so that the old picture fades instead of vanishing."""
-
     model: Model
     revision: int
     view: View
@@ -82,6 +80,8 @@ class Live:
             self.last_draws.update(
                 {name: draws for name, draws in result.distributions.items() if draws.ready}
             )
+        if self.job.failed:
+            self.last_draws.clear()
         scene = self.model.scene
         return {
             name: draws

@@ -9,6 +9,7 @@ from priorpad.core.arrays import Floats, Mask
 from priorpad.core.bnn.model import Model
 from priorpad.core.errors import InputError
 from priorpad.core.scene import Scene, edits
+from priorpad.core.scene.row_edits import edit_rows
 
 from ..sheet import Sheet, resample
 from .shapes import data_points
@@ -19,7 +20,7 @@ def add(model: Model, places: Floats, value: Any = None) -> Scene:
     if len(model.scene.inputs) == 2 and value is None:
         raise InputError("Type the point's value in the box beside the tool, then click.")
     rows = [_row(model.scene, place, value) for place in Sheet.of(model.scene).write(places)]
-    return edits.set_rows(model.scene, model.data.as_rows(model.scene) + rows)
+    return edit_rows(model.scene, {}, rows)
 
 
 def move(model: Model, start: Floats, end: Floats | None) -> Scene:
@@ -28,9 +29,11 @@ def move(model: Model, start: Floats, end: Floats | None) -> Scene:
     distances = np.linalg.norm(sheet.scaling.to_scaled(data_points(model)) - start, axis=1)
     if not len(distances) or distances.min() > 0.02:
         raise InputError("That point is no longer there.")
-    rows, index = model.data.as_rows(scene), int(distances.argmin())
-    moved = [] if end is None else [_row(scene, sheet.write(end[None])[0], rows[index][scene.output_name])]
-    return edits.set_rows(scene, [*rows[:index], *moved, *rows[index + 1 :]])
+    index = int(distances.argmin())
+    moved = None if end is None else _row(scene, sheet.write(end[None])[0], None)
+    if moved is not None and len(scene.inputs) == 2:
+        del moved[scene.output_name]
+    return edit_rows(scene, {int(model.data.index[index]): moved})
 
 
 def erase(model: Model, path: Floats, reach: Floats) -> Scene:
@@ -43,9 +46,7 @@ def erase(model: Model, path: Floats, reach: Floats) -> Scene:
 
     hit = touched(sheet.scaling.to_scaled(data_points(model)))
     if hit.any():
-        return edits.set_rows(
-            scene, [row for row, gone in zip(model.data.as_rows(scene), hit, strict=True) if not gone]
-        )
+        return edit_rows(scene, dict.fromkeys(model.data.index[hit].tolist()))
     for belief in model.scene.beliefs:
         lines = belief.strokes or tuple(filter(None, [belief.guide_curve or belief.curve]))
         kept = [

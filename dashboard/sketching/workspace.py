@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from priorpad.core.bnn.draws import Draws
 from priorpad.core.bnn.model import Model
 from priorpad.core.scene import Scene, edits
 from priorpad.core.scene.look import Look
@@ -11,9 +12,7 @@ from ..figures.view import View
 
 
 class Workspace(Editor[Scene, Model]):
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self._speaker: str | None = None
+    _speaker: str | None = None
 
     @property
     def speaker(self) -> str | None:
@@ -24,6 +23,12 @@ class Workspace(Editor[Scene, Model]):
 
     def listen_to(self, expert: str | None) -> None:
         self._speaker = expert
+
+    def _become(self, scene: Scene) -> None:
+        before, after = ([expert.name for expert in each.experts or ()] for each in (self.scene, scene))
+        super()._become(scene)
+        if self._speaker in before and self._speaker not in after and len(before) == len(after):
+            self._speaker = after[before.index(self._speaker)]  # who has been renamed
 
     def attributed(self, scene: Scene) -> Scene:
         known = {belief.id for belief in self.scene.beliefs}
@@ -51,4 +56,6 @@ class Workspace(Editor[Scene, Model]):
 
     def _take_view(self, look: Look) -> None:
         self.selected, self.show, self.map_layer, self.band = None, look.show, look.map, look.band
+        # They outlive an edit, so that the old picture fades instead of vanishing, but not another scene.
+        self.last_draws: dict[str, Draws] = {}
         self.pushed_from: tuple[float, ...] | None = None

@@ -13,11 +13,17 @@ from ..jobs import Job
 
 
 class Desk(Editor[Scene, Model]):
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self.job: Job[Result] | None = None
-        self.cancelled: Model | None = None
-        self.uploads = 0  # a new number clears the uploader
+    cancelled: Job[Result] | None = None  # until the scene changes
+    uploads = 0  # a new number clears the uploader
+
+    def cancel(self, job: Job[Result]) -> None:
+        if job.subject is self.model and not job.finished:
+            job.retire()
+            self.cancelled = job
+
+    def _become(self, scene: Scene) -> None:
+        super()._become(scene)
+        self.cancelled = None
 
     def look_at(self, tab: str) -> None:
         self.tab, self.first = tab, 0
@@ -31,5 +37,6 @@ class Desk(Editor[Scene, Model]):
 
     def _take_view(self, look: Look) -> None:
         self.selected, self.choosing = None, False
-        self.tab = next((tab for tab in TABS if tab.lower() == look.plot), "Fit")
+        offered = TABS if len(self.model.data) else ("Convergence",)
+        self.tab = next((tab for tab in offered if tab.lower() == look.plot), "Fit")
         self.first = (look.first or 1) - 1  # of the inputs or beliefs on show

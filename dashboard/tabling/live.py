@@ -26,13 +26,15 @@ class Live:
     def parts(self) -> dict[str, Part]:
         lines, result = texts(self.model, self.job, self.tab), self.job.latest
         found = (result.report, result.trials) if isinstance(result, TableResult) else (None, ())
-        moving = result and result.posterior if found[0] is None else None
+        moving = result and (result.posterior or result.prior) if found[0] is None else None
         shows = self.model, self.tab, self.first, self.palette, found, moving
         return {"table": Part(shows, lambda: self._frame(result)), "texts": Part(lines, lambda: lines)}
 
     def _frame(self, result: Result | None) -> dict[str, Any]:
         figure = tab_figure(self.model, result, self.tab, self.first, self.palette)
-        reported = isinstance(result, TableResult) and result.report is not None
+        reported = (
+            result.report is not None if isinstance(result, TableResult) else bool(result and result.done)
+        )
         if isinstance(figure, str):
             hidden = {"visible": False}
             words = caption(figure, 0.5, 0.55, xanchor="center", font={"size": 18})

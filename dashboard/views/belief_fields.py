@@ -4,9 +4,11 @@ from typing import Any
 
 import streamlit as st
 
-from priorpad.core.scene import AnyScene, Belief, Scene
+from priorpad.core.errors import InputError
+from priorpad.core.scene import AnyScene, Belief, Scene, edits
 
 from .. import state
+from ..editor import AnyEditor
 
 REGION_HELP = (
     "Empty for everywhere. A condition, such as `2 < x < 5` or `x^2 + y^2 < 1`; "
@@ -27,6 +29,17 @@ def closing_fields(key: str, scene: AnyScene, belief: Belief | None, probability
         optional_number(
             "How sure (%)", probability and round(100 * probability, 8), f"{key}:sure", tip, "firm"
         )
+    if belief is not None and isinstance(scene, Scene) and scene.experts:
+        owners = [None, *(expert.name for expert in scene.experts)]
+        st.selectbox(
+            "Belongs to",
+            range(len(owners)),
+            owners.index(belief.expert),
+            lambda index: owners[index] or "all experts",
+            f"{key}:expert",
+            help="Whose prior it goes into.",
+            filter_mode=None,
+        )
     st.text_input(
         "Note",
         (belief and belief.note) or "",
@@ -36,9 +49,25 @@ def closing_fields(key: str, scene: AnyScene, belief: Belief | None, probability
     )
 
 
-def closing_values(key: str) -> dict[str, Any]:
-    percent = state.widget(f"{key}:sure")
-    return {
+def submitted(workspace: AnyEditor, belief: Belief | None, key: str, values: dict[str, Any]) -> AnyScene:
+    """The scene with a form's belief added or changed. `values` are those of the form's own fields."""
+    scene, percent = workspace.scene, state.widget(f"{key}:sure")
+    if percent is not None and not 0 < percent < 100:
+        raise InputError(
+            "how sure: give a percentage above 0 and below 100, since no data could change a certainty. "
+            "For what must hold, leave this empty, or in place of an interval state a range."
+        )
+    values = values | {
         "note": state.widget(f"{key}:note") or None,
         "probability": None if percent is None else round(percent / 100, 10),
     }
+    if belief is not None and belief.id is not None:
+        if (owner := state.widget(f"{key}:expert")) is not None and scene.experts:
+            values["expert"] = scene.experts[owner - 1].name if owner else None
+        changed: AnyScene = edits.update_belief(scene, belief.id, **values)
+        return changed
+    added: AnyScene = workspace.attributed(edits.add_belief(scene, values))
+    *others, new = (each.model_copy(update={"id": None}) for each in added.beliefs)
+    if new in others:  # as after a second click on a slow line
+        raise InputError(f"that is belief {others.index(new) + 1} already.")
+    return added

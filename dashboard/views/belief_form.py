@@ -6,14 +6,14 @@ import streamlit as st
 
 from priorpad.core import formula
 from priorpad.core.errors import InputError, at
-from priorpad.core.scene import AnyScene, Belief, Scene, edits, typed
+from priorpad.core.scene import AnyScene, Belief, Scene, typed
 from priorpad.core.scene.beliefs import GUIDED
 from priorpad.core.scene.variables import variables_of
 from priorpad.core.scene.words import along_axis
 
 from .. import state
 from ..editor import AnyEditor
-from .belief_fields import REGION_HELP, closing_fields, closing_values
+from .belief_fields import REGION_HELP, closing_fields, submitted
 from .value_form import value_form
 from .widgets import fingerprint, refusal, row
 
@@ -109,7 +109,7 @@ def belief_form(workspace: AnyEditor, belief: Belief | None = None) -> None:
             help="The run starts again with it.",
             type="primary",
             on_click=lambda: workspace.edit(
-                lambda current: workspace.attributed(_submit(current, belief, key)), key
+                lambda current: submitted(workspace, belief, key, _values(current, key)), key
             ),
         )
 
@@ -131,7 +131,7 @@ def _shown(belief: Belief, scene: AnyScene) -> tuple[str, str, str]:
     )
 
 
-def _submit(scene: AnyScene, belief: Belief | None, key: str) -> AnyScene:
+def _values(scene: AnyScene, key: str) -> dict[str, Any]:
     claim, guide_text, region_text = (state.widget(f"{key}:{f}") for f in ("claim", "guide", "region"))
     with at("guide"):
         guide = typed.read_guide(guide_text or "", len(scene.features))
@@ -147,9 +147,6 @@ def _submit(scene: AnyScene, belief: Belief | None, key: str) -> AnyScene:
     with at("region"):
         region = typed.read_region(region_text, scene.features, scene.ranges)
     belief_type = "invariant" if claim == _CONSTANT else "monotone"
-    values: dict[str, Any] = {"type": belief_type, "guide": guide, "region": region, **closing_values(key)}
+    values: dict[str, Any] = {"type": belief_type, "guide": guide, "region": region}
     form = state.widget(f"{key}:form") or "cosine"
-    values |= {"form": form, "epsilon": None if form == "cosine" else state.widget(f"{key}:reach")}
-    if belief is None or belief.id is None:
-        return edits.add_belief(scene, values)
-    return edits.update_belief(scene, belief.id, **values)
+    return values | {"form": form, "epsilon": None if form == "cosine" else state.widget(f"{key}:reach")}

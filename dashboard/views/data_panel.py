@@ -1,14 +1,29 @@
 """The Data drawer: upload a table and choose its columns, or type rows."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
-from priorpad.core.scene import edits
+from priorpad.core.scene import Scene, edits
+from priorpad.core.scene.axis_edits import set_axes
+from priorpad.core.scene.row_edits import edit_rows, table_rows
+from priorpad.core.scene.table_edits import Columns, Replacement, for_sketch
 from priorpad.core.tables import Table
 
 from .. import state
 from ..sketching.workspace import Workspace
-from .table_source import FILE_HELP, FILE_TYPES, OUTPUT_TYPES, has_two_values, preview, read_source
+from .table_source import (
+    FILE_HELP,
+    FILE_TYPES,
+    OUTPUT_TYPES,
+    has_two_values,
+    preview,
+    read_source,
+    say_consequences,
+    usual_inputs,
+    usual_output,
+)
 from .widgets import fingerprint, refusal, row, say
 
 
@@ -42,60 +57,87 @@ def data_panel(workspace: Workspace) -> None:
 
 
 def _choose_columns(workspace: Workspace, table: Table, key: str) -> None:
-    def use() -> None:
-        chosen = [state.widget(f"{key}:{name}") for name in ("inputs", "output", "type")]
-        workspace.open(lambda: edits.use_table(workspace.scene, table, *chosen), key)
+    scene, columns = workspace.scene, list(table.columns)
+    first_output = usual_output(table, scene)
+    numeric = [name for name in usual_inputs(table, first_output) if table.columns[name].kind != "category"]
+    own = [name for name in map(table.get, scene.names) if name]
+    inputs = st.multiselect(
+        "Inputs (one or two)",
+        columns,
+        own if len(own) == len(scene.names) else numeric[:1],
+        help="The columns that go on the axes.",
+        max_selections=2,
+        key=f"{key}:inputs",
+    )
+    output = st.selectbox(
+        "Output", columns, columns.index(first_output), help="The column to predict.", key=f"{key}:output"
+    )
+    same = table.get(scene.output_name) == output
+    st.selectbox(
+        "The output is",
+        OUTPUT_TYPES,
+        int(has_two_values(table, output) and (scene.classifies or not same)),
+        OUTPUT_TYPES.__getitem__,
+        help="A quantity, or one of two classes.",
+        key=f"{key}:{output}:type",
+    )
+    other_names = [*map(table.get, scene.names)] != inputs or not same
+    if scene.beliefs and other_names and len(inputs) == len(scene.names):
+        tip = "The axes take the columns' names, and every belief stays."
+        st.checkbox("These are the pad's axes, under other names", help=tip, key=f"{key}:renamed")
 
-    columns = list(table.columns)
-    numeric = [name for name in columns[:-1] if table.columns[name].kind != "category"]
-    two_classes = has_two_values(table, columns[-1])
-    with st.form(key, border=False):
-        st.multiselect(
-            "Inputs (one or two)",
-            columns,
-            numeric[:1],
-            help="The columns that go on the axes.",
-            max_selections=2,
-            key=f"{key}:inputs",
-        )
-        st.selectbox("Output", columns, len(columns) - 1, help="The column to predict.", key=f"{key}:output")
-        st.selectbox(
-            "The output is",
-            OUTPUT_TYPES,
-            int(two_classes),
-            OUTPUT_TYPES.__getitem__,
-            help="A quantity, or one of two classes.",
-            key=f"{key}:type",
-        )
-        say("The beliefs stay if the inputs keep their names. Undo brings everything back.", "aside")
-        refusal(workspace, key)
-        st.form_submit_button(
-            f"Use these {table.size:,} rows",
-            help="Put them on the pad, in place of its data.",
-            type="primary",
-            on_click=use,
-        )
+    def replacement() -> Replacement:
+        """From the widgets as they are by then, which a click straight after a choice has not shown yet."""
+        inputs, output = state.widget(f"{key}:inputs"), state.widget(f"{key}:output")
+        kind = state.widget(f"{key}:{output}:type") or list(OUTPUT_TYPES)[has_two_values(table, output)]
+        scene = workspace.scene
+        if state.widget(f"{key}:renamed") and len(inputs) == len(scene.names) and output not in inputs:
+            scene = set_axes(scene, [{"name": name} for name in inputs], {"name": output})
+        return for_sketch(scene, table, Columns(inputs, output, kind))
+
+    say_consequences(replacement)
+    refusal(workspace, key)
+    st.button(
+        f"Use these {table.size:,} rows",
+        help="Put these columns on the pad, in place of its data. Undo brings everything back.",
+        type="primary",
+        on_click=lambda: workspace.open(lambda: replacement().scene(), key),
+    )
 
 
 def _rows(workspace: Workspace) -> None:
     scene = workspace.scene
     names, classes = [*scene.names, scene.output_name], scene.output.classes
-    frame = pd.DataFrame(workspace.model.data.as_rows(scene), columns=names)
+    frame = pd.DataFrame(table_rows(scene), columns=names)
     frame = frame.astype(dict.fromkeys(names, float) | ({names[-1]: "str"} if classes else {}))
     labels = {str(label): label for label in classes or ()}
     choices = {names[-1]: st.column_config.SelectboxColumn(options=list(labels))} if classes else None
-    key = f"rows:{fingerprint(scene.data, names)}"
+    key = f"rows:{fingerprint(frame.to_csv())}"
+
+    def applied(current: Scene) -> Scene:
+        """Only the cells that were touched, so that all else in the table stays."""
+
+        def read(cells: dict[str, Any]) -> dict[str, Any]:
+            own = {name: cells[name] for name in names if name in cells}
+            return own | ({names[-1]: labels.get(own[names[-1]])} if classes and names[-1] in own else {})
+
+        touched = state.widget(f"{key}:table") or {}
+        changed = {int(index): read(cells) for index, cells in touched.get("edited_rows", {}).items()}
+        removed = dict.fromkeys(touched.get("deleted_rows", ()))
+        added = [row for row in map(read, touched.get("added_rows", ())) if set(row.values()) - {None}]
+        return edit_rows(current, changed | removed, added) if changed or removed or added else current
+
     with st.form(key, border=False):
-        edited = st.data_editor(
-            frame, num_rows="dynamic", height=220, column_config=choices, key=f"{key}:table"
-        )
+        st.data_editor(frame, num_rows="dynamic", height=220, column_config=choices, key=f"{key}:table")
         refusal(workspace, "rows")
         with row():
-            applied = st.form_submit_button("Apply rows", help="Fit the rows as they now stand.")
-            cleared = st.form_submit_button("Remove all", help="Leave only the prior. Undo brings them back.")
-    if applied or cleared:
-        if classes:
-            edited[names[-1]] = edited[names[-1]].map(labels, na_action="ignore")
-        rows = [] if cleared else edited.dropna(how="all").to_dict("records")
-        workspace.edit(lambda current: edits.change(current, data={"rows": rows} if rows else None), "rows")
-        st.rerun()
+            st.form_submit_button(
+                "Apply rows",
+                help="Fit the rows as they now stand.",
+                on_click=lambda: workspace.edit(applied, "rows"),
+            )
+            st.form_submit_button(
+                "Remove all",
+                help="Leave only the prior. Undo brings them back.",
+                on_click=lambda: workspace.edit(lambda current: edits.change(current, data=None), "rows"),
+            )

@@ -67,26 +67,19 @@ def feedback_panel(workspace: Workspace) -> None:
 
 
 def experts_panel(workspace: Workspace) -> None:
-    experts = [expert.model_dump() for expert in workspace.scene.experts or ()]
-    names = {expert["name"]: expert["name"] for expert in experts}
+    experts = workspace.scene.experts or ()
 
-    def store(listed: list[dict[str, object]], renamed: dict[str, str]) -> None:
-        workspace.edit(lambda scene: edits.set_experts(scene, listed, renamed), "experts")
-
+    # Several of these can run in one go, as when a name is typed and a button pressed straight after.
     def change(index: int, key: str, value: str | float) -> None:
-        renamed = names | ({experts[index]["name"]: str(value)} if key == "name" else {})
-        store([each | {key: value} if i == index else each for i, each in enumerate(experts)], renamed)
+        workspace.edit(lambda scene: edits.update_expert(scene, index, **{key: value}), "experts")
 
     def remove(index: int) -> None:
-        store(
-            experts[:index] + experts[index + 1 :],
-            {name: name for name in names if name != experts[index]["name"]},
-        )
+        workspace.edit(lambda scene: edits.remove_expert(scene, index), "experts")
 
     def add() -> None:
-        name = next(name for letter in "ABCDEFG" if (name := f"Expert {letter}") not in names)
-        store([*experts, {"name": name}], names)
-        workspace.listen_to(name)
+        workspace.edit(edits.add_expert, "experts")
+        if workspace.notice is None and workspace.scene.experts:
+            workspace.listen_to(workspace.scene.experts[-1].name)
 
     say(
         "Each expert has beliefs of their own, beside those that all share. The plot shows their pool.",
@@ -97,9 +90,9 @@ def experts_panel(workspace: Workspace) -> None:
             st.text_input(
                 f"Expert {index + 1}",
                 help="A name for the cards and the record.",
-                **state.bind(f"expert:{index}", expert["name"], partial(change, index, "name")),
+                **state.bind_typed(f"expert:{index}", expert.name, partial(change, index, "name")),
             )
-            weight = state.bind(f"weight:{index}", expert["weight"], partial(change, index, "weight"))
+            weight = state.bind_typed(f"weight:{index}", expert.weight, partial(change, index, "weight"))
             st.number_input(
                 f"Weight {index + 1}",
                 help="Their share of the pool, relative to the others.",
@@ -108,13 +101,20 @@ def experts_panel(workspace: Workspace) -> None:
                 width=80,
                 **weight,
             )
-            tip = f"Remove expert {index + 1} and their beliefs"
+            own = sum(belief.expert == expert.name for belief in workspace.scene.beliefs)
+            tip = f"Remove expert {index + 1} and their {own} belief(s)"
             st.button(
-                "", f"leave:{index}", tip, partial(remove, index), icon=":material/delete:", type="tertiary"
+                "",
+                f"leave:{index}:{len(experts)}",
+                tip,
+                partial(remove, index),
+                icon=":material/delete:",
+                type="tertiary",
             )
     refusal(workspace, "experts")
     st.button(
         "Add an expert",
+        f"add-expert:{len(experts)}",
         help="Each has beliefs of their own, and the priors are pooled.",
         on_click=add,
         disabled=len(experts) >= limits.EXPERTS,

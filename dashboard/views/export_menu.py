@@ -1,20 +1,16 @@
 """The Export menu."""
 
-from collections import deque
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from priorpad.core import limits
-from priorpad.core.run import stream
 
 from .. import state
 from ..editor import AnyEditor
 from ..exports import FORMATS, Format, missing, suits
-from ..jobs import Job
+from ..jobs import Job, result_of
 from ..lines import sentence
-from ..publishing.draft import Pin
 from .widgets import say, slot
 
 
@@ -23,14 +19,11 @@ def export_menu(workspace: AnyEditor, job: Job[Any]) -> None:
     menu = st.popover("Export", icon=":material/ios_share:", key="export", on_change="rerun", help=tip)
     if not menu.open:
         return
-    model = workspace.model
 
     def content(chosen: Format) -> str | bytes:
         """It runs on a thread of its own, after the click."""
-        while not (job.finished or job.paused):
-            job.wait(0.2)
         whole = job.finished and not job.retired and not job.failed
-        return chosen.make(job.latest if whole else deque(stream(model), maxlen=1)[0])
+        return chosen.make(job.latest if whole else result_of(job.subject))
 
     with menu:
         slot("status")
@@ -49,7 +42,7 @@ def export_menu(workspace: AnyEditor, job: Job[Any]) -> None:
                 if (cause := missing(name)) is not None:
                     say(sentence(cause), "aside")
         say(
-            "A download starts once the run has ended. The record and the ArviZ file include the data.",
+            "A download starts once the run has ended. The record and the ArviZ file hold the data in use.",
             "aside",
         )
 
@@ -58,8 +51,9 @@ def _figure_buttons(workspace: AnyEditor) -> None:
     visit = state.visit()
     count = len(visit.draft.pins)
 
-    def go(single: Pin | None) -> None:
-        visit.draft, visit.destination = replace(visit.draft, single=single), "figure"
+    def go(*, pins: bool) -> None:
+        visit.draft = visit.draft.of_pins() if pins else visit.draft.of_view(workspace.document)
+        visit.destination = "figure"
 
     def pin() -> None:
         visit.draft = visit.draft.pinned(workspace.document)
@@ -70,11 +64,12 @@ def _figure_buttons(workspace: AnyEditor) -> None:
         "A figure of this view",
         type="primary",
         help=tip,
-        on_click=lambda: go(Pin(workspace.document)),
+        on_click=lambda: go(pins=False),
         **wide,
     )
     st.button(
         "Pin this view",
+        f"pin:{count}",
         icon=":material/keep:",
         help=f"Collect up to {limits.PANELS} views as the panels of one figure.",
         disabled=count >= limits.PANELS,
@@ -85,6 +80,6 @@ def _figure_buttons(workspace: AnyEditor) -> None:
         st.button(
             f"A figure of the {count} pinned view{'s' * (count > 1)}",
             help=tip,
-            on_click=lambda: go(None),
+            on_click=lambda: go(pins=True),
             **wide,
         )

@@ -9,7 +9,7 @@ from priorpad.core.errors import InputError
 
 from .. import state
 from ..jobs import Job
-from ..lines import failure, sentence
+from ..lines import failure, in_words
 from ..placing import editor_for
 from ..publishing.draft import Draft
 from .figure_controls import layer_controls, panel_controls, style_controls
@@ -25,6 +25,8 @@ def page(links: Callable[[], None]) -> None:
     state.channel().publish(dict)
     editors = [editor_for(pin.scene) for pin in draft.panels]
     jobs = state.runner().follow([editor.model for editor in editors], state.channel().notify)
+    for job in jobs:
+        job.resume()
     with row(key="header", wrap=True):
         brand(links)
     notices()
@@ -45,7 +47,7 @@ def page(links: Callable[[], None]) -> None:
             try:
                 offered = _figure(draft, [job.latest for job in jobs])
             except InputError as error:
-                say(sentence(error), "refusal")
+                say(in_words(error), "refusal")
             else:
                 with layers:
                     layer_controls(offered)
@@ -71,17 +73,19 @@ def _figure(draft: Draft, results: list[Any]) -> list[str]:
     from ..publishing.numbers import numbers_csv
     from ..publishing.views import shown
 
-    panels = shown(draft, results)
-    sheet, stem = (
-        Sheet.of(draft.style, len(panels)),
-        file_stem(draft.style.title or draft.panels[0].scene.title),
-    )
-    preview, notes = drawn(
-        panels, draft.style, "png", dpi=int(25.4 * _PREVIEW_PIXELS / max(sheet.width_mm, sheet.height_mm))
-    )
+    sheet = Sheet.of(draft.style, len(results))
+    stem = file_stem(draft.style.title or draft.panels[0].title or draft.panels[0].scene.title)
+    # Drawing takes a second or two, and most reruns change nothing.
+    last: dict[str, Any] = state.kept("preview", dict)
+    if last.get("of") != (draft, results):
+        panels = shown(draft, results)
+        dpi = int(25.4 * _PREVIEW_PIXELS / max(sheet.width_mm, sheet.height_mm))
+        made = panels, *drawn(panels, draft.style, "png", dpi=dpi), draft.carried()[1]
+        last.update(of=(draft, results), made=made)
+    panels, preview, notes, carries = last["made"]
     for text in [*doubts(panels), *notes]:
         say(text, "warning")
-    tip = "The caption will say that it has not converged."
+    tip = "The caption will say that it is not to be relied on."
     held = bool(doubts(panels)) and not st.checkbox(
         "Export it all the same", key=f"anyway:{fingerprint(doubts(panels))}", help=tip
     )
@@ -104,7 +108,7 @@ def _figure(draft: Draft, results: list[Any]) -> list[str]:
             f"{sheet.width_mm:.4g} × {sheet.height_mm:.4g} mm, {sheet.font_size:g} pt, {sheet.dpi} dpi",
             "aside",
         )
-    say(draft.carried()[1], "aside")
+    say(carries, "aside")
     st.container(key="preview").image(preview, width="stretch")
     heading("Caption")
     st.container(key="caption").code(caption(panels), None, wrap_lines=True)

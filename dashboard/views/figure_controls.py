@@ -12,12 +12,14 @@ from priorpad.core.scene.look import Look
 
 from .. import state
 from ..editor import AnyEditor
+from ..lines import in_words
 from ..publishing.draft import PRESETS, Font, Legend, Pin
 from ..publishing.plots import NAMES, plot_of, plots_of
 from .widgets import drawer, fingerprint, heading, row
 
 _CARRIES = {"all": "scene and data", "no-data": "scene alone", "nothing": "nothing"}
 _MATHS = "Mathematics goes between dollar signs, as in `$\\theta_1$`. θ₁ works too."
+_LABEL = f"For the first panel, and all that have the same axis. {_MATHS}"
 
 
 def _style(name: str) -> dict[str, Any]:
@@ -27,12 +29,12 @@ def _style(name: str) -> dict[str, Any]:
         try:
             visit.draft, visit.notice = visit.draft.restyled(**{name: None if value == "" else value}), None
         except InputError as error:
-            visit.notice = str(error)
+            visit.notice = in_words(error)
 
     value = getattr(visit.draft.style, name)
-    return state.bind(
-        f"style.{name}", (value or "") if name in ("title", "x_label", "y_label") else value, change
-    )
+    if name in ("title", "x_label", "y_label"):
+        return state.bind_typed(f"style.{name}", value or "", change)
+    return state.bind(f"style.{name}", value, change)
 
 
 def style_controls() -> None:
@@ -47,8 +49,8 @@ def style_controls() -> None:
     )
     st.text_input("Title", help=_MATHS, **_style("title"))
     with row():
-        st.text_input("Label across", placeholder="from the scene", help=_MATHS, **_style("x_label"))
-        st.text_input("Label up", placeholder="from the scene", help=_MATHS, **_style("y_label"))
+        st.text_input("Label across", placeholder="from the scene", help=_LABEL, **_style("x_label"))
+        st.text_input("Label up", placeholder="from the scene", help=_LABEL, **_style("y_label"))
     st.toggle(
         "Greyscale", help="No colour: lightness, dashes and shapes tell things apart.", **_style("greyscale")
     )
@@ -93,29 +95,40 @@ def layer_controls(layers: list[str]) -> None:
 
 def panel_controls(editors: list[AnyEditor]) -> None:
     visit = state.visit()
-    panels = list(visit.draft.panels)
+    panels = visit.draft.panels
 
+    # Several of these can run in one go, so each takes the panels as they are by then.
     def put(index: int, *pins: Pin, count: int = 1) -> None:
-        visit.draft = visit.draft.with_panels([*panels[:index], *pins, *panels[index + count :]])
+        now = visit.draft.panels
+        visit.draft = visit.draft.with_panels([*now[:index], *pins, *now[index + count :]])
 
     def set_title(index: int, title: str) -> None:
-        put(index, replace(panels[index], title=title or None))
+        put(index, replace(visit.draft.panels[index], title=title or None))
 
     def set_plot(index: int, plot: Any) -> None:
-        scene = panels[index].scene
-        view = (scene.view or Look()).model_copy(update={"plot": plot})
-        put(index, replace(panels[index], scene=scene.model_copy(update={"view": view})))
+        pin = visit.draft.panels[index]
+        view = (pin.scene.view or Look()).model_copy(update={"plot": plot})
+        put(index, replace(pin, scene=pin.scene.model_copy(update={"view": view})))
+
+    def move_up(index: int) -> None:
+        put(index - 1, visit.draft.panels[index], visit.draft.panels[index - 1], count=2)
+
+    def show_pins() -> None:
+        visit.draft = visit.draft.of_pins()
 
     def reopen(index: int) -> None:
         with visit.refusing("The panel"):
             visit.open(panels[index].scene)
 
     heading("Panels")
+    if visit.draft.pins and not visit.draft.shows_pins:
+        tip = "They are kept, with their title and labels."
+        st.button(f"Show the {len(visit.draft.pins)} pinned view(s) instead", help=tip, on_click=show_pins)
     for index, (pin, editor) in enumerate(zip(panels, editors, strict=True)):
         letter, plots = chr(ord("a") + index), plots_of(editor)
         with st.container(border=True, gap="xxsmall"):
             with row():
-                titled = state.bind(f"panel-title-{index}", pin.title or "", partial(set_title, index))
+                titled = state.bind_typed(f"panel-title-{index}", pin.title or "", partial(set_title, index))
                 st.text_input(f"Title of ({letter})", max_chars=limits.NAME_LENGTH, help=_MATHS, **titled)
                 chosen = state.bind(
                     f"plot-{index}-{fingerprint(plots)}", plot_of(pin, editor), partial(set_plot, index)
@@ -133,8 +146,12 @@ def panel_controls(editors: list[AnyEditor]) -> None:
                     "Open", f"reopen-{index}", "Show this scene on its page.", partial(reopen, index), **quiet
                 )
                 if index:
-                    swap = partial(put, index - 1, pin, panels[index - 1], count=2)
+                    swap = partial(move_up, index)
                     st.button("Move up", f"up-{index}", "Put it before the panel above.", swap, **quiet)
                 st.button(
-                    "Remove", f"unpin-{index}", "Take it out of the figure.", partial(put, index), **quiet
+                    "Remove",
+                    f"unpin-{index}-of-{len(panels)}",
+                    "Take it out of the figure.",
+                    partial(put, index),
+                    **quiet,
                 )

@@ -25,7 +25,7 @@ def page() -> None:
 
     def links() -> None:
         for name, each in pages.items():
-            if name != "figure" or name == here:
+            if name != "figure" or name == here or visit.draft.panels:
                 with st.container(key="page-here" if name == here else f"page-{name}", width="content"):
                     st.page_link(each, help=_PAGES[name][1])
 

@@ -1,6 +1,5 @@
 """The Lessons page."""
 
-import json
 from collections.abc import Callable
 
 import streamlit as st
@@ -23,8 +22,7 @@ def page(links: Callable[[], None]) -> None:
             _card(number, name)
     with st.expander("Open or write a lesson of your own"):
         say("A lesson is a JSON file of steps, each with a scene as Save writes it. Start from one of ours.")
-        model = builtin_lesson(lesson_names()[1]).written.model_dump(mode="json", exclude_defaults=True)
-        text = json.dumps({"priorpad": 1, "kind": "lesson"} | model, indent=2, ensure_ascii=False)
+        text = builtin_lesson(lesson_names()[1]).text
         st.download_button(
             "A lesson to copy", text, "lesson.json", help="Edit it in any text editor.", on_click="ignore"
         )

@@ -16,7 +16,7 @@ from ..placing import placed
 from .export_menu import export_menu
 from .keeping import file_chooser
 from .share_menu import present_menu, save_button, share_menu
-from .widgets import row, say
+from .widgets import row, say, shows
 
 # Real data first, then the rest of each kind of scene.
 _FIRST = (
@@ -42,7 +42,7 @@ def header(workspace: AnyEditor, links: Callable[[], None], job: Job[Any]) -> No
         say(" · ".join(filter(None, [scene.title, scene.note])), "subtitle")
         if mode.kind == "work":
             _example_menu(workspace)
-        if mode.shows("undo"):
+        if shows("undo"):
             for name, action, able in (
                 ("undo", workspace.undo, workspace.can_undo),
                 ("redo", workspace.redo, workspace.can_redo),
@@ -89,17 +89,14 @@ def notices() -> None:
                 help="Hide this message.",
                 on_click=lambda: setattr(visit, "notice", None),
             )
-    for name in state.links().work()[1]:
-        say(
-            f"The work under {name.capitalize()} is too large to outlast a reload. Save it as a file.",
-            "warning",
-        )
+    for text in state.links().work()[1]:
+        say(text, "warning")
 
 
 def _example_menu(workspace: AnyEditor) -> None:
     def choose() -> None:
         with state.visit().refusing("The example"):
-            state.visit().open(load(builtin_scenes(downloads=True)[state.widget("example")]))
+            state.visit().open(load(builtin_scenes(downloads=True)[state.widget("example")]), example=True)
 
     examples = _examples(placed(workspace.scene)[0])
     st.menu_button(

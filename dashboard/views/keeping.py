@@ -8,6 +8,7 @@ import streamlit as st
 from .. import pad, state
 from ..figures.style import DARK, LIGHT, Palette
 from ..placing import EDITORS
+from ..publishing.draft import Draft
 from ..visit import read_file
 
 
@@ -31,6 +32,10 @@ def receive(page: str) -> None:
         match event:
             case {"type": "theme", "dark": bool(dark)}:
                 _theme()["dark"] = dark
+            case {"type": "undo"} if page in EDITORS:
+                visit.editor(page).undo()
+            case {"type": "redo"} if page in EDITORS:
+                visit.editor(page).redo()
             case {"type": "restore", "query": str(query), "work": dict(work)}:
                 words = {name: word for name, word in work.items() if isinstance(word, str)}
                 state.links().restore(dict(parse_qsl(query.removeprefix("?"), keep_blank_values=True)), words)
@@ -41,18 +46,21 @@ def mount(page: str) -> None:
     spec = {"label": "", "mode": visit.mode.kind, "dark": _theme()["dark"], "work": links.work()[0]}
     revision = visit.editor(page).revision if page in EDITORS else 0
     pad.surface("keeper", spec | {"query": urlencode(links.query(page)), "revision": revision})
-    file_chooser("dropped", "A file dropped on the page")
+    file_chooser("dropped", "A file dropped on the page", page)
 
 
-def file_chooser(name: str, label: str) -> None:
+def file_chooser(name: str, label: str, page: str | None = None) -> None:
     """It is emptied after each file, so that the same one can be opened again."""
     count = state.kept(f"{name}-count", lambda: [0])
 
     def take() -> None:
         if (file := state.widget(f"{name}-{count[0]}")) is not None:
             count[0] += 1
-            with state.visit().refusing("The file"):
-                state.visit().open(read_file(file.getvalue()))
+            visit = state.visit()
+            with visit.refusing("The file"):
+                visit.open(opened := read_file(file.getvalue()))
+                if page == "figure" and isinstance(opened, Draft):
+                    visit.destination = None
 
     tip = "A scene or a lesson as JSON, or a figure that priorpad exported. You can also drop it on the page."
     st.file_uploader(label, key=f"{name}-{count[0]}", on_change=take, help=tip)

@@ -1,5 +1,7 @@
 """A lesson's step, beside the pad."""
 
+from functools import partial
+
 import streamlit as st
 
 from .. import state
@@ -9,7 +11,7 @@ from .widgets import row, say
 
 def lesson_card() -> None:
     visit = state.visit()
-    if (place := visit.place) is None or place.page != visit.page:
+    if (place := visit.place) is None:
         return
 
     def go(by: int) -> None:
@@ -17,14 +19,17 @@ def lesson_card() -> None:
             visit.go_to(Place(place.lesson, place.step + by))
 
     def leave() -> None:
-        visit.place, visit.destination = None, "lessons" if visit.mode.kind == "work" else None
+        visit.leave_lesson()
+        visit.destination = "lessons" if visit.mode.kind == "work" else None
 
     lesson = place.lesson.written
     step, last = lesson.steps[place.step], place.step == len(lesson.steps) - 1
     with st.container(border=True, key="lesson", gap="xsmall"):
         with row(wrap=True):
-            st.button("Back", help="The step before.", disabled=not place.step, on_click=go, args=(-1,))
-            st.button("Next", type="primary", help="The next step.", disabled=last, on_click=go, args=(1,))
+            # A second click that was made before this step showed is for the last step's button.
+            back, onward = (f"{name}-from-{place.step}" for name in ("back", "next"))
+            st.button("Back", back, "The step before.", partial(go, -1), disabled=not place.step)
+            st.button("Next", onward, "The next step.", partial(go, 1), type="primary", disabled=last)
             st.button("Reset", type="tertiary", help="This step as it began.", on_click=go, args=(0,))
             if visit.mode.kind != "embed":
                 st.button(

@@ -1,6 +1,7 @@
-"""The Axes, Network and Sampler drawers."""
+"""The Title, Axes, Network and Sampler drawers."""
 
 import re
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,6 +9,7 @@ import streamlit as st
 from priorpad.core import limits
 from priorpad.core.errors import InputError
 from priorpad.core.scene import Scene, edits
+from priorpad.core.scene.axis_edits import set_axes
 
 from .. import state
 from ..editor import AnyEditor
@@ -17,7 +19,23 @@ from .widgets import fingerprint, refusal, row, seed_input, setting
 _FIELDS = ("name", "unit", "from", "to")
 
 
+def title_fields(workspace: AnyEditor) -> None:
+    def store(key: str, text: str) -> None:
+        workspace.edit(lambda scene: edits.change(scene, **{key: text.strip() or None}), "title")
+
+    tips = {
+        "title": "Above the plot, and the name of its files.",
+        "note": "Beside the title, and in the record.",
+    }
+    for key, tip in tips.items():
+        shown = getattr(workspace.scene, key) or ""
+        bound = state.bind_typed(f"{workspace.scene.kind}.{key}", shown, partial(store, key))
+        st.text_input("Title" if key == "title" else "Subtitle", help=tip, **bound)
+    refusal(workspace, "title")
+
+
 def axes_panel(workspace: Workspace) -> None:
+    title_fields(workspace)
     scene = workspace.scene
     axes: list[Any] = [*scene.inputs, scene.output]
     titles = [*(["Input"] if len(scene.inputs) == 1 else ["Across", "Up"]), "Output"]
@@ -33,7 +51,7 @@ def axes_panel(workspace: Workspace) -> None:
             output["classes"] = [
                 old if str(old) == new else new for old, new in zip(classes, labels, strict=True)
             ]
-        return edits.set_axes(current, inputs, output)
+        return set_axes(current, inputs, output)
 
     with st.form(key, border=False):
         for title, axis in zip(titles, axes, strict=True):
@@ -118,14 +136,14 @@ def network_panel(workspace: AnyEditor) -> None:
         "Units in each hidden layer",
         help=f"Up to {limits.LAYERS} numbers, such as `50` or `20, 20`, or none for a straight line. "
         "A new shape compiles first.",
-        **state.bind("hidden", hidden, set_hidden),
+        **state.bind_typed("hidden", hidden, set_hidden),
     )
     st.number_input(
         "Smoothing δ",
         format="%g",
         step=0.01,
         help="Slopes well below δ count as no slope. Smaller is stricter, and slower to sample.",
-        **setting(workspace, "network", "smoothing"),
+        **setting(workspace, "network", "smoothing", state.bind_typed),
     )
     st.number_input(
         "One σ for all weights",
@@ -148,7 +166,8 @@ def network_panel(workspace: AnyEditor) -> None:
 
 def sampler_panel(workspace: AnyEditor) -> None:
     def whole(label: str, name: str, tip: str, **more: Any) -> None:
-        st.number_input(label, step=1, help=tip, **more, **setting(workspace, "inference", name))
+        bound = setting(workspace, "inference", name, state.bind if more else state.bind_typed)
+        st.number_input(label, step=1, help=tip, **more, **bound)
 
     refusal(workspace, "inference")
     automatic: dict[str, Any] = {"value": None, "placeholder": "automatic"}

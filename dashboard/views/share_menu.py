@@ -50,7 +50,18 @@ def share_menu(workspace: AnyEditor) -> None:
                 f"This {'lesson' if query.get('lesson') == KEPT else 'scene'} is too large for a link. "
                 f"Send its file, and drop that on the page to open it."
             )
-            save_button(workspace, "Download the scene")
+            if (place := visit.place) is not None and query.get("lesson") == KEPT:
+                st.download_button(
+                    "Download the lesson",
+                    lambda: place.lesson.text,
+                    file_name=f"{file_stem(place.lesson.written.title)}.json",
+                    mime="application/json",
+                    icon=":material/download:",
+                    help="All its steps, as they were written.",
+                    on_click="ignore",
+                )
+            if "scene" in query:
+                save_button(workspace, "Download the scene")
             return
         st.container(key="link").code(link, None)
         if len(link.encode()) <= QR_LENGTH:
@@ -58,14 +69,14 @@ def share_menu(workspace: AnyEditor) -> None:
             st.html(f'<img class="pp-qr" alt="The link as a QR code" src="{code}">')
         else:
             say("The link is too long for a QR code.", "aside")
-        say("The link holds the scene and its data. Nothing is stored on the server.", "aside")
+        say("The link holds the scene and its whole table. Nothing is stored on the server.", "aside")
         if re.match(r"https?://(localhost|127\.0\.0\.1)", base):
             say(
                 "Other machines cannot reach this address. Start with --host 0.0.0.0, and open the page "
                 "by this machine's name.",
                 "warning",
             )
-        embedded = urlencode(query | replace(visit.mode, kind="embed").query)
+        embedded = urlencode(query | replace(visit.mode, kind="embed").query | {"embed": "true"})
         say("To embed it, with the controls chosen under Present:", "aside")
         st.container(key="embed").code(
             f'<iframe src="{escape(base + "?" + embedded)}" width="100%" height="760"></iframe>', None

@@ -36,16 +36,22 @@ _COLUMNS = [
 def simulator_panel(bench: Bench) -> None:
     scene = bench.scene
     texts, region = typed_simulator.texts(scene), typed.region_text(scene.prior_region)
-    key = f"simulator:{fingerprint(texts, region)}"
+    key = f"simulator:{bench.openings}"
+    # Each field starts afresh only when its own part has changed, so a dial wipes nothing else.
+    fields = {
+        part: f"{key}:{part}:{fingerprint(text)}" for part, text in (texts | {"region": region}).items()
+    }
 
     def submit(current: SimulatorScene) -> SimulatorScene:
-        keys = typed_simulator.read(current, {part: state.widget(f"{key}:{part}") for part in texts})
+        keys = typed_simulator.read(current, {part: state.widget(fields[part]) for part in texts})
         if "simulator" in keys and current.simulator.builtin:  # its title and note no longer fit
             keys |= {"title": None, "note": None}
+        if "simulator" in keys and isinstance(current.inference.epsilon, float):  # in the old outputs' units
+            keys["inference"] = current.inference.model_dump() | {"epsilon": None}
         changed = edits.change(current, **keys, prior_region=None)
         with at("prior region"):
             spans = [parameter.span() for parameter in changed.parameters]
-            wanted = typed.read_region(state.widget(f"{key}:region"), changed.parameter_names, spans)
+            wanted = typed.read_region(state.widget(fields["region"]), changed.parameter_names, spans)
         return edits.change(changed, prior_region=wanted)
 
     with st.form(key, border=False):
@@ -54,18 +60,20 @@ def simulator_panel(bench: Bench) -> None:
                 "This simulator is written in code. Type formulas to put one of your own in its place.",
                 "aside",
             )
-        for column, fields in zip(st.columns([0.36, 0.64]), _COLUMNS, strict=True):
-            for part, (label, example, tip) in fields.items():
+        for column, parts in zip(st.columns([0.36, 0.64]), _COLUMNS, strict=True):
+            for part, (label, example, tip) in parts.items():
                 column.text_area(
-                    label, texts[part], "content", key=f"{key}:{part}", help=tip, placeholder=example
+                    label, texts[part], "content", key=fields[part], help=tip, placeholder=example
                 )
         st.text_input(
             "Prior region",
             region,
-            key=f"{key}:region",
+            key=fields["region"],
             placeholder="everywhere",
             help="A condition on the parameters, such as `0 < a < 1` or `a > b`.",
         )
+        if isinstance(scene.inference.epsilon, float):
+            say("New formulas return ε to automatic, as it is in the outputs' units.", "aside")
         refusal(bench, key)
         st.form_submit_button(
             "Apply",

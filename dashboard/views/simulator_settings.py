@@ -65,9 +65,11 @@ def looking_controls(bench: Bench) -> None:
         **state.bind(
             "shown_seed",
             None if view.seed is None else view.seed + 1,
-            lambda number: bench.look(seed=number and number - 1, near=None),
+            bench.look_at_seed,
         ),
     )
+
+    refusal(bench, "seed")
 
 
 def romc_panel(bench: Bench) -> None:
@@ -75,7 +77,8 @@ def romc_panel(bench: Bench) -> None:
         bench.edit(lambda scene: edits.update(scene, "inference", epsilon=value), "inference")
 
     def whole(label: str, name: str, tip: str, **more: Any) -> None:
-        st.number_input(label, step=1, help=tip, **more, **setting(bench, "inference", name))
+        bound = setting(bench, "inference", name, state.bind if more else state.bind_typed)
+        st.number_input(label, step=1, help=tip, **more, **bound)
 
     refusal(bench, "inference")
     asked = bench.scene.inference.epsilon

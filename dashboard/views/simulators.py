@@ -18,6 +18,7 @@ from . import keeping
 from .belief_form import belief_form
 from .cards import cards
 from .header import header
+from .settings import title_fields
 from .simulator_form import questions_panel, simulator_panel
 from .simulator_settings import looking_controls, method_controls, romc_panel
 from .stage import columns, follow, pad_basics, run_status, take_events
@@ -57,6 +58,7 @@ def page(links: Callable[[], None]) -> None:
             method_controls(bench)
         drawer("Expectations and predictions", partial(questions_panel, bench))
         drawer("Sampler", partial(romc_panel, bench), "sampler")
+        drawer("Title", partial(title_fields, bench))
 
 
 def _pad_spec(bench: Bench, palette: Palette) -> dict[str, Any]:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from priorpad.core.bnn.draws import Draws
-
 from .. import pad, state
 from ..figures.style import Palette
 from ..sketching import events, shapes, tools
@@ -30,7 +28,7 @@ def page(links: Callable[[], None]) -> None:
     model, channel = workspace.model, state.channel()
     job, palette = follow(workspace), keeping.palette()
     job.focus = lambda: workspace.view.main
-    last_draws: dict[str, Draws] = state.kept("last_draws", dict)
+    last_draws = workspace.last_draws
     opened = [bool(state.widget(f"drawer:{name}")) for name in ("Diagnostics", "Feedback")]
     channel.publish(Live(model, workspace.revision, workspace.view, palette, job, last_draws, *opened).parts)
     if workspace.revision != before:

@@ -2,15 +2,24 @@
 
 import streamlit as st
 
-from priorpad.core import limits
 from priorpad.core.errors import InputError
-from priorpad.core.scene import edits
 from priorpad.core.scene.data import Data
-from priorpad.core.tables import Table
+from priorpad.core.scene.table_edits import Columns, Replacement, for_table
 from priorpad.core.tables.builtin import builtin_tables
 
+from .. import state
 from ..tabling.desk import Desk
-from .table_source import FILE_HELP, FILE_TYPES, OUTPUT_TYPES, has_two_values, preview, read_source
+from .table_source import (
+    FILE_HELP,
+    FILE_TYPES,
+    OUTPUT_TYPES,
+    has_two_values,
+    preview,
+    read_source,
+    say_consequences,
+    usual_inputs,
+    usual_output,
+)
 from .widgets import fingerprint, refusal, row, say
 
 _SOURCES = ["This table", "Upload", "Paste", "Built in"]
@@ -63,12 +72,12 @@ def _columns(desk: Desk, data: Data, key: str) -> None:
     table, scene, names = data.table, desk.scene, list(data.table.columns)
     current = data is scene.data
     with row():
-        first = table.find(scene.output_name) if current else names[-1]
+        first = usual_output(table, scene)
         output = st.selectbox(
             "Output", names, names.index(first), help="The column to predict.", key=f"{key}:output"
         )
         classifies = scene.classifies if current and output == first else has_two_values(table, output)
-        kind = st.selectbox(
+        st.selectbox(
             "The output is",
             OUTPUT_TYPES,
             int(classifies),
@@ -77,10 +86,9 @@ def _columns(desk: Desk, data: Data, key: str) -> None:
             help="A quantity, or one of two classes.",
         )
     others = [name for name in names if name != output]
-    usual = (
-        [table.find(name) for name in scene.names] if current else [n for n in others if _plausible(table, n)]
-    )
-    inputs = st.multiselect(
+    own = [name for name in map(table.get, scene.names) if name]
+    usual = own if len(own) == len(scene.names) else usual_inputs(table, output)
+    st.multiselect(
         "Inputs",
         others,
         [name for name in usual if name != output],
@@ -88,8 +96,8 @@ def _columns(desk: Desk, data: Data, key: str) -> None:
         key=f"{key}:{output}:inputs",
     )
     numeric = [name for name in others if table.columns[name].kind != "category"]
-    coded = [table.find(axis.name) for axis in scene.inputs if axis.categories and current]
-    categories = st.multiselect(
+    coded = [table.find(axis.name) for axis in scene.inputs if axis.categories and table.get(axis.name)]
+    st.multiselect(
         "Numbers that stand for categories",
         numeric,
         [name for name in coded if name in numeric],
@@ -98,28 +106,24 @@ def _columns(desk: Desk, data: Data, key: str) -> None:
         help="Such as a code for a region. Columns of text are categories already.",
     )
 
-    def use() -> None:
-        desk.open(
-            lambda: edits.use_columns(desk.scene, data, inputs, categories, {"name": output, "type": kind}),
-            key,
+    def replacement() -> Replacement:
+        """From the widgets as they are by then, which a click straight after a choice has not shown yet."""
+        chosen = {name: state.widget(f"{key}:{output}:{name}") for name in ("inputs", "type", "categories")}
+        return for_table(
+            desk.scene, data, Columns(chosen["inputs"], output, chosen["type"], chosen["categories"])
         )
+
+    def use() -> None:
+        if state.widget(f"{key}:output") != output:  # its inputs have yet to be shown
+            return
+        desk.open(lambda: replacement().scene(), key)
         desk.uploads += not desk.choosing
 
+    say_consequences(replacement)
     refusal(desk, key)
     st.button(
         "Fit these columns",
         help="Start the fit. Undo brings the last one back.",
         type="primary",
         on_click=use,
-    )
-
-
-def _plausible(table: Table, name: str) -> bool:
-    """Leaves out names and row numbers, which tell rows apart and nothing else."""
-    column = table.columns[name]
-    distinct = len(column.values)
-    if column.kind == "category":
-        return 1 < distinct <= min(limits.CATEGORIES, table.size / 2)
-    return distinct > 1 and not (
-        distinct == table.size and name.casefold() in ("id", "row", "index", "column 1")
     )

@@ -1,14 +1,19 @@
 """Getting a table from the visitor, with a preview of how it was read. Both pages use this."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from priorpad.core import limits
-from priorpad.core.errors import InputError
+from priorpad.core.errors import InputError, quote
+from priorpad.core.scene import Scene
 from priorpad.core.scene.data import Data
+from priorpad.core.scene.table_edits import Replacement
 from priorpad.core.tables import Table, sheets_of, table_text
+from priorpad.core.tables.identifiers import informative_columns
 
 from .. import state
 from ..lines import sentence
@@ -54,10 +59,27 @@ def read_source(content: bytes | str, name: str, key: str) -> Data | None:
             last.clear()
             last[key, sheet] = content if isinstance(content, str) else table_text(content, sheet)
         data = Data.model_validate({"csv": last[key, sheet], "decimal": decimal, "dates": dates})
-        return data if data.table.size else None
+        return _with_kept_labels(data, key) if data.table.size else None
     except InputError as error:
         say(f"Cannot read {name}: {error}", "refusal")
         return None
+
+
+def _with_kept_labels(data: Data, key: str) -> Data:
+    labelled = {name: column for name, column in data.table.columns.items() if column.kind == "category"}
+    offered = [(name, word) for name, column in labelled.items() for word in column.gap_words]
+    if not offered:
+        return data
+    chosen = st.multiselect(
+        "Labels that look missing",
+        offered,
+        format_func=lambda pair: f"{pair[1]} in {pair[0]}",
+        placeholder="count them all as missing",
+        help="Choose those that are real labels, such as NA for North America.",
+        key=f"{key}:keep",
+    )
+    keep = {name: [word for column, word in chosen if column == name] for name, _ in chosen}
+    return Data(**data.model_dump() | {"keep": keep}) if keep else data
 
 
 def preview(table: Table) -> None:
@@ -82,6 +104,29 @@ def preview(table: Table) -> None:
     for name, doubt in doubts[:4]:
         place = table.place(name, doubt.code)
         say(sentence(f"{place}: {doubt.reason}"), "warning")
+    for text in [f"The column {quote(name)} {c.note}" for name, c in table.columns.items() if c.note][:4]:
+        say(text, "aside")
+
+
+def say_consequences(replacement: Callable[[], Replacement]) -> None:
+    """What would be lost, before it is. A choice that cannot be used is refused only when it is made."""
+    with suppress(InputError):
+        for text in replacement().consequences:
+            say(text, "warning")
+
+
+def usual_output(table: Table, scene: Scene) -> str:
+    """The scene's own, or else the last column that could be one."""
+    usable = [
+        name
+        for name in informative_columns(table)
+        if table.columns[name].kind != "category" or has_two_values(table, name)
+    ]
+    return table.get(scene.output_name) or (usable or list(table.columns))[-1]
+
+
+def usual_inputs(table: Table, output: str) -> list[str]:
+    return [name for name in informative_columns(table) if name != output]
 
 
 def has_two_values(table: Table, name: str) -> bool:

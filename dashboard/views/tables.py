@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from priorpad.core import limits
+from priorpad.core.bnn.result import Result
 from priorpad.core.errors import at
 from priorpad.core.scene import Scene, edits
 from priorpad.core.scene.data import Evaluation, Sweep
@@ -16,13 +17,14 @@ from priorpad.core.study.predictions import predictions_csv
 from .. import pad, state
 from ..figures.tables import beliefs, inputs
 from ..figures.tables.tabs import TABS
+from ..jobs import Job, result_of
 from ..tabling.desk import Desk
 from ..tabling.live import Live
 from . import keeping
 from .belief_form import belief_form
 from .cards import cards
 from .header import header
-from .settings import network_panel, sampler_panel
+from .settings import network_panel, sampler_panel, title_fields
 from .stage import columns, follow
 from .table_columns import table_chooser
 from .widgets import drawer, fingerprint, refusal, row, shows, slot
@@ -32,12 +34,11 @@ def page(links: Callable[[], None]) -> None:
     desk = state.desk()
     palette = keeping.palette()
     model, channel = desk.model, state.channel()
-    if desk.job is None or desk.cancelled is not model:
-        desk.job = follow(desk)
+    job = desk.cancelled or follow(desk)
     desk.first = desk.first if desk.first < _paged(desk)[0] else 0
-    channel.publish(Live(model, desk.revision, desk.tab, desk.first, palette, desk.job).parts)
+    channel.publish(Live(model, desk.revision, desk.tab, desk.first, palette, job).parts)
 
-    header(desk, links, desk.job)
+    header(desk, links, job)
     main, side = columns()
     with main:
         refusal(desk, "pad")
@@ -47,7 +48,7 @@ def page(links: Callable[[], None]) -> None:
             if shows("views"):
                 _tab_controls(desk)
             pad.surface("table", {"label": f"{desk.tab} of the fit"})
-            _run_controls(desk)
+            _run_controls(desk, job)
     with side:
         if shows("data"):
             st.button(
@@ -62,11 +63,12 @@ def page(links: Callable[[], None]) -> None:
         drawer("Held-out rows", partial(_holdout, desk), "data")
         drawer("Network", partial(network_panel, desk), "network")
         drawer("Method", partial(sampler_panel, desk), "sampler")
+        drawer("Title", partial(title_fields, desk))
 
 
 def _paged(desk: Desk) -> tuple[int, int]:
     """How many things this tab has, and how many it shows at once."""
-    if desk.tab == "Effects":
+    if desk.tab == "Effects" or not len(desk.model.data):
         return len(desk.scene.inputs), inputs.AT_ONCE
     return len(desk.scene.beliefs) * (desk.tab == "Beliefs"), beliefs.AT_ONCE
 
@@ -81,11 +83,12 @@ def _tab_controls(desk: Desk) -> None:
     with row(wrap=True, key="table-tabs"):
         st.segmented_control(
             "Show",
-            TABS,
+            TABS if len(desk.model.data) else [TABS[0], TABS[-1]],
+            format_func=lambda tab: tab if len(desk.model.data) or tab != TABS[0] else "Prior",
             help="Which side of the fit to look at.",
             required=True,
             **hidden,
-            **state.bind("tab", desk.tab, desk.look_at),
+            **state.bind(f"tab:{len(desk.model.data) > 0}", desk.tab, desk.look_at),
         )
         if count > at_once:
             st.selectbox(
@@ -120,46 +123,41 @@ def _tab_controls(desk: Desk) -> None:
 
 
 def _sweep_settings(desk: Desk, sweep: Sweep) -> None:
-    def set_strengths(text: str) -> None:
+    def change(name: str, value: Any) -> None:
         def changed(scene: Scene) -> Scene:
-            with at("strengths"):
-                return edits.update(
-                    scene, "evaluation", sweep=sweep.model_dump() | {"strengths": numbers(text)}
-                )
+            now = (scene.evaluation and scene.evaluation.sweep) or sweep
+            with at(name):
+                read = numbers(value) if name == "strengths" else value
+            return edits.update(scene, "evaluation", sweep=now.model_dump() | {name: read})
 
         desk.edit(changed, "sweep")
-
-    def set_restarts(count: int) -> None:
-        _set(desk, "sweep", sweep.model_dump() | {"restarts": count}, "sweep")
 
     st.text_input(
         "Strengths",
         help="The values of λ to try, with spaces between.",
-        **state.bind("strengths", " ".join(f"{s:.10g}" for s in sweep.strengths), set_strengths),
+        **state.bind_typed(
+            "strengths", " ".join(f"{s:.10g}" for s in sweep.strengths), partial(change, "strengths")
+        ),
     )
     st.number_input(
         "Starts for each",
         help="More starts show how much fits vary.",
         step=1,
-        **state.bind("restarts", sweep.restarts, set_restarts),
+        **state.bind_typed("restarts", sweep.restarts, partial(change, "restarts")),
     )
     refusal(desk, "sweep")
 
 
-def _run_controls(desk: Desk) -> None:
-    def cancel() -> None:
-        if desk.job is not None and not desk.job.finished:
-            desk.cancelled = desk.model
-            desk.job.retire()
-
+def _run_controls(desk: Desk, job: Job[Result]) -> None:
     def predictions() -> str:
-        posterior = desk.job and desk.job.latest and desk.job.latest.posterior
-        assert posterior, "the button is hidden until there is a fit"
-        return predictions_csv(posterior)
+        whole = job.finished and not job.retired and not job.failed
+        result = job.latest if whole else result_of(job.subject)
+        assert result is not None and result.posterior is not None
+        return predictions_csv(result.posterior)
 
     with row(key="status-row"):
         slot("status")
-        if desk.cancelled is desk.model:
+        if desk.cancelled is not None:
             st.button(
                 "Fit again",
                 help="Start the cancelled fit afresh.",
@@ -174,7 +172,7 @@ def _run_controls(desk: Desk) -> None:
                 icon=":material/stop:",
                 type="tertiary",
                 key="pause",
-                on_click=cancel,
+                on_click=partial(desk.cancel, job),
             )
         st.download_button(
             "Predictions",
@@ -182,7 +180,8 @@ def _run_controls(desk: Desk) -> None:
             "predictions.csv",
             "text/csv",
             "predictions",
-            help="A prediction for each row, as CSV.",
+            help="Every row with its prediction, as CSV. Low and high bound the mean, not a new value.",
+            disabled=not len(desk.model.data),
             icon=":material/download:",
             type="tertiary",
             on_click="ignore",
@@ -204,7 +203,7 @@ def _holdout(desk: Desk) -> None:
         "Hold out",
         placeholder="no rows",
         help="A share of the rows, such as `20%`, or a condition on the columns, such as `year > 2020`.",
-        **state.bind(
+        **state.bind_typed(
             "holdout", f"{100 * holdout:g}%" if isinstance(holdout, float) else holdout or "", set_holdout
         ),
     )

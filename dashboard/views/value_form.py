@@ -1,17 +1,17 @@
 """Typing a belief about values or bends: to add one, or to change one."""
 
 import json
-from typing import Any
+from typing import Any, cast
 
 import streamlit as st
 
 from priorpad.core.errors import InputError, at
-from priorpad.core.scene import Belief, Scene, edits, typed
+from priorpad.core.scene import Belief, Scene, typed
 
 from .. import state
 from ..editor import AnyEditor
 from ..sketching.stating import usual
-from .belief_fields import REGION_HELP, closing_fields, closing_values, optional_number
+from .belief_fields import REGION_HELP, closing_fields, optional_number, submitted
 from .widgets import fingerprint, refusal, row
 
 _NUMBERS = {"low": "At least", "high": "At most", "value": "Value", "tolerance": "Give or take"}
@@ -25,12 +25,10 @@ def value_form(workspace: AnyEditor, kind: str, belief: Belief | None = None) ->
     has_region = kind not in ("interval", "near")
 
     def submit(current: Scene) -> Scene:
-        values = {"type": kind, **closing_values(key)} | {
-            name: state.widget(f"{key}:{name}") for name in [*numbers, "along"]
-        }
+        values = {"type": kind} | {name: state.widget(f"{key}:{name}") for name in [*numbers, "along"]}
         if kind == "interval":
             values["at"] = {name: state.widget(f"{key}:at:{name}") for name in scene.names}
-            if values["probability"] is None:
+            if state.widget(f"{key}:sure") is None:
                 raise InputError("an interval needs its odds. Say how sure you are.")
         if kind == "near":
             with at("curve"):
@@ -38,10 +36,7 @@ def value_form(workspace: AnyEditor, kind: str, belief: Belief | None = None) ->
         if has_region:
             with at("region"):
                 values["region"] = typed.read_region(state.widget(f"{key}:region"), scene.names, scene.ranges)
-        if belief is None or belief.id is None:
-            added: Scene = workspace.attributed(edits.add_belief(current, values))
-            return added
-        return edits.update_belief(current, belief.id, **values)
+        return cast(Scene, submitted(workspace, belief, key, values))
 
     with st.form(key, border=False):
         if kind == "interval":

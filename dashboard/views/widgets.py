@@ -38,9 +38,9 @@ def refusal(workspace: AnyEditor, origin: str) -> None:
         say(workspace.notice.text, "refusal")
 
 
-def setting(workspace: AnyEditor, part: str, name: str) -> dict[str, Any]:
+def setting(workspace: AnyEditor, part: str, name: str, bind: Callable[..., Any] = state.bind) -> Any:
     """Arguments that tie a widget to one key of a part of the scene."""
-    return state.bind(
+    return bind(
         f"{workspace.scene.kind}.{part}.{name}",
         getattr(getattr(workspace.scene, part), name),
         lambda value: workspace.edit(lambda scene: edits.update(scene, part, **{name: value}), part),
@@ -52,7 +52,7 @@ def seed_input(workspace: AnyEditor) -> None:
         workspace.edit(lambda scene: edits.change(scene, seed=seed), "inference")
 
     tip = "The same scene and seed give the same numbers."
-    st.number_input("Seed", step=1, help=tip, **state.bind("seed", workspace.scene.seed, set_seed))
+    st.number_input("Seed", step=1, help=tip, **state.bind_typed("seed", workspace.scene.seed, set_seed))
 
 
 def fingerprint(*values: Any) -> str:
@@ -61,7 +61,7 @@ def fingerprint(*values: Any) -> str:
 
 
 def shows(control: str) -> bool:
-    return state.visit().mode.shows(control)
+    return state.visit().shows(control)
 
 
 def drawer(label: str, fill: Callable[[], None], control: str = "") -> None:

@@ -2,9 +2,11 @@
 
 import io
 import json as jsonlib
+import os
+import signal
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -15,6 +17,7 @@ app = App(
     help="Draw what you believe about a function, and watch Bayesian inference obey it.",
     default_parameter=Parameter(negative=()),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
 
 
@@ -28,6 +31,7 @@ def serve(
     host: str = "localhost",
     no_browser: bool = False,
     base_path: str = "",
+    cross_site: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     checkpoint: Path | None = None,
@@ -46,6 +50,8 @@ def serve(
         Do not open a browser.
     base_path
         The path under which a proxy passes the page on.
+    cross_site
+        Let uploads work where another site embeds the page. The page then has to be reached by HTTPS.
     workers
         For a simulator without gradients: how many local processes. Left out, one for each core.
     scheduler
@@ -57,7 +63,15 @@ def serve(
     from priorpad.dashboard.launch import launch
 
     resources = resources_of(workers, scheduler, checkpoint)
-    launch(scene, port=port, host=host, base_path=base_path, open_browser=not no_browser, resources=resources)
+    launch(
+        scene,
+        port=port,
+        host=host,
+        base_path=base_path,
+        open_browser=not no_browser,
+        cross_site=cross_site,
+        resources=resources,
+    )
 
 
 @app.command
@@ -259,15 +273,27 @@ def reproduce(
     reproduce(name, out, data_dir, restarts)
 
 
+def _stop(number: int) -> NoReturn:
+    """Without Python's own shutdown, which would wait for a run's threads, or crash on them."""
+    if workers := sys.modules.get("priorpad.core.romc.blackbox.workers"):
+        workers.stop_local_workers()
+    if sys.stderr.isatty():
+        sys.stderr.write("\x1b[?25h\n")  # the cursor, which the progress line hides
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(128 + number)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
             errors="backslashreplace"
         )  # users' names, on a terminal that lacks their letters
+    signal.signal(signal.SIGTERM, lambda number, _: _stop(number))
     try:
         app(exit_on_error=False, print_error=False)
     except (InputError, CycloptsError) as error:
         print(f"priorpad: {error}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
-        sys.exit(130)
+        _stop(signal.SIGINT)

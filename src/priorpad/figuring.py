@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +88,7 @@ def _draft(
             with at("--plot"):
                 check_plot(editor_for(scene), view["plot"])
         pins[index] = Pin(scene, titles[index][: limits.NAME_LENGTH] if index < len(titles) else pin.title)
-    return replace(drafts[0], pins=tuple(pins), single=None)
+    return Draft(drafts[0].style, tuple(pins))
 
 
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """`priorpad.figure`: a result as a picture, which shows in a notebook and saves to a file."""
 
+import warnings
 from base64 import b64encode
 from html import escape
 from pathlib import Path
@@ -28,11 +29,15 @@ class Picture:
 
     def save(self, path: str | Path) -> None:
         """As .svg, .pdf, .png or .html."""
-        write(Path(path), figure_file(self._draft, self._panels, kind_of(Path(path)))[0])
+        content, (*faults, _) = figure_file(self._draft, self._panels, kind_of(Path(path)))
+        write(Path(path), content)
+        for text in faults:
+            warnings.warn(text, stacklevel=2)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        png = b64encode(drawn(self._panels, self._draft.style, "png", dpi=130)[0]).decode()
-        lines = [self.caption, *(f"Warning: {warning}" for warning in self._warnings)]
+        content, faults = drawn(self._panels, self._draft.style, "png", dpi=130)
+        png = b64encode(content).decode()
+        lines = [self.caption, *(f"Warning: {warning}" for warning in [*self._warnings, *faults])]
         html = f'<img src="data:image/png;base64,{png}" alt="{escape(self.caption)}">'
         html += "".join(f"<p>{escape(line)}</p>" for line in lines)
         return {"text/html": html, "image/png": png, "text/plain": "\n".join(lines)}
@@ -41,8 +46,8 @@ class Picture:
 def figure(result: Result | SimulatorResult, **options: Any) -> Picture:
     """`options` are keys of a scene's view, such as plot, and of a figure's style, such as title."""
     view = {key: options.pop(key) for key in Look.model_fields if key in options}
-    scene = result.scene if isinstance(result, SimulatorResult) else result.model.scene
+    scene = result.scene
     scene = scene.model_copy(update={"view": validate(Look, (scene.view or Look()).model_dump() | view)})
     if "plot" in view:
-        check_plot(editor_for(scene), view["plot"])
+        check_plot(editor_for(scene, result), view["plot"])
     return Picture(Draft(single=Pin(self_contained(scene))).restyled(**options), result)

@@ -72,7 +72,9 @@ def test_every_figure_is_valid_plotly_and_names_stay_text():
     ]
     for figure in figures:
         # Two keys are ours: for the canvas, and for exports.
-        data = [{k: v for k, v in each.items() if k not in ("live", "layer")} for each in figure["data"]]
+        data = [
+            {k: v for k, v in each.items() if k not in ("live", "layer", "of")} for each in figure["data"]
+        ]
         layout = figure["layout"]
         assert len(go.Figure(data, layout).data) == len(figure["data"]) > 0
         assert "<a" not in json.dumps(json.loads(encode(figure)))

@@ -75,7 +75,7 @@ def test_an_interval_is_typed_and_certainty_is_explained(page):
     control(page.number_input, "At").set_value(30.0)
     control(page.number_input, "How sure (%)").set_value(100.0)
     control(page.button, "Add belief").click().run()
-    assert "between 0 and 1" in workspace(page).notice.text
+    assert "How sure: give a percentage above 0 and below 100" in workspace(page).notice.text
     control(page.number_input, "How sure (%)").set_value(80.0)
     control(page.button, "Add belief").click().run()
     page.select_slider[1].set_value(0.5).run()
@@ -93,9 +93,32 @@ def test_data_can_be_hidden_and_come_back_whole(page):
 
 def test_rows_can_be_reapplied_and_removed(page):
     control(page.button, "Apply rows").click().run()
-    assert len(scene(page).data.rows) == 50
+    assert len(workspace(page).model.data) == 50
     control(page.button, "Remove all").click().run()
     assert scene(page).data is None
+
+
+def test_a_renamed_expert_keeps_their_beliefs_and_gets_the_next(page):
+    control(page.button, "Add an expert").click().run()
+    control(page.button, "Add belief").click().run()
+    control(page.text_input, "Expert 1").set_value("Ann").run()
+    control(page.text_input, "Guide").set_value("speed^2")
+    control(page.button, "Add belief").click().run()
+    control(page.text_input, "Expert 1").set_value("Anna")
+    control(page.button, "Add an expert").click().run()
+    assert [belief.expert for belief in scene(page).beliefs] == [None, "Anna", "Anna"]
+    assert [expert.name for expert in scene(page).experts] == ["Anna", "Expert A"]
+
+
+def test_the_same_belief_is_not_added_twice(page):
+    for _ in range(2):
+        control(page.button, "Add belief").click().run()
+    assert len(scene(page).beliefs) == 2 and workspace(page).notice.text == "That is belief 2 already."
+
+
+def test_a_title_can_be_typed(page):
+    control(page.text_input, "Title").set_value("Braking").run()
+    assert scene(page).title == "Braking"
 
 
 def test_every_control_has_help():

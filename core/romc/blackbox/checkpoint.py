@@ -3,9 +3,10 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +14,13 @@ from ...cache_folder import cache_folder
 from ...errors import InputError
 from .guard import Outcome
 
+_TABLE = (
+    "CREATE TABLE IF NOT EXISTS solved (problem, seed, starts, outcome, PRIMARY KEY (problem, seed, starts))"
+)
+
 
 class Checkpoint:
-    """One SQLite file holds several problems' seeds. An unwritable cache is done without."""
+    """One SQLite file holds several problems' seeds."""
 
     def __init__(self, path: Path | None, identity: str) -> None:
         self._own, self._path = path is not None, path or cache_folder("seeds") / "solved.sqlite"
@@ -23,42 +28,32 @@ class Checkpoint:
 
     def read(self) -> dict[tuple[int, int], Outcome]:
         """By seed and number of starts."""
-        rows = []
-        with self._opened() as file:
-            rows = file.execute(
-                "SELECT seed, starts, outcome FROM solved WHERE problem = ?", [self._key]
-            ).fetchall()
+        rows = self._execute("SELECT seed, starts, outcome FROM solved WHERE problem = ?", [self._key])
         found = {(seed, starts): Outcome(*json.loads(text)) for seed, starts, text in rows}
         return {key: outcome._replace(value=np.array(outcome.value)) for key, outcome in found.items()}
 
     def write(self, solved: dict[tuple[int, int], Outcome]) -> None:
         rows = [(self._key, *key, json.dumps([o.value.tolist(), *o[1:]])) for key, o in solved.items()]
-        with self._opened() as file:
-            file.executemany("INSERT OR REPLACE INTO solved VALUES (?, ?, ?, ?)", rows)
+        self._execute("INSERT OR REPLACE INTO solved VALUES (?, ?, ?, ?)", *rows)
 
     def forget(self) -> None:
-        with self._opened() as file:
-            file.execute("DELETE FROM solved WHERE problem = ?", [self._key])
+        self._execute("DELETE FROM solved WHERE problem = ?", [self._key])
 
-    @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
+    def _execute(self, statement: str, *rows: Sequence[Any]) -> list[Any]:
+        """Where the cache's own file is full or damaged, the run goes on with no seeds kept."""
+        if not self._own:
+            with suppress(OSError):
+                self._path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            if not self._own:
-                with suppress(OSError):
-                    self._path.parent.mkdir(parents=True, exist_ok=True)
-            file = _connect(str(self._path))
+            with closing(sqlite3.connect(self._path, timeout=30)) as file, file:
+                file.execute(_TABLE)
+                if len(rows) == 1:
+                    return file.execute(statement, rows[0]).fetchall()
+                file.executemany(statement, rows)
         except sqlite3.Error as error:
             if self._own:
                 raise InputError(f"checkpoint: cannot use {str(self._path)!r}: {error}.") from None
-            file = _connect(":memory:")
-        with closing(file), file:
-            yield file
-
-
-def _connect(path: str) -> sqlite3.Connection:
-    file = sqlite3.connect(path, timeout=30)
-    file.execute(
-        "CREATE TABLE IF NOT EXISTS solved "
-        "(problem, seed, starts, outcome, PRIMARY KEY (problem, seed, starts))"
-    )
-    return file
+            if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                with suppress(OSError):
+                    self._path.unlink()
+        return []

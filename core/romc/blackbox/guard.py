@@ -2,10 +2,12 @@
 
 import ctypes
 import faulthandler
+import os
+import signal
 import threading
 from collections.abc import Callable
 from functools import lru_cache
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -24,6 +26,19 @@ class Outcome(NamedTuple):
 
 class _Abandoned(BaseException):
     pass
+
+
+def follow_parent(parent: int) -> None:
+    """In a local worker: leave Ctrl-C to the parent, and end with it, however it ends."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # elsewhere a process keeps its parent's number after that has ended
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def guarded(

@@ -6,17 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from typing import Any
 
-from ...resources import Resources
-from .guard import Outcome, guarded
+from ...resources import Resources, cores
+from .guard import Outcome, follow_parent, guarded
 
 DIED = Outcome(None, failure="its worker died")
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_local: list[Any] = []  # loky's pool, once there is one
 
 
 class Pool:
     def __init__(self, resources: Resources, timeout: float) -> None:
         self._given, self._timeout = resources.executor, timeout
-        self._workers = resources.workers or os.cpu_count() or 1
+        self._workers = resources.workers or cores()
 
     def outcomes(
         self, packed: bytes, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]
@@ -46,6 +47,10 @@ class Pool:
                         yield index, outcome
                     else:
                         suspects.append(index)
+        except (KeyboardInterrupt, SystemExit):
+            if self._given is None:
+                stop_local_workers()
+            raise
         finally:
             for future in running:
                 future.cancel()
@@ -59,11 +64,20 @@ class Pool:
         from loky import get_reusable_executor
 
         try:
-            local = get_reusable_executor(self._workers, timeout=60, env=_ONE_THREAD)
+            local = get_reusable_executor(
+                self._workers, timeout=60, env=_ONE_THREAD, initializer=follow_parent, initargs=(os.getpid(),)
+            )
+            _local[:] = [local]
             future: Future[Outcome] = local.submit(guarded, packed, self._timeout, True, task, *job)
         except BrokenExecutor:  # in the moment since it was handed out
             return self._submit(packed, task, job)
         return future
+
+
+def stop_local_workers() -> None:
+    """At once. Python would otherwise wait at its exit for all that they have under way."""
+    if _local:
+        _local.pop().shutdown(kill_workers=True)
 
 
 def _outcome(future: Future[Outcome]) -> Outcome:

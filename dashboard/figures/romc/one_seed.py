@@ -7,8 +7,8 @@ import numpy as np
 
 from priorpad.core.arrays import Floats
 from priorpad.core.romc.boxes import Boxes
-from priorpad.core.romc.scaling import ParameterScaling
 from priorpad.core.romc.state import State
+from priorpad.core.scene import Scaling
 
 from ..map_beliefs import contours
 from ..style import Palette, Trace, axis, caption, colour_scale, joined, line, tint
@@ -19,13 +19,13 @@ _GRID = 80
 _CIRCLE = np.column_stack([wave(np.linspace(0, 2 * np.pi, 25)) for wave in (np.cos, np.sin)])
 
 
-def outlines(boxes: Boxes, scaling: ParameterScaling, pair: list[int], shape: str = "box") -> Floats:
+def outlines(boxes: Boxes, scaling: Scaling, pair: list[int], shape: str = "box") -> Floats:
     """Each region's shadow on two parameters, as a closed polygon: (boxes, corners, 2)."""
     sides = (2 * boxes.half[:, :, None] * boxes.axes)[:, :, pair]
     if shape == "ellipsoid":
         squares, turns = np.linalg.eigh(sides.swapaxes(1, 2) @ sides / 4)
         rim = _CIRCLE @ (turns * np.sqrt(np.maximum(squares, 0))[:, None]).swapaxes(1, 2)
-        return scaling.axes(pair).to_user(boxes.centre[:, None, pair] + rim)
+        return _in_user_units(boxes.centre[:, None, pair] + rim, scaling, pair)
     # Turned to point upwards and taken in order of angle, the sides walk half way round the shadow.
     sides = np.where(np.arctan2(sides[..., 1:], sides[..., :1]) < 0, -sides, sides)
     sides = np.take_along_axis(
@@ -33,7 +33,11 @@ def outlines(boxes: Boxes, scaling: ParameterScaling, pair: list[int], shape: st
     )
     start = boxes.centre[:, None, pair] - sides.sum(axis=1, keepdims=True) / 2
     corners = np.cumsum(np.concatenate([start, sides, -sides], axis=1), axis=1)
-    return scaling.axes(pair).to_user(corners)
+    return _in_user_units(corners, scaling, pair)
+
+
+def _in_user_units(points: Floats, scaling: Scaling, pair: list[int]) -> Floats:
+    return np.stack([scaling.axis(index).to_user(points[..., i]) for i, index in enumerate(pair)], axis=-1)
 
 
 def seed_panels(

@@ -1,5 +1,7 @@
 """How well the fit predicts: its error beside the baselines', and predictions against observations."""
 
+from typing import Any
+
 import numpy as np
 
 from priorpad.core.bnn.model import Model
@@ -21,7 +23,8 @@ def fit_figure(model: Model, report: Report, palette: Palette) -> Figure:
 
 
 def _errors(model: Model, report: Report, rows: str, palette: Palette) -> Panel:
-    scene, traces = model.scene, []
+    scene = model.scene
+    traces: list[dict[str, Any]] = []
     for name, found in report.metrics.items():
         scores = found["held_out"] or found["fitted"]
         error = 100 * (1 - scores["accuracy"]) if scene.classifies else scores["rmse"]
@@ -37,6 +40,7 @@ def _errors(model: Model, report: Report, rows: str, palette: Palette) -> Panel:
                 cliponaxis=False,
                 meta=name,
             )
+            | {"name": "", "layer": MODELS[name]}  # the axis names it
         )
     title = (
         "wrongly classed (%)" if scene.classifies else axis_title("root mean square error", scene.output.unit)

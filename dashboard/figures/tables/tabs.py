@@ -9,6 +9,7 @@ from ..traces import traces_figure
 from .beliefs import beliefs_figure
 from .fit import fit_figure
 from .inputs import effects_figure, importance_figure
+from .slices import slices_figure
 from .sweep import groups_figure, sweep_figure
 
 TABS = ("Fit", "Effects", "Beliefs", "Importance", "Sweep", "Groups", "Convergence")
@@ -17,7 +18,13 @@ TABS = ("Fit", "Effects", "Beliefs", "Importance", "Sweep", "Groups", "Convergen
 def tab_figure(model: Model, result: Result | None, tab: str, first: int, palette: Palette) -> Figure | str:
     """Or the words to show in its place. Until the report is in, the fit's progress is shown."""
     if not len(model.data):
-        return "This scene has no data. Choose a table, on the right."
+        if result is None or not result.prior.ready:
+            return "This scene has no data. Its prior is on the way."
+        return (
+            traces_figure(result.prior, palette)
+            if tab == "Convergence"
+            else slices_figure(result.prior, palette, first)
+        )
     if not isinstance(result, TableResult) or result.posterior is None or not result.posterior.ready:
         return "Starting. A new shape of table or network compiles first."
     if (report := result.report) is None or tab == "Convergence":

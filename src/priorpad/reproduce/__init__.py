@@ -10,7 +10,7 @@ import plotly.io
 
 from priorpad.core.errors import InputError, quote, suggest
 from priorpad.core.tables.builtin import FOLDER_VARIABLE, builtin_table
-from priorpad.outputs import write
+from priorpad.outputs import try_opening, write
 
 from . import ambiguous, compas, monotone, priors, synthetic
 from .findings import Findings
@@ -38,8 +38,9 @@ def reproduce(name: str | None, out: Path, data_dir: Path | None, restarts: int 
     for each in [each for each in names if each not in missing]:
         try:
             out.mkdir(parents=True, exist_ok=True)
+            try_opening(out / f"{each}.md")
         except OSError as error:
-            raise InputError(f"--out: cannot make the folder {str(out)!r}: {error.strerror}.") from None
+            raise InputError(f"--out: cannot write in the folder {str(out)!r}: {error.strerror}.") from None
         print(f"computing {each}", file=sys.stderr)
         _publish(each, EXPERIMENTS[each](restarts or (10 if each == "synthetic-3d" else 3)), out)
     if missing:

@@ -1,14 +1,14 @@
 import pytest
 
-from priorpad import InputError, load
+from priorpad import load
 from priorpad.core.scene import edits, load_dataset, typed
-from priorpad.core.tables import read_table
+from priorpad.core.scene.axis_edits import set_axes
 from tests.scenes import line, plane, rises
 
 
 def test_formulas_boxes_and_data_follow_a_renaming():
     scene = edits.add_belief(load("cars"), rises("log(speed + 1)", region={"where": "speed > 3"}))
-    renamed = edits.set_axes(scene, [{"name": "my speed", "range": [0, 40]}], {"name": "d"})
+    renamed = set_axes(scene, [{"name": "my speed", "range": [0, 40]}], {"name": "d"})
     assert renamed.beliefs[0].region.box == {"my speed": (0, 22)}
     assert renamed.beliefs[1].guide == "log(`my speed` + 1)"
     assert renamed.beliefs[1].region.where == "`my speed` > 3"
@@ -17,7 +17,7 @@ def test_formulas_boxes_and_data_follow_a_renaming():
 
 def test_data_follow_a_renamed_class():
     scene = load("penguins")
-    renamed = edits.set_axes(scene, scene.to_dict()["inputs"], {"classes": ["Z", "A"]})
+    renamed = set_axes(scene, scene.to_dict()["inputs"], {"classes": ["Z", "A"]})
     assert load_dataset(renamed).y.tolist() == load_dataset(scene).y.tolist()
 
 
@@ -25,18 +25,6 @@ def test_a_default_smoothing_follows_the_activation_and_a_chosen_one_stays():
     assert edits.update(load(line()), "network", activation="rbf").network.smoothing == 0.3
     chosen = load(line(network={"smoothing": 0.07}))
     assert edits.update(chosen, "network", activation="rbf").network.smoothing == 0.07
-
-
-def test_a_table_brings_its_axes_and_keeps_beliefs_about_the_same_inputs():
-    table = read_table("x,t,w\n1,5,100\n12,6,300\n")
-    same = edits.use_table(load(line(rises())), table, ["x"], "w", "regression")
-    assert (len(same.beliefs), same.ranges, same.output_range) == (1, ((0, 12),), (60, 340))
-    assert edits.use_table(same, table, ["t"], "w", "regression").beliefs == ()
-
-
-def test_a_bad_cell_is_named_by_its_line():
-    with pytest.raises(InputError, match="line 4, column 'x': '3 kg' is not a plain number"):
-        edits.use_table(load(line()), read_table("x,y\n1,2\n\n3 kg,4"), ["x"], "y", "regression")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,57 @@
+"""Which of its table's columns a scene uses, and the scene with no others."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from .. import formula
+from ..tables import Table, plain_csv
+from .beliefs import Belief, Shape, region_parts
+from .data import Data
+from .schema import Scene
+from .variables import variables_of
+
+
+def columns_of_belief(belief: Belief, table: Table, spelled: Iterable[str]) -> Iterator[str]:
+    """Those that it names beside the inputs. `spelled` are the scene's own names for columns."""
+    if (learned := belief.learned) is not None:
+        yield variables_of(table).get(learned, (None,))[0] or table.find(learned)
+    for part in region_parts(belief.region):
+        if isinstance(part, Shape) and part.data is not None:
+            yield from _columns_of_condition(part.data, table, spelled)
+
+
+def _columns_of_condition(condition: str, table: Table, spelled: Iterable[str]) -> list[str]:
+    known = variables_of(table, spelled)
+    return [known[name][0] for name in formula.variables(formula.parse(condition, list(known)))]
+
+
+def used_columns(scene: Scene, table: Table) -> list[str]:
+    """In the table's order."""
+    used = {*map(table.find, [*scene.names, scene.output_name])}
+    used.update(name for belief in scene.beliefs for name in columns_of_belief(belief, table, scene.names))
+    if scene.evaluation is not None and scene.evaluation.group is not None:
+        used.add(table.find(scene.evaluation.group))
+    if scene.evaluation is not None and isinstance(scene.evaluation.holdout, str):
+        used.update(_columns_of_condition(scene.evaluation.holdout, table, scene.names))
+    return [name for name in table.columns if name in used]
+
+
+def without_unused_columns(scene: Scene) -> Scene:
+    """For a file that is passed on. It gives the same numbers, and holds no names or notes besides."""
+    data = scene.data
+    if data is None or data.builtin is not None or not (table := data.table).size:
+        return scene
+    used = used_columns(scene, table)
+    if len(used) == len(table.columns) and not table.notes:
+        return scene
+    written: dict[str, Any] = {"hidden": data.hidden}
+    if data.rows is not None:
+        written["rows"] = [{name: row.get(name) for name in used} for row in data.rows]
+    else:
+        # With its number first, no row can be taken for a blank line or a total.
+        counter = "#" * (1 + max(name.count("#") for name in used))
+        rows = zip(range(1, table.size + 1), *map(table.cells, used), strict=True)
+        keep = {name: labels for name, labels in (data.keep or {}).items() if table.find(name) in used}
+        written |= {"csv": plain_csv([counter, *used], rows), "decimal": ".", "dates": data.dates}
+        written["keep"] = keep or None
+    return scene.model_copy(update={"data": Data(**written)})
