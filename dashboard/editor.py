@@ -33,6 +33,10 @@ class Source(NamedTuple):
     given: AnyScene | None = None  # the example or the lesson's step, before any edit
     place: Any = None  # in a lesson
 
+    def gave(self, scene: AnyScene) -> bool:
+        """Whether the scene is still as it came, and so holds no work of the visitor's."""
+        return self.given is not None and _viewless(self.given) == scene
+
 
 class _Moment(NamedTuple):
     scene: Any
@@ -74,7 +78,7 @@ class Editor(Generic[Edited, Prepared]):
             for moment in self._past
             if moment.view is not None
             and moment.source.place is None
-            and (moment.source.given is None or _viewless(moment.source.given) != moment.scene)
+            and not moment.source.gave(moment.scene)
         ]
         return own[-_DISPLACED:]
 

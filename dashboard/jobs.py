@@ -12,6 +12,7 @@ from .runs import Run, Runs, Start
 Snapshot = TypeVar("Snapshot")
 
 _SERVER = Runs()
+_DOWNLOAD_SECONDS = 180  # after which Streamlit's page gives a download up
 
 
 class Job(Generic[Snapshot]):
@@ -98,7 +99,10 @@ class Runner:
 def result_of(model: Any) -> Any:
     """Waits for the server's run of a model, whatever its other watchers do meanwhile."""
     job: Job[Any] = Job(model, _start, lambda: None)
-    job.wait()
+    job.wait(_DOWNLOAD_SECONDS)
+    job.retire()
+    if job.retired:
+        raise InputError("the run has not ended yet.")
     if job.failed:
         raise InputError(job.cause or "the run failed, and the server's log says why.")
     return job.latest

@@ -26,10 +26,12 @@ class Inbox:
 
     token: str
     acknowledged: int = 0
+    attempt: int = 0  # of the last sending that has arrived
 
     def take(self, outbox: Any) -> list[dict[str, Any]]:
         if not isinstance(outbox, Mapping) or outbox.get("token") != self.token:
             return []  # meant for a visit that a server restart has ended
+        self.attempt = outbox.get("attempt", 0)
         fresh = [dict(event) for event in outbox["events"] if event["n"] > self.acknowledged]
         self.acknowledged = max((event["n"] for event in fresh), default=self.acknowledged)
         return fresh
@@ -44,6 +46,7 @@ def surface(key: str, spec: Mapping[str, Any]) -> None:
     """Mount a plot. `spec` has its label and height, and `dial` or a pad's tools and shapes."""
     inbox = _inbox(key)
     data = {"key": key, "token": inbox.token, "acknowledged": inbox.acknowledged, **spec}
+    data["attempt"] = inbox.attempt
     _component()(key=key, data=data, on_outbox_change=lambda: None)
 
 

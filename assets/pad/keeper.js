@@ -6,6 +6,7 @@ import { Outbox } from "./outbox.js";
 
 const STORE = `priorpad ${new URL(".", document.baseURI).pathname}`;
 const THEME_CHECK_MS = 1000;
+const POLL_MS = 20;
 // Streamlit rewrites the address when it changes page, so the last one of ours is remembered.
 let address = location.search;
 
@@ -16,12 +17,11 @@ export class Keeper {
   #restoring = 0;
   #bulky = false;
   #work = stored();
-  #awaited = [];
   root = element("div", { class: "pp-keeper" });
 
   constructor() {
     setInterval(() => this.#reportTheme(), THEME_CHECK_MS);
-    guardClicks(() => new Promise((resolve) => this.#awaited.push({ n: this.#outbox.post({ type: "wake" }), resolve })));
+    guardClicks(() => this.#caughtUp());
     document.addEventListener("dragover", (event) => isOurs(event) && event.preventDefault());
     document.addEventListener("drop", (event) => isOurs(event) && passOn(event));
   }
@@ -37,12 +37,18 @@ export class Keeper {
       this.#bulky = true;
     }
     if (spec.acknowledged >= this.#restoring) this.#keep(spec);
-    while (this.#awaited[0]?.n <= spec.acknowledged) setTimeout(this.#awaited.shift().resolve);
     this.#reportTheme();
   }
 
   post(event) {
     this.#outbox.post(event);
+  }
+
+  // Each run gives the downloads new addresses, so none may be under way either.
+  async #caughtUp() {
+    this.post({ type: "wake" });
+    do await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    while (this.#outbox.waiting || !Outbox.quiet || !document.querySelector("[data-test-script-state=notRunning]"));
   }
 
   #keep({ query, work }) {

@@ -82,7 +82,7 @@ def _choose_columns(workspace: Workspace, table: Table, key: str) -> None:
         key=f"{key}:{output}:type",
     )
     other_names = [*map(table.get, scene.names)] != inputs or not same
-    if scene.beliefs and other_names and len(inputs) == len(scene.names):
+    if scene.beliefs and not workspace.source.gave(scene) and other_names and len(inputs) == len(scene.names):
         tip = "The axes take the columns' names, and every belief stays."
         st.checkbox("These are the pad's axes, under other names", help=tip, key=f"{key}:renamed")
 
@@ -95,7 +95,7 @@ def _choose_columns(workspace: Workspace, table: Table, key: str) -> None:
             scene = set_axes(scene, [{"name": name} for name in inputs], {"name": output})
         return for_sketch(scene, table, Columns(inputs, output, kind))
 
-    say_consequences(replacement)
+    say_consequences(workspace, replacement)
     refusal(workspace, key)
     st.button(
         f"Use these {table.size:,} rows",

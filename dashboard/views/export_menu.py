@@ -42,7 +42,8 @@ def export_menu(workspace: AnyEditor, job: Job[Any]) -> None:
                 if (cause := missing(name)) is not None:
                     say(sentence(cause), "aside")
         say(
-            "A download starts once the run has ended. The record and the ArviZ file hold the data in use.",
+            "A download waits up to three minutes for the run to end. "
+            "The record and the ArviZ file hold the data in use.",
             "aside",
         )
 

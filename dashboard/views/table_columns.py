@@ -119,7 +119,7 @@ def _columns(desk: Desk, data: Data, key: str) -> None:
         desk.open(lambda: replacement().scene(), key)
         desk.uploads += not desk.choosing
 
-    say_consequences(replacement)
+    say_consequences(desk, replacement)
     refusal(desk, key)
     st.button(
         "Fit these columns",

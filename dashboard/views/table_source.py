@@ -16,6 +16,7 @@ from priorpad.core.tables import Table, sheets_of, table_text
 from priorpad.core.tables.identifiers import informative_columns
 
 from .. import state
+from ..editor import AnyEditor
 from ..lines import sentence
 from .widgets import row, say
 
@@ -108,8 +109,10 @@ def preview(table: Table) -> None:
         say(text, "aside")
 
 
-def say_consequences(replacement: Callable[[], Replacement]) -> None:
+def say_consequences(editor: AnyEditor, replacement: Callable[[], Replacement]) -> None:
     """What would be lost, before it is. A choice that cannot be used is refused only when it is made."""
+    if editor.source.gave(editor.scene):
+        return
     with suppress(InputError):
         for text in replacement().consequences:
             say(text, "warning")

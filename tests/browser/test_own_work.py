@@ -17,6 +17,14 @@ from tests.browser.test_visits import upload
 from tests.scenes import line, rises, rows
 
 
+@pytest.fixture
+def own_server():
+    """For a test that leaves work behind."""
+    with serving() as running:
+        yield running
+        running.process.kill()
+
+
 def opened_on(visit, url, scene, **options):
     return visit(f"{url}?scene={pack(scene)}", **options)
 
@@ -25,13 +33,18 @@ def test_a_users_own_csv_becomes_a_converged_figure(visitor, tmp_path):
     rng, page = np.random.default_rng(0), visitor.page
     doses = rng.uniform(0, 9, 30)
     cells = [f"{n + 1};{dose:.2f};{dose + rng.normal():.2f};Jo {n}" for n, dose in enumerate(doses)]
+    with visitor.edit():
+        visitor.drag((25, 50), (35, 50))
     visitor.drawer("Data")
     upload(
         visitor, "Upload a table", "t.csv", "\n".join(["id;dose;effect;patient", *cells]).replace(".", ",")
     )
-    expect(page.locator(".pp-warning")).to_contain_text("removes what is about other columns: belief 1")
+    expect(page.locator(".pp-warning")).to_contain_text(
+        "removes what is about other columns: belief 1, belief 2"
+    )
     with visitor.edit():
         visitor.button("Use these 30 rows").click()
+    page.locator(PLOT).scroll_into_view_if_needed()
     with visitor.edit():
         visitor.drag((1, 5), (8, 5))
     visitor.button("Export").click()
@@ -116,17 +129,18 @@ def test_a_cancelled_fit_never_shows_another_scenes_result(visit, server):
 
 
 @pytest.mark.long
-def test_waiting_downloads_freeze_nobody_and_a_paused_run_gives_a_figure(visit, server):
-    author = opened_on(visit, server.url, line(rises(), inference={"draws": 100_000, "chains": 4}))
-    author.button("Export").click()
-    for name in ["as NumPyro", "as PyMC", "Draws as CSV", "A record"] * 3:
-        author.button(name).click()
-        author.page.wait_for_timeout(200)
+def test_waiting_downloads_freeze_nobody_and_a_paused_run_gives_a_figure(visit, own_server):
+    server = own_server
+    slow = line(rises(), inference={"draws": 100_000, "chains": 4})
+    for _ in range(2):
+        (author := opened_on(visit, server.url, slow)).button("Export").click()
+        for name in ["as NumPyro", "as PyMC", "Draws for ArviZ", "A record"]:
+            author.button(name).click()
+            expect(author.button(name)).to_be_disabled()
     other = opened_on(visit, server.url, line(rises(), seed=5, inference={"draws": 3_000}))
     other.button("Pause").click()
     expect(other.page.locator(".pp-status")).to_contain_text("paused")
     assert other.saved_scene()["seed"] == 5
-    author.close()
     other.button("Export").click()
     other.button("A figure of this view").click()
     expect(other.page.locator(".st-key-caption")).to_contain_text("Seed 5")
@@ -188,7 +202,7 @@ def test_the_legend_is_whole(visit, server, width):
 def test_a_bad_lesson_is_refused_in_view_and_a_large_one_is_shared_whole(visit, server):
     page = (visitor := visit(f"{server.url}/lessons", ready=".st-key-gallery img")).page
     visitor.drawer("Open or write a lesson of your own")
-    page.get_by_label("A lesson's file").scroll_into_view_if_needed()
+    page.get_by_text("A lesson's file").scroll_into_view_if_needed()
     upload(visitor, "A lesson's file", "l.json", '{"kind": "lesson", "title": "T"}')
     expect(page.locator(".pp-refusal")).to_be_in_viewport(ratio=1)
     words = [np.random.default_rng(step).bytes(900).hex() for step in range(8)]
