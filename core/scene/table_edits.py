@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..wording import rounded
 from .beliefs import Belief, Shape, region_parts
 from .columns import columns_of_belief
 from .data import Data
-from .files import load_untrusted
+from .files import builtin_scenes, load_untrusted, parse_json
 from .resolve import resolve_beliefs
 from .row_edits import numbers_of, rows_as_data
 from .schema import NetworkInput, Scene, indicator_name
@@ -143,13 +144,23 @@ def _carried_over(
         lost.append("the questions")
     if output is None and scene.output.noise is not None:
         lost.append("the noise level")
-    if output is None and not set(names) & set(scene.names):
-        lost += [f"the {key}" for key in ("title", "note") if document.pop(key, None)]
+    if output is None:
+        document = {key: value for key, value in document.items() if not _of_an_example(key, value)}
     consequences = [f"This removes what is about other columns: {listed(lost, 20)}."] if lost else []
     if output is None and document["beliefs"]:
         kept = listed((number for number, kept in enumerate(stays, start=1) if kept), 16)
         consequences.append(f"Belief(s) {kept} will be about {chosen.output}.")
     return document, consequences
+
+
+def _of_an_example(key: str, value: Any) -> bool:
+    """A built-in scene's title and note describe its own data."""
+    return key in ("title", "note") and any(value == example.get(key) for example in _examples())
+
+
+@cache
+def _examples() -> list[dict[str, Any]]:
+    return [parse_json(path.read_bytes()) for path in builtin_scenes(downloads=True).values()]
 
 
 def _features(axis: dict[str, Any], table: Table) -> list[str]:

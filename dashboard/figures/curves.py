@@ -22,6 +22,7 @@ from .style import (
     Palette,
     Trace,
     axis,
+    by_distribution,
     caption,
     dots,
     joined,
@@ -73,7 +74,7 @@ def curves_figure(model: Model, draws: Mapping[str, Draws], view: View, palette:
     labels += captions + notes
     traces += of_beliefs(guides + stated + marks, shapes, labels)
     return {
-        "data": traces,
+        "data": by_distribution(traces) if view.show == "both" else traces,
         "layout": layout(palette, xaxis=x_axis, yaxis=y_axis, shapes=shapes, annotations=labels),
     }
 

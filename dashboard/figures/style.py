@@ -163,6 +163,16 @@ def of_beliefs(traces: Iterable[Trace], *marks: list[dict[str, Any]]) -> list[Tr
     return [trace | {"layer": "beliefs"} for trace in traces]
 
 
+def by_distribution(traces: Iterable[Trace]) -> list[Trace]:
+    """Where a legend has both a prior and a posterior, "median" has to say whose. The layer stays one."""
+
+    def named(trace: Trace) -> Trace:
+        layer = trace.get("layer", trace["name"])
+        return trace | {"name": f"{trace['of']} {layer}", "layer": layer}
+
+    return [named(trace) if "of" in trace else trace for trace in traces]
+
+
 def caption(text: str, x: float, y: float = 1.0, **more: Any) -> dict[str, Any]:
     """Words placed on the figure's own frame, from 0 to 1."""
     place = {"x": x, "y": y, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}

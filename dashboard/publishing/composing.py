@@ -7,7 +7,7 @@ from typing import Any
 
 from priorpad.core.errors import InputError
 
-from ..figures.style import Figure, plain
+from ..figures.style import Figure, by_distribution, plain
 from .draft import PRESETS, Style
 from .views import Shown
 
@@ -45,7 +45,9 @@ def composed(panels: Sequence[Shown], style: Style, columns: int) -> list[Figure
         {"data": list(p.figure["data"]), "layout": dict(p.figure["layout"])} for p in panels
     ]
     layouts = [figure["layout"] for figure in figures]
-    _name_distributions(figures)
+    if len({trace["of"] for figure in figures for trace in figure["data"] if "of" in trace}) > 1:
+        for figure in figures:
+            figure["data"] = by_distribution(figure["data"])
     for key, label in (("xaxis", style.x_label), ("yaxis", style.y_label)):
         if label:
             _relabel(layouts, key, plain(label))
@@ -71,16 +73,6 @@ def _relabel(layouts: list[dict[str, Any]], key: str, label: str) -> None:
             same = name.startswith(key) and axis["title"]["text"] == named
             if same or (named is None and name == key and layout is layouts[0]):
                 layout[name] = axis | {"title": axis["title"] | {"text": label}}
-
-
-def _name_distributions(figures: list[Figure]) -> None:
-    """One legend serves all panels, so with both a prior and a posterior, "median" has to say whose."""
-    if len({trace["of"] for figure in figures for trace in figure["data"] if "of" in trace}) > 1:
-        for figure in figures:
-            figure["data"] = [
-                trace | {"name": f"{trace['of']} {trace['name']}"} if "of" in trace else trace
-                for trace in figure["data"]
-            ]
 
 
 def heading_of(panel: Shown) -> str:

@@ -13,6 +13,7 @@ from ..figures.view import View
 
 class Workspace(Editor[Scene, Model]):
     _speaker: str | None = None
+    tables_used = 0  # a new number brings the plot into view, as its button lies far down the page
 
     @property
     def speaker(self) -> str | None:

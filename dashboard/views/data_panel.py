@@ -95,13 +95,17 @@ def _choose_columns(workspace: Workspace, table: Table, key: str) -> None:
             scene = set_axes(scene, [{"name": name} for name in inputs], {"name": output})
         return for_sketch(scene, table, Columns(inputs, output, kind))
 
+    def use() -> None:
+        workspace.open(lambda: replacement().scene(), key)
+        workspace.tables_used += workspace.notice is None
+
     say_consequences(workspace, replacement)
     refusal(workspace, key)
     st.button(
         f"Use these {table.size:,} rows",
         help="Put these columns on the pad, in place of its data. Undo brings everything back.",
         type="primary",
-        on_click=lambda: workspace.open(lambda: replacement().scene(), key),
+        on_click=use,
     )
 
 

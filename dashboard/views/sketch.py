@@ -61,6 +61,7 @@ def _pad_spec(workspace: Workspace, palette: Palette) -> dict[str, Any]:
         "shapes": shapes.shapes(workspace.model),
         "points": shapes.data_points(workspace.model).tolist(),
         "selected": workspace.selected,
+        "tables": workspace.tables_used,
     }
 
 

@@ -40,11 +40,11 @@ def test_a_users_own_csv_becomes_a_converged_figure(visitor, tmp_path):
         visitor, "Upload a table", "t.csv", "\n".join(["id;dose;effect;patient", *cells]).replace(".", ",")
     )
     expect(page.locator(".pp-warning")).to_contain_text(
-        "removes what is about other columns: belief 1, belief 2"
+        "removes what is about other columns: belief 1 and belief 2"
     )
     with visitor.edit():
         visitor.button("Use these 30 rows").click()
-    page.locator(PLOT).scroll_into_view_if_needed()
+    expect(page.locator(PLOT)).to_be_in_viewport(ratio=0.99)
     with visitor.edit():
         visitor.drag((1, 5), (8, 5))
     visitor.button("Export").click()
