@@ -5,13 +5,13 @@ import gc
 import socket
 import sys
 import threading
-import webbrowser
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib import import_module
 
 import streamlit as st
+from streamlit.cli_util import open_browser
 
 from . import library, served
 
@@ -42,7 +42,7 @@ def _announce() -> None:
     if everywhere:
         print(f"Other machines reach it at {address.format(socket.gethostname())}", flush=True)
     if served.opens_browser:
-        webbrowser.open(address.format(own))
+        open_browser(address.format(own))
 
 
 def _get_ready() -> None:

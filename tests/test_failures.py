@@ -107,10 +107,10 @@ def test_a_signal_ends_the_workers_too(tmp_path, number):
 
 
 def test_the_server_opens_a_browser_promotes_nothing_and_stops_quietly(tmp_path):
-    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
+    (browser := tmp_path / "xdg-open").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
     browser.chmod(0o755)
     command = [word for word in SERVE if word != "--no-browser"]
-    with serving(command, env=os.environ | {"BROWSER": str(browser)}) as server:
+    with serving(command, env=os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}) as server:
         for _ in range(200):
             time.sleep(0 if (tmp_path / "opened").exists() else 0.1)
         server.process.send_signal(signal.SIGINT)
