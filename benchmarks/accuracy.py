@@ -29,7 +29,9 @@ TASKS = {
     "gaussian_linear_uniform": (0.55, 20),
     "slcp": (0.70, 120),
 }
-DIMENSIONS, DRAWS, NOISE = (2, 5, 10, 20, 50, 100), 2_000, 0.1**0.5
+DIMENSIONS = (2, 5, 10, 20, 50, 100)
+DRAWS = 2_000
+NOISE = 0.1**0.5
 PLOT = Path(__file__).parents[1] / "docs" / "images" / "dimensions.png"
 
 
@@ -44,7 +46,8 @@ def _measured(task: Any, *arguments: Any) -> tuple[Floats, float, int, float]:
     priorpad.romc, priorpad.run  # noqa: B018 (imported before the clock starts)
     started = time.perf_counter()
     result = task(*arguments)
-    seconds, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    seconds = time.perf_counter() - started
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     draws = result.posterior.resample(DRAWS, np.random.default_rng(0))
     return draws, seconds, result.simulator_calls, peak / (1e6 if sys.platform == "darwin" else 976.6)
 
@@ -55,7 +58,8 @@ def sbibm(task: str) -> list[Row]:
         observed, reference = sbibm_case(task, number)
         draws, seconds, calls, _ = afresh(priorpad.run, builtin(task) | {"observed": observed.tolist()})
         found.append((c2st(reference, draws), seconds, calls))
-    (scores, seconds, calls), (score, limit) = np.transpose(found), TASKS[task]
+    scores, seconds, calls = np.transpose(found)
+    score, limit = TASKS[task]
     return [
         Row(f"{task}, mean C2ST", [scores.mean()], score),
         Row(f"{task}, the slowest (s)", [seconds.max()], limit),
@@ -89,7 +93,8 @@ def dimensions() -> Iterator[Row]:
 
 
 def plot(points: list[tuple[int, float, float]]) -> None:
-    figure, (sizes, *measures) = Figure((7, 2.6), layout="constrained"), np.transpose(points)
+    figure = Figure((7, 2.6), layout="constrained")
+    sizes, *measures = np.transpose(points)
     labels = {"seconds, with compiling": (0, None), "C2ST (0.5 is perfect)": (0.45, 0.7)}
     for axes, values, (label, span) in zip(figure.subplots(1, 2), measures, labels.items(), strict=True):
         axes.plot(sizes, values, "o-")
@@ -100,9 +105,11 @@ def plot(points: list[tuple[int, float, float]]) -> None:
 
 def calibration(runs: int = 200) -> list[Row]:
     """Simulation-based calibration: the true values' ranks should be uniform."""
-    rng, ranks = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    ranks = []
     for seed in range(runs):
-        (a, b), (u, w) = rng.uniform(-2, 2, 2), rng.standard_normal(2)
+        a, b = rng.uniform(-2, 2, 2)
+        u, w = rng.standard_normal(2)
         observed = [a**2 + b + 0.3 * u, np.sin(a) + b * np.exp(0.3 * w)]
         scene = simulator(
             "a^2 + b + 0.3*u", "sin(a) + b*exp(0.3*w)", parameters="ab", observed=observed, seed=seed

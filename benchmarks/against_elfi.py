@@ -30,7 +30,9 @@ def scene_of(name: str, seed: int) -> dict[str, Any]:
 
 def exact_abc(name: str) -> Floats:
     """By rejection, to at least 50,000 draws."""
-    problem, rng, kept = prepare(scene_of(name, 0)), np.random.default_rng(0), []
+    problem = prepare(scene_of(name, 0))
+    rng = np.random.default_rng(0)
+    kept = []
     assert isinstance(problem, Problem)
     while sum(map(len, kept)) < 50_000:
         points = problem.prior.draw(rng, 100_000)
@@ -57,18 +59,18 @@ def cold_seconds(scene: dict[str, Any], cache: str) -> float:
 
 
 def compare(name: str, python: str) -> list[Row]:
-    exact, found = exact_abc(name), []
+    exact = exact_abc(name)
+    found = []
     priorpad.run(scene_of(name, 99))
     for seed in SEEDS:
         with tempfile.TemporaryDirectory() as folder:
-            script, file = Path(__file__).with_name("elfi_side.py"), Path(folder) / "found.npz"
+            script = Path(__file__).with_name("elfi_side.py")
+            file = Path(folder) / "found.npz"
             subprocess.run(
                 [python, script, name, str(EPSILON[name]), str(seed), file], check=True, capture_output=True
             )
-            theirs, (first, cold) = (
-                dict(np.load(file)),
-                (cold_seconds(scene_of(name, seed), folder) for _ in range(2)),
-            )
+            theirs = dict(np.load(file))
+            first, cold = (cold_seconds(scene_of(name, seed), folder) for _ in range(2))
         started = time.perf_counter()
         ours: Any = priorpad.run(scene_of(name, seed))
         warm = time.perf_counter() - started

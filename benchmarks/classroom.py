@@ -12,22 +12,29 @@ import psutil
 
 from benchmarks.pupil import Pupil
 from benchmarks.report import Row, report
-from priorpad.dashboard.lessons import builtin_lesson
+from priorpad.dashboard.session.lessons import builtin_lesson
 from tests.browser.driver import Server, Visitor, chromium, serving
 
-LESSON, STEP, VISITORS, SKETCHERS, STROKES, EDITS = "rising-falling-flat", 4, 30, 10, 12, 1_000
+LESSON = "rising-falling-flat"
+STEP = 4
+VISITORS = 30
+SKETCHERS = 10
+STROKES = 12
+EDITS = 1_000
 
 
 def stroke(rng: np.random.Generator) -> dict[str, Any]:
     scene: Any = builtin_lesson(LESSON).scenes[STEP - 1]
-    (low, high), left = scene.ranges[0], rng.uniform(0, 0.7)
+    low, high = scene.ranges[0]
+    left = rng.uniform(0, 0.7)
     points = [[low + share * (high - low), np.mean(scene.output_range)] for share in (left, left + 0.25)]
     return {"type": "draw", "tool": str(rng.choice(["rises", "falls", "flat"])), "points": points}
 
 
 def sketch(pupil: Pupil, seed: int, count: int, gap: float) -> list[float]:
     """Three strokes, and then each is taken back."""
-    rng, seconds = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    seconds = []
     time.sleep(rng.uniform(0, gap))
     for number in range(count):
         seconds.append(pupil.edit(stroke(rng) if number % 6 < 3 else {"type": "undo"}))

@@ -34,14 +34,14 @@ PROBLEMS = {
 }
 
 if __name__ == "__main__":
-    (simulator, bounds, observed), epsilon, seed = PROBLEMS[sys.argv[1]], float(sys.argv[2]), int(sys.argv[3])
+    simulator, bounds, observed = PROBLEMS[sys.argv[1]]
+    epsilon = float(sys.argv[2])
+    seed = int(sys.argv[3])
     priors = [elfi.Prior("uniform", low, high - low, name=f"t{n}") for n, (low, high) in enumerate(bounds)]
     outputs = elfi.Simulator(simulator, *priors, observed=np.array([observed], dtype=float), name="outputs")
     np.random.seed(seed)
-    started, romc = (
-        time.perf_counter(),
-        elfi.ROMC(elfi.Distance("euclidean", outputs, name="distance"), bounds),
-    )
+    started = time.perf_counter()
+    romc = elfi.ROMC(elfi.Distance("euclidean", outputs, name="distance"), bounds)
     romc.fit_posterior(n1=500, eps_filter=epsilon**2, seed=seed + 1)
     romc.sample(n2=50)
     seconds = time.perf_counter() - started

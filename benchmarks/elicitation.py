@@ -21,7 +21,8 @@ def curves_stay_high(drawn: Floats) -> bool:
 
 
 def main() -> None:
-    scene, strokes = priorpad.load("dose").to_dict(), []
+    scene = priorpad.load("dose").to_dict()
+    strokes = []
     # The first run compiles, and is left out.
     summaries = [priorpad.run(scene | {"seed": seed}).summary for seed in range(REPEATS + 1)][1:]
     with serving(SERVE, "dose") as server, chromium() as browser:

@@ -16,20 +16,25 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 _MARKS = re.compile(r'"revision": (\d+), "samples": "(\w+)"')
-_PATIENCE, _PAINTING = 60, 0.02
+_PATIENCE = 60
+_PAINTING = 0.02
 
 
 class Pupil:
     """`files` are the addresses that a browser with an empty cache fetches."""
 
     def __init__(self, url: str, query: str, files: Sequence[str]) -> None:
-        self._query, self._count, self.errors = query, 0, list[str]()
+        self._query = query
+        self._count = 0
+        self.errors = list[str]()
         self._pad: dict[str, Any] = {}
-        self._mounted, self._frames = threading.Event(), queue.Queue[int]()
+        self._mounted = threading.Event()
+        self._frames = queue.Queue[int]()
         opener = build_opener(ProxyHandler({}))
         for file in files:
             opener.open(Request(file, headers={"Accept-Encoding": "gzip"})).read()
-        address, options = url.replace("http", "ws"), {"max_size": None, "proxy": None, "compression": None}
+        address = url.replace("http", "ws")
+        options = {"max_size": None, "proxy": None, "compression": None}
         self._page = connect(f"{address}/_stcore/stream", subprotocols=["streamlit"], **options).__enter__()
         threading.Thread(target=self._read_page, daemon=True).start()
         self._rerun()
@@ -41,7 +46,9 @@ class Pupil:
 
     def edit(self, event: dict[str, Any]) -> float:
         """The seconds until samples of the edited scene arrive. A lost edit raises queue.Empty."""
-        started, self._count, self._revision = time.perf_counter(), self._count + 1, self._revision + 1
+        started = time.perf_counter()
+        self._count = self._count + 1
+        self._revision = self._revision + 1
         self._rerun({"token": self._pad["token"], "events": [event | {"n": self._count}]})
         while self._frames.get(timeout=_PATIENCE) < self._revision:
             pass

@@ -16,9 +16,9 @@ from numpyro.infer.hmc import hmc
 import priorpad
 from benchmarks.report import Row, report
 from priorpad.core.arrays import Floats
-from priorpad.core.bnn.density import NOISE_SCALE, NOISE_SHAPE
-from priorpad.core.bnn.model import Model
-from priorpad.core.bnn.workers import worker
+from priorpad.core.fitting.density import NOISE_SCALE, NOISE_SHAPE
+from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.workers import worker
 from priorpad.core.inference.diagnostics import diagnose
 from priorpad.core.run import prepare
 
@@ -28,8 +28,10 @@ PROBLEMS = {
     "2D invariant prior": ("circles", "prior"),
     "2D classification posterior": ("penguins", "posterior"),
 }
-SEEDS, CORES = range(3), 2
-NUTS_WARM_UP, NUTS_DRAWS = 300, 600
+SEEDS = range(3)
+CORES = 2
+NUTS_WARM_UP = 300
+NUTS_DRAWS = 600
 
 
 def model_of(name: str, seed: int, **inference: Any) -> Any:
@@ -38,13 +40,17 @@ def model_of(name: str, seed: int, **inference: Any) -> Any:
 
 def ordinary_energy(model: Model, with_data: bool, xp: Any, slopes_of: Any) -> Callable[[Any], Any]:
     """Minus the log density, with ∇f by automatic differentiation inside it."""
-    scene, inputs = model.scene, model.architecture.inputs
+    scene = model.scene
+    inputs = model.architecture.inputs
     table = np.concatenate([clause.rows for clause in model.clauses])
-    x, y = model.units.inputs.to_scaled(model.data.x), model.data.y
+    x = model.units.inputs.to_scaled(model.data.x)
+    y = model.data.y
 
     def energy(position: Any) -> Any:
-        weights, edge = model.scales * position, (inputs + 1) * scene.network.hidden[0]
-        first, last = xp.reshape(weights[:edge], (inputs + 1, -1)), weights[edge:]
+        weights = model.scales * position
+        edge = (inputs + 1) * scene.network.hidden[0]
+        first = xp.reshape(weights[:edge], (inputs + 1, -1))
+        last = weights[edge:]
 
         def f(points: Any) -> Any:
             return xp.dot(xp.tanh(xp.dot(points, first[:-1]) + first[-1]), last[:-1]) + last[-1]
@@ -68,7 +74,8 @@ def ordinary_energy(model: Model, with_data: bool, xp: Any, slopes_of: Any) -> C
 
 def ours(model: Model, which: Any) -> tuple[Any, float]:
     """The finished draws, and the seconds of their sampling phase."""
-    running, seconds = worker(model, which, "hmc"), 0.0
+    running = worker(model, which, "hmc")
+    seconds = 0.0
     while not (draws := running.draws()).done:
         started = time.perf_counter()
         running.advance()
@@ -79,13 +86,12 @@ def ours(model: Model, which: Any) -> tuple[Any, float]:
 def nuts_rates(model: Model, with_data: bool) -> list[float]:
     """A chain on each core, at NumPyro's defaults."""
     energy = ordinary_energy(model, with_data, jnp, lambda f: jax.vmap(jax.grad(f)))
-    target, place = (
-        model.target(beliefs=True, data=with_data),
-        jnp.cos(jnp.arange(model.architecture.size)) / 3,
-    )
+    target = model.target(beliefs=True, data=with_data)
+    place = jnp.cos(jnp.arange(model.architecture.size)) / 3
     assert np.isclose(energy(place), -target.density(place, target.arguments, jnp.zeros(()))[0], rtol=1e-3)
     begin, step = hmc(energy, algo="NUTS")
-    step, rates = jax.jit(step), []
+    step = jax.jit(step)
+    rates = []
 
     def chain(state: Any, count: int) -> tuple[Any, list[Floats]]:
         positions = [np.asarray((state := step(state)).z) for _ in range(count)]
@@ -107,7 +113,8 @@ def nuts_rates(model: Model, with_data: bool) -> list[float]:
 def paper_rate(name: str, which: str, seed: int) -> float:
     """Autograd would take hours, so the chains run in JAX and are charged Autograd's time a gradient."""
     model = model_of(name, seed, leapfrog_steps=10, target_acceptance=0.7, max_iterations=3_000)
-    draws, place = ours(model, which)[0], np.ones(model.architecture.size) / 3
+    draws = ours(model, which)[0]
+    place = np.ones(model.architecture.size) / 3
     gradient = autograd.grad(ordinary_energy(model, which == "posterior", anp, autograd.elementwise_grad))
     started = time.perf_counter()
     for _ in range(100):

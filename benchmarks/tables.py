@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.data import DATA
 from benchmarks.report import Row, report
-from priorpad.core.scene import builtin_scenes
+from priorpad.core.loading import builtin_scenes
 from priorpad.core.tables.builtin import FOLDER_VARIABLE, builtin_table
 
 
@@ -24,7 +24,8 @@ def measure(folder: Path, copies: int, repeats: int) -> tuple[list[float], list[
     pd.concat([frame] * copies).to_csv(folder / "adult.csv", index=False)
     scene = json.loads(builtin_scenes(downloads=True)["adult"].read_bytes()) | {"data": {"file": "adult.csv"}}
     (folder / "scene.json").write_text(json.dumps(scene))
-    seconds, megabytes = [], []
+    seconds = []
+    megabytes = []
     for _ in range(1 + repeats):
         started = time.perf_counter()
         command = [sys.executable, "-m", "priorpad", "run", str(folder / "scene.json")]

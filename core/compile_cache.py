@@ -35,7 +35,8 @@ def enable() -> None:
 
 def _remove_broken(folder: Path) -> None:
     """JAX never writes an entry again, also not one that a full disk or a kill has cut short."""
-    mark, begun = folder / "checked", time.time()
+    mark = folder / "checked"
+    begun = time.time()
     with suppress(OSError):
         since = mark.stat().st_mtime if mark.exists() else 0
         for entry in folder.glob("*-cache"):

@@ -2,7 +2,8 @@
 
 FILE_BYTES = 200_000_000
 # A packed scene may unpack to this size, or to this many times its own.
-UNPACKED_BYTES, UNPACKED_RATIO = 2_000_000, 100
+UNPACKED_BYTES = 2_000_000
+UNPACKED_RATIO = 100
 LESSON_STEPS = 40
 PANELS = 9
 FORMULA_LENGTH = 500

@@ -41,7 +41,8 @@ def fit_linear(rows: Rows, ranges: Scaling, *, logistic: bool) -> Linear:
     designs = [(np.insert(scaling.to_scaled(c.x), size - 1, 1, axis=1), c.y) for c in rows.chunks()]
     weights = np.zeros(size)
     for _ in range(25 if logistic else 1):
-        gradient, curvature = ridge * weights, np.diag(ridge)
+        gradient = ridge * weights
+        curvature = np.diag(ridge)
         for design, y in designs:
             fitted = expit(design @ weights) if logistic else design @ weights
             gradient += design.T @ (fitted - y)

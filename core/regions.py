@@ -107,7 +107,8 @@ class Area:
 def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
     """The union of a region's parts; with none, the whole space."""
     whole = np.ones(len(space.names))
-    patches, rows = [] if parts else [Patch(-whole, whole)], []
+    patches = [] if parts else [Patch(-whole, whole)]
+    rows = []
     for part in parts:
         if isinstance(part, str):
             rows.append(space.rows() if part == "data" else space.unlabelled())
@@ -129,7 +130,8 @@ def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
             patches.append(Patch(-whole, whole, partial(_is_true, part.where, space)))
     if space.has_categories and len(space.data):
         # Between two categories lies nothing, so a shape stands for the rows inside it.
-        patches, rows = [], rows + [space.data[patch.contains(space.data)] for patch in patches]
+        rows = rows + [space.data[patch.contains(space.data)] for patch in patches]
+        patches = []
     if len(rows) > 1:
         rows = [np.unique(np.concatenate(rows), axis=0)]
     return Area(patches, rows[0] if rows and len(rows[0]) else None)
@@ -137,8 +139,11 @@ def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
 
 def polygon_patch(corners: Floats, axes: Sequence[int] = (0, 1), dimensions: int = 2) -> Patch:
     """A polygon on two of the axes, whatever the others."""
-    columns, low, high = list(axes), -np.ones(dimensions), np.ones(dimensions)
-    low[columns], high[columns] = corners.min(axis=0), corners.max(axis=0)
+    columns = list(axes)
+    low = -np.ones(dimensions)
+    high = np.ones(dimensions)
+    low[columns] = corners.min(axis=0)
+    high[columns] = corners.max(axis=0)
     drawn = corners[:, np.argsort(columns)] if dimensions == 2 else None
     return Patch(low, high, lambda points: _in_polygon(corners, points[:, columns]), drawn)
 

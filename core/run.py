@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from typing import overload
 
 from . import compile_cache
-from .bnn import fit as network
-from .bnn.model import Model
-from .bnn.pooling import pool
-from .bnn.result import Result
+from .evaluation import fit as study
+from .fitting import fit as network
+from .fitting.model import Model
+from .fitting.pooling import pool
+from .fitting.result import Result
+from .loading import SceneSource, load
 from .resources import Resources
 from .romc import fit as simulator
 from .romc.problem import Problem
 from .romc.result import SimulatorResult
-from .scene import Scene, SceneSource, load
-from .study import fit as study
+from .scene import Scene
 
 
 def prepare(scene: SceneSource, resources: Resources | None = None) -> Model | Problem:

@@ -59,7 +59,8 @@ class Space:
         decimals = 2 - np.floor(np.log10(self.scaling.rate(points.min(axis=0)))).astype(int)
         spans = []
         for axis in (axes if axes and len(self.names) > 2 else list(range(len(self.names))))[:5]:
-            name, ends = self.names[axis], (user[:, axis].min(), user[:, axis].max())
+            name = self.names[axis]
+            ends = (user[:, axis].min(), user[:, axis].max())
             low, high = (f"{round(float(end), int(decimals[axis])) + 0:.10g}" for end in ends)
             spans.append(f"{name} is {low}" if low == high else f"{name} is between {low} and {high}")
         return " and ".join(spans)

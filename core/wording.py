@@ -2,7 +2,8 @@
 
 import math
 
-_PLAIN_FROM, _PLAIN_UP_TO = 1e-6, 1e15
+_PLAIN_FROM = 1e-6
+_PLAIN_UP_TO = 1e15
 
 
 def number(value: float) -> str:

@@ -12,11 +12,12 @@ if __name__ == "__main__":
 else:
     from starlette.middleware import Middleware
 
-    from priorpad.dashboard import channel, library, starting
+    from . import startup
+    from .server import channel, plotly_route
 
     app = st.App(
         __file__,
-        routes=[channel.ROUTE, library.ROUTE],
-        middleware=[Middleware(library.Preloading)],
-        lifespan=starting.lifespan,
+        routes=[channel.ROUTE, plotly_route.ROUTE],
+        middleware=[Middleware(plotly_route.Preloading)],
+        lifespan=startup.lifespan,
     )

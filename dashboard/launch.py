@@ -12,7 +12,7 @@ from typing import Any
 from priorpad.core.errors import InputError
 from priorpad.core.resources import Resources
 
-from . import served
+from .server import options
 
 _HERE = Path(__file__).resolve().parent
 
@@ -36,10 +36,10 @@ def launch(
     _check_address(host, port)
     if not re.fullmatch(r"[\w/-]*", base_path, re.ASCII):
         raise InputError("--base-path: write letters, digits, - and /, such as class/priorpad.")
-    served.resources = replace(resources, keeps_seeds=True)
-    served.opening = None if scene is None else _opened(scene)
+    options.resources = replace(resources, keeps_seeds=True)
+    options.opening = None if scene is None else _opened(scene)
     config = settings() | {"server.address": host, "server.headless": True}
-    served.opens_browser = open_browser
+    options.opens_browser = open_browser
     if base_path:
         config["server.baseUrlPath"] = base_path.strip("/")
     if cross_site:  # browsers withhold the XSRF cookie from a frame otherwise
@@ -54,14 +54,16 @@ def launch(
 
 def _opened(source: str) -> Any:
     """Checked now, so that bad input is refused at the command line."""
-    from priorpad.core.scene import SimulatorScene, edits, load
+    from priorpad.core.editing import edits
+    from priorpad.core.loading import load
+    from priorpad.core.loading.files import parse_json
+    from priorpad.core.loading.packing import is_figure
+    from priorpad.core.scene import SimulatorScene
     from priorpad.core.scene.code import serve_code
-    from priorpad.core.scene.files import parse_json
-    from priorpad.core.scene.packing import is_figure
     from priorpad.core.tables import read_bytes
 
-    from .lessons import is_lesson
-    from .visit import Visit, read_file
+    from .session.lessons import is_lesson
+    from .session.visit import Visit, read_file
 
     content = read_bytes(Path(source)) if Path(source).is_file() else b"{}"
     is_scene = not (is_figure(content) or is_lesson(parse_json(content)))

@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 
 from priorpad.cli import app
-from priorpad.dashboard.lessons import FOLDER, lesson_names
+from priorpad.dashboard.session.lessons import FOLDER, lesson_names
 from tests.browser.driver import PLOT, Visitor, chromium, serving
 
 IMAGES = Path(__file__).parent / "images"
@@ -47,7 +47,8 @@ def animate(visitor: Visitor) -> None:
     visitor.tool("flat")
     settle(visitor)
     visitor.page.evaluate(POINTER)
-    mouse, path = visitor.page.mouse, visitor.pixels([(27 + step, 40) for step in range(9)])
+    mouse = visitor.page.mouse
+    path = visitor.pixels([(27 + step, 40) for step in range(9)])
     mouse.move(*path[0])
     film()
     time.sleep(0.6)

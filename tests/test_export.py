@@ -15,11 +15,11 @@ from numpyro.infer import MCMC, NUTS
 from numpyro.infer.util import log_density
 
 import priorpad
-from priorpad.core.bnn.result import Result
 from priorpad.core.export.code import prior_code
 from priorpad.core.export.draws import draws_csv, draws_netcdf
+from priorpad.core.fitting.result import Result
 from priorpad.core.run import prepare, stream
-from priorpad.dashboard.record import record_html
+from priorpad.dashboard.export.record import record_html
 from tests.monte_carlo import SIGMAS, chain_mean, z_scores
 from tests.scenes import builtin, flat, interval, line, plane, rises, rows
 
@@ -72,13 +72,15 @@ def gentle():
 def test_exported_code_has_our_log_density_and_function(name, library, monkeypatch):
     model = prepare(EVERYTHING[name])
     monkeypatch.setattr(Result, "tilt", lambda self, index: model.first_tilts.get(index))
-    exported, x = loaded(prior_code(next(stream(model)), library)), model.probes[::5]
+    exported = loaded(prior_code(next(stream(model)), library))
+    x = model.probes[::5]
     positions = np.random.default_rng(0).normal(size=(3, model.architecture.size)).astype(np.float32)
     target = model.target(beliefs=True, data=False)
     ours = [float(jax.jit(target.density)(position, target.arguments, 0.0)[0]) for position in positions]
     if library == "numpyro":
         found = [log_density(exported["model"], (x,), {}, {"f_weights": position}) for position in positions]
-        theirs, values = [each[0] for each in found], [each[1]["f"]["value"] for each in found]
+        theirs = [each[0] for each in found]
+        values = [each[1]["f"]["value"] for each in found]
     else:
         built = exported["model"](x)
         evaluate = built.compile_fn(
@@ -96,7 +98,8 @@ def test_the_pymc_model_can_be_observed_intervened_on_and_scored(gentle):
     import pymc as pm
     import pytensor
 
-    exported, x = loaded(prior_code(gentle, "pymc")), np.array([1.0, 5, 9])
+    exported = loaded(prior_code(gentle, "pymc"))
+    x = np.array([1.0, 5, 9])
     with pm.Model() as built:
         pm.Normal("y", exported["prior"]()(x), pm.HalfNormal("noise"), shape=3)
     observed = pm.do(pm.observe(built, {"y": x}), {"noise": 2.0})
@@ -119,7 +122,8 @@ def test_numpyros_own_sampler_gives_our_bands(gentle):
         progress_bar=False,
     )
     sampler.run(jax.random.key(0), x)
-    ours, theirs = gentle.prior.predict(x), np.asarray(sampler.get_samples()["f"])
+    ours = gentle.prior.predict(x)
+    theirs = np.asarray(sampler.get_samples()["f"])
     levels = np.percentile(ours, [5, 50, 95], axis=0)
     below = [np.hstack([draws < level for level in levels]).astype(float) for draws in (ours, theirs)]
     assert z_scores(chain_mean(below[0], 8), chain_mean(below[1], 4)).max() < SIGMAS
@@ -166,7 +170,8 @@ def test_draws_open_in_pandas_and_arviz(arviz, gentle, tmp_path):
 
 def test_weighted_samples_open_in_pandas_and_arviz(arviz, tmp_path):
     result = priorpad.run(builtin("gaussian_2d"))
-    table, name = pd.read_csv(io.StringIO(draws_csv(result))), result.scene.parameter_names[0]
+    table = pd.read_csv(io.StringIO(draws_csv(result)))
+    name = result.scene.parameter_names[0]
     assert table[name] @ table.weight == pytest.approx(result.posterior.mean[0])
     (tmp_path / "draws.nc").write_bytes(draws_netcdf(result))
     opened = arviz.from_netcdf(tmp_path / "draws.nc")
@@ -179,7 +184,8 @@ def test_weighted_samples_open_in_pandas_and_arviz(arviz, tmp_path):
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.tags, self.texts = [], {}
+        self.tags = []
+        self.texts = {}
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from priorpad.core.romc.blackbox.checkpoint import Checkpoint
+from priorpad.core.romc.engines.black_box.checkpoint import Checkpoint
 from tests.browser.driver import SERVE, serving
 from tests.scenes import line, rises
 
@@ -58,7 +58,8 @@ def test_a_file_that_cannot_be_written_is_found_before_the_run():
 
 
 def test_a_full_cache_costs_nothing_and_what_it_cut_short_is_written_again(tmp_path):
-    scene, cache = written(tmp_path, line(rises(), inference={"method": "vi"})), tmp_path / "cache"
+    scene = written(tmp_path, line(rises(), inference={"method": "vi"}))
+    cache = tmp_path / "cache"
 
     def sizes(**limit):
         ran = priorpad("run", scene, PRIORPAD_CACHE_DIR=str(cache), **limit)

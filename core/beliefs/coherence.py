@@ -106,12 +106,14 @@ def _by_bounds(
 def _limits(tables: list[Floats]) -> tuple[Floats, Floats]:
     """The least and the most that f can be at each node, from bounds and from which node is above which."""
     table = np.concatenate(tables)
-    factors, ends = table[:, :-1], table[:, -1]
+    factors = table[:, :-1]
+    ends = table[:, -1]
     terms = np.count_nonzero(factors, axis=1)
     single = factors[terms == 1]
     high = np.min(np.where(single > 0, ends[terms == 1, None], np.inf), axis=0, initial=np.inf)
     low = np.max(np.where(single < 0, -ends[terms == 1, None], -np.inf), axis=0, initial=-np.inf)
-    below, above = factors[terms == 2].argmax(axis=1), factors[terms == 2].argmin(axis=1)
+    below = factors[terms == 2].argmax(axis=1)
+    above = factors[terms == 2].argmin(axis=1)
     while np.any((high[below] > high[above]) | (low[above] < low[below])):
         np.minimum.at(high, below, high[above])
         np.maximum.at(low, above, low[below])

@@ -28,10 +28,13 @@ def conflicts(fields: Sequence[Field], space: Space) -> list[str]:
     owner = np.repeat(list(samples), [len(sample) for sample in samples.values()])
     angles = np.linspace(0, 2 * np.pi, 2 if len(space.names) == 1 else 72, endpoint=False)
     compass = np.array([np.cos(angles), np.sin(angles)])[: len(space.names)]
-    applies, allowed, levels = {}, {}, {}
+    applies = {}
+    allowed = {}
+    levels = {}
     for number, field in imposed.items():
         directions, level = field.read(points)
-        cosines, levels[number] = directions @ compass, level
+        cosines = directions @ compass
+        levels[number] = level
         applies[number] = field.area.contains(points) & directions.any(axis=1)
         allowed[number] = np.where(level[:, None], np.abs(cosines) < 0.1, cosines > 0.1)
 

@@ -32,13 +32,16 @@ def columns_of(kind: Kind, inputs: int) -> int:
 
 
 def cost(kind: Kind, table: Any, f: Subject) -> Any:
-    x, rest, xp = table[: f.inputs], table[f.inputs :], f.xp
+    x = table[: f.inputs]
+    rest = table[f.inputs :]
+    xp = f.xp
     if kind == "cosines":
         # In 1D the squared slope has no δ to widen, so soften it to match.
         level = rest[-1] / f.widening**2 if f.inputs == 1 else rest[-1]
         return penalty(f.gradient(x), rest[:-2], rest[-2], level, f.smoothing * f.widening)
     if kind == "pushes":
-        both, points = f.value(xp.concatenate([x, rest[:-2]], axis=1)), x.shape[1]
+        both = f.value(xp.concatenate([x, rest[:-2]], axis=1))
+        points = x.shape[1]
         return effect_penalty(both[..., points:] - both[..., :points], rest[-2], rest[-1]) / f.widening**2
     values = f.value(x)
     if kind == "bends":

@@ -29,12 +29,14 @@ def stretches(curve: Floats) -> list[Stretch]:
     g = np.bincount(group, g) / np.bincount(group)
     if len(x) < 2:
         raise InputError("the curve has no width: its points all stand at one place on the axis.")
-    across, up = (x - x[0]) / np.ptp(x), (g - g.min()) / (np.ptp(g) or 1.0)
+    across = (x - x[0]) / np.ptp(x)
+    up = (g - g.min()) / (np.ptp(g) or 1.0)
     if len(x) > 20:
         up = _smooth(across, up)
     found: list[Stretch] = []
     for left, right in pairwise(_corners(across, up)):
-        rise, run = up[right] - up[left], across[right] - across[left]
+        rise = up[right] - up[left]
+        run = across[right] - across[left]
         sign = 0 if abs(rise) < min(_LEVEL_RISE, _LEVEL_SLOPE * run) else int(np.sign(rise))
         start = found.pop().start if found and found[-1].sign == sign else x[left]
         found.append(Stretch(float(start), float(x[right]), sign))
@@ -55,7 +57,8 @@ def _smooth(x: Floats, y: Floats) -> Floats:
 
 def _corners(x: Floats, y: Floats) -> list[int]:
     """Douglas–Peucker on vertical distance: the points that a polyline needs to stay within the tremor."""
-    kept, spans = {0, len(x) - 1}, [(0, len(x) - 1)]
+    kept = {0, len(x) - 1}
+    spans = [(0, len(x) - 1)]
     while spans:
         left, right = spans.pop()
         miss = np.abs(y[left:right] - np.interp(x[left:right], x[[left, right]], y[[left, right]]))

@@ -31,7 +31,8 @@ def impossible(fields: Sequence[Field], scene: Scene) -> list[str]:
     rows = {number: np.array(list(_inequalities(field, scene, ticks))) for number, field in imposed.items()}
     rows = {number: table for number, table in rows.items() if len(table)}
     doubts = {number: 1 - (imposed[number].belief.probability or 1) for number in rows}
-    found, every = [], dict(rows)
+    found = []
+    every = dict(rows)
     while rows and not _feasible(list(rows.values())):
         group = sorted(rows, key=lambda number: -doubts[number])
         for number in list(group):
@@ -59,7 +60,8 @@ def _feasible(tables: list[Floats]) -> bool:
 
 def _inequalities(field: Field, scene: Scene, ticks: list[Floats]) -> Iterator[Floats]:
     """Rows (a, b) for a · f ≤ b, where f is the function on the grid. What it cannot express is left out."""
-    nodes, belief = np.array(list(product(*ticks))), field.belief
+    nodes = np.array(list(product(*ticks)))
+    belief = field.belief
     numbers = np.arange(len(nodes)).reshape([len(each) for each in ticks])
 
     def row(places: Sequence[int], factors: Sequence[float], limit: float = 0.0) -> Floats:

@@ -67,7 +67,8 @@ def field_of(belief: Belief, space: Space, place: str) -> Field:
             default_area = [polygon_patch(hull(np.concatenate(strokes)))]
         elif belief.learned is not None:
             learned = learn(belief.learned, space)
-            read, facts = partial(_read_directions, learned.directions, invariant), learned.facts
+            read = partial(_read_directions, learned.directions, invariant)
+            facts = learned.facts
         elif callable(belief.guide):
             function = guides.function_directions(belief.guide, space)
             read = partial(_read_directions, function, invariant)
@@ -117,8 +118,10 @@ def _read_directions(
 
 
 def _read_stretches(found: list[Stretch], points: Floats) -> tuple[Floats, Mask]:
-    directions, level = np.zeros_like(points), np.zeros(len(points), dtype=bool)
+    directions = np.zeros_like(points)
+    level = np.zeros(len(points), dtype=bool)
     for stretch in found:
         inside = (points[:, 0] >= stretch.start) & (points[:, 0] <= stretch.end)
-        directions[inside], level[inside] = stretch.sign or 1, stretch.sign == 0
+        directions[inside] = stretch.sign or 1
+        level[inside] = stretch.sign == 0
     return directions, level

@@ -30,7 +30,8 @@ def formula_directions(text: str, space: Space, points: Floats) -> Floats:
     with np.errstate(all="ignore"):
         for axis in space.used_by(text):
             step = steps * (np.arange(len(steps)) == axis)
-            ahead, behind = space.evaluate(text, points + step), space.evaluate(text, points - step)
+            ahead = space.evaluate(text, points + step)
+            behind = space.evaluate(text, points - step)
             rounding = 4 * np.finfo(float).eps * np.abs(ahead)
             slopes[:, axis] = np.where(np.abs(ahead - behind) < rounding, 0, ahead - behind) / steps[axis]
     return unit(slopes)
@@ -75,7 +76,8 @@ def check_formula(text: str, space: Space, points: Floats) -> None:
 
 def stroke_tangents(strokes: Sequence[Floats]) -> tuple[Floats, Floats]:
     """Evenly spaced places along the strokes, and the direction of travel at each."""
-    places, tangents = [], []
+    places = []
+    tangents = []
     for number, stroke in enumerate(strokes, start=1):
         travelled = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(stroke, axis=0), axis=1))])
         if travelled[-1] < 1e-6:

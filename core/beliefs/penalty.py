@@ -26,7 +26,8 @@ def penalty(gradients: Any, directions: Any, rising: Any, level: Any, smoothing:
     `rising` and `level` are λ times each point's weight.
     """
     if len(gradients) > 2:
-        slope, squared_norm = (gradients * directions).sum(axis=0), (gradients**2).sum(axis=0) + smoothing**2
+        slope = (gradients * directions).sum(axis=0)
+        squared_norm = (gradients**2).sum(axis=0) + smoothing**2
     else:  # XLA is faster with so short a sum written out
         slope = sum(gradient * direction for gradient, direction in zip(gradients, directions, strict=True))
         squared_norm = sum(gradient**2 for gradient in gradients) + smoothing**2

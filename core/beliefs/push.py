@@ -12,7 +12,8 @@ from .guides import unit
 
 _STEPS = 25
 # The paper's step of 0.2 for a ball of 0.35. It shrinks, so as to settle on a summit inside the ball.
-_FIRST_STEP, _SHRINK = 0.2 / 0.35, 0.85
+_FIRST_STEP = 0.2 / 0.35
+_SHRINK = 0.85
 
 
 def push(field: Field, demand: Demand, stretch: Floats) -> Floats:
@@ -21,10 +22,12 @@ def push(field: Field, demand: Demand, stretch: Floats) -> Floats:
     Distances are measured where a scaled unit on each axis has the length `stretch`.
     """
     reach = field.belief.epsilon or default_reach(len(stretch))
-    start, heading = demand.points, field.turned(demand.directions, stretch)
+    start = demand.points
+    heading = field.turned(demand.directions, stretch)
     if field.belief.form == "hint":
         return np.asarray(start + reach * heading / stretch)
-    low, high = np.minimum(start, -1), np.maximum(start, 1)
+    low = np.minimum(start, -1)
+    high = np.maximum(start, 1)
     unsigned = field.belief.strokes is not None and field.belief.type == "invariant"
     here = start
     for step in _FIRST_STEP * reach * _SHRINK ** np.arange(_STEPS):
@@ -38,7 +41,8 @@ def push(field: Field, demand: Demand, stretch: Floats) -> Floats:
         directions, level = field.read(arrived)
         # On a drawn curve, a push ends where the curve starts to say something else.
         stays = (level != demand.level)[:, None]
-        here, onward = np.where(stays, here, arrived), field.turned(directions, stretch)
+        here = np.where(stays, here, arrived)
+        onward = field.turned(directions, stretch)
         if unsigned:
             onward = onward * np.sign(np.sum(onward * heading, axis=1, keepdims=True))
         heading = np.where(stays, heading, onward)

@@ -40,7 +40,8 @@ def scaled_values(values: Any, scene: Scene) -> Floats:
 
 
 def bounds_of(field: Field, scene: Scene, count: int) -> Bounds:
-    belief, points = field.belief, field.area.spread(count, most_rows=512)[0]
+    belief = field.belief
+    points = field.area.spread(count, most_rows=512)[0]
     if belief.type == "near":
         middle, spread = _target(field, scene, points)
         return Bounds(points, middle - spread, middle + spread, np.full(len(points), 1 / len(points)))
@@ -56,15 +57,19 @@ def bounds_of(field: Field, scene: Scene, count: int) -> Bounds:
 
 def value_rows(field: Field, scene: Scene, count: int, strength: float) -> Floats:
     """Place, low, high, the weight of the squared excess, and a 0 that an interval's tilt will fill."""
-    bounds, kind = bounds_of(field, scene, count), field.belief.type
-    low, high, weights = bounds.low, bounds.high, strength * bounds.weights
+    bounds = bounds_of(field, scene, count)
+    kind = field.belief.type
+    low = bounds.low
+    high = bounds.high
+    weights = strength * bounds.weights
     if kind == "near":
         # A short curve has fewer places at which to stray.
         reach = 0.35 + 0.65 * min(1, np.linalg.norm(np.ptp(bounds.points, axis=0)) / 2)
         low, high, weights = (low + high) / 2, (low + high) / 2, weights * reach * 2 / (high - low) ** 2
     elif kind == "range":
         margin = np.minimum(_MARGIN, (high - low) / 4)
-        low, high = low + margin, high - margin
+        low = low + margin
+        high = high - margin
     else:
         width = 2 * _HALF_OPEN / scene.output_scaling.half_width
         low, high = np.where(low <= -OPEN, high - width, low), np.where(high >= OPEN, low + width, high)
@@ -83,9 +88,11 @@ def within(bounds: Bounds, kind: str, values: Floats) -> Mask:
 
 def lines_of(field: Field, scene: Scene, ticks: int, lines: int) -> list[Floats]:
     """Runs of even points (n, inputs) across the region, along the axis on which f bends."""
-    axis, inputs = scene.names.index(field.belief.along or scene.names[0]), len(scene.inputs)
+    axis = scene.names.index(field.belief.along or scene.names[0])
+    inputs = len(scene.inputs)
     inside = np.concatenate([field.area.spread(1_024, most_rows=512)[0], field.area.rim()])
-    low, high = inside.min(axis=0), inside.max(axis=0)
+    low = inside.min(axis=0)
+    high = inside.max(axis=0)
     runs = []
     for across in np.linspace(low[1 - axis], high[1 - axis], lines) if inputs == 2 else [0.0]:
         line = np.full((ticks, inputs), across)
@@ -106,14 +113,14 @@ def bend_rows(field: Field, scene: Scene, strength: float) -> Floats:
     A run never straddles two blocks of 64 rows, as a bend is taken from the rows before and after.
     """
     on_a_line = len(scene.inputs) == 1
-    runs, sign = (
-        lines_of(field, scene, 32 if on_a_line else 16, 12),
-        1 if field.belief.type == "convex" else -1,
-    )
-    inner, rows = sum(len(run) - 2 for run in runs), [np.zeros((0, len(scene.inputs) + 1))]
+    runs = lines_of(field, scene, 32 if on_a_line else 16, 12)
+    sign = 1 if field.belief.type == "convex" else -1
+    inner = sum(len(run) - 2 for run in runs)
+    rows = [np.zeros((0, len(scene.inputs) + 1))]
     for run in runs:
         # Of a short span the bend is hard to see, and a wall against it would be needlessly stiff.
-        length, spacing = np.linalg.norm(run[-1] - run[0]), np.linalg.norm(run[1] - run[0])
+        length = np.linalg.norm(run[-1] - run[0])
+        spacing = np.linalg.norm(run[1] - run[0])
         factor = sign * np.sqrt(strength / inner) * (length / 2) ** 2 / spacing**2
         room = -sum(map(len, rows)) % 64
         rows.append(np.zeros((room * (room < len(run)), run.shape[1] + 1)))
@@ -123,9 +130,11 @@ def bend_rows(field: Field, scene: Scene, strength: float) -> Floats:
 
 def sag(values: Floats) -> Floats:
     """For each draw, how far its values (draws, points) on an even run rise above their lower convex hull."""
-    hull, count = values.copy(), values.shape[1]
+    hull = values.copy()
+    count = values.shape[1]
     for gap in range(2, count):
-        left, right = values[:, :-gap], values[:, gap:]
+        left = values[:, :-gap]
+        right = values[:, gap:]
         for step in range(1, gap):
             inner = hull[:, step : count - gap + step]
             np.minimum(inner, left + (right - left) * step / gap, out=inner)

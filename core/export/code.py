@@ -12,12 +12,12 @@ from priorpad.assets import ROOT
 
 from ..arrays import Floats
 from ..beliefs.costs import ODDS_SCALE
-from ..bnn.clauses import Clause
-from ..bnn.density import NOISE_SCALE, NOISE_SHAPE
-from ..bnn.model import Model
-from ..bnn.pooling import PooledResult, shares
-from ..bnn.result import Result
-from ..scene.words import describe
+from ..beliefs.words import describe
+from ..fitting.clauses import Clause
+from ..fitting.density import NOISE_SCALE, NOISE_SHAPE
+from ..fitting.model import Model
+from ..fitting.pooling import PooledResult, shares
+from ..fitting.result import Result
 
 LIBRARIES = {"numpyro": "NumPyro", "pymc": "PyMC"}
 _ACTIVATIONS = {
@@ -29,8 +29,11 @@ _ACTIVATIONS = {
 
 def prior_code(result: Result, library: str) -> str:
     """`result` has only to have its odds calibrated."""
-    model, own, common = result.model, _pieces(library), _pieces("common")
-    scene, pooled = model.scene, result.experts if isinstance(result, PooledResult) else {}
+    model = result.model
+    own = _pieces(library)
+    common = _pieces("common")
+    scene = model.scene
+    pooled = result.experts if isinstance(result, PooledResult) else {}
     runs: dict[str | None, Result] = {**pooled} if pooled else {None: result}  # type: ignore[dict-item]
     costs = dict.fromkeys(_cost_name(clause) for run in runs.values() for clause in run.model.clauses)
     activation, slope = _ACTIVATIONS[model.architecture.activation]
@@ -96,7 +99,8 @@ def _header(result: Result, library: str) -> Iterator[str]:
 
 
 def _constants(model: Model) -> Iterator[str]:
-    units, shapes = model.units, model.architecture.shapes
+    units = model.units
+    shapes = model.architecture.shapes
     ends = np.cumsum([rows * columns for rows, columns in shapes])
     scales = [
         (float(f"{model.scales[end - r * c]:.8g}"), float(f"{model.scales[end - 1]:.8g}"))
@@ -125,7 +129,8 @@ def _beliefs(runs: dict[str | None, Result], model: Model) -> Iterator[str]:
     for expert, run in runs.items():
         yield f"    {expert!a}: ["
         for clause in run.model.clauses:
-            belief, tilt = model.scene.beliefs[clause.index], run.tilt(clause.index)
+            belief = model.scene.beliefs[clause.index]
+            tilt = run.tilt(clause.index)
             yield from _comment(
                 describe(belief, model.scene) + f". {belief.note}" * bool(belief.note), " " * 8
             )
@@ -141,7 +146,8 @@ def _beliefs(runs: dict[str | None, Result], model: Model) -> Iterator[str]:
 
 
 def _arrays(clause: Clause, inputs: int) -> dict[str, Any]:
-    x, rest = clause.rows[:, :inputs], clause.rows[:, inputs:]
+    x = clause.rows[:, :inputs]
+    rest = clause.rows[:, inputs:]
     if clause.kind == "bends":
         return {"x": x, "factor": rest[:, 0]}
     if clause.kind == "values":

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from ..bnn.draws import Draws
-from ..bnn.result import Result
 from ..errors import InputError
+from ..fitting.draws import Draws
+from ..fitting.result import Result
 from ..romc.result import SimulatorResult
 from ..scene.columns import without_unused_columns
 from ..tables import csv_text
@@ -33,7 +33,8 @@ def draws_csv(result: Result | SimulatorResult) -> str:
             [*result.scene.parameter_names, "weight"],
             np.column_stack([result.samples, result.weights]).tolist(),
         )
-    places, rows = _places(result), []
+    places = _places(result)
+    rows = []
     for name, draws in result.distributions.items():
         for chain, values in enumerate(_by_chain(draws, places).astype(np.float32), start=1):
             rows.append(_long_rows(name, chain, places.tolist(), values))
@@ -71,7 +72,9 @@ _DIMENSIONS = ("chain", "draw", "point", "sample", "parameter", "row")
 
 
 def _network_groups(result: Result) -> dict[str, dict[str, Any]]:
-    places, scene, data = _places(result), result.scene, result.model.data
+    places = _places(result)
+    scene = result.scene
+    data = result.model.data
     groups: dict[str, dict[str, Any]] = {
         name: {_quantity(result): (("chain", "draw", "point"), _by_chain(draws, places))}
         for name, draws in result.distributions.items()
@@ -110,7 +113,8 @@ def _places(result: Result) -> Floats:
 
 def _by_chain(draws: Draws, places: Floats) -> Floats:
     """(chains, draws, places). Anything but HMC's draws, and a count that does not divide, is one chain."""
-    values, chains = draws.functions.values(places), draws.model.scene.inference.chains
+    values = draws.functions.values(places)
+    chains = draws.model.scene.inference.chains
     whole = draws.iterations and len(values) % chains == 0
     return values.reshape(chains if whole else 1, -1, len(places))
 

@@ -96,12 +96,14 @@ def _parse(text: str, names: tuple[str, ...]) -> Node:
     try:
         return _build(_parser().parse(text), names, depth=0)
     except UnexpectedCharacters as error:
-        found, position = error.char, error.pos_in_stream
+        found = error.char
+        position = error.pos_in_stream
     except UnexpectedToken as error:
         if error.token.type == "$END":
             missing = "a closing bracket" if text.count("(") > text.count(")") else "something at the end"
             raise InputError(f"the formula {quote(text)} is missing {missing}.") from None
-        found, position = str(error.token), error.token.start_pos or 0
+        found = str(error.token)
+        position = error.token.start_pos or 0
     hint = " Write == to compare." if found == "=" else ""
     if found[0].isalnum() or found[0] == "(":
         hint = " Write * to multiply, and put a name with spaces in `backticks`."

@@ -24,10 +24,12 @@ STEPS_AT_ONCE = 100
 LEARNING_RATE = 0.01
 BUDGET = 50_000
 # Beliefs come in gradually, as a strong one would lock the fit into whichever sign it met first.
-_RAMP_STEPS, _FAINTEST = 1_000, 1e-4
+_RAMP_STEPS = 1_000
+_FAINTEST = 1e-4
 _WINDOW = 5  # readings of the objective
 _READING_TURNS = 32
-_CUTS, _CUT = 3, 0.3
+_CUTS = 3
+_CUT = 0.3
 _FIRST_SPREAD = 0.01
 
 
@@ -38,13 +40,13 @@ def _adam() -> Any:
     return optax.chain(optax.zero_nans(), optax.scale_by_adam(b2=0.99))
 
 
-class Problem(NamedTuple):
+class DescentProblem(NamedTuple):
     arguments: Any
     scales: Any  # of the Gaussian prior
 
 
 @dataclass(frozen=True)
-class Settings:
+class DescentSettings:
     variational: bool
     tolerance: float  # an objective that falls by less than this over a window has stopped improving
     ramp: bool = False
@@ -68,9 +70,16 @@ class Descent:
     """Call `advance` until `phase` is "done"."""
 
     def __init__(
-        self, cost: Cost, problem: Problem, start: Floats, settings: Settings, rng: np.random.Generator
+        self,
+        cost: Cost,
+        problem: DescentProblem,
+        start: Floats,
+        settings: DescentSettings,
+        rng: np.random.Generator,
     ) -> None:
-        self._cost, self._problem, self._settings = cost, problem, settings
+        self._cost = cost
+        self._problem = problem
+        self._settings = settings
         self._key = rng.integers(2**32, size=2, dtype=np.uint32)
         log_spread = np.full_like(start, np.log(_FIRST_SPREAD * np.sqrt(np.mean(start**2))))
         self._script = self._run(np.array([start, log_spread][: 1 + settings.variational], dtype=np.float32))
@@ -85,16 +94,16 @@ class Descent:
         settings = self._settings
         budget = settings.max_steps or BUDGET
         ramp = min(_RAMP_STEPS, budget // 3) * settings.ramp
-        moments, steps, cuts = None, 0, 0
+        moments = None
+        steps = 0
+        cuts = 0
         objective: list[float] = []
         since = ramp // STEPS_AT_ONCE
         while True:
             # A fit that is running out of steps slows down too, so that it does not end in mid-stride.
             slowed = max(cuts, int(10 * steps / budget) - 6)
-            count, rate = (
-                min(STEPS_AT_ONCE, budget - steps),
-                (settings.learning_rate or LEARNING_RATE) * _CUT**slowed,
-            )
+            count = min(STEPS_AT_ONCE, budget - steps)
+            rate = (settings.learning_rate or LEARNING_RATE) * _CUT**slowed
             schedule = np.int32(steps), np.int32(count), np.float32(rate), np.float32(ramp)
             moments = moments or jax.device_get(_adam().init(parameters))
             parameters, moments, reading = _descend(
@@ -102,14 +111,17 @@ class Descent:
             )
             steps += count
             objective.append(float(reading))
-            recent, before = objective[-_WINDOW:], objective[ramp // STEPS_AT_ONCE : -_WINDOW]
+            recent = objective[-_WINDOW:]
+            before = objective[ramp // STEPS_AT_ONCE : -_WINDOW]
             if (
                 len(objective) - since >= _WINDOW
                 and before
                 and min(recent) > min(before) - settings.tolerance
             ):
-                cuts, since = cuts + 1, len(objective)
-            converged, failed = cuts > _CUTS, not np.isfinite(objective[-1])
+                cuts = cuts + 1
+                since = len(objective)
+            converged = cuts > _CUTS
+            failed = not np.isfinite(objective[-1])
             done = converged or failed or steps >= budget
             mean, *log_spread = np.nan_to_num(np.asarray(parameters))
             self.latest = Approximation(
@@ -129,7 +141,7 @@ class Descent:
 @partial(jax.jit, static_argnums=0)
 def _descend(
     cost: Cost,
-    problem: Problem,
+    problem: DescentProblem,
     parameters: Array,
     moments: Any,
     key_data: Array,
@@ -142,7 +154,8 @@ def _descend(
     key = jax.random.wrap_key_data(key_data, impl="threefry2x32")
 
     def objective(parameters: Array, turn: Array, noise_turn: Array, firmness: Array) -> Array:
-        mean, scales = parameters[0], problem.scales
+        mean = parameters[0]
+        scales = problem.scales
         prior = jnp.sum((mean / scales) ** 2) / 2
         if len(parameters) == 1:
             return prior + cost(mean, problem.arguments, turn, firmness)

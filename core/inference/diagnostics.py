@@ -34,12 +34,11 @@ def diagnose(values: Floats, acceptance: float, divergent: float) -> Diagnostics
     if half < 2:
         return Diagnostics(99.0, 0.0, acceptance, divergent, 0)
     halves = np.concatenate([values[:, :half], values[:, -half:]]).transpose(2, 0, 1).astype(float)
-    bulk, folded = (
-        _normal_scores(halves),
-        _normal_scores(np.abs(halves - np.median(halves, (1, 2), keepdims=True))),
-    )
+    bulk = _normal_scores(halves)
+    folded = _normal_scores(np.abs(halves - np.median(halves, (1, 2), keepdims=True)))
     with np.errstate(all="ignore"):
-        rhat, ess = np.maximum(_rhat(bulk), _rhat(folded)), _ess(bulk)
+        rhat = np.maximum(_rhat(bulk), _rhat(folded))
+        ess = _ess(bulk)
     rhat[~np.isfinite(halves).all(axis=(1, 2))] = np.nan
     # Chains that never moved have no R-hat. That is a failure, and has to be a number that JSON can hold.
     rhat = np.clip(np.nan_to_num(rhat, nan=np.inf), None, 99.0)
@@ -49,12 +48,15 @@ def diagnose(values: Floats, acceptance: float, divergent: float) -> Diagnostics
 
 def _normal_scores(values: Floats) -> Floats:
     """Of the ranks within each probe, for (probes, chains, iterations). Ties share their mean rank."""
-    flat, count = values.reshape(len(values), -1), values[0].size
-    order, places = flat.argsort(axis=1), np.arange(count)
+    flat = values.reshape(len(values), -1)
+    count = values[0].size
+    order = flat.argsort(axis=1)
+    places = np.arange(count)
     rises = np.diff(np.take_along_axis(flat, order, axis=1), prepend=-np.inf, append=np.inf) != 0
     first = np.maximum.accumulate(np.where(rises[:, :-1], places, 0), axis=1)
     last = np.minimum.accumulate(np.where(rises[:, 1:], places, count)[:, ::-1], axis=1)[:, ::-1]
-    scores, table = np.empty(flat.shape), ndtri((np.arange(2 * count + 1) / 2 + 5 / 8) / (count + 1 / 4))
+    scores = np.empty(flat.shape)
+    table = ndtri((np.arange(2 * count + 1) / 2 + 5 / 8) / (count + 1 / 4))
     np.put_along_axis(scores, order, table[first + last], axis=1)
     return scores.reshape(values.shape)
 
@@ -73,7 +75,9 @@ def _rhat(values: Floats) -> Floats:
 
 def _ess(values: Floats) -> Floats:
     """By Geyer's initial monotone sequence."""
-    (within, overall), length, count = _variances(values), values.shape[2], values[0].size
+    within, overall = _variances(values)
+    length = values.shape[2]
+    count = values[0].size
     spectrum = np.abs(np.fft.rfft(values - values.mean(axis=2, keepdims=True), 2 * length)) ** 2
     covariance = np.fft.irfft(spectrum.mean(axis=1))[:, : 2 * max(1, (length - 1) // 2)] / length
     correlation = 1 - (within[:, None] - covariance) / overall[:, None]

@@ -27,14 +27,15 @@ _TUNE_ITERATIONS = 30
 _TRAJECTORY = 2.0
 _JITTER = 0.3
 # Now and then a much smaller step, which passes where the usual one is always rejected.
-_SHORT_SHARE, _SHORT_STEP = 0.06, 0.35
+_SHORT_SHARE = 0.06
+_SHORT_STEP = 0.35
 _FIRST_CHECK = 50
 _BUDGET_ITERATIONS = 3_000
 _BUDGET_STEPS = 600_000
 
 
 @dataclass(frozen=True)
-class Settings:
+class SamplerSettings:
     draws: int
     target_acceptance: float = 0.8
     leapfrog_steps: int | None = None
@@ -54,12 +55,15 @@ class Sampler:
         target: Target,
         starts: Floats,
         observe: Callable[[Floats], Floats],
-        settings: Settings,
+        settings: SamplerSettings,
         rng: np.random.Generator,
         steer: Callable[[Floats], tuple[Target, bool]] | None = None,
     ) -> None:
         self._steer = steer
-        self._target, self._observe, self._settings, self._rng = target, observe, settings, rng
+        self._target = target
+        self._observe = observe
+        self._settings = settings
+        self._rng = rng
         self._positions = starts
         self._keep = -(-settings.draws // len(starts))
         self._recent: deque[Floats] = deque(maxlen=12)
@@ -105,7 +109,9 @@ class Sampler:
 
     def _tune(self) -> Iterator[None]:
         """Robbins–Monro on one shared step size, with the trajectories that sampling will use."""
-        visited, ceiling, caution = [], np.inf, np.ones(len(self._positions))
+        visited = []
+        ceiling = np.inf
+        caution = np.ones(len(self._positions))
         for iteration in count():
             if iteration >= _TUNE_ITERATIONS and self._steer is None:
                 break
@@ -139,7 +145,8 @@ class Sampler:
                     # More of the same would not cure divergences: take smaller steps and start afresh.
                     self.step_size *= 0.7
                     self.trace = Trace(self._keep, self._observe)
-                    self.diagnostics, next_check = None, _FIRST_CHECK
+                    self.diagnostics = None
+                    next_check = _FIRST_CHECK
                 else:
                     growth = np.clip(self._settings.wanted_ess / max(found.ess, 1), 1.15, 1.5)
                     next_check = self._keep if enough else int(growth * len(self.trace))

@@ -106,7 +106,8 @@ def _transition(
         def turn(index: Array, carried: tuple[Any, ...]) -> tuple[Any, ...]:
             state, mirrored, _ = carried
             real = index == 2
-            size, count = jnp.where(real, step_size, 0), jnp.where(real, steps, 1)
+            size = jnp.where(real, step_size, 0)
+            count = jnp.where(real, steps, 1)
             own_key = jax.random.wrap_key_data(key, impl="threefry2x32")
             moved, info = hmc.build_kernel()(own_key, state, log_density, size, inverse_mass, count)
             here = hmc.HMCState(state.position, info.proposal.logdensity, info.proposal.logdensity_grad)

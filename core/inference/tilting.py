@@ -14,7 +14,8 @@ from ..arrays import Floats
 MOST_TILT = 25.0
 _WANTED_ERROR = 0.013
 _FIRST_ROUNDS = (8, 8, 8, 12)  # iterations; these only get the tilts roughly right, and are not pooled
-_ROUND, _MOST_ROUNDS = 24, 24
+_ROUND = 24
+_MOST_ROUNDS = 24
 
 
 def first_tilts(odds: Floats) -> Floats:
@@ -26,13 +27,15 @@ class Tilting:
     """`measure` maps positions to each draw's T and whether each event holds, both (draws, events)."""
 
     def __init__(self, odds: Floats, measure: Callable[[Floats], tuple[Floats, Floats]]) -> None:
-        self._odds, self._measure = odds, measure
+        self._odds = odds
+        self._measure = measure
         self._waiting: list[Floats] = []
         self._rounds: list[
             tuple[Floats, Floats, Floats]
         ] = []  # tilts; T and events, each (iterations, chains, events)
         self._count = 0
-        self.tilts, self.finished = first_tilts(odds), False
+        self.tilts = first_tilts(odds)
+        self.finished = False
 
     def add(self, positions: Floats) -> bool:
         """One iteration of every chain. Gives whether the tilts have changed."""
@@ -43,7 +46,8 @@ class Tilting:
         drawn = np.stack(self._waiting[2:])  # the first still belong to the tilts before
         measured = (part.reshape(*drawn.shape[:2], -1) for part in self._measure(np.concatenate(drawn)))
         self._rounds.append((self.tilts, *measured))  # type: ignore[arg-type]
-        self._waiting, self._count = [], self._count + 1
+        self._waiting = []
+        self._count = self._count + 1
         self._update(early)
         return True
 
@@ -68,7 +72,8 @@ class Tilting:
         def weights_at(tilts: Floats) -> Floats:
             return np.asarray(softmax(-costs @ tilts - base))
 
-        tilts, least = self.tilts, 0.3 / np.sum(weights_at(self.tilts) ** 2)
+        tilts = self.tilts
+        least = 0.3 / np.sum(weights_at(self.tilts) ** 2)
         for _ in range(40):
             weights = weights_at(tilts)
             miss = self._odds - weights @ events
@@ -96,7 +101,8 @@ class Tilting:
 
 def _log_mixture(costs: Floats, used: Floats) -> Floats:
     """For each draw, the log density of the equal mixture of the rounds, up to the untilted density."""
-    logs, normalisers = -costs @ used.T, np.zeros(len(used))
+    logs = -costs @ used.T
+    normalisers = np.zeros(len(used))
     for _ in range(60):
         mixture = logsumexp(logs - normalisers, axis=1)
         normalisers = logsumexp(logs - mixture[:, None], axis=0)

@@ -24,7 +24,8 @@ class History(NamedTuple):
 class Trace:
     def __init__(self, keep: int, observe: Callable[[Floats], Floats]) -> None:
         """`keep` is how many positions of each chain are wanted at the end."""
-        self._keep, self._observe = keep, observe
+        self._keep = keep
+        self._observe = observe
         self._unobserved: list[Move] = []
         self._stride = 1
         self._positions: list[Floats] = []
@@ -37,7 +38,8 @@ class Trace:
         if len(self) % self._stride == 0:
             self._positions.append(move.positions)
         if len(self._positions) > 2 * self._keep:
-            self._positions, self._stride = self._positions[::2], 2 * self._stride
+            self._positions = self._positions[::2]
+            self._stride = 2 * self._stride
         self._unobserved.append(move)
         if len(self._unobserved) == _BATCH:
             self._catch_up()

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..errors import listed
 from ..wording import rounded
+from .exact_posterior import suits_hmc
 from .state import State
-from .truth import suits_hmc
 
 LEAST_ESS = 200
 _METHODS = {
@@ -16,7 +16,8 @@ _METHODS = {
 
 
 def warnings(run: State) -> list[str]:
-    problem, inference = run.problem, run.scene.inference
+    problem = run.problem
+    inference = run.scene.inference
     found = list(problem.beliefs.conflicts)
     if run.done:
         found = [*run.doubts, *(_nothing(run) or _too_little(run)), *found]
@@ -36,7 +37,8 @@ def warnings(run: State) -> list[str]:
 
 
 def _nothing(run: State) -> list[str]:
-    closest, sampled = float(run.distances.min()), any(len(group.points) for group in run.groups)
+    closest = float(run.distances.min())
+    sampled = any(len(group.points) for group in run.groups)
     if not np.isfinite(closest):
         return ["The simulator gave no finite output for any seed. Check it against the prior."]
     if not run.groups:

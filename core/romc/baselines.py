@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..inference.hmc import Sampler, Settings
+from ..inference.hmc import Sampler, SamplerSettings
 from ..inference.kernel import Target
 from ..scene.simulator import NORMAL_REACH
+from .exact_posterior import LogPosterior
 from .posterior import Weighted, effective_size
 from .problem import Problem
-from .truth import LogPosterior
 
 _BATCH = 32_768
 _KEPT = 200_000
@@ -25,20 +25,21 @@ class Baseline:
 
 def rejection(problem: Problem, epsilon: float, calls: int) -> Iterator[Baseline]:
     """Draw from the prior, simulate once, and keep what lands within ε. Reports after every batch."""
-    kept, accepted = np.zeros((0, problem.prior.size)), 0
+    kept = np.zeros((0, problem.prior.size))
+    accepted = 0
     weights = np.zeros(0)
     for batch, first in enumerate(range(0, calls, _BATCH)):
-        rng, count = problem.rng("rejection", batch), min(_BATCH, calls - first)
+        rng = problem.rng("rejection", batch)
+        count = min(_BATCH, calls - first)
         points = problem.prior.draw(rng, count)
         close = points[
             np.linalg.norm(problem.residuals(problem.draw_noise(rng, count), points), axis=1) <= epsilon
         ]
         close = close[problem.prior.allows(close)]
-        accepted, close = accepted + len(close), close[: _KEPT - len(kept)]
-        kept, weights = (
-            np.concatenate([kept, close]),
-            np.concatenate([weights, problem.beliefs.factor(close)]),
-        )
+        accepted = accepted + len(close)
+        close = close[: _KEPT - len(kept)]
+        kept = np.concatenate([kept, close])
+        weights = np.concatenate([weights, problem.beliefs.factor(close)])
         # The draws beyond those that are kept would have counted alike.
         ess = effective_size(weights) * accepted / max(len(kept), 1)
         facts = {"simulator_calls": first + count, "accepted": accepted, "ess": ess}
@@ -47,17 +48,21 @@ def rejection(problem: Problem, epsilon: float, calls: int) -> Iterator[Baseline
 
 def hmc(problem: Problem) -> Iterator[Baseline | None]:
     """None after each iteration, and the draws at the end. Those outside the prior's region are dropped."""
-    prior, rng = problem.prior, problem.rng("hmc")
+    prior = problem.prior
+    rng = problem.rng("hmc")
     target = Target(
         LogPosterior(problem.simulator),
         (problem.setting, prior.normal * NORMAL_REACH**2.0),
         np.ones(prior.size),
     )
-    sampler = Sampler(target, np.arctanh(0.95 * prior.draw(rng, 8)), np.tanh, Settings(draws=4_000), rng)
+    sampler = Sampler(
+        target, np.arctanh(0.95 * prior.draw(rng, 8)), np.tanh, SamplerSettings(draws=4_000), rng
+    )
     while sampler.phase != "done":
         sampler.advance()
         yield None
-    points, found = np.tanh(np.concatenate(sampler.iterations()).astype(float)), sampler.diagnostics
+    points = np.tanh(np.concatenate(sampler.iterations()).astype(float))
+    found = sampler.diagnostics
     assert found is not None
     draws = Weighted.of(prior.scaling.to_user(points[prior.allows(points)]))
     yield Baseline(

@@ -61,7 +61,8 @@ def boxes_of(problem: Problem, seeds: Seeds, epsilon: float, *, several: bool) -
     gaps = np.abs(seeds.optima[:, :, None] - seeds.optima[:, None]).max(axis=-1)
     repeats = gaps < (_SAME_OPTIMUM if several else np.inf)
     wanted &= ~np.tril(repeats & wanted[:, None], -1).any(axis=2)
-    owner, optimum = np.nonzero(wanted)[0], seeds.optima[wanted]
+    owner = np.nonzero(wanted)[0]
+    optimum = seeds.optima[wanted]
     axes, reach, steepness = kernels.in_tiles(
         lambda noise, points: problem.call(kernels.bound, noise, points, epsilon),
         64,

@@ -10,17 +10,17 @@ from ..errors import InputError
 from ..resources import Resources
 from ..scene import SimulatorScene
 from . import baselines
-from .apart import apart
-from .blackbox.fit import seed_by_seed
-from .blackbox.problem import BlackBox, is_black_box
-from .examination import examined
-from .many.fit import ellipsoids
-from .pooled import pooled
+from .engines.black_box.fit import seed_by_seed
+from .engines.black_box.problem import BlackBox, is_black_box
+from .engines.ellipsoids.fit import ellipsoids
+from .engines.per_row import apart
+from .engines.pooled_boxes import pooled
+from .exact_posterior import suits_hmc
+from .posterior_checks import examined
 from .problem import Problem
 from .result import SimulatorResult
 from .simulators import simulator_of
 from .state import Engine
-from .truth import suits_hmc
 
 _BOXES_UP_TO = 4
 # With this many more values than parameters, hardly a seed can match all rows at once.
@@ -33,7 +33,8 @@ def problem_of(scene: SimulatorScene, resources: Resources | None = None) -> Pro
         problem: Problem = BlackBox(scene, simulator, resources or Resources())
     else:
         problem = Problem(scene, simulator)
-    inference, boxed = scene.inference, _suits_boxes(problem, limits.BOXED_PARAMETERS)
+    inference = scene.inference
+    boxed = _suits_boxes(problem, limits.BOXED_PARAMETERS)
     if inference.method != "romc" and (isinstance(problem, BlackBox) or not boxed):
         raise InputError(
             f"inference.method: {inference.method} needs gradients, up to {limits.BOXED_PARAMETERS} "

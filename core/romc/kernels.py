@@ -17,7 +17,8 @@ from .scaling import ScalingArrays
 from .simulators import Simulator
 
 SOLVER_STEPS = 24
-_DOUBLINGS, _HALVINGS = 6, 4
+_DOUBLINGS = 6
+_HALVINGS = 4
 SEARCH_STEPS = _DOUBLINGS + _HALVINGS
 
 
@@ -141,7 +142,8 @@ def bound(
         residual = partial(residual_of, simulator, setting, one_noise)
         _, jacobian = linearise(residual, optimum)
         squares, vectors = jnp.linalg.eigh(jacobian.T @ jacobian)
-        steepness, axes = jnp.sqrt(jnp.maximum(squares, 0)), vectors.T
+        steepness = jnp.sqrt(jnp.maximum(squares, 0))
+        axes = vectors.T
 
         def reach(direction: Array, slope: Array) -> Array:
             # No point of the prior's support lies further this way.
@@ -201,7 +203,8 @@ def in_tiles(kernel: Callable[..., Any], size: int, *arrays: Floats, axis: int =
 
     `axis` is where those rows are in the kernel's results.
     """
-    count, results = len(arrays[0]), []
+    count = len(arrays[0])
+    results = []
     for first in range(0, max(count, 1), size):
         tiles = [array[first : first + size] for array in arrays]
         results.append(kernel(*(np.resize(tile, (size, *tile.shape[1:])) for tile in tiles)))

@@ -7,14 +7,19 @@ from ..arrays import Floats
 from .posterior import Weighted, effective_size
 from .prior import Prior
 
-_MOST_COMPONENTS, _POINTS, _EM_STEPS = 24, 2_048, 12
+_MOST_COMPONENTS = 24
+_POINTS = 2_048
+_EM_STEPS = 12
 # A posterior's tails are seldom Gaussian, so some points go further out, and some anywhere.
-_WIDE_SHARE, _PRIOR_SHARE = 0.25, 0.05
+_WIDE_SHARE = 0.25
+_PRIOR_SHARE = 0.05
 
 
 class Mixture:
     def __init__(self, prior: Prior, points: Floats, weights: Floats, rng: np.random.Generator) -> None:
-        self._prior, size, ess = prior, prior.size, effective_size(weights)
+        self._prior = prior
+        size = prior.size
+        ess = effective_size(weights)
         cloud = Weighted.of(points, weights).resample(_POINTS, rng)
         count = int(np.clip(ess / (size * (size + 3) / 2 + 4), 1, _MOST_COMPONENTS))
         scale = np.maximum(cloud.std(axis=0), 1e-6 * prior.breadth)
@@ -34,8 +39,10 @@ class Mixture:
 
     def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
         """Those of `count` points that the prior's bounds hold, and the log of prior over proposal."""
-        size, chosen = self._prior.size, rng.choice(len(self._shares), count, p=self._shares)
-        widths, shares = 1 + np.array([0.2, 2.5]) / np.sqrt(size), np.array([1 - _WIDE_SHARE, _WIDE_SHARE])
+        size = self._prior.size
+        chosen = rng.choice(len(self._shares), count, p=self._shares)
+        widths = 1 + np.array([0.2, 2.5]) / np.sqrt(size)
+        shares = np.array([1 - _WIDE_SHARE, _WIDE_SHARE])
         offsets = rng.standard_normal((count, size)) * rng.choice(widths, (count, 1), p=shares)
         points = self._centres[chosen] + np.einsum("nab,nb->na", self._factors[chosen], offsets)
         points = np.where(rng.random((count, 1)) < _PRIOR_SHARE, self._prior.draw(rng, count), points)
@@ -50,5 +57,6 @@ class Mixture:
         """Each component's log density, stretched by each width: (widths, components, points)."""
         whitened = (points - self._centres[:, None]) @ np.linalg.inv(self._factors).swapaxes(1, 2)
         sides = np.log(np.sqrt(2 * np.pi) * np.diagonal(self._factors, axis1=1, axis2=2)).sum(axis=1)
-        squares, size = np.sum(whitened**2, axis=-1) / 2, self._prior.size
+        squares = np.sum(whitened**2, axis=-1) / 2
+        size = self._prior.size
         return np.array([-sides[:, None] - size * np.log(width) - squares / width**2 for width in widths])

@@ -54,7 +54,8 @@ class Weighted:
         if not len(self):
             return None
         low, median, high = self.quantiles([0.05, 0.5, 0.95]).tolist()
-        mean, deviation = self.mean.tolist(), np.sqrt(np.diag(self.covariance)).tolist()
+        mean = self.mean.tolist()
+        deviation = np.sqrt(np.diag(self.covariance)).tolist()
         return {
             name: {"mean": mean[i], "sd": deviation[i], "median": median[i], "interval_90": [low[i], high[i]]}
             for i, name in enumerate(names)

@@ -7,9 +7,9 @@ from scipy.special import ndtri
 
 from ..arrays import Floats, Mask
 from ..errors import InputError, at
+from ..loading.resolve_simulator import formula_names
 from ..regions import Area, area_of
 from ..scene import RegionPart, Shape, SimulatorScene, region_parts
-from ..scene.resolve_simulator import formula_names
 from ..scene.simulator import NORMAL_REACH, builtin_simulators
 from ..space import Space
 from .scaling import ParameterScaling

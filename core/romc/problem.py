@@ -7,16 +7,17 @@ import jax
 import numpy as np
 
 from ..arrays import Floats, Mask
+from ..loading.resolve_simulator import observed_table
 from ..scene import SimulatorScene
-from ..scene.resolve_simulator import observed_table
 from . import kernels
-from .informative import Survey, survey
+from .output_survey import Survey, survey
 from .prior import Prior
 from .response import ResponseBeliefs
 from .simulators import Formulas, Keyed, Simulator
 
 # Seeds are compared with points in tiles of this many of each.
-SEED_TILE, _POINT_TILE = 32, 800
+SEED_TILE = 32
+_POINT_TILE = 800
 ROW_POINTS = 32  # where rows are matched apart, these many share their noise
 _STREAMS = ("seeds", "samples", "pilot", "rejection", "hmc", "predict", "response", "adapt")
 
@@ -25,7 +26,8 @@ class Problem:
     """Building one checks all that a scene's text alone cannot show, and compiles and simulates nothing."""
 
     # How many simulations a rough look may take, and whether the figures may run the simulator.
-    glance, drawable = 512, True
+    glance = 512
+    drawable = True
 
     def __init__(self, scene: SimulatorScene, simulator: Simulator) -> None:
         self.scene = scene

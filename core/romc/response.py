@@ -19,7 +19,8 @@ from .simulators import Simulator
 
 SMOOTHING = 0.05
 _NOISE_DRAWS = 16
-_THETA_TILE, _INPUT_TILE = 256, 8
+_THETA_TILE = 256
+_INPUT_TILE = 8
 
 
 class ResponseBeliefs:
@@ -28,7 +29,8 @@ class ResponseBeliefs:
     def __init__(
         self, scene: SimulatorScene, simulator: Simulator, setting: Setting, rng: np.random.Generator
     ) -> None:
-        self._simulator, self._setting = simulator, setting
+        self._simulator = simulator
+        self._setting = setting
         self._noise = simulator.draw_noise(rng, (_NOISE_DRAWS,))
         self.fields: list[Field] = []
         self.conflicts: list[str] = []
@@ -47,11 +49,9 @@ class ResponseBeliefs:
         if not self.imposed:
             return np.ones(len(points))
         inputs = len(self._scaling.centre)
-        places, directions, (rising, level) = (
-            self._table[:, :inputs],
-            self._table[:, inputs:-2],
-            self._table[:, -2:].T,
-        )
+        places = self._table[:, :inputs]
+        directions = self._table[:, inputs:-2]
+        rising, level = self._table[:, -2:].T
         gradients = self._gradients(points, places).transpose(2, 0, 1)
         return np.asarray(np.exp(-penalty(gradients, directions.T[:, None], rising, level, SMOOTHING)))
 
@@ -70,7 +70,8 @@ class ResponseBeliefs:
 
     def _gradients(self, points: Floats, places: Floats) -> Floats:
         """(points, places, inputs), in scaled units."""
-        thetas, observed = self._setting.scaling.to_user(points, np), self._setting.observed
+        thetas = self._setting.scaling.to_user(points, np)
+        observed = self._setting.observed
 
         def over_places(theta_tile: Floats) -> Floats:
             kernel = partial(_mean_gradients, self._simulator, self._noise, theta_tile)

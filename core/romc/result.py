@@ -8,11 +8,11 @@ import numpy as np
 
 from .. import formula
 from ..arrays import Floats
+from ..beliefs.words import describe
 from ..errors import InputError, at
-from ..pictured import Pictured
+from ..notebook_display import Pictured
 from ..points import read_points
-from ..scene.words import describe
-from . import advice, truth
+from . import advice, exact_posterior
 from .posterior import Weighted
 from .state import State
 
@@ -46,14 +46,16 @@ class SimulatorResult(State, Pictured):
 
         Normalised, it is divided by the samples' estimate of its integral.
         """
-        prior, method = self.problem.prior, self.scene.inference.method
+        prior = self.problem.prior
+        method = self.scene.inference.method
         if method == "omc":
             raise InputError("plain OMC gives weighted points and no density.")
         if self.engine not in ("pooled", "black box"):
             raise InputError("this run kept no seeds to work out a density from. Use its samples.")
         points = prior.scaling.to_scaled(read_points(theta, self.scene.parameter_names, "theta"))
         density = self.problem.prior_density(points)
-        inside, count = points[density > 0], np.zeros(np.count_nonzero(density))
+        inside = points[density > 0]
+        count = np.zeros(np.count_nonzero(density))
         for group in self.groups:
             matches = self.problem.distances(self.seeds(group.numbers).noise, inside) <= self.epsilon
             count += (matches & group.boxes.contain(inside) if method == "classic" else matches).sum(axis=0)
@@ -78,14 +80,15 @@ class SimulatorResult(State, Pictured):
         A simulator without inputs takes no x, and gives one point.
         """
         self._require_samples()
-        problem, rng = self.problem, self.problem.rng("predict")
+        problem = self.problem
+        rng = self.problem.rng("predict")
         places = read_points(x, self.scene.names, "x") if self.scene.names else np.zeros((1, 0))
         return problem.simulate(self.posterior.resample(draws, rng), places, rng)
 
     def divergence(self, density: Callable[[Floats], Floats] | None = None) -> dict[str, float] | None:
         """From a density over (points, parameters), or else a built-in's exact posterior, or else None."""
-        known = self.exact if density is None else truth.on_grid(self.problem, density)
-        return None if known is None else truth.divergence(self.posterior, known)
+        known = self.exact if density is None else exact_posterior.on_grid(self.problem, density)
+        return None if known is None else exact_posterior.divergence(self.posterior, known)
 
     @cached_property
     def expectations(self) -> dict[str, float | None]:
@@ -99,7 +102,8 @@ class SimulatorResult(State, Pictured):
     @cached_property
     def predictions(self) -> list[dict[str, Any]]:
         """At the scene's new inputs. Simulations that are not finite are counted and left out."""
-        scene, found = self.scene, []
+        scene = self.scene
+        found = []
         for place in scene.predict_at if len(self.posterior) else ():
             runs = self.predict([[place[name] for name in scene.names]])[:, 0]
             finite = np.isfinite(runs).all(axis=1)
@@ -112,7 +116,8 @@ class SimulatorResult(State, Pictured):
         """For each belief, the posterior probability that it visibly holds, with the beliefs and without."""
         if not len(self.posterior) or not self.scene.beliefs:
             return [None] * len(self.scene.beliefs)
-        rng, scaling = np.random.default_rng(0), self.problem.prior.scaling
+        rng = np.random.default_rng(0)
+        scaling = self.problem.prior.scaling
         imposed, free = (
             self.problem.beliefs.holding(scaling.to_scaled(each.resample(1_024, rng)))
             for each in (self.posterior, self.posterior_without_beliefs)
@@ -155,7 +160,7 @@ class SimulatorResult(State, Pictured):
     def _described(self, found: Weighted) -> dict[str, Any]:
         return {
             "parameters": found.describe(self.scene.parameter_names),
-            "divergence": truth.divergence(found, self.exact) if self.exact else None,
+            "divergence": exact_posterior.divergence(found, self.exact) if self.exact else None,
         }
 
     def _values(self, text: str) -> Floats:

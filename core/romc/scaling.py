@@ -83,7 +83,8 @@ def _bend(parameter: Parameter) -> tuple[float, float]:
     """The origin and the knee: at an end of the support that the bulk lies against, or else at the median."""
     if parameter.distribution is None:
         return 0.0, 0.0
-    frozen, (low, high) = parameter.distribution.frozen, parameter.span()
+    frozen = parameter.distribution.frozen
+    low, high = parameter.span()
     least, lower, median, upper, most = frozen.ppf([0.01, 0.25, 0.5, 0.75, 0.99])
     breadth = upper - lower
     if high - low <= _LONGEST * breadth:

@@ -12,7 +12,8 @@ from . import kernels
 from .problem import Problem
 from .records import Records
 
-BATCH, _CANDIDATES = 256, 8
+BATCH = 256
+_CANDIDATES = 8
 _REMEMBERED_BYTES = 100_000_000
 
 
@@ -68,7 +69,8 @@ def _paths(problem: Problem, batch: int) -> Floats:
 
 def _descents(problem: Problem, batch: int) -> tuple[Floats, ...]:
     """A batch's noise, then the optimiser's paths, last distances and counts of undefined simulations."""
-    rng, starts = problem.rng("seeds", batch), problem.scene.inference.starts
+    rng = problem.rng("seeds", batch)
+    starts = problem.scene.inference.starts
     noise = _stratified(problem, rng)
     return noise, *problem.call(kernels.solve, noise, spread_starts(problem, rng, BATCH, starts))
 

@@ -14,10 +14,10 @@ from .. import formula
 from ..arrays import Floats
 from ..errors import at
 from ..labels import Flattened, OutputOrder
+from ..loading.resolve_simulator import builtin_names, formula_names
 from ..scene import SimulatorScene
 from ..scene.code import imported
-from ..scene.resolve_simulator import builtin_names, formula_names
-from .exposing import with_draws
+from .random_draws import with_draws
 from .tracing import program_of
 
 
@@ -141,8 +141,10 @@ def simulator_of(scene: SimulatorScene) -> Simulator:
         return replace(keyed, program=program_of(keyed, scene))
     if scene.simulator.builtin == "ma2":
         return MovingAverage(tuple(map(formula_names(scene).index, builtin_names(scene))))
-    written, parameters = scene.simulator.written_out, formula_names(scene)
-    noise, latents = written.noise or {}, written.latents or {}
+    written = scene.simulator.written_out
+    parameters = formula_names(scene)
+    noise = written.noise or {}
+    latents = written.latents or {}
     known = [*parameters, *scene.names, *noise, *latents]
     return Formulas(
         parameters,

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..scene import SimulatorScene
-from . import truth
+from . import exact_posterior
 from .baselines import Baseline
 from .boxes import Boxes
 from .posterior import Weighted, effective_size
@@ -55,7 +55,7 @@ class State:
     @cached_property
     def exact(self) -> Weighted | None:
         """The posterior from the likelihood, where a built-in has one."""
-        return truth.exact_posterior(self.problem)
+        return exact_posterior.exact_posterior(self.problem)
 
     @cached_property
     def distances(self) -> Floats:

@@ -14,7 +14,9 @@ from .problem import Problem
 from .seeds import Seeds
 
 # The pooled proposal: the boxes, cubes around them for where a region bends away, and the prior itself.
-_BOX_SHARE, _HALO_SHARE, _PRIOR_SHARE = 0.7, 0.22, 0.08
+_BOX_SHARE = 0.7
+_HALO_SHARE = 0.22
+_PRIOR_SHARE = 0.08
 _HALO = 2.0
 _CHUNK = 1_600
 _UNTRIED = -1.0
@@ -68,11 +70,14 @@ class Group:
 
 
 def weigh(problem: Problem, seeds: Seeds, numbers: Floats, epsilon: float, rng: np.random.Generator) -> Group:
-    inference, prior = problem.scene.inference, problem.prior
+    inference = problem.scene.inference
+    prior = problem.prior
     boxes, calls = boxes_of(problem, seeds, epsilon, several=inference.method == "romc")
-    count, undefined = len(seeds) * inference.samples_per_region, 0
+    count = len(seeds) * inference.samples_per_region
+    undefined = 0
     if inference.method == "omc":
-        points, matches = boxes.optimum, np.eye(len(seeds), dtype=bool)
+        points = boxes.optimum
+        matches = np.eye(len(seeds), dtype=bool)
         # The volume of a region as ε shrinks, up to a factor that all seeds share.
         steepest = boxes.steepness[:, -problem.values :]
         proposal = np.prod(np.maximum(steepest, 1e-6 * epsilon), axis=1)
@@ -81,11 +86,13 @@ def weigh(problem: Problem, seeds: Seeds, numbers: Floats, epsilon: float, rng: 
         points, proposal, distances = try_out(problem, seeds, boxes, count, rng)
         tried = distances != _UNTRIED
         matches = tried & (distances <= epsilon)
-        calls, undefined = calls + int(tried.sum()), int(np.sum(~np.isfinite(distances)))
+        calls = calls + int(tried.sum())
+        undefined = int(np.sum(~np.isfinite(distances)))
     hit = matches.any(axis=0)
     ratio = prior.density(points) / proposal * hit
     kept = ratio > 0
-    factor, matched = problem.beliefs.factor(points[kept]), matches[:, kept]
+    factor = problem.beliefs.factor(points[kept])
+    matched = matches[:, kept]
     free_weights = ratio[kept] * matched.sum(axis=0)
     return Group(
         numbers,
@@ -107,7 +114,8 @@ def _each_alone(problem: Problem, seeds: Seeds, boxes: Boxes, count: int, rng: n
     chosen = np.repeat(np.arange(len(boxes)), each)
     points = boxes.draw(rng, chosen)
     possible = np.all(np.abs(points) <= 1, axis=1)
-    points, owner = points[possible], boxes.owner[chosen[possible]]
+    points = points[possible]
+    owner = boxes.owner[chosen[possible]]
     distances = np.full((len(seeds), len(points)), _UNTRIED)
     distances[owner, np.arange(len(points))] = np.linalg.norm(
         problem.residuals(seeds.noise[owner], points), axis=1
@@ -120,7 +128,8 @@ def _pooled(problem: Problem, seeds: Seeds, boxes: Boxes, count: int, rng: np.ra
 
     It covers the whole prior, so a piece of a region that no box holds costs precision but no mass.
     """
-    prior, halos = problem.prior, boxes.widened(_HALO)
+    prior = problem.prior
+    halos = boxes.widened(_HALO)
     by_seed = 1 / np.bincount(boxes.owner)[boxes.owner]
     by_mass = boxes.volume * prior.density(boxes.optimum) + 1e-300
     shares = 0.3 * by_seed / by_seed.sum() + 0.7 * by_mass / by_mass.sum()

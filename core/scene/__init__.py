@@ -2,10 +2,9 @@
 
 from .beliefs import Belief, Drawing, Region, RegionPart, Shape, region_parts, written
 from .dataset import Dataset, Rows, load_dataset
-from .files import AnyScene, SceneSource, builtin_scenes, dumps, load, load_untrusted
 from .scaling import Scaling
 from .schema import Activation, Scene
-from .simulator import SimulatorScene
+from .simulator import AnyScene, SimulatorScene
 
 __all__ = [
     "Activation",
@@ -18,14 +17,9 @@ __all__ = [
     "Rows",
     "Scaling",
     "Scene",
-    "SceneSource",
     "Shape",
     "SimulatorScene",
-    "builtin_scenes",
-    "dumps",
-    "load",
     "load_dataset",
-    "load_untrusted",
     "region_parts",
     "written",
 ]

@@ -67,12 +67,14 @@ class Dataset(Rows):
 
 def load_dataset(scene: Scene) -> Dataset:
     """Of a scene whose inputs have their types."""
-    encoding, names = Encoding(scene.inputs), [*scene.names, scene.output_name]
+    encoding = Encoding(scene.inputs)
+    names = [*scene.names, scene.output_name]
     with at("data"):
         table = Table({}, 0) if scene.data is None else scene.data.table
         compact = encoding.compact(table) if table.size else np.zeros((0, len(scene.inputs)))
         classes, y = _outputs(scene, table)
-        placed, labelled = ~np.isnan(compact).any(axis=1), ~np.isnan(y)
+        placed = ~np.isnan(compact).any(axis=1)
+        labelled = ~np.isnan(y)
         if table.size and not np.any(placed & labelled):
             raise InputError(f"no row has a value in each of {', '.join(map(quote, names))}.")
     everything = Rows(encoding, np.arange(table.size), compact, y)
@@ -115,7 +117,8 @@ def _classes(distinct: list[Any], column: str) -> tuple[Any, Any]:
 
 
 def _held_out(scene: Scene, table: Table, complete: Mask) -> Mask:
-    holdout, held = scene.evaluation and scene.evaluation.holdout, np.zeros(table.size, dtype=bool)
+    holdout = scene.evaluation and scene.evaluation.holdout
+    held = np.zeros(table.size, dtype=bool)
     if not holdout or not table.size:
         return held
     if isinstance(holdout, str):

@@ -18,7 +18,8 @@ _UNGUIDED_STRENGTH = {
 }
 LOG_ODDS_RANGE = (-6.0, 6.0)
 # Past this many rows a table can afford a wider prior, and MAP needs one not to underfit.
-_FEW_ROWS, _WIDE_SPREAD = 100, 4.0
+_FEW_ROWS = 100
+_WIDE_SPREAD = 4.0
 
 
 def firm_strength(belief: Belief, features: int) -> float:

@@ -39,7 +39,8 @@ def read_question(text: str, scene: Scene) -> Question:
     place = _place(left, scene)
     if not rest:
         return Question(place)
-    relation, right = rest[0] or rest[1], rest[2]
+    relation = rest[0] or rest[1]
+    right = rest[2]
     if relation != "between":
         bound = _place(right, scene) if right.lstrip().startswith("at ") else _value(right, scene)
         return (

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
@@ -15,7 +15,7 @@ from .beliefs import Belief, Region, json_type
 from .code import BY_NAME, Code, part_named
 from .distributions import TAIL, Distribution
 from .fields import Name, Number, Part, Point, ShortText, Span, Whole, within
-from .schema import Document, Input
+from .schema import Document, Input, Scene
 
 # A normal prior is cut this many standard deviations from its mean.
 NORMAL_REACH = 8
@@ -74,7 +74,7 @@ _Outputs = Annotated[
 ]
 
 
-class Simulator(Part):
+class SimulatorDefinition(Part):
     builtin: Annotated[str, AfterValidator(_builtin_name)] | None = None
     inputs: Annotated[tuple[Input, ...], Field(max_length=limits.SIMULATOR_INPUTS)] | None = None
     noise: Annotated[dict[Name, Literal["normal", "uniform"]], _Count] | None = None
@@ -93,7 +93,7 @@ class Simulator(Part):
         return given
 
     @model_validator(mode="after")
-    def _typed_or_builtin(self) -> "Simulator":
+    def _typed_or_builtin(self) -> "SimulatorDefinition":
         typed = self.inputs or self.noise or self.latents or self.outputs
         if self.function is not None:
             if self.builtin or self.inputs or self.noise or self.latents or isinstance(self.outputs, dict):
@@ -105,10 +105,10 @@ class Simulator(Part):
         return self
 
     @property
-    def written_out(self) -> "Simulator":
+    def written_out(self) -> "SimulatorDefinition":
         """A built-in as formulas, where it has them."""
         formulas = self.builtin and builtin_simulators()[self.builtin].get("simulator")
-        return Simulator.model_validate(formulas) if formulas else self
+        return SimulatorDefinition.model_validate(formulas) if formulas else self
 
     @property
     def named_outputs(self) -> dict[str, str]:
@@ -170,7 +170,7 @@ class SimulatorScene(Document):
 
     kind: Literal["simulator"] = "simulator"
     parameters: Annotated[tuple[Parameter, ...], Field(max_length=limits.PARAMETERS)] = ()
-    simulator: Simulator
+    simulator: SimulatorDefinition
     observed: Annotated[tuple[_Observation, ...], Field(max_length=limits.OBSERVED_VALUES)] = ()
     prior_region: Region | None = None
     beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS)] = ()
@@ -206,3 +206,6 @@ class SimulatorScene(Document):
     @property
     def subject(self) -> str:
         return f"mean {self.output_names[0]}"
+
+
+AnyScene: TypeAlias = Scene | SimulatorScene

@@ -36,7 +36,8 @@ def _place(error: ErrorDetails) -> str:
 
 
 def _cause(error: ErrorDetails) -> str:
-    context, given = error.get("ctx", {}), error["input"]
+    context = error.get("ctx", {})
+    given = error["input"]
     match error["type"]:
         case "value_error":
             return str(context["error"])

@@ -64,7 +64,8 @@ def _of_xls(content: bytes, sheet: str, height: int, width: int) -> Iterator[For
 
 
 def _of_ods(archive: zipfile.ZipFile, sheet: str, height: int, width: int) -> Iterator[Formatted]:
-    inside, row = False, 0
+    inside = False
+    row = 0
     for event, element in iterparse(archive.open("content.xml"), ("start", "end")):
         if element.tag == f"{_TABLE}table" and event == "start":
             inside = element.get(f"{_TABLE}name") == sheet
@@ -81,7 +82,8 @@ def _ods_row(row: Element, width: int) -> Iterator[tuple[int, str]]:
     first = 0
     for cell in row:
         columns = range(first, min(width, first + int(cell.get(f"{_TABLE}number-columns-repeated", 1))))
-        first, shown = columns.stop, "".join(cell.itertext()).strip()
+        first = columns.stop
+        shown = "".join(cell.itertext()).strip()
         if cell.get(f"{_OFFICE}value-type") == "percentage":
             yield from ((column, PERCENT) for column in columns)
         elif re.fullmatch("0[0-9]+", shown):

@@ -38,7 +38,8 @@ def read_columns(
         if (dates := as_dates(sparser, order)) is not None:
             texts[name] = dates
         elif _mostly(sparser, (found := readings(sparser.values)).readable | found.with_units):
-            texts[name], numeric[name] = sparser, found
+            texts[name] = sparser
+            numeric[name] = found
     shown = {found.possible[0] for found in numeric.values() if len(found.possible) == 1}
     usual = shown.pop() if len(shown) == 1 else None
     return {
@@ -98,7 +99,8 @@ def as_dates(column: Column, order: DateOrder | None) -> Column | None:
 def _as_numbers(
     column: Column, found: Readings, asked: Decimal | None, usual: Decimal | None, delimiter: str
 ) -> Column:
-    texts, under = column.values, found.under
+    texts = column.values
+    under = found.under
     misses = {mark: int(np.isnan(under[mark]).sum()) for mark in MARKS}
     tied = misses["."] == misses[","]
     mark = asked or (tied and usual) or min(MARKS, key=misses.__getitem__)
@@ -157,7 +159,8 @@ def _text_column(cells: "pd.Series[str]") -> Column:
     if not values.str.isascii().all():
         values = values.str.normalize("NFC").str.replace("[\u200b\ufeff\u00ad]", "", regex=True)
     merged, distinct = pd.factorize(values.str.replace("[\\s\u00a0\u202f]+", " ", regex=True).str.strip())
-    codes, values = merged[codes], pd.Series(distinct, dtype="str")
+    codes = merged[codes]
+    values = pd.Series(distinct, dtype="str")
     return Column("category", codes, values, np.full(len(values), np.nan))
 
 

@@ -18,7 +18,8 @@ _CLEAR = ["%Y/%m/%d", "%Y.%m.%d", "%b %Y", "%B %Y", "%d-%b-%Y", "%d-%b-%y"]
 _CLEAR += [
     form.replace("%b", month) for form in ("%d %b %Y", "%b %d, %Y", "%b %d %Y") for month in ("%b", "%B")
 ]
-_YEARS, _TIMES = ("%Y", "%y"), ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_YEARS = ("%Y", "%y")
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _ORDERED: dict[DateOrder, list[str]] = {
     "day first": [f"%d{mark}%m{mark}{year}" for year in _YEARS for mark in "/.-"],
     "month first": [f"%m{mark}%d{mark}{year}" for year in _YEARS for mark in "/-"],
@@ -49,7 +50,8 @@ def date_readings(texts: "pd.Series[str]") -> dict[DateOrder, DateReading] | Non
 
 
 def _parsed(texts: "pd.Series[str]", forms: list[str], known: DateReading, wanted: Floats) -> DateReading:
-    found, guessed = known.years.copy(), known.guessed.copy()
+    found = known.years.copy()
+    guessed = known.guessed.copy()
     for form in [form + time for time in _TIMES for form in forms if form != "ISO8601" or not time]:
         open_rows = np.flatnonzero(np.isnan(found) & wanted)
         if len(open_rows):

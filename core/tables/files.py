@@ -13,7 +13,8 @@ from ..errors import InputError, quote, suggest, users_code
 from .cell_formats import PERCENT, formatted_cells
 from .writing import plain_csv
 
-_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ZIP = b"PK\x03\x04"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 # A sheet's XML is several times as long as the same cells in CSV.
 _UNPACKED_BYTES = 2 * limits.FILE_BYTES
 
@@ -79,7 +80,8 @@ def table_text(content: bytes, sheet: str | None = None) -> str:
         raise InputError(f"the sheet has more than the limit of {limits.COLUMNS} columns.")
     if filled[0].start is None:
         return ""
-    left, cells = filled[0].start[1], filled[0].to_python(skip_empty_area=False)
+    left = filled[0].start[1]
+    cells = filled[0].to_python(skip_empty_area=False)
     _apply_formats(cells, content, filled[0].name)
     rows = ([_spelled(cell) for cell in row[left:]] for row in cells)
     return plain_csv(next(rows), rows)

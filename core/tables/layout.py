@@ -18,7 +18,9 @@ from ..errors import InputError, quote
 from .column import MISSING
 
 DELIMITERS = "\t;|,"  # the rarest first
-_HEAD, _CHUNK, _FOOT = 60, 20_000, 10
+_HEAD = 60
+_CHUNK = 20_000
+_FOOT = 10
 _VALUE = re.compile(r"[-+−(]?[$€£]?\s*[0-9.,][0-9\s.,'/:eET+-]*[%$€£)]?")
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average)\s*:?", re.IGNORECASE)
 
@@ -54,10 +56,12 @@ def read_grid(text: str) -> Grid:
     if len(head) < 2:
         raise InputError("the file has no rows: it needs a line of column names, then the data.")
     start = _header_index(head)
-    header, skipped = head[start], [record.line for record in head[:start]]
+    header = head[start]
+    skipped = [record.line for record in head[:start]]
     names = [" ".join(cell.split()) for cell in header.cells]
     width = max(index for index, name in enumerate(names) if name) + 1
-    chunks, lines = [], []
+    chunks = []
+    lines = []
     body = _body(chain(head[start + 1 :], records), header, width, skipped)
     while chunk := list(islice(body, _CHUNK)):
         cells = zip(*(record.cells[:width] for record in chunk), strict=True)

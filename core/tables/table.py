@@ -67,7 +67,8 @@ class Table:
             for label in column.labels
         ]
         if None in found:
-            code, known = found.index(None), [str(label) for label in labels]
+            code = found.index(None)
+            known = [str(label) for label in labels]
             stranger = column.labels[code]
             raise InputError(
                 f"{self.place(name, code)}: {quote(stranger)} is not one of its labels. "

@@ -1,1 +1,1 @@
-"""The pages and their panels."""
+"""The pages. Streamlit would take a folder named pages for its own."""

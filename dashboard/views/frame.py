@@ -7,15 +7,19 @@ import streamlit as st
 
 from priorpad.assets import ROOT
 
-from .. import state
-from ..placing import EDITORS
-from . import figure, gallery, keeping, simulators, sketch, tables
+from ..session.editors import EDITORS
+from ..widgets import keeper, state
+from . import lessons
+from .figure import page as figure
+from .simulators import page as simulators
+from .sketch import page as sketch
+from .tables import page as tables
 
 _PAGES: dict[str, tuple[Any, str]] = {
     "sketch": (sketch, "Draw beliefs about a function of one or two inputs."),
     "simulators": (simulators, "Fit a simulator that has no likelihood."),
     "tables": (tables, "Put beliefs on a table of many columns."),
-    "lessons": (gallery, "Short walks through the ideas, on the live pad."),
+    "lessons": (lessons, "Short walks through the ideas, on the live pad."),
     "figure": (figure, "Make a figure for a paper or a slide."),
 }
 
@@ -36,9 +40,11 @@ def page() -> None:
         for name, (view, _) in _PAGES.items()
     }
     current = st.navigation(list(pages.values()), position="hidden")
-    here, visit = next(name for name in pages if pages[name] is current), state.visit()
-    keeping.receive(here)
-    wanted, visit.destination = visit.destination, None
+    here = next(name for name in pages if pages[name] is current)
+    visit = state.visit()
+    keeper.receive(here)
+    wanted = visit.destination
+    visit.destination = None
     if wanted not in (None, here):
         st.switch_page(pages[wanted])
     visit.page = here if here in EDITORS else visit.page
@@ -47,4 +53,4 @@ def page() -> None:
     unseen = st.container(key="unseen")
     current.run()
     with unseen:
-        keeping.mount(here)
+        keeper.mount(here)

@@ -9,16 +9,17 @@ if not (Path(__file__).parent / "core").is_dir():
     __path__.append(str(Path(__file__).resolve().parents[2]))
 
 if TYPE_CHECKING:
-    from priorpad.core.bnn.result import Result
     from priorpad.core.errors import InputError
-    from priorpad.core.romc.blackbox.objective import Objective
-    from priorpad.core.romc.blackbox.parts import Optimiser, Region, RegionBuilder, Surrogate
+    from priorpad.core.evaluation.result import TableResult
+    from priorpad.core.fitting.result import Result
+    from priorpad.core.loading import load
+    from priorpad.core.romc.engines.black_box.objective import Objective
+    from priorpad.core.romc.engines.black_box.parts import Optimiser, Region, RegionBuilder, Surrogate
     from priorpad.core.romc.result import SimulatorResult
     from priorpad.core.run import run
-    from priorpad.core.scene import Scene, SimulatorScene, load
-    from priorpad.core.study.result import TableResult
+    from priorpad.core.scene import Scene, SimulatorScene
     from priorpad.notebook import figure
-    from priorpad.simulating import romc
+    from priorpad.own_simulator import romc
 
 __all__ = [
     "InputError",
@@ -41,14 +42,16 @@ __all__ = [
 # Imported on first use, so that the command line answers without waiting for JAX.
 _HOMES = {
     "InputError": "core.errors",
-    "Objective": "core.romc.blackbox.objective",
-    **dict.fromkeys(["Optimiser", "Region", "RegionBuilder", "Surrogate"], "core.romc.blackbox.parts"),
-    "Result": "core.bnn.result",
-    **dict.fromkeys(["Scene", "SimulatorScene", "load"], "core.scene"),
+    "Objective": "core.romc.engines.black_box.objective",
+    **dict.fromkeys(
+        ["Optimiser", "Region", "RegionBuilder", "Surrogate"], "core.romc.engines.black_box.parts"
+    ),
+    "Result": "core.fitting.result",
+    **dict.fromkeys(["Scene", "SimulatorScene", "load"], "core.loading"),
     "SimulatorResult": "core.romc.result",
-    "TableResult": "core.study.result",
+    "TableResult": "core.evaluation.result",
     "figure": "notebook",
-    "romc": "simulating",
+    "romc": "own_simulator",
     "run": "core.run",
 }
 

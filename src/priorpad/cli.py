@@ -105,15 +105,16 @@ def run(
     checkpoint
         A file for its solved seeds. Left out, they are kept in the cache until the run ends.
     """
+    from priorpad.core.loading import load
     from priorpad.core.resources import resources_of
-    from priorpad.core.scene import Scene, load
+    from priorpad.core.scene import Scene
     from priorpad.outputs import check_writable, write
 
     loaded = load(scene)
     check_writable({"--out": out, "--predictions": predictions, "--checkpoint": checkpoint}, scene, loaded)
     if predictions is not None and not (isinstance(loaded, Scene) and loaded.data and loaded.data.table.size):
         raise InputError("--predictions: that needs a network scene with data.")
-    from priorpad.core.study.predictions import predictions_csv
+    from priorpad.core.evaluation.predictions import predictions_csv
     from priorpad.terminal import compute, report
 
     result: Any = compute(loaded, resources_of(workers, scheduler, checkpoint))
@@ -200,7 +201,7 @@ def figure(
     csv
         Also write the plotted numbers to this file.
     """
-    from priorpad.figuring import make_figure
+    from priorpad.figure_command import make_figure
 
     size = {"preset": preset, "width": width, "height": height, "dpi": dpi, "columns": columns}
     words = {"title": title, "x_label": x_label, "y_label": y_label, "font": font, "font_size": font_size}
@@ -228,20 +229,20 @@ def export(
     out
         The file to write.
     """
-    from priorpad.core.scene import load
+    from priorpad.core.loading import load
     from priorpad.outputs import check_writable, write
 
     loaded = load(scene)
     check_writable({"--out": out}, scene, loaded)
-    from priorpad.dashboard import exports
+    from priorpad.dashboard.export import formats
     from priorpad.terminal import compute, printable
 
-    if not exports.suits(to, loaded):
+    if not formats.suits(to, loaded):
         raise InputError(f"--to {to}: that needs a network scene{' of the sketch page' * (to == 'record')}.")
-    if cause := exports.missing(to):
+    if cause := formats.missing(to):
         raise InputError(cause)
-    result = compute(loaded, prior_code_only=to in exports.CODE)
-    write(out, exports.FORMATS[to].make(result))
+    result = compute(loaded, prior_code_only=to in formats.CODE)
+    write(out, formats.FORMATS[to].make(result))
     for warning in result.warnings:
         print(printable(f"Warning: {warning}"), file=sys.stderr)
 
@@ -275,7 +276,7 @@ def reproduce(
 
 def _stop(number: int) -> NoReturn:
     """Without Python's own shutdown, which would wait for a run's threads, or crash on them."""
-    if workers := sys.modules.get("priorpad.core.romc.blackbox.workers"):
+    if workers := sys.modules.get("priorpad.core.romc.engines.black_box.workers"):
         workers.stop_local_workers()
     if sys.stderr.isatty():
         sys.stderr.write("\x1b[?25h\n")  # the cursor, which the progress line hides

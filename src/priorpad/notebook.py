@@ -6,25 +6,27 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from priorpad.core.bnn.result import Result
+from priorpad.core.editing.edits import self_contained
+from priorpad.core.fitting.result import Result
 from priorpad.core.romc.result import SimulatorResult
-from priorpad.core.scene.edits import self_contained
 from priorpad.core.scene.look import Look
 from priorpad.core.scene.validate import validate
-from priorpad.dashboard.placing import editor_for
-from priorpad.dashboard.publishing.caption import caption
-from priorpad.dashboard.publishing.draft import Draft, Pin
-from priorpad.dashboard.publishing.drawing import drawn
-from priorpad.dashboard.publishing.files import figure_file, kind_of
-from priorpad.dashboard.publishing.plots import check_plot
-from priorpad.dashboard.publishing.views import shown
+from priorpad.dashboard.export.caption import caption
+from priorpad.dashboard.export.drawing import drawn
+from priorpad.dashboard.export.files import figure_file, kind_of
+from priorpad.dashboard.export.plots import check_plot
+from priorpad.dashboard.export.views import shown
+from priorpad.dashboard.session.editors import editor_for
+from priorpad.dashboard.session.figure_draft import Draft, Pin
 
 from .outputs import write
 
 
 class Picture:
     def __init__(self, draft: Draft, result: Result | SimulatorResult) -> None:
-        self._draft, self._panels, self._warnings = draft, shown(draft, [result]), result.warnings
+        self._draft = draft
+        self._panels = shown(draft, [result])
+        self._warnings = result.warnings
         self.caption = caption(self._panels)
 
     def save(self, path: str | Path) -> None:

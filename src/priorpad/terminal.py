@@ -8,17 +8,17 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from priorpad.core.bnn.methods import NAMES
-from priorpad.core.bnn.model import Model
-from priorpad.core.bnn.result import Result
-from priorpad.core.bnn.words import answer_lines, influence_text
+from priorpad.core.evaluation import words
+from priorpad.core.evaluation.result import TableResult
+from priorpad.core.fitting.methods import NAMES
+from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.result import Result
+from priorpad.core.fitting.words import answer_lines, influence_text
 from priorpad.core.resources import Resources
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.romc.words import answers, estimate
 from priorpad.core.run import prepare, stream
 from priorpad.core.scene import AnyScene
-from priorpad.core.study import words
-from priorpad.core.study.result import TableResult
 from priorpad.core.wording import rounded
 
 
@@ -31,7 +31,9 @@ def compute(
         stream(model, lambda: "prior") if isinstance(model, Model) else stream(model)
     )
     has_odds = any(belief.probability and belief.imposed for belief in scene.beliefs)
-    console, announced, when = Console(stderr=True, quiet=quiet), "", 0.0
+    console = Console(stderr=True, quiet=quiet)
+    announced = ""
+    when = 0.0
     with console.status("compiling") as status:
         for result in snapshots:
             if not announced and isinstance(result, Result) and not result.statements_hold:
@@ -111,7 +113,8 @@ def report(summary: dict[str, Any]) -> str:
         if "verdict" in belief:
             lines.append(f"  {words.verdict_text(belief['verdict'], belief['no_evidence'])}")
         for name in ("prior", "posterior"):
-            share, without = belief["holds"].get(name), belief["holds"].get(f"{name}_without_beliefs")
+            share = belief["holds"].get(name)
+            without = belief["holds"].get(f"{name}_without_beliefs")
             if share is not None:
                 aside = "" if without is None else f" ({without:.0%} without beliefs)"
                 lines.append(f"  holds in {share:.0%} of {name} draws{aside}")

@@ -38,7 +38,9 @@ def chromium():
 
 class Server:
     def __init__(self, process, url, log):
-        self.process, self.url, self._log = process, url, log
+        self.process = process
+        self.url = url
+        self._log = log
 
     @property
     def log(self):
@@ -83,7 +85,8 @@ class Visitor:
         self.context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options)
         self.page = self.context.new_page()
         self.page.set_default_timeout(PATIENCE_MS)
-        self.errors, self.requests = [], []
+        self.errors = []
+        self.requests = []
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.goto(url)
@@ -207,7 +210,8 @@ class Visitor:
 
     def curves(self, name):
         """The grid, and the sample curves on it."""
-        x, y = self.trace(f"{name} draws", "x"), self.trace(f"{name} draws", "y")
+        x = self.trace(f"{name} draws", "x")
+        y = self.trace(f"{name} draws", "y")
         length = int(np.isnan(x).argmax())
         return x[:length], y.reshape(-1, length + 1)[:, :-1]
 

@@ -58,7 +58,8 @@ def test_strokes_belong_to_the_expert_who_is_speaking(visitor):
     visitor.example("Blank pad, one input")
     visitor.drawer("Experts")
     axes = visitor.saved_scene()
-    (left, right), (bottom, _) = axes["inputs"][0]["range"], axes["output"]["range"]
+    left, right = axes["inputs"][0]["range"]
+    bottom, _ = axes["output"]["range"]
     for tool in ("rises", "falls"):
         with visitor.edit():
             visitor.button("Add an expert").click()

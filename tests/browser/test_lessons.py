@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from priorpad.dashboard.lessons import builtin_lesson, lesson_names
+from priorpad.dashboard.session.lessons import builtin_lesson, lesson_names
 from tests.browser.driver import PLOT
 from tests.browser.test_visits import MARKUP
 from tests.scenes import line
@@ -28,7 +28,8 @@ def test_every_step_of_every_lesson_shows_its_words_and_its_own_samples(visit, s
 
 @pytest.mark.long
 def test_a_lecturers_own_lesson_is_dropped_presented_and_embedded(visit):
-    visitor, step = visit(), {"title": MARKUP, "text": MARKUP, "scene": line()}
+    visitor = visit()
+    step = {"title": MARKUP, "text": MARKUP, "scene": line()}
     page = visitor.page
     with visitor.edit():
         visitor.drop(json.dumps({"kind": "lesson", "title": "Mine", "steps": [step]}).encode())

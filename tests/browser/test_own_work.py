@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import priorpad
-from priorpad.core.scene.packing import pack
+from priorpad.core.loading.packing import pack
 from tests.browser.driver import PLOT, SERVE, serving
 from tests.browser.slow_line import delayed
 from tests.browser.test_visits import upload
@@ -30,7 +30,8 @@ def opened_on(visit, url, scene, **options):
 
 
 def test_a_users_own_csv_becomes_a_converged_figure(visitor, tmp_path):
-    rng, page = np.random.default_rng(0), visitor.page
+    rng = np.random.default_rng(0)
+    page = visitor.page
     doses = rng.uniform(0, 9, 30)
     cells = [f"{n + 1};{dose:.2f};{dose + rng.normal():.2f};Jo {n}" for n, dose in enumerate(doses)]
     with visitor.edit():
@@ -69,10 +70,8 @@ def test_on_a_slow_line_typing_is_kept_and_a_double_click_counts_once(visit, ser
         page = (visitor := opened_on(visit, url, scene)).page
         for name in ("Data", "Experts", "Add a belief by typing"):
             visitor.drawer(name)
-        name, noise = (
-            page.get_by_role("textbox", name="Expert 1"),
-            page.get_by_role("spinbutton", name="Noise"),
-        )
+        name = page.get_by_role("textbox", name="Expert 1")
+        noise = page.get_by_role("spinbutton", name="Noise")
         for field, text in [(name, "Ann"), (noise, "2")]:
             field.wait_for()
             visitor.button("New seed").click()
@@ -170,12 +169,14 @@ def test_a_dial_wipes_no_typing_and_new_formulas_get_their_own_epsilon(visit, se
 def test_a_finger_scrolls_over_a_dial_and_moves_it_only_sideways(visit, server):
     phone = visit(f"{server.url}/simulators", viewport={"width": 390, "height": 800}, has_touch=True)
     phone.wait_until_settled()
-    dial, touch = phone.page.locator('[data-surface="epsilon"]'), phone.context.new_cdp_session(phone.page)
+    dial = phone.page.locator('[data-surface="epsilon"]')
+    touch = phone.context.new_cdp_session(phone.page)
 
     def swipe(across, up):
         dial.evaluate("(dial) => dial.scrollIntoView({block: 'center'})")
         phone.page.wait_for_timeout(500)
-        x, y = 150, dial.bounding_box()["y"] + 30
+        x = 150
+        y = dial.bounding_box()["y"] + 30
         for step in range(11):
             point = {"x": x + across * step / 10, "y": y - up * step / 10}
             touch.send(

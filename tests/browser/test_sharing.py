@@ -78,7 +78,8 @@ def test_a_scene_too_large_for_a_link_offers_its_file_and_still_outlasts_a_reloa
 @pytest.mark.long
 def test_pinned_views_download_in_each_format_and_each_file_reopens(visit, browser, tmp_path):
     visitor = visit()
-    page, hasty = visitor.page, {"leapfrog_steps": 2, "max_iterations": 10, "draws": 80}
+    page = visitor.page
+    hasty = {"leapfrog_steps": 2, "max_iterations": 10, "draws": 80}
     for scene in (line(title="Free"), line(rises(), title="Rising", inference=hasty)):
         with visitor.edit():
             visitor.drop(json.dumps(scene).encode())

@@ -20,7 +20,8 @@ def posterior(visitor):
     """The first marginal's bins, as their middles and masses."""
     visitor.wait_until_idle()
     visitor.wait_until_settled()
-    edges, heights = visitor.trace("posterior", "x")[::2], visitor.trace("posterior", "y")[1:-1:2]
+    edges = visitor.trace("posterior", "x")[::2]
+    heights = visitor.trace("posterior", "y")[1:-1:2]
     return (edges[1:] + edges[:-1]) / 2, heights * np.diff(edges)
 
 
@@ -52,7 +53,8 @@ def test_a_click_shows_a_seed_and_the_steps_have_their_sentences(visitor):
     visitor.wait_until_settled()
     visitor.drag((0.7, 0.7))
     expect(visitor.page.locator(".pp-pad .infolayer")).to_contain_text("its true region")
-    x, y = visitor.trace("paths", "x"), visitor.trace("paths", "y")
+    x = visitor.trace("paths", "x")
+    y = visitor.trace("paths", "y")
     assert np.hypot(x, y)[np.flatnonzero(np.isnan(x)) - 1] == pytest.approx(1, abs=0.05)
     visitor.page.keyboard.press("Escape")
     expect(visitor.page.locator(".pp-pad .infolayer")).not_to_contain_text("its true region")

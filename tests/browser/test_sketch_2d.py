@@ -30,7 +30,8 @@ def test_strokes_and_regions_shape_the_draws(visitor):
     with visitor.edit():
         visitor.drag((5, 5))
     saved = visitor.saved_scene()
-    (belief,), (row,) = saved["beliefs"], saved["data"]["rows"]
+    (belief,) = saved["beliefs"]
+    (row,) = saved["data"]["rows"]
     assert len(belief["guide"]["strokes"]) == 2
     np.testing.assert_allclose(list(belief["region"][0]["box"].values()), [[1, 6], [2, 7]], atol=0.06)
     assert np.mean(belief["region"][1]["polygon"], axis=0) == pytest.approx([8.3, 8], abs=0.2)

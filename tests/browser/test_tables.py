@@ -19,7 +19,8 @@ def show(visitor, tab):
 
 
 def test_a_messy_upload_is_fitted_and_its_saved_scene_gives_the_same_numbers(visit, server):
-    rng, page = np.random.default_rng(0), (visitor := visit(f"{server.url}/tables")).page
+    rng = np.random.default_rng(0)
+    page = (visitor := visit(f"{server.url}/tables")).page
     frame = pd.DataFrame(
         {"Dose": rng.uniform(0, 9, 300).round(2), "<b>site</b>": rng.choice(["Süd", "Nord"], 300)}
     )

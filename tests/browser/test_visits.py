@@ -55,7 +55,8 @@ def test_a_table_is_uploaded_with_a_choice_of_columns(visitor):
 
 @pytest.mark.long
 def test_visitors_do_not_see_each_other(visit):
-    first, second = visit(), visit()
+    first = visit()
+    second = visit()
     with first.edit():
         first.drag((25, 50), (35, 50))
     with second.edit():
@@ -101,7 +102,8 @@ def test_plain_streamlit_run_works_under_a_base_path_with_our_settings(visit):
 
 
 def test_a_slider_that_loads_late_does_not_change_its_belief(visit, server):
-    visitor, held = visit(f"{server.url}/lessons", ready=".st-key-gallery img"), []
+    visitor = visit(f"{server.url}/lessons", ready=".st-key-gallery img")
+    held = []
     visitor.page.route("**/Slider*.js", lambda route: held.append(route))
     visitor.go_to("Sketch")
     for option in ("prior", "both"):

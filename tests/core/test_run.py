@@ -94,7 +94,8 @@ def test_raw_units_and_one_sigma_give_the_papers_prior():
 
 def test_inferred_noise_finds_the_true_level():
     rng = np.random.default_rng(0)
-    x, noise = rng.uniform(0, 10, 120), 0.7 * rng.normal(size=120)
+    x = rng.uniform(0, 10, 120)
+    noise = 0.7 * rng.normal(size=120)
     inferred = priorpad.run(line(data=rows(*zip(x, 5 + 2 * np.sin(x / 2) + noise, strict=True)))).summary[
         "noise"
     ]

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from priorpad import load
-from priorpad.dashboard.pad import Inbox
-from priorpad.dashboard.sketching.events import handle
-from priorpad.dashboard.sketching.workspace import Workspace
+from priorpad.dashboard.session.sketch_editor import SketchEditor
+from priorpad.dashboard.views.sketch.events import handle
+from priorpad.dashboard.widgets.surface import Inbox
 from tests.scenes import line, plane, rises, rows
 
 
@@ -14,7 +14,7 @@ def draw(workspace, tool, *points, **more):
 
 
 def on(scene):
-    return Workspace(load(scene))
+    return SketchEditor(load(scene))
 
 
 def test_spans_become_beliefs_and_snap_to_their_neighbours():
@@ -31,7 +31,8 @@ def test_spans_become_beliefs_and_snap_to_their_neighbours():
 
 
 def test_a_shaky_level_line_is_flat():
-    workspace, x = on(line()), np.linspace(9, 1, 90)
+    workspace = on(line())
+    x = np.linspace(9, 1, 90)
     draw(workspace, "curve", *zip(x, 5 + 0.1 * np.sin(3 * x), strict=True))
     assert workspace.model.fields[0].demand(32).level.all()
 

@@ -7,12 +7,12 @@ import pytest
 
 import priorpad
 from priorpad.core.run import prepare, stream
-from priorpad.dashboard.channel import encode
-from priorpad.dashboard.figures.curves import curves_figure
-from priorpad.dashboard.figures.maps import maps_figure
-from priorpad.dashboard.figures.style import DARK, LIGHT
-from priorpad.dashboard.figures.traces import traces_figure
-from priorpad.dashboard.figures.view import View
+from priorpad.dashboard.plots.curves import curves_figure
+from priorpad.dashboard.plots.maps import maps_figure
+from priorpad.dashboard.plots.style import DARK, LIGHT
+from priorpad.dashboard.plots.traces import traces_figure
+from priorpad.dashboard.plots.view import View
+from priorpad.dashboard.server.channel import encode
 from tests.scenes import flat, line, plane, rises, rows
 
 

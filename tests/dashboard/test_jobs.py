@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from priorpad.dashboard import jobs, runs
-from priorpad.dashboard.jobs import Job, Runner
-from priorpad.dashboard.lines import Line, status_lines
-from priorpad.dashboard.turns import Turns
+from priorpad.dashboard.server import jobs, runs
+from priorpad.dashboard.server.jobs import Job, Runner
+from priorpad.dashboard.server.turns import Turns
+from priorpad.dashboard.session.text_lines import Line, status_lines
 
 
 def ignore():
@@ -37,7 +37,8 @@ def threads():
 
 
 def test_a_newer_subject_retires_the_older_run_and_stop_ends_the_last():
-    runner, before = Runner(), threads()
+    runner = Runner()
+    before = threads()
     first = follow(runner, count)
     assert follow(runner, count) is first
     second = follow(runner, lambda: count(1))
@@ -47,8 +48,10 @@ def test_a_newer_subject_retires_the_older_run_and_stop_ends_the_last():
 
 
 def test_visitors_with_one_scene_share_a_run_that_goes_on_while_any_of_them_wants_it(started):
-    one, other = Runner(), Runner()
-    paused, going = follow(one, count), follow(other, count)
+    one = Runner()
+    other = Runner()
+    paused = follow(one, count)
+    going = follow(other, count)
     paused.toggle_pause()
     held = paused.latest
     until(lambda: (going.latest or 0) > (held or 0) + 5)
@@ -86,8 +89,9 @@ def test_finished_runs_are_kept_within_bounds(started):
 
 
 def test_first_frames_go_before_refinement_and_then_whoever_has_had_least(monkeypatch):
-    monkeypatch.setattr("priorpad.dashboard.turns._LONG_TURN", 300)
-    turns, order = Turns(seats=1), []
+    monkeypatch.setattr("priorpad.dashboard.server.turns._LONG_TURN", 300)
+    turns = Turns(seats=1)
+    order = []
 
     def take(name, refining, used):
         turns.take(name, refining=refining, used=used, on_wait=lambda: True)
@@ -107,8 +111,10 @@ def test_first_frames_go_before_refinement_and_then_whoever_has_had_least(monkey
 
 
 def test_a_run_that_has_to_wait_says_so_until_its_turn_comes(monkeypatch):
-    monkeypatch.setattr("priorpad.dashboard.turns._LONG_TURN", 3)
-    jobs._SERVER._turns, release, entered = Turns(seats=1), threading.Event(), threading.Event()
+    monkeypatch.setattr("priorpad.dashboard.server.turns._LONG_TURN", 3)
+    jobs._SERVER._turns = Turns(seats=1)
+    release = threading.Event()
+    entered = threading.Event()
     follow(Runner(), lambda: [entered.set(), release.wait(60)])
     entered.wait(30)
     job = follow(Runner(), lambda: [1])

@@ -12,12 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from priorpad import InputError, load
-from priorpad.core.scene import builtin_scenes
-from priorpad.core.scene.packing import pack, unpack
-from priorpad.dashboard.lessons import builtin_lesson, lesson_names
-from priorpad.dashboard.links import KEPT, Links
-from priorpad.dashboard.sketching.events import handle
-from priorpad.dashboard.visit import Visit, read_file
+from priorpad.core.loading import builtin_scenes
+from priorpad.core.loading.packing import pack, unpack
+from priorpad.dashboard.session.lessons import builtin_lesson, lesson_names
+from priorpad.dashboard.session.links import KEPT, Links
+from priorpad.dashboard.session.visit import Visit, read_file
+from priorpad.dashboard.views.sketch.events import handle
 from tests.scenes import line, rises, rows, simulator
 
 FROZEN = Path(__file__).parents[1] / "frozen"
@@ -53,7 +53,9 @@ def test_every_example_fits_a_short_link_and_comes_back_whole(name):
 
 def test_a_sketch_of_strokes_and_points_fits_in_2000_characters_with_its_view():
     (visit := Visit()).open(load("blank-classes"))
-    workspace, along, rng = visit.editor("sketch"), np.linspace(1, 9, 200), np.random.default_rng(0)
+    workspace = visit.editor("sketch")
+    along = np.linspace(1, 9, 200)
+    rng = np.random.default_rng(0)
     for tool, height in (("arrow", 2), ("arrow", 5), ("level", 8)):
         points = np.column_stack([along, height + np.sin(along) + rng.normal(0, 0.02, 200)])
         handle(workspace, {"type": "draw", "tool": tool, "points": points.tolist()})
@@ -113,7 +115,8 @@ def test_data_that_pack_as_well_as_a_bomb_still_unpack():
 
 def test_a_large_scene_stays_in_the_tab_and_its_address_says_so_elsewhere():
     visit = opened(line(data=rows(*np.random.default_rng(0).uniform(0, 10, (900, 2)).tolist())))
-    query, (work, too_large) = Links(visit).query("sketch"), Links(visit).work()
+    query = Links(visit).query("sketch")
+    work, too_large = Links(visit).work()
     assert (query, too_large) == ({"scene": KEPT}, [])
     assert arrive(query, work).editor("sketch").scene == visit.editor("sketch").scene
     assert "Ask for the file" in arrive(query, {}).notice

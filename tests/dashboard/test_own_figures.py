@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import priorpad
-from priorpad.dashboard.publishing.composing import composed
-from priorpad.dashboard.publishing.draft import Draft, Pin
-from priorpad.dashboard.publishing.text import for_matplotlib, unset_mathematics
-from priorpad.dashboard.publishing.views import shown
+from priorpad.dashboard.export.composing import composed
+from priorpad.dashboard.export.text import for_matplotlib, unset_mathematics
+from priorpad.dashboard.export.views import shown
+from priorpad.dashboard.session.figure_draft import Draft, Pin
 from tests.scenes import line, rises, rows
 
 

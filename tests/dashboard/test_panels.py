@@ -6,16 +6,16 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from priorpad.dashboard.runs import Runs
+from priorpad.dashboard.server.runs import Runs
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"
 
 
 @pytest.fixture
 def page(monkeypatch):
-    monkeypatch.setattr("priorpad.dashboard.jobs.stream", lambda model, focus: [])
-    monkeypatch.setattr("priorpad.dashboard.views.sketch.drawer", lambda label, fill, *_: fill())
-    monkeypatch.setattr("priorpad.dashboard.jobs._SERVER", Runs())
+    monkeypatch.setattr("priorpad.dashboard.server.jobs.stream", lambda model, focus: [])
+    monkeypatch.setattr("priorpad.dashboard.views.sketch.page.drawer", lambda label, fill, *_: fill())
+    monkeypatch.setattr("priorpad.dashboard.server.jobs._SERVER", Runs())
     app = AppTest.from_file(APP, default_timeout=60).run()
     yield app
     assert not app.exception

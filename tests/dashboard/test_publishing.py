@@ -14,16 +14,16 @@ from PIL import Image
 
 import priorpad
 from priorpad.cli import app
-from priorpad.dashboard.placing import editor_for
-from priorpad.dashboard.publishing.caption import caption
-from priorpad.dashboard.publishing.composing import composed
-from priorpad.dashboard.publishing.draft import Draft, Pin, Style
-from priorpad.dashboard.publishing.files import figure_file
-from priorpad.dashboard.publishing.numbers import numbers_csv
-from priorpad.dashboard.publishing.plots import plots_of
-from priorpad.dashboard.publishing.text import for_matplotlib, for_plotly
-from priorpad.dashboard.publishing.views import shown
-from priorpad.dashboard.visit import read_file
+from priorpad.dashboard.export.caption import caption
+from priorpad.dashboard.export.composing import composed
+from priorpad.dashboard.export.files import figure_file
+from priorpad.dashboard.export.numbers import numbers_csv
+from priorpad.dashboard.export.plots import plots_of
+from priorpad.dashboard.export.text import for_matplotlib, for_plotly
+from priorpad.dashboard.export.views import shown
+from priorpad.dashboard.session.editors import editor_for
+from priorpad.dashboard.session.figure_draft import Draft, Pin, Style
+from priorpad.dashboard.session.visit import read_file
 from tests.scenes import builtin, flat, line, plane, rises, rows
 
 MARKUP = "</script><img src=x onerror=alert(1)> $5 & $6"

@@ -7,23 +7,24 @@ import pytest
 from scipy.spatial import ConvexHull
 
 import priorpad
+from priorpad.core.editing import edits, simulator_text
 from priorpad.core.romc.boxes import Boxes
 from priorpad.core.run import stream
-from priorpad.core.scene import Scaling, edits, typed_simulator
-from priorpad.dashboard.channel import encode
-from priorpad.dashboard.figures.romc.one_seed import outlines
-from priorpad.dashboard.figures.romc.view import STEPS
-from priorpad.dashboard.figures.style import LIGHT
-from priorpad.dashboard.jobs import Job
-from priorpad.dashboard.simulating.bench import Bench
-from priorpad.dashboard.simulating.events import handle
-from priorpad.dashboard.simulating.live import Live
-from priorpad.dashboard.simulating.prior_shapes import shapes
+from priorpad.core.scene import Scaling
+from priorpad.dashboard.plots.romc.one_seed import outlines
+from priorpad.dashboard.plots.romc.view import STEPS
+from priorpad.dashboard.plots.style import LIGHT
+from priorpad.dashboard.server.channel import encode
+from priorpad.dashboard.server.jobs import Job
+from priorpad.dashboard.session.simulator_editor import SimulatorEditor
+from priorpad.dashboard.views.simulators.events import handle
+from priorpad.dashboard.views.simulators.live import SimulatorFrames
+from priorpad.dashboard.views.simulators.prior_shapes import shapes
 from tests.scenes import builtin, simulator
 
 
 def on(scene):
-    return Bench(priorpad.load(scene))
+    return SimulatorEditor(priorpad.load(scene))
 
 
 def draw(bench, tool, *points, **more):
@@ -72,10 +73,10 @@ def test_one_drag_of_a_dial_is_one_undo_step():
 @pytest.mark.parametrize("name", ["flat-1d", "ma2", "ring", "exam-grade"])
 def test_a_simulator_survives_being_written_as_text(name):
     scene = priorpad.load(name)
-    texts = typed_simulator.texts(scene)
-    again = edits.change(scene, **typed_simulator.read(scene, texts))
+    texts = simulator_text.texts(scene)
+    again = edits.change(scene, **simulator_text.read(scene, texts))
     assert (again.simulator, again.parameters) == (scene.simulator, scene.parameters)
-    assert typed_simulator.texts(again) == texts
+    assert simulator_text.texts(again) == texts
 
 
 @pytest.mark.parametrize(
@@ -90,16 +91,14 @@ def test_a_simulator_survives_being_written_as_text(name):
 def test_text_that_cannot_be_read_is_refused(part, text, message):
     scene = priorpad.load("ring")
     with pytest.raises(priorpad.InputError, match=message):
-        typed_simulator.read(scene, typed_simulator.texts(scene) | {part: text})
+        simulator_text.read(scene, simulator_text.texts(scene) | {part: text})
 
 
 def test_a_box_is_drawn_as_the_hull_of_its_corners():
     rng = np.random.default_rng(0)
-    axes, half, centre = (
-        np.linalg.qr(rng.normal(size=(1, 4, 4)))[0],
-        rng.random((1, 4)),
-        rng.normal(size=(1, 4)),
-    )
+    axes = np.linalg.qr(rng.normal(size=(1, 4, 4)))[0]
+    half = rng.random((1, 4))
+    centre = rng.normal(size=(1, 4))
     (outline,) = outlines(
         Boxes(np.zeros(1), centre, centre, axes, half, half), Scaling.of([(-1, 1)] * 4), [3, 1]
     )
@@ -130,7 +129,7 @@ def test_every_step_of_every_snapshot_can_be_drawn_and_clicked(scene):
             bench.look(step=step, seed=None, zoomed=index % 2 == 1)
             if index % 3 == 1:
                 draw(bench, "seed", (0.1, 0.1 * index))
-            parts = Live(bench, bench.model, 0, bench.view, LIGHT, job).parts()
+            parts = SimulatorFrames(bench, bench.model, 0, bench.view, LIGHT, job).parts()
             frames = json.loads(encode({key: part.build() for key, part in parts.items()}))
             assert frames["regions"]["figure"]["data"]
     assert set(parts) == {"regions", "texts", "epsilon", "observation"}

@@ -5,16 +5,16 @@ import json
 import pytest
 
 import priorpad
-from priorpad.core.scene import edits
-from priorpad.core.scene.files import parse_json
-from priorpad.dashboard.channel import Channel, Part
-from priorpad.dashboard.lessons import builtin_lesson, lesson_names, read_lesson
-from priorpad.dashboard.lines import in_words
-from priorpad.dashboard.links import Links
-from priorpad.dashboard.mode import Mode
-from priorpad.dashboard.publishing.draft import Draft, Pin
-from priorpad.dashboard.sharing import model_of
-from priorpad.dashboard.visit import Place, Visit, read_file
+from priorpad.core.editing import edits
+from priorpad.core.loading.files import parse_json
+from priorpad.dashboard.server.channel import Channel, FramePart
+from priorpad.dashboard.server.model_cache import model_of
+from priorpad.dashboard.session.figure_draft import Draft, Pin
+from priorpad.dashboard.session.lessons import builtin_lesson, lesson_names, read_lesson
+from priorpad.dashboard.session.links import Links
+from priorpad.dashboard.session.mode import Mode
+from priorpad.dashboard.session.text_lines import in_words
+from priorpad.dashboard.session.visit import Place, Visit, read_file
 from tests.scenes import line, rises, rows, simulator
 
 MINE = line(rises(), title="Mine", data=rows((1, 2)), view={"show": "both", "band": "data"})
@@ -42,7 +42,8 @@ def test_undo_brings_back_the_view_of_another_scene_but_leaves_it_after_an_edit(
 
 
 def test_undo_in_a_lesson_moves_the_card_with_the_picture():
-    (visit, editor), lesson = visiting(), builtin_lesson("posterior")
+    visit, editor = visiting()
+    lesson = builtin_lesson("posterior")
     for step in range(4):
         visit.go_to(Place(lesson, step))
     for step in (2, 1, 0):
@@ -53,7 +54,8 @@ def test_undo_in_a_lesson_moves_the_card_with_the_picture():
 
 
 def reloaded(visit):
-    before, after = Links(visit), Links(again := Visit())
+    before = Links(visit)
+    after = Links(again := Visit())
     after.follow(before.query("sketch"))
     after.restore(before.query("sketch"), before.work()[0])
     return again
@@ -78,7 +80,8 @@ def test_a_scene_that_others_were_opened_over_outlasts_a_reload(over, times):
 
 @pytest.mark.parametrize("name", lesson_names())
 def test_presenting_keeps_the_controls_that_a_task_names(name):
-    visit, lesson = Visit(), builtin_lesson(name)
+    visit = Visit()
+    lesson = builtin_lesson(name)
     visit.mode = Mode("present")
     for step, written in enumerate(lesson.written.steps):
         visit.go_to(Place(lesson, step))
@@ -135,7 +138,11 @@ def test_a_table_in_place_of_a_scene_is_told_where_to_go(content):
 
 def test_one_figure_that_fails_costs_no_other():
     channel = Channel()
-    parts = {"bad": Part(1, lambda: 1 / 0), "nan": Part(1, lambda: float("nan")), "good": Part(1, lambda: 3)}
+    parts = {
+        "bad": FramePart(1, lambda: 1 / 0),
+        "nan": FramePart(1, lambda: float("nan")),
+        "good": FramePart(1, lambda: 3),
+    }
     channel.publish(lambda: parts)
     message = json.loads(channel._message({}, False)[1])
     assert message["good"] == 3 and "could not be drawn" in message["bad"]["fault"] + message["nan"]["fault"]

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from priorpad.core.arrays import Floats
-from priorpad.core.bnn.draws import Draws
-from priorpad.core.bnn.model import Model
-from priorpad.core.bnn.workers import worker
+from priorpad.core.evaluation.scores import mean_predictor
+from priorpad.core.fitting.draws import Draws
+from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.workers import worker
 from priorpad.core.run import prepare
-from priorpad.core.study.scores import mean_predictor
-from priorpad.dashboard.figures.maps import data_marks, map_layers
-from priorpad.dashboard.figures.panels import Panel, panels_figure
-from priorpad.dashboard.figures.style import LIGHT, axis
+from priorpad.dashboard.plots.maps import data_marks, map_layers
+from priorpad.dashboard.plots.panels import Panel, panels_figure
+from priorpad.dashboard.plots.style import LIGHT, axis
 
 from .findings import OURS, PAPER, PAPER_NETWORK, Findings, spread
 
@@ -53,7 +53,9 @@ def accuracy(draws: Draws, rule: str) -> float:
 
 def run(restarts: int) -> Findings:
     columns = ["Settings", "Method", "Invariant to", *(f"Accuracy against {rule}" for rule in RULES)]
-    found, panels, converged = Findings("Ambiguous 2D classification", columns), [], []
+    found = Findings("Ambiguous 2D classification", columns)
+    panels = []
+    converged = []
     for settings, method, ignored in product((PAPER, OURS), ("map", "vi"), (None, *RULES)):
         print(f"  {settings}, {method}, {ignored or 'no belief'}", file=sys.stderr)
         fits = [fit(settings, method, ignored, seed) for seed in range(restarts)]
@@ -61,10 +63,8 @@ def run(restarts: int) -> Findings:
         found.rows.append([settings, method.upper(), ignored or "nothing", *scores])
         converged += [each.converged for each in fits]
         if method == "vi":
-            model, title = (
-                fits[0].model,
-                f"<b>{f'Invariant to {ignored}' if ignored else 'No belief'}</b> ({settings})",
-            )
+            model = fits[0].model
+            title = f"<b>{f'Invariant to {ignored}' if ignored else 'No belief'}</b> ({settings})"
             layers = map_layers(model, fits[0], [np.linspace(-10, 10, 40)] * 2, "mean", LIGHT)
             traces = [trace | {"showscale": False} for trace in layers] + list(data_marks(model, LIGHT))
             panels.append(Panel(title, axis(LIGHT, "x", (-10, 10)), axis(LIGHT, "y", (-10, 10)), traces))

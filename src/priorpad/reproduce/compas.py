@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from priorpad.core.study.result import TableResult
-from priorpad.core.study.words import GAPS, MODELS
-from priorpad.dashboard.figures.panels import Panel, panels_figure
-from priorpad.dashboard.figures.style import LIGHT, Figure, axis
-from priorpad.dashboard.figures.tables.models import colour_of, named_ticks
-from priorpad.dashboard.figures.tables.sweep import gap_panels, strength_dots
+from priorpad.core.evaluation.result import TableResult
+from priorpad.core.evaluation.words import GAPS, MODELS
+from priorpad.dashboard.plots.panels import Panel, panels_figure
+from priorpad.dashboard.plots.style import LIGHT, Figure, axis
+from priorpad.dashboard.plots.tables.models import colour_of, named_ticks
+from priorpad.dashboard.plots.tables.sweep import gap_panels, strength_dots
 
 from .findings import OURS, PAPER, PAPER_NETWORK, Findings, at_strength, fitted, spread
 
@@ -85,7 +85,9 @@ def _figure_2(results: dict[str, TableResult]) -> Figure:
 
 def _figure_3(result: TableResult) -> Figure:
     """A feature's importance at a row is the slope of the log-odds in it."""
-    features, x, traces = result.scene.features, result.model.data.sample(1_000).x, []
+    features = result.scene.features
+    x = result.model.data.sample(1_000).x
+    traces = []
     for name, draws in [("without_beliefs", result.data_alone), ("network", result.posterior)]:
         assert draws is not None
         levels = np.quantile(draws.functions.gradient(x)[0], [0.05, 0.25, 0.5, 0.75, 0.95], axis=0)

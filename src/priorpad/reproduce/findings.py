@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from priorpad.core.scene import load
-from priorpad.core.study.result import TableResult
-from priorpad.dashboard.figures.style import Figure
+from priorpad.core.evaluation.result import TableResult
+from priorpad.core.loading import load
+from priorpad.dashboard.plots.style import Figure
 from priorpad.terminal import compute
 
 # The paper's network. Its optimiser, Adam from a rate of 0.01, is ours too.
 PAPER_NETWORK = {"hidden": [100], "activation": "softplus", "weight_sd": 10}
-PAPER, OURS = "the paper's", "our defaults"
+PAPER = "the paper's"
+OURS = "our defaults"
 
 
 @dataclass

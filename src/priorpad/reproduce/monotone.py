@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
-from priorpad.core.scene import builtin_scenes
-from priorpad.core.study.result import TableResult
-from priorpad.core.study.verdicts import SENTENCES
-from priorpad.dashboard.figures.panels import panels_figure
-from priorpad.dashboard.figures.style import LIGHT, Figure, plain
-from priorpad.dashboard.figures.tables.beliefs import belief_panels
+from priorpad.core.evaluation.result import TableResult
+from priorpad.core.evaluation.verdicts import SENTENCES
+from priorpad.core.loading import builtin_scenes
+from priorpad.dashboard.plots.panels import panels_figure
+from priorpad.dashboard.plots.style import LIGHT, Figure, plain
+from priorpad.dashboard.plots.tables.beliefs import belief_panels
 
 from .findings import OURS, PAPER, PAPER_NETWORK, Findings, fitted, spread
 

@@ -3,12 +3,12 @@
 import sys
 from itertools import product
 
-from priorpad.core.bnn.result import Result
+from priorpad.core.fitting.result import Result
 from priorpad.core.run import run as compute
-from priorpad.dashboard.figures.curves import curves_figure
-from priorpad.dashboard.figures.panels import Panel, panels_figure
-from priorpad.dashboard.figures.style import LIGHT
-from priorpad.dashboard.figures.view import View
+from priorpad.dashboard.plots.curves import curves_figure
+from priorpad.dashboard.plots.panels import Panel, panels_figure
+from priorpad.dashboard.plots.style import LIGHT
+from priorpad.dashboard.plots.view import View
 
 from .findings import Findings
 
@@ -21,7 +21,8 @@ _PRIORS = {
 
 def run(restarts: int) -> Findings:
     """HMC's chains are its restarts, so their number is not used."""
-    found, panels = Findings("1D priors", ["Activation", "Prior", "Draws that obey", "Converged"]), []
+    found = Findings("1D priors", ["Activation", "Prior", "Draws that obey", "Converged"])
+    panels = []
     for activation, (name, spans) in product(("softplus", "rbf"), _PRIORS.items()):
         print(f"  {activation}, {name}", file=sys.stderr)
         result = compute(

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from priorpad.core.arrays import Floats
-from priorpad.core.scene import load
-from priorpad.core.study.result import TableResult
-from priorpad.dashboard.figures.panels import Panel, panels_figure
-from priorpad.dashboard.figures.style import LIGHT, Figure, axis, caption, colour_scale, layout
-from priorpad.dashboard.figures.tables.sweep import over_strengths, strength_axis
+from priorpad.core.evaluation.result import TableResult
+from priorpad.core.loading import load
+from priorpad.dashboard.plots.panels import Panel, panels_figure
+from priorpad.dashboard.plots.style import LIGHT, Figure, axis, caption, colour_scale, layout
+from priorpad.dashboard.plots.tables.sweep import over_strengths, strength_axis
 
 from .findings import OURS, PAPER, PAPER_NETWORK, Findings, at_strength, fitted, spread
 
-GUIDES, FORMS = ("y + z^3", "z"), ("cosine", "push")
+GUIDES = ("y + z^3", "z")
+FORMS = ("cosine", "push")
 _STRENGTHS = [0, 10, 100, 1_000, 10_000]
 _PAPER_STRENGTH = {"y + z^3": 1_000, "z": 10_000}
 # The data have no noise, so under the paper's wide prior the objective creeps down for minutes.
@@ -86,7 +87,8 @@ def _view() -> Figure:
         ("Its rival y + z³", cube, rival(cube)),
         ("The training points, where they agree", training, truth(training)),
     ]
-    traces, scenes = [], {}
+    traces = []
+    scenes = {}
     for index, (_, points, values) in enumerate(panels):
         name = f"scene{index + 1}" if index else "scene"
         colours = {
@@ -130,7 +132,8 @@ def _view() -> Figure:
 
 
 def _sweep_figure(results: list[TableResult]) -> Figure:
-    errors, times = [], []
+    errors = []
+    times = []
     unguided = [trial for trial in results[0].trials if not trial.figures["strength"]]
     for result, form, colour, dash in zip(
         results, FORMS, (LIGHT.posterior, LIGHT.prior), ("solid", "dash"), strict=True

@@ -57,7 +57,8 @@ def test_nested_intervals_on_two_inputs():
 def test_such_a_run_is_not_called_settled_but_experts_may_disagree(owners):
     beliefs = [belief | {"expert": owner} for belief, owner in zip(NESTED, owners, strict=True)]
     experts = [{"name": "A"}, {"name": "B"}] if any(owners) else None
-    result, coherent = priorpad.run(line(*beliefs, experts=experts)), owners == ["A", "B"]
+    result = priorpad.run(line(*beliefs, experts=experts))
+    coherent = owners == ["A", "B"]
     assert result.summary["converged"] == coherent
     assert any("conflict" in text for text in result.warnings) != coherent
     assert ("note" in result.ask("y at 5")["prior"]) != coherent

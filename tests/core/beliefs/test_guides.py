@@ -13,7 +13,8 @@ def test_a_formula_points_along_its_gradient_in_scaled_inputs():
     demand = prepare(plane(rises("(x - 2000)^2 * log(y) + y/1e4"), inputs=inputs)).fields[0].demand(64)
 
     def guide(scaled):
-        x, y = 15 * scaled[0] + 5, 5e6 + 4e6 * scaled[1]
+        x = 15 * scaled[0] + 5
+        y = 5e6 + 4e6 * scaled[1]
         return x**2 * jnp.log(y) + y / 1e4
 
     gradients = np.array(jax.vmap(jax.grad(guide))(demand.points))

@@ -4,9 +4,11 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from priorpad.core.inference.descent import Descent, Problem, Settings
+from priorpad.core.inference.descent import Descent, DescentProblem, DescentSettings
 
-CURVATURE, PULL, SCALES = np.array([[40.0, 25.0], [25.0, 30.0]]), np.array([10.0, -5.0]), np.array([0.5, 2.0])
+CURVATURE = np.array([[40.0, 25.0], [25.0, 30.0]])
+PULL = np.array([10.0, -5.0])
+SCALES = np.array([0.5, 2.0])
 PRECISION = CURVATURE + np.diag(SCALES**-2)
 
 
@@ -20,7 +22,11 @@ def overflowing(weights, arguments, turn, firmness):
 
 def finish(cost, **settings):
     fitter = Descent(
-        cost, Problem((), SCALES), np.ones(2), Settings(tolerance=1e-3, **settings), np.random.default_rng(0)
+        cost,
+        DescentProblem((), SCALES),
+        np.ones(2),
+        DescentSettings(tolerance=1e-3, **settings),
+        np.random.default_rng(0),
     )
     while fitter.phase != "done":
         fitter.advance()
@@ -34,7 +40,8 @@ def test_map_finds_the_mode():
 
 
 def test_vi_finds_the_mean_and_the_conditional_deviations():
-    found, deviations = finish(cost, variational=True), np.diag(PRECISION) ** -0.5
+    found = finish(cost, variational=True)
+    deviations = np.diag(PRECISION) ** -0.5
     assert found.converged
     np.testing.assert_allclose(found.mean, np.linalg.solve(PRECISION, PULL), atol=0.1 * deviations.min())
     # The last stages average the noise of about 500 draws.

@@ -6,7 +6,7 @@ from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
 from priorpad.core.inference.diagnostics import diagnose
-from priorpad.core.inference.hmc import Sampler, Settings
+from priorpad.core.inference.hmc import Sampler, SamplerSettings
 from priorpad.core.inference.kernel import Target
 from tests.monte_carlo import SIGMAS, chain_mean, z_scores
 
@@ -23,7 +23,7 @@ def two_modes(position, heavier, softness):
 
 def sample(mirror):
     starts = np.array([[-3.0, 0], [3, 0]] * 3)
-    settings = Settings(draws=3_000, max_iterations=1_500)
+    settings = SamplerSettings(draws=3_000, max_iterations=1_500)
     sampler = Sampler(
         Target(two_modes, 0.75, np.array(mirror)), starts, lambda p: p, settings, np.random.default_rng(0)
     )

@@ -11,8 +11,8 @@ import pytest
 from scipy import stats
 
 import priorpad
+from priorpad.core.editing import simulator_text
 from priorpad.core.labels import OutputOrder, flattened
-from priorpad.core.scene import typed_simulator
 from tests.monte_carlo import SIGMAS, moment_errors
 from tests.scenes import simulator
 from tests.simulators import NOISE, shifted
@@ -90,7 +90,8 @@ def test_a_table_of_observations_has_one_in_each_row():
 @pytest.mark.parametrize("name", ["gaussian_2d", "ma2"])
 def test_a_built_ins_parameters_go_by_name_where_they_keep_it(name):
     usual = priorpad.load({"simulator": {"builtin": name}, "inference": {"seeds": 512}}).to_dict()
-    one, other = priorpad.run(usual), priorpad.run(usual | {"parameters": usual["parameters"][::-1]})
+    one = priorpad.run(usual)
+    other = priorpad.run(usual | {"parameters": usual["parameters"][::-1]})
     error = np.sqrt(np.diag(one.posterior.covariance) * (1 / one.ess + 1 / other.ess))
     assert np.all(np.abs(one.posterior.mean - other.posterior.mean[::-1]) < SIGMAS * error)
 
@@ -231,6 +232,6 @@ def test_a_density_and_a_polygon_keep_the_users_units_under_long_tails():
 
 def test_an_open_end_can_be_typed():
     scene = priorpad.load(simulator("a + u"))
-    typed = typed_simulator.texts(scene) | {"parameters": "a ~ truncnorm(0, inf, 0, 1)"}
-    changed = priorpad.load(scene.to_dict() | typed_simulator.read(scene, typed))
-    assert typed_simulator.texts(changed) == typed
+    typed = simulator_text.texts(scene) | {"parameters": "a ~ truncnorm(0, inf, 0, 1)"}
+    changed = priorpad.load(scene.to_dict() | simulator_text.read(scene, typed))
+    assert simulator_text.texts(changed) == typed

@@ -4,14 +4,16 @@ import pytest
 from scipy import stats
 
 import priorpad
-from priorpad.core.romc.exposing import count_draws
+from priorpad.core.romc.random_draws import count_draws
 from tests.monte_carlo import SIGMAS, moment_errors
 from tests.scenes import builtin, simulator
 
 
 def test_twenty_parameters_against_truncated_normals():
-    names, observed = [f"p{n}" for n in range(20)], np.linspace(-2, 2, 20)
-    outputs, noise = [f"{name} + 0.4*u{name}" for name in names], {f"u{name}": "normal" for name in names}
+    names = [f"p{n}" for n in range(20)]
+    observed = np.linspace(-2, 2, 20)
+    outputs = [f"{name} + 0.4*u{name}" for name in names]
+    noise = {f"u{name}": "normal" for name in names}
     result = priorpad.run(simulator(*outputs, parameters=names, noise=noise, observed=observed.tolist()))
     truth = stats.truncnorm((-2 - observed) / 0.4, (2 - observed) / 0.4, observed, 0.4)
     assert result.converged and result.engine == "ellipsoids"

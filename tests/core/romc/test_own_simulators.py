@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 import priorpad
-from priorpad.core.scene import load_untrusted
+from priorpad.core.loading import load_untrusted
 from tests.monte_carlo import SIGMAS, moment_errors
 from tests.simulators import NOISE, shifted, squared
 
@@ -29,7 +29,8 @@ def on_grid(grid, density):
 
 @pytest.mark.parametrize(("simulator", "engine"), [(shifted_in_jax, "pooled"), (shifted, "black box")])
 def test_a_function_with_a_scipy_prior_gives_the_exact_posterior(simulator, engine):
-    prior, grid = stats.gamma(2, scale=0.3), np.linspace(0, 4, 4_001)
+    prior = stats.gamma(2, scale=0.3)
+    grid = np.linspace(0, 4, 4_001)
     result = priorpad.romc(simulator, [0.9], {"rate": prior})
     assert result.converged and result.summary["engine"] == engine
     truth = on_grid(grid, prior.pdf(grid) * stats.norm(grid, NOISE).pdf(0.9))
@@ -77,15 +78,14 @@ def test_both_modes_are_found(optimiser):
 
 @pytest.mark.long
 def test_the_examples_of_the_manual_run():
-    text, names = (
-        (Path(__file__).parents[3] / "docs" / "your-simulator.md").read_text(encoding="utf-8"),
-        {"__name__": "__main__"},
-    )
+    text = (Path(__file__).parents[3] / "docs" / "your-simulator.md").read_text(encoding="utf-8")
+    names = {"__name__": "__main__"}
     results = []
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(code, names)
         results.append(names["result"])
-    usual, replaced = results[0], results[-1]
+    usual = results[0]
+    replaced = results[-1]
     assert usual.converged and replaced.converged and usual is not replaced
     error = np.sqrt(np.diag(usual.posterior.covariance) * (1 / usual.ess + 1 / replaced.ess))
     assert np.all(np.abs(usual.posterior.mean - replaced.posterior.mean) < SIGMAS * error)

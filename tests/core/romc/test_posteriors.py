@@ -37,11 +37,9 @@ def flat_likelihood(theta):
 
 
 def flat_total_variation(method):
-    result, points, spans = (
-        priorpad.run(builtin("flat_1d", epsilon=0.1, seeds=10_000, method=method)),
-        grid((-2.5, 2.5), count=2_000),
-        [(-2.5, 2.5)],
-    )
+    result = priorpad.run(builtin("flat_1d", epsilon=0.1, seeds=10_000, method=method))
+    points = grid((-2.5, 2.5), count=2_000)
+    spans = [(-2.5, 2.5)]
     truth = binned(points, flat_likelihood(points[:, 0]), spans, 50)
     own = np.abs(binned(result.samples, result.weights, spans, 50) - truth).sum() / 2
     assert result.summary["divergence"]["total_variation"] == pytest.approx(own, abs=0.015)
@@ -131,10 +129,12 @@ def test_two_moons_cannot_be_told_from_the_reference(number):
 
 
 def test_the_exam_model_matches_rejection_and_a_belief_reweights_it():
-    rng, epsilon = np.random.default_rng(1), 0.5
+    rng = np.random.default_rng(1)
+    epsilon = 0.5
     scene = priorpad.load("exam-grade").to_dict() | {"inference": {"epsilon": epsilon, "seeds": 1_500}}
     sleep, exams, experience, projects, grade = np.array([list(row.values()) for row in scene["observed"]]).T
-    theta, noise = rng.normal([0, 0.3, 0.3, 0.3], 0.5, (1_500_000, 4)), rng.standard_normal((3, 1_500_000, 4))
+    theta = rng.normal([0, 0.3, 0.3, 0.3], 0.5, (1_500_000, 4))
+    noise = rng.standard_normal((3, 1_500_000, 4))
     ready = theta[:, :1] * (sleep - 6.5) / 3.5 + theta[:, 1:2] * (exams - 5) / 5 + 0.2 * noise[0]
     knows = theta[:, 2:3] * (experience - 3) / 3 + theta[:, 3:] * (projects - 3) / 3 + 0.2 * noise[1]
     kept = theta[

@@ -34,7 +34,8 @@ def slope():
 
 
 def test_expectations_and_predictions_follow_the_posterior(slope):
-    error, summary = SIGMAS / np.sqrt(slope.ess), slope.summary
+    error = SIGMAS / np.sqrt(slope.ess)
+    summary = slope.summary
     assert slope.weights.sum() == pytest.approx(1)
     assert slope.expectation("slope^2") == pytest.approx(2.5, abs=1.55 * error)
     assert summary["expectations"] == {

@@ -54,8 +54,10 @@ def test_a_failure_costs_only_its_seeds(usual, how, cause):
 @pytest.mark.parametrize("named", [False, True])
 @pytest.mark.long
 def test_an_interrupted_run_resumes(tmp_path, named):
-    calls, checkpoint = tmp_path / "calls", tmp_path / "seeds.sqlite" if named else None
-    whole, needed = romc(Counted(calls)), calls.stat().st_size
+    calls = tmp_path / "calls"
+    checkpoint = tmp_path / "seeds.sqlite" if named else None
+    whole = romc(Counted(calls))
+    needed = calls.stat().st_size
     snapshots = stream(prepare(whole.scene, Resources(checkpoint=checkpoint)))
     solved = next(each for each in snapshots if each.kept == 80)
     snapshots.close()
@@ -78,7 +80,8 @@ def test_a_dask_worker_that_is_killed_changes_nothing(usual, tmp_path):
         cluster = stack.enter_context(
             LocalCluster(n_workers=0, host="127.0.0.1", protocol="tcp", dashboard_address=None)
         )
-        address, client = cluster.scheduler_address, stack.enter_context(Client(cluster))
+        address = cluster.scheduler_address
+        client = stack.enter_context(Client(cluster))
         options = ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, *options]
         workers = [stack.enter_context(subprocess.Popen(command, cwd=tmp_path)) for _ in range(2)]

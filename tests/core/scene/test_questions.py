@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import priorpad
-from priorpad.core.bnn.words import answer_lines
+from priorpad.core.editing.simulator_text import numbers
+from priorpad.core.fitting.words import answer_lines
 from priorpad.core.scene.questions import read_question
-from priorpad.core.scene.typed_simulator import numbers
 from priorpad.core.wording import rounded
 from tests.scenes import line, plane
 

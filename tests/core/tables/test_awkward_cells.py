@@ -76,11 +76,13 @@ def test_dates_in_nanoseconds_are_dates():
 
 
 FORMATS = ["0%", "00000", '0.0"%"']
-NAMES, ROWS = ["share", "zip", "plain"], [[0.12, 2139, 3.5], [0.075, 10001, 4]]
+NAMES = ["share", "zip", "plain"]
+ROWS = [[0.12, 2139, 3.5], [0.075, 10001, 4]]
 
 
 def xlsx():
-    book, file = openpyxl.Workbook(), io.BytesIO()
+    book = openpyxl.Workbook()
+    file = io.BytesIO()
     for row, cells in enumerate([NAMES, *ROWS], start=3):
         for column, (value, code) in enumerate(zip(cells, FORMATS, strict=True), start=2):
             book.active.cell(row, column, value).number_format = code
@@ -89,7 +91,8 @@ def xlsx():
 
 
 def xls():
-    book, file = xlwt.Workbook(), io.BytesIO()
+    book = xlwt.Workbook()
+    file = io.BytesIO()
     sheet = book.add_sheet("A")
     for row, cells in enumerate([NAMES, *ROWS], start=2):
         for column, (value, code) in enumerate(zip(cells, FORMATS, strict=True), start=1):
@@ -101,7 +104,9 @@ def xls():
 def ods():
     from odf import opendocument, table, text
 
-    book, file, sheet = opendocument.OpenDocumentSpreadsheet(), io.BytesIO(), table.Table(name="A")
+    book = opendocument.OpenDocumentSpreadsheet()
+    file = io.BytesIO()
+    sheet = table.Table(name="A")
     sheet.addElement(empty := table.TableRow(numberrowsrepeated=2))
     empty.addElement(table.TableCell())
     for cells in [NAMES, *ROWS]:

@@ -1,1 +1,0 @@
-"""Bayesian neural networks under controlled direct effect priors."""

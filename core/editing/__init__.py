@@ -1,0 +1,1 @@
+"""Changes to a resolved scene, and its parts as text to type."""

@@ -1,0 +1,97 @@
+"""Guides and regions as one line of text each, so that whatever can be drawn can be typed."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from .. import formula
+from ..errors import InputError
+from ..formula import Call, Node
+from ..scene.beliefs import Belief, Region, Shape, written
+
+LEARNED = "learned: "
+_ROWS = "data: "
+
+
+def guide_text(belief: Belief) -> str:
+    if belief.learned is not None:
+        return LEARNED + belief.learned
+    return belief.guide if isinstance(belief.guide, str) else json.dumps(belief.guide_curve or belief.strokes)
+
+
+def read_guide(text: str, inputs: int) -> Any:
+    """A formula, "learned: column", or points in brackets: a curve for one input, strokes for two."""
+    if text.lstrip().startswith(LEARNED.strip()):
+        return {"learned": text.partition(":")[2].strip().strip("`")}
+    if not text.lstrip().startswith("["):
+        return text.strip()
+    points = read_points(text)
+    if inputs == 1:
+        return {"curve": points}
+    return {"strokes": points if "".join(text.split()).startswith("[[[") else [points]}
+
+
+def region_text(region: Region | None) -> str:
+    if region is None or isinstance(region, str):
+        return region or ""
+    if not isinstance(region, Shape) or region.axes:
+        return json.dumps(written(region), ensure_ascii=False)
+    if region.data is not None:
+        return _ROWS + region.data
+    if region.box is not None:
+        spans = region.box.items()
+        return " and ".join(
+            f"{low:.15g} < {formula.spell(name)} < {high:.15g}" for name, (low, high) in spans
+        )
+    return region.where or json.dumps(region.polygon)
+
+
+def read_region(text: str, names: Sequence[str], ranges: Sequence[tuple[float, float]]) -> Any:
+    """Nothing, some rows, a lasso's points, a region as a scene writes it, or a condition."""
+    text = text.strip()
+    if text in ("", "data", "unlabelled"):
+        return text or None
+    if text.startswith(_ROWS.strip()):
+        return {"data": text.partition(":")[2].strip()}
+    if text[0] in "[{":
+        given = read_points(text)
+        return {"polygon": given} if "".join(text.split()).startswith("[[") else given
+    # A condition that is a box is stored as one, which gives it handles on the pad.
+    box = {name: list(span) for name, span in zip(names, ranges, strict=True)}
+    named = _narrow(box, formula.parse(text, names))
+    if named and all(low < high for low, high in box.values()):
+        return {"box": {name: span for name, span in box.items() if name in named}}
+    return {"where": text}
+
+
+def read_points(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise InputError("write points as pairs in brackets, like [[0, 1], [2, 3.5]].") from None
+
+
+def _narrow(box: dict[str, list[float]], condition: Node) -> set[str]:
+    """Narrow the box to a condition. Gives the inputs it bounds, or none if it is no box."""
+    match condition:
+        case Call("logical_and", terms):
+            bounded = [_narrow(box, term) for term in terms]
+            return set().union(*bounded) if all(bounded) else set()
+        case Call("greater" | "greater_equal", (left, right)):
+            return _narrow(box, Call("less", (right, left)))
+        case Call("less" | "less_equal", (str(name), bound)) if (high := _constant(bound)) is not None:
+            box[name][1] = min(box[name][1], high)
+            return {name}
+        case Call("less" | "less_equal", (bound, str(name))) if (low := _constant(bound)) is not None:
+            box[name][0] = max(box[name][0], low)
+            return {name}
+    return set()
+
+
+def _constant(node: Node) -> float | None:
+    match node:
+        case float(value):
+            return value
+        case Call("negative", (float(value),)):
+            return -value
+    return None

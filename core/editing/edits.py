@@ -1,0 +1,114 @@
+"""Changes to a scene. Each takes a resolved scene and gives a new one, or raises InputError."""
+
+from collections.abc import Iterator, Mapping
+from itertools import count
+from string import ascii_uppercase
+from typing import Any, TypeVar, cast
+
+from ..errors import InputError
+from ..loading.files import load_untrusted
+from ..loading.resolve_simulator import resolve_simulator
+from ..scene import AnyScene
+from ..scene.data import Data
+from ..scene.defaults import default_smoothing, firm_strength
+from ..scene.schema import Scene
+from ..scene.simulator import SimulatorScene
+from ..scene.validate import validate
+
+Edited = TypeVar("Edited", bound=AnyScene)
+
+
+def change(scene: Edited, **parts: Any) -> Edited:
+    """Replace top-level keys."""
+    if isinstance(scene, SimulatorScene) and "simulator" not in parts:  # its code, if any, is trusted already
+        return cast(Edited, resolve_simulator(validate(SimulatorScene, dict(scene) | parts)))
+    changed = load_untrusted(scene.to_dict() | parts)
+    # An undo history then holds one copy of the rows, not one for each step.
+    if isinstance(scene, Scene) and isinstance(changed, Scene) and changed.data == scene.data:
+        changed = changed.model_copy(update={"data": scene.data})
+    return cast(Edited, changed)
+
+
+def update(scene: Edited, part: str, **values: Any) -> Edited:
+    """Set keys of `output`, `network`, `inference` or `evaluation`. None restores a default."""
+    merged = scene.to_dict().get(part, {}) | values
+    if (
+        "activation" in values
+        and isinstance(scene, Scene)
+        and scene.network.smoothing == default_smoothing(scene)
+    ):
+        merged["smoothing"] = None  # each activation has a δ that suits it
+    return change(scene, **{part: merged})
+
+
+def self_contained(scene: Edited) -> Edited:
+    """With an id on every belief, and a data file's text written into the scene."""
+    if isinstance(scene, Scene) and scene.data is not None and scene.data.file is not None:
+        kept = scene.data.model_dump(include={"decimal", "dates", "keep", "hidden"})
+        scene = cast(Edited, scene.model_copy(update={"data": Data(csv=scene.data.text, **kept)}))
+    unused = _unused_ids({belief.id for belief in scene.beliefs})
+    beliefs = tuple(belief.model_copy(update={"id": belief.id or next(unused)}) for belief in scene.beliefs)
+    return cast(Edited, scene.model_copy(update={"beliefs": beliefs}))
+
+
+def add_belief(scene: Edited, belief: Mapping[str, Any]) -> Edited:
+    return _set_beliefs(scene, [*_beliefs(scene), dict(belief)])
+
+
+def update_belief(scene: Edited, belief_id: str, **values: Any) -> Edited:
+    """A firm belief stays firm, whatever λ that takes for a new type or form."""
+    old = next((belief for belief in scene.beliefs if belief.id == belief_id), None)
+    if old is not None and old.strength == firm_strength(old, len(scene.features)):
+        values.setdefault("strength", None)
+    if values.get("probability") is not None:
+        values["strength"] = None
+    return _set_beliefs(scene, [b | values if b.get("id") == belief_id else b for b in _beliefs(scene)])
+
+
+def remove_belief(scene: Edited, belief_id: str) -> Edited:
+    return _set_beliefs(scene, [belief for belief in _beliefs(scene) if belief.get("id") != belief_id])
+
+
+def add_expert(scene: Scene) -> Scene:
+    taken = {expert.name for expert in scene.experts or ()}
+    name = next(name for letter in ascii_uppercase if (name := f"Expert {letter}") not in taken)
+    return change(scene, experts=[*scene.to_dict().get("experts", ()), {"name": name}])
+
+
+def update_expert(scene: Scene, index: int, **values: Any) -> Scene:
+    """Beliefs follow their expert's new name."""
+    experts = _experts(scene, index)
+    before = experts[index]["name"]
+    experts[index] |= values
+    beliefs = [
+        b | {"expert": experts[index]["name"]} if b.get("expert") == before else b for b in _beliefs(scene)
+    ]
+    return change(scene, experts=experts, beliefs=beliefs)
+
+
+def remove_expert(scene: Scene, index: int) -> Scene:
+    """Their beliefs go with them."""
+    experts = _experts(scene, index)
+    name = experts.pop(index)["name"]
+    return change(
+        scene, experts=experts or None, beliefs=[b for b in _beliefs(scene) if b.get("expert") != name]
+    )
+
+
+def _experts(scene: Scene, wanted: int) -> list[dict[str, Any]]:
+    if wanted >= len(scene.experts or ()):
+        raise InputError("that expert is no longer there.")
+    return list(scene.to_dict()["experts"])
+
+
+def _beliefs(scene: AnyScene) -> list[dict[str, Any]]:
+    return [belief.model_dump(mode="json", exclude_none=True) for belief in scene.beliefs]
+
+
+def _set_beliefs(scene: Edited, beliefs: list[dict[str, Any]]) -> Edited:
+    unused = _unused_ids({belief.get("id") for belief in beliefs})
+    return change(scene, beliefs=[belief | {"id": belief.get("id") or next(unused)} for belief in beliefs])
+
+
+def _unused_ids(taken: set[str | None]) -> Iterator[str]:
+    return (f"b{number}" for number in count(1) if f"b{number}" not in taken)

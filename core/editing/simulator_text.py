@@ -1,0 +1,142 @@
+"""A simulator scene's parts as lines of text, for typing on the page."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import scipy
+
+from ..errors import InputError, at, quote
+from ..formula import spell
+from ..loading.resolve_simulator import observed_table
+from ..scene.simulator import Parameter, SimulatorScene
+
+_NAME = r"(?:`(?P<quoted>[^`]+)`|(?P<bare>[^\s`~=]+))\s*"
+_PAIR = r"(?P<ends>[^,]+,[^)\]]+)[)\]]\s*(?P<unit>.*)"
+_GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?")
+_FORMS = {
+    "parameters": (
+        r"~\s*(?P<kind>\w+)\s*\((?P<values>[^)]*)\)\s*(?P<unit>.*)",
+        "a ~ uniform(-2, 2) or b ~ normal(0, 0.5)",
+    ),
+    "noise": (r"~\s*(?P<kind>uniform|normal)", "u ~ normal or w ~ uniform"),
+    "inputs": (rf"\sin\s*\[{_PAIR}", "dose in [0, 400] mg"),
+    "latents": (r"=(?P<formula>.*)", "rate = exp(a + 0.1u)"),
+    "outputs": (r"=(?P<formula>.*)", "y = a^2 + 0.3u"),
+}
+
+
+def texts(scene: SimulatorScene) -> dict[str, str]:
+    """The text of each part, and of `observed`. A simulator written in code has no formulas."""
+    written = scene.simulator.written_out
+    lines = {
+        "parameters": [f"{spell(p.name)} ~ {_prior(p)} {p.unit or ''}" for p in scene.parameters],
+        "noise": [f"{spell(name)} ~ {kind}" for name, kind in (written.noise or {}).items()],
+        "inputs": [f"{spell(i.name)} in [{_listed(i.range or ())}] {i.unit or ''}" for i in scene.inputs],
+        "latents": [f"{spell(name)} = {text}" for name, text in (written.latents or {}).items()],
+        "outputs": [
+            f"{spell(name)} = {text}" for name, text in scene.simulator.named_outputs.items() if text
+        ],
+        "observed": [_listed(row) for row in np.hstack(observed_table(scene)).tolist()],
+    }
+    return {
+        part: "\n".join(" ".join(line.strip().splitlines()) for line in each) for part, each in lines.items()
+    }
+
+
+def read(scene: SimulatorScene, typed: Mapping[str, str]) -> dict[str, Any]:
+    """The scene's keys for these texts. A built-in stays one while its formulas are left as they are."""
+    changed = {part for part, text in texts(scene).items() if typed[part].strip() != text}
+    parameters = [
+        {"name": name, **_read_prior(found), "unit": found["unit"] or None}
+        for name, found in _entries("parameters", typed)
+    ]
+    with at("observed"):
+        width = sum(bool(line.strip()) for part in ("inputs", "outputs") for line in typed[part].splitlines())
+        width = width or len(scene.output_names)
+        rows = [numbers(line, width) for line in typed["observed"].splitlines() if line.strip()]
+    for key, given in [("parameters", parameters), ("observed", rows)]:
+        if not given:
+            raise InputError(f"{key}: this cannot be empty.")
+    keys: dict[str, Any] = {"parameters": parameters, "observed": rows[0] if len(rows) == 1 else rows}
+    renamed = tuple(parameter["name"] for parameter in parameters) != scene.parameter_names
+    if changed - {"parameters", "observed"} or (renamed and typed["outputs"].strip()):
+        inputs = [
+            {"name": n, "range": _pair(f), "unit": f["unit"] or None} for n, f in _entries("inputs", typed)
+        ]
+        keys["simulator"] = {
+            "inputs": inputs or None,
+            "noise": {name: found["kind"] for name, found in _entries("noise", typed)} or None,
+            "latents": {name: found["formula"].strip() for name, found in _entries("latents", typed)} or None,
+            "outputs": {name: found["formula"].strip() for name, found in _entries("outputs", typed)},
+        }
+    return keys
+
+
+def numbers(line: str, count: int | None = None) -> list[float]:
+    """A comma groups thousands, as in 1,500, unless only parting the numbers there gives `count` of them."""
+    texts = re.split(r"\s*[,;]\s*|\s+", line.strip())
+    if len(texts) != count:
+        words = re.split(r"\s*;\s*|\s*,\s+|\s+,?", line.strip())
+        texts = [t for w in words for t in ([w.replace(",", "")] if _GROUPED.fullmatch(w) else w.split(","))]
+    return [_number(text) for text in texts]
+
+
+def _read_prior(found: re.Match[str]) -> dict[str, Any]:
+    """SciPy's take their shapes, and then loc and scale."""
+    with at(quote(found.string)):
+        kind = found["kind"]
+        values = numbers(found["values"], _argument_count(found["kind"]))
+        if len(values) < 2 or (kind in ("uniform", "normal") and len(values) > 2):
+            raise InputError("uniform and normal take two numbers; SciPy's take their shapes, loc and scale.")
+    if kind in ("uniform", "normal"):
+        return {"range" if kind == "uniform" else kind: values}
+    written = {"shapes": values[:-2], "loc": values[-2], "scale": values[-1]}
+    return {"distribution": {"scipy": kind.removeprefix("scipy_"), **written}}
+
+
+def _argument_count(kind: str) -> int:
+    if kind in ("uniform", "normal"):
+        return 2
+    return 2 + int(getattr(getattr(scipy.stats, kind.removeprefix("scipy_"), None), "numargs", 0))
+
+
+def _prior(parameter: Parameter) -> str:
+    if (given := parameter.distribution) is not None:
+        name = "scipy_" * (given.scipy == "uniform") + given.scipy
+        return f"{name}({_listed([*given.shapes, given.loc, given.scale])})"
+    return (
+        f"normal({_listed(parameter.normal)})"
+        if parameter.normal
+        else f"uniform({_listed(parameter.span())})"
+    )
+
+
+def _entries(part: str, typed: Mapping[str, str]) -> Iterator[tuple[str, re.Match[str]]]:
+    form, example = _FORMS[part]
+    seen = set()
+    for line in filter(None, map(str.strip, typed[part].splitlines())):
+        found = re.fullmatch(_NAME + form, line) if len(line) < 1_000 else None
+        if found is None:
+            raise InputError(f"{part}: cannot read {quote(line)}. Write one on each line, like {example}.")
+        if (name := found["quoted"] or found["bare"]) in seen:
+            raise InputError(f"{part}: the name {quote(name)} is used twice.")
+        seen.add(name)
+        yield name, found
+
+
+def _pair(found: re.Match[str]) -> list[float]:
+    with at(quote(found.string)):
+        return numbers(found["ends"], 2)
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.replace("−", "-"))
+    except ValueError:
+        raise InputError(f"{quote(text.strip())} is not a number.") from None
+
+
+def _listed(values: Sequence[float]) -> str:
+    return ", ".join(repr(value).removesuffix(".0").replace("1e+100", "inf") for value in values)

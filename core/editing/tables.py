@@ -1,0 +1,242 @@
+"""Giving a scene other rows or columns. What still makes sense stays, and the rest can be told beforehand."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, cast
+
+import numpy as np
+
+from .. import limits
+from ..arrays import Floats
+from ..errors import InputError, listed, quote
+from ..loading.files import builtin_scenes, load_untrusted, parse_json
+from ..loading.resolve import resolve_beliefs
+from ..scene.beliefs import Belief, Shape, region_parts
+from ..scene.columns import columns_of_belief
+from ..scene.data import Data
+from ..scene.schema import NetworkInput, Scene, indicator_name
+from ..scene.variables import rows_where
+from ..tables import Table
+from ..wording import rounded
+from .rows import numbers_of, rows_as_data
+
+_ABOUT_VALUES = ("range", "interval", "near")
+# With no belief to tie them, axes that the rows would fill less of than this are fitted to the rows.
+_LEAST_FILLED = 0.05
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What a user has chosen of a table. `categories` are the inputs whose numbers stand for labels."""
+
+    inputs: Sequence[str]
+    output: str
+    output_type: str = "regression"
+    categories: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Replacement:
+    document: dict[str, Any]
+    consequences: list[str]  # sentences on what is lost, or changes without having been asked for
+
+    def scene(self) -> Scene:
+        return cast(Scene, load_untrusted(self.document))
+
+
+def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
+    """The chosen columns as the rows of the pad."""
+    _check(chosen)
+    if table.size > limits.SKETCH_ROWS:
+        raise InputError(f"The pad takes up to {limits.SKETCH_ROWS:,} rows. Use the Tables page for more.")
+    inputs = [_same_input(scene, table, name) or {"name": name} for name in chosen.inputs]
+    output = _same_output(scene, table, chosen)
+    document, consequences = _carried_over(scene, table, inputs, output, chosen)
+    output = document["output"]
+    numeric = [*inputs, *([] if output["type"] == "classification" else [output])]
+    columns: dict[str, list[Any]] = {axis["name"]: numbers_of(table, axis["name"]) for axis in numeric}
+    columns.setdefault(output["name"], table.cells(output["name"]))
+    beliefs = [Belief(**belief) for belief in document["beliefs"]]
+    for name in {name for belief in beliefs for name in columns_of_belief(belief, table, columns)}:
+        if name not in map(table.find, columns):
+            columns[name] = table.cells(name)
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    for axis in numeric:
+        values = table.numbers(axis["name"])
+        if np.isfinite(values).any():
+            tied = bool(document["beliefs"]) or scene.hides_data
+            consequences += _fit_range(axis, values[np.isfinite(values)], axis is output, tied=tied)
+        if axis is not output:
+            axis["type"] = "date" if table.column(axis["name"]).kind == "date" else None
+    return Replacement(document | {"data": rows_as_data(rows, scene)}, consequences)
+
+
+def for_table(scene: Scene, data: Data, chosen: Columns) -> Replacement:
+    """The chosen columns as the inputs and the output. The whole table stays in the scene."""
+    _check(chosen)
+    table = data.table
+    same_table = data == scene.data
+    inputs = []
+    for name in chosen.inputs:
+        labelled = name in chosen.categories or table.column(name).kind == "category"
+        before = _same_input(scene, table, name) or {"name": name}
+        if not (same_table and labelled == ("categories" in before)):
+            # The ranges and the labels were the last table's.
+            before = {
+                "name": before["name"],
+                "unit": before.get("unit"),
+                "type": "category" if labelled else None,
+            }
+        inputs.append(before)
+    output = _same_output(scene, table, chosen)
+    if output is not None and not same_table:
+        output |= {"range": None if not scene.classifies else output["range"], "classes": None}
+    document, consequences = _carried_over(scene, table, inputs, output, chosen)
+    evaluation = document.get("evaluation", {} if same_table else {"holdout": 0.2})
+    if not same_table:
+        consequences += _adapt_evaluation(evaluation, table)
+    if scene.sketchable != (len(inputs) <= 2 and all(axis.get("type") != "category" for axis in inputs)):
+        # These have other defaults for a table than for a sketch.
+        document["network"] |= dict.fromkeys(["activation", "smoothing", "spread", "units"])
+        consequences.append("The network's activation, smoothing, spread and units return to their defaults.")
+    written = data.model_dump(exclude_none=True)
+    return Replacement(document | {"data": written, "evaluation": evaluation}, consequences)
+
+
+def _check(chosen: Columns) -> None:
+    if not chosen.inputs:
+        raise InputError("Choose a column as an input.")
+    if chosen.output in chosen.inputs:
+        raise InputError(f"The column {quote(chosen.output)} cannot be both an input and the output.")
+
+
+def _same_input(scene: Scene, table: Table, column: str) -> dict[str, Any] | None:
+    same = [axis for axis in scene.inputs if table.get(axis.name) == table.find(column)]
+    return same[0].model_dump(mode="json", exclude_none=True) if same else None
+
+
+def _same_output(scene: Scene, table: Table, chosen: Columns) -> dict[str, Any] | None:
+    if table.get(scene.output_name) != table.find(chosen.output) or scene.output.type != chosen.output_type:
+        return None
+    output = scene.output.model_dump(mode="json", exclude_none=True)
+    known = {str(label).casefold() for label in output.get("classes", ())}
+    if known and not {str(label).casefold() for label in table.column(chosen.output).labels} <= known:
+        return None
+    return output
+
+
+def _carried_over(
+    scene: Scene, table: Table, inputs: list[dict[str, Any]], output: dict[str, Any] | None, chosen: Columns
+) -> tuple[dict[str, Any], list[str]]:
+    """The scene on new axes, without its data. `output` is None where it is another than before."""
+    document = scene.model_copy(update={"data": None}).to_dict()
+    names = tuple(axis["name"] for axis in inputs)
+    features = [feature for axis in inputs for feature in _features(axis, table)]
+    stays = [
+        _fits(belief, scene, names, features, table)
+        and (output is not None or belief.type not in _ABOUT_VALUES)
+        for belief in scene.beliefs
+    ]
+    document["beliefs"] = [belief for belief, kept in zip(document["beliefs"], stays, strict=True) if kept]
+    document |= {"inputs": inputs, "output": output or {"name": chosen.output, "type": chosen.output_type}}
+    lost = [f"belief {number}" for number, kept in enumerate(stays, start=1) if not kept]
+    if (output is None or names != scene.names) and document.pop("questions", None):
+        lost.append("the questions")
+    if output is None and scene.output.noise is not None:
+        lost.append("the noise level")
+    if output is None:
+        document = {key: value for key, value in document.items() if not _of_an_example(key, value)}
+    consequences = [f"This removes what is about other columns: {listed(lost, 20)}."] if lost else []
+    if output is None and document["beliefs"]:
+        kept = listed((number for number, kept in enumerate(stays, start=1) if kept), 16)
+        consequences.append(f"Belief(s) {kept} will be about {chosen.output}.")
+    return document, consequences
+
+
+def _of_an_example(key: str, value: Any) -> bool:
+    """A built-in scene's title and note describe its own data."""
+    return key in ("title", "note") and any(value == example.get(key) for example in _examples())
+
+
+@cache
+def _examples() -> list[dict[str, Any]]:
+    return [parse_json(path.read_bytes()) for path in builtin_scenes(downloads=True).values()]
+
+
+def _features(axis: dict[str, Any], table: Table) -> list[str]:
+    if axis.get("type") != "category" or "categories" in axis:
+        return list(NetworkInput(**axis).features)
+    return [
+        indicator_name(axis["name"], label)
+        for label in table.column(axis["name"]).labels[: limits.CATEGORIES]
+    ]
+
+
+def _fits(belief: Belief, scene: Scene, names: tuple[str, ...], features: list[str], table: Table) -> bool:
+    """Whether it says the same of these inputs."""
+    lassoed = any(
+        isinstance(part, Shape) and part.polygon and not part.axes for part in region_parts(belief.region)
+    )
+    drawn = belief.curve or belief.guide_curve or belief.strokes or lassoed
+    along_the_only = belief.type in ("convex", "concave") and belief.along is None
+    if (drawn or along_the_only) and names != scene.names:
+        return False
+    if (belief.at and set(belief.at) != set(names)) or belief.along not in (None, *names):
+        return False
+    if belief.type == "range" and set(names).isdisjoint(scene.names):
+        return False
+    try:
+        resolve_beliefs([belief], features)
+        list(columns_of_belief(belief, table, names))
+    except InputError:
+        return False
+    return True
+
+
+def _adapt_evaluation(evaluation: dict[str, Any], table: Table) -> Iterator[str]:
+    if (group := evaluation.get("group")) and table.get(group) is None:
+        del evaluation["group"]
+        yield f"The groups by {group} go, as this table has no such column."
+    if isinstance(condition := evaluation.get("holdout"), str):
+        try:
+            rows_where(table, condition, [])
+        except InputError:
+            evaluation["holdout"] = 0.2
+            yield f"A fifth of the rows is held out, in place of those with {condition}."
+
+
+def _fit_range(axis: dict[str, Any], values: Floats, is_output: bool, *, tied: bool) -> Iterator[str]:
+    """A range shapes the prior, so it stays where it can. `tied` says that a prior has been stated on it."""
+    before = axis.get("range")
+    low = float(values.min())
+    high = float(values.max())
+    roomy = _roomy(values, 0.2 if is_output else 0.1)
+    if before is None:
+        axis["range"] = roomy
+        return
+    outside = low < before[0] or high > before[1]
+    dwarfed = high - low < _LEAST_FILLED * (before[1] - before[0]) and len(values) > 2
+    if tied and is_output and outside:
+        yield (
+            f"Some rows lie outside the range of {axis['name']}. It sets the prior's scale, so it stays; "
+            "Axes widens it."
+        )
+        return
+    if not tied and (outside or dwarfed) and axis.get("scale") != "log":
+        axis["range"] = roomy
+    elif outside:
+        axis["range"] = min(low, before[0]), max(high, before[1])
+    else:
+        return
+    start, end = (rounded(each, 6) for each in axis["range"])
+    yield f"The range of {axis['name']} becomes {start} to {end} to suit the rows, which changes the prior."
+
+
+def _roomy(values: Floats, margin: float) -> tuple[float, float]:
+    """A range with round ends that leaves room around the values."""
+    width = float(np.ptp(values)) or abs(float(values[0])) or 1.0
+    step = 10.0 ** np.floor(np.log10(width / 4))
+    low = np.floor((values.min() - margin * width) / step)
+    high = np.ceil((values.max() + margin * width) / step)
+    return float(f"{low * step:.15g}"), float(f"{high * step:.15g}")

@@ -1,0 +1,28 @@
+"""Fit a table, then report on the fit, then sweep: one stream of snapshots."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from time import perf_counter
+
+from ..fitting import fit as network
+from ..fitting.model import Model
+from .report import report
+from .result import TableResult
+from .sweep import sweep
+
+
+def fit(model: Model) -> Iterator[TableResult]:
+    started = perf_counter()
+    for result in _stages(model):
+        yield replace(result, timing=result.timing | {"total": perf_counter() - started})
+
+
+def _stages(model: Model) -> Iterator[TableResult]:
+    for plain in network.fit(model, lambda: "posterior"):
+        yield (result := TableResult(model, plain.free, plain.fitted, plain.late_prior, plain.timing))
+    assert result.posterior is not None and result.data_alone is not None
+    for found in report(result.posterior, result.data_alone):
+        yield (result := replace(result, report=found))
+    plan = model.scene.evaluation and model.scene.evaluation.sweep
+    for trial in sweep(model, plan) if plan and model.has_beliefs else ():
+        yield (result := replace(result, trials=(*result.trials, trial)) if trial else result)

@@ -1,0 +1,85 @@
+"""Everything that is measured on a finished fit to a table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from scipy.special import expit
+
+from ..arrays import Floats
+from ..fitting.draws import Draws
+from ..linear import fit_linear
+from ..scene import Dataset, Rows
+from .bands import plausible
+from .evidence import Pattern, missed_patterns
+from .inputs import effect_curve, importances
+from .scores import Predictor, group_rates, mean_predictor, metrics, predictions
+from .verdicts import Standing, Verdict, lacking_evidence, verdicts
+
+_SCORED_ROWS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """Figures are keyed by the model: `network`, `without_beliefs` where some are imposed, and `linear`."""
+
+    predicted: dict[str, Floats]  # at `judged_rows`
+    metrics: dict[str, dict[str, Any]]
+    effects: dict[str, dict[str, Any]]
+    importances: dict[str, dict[str, float]]
+    standings: list[tuple[Standing, Standing]]  # with the beliefs, and without
+    verdicts: list[Verdict]
+    groups: dict[str, Any] | None
+    lacking: list[str | None]  # for each belief, why there is no evidence about it
+    missed: list[Pattern]  # by the fit without beliefs
+
+
+def judged_rows(data: Dataset) -> Rows:
+    """The held-out rows, or failing those the fitted ones."""
+    return (data.held_out if len(data.held_out) else data).sample(_SCORED_ROWS)
+
+
+def report(posterior: Draws, data_alone: Draws) -> Iterator[Report | None]:
+    """None between its steps, so that a run can stop there."""
+    model = posterior.model
+    scene = model.scene
+    data = model.data
+    classifies = model.scene.classifies
+    fits = {"network": posterior} | ({} if data_alone is posterior else {"without_beliefs": data_alone})
+    networks = {name: mean_predictor(draws.functions, classifies) for name, draws in fits.items()}
+    linear = fit_linear(data, model.space.scaling, logistic=classifies)
+    predictors: dict[str, Predictor] = networks | {
+        "linear": (lambda x: expit(linear(x))) if classifies else linear
+    }
+    judged = judged_rows(data)
+    fitted = data.sample(_SCORED_ROWS)
+    predicted = {}
+    scores = {}
+    for name, predictor in predictors.items():
+        yield None
+        predicted[name] = predictions(predictor, judged)
+        scores[name] = {
+            "fitted": metrics(predictions(predictor, fitted), fitted.y, classifies),
+            "held_out": metrics(predicted[name], judged.y, classifies) if len(data.held_out) else None,
+        }
+    band = plausible(posterior)
+    effects = {}
+    for index, name in enumerate(scene.names):
+        yield None
+        effects[name] = effect_curve(index, data, band, networks, classifies)
+    mattering = {
+        name: dict(zip(scene.names, importances(data, predictor), strict=True))
+        for name, predictor in networks.items()
+    }
+    standings = [(Standing.of(posterior, i), Standing.of(data_alone, i)) for i in range(len(scene.beliefs))]
+    group = scene.evaluation and scene.evaluation.group
+    groups = (
+        {name: group_rates(each, judged, data, group) for name, each in predicted.items()} if group else None
+    )
+    missed = missed_patterns(data_alone)
+    lacking = lacking_evidence(data_alone, missed)
+    for found in verdicts(posterior, data_alone, standings, lacking):
+        if found is None:
+            yield None
+        else:
+            yield Report(predicted, scores, effects, mattering, standings, found, groups, lacking, missed)

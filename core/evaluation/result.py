@@ -1,0 +1,77 @@
+"""The state of a table's run: the network's, with the report and the sweep that follow it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..errors import listed, quote
+from ..fitting.result import Result
+from ..wording import rounded
+from .report import Report
+from .sweep import Trial
+from .verdicts import SENTENCES, overrules
+
+
+@dataclass(frozen=True, eq=False)
+class TableResult(Result):
+    report: Report | None = field(default=None, repr=False)
+    trials: tuple[Trial, ...] = field(default=(), repr=False)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        found = list(super().warnings)
+        if (alone := self.fitted.get("data_alone")) is not None and alone.done and not alone.converged:
+            found.append(
+                "The fit without beliefs has not converged, so take the comparisons with it as rough."
+            )
+        found += self._missed_pattern()
+        found += self._contradictions()
+        if unfinished := sum(not trial.figures["converged"] for trial in self.trials):
+            found.append(
+                f"{unfinished} of the sweep's {len(self.trials)} fits were still improving when they stopped."
+            )
+        return found
+
+    def _missed_pattern(self) -> Iterator[str]:
+        for pattern in self.report.missed[:1] if self.report else ():
+            along = listed(quote(self.scene.names[index]) for index in pattern.inputs)
+            yield (
+                f"The fit misses a pattern along {along}: neighbouring rows share errors of about "
+                f"{rounded(pattern.size, 2)}. Do not rely on its shape there. Try more wiggle or more layers."
+            )
+
+    def _contradictions(self) -> Iterator[str]:
+        for index, verdict in enumerate(self.report.verdicts if self.report else ()):
+            if self.report is None or verdict != "contradicted":
+                continue
+            text = "The fit gives way to it, and is worse for that."
+            if overrules(*self.report.standings[index]):
+                by_cosine = self.scene.beliefs[index].form == "cosine"
+                remedy = 'Judged by "push"' if by_cosine else "Made stronger"
+                text = f"The fit still has the effects that it forbids. {remedy}, it would count for more."
+            yield f"Belief {index + 1}: {SENTENCES[verdict]}. {text}"
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        summary = super().summary
+        report = self.report
+        if report is None:
+            return summary
+        for belief, verdict, lacking, standings in zip(
+            summary["beliefs"], report.verdicts, report.lacking, report.standings, strict=True
+        ):
+            belief |= {
+                "verdict": verdict,
+                "no_evidence": lacking,
+                "network": standings[0].summary,
+                "without_beliefs": standings[1].summary,
+            }
+        return summary | {
+            "rows_held_out": len(self.model.data.held_out),
+            "metrics": report.metrics,
+            "effects": report.effects,
+            "importances": report.importances,
+            "groups": report.groups,
+            "sweep": [trial.figures for trial in self.trials],
+        }

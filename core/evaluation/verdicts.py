@@ -1,0 +1,142 @@
+"""What the data say to each belief: they agree, it adds something, they contradict it, or nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ..arrays import Floats
+from ..beliefs.holds import EFFECT_ALONG, mean_error
+from ..fitting.draws import Draws
+from ..fitting.model import Model
+from ..fitting.workers import free_draws, worker
+from ..scene import Belief
+from .evidence import Pattern, concerns, why_silent
+from .scores import losses, mean_predictor, predictions
+
+Verdict: TypeAlias = Literal["agrees", "adds", "contradicted", "not imposed", "unknown"]
+
+SENTENCES: dict[Verdict, str] = {
+    "agrees": "the data already agree",
+    "adds": "the belief adds something",
+    "contradicted": "the data contradict it",
+    "not imposed": "the data alone do not show it, and it is not imposed",
+    "unknown": "the data cannot say",
+}
+# A loss of fit that counts: in nats a row, or as a share of the output's variance.
+_MATERIAL = 0.01
+_DRAWS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """Of one fit towards one belief. Cosines and effects are pooled over its points and some draws."""
+
+    cosines: Floats
+    effects: Floats
+    error: float
+    holds: float
+    wrong_effect: (
+        float  # the root mean square of the effects that the belief forbids, over the output's range
+    )
+
+    @classmethod
+    def of(cls, draws: Draws, index: int) -> "Standing":
+        gauge = draws.model.gauges[index]
+        few = draws.functions.subset(_DRAWS)
+        effects = gauge.effects(few)
+        error = float(gauge.errors(few).mean())
+        wrong = float(np.sqrt(mean_error(gauge.demand, effects / gauge.output_span).mean()))
+        return cls(gauge.cosines(few).ravel(), effects.ravel(), error, draws.holding[index], wrong)
+
+    @property
+    def summary(self) -> dict[str, object]:
+        spreads = {"cosine": self.cosines, "effect": self.effects}
+        return {
+            **{name: np.quantile(values, [0.05, 0.5, 0.95]).tolist() for name, values in spreads.items()},
+            "positive": float(np.mean(self.cosines > 0)),
+            "error": self.error,
+        }
+
+
+def overrules(imposed: Standing, free: Standing) -> bool:
+    """Whether the forbidden effects remain. A cosine can hide that: it shrinks as other slopes grow."""
+    return imposed.wrong_effect > max(0.7 * free.wrong_effect, EFFECT_ALONG)
+
+
+def lacking_evidence(data_alone: Draws, missed: list[Pattern]) -> list[str | None]:
+    """For each belief, why the fit without beliefs is no evidence about it, if it is none."""
+    model = data_alone.model
+    found = []
+    for field in model.fields:
+        cause = why_silent(model, field)
+        if not cause and any(concerns(pattern, model, field) for pattern in missed):
+            cause = "the fit misses a pattern along its guide"
+        if not cause and not data_alone.converged:
+            cause = "the fit without beliefs has not converged"
+        found.append(cause)
+    return found
+
+
+def _at_first_sight(
+    belief: Belief, imposed: Standing, free: Standing, by_chance: float, evident: bool
+) -> Verdict:
+    # Half of all straight lines rise, so the data have to take it well past what the prior gives.
+    if free.holds >= (1 + by_chance) / 2:
+        return "agrees" if evident else "unknown"
+    if not belief.imposed:
+        return "not imposed" if evident else "unknown"
+    if overrules(imposed, free):
+        return "contradicted" if evident else "unknown"
+    return "adds"
+
+
+def verdicts(
+    posterior: Draws, data_alone: Draws, standings: list[tuple[Standing, Standing]], lacking: list[str | None]
+) -> Iterator[list[Verdict] | None]:
+    """None while it works, and then the verdicts. `standings` are with the beliefs and without."""
+    model = posterior.model
+    chances = np.zeros(len(standings)) if data_alone.method == "map" else free_draws(model).holding
+    found = [
+        _at_first_sight(belief, *pair, chance, cause is None)
+        for belief, pair, chance, cause in zip(model.scene.beliefs, standings, chances, lacking, strict=True)
+    ]
+    open_cases = [
+        index
+        for index, (belief, (_, free)) in enumerate(zip(model.scene.beliefs, standings, strict=True))
+        if belief.imposed and free.holds < 0.5
+    ]
+    if open_cases and _fits_worse(posterior, data_alone):
+        guilty = open_cases
+        if len(open_cases) > 1:
+            # To tell which of them it is, each is imposed alone.
+            fits = []
+            for kept in [[], *([index] for index in open_cases)]:
+                beliefs = tuple(model.scene.beliefs[index] for index in kept)
+                fitting = worker(
+                    Model(model.scene.model_copy(update={"beliefs": beliefs})), "posterior", "map"
+                )
+                while not fitting.draws().done:
+                    fitting.advance()
+                    yield None
+                fits.append(fitting.draws())
+            alone = [
+                index for index, fit in zip(open_cases, fits[1:], strict=True) if _fits_worse(fit, fits[0])
+            ]
+            guilty = alone or [index for index in open_cases if not lacking[index]]
+        found = ["contradicted" if index in guilty else verdict for index, verdict in enumerate(found)]
+    yield found
+
+
+def _fits_worse(one: Draws, other: Draws) -> bool:
+    """By a material amount, and by twice its standard error. On the held-out rows, if there are any."""
+    data = one.model.data
+    classifies = one.model.scene.classifies
+    rows = (data.held_out if len(data.held_out) else data).sample(20_000)
+    first, second = (
+        losses(predictions(mean_predictor(draws.functions, classifies), rows), rows.y, classifies)
+        for draws in (one, other)
+    )
+    material = _MATERIAL * (1 if classifies else np.var(data.y))
+    return bool(np.mean(first - second) > max(material, 2 * np.std(first - second) / np.sqrt(len(rows))))

@@ -1,0 +1,1 @@
+"""From a model, beliefs and data to draws, and what they say."""

@@ -1,0 +1,119 @@
+"""What a finished run has to tell its user, in plain words."""
+
+import numpy as np
+
+from ..beliefs.words import describe
+from ..inference.descent import STEPS_AT_ONCE
+from ..inference.diagnostics import DIVERGENT_LIMIT, LEAST_ESS, RHAT_LIMIT
+from ..inference.tilting import MOST_TILT
+from ..scene import Scene
+from ..wording import rounded
+from .draws import Draws
+from .feedback import misses_more, typical_miss
+
+_MOSTLY = 0.5
+_FLAT = 0.05  # of the free prior's steepness, squared
+_ODDS_TOLERANCE = 0.05
+
+
+def unconverged(name: str, draws: Draws) -> list[str]:
+    found = draws.diagnostics
+    model = draws.model
+    if draws.approximation is not None and draws.done and not draws.converged:
+        fitted = draws.approximation
+        broke = len(fitted.objective) * STEPS_AT_ONCE < fitted.steps
+        cause = "overflowed" if broke else f"was still improving after {fitted.steps:,} steps"
+        remedy = "a lower learning rate" if broke else "a larger budget (inference.max_iterations)"
+        return [f"The {name} has not converged, so do not rely on it: its objective {cause}. Try {remedy}."]
+    if found is None or not draws.done or found.converged:
+        return []
+    reasons = []
+    if found.rhat >= RHAT_LIMIT:
+        place = model.space.describe(model.space.scaling.to_scaled(model.probes[[found.worst_probe]]))
+        reasons.append(
+            f"its chains disagree where {place} (R-hat {found.rhat:.2f}, wanted under {RHAT_LIMIT})"
+        )
+    if found.ess < LEAST_ESS:
+        reasons.append(f"it has only {found.ess:.0f} effective draws ({LEAST_ESS} wanted)")
+    if found.divergent >= DIVERGENT_LIMIT:
+        reasons.append(f"{found.divergent:.0%} of its steps diverged")
+    scene = model.scene
+    remedies = {
+        "automatic leapfrog steps": scene.inference.leapfrog_steps is not None,
+        "a higher target acceptance": found.divergent >= DIVERGENT_LIMIT,
+        "gentler beliefs": model.has_beliefs,
+        "a larger noise level": name == "posterior" and not scene.classifies,
+        "fewer layers": len(scene.network.hidden) > 1,
+        "a larger budget of iterations (inference.max_iterations)": True,
+    }
+    advice = ", or ".join(remedy for remedy, applies in remedies.items() if applies)
+    return [f"The {name} has not converged, so do not rely on it: {', and '.join(reasons)}. Try {advice}."]
+
+
+def gone_flat(prior: Draws, free: Draws) -> list[str]:
+    """A 2D belief that the network cannot follow is met by having no gradient at all."""
+    model = prior.model
+    if model.architecture.inputs == 1 or prior.method != "hmc" or not prior.done or model.conflicts:
+        return []
+    sentences = []
+    for number, (field, share) in enumerate(zip(model.fields, prior.holding, strict=True), start=1):
+        if not (field.belief.strength and field.belief.enabled and field.belief.guided) or share >= _MOSTLY:
+            continue
+        points = model.space.scaling.to_user(field.demand(64).points)
+        imposed, unimposed = (
+            np.mean((draws.functions.subset(64).gradient(points) * model.space.scaling.half_width) ** 2)
+            for draws in (prior, free)
+        )
+        if imposed < _FLAT * unimposed:
+            sentences.append(
+                f"Belief {number} makes the draws go flat, as the network cannot follow its guide. "
+                "Try a gentler strength, or a region that leaves out where the guide turns sharply."
+            )
+    return sentences
+
+
+def against_data(posterior: Draws, data_alone: Draws) -> list[str]:
+    if posterior is data_alone or not (
+        posterior.done and data_alone.converged and misses_more(posterior, data_alone)
+    ):
+        return []
+    return [
+        f"The beliefs pull against the data: the fit misses by {rounded(typical_miss(posterior))} with them "
+        f"and by {rounded(typical_miss(data_alone))} without (root mean square)."
+    ]
+
+
+def contradicted(index: int, scene: Scene) -> str:
+    return f"The data contradict belief {index + 1}: {describe(scene.beliefs[index], scene)}."
+
+
+def unmet_odds(prior: Draws) -> list[str]:
+    """Where calibration has given up, or the fresh draws do not bear it out."""
+    if not prior.done or not prior.tilts or prior.model.impossible:
+        return []
+    fields = prior.model.fields
+    sentences = []
+    size = min(len(prior.functions), prior.diagnostics.ess if prior.diagnostics else np.inf)
+    for index in prior.tilts:
+        stated = fields[index].belief.probability or 0.0
+        achieved = prior.holding[index]
+        if abs(achieved - stated) <= max(
+            _ODDS_TOLERANCE, 3.5 * np.sqrt(stated * (1 - stated) / max(size, 1))
+        ):
+            continue
+        points = fields[index].area.spread(32, most_rows=32)[0]
+        rivals = [
+            str(other + 1)
+            for other, field in enumerate(fields)
+            if other != index
+            and field.belief.imposed
+            and (field.area.contains(points).any() or abs(prior.tilts.get(other, 0)) > MOST_TILT / 2)
+        ]
+        cause = (
+            f"It conflicts with belief(s) {', '.join(rivals)}" if rivals else "The network cannot reach it"
+        )
+        sentences.append(
+            f"Belief {index + 1} holds in {achieved:.0%} of the prior's draws, not the stated {stated:.0%}. "
+            f"{cause}. Change the statements, the output's range or the wiggle."
+        )
+    return sentences

@@ -1,0 +1,143 @@
+"""The log density of a network's weights, written so that no edit needs a new compilation.
+
+log p(w) = −‖w‖²/2 − penalty + log likelihood,     with weights = scales · w
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ..beliefs.costs import ODDS_SCALE, Kind, Subject, cost
+from ..models.network import Architecture
+from .blocks import Blocks
+
+# An inferred noise variance has an inverse-gamma prior, in scaled units, and is integrated out.
+NOISE_SHAPE = 1.0
+NOISE_SCALE = 0.0025
+# Warm-up starts from this δ, where a wrong chain still feels which way is right.
+_SOFT_SMOOTHING = 3.0
+# In a minibatch.
+DATA_BLOCKS = 8
+BELIEF_BLOCKS = 4
+
+
+class Odds(NamedTuple):
+    """Slot 0 holds all beliefs that have a strength, and the intervals. Each other belief has a slot."""
+
+    spans: dict[Kind, Array]  # (slots, 2): the slot's first block, and the one after its last
+    slots: Array  # how many have blocks
+    tilts: Array
+
+
+class Terms(NamedTuple):
+    """Everything about a scene that is not its architecture."""
+
+    scales: Array
+    smoothing: Array
+    beliefs: dict[Kind, Blocks]
+    odds: Odds | None
+    data: Blocks  # columns: place, output, 1
+    rows: Array
+    log_odds: Array  # offset and factor that turn the network's output into log-odds
+    noise: Array  # its standard deviation, or 0 where it is inferred
+    noise_scale: Array  # NOISE_SCALE in the network's units
+
+
+@dataclass(frozen=True)
+class MinibatchCost:
+    """A bound method would key the compiled code by identity; this does by value."""
+
+    density: "LogDensity"
+
+    def __call__(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
+        return self.density.minibatch_cost(weights, terms, turn, firmness)
+
+
+@dataclass(frozen=True)
+class LogDensity:
+    architecture: Architecture
+    classifies: bool
+
+    def __call__(self, position: Array, terms: Terms, softness: Array) -> tuple[Array, Array]:
+        """The log density and its gradient. `softness` runs from 1 to 0 in warm-up; 0 is the true density."""
+        weights = terms.scales * position
+        widening = jnp.maximum(_SOFT_SMOOTHING / terms.smoothing, 1) ** softness
+        penalty, penalty_gradient = self._penalty(weights, terms, widening)
+        misfit, misfit_gradient = terms.data.total(lambda w, block: self._misfit(w, block, terms), weights)
+        loss, loss_slope = jax.value_and_grad(self._loss)(misfit, terms)
+        value = -0.5 * position @ position - penalty - loss
+        return value, -position - terms.scales * (penalty_gradient + loss_slope * misfit_gradient)
+
+    def minibatch_cost(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
+        """An estimate of penalty − log likelihood, from some of the rows and of the beliefs' points."""
+        misfit = self._misfit(weights, terms.data.minibatch(turn, DATA_BLOCKS, 1), terms)
+        unwidened = jnp.ones_like(firmness)
+        if terms.odds is None:
+            batches = {
+                kind: blocks.minibatch(turn, BELIEF_BLOCKS, 2) for kind, blocks in terms.beliefs.items()
+            }
+            penalty = sum(
+                self._cost(kind, terms, unwidened, weights, batch) for kind, batch in batches.items()
+            )
+        else:  # odds are no sum over points, so all are taken, with the gradient that comes with them
+            fixed = jax.lax.stop_gradient(weights)
+            value, gradient = self._penalty(fixed, terms, unwidened)
+            penalty = value + gradient @ (weights - fixed)
+        return self._loss(misfit, terms) + firmness * penalty
+
+    def _penalty(self, weights: Array, terms: Terms, widening: Array) -> tuple[Array, Array]:
+        nothing = (jnp.zeros((), weights.dtype), jnp.zeros_like(weights))
+        odds = terms.odds
+
+        def of_slot(slot: Array | int) -> tuple[Array, Array]:
+            value, gradient = nothing
+            for kind, blocks in terms.beliefs.items():
+                term = partial(self._cost, kind, terms, widening)
+                more = blocks.total(term, weights, odds.spans[kind][slot] if odds else None)
+                value = value + more[0]
+                gradient = gradient + more[1]
+            return value, gradient
+
+        if odds is None:
+            return of_slot(0)
+
+        def add(slot: Array, so_far: tuple[Array, Array]) -> tuple[Array, Array]:
+            value, gradient = of_slot(slot)
+            tilt = odds.tilts[slot]
+            tilted = jnp.where(slot == 0, value, tilt * jnp.log1p(jnp.abs(value) / ODDS_SCALE))
+            return so_far[0] + tilted, so_far[1] + jnp.where(
+                slot == 0, 1, tilt / (ODDS_SCALE + value)
+            ) * gradient
+
+        total: tuple[Array, Array] = jax.lax.fori_loop(0, odds.slots, add, nothing)
+        return total
+
+    def _cost(self, kind: Kind, terms: Terms, widening: Array, weights: Array, block: Array) -> Array:
+        network = self.architecture
+        tilts = terms.odds and terms.odds.tilts
+        function = partial(network.value, weights), partial(network.gradient, weights)
+        found: Array = cost(
+            kind, block, Subject(jnp, *function, network.inputs, terms.smoothing, tilts, widening)
+        )
+        return found
+
+    def _misfit(self, weights: Array, block: Array, terms: Terms) -> Array:
+        f = self.architecture.value(weights, block[:-2])
+        y = block[-2]
+        present = block[-1]
+        if not self.classifies:
+            return jnp.sum(present * (f - y) ** 2)
+        log_odds = terms.log_odds[0] + terms.log_odds[1] * f
+        return jnp.sum(present * jax.nn.softplus((1 - 2 * y) * log_odds))
+
+    def _loss(self, misfit: Array, terms: Terms) -> Array:
+        """The negative log likelihood, up to a constant."""
+        if self.classifies:
+            return misfit
+        inferred = (NOISE_SHAPE + terms.rows / 2) * jnp.log1p(misfit / (2 * terms.noise_scale))
+        given = terms.noise > 0
+        return jnp.where(given, misfit / (2 * jnp.where(given, terms.noise, 1) ** 2), inferred)

@@ -1,0 +1,120 @@
+"""Draws from one distribution at one moment of a run, with how far they can be trusted."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..arrays import Floats
+from ..inference.descent import Approximation
+from ..inference.diagnostics import Diagnostics
+from ..inference.hmc import Phase
+from ..inference.trace import History
+from .functions import Functions
+from .model import Model
+
+# Enough to know a share to about a percentage point; and while sampling, or for a table, to show it.
+_MANY = 2_000
+_FEW = 128
+_SIMULATION_STREAM = 101
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """Nothing is computed until it is asked for, so a snapshot that nobody looks at costs nothing."""
+
+    model: Model = field(repr=False)
+    method: str = "exact"
+    iterations: list[Floats] = field(default_factory=list, repr=False)  # each (chains, size)
+    phase: Phase = "done"
+    diagnostics: Diagnostics | None = None
+    history: History | None = field(default=None, repr=False)
+    step_size: float | None = None
+    leapfrog_steps: int | None = None
+    approximation: Approximation | None = field(default=None, repr=False)
+    tilts: dict[int, float] | None = None  # of the beliefs with odds, once they are final
+    has_data: bool = False
+    pooled: "dict[str, tuple[float, Draws]]" = field(default_factory=dict, repr=False)  # experts' shares
+
+    @property
+    def ready(self) -> bool:
+        """Whether there is anything to show yet."""
+        return bool(self.iterations or self.pooled) or self.approximation is not None
+
+    @property
+    def done(self) -> bool:
+        return self.phase == "done"
+
+    @property
+    def converged(self) -> bool:
+        verdict = self.diagnostics or self.approximation
+        parts_converged = all(part.converged for _, part in self.pooled.values())
+        return self.done and parts_converged and (verdict is None or verdict.converged)
+
+    @cached_property
+    def functions(self) -> Functions:
+        inference = self.model.scene.inference
+        available = len(self.iterations)
+        if self.pooled:
+            shares = np.array([share for share, _ in self.pooled.values()])
+            total = inference.draws if self.done else min(inference.draws, _FEW)
+            counts = np.diff(np.round(total * np.cumsum([0, *shares]) / shares.sum())).astype(int)
+            own = [part.functions.weights for _, part in self.pooled.values()]
+            chosen = [
+                weights[np.linspace(0, len(weights) - 1, n).astype(int)]
+                for weights, n in zip(own, counts, strict=True)
+            ]
+            return self.model.networks(np.concatenate(chosen))
+        if (fitted := self.approximation) is not None:
+            if fitted.spread is None:
+                return self.model.networks(fitted.mean[None])
+            shape = inference.draws if self.done else min(inference.draws, _FEW), len(fitted.mean)
+            noise = np.random.default_rng(self.model.scene.seed).standard_normal(shape, dtype=np.float32)
+            return self.model.networks(fitted.mean + fitted.spread * noise)
+        per_chain = min(available, -(-inference.draws // inference.chains))
+        kept = np.linspace(0, available - 1, per_chain).astype(int)
+        by_chain = np.stack([self.iterations[index] for index in kept], axis=1)
+        return self.model.functions(by_chain.reshape(-1, by_chain.shape[-1])[: inference.draws])
+
+    @cached_property
+    def holding(self) -> list[float]:
+        """For each of the scene's beliefs, the share of these draws that visibly obey it."""
+        functions = self.functions.subset(
+            _FEW // 2 if not self.done else _MANY if self.model.scene.sketchable else _FEW
+        )
+        return [float(gauge.holds(functions).mean()) for gauge in self.model.gauges]
+
+    def predict(self, x: Any) -> Floats:
+        """The function without noise at x, as (draws, points), chain after chain. MAP has one draw.
+
+        x is (points, inputs) in the user's units, or a DataFrame with the inputs' columns.
+        For classification the values are the log-odds of the second class.
+        """
+        return self.functions.predict(x)
+
+    def predictive(self, x: Any, levels: list[float]) -> Floats:
+        """Quantiles of a regression's new observations, as (levels, points)."""
+        scene = self.model.scene
+        rng = np.random.default_rng(0)
+        functions = self.functions.subset(_MANY if self.done else _FEW)
+        values = scene.output_scaling.unbent(functions.predict(x))
+        sizes = scene.output.noise or self.model.noise_draws(functions if self.has_data else None, rng)
+        # The same evenly spread noise at every point, so that the band is smooth.
+        noise = np.resize(sizes, _MANY) * ndtri(rng.permutation(_MANY) / _MANY + 0.5 / _MANY)
+        found = np.quantile(values[np.arange(_MANY) % len(values)] + noise[:, None], levels, axis=0)
+        return np.asarray(np.exp(np.minimum(found, 200)) if scene.output.scale == "log" else found)
+
+    def simulate(self, x: Any) -> Floats:
+        """A data set at x for each draw, as (draws, points): with noise, or for classification 0 or 1."""
+        scene = self.model.scene
+        values = self.predict(x)
+        rng = np.random.default_rng([scene.seed, _SIMULATION_STREAM])
+        if scene.classifies:
+            return (rng.logistic(size=values.shape) < values).astype(float)
+        levels = scene.output.noise or self.model.noise_draws(self.functions if self.has_data else None, rng)
+        noise = np.resize(levels, len(values))[:, None] * rng.standard_normal(values.shape)
+        return np.asarray(
+            values * np.exp(np.minimum(noise, 100)) if scene.output.scale == "log" else values + noise
+        )

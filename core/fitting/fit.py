@@ -1,0 +1,55 @@
+"""Fit a network scene's distributions in turn, as a stream of snapshots."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from time import perf_counter
+from typing import TypeAlias
+
+import numpy as np
+
+from .methods import prior_method
+from .model import Model
+from .result import Result
+from .stages import Stages
+from .workers import Distribution, worker
+
+Focus: TypeAlias = Callable[[], Distribution]
+
+
+def fit(model: Model, focus: Focus) -> Iterator[Result]:
+    """A snapshot after every iteration. What `focus` names goes first, and may change on the way."""
+    started = perf_counter()
+    stages = Stages(model)
+    latest = stages.latest
+    seconds = dict[str, float]()
+
+    def advance(name: str) -> None:
+        before = perf_counter()
+        calibrating = stages.calibrating
+        stages.advance(name)
+        seconds[name] = seconds.get(name, 0.0) + perf_counter() - before
+        if calibrating and name == "prior":
+            seconds["calibration"] = seconds[name]
+
+    while True:
+        timing = {**seconds, "total": perf_counter() - started}
+        yield Result(model, stages.free, dict(latest), stages.late_prior, timing)
+        if not (unfinished := stages.open()):
+            return
+        # First something to look at for the prior and the posterior, and only then refinement.
+        name = min(unfinished, key=lambda n: (n == "data_alone", latest[n].phase != "starting", n != focus()))
+        if latest[name].method == "hmc":
+            advance(name)
+            continue
+        # HMC's chains fill the cores by themselves. Adam's steps do not, so its fits go side by side.
+        with ThreadPoolExecutor(len(unfinished)) as pool:
+            list(pool.map(advance, [n for n in unfinished if latest[n].method != "hmc"]))
+
+
+def compile_for(model: Model) -> None:
+    """All that any edit of this network's beliefs and data will need."""
+    for method in {model.method, prior_method(model.scene, model.method, len(model.data))}:
+        worker(model, "posterior", method).advance()
+    functions = model.functions(np.zeros((2, model.architecture.size)))
+    functions.values(model.probes)
+    functions.gradient(model.probes)

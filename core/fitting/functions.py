@@ -1,0 +1,113 @@
+"""Draws of the function, to be evaluated anywhere."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..models.network import Architecture
+from ..scene.encoding import Encoding
+from .units import Units
+
+# Draws and points go through in tiles of a few fixed shapes, so that little is compiled.
+_TILE = (64, 64)
+_LONE_TILE = (1, 512)
+
+
+@dataclass(frozen=True)
+class Functions:
+    """Networks, one for each row of `weights`, with the way from the user's units to theirs and back."""
+
+    architecture: Architecture
+    encoding: Encoding
+    units: Units
+    weights: Floats  # (draws, size), chain after chain
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def predict(self, x: Any) -> Floats:
+        """The functions without noise at x, (points, inputs) or a DataFrame, as (draws, points).
+
+        All in the user's units; for classification the values are log-odds.
+        """
+        return self.values(self.encoding.read(x))
+
+    def values(self, features: Floats) -> Floats:
+        return self.units.output.to_user(self.bare_values(self._in_own_units(features)))
+
+    def bare_values(self, points: Floats) -> Floats:
+        """From and to the network's own units."""
+        return self._tiled(_values, points)
+
+    def bare_gradient(self, points: Floats) -> Floats:
+        return self._tiled(_gradients, points, self.architecture.inputs)
+
+    def gradient(self, features: Floats) -> Floats:
+        """∇f as (draws, points, features), in the user's units, or on a log axis in their logarithms."""
+        factor = self.units.output.half_width / self.units.inputs.half_width
+        return self.bare_gradient(self._in_own_units(features)) * factor
+
+    def weight_slopes(self, features: Floats) -> Floats:
+        """The derivative of f by each weight, as (draws, points, weights)."""
+        slopes = self._tiled(_weight_slopes, self._in_own_units(features), self.architecture.size)
+        return np.asarray(slopes * np.float32(self.units.output.half_width[0]))
+
+    def subset(self, count: int) -> "Functions":
+        """At most `count` draws, spread over the chains."""
+        chosen = np.linspace(0, len(self) - 1, min(count, len(self))).astype(int)
+        return replace(self, weights=self.weights[chosen])
+
+    def _in_own_units(self, features: Floats) -> Floats:
+        if any(self.units.inputs.log) and np.any((features <= 0) & self.units.inputs.log):
+            raise InputError("x has a value at or below zero, which a log axis cannot hold.")
+        points = self.units.inputs.to_scaled(features)
+        if np.any(np.abs(points) > 1e15):
+            raise InputError("x lies too far outside the input ranges to compute with.")
+        return points
+
+    def _tiled(self, function: Callable[..., Array], points: Floats, *trailing: int) -> Floats:
+        draws, width = (
+            _LONE_TILE if len(self) == 1 and (points.size > 8_192 or points.shape[1] > 2) else _TILE
+        )
+        tiles = [
+            jax.device_put(_padded(points[at : at + width], width).T) for at in range(0, len(points), width)
+        ]
+        result = np.empty((len(self), len(points), *trailing), dtype=np.float32)
+        for first in range(0, len(self), draws):
+            weights = jax.device_put(_padded(self.weights[first : first + draws], draws))
+            for index, tile in enumerate(tiles):
+                place = result[first : first + draws, index * width : (index + 1) * width]
+                place[...] = np.asarray(function(self.architecture, weights, tile))[
+                    : len(place), : place.shape[1]
+                ]
+        return result
+
+
+def _padded(rows: Floats, count: int) -> Floats:
+    tile = np.zeros((count, rows.shape[1]), dtype=np.float32)
+    tile[: len(rows)] = rows
+    return tile
+
+
+@partial(jax.jit, static_argnums=0)
+def _weight_slopes(architecture: Architecture, weights: Array, x: Array) -> Array:
+    at_one_point = jax.grad(lambda own, point: architecture.value(own, point[:, None])[0])
+    slopes: Array = jax.vmap(jax.vmap(at_one_point, (None, 1)), (0, None))(weights, x)
+    return slopes
+
+
+@partial(jax.jit, static_argnums=0)
+def _values(architecture: Architecture, weights: Array, x: Array) -> Array:
+    return jax.vmap(architecture.value, (0, None))(weights, x)
+
+
+@partial(jax.jit, static_argnums=0)
+def _gradients(architecture: Architecture, weights: Array, x: Array) -> Array:
+    return jax.vmap(architecture.gradient, (0, None))(weights, x).transpose(0, 2, 1)

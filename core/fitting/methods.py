@@ -1,0 +1,34 @@
+"""Which method fits a scene, and why."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from ..scene import Scene
+
+Method: TypeAlias = Literal["hmc", "vi", "map"]
+
+NAMES = {"hmc": "HMC", "vi": "variational inference", "map": "MAP"}
+# Up to here HMC converges in about a minute. Its cost grows faster than the rows, as they also stiffen it.
+_HMC_ROWS_ON_THE_PAD = 1_000
+_HMC_ROWS = 100
+_HMC_FEATURES = 8
+
+
+class Choice(NamedTuple):
+    method: Method
+    reason: str
+
+
+def choose(scene: Scene, rows: int) -> Choice:
+    if scene.inference.method != "auto":
+        return Choice(scene.inference.method, "as the scene asks")
+    small = rows <= (_HMC_ROWS_ON_THE_PAD if scene.sketchable else _HMC_ROWS)
+    if not rows or (small and len(scene.features) <= _HMC_FEATURES):
+        return Choice("hmc", "the default, where the data are few enough")
+    return Choice("map", f"chosen as HMC would be slow on {rows:,} rows of {len(scene.inputs)} input(s)")
+
+
+def prior_method(scene: Scene, method: Method, rows: int) -> Method:
+    """A prior's mode is the zero function, which says nothing, so MAP leaves the prior to another method."""
+    if any(belief.probability and belief.imposed for belief in scene.beliefs):
+        return "hmc"  # odds cannot be set by an approximation
+    return method if method != "map" else "hmc" if scene.sketchable or not rows else "vi"

@@ -1,0 +1,189 @@
+"""A resolved scene as arrays: the densities to sample, and the functions that positions stand for."""
+
+from functools import cached_property
+from itertools import product
+from typing import TypeAlias
+
+import numpy as np
+
+from ..arrays import Floats
+from ..beliefs.conflicts import conflicts
+from ..beliefs.feasibility import impossible
+from ..beliefs.field import field_of
+from ..errors import InputError
+from ..inference.kernel import Target
+from ..inference.tilting import first_tilts
+from ..models.network import Architecture
+from ..models.weight_scales import weight_scales
+from ..regions import even_points
+from ..scene import Scaling, Scene, load_dataset
+from ..space import Space
+from .clauses import Clause, clauses_of
+from .density import NOISE_SCALE, NOISE_SHAPE, LogDensity, Terms
+from .functions import Functions
+from .gauges import Gauge
+from .methods import choose
+from .terms import terms_of
+from .units import Units
+
+# In half-widths of a range. Beyond it single precision overflows or loses the data.
+_FARTHEST_DATA = 1e4
+_WELL_OUTSIDE = 1.5
+_PROBES = 49
+_MOST_HIDDEN_MASS = 8
+
+Tilts: TypeAlias = dict[int, float] | None
+
+
+class Model:
+    """Building one checks all that a scene's text alone cannot show, and compiles nothing."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.data = load_dataset(scene.model_copy(update={"data": None}) if scene.hides_data else scene)
+        network = scene.network
+        self.architecture = Architecture(len(scene.features), network.hidden, network.activation or "tanh")
+        self.density = LogDensity(self.architecture, scene.classifies)
+        self.method, self.method_reason = choose(scene, len(self.data))
+        self.space = Space.of(scene.features, scene.input_scaling, self.data)
+        self._outside = self._check_data()
+        self.fields = [field_of(b, self.space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs)]
+        self.units = Units.of(scene, self.data)
+        self.gauges = [Gauge(field, self.units, scene) for field in self.fields]
+        power = self.architecture.inputs / 3 if network.units == "raw" else self.units.power
+        self.scales = (
+            weight_scales(self.architecture, network.wiggle, power, network.spread or 1)
+            if network.weight_sd is None
+            else np.full(self.architecture.size, network.weight_sd)
+        ).astype(np.float32)
+        if self.elicits:
+            _ = self.clauses  # which can refuse a region
+
+    @property
+    def has_beliefs(self) -> bool:
+        return any(belief.imposed for belief in self.scene.beliefs)
+
+    @property
+    def elicits(self) -> bool:
+        """Whether a belief is about values or bends, or has odds."""
+        return any(not belief.guided or belief.probability for belief in self.scene.beliefs)
+
+    @cached_property
+    def probes(self) -> Floats:
+        """Where convergence is judged, in the user's units: on a grid, or for a table at some of its rows."""
+        inputs = self.architecture.inputs
+        if self.scene.sketchable:
+            ticks = np.linspace(-1, 1, 25 if inputs == 1 else 7)
+            return self.space.scaling.to_user(list(product(ticks, repeat=inputs)))
+        rows = self.data.sample(_PROBES).x
+        between = 0 if len(rows) and self.space.has_categories else _PROBES - len(rows) // 2
+        return np.concatenate(
+            [rows, self.space.scaling.to_user(2 * even_points(_PROBES, inputs)[:between] - 1)]
+        )
+
+    @cached_property
+    def conflicts(self) -> list[str]:
+        if self.scene.experts:  # they may well disagree; each one's own model is checked
+            return []
+        return self.impossible + conflicts(self.fields, self.space)
+
+    @cached_property
+    def impossible(self) -> list[str]:
+        return [] if self.scene.experts else impossible(self.fields, self.scene)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What the user should know before any draw is made."""
+        found = self.conflicts + self.data.notes
+        if self._outside:
+            found.append(
+                f"{self._outside:,} data row(s) lie outside the input ranges. They count, but are not shown."
+            )
+        if beyond := self._beyond_the_output():
+            found.append(
+                f"{beyond:,} data row(s) lie well outside the output's range. That range sets the prior's "
+                "scale, so the fit may fall short of them. Widen it."
+            )
+        return found
+
+    def functions(self, positions: Floats) -> Functions:
+        return self.networks(self.scales * positions)
+
+    def networks(self, weights: Floats) -> Functions:
+        return Functions(self.architecture, self.data.encoding, self.units, weights)
+
+    @cached_property
+    def first_tilts(self) -> dict[int, float]:
+        """A guess for each belief with odds, by its index."""
+        return {c.index: float(first_tilts(np.array(c.odds))) for c in self.clauses if c.odds}
+
+    def target(self, *, beliefs: bool, data: bool, tilts: Tilts = None, without: int | None = None) -> Target:
+        """The density with or without the beliefs and the data. All of them share one compiled sampler."""
+        clauses = [clause for clause in self.clauses if beliefs and clause.index != without]
+        terms = terms_of(
+            self, clauses, tilts or self.first_tilts, self.data[: None if data else 0], minibatches=False
+        )
+        mirror = np.ones(self.architecture.size)
+        mirror[-self.architecture.shapes[-1][0] :] = -1  # f -> −f
+        # Hidden weights are the stiff ones, and the more units there are, the less each has to move.
+        mass = np.clip(self.architecture.shapes[-1][0] / 6, 1, _MOST_HIDDEN_MASS)
+        plain = self.scene.inference.leapfrog_steps is not None  # the paper's recipe
+        return Target(self.density, terms, mirror, np.where(plain | (mirror < 0), 1, mass))
+
+    def shuffled_terms(
+        self, *, beliefs: bool, data: bool, tilts: Tilts = None, without: int | None = None
+    ) -> Terms:
+        """The same for minibatches."""
+        pool = self.clauses if self.elicits else self._clause_pool
+        clauses = [clause for clause in pool if beliefs and clause.index != without]
+        rows = self.data[np.random.default_rng(0).permutation(len(self.data) if data else 0)]
+        return terms_of(
+            self, clauses, tilts or (self.first_tilts if self.elicits else {}), rows, minibatches=True
+        )
+
+    def noise_draws(self, posterior: Functions | None, rng: np.random.Generator) -> Floats:
+        """2,000 of the inferred noise level: from its prior, or its conditional on each draw in turn."""
+        scale = np.full(2_000, NOISE_SCALE * self.scene.output_scaling.half_width[0] ** 2)
+        shape = NOISE_SHAPE
+        if posterior is not None:
+            rows = self.data.sample(5_000)
+            unbent = self.scene.output_scaling.unbent
+            misfit = len(self.data) * np.mean(
+                (unbent(posterior.values(rows.x)) - unbent(rows.y)) ** 2, axis=1
+            )
+            scale = scale + np.resize(misfit, len(scale)) / 2
+            shape = shape + len(self.data) / 2
+        return np.asarray(np.sqrt(scale / rng.gamma(shape, size=len(scale))))
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        return clauses_of(self, minibatches=False)
+
+    @cached_property
+    def _clause_pool(self) -> list[Clause]:
+        return clauses_of(self, minibatches=True)
+
+    def _beyond_the_output(self) -> int:
+        if self.scene.classifies:
+            return 0
+        return int(np.sum(np.abs(self.scene.output_scaling.to_scaled(self.data.y)) > _WELL_OUTSIDE))
+
+    def _check_data(self) -> int:
+        """Gives the number of rows outside the input ranges."""
+        scene = self.scene
+        data = self.data
+        outside = np.zeros(len(self.data), dtype=bool)
+        columns = [(a.name, a.range, a.scale, data.compact[:, i]) for i, a in enumerate(scene.inputs)]
+        for name, span, scale, values in [
+            *columns,
+            (scene.output_name, scene.output_range, scene.output.scale, data.y),
+        ]:
+            if span is None or (values is data.y and scene.classifies):
+                continue
+            scaled = np.abs(Scaling.of([span], [scale == "log"]).to_scaled(values))
+            if np.any(scaled > _FARTHEST_DATA):
+                raise InputError(
+                    f"data: values of {name!r} lie far outside its range. Check the range and the units."
+                )
+            outside |= (scaled > 1 + 1e-9) & (values is not data.y)
+        return int(outside.sum())

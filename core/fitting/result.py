@@ -1,0 +1,212 @@
+"""The state of a network scene's run: a snapshot while it lasts, and the result at its end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..beliefs.words import describe
+from ..notebook_display import Pictured
+from ..scene import Scene
+from ..scene.questions import outside, read_question
+from . import advice
+from .draws import Draws
+from .feedback import Influence, answer, influence
+from .model import Model
+
+_SHARES = ("prior", "prior_without_beliefs", "posterior", "posterior_without_beliefs")
+
+
+def without_key(index: int) -> str:
+    return f"without belief {index + 1}"
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Pictured):
+    """`free` is the prior and `data_alone` the posterior with no belief imposed."""
+
+    model: Model = field(repr=False)
+    free: Draws = field(repr=False)
+    fitted: dict[str, Draws]
+    late_prior: Callable[[], Draws] = field(repr=False)
+    timing: dict[str, float] = field(repr=False)
+
+    @property
+    def scene(self) -> Scene:
+        return self.model.scene
+
+    @property
+    def prior(self) -> Draws:
+        """That of a table fitted by MAP or VI is computed at the first call."""
+        return self.fitted.get("prior") or self.late_prior()
+
+    @property
+    def posterior(self) -> Draws | None:
+        return self.fitted.get("posterior")
+
+    @property
+    def data_alone(self) -> Draws | None:
+        return self.fitted.get("data_alone", self.posterior)
+
+    @property
+    def distributions(self) -> dict[str, Draws]:
+        """The prior and the posterior, where the run has them."""
+        return {name: self.fitted[name] for name in ("prior", "posterior") if name in self.fitted}
+
+    @property
+    def done(self) -> bool:
+        return all(draws.done for draws in self.distributions.values())
+
+    @property
+    def showable(self) -> bool:
+        return all(draws.ready for draws in self.distributions.values())
+
+    @property
+    def stage(self) -> object:
+        """It changes whenever there is news that a viewer should not wait for."""
+        return [draws.phase for draws in self.fitted.values()]
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        weights = sum(
+            each.nbytes for draws in (self.free, *self.fitted.values()) for each in draws.iterations
+        )
+        return 2 * weights + 50 * self.model.data.table.size * len(self.scene.features)
+
+    @property
+    def converged(self) -> bool:
+        """Whether the samplers have converged, and on what the scene states."""
+        return all(draws.converged for draws in self.distributions.values()) and self.statements_hold
+
+    @property
+    def statements_hold(self) -> bool:
+        return not self.model.impossible and not self.unmet_odds
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        found = [
+            text for name, draws in self.distributions.items() for text in advice.unconverged(name, draws)
+        ]
+        found += self.unmet_odds + self.model.warnings
+        if "prior" in self.fitted:
+            found += advice.gone_flat(self.prior, self.free)
+        if self.posterior and self.data_alone and not self.scene.tabular:
+            named = [
+                advice.contradicted(i, self.scene)
+                for i, each in enumerate(self.influences)
+                if each and each.contradicted
+            ]
+            found += named or advice.against_data(self.posterior, self.data_alone)
+        return found
+
+    @cached_property
+    def unmet_odds(self) -> list[str]:
+        return advice.unmet_odds(self.prior) if "prior" in self.fitted else []
+
+    @cached_property
+    def influences(self) -> list[Influence | None]:
+        """What each belief does to the posterior, where there is a converged fit without it."""
+        imposed = [belief.imposed and not self.scene.tabular for belief in self.scene.beliefs]
+        others = [
+            self.data_alone if on and sum(imposed) == 1 else self.fitted.get(without_key(index))
+            for index, on in enumerate(imposed)
+        ]
+        posterior = self.posterior
+        return [
+            influence(posterior, other, index)
+            if posterior and posterior.done and other and other.converged
+            else None
+            for index, other in enumerate(others)
+        ]
+
+    def ask(self, question: str) -> dict[str, Any]:
+        """What the prior and the posterior say to "response at 200" or "response at 200 above 60".
+
+        Each answer has `quantiles` or a `probability`, and a `note` where it is not to be relied on.
+        """
+        read = read_question(question, self.scene)
+        answers = {name: answer(draws, read) for name, draws in self.distributions.items() if draws.ready}
+        unsettled = self.done and not self.converged and "The run has not settled, so do not rely on this."
+        note = outside(read, self.scene) or unsettled
+        return {name: found | {"note": note} if note else found for name, found in answers.items()}
+
+    def tilt(self, index: int) -> float | None:
+        return (self.prior.tilts or {}).get(index) if "prior" in self.fitted else None
+
+    def share(self, name: str, index: int) -> float | None:
+        """How often a belief visibly holds in one of `_SHARES`. None where there are no draws to rely on."""
+        alone = self.data_alone if self.data_alone and self.data_alone.converged else None
+        prior = self.fitted.get("prior")
+        draws = dict(zip(_SHARES, [prior, prior and self.free, self.posterior, alone], strict=True))[name]
+        return draws.holding[index] if draws and draws.ready else None
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Plain JSON values. Only `timing` varies between identical runs."""
+        scene = self.scene
+        return {
+            "converged": self.converged,
+            "warnings": self.warnings,
+            "rows": len(self.model.data),
+            "rows_dropped": self.model.data.dropped,
+            "method": (self.posterior or self.prior).method,
+            "method_reason": self.model.method_reason,
+            "chains": 1 if (self.posterior or self.prior).approximation else scene.inference.chains,
+            **{name: _sampling(self.fitted.get(name)) for name in ("prior", "posterior")},
+            "noise": self._noise(),
+            "beliefs": [
+                {
+                    "id": belief.id,
+                    "words": describe(belief, scene),
+                    "enabled": belief.enabled,
+                    "holds": {name: self.share(name, i) for name in _SHARES},
+                    "learned": self.model.fields[i].facts,
+                    "probability": belief.probability,
+                    "tilt": self.tilt(i),
+                    "influence": found._asdict() if (found := self.influences[i]) else None,
+                }
+                for i, belief in enumerate(scene.beliefs)
+            ],
+            "answers": [{"question": text, **self.ask(text)} for text in scene.questions or ()],
+            "scene": scene.to_dict(),
+            "timing": {name: round(seconds, 3) for name, seconds in self.timing.items()},
+        }
+
+    def _noise(self) -> dict[str, Any] | None:
+        if self.posterior is None or self.scene.classifies or self.scene.output.noise is not None:
+            return None
+        rng = np.random.default_rng(self.scene.seed)
+        levels = self.model.noise_draws(
+            self.posterior.functions.subset(2_000 if self.scene.sketchable else 128), rng
+        )
+        low, median, high = np.quantile(levels, [0.05, 0.5, 0.95]).tolist()
+        return {"median": median, "interval_90": [low, high]}
+
+
+def _sampling(draws: Draws | None) -> dict[str, Any] | None:
+    if draws is None:
+        return None
+    common = {"method": draws.method, "converged": draws.converged, "draws": len(draws.functions)}
+    if draws.pooled:
+        return common
+    if (fitted := draws.approximation) is not None:
+        return common | {
+            "steps": fitted.steps,
+            "objective": fitted.objective[-1] if fitted.objective else None,
+        }
+    found = draws.diagnostics
+    if found is None or draws.history is None:
+        return common
+    return {
+        **common,
+        "rhat": found.rhat,
+        "ess": found.ess,
+        "acceptance": found.acceptance,
+        "divergent": found.divergent,
+        "iterations": len(draws.history.values),
+        "step_size": draws.step_size,
+        "leapfrog_steps": draws.leapfrog_steps,
+    }

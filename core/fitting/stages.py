@@ -1,0 +1,70 @@
+"""Which distributions a scene needs, and which of them can be worked on now."""
+
+from dataclasses import replace
+from functools import cache
+
+from .draws import Draws
+from .methods import prior_method
+from .model import Model
+from .result import without_key
+from .workers import Worker, free_draws, worker
+
+
+class Stages:
+    """Until the odds are calibrated the posterior is a preview. Fits without one belief come last."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        has_data = len(model.data) > 0
+        of_prior = prior_method(model.scene, model.method, len(model.data))
+        # Nobody looks at a large table's prior, so it waits until someone asks.
+        prior_waits = has_data and model.method != "hmc" and model.scene.tabular
+        self._workers: dict[str, Worker] = {}
+        if has_data:
+            self._workers["posterior"] = worker(model, "posterior", model.method)
+        if model.has_beliefs and not prior_waits:
+            self._workers["prior"] = worker(model, "prior", of_prior)
+        if has_data and model.has_beliefs:
+            self._workers["data_alone"] = worker(model, "data_alone", model.method)
+        self.free = free_draws(model)
+        self.latest: dict[str, Draws] = {name: each.draws() for name, each in self._workers.items()}
+        self.latest |= {} if model.has_beliefs else {"prior": self.free}
+        self.late_prior = cache(lambda: worker(model, "prior", of_prior).finish())
+        self.calibrating = model.elicits and bool(model.first_tilts)
+        self._to_leave_out = _left_out(model)
+
+    def advance(self, name: str) -> None:
+        model = self._model
+        latest = self.latest
+        self._workers[name].advance()
+        if (draws := self._workers[name].draws()).phase != "starting" or latest[name].phase == "starting":
+            latest[name] = draws
+        if self.calibrating and name == "prior" and draws.tilts is not None:
+            self.calibrating = False
+            if "posterior" in latest:
+                self._workers["posterior"] = worker(model, "posterior", model.method, draws.tilts)
+                latest["posterior"] = replace(latest["posterior"], phase="tuning")
+
+    def open(self) -> list[str]:
+        """The names of those that are to be advanced. At the end there are none."""
+        model = self._model
+        latest = self.latest
+        names = [name for name in self._workers if not latest[name].done]
+        if self.calibrating and "posterior" in names and latest["posterior"].phase != "starting":
+            names.remove("posterior")
+        if not names and self._to_leave_out:
+            name = without_key(index := self._to_leave_out.pop(0))
+            self._workers[name] = worker(
+                model, "posterior", model.method, latest["prior"].tilts, without=index
+            )
+            latest[name] = self._workers[name].draws()
+            names = [name]
+        return names
+
+
+def _left_out(model: Model) -> list[int]:
+    """The beliefs whose influence needs a fit without them. For a lone belief, `data_alone` is that fit."""
+    imposed = [i for i, belief in enumerate(model.scene.beliefs) if belief.imposed]
+    asked = model.scene.inference.influence
+    wanted = len(model.data) and not model.scene.tabular and (model.elicits if asked is None else asked)
+    return imposed if wanted and len(imposed) > 1 else []

@@ -1,0 +1,51 @@
+"""A network run's findings in words, for the page, the terminal and the record."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ..wording import rounded
+from .draws import Draws
+
+_APPROXIMATE = {"map": "MAP: one best fit", "vi": "VI: a rough approximation"}
+
+
+def answer_lines(question: str, answers: Mapping[str, Any]) -> Iterator[str]:
+    for name in [name for name in ("prior", "posterior") if name in answers]:
+        if (levels := answers[name].get("quantiles")) is None:
+            yield f"{question}: {answers[name]['probability']:.0%} in the {name}"
+        else:
+            spread = levels["95%"] - levels["5%"]
+            low, lower, median, upper, high = (rounded(level, spread=spread) for level in levels.values())
+            yield f"{question}: {name} median {median}, half in {lower} to {upper}, 90% in {low} to {high}"
+    notes = [answers[name].get("note") for name in ("prior", "posterior") if name in answers]
+    yield from (f"{question}: {note}" for note in dict.fromkeys(notes) if note)
+
+
+def influence_text(influence: Mapping[str, Any]) -> str:
+    typical, most = (rounded(influence[key], 2) for key in ("shift", "largest_shift"))
+    text = f"moves the posterior by {typical} (at most {most})"
+    ratio = influence["width_ratio"]
+    band = "" if ratio is None else f", and makes its band {ratio:.0%} as wide"
+    return ("the data contradict it; it " if influence["contradicted"] else "") + text + band
+
+
+def figures(draws: Draws) -> list[str]:
+    inference = draws.model.scene.inference
+    found = draws.diagnostics
+    if draws.method in _APPROXIMATE:
+        steps = draws.approximation.steps if draws.approximation else 0
+        return [_APPROXIMATE[draws.method], f"{steps:,} steps"]
+    if draws.history is None:
+        return [f"{inference.draws:,} exact draws"]
+    chains = f"{inference.chains} chains"
+    if found is None:
+        return [chains, "sampling" if draws.phase == "sampling" else "warming up"]
+    return [
+        chains,
+        f"R-hat {found.rhat:.2f}",
+        f"{found.ess:,.0f} effective draws",
+        f"{len(draws.history.values):,} iterations",
+        f"{draws.leapfrog_steps} leapfrog steps of {rounded(draws.step_size or 0, 2)}",
+        f"acceptance {found.acceptance:.2f}",
+        f"{found.divergent:.1%} divergent",
+    ]

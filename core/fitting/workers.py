@@ -1,0 +1,115 @@
+"""One distribution under way, by any method."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from ..arrays import Floats
+from ..inference import descent, hmc
+from ..inference.diagnostics import LEAST_ESS
+from ..models.weight_scales import weight_scales
+from .calibration import Calibration
+from .density import MinibatchCost, Terms
+from .draws import Draws
+from .methods import Method
+from .model import Model, Tilts
+
+# "data_alone" is the posterior without the beliefs, which shows what they add.
+Distribution: TypeAlias = Literal["prior", "posterior", "data_alone"]
+
+# Each has a random stream of its own, so the order in which they run changes no number.
+_STREAMS = {"free": 0, "prior": 1, "posterior": 2, "data_alone": 3, "restart": 4}
+# An improvement of the objective that counts, in nats: this much, and this much more for each row.
+_TOLERANCE = 0.1
+_ROW_TOLERANCE = 0.002
+
+
+@dataclass(frozen=True)
+class Worker:
+    advance: Callable[[], None]
+    draws: Callable[[], Draws]
+
+    def finish(self) -> Draws:
+        while not (found := self.draws()).done:
+            self.advance()
+        return found
+
+
+def stream(model: Model, name: str, *index: int) -> np.random.Generator:
+    return np.random.default_rng([model.scene.seed, _STREAMS[name], *index])
+
+
+def free_draws(model: Model) -> Draws:
+    inference = model.scene.inference
+    shape = -(-inference.draws // inference.chains), inference.chains, model.architecture.size
+    return Draws(model, "exact", list(stream(model, "free").standard_normal(shape, dtype=np.float32)))
+
+
+def worker(
+    model: Model, name: Distribution, method: Method, tilts: Tilts = None, without: int | None = None
+) -> Worker:
+    """The prior's worker finds the tilts that the others are given."""
+    parts: dict[str, Any] = {"beliefs": name != "data_alone", "data": name != "prior", "without": without}
+    if method != "hmc":
+        # With and without beliefs the start is the same, so that what differs is their doing.
+        return descending(
+            model, model.shuffled_terms(**parts, tilts=tilts), method, stream(model, "posterior")
+        )
+    inference = model.scene.inference
+    rng = stream(model, name)
+    calibration = Calibration(model) if name == "prior" and model.first_tilts else None
+
+    def observe(positions: Floats) -> Floats:
+        return model.functions(positions).values(model.probes)
+
+    sampler = hmc.Sampler(
+        model.target(**parts, tilts=tilts),
+        rng.standard_normal((inference.chains, model.architecture.size), dtype=np.float32),
+        observe,
+        hmc.SamplerSettings(
+            inference.draws,
+            inference.target_acceptance,
+            inference.leapfrog_steps,
+            inference.max_iterations,
+            calibration.wanted_ess if calibration else LEAST_ESS,
+        ),
+        rng,
+        calibration.steer if calibration else None,
+    )
+
+    def draws() -> Draws:
+        state = (
+            sampler.phase,
+            sampler.diagnostics,
+            sampler.trace.history(),
+            sampler.step_size,
+            sampler.leapfrog_steps,
+        )
+        found = calibration.tilts if calibration else tilts
+        return Draws(model, method, sampler.iterations(), *state, tilts=found, has_data=parts["data"])
+
+    return Worker(sampler.advance, draws)
+
+
+def descending(model: Model, terms: Terms, method: Method, rng: np.random.Generator) -> Worker:
+    """It starts from small weights, whatever the prior: a draw from a wide one would saturate every unit."""
+    inference = model.scene.inference
+    start = weight_scales(model.architecture, 0.5, model.units.power) * rng.standard_normal(len(model.scales))
+    settings = descent.DescentSettings(
+        variational=method == "vi",
+        tolerance=_TOLERANCE + _ROW_TOLERANCE * float(terms.rows),
+        ramp=any(blocks.used > 0 for blocks in terms.beliefs.values()),
+        learning_rate=inference.learning_rate,
+        max_steps=inference.max_iterations,
+    )
+    fitter = descent.Descent(
+        MinibatchCost(model.density), descent.DescentProblem(terms, terms.scales), start, settings, rng
+    )
+    return Worker(
+        fitter.advance,
+        lambda: Draws(
+            model, method, phase=fitter.phase, approximation=fitter.latest, has_data=bool(terms.rows)
+        ),
+    )

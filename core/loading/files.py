@@ -1,0 +1,167 @@
+"""Reading and writing scenes, and what a scene may name depending on where it came from."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from priorpad.assets import ROOT
+
+from ..errors import InputError, at, quote, suggest
+from ..scene.code import look_in, refuse_code
+from ..scene.data import Data
+from ..scene.schema import FORMAT_VERSION, Scene
+from ..scene.simulator import AnyScene, SimulatorScene
+from ..scene.validate import validate
+from ..tables import decode, read_bytes
+from ..tables.files import is_workbook
+from .packing import is_figure, stamped
+from .resolve import resolve
+from .resolve_simulator import resolve_simulator
+
+SceneSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | AnyScene
+
+_KINDS: dict[str, type[AnyScene]] = {"network": Scene, "simulator": SimulatorScene}
+
+
+def builtin_scenes(*, downloads: bool = False) -> dict[str, Path]:
+    """With `downloads`, also those whose table has to be fetched."""
+    return {
+        path.stem: path for path in sorted((ROOT / "scenes").glob("**/*.json" if downloads else "*.json"))
+    }
+
+
+def load(source: SceneSource) -> AnyScene:
+    """A resolved scene from the user's own file, built-in name or object. It may name a data file."""
+    folder = Path.cwd()
+    if isinstance(source, str | os.PathLike):
+        path = _locate(os.fspath(source))
+        if is_figure(content := read_bytes(path)):
+            return load_untrusted(content)
+        source = parse_json(content)
+        folder = path.parent
+    scene = source if isinstance(source, AnyScene) else _validate(source)
+    if isinstance(scene, SimulatorScene):
+        if scene.simulator.function is not None:
+            look_in(str(folder.absolute()))
+        return resolve_simulator(scene)
+    if scene.data is not None and scene.data.file is not None:
+        file = (folder / scene.data.file).absolute()
+        scene = scene.model_copy(update={"data": Data(**scene.data.model_dump() | {"file": str(file)})})
+    return resolve(scene)
+
+
+def load_untrusted(source: bytes | Mapping[str, Any]) -> AnyScene:
+    """A resolved scene from a visitor, or a figure's first. It cannot name a file or code on the server."""
+    if isinstance(source, bytes):
+        source = carried(source)["panels"][0]["scene"] if is_figure(source) else parse_json(source)
+    if isinstance(source, Mapping):
+        refuse_code(source)
+    scene = _validate(source)
+    if isinstance(scene, SimulatorScene):
+        return resolve_simulator(scene)
+    if scene.data is not None and scene.data.file is not None:
+        raise InputError(
+            "data.file: a scene from the page, a link or a figure cannot name a file. "
+            "Upload the table itself, or start the page with `priorpad serve SCENE`."
+        )
+    return resolve(scene)
+
+
+def carried(figure: bytes) -> dict[str, Any]:
+    """What an exported figure holds: its `style`, and its `panels`, each with a `scene`."""
+    with at("the figure"):
+        document = parse_json(stamped(figure))
+        match document:
+            case {"panels": [{"scene": dict()}, *_]}:
+                return document
+        raise InputError("what it carries has no panel with a scene.")
+
+
+def dumps(scene: AnyScene) -> str:
+    """JSON that is pleasant to read: one line for each key, belief and row."""
+
+    def write(value: Any, indent: str) -> str:
+        flat = json.dumps(value, ensure_ascii=False)
+        inner = indent + "  "
+        if len(flat) < 100 or len(indent) >= 6 or not isinstance(value, dict | list):
+            return flat
+        if isinstance(value, list):
+            return "[\n" + ",\n".join(inner + write(item, inner) for item in value) + f"\n{indent}]"
+        lines = (
+            f"{inner}{json.dumps(key, ensure_ascii=False)}: {write(v, inner)}" for key, v in value.items()
+        )
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+
+    return write(scene.to_dict(), "") + "\n"
+
+
+def _locate(name: str) -> Path:
+    builtins = builtin_scenes(downloads=True)
+    if re.fullmatch(r"[\w-]{1,80}", name) and not Path(name).is_file():
+        if name not in builtins:
+            raise InputError(f"there is no file or built-in scene {quote(name)}. {suggest(name, builtins)}")
+        return builtins[name]
+    return Path(name)
+
+
+def _validate(document: Any) -> AnyScene:
+    if isinstance(document, Mapping):
+        document = dict(document)
+        version = document.get("priorpad")
+        # Before anything else: a later format's new keys are no mistake of the user's.
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InputError(
+                f"priorpad: the scene has format version {version}, but this priorpad reads "
+                f"up to version {FORMAT_VERSION}. Upgrade priorpad to open it."
+            )
+        kind = document.get("kind", "simulator" if "simulator" in document else "network")
+        if kind == "lesson":
+            raise InputError("kind: this is a lesson, not a scene. `priorpad serve` opens it.")
+        if not isinstance(kind, str) or kind not in _KINDS:
+            raise InputError(f"kind: {quote(kind)} is not available. {suggest(str(kind), _KINDS)}")
+        return validate(_KINDS[kind], document)
+    return validate(Scene, document)
+
+
+def _is_table(content: bytes) -> bool:
+    if is_workbook(content):
+        return True
+    lines = decode(content).lstrip()[:10_000].splitlines()[:5]
+    delimited = sum(bool(re.search("[,;\t|]", line)) for line in lines)
+    return delimited > 1 and not re.search("[{}]", "".join(lines)) and not lines[0].startswith("[")
+
+
+def parse_json(content: bytes) -> dict[str, Any]:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in found:
+                raise InputError(f"the key {quote(key)} stands twice in one object.")
+            found[key] = value
+        return found
+
+    if _is_table(content):
+        raise InputError(
+            "it is a table, not a scene. On the page, upload it under Data on Sketch, or on Tables. "
+            'In a scene, name it as "data": {"file": …}.'
+        )
+    try:
+        document = json.loads(decode(content), object_pairs_hook=unique)
+        json.dumps(document, ensure_ascii=False).encode()
+    except InputError:
+        raise
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(
+            f"the scene is not valid JSON: {error.msg.removesuffix(' at')} at {place}."
+        ) from None
+    except UnicodeEncodeError:
+        raise InputError("the scene holds half of a \\u escape pair, which is no character.") from None
+    except (RecursionError, ValueError):
+        raise InputError("the scene is nested too deeply or holds an enormous number.") from None
+    if not isinstance(document, dict):
+        raise InputError(f"a scene is a JSON object in braces, not {quote(document)}.")
+    return document

@@ -1,0 +1,245 @@
+"""Check a scene as a whole and fill in the defaults that shape its prior."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from .. import formula, limits
+from ..arrays import Floats
+from ..errors import InputError, at, quote, suggest
+from ..scene.beliefs import Belief, Region, Shape, region_parts
+from ..scene.data import Data
+from ..scene.dataset import Dataset, load_dataset
+from ..scene.defaults import (
+    LOG_ODDS_RANGE,
+    default_activation,
+    default_reach,
+    default_smoothing,
+    default_spread,
+    firm_strength,
+)
+from ..scene.fields import Span
+from ..scene.schema import Input, Network, NetworkInput, Output, Scene, indicator_name
+from ..scene.validate import validate
+from ..tables import Table
+from .elicitation_checks import check_elicited, check_log_axes
+
+Axis = TypeVar("Axis", bound=Input)
+
+
+def resolve(scene: Scene) -> Scene:
+    """The scene with its defaults written out. Resolving it again changes nothing."""
+    check_unique("inputs and output", [*scene.names, scene.output_name])
+    with at("data"):
+        scene = _with_listed_labels_kept(scene)
+        table = Table({}, 0) if scene.data is None else scene.data.table
+    typed = tuple(_with_type(axis, table, index) for index, axis in enumerate(scene.inputs))
+    scene = scene.model_copy(update={"inputs": typed})
+    check_unique("inputs", scene.features)
+    _check_size(scene, table)
+    beliefs = resolve_beliefs(scene.beliefs, scene.features)
+    data = load_dataset(scene)
+    _check_evaluation(scene, data)
+    check_log_axes(scene, data)
+    seen = np.concatenate([data.compact, data.held_out.compact, data.unlabelled.compact])
+    inputs = [axis if axis.categories else resolve_input(axis, seen[:, i], i) for i, axis in enumerate(typed)]
+    scene = scene.model_copy(
+        update={
+            "inputs": tuple(inputs),
+            "output": _output(scene, data),
+            "network": _network(scene, data),
+            "beliefs": beliefs,
+        }
+    )
+    check_elicited(scene)
+    return scene
+
+
+def _with_listed_labels_kept(scene: Scene) -> Scene:
+    """A label such as "NA" that the scene lists among the categories or classes is no missing value."""
+    data = scene.data
+    if data is None or data.builtin or not data.table.size:
+        return scene
+    listed = {axis.name: axis.categories for axis in scene.inputs} | {scene.output_name: scene.output.classes}
+    keep = dict(data.keep or {})
+    for name, labels in listed.items():
+        if labels and (words := [word for word in data.table.column(name).gap_words if word in labels]):
+            keep[name] = (*keep.get(name, ()), *words)
+    if keep == (data.keep or {}):
+        return scene
+    return scene.model_copy(update={"data": Data(**data.model_dump() | {"keep": keep})})
+
+
+def _with_type(axis: NetworkInput, table: Table, index: int) -> NetworkInput:
+    with at("data"):
+        column = table.column(axis.name) if table.size else None
+        if column is not None and not len(column.values):
+            raise InputError(f"no row has a value in the column {quote(axis.name)}.")
+    # Text under a range is a mistake to point out, not a category.
+    found = column.kind if column and not (axis.range and column.kind == "category") else "number"
+    kind = axis.type or ("category" if axis.categories else found)
+    with at(f"inputs[{index}]"):
+        if (axis.range if kind == "category" else axis.categories) is not None:
+            raise InputError("an input has a range or categories, as its type says, and never both.")
+        if kind != "category":
+            return axis.model_copy(update={"type": "date"}) if kind == "date" else axis
+        labels = axis.categories or (tuple(column.sorted_labels) if column else ())
+        if not labels or None in labels:
+            raise InputError(f"{quote(axis.name)} needs its categories listed, or data to take them from.")
+        if len(labels) > limits.CATEGORIES:
+            raise InputError(
+                f"{quote(axis.name)} has {len(labels):,} different values, such as {quote(labels[0])}; "
+                f"the limit is {limits.CATEGORIES} categories. Leave it out, or merge the rare ones."
+            )
+        check_unique("categories", [indicator_name(axis.name, label) for label in labels])
+        return axis.model_copy(update={"type": "category", "categories": labels})
+
+
+def _network(scene: Scene, data: Dataset) -> Network:
+    network = scene.network
+    units = network.units or ("standard" if len(data) and not scene.sketchable else "scaled")
+    if units == "standard" and not len(data):
+        raise InputError('network.units: "standard" takes its scales from the data, and there is none.')
+    return network.model_copy(
+        update={
+            "activation": network.activation or default_activation(scene),
+            "spread": network.spread or default_spread(scene, len(data)),
+            "smoothing": network.smoothing or default_smoothing(scene),
+            "units": units,
+        }
+    )
+
+
+def _check_evaluation(scene: Scene, data: Dataset) -> None:
+    if (evaluation := scene.evaluation) is None:
+        return
+    if not len(data):
+        raise InputError("evaluation: there is no data to evaluate on.")
+    if evaluation.group is not None:
+        with at("evaluation.group"):
+            count = len(data.table.column(evaluation.group).sorted_labels)
+            if not 2 <= count <= limits.CATEGORIES:
+                raise InputError(
+                    f"{quote(evaluation.group)} has {count:,} different value(s), "
+                    f"but groups need 2 to {limits.CATEGORIES}."
+                )
+    sweep = evaluation.sweep
+    if sweep is not None and len(sweep.strengths) * sweep.restarts > limits.SWEEP_FITS:
+        raise InputError(
+            f"evaluation.sweep: strengths times restarts is past the limit of {limits.SWEEP_FITS}."
+        )
+
+
+def resolve_input(axis: Axis, values: Floats, index: int) -> Axis:
+    if axis.range is not None:
+        return axis
+    with at(f"inputs[{index}]"):
+        if not len(values):
+            raise InputError(f"{quote(axis.name)} needs a range, as there is no data to take it from.")
+        return validate(type(axis), {**axis.model_dump(), "range": _span(values)})
+
+
+def _output(scene: Scene, data: Dataset) -> Output:
+    output = scene.output
+    if scene.classifies and output.noise is not None:
+        raise InputError("output.noise: classification has no noise level; leave it out.")
+    if output.classes is not None and not scene.classifies:
+        raise InputError('output.classes: only "type": "classification" has classes.')
+    if output.classes is not None and (None in output.classes or output.classes[0] == output.classes[1]):
+        raise InputError("output.classes: give two different labels.")
+    span = output.range or (LOG_ODDS_RANGE if scene.classifies else _span(data.y) if len(data) else (-1, 1))
+    width = np.log(span[1] / span[0]) if output.scale == "log" else span[1] - span[0]
+    if output.noise is not None and not 1e-6 <= output.noise / width <= 1e6:
+        raise InputError("output.noise: it must be within a factor of a million of the output's range.")
+    with at("output"):
+        resolved = {"name": scene.output_name, "range": span, "classes": data.classes}
+        return validate(Output, output.model_dump() | resolved)
+
+
+def _span(values: Floats) -> Span:
+    low = float(values.min())
+    high = float(values.max())
+    margin = 0.0 if low < high else abs(low) / 2 or 1.0
+    return low - margin, high + margin
+
+
+def resolve_beliefs(beliefs: Sequence[Belief], names: Sequence[str]) -> tuple[Belief, ...]:
+    check_unique("beliefs' ids", [belief.id for belief in beliefs if belief.id is not None])
+    for index, belief in enumerate(beliefs):
+        with at(f"beliefs[{index}].guide"):
+            _check_guide(belief, names)
+        with at(f"beliefs[{index}].region"):
+            check_region(belief.region, names, "input")
+        if belief.form == "cosine" and belief.epsilon is not None:
+            raise InputError(f'beliefs[{index}].epsilon: only the forms "push" and "hint" have a reach.')
+    return tuple(_with_defaults(belief, len(names)) for belief in beliefs)
+
+
+def _with_defaults(belief: Belief, features: int) -> Belief:
+    strength = (
+        firm_strength(belief, features)
+        if belief.strength is None and belief.probability is None
+        else belief.strength
+    )
+    reach = None if belief.form == "cosine" else belief.epsilon or default_reach(features)
+    return belief.model_copy(update={"strength": strength, "epsilon": reach})
+
+
+def check_unique(place: str, names: Sequence[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{place}: the name {quote(name)} is used twice.")
+
+
+def _check_size(scene: Scene, table: Table) -> None:
+    if table.size * len(scene.features) > limits.ENCODED_VALUES:
+        raise InputError(
+            f"data: {table.size:,} rows by {len(scene.features):,} numeric inputs and categories is past the "
+            f"limit of {limits.ENCODED_VALUES:,} values. Use fewer of either."
+        )
+    widths = [len(scene.features), *scene.network.hidden, 1]
+    weights = sum((fan_in + 1) * fan_out for fan_in, fan_out in pairwise(widths))
+    if weights > limits.WEIGHTS:
+        raise InputError(f"network.hidden: that makes {weights:,} weights; the limit is {limits.WEIGHTS:,}.")
+    if weights * scene.inference.draws > limits.KEPT_WEIGHTS:
+        most = limits.KEPT_WEIGHTS // weights
+        raise InputError(f"inference.draws: with {weights:,} weights the limit is {most:,} draws.")
+    inference = scene.inference
+    budget = None if inference.method in ("map", "vi") else inference.max_iterations
+    if budget is not None and budget * inference.chains < inference.draws:
+        raise InputError(
+            f"inference.max_iterations: {inference.chains} chains of {budget:,} iterations "
+            f"cannot give {inference.draws:,} draws. Allow more iterations, or keep fewer draws."
+        )
+
+
+def _check_guide(belief: Belief, names: Sequence[str]) -> None:
+    if isinstance(belief.guide, str):
+        formula.parse(belief.guide, names)
+    elif belief.guide_curve is not None and len(names) != 1:
+        raise InputError("a curve needs a scene with one input; use strokes for two.")
+    elif belief.guide_curve is not None and belief.type != "monotone":
+        raise InputError('a curve is for "monotone" only; its level stretches are flat already.')
+    elif belief.strokes is not None and len(names) != 2:
+        raise InputError("strokes need a scene with two inputs; use a curve for one.")
+
+
+def check_region(region: Region | None, names: Sequence[str], axis: str) -> None:
+    """`axis` is the word for what `names` name."""
+    for part in region_parts(region):
+        if not isinstance(part, Shape):
+            continue
+        if part.where is not None:
+            formula.parse(part.where, names)
+        if part.polygon is not None and len(names) < 2:
+            raise InputError(f"a polygon needs a scene with two {axis}s; use a box for one.")
+        if part.polygon is not None and len(names) > 2 and part.axes is None:
+            raise InputError(f'with {len(names)} {axis}s, a polygon has to name its two "axes".')
+        if part.axes is not None and (part.polygon is None or part.axes[0] == part.axes[1]):
+            raise InputError('"axes" names the two different axes of a polygon.')
+        for name in [*(part.box or ()), *(part.axes or ())]:
+            if name not in names:
+                raise InputError(f"there is no {axis} {quote(name)}. {suggest(name, names)}")

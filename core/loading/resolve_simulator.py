@@ -1,0 +1,149 @@
+"""Check a simulator scene as a whole and fill in its defaults."""
+
+import numpy as np
+
+from .. import formula, limits
+from ..arrays import Floats
+from ..errors import InputError, at, quote, suggest
+from ..scene.simulator import SimulatorScene, builtin_simulators
+from ..scene.validate import validate
+from .elicitation_checks import is_elicited
+from .resolve import check_region, check_unique, resolve_beliefs, resolve_input
+
+
+def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
+    scene = _with_builtin_defaults(scene)
+    for key in ("parameters", "observed"):
+        if not getattr(scene, key):
+            raise InputError(f"{key}: this is required, but missing.")
+    scene = _with_output_names(scene)
+    _check_formulas(scene)
+    inputs, _ = observed_table(scene)
+    if scene.simulator.inputs:
+        resolved = tuple(resolve_input(axis, inputs[:, i], i) for i, axis in enumerate(scene.inputs))
+        scene = scene.model_copy(
+            update={"simulator": scene.simulator.model_copy(update={"inputs": resolved})}
+        )
+    with at("prior_region"):
+        check_region(scene.prior_region, scene.parameter_names, "parameter")
+    if scene.beliefs and (not scene.inputs or len(scene.output_names) != 1):
+        raise InputError(
+            "beliefs: a belief about the mean response needs a simulator with inputs and one output."
+        )
+    for index, belief in enumerate(scene.beliefs):
+        if belief.form != "cosine" or is_elicited(belief):
+            raise InputError(
+                f"beliefs[{index}]: a simulator takes monotone and invariant beliefs, by cosine and strength."
+            )
+    _check_questions(scene)
+    inference = scene.inference
+    if (inference.seeds or 1) * inference.samples_per_region > limits.ROMC_SAMPLES:
+        raise InputError(
+            f"inference: seeds times samples_per_region is past the limit of {limits.ROMC_SAMPLES:,}."
+        )
+    return scene.model_copy(update={"beliefs": resolve_beliefs(scene.beliefs, scene.names)})
+
+
+def observed_table(scene: SimulatorScene) -> tuple[Floats, Floats]:
+    """The observation as rows: their inputs, and their outputs."""
+    columns = [*scene.names, *scene.output_names]
+    rows = list(scene.observed)
+    plain = all(isinstance(value, float) for value in rows)
+    table = []
+    if plain:
+        # A built-in of several rows also takes them one after another.
+        usual = builtin_simulators().get(scene.simulator.builtin or "", {}).get("observed", [0])
+        width = len(columns) if isinstance(usual[0], list) else len(rows)
+        rows = [tuple(rows[first : first + width]) for first in range(0, len(rows), width)]  # type: ignore[arg-type]
+    for index, row in enumerate(rows):
+        with at("observed" if plain else f"observed[{index}]"):
+            table.append(_row(row, columns))
+    values = np.array(table, dtype=float)
+    if len(values) * len(scene.output_names) > limits.OBSERVED_VALUES:
+        raise InputError(f"observed: the limit is {limits.OBSERVED_VALUES} values. Summarise the data first.")
+    return values[:, : len(scene.names)], values[:, len(scene.names) :]
+
+
+def _row(row: object, columns: list[str]) -> list[object]:
+    if isinstance(row, dict):
+        for key in row:
+            if key not in columns:
+                raise InputError(f"{quote(key)} is no input or output. {suggest(key, columns)}")
+        row = tuple(row[column] for column in columns if column in row)
+    if not isinstance(row, tuple) or len(row) != len(columns):
+        raise InputError(
+            f"a row needs {len(columns)} value(s): {', '.join(map(quote, columns))}. "
+            "Write several rows as a list of lists."
+        )
+    return list(row)
+
+
+def _check_questions(scene: SimulatorScene) -> None:
+    for index, text in enumerate(scene.expectations):
+        with at(f"expectations[{index}]"):
+            formula.parse(text, scene.parameter_names)
+    for index, place in enumerate(scene.predict_at):
+        if set(place) != set(scene.names):
+            inputs = ", ".join(map(quote, scene.names)) or "this simulator has none"
+            raise InputError(f"predict_at[{index}]: give a value for each input and no more: {inputs}.")
+
+
+def _with_output_names(scene: SimulatorScene) -> SimulatorScene:
+    if scene.simulator.function is None or scene.simulator.outputs:
+        return scene
+    first = scene.observed[0]
+    count = len(first) if isinstance(first, tuple | dict) else len(scene.observed)
+    names = (
+        tuple(first)
+        if isinstance(first, dict)
+        else tuple(f"y{n + 1}" if count > 1 else "y" for n in range(count))
+    )
+    return scene.model_copy(update={"simulator": scene.simulator.model_copy(update={"outputs": names})})
+
+
+def _with_builtin_defaults(scene: SimulatorScene) -> SimulatorScene:
+    if scene.simulator.builtin is None:
+        return scene
+    builtin = builtin_simulators()[scene.simulator.builtin]
+    defaults = {key: builtin[key] for key in ("parameters", "observed") if not getattr(scene, key)}
+    if scene.parameters and len(scene.parameters) != len(builtin["parameters"]):
+        raise InputError(f"parameters: {scene.simulator.builtin} has {len(builtin['parameters'])}.")
+    return validate(SimulatorScene, dict(scene) | defaults)
+
+
+def builtin_names(scene: SimulatorScene) -> tuple[str, ...]:
+    """Those of a built-in simulator's parameters; none for any other."""
+    builtin = builtin_simulators().get(scene.simulator.builtin or "", {})
+    return tuple(parameter["name"] for parameter in builtin.get("parameters", ()))
+
+
+def formula_names(scene: SimulatorScene) -> tuple[str, ...]:
+    """What the formulas call the parameters. A scene may rename a built-in's, which then go by position."""
+    own = builtin_names(scene)
+    given = scene.parameter_names
+    if not own:
+        return given
+    renamed = (name for name in own if name not in given)
+    return tuple(name if name in own else next(renamed) for name in given)
+
+
+def _check_formulas(scene: SimulatorScene) -> None:
+    simulator = scene.simulator
+    known = [*scene.parameter_names, *scene.names, *(simulator.noise or ())]
+    check_unique("parameters, inputs, noise and latents", [*known, *(simulator.latents or ())])
+    check_unique("inputs and outputs", [*scene.names, *scene.output_names])
+    if simulator.builtin is not None or simulator.function is not None:
+        return
+    if len(scene.output_names) > limits.NAMED_FORMULAS:
+        raise InputError(f"simulator.outputs: the limit is {limits.NAMED_FORMULAS} formulas.")
+    for name, text in (simulator.latents or {}).items():
+        with at(f"simulator.latents.{name}"):
+            formula.parse(text, known)
+        known.append(name)
+    for index, (name, text) in enumerate(simulator.named_outputs.items()):
+        with at(
+            f"simulator.outputs.{name}"
+            if isinstance(simulator.outputs, dict)
+            else f"simulator.outputs[{index}]"
+        ):
+            formula.parse(text, known)

@@ -1,0 +1,1 @@
+"""What the function is. Each model is a family of functions with a prior on its weights."""

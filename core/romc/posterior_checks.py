@@ -1,0 +1,95 @@
+"""Checks of a finished run that take simulations of their own. A large ESS shows none of these faults."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats, Mask
+from ..errors import listed, quote
+from .output_survey import differ
+from .result import SimulatorResult
+from .simulators import Keyed
+
+
+def examined(run: SimulatorResult) -> SimulatorResult:
+    """The run, with its doubts and notes."""
+    if not len(run.posterior):
+        return run
+    problem = run.problem
+    rng = run.problem.rng("pilot", 6)
+    near = problem.prior.scaling.to_scaled(run.posterior.resample(problem.glance, rng))
+    noise = problem.simulator.draw_noise(rng, (problem.glance, 1))
+    simulated = problem.outputs(noise, near)
+    noisy = differ(simulated, problem.outputs(np.roll(noise, 1, axis=0), near)).any(axis=0)
+    doubts: list[str] = []
+    notes = _matched_by_order(run)
+    if not noisy.any() and _never_noisy(run, noise, rng):
+        # Formulas show that they have no noise, and an ε that was chosen for them is meant as a tolerance.
+        meant = not isinstance(problem.simulator, Keyed) and isinstance(run.scene.inference.epsilon, float)
+        (notes if meant else doubts).append(_no_noise(run))
+    if isinstance(problem.simulator, Keyed) and not problem.heeded.all():
+        moving = differ(simulated, problem.outputs(noise, np.roll(near, 1, axis=0))).any(axis=0)
+        doubts += _wrongly_left_out(run, np.asarray(moving))
+    if isinstance(problem.simulator, Keyed) or problem.survey.leads.size:
+        doubts += _never_reached(run, simulated)
+    return replace(run, doubts=(*run.doubts, *doubts), notes=(*run.notes, *notes))
+
+
+def _never_noisy(run: SimulatorResult, noise: Floats, rng: np.random.Generator) -> bool:
+    """Noise may also be rare at the posterior, as for a count whose rate is near zero."""
+    problem = run.problem
+    anywhere = problem.prior.draw(rng, len(noise))
+    one, other = (problem.outputs(each, anywhere) for each in (noise, np.roll(noise, 1, axis=0)))
+    return not differ(one, other).any()
+
+
+def _no_noise(run: SimulatorResult) -> str:
+    remedy = "Add noise to an output, as in y = a + 0.1u."
+    if isinstance(run.problem.simulator, Keyed):
+        remedy = (
+            "Draw its noise from the generator or key that it is given as its second argument, "
+            "and from no seed of its own."
+        )
+    return (
+        "The simulator has no noise: every seed gives the same output. So the posterior's width comes from "
+        f"ε alone, and says nothing about the uncertainty. {remedy}"
+    )
+
+
+def _wrongly_left_out(run: SimulatorResult, moving: Mask) -> list[str]:
+    if not (names := _names(run, moving & ~run.problem.heeded)):
+        return []
+    return [
+        f"{names} seemed not to depend on the parameters, and was left out of the distance. Near the "
+        "posterior it does, so do not rely on this posterior. Narrow the prior to where it moves."
+    ]
+
+
+def _never_reached(run: SimulatorResult, simulated: Floats) -> list[str]:
+    """An output that stays at one value, which is not the observed one."""
+    if run.scene.simulator.distance is not None or run.scene.names:
+        return []
+    level = np.mean(simulated == np.median(simulated, axis=0), axis=0) > 0.98
+    gaps = np.abs(run.problem.observed - np.median(simulated, axis=0))
+    off = np.any(gaps > 1e-6 * np.abs(run.problem.observed), axis=0)
+    seen = np.isclose(simulated[:, None], run.problem.observed).any(axis=(0, 1))
+    if not (names := _names(run, level & off & ~seen)):
+        return []
+    return [
+        f"Simulated from this posterior, {names} stays at one value, and that is not the observed one. So do "
+        "not rely on it. Narrow the prior to where that output moves, lower ε, or leave the output out."
+    ]
+
+
+def _matched_by_order(run: SimulatorResult) -> list[str]:
+    scene = run.scene
+    if not isinstance(scene.observed[0], dict) or len(scene.output_names) < 2 or run.problem.gives_labels():
+        return []
+    return [
+        "The observed values have labels and the simulator's have none, so they are matched in this order: "
+        f"{listed(map(quote, scene.output_names))}."
+    ]
+
+
+def _names(run: SimulatorResult, chosen: Mask) -> str:
+    return listed(quote(name) for name, wanted in zip(run.scene.output_names, chosen, strict=True) if wanted)

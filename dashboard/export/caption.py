@@ -1,0 +1,157 @@
+"""A caption: what is drawn, what was believed, how it was computed, and whether to trust it."""
+
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+
+from priorpad.core import limits
+from priorpad.core.beliefs.words import describe
+from priorpad.core.evaluation.bands import LAPLACE_NOTE
+from priorpad.core.fitting.methods import NAMES
+from priorpad.core.fitting.words import figures
+from priorpad.core.scene import AnyScene, Dataset, Scene
+from priorpad.core.wording import rounded
+
+from ..plots.romc.layers import METHOD_NAMES
+from ..session.simulator_editor import SimulatorEditor
+from ..session.sketch_editor import SketchEditor
+from .views import Shown, layer_of
+
+# By the layer that they explain.
+_MEANINGS = {
+    "middle 90%": "The band holds the middle 90% of the function at each input, without noise.",
+    "90% of new data": "The outer band holds 90% of new observations, noise included.",
+    "median": "The thick line is the median.",
+    "best fit (MAP)": "The line is the single best fit, which has no band.",
+    "sampled decision boundaries": "Thin lines are the decision boundaries of single draws.",
+    "gallery": "The small maps are single draws.",
+    "50% and 90%": "Outlines hold 50% and 90% of the posterior.",
+    "box": "Each box covers one seed's acceptance region, or a piece of it.",
+    "ellipsoid": "Each ellipse is the shadow of one seed's acceptance region.",
+    "a seed's interval": "Each interval covers one seed's acceptance region, or a piece of it.",
+}
+_SUBJECTS = {
+    "simulated": "Data sets simulated from the prior for {}",
+    "convergence": "Convergence of the fit of {}",
+    "epsilon": "The seeds' least distances, counted on a square-root scale, for {}",
+    "observation": "The observation on the prior's predictions, for {}",
+    "graph": "The graph of the simulator for {}",
+    "fit": "Errors of the fit of {}",
+    "effects": "Each input's effect on the mean prediction, for {}",
+    "beliefs": "How far the beliefs hold in the fit of {}",
+    "importance": "Each input's importance in the fit of {}",
+    "sweep": "Fits at several strengths of belief, for {}",
+    "slices": "Prior of {}, along each input with the others at the middle of their ranges",
+    "groups": "Gaps between groups in the fit of {}",
+}
+
+
+def caption(panels: Sequence[Shown]) -> str:
+    """What all panels have in common is said once, after them."""
+    own = [list(_sentences(panel)) for panel in panels]
+    common = [text for text in own[0] if all(text in each for each in own)] if len(own) > 1 else []
+    parts = []
+    for panel, sentences in zip(panels, own, strict=True):
+        parts += [f"({panel.letter})"] * bool(panel.letter) + [f"{panel.pin.title}."] * bool(panel.pin.title)
+        parts += [text for text in sentences if text not in common]
+    return " ".join(
+        [*parts, *["In all panels:"] * bool(common), *common, f"Made with priorpad {version('priorpad')}."]
+    )
+
+
+def doubts(panels: Sequence[Shown]) -> list[str]:
+    """Why the figure should not be relied on."""
+    return [
+        f"{f'Panel {panel.letter}' if panel.letter else 'The run'} has not converged, so the figure may "
+        f"mislead. " + " ".join(panel.result.warnings[:1])
+        for panel in panels
+        if not panel.result.converged
+    ]
+
+
+def _sentences(panel: Shown) -> Iterator[str]:
+    scene = panel.editor.scene
+    layers = set(map(layer_of, panel.figure["data"]))
+    yield _subject(panel)
+    yield from (text for layer, text in _MEANINGS.items() if layer in layers)
+    if isinstance(panel.editor, SketchEditor) and len(panel.editor.model.data) > limits.SKETCH_ROWS:
+        yield f"The points are {limits.SKETCH_ROWS:,} of the rows, chosen at random."
+    if panel.plot == "effects" and panel.result.model.method == "map":
+        yield LAPLACE_NOTE
+    yield _beliefs(scene)
+    yield from _network(panel, scene) if isinstance(scene, Scene) else _simulator(panel)
+    yield f"Seed {scene.seed}."
+
+
+def _subject(panel: Shown) -> str:
+    editor = panel.editor
+    scene = panel.editor.scene
+    if isinstance(editor, SimulatorEditor):
+        topic = _listed(scene.parameter_names)
+        usual = "Posterior of {}"
+    else:
+        topic = f"{scene.subject} against {_listed(scene.names)}"
+        usual = ""
+        if isinstance(editor, SketchEditor):
+            shown = editor.view.distributions[:1] if panel.plot == "gallery" else editor.view.distributions
+            usual = " and ".join(shown).capitalize() + " of {}"
+        if usual != "Prior of {}" and panel.plot != "simulated":
+            topic += _given(editor.model.data)
+    return _SUBJECTS.get(panel.plot, usual).format(topic) + "."
+
+
+def _given(data: Dataset) -> str:
+    if not len(data):
+        return ""
+    text = f", given {len(data):,} data row{'s' if len(data) > 1 else ''}"
+    return f"{text}, with {len(data.held_out):,} more held out" if len(data.held_out) else text
+
+
+def _listed(names: Sequence[str]) -> str:
+    return (
+        " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        if len(names) < 6
+        else f"{len(names)} variables"
+    )
+
+
+def _beliefs(scene: AnyScene) -> str:
+    said = [
+        f"{number}, {describe(belief, scene)}"
+        + ("" if belief.probability else f" (λ = {rounded(belief.strength or 0, 6)})")
+        for number, belief in enumerate(scene.beliefs, start=1)
+        if belief.imposed
+    ]
+    return f"Beliefs: {'; '.join(said)}." if said else "No beliefs are imposed."
+
+
+def _network(panel: Shown, scene: Scene) -> Iterator[str]:
+    widths = " + ".join(map(str, scene.network.hidden))
+    yield f"The network has {widths} {scene.network.activation} units." if widths else "The model is linear."
+    editor = panel.editor
+    usual = ("posterior",) if len(editor.model.data) else ("prior",)
+    wanted = editor.view.distributions if isinstance(editor, SketchEditor) else usual
+    for name, draws in panel.result.distributions.items():
+        if name in (("prior",) if panel.plot == "simulated" else wanted) or not draws.converged:
+            found = figures(draws)
+            how = [NAMES["hmc"], *found[:3], *found[6:]] if draws.method == "hmc" else found
+            verdict = (
+                "" if draws.method == "exact" else "; converged" if draws.converged else "; NOT CONVERGED"
+            )
+            how = ["pooled over the experts"] if draws.pooled else how
+            yield f"{name.capitalize()}: {', '.join(how)}{verdict}."
+    if not panel.result.statements_hold:
+        yield "THE STATEMENTS DO NOT HOLD TOGETHER."
+
+
+def _simulator(panel: Shown) -> Iterator[str]:
+    run = panel.result
+    kept = (
+        "each row matched apart"
+        if run.engine == "apart"
+        else f"{run.accepted:,} of {len(run.distances):,} seeds kept"
+    )
+    yield (
+        f"Sampler: {METHOD_NAMES[run.scene.inference.method]} at ε = {rounded(run.epsilon or 0)}, "
+        f"with {kept}, {run.simulator_calls:,} simulator calls and {run.ess:,.0f} effective samples; "
+        f"{'converged' if run.converged else 'NOT CONVERGED'}."
+    )

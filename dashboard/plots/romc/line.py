@@ -1,0 +1,212 @@
+"""One parameter: distance curves and the ε line, the accepted intervals, and the posterior beneath them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from priorpad.core.arrays import Floats
+from priorpad.core.romc.problem import Problem
+from priorpad.core.romc.state import State
+from priorpad.core.wording import rounded
+
+from ..style import Figure, Palette, Trace, axis, caption, joined, line, tint
+from .layers import (
+    MOST_BOXES,
+    across,
+    marginals,
+    misses,
+    on,
+    optima,
+    parameter_axis,
+    roomy_layout,
+    seed_title,
+    some_samples,
+    spots,
+)
+from .view import RegionView
+
+_CURVES = 16
+_GRID = 400
+# Each panel's share of the pad's own vertical axis, which is hidden.
+_DISTANCES = (0.62, 1.0)
+_INTERVALS = (0.39, 0.59)
+_POSTERIOR = (0.0, 0.3)
+
+
+def line_figure(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Figure:
+    ranges = view.ranges(problem, run)
+    traces = []
+    if run is not None:
+        faded = {"opacity": 1 if run.problem is problem else 0.45}
+        panels = [
+            on(2, _distances(run, view, ranges[0], palette)),
+            on(3, _intervals(run, view, palette)),
+            [trace | {"legend": "legend2"} for trace in on(4, _posterior(run, view, ranges[0], palette))],
+        ]
+        traces = [trace | faded | {"xaxis": "x"} for panel in panels for trace in panel]
+    top = 1.0 if run is None else _ceiling(run)
+    left_out = _left_out(problem, ranges[0], palette)
+    return {
+        "data": [*traces, left_out],
+        "layout": roomy_layout(
+            palette,
+            xaxis=parameter_axis(problem.scene, 0, ranges, palette),
+            yaxis=axis(palette, "", (0, 1), showticklabels=False, ticks="", showgrid=False),
+            yaxis2=axis(palette, "distance", (-0.04 * top, top), domain=_DISTANCES, showgrid=False, nticks=5),
+            yaxis3=axis(
+                palette, "regions", (0, 1), domain=_INTERVALS, showticklabels=False, ticks="", showgrid=False
+            ),
+            yaxis4=axis(palette, "density", domain=_POSTERIOR, rangemode="tozero", showgrid=False, nticks=4),
+            legend2={
+                "orientation": "h",
+                "x": 0,
+                "y": _INTERVALS[0] - 0.017,
+                "yanchor": "top",
+                "font": {"size": 14},
+            },
+            annotations=[] if run is None else _seed_caption(run, view, palette),
+            shapes=[
+                {"type": "line", "xref": "paper", "yref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y}
+                | {"line": {"color": tint(palette.ink, 0.25), "width": 1}}
+                for y in (_DISTANCES[0] - 0.015, _INTERVALS[0] - 0.015)
+            ],
+        ),
+    }
+
+
+def seed_at(run: State, view: RegionView, place: Floats) -> int:
+    """The seed whose curve or interval is nearest to a place on the pad."""
+    x, y = place
+    span = view.ranges(run.problem, run)[0]
+    if not len(run.boxes) or (run.problem.drawable and (y >= _DISTANCES[0] or not view.reached("bound"))):
+        numbers = _curve_seeds(run)
+        grid = across(span, _GRID)
+        heights = (_curves(run, numbers, grid) / _ceiling(run) + 0.04) / 1.04
+        gaps = np.hypot(2 * (grid - x) / np.ptp(span), _DISTANCES[0] + np.ptp(_DISTANCES) * heights - y)
+        return int(numbers[np.nan_to_num(gaps, nan=np.inf).min(axis=1).argmin()])
+    ends = _ends(run)
+    owner = run.boxes.owner[:MOST_BOXES]
+    beside = np.maximum(np.maximum(ends[:, 0] - x, x - ends[:, 1]), 0) / np.ptp(span)
+    return int(owner[np.hypot(2 * beside, _INTERVALS[0] + np.ptp(_INTERVALS) * _row(owner) - y).argmin()])
+
+
+def _ceiling(run: State) -> float:
+    first = run.batches[0].distance
+    typical = np.quantile(first[np.isfinite(first)], 0.3) if np.isfinite(first).any() else 0
+    return float(max(2.5 * run.noise_spread, 2 * typical, 1.5 * (run.epsilon or 0)) or 1.0)
+
+
+def _curve_seeds(run: State) -> Floats:
+    return np.arange(min(_CURVES, run.kept))
+
+
+def _curves(run: State, numbers: Floats, grid: Floats) -> Floats:
+    if not run.problem.drawable:
+        return np.full((len(numbers), len(grid)), np.nan)
+    points = run.problem.prior.scaling.to_scaled(grid[:, None])
+    distances = run.problem.distances(run.seeds(numbers).noise, points)
+    return np.where(np.isfinite(distances), distances, np.nan)
+
+
+def _row(numbers: Floats) -> Floats:
+    """A height for each seed that spreads them evenly, however many there will be."""
+    return np.asarray(0.03 + 0.94 * (numbers * 0.6180339887 % 1))
+
+
+def _ends(run: State) -> Floats:
+    boxes = run.boxes[:MOST_BOXES]
+    return run.problem.prior.scaling.to_user(boxes.centre + boxes.half * [-1, 1])
+
+
+def _bars(ends: Floats, heights: Floats) -> tuple[Floats, Floats]:
+    return np.pad(ends, ((0, 0), (0, 1)), constant_values=np.nan).ravel(), np.repeat(heights, 3)
+
+
+def _distances(run: State, view: RegionView, span: Floats, palette: Palette) -> Iterator[Trace]:
+    grid = across(span, _GRID)
+    numbers = _curve_seeds(run)
+    curves = joined(np.column_stack([grid, curve]) for curve in _curves(run, numbers, grid))
+    if run.problem.drawable:
+        yield line(*curves, tint(palette.flat, 0.5), 1.2, f"{len(numbers)} seeds' distances")
+    epsilon = run.epsilon if view.reached("filter") else None
+    if view.reached("optimise"):
+        lowest = np.column_stack(optima(run, _CURVES if run.problem.drawable else 100))
+        kept = lowest[:, 1] <= (epsilon or np.inf)
+        yield spots(lowest[kept], palette.ink, 7, None if view.reached("bound") else "optimum")
+        yield spots(lowest[~kept], palette.prior, 8, "dropped" if view.step == "filter" else None, "x-thin")
+    if epsilon is not None:
+        yield line(
+            span, [epsilon] * 2, palette.prior, 2, f"ε = {rounded(epsilon)}", dash="dash", meta="epsilon"
+        )
+    if run.problem.drawable and view.seed is not None and view.shown_seed(run) == view.seed:
+        yield from _one_seed(run, view, view.seed, span, palette)
+
+
+def _one_seed(run: State, view: RegionView, number: int, span: Floats, palette: Palette) -> Iterator[Trace]:
+    own = _own_ends(run, number)
+    top = _ceiling(run)
+    # Finer where the boxes are, as they may be narrower than the grid.
+    close = [np.linspace(2 * low - high, 2 * high - low, 60) for low, high in own]
+    grid = np.sort(np.clip(np.concatenate([across(span, 4 * _GRID), *close]), *span))
+    curve = _curves(run, np.array([number]), grid)[0]
+    yield line(grid, curve, palette.ink, 2.5)
+    if view.reached("optimise"):
+        visited = np.unique(run.problem.prior.scaling.to_user(run.paths(number)))
+        way = np.column_stack([visited, _curves(run, np.array([number]), visited)[0]])
+        yield spots(way, palette.falls, 8, "optimiser's steps", "circle-open")
+    if view.reached("filter") and run.epsilon is not None:
+        yield line(
+            grid, np.where(curve <= run.epsilon, 0.76 * top, np.nan), palette.rises, 9, "its true region"
+        )
+    if view.reached("bound"):
+        yield line(*_bars(own, np.full(len(own), 0.68 * top)), palette.posterior, 9, "its boxes")
+
+
+def _own_ends(run: State, number: int) -> Floats:
+    boxes = run.boxes[run.boxes.owner == number]
+    return run.problem.prior.scaling.to_user(boxes.centre + boxes.half * [-1, 1])
+
+
+def _seed_caption(run: State, view: RegionView, palette: Palette) -> list[Trace]:
+    if view.seed is None or view.shown_seed(run) != view.seed:
+        return []
+    box: Trace = {"yanchor": "top", "xshift": 4, "bgcolor": tint(palette.paper, 0.85)}
+    return [caption(seed_title(run, view.seed), 0, **box)]
+
+
+def _intervals(run: State, view: RegionView, palette: Palette) -> Iterator[Trace]:
+    if not view.reached("bound"):
+        return
+    rows = _row(run.boxes.owner[:MOST_BOXES])
+    width = float(np.clip(400 / max(len(rows), 1), 0.15, 3))
+    yield line(*_bars(_ends(run), rows), palette.posterior, width, meta="boxes", layer="a seed's interval")
+    yield line([None], [None], palette.posterior, 3, "a seed's interval")
+    if view.seed is not None:
+        own = _own_ends(run, view.seed)
+        yield line(*_bars(own, _row(np.full(len(own), view.seed))), palette.ink, 5)
+
+
+def _posterior(run: State, view: RegionView, span: Floats, palette: Palette) -> Iterator[Trace]:
+    if view.reached("weight"):
+        yield from marginals(run, 0, span.tolist(), 60, palette)
+    if view.step in ("sample", "weight"):
+        samples, sizes = some_samples(run, 400)
+        missed = misses(run)[:100]
+
+        def scattered(points: Floats) -> Floats:
+            return np.column_stack([points, _row(np.arange(len(points))) / np.ptp(span)])
+
+        yield spots(
+            scattered(samples), tint(palette.ink, 0.6), 4 if view.step == "sample" else sizes, "sample"
+        )
+        if view.step == "sample":
+            yield spots(scattered(missed), palette.prior, 6, "missed", "x-thin")
+
+
+def _left_out(problem: Problem, span: Floats, palette: Palette) -> Trace:
+    edges = across(span, 1_001)
+    allowed = problem.prior.allows(problem.prior.scaling.to_scaled((edges[1:, None] + edges[:-1, None]) / 2))
+    stretches = edges[np.flatnonzero(np.diff(allowed, prepend=True, append=True))].reshape(-1, 2)
+    sheets = [np.array([[low, 0], [high, 0], [high, 1], [low, 1], [low, 0]]) for low, high in stretches]
+    fill = {"fill": "toself", "fillcolor": tint(palette.flat, 0.2)}
+    return line(*joined(sheets), palette.flat, 0, "outside the prior" if sheets else None, **fill)

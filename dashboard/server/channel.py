@@ -1,0 +1,171 @@
+"""Frames and live text reach the browser over a WebSocket of their own.
+
+Sending them by timed Streamlit reruns took over a second under load, and made some clicks count twice.
+The browser asks for the next message once it has painted the last, so a slow one skips frames and
+nothing queues. A channel is found by a secret token that only its visitor's page is given.
+"""
+
+import asyncio
+import json
+import logging
+import secrets
+import threading
+import time
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from starlette.routing import WebSocketRoute
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from priorpad.core.resources import cores
+
+# Painting an interim figure would hold up the real one, so it is sent only if that takes longer than this.
+_INTERIM_SECONDS = 0.5
+_FAULT = (
+    "This could not be drawn, and the server's log says why. Choose another view, or undo the last change."
+)
+_UNSHOWN = {"status": [(_FAULT, "status bad", "")]}
+
+_LOG = logging.getLogger(__name__)
+# The loop's own threads also prepare downloads, which can wait long for a run.
+_builders = ThreadPoolExecutor(cores() + 4, "priorpad-frames")
+_channels: WeakValueDictionary[str, "Channel"] = WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class FramePart:
+    """One figure or set of texts. It is built and sent only when `shows` has changed."""
+
+    shows: object
+    build: Callable[[], Any]
+    interim: bool = False
+    awaited: bool = False  # the samples that the visitor's last edit asked for
+
+
+class Channel:
+    def __init__(self) -> None:
+        self.token = secrets.token_urlsafe(24)
+        self._compose: Callable[[], Mapping[str, FramePart]] = dict
+        self._wake: Callable[[], object] | None = None
+        self._answered = threading.Event()
+        self._published = 0.0
+        _channels[self.token] = self
+
+    def publish(self, compose: Callable[[], Mapping[str, FramePart]]) -> None:
+        """Set what the visitor sees from now on. `compose` runs on another thread."""
+        self._compose = compose
+        self._published = time.monotonic()
+        self._answered = threading.Event()
+        self.notify()
+
+    def wait_for_answer(self) -> None:
+        """Until the samples are painted. Streamlit's redrawing would take the cores from them."""
+        if self._wake is not None:
+            self._answered.wait(_INTERIM_SECONDS)
+
+    def notify(self) -> None:
+        """Something may have changed. Safe to call from any thread."""
+        with suppress(RuntimeError):  # the server has shut down
+            if wake := self._wake:
+                wake()
+
+    async def serve(self, socket: WebSocket) -> None:
+        changed = asyncio.Event()
+        ready = asyncio.Event()
+        loop = asyncio.get_running_loop()
+        painting: list[threading.Event] = []
+
+        async def send() -> None:
+            sent: dict[str, object] = {}
+            while True:
+                await ready.wait()
+                await changed.wait()
+                changed.clear()
+                answered = self._answered
+                early = self._published + _INTERIM_SECONDS - time.monotonic()
+                parts, message = await loop.run_in_executor(_builders, self._message, sent, early > 0)
+                if early > 0 and any(part.interim for part in parts.values()):
+                    loop.call_later(early, changed.set)
+                awaited = any(part.awaited for part in parts.values())
+                if message:
+                    painting.extend([answered] * awaited)
+                    ready.clear()
+                    await socket.send_text(message)
+                elif awaited:
+                    answered.set()
+
+        self._wake = wake = lambda: loop.call_soon_threadsafe(changed.set)
+        changed.set()
+        ready.set()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(send())
+                while True:
+                    await socket.receive_text()
+                    while painting:
+                        painting.pop().set()
+                    ready.set()
+        except* WebSocketDisconnect:
+            pass
+        finally:
+            self._wake = None if self._wake is wake else self._wake
+
+    def _message(self, sent: dict[str, object], early: bool) -> tuple[Mapping[str, FramePart], str | None]:
+        try:
+            every = self._compose()
+        except Exception:
+            _LOG.exception("A frame failed")
+            every = {"texts": FramePart(_UNSHOWN, lambda: _UNSHOWN)}
+        parts = {
+            key: part
+            for key, part in every.items()
+            if key not in sent or (sent[key] != part.shows and not (early and part.interim))
+        }
+        sent.update({key: part.shows for key, part in parts.items()})
+        built = [f"{json.dumps(key)}:{_built(key, part)}" for key, part in parts.items()]
+        return every, "{" + ",".join(built) + "}" if built else None
+
+
+def _built(key: str, part: FramePart) -> str:
+    """One figure's fault costs that figure alone."""
+    try:
+        return encode(part.build())
+    except Exception:
+        _LOG.exception("The figure %r failed", key)
+        return encode({"fault": _FAULT})
+
+
+def encode(value: Any) -> str:
+    """JSON, with arrays in Plotly's binary form, which can hold the NaN that separates curves."""
+
+    def typed_array(array: Any) -> dict[str, str]:
+        with np.errstate(all="ignore"):
+            numbers = np.ascontiguousarray(array, dtype="<f8")
+            finite = numbers[np.isfinite(numbers)]
+            # Half the bytes, unless the values differ only in late digits.
+            short = finite.size > 256 and np.abs(finite.astype("f4") - finite).max() <= 1e-6 * np.ptp(finite)
+        content = b64encode(numbers.astype("<f4" if short else "<f8").tobytes()).decode()
+        return {"dtype": "f4" if short else "f8", "bdata": content, "shape": ",".join(map(str, array.shape))}
+
+    return json.dumps(value, default=typed_array, allow_nan=False)
+
+
+async def _connect(socket: WebSocket) -> None:
+    with suppress(WebSocketDisconnect, TimeoutError):
+        await socket.accept()
+        # The token comes as a message, since addresses end up in logs.
+        first = await asyncio.wait_for(socket.receive(), 10)
+        if first["type"] == "websocket.disconnect":
+            return
+        channel = _channels.get(first.get("text") or "")
+        await (channel.serve(socket) if channel else socket.close(1008))
+
+
+# Under any base path.
+ROUTE = WebSocketRoute("/{base:path}priorpad-live", _connect)

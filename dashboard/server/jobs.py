@@ -1,0 +1,116 @@
+"""A visitor's hold on the runs that are on their screen. A newer scene lets go of the older run."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
+
+from priorpad.core.errors import InputError
+from priorpad.core.fitting.fit import Focus
+from priorpad.core.run import stream
+
+from .runs import Run, Runs, Start
+
+Snapshot = TypeVar("Snapshot")
+
+_SERVER = Runs()
+_DOWNLOAD_SECONDS = 180  # after which Streamlit's page gives a download up
+
+
+class Job(Generic[Snapshot]):
+    """Paused or retired, it holds its snapshot, while the run may go on for others."""
+
+    def __init__(
+        self, subject: object, start: Start, on_change: Callable[[], None], runs: Runs | None = None
+    ) -> None:
+        self.subject = subject
+        self.on_change = on_change
+        self.focus: Focus = lambda: "posterior"
+        self.retired = False
+        self._held: tuple[Snapshot | None] | None = None
+        self._runs = runs or _SERVER
+        self._run = self._runs.watch(self, subject, start)
+
+    @property
+    def latest(self) -> Snapshot | None:
+        return self._held[0] if self._held else self._run.latest
+
+    @property
+    def finished(self) -> bool:
+        return self.retired or (self._held is None and self._run.ended.is_set())
+
+    @property
+    def failed(self) -> bool:
+        return self._run.failed
+
+    @property
+    def cause(self) -> str | None:
+        """Of a failure, where it lies in the user's input."""
+        return self._run.cause
+
+    @property
+    def paused(self) -> bool:
+        return self._held is not None and not self.retired
+
+    @property
+    def queued(self) -> bool:
+        """Whether it has been waiting for other runs."""
+        return self._run.queued and self._held is None
+
+    def toggle_pause(self) -> None:
+        if not self.finished:
+            self._held = None if self._held else (self._run.latest,)
+            self._run.stirred.set()
+
+    def resume(self) -> None:
+        if self.paused:
+            self.toggle_pause()
+
+    def retire(self) -> None:
+        if not self.finished:
+            self.retired = True
+            self._held = (self.latest,)
+        self._runs.leave(self, self._run)
+
+    def wait(self, timeout: float | None = None) -> None:
+        self._run.ended.wait(timeout)
+
+
+class Runner:
+    """Keeps jobs going on the models that it was last given, and on no others."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[object, Job[Any]] = {}
+        # The last of each kind, so that coming back to a page computes nothing again, however large.
+        self._finished: dict[type, tuple[object, Job[Any]]] = {}
+
+    def follow(self, models: Sequence[Any], on_change: Callable[[], None]) -> list[Job[Any]]:
+        for model, job in self._jobs.items():
+            if job.finished and not job.retired:
+                self._finished[type(model)] = model, job
+        before = dict(self._finished.values()) | {m: job for m, job in self._jobs.items() if not job.retired}
+        now = {model: before.get(model) or Job(model, _start, on_change) for model in dict.fromkeys(models)}
+        for model in self._jobs.keys() - now.keys():
+            self._jobs[model].retire()
+        self._jobs = now
+        return [now[model] for model in models]
+
+    def stop(self) -> None:
+        self.follow([], lambda: None)
+
+
+def result_of(model: Any) -> Any:
+    """Waits for the server's run of a model, whatever its other watchers do meanwhile."""
+    job: Job[Any] = Job(model, _start, lambda: None)
+    job.wait(_DOWNLOAD_SECONDS)
+    job.retire()
+    if job.retired:
+        raise InputError("the run has not ended yet.")
+    if job.failed:
+        raise InputError(job.cause or "the run failed, and the server's log says why.")
+    return job.latest
+
+
+def _start(run: Run) -> Any:
+    def focus() -> Any:
+        return next((job.focus() for job in list(run.watchers)), "posterior")
+
+    return stream(run.subject, focus)  # type: ignore[call-overload]

@@ -1,0 +1,32 @@
+"""Compile a network's sampler before the first edit asks for it."""
+
+import threading
+from contextlib import suppress
+from importlib import import_module
+
+from priorpad.core import compile_cache
+from priorpad.core.errors import InputError
+from priorpad.core.fitting.fit import compile_for
+from priorpad.core.fitting.model import Model
+
+_MOST_ROWS = 1_000
+_MOST_WEIGHTS = 2_000
+_threads: dict[object, threading.Thread] = {}
+_lock = threading.Lock()
+
+
+def warm(model: Model) -> threading.Thread:
+    def work() -> None:
+        if len(model.data) <= _MOST_ROWS and model.architecture.size <= _MOST_WEIGHTS:
+            compile_cache.enable()
+            with suppress(InputError):  # the run reports it
+                compile_for(model)
+        for name in ["scipy.spatial", "scipy.ndimage"] * (model.architecture.inputs > 1):
+            import_module(name)  # which a first stroke would wait for
+
+    key = model.density, model.method
+    with _lock:  # so that nobody gets a thread that has yet to start
+        if key not in _threads:
+            _threads[key] = threading.Thread(target=work, name="priorpad-warming", daemon=True)
+            _threads[key].start()
+        return _threads[key]

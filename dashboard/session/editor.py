@@ -1,0 +1,189 @@
+"""A scene under edit: its history, and why an edit was refused. Knows no Streamlit."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, cast
+
+from priorpad.core.editing import edits
+from priorpad.core.editing.edits import Edited
+from priorpad.core.errors import InputError
+from priorpad.core.scene import AnyScene, Belief
+from priorpad.core.scene.look import Look
+
+from ..server.model_cache import model_of
+from .text_lines import in_words
+
+UNDO_STEPS = 100
+_DISPLACED = 3
+
+Prepared = TypeVar("Prepared")
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Why an edit was refused, to be shown at the control that it came from."""
+
+    text: str
+    origin: str
+
+
+class Source(NamedTuple):
+    """Where the open scene came from. With neither part, it is the visitor's own."""
+
+    given: AnyScene | None = None  # the example or the lesson's step, before any edit
+    place: Any = None  # in a lesson
+
+    def gave(self, scene: AnyScene) -> bool:
+        """Whether the scene is still as it came, and so holds no work of the visitor's."""
+        return self.given is not None and _viewless(self.given) == scene
+
+
+class _Moment(NamedTuple):
+    scene: Any
+    source: Source
+    view: Look | None = None  # only where another scene was opened: an edit leaves the view alone
+
+
+class Editor(Generic[Edited, Prepared]):
+    """`model` is the scene, checked and ready to run. The view is kept apart, as it needs no new run."""
+
+    def __init__(self, scene: Edited, source: Source | None = None, model: Prepared | None = None) -> None:
+        self.scene = _viewless(scene)
+        self.model: Prepared = model or model_of(self.scene)
+        self.source = source or Source()
+        self.revision = 0
+        self.openings = 0  # how often another scene has taken this one's place
+        self.selected: str | None = None
+        self.notice: Notice | None = None
+        self._past: deque[_Moment] = deque(maxlen=UNDO_STEPS)
+        self._future: deque[_Moment] = deque()
+        self._drag: object = None
+        self._take_view(scene.view or Look())
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        """The keys of the scene's `view`, with None for a default."""
+        return {}
+
+    @property
+    def document(self) -> Edited:
+        """The scene as it is saved and shared: with its view."""
+        return _with_view(self.scene, Look(**self.choices))
+
+    @property
+    def displaced(self) -> list[Edited]:
+        """The last few scenes of the visitor's own that others were opened over, the oldest first."""
+        own = [
+            _with_view(moment.scene, moment.view)
+            for moment in self._past
+            if moment.view is not None
+            and moment.source.place is None
+            and not moment.source.gave(moment.scene)
+        ]
+        return own[-_DISPLACED:]
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def belief(self, belief_id: str | None) -> Belief | None:
+        return next((belief for belief in self.scene.beliefs if belief.id == belief_id), None)
+
+    def edit(self, change: Callable[[Edited], Edited], origin: str = "pad", drag: object = None) -> None:
+        """Apply a change as one undo step, which the changes of one `drag` share.
+
+        A refused one leaves all as it was, and a notice.
+        """
+        try:
+            before = _Moment(self.scene, self.source)
+            after = change(self.scene)
+            if after != self.scene:
+                continues = drag is not None and drag == self._drag
+                self._become(after)
+                self._past.extend([] if continues else [before])
+                self._future.clear()
+                self._drag = drag
+        except InputError as error:
+            self.refuse(error, origin)
+        else:
+            self.notice = None
+
+    def attributed(self, scene: Edited) -> Edited:
+        """A changed scene, with its new beliefs marked as whoever stated them."""
+        return scene
+
+    def refuse(self, error: InputError, origin: str) -> None:
+        self.notice = Notice(in_words(error), origin)
+
+    def open(self, read: Callable[[], Edited], origin: str = "pad", source: Source | None = None) -> None:
+        """Put another scene in this one's place, with its view. Left out, the source stays as it is."""
+        try:
+            scene = read()
+            opened = _Moment(_viewless(scene), source or self.source, scene.view or Look())
+            before = _Moment(self.scene, self.source, Look(**self.choices))
+            self._return_to(opened)
+        except InputError as error:
+            self.refuse(error, origin)
+            return
+        if (opened.scene, opened.source.place) != (before.scene, before.source.place):
+            self._past.append(before)
+            self._future.clear()
+
+    def remember(self, earlier: Edited) -> None:
+        """Let the next Undo lead back to a scene."""
+        if (scene := _viewless(earlier)) != self.scene:
+            model_of(scene)
+            self._past.append(_Moment(scene, Source(), earlier.view or Look()))
+
+    def leave_lesson(self) -> None:
+        self.source = self.source._replace(place=None)
+
+    def undo(self) -> None:
+        self._step(self._past, self._future)
+
+    def redo(self) -> None:
+        self._step(self._future, self._past)
+
+    def _step(self, towards: deque[_Moment], away: deque[_Moment]) -> None:
+        if towards:
+            moment = towards.pop()
+            away.append(
+                _Moment(self.scene, self.source, None if moment.view is None else Look(**self.choices))
+            )
+            self._return_to(moment)
+
+    def _return_to(self, moment: _Moment) -> None:
+        if moment.scene != self.scene:
+            self._become(moment.scene)
+        self.notice = None
+        if moment.view is not None:
+            self.source = moment.source
+            self.openings += 1
+            self._take_view(moment.view)
+
+    def _take_view(self, look: Look) -> None:
+        self.selected = None
+
+    def _become(self, scene: Edited) -> None:
+        self.model = model_of(scene)
+        self.scene = scene
+        self.revision += 1
+        self.notice = self._drag = None
+        if self.belief(self.selected) is None:
+            self.selected = None
+
+
+def _viewless(scene: Edited) -> Edited:
+    return edits.self_contained(_with_view(scene, Look()))
+
+
+def _with_view(scene: Edited, look: Look) -> Edited:
+    return cast(Edited, scene.model_copy(update={"view": None if look == Look() else look}))
+
+
+AnyEditor: TypeAlias = Editor[Any, Any]

@@ -1,0 +1,110 @@
+"""Lessons: a few steps, each a scene with some sentences and something to try."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from priorpad.assets import ROOT
+from priorpad.core import limits
+from priorpad.core.errors import InputError, at, quote, suggest
+from priorpad.core.loading import builtin_scenes, load_untrusted
+from priorpad.core.loading.files import parse_json
+from priorpad.core.scene import AnyScene
+from priorpad.core.scene.fields import Note, Part, ShortText
+from priorpad.core.scene.schema import Version
+from priorpad.core.scene.validate import validate
+
+from .mode import CONTROLS
+
+FOLDER = ROOT / "lessons"
+
+
+def _control(name: str) -> str:
+    if name not in CONTROLS:
+        raise ValueError(f"there is no control {quote(name)}. {suggest(name, CONTROLS)}")
+    return name
+
+
+class Step(Part):
+    title: ShortText
+    text: Note
+    task: Note | None = None
+    controls: tuple[Annotated[str, AfterValidator(_control)], ...] = ()  # what the task needs when presenting
+    scene: Any = None  # written out, or a built-in's name; left out, the step before's
+    change: dict[str, Any] = Field(default_factory=dict)
+
+
+class _LessonFile(Part):
+    priorpad: Version = 1
+    kind: Literal["lesson"] = "lesson"
+    title: ShortText
+    summary: Note | None = None
+    steps: Annotated[tuple[Step, ...], Field(min_length=1, max_length=limits.LESSON_STEPS)]
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    name: str | None  # of a built-in one
+    written: _LessonFile
+    scenes: tuple[AnyScene, ...]
+
+    @property
+    def text(self) -> str:
+        """As a file."""
+        written = self.written.model_dump(mode="json", exclude_defaults=True)
+        return json.dumps({"priorpad": 1, "kind": "lesson"} | written, indent=2, ensure_ascii=False)
+
+
+def is_lesson(document: Mapping[str, Any]) -> bool:
+    return bool(document["kind"] == "lesson") if "kind" in document else "steps" in document
+
+
+def read_lesson(document: Mapping[str, Any], name: str | None = None) -> Lesson:
+    """Its scenes are a stranger's, wherever it came from."""
+    written = validate(_LessonFile, document)
+    scenes = []
+    current: Any = None
+    for index, step in enumerate(written.steps):
+        with at(f"steps[{index}]"):
+            current = current if step.scene is None else _written_out(step.scene)
+            if current is None:
+                raise InputError("the first step needs a scene.")
+            current = _changed(current, step.change)
+            scenes.append(load_untrusted(current))
+    return Lesson(name, written, tuple(scenes))
+
+
+def lesson_names() -> list[str]:
+    """In teaching order, which the files' numbers give."""
+    return [path.stem.partition("-")[2] for path in sorted(FOLDER.glob("*.json"))]
+
+
+@cache
+def builtin_lesson(name: str) -> Lesson:
+    if name not in lesson_names():
+        raise InputError(f"there is no lesson {quote(name)}. {suggest(name, lesson_names())}")
+    return read_lesson(parse_json(next(FOLDER.glob(f"*-{name}.json")).read_bytes()), name)
+
+
+def _written_out(scene: Any) -> dict[str, Any]:
+    if isinstance(scene, dict):
+        return scene
+    known = builtin_scenes(downloads=True)
+    if not isinstance(scene, str) or scene not in known:
+        raise InputError(f"there is no built-in scene {quote(scene)}. {suggest(str(scene), known)}")
+    return parse_json(known[scene].read_bytes())
+
+
+def _changed(scene: dict[str, Any], change: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings are merged, other keys replaced, and null restores a default."""
+    changed = dict(scene)
+    for key, value in change.items():
+        before = scene.get(key)
+        if key in ("network", "inference", "output", "evaluation") and {type(before), type(value)} == {dict}:
+            value = {name: each for name, each in (before | value).items() if each is not None}
+        changed[key] = value
+    return {key: value for key, value in changed.items() if value is not None}

@@ -1,0 +1,112 @@
+"""All that one visitor has open: a scene on each page, a lesson, and a figure. Knows no Streamlit."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from priorpad.core.errors import InputError
+from priorpad.core.loading import load, load_untrusted
+from priorpad.core.loading.files import carried, parse_json
+from priorpad.core.loading.packing import is_figure
+from priorpad.core.scene import AnyScene
+
+from .editor import AnyEditor, Source
+from .editors import EDITORS, placed
+from .figure_draft import Draft
+from .lessons import Lesson, is_lesson, read_lesson
+from .mode import USUAL, Mode
+
+Opened: TypeAlias = AnyScene | Lesson | Draft
+
+_OPENING = {"sketch": "cars", "simulators": "flat-1d", "tables": "concrete"}
+
+
+def read_file(content: bytes) -> Opened:
+    """A stranger's scene, lesson or figure."""
+    if is_figure(content):
+        return Draft.read(carried(content))
+    document = parse_json(content)
+    return read_lesson(document) if is_lesson(document) else load_untrusted(document)
+
+
+@dataclass(frozen=True)
+class Place:
+    lesson: Lesson
+    step: int
+
+    @property
+    def page(self) -> str:
+        return placed(self.lesson.scenes[self.step])[0]
+
+
+class Visit:
+    def __init__(self) -> None:
+        self.editors: dict[str, AnyEditor] = {}
+        self.usual: dict[str, AnyScene] = {}  # what each page opens on, which an address need not carry
+        self.mode = Mode()
+        self.draft = Draft()
+        self.page = "sketch"  # the last one with a scene
+        self.destination: str | None = None
+        self.notice: str | None = None
+
+    @property
+    def place(self) -> Place | None:
+        """In the lesson, if any, that the scene on the last page is from."""
+        editor = self.editors.get(self.page)
+        return editor.source.place if editor else None
+
+    def shows(self, control: str) -> bool:
+        """A lesson's task brings the controls that it needs, unless an embedded view has its own chosen."""
+        place = self.place
+        mode = self.mode
+        open_to_more = mode.kind == "present" or set(mode.controls) == set(USUAL)
+        needed = place.lesson.written.steps[place.step].controls if place and open_to_more else ()
+        return mode.shows(control) or control in needed
+
+    def editor(self, page: str) -> AnyEditor:
+        if page not in self.editors:
+            scene = load(_OPENING[page])
+            self.editors[page] = EDITORS[page](scene, Source(scene))
+            self.usual[page] = self.editors[page].document
+        return self.editors[page]
+
+    @contextmanager
+    def refusing(self, what: str) -> Iterator[None]:
+        """Bad input inside leaves a notice, and the work as it was."""
+        try:
+            yield
+        except InputError as error:
+            self.notice = f"{what} was not opened: {error}"
+
+    def open(self, opened: Opened, *, example: bool = False) -> None:
+        """On its own page, as a step that Undo takes back."""
+        if isinstance(opened, Lesson):
+            self.go_to(Place(opened, 0))
+        elif isinstance(opened, Draft):
+            self.show(opened.panels[0].scene, Source())
+            self.draft = self.draft.joined(opened)
+        else:
+            self.show(opened, Source(placed(opened)[1] if example else None))
+
+    def go_to(self, place: Place) -> None:
+        self.show(place.lesson.scenes[place.step], Source(None, place))
+        editor = self.editors[self.page]
+        editor.source = Source(editor.document, place)
+
+    def leave_lesson(self) -> None:
+        for editor in self.editors.values():
+            editor.leave_lesson()
+
+    def show(self, scene: AnyScene, source: Source | None = None) -> None:
+        """Left out, the source is that of the scene that it replaces."""
+        page, scene = placed(scene)
+        if (editor := self.editors.get(page)) is None:
+            self.editors[page] = EDITORS[page](scene, source)
+        else:
+            editor.open(lambda: scene, source=source)
+            if (refused := editor.notice) is not None:
+                editor.notice = None
+                raise InputError(refused.text)
+        self.page = self.destination = page
+        self.notice = None

@@ -1,1 +1,0 @@
-"""What the sketch page's pad offers, and what each gesture means. Knows no Streamlit."""

@@ -1,1 +1,0 @@
-"""What the Tables page shows, and its live texts. Knows no Streamlit."""

@@ -1,0 +1,71 @@
+"""What the Simulators page's channel carries at any moment of a run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from priorpad.core.romc.problem import Problem
+from priorpad.core.romc.result import SimulatorResult
+
+from ...plots.romc.dials import epsilon_figure, observation_figure
+from ...plots.romc.graph import graph_figure
+from ...plots.romc.line import line_figure
+from ...plots.romc.plane import plane_figure
+from ...plots.romc.view import RegionView
+from ...plots.style import Palette
+from ...server.channel import FramePart
+from ...server.jobs import Job
+from ...session.simulator_editor import SimulatorEditor
+from .status import texts
+
+
+@dataclass(frozen=True)
+class SimulatorFrames:
+    """The editor moves on while a frame is built, so what the frame is of is held here."""
+
+    editor: SimulatorEditor
+    problem: Problem
+    revision: int
+    view: RegionView
+    palette: Palette
+    job: Job[SimulatorResult]
+
+    def parts(self) -> dict[str, FramePart]:
+        problem = self.problem
+        palette = self.palette
+        self.editor.offer(self.job.latest, failed=self.job.failed)
+        run = self.editor.shown
+        if run is not None and run.scene.parameter_names != problem.scene.parameter_names:
+            return {}
+        lines = texts(self.job, run)
+        stale = run is not None and run.problem is not problem
+        parts = {
+            "regions": FramePart((problem, self.view, palette, run), lambda: self._pad(run), interim=stale),
+            "texts": FramePart(lines, lambda: lines),
+        }
+        if self.editor.shows_graph and self.editor.has_graph:
+            marks = {"revision": self.revision, "samples": "done"}
+            parts["graph"] = FramePart(
+                (problem, palette), lambda: {"figure": graph_figure(problem.scene, palette), "marks": marks}
+            )
+        if run is not None and run.epsilon is not None:
+            asked = problem.scene.inference.epsilon
+            epsilon = asked if isinstance(asked, float) else run.epsilon
+            parts["epsilon"] = FramePart(
+                (run.problem, len(run.distances), epsilon, palette),
+                lambda: {"figure": epsilon_figure(run, epsilon, palette)},
+            )
+            # Until the run has simulated, this would compile on the channel's thread.
+            if run.scene.simulator == problem.scene.simulator:
+                parts["observation"] = FramePart(
+                    (problem, palette), lambda: {"figure": observation_figure(problem, palette)}
+                )
+        return parts
+
+    def _pad(self, run: SimulatorResult | None) -> dict[str, Any]:
+        build = line_figure if len(self.view.pair) == 1 else plane_figure
+        fresh = run is not None and run.problem is self.problem
+        phase = "stale" if run is None or not fresh else "done" if run.done else "sampling"
+        return {
+            "figure": build(self.problem, run, self.view, self.palette),
+            "marks": {"revision": self.revision, "samples": phase},
+        }

@@ -1,0 +1,94 @@
+"""The Simulators page: the regions, the two dials that move them, and the panels beside them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from priorpad.core.editing import edits
+
+from ...plots.romc.dials import MOST_ROWS
+from ...plots.style import Palette
+from ...session.simulator_editor import SimulatorEditor
+from ...widgets import keeper, state, surface
+from ...widgets.basics import drawer, heading, row, shows, slot
+from ...widgets.belief_form import belief_form
+from ...widgets.cards import cards
+from ...widgets.header import header
+from ...widgets.settings import title_fields
+from ...widgets.stage import columns, follow, pad_basics, run_status, take_events
+from . import events, prior_shapes, tools
+from .live import SimulatorFrames
+from .sampler_panel import looking_controls, method_controls, romc_panel
+from .simulator_form import questions_panel, simulator_panel
+
+
+def page(links: Callable[[], None]) -> None:
+    editor = state.simulator_editor()
+    take_events(partial(events.handle, editor), "regions", "epsilon", "observation")
+    problem = editor.model
+    channel = state.channel()
+    job = follow(editor)
+    palette = keeper.palette()
+    channel.publish(SimulatorFrames(editor, problem, editor.revision, editor.view, palette, job).parts)
+
+    header(editor, links, job)
+    main, side = columns()
+    with main:
+        if editor.shows_graph and editor.has_graph:
+            surface.surface("graph", {"label": "What each of the simulator's variables is computed from"})
+        else:
+            surface.surface("regions", _pad_spec(editor, palette))
+        run_status(editor, job)
+        drawer("Simulator, prior and observation", partial(simulator_panel, editor), "typing")
+    with side:
+        if editor.has_graph and shows("views"):
+            shown = state.bind("shows_graph", editor.shows_graph, partial(setattr, editor, "shows_graph"))
+            st.toggle("Show the model's graph", help="What each variable is computed from.", **shown)
+        _dials(editor)
+        heading("Posterior")
+        slot("estimates")
+        slot("answers")
+        if shows("views"):
+            looking_controls(editor)
+        if editor.scene.inputs and len(editor.scene.output_names) == 1:
+            cards(editor, "Type one below, about how the output responds to an input.")
+            drawer("Add a belief by typing", partial(belief_form, editor), "typing")
+        if shows("sampler"):
+            method_controls(editor)
+        drawer("Expectations and predictions", partial(questions_panel, editor))
+        drawer("Sampler", partial(romc_panel, editor), "sampler")
+        drawer("Title", partial(title_fields, editor))
+
+
+def _pad_spec(editor: SimulatorEditor, palette: Palette) -> dict[str, Any]:
+    shapes = prior_shapes.shapes(editor)
+    return pad_basics(editor, tools.switches(editor)) | {
+        "label": f"Acceptance regions and posterior of {' and '.join(editor.axis_names)}",
+        "tools": tools.tools(editor, palette),
+        "sentence": tools.sentence(editor),
+        "shapes": shapes,
+        "points": [],
+        "selected": prior_shapes.PRIOR if editor.prior_selected and shapes else None,
+        "escapable": editor.view.seed is not None,
+    }
+
+
+def _dials(editor: SimulatorEditor) -> None:
+    with row():
+        heading("How close is close enough")
+        st.button(
+            "Auto",
+            type="tertiary",
+            help="Choose ε from the solved distances and the simulator's noise.",
+            disabled=editor.scene.inference.epsilon is None,
+            on_click=lambda: editor.edit(lambda scene: edits.update(scene, "inference", epsilon=None)),
+        )
+    surface.surface(
+        "epsilon", {"label": "ε, on a histogram of the seeds' least distances", "height": 88, "dial": True}
+    )
+    slot("epsilon")
+    rows = min(editor.model.observed.size, MOST_ROWS)
+    heading("Observation, on what the prior gives")
+    surface.surface("observation", {"label": "The observed values", "height": 6 + 32 * rows, "dial": True})

@@ -1,0 +1,134 @@
+"""The Feedback and Experts drawers."""
+
+from functools import partial
+
+import streamlit as st
+
+from priorpad.core import limits
+from priorpad.core.editing import edits
+from priorpad.core.scene import Scene
+from priorpad.core.scene.questions import example
+
+from ...session.sketch_editor import SketchEditor
+from ...widgets import state, surface
+from ...widgets.basics import fingerprint, refusal, row, say, slot
+
+
+def feedback_panel(editor: SketchEditor) -> None:
+    scene = editor.scene
+    key = f"questions:{fingerprint(scene.questions)}"
+
+    def ask(current: Scene) -> Scene:
+        return edits.change(
+            current, questions=[q.strip() for q in state.widget(key).splitlines() if q.strip()] or None
+        )
+
+    def hide(hidden: bool) -> None:
+        def changed(current: Scene) -> Scene:
+            return edits.update(
+                edits.update(current, "data", hidden=hidden or None), "inference", influence=True
+            )
+
+        editor.edit(changed, "feedback")
+
+    def weigh(wanted: bool) -> None:
+        editor.edit(lambda current: edits.update(current, "inference", influence=wanted), "feedback")
+
+    asking, answers = st.columns(2)
+    with asking, st.form(f"{key}:form", border=False):
+        tip = (
+            "One on each line. A place alone gives quantiles; add above, below or between for a probability."
+        )
+        st.text_area(
+            "Ask the prior", "\n".join(scene.questions or ()), key=key, help=tip, placeholder=example(scene)
+        )
+        refusal(editor, key)
+        st.form_submit_button(
+            "Ask",
+            help="Answer these from the draws.",
+            type="primary",
+            on_click=lambda: editor.edit(ask, key),
+        )
+    with answers:
+        slot("answers")
+    if scene.data is not None:
+        with row(wrap=True):
+            st.toggle(
+                "Hide the data until the prior is agreed",
+                help="So that the expert is not led by them. They stay in the scene.",
+                **state.bind("hidden_data", scene.hides_data, hide),
+            )
+            asked = editor.model.elicits if scene.inference.influence is None else scene.inference.influence
+            tip = "Fits once more without each belief. Its card then says how far it moves the posterior."
+            st.toggle("Weigh each belief against the data", help=tip, **state.bind("influence", asked, weigh))
+        refusal(editor, "feedback")
+    surface.surface("simulated", {"label": "Data sets simulated from the prior", "height": 230})
+
+
+def experts_panel(editor: SketchEditor) -> None:
+    experts = editor.scene.experts or ()
+
+    # Several of these can run in one go, as when a name is typed and a button pressed straight after.
+    def change(index: int, key: str, value: str | float) -> None:
+        editor.edit(lambda scene: edits.update_expert(scene, index, **{key: value}), "experts")
+
+    def remove(index: int) -> None:
+        editor.edit(lambda scene: edits.remove_expert(scene, index), "experts")
+
+    def add() -> None:
+        editor.edit(edits.add_expert, "experts")
+        if editor.notice is None and editor.scene.experts:
+            editor.listen_to(editor.scene.experts[-1].name)
+
+    say(
+        "Each expert has beliefs of their own, beside those that all share. The plot shows their pool.",
+        "aside",
+    )
+    for index, expert in enumerate(experts):
+        with row(vertical_alignment="bottom"):
+            st.text_input(
+                f"Expert {index + 1}",
+                help="A name for the cards and the record.",
+                **state.bind_typed(f"expert:{index}", expert.name, partial(change, index, "name")),
+            )
+            weight = state.bind_typed(f"weight:{index}", expert.weight, partial(change, index, "weight"))
+            st.number_input(
+                f"Weight {index + 1}",
+                help="Their share of the pool, relative to the others.",
+                format="%g",
+                step=1.0,
+                width=80,
+                **weight,
+            )
+            own = sum(belief.expert == expert.name for belief in editor.scene.beliefs)
+            tip = f"Remove expert {index + 1} and their {own} belief(s)"
+            st.button(
+                "",
+                f"leave:{index}:{len(experts)}",
+                tip,
+                partial(remove, index),
+                icon=":material/delete:",
+                type="tertiary",
+            )
+    refusal(editor, "experts")
+    st.button(
+        "Add an expert",
+        f"add-expert:{len(experts)}",
+        help="Each has beliefs of their own, and the priors are pooled.",
+        on_click=add,
+        disabled=len(experts) >= limits.EXPERTS,
+    )
+
+
+def speaker_choice(editor: SketchEditor) -> None:
+    if names := [expert.name for expert in editor.scene.experts or ()]:
+        bound = state.bind(f"speaker:{fingerprint(names)}", editor.speaker, editor.listen_to)
+        st.selectbox(
+            "New beliefs belong to",
+            names,
+            None,
+            help="Whose prior the next belief goes into.",
+            placeholder="all experts",
+            filter_mode=None,
+            **bound,
+        )

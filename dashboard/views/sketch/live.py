@@ -1,0 +1,107 @@
+"""What the sketch page's channel carries at any moment of a run."""
+
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from time import monotonic
+from typing import Any
+
+from priorpad.core.fitting.draws import Draws
+from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.result import Result
+from priorpad.core.scene import Scene
+
+from ...plots.simulated import simulated_figure
+from ...plots.sketch import sketch_figure
+from ...plots.style import Figure, Palette
+from ...plots.traces import traces_figure
+from ...plots.view import View
+from ...server.channel import FramePart
+from ...server.jobs import Job
+from .status import texts
+
+_BLANK_SECONDS = 0.4
+
+
+def _axes(scene: Scene) -> object:
+    return scene.inputs, scene.classifies, scene.output.scale
+
+
+@lru_cache(maxsize=16)
+def _shared_figure(
+    model: Model, draws: tuple[tuple[str, Draws], ...], view: View, palette: Palette
+) -> Figure:
+    return sketch_figure(model, dict(draws), view, palette)
+
+
+@dataclass(frozen=True)
+class SketchFrames:
+    model: Model
+    revision: int
+    view: View
+    palette: Palette
+    job: Job[Result]
+    last_draws: dict[str, Draws]
+    with_traces: bool
+    with_feedback: bool = False
+    begun: float = field(default_factory=monotonic)
+
+    def parts(self) -> dict[str, FramePart]:
+        lines = texts(self.model, self.job, self.view.main)
+        draws = self._draws()
+        stale = self.view.main not in draws or draws[self.view.main].model is not self.model
+        # Rather than an empty plot while the sampler compiles.
+        free = (
+            None
+            if draws or monotonic() - self.begun < _BLANK_SECONDS
+            else self.job.latest and self.job.latest.free
+        )
+        parts = {
+            "pad": FramePart(
+                (self.model, self.view, self.palette, draws, free),
+                lambda: self._waiting(free) if free else self._pad(draws),
+                interim=stale,
+                awaited=not stale,
+            ),
+            "texts": FramePart(lines, lambda: lines),
+        }
+        if self.with_traces and (main := draws.get(self.view.main)):
+            parts["traces"] = FramePart(
+                (main, self.palette), lambda: {"figure": traces_figure(main, self.palette)}
+            )
+        prior = self.job.latest and self.job.latest.prior
+        if self.with_feedback and prior and prior.ready:
+            parts["simulated"] = FramePart(
+                (prior, self.palette), lambda: {"figure": simulated_figure(prior, self.palette)}
+            )
+        return parts
+
+    def _draws(self) -> dict[str, Draws]:
+        if (result := self.job.latest) is not None:
+            self.last_draws.update(
+                {name: draws for name, draws in result.distributions.items() if draws.ready}
+            )
+        if self.job.failed:
+            self.last_draws.clear()
+        scene = self.model.scene
+        return {
+            name: draws
+            for name, draws in self.last_draws.items()
+            if name in self.view.distributions and _axes(draws.model.scene) == _axes(scene)
+        }
+
+    def _waiting(self, free: Draws) -> dict[str, Any]:
+        view = replace(self.view, show="prior", map_layer="draw")
+        figure = _shared_figure(self.model, (("prior", free),), view, self.palette)
+        data = [trace | {"opacity": 0.3} if trace.get("live") else trace for trace in figure["data"]]
+        return {"figure": figure | {"data": data}, "marks": {"revision": self.revision, "samples": "stale"}}
+
+    def _pad(self, draws: dict[str, Draws]) -> dict[str, Any]:
+        main = draws.get(self.view.main)
+        return {
+            "figure": _shared_figure(self.model, tuple(draws.items()), self.view, self.palette),
+            "moving": any(not each.done or each.model is not self.model for each in draws.values()),
+            "marks": {
+                "revision": self.revision,
+                "samples": main.phase if main and main.model is self.model else "stale",
+            },
+        }

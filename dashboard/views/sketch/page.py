@@ -1,0 +1,73 @@
+"""The sketch page: the pad, the line that says whether to trust it, and the panels beside it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ...plots.style import Palette
+from ...server.precompile import warm
+from ...session.sketch_editor import SketchEditor
+from ...widgets import keeper, state, surface
+from ...widgets.basics import drawer, slot
+from ...widgets.belief_form import belief_form
+from ...widgets.cards import cards
+from ...widgets.header import header
+from ...widgets.settings import axes_panel, network_panel, sampler_panel
+from ...widgets.stage import columns, follow, pad_basics, run_status, take_events
+from . import events, shapes, tools
+from .data_panel import data_panel
+from .elicitation_panels import experts_panel, feedback_panel, speaker_choice
+from .live import SketchFrames
+
+
+def page(links: Callable[[], None]) -> None:
+    editor = state.sketch_editor()
+    before = editor.revision
+    take_events(partial(events.handle, editor), "pad")
+    model = editor.model
+    channel = state.channel()
+    job = follow(editor)
+    palette = keeper.palette()
+    job.focus = lambda: editor.view.main
+    last_draws = editor.last_draws
+    opened = [bool(state.widget(f"drawer:{name}")) for name in ("Diagnostics", "Feedback")]
+    channel.publish(
+        SketchFrames(model, editor.revision, editor.view, palette, job, last_draws, *opened).parts
+    )
+    if editor.revision != before:
+        channel.wait_for_answer()
+    warm(model)
+
+    header(editor, links, job)
+    main, side = columns()
+    with main:
+        surface.surface("pad", _pad_spec(editor, palette))
+        run_status(editor, job)
+        drawer("Feedback", partial(feedback_panel, editor), "diagnostics")
+        drawer("Diagnostics", _diagnostics, "diagnostics")
+    with side:
+        speaker_choice(editor)
+        cards(editor, "Draw one on the plot, or type one below.")
+        drawer("Add a belief by typing", partial(belief_form, editor), "typing")
+        drawer("Data", partial(data_panel, editor), "data")
+        drawer("Experts", partial(experts_panel, editor))
+        drawer("Axes", partial(axes_panel, editor))
+        drawer("Network", partial(network_panel, editor), "network")
+        drawer("Sampler", partial(sampler_panel, editor), "sampler")
+
+
+def _pad_spec(editor: SketchEditor, palette: Palette) -> dict[str, Any]:
+    scene = editor.scene
+    return pad_basics(editor, tools.switches(editor)) | {
+        "label": f"Sketch pad: {scene.output_name} against {' and '.join(scene.names)}",
+        "tools": tools.tools(scene, palette),
+        "shapes": shapes.shapes(editor.model),
+        "points": shapes.data_points(editor.model).tolist(),
+        "selected": editor.selected,
+        "tables": editor.tables_used,
+    }
+
+
+def _diagnostics() -> None:
+    slot("details")
+    surface.surface("traces", {"label": "Traces, acceptance and divergences", "height": 250})

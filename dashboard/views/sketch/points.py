@@ -1,0 +1,75 @@
+"""Adding, moving and erasing data points, and erasing drawn lines."""
+
+from typing import Any
+
+import numpy as np
+import scipy
+
+from priorpad.core.arrays import Floats, Mask
+from priorpad.core.editing import edits
+from priorpad.core.editing.rows import edit_rows
+from priorpad.core.errors import InputError
+from priorpad.core.fitting.model import Model
+from priorpad.core.scene import Scene
+
+from ...session.pad_axes import PadAxes, resample
+from .shapes import data_points
+
+
+def add(model: Model, places: Floats, value: Any = None) -> Scene:
+    """`value` is the output of points on a map; on a line it is their height."""
+    if len(model.scene.inputs) == 2 and value is None:
+        raise InputError("Type the point's value in the box beside the tool, then click.")
+    rows = [_row(model.scene, place, value) for place in PadAxes.of(model.scene).write(places)]
+    return edit_rows(model.scene, {}, rows)
+
+
+def move(model: Model, start: Floats, end: Floats | None) -> Scene:
+    """Move the point at `start`, or with no `end` delete it."""
+    scene = model.scene
+    sheet = PadAxes.of(model.scene)
+    distances = np.linalg.norm(sheet.scaling.to_scaled(data_points(model)) - start, axis=1)
+    if not len(distances) or distances.min() > 0.02:
+        raise InputError("That point is no longer there.")
+    index = int(distances.argmin())
+    moved = None if end is None else _row(scene, sheet.write(end[None])[0], None)
+    if moved is not None and len(scene.inputs) == 2:
+        del moved[scene.output_name]
+    return edit_rows(scene, {int(model.data.index[index]): moved})
+
+
+def erase(model: Model, path: Floats, reach: Floats) -> Scene:
+    """Remove the points under the eraser or, failing those, the lines. `reach` is its two radii."""
+    scene = model.scene
+    sheet = PadAxes.of(model.scene)
+    swept = scipy.spatial.KDTree(resample(path / reach, 0.3, most=5_000))
+
+    def touched(scaled: Floats) -> Mask:
+        return np.asarray(swept.query(scaled / reach)[0] <= 1)
+
+    hit = touched(sheet.scaling.to_scaled(data_points(model)))
+    if hit.any():
+        return edit_rows(scene, dict.fromkeys(model.data.index[hit].tolist()))
+    for belief in model.scene.beliefs:
+        lines = belief.strokes or tuple(filter(None, [belief.guide_curve or belief.curve]))
+        kept = [
+            line for line in lines if not touched(resample(sheet.scaling.to_scaled(line), 0.01, 1_000)).any()
+        ]
+        if belief.id and len(kept) < len(lines):
+            scene = (
+                edits.update_belief(scene, belief.id, guide={"strokes": kept})
+                if kept
+                else edits.remove_belief(scene, belief.id)
+            )
+    if scene is model.scene:
+        raise InputError(
+            "There is no point or line there. To remove a span or region, select it and press Delete."
+        )
+    return scene
+
+
+def _row(scene: Scene, place: list[float], value: Any) -> dict[str, Any]:
+    if len(scene.inputs) == 1:
+        classes = scene.output.classes
+        value = place[1] if classes is None else classes[place[1] > 0.5]
+    return {**dict(zip(scene.names, place, strict=False)), scene.output_name: value}

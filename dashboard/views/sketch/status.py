@@ -1,0 +1,115 @@
+"""The live texts of the sketch page: whether to trust the run, its warnings, and how often beliefs hold."""
+
+from priorpad.core.beliefs import holds
+from priorpad.core.fitting.draws import Draws
+from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.result import Result
+from priorpad.core.fitting.words import answer_lines, figures, influence_text
+
+from ...server.jobs import Job
+from ...session.text_lines import Line, failure, status_lines
+
+# By the number of inputs; 0 is for a push.
+_MEANING = {
+    0: f"has a typical effect the wrong way under {holds.EFFECT_AGAINST:.1%} of the output's range, "
+    f"or under {holds.EFFECT_ALONG:.1%} either way where there should be none",
+    1: f"moves the wrong way by under {holds.SETBACK:.0%} of the output's range, "
+    f"and drifts by under {holds.DRIFT:.0%} where it should be flat",
+    2: f"has a mean squared cosine with the guide under {holds.ALONG} where it should be constant, "
+    f"and under {holds.AGAINST} the wrong way where it should rise",
+}
+
+
+def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
+    """By the name of the slot on the page that each goes into."""
+    finished = job.finished
+    result = job.latest
+    status = _status(job, result, shown)
+    # Counting would hold up the first frames after a stroke.
+    counted = result if result and (job.paused or not _just_begun(result.distributions.get(shown))) else None
+    return {
+        "status": status_lines(status, finished, job.queued),
+        "warnings": [Line(text, "warning") for text in (result.warnings if result else model.warnings)],
+        "details": [
+            Line(f"{name.capitalize()}: {' · '.join(figures(draws))}", "aside")
+            for name, draws in (result.distributions.items() if result else ())
+        ],
+        "answers": [
+            Line(line)
+            for text in model.scene.questions or ()
+            for line in (answer_lines(text, counted.ask(text)) if counted else ())
+        ],
+        **{
+            f"holds-{i}": [_holds(counted, i, shown), *_influence(counted, i)]
+            for i in range(len(model.fields))
+        },
+    }
+
+
+def _just_begun(draws: Draws | None) -> bool:
+    return (
+        draws is not None
+        and draws.method == "hmc"
+        and not (draws.done or draws.pooled)
+        and len(draws.iterations) < 4
+    )
+
+
+def _influence(result: Result | None, index: int) -> list[Line]:
+    found = result.influences[index] if result else None
+    return (
+        [Line(influence_text(found._asdict()), "warning" if found.contradicted else "holds")] if found else []
+    )
+
+
+def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
+    """The verdict covers the prior and the posterior; the figures are those of the one that is shown."""
+    if job.failed:
+        return failure(job.cause)
+    draws = result.distributions.get(shown) if result else None
+    if result is None or draws is None or not draws.ready:
+        return Line(
+            "paused" if job.paused else "starting: faint draws have not met the beliefs or the data yet",
+            "busy",
+        )
+    waiting = [name for name, each in result.distributions.items() if not each.done]
+    failed = [name for name, each in result.distributions.items() if each.done and not each.converged]
+    if failed:
+        verdict = f"not settled: do not rely on the {' or the '.join(failed)}"
+        style = "bad"
+    elif waiting:
+        verdict = "still settling" if shown in waiting else f"{shown} ready, {waiting[0]} still settling"
+        verdict = f"paused, {verdict}" if job.paused else verdict
+        style = "busy"
+    elif not result.statements_hold:
+        verdict = "not settled: the statements do not hold together"
+        style = "bad"
+    else:
+        verdict = "settled"
+        style = "good"
+    return Line(" · ".join([verdict, *figures(draws)[:3]]), style)
+
+
+def _holds(result: Result | None, index: int, shown: str) -> Line:
+    if result is None or (share := result.share(shown, index)) is None:
+        return Line("counting…", "holds")
+    belief = result.scene.beliefs[index]
+    if belief.probability and belief.imposed:
+        if result.tilt(index) is None and not result.prior.done:
+            return Line("finding its strength…", "holds")
+        text = f"holds in {result.share('prior', index) or 0:.0%} of the prior"
+        return Line(text + f", and {share:.0%} with the data" * (shown == "posterior"), "holds")
+    text = f"holds in {share:.0%} of draws"
+    without = result.share(f"{shown}_without_beliefs", index)
+    if not result.scene.beliefs[index].imposed:
+        text += ", though not imposed"
+    elif without is not None:
+        text += f" ({without:.0%} without beliefs)"
+    meaning = _MEANING[len(result.scene.inputs) if belief.form == "cosine" else 0]
+    if not belief.guided:
+        meaning = (
+            "strays by under two tolerances"
+            if belief.type == "near"
+            else "strays by under 1% of the output's range"
+        )
+    return Line(text, "holds", f"A draw from the {shown} holds if it {meaning}.")

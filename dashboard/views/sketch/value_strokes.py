@@ -1,0 +1,97 @@
+"""From a finished stroke to a belief about values or bends, and moving such a belief afterwards."""
+
+from typing import Any
+
+import numpy as np
+
+from priorpad.core.arrays import Floats
+from priorpad.core.beliefs.starting_values import usual
+from priorpad.core.editing import edits
+from priorpad.core.errors import InputError
+from priorpad.core.scene import Belief, Scene
+
+from ...plots.value_marks import vertical_range
+from ...session.pad_axes import SHORTEST, PadAxes, box, length, steadied
+from .direction_strokes import even_curve, span_region
+
+TOOLS = ("range", "interval", "near", "convex", "concave")
+_EDGE = 0.985  # a box that reaches this far is open on that side
+
+
+def state(scene: Scene, tool: str, path: Floats) -> Scene:
+    values = (_on_a_line if len(scene.inputs) == 1 else _on_a_map)(scene, tool, path)
+    return edits.add_belief(scene, {"type": tool, **values})
+
+
+def _on_a_line(scene: Scene, tool: str, path: Floats) -> dict[str, Any]:
+    sheet = PadAxes.of(scene)
+    if tool == "near":
+        return usual(scene, tool) | {"curve": _possible(scene, sheet.write(even_curve(path)))}
+    if tool not in ("range", "interval"):
+        return {"region": span_region(scene, path)}
+    if abs(path[-1, 1] - path[0, 1]) < SHORTEST / 2:
+        raise InputError(f"The {tool} needs some height: drag from its low end to its high end.")
+    corners = sheet.write(path[[0, -1]])
+    if tool == "interval":
+        return usual(scene, tool) | _interval(scene, corners)
+    return _bounds(scene, corners) | {"region": span_region(scene, path)}
+
+
+def _on_a_map(scene: Scene, tool: str, path: Floats) -> dict[str, Any]:
+    sheet = PadAxes.of(scene)
+    values = usual(scene, tool)
+    if tool == "interval":
+        return values | {"at": dict(zip(scene.names, sheet.write(path[-1:])[0], strict=True))}
+    if tool == "near":
+        if length(path) < 2 * SHORTEST:
+            raise InputError("A line needs some length: press and drag along it.")
+        return values | {"curve": sheet.write(steadied(path, 0.06))}
+    along = {} if tool == "range" else {"along": scene.names[int(np.abs(path[-1] - path[0]).argmax())]}
+    return values | along | {"region": sheet.enclosure(scene.names, "box", path)}
+
+
+def outline(belief: Belief, scene: Scene) -> tuple[str, Any] | None:
+    """The kind and paths of the shape that holds a belief's own values, if it has one."""
+    if belief.curve is not None:
+        return "line", [belief.curve]
+    if belief.at is not None:
+        place = [belief.at[name] for name in scene.names]
+        return "line", [[[*place, end][:2] for end in (belief.low, belief.high)]]
+    spans = getattr(belief.region, "box", None)
+    if belief.type != "range" or len(scene.inputs) == 2 or (belief.region and not spans):
+        return None
+    (left, _), (right, _) = PadAxes.of(scene).corners(scene.names, spans or {})
+    bottom, top = vertical_range(scene)
+    low, high = (
+        float(np.clip(edge if end is None else end, bottom, top))
+        for end, edge in [(belief.low, bottom), (belief.high, top)]
+    )
+    return "box", [[[left, low], [right, high]]]
+
+
+def moved(belief: Belief, scene: Scene, path: list[list[float]]) -> dict[str, Any]:
+    """The keys that change when its `outline` has become `path`."""
+    on_a_line = len(scene.inputs) == 1
+    if belief.curve is not None:
+        return {"curve": _possible(scene, path) if on_a_line else path}
+    if belief.at is not None:
+        return _interval(scene, path) if on_a_line else {"at": dict(zip(scene.names, path[0], strict=True))}
+    return _bounds(scene, path) | {"region": box(scene.names, path)}
+
+
+def _interval(scene: Scene, ends: list[list[float]]) -> dict[str, Any]:
+    low, high = sorted(y for _, y in _possible(scene, ends))
+    return {"at": {scene.names[0]: float(np.clip(ends[0][0], *scene.ranges[0]))}, "low": low, "high": high}
+
+
+def _bounds(scene: Scene, corners: list[list[float]]) -> dict[str, Any]:
+    heights = np.sort(PadAxes.of(scene).scaling.to_scaled(corners)[:, 1])
+    if heights[0] < -_EDGE and heights[1] > _EDGE:
+        raise InputError("That range is open on both sides. Let its top or its bottom end inside the plot.")
+    low, high = sorted(y for _, y in _possible(scene, corners))
+    return {"low": low if heights[0] >= -_EDGE else None, "high": high if heights[1] <= _EDGE else None}
+
+
+def _possible(scene: Scene, points: list[list[float]]) -> list[list[float]]:
+    """The plot of a chance reaches a little past 0 and 1."""
+    return [[x, min(1.0, max(0.0, y)) if scene.classifies else y] for x, y in points]

@@ -1,0 +1,50 @@
+"""What the Tables page's channel carries at any moment of a run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from priorpad.core.evaluation.result import TableResult
+from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.result import Result
+
+from ...plots.style import Palette, caption, layout
+from ...plots.tables.tabs import tab_figure
+from ...server.channel import FramePart
+from ...server.jobs import Job
+from .status import texts
+
+
+@dataclass(frozen=True)
+class TableFrames:
+    model: Model
+    revision: int
+    tab: str
+    first: int
+    palette: Palette
+    job: Job[Result]
+
+    def parts(self) -> dict[str, FramePart]:
+        lines = texts(self.model, self.job, self.tab)
+        result = self.job.latest
+        found = (result.report, result.trials) if isinstance(result, TableResult) else (None, ())
+        moving = result and (result.posterior or result.prior) if found[0] is None else None
+        shows = self.model, self.tab, self.first, self.palette, found, moving
+        return {
+            "table": FramePart(shows, lambda: self._frame(result)),
+            "texts": FramePart(lines, lambda: lines),
+        }
+
+    def _frame(self, result: Result | None) -> dict[str, Any]:
+        figure = tab_figure(self.model, result, self.tab, self.first, self.palette)
+        reported = (
+            result.report is not None if isinstance(result, TableResult) else bool(result and result.done)
+        )
+        if isinstance(figure, str):
+            hidden = {"visible": False}
+            words = caption(figure, 0.5, 0.55, xanchor="center", font={"size": 18})
+            figure = {
+                "data": [],
+                "layout": layout(self.palette, xaxis=hidden, yaxis=hidden, annotations=[words]),
+            }
+        marks = {"revision": self.revision, "samples": "done" if reported else "sampling", "tab": self.tab}
+        return {"figure": figure, "marks": marks}

@@ -1,0 +1,74 @@
+"""The live texts of the Tables page."""
+
+from priorpad.core.evaluation import words
+from priorpad.core.evaluation.bands import LAPLACE_NOTE
+from priorpad.core.evaluation.report import Report
+from priorpad.core.evaluation.result import TableResult
+from priorpad.core.fitting.methods import NAMES
+from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.result import Result
+from priorpad.core.fitting.words import figures
+
+from ...server.jobs import Job
+from ...session.text_lines import Line, failure, status_lines
+
+_STAGES = {"posterior": "fitting", "prior": "sampling the prior", "data_alone": "fitting without the beliefs"}
+
+
+def texts(model: Model, job: Job[Result], tab: str) -> dict[str, list[Line]]:
+    finished = job.finished
+    result = job.latest
+    report = result.report if isinstance(result, TableResult) else None
+    status = _status(job, finished)
+    rows = f"{len(model.data):,} rows fitted and {len(model.data.held_out):,} held out"
+    return {
+        "status": status_lines(status, finished, job.queued),
+        "warnings": [Line(text, "warning") for text in (result.warnings if result else model.warnings)],
+        "reading": [Line(text) for text in (_reading(model, report, tab) if report else ())]
+        + [Line(f"{rows}. By {NAMES[model.method]}, {model.method_reason}.", "aside")],
+        **{f"holds-{index}": _verdict(model, report, index, finished) for index in range(len(model.fields))},
+    }
+
+
+def _status(job: Job[Result], finished: bool) -> Line:
+    result = job.latest
+    if job.failed:
+        return failure(job.cause)
+    if job.retired:
+        return Line("cancelled", "bad cancelled")
+    if result is None:
+        return Line("starting", "busy")
+    if finished:
+        verdict = "settled" if result.converged else "not settled: do not rely on this fit"
+        return Line(
+            " · ".join([verdict, *figures(result.posterior or result.prior)[:3]]),
+            "good" if result.converged else "bad",
+        )
+    for name, stage in _STAGES.items():
+        if (draws := result.fitted.get(name)) is not None and not draws.done:
+            share = [f"about {draws.approximation.progress:.0%}"] if draws.approximation else []
+            return Line(" · ".join([stage, *share, *figures(draws)[:3]]), "busy")
+    plan = result.scene.evaluation and result.scene.evaluation.sweep
+    if isinstance(result, TableResult) and result.report and plan:
+        return Line(f"sweeping · {len(result.trials)} of {len(plan.strengths) * plan.restarts} fits", "busy")
+    return Line("comparing with the baselines", "busy")
+
+
+def _reading(model: Model, report: Report, tab: str) -> list[str]:
+    if tab == "Effects":
+        how = "Each curve is the mean prediction over 64 rows, with that one input set to each value in turn."
+        return [how, *[LAPLACE_NOTE] * (model.method == "map")]
+    if tab == "Groups" and report.groups:
+        return [*words.gaps(report.groups), "A small invariance error does not by itself make a model fair."]
+    return list(words.scores(report.metrics)) if tab == "Fit" else []
+
+
+def _verdict(model: Model, report: Report | None, index: int, finished: bool) -> list[Line]:
+    lines = []
+    if (facts := model.fields[index].facts) is not None:
+        lines.append(Line(f"The guide predicts {facts['predicts']} with {words.score(facts)}.", "aside"))
+    if report is None:
+        return [*lines, Line("" if finished else "waiting for the fit…", "holds")]
+    verdict = report.verdicts[index]
+    text = words.verdict_text(verdict, report.lacking[index])
+    return [*lines, Line(text, "warning" if verdict == "contradicted" else "holds")]

@@ -1,0 +1,105 @@
+"""A card for each belief: in words, with its switch, its strength and how often it holds."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from priorpad.core.beliefs.words import describe
+from priorpad.core.editing import edits
+from priorpad.core.scene import Belief
+from priorpad.core.scene.defaults import firm_strength
+from priorpad.core.wording import rounded
+
+from ..session.editor import AnyEditor
+from . import state
+from .basics import fingerprint, heading, row, say, shows, slot
+from .belief_form import belief_form
+
+_ODDS = (0.1, 0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+# As multiples of the default strength.
+_STEPS = {
+    0.003: "faint",
+    0.01: "gentle",
+    0.03: "gentle",
+    0.1: "moderate",
+    0.3: "moderate",
+    1: "firm",
+    3: "rigid",
+}
+
+
+def cards(editor: AnyEditor, invitation: str) -> None:
+    if not shows("beliefs"):
+        return
+    heading("Beliefs")
+    if not editor.scene.beliefs:
+        say(f"None yet. {invitation * shows('typing')}", "aside")
+    for number, belief in enumerate(editor.scene.beliefs, start=1):
+        _card(editor, belief, number)
+
+
+def _card(editor: AnyEditor, belief: Belief, number: int) -> None:
+    belief_id = belief.id or ""
+    key = fingerprint(belief_id)
+
+    def set_value(name: str, value: Any) -> None:
+        editor.edit(lambda scene: edits.update_belief(scene, belief_id, **{name: value}))
+
+    with st.container(border=True, key=f"card-{key}", gap="xxsmall"):
+        selected = "claim selected" if editor.selected == belief_id else "claim"
+        say(f"{number}. {describe(belief, editor.scene)}", selected)
+        if belief.note:
+            say(belief.note, "aside")
+        slot(f"holds-{number - 1}")
+        with row(vertical_alignment="bottom"):
+            measure = "strength" if belief.probability is None else "probability"
+            names = (
+                _odds_names(belief.probability)
+                if belief.probability
+                else _strength_names(belief, len(editor.scene.features))
+            )
+            st.select_slider(
+                f"{measure.capitalize()} of belief {number}",
+                list(names),
+                help="How strongly it is imposed.",
+                format_func=names.__getitem__,
+                label_visibility="collapsed",
+                disabled=not belief.enabled,
+                **state.bind(
+                    f"{measure}-{key}-{fingerprint(names)}",
+                    getattr(belief, measure),
+                    partial(set_value, measure),
+                ),
+            )
+            st.toggle(
+                f"Belief {number} is on",
+                help="Off, it is still counted, but not imposed.",
+                label_visibility="collapsed",
+                **state.bind(f"enabled-{key}", belief.enabled, partial(set_value, "enabled")),
+            )
+            form = st.popover(
+                "Edit", help="Change it by typing.", type="tertiary", key=f"edit-{key}", on_change="rerun"
+            )
+            if form.open:
+                with form:
+                    belief_form(editor, belief)
+            st.button(
+                "",
+                icon=":material/delete:",
+                type="tertiary",
+                help=f"Delete belief {number}",
+                key=f"delete-{key}",
+                on_click=lambda: editor.edit(lambda scene: edits.remove_belief(scene, belief_id)),
+            )
+
+
+def _odds_names(probability: float) -> dict[float, str]:
+    return {odds: f"{100 * odds:.4g}% sure" for odds in sorted({*_ODDS, probability})}
+
+
+def _strength_names(belief: Belief, inputs: int) -> dict[float, str]:
+    firm = firm_strength(belief, inputs)
+    names = {round(firm * step, 6): word for step, word in _STEPS.items()}
+    names.setdefault(belief.strength or 0.0, "own")
+    return {strength: f"{word} (λ {rounded(strength, 6)})" for strength, word in sorted(names.items())}

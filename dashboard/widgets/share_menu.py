@@ -1,0 +1,112 @@
+"""The Share and Present menus."""
+
+import re
+from dataclasses import replace
+from html import escape
+from urllib.parse import urlencode
+
+import segno
+import streamlit as st
+
+from priorpad.core.loading import dumps
+
+from ..session.editor import AnyEditor
+from ..session.links import KEPT, QR_LENGTH
+from ..session.mode import CONTROLS
+from . import state
+from .basics import say
+
+
+def file_stem(title: str | None) -> str:
+    return re.sub(r"\W+", "-", (title or "").lower()).strip("-") or "scene"
+
+
+def save_button(editor: AnyEditor, label: str) -> None:
+    st.download_button(
+        label,
+        lambda: dumps(editor.document),
+        file_name=f"{file_stem(editor.scene.title)}.json",
+        mime="application/json",
+        icon=":material/download:",
+        help="Download the scene, with its data, as a file.",
+        on_click="ignore",
+    )
+
+
+def share_menu(editor: AnyEditor) -> None:
+    tip = "A link, its QR code, or a view to embed."
+    menu = st.popover("Share", icon=":material/link:", key="share", on_change="rerun", help=tip)
+    if not menu.open:
+        return
+    visit = state.visit()
+    base = (st.context.url or "").partition("?")[0]
+    query = state.links().query(visit.page, whole=True)
+    # The class is to get the whole page, whatever the projector shows.
+    query = {key: value for key, value in query.items() if key not in ("mode", "controls")}
+    base = base.rstrip("/") + "/" * (visit.page == "sketch")
+    link = f"{base}?{urlencode(query)}"
+    with menu, st.container(width=420):
+        if KEPT in query.values():
+            say(
+                f"This {'lesson' if query.get('lesson') == KEPT else 'scene'} is too large for a link. "
+                f"Send its file, and drop that on the page to open it."
+            )
+            if (place := visit.place) is not None and query.get("lesson") == KEPT:
+                st.download_button(
+                    "Download the lesson",
+                    lambda: place.lesson.text,
+                    file_name=f"{file_stem(place.lesson.written.title)}.json",
+                    mime="application/json",
+                    icon=":material/download:",
+                    help="All its steps, as they were written.",
+                    on_click="ignore",
+                )
+            if "scene" in query:
+                save_button(editor, "Download the scene")
+            return
+        st.container(key="link").code(link, None)
+        if len(link.encode()) <= QR_LENGTH:
+            code = segno.make_qr(link, error="l").png_data_uri(scale=6, border=3)
+            st.html(f'<img class="pp-qr" alt="The link as a QR code" src="{code}">')
+        else:
+            say("The link is too long for a QR code.", "aside")
+        say("The link holds the scene and its whole table. Nothing is stored on the server.", "aside")
+        if re.match(r"https?://(localhost|127\.0\.0\.1)", base):
+            say(
+                "Other machines cannot reach this address. Start with --host 0.0.0.0, and open the page "
+                "by this machine's name.",
+                "warning",
+            )
+        embedded = urlencode(query | replace(visit.mode, kind="embed").query | {"embed": "true"})
+        say("To embed it, with the controls chosen under Present:", "aside")
+        st.container(key="embed").code(
+            f'<iframe src="{escape(base + "?" + embedded)}" width="100%" height="760"></iframe>', None
+        )
+
+
+def present_menu() -> None:
+    visit = state.visit()
+
+    def change(**values: object) -> None:
+        visit.mode = replace(visit.mode, **values)  # type: ignore[arg-type]
+
+    tip = "Large type, thick lines, and only the controls that you choose."
+    menu = st.popover("Present", icon=":material/co_present:", key="present", on_change="rerun", help=tip)
+    if not menu.open:
+        return
+    with menu:
+        on = state.bind(
+            "presenting", visit.mode.kind == "present", lambda on: change(kind="present" if on else "work")
+        )
+        st.toggle("Presenting", help=tip, **on)
+        st.pills(
+            "Controls to keep",
+            list(CONTROLS),
+            selection_mode="multi",
+            format_func=CONTROLS.__getitem__,
+            width=380,
+            help="The line that says whether the run can be trusted always stays.",
+            **state.bind(
+                "controls", list(visit.mode.controls), lambda chosen: change(controls=tuple(chosen))
+            ),
+        )

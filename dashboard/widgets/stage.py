@@ -1,0 +1,66 @@
+"""What each page with a pad does around it: take its events, and say how the run stands."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from priorpad.core.editing import edits
+
+from ..server.jobs import Job
+from ..session.editor import AnyEditor
+from . import state
+from . import surface as pad
+from .basics import row, shows, slot
+from .lesson_card import lesson_card
+
+
+def take_events(handle: Callable[[Mapping[str, Any]], None], *surfaces: str) -> None:
+    for event in [event for surface in surfaces for event in pad.events(surface)]:
+        handle(event)
+
+
+def follow(editor: AnyEditor) -> Job[Any]:
+    return state.runner().follow([editor.model], state.channel().notify)[0]
+
+
+def columns() -> tuple[Any, Any]:
+    """For the plot, and for the panels beside it, of which a lesson's step is the first."""
+    main, side = st.container(key="stage").columns([0.73, 0.27], gap="medium")
+    with side:
+        lesson_card()
+    return main, side.container(gap="xsmall")
+
+
+def pad_basics(editor: AnyEditor, switches: list[dict[str, Any]]) -> dict[str, Any]:
+    notice = editor.notice
+    return {
+        "revision": editor.revision,
+        "notice": notice.text if notice and notice.origin == "pad" else None,
+        "usable": shows("tools"),
+        "switches": switches if shows("views") else [],
+    }
+
+
+def run_status(editor: AnyEditor, job: Job[Any]) -> None:
+    line = st.container()
+    slot("warnings")
+    with line, row(key="status-row"):
+        slot("status")
+        st.button(
+            "Resume" if job.paused else "Pause",
+            icon=":material/play_arrow:" if job.paused else ":material/pause:",
+            type="tertiary",
+            key="pause",
+            help="Hold the picture as it is, or let the run go on.",
+            on_click=job.toggle_pause,
+        )
+        if not shows("sampler"):
+            return
+        st.button(
+            "New seed",
+            help="Run again with other random numbers.",
+            icon=":material/casino:",
+            type="tertiary",
+            on_click=lambda: editor.edit(lambda scene: edits.change(scene, seed=(scene.seed + 1) % 2**32)),
+        )

@@ -1,0 +1,77 @@
+"""The bridge to the sketch component in assets/pad.
+
+Its tools and shapes go out with the page, and its events come back as widget state.
+Figures come by `channel`.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import streamlit as st
+from streamlit.components.v1 import declare_component
+
+from priorpad.assets import ROOT
+
+from ..server import plotly_route
+from . import state
+
+_FOLDER = ROOT / "pad"
+
+
+@dataclass
+class Inbox:
+    """The browser resends numbered events until they are acknowledged, so each is taken exactly once."""
+
+    token: str
+    acknowledged: int = 0
+    attempt: int = 0  # of the last sending that has arrived
+
+    def take(self, outbox: Any) -> list[dict[str, Any]]:
+        if not isinstance(outbox, Mapping) or outbox.get("token") != self.token:
+            return []  # meant for a visit that a server restart has ended
+        self.attempt = outbox.get("attempt", 0)
+        fresh = [dict(event) for event in outbox["events"] if event["n"] > self.acknowledged]
+        self.acknowledged = max((event["n"] for event in fresh), default=self.acknowledged)
+        return fresh
+
+
+def events(key: str) -> list[dict[str, Any]]:
+    """What the user has done on a surface since the last call."""
+    return _inbox(key).take((state.widget(key) or {}).get("outbox"))
+
+
+def surface(key: str, spec: Mapping[str, Any]) -> None:
+    """Mount a plot. `spec` has its label and height, and `dial` or a pad's tools and shapes."""
+    inbox = _inbox(key)
+    data = {"key": key, "token": inbox.token, "acknowledged": inbox.acknowledged, **spec}
+    data["attempt"] = inbox.attempt
+    _component()(key=key, data=data, on_outbox_change=lambda: None)
+
+
+def _inbox(key: str) -> Inbox:
+    return state.kept(f"inbox:{key}", lambda: Inbox(state.channel().token))
+
+
+@cache
+def _version() -> str:
+    """Part of the scripts' address, so that a browser never runs stale ones."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.js")))).hexdigest()[
+        :10
+    ]
+
+
+@cache
+def _scripts() -> str:
+    # This component is never mounted. Declaring it makes Streamlit serve its folder.
+    return declare_component(f"pad_{_version()}", path=_FOLDER).name
+
+
+def _component() -> Any:
+    loader = f"""
+        {plotly_route.LOADER}
+        export default (await import(new URL("component/{_scripts()}/main.js", document.baseURI))).surface;
+    """
+    return st.components.v2.component("priorpad_surface", js=loader, isolate_styles=False)

@@ -1,0 +1,139 @@
+"""Getting a table from the visitor, with a preview of how it was read. Both pages use this."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from priorpad.core import limits
+from priorpad.core.editing.tables import Replacement
+from priorpad.core.errors import InputError, quote
+from priorpad.core.scene import Scene
+from priorpad.core.scene.data import Data
+from priorpad.core.tables import Table, sheets_of, table_text
+from priorpad.core.tables.identifiers import informative_columns
+
+from ..session.editor import AnyEditor
+from ..session.text_lines import sentence
+from . import state
+from .basics import row, say
+
+FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods"]
+FILE_HELP = f"CSV, TSV or Excel, with a line of column names and up to {limits.ROWS:,} rows."
+OUTPUT_TYPES = {"regression": "a number", "classification": "one of two classes"}
+_KINDS = {"number": "numbers", "date": "dates", "category": "categories"}
+_PREVIEW_ROWS = 6
+
+
+def read_source(content: bytes | str, name: str, key: str) -> Data | None:
+    """With the choices that a file can leave open. None, after a message, if it cannot be read."""
+    try:
+        sheets = sheets_of(content) if isinstance(content, bytes) else []
+        with row(wrap=True):
+            sheet = (
+                st.selectbox(
+                    "PadAxes", sheets, help="Which sheet of the workbook to read.", key=f"{key}:sheet"
+                )
+                if len(sheets) > 1
+                else None
+            )
+            open_choice: dict[str, Any] = {"index": None, "placeholder": "as it looks", "filter_mode": None}
+            marks = {".": "point, as in 1,234.5", ",": "comma, as in 1.234,5"}
+            decimal = st.selectbox(
+                "Decimal mark",
+                marks,
+                help="Whether a half is written 0.5 or 0,5.",
+                format_func=marks.__getitem__,
+                key=f"{key}:decimal",
+                **open_choice,
+            )
+            dates: Any = st.selectbox(
+                "Dates",
+                ["day first", "month first"],
+                help="Whether the day or the month comes first.",
+                key=f"{key}:dates",
+                **open_choice,
+            )
+        # Reading a large workbook takes seconds, so it is not done again at every rerun.
+        last: dict[tuple[str, str | None], str] = state.kept("last_table_text", dict)
+        if (key, sheet) not in last:
+            last.clear()
+            last[key, sheet] = content if isinstance(content, str) else table_text(content, sheet)
+        data = Data.model_validate({"csv": last[key, sheet], "decimal": decimal, "dates": dates})
+        return _with_kept_labels(data, key) if data.table.size else None
+    except InputError as error:
+        say(f"Cannot read {name}: {error}", "refusal")
+        return None
+
+
+def _with_kept_labels(data: Data, key: str) -> Data:
+    labelled = {name: column for name, column in data.table.columns.items() if column.kind == "category"}
+    offered = [(name, word) for name, column in labelled.items() for word in column.gap_words]
+    if not offered:
+        return data
+    chosen = st.multiselect(
+        "Labels that look missing",
+        offered,
+        format_func=lambda pair: f"{pair[1]} in {pair[0]}",
+        placeholder="count them all as missing",
+        help="Choose those that are real labels, such as NA for North America.",
+        key=f"{key}:keep",
+    )
+    keep = {name: [word for column, word in chosen if column == name] for name, _ in chosen}
+    return Data(**data.model_dump() | {"keep": keep}) if keep else data
+
+
+def preview(table: Table) -> None:
+    """A row for each column: what it was taken for, and its first values as they were understood."""
+    rows = []
+    for name, column in table.columns.items():
+        first = table.cells(name, slice(_PREVIEW_ROWS))
+        if column.kind == "date":
+            first = [
+                f"{year:.3f}" if year == year else None
+                for year in column.spread(column.numbers)[:_PREVIEW_ROWS]
+            ]
+        kind = f"{len(column.values):,} " * (column.kind == "category") + _KINDS[column.kind]
+        values = " · ".join("(missing)" if cell is None else str(cell) for cell in first)
+        rows.append(
+            [name, kind + ", in years" * (column.kind == "date"), int((column.codes < 0).sum()), values]
+        )
+    say(f"{table.size:,} rows and {len(rows)} columns. {' '.join(table.notes)}", "aside")
+    frame = pd.DataFrame(rows, columns=["Column", "Read as", "Missing", "First values"])
+    st.dataframe(frame, hide_index=True, height=min(320, 38 + 35 * len(rows)))
+    doubts = [(name, c.doubt) for name, c in table.columns.items() if c.doubt and c.kind != "category"]
+    for name, doubt in doubts[:4]:
+        place = table.place(name, doubt.code)
+        say(sentence(f"{place}: {doubt.reason}"), "warning")
+    for text in [f"The column {quote(name)} {c.note}" for name, c in table.columns.items() if c.note][:4]:
+        say(text, "aside")
+
+
+def say_consequences(editor: AnyEditor, replacement: Callable[[], Replacement]) -> None:
+    """What would be lost, before it is. A choice that cannot be used is refused only when it is made."""
+    if editor.source.gave(editor.scene):
+        return
+    with suppress(InputError):
+        for text in replacement().consequences:
+            say(text, "warning")
+
+
+def usual_output(table: Table, scene: Scene) -> str:
+    """The scene's own, or else the last column that could be one."""
+    usable = [
+        name
+        for name in informative_columns(table)
+        if table.columns[name].kind != "category" or has_two_values(table, name)
+    ]
+    return table.get(scene.output_name) or (usable or list(table.columns))[-1]
+
+
+def usual_inputs(table: Table, output: str) -> list[str]:
+    return [name for name in informative_columns(table) if name != output]
+
+
+def has_two_values(table: Table, name: str) -> bool:
+    column = table.columns[name]
+    return len(column.values) < 10 and len(column.sorted_labels) == 2 and table.size > 2
