@@ -6,8 +6,11 @@ const DOWNLOAD = "[data-testid=stDownloadButton] button";
 
 // `caughtUp` resolves once the server has dealt with all that was sent before.
 export function guardClicks(caughtUp) {
-  let [changed, replaying] = [false, false];
-  const noteChange = (event) => (changed ||= !event.target.closest?.(DOWNLOAD));
+  let changed = false;
+  let replaying = false;
+  const noteChange = (event) => {
+    changed ||= !event.target.closest?.(DOWNLOAD);
+  };
   for (const kind of ["input", "pointerdown", "keydown"]) document.addEventListener(kind, noteChange, true);
 
   document.addEventListener("click", async (event) => {

@@ -59,7 +59,8 @@ export class Dial {
     const tapped = this.#undecided;
     this.#undecided = null;
     if (tapped !== null) this.drag([tapped]);
-    this.#row = this.#pen = null;
+    this.#row = null;
+    this.#pen = null;
     // The next drag must not take the place of this one's end.
     this.#report(true);
   }

@@ -8,8 +8,10 @@ export function element(tag, attributes = {}, ...children) {
 
 // For a canvas that fills its box, in CSS pixels.
 export function clearedContext(canvas) {
-  const [context, scale] = [canvas.getContext("2d"), window.devicePixelRatio];
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((n) => Math.round(n * scale));
+  const context = canvas.getContext("2d");
+  const scale = window.devicePixelRatio;
+  const width = Math.round(canvas.clientWidth * scale);
+  const height = Math.round(canvas.clientHeight * scale);
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   context.setTransform(scale, 0, 0, scale, 0, 0);
   context.clearRect(0, 0, width, height);

@@ -13,7 +13,8 @@ export function inRectangle(point, [low, high], margin = 0) {
 export function distanceToPath(point, path) {
   let nearest = Infinity;
   for (let i = 1; i < path.length; i++) {
-    const [a, b] = [path[i - 1], path[i]];
+    const a = path[i - 1];
+    const b = path[i];
     const along = (point[0] - a[0]) * (b[0] - a[0]) + (point[1] - a[1]) * (b[1] - a[1]);
     const t = Math.min(1, Math.max(0, along / (distance(a, b) ** 2 || 1)));
     nearest = Math.min(nearest, distance(point, [a[0] + t * (b[0] - a[0]), a[1] + t * (b[1] - a[1])]));

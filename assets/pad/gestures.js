@@ -66,7 +66,8 @@ export function reshape(shape, handle, start, plot, colour) {
       to = from.map((corner) => [...corner]);
       for (const i of shape.kind === "span" ? [0] : [0, 1]) {
         const shift = pixel[i] - start[i];
-        const [least, most] = [Math.min(0, low[i] - from[0][i]), Math.max(0, high[i] - from[1][i])];
+        const least = Math.min(0, low[i] - from[0][i]);
+        const most = Math.max(0, high[i] - from[1][i]);
         if (!handle) for (const corner of to) corner[i] += Math.min(most, Math.max(least, shift));
         else if (handle.sides[i] === 0) to[0][i] = Math.min(to[1][i] - SMALLEST, to[0][i] + Math.max(least, shift));
         else to[1][i] = Math.max(to[0][i] + SMALLEST, to[1][i] + Math.min(most, shift));
@@ -79,8 +80,8 @@ export function reshape(shape, handle, start, plot, colour) {
     },
     finish() {
       if (distance(to[0], from[0]) < CLICK && distance(to[1], from[1]) < CLICK) return null;
-      const [before, after] = [from, to].map((corners) => corners.map((pixel) => plot.toUnits(pixel)));
-      return { type: "reshape", belief: shape.belief, part: shape.part, from: before, to: after };
+      const inUnits = (corners) => corners.map((pixel) => plot.toUnits(pixel));
+      return { type: "reshape", belief: shape.belief, part: shape.part, from: inUnits(from), to: inUnits(to) };
     },
   };
 }

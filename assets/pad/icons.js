@@ -25,7 +25,8 @@ const PATHS = {
 
 export function icon(name, colour) {
   const create = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
-  const [svg, path] = [create("svg"), create("path")];
+  const svg = create("svg");
+  const path = create("path");
   svg.setAttribute("viewBox", "0 0 20 20");
   svg.setAttribute("aria-hidden", "true");
   svg.style.stroke = colour;

@@ -31,8 +31,8 @@ export class Keeper {
     this.#spec = spec;
     this.#outbox.connect(spec, send);
     document.documentElement.dataset.mode = spec.mode;
-    const something = before || Object.keys(this.#work).length || address.includes("=kept");
-    if (spec.token !== before?.token && something) {
+    const hasWork = before || Object.keys(this.#work).length || address.includes("=kept");
+    if (spec.token !== before?.token && hasWork) {
       this.#restoring = this.#outbox.post({ type: "restore", query: address, work: this.#work });
       this.#bulky = true;
     }

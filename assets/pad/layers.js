@@ -46,14 +46,17 @@ export class Layers {
   }
 
   #map({ x, y, z, zmin, zmax, colorscale }, across, up) {
-    const [width, height] = [z[0].length, z.length];
+    const width = z[0].length;
+    const height = z.length;
     const image = new ImageData(width, height);
     const stops = colorscale.map(([, hex]) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)));
     z.forEach((row, j) =>
       row.forEach((value, i) => {
         if (Number.isNaN(value)) return;
         const place = Math.min(Math.max((value - zmin) / (zmax - zmin), 0), 0.9999) * (stops.length - 1);
-        const [below, share, at] = [Math.floor(place), place % 1, 4 * ((height - 1 - j) * width + i)];
+        const below = Math.floor(place);
+        const share = place % 1;
+        const at = 4 * ((height - 1 - j) * width + i);
         for (let c = 0; c < 3; c++) image.data[at + c] = stops[below][c] * (1 - share) + stops[below + 1][c] * share;
         image.data[at + 3] = 255;
       }),
@@ -84,6 +87,7 @@ function numbers(array) {
 
 function rows(array) {
   if (!array) return array;
-  const [flat, [height, width]] = [numbers(array), array.shape.split(",").map(Number)];
+  const flat = numbers(array);
+  const [height, width] = array.shape.split(",").map(Number);
   return Array.from({ length: height }, (_, j) => flat.subarray(j * width, (j + 1) * width));
 }

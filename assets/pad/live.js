@@ -1,4 +1,4 @@
-// The browser's end of dashboard/channel.py: receive a message, paint it, ask for the next.
+// The browser's end of dashboard/server/channel.py: receive a message, paint it, ask for the next.
 const RETRY_MS = [300, 1000, 3000, 10000];
 const UNKNOWN_TOKEN = 1008;
 
@@ -41,7 +41,8 @@ export class Live {
       this.#handlers.onLost();
       // The server is back and has forgotten this visit. Streamlit starts no new one until it is asked.
       if (code === UNKNOWN_TOKEN) this.#handlers.onReturn();
-      this.#timer = setTimeout(() => this.#open(), RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)]);
+      this.#timer = setTimeout(() => this.#open(), RETRY_MS[Math.min(this.#failures, RETRY_MS.length - 1)]);
+      this.#failures++;
     };
   }
 }

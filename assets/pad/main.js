@@ -1,4 +1,4 @@
-// The entry point that dashboard/pad.py mounts. Surfaces outlive Streamlit's own elements,
+// The entry point that dashboard/widgets/surface.py mounts. Surfaces outlive Streamlit's own elements,
 // so a remount loses neither the picture nor an unsent stroke.
 import { Dial } from "./dial.js";
 import { listenToUndo } from "./input.js";
@@ -39,9 +39,16 @@ const live = new Live({
 // By the pad's own outbox where there is one, so that it comes after the strokes.
 listenToUndo((event) => ([...pads.values()].find((pad) => pad instanceof Pad && pad.root.isConnected) ?? pads.get("keeper"))?.post(event));
 
+// A plot that is only looked at has none.
+function handlerFor({ key, tools, dial }) {
+  if (tools) return Pad;
+  if (dial) return Dial;
+  return key === "keeper" ? Keeper : null;
+}
+
 export function surface({ data, parentElement, setStateValue }) {
   const plot = plotFor(data.key);
-  const Handler = data.tools ? Pad : data.dial ? Dial : data.key === "keeper" && Keeper;
+  const Handler = handlerFor(data);
   if (Handler && !pads.has(data.key)) pads.set(data.key, new Handler(plot));
   const pad = pads.get(data.key);
   const root = pad ? pad.root : plot.root;

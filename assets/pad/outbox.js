@@ -1,4 +1,5 @@
 // Numbered events, resent until the server acknowledges them. Streamlit may merge or drop single updates.
+// dashboard/session/inbox.py takes them.
 const RESEND_MS = 700;
 const LOST_MS = 3000;
 
@@ -36,7 +37,8 @@ export class Outbox {
   }
 
   post(event) {
-    this.#events.push({ ...event, n: ++this.#count });
+    this.#count++;
+    this.#events.push({ ...event, n: this.#count });
     this.#flush();
     return this.#count;
   }
@@ -46,6 +48,7 @@ export class Outbox {
     this.#timer = setTimeout(() => this.#flush(), RESEND_MS);
     this.#sent = performance.now();
     // The attempt makes a resent outbox differ, or Streamlit would see no change.
-    this.#send({ token: this.#token, events: [...this.#events], attempt: ++this.#attempt });
+    this.#attempt++;
+    this.#send({ token: this.#token, events: [...this.#events], attempt: this.#attempt });
   }
 }

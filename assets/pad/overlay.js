@@ -21,7 +21,8 @@ export class Overlay {
 
   paint({ inks, shape, point, handles, cursor }) {
     const context = clearedContext(this.canvas);
-    context.lineCap = context.lineJoin = "round";
+    context.lineCap = "round";
+    context.lineJoin = "round";
     inks.forEach((ink) => this.#ink(ink));
     if (shape) this.#selection(shape, handles);
     if (point) this.#circle(point, 10, null, this.colours.accent);

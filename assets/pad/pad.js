@@ -76,7 +76,9 @@ export class Pad {
 
   press(pixel, shift) {
     if (!this.#spec.usable) return;
-    const [plot, tool, { accent }] = [this.#plot, this.toolbar.tool, this.#overlay.colours];
+    const plot = this.#plot;
+    const { tool } = this.toolbar;
+    const { accent } = this.#overlay.colours;
     const selecting = tool.gesture === "select";
     const selected = selecting && this.#selectedShape;
     const handle = selected && handleAt(pixel, selected);
@@ -105,7 +107,8 @@ export class Pad {
   }
 
   release() {
-    const [ink, event] = [this.#gesture?.ink, this.#gesture?.finish()];
+    const ink = this.#gesture?.ink;
+    const event = this.#gesture?.finish();
     this.#gesture = null;
     if (event && !this.#repeats(event)) {
       if (this.#selection.point) this.#selection = {};
@@ -134,7 +137,8 @@ export class Pad {
   }
 
   deleteSelection() {
-    const [shape, { point }] = [this.#selectedShape, this.#selection];
+    const shape = this.#selectedShape;
+    const { point } = this.#selection;
     if (!shape && !point) return false;
     this.#selection = {};
     if (point) this.post({ type: "move_point", from: point, to: null });
@@ -145,7 +149,8 @@ export class Pad {
   // The second half of a double click would add its point or interval again.
   #repeats({ type, tool, points }) {
     if (type !== "draw") return false;
-    const [before, pixels] = [this.#lastClick, points.map((point) => this.#plot.toPixels(point))];
+    const before = this.#lastClick;
+    const pixels = points.map((point) => this.#plot.toPixels(point));
     const isClick = pixels.every((pixel) => distance(pixel, pixels[0]) < DOUBLE_CLICK.pixels);
     this.#lastClick = isClick ? { tool, pixel: pixels[0], time: performance.now() } : null;
     if (!isClick || before?.tool !== tool) return false;

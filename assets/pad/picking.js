@@ -30,10 +30,14 @@ export function handleAt(pixel, shape) {
 }
 
 export function pointAt(pixel, points, plot) {
-  let [best, reach] = [null, POINT_REACH];
+  let best = null;
+  let reach = POINT_REACH;
   for (const point of points) {
     const gap = distance(pixel, plot.toPixels(point));
-    if (gap <= reach) [best, reach] = [point, gap];
+    if (gap <= reach) {
+      best = point;
+      reach = gap;
+    }
   }
   return best;
 }

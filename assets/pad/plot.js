@@ -25,14 +25,16 @@ export class Plot {
 
   async show(frame) {
     this.#frame = frame;
-    const Plotly = await window.priorpadPlotly; // see dashboard/library.py
+    const Plotly = await window.priorpadPlotly; // see dashboard/server/plotly_route.py
     if (frame !== this.#frame || !this.root.clientWidth) return;
-    const [{ data, layout }, marks] = [fitted(frame.figure, this.root), frame.marks ?? {}];
+    const { data, layout } = fitted(frame.figure, this.root);
+    const marks = frame.marks ?? {};
     const sized = { ...withRoomForLegend(data, layout, this.root.clientWidth), width: this.root.clientWidth, height: this.root.clientHeight };
     const moving = frame.moving ? data.filter((trace) => trace.live) : [];
     const still = data.map((trace, i) => (trace.live ? { ...(frame.moving ? placeholder(trace) : trace), uid: `live${i}` } : trace));
     const axes = JSON.stringify(Object.entries(sized).filter(([name]) => /axis|margin|width|height/.test(name)));
-    const [picture, axesHold] = [JSON.stringify([still, sized]), axes === this.#drawn.axes];
+    const axesHold = axes === this.#drawn.axes;
+    const picture = JSON.stringify([still, sized]);
     // On the same axes the draws need not wait for a new belief's marks.
     if (moving.length && axesHold) await this.#paint(moving, marks);
     if (frame !== this.#frame) return;
