@@ -1,7 +1,7 @@
 """New names, units, ranges and class labels for a sketch's axes. All that names them follows."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .. import formula
@@ -12,7 +12,7 @@ from .rows import rows_as_data, table_rows
 
 
 def set_axes(scene: Scene, inputs: Sequence[Mapping[str, Any]], output: Mapping[str, Any]) -> Scene:
-    """Keys that are not given stay as they are."""
+    """`inputs` has an entry for each input. Both take a scene file's keys, and those left out stay."""
     before = scene.to_dict()
     merged = [old | dict(new) for old, new in zip(before["inputs"], inputs, strict=True)]
     bare = validate(Scene, {"inputs": merged, "output": before["output"] | dict(output)})
@@ -32,14 +32,16 @@ def _renamed_question(text: str, old: Scene, new: Scene) -> str:
     subjects = {old.output_name: new.output_name}
     subjects[old.subject.removeprefix("the ")] = new.subject.removeprefix("the ")
     names = dict(zip(old.names, new.names, strict=True))
-    subject, name = (
-        "|".join(map(re.escape, sorted(each, key=len, reverse=True))) for each in (subjects, names)
-    )
     return re.sub(
-        rf"(?<!\w)(?:({subject})(?= at )|({name})(?=`?\s*=))",
+        rf"(?<!\w)(?:({_any_of(subjects)})(?= at )|({_any_of(names)})(?=`?\s*=))",
         lambda found: subjects[found[1]] if found[1] else names[found[2]],
         text,
     )
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    """A pattern that tries the longest first."""
+    return "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
 
 
 def _renamed_belief(belief: dict[str, Any], renamed: Mapping[str, str]) -> dict[str, Any]:

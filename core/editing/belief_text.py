@@ -47,7 +47,10 @@ def region_text(region: Region | None) -> str:
 
 
 def read_region(text: str, names: Sequence[str], ranges: Sequence[tuple[float, float]]) -> Any:
-    """Nothing, some rows, a lasso's points, a region as a scene writes it, or a condition."""
+    """Nothing, some rows, a lasso's points, a region as a scene writes it, or a condition.
+
+    `names` and `ranges` are those of the axes. Gives the value of a scene's `region` key.
+    """
     text = text.strip()
     if text in ("", "data", "unlabelled"):
         return text or None
@@ -79,12 +82,15 @@ def _narrow(box: dict[str, list[float]], condition: Node) -> set[str]:
             return set().union(*bounded) if all(bounded) else set()
         case Call("greater" | "greater_equal", (left, right)):
             return _narrow(box, Call("less", (right, left)))
-        case Call("less" | "less_equal", (str(name), bound)) if (high := _constant(bound)) is not None:
-            box[name][1] = min(box[name][1], high)
-            return {name}
-        case Call("less" | "less_equal", (bound, str(name))) if (low := _constant(bound)) is not None:
-            box[name][0] = max(box[name][0], low)
-            return {name}
+        case Call("less" | "less_equal", (left, right)):
+            low = _constant(left)
+            high = _constant(right)
+            if isinstance(left, str) and high is not None:
+                box[left][1] = min(box[left][1], high)
+                return {left}
+            if isinstance(right, str) and low is not None:
+                box[right][0] = max(box[right][0], low)
+                return {right}
     return set()
 
 

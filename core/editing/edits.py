@@ -19,7 +19,7 @@ Edited = TypeVar("Edited", bound=AnyScene)
 
 
 def change(scene: Edited, **parts: Any) -> Edited:
-    """Replace top-level keys."""
+    """Replace top-level keys, given as a scene file writes them. None restores a default."""
     if isinstance(scene, SimulatorScene) and "simulator" not in parts:  # its code, if any, is trusted already
         return cast(Edited, resolve_simulator(validate(SimulatorScene, dict(scene) | parts)))
     changed = load_untrusted(scene.to_dict() | parts)
@@ -71,7 +71,8 @@ def remove_belief(scene: Edited, belief_id: str) -> Edited:
 
 def add_expert(scene: Scene) -> Scene:
     taken = {expert.name for expert in scene.experts or ()}
-    name = next(name for letter in ascii_uppercase if (name := f"Expert {letter}") not in taken)
+    names = (f"Expert {letter}" for letter in ascii_uppercase)
+    name = next(name for name in names if name not in taken)
     return change(scene, experts=[*scene.to_dict().get("experts", ()), {"name": name}])
 
 

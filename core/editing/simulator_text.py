@@ -104,7 +104,7 @@ def _argument_count(kind: str) -> int:
 
 def _prior(parameter: Parameter) -> str:
     if (given := parameter.distribution) is not None:
-        name = "scipy_" * (given.scipy == "uniform") + given.scipy
+        name = "scipy_uniform" if given.scipy == "uniform" else given.scipy  # ours takes two ends
         return f"{name}({_listed([*given.shapes, given.loc, given.scale])})"
     return (
         f"normal({_listed(parameter.normal)})"

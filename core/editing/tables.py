@@ -38,6 +38,8 @@ class Columns:
 
 @dataclass(frozen=True)
 class Replacement:
+    """A proposed scene, as a file would write it. `scene` checks it, and may raise InputError."""
+
     document: dict[str, Any]
     consequences: list[str]  # sentences on what is lost, or changes without having been asked for
 
@@ -54,7 +56,7 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
     output = _same_output(scene, table, chosen)
     document, consequences = _carried_over(scene, table, inputs, output, chosen)
     output = document["output"]
-    numeric = [*inputs, *([] if output["type"] == "classification" else [output])]
+    numeric = inputs if output["type"] == "classification" else [*inputs, output]
     columns: dict[str, list[Any]] = {axis["name"]: numbers_of(table, axis["name"]) for axis in numeric}
     columns.setdefault(output["name"], table.cells(output["name"]))
     beliefs = [Belief(**belief) for belief in document["beliefs"]]
@@ -195,10 +197,13 @@ def _fits(belief: Belief, scene: Scene, names: tuple[str, ...], features: list[s
 
 
 def _adapt_evaluation(evaluation: dict[str, Any], table: Table) -> Iterator[str]:
-    if (group := evaluation.get("group")) and table.get(group) is None:
+    """Changes `evaluation` to suit another table, and says how."""
+    group = evaluation.get("group")
+    if group and table.get(group) is None:
         del evaluation["group"]
         yield f"The groups by {group} go, as this table has no such column."
-    if isinstance(condition := evaluation.get("holdout"), str):
+    condition = evaluation.get("holdout")
+    if isinstance(condition, str):
         try:
             rows_where(table, condition, [])
         except InputError:
@@ -229,7 +234,8 @@ def _fit_range(axis: dict[str, Any], values: Floats, is_output: bool, *, tied: b
         axis["range"] = min(low, before[0]), max(high, before[1])
     else:
         return
-    start, end = (rounded(each, 6) for each in axis["range"])
+    start = rounded(axis["range"][0], 6)
+    end = rounded(axis["range"][1], 6)
     yield f"The range of {axis['name']} becomes {start} to {end} to suit the rows, which changes the prior."
 
 

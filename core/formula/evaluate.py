@@ -14,7 +14,10 @@ _TRUTH_VALUED |= {"logical_and", "logical_or", "logical_not"}
 
 
 def evaluate(node: Node, values: Mapping[str, Any], xp: ModuleType = np) -> Any:
-    """Evaluate with NumPy or `jax.numpy`. Truth is 1 or 0, and what is undefined is NaN or infinite."""
+    """Evaluate with NumPy or `jax.numpy`. Truth is 1 or 0, and what is undefined is NaN or infinite.
+
+    `values` has a number or an array for each variable, and they broadcast together.
+    """
     with np.errstate(all="ignore"):
         return _evaluate(node, values, xp)
 

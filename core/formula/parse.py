@@ -62,7 +62,7 @@ _FUNCTIONS: dict[str, tuple[str, int | None]] = {
 
 
 def parse(text: str, names: Sequence[str]) -> Node:
-    """Parse a formula over the variables `names`."""
+    """Parse a formula over the variables `names`. Raises InputError, which says where the mistake is."""
     if len(text) > limits.FORMULA_LENGTH:
         raise InputError(f"the formula has {len(text):,} characters; the limit is {limits.FORMULA_LENGTH}.")
     if not text.strip():

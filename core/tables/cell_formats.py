@@ -15,7 +15,8 @@ PERCENT = "%"
 # A cell's row and column from 0, and PERCENT or a zero for each digit that it shows.
 Formatted: TypeAlias = tuple[int, int, str]
 
-_TABLE, _OFFICE = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("table", "office"))
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _IN_STYLES = re.compile(rb'<(\w+:)?xf [^>]*numFmtId="(9|10)"|formatCode="([^"]*%|00+[";])')
 
 

@@ -37,19 +37,20 @@ def read_columns(
         sparser = _without(column, MISSING_NUMBER)
         if (dates := as_dates(sparser, order)) is not None:
             texts[name] = dates
-        elif _mostly(sparser, (found := readings(sparser.values)).readable | found.with_units):
+            continue
+        found = readings(sparser.values)
+        if _mostly(sparser, found.readable | found.with_units):
             texts[name] = sparser
             numeric[name] = found
     shown = {found.possible[0] for found in numeric.values() if len(found.possible) == 1}
     usual = shown.pop() if len(shown) == 1 else None
-    return {
-        name: _as_numbers(column, numeric[name], decimal, usual, delimiter)
-        if name in numeric
-        else column
-        if column.kind == "date"
-        else _as_labels(column)
-        for name, column in texts.items()
-    }
+
+    def finished(name: str, column: Column) -> Column:
+        if name in numeric:
+            return _as_numbers(column, numeric[name], decimal, usual, delimiter)
+        return column if column.kind == "date" else _as_labels(column)
+
+    return {name: finished(name, column) for name, column in texts.items()}
 
 
 def given_column(cells: list[Any]) -> Column:
@@ -73,6 +74,7 @@ def given_column(cells: list[Any]) -> Column:
 
 
 def as_dates(column: Column, order: DateOrder | None) -> Column | None:
+    """None unless most of its cells are dates. With no `order`, the one that reads the most is taken."""
     found = date_readings(column.values)
     if found is None:
         return None
@@ -88,7 +90,8 @@ def as_dates(column: Column, order: DateOrder | None) -> Column | None:
         doubt = _first(differs, column.values, f"could have the day or the month first. {choice}")
     note = None
     if guessed.any():
-        first, last = (int(year + _DAYS) for year in (numbers[guessed].min(), numbers[guessed].max()))
+        first = int(numbers[guessed].min() + _DAYS)
+        last = int(numbers[guessed].max() + _DAYS)
         note = (
             f"has years of two digits, so the century is a guess: read as {first} to {last}. "
             "Write four digits if that is wrong."
@@ -114,9 +117,9 @@ def _as_numbers(
         # A point is a decimal point, except among semicolons, which come from where it groups thousands.
         open_to_doubt = (under["."] != under[","]) & (delimiter == ";" or texts.str.contains(",").to_numpy())
         if (doubt := _first(open_to_doubt, texts, "")) is not None:
-            one, other = (f"{under[each][doubt.code]:.15g}" for each in MARKS)
+            either = " or ".join(f"{under[each][doubt.code]:.15g}" for each in MARKS)
             choice = 'Choose the decimal mark, "." or "," ("decimal" in a scene).'
-            doubt = Doubt(doubt.code, f"{doubt.reason}could be {one} or {other}. {choice}")
+            doubt = Doubt(doubt.code, f"{doubt.reason}could be {either}. {choice}")
     if doubt is None and found.percent.any():
         bare = ~found.percent & (numbers != 0)
         doubt = _first(bare, texts, "has no % sign, but others in its column do. Write them all one way.")

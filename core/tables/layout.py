@@ -31,7 +31,7 @@ class Record(NamedTuple):
 
     @property
     def filled(self) -> list[str]:
-        return [text for cell in self.cells if (text := cell.strip())]
+        return list(filter(None, map(str.strip, self.cells)))
 
 
 @dataclass
@@ -73,7 +73,9 @@ def read_grid(text: str) -> Grid:
     for index, parts in enumerate(zip(*chunks, strict=True)):
         _add_column(grid, names[index], index, pd.concat(parts, ignore_index=True).str.strip(), header.line)
     if skipped:
-        listed = ", ".join(map(str, skipped[:8])) + (f" and {len(skipped) - 8:,} more" * (len(skipped) > 8))
+        listed = ", ".join(map(str, skipped[:8]))
+        if len(skipped) > 8:
+            listed += f" and {len(skipped) - 8:,} more"
         grid.notes.append(f"Line(s) {listed} hold a title, note or total, and were not read as data.")
     return grid
 

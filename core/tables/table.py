@@ -50,7 +50,8 @@ class Table:
         column = self.column(name)
         if column.doubt is not None:
             raise InputError(f"{self.place(name, column.doubt.code)}: {column.doubt.reason}")
-        if len(huge := np.flatnonzero(np.abs(column.numbers) > limits.MAGNITUDE)):
+        huge = np.flatnonzero(np.abs(column.numbers) > limits.MAGNITUDE)
+        if len(huge):
             raise InputError(f"{self.place(name, int(huge[0]))}: the number is too large.")
         return column.spread(column.numbers)
 
@@ -98,6 +99,7 @@ def read_table(
 
 
 def table_of_rows(rows: Sequence[Mapping[str, Any]]) -> Table:
+    """From cells that have their types already. A key that a row lacks is a missing cell."""
     names = dict.fromkeys(name for row in rows for name in row)
     if len(names) > limits.COLUMNS:
         raise InputError(f"the rows have more than the limit of {limits.COLUMNS} columns.")

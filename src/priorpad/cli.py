@@ -238,7 +238,8 @@ def export(
     from priorpad.terminal import compute, printable
 
     if not formats.suits(to, loaded):
-        raise InputError(f"--to {to}: that needs a network scene{' of the sketch page' * (to == 'record')}.")
+        needed = "a network scene of the sketch page" if to == "record" else "a network scene"
+        raise InputError(f"--to {to}: that needs {needed}.")
     if cause := formats.missing(to):
         raise InputError(cause)
     result = compute(loaded, prior_code_only=to in formats.CODE)
@@ -287,9 +288,8 @@ def _stop(number: int) -> NoReturn:
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # users' names, on a terminal that lacks their letters
+        # For users' names, on a terminal that lacks their letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda number, _: _stop(number))
     try:
         app(exit_on_error=False, print_error=False)

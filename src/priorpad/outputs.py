@@ -11,7 +11,10 @@ from priorpad.core.scene import AnyScene, Scene
 
 
 def check_writable(targets: Mapping[str, Path | None], source: str, scene: AnyScene) -> None:
-    """Before the run, so that a slip costs neither the wait nor the scene or its data."""
+    """Before the run, so that a slip costs neither the wait nor the scene or its data.
+
+    `targets` has the path given for each flag, and `source` is where `scene` was read from.
+    """
     taken = {Path(source).resolve(): "the scene itself"}
     if isinstance(scene, Scene) and scene.data is not None and scene.data.file is not None:
         taken[Path(scene.data.file).resolve()] = "the scene's data"

@@ -25,28 +25,33 @@ from priorpad.core.wording import rounded
 def compute(
     scene: AnyScene, resources: Resources | None = None, *, prior_code_only: bool = False, quiet: bool = False
 ) -> Result | SimulatorResult:
-    """Code needs no draws but those that calibrate and check the odds."""
+    """Run a scene to its end, with its progress on standard error unless `quiet`.
+
+    `prior_code_only` stops early, as code needs no draws but those that calibrate and check the odds.
+    """
     model = prepare(scene, resources)
     snapshots: Iterator[Result | SimulatorResult] = (
         stream(model, lambda: "prior") if isinstance(model, Model) else stream(model)
     )
     has_odds = any(belief.probability and belief.imposed for belief in scene.beliefs)
     console = Console(stderr=True, quiet=quiet)
+    is_log = not (console.is_terminal or console.is_jupyter)
     announced = ""
-    when = 0.0
+    announced_at = 0.0
     with console.status("compiling") as status:
         for result in snapshots:
             if not announced and isinstance(result, Result) and not result.statements_hold:
-                console.print(Text(announced := printable(f"Warning: {result.warnings[0]}")), soft_wrap=True)
+                announced = printable(f"Warning: {result.warnings[0]}")
+                console.print(Text(announced), soft_wrap=True)
             progress = _progress(result)
             status.update(Text(progress))
             # A log gets each new stage, and new counts only now and then.
             news = re.sub(r"[\d,]", "", progress) != re.sub(r"[\d,]", "", announced)
-            if not (console.is_terminal or console.is_jupyter) and (
-                news or (progress != announced and monotonic() - when > 2)
-            ):
-                console.print(Text(announced := progress))
-                when = monotonic()
+            due = progress != announced and monotonic() - announced_at > 2
+            if is_log and (news or due):
+                console.print(Text(progress))
+                announced = progress
+                announced_at = monotonic()
             if prior_code_only and isinstance(result, Result) and (not has_odds or result.prior.done):
                 break
     return result
@@ -104,6 +109,7 @@ def _simulator_lines(summary: dict[str, Any]) -> Iterator[str]:
 
 
 def report(summary: dict[str, Any]) -> str:
+    """A result's `summary` as lines for a person to read."""
     first, *rest = (_network_lines if summary["scene"]["kind"] == "network" else _simulator_lines)(summary)
     lines = [f"{'Converged' if summary['converged'] else 'NOT CONVERGED'}. {first}", *rest]
     for number, belief in enumerate(summary["beliefs"], start=1):
