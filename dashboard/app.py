@@ -6,7 +6,7 @@ Imported, this file builds the server. Run as `__main__` by Streamlit, it is the
 import streamlit as st
 
 if __name__ == "__main__":
-    from priorpad.dashboard.views.frame import page
+    from priorpad.dashboard.views.navigation import page
 
     page()
 else:

@@ -32,12 +32,13 @@ def launch(
     cross_site: bool,
     resources: Resources,
 ) -> None:
-    gc.disable()  # until `starting` is through
+    """Serve until stopped. The arguments are those of `priorpad serve`; a bad one raises InputError."""
+    gc.disable()  # startup.py turns it on again, once all is imported
     _check_address(host, port)
     if not re.fullmatch(r"[\w/-]*", base_path, re.ASCII):
         raise InputError("--base-path: write letters, digits, - and /, such as class/priorpad.")
     options.resources = replace(resources, keeps_seeds=True)
-    options.opening = None if scene is None else _opened(scene)
+    options.opening = None if scene is None else _read_opening(scene)
     config = settings() | {"server.address": host, "server.headless": True}
     options.opens_browser = open_browser
     if base_path:
@@ -52,7 +53,7 @@ def launch(
     app.run(config=config)
 
 
-def _opened(source: str) -> Any:
+def _read_opening(source: str) -> Any:
     """Checked now, so that bad input is refused at the command line."""
     from priorpad.core.editing import edits
     from priorpad.core.loading import load
@@ -77,10 +78,9 @@ def _opened(source: str) -> Any:
 def _check_address(host: str, port: int | None) -> None:
     if port is not None and not 1 <= port <= 65_535:
         raise InputError(f"--port: {port} is not between 1 and 65535.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server(
-            (host, port or 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        ).close()
+        socket.create_server((host, port or 0), family=family).close()
     except (OSError, UnicodeError) as error:
         place = host if port is None else f"{host}, port {port}"
         raise InputError(f"cannot listen on {place}: {str(error).split(' (while')[0]}.") from None

@@ -33,9 +33,11 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 
 def _announce() -> None:
     """Streamlit's own welcome is off, as it comes with a promotion. It opens no browser for an `st.App`."""
-    host, port, base = (st.get_option(f"server.{name}") for name in ("address", "port", "baseUrlPath"))
+    host = st.get_option("server.address")
+    port = st.get_option("server.port")
+    base = st.get_option("server.baseUrlPath")
     everywhere = host in (None, "", "0.0.0.0", "::")
-    own = "localhost" if everywhere else f"[{host}]" if ":" in host else host
+    own = "localhost" if everywhere else _in_url(host)
     scheme = "https" if st.get_option("server.sslCertFile") else "http"
     address = f"{scheme}://{{}}:{port}/{base.strip('/')}"
     print(f"priorpad is at {address.format(own)}  (Ctrl-C stops it)", flush=True)
@@ -45,18 +47,23 @@ def _announce() -> None:
         open_browser(address.format(own))
 
 
+def _in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
 def _get_ready() -> None:
     try:
-        import_module(".views.frame", __package__)  # first, so that a visitor's script waits at one lock
-        from .server.precompile import warm
+        import_module(".views.navigation", __package__)  # first, so that a visitor's script waits at one lock
+        from .server.precompile import precompile
         from .session.sketch_editor import SketchEditor
         from .session.visit import Visit
 
         visit = Visit()
         if options.opening is not None:
             visit.open(options.opening)
-        if isinstance(editor := visit.editor(visit.page), SketchEditor):
-            warm(editor.model).join()
+        editor = visit.editor(visit.page)
+        if isinstance(editor, SketchEditor):
+            precompile(editor.model).join()
     finally:
         gc.freeze()
         gc.enable()

@@ -57,7 +57,8 @@ def test_bad_input_exits_with_two_and_one_message(arguments, message):
 
 def test_a_taken_port_is_named():
     with socket.create_server(("localhost", 0)) as taken:
-        finished = command("--port", port := str(taken.getsockname()[1]))
+        port = str(taken.getsockname()[1])
+        finished = command("--port", port)
     assert finished.returncode == 2
     assert f"port {port}" in finished.stderr
 

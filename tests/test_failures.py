@@ -46,7 +46,8 @@ def slow_simulator(folder, seconds):
 
 
 def test_a_failed_export_leaves_the_old_file(tmp_path):
-    (out := tmp_path / "draws.csv").write_text("the old draws")
+    out = tmp_path / "draws.csv"
+    out.write_text("the old draws")
     ran = priorpad("export", written(tmp_path, line()), "--to", "csv", "-o", out, most_bytes=100_000)
     assert ran.returncode == 2 and "cannot write" in ran.stderr
     assert out.read_text() == "the old draws" and len(list(tmp_path.iterdir())) == 2
@@ -57,6 +58,7 @@ def test_a_file_that_cannot_be_written_is_found_before_the_run():
     assert ran.returncode == 2 and ran.stderr.startswith("priorpad: --out: cannot write")
 
 
+@pytest.mark.long
 def test_a_full_cache_costs_nothing_and_what_it_cut_short_is_written_again(tmp_path):
     scene = written(tmp_path, line(rises(), inference={"method": "vi"}))
     cache = tmp_path / "cache"
@@ -78,7 +80,8 @@ def test_a_simulator_runs_on_a_full_cache(tmp_path):
 def test_a_damaged_file_of_seeds_is_begun_again(tmp_path, monkeypatch):
     monkeypatch.setenv("PRIORPAD_CACHE_DIR", str(tmp_path))
     (tmp_path / "seeds").mkdir()
-    (file := tmp_path / "seeds" / "solved.sqlite").write_text("no database" * 100)
+    file = tmp_path / "seeds" / "solved.sqlite"
+    file.write_text("no database" * 100)
     assert Checkpoint(None, "a").read() == Checkpoint(None, "a").read() == {}
     assert file.read_bytes().startswith(b"SQLite")
 
@@ -108,7 +111,8 @@ def test_a_signal_ends_the_workers_too(tmp_path, number):
 
 
 def test_the_server_opens_a_browser_promotes_nothing_and_stops_quietly(tmp_path):
-    (browser := tmp_path / "xdg-open").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
+    browser = tmp_path / "xdg-open"
+    browser.write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
     browser.chmod(0o755)
     command = [word for word in SERVE if word != "--no-browser"]
     with serving(command, env=os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}) as server:

@@ -21,6 +21,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 from starlette.routing import WebSocketRoute
+from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from priorpad.core.resources import cores
@@ -42,13 +43,15 @@ _channels: WeakValueDictionary[str, "Channel"] = WeakValueDictionary()
 class FramePart:
     """One figure or set of texts. It is built and sent only when `shows` has changed."""
 
-    shows: object
-    build: Callable[[], Any]
-    interim: bool = False
+    shows: object  # all that the part depends on, compared by ==
+    build: Callable[[], Any]  # gives what `encode` can write
+    interim: bool = False  # a stand-in, such as the last scene's draws
     awaited: bool = False  # the samples that the visitor's last edit asked for
 
 
 class Channel:
+    """One visitor's. It lasts for as long as their session refers to it."""
+
     def __init__(self) -> None:
         self.token = secrets.token_urlsafe(24)
         self._compose: Callable[[], Mapping[str, FramePart]] = dict
@@ -72,10 +75,12 @@ class Channel:
     def notify(self) -> None:
         """Something may have changed. Safe to call from any thread."""
         with suppress(RuntimeError):  # the server has shut down
-            if wake := self._wake:
+            wake = self._wake
+            if wake is not None:
                 wake()
 
     async def serve(self, socket: WebSocket) -> None:
+        """Send JSON objects of the changed parts, one for each message from the browser, until it leaves."""
         changed = asyncio.Event()
         ready = asyncio.Event()
         loop = asyncio.get_running_loop()
@@ -94,13 +99,17 @@ class Channel:
                     loop.call_later(early, changed.set)
                 awaited = any(part.awaited for part in parts.values())
                 if message:
-                    painting.extend([answered] * awaited)
+                    if awaited:
+                        painting.append(answered)
                     ready.clear()
                     await socket.send_text(message)
                 elif awaited:
                     answered.set()
 
-        self._wake = wake = lambda: loop.call_soon_threadsafe(changed.set)
+        def wake() -> None:
+            loop.call_soon_threadsafe(changed.set)
+
+        self._wake = wake
         changed.set()
         ready.set()
         try:
@@ -114,9 +123,11 @@ class Channel:
         except* WebSocketDisconnect:
             pass
         finally:
-            self._wake = None if self._wake is wake else self._wake
+            if self._wake is wake:  # or the browser has connected again already
+                self._wake = None
 
     def _message(self, sent: dict[str, object], early: bool) -> tuple[Mapping[str, FramePart], str | None]:
+        """All the parts, and the JSON of those that are not in `sent` yet, which is brought up to date."""
         try:
             every = self._compose()
         except Exception:
@@ -164,7 +175,10 @@ async def _connect(socket: WebSocket) -> None:
         if first["type"] == "websocket.disconnect":
             return
         channel = _channels.get(first.get("text") or "")
-        await (channel.serve(socket) if channel else socket.close(1008))
+        if channel is None:
+            await socket.close(WS_1008_POLICY_VIOLATION)
+        else:
+            await channel.serve(socket)
 
 
 # Under any base path.

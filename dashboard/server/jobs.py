@@ -25,7 +25,7 @@ class Job(Generic[Snapshot]):
         self.on_change = on_change
         self.focus: Focus = lambda: "posterior"
         self.retired = False
-        self._held: tuple[Snapshot | None] | None = None
+        self._held: tuple[Snapshot | None] | None = None  # boxed, as a held snapshot can itself be None
         self._runs = runs or _SERVER
         self._run = self._runs.watch(self, subject, start)
 
@@ -58,13 +58,14 @@ class Job(Generic[Snapshot]):
     def toggle_pause(self) -> None:
         if not self.finished:
             self._held = None if self._held else (self._run.latest,)
-            self._run.stirred.set()
+            self._run.watchers_changed.set()
 
     def resume(self) -> None:
         if self.paused:
             self.toggle_pause()
 
     def retire(self) -> None:
+        """Let go of the run. It stops unless somebody else watches it."""
         if not self.finished:
             self.retired = True
             self._held = (self.latest,)
@@ -83,6 +84,7 @@ class Runner:
         self._finished: dict[type, tuple[object, Job[Any]]] = {}
 
     def follow(self, models: Sequence[Any], on_change: Callable[[], None]) -> list[Job[Any]]:
+        """A job for each model, in order. `on_change` is called from a run's thread when it has news."""
         for model, job in self._jobs.items():
             if job.finished and not job.retired:
                 self._finished[type(model)] = model, job
@@ -97,8 +99,17 @@ class Runner:
         self.follow([], lambda: None)
 
 
-def result_of(model: Any) -> Any:
-    """Waits for the server's run of a model, whatever its other watchers do meanwhile."""
+def final_result(job: Job[Any]) -> Any:
+    """The last snapshot of the job's model, also if the job is paused or retired. It may wait for minutes.
+
+    Raises InputError if the run fails or takes too long.
+    """
+    if job.finished and not job.retired and not job.failed:
+        return job.latest
+    return _run_to_end(job.subject)
+
+
+def _run_to_end(model: Any) -> Any:
     job: Job[Any] = Job(model, _start, lambda: None)
     job.wait(_DOWNLOAD_SECONDS)
     job.retire()
@@ -111,6 +122,6 @@ def result_of(model: Any) -> Any:
 
 def _start(run: Run) -> Any:
     def focus() -> Any:
-        return next((job.focus() for job in list(run.watchers)), "posterior")
+        return next((watcher.focus() for watcher in list(run.watchers)), "posterior")
 
     return stream(run.subject, focus)  # type: ignore[call-overload]

@@ -17,6 +17,7 @@ _lock = threading.Lock()
 
 
 def model_of(scene: AnyScene) -> Any:
+    """A `Model`, or a simulator's `Problem`. Raises InputError for a scene that cannot run."""
     key = hashlib.sha256(json.dumps(scene.to_dict()).encode()).digest(), *map(id, _code_in(scene))
     if (model := _models.get(key)) is None:
         model = Model(scene) if isinstance(scene, Scene) else problem_of(scene, options.resources)

@@ -15,18 +15,21 @@ _threads: dict[object, threading.Thread] = {}
 _lock = threading.Lock()
 
 
-def warm(model: Model) -> threading.Thread:
+def precompile(model: Model) -> threading.Thread:
+    """Gives the thread that does it. There is one for each density and method, so calling again is free."""
+
     def work() -> None:
         if len(model.data) <= _MOST_ROWS and model.architecture.size <= _MOST_WEIGHTS:
             compile_cache.enable()
             with suppress(InputError):  # the run reports it
                 compile_for(model)
-        for name in ["scipy.spatial", "scipy.ndimage"] * (model.architecture.inputs > 1):
-            import_module(name)  # which a first stroke would wait for
+        if model.architecture.inputs > 1:  # a first stroke would wait for these
+            import_module("scipy.spatial")
+            import_module("scipy.ndimage")
 
     key = model.density, model.method
     with _lock:  # so that nobody gets a thread that has yet to start
         if key not in _threads:
-            _threads[key] = threading.Thread(target=work, name="priorpad-warming", daemon=True)
+            _threads[key] = threading.Thread(target=work, name="priorpad-precompile", daemon=True)
             _threads[key].start()
         return _threads[key]

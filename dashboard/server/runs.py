@@ -4,20 +4,17 @@ import gc
 import itertools
 import logging
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from time import monotonic
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import jax
+from cachetools import LRUCache
 
 from priorpad.core.errors import InputError
 from priorpad.core.resources import cores
 
 from .turns import Turns
-
-if TYPE_CHECKING:
-    from .jobs import Job
 
 Start: TypeAlias = Callable[["Run"], Iterable[Any]]
 
@@ -29,10 +26,25 @@ KEPT_RUNS = 48
 KEPT_BYTES = 250_000_000
 # Snapshots are shown no more often than this, so that all who watch a run also share its frames.
 _FRAME_GAP = 0.08
-_TURN = 0.04
+_TURN_SECONDS = 0.04
 # A run leaves cycles of few objects but large arrays, which Python would be slow to notice.
 _RUNS_TO_COLLECT = 10
 _FIRST_FRAME_SECONDS = 1.5  # a run that needs more loses its precedence
+
+
+class Watcher(Protocol):
+    """Somebody for whose sake a run goes on."""
+
+    @property
+    def paused(self) -> bool: ...
+
+    @property
+    def on_change(self) -> Callable[[], None]:
+        """Called on the run's thread, when it has a new snapshot, has to wait, or has ended."""
+
+    @property
+    def focus(self) -> Callable[[], Any]:
+        """Names the distribution on the watcher's screen, which is sampled first."""
 
 
 class Run:
@@ -41,14 +53,15 @@ class Run:
     def __init__(self, subject: object) -> None:
         self.subject = subject
         self.latest: Any = None
-        self.watchers: list[Job[Any]] = []
-        self.failed = self.abandoned = False
+        self.watchers: list[Watcher] = []
+        self.failed = False
+        self.abandoned = False
         self.cause: str | None = None
         self.queued = False
         self.ended = threading.Event()
-        self.stirred = threading.Event()
+        self.watchers_changed = threading.Event()
 
-    def wait_on(self) -> bool:
+    def keep_waiting(self) -> bool:
         """Tells the watchers that it is waiting, if any are left."""
         if not self.queued:
             self.queued = True
@@ -56,8 +69,8 @@ class Run:
         return bool(self.watchers)
 
     def announce(self) -> None:
-        for job in list(self.watchers):
-            job.on_change()
+        for watcher in list(self.watchers):
+            watcher.on_change()
 
 
 class Runs:
@@ -68,27 +81,28 @@ class Runs:
         self._turns = Turns(seats=max(1, cores() // 2))  # a run has chains for two cores
         self._ended = itertools.count(1)
         self._going: dict[object, Run] = {}
-        self._kept: OrderedDict[object, Run] = OrderedDict()
+        self._kept: LRUCache[object, Run] = LRUCache(KEPT_BYTES, getsizeof=_bytes_of)
 
-    def watch(self, job: "Job[Any]", subject: object, start: Start) -> Run:
+    def watch(self, watcher: Watcher, subject: object, start: Start) -> Run:
+        """The run of `subject`: a kept one, one under way, or else a new one of the snapshots of `start`."""
         with self._lock:
             if subject in self._kept:
-                self._kept.move_to_end(subject)
                 return self._kept[subject]
             if (run := self._going.get(subject)) is None:
-                run = self._going[subject] = Run(subject)
+                run = Run(subject)
+                self._going[subject] = run
                 threading.Thread(
                     target=self._work, args=(run, start), name="priorpad-run", daemon=True
                 ).start()
-            run.watchers.append(job)
-        run.stirred.set()
+            run.watchers.append(watcher)
+        run.watchers_changed.set()
         return run
 
-    def leave(self, job: "Job[Any]", run: Run) -> None:
+    def leave(self, watcher: Watcher, run: Run) -> None:
         with self._lock:
-            if job in run.watchers:
-                run.watchers.remove(job)
-        run.stirred.set()
+            if watcher in run.watchers:
+                run.watchers.remove(watcher)
+        run.watchers_changed.set()
 
     def _work(self, run: Run, start: Start) -> None:
         try:
@@ -112,30 +126,33 @@ class Runs:
             gc.collect()
 
     def _advance(self, run: Run, start: Start) -> None:
+        """Take turns until the snapshots end, or nobody watches."""
         snapshots = None
         snapshot = None
         used = 0.0
-        shown = 0.0
+        last_shown = 0.0
         while self._wanted(run):
             refining = getattr(snapshot, "showable", False) or used > _FIRST_FRAME_SECONDS
-            self._turns.take(run, refining=refining, used=used, on_wait=run.wait_on)
+            self._turns.take(run, refining=refining, used=used, on_wait=run.keep_waiting)
             began = monotonic()
             waited = run.queued
             run.queued = False
             if not run.watchers:
                 continue
-            for snapshot in (snapshots := snapshots or iter(start(run))):
+            if snapshots is None:
+                snapshots = iter(start(run))
+            for snapshot in snapshots:
                 news = (
                     waited
                     or not run.latest
                     or getattr(snapshot, "stage", 0) != getattr(run.latest, "stage", 0)
                 )
-                if news or monotonic() - shown > _FRAME_GAP * len(self._going):
+                if news or monotonic() - last_shown > _FRAME_GAP * len(self._going):
                     run.latest = snapshot
-                    shown = monotonic()
+                    last_shown = monotonic()
                     waited = False
                     run.announce()
-                if monotonic() - began > _TURN or not run.watchers:
+                if monotonic() - began > _TURN_SECONDS or not run.watchers:
                     break
             else:
                 run.latest = snapshot
@@ -145,22 +162,24 @@ class Runs:
     def _wanted(self, run: Run) -> bool:
         """Waits while all who watch have paused."""
         while True:
-            run.stirred.clear()
+            run.watchers_changed.clear()
             with self._lock:
                 if not run.watchers:
                     run.abandoned = True
                     del self._going[run.subject]
                     return False
-                if not all(job.paused for job in run.watchers):
+                if not all(watcher.paused for watcher in run.watchers):
                     return True
             self._turns.leave(run)
-            run.stirred.wait()
+            run.watchers_changed.wait()
 
     def _keep(self, run: Run) -> None:
-        if not run.failed:
-            self._kept[run.subject] = run
-        while (
-            len(self._kept) > KEPT_RUNS
-            or sum(getattr(each.latest, "nbytes", 0) for each in self._kept.values()) > KEPT_BYTES
-        ):
-            self._kept.popitem(last=False)
+        if run.failed or _bytes_of(run) > KEPT_BYTES:
+            return
+        self._kept[run.subject] = run
+        if len(self._kept) > KEPT_RUNS:  # the cache itself bounds only the bytes
+            self._kept.popitem()
+
+
+def _bytes_of(run: Run) -> int:
+    return int(getattr(run.latest, "nbytes", 0))

@@ -12,13 +12,17 @@ _PATIENCE = 0.5
 
 
 class Claim(NamedTuple):
-    refining: bool
-    used: float
+    """A place in the queue. The least goes first."""
+
+    refining: bool  # it has a picture on the screen already
+    used: float  # seconds on the cores so far
     ticket: int
     slow: bool  # its last turn was long, so it waits until no other long one is under way
 
 
 class Turns:
+    """Lets `seats` runs compute at once."""
+
     def __init__(self, seats: int) -> None:
         self._seats = seats
         self._changed = threading.Condition()
@@ -31,7 +35,8 @@ class Turns:
         with self._changed:
             since = monotonic()
             slow = since - self._seated.pop(who, (since, False))[0] > _LONG_TURN
-            self._queue.append(claim := Claim(refining, used, next(self._tickets), slow and refining))
+            claim = Claim(refining, used, next(self._tickets), slow and refining)
+            self._queue.append(claim)
             if self._next() != claim:
                 self._changed.notify_all()
             while self._next() != claim and (monotonic() - since < _PATIENCE or on_wait()):

@@ -12,10 +12,11 @@ from priorpad.core.scene import AnyScene, Belief
 from priorpad.core.scene.look import Look
 
 from ..server.model_cache import model_of
+from .lessons import LessonPlace
 from .text_lines import in_words
 
 UNDO_STEPS = 100
-_DISPLACED = 3
+_DISPLACED_SCENES = 3
 
 Prepared = TypeVar("Prepared")
 
@@ -32,14 +33,16 @@ class Source(NamedTuple):
     """Where the open scene came from. With neither part, it is the visitor's own."""
 
     given: AnyScene | None = None  # the example or the lesson's step, before any edit
-    place: Any = None  # in a lesson
+    place: LessonPlace | None = None
 
-    def gave(self, scene: AnyScene) -> bool:
+    def is_unedited(self, scene: AnyScene) -> bool:
         """Whether the scene is still as it came, and so holds no work of the visitor's."""
         return self.given is not None and _viewless(self.given) == scene
 
 
 class _Moment(NamedTuple):
+    """A step of the undo history."""
+
     scene: Any
     source: Source
     view: Look | None = None  # only where another scene was opened: an edit leaves the view alone
@@ -79,9 +82,9 @@ class Editor(Generic[Edited, Prepared]):
             for moment in self._past
             if moment.view is not None
             and moment.source.place is None
-            and not moment.source.gave(moment.scene)
+            and not moment.source.is_unedited(moment.scene)
         ]
-        return own[-_DISPLACED:]
+        return own[-_DISPLACED_SCENES:]
 
     @property
     def can_undo(self) -> bool:
@@ -97,7 +100,7 @@ class Editor(Generic[Edited, Prepared]):
     def edit(self, change: Callable[[Edited], Edited], origin: str = "pad", drag: object = None) -> None:
         """Apply a change as one undo step, which the changes of one `drag` share.
 
-        A refused one leaves all as it was, and a notice.
+        If `change` raises InputError, all stays as it was, and a notice is left for the control `origin`.
         """
         try:
             before = _Moment(self.scene, self.source)
@@ -105,7 +108,8 @@ class Editor(Generic[Edited, Prepared]):
             if after != self.scene:
                 continues = drag is not None and drag == self._drag
                 self._become(after)
-                self._past.extend([] if continues else [before])
+                if not continues:
+                    self._past.append(before)
                 self._future.clear()
                 self._drag = drag
         except InputError as error:
@@ -152,9 +156,8 @@ class Editor(Generic[Edited, Prepared]):
     def _step(self, towards: deque[_Moment], away: deque[_Moment]) -> None:
         if towards:
             moment = towards.pop()
-            away.append(
-                _Moment(self.scene, self.source, None if moment.view is None else Look(**self.choices))
-            )
+            view = None if moment.view is None else Look(**self.choices)
+            away.append(_Moment(self.scene, self.source, view))
             self._return_to(moment)
 
     def _return_to(self, moment: _Moment) -> None:
@@ -167,13 +170,15 @@ class Editor(Generic[Edited, Prepared]):
             self._take_view(moment.view)
 
     def _take_view(self, look: Look) -> None:
+        """Called whenever a scene is opened, the first too. Each page sets its own choices here."""
         self.selected = None
 
     def _become(self, scene: Edited) -> None:
         self.model = model_of(scene)
         self.scene = scene
         self.revision += 1
-        self.notice = self._drag = None
+        self.notice = None
+        self._drag = None
         if self.belief(self.selected) is None:
             self.selected = None
 

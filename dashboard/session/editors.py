@@ -17,7 +17,7 @@ EDITORS: dict[str, Any] = {"sketch": SketchEditor, "simulators": SimulatorEditor
 
 def editor_for(scene: AnyScene, result: Any = None) -> AnyEditor:
     """With a result, it is on that result's own model, however many rows the page would take."""
-    page, as_placed = placed(scene)
+    page, as_placed = assign_page(scene)
     if result is None:
         return cast(AnyEditor, EDITORS[page](as_placed))
     if isinstance(result, SimulatorResult):
@@ -26,7 +26,7 @@ def editor_for(scene: AnyScene, result: Any = None) -> AnyEditor:
     return kind(result.scene.model_copy(update={"view": scene.view}), model=result.model)
 
 
-def placed(scene: AnyScene) -> tuple[str, AnyScene]:
+def assign_page(scene: AnyScene) -> tuple[str, AnyScene]:
     """The page, and the scene as that page takes it."""
     if not isinstance(scene, Scene):
         return "simulators", scene

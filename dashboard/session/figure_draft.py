@@ -96,6 +96,7 @@ class Draft:
         return not (self.single or self.reopened)
 
     def with_panels(self, panels: list[Pin]) -> "Draft":
+        """With these in place of the panels that are shown."""
         if self.shows_pins:
             return replace(self, pins=tuple(panels), style=self.style if panels else self._unworded)
         if not panels:
@@ -103,6 +104,7 @@ class Draft:
         return replace(self, single=panels[0]) if self.single else replace(self, reopened=tuple(panels))
 
     def of_pins(self) -> "Draft":
+        """The figure of the pinned views, in their own style."""
         return self if self.shows_pins else Draft(self.pins_style or self._unworded, self.pins)
 
     def of_view(self, scene: AnyScene) -> "Draft":
@@ -150,13 +152,11 @@ class Draft:
 
     @classmethod
     def read(cls, document: Mapping[str, Any]) -> "Draft":
-        """A stranger's."""
+        """What `to_dict` wrote. It is not trusted: its scenes may name no file and no code."""
         with at("the figure"):
             written = validate(_FigureFile, document)
-            panels, pins = (
-                tuple(Pin(load_untrusted(each.scene), each.title) for each in listed)
-                for listed in (written.panels, written.pins)
-            )
+            panels = _read_pins(written.panels)
+            pins = _read_pins(written.pins)
         if panels == pins or (len(panels) != 1 and not pins):
             return cls(written.style, panels)
         if len(panels) == 1:
@@ -169,10 +169,7 @@ class Draft:
             return None, "A figure cannot carry Python code, so this one cannot be reopened."
         if self.style.carry == "all":
             own = self._alone(tuple(replace(pin, scene=_as_passed_on(pin.scene)) for pin in self.panels))
-            return (
-                own,
-                "The file carries the scene, data included, so that priorpad can reopen it.",
-            )
+            return own, "The file carries the scene, data included, so that priorpad can reopen it."
         if self.style.carry == "no-data":
             try:
                 panels = tuple(replace(pin, scene=_without_data(pin.scene)) for pin in self.panels)
@@ -183,6 +180,10 @@ class Draft:
 
     def _alone(self, panels: tuple[Pin, ...]) -> "Draft":
         return Draft(self.style, panels) if len(panels) > 1 else Draft(self.style, single=panels[0])
+
+
+def _read_pins(panels: tuple[_Panel, ...]) -> tuple[Pin, ...]:
+    return tuple(Pin(load_untrusted(panel.scene), panel.title) for panel in panels)
 
 
 def _axes_of(scene: AnyScene) -> object:

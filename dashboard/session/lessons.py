@@ -59,12 +59,18 @@ class Lesson:
         return json.dumps({"priorpad": 1, "kind": "lesson"} | written, indent=2, ensure_ascii=False)
 
 
+@dataclass(frozen=True)
+class LessonPlace:
+    lesson: Lesson
+    step: int  # from 0
+
+
 def is_lesson(document: Mapping[str, Any]) -> bool:
     return bool(document["kind"] == "lesson") if "kind" in document else "steps" in document
 
 
 def read_lesson(document: Mapping[str, Any], name: str | None = None) -> Lesson:
-    """Its scenes are a stranger's, wherever it came from."""
+    """Its scenes may name no file and no code, wherever it came from. `name` marks a built-in one."""
     written = validate(_LessonFile, document)
     scenes = []
     current: Any = None

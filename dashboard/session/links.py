@@ -1,4 +1,4 @@
-"""A visit as an address, and as the few words that the browser keeps for its tab. The server stores none."""
+"""A visit as an address, and as packed texts that the browser keeps for its tab. The server stores none."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,37 +11,43 @@ from priorpad.core.loading.packing import pack, unpack
 from priorpad.core.scene import AnyScene
 
 from .editor import Source
-from .editors import EDITORS, placed
+from .editors import EDITORS, assign_page
 from .figure_draft import Draft
-from .lessons import Lesson, builtin_lesson, read_lesson
+from .lessons import Lesson, LessonPlace, builtin_lesson, read_lesson
 from .mode import Mode
-from .visit import Place, Visit
+from .visit import Visit
 
 # Proxies commonly refuse addresses past 8 kB, and browsers keep about 5 MB for a tab.
 LINK_LENGTH = 6_000
 QR_LENGTH = 2_900
 KEPT_LENGTH = 4_000_000
-KEPT = "kept"
+KEPT = "kept"  # stands in an address for what is too large for it, and is in the tab's storage
 _BEFORE = ", before "  # in the name of a scene that another was opened over
 _NOT_HERE = "its scene was too large for an address, and stayed in its author's browser. Ask for the file."
 
 
 class Links:
+    """Writes a visit out and reads it back.
+
+    A `query` holds an address's parameters. `work` holds packed documents by name: a page's, "lesson",
+    "figure", and such as "sketch, before 0" for a scene that Undo leads back to.
+    """
+
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
         self._arrived: dict[str, str] = {}
-        self._named: str | None = None  # the page that the address has filled
+        self._linked_page: str | None = None  # the page that the address has filled
         self._packed: dict[str, tuple[object, str]] = {}
 
     def query(self, page: str, *, whole: bool = False) -> dict[str, str]:
         """A scene that the page opens on anyway is left out, unless the link has to be `whole`."""
         visit = self._visit
-        work = self._words()
+        work = self._packed_work()
         query = visit.mode.query
         source = visit.editor(page).source if page in EDITORS else Source()
         if (place := source.place) is not None:
             query |= {
-                "lesson": place.lesson.name or self._lesson_word(place.lesson),
+                "lesson": place.lesson.name or self._packed_lesson(place.lesson),
                 "step": str(place.step + 1),
             }
         if page in work and not ("lesson" in query and visit.editor(page).document == source.given):
@@ -56,11 +62,11 @@ class Links:
     def work(self) -> tuple[dict[str, str], list[str]]:
         """What the browser is to keep, and a sentence on each thing that is too large for that."""
         kept: dict[str, str] = {}
-        words = self._words()
-        for name in sorted(words, key=lambda name: (_BEFORE in name, len(words[name]))):
-            if sum(map(len, kept.values())) + len(words[name]) <= KEPT_LENGTH:
-                kept[name] = words[name]
-        return kept, list(dict.fromkeys(_too_large(name) for name in words if name not in kept))
+        packed = self._packed_work()
+        for name in sorted(packed, key=lambda name: (_BEFORE in name, len(packed[name]))):
+            if sum(map(len, kept.values())) + len(packed[name]) <= KEPT_LENGTH:
+                kept[name] = packed[name]
+        return kept, list(dict.fromkeys(_too_large(name) for name in packed if name not in kept))
 
     def follow(self, query: Mapping[str, str], work: Mapping[str, str] | None = None) -> None:
         """Open an address. `work` is None until the browser has said what it kept."""
@@ -85,51 +91,51 @@ class Links:
                 steps = [str(number + 1) for number in range(len(lesson.scenes))]
                 if (step := query.get("step", "1")) not in steps:
                     raise InputError(f"the lesson has steps 1 to {len(steps)}.")
-                visit.go_to(Place(lesson, steps.index(step)))
+                visit.go_to(LessonPlace(lesson, steps.index(step)))
             if scene is not None:
                 visit.show(scene, None if name else Source())
-            self._named = visit.page if name or scene else None
+            self._linked_page = visit.page if name or scene else None
 
     def restore(self, query: Mapping[str, str], work: Mapping[str, str]) -> None:
         """Take back what the browser kept. The address goes first, and Undo leads to what it displaced."""
         visit = self._visit
         self.follow(query, work)
-        going = visit.destination
+        destination = visit.destination
         page = visit.page
         notice = visit.notice
-        for name in sorted(work, key=lambda name: (name == self._named, name)):
+        for name in sorted(work, key=lambda name: (name == self._linked_page, name)):
             with visit.refusing("What this tab had kept"):
                 if name == "figure":
                     visit.draft = Draft.read(parse_json(unpack(work[name])))
-                elif name in EDITORS and name != self._named:
+                elif name in EDITORS and name != self._linked_page:
                     visit.show(_scene(work[name]), Source())
-                elif _kept_page(name) in EDITORS and placed(earlier := _scene(work[name]))[0] == _kept_page(
-                    name
-                ):
-                    visit.editor(_kept_page(name)).remember(earlier)
-        visit.destination = going
+                elif _kept_page(name) in EDITORS:
+                    earlier = _scene(work[name])
+                    if assign_page(earlier)[0] == _kept_page(name):
+                        visit.editor(_kept_page(name)).remember(earlier)
+        visit.destination = destination
         visit.page = page
         visit.notice = notice or visit.notice
 
-    def _words(self) -> dict[str, str]:
+    def _packed_work(self) -> dict[str, str]:
         visit = self._visit
-        words = {}
+        packed = {}
         for page, editor in visit.editors.items():
             if (document := editor.document) != visit.usual.get(page):
-                words[page] = self._once(page, document, document.to_dict)
+                packed[page] = self._pack_once(page, document, document.to_dict)
             for index, earlier in enumerate(editor.displaced):
                 name = f"{page}{_BEFORE}{index}"
-                words[name] = self._once(name, earlier, earlier.to_dict)
+                packed[name] = self._pack_once(name, earlier, earlier.to_dict)
         if visit.place is not None and visit.place.lesson.name is None:
-            words["lesson"] = self._lesson_word(visit.place.lesson)
+            packed["lesson"] = self._packed_lesson(visit.place.lesson)
         if visit.draft != Draft():
-            words["figure"] = self._once("figure", visit.draft, visit.draft.to_dict)
-        return words
+            packed["figure"] = self._pack_once("figure", visit.draft, visit.draft.to_dict)
+        return packed
 
-    def _lesson_word(self, lesson: Lesson) -> str:
-        return self._once("lesson", lesson, lambda: lesson.written.model_dump(mode="json"))
+    def _packed_lesson(self, lesson: Lesson) -> str:
+        return self._pack_once("lesson", lesson, lambda: lesson.written.model_dump(mode="json"))
 
-    def _once(self, name: str, subject: object, written: Callable[[], Any]) -> str:
+    def _pack_once(self, name: str, subject: object, written: Callable[[], Any]) -> str:
         if name not in self._packed or self._packed[name][0] != subject:
             self._packed[name] = subject, pack(written())
         return self._packed[name][1]
@@ -145,5 +151,5 @@ def _kept_page(name: str) -> str:
     return name.partition(_BEFORE)[0]
 
 
-def _scene(word: str) -> AnyScene:
-    return load_untrusted(parse_json(unpack(word)))
+def _scene(packed: str) -> AnyScene:
+    return load_untrusted(parse_json(unpack(packed)))

@@ -28,7 +28,7 @@ class PadAxes:
         return cls(Scaling.of([*scene.ranges, vertical_range(scene)][:2], log[:2]))
 
     def read(self, points: Any) -> Floats:
-        """The browser's points, scaled and kept on the sheet."""
+        """The browser's points as an array (points, 2), scaled and kept within the axes."""
         scaled = self.scaling.to_scaled(np.array(points, dtype=float).reshape(-1, 2))
         if not len(scaled) or not np.isfinite(scaled).all():
             raise InputError("That stroke did not arrive whole. Please draw it again.")
@@ -44,11 +44,11 @@ class PadAxes:
 
     def carry(self, paths: Any, before: Any, after: Any) -> list[list[list[float]]]:
         """Move and stretch paths so that the corners `before` land on the corners `after`."""
-        (old_low, old_high), (new_low, new_high) = map(self.scaling.to_scaled, (before, after))
+        old_low, old_high = self.scaling.to_scaled(before)
+        new_low, new_high = self.scaling.to_scaled(after)
         size = old_high - old_low
-        stretch = np.where(np.abs(size) > 1e-9, new_high - new_low, 1) / np.where(
-            np.abs(size) > 1e-9, size, 1
-        )
+        extended = np.abs(size) > 1e-9
+        stretch = np.where(extended, new_high - new_low, 1) / np.where(extended, size, 1)
         return [self.write(new_low + (self.scaling.to_scaled(path) - old_low) * stretch) for path in paths]
 
     def enclosure(self, names: Sequence[str], tool: str, path: Floats) -> dict[str, Any]:
@@ -63,7 +63,7 @@ class PadAxes:
         return {"polygon": self.write(resample(path, min(0.06, length(path) / 8), most=60))}
 
     def corners(self, names: Sequence[str], spans: Mapping[str, tuple[float, float]]) -> list[list[float]]:
-        """Of the part of a box that is on the sheet, whose axes have these names."""
+        """The low and high corner, in the user's units, of the part of a box that is in view."""
         ends = self.scaling.to_user([[-1, -1], [1, 1]])
         for column, name in enumerate(names):
             ends[:, column] = np.clip(spans.get(name, ends[:, column]), *ends[:, column])
@@ -71,6 +71,7 @@ class PadAxes:
 
 
 def box(names: Sequence[str], corners: list[list[float]]) -> dict[str, Any]:
+    """A region from two opposite corners. With one name, their heights are ignored."""
     return {
         "box": {name: sorted(ends) for name, ends in zip(names, zip(*corners, strict=True), strict=False)}
     }

@@ -36,7 +36,7 @@ class SimulatorEditor(Editor[SimulatorScene, Problem]):
             self.refuse(InputError(f"only seeds 1 to {kept:,} can be looked at."), "seed")
             return
         self.notice = None
-        self.look(seed=number and number - 1, near=None)
+        self.look(seed=None if number is None else number - 1, near=None)
 
     @property
     def shown(self) -> SimulatorResult | None:
@@ -59,7 +59,7 @@ class SimulatorEditor(Editor[SimulatorScene, Problem]):
         return [self.scene.parameter_names[index] for index in self.view.pair]
 
     @property
-    def sheet(self) -> PadAxes:
+    def pad_axes(self) -> PadAxes:
         ranges = self.view.ranges(self.model, self.shown)[list(self.view.pair)].tolist()
         return PadAxes(Scaling.of([*ranges, (0, 1)][:2]))
 
@@ -81,7 +81,7 @@ class SimulatorEditor(Editor[SimulatorScene, Problem]):
     def _take_view(self, look: Look) -> None:
         names = self.scene.parameter_names
         pair = tuple(names.index(name) for name in dict.fromkeys(look.axes or ()) if name in names)
-        seed = look.seed and look.seed - 1
+        seed = None if look.seed is None else look.seed - 1
         self._chosen = RegionView(look.step or "all", pair, seed, zoomed=bool(look.zoom))
         self._last = None
         self.prior_selected = False

@@ -19,15 +19,14 @@ class SketchEditor(Editor[Scene, Model]):
     @property
     def speaker(self) -> str | None:
         """The expert to whom new beliefs belong. With none, they belong to all."""
-        return (
-            self._speaker if self._speaker in [expert.name for expert in self.scene.experts or ()] else None
-        )
+        return self._speaker if self._speaker in _expert_names(self.scene) else None
 
     def listen_to(self, expert: str | None) -> None:
         self._speaker = expert
 
     def _become(self, scene: Scene) -> None:
-        before, after = ([expert.name for expert in each.experts or ()] for each in (self.scene, scene))
+        before = _expert_names(self.scene)
+        after = _expert_names(scene)
         super()._become(scene)
         if self._speaker in before and self._speaker not in after and len(before) == len(after):
             self._speaker = after[before.index(self._speaker)]  # who has been renamed
@@ -44,13 +43,12 @@ class SketchEditor(Editor[Scene, Model]):
         """What was chosen, as far as the scene allows it, or else what suits the scene."""
         pushing = [(b.id != self.selected, i) for i, b in enumerate(self.scene.beliefs) if b.form != "cosine"]
         push = (min(pushing)[1], self.pushed_from) if pushing else None
+        band = self.band or "function"
         if not len(self.model.data):
             # A prior's mean is often zero everywhere, so one draw says more.
-            return View("prior", self.map_layer or "draw", push, self.band or "function")
+            return View("prior", self.map_layer or "draw", push, band)
         show = self.show or ("posterior" if len(self.scene.inputs) == 1 else "both")
-        return View(
-            show, self.map_layer or ("draw" if show == "prior" else "mean"), push, self.band or "function"
-        )
+        return View(show, self.map_layer or ("draw" if show == "prior" else "mean"), push, band)
 
     @property
     def choices(self) -> dict[str, Any]:
@@ -64,3 +62,7 @@ class SketchEditor(Editor[Scene, Model]):
         # They outlive an edit, so that the old picture fades instead of vanishing, but not another scene.
         self.last_draws: dict[str, Draws] = {}
         self.pushed_from: tuple[float, ...] | None = None
+
+
+def _expert_names(scene: Scene) -> list[str]:
+    return [expert.name for expert in scene.experts or ()]

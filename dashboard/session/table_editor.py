@@ -33,7 +33,7 @@ class TableEditor(Editor[Scene, Model]):
     def choices(self) -> dict[str, Any]:
         return {
             "plot": None if self.tab == "Fit" else self.tab.lower(),
-            "first": (self.first and self.first + 1) or None,
+            "first": self.first + 1 if self.first else None,
         }
 
     def _take_view(self, look: Look) -> None:

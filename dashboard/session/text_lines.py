@@ -53,5 +53,6 @@ def failure(cause: str | None) -> Line:
 
 
 def status_lines(status: Line, finished: bool, queued: bool) -> list[Line]:
-    text = status.text + " · waiting its turn, as others are using the server" * queued
-    return [Line(text, f"status {status.style}{'' if finished else ' active'}")]
+    text = f"{status.text} · waiting its turn, as others are using the server" if queued else status.text
+    style = status.style if finished else f"{status.style} active"
+    return [Line(text, f"status {style}")]

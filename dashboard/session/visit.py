@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from priorpad.core.errors import InputError
@@ -12,9 +11,9 @@ from priorpad.core.loading.packing import is_figure
 from priorpad.core.scene import AnyScene
 
 from .editor import AnyEditor, Source
-from .editors import EDITORS, placed
+from .editors import EDITORS, assign_page
 from .figure_draft import Draft
-from .lessons import Lesson, is_lesson, read_lesson
+from .lessons import Lesson, LessonPlace, is_lesson, read_lesson
 from .mode import USUAL, Mode
 
 Opened: TypeAlias = AnyScene | Lesson | Draft
@@ -23,21 +22,11 @@ _OPENING = {"sketch": "cars", "simulators": "flat-1d", "tables": "concrete"}
 
 
 def read_file(content: bytes) -> Opened:
-    """A stranger's scene, lesson or figure."""
+    """A scene, lesson or figure that is not trusted: it may name no file and no code."""
     if is_figure(content):
         return Draft.read(carried(content))
     document = parse_json(content)
     return read_lesson(document) if is_lesson(document) else load_untrusted(document)
-
-
-@dataclass(frozen=True)
-class Place:
-    lesson: Lesson
-    step: int
-
-    @property
-    def page(self) -> str:
-        return placed(self.lesson.scenes[self.step])[0]
 
 
 class Visit:
@@ -47,11 +36,11 @@ class Visit:
         self.mode = Mode()
         self.draft = Draft()
         self.page = "sketch"  # the last one with a scene
-        self.destination: str | None = None
+        self.destination: str | None = None  # the page to switch to at the next script run
         self.notice: str | None = None
 
     @property
-    def place(self) -> Place | None:
+    def place(self) -> LessonPlace | None:
         """In the lesson, if any, that the scene on the last page is from."""
         editor = self.editors.get(self.page)
         return editor.source.place if editor else None
@@ -82,14 +71,15 @@ class Visit:
     def open(self, opened: Opened, *, example: bool = False) -> None:
         """On its own page, as a step that Undo takes back."""
         if isinstance(opened, Lesson):
-            self.go_to(Place(opened, 0))
+            self.go_to(LessonPlace(opened, 0))
         elif isinstance(opened, Draft):
             self.show(opened.panels[0].scene, Source())
             self.draft = self.draft.joined(opened)
         else:
-            self.show(opened, Source(placed(opened)[1] if example else None))
+            self.show(opened, Source(assign_page(opened)[1] if example else None))
 
-    def go_to(self, place: Place) -> None:
+    def go_to(self, place: LessonPlace) -> None:
+        """Show a lesson's step."""
         self.show(place.lesson.scenes[place.step], Source(None, place))
         editor = self.editors[self.page]
         editor.source = Source(editor.document, place)
@@ -99,8 +89,8 @@ class Visit:
             editor.leave_lesson()
 
     def show(self, scene: AnyScene, source: Source | None = None) -> None:
-        """Left out, the source is that of the scene that it replaces."""
-        page, scene = placed(scene)
+        """Put a scene on its page and go there, or raise InputError. Left out, the source stays as it is."""
+        page, scene = assign_page(scene)
         if (editor := self.editors.get(page)) is None:
             self.editors[page] = EDITORS[page](scene, source)
         else:
@@ -108,5 +98,6 @@ class Visit:
             if (refused := editor.notice) is not None:
                 editor.notice = None
                 raise InputError(refused.text)
-        self.page = self.destination = page
+        self.page = page
+        self.destination = page
         self.notice = None

@@ -7,8 +7,8 @@ import streamlit as st
 from ..session.lessons import FOLDER, builtin_lesson, lesson_names
 from ..widgets import state
 from ..widgets.basics import row, say
+from ..widgets.file_chooser import file_chooser
 from ..widgets.header import brand, notices
-from ..widgets.keeper import file_chooser
 
 
 def page(links: Callable[[], None]) -> None:
@@ -32,7 +32,8 @@ def page(links: Callable[[], None]) -> None:
 def _card(number: int, name: str) -> None:
     lesson = builtin_lesson(name)
     with st.container(border=True, key=f"offer-{name}", gap="xsmall", width=315, height="stretch"):
-        if (picture := FOLDER / f"{name}.png").is_file():
+        picture = FOLDER / f"{name}.png"
+        if picture.is_file():
             st.image(picture, width="stretch")
         say(f"{number}. {lesson.written.title}", "title")
         say(lesson.written.summary or "", "aside")

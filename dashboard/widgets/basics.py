@@ -18,6 +18,7 @@ from . import state
 
 
 def say(text: str, style: str = "plain") -> None:
+    """Each word of `style` names a class pp-<word> of assets/page.css."""
     classes = " ".join(f"pp-{word}" for word in style.split())
     role = ' role="alert"' if style == "refusal" else ""
     st.html(f'<div class="{classes}"{role}>{escape(text)}</div>')
@@ -47,6 +48,15 @@ def setting(editor: AnyEditor, part: str, name: str, bind: Callable[..., Any] = 
     )
 
 
+def count_input(editor: AnyEditor, label: str, name: str, tip: str, *, automatic: bool = False) -> None:
+    """A whole number among the scene's `inference` settings. An `automatic` one can be left empty."""
+    if automatic:
+        arguments = setting(editor, "inference", name) | {"value": None, "placeholder": "automatic"}
+    else:
+        arguments = setting(editor, "inference", name, state.bind_typed)
+    st.number_input(label, step=1, help=tip, **arguments)
+
+
 def seed_input(editor: AnyEditor) -> None:
     def set_seed(seed: int) -> None:
         editor.edit(lambda scene: edits.change(scene, seed=seed), "inference")
@@ -61,6 +71,7 @@ def fingerprint(*values: Any) -> str:
 
 
 def shows(control: str) -> bool:
+    """Whether a control of `mode.CONTROLS` is on the page, which it may not be when presenting."""
     return state.visit().shows(control)
 
 

@@ -34,7 +34,7 @@ def cards(editor: AnyEditor, invitation: str) -> None:
         return
     heading("Beliefs")
     if not editor.scene.beliefs:
-        say(f"None yet. {invitation * shows('typing')}", "aside")
+        say(f"None yet. {invitation}" if shows("typing") else "None yet.", "aside")
     for number, belief in enumerate(editor.scene.beliefs, start=1):
         _card(editor, belief, number)
 

@@ -7,7 +7,7 @@ import streamlit as st
 from priorpad.core import limits
 
 from ..export.formats import FORMATS, Format, missing, suits
-from ..server.jobs import Job, result_of
+from ..server.jobs import Job, final_result
 from ..session.editor import AnyEditor
 from ..session.text_lines import sentence
 from . import state
@@ -22,8 +22,7 @@ def export_menu(editor: AnyEditor, job: Job[Any]) -> None:
 
     def content(chosen: Format) -> str | bytes:
         """It runs on a thread of its own, after the click."""
-        whole = job.finished and not job.retired and not job.failed
-        return chosen.make(job.latest if whole else result_of(job.subject))
+        return chosen.make(final_result(job))
 
     with menu:
         slot("status")
@@ -78,8 +77,9 @@ def _figure_buttons(editor: AnyEditor) -> None:
         **wide,
     )
     if count:
+        views = "view" if count == 1 else "views"
         st.button(
-            f"A figure of the {count} pinned view{'s' * (count > 1)}",
+            f"A figure of the {count} pinned {views}",
             help=tip,
             on_click=lambda: go(pins=True),
             **wide,

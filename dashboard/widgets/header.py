@@ -11,12 +11,13 @@ from priorpad.core.loading import builtin_scenes, load
 
 from ..server.jobs import Job
 from ..session.editor import AnyEditor
-from ..session.editors import placed
+from ..session.editors import assign_page
 from . import state
 from .basics import row, say, shows
 from .export_menu import export_menu
-from .keeper import file_chooser
-from .share_menu import present_menu, save_button, share_menu
+from .file_chooser import file_chooser
+from .present_menu import present_menu
+from .share_menu import save_button, share_menu
 
 # Real data first, then the rest of each kind of scene.
 _FIRST = (
@@ -35,6 +36,7 @@ _FIRST = (
 
 
 def header(editor: AnyEditor, links: Callable[[], None], job: Job[Any]) -> None:
+    """`links` draws the links to the pages, and `job` is the run whose results Export offers."""
     scene = editor.scene
     mode = state.visit().mode
     with row(key="header", wrap=True):
@@ -44,23 +46,7 @@ def header(editor: AnyEditor, links: Callable[[], None], job: Job[Any]) -> None:
         if mode.kind == "work":
             _example_menu(editor)
         if shows("undo"):
-            for name, action, able in (
-                ("undo", editor.undo, editor.can_undo),
-                ("redo", editor.redo, editor.can_redo),
-            ):
-                tip = (
-                    "Take back the last change (Ctrl+Z)."
-                    if name == "undo"
-                    else "Make it again (Ctrl+Shift+Z)."
-                )
-                st.button(
-                    name.capitalize(),
-                    name,
-                    tip,
-                    icon=f":material/{name}:",
-                    on_click=action,
-                    disabled=not able,
-                )
+            _undo_buttons(editor)
         if mode.kind == "work":
             with st.popover(
                 "Open", icon=":material/folder_open:", help="Open a scene, a lesson or a figure."
@@ -94,12 +80,31 @@ def notices() -> None:
         say(text, "warning")
 
 
+def _undo_buttons(editor: AnyEditor) -> None:
+    st.button(
+        "Undo",
+        key="undo",
+        help="Take back the last change (Ctrl+Z).",
+        icon=":material/undo:",
+        on_click=editor.undo,
+        disabled=not editor.can_undo,
+    )
+    st.button(
+        "Redo",
+        key="redo",
+        help="Make it again (Ctrl+Shift+Z).",
+        icon=":material/redo:",
+        on_click=editor.redo,
+        disabled=not editor.can_redo,
+    )
+
+
 def _example_menu(editor: AnyEditor) -> None:
     def choose() -> None:
         with state.visit().refusing("The example"):
             state.visit().open(load(builtin_scenes(downloads=True)[state.widget("example")]), example=True)
 
-    examples = _examples(placed(editor.scene)[0])
+    examples = _examples(assign_page(editor.scene)[0])
     st.menu_button(
         "Examples",
         list(examples),

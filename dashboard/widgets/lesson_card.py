@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from ..session.visit import Place
+from ..session.lessons import LessonPlace
 from . import state
 from .basics import row, say
 
@@ -16,7 +16,7 @@ def lesson_card() -> None:
 
     def go(by: int) -> None:
         with visit.refusing("The step"):
-            visit.go_to(Place(place.lesson, place.step + by))
+            visit.go_to(LessonPlace(place.lesson, place.step + by))
 
     def leave() -> None:
         visit.leave_lesson()
@@ -28,7 +28,8 @@ def lesson_card() -> None:
     with st.container(border=True, key="lesson", gap="xsmall"):
         with row(wrap=True):
             # A second click that was made before this step showed is for the last step's button.
-            back, onward = (f"{name}-from-{place.step}" for name in ("back", "next"))
+            back = f"back-from-{place.step}"
+            onward = f"next-from-{place.step}"
             st.button("Back", back, "The step before.", partial(go, -1), disabled=not place.step)
             st.button("Next", onward, "The next step.", partial(go, 1), type="primary", disabled=last)
             st.button("Reset", type="tertiary", help="This step as it began.", on_click=go, args=(0,))

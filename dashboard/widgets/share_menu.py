@@ -1,4 +1,4 @@
-"""The Share and Present menus."""
+"""Passing a scene on: as a file, a link, a QR code or an embedded view."""
 
 import re
 from dataclasses import replace
@@ -12,7 +12,6 @@ from priorpad.core.loading import dumps
 
 from ..session.editor import AnyEditor
 from ..session.links import KEPT, QR_LENGTH
-from ..session.mode import CONTROLS
 from . import state
 from .basics import say
 
@@ -43,7 +42,9 @@ def share_menu(editor: AnyEditor) -> None:
     query = state.links().query(visit.page, whole=True)
     # The class is to get the whole page, whatever the projector shows.
     query = {key: value for key, value in query.items() if key not in ("mode", "controls")}
-    base = base.rstrip("/") + "/" * (visit.page == "sketch")
+    base = base.rstrip("/")
+    if visit.page == "sketch":  # the default page, which has no path of its own
+        base += "/"
     link = f"{base}?{urlencode(query)}"
     with menu, st.container(width=420):
         if KEPT in query.values():
@@ -51,7 +52,8 @@ def share_menu(editor: AnyEditor) -> None:
                 f"This {'lesson' if query.get('lesson') == KEPT else 'scene'} is too large for a link. "
                 f"Send its file, and drop that on the page to open it."
             )
-            if (place := visit.place) is not None and query.get("lesson") == KEPT:
+            place = visit.place
+            if place is not None and query.get("lesson") == KEPT:
                 st.download_button(
                     "Download the lesson",
                     lambda: place.lesson.text,
@@ -81,32 +83,4 @@ def share_menu(editor: AnyEditor) -> None:
         say("To embed it, with the controls chosen under Present:", "aside")
         st.container(key="embed").code(
             f'<iframe src="{escape(base + "?" + embedded)}" width="100%" height="760"></iframe>', None
-        )
-
-
-def present_menu() -> None:
-    visit = state.visit()
-
-    def change(**values: object) -> None:
-        visit.mode = replace(visit.mode, **values)  # type: ignore[arg-type]
-
-    tip = "Large type, thick lines, and only the controls that you choose."
-    menu = st.popover("Present", icon=":material/co_present:", key="present", on_change="rerun", help=tip)
-    if not menu.open:
-        return
-    with menu:
-        on = state.bind(
-            "presenting", visit.mode.kind == "present", lambda on: change(kind="present" if on else "work")
-        )
-        st.toggle("Presenting", help=tip, **on)
-        st.pills(
-            "Controls to keep",
-            list(CONTROLS),
-            selection_mode="multi",
-            format_func=CONTROLS.__getitem__,
-            width=380,
-            help="The line that says whether the run can be trusted always stays.",
-            **state.bind(
-                "controls", list(visit.mode.controls), lambda chosen: change(controls=tuple(chosen))
-            ),
         )

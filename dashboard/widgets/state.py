@@ -64,6 +64,7 @@ def kept(key: str, make: Callable[[], Kept]) -> Kept:
 
 
 def widget(key: str) -> Any:
+    """What a widget holds by now, or None if it has not been shown."""
     return st.session_state.get(key)
 
 
@@ -102,8 +103,10 @@ def bind_typed(key: str, value: Any, on_change: Callable[[Any], object]) -> dict
 
 def _bound(key: str, value: Any, on_change: Callable[[Any], object]) -> tuple[_Bound, dict[str, Any]]:
     known: dict[str, _Bound] = kept("bound", dict)
-    if (bound := known.setdefault(key, _Bound(value))).value != value:
-        bound = known[key] = _Bound(value, bound.generation + 1)
+    bound = known.setdefault(key, _Bound(value))
+    if bound.value != value:
+        bound = _Bound(value, bound.generation + 1)
+        known[key] = bound
     own = f"{key}#{bound.generation}"
 
     def report() -> None:

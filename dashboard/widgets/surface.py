@@ -6,7 +6,6 @@ Figures come by `channel`.
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -16,26 +15,10 @@ from streamlit.components.v1 import declare_component
 from priorpad.assets import ROOT
 
 from ..server import plotly_route
+from ..session.inbox import Inbox
 from . import state
 
 _FOLDER = ROOT / "pad"
-
-
-@dataclass
-class Inbox:
-    """The browser resends numbered events until they are acknowledged, so each is taken exactly once."""
-
-    token: str
-    acknowledged: int = 0
-    attempt: int = 0  # of the last sending that has arrived
-
-    def take(self, outbox: Any) -> list[dict[str, Any]]:
-        if not isinstance(outbox, Mapping) or outbox.get("token") != self.token:
-            return []  # meant for a visit that a server restart has ended
-        self.attempt = outbox.get("attempt", 0)
-        fresh = [dict(event) for event in outbox["events"] if event["n"] > self.acknowledged]
-        self.acknowledged = max((event["n"] for event in fresh), default=self.acknowledged)
-        return fresh
 
 
 def events(key: str) -> list[dict[str, Any]]:
@@ -58,9 +41,8 @@ def _inbox(key: str) -> Inbox:
 @cache
 def _version() -> str:
     """Part of the scripts' address, so that a browser never runs stale ones."""
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.js")))).hexdigest()[
-        :10
-    ]
+    scripts = b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.js")))
+    return hashlib.sha256(scripts).hexdigest()[:10]
 
 
 @cache

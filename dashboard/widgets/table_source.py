@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from math import isfinite
 from typing import Any
 
 import pandas as pd
@@ -10,10 +11,8 @@ import streamlit as st
 from priorpad.core import limits
 from priorpad.core.editing.tables import Replacement
 from priorpad.core.errors import InputError, quote
-from priorpad.core.scene import Scene
 from priorpad.core.scene.data import Data
 from priorpad.core.tables import Table, sheets_of, table_text
-from priorpad.core.tables.identifiers import informative_columns
 
 from ..session.editor import AnyEditor
 from ..session.text_lines import sentence
@@ -23,12 +22,14 @@ from .basics import row, say
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods"]
 FILE_HELP = f"CSV, TSV or Excel, with a line of column names and up to {limits.ROWS:,} rows."
 OUTPUT_TYPES = {"regression": "a number", "classification": "one of two classes"}
-_KINDS = {"number": "numbers", "date": "dates", "category": "categories"}
 _PREVIEW_ROWS = 6
 
 
 def read_source(content: bytes | str, name: str, key: str) -> Data | None:
-    """With the choices that a file can leave open. None, after a message, if it cannot be read."""
+    """Read a file or pasted text, with controls for what it leaves open. `key` is new for each content.
+
+    Gives None, after a message that calls it `name`, if it cannot be read.
+    """
     try:
         sheets = sheets_of(content) if isinstance(content, bytes) else []
         with row(wrap=True):
@@ -92,14 +93,16 @@ def preview(table: Table) -> None:
         first = table.cells(name, slice(_PREVIEW_ROWS))
         if column.kind == "date":
             first = [
-                f"{year:.3f}" if year == year else None
+                f"{year:.3f}" if isfinite(year) else None
                 for year in column.spread(column.numbers)[:_PREVIEW_ROWS]
             ]
-        kind = f"{len(column.values):,} " * (column.kind == "category") + _KINDS[column.kind]
+        kinds = {
+            "number": "numbers",
+            "date": "dates, in years",
+            "category": f"{len(column.values):,} categories",
+        }
         values = " · ".join("(missing)" if cell is None else str(cell) for cell in first)
-        rows.append(
-            [name, kind + ", in years" * (column.kind == "date"), int((column.codes < 0).sum()), values]
-        )
+        rows.append([name, kinds[column.kind], int((column.codes < 0).sum()), values])
     say(f"{table.size:,} rows and {len(rows)} columns. {' '.join(table.notes)}", "aside")
     frame = pd.DataFrame(rows, columns=["Column", "Read as", "Missing", "First values"])
     st.dataframe(frame, hide_index=True, height=min(320, 38 + 35 * len(rows)))
@@ -113,27 +116,8 @@ def preview(table: Table) -> None:
 
 def say_consequences(editor: AnyEditor, replacement: Callable[[], Replacement]) -> None:
     """What would be lost, before it is. A choice that cannot be used is refused only when it is made."""
-    if editor.source.gave(editor.scene):
+    if editor.source.is_unedited(editor.scene):
         return
     with suppress(InputError):
         for text in replacement().consequences:
             say(text, "warning")
-
-
-def usual_output(table: Table, scene: Scene) -> str:
-    """The scene's own, or else the last column that could be one."""
-    usable = [
-        name
-        for name in informative_columns(table)
-        if table.columns[name].kind != "category" or has_two_values(table, name)
-    ]
-    return table.get(scene.output_name) or (usable or list(table.columns))[-1]
-
-
-def usual_inputs(table: Table, output: str) -> list[str]:
-    return [name for name in informative_columns(table) if name != output]
-
-
-def has_two_values(table: Table, name: str) -> bool:
-    column = table.columns[name]
-    return len(column.values) < 10 and len(column.sorted_labels) == 2 and table.size > 2

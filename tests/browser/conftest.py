@@ -1,4 +1,5 @@
 import os
+import shutil
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,16 +10,40 @@ from tests.browser.driver import Visitor, chromium, find_chromium, serving
 expect.set_options(timeout=60_000)
 
 
+def require(path, advice):
+    """A program that is absent skips its tests, except in CI, which has to run them all."""
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(advice)
+    return path
+
+
+@pytest.fixture(scope="session")
+def _chromium_installed():
+    require(
+        find_chromium(),
+        "Chromium is not on the PATH. Install it with `sudo apt-get install chromium`, "
+        "or set PRIORPAD_CHROMIUM to the path of any Chrome.",
+    )
+
+
+@pytest.fixture(scope="session")
+def nginx():
+    return require(
+        shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin"),
+        "nginx is not installed. Install it with `sudo apt-get install nginx-light` or `brew install nginx`.",
+    )
+
+
 @pytest.fixture(scope="package")
-def browser():
-    if find_chromium() is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+def browser(_chromium_installed):
+    """Not for the session, as Playwright keeps an event loop running in the tests' own thread."""
     with chromium() as running:
         yield running
 
 
-@pytest.fixture(scope="package")
-def server(browser):
+@pytest.fixture(scope="session")
+def server(_chromium_installed):
+    """For the session, as a worker takes other folders' tests between these, and a start is slow."""
     with serving() as running:
         yield running
 

@@ -14,17 +14,20 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
+import psutil
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import sync_playwright
 
 PATIENCE_MS = int(os.environ.get("PRIORPAD_PATIENCE_MS", 120_000))
 PLOT = ":is(.pp-pad .pp-plot, .pp-plot[data-surface=table], .pp-plot[data-surface=graph])"
 GRAPH = f"document.querySelector('{PLOT} .pp-graph')"
+CHROMIUM_NAMES = ("chromium-browser", "google-chrome", "chromium-headless-shell")
+MARKUP = "<img src=x onerror=alert(1)> **b** :smile:"  # for the page to show as text
 SERVE = (sys.executable, "-m", "priorpad", "serve", "--no-browser", "--port")
 
 
 def find_chromium():
-    names = [os.environ.get("PRIORPAD_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    names = [os.environ.get("PRIORPAD_CHROMIUM", "chromium"), *CHROMIUM_NAMES]
     return next(filter(None, map(shutil.which, names)), None)
 
 
@@ -46,15 +49,20 @@ class Server:
     def log(self):
         return self._log.read_text()
 
+    def comes_to_rest(self):
+        process = psutil.Process(self.process.pid)
+        return any(process.cpu_percent(interval=1) < 10 for _ in range(30))
+
 
 @contextmanager
 def serving(command=SERVE, *after_port, base="", port=None, **options):
     with socket.create_server(("localhost", 0)) as free:
         port = port or free.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder, (log := Path(folder) / "log").open("w") as output:
-        process = subprocess.Popen(
-            [*command, str(port), *after_port], stdout=output, stderr=output, **options
-        )
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder) / "log"
+        with log.open("w") as output:
+            arguments = [*command, str(port), *after_port]
+            process = subprocess.Popen(arguments, stdout=output, stderr=output, **options)
         try:
             server = Server(process, f"http://localhost:{port}{base}", log)
             _wait_until_up(server)
@@ -219,6 +227,10 @@ class Visitor:
         with self.page.expect_download() as download:
             self.button(name).click()
         return Path(download.value.path()).read_bytes()
+
+    def upload(self, label, name, text):
+        chooser = self.page.get_by_label(label).locator("input")
+        chooser.set_input_files({"name": name, "mimeType": "text/plain", "buffer": text.encode()})
 
     def drop(self, content):
         """A file, on the middle of the page."""

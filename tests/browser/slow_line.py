@@ -15,9 +15,12 @@ def delayed(url, seconds):
 
         async def deliver():
             with suppress(ConnectionError):
-                while (item := await waiting.get())[1]:
-                    await asyncio.sleep(item[0] - loop.time())
-                    writer.write(item[1])
+                while True:
+                    due, chunk = await waiting.get()
+                    if not chunk:
+                        break
+                    await asyncio.sleep(due - loop.time())
+                    writer.write(chunk)
                     await writer.drain()
             writer.close()
 

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_visits import upload
 from tests.scenes import line
 
 
@@ -18,8 +17,7 @@ def test_values_are_drawn_on_log_axes_read_back_and_taken_away(visitor):
     }
     visitor.button("Open").click()
     with visitor.edit():
-        upload(
-            visitor,
+        visitor.upload(
             "A saved scene",
             "a.json",
             json.dumps(line(**axes, questions=["y at 10 between 10 and 30"])),

@@ -1,6 +1,4 @@
 import json
-import os
-import shutil
 import socket
 import subprocess
 from contextlib import ExitStack
@@ -13,13 +11,11 @@ from playwright.sync_api import expect
 from tests.browser.driver import SERVE, serving
 from tests.scenes import line
 
-NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 CONFIG = Path(__file__).parents[2] / "docs" / "nginx.conf"
 
 
-@pytest.mark.skipif(not NGINX and not os.environ.get("CI"), reason="nginx is not installed")
 @pytest.mark.long
-def test_the_manuals_nginx_serves_two_replicas_under_a_path_and_outlives_one(visit, tmp_path):
+def test_the_manuals_nginx_serves_two_replicas_under_a_path_and_outlives_one(nginx, visit, tmp_path):
     with ExitStack() as stack:
         options = "--base-path", "class", "--host", "127.0.0.1"
         replicas = [stack.enter_context(serving(SERVE, *options, base="/class")) for _ in range(2)]
@@ -34,10 +30,10 @@ def test_the_manuals_nginx_serves_two_replicas_under_a_path_and_outlives_one(vis
         log = "log_format replica $upstream_addr; access_log replicas replica;"
         whole = f"daemon off; master_process off; pid pid; events {{}} http {{ {folders} {log} {site} }}"
         (tmp_path / "nginx.conf").write_text(whole)
-        nginx = stack.enter_context(
-            subprocess.Popen([NGINX, "-p", tmp_path, "-c", "nginx.conf", "-e", "errors"])
+        proxy = stack.enter_context(
+            subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "errors"])
         )
-        stack.callback(nginx.terminate)
+        stack.callback(proxy.terminate)
 
         visitor = visit(f"http://127.0.0.1:{port}/class/")
         with visitor.edit():

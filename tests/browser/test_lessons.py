@@ -4,8 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from priorpad.dashboard.session.lessons import builtin_lesson, lesson_names
-from tests.browser.driver import PLOT
-from tests.browser.test_visits import MARKUP
+from tests.browser.driver import MARKUP, PLOT
 from tests.scenes import line
 
 

@@ -13,7 +13,6 @@ import priorpad
 from priorpad.core.loading.packing import pack
 from tests.browser.driver import PLOT, SERVE, serving
 from tests.browser.slow_line import delayed
-from tests.browser.test_visits import upload
 from tests.scenes import line, rises, rows
 
 
@@ -37,9 +36,7 @@ def test_a_users_own_csv_becomes_a_converged_figure(visitor, tmp_path):
     with visitor.edit():
         visitor.drag((25, 50), (35, 50))
     visitor.drawer("Data")
-    upload(
-        visitor, "Upload a table", "t.csv", "\n".join(["id;dose;effect;patient", *cells]).replace(".", ",")
-    )
+    visitor.upload("Upload a table", "t.csv", "\n".join(["id;dose;effect;patient", *cells]).replace(".", ","))
     expect(page.locator(".pp-warning")).to_contain_text(
         "removes what is about other columns: belief 1 and belief 2"
     )
@@ -53,7 +50,8 @@ def test_a_users_own_csv_becomes_a_converged_figure(visitor, tmp_path):
     page.get_by_role("textbox", name="Label across").fill("$2x$")
     expect(page.locator(".st-key-caption")).to_contain_text("; converged")
     page.get_by_role("textbox", name="Title", exact=True).fill("My trial")
-    (tmp_path / "mine.svg").write_bytes(content := visitor.download("SVG"))
+    content = visitor.download("SVG")
+    (tmp_path / "mine.svg").write_bytes(content)
     assert b">My trial<" in content and b"$2x$<" not in content
     assert list(priorpad.load(tmp_path / "mine.svg").data.table.columns) == ["dose", "effect"]
 
@@ -67,7 +65,8 @@ def test_a_users_own_csv_becomes_a_converged_figure(visitor, tmp_path):
 def test_on_a_slow_line_typing_is_kept_and_a_double_click_counts_once(visit, server):
     with delayed(server.url, 0.4) as url:
         scene = line(rises(expert="A"), experts=[{"name": "A"}], output={"range": [0, 10], "noise": 1})
-        page = (visitor := opened_on(visit, url, scene)).page
+        visitor = opened_on(visit, url, scene)
+        page = visitor.page
         for name in ("Data", "Experts", "Add a belief by typing"):
             visitor.drawer(name)
         name = page.get_by_role("textbox", name="Expert 1")
@@ -96,9 +95,11 @@ def test_on_a_slow_line_typing_is_kept_and_a_double_click_counts_once(visit, ser
         visitor.close()
 
 
+@pytest.mark.long
 def test_ctrl_z_follows_a_switch_of_scene_and_a_reload(visit, server):
     mine = line(rises(), title="Mine", data=rows((2, 3)), view={"show": "both"})
-    page = (visitor := opened_on(visit, server.url, mine)).page
+    visitor = opened_on(visit, server.url, mine)
+    page = visitor.page
     visitor.example("Blank pad, one")
     page.keyboard.press("Control+z")
     expect(page.locator('[data-option="both"]')).to_have_attribute("aria-pressed", "true")
@@ -115,7 +116,8 @@ def test_ctrl_z_follows_a_switch_of_scene_and_a_reload(visit, server):
 @pytest.mark.long
 def test_a_cancelled_fit_never_shows_another_scenes_result(visit, server):
     slow = priorpad.load("concrete").to_dict() | {"title": "Slow", "inference": {"method": "hmc"}}
-    page = (visitor := opened_on(visit, f"{server.url}/tables", slow)).page
+    visitor = opened_on(visit, f"{server.url}/tables", slow)
+    page = visitor.page
     visitor.button("Cancel").click()
     expect(page.locator(".pp-status")).to_have_text("cancelled")
     visitor.example("oncrete")
@@ -132,7 +134,8 @@ def test_waiting_downloads_freeze_nobody_and_a_paused_run_gives_a_figure(visit, 
     server = own_server
     slow = line(rises(), inference={"draws": 100_000, "chains": 4})
     for _ in range(2):
-        (author := opened_on(visit, server.url, slow)).button("Export").click()
+        author = opened_on(visit, server.url, slow)
+        author.button("Export").click()
         for name in ["as NumPyro", "as PyMC", "Draws for ArviZ", "A record"]:
             author.button(name).click()
             expect(author.button(name)).to_be_disabled()
@@ -147,9 +150,11 @@ def test_waiting_downloads_freeze_nobody_and_a_paused_run_gives_a_figure(visit, 
 
 @pytest.mark.long
 def test_a_dial_wipes_no_typing_and_new_formulas_get_their_own_epsilon(visit, server):
-    page = (visitor := visit(f"{server.url}/simulators")).page
+    visitor = visit(f"{server.url}/simulators")
+    page = visitor.page
     visitor.drawer("Simulator, prior and observation")
-    (outputs := page.get_by_role("textbox", name="Outputs")).fill("y = 100 * (theta + u)")
+    outputs = page.get_by_role("textbox", name="Outputs")
+    outputs.fill("y = 100 * (theta + u)")
     page.mouse.wheel(0, -2_000)
     page.wait_for_timeout(500)
     for dial in ("epsilon", "observation"):
@@ -160,7 +165,8 @@ def test_a_dial_wipes_no_typing_and_new_formulas_get_their_own_epsilon(visit, se
     visitor.button("Apply").click()
     saved = visitor.saved_scene()
     assert saved["simulator"]["outputs"] == {"y": "100 * (theta + u)"} and "epsilon" not in saved["inference"]
-    (seed := page.get_by_role("spinbutton", name="Look at a seed")).fill("999999")
+    seed = page.get_by_role("spinbutton", name="Look at a seed")
+    seed.fill("999999")
     seed.press("Enter")
     expect(page.locator(".pp-refusal")).to_contain_text("can be looked at")
 
@@ -192,23 +198,27 @@ def test_a_finger_scrolls_over_a_dial_and_moves_it_only_sideways(visit, server):
 
 
 @pytest.mark.parametrize("width", [1280, 1024])
+@pytest.mark.long
 def test_the_legend_is_whole(visit, server, width):
     scene = priorpad.load("cars").to_dict() | {"view": {"show": "both", "band": "data"}}
     visitor = opened_on(visit, server.url, scene, viewport={"width": width, "height": 800})
     visitor.wait_until_settled()
-    legend, plot = (visitor.page.locator(each).bounding_box() for each in (f"{PLOT} .legend .bg", PLOT))
+    legend = visitor.page.locator(f"{PLOT} .legend .bg").bounding_box()
+    plot = visitor.page.locator(PLOT).bounding_box()
     assert legend["y"] >= plot["y"] and legend["y"] + legend["height"] <= visitor.pixels([(0, 160)])[0][1] + 1
 
 
+@pytest.mark.long
 def test_a_bad_lesson_is_refused_in_view_and_a_large_one_is_shared_whole(visit, server):
-    page = (visitor := visit(f"{server.url}/lessons", ready=".st-key-gallery img")).page
+    visitor = visit(f"{server.url}/lessons", ready=".st-key-gallery img")
+    page = visitor.page
     visitor.drawer("Open or write a lesson of your own")
     page.get_by_text("A lesson's file").scroll_into_view_if_needed()
-    upload(visitor, "A lesson's file", "l.json", '{"kind": "lesson", "title": "T"}')
+    visitor.upload("A lesson's file", "l.json", '{"kind": "lesson", "title": "T"}')
     expect(page.locator(".pp-refusal")).to_be_in_viewport(ratio=1)
     words = [np.random.default_rng(step).bytes(900).hex() for step in range(8)]
     lesson = {"title": "T", "steps": [{"title": "S", "text": text, "scene": "blank"} for text in words]}
-    upload(visitor, "A lesson's file", "l.json", json.dumps(lesson))
+    visitor.upload("A lesson's file", "l.json", json.dumps(lesson))
     page.wait_for_selector(f"{PLOT}[data-samples]")
     visitor.button("Share").click()
     assert json.loads(visitor.download("Download the lesson"))["steps"] == lesson["steps"]
@@ -221,7 +231,8 @@ def test_uploads_work_in_a_frame_on_another_site(browser, tmp_path):
         (tmp_path / "index.html").write_text(f'<iframe src="{address}" width="1200" height="700"></iframe>')
         site = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
         threading.Thread(target=site.serve_forever, daemon=True).start()
-        (page := context.new_page()).goto(f"http://127.0.0.1:{site.server_port}")
+        page = context.new_page()
+        page.goto(f"http://127.0.0.1:{site.server_port}")
         frame = page.frame_locator("iframe")
         frame.locator(f"{PLOT}[data-samples]").wait_for(timeout=120_000)
         frame.locator("summary").click()

@@ -14,6 +14,7 @@ from tests.browser.driver import Visitor, serving
 from tests.scenes import line, rises, rows
 
 
+@pytest.mark.long
 def test_work_outlasts_a_reload_and_a_restart_and_its_link_opens_elsewhere(browser):
     with serving() as first:
         visitor = Visitor(browser, first.url)

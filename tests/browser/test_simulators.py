@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import SERVE, serving
-from tests.browser.test_visits import upload
 from tests.scenes import line, simulator
 
 
@@ -25,6 +24,7 @@ def posterior(visitor):
     return (edges[1:] + edges[:-1]) / 2, heights * np.diff(edges)
 
 
+@pytest.mark.long
 def test_the_regions_and_the_posterior_follow_epsilon_the_observation_and_the_prior(visitor):
     def typical_interval():
         return np.nanmedian(np.diff(visitor.trace("boxes", "x")))
@@ -96,7 +96,7 @@ def test_each_kind_of_scene_opens_on_its_own_page_and_both_are_kept(visit):
             visitor.page.get_by_text("plain OMC", exact=True).click()
         expect(visitor.page.locator(".pp-warning")).to_contain_text("Plain OMC")
         visitor.button("Open").click()
-        upload(visitor, "A saved scene", "a.json", json.dumps(line(title="Mine")))
+        visitor.upload("A saved scene", "a.json", json.dumps(line(title="Mine")))
         expect(visitor.page.locator(".pp-subtitle")).to_have_text("Mine")
         visitor.page.wait_for_selector('[data-surface="pad"][data-revision]')
         with visitor.edit():

@@ -58,6 +58,7 @@ def test_a_curve_is_obeyed_and_shapes_can_be_moved_resized_and_deleted(visitor):
     expect(visitor.page.locator(".pp-claim")).to_have_count(2)
 
 
+@pytest.mark.long
 def test_no_stroke_is_lost_and_no_click_counts_twice_while_frames_stream(visitor):
     visitor.example("Falls, flat, rises")
     visitor.tool("point")
@@ -97,6 +98,7 @@ def test_the_keyboard_alone_can_draw(visitor):
     expect(visitor.page.locator(".pp-claim").nth(1)).to_contain_text("is flat for speed 25")
 
 
+@pytest.mark.long
 def test_a_finger_can_draw_in_the_dark(visit):
     visitor = visit(has_touch=True, color_scheme="dark")
     touch = visitor.context.new_cdp_session(visitor.page)

@@ -3,6 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.long
 def test_strokes_and_regions_shape_the_draws(visitor):
     visitor.example("Blank pad, two inputs")
 

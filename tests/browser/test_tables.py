@@ -9,7 +9,6 @@ import pytest
 from playwright.sync_api import expect
 
 import priorpad
-from tests.browser.test_visits import comes_to_rest, upload
 from tests.scenes import plane, rises
 
 
@@ -18,9 +17,11 @@ def show(visitor, tab):
     visitor.page.wait_for_selector(f'[data-tab="{tab}"]')
 
 
+@pytest.mark.long
 def test_a_messy_upload_is_fitted_and_its_saved_scene_gives_the_same_numbers(visit, server):
     rng = np.random.default_rng(0)
-    page = (visitor := visit(f"{server.url}/tables")).page
+    visitor = visit(f"{server.url}/tables")
+    page = visitor.page
     frame = pd.DataFrame(
         {"Dose": rng.uniform(0, 9, 300).round(2), "<b>site</b>": rng.choice(["Süd", "Nord"], 300)}
     )
@@ -28,9 +29,7 @@ def test_a_messy_upload_is_fitted_and_its_saved_scene_gives_the_same_numbers(vis
     frame["y"] = (frame.Dose + rng.normal(0, 0.3, 300)).round(2).mask(frame.index < 3)
     visitor.button("Choose a table").click()
     page.get_by_role("radio", name="Upload").click()
-    upload(
-        visitor, "Upload a table", "t.csv", "Trial 4\n\n" + frame.to_csv(sep=";", decimal=",", index=False)
-    )
+    visitor.upload("Upload a table", "t.csv", "Trial 4\n\n" + frame.to_csv(sep=";", decimal=",", index=False))
     expect(page.locator(".pp-warning")).to_contain_text("day or the month first")
     visitor.button("Fit these columns").click()
     expect(page.locator(".pp-refusal")).to_contain_text("column 'day'")
@@ -57,7 +56,8 @@ def test_a_messy_upload_is_fitted_and_its_saved_scene_gives_the_same_numbers(vis
 
 @pytest.mark.long
 def test_a_sweep_can_be_cancelled_and_started_again(visit, server):
-    page = (visitor := visit(f"{server.url}/tables")).page
+    visitor = visit(f"{server.url}/tables")
+    page = visitor.page
     show(visitor, "Sweep")
     with visitor.edit():
         page.get_by_text("Run the sweep").click()
@@ -65,7 +65,7 @@ def test_a_sweep_can_be_cancelled_and_started_again(visit, server):
     visitor.button("Cancel").click()
     expect(page.locator(".pp-status")).to_have_text("cancelled")
     assert visitor.trace("median", "y")[0] < 6
-    assert comes_to_rest(server)  # or the click would rejoin the run that is still stopping
+    assert server.comes_to_rest()  # or the click would rejoin the run that is still stopping
     visitor.button("Fit again").click()
     expect(page.locator(".pp-status")).to_contain_text("fitting")
 
@@ -76,7 +76,7 @@ def test_the_pad_shows_a_push_and_fits_by_map(visitor):
     scene = plane(rises("x + y", form="push", epsilon=0.3), data=data, inference={"method": "map"})
     visitor.button("Open").click()
     with visitor.edit():
-        upload(visitor, "A saved scene", "a.json", json.dumps(scene))
+        visitor.upload("A saved scene", "a.json", json.dumps(scene))
     visitor.page.keyboard.press("Escape")
     visitor.tool("push")
     visitor.drag((-0.5, -0.5))

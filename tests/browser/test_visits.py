@@ -9,23 +9,18 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import SERVE, serving
+from priorpad.core.loading.packing import pack
+from tests.browser.driver import MARKUP, serving
 from tests.scenes import line, rises
 
-MARKUP = "<img src=x onerror=alert(1)> **b** :smile:"
 ROOT = Path(__file__).parents[2]
-
-
-def upload(visitor, label, name, content):
-    chooser = visitor.page.get_by_label(label).locator("input")
-    chooser.set_input_files({"name": name, "mimeType": "text/plain", "buffer": content.encode()})
 
 
 def test_a_scene_opens_whole_with_its_words_as_text_and_a_bad_one_changes_nothing(visitor):
     scene = line(rises(f"`{MARKUP}`", note=MARKUP), inputs=[{"name": MARKUP, "range": [0, 1]}], title=MARKUP)
     visitor.button("Open").click()
     with visitor.edit():
-        upload(visitor, "A saved scene", "a.json", json.dumps(scene))
+        visitor.upload("A saved scene", "a.json", json.dumps(scene))
     saved = visitor.saved_scene()
     for selector in (".pp-claim", ".pp-subtitle", ".xtitle"):
         expect(visitor.page.locator(selector)).to_contain_text(MARKUP)
@@ -33,8 +28,8 @@ def test_a_scene_opens_whole_with_its_words_as_text_and_a_bad_one_changes_nothin
     visitor.example("Stopping distance")
     visitor.button("Open").click()
     with visitor.edit():
-        upload(visitor, "A saved scene", "b.json", json.dumps(saved))
-    upload(visitor, "A saved scene", "c.json", json.dumps(line(data={"file": "table.csv"})))
+        visitor.upload("A saved scene", "b.json", json.dumps(saved))
+    visitor.upload("A saved scene", "c.json", json.dumps(line(data={"file": "table.csv"})))
     expect(visitor.page.locator(".pp-refusal")).to_contain_text("cannot name a file")
     assert visitor.saved_scene() == saved
 
@@ -42,9 +37,9 @@ def test_a_scene_opens_whole_with_its_words_as_text_and_a_bad_one_changes_nothin
 @pytest.mark.long
 def test_a_table_is_uploaded_with_a_choice_of_columns(visitor):
     visitor.drawer("Data")
-    upload(visitor, "Upload a table", "bad.csv", "a,b\n1,2,3")
+    visitor.upload("Upload a table", "bad.csv", "a,b\n1,2,3")
     expect(visitor.page.locator(".pp-refusal")).to_contain_text("line 2 has 3 cells")
-    upload(visitor, "Upload a table", "t.csv", "dose;effect;site\n1;2,5;a\n2;3,5;b\n3;NA;c\n4;7;d\n")
+    visitor.upload("Upload a table", "t.csv", "dose;effect;site\n1;2,5;a\n2;3,5;b\n3;NA;c\n4;7;d\n")
     visitor.choose("Output", "effect")
     with visitor.edit():
         visitor.button("Use these 4 rows").click()
@@ -65,26 +60,19 @@ def test_visitors_do_not_see_each_other(visit):
     assert [(len(scene["beliefs"]), scene["seed"]) for scene in scenes] == [(2, 0), (1, 1), (1, 0)]
 
 
-def comes_to_rest(server):
-    process = psutil.Process(server.process.pid)
-    return any(process.cpu_percent(interval=1) < 10 for _ in range(30))
-
-
 @pytest.mark.long
-def test_pausing_or_closing_the_tab_stops_a_long_run(visit, tmp_path):
-    (tmp_path / "long.json").write_text(json.dumps(line(rises(), inference={"draws": 100_000, "chains": 4})))
-    with serving(SERVE, str(tmp_path / "long.json")) as server:
-        visitor = visit(server.url)
-        visitor.button("Pause").click()
-        expect(visitor.page.locator(".pp-status")).to_contain_text("paused")
-        assert comes_to_rest(server)
-        visitor.button("Resume").click()
-        expect(visitor.page.locator(".pp-status")).not_to_contain_text("paused")
-        time.sleep(1)
-        assert psutil.Process(server.process.pid).cpu_percent(interval=1) > 10
-        visitor.close()
-        assert comes_to_rest(server)
-        assert "Traceback" not in server.log
+def test_pausing_or_closing_the_tab_stops_a_long_run(visit, server):
+    endless = line(rises(), inference={"draws": 100_000, "chains": 4})
+    visitor = visit(f"{server.url}?scene={pack(endless)}")
+    visitor.button("Pause").click()
+    expect(visitor.page.locator(".pp-status")).to_contain_text("paused")
+    assert server.comes_to_rest()
+    visitor.button("Resume").click()
+    expect(visitor.page.locator(".pp-status")).not_to_contain_text("paused")
+    time.sleep(1)
+    assert psutil.Process(server.process.pid).cpu_percent(interval=1) > 10
+    visitor.close()
+    assert server.comes_to_rest()
 
 
 @pytest.mark.long
@@ -101,6 +89,7 @@ def test_plain_streamlit_run_works_under_a_base_path_with_our_settings(visit):
         assert "usage statistics" not in server.log
 
 
+@pytest.mark.long
 def test_a_slider_that_loads_late_does_not_change_its_belief(visit, server):
     visitor = visit(f"{server.url}/lessons", ready=".st-key-gallery img")
     held = []

@@ -17,6 +17,7 @@ from . import prior_shapes
 
 
 def handle(editor: SimulatorEditor, event: Mapping[str, Any]) -> None:
+    """`event` comes from assets/pad/pad.js or dial.js. One that cannot be used leaves a notice."""
     match event:
         case {"type": "undo"}:
             editor.undo()
@@ -58,7 +59,7 @@ def _edited(editor: SimulatorEditor, event: Mapping[str, Any]) -> SimulatorScene
             return prior_shapes.delete(editor, event["part"])
         case {"tool": tool} if (tool == "span") == (len(editor.view.pair) == 1):
             return prior_shapes.draw(
-                editor, tool, editor.sheet.read(event["points"]), keep_all=bool(event.get("shift"))
+                editor, tool, editor.pad_axes.read(event["points"]), keep_all=bool(event.get("shift"))
             )
     raise InputError("That tool belongs to another kind of scene.")
 

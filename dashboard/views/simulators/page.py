@@ -11,17 +11,18 @@ from priorpad.core.editing import edits
 from ...plots.romc.dials import MOST_ROWS
 from ...plots.style import Palette
 from ...session.simulator_editor import SimulatorEditor
-from ...widgets import keeper, state, surface
+from ...widgets import state, surface, theme
 from ...widgets.basics import drawer, heading, row, shows, slot
 from ...widgets.belief_form import belief_form
 from ...widgets.cards import cards
 from ...widgets.header import header
-from ...widgets.settings import title_fields
-from ...widgets.stage import columns, follow, pad_basics, run_status, take_events
+from ...widgets.plot_page import columns, follow, pad_basics, run_status, take_events
+from ...widgets.title_fields import title_fields
 from . import events, prior_shapes, tools
 from .live import SimulatorFrames
+from .questions_panel import questions_panel
 from .sampler_panel import looking_controls, method_controls, romc_panel
-from .simulator_form import questions_panel, simulator_panel
+from .simulator_form import simulator_panel
 
 
 def page(links: Callable[[], None]) -> None:
@@ -30,7 +31,7 @@ def page(links: Callable[[], None]) -> None:
     problem = editor.model
     channel = state.channel()
     job = follow(editor)
-    palette = keeper.palette()
+    palette = theme.palette()
     channel.publish(SimulatorFrames(editor, problem, editor.revision, editor.view, palette, job).parts)
 
     header(editor, links, job)

@@ -32,9 +32,9 @@ def draw(editor: SimulatorEditor, tool: str, path: Floats, *, keep_all: bool) ->
     before = region_parts(editor.scene.prior_region)
     if len(names) == 1:
         require_width(path)
-        part = box(names, editor.sheet.write(path[[0, -1]]))
+        part = box(names, editor.pad_axes.write(path[[0, -1]]))
     else:
-        part = _with_axes(editor, editor.sheet.enclosure(names, tool, path))
+        part = _with_axes(editor, editor.pad_axes.enclosure(names, tool, path))
     inside = area_of([Shape.model_validate(part)], space).spread(2_048, most_rows=0)[0]
     stays = [keep_all or not _touches(old, inside, editor) for old in before]
     for old, kept in zip(written(before or None), stays, strict=True):
@@ -46,8 +46,9 @@ def draw(editor: SimulatorEditor, tool: str, path: Floats, *, keep_all: bool) ->
 
 
 def transform(editor: SimulatorEditor, part: int, before: Any, after: Any) -> SimulatorScene:
+    """Move and stretch a part, so that the corners `before` land on `after`. Both are in the user's units."""
     kind, path = _find(editor, part)
-    (moved,) = editor.sheet.carry([path], before, after)
+    (moved,) = editor.pad_axes.carry([path], before, after)
     parts = written(editor.scene.prior_region)
     if kind == "polygon":
         parts[part] = _with_axes(editor, {"polygon": moved})
@@ -93,10 +94,7 @@ def _parts(editor: SimulatorEditor) -> Iterator[tuple[int, str, Any]]:
         if not isinstance(part, Shape):
             continue
         if part.box is not None and set(part.box) & set(names):
-            yield index, "span" if len(names) == 1 else "box", editor.sheet.corners(names, part.box)
-        elif part.polygon is not None and set(axes := part.axes or names) == set(names):
-            yield (
-                index,
-                "polygon",
-                np.array(part.polygon)[:, [list(axes).index(name) for name in names]].tolist(),
-            )
+            yield index, "span" if len(names) == 1 else "box", editor.pad_axes.corners(names, part.box)
+        elif part.polygon is not None and set(part.axes or names) == set(names):
+            order = [list(part.axes or names).index(name) for name in names]
+            yield index, "polygon", np.array(part.polygon)[:, order].tolist()

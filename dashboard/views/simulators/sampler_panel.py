@@ -12,7 +12,7 @@ from priorpad.core.scene.simulator import Quantile
 from ...plots.romc.layers import BASELINE_NAMES, METHOD_NAMES
 from ...session.simulator_editor import SimulatorEditor
 from ...widgets import state
-from ...widgets.basics import fingerprint, refusal, row, seed_input, setting
+from ...widgets.basics import count_input, fingerprint, refusal, row, seed_input, setting
 
 
 def method_controls(editor: SimulatorEditor) -> None:
@@ -79,10 +79,6 @@ def romc_panel(editor: SimulatorEditor) -> None:
     def set_epsilon(value: Any) -> None:
         editor.edit(lambda scene: edits.update(scene, "inference", epsilon=value), "inference")
 
-    def whole(label: str, name: str, tip: str, **more: Any) -> None:
-        bound = setting(editor, "inference", name, state.bind if more else state.bind_typed)
-        st.number_input(label, step=1, help=tip, **more, **bound)
-
     refusal(editor, "inference")
     asked = editor.scene.inference.epsilon
     optional: dict[str, Any] = {"value": None, "placeholder": "automatic"}
@@ -105,7 +101,13 @@ def romc_panel(editor: SimulatorEditor) -> None:
                 lambda share: set_epsilon(None if share is None else {"quantile": share}),
             ),
         )
-    whole("Seeds", "seeds", "Left empty, they grow until there are enough effective samples.", **optional)
-    whole("Samples per region", "samples_per_region", "Points drawn for each kept seed.")
-    whole("Starts per seed", "starts", "More starts find more pieces of a split region.")
+    count_input(
+        editor,
+        "Seeds",
+        "seeds",
+        "Left empty, they grow until there are enough effective samples.",
+        automatic=True,
+    )
+    count_input(editor, "Samples per region", "samples_per_region", "Points drawn for each kept seed.")
+    count_input(editor, "Starts per seed", "starts", "More starts find more pieces of a split region.")
     seed_input(editor)

@@ -1,4 +1,7 @@
-"""From a finished stroke to a belief or a region."""
+"""From a finished stroke to a belief or a region.
+
+A `path` is an array (points, 2) in scaled units, as `PadAxes.read` gives it.
+"""
 
 from typing import Any
 
@@ -46,6 +49,7 @@ def curve(scene: Scene, path: Floats) -> Scene:
 
 
 def even_curve(path: Floats) -> Floats:
+    """Smoothed, and evenly spaced from left to right. Raises InputError if it is no function's graph."""
     if np.ptp(path[:, 0]) < 2 * SHORTEST:
         raise InputError("A curve needs some width: press and draw it from one side to the other.")
     path = path if path[-1, 0] > path[0, 0] else path[::-1]

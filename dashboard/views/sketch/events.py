@@ -14,6 +14,7 @@ from . import direction_strokes, points, shapes, value_strokes
 
 
 def handle(editor: SketchEditor, event: Mapping[str, Any]) -> None:
+    """`event` comes from assets/pad/pad.js. One that cannot be used leaves a notice."""
     match event:
         case {"type": "undo"}:
             editor.undo()
@@ -41,23 +42,23 @@ def handle(editor: SketchEditor, event: Mapping[str, Any]) -> None:
 
 def _edited(editor: SketchEditor, event: Mapping[str, Any]) -> Scene:
     scene = editor.scene
-    sheet = PadAxes.of(editor.scene)
+    axes = PadAxes.of(editor.scene)
     match event["type"]:
         case "reshape":
             return shapes.transform(scene, _belief(editor, event), event["part"], event["from"], event["to"])
         case "delete":
             return shapes.delete(scene, _belief(editor, event), event["part"])
         case "move_point":
-            end = None if event["to"] is None else sheet.read(event["to"])[0]
-            return points.move(editor.model, sheet.read(event["from"])[0], end)
+            end = None if event["to"] is None else axes.read(event["to"])[0]
+            return points.move(editor.model, axes.read(event["from"])[0], end)
     return _drawn(editor, event)
 
 
 def _drawn(editor: SketchEditor, event: Mapping[str, Any]) -> Scene:
     scene = editor.scene
     model = editor.model
-    sheet = PadAxes.of(editor.scene)
-    path = sheet.read(event["points"])
+    axes = PadAxes.of(editor.scene)
+    path = axes.read(event["points"])
     selected = editor.belief(editor.selected)
     inputs = len(scene.inputs)
     classes = scene.output.classes
@@ -82,7 +83,7 @@ def _drawn(editor: SketchEditor, event: Mapping[str, Any]) -> Scene:
         case "class0" | "class1" as name, 2 if classes is not None:
             return points.add(model, path, classes[name == "class1"])
         case "erase", _:
-            return points.erase(model, path, np.abs(event["reach"]) / sheet.scaling.rate(path[0]))
+            return points.erase(model, path, np.abs(event["reach"]) / axes.scaling.rate(path[0]))
     raise InputError("That tool belongs to another kind of scene.")
 
 

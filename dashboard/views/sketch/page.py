@@ -5,18 +5,21 @@ from functools import partial
 from typing import Any
 
 from ...plots.style import Palette
-from ...server.precompile import warm
+from ...server.precompile import precompile
 from ...session.sketch_editor import SketchEditor
-from ...widgets import keeper, state, surface
+from ...widgets import state, surface, theme
 from ...widgets.basics import drawer, slot
 from ...widgets.belief_form import belief_form
 from ...widgets.cards import cards
 from ...widgets.header import header
-from ...widgets.settings import axes_panel, network_panel, sampler_panel
-from ...widgets.stage import columns, follow, pad_basics, run_status, take_events
+from ...widgets.network_panel import network_panel
+from ...widgets.plot_page import columns, follow, pad_basics, run_status, take_events
+from ...widgets.sampler_panel import sampler_panel
 from . import events, shapes, tools
+from .axes_panel import axes_panel
 from .data_panel import data_panel
-from .elicitation_panels import experts_panel, feedback_panel, speaker_choice
+from .experts_panel import experts_panel, speaker_choice
+from .feedback_panel import feedback_panel
 from .live import SketchFrames
 
 
@@ -27,7 +30,7 @@ def page(links: Callable[[], None]) -> None:
     model = editor.model
     channel = state.channel()
     job = follow(editor)
-    palette = keeper.palette()
+    palette = theme.palette()
     job.focus = lambda: editor.view.main
     last_draws = editor.last_draws
     opened = [bool(state.widget(f"drawer:{name}")) for name in ("Diagnostics", "Feedback")]
@@ -36,7 +39,7 @@ def page(links: Callable[[], None]) -> None:
     )
     if editor.revision != before:
         channel.wait_for_answer()
-    warm(model)
+    precompile(model)
 
     header(editor, links, job)
     main, side = columns()

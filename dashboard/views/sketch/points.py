@@ -1,4 +1,4 @@
-"""Adding, moving and erasing data points, and erasing drawn lines."""
+"""Adding, moving and erasing data points, and erasing drawn lines. Places are in the pad's scaled units."""
 
 from typing import Any
 
@@ -27,12 +27,12 @@ def add(model: Model, places: Floats, value: Any = None) -> Scene:
 def move(model: Model, start: Floats, end: Floats | None) -> Scene:
     """Move the point at `start`, or with no `end` delete it."""
     scene = model.scene
-    sheet = PadAxes.of(model.scene)
-    distances = np.linalg.norm(sheet.scaling.to_scaled(data_points(model)) - start, axis=1)
+    axes = PadAxes.of(model.scene)
+    distances = np.linalg.norm(axes.scaling.to_scaled(data_points(model)) - start, axis=1)
     if not len(distances) or distances.min() > 0.02:
         raise InputError("That point is no longer there.")
     index = int(distances.argmin())
-    moved = None if end is None else _row(scene, sheet.write(end[None])[0], None)
+    moved = None if end is None else _row(scene, axes.write(end[None])[0], None)
     if moved is not None and len(scene.inputs) == 2:
         del moved[scene.output_name]
     return edit_rows(scene, {int(model.data.index[index]): moved})
@@ -41,19 +41,19 @@ def move(model: Model, start: Floats, end: Floats | None) -> Scene:
 def erase(model: Model, path: Floats, reach: Floats) -> Scene:
     """Remove the points under the eraser or, failing those, the lines. `reach` is its two radii."""
     scene = model.scene
-    sheet = PadAxes.of(model.scene)
+    axes = PadAxes.of(model.scene)
     swept = scipy.spatial.KDTree(resample(path / reach, 0.3, most=5_000))
 
     def touched(scaled: Floats) -> Mask:
         return np.asarray(swept.query(scaled / reach)[0] <= 1)
 
-    hit = touched(sheet.scaling.to_scaled(data_points(model)))
+    hit = touched(axes.scaling.to_scaled(data_points(model)))
     if hit.any():
         return edit_rows(scene, dict.fromkeys(model.data.index[hit].tolist()))
     for belief in model.scene.beliefs:
         lines = belief.strokes or tuple(filter(None, [belief.guide_curve or belief.curve]))
         kept = [
-            line for line in lines if not touched(resample(sheet.scaling.to_scaled(line), 0.01, 1_000)).any()
+            line for line in lines if not touched(resample(axes.scaling.to_scaled(line), 0.01, 1_000)).any()
         ]
         if belief.id and len(kept) < len(lines):
             scene = (

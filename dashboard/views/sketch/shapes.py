@@ -28,11 +28,12 @@ def shapes(model: Model) -> list[dict[str, Any]]:
 
 
 def data_points(model: Model) -> Floats:
-    """Where each row stands on the pad."""
+    """Where each row stands on the pad: (rows, 2), in the user's units."""
     return np.column_stack([model.data.x, model.data.y])[:, :2]
 
 
 def transform(scene: Scene, belief: Belief, part: str | int, before: Any, after: Any) -> Scene:
+    """Move and stretch a part, so that the corners `before` land on `after`. Both are in the user's units."""
     kind, paths = _find(belief, scene, part)
     moved = PadAxes.of(scene).carry(paths, before, after)
     assert belief.id is not None

@@ -25,7 +25,8 @@ def tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
     )
     own = (_line_tools if len(scene.inputs) == 1 else _map_tools)(scene, palette)
     pushes = any(belief.form != "cosine" for belief in scene.beliefs)
-    return [select, *own, erase, *[push] * pushes, *_value_tools(scene, palette)]
+    first_row = [select, *own, erase, push] if pushes else [select, *own, erase]
+    return [*first_row, *_value_tools(scene, palette)]
 
 
 def switches(editor: SketchEditor) -> list[dict[str, Any]]:

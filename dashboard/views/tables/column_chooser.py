@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from priorpad.core.editing.default_columns import default_inputs, default_output, has_two_values
 from priorpad.core.editing.tables import Columns, Replacement, for_table
 from priorpad.core.errors import InputError
 from priorpad.core.scene.data import Data
@@ -14,12 +15,9 @@ from ...widgets.table_source import (
     FILE_HELP,
     FILE_TYPES,
     OUTPUT_TYPES,
-    has_two_values,
     preview,
     read_source,
     say_consequences,
-    usual_inputs,
-    usual_output,
 )
 
 _SOURCES = ["This table", "Upload", "Paste", "Built in"]
@@ -42,6 +40,7 @@ def table_chooser(editor: TableEditor) -> None:
 
 
 def _data(editor: TableEditor, source: str) -> tuple[Data | None, str]:
+    """The table, if there is one yet, and a key that sets its widgets apart from other tables'."""
     if source == "Upload":
         file = st.file_uploader(
             "Upload a table", type=FILE_TYPES, key=f"upload:{editor.uploads}", help=FILE_HELP
@@ -56,13 +55,15 @@ def _data(editor: TableEditor, source: str) -> tuple[Data | None, str]:
         )
         return read_source(text, "the pasted text", fingerprint(text)) if text.strip() else None, "pasted"
     if source == "This table":
-        return editor.scene.data if len(editor.model.data) else None, fingerprint(
-            editor.scene.inputs, editor.scene.output
-        )
+        scene = editor.scene
+        return (scene.data if len(editor.model.data) else None), fingerprint(scene.inputs, scene.output)
     tip = "adult and compas are downloaded to the server the first time."
     name = st.selectbox("A built-in table", builtin_tables(), index=None, key="builtin_table", help=tip)
+    if name is None:
+        return None, ""
     try:
-        return (data if name and (data := Data(builtin=name)).table.size else None), str(name)
+        data = Data(builtin=name)
+        return (data if data.table.size else None), name
     except InputError as error:
         say(f"Cannot read {name}: {error}", "refusal")
         return None, ""
@@ -74,7 +75,7 @@ def _columns(editor: TableEditor, data: Data, key: str) -> None:
     names = list(data.table.columns)
     current = data is scene.data
     with row():
-        first = usual_output(table, scene)
+        first = default_output(table, scene)
         output = st.selectbox(
             "Output", names, names.index(first), help="The column to predict.", key=f"{key}:output"
         )
@@ -89,7 +90,7 @@ def _columns(editor: TableEditor, data: Data, key: str) -> None:
         )
     others = [name for name in names if name != output]
     own = [name for name in map(table.get, scene.names) if name]
-    usual = own if len(own) == len(scene.names) else usual_inputs(table, output)
+    usual = own if len(own) == len(scene.names) else default_inputs(table, output)
     st.multiselect(
         "Inputs",
         others,
@@ -119,7 +120,8 @@ def _columns(editor: TableEditor, data: Data, key: str) -> None:
         if state.widget(f"{key}:output") != output:  # its inputs have yet to be shown
             return
         editor.open(lambda: replacement().scene(), key)
-        editor.uploads += not editor.choosing
+        if not editor.choosing:  # it was accepted
+            editor.uploads += 1
 
     say_consequences(editor, replacement)
     refusal(editor, key)

@@ -45,7 +45,8 @@ def _status(job: Job[Result], finished: bool) -> Line:
             "good" if result.converged else "bad",
         )
     for name, stage in _STAGES.items():
-        if (draws := result.fitted.get(name)) is not None and not draws.done:
+        draws = result.fitted.get(name)
+        if draws is not None and not draws.done:
             share = [f"about {draws.approximation.progress:.0%}"] if draws.approximation else []
             return Line(" · ".join([stage, *share, *figures(draws)[:3]]), "busy")
     plan = result.scene.evaluation and result.scene.evaluation.sweep
@@ -57,7 +58,7 @@ def _status(job: Job[Result], finished: bool) -> Line:
 def _reading(model: Model, report: Report, tab: str) -> list[str]:
     if tab == "Effects":
         how = "Each curve is the mean prediction over 64 rows, with that one input set to each value in turn."
-        return [how, *[LAPLACE_NOTE] * (model.method == "map")]
+        return [how, LAPLACE_NOTE] if model.method == "map" else [how]
     if tab == "Groups" and report.groups:
         return [*words.gaps(report.groups), "A small invariance error does not by itself make a model fair."]
     return list(words.scores(report.metrics)) if tab == "Fit" else []

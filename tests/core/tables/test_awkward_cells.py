@@ -107,14 +107,17 @@ def ods():
     book = opendocument.OpenDocumentSpreadsheet()
     file = io.BytesIO()
     sheet = table.Table(name="A")
-    sheet.addElement(empty := table.TableRow(numberrowsrepeated=2))
+    empty = table.TableRow(numberrowsrepeated=2)
+    sheet.addElement(empty)
     empty.addElement(table.TableCell())
     for cells in [NAMES, *ROWS]:
-        sheet.addElement(row := table.TableRow())
+        row = table.TableRow()
+        sheet.addElement(row)
         row.addElement(table.TableCell(numbercolumnsrepeated=2))
         for value, kind in zip(cells, ["percentage", "float", "float"], strict=True):
             typed = {"valuetype": "string"} if cells is NAMES else {"valuetype": kind, "value": value}
-            row.addElement(cell := table.TableCell(**typed))
+            cell = table.TableCell(**typed)
+            row.addElement(cell)
             cell.addElement(text.P(text="02139" if value == 2139 else str(value)))
     book.spreadsheet.addElement(sheet)
     book.write(file)

@@ -16,7 +16,8 @@ FILES = {"adult.data": f"{ROW}<=50K\n{ROW}>50K\n", "adult.test": f"|1x3 Cross va
 
 @pytest.fixture
 def published(tmp_path, monkeypatch):
-    (folder := tmp_path / "published").mkdir()
+    folder = tmp_path / "published"
+    folder.mkdir()
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         for name, text in FILES.items():

@@ -1,3 +1,5 @@
+"""Shared runs, their turns, and visitors' holds on them."""
+
 import threading
 import time
 from itertools import count
@@ -81,11 +83,19 @@ def test_finished_runs_are_kept_within_bounds(started):
         return [SimpleNamespace(nbytes=runs.KEPT_BYTES + 1)]
 
     runner = Runner()
-    (first := follow(runner, huge)).wait(30)
+    first = follow(runner, huge)
+    first.wait(30)
     follow(runner, "".split)
     assert follow(runner, huge) is first
     finish(huge)
     assert started.count(huge) == 2
+
+
+def test_kept_runs_are_bounded_by_their_bytes_and_the_least_recently_used_goes(started):
+    first, second, third = [lambda: [SimpleNamespace(nbytes=0.4 * runs.KEPT_BYTES)] for _ in range(3)]
+    for subject in [first, second, first, third, first, second]:
+        follow(Runner(), subject).wait(30)
+    assert started == [first, second, third, second]
 
 
 def test_first_frames_go_before_refinement_and_then_whoever_has_had_least(monkeypatch):
@@ -128,7 +138,8 @@ def test_a_run_that_has_to_wait_says_so_until_its_turn_comes(monkeypatch):
 def test_runs_stuck_in_long_turns_do_not_keep_a_newcomer_out():
     release = threading.Event()
     stuck = [follow(Runner(), lambda: [release.wait(60)]) for _ in range(3)]
-    (newcomer := follow(Runner(), lambda: [1])).wait(30)
+    newcomer = follow(Runner(), lambda: [1])
+    newcomer.wait(30)
     assert newcomer.latest == 1 and not any(job.finished for job in stuck)
     release.set()
 

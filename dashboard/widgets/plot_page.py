@@ -1,4 +1,4 @@
-"""What each page with a pad does around it: take its events, and say how the run stands."""
+"""What the pages with a live plot share: its events, its run, the two columns, and the status line."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -21,6 +21,7 @@ def take_events(handle: Callable[[Mapping[str, Any]], None], *surfaces: str) -> 
 
 
 def follow(editor: AnyEditor) -> Job[Any]:
+    """The job for the editor's scene. The visitor's other runs are let go."""
     return state.runner().follow([editor.model], state.channel().notify)[0]
 
 
@@ -33,6 +34,7 @@ def columns() -> tuple[Any, Any]:
 
 
 def pad_basics(editor: AnyEditor, switches: list[dict[str, Any]]) -> dict[str, Any]:
+    """The keys that assets/pad/pad.js needs of any pad."""
     notice = editor.notice
     return {
         "revision": editor.revision,

@@ -1,4 +1,4 @@
-"""Addresses, what a tab keeps, and lesson files, without a browser."""
+"""Addresses, and what a tab keeps, without a browser."""
 
 import base64
 import json
@@ -14,13 +14,12 @@ from hypothesis import strategies as st
 from priorpad import InputError, load
 from priorpad.core.loading import builtin_scenes
 from priorpad.core.loading.packing import pack, unpack
-from priorpad.dashboard.session.lessons import builtin_lesson, lesson_names
 from priorpad.dashboard.session.links import KEPT, Links
 from priorpad.dashboard.session.visit import Visit, read_file
 from priorpad.dashboard.views.sketch.events import handle
 from tests.scenes import line, rises, rows, simulator
 
-FROZEN = Path(__file__).parents[1] / "frozen"
+FROZEN = Path(__file__).parents[2] / "frozen"
 LESSON = {
     "title": "Mine",
     "steps": [
@@ -31,7 +30,8 @@ LESSON = {
 
 
 def arrive(query, work=None):
-    links = Links(visit := Visit())
+    visit = Visit()
+    links = Links(visit)
     links.follow(query)
     if work is not None:
         links.restore(query, work)
@@ -39,35 +39,37 @@ def arrive(query, work=None):
 
 
 def opened(document):
-    (visit := Visit()).open(read_file(json.dumps(document).encode()))
+    visit = Visit()
+    visit.open(read_file(json.dumps(document).encode()))
     return visit
 
 
 @pytest.mark.parametrize("name", builtin_scenes())
 def test_every_example_fits_a_short_link_and_comes_back_whole(name):
-    (visit := Visit()).open(load(name))
+    visit = Visit()
+    visit.open(load(name))
     query = Links(visit).query(visit.page)
     assert len(urlencode(query)) < 1_500
     assert arrive(query).editor(visit.page).document == visit.editor(visit.page).document
 
 
 def test_a_sketch_of_strokes_and_points_fits_in_2000_characters_with_its_view():
-    (visit := Visit()).open(load("blank-classes"))
-    workspace = visit.editor("sketch")
+    visit = Visit()
+    visit.open(load("blank-classes"))
+    editor = visit.editor("sketch")
     along = np.linspace(1, 9, 200)
     rng = np.random.default_rng(0)
     for tool, height in (("arrow", 2), ("arrow", 5), ("level", 8)):
         points = np.column_stack([along, height + np.sin(along) + rng.normal(0, 0.02, 200)])
-        handle(workspace, {"type": "draw", "tool": tool, "points": points.tolist()})
+        handle(editor, {"type": "draw", "tool": tool, "points": points.tolist()})
     for index, point in enumerate(rng.uniform(0, 10, (30, 2)).tolist()):
-        handle(workspace, {"type": "draw", "tool": f"class{index % 2}", "points": [point]})
-    handle(workspace, {"type": "switch", "name": "map", "value": "uncertainty"})
+        handle(editor, {"type": "draw", "tool": f"class{index % 2}", "points": [point]})
+    handle(editor, {"type": "switch", "name": "map", "value": "uncertainty"})
     query = Links(visit).query("sketch")
-    assert (len(workspace.scene.beliefs), len(workspace.model.data)) == (2, 30) and len(
-        urlencode(query)
-    ) < 1_950
+    assert (len(editor.scene.beliefs), len(editor.model.data)) == (2, 30)
+    assert len(urlencode(query)) < 1_950
     again = arrive(query).editor("sketch")
-    assert (again.scene, again.view) == (workspace.scene, workspace.view)
+    assert (again.scene, again.view) == (editor.scene, editor.view)
 
 
 def test_a_link_cut_anywhere_says_so():
@@ -147,13 +149,6 @@ def test_a_lecturers_lesson_builds_each_step_on_the_last_and_travels_in_a_link()
     assert "steps 1 to 4" in arrive({"lesson": "posterior", "step": "9"}).notice
     with pytest.raises(InputError, match=r"steps\[1]: .*Did you mean 'network'"):
         opened(LESSON | {"steps": [LESSON["steps"][0], {"title": "", "text": "", "change": {"netwrk": {}}}]})
-
-
-def test_there_are_eight_lessons_with_pictures_and_something_to_try():
-    assert len(lesson_names()) == 8
-    for name in lesson_names():
-        assert (Path(__file__).parents[2] / "assets" / "lessons" / f"{name}.png").is_file()
-        assert all(step.task for step in builtin_lesson(name).written.steps)
 
 
 def test_a_frozen_link_lesson_and_figure_open_whole():

@@ -1,0 +1,21 @@
+"""The Sketch page, run by Streamlit without a browser."""
+
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from priorpad.dashboard.server.runs import Runs
+
+APP = Path(__file__).parents[2] / "dashboard" / "app.py"
+
+
+@pytest.fixture
+def page(monkeypatch):
+    """With every drawer open, and runs that compute nothing."""
+    monkeypatch.setattr("priorpad.dashboard.server.jobs.stream", lambda model, focus: [])
+    monkeypatch.setattr("priorpad.dashboard.views.sketch.page.drawer", lambda label, fill, *_: fill())
+    monkeypatch.setattr("priorpad.dashboard.server.jobs._SERVER", Runs())
+    app = AppTest.from_file(APP, default_timeout=60).run()
+    yield app
+    assert not app.exception

@@ -1,0 +1,35 @@
+"""Lesson files, and the controls that their tasks bring."""
+
+import pytest
+
+from priorpad.core.loading.files import parse_json
+from priorpad.dashboard.session.lessons import FOLDER, LessonPlace, builtin_lesson, lesson_names, read_lesson
+from priorpad.dashboard.session.mode import Mode
+from priorpad.dashboard.session.visit import Visit
+
+
+def test_there_are_eight_lessons_with_pictures_and_something_to_try():
+    assert len(lesson_names()) == 8
+    for name in lesson_names():
+        assert (FOLDER / f"{name}.png").is_file()
+        assert all(step.task for step in builtin_lesson(name).written.steps)
+
+
+@pytest.mark.parametrize("name", lesson_names())
+def test_presenting_keeps_the_controls_that_a_task_names(name):
+    visit = Visit()
+    lesson = builtin_lesson(name)
+    visit.mode = Mode("present")
+    for step, written in enumerate(lesson.written.steps):
+        visit.go_to(LessonPlace(lesson, step))
+        for words, control in [
+            ("Network", "network"),
+            ("Diagnostics", "diagnostics"),
+            ("New seed", "sampler"),
+        ]:
+            assert visit.shows(control) == (words in written.task)
+
+
+def test_a_lesson_is_written_as_a_file_that_opens():
+    lesson = builtin_lesson("samplers")
+    assert read_lesson(parse_json(lesson.text.encode())).scenes == lesson.scenes

@@ -1,0 +1,31 @@
+"""The Sketch page's own drawers, without a browser."""
+
+from tests.dashboard.controls import control, editor, scene
+
+
+def test_data_can_be_hidden_and_come_back_whole(page):
+    control(page.toggle, "Hide the data until the prior is agreed").set_value(True).run()
+    assert len(editor(page).model.data) == 0
+    control(page.text_input, "Input name").set_value("pace")
+    control(page.button, "Apply axes").click().run()
+    control(page.toggle, "Hide the data until the prior is agreed").set_value(False).run()
+    assert len(editor(page).model.data) == 50 and scene(page).names == ("pace",)
+
+
+def test_rows_can_be_reapplied_and_removed(page):
+    control(page.button, "Apply rows").click().run()
+    assert len(editor(page).model.data) == 50
+    control(page.button, "Remove all").click().run()
+    assert scene(page).data is None
+
+
+def test_a_renamed_expert_keeps_their_beliefs_and_gets_the_next(page):
+    control(page.button, "Add an expert").click().run()
+    control(page.button, "Add belief").click().run()
+    control(page.text_input, "Expert 1").set_value("Ann").run()
+    control(page.text_input, "Guide").set_value("speed^2")
+    control(page.button, "Add belief").click().run()
+    control(page.text_input, "Expert 1").set_value("Anna")
+    control(page.button, "Add an expert").click().run()
+    assert [belief.expert for belief in scene(page).beliefs] == [None, "Anna", "Anna"]
+    assert [expert.name for expert in scene(page).experts] == ["Anna", "Expert A"]

@@ -1,0 +1,63 @@
+"""The Streamlit widgets, without a browser."""
+
+from tests.dashboard.controls import control, editor, scene
+
+
+def test_a_typed_belief_is_added_and_a_bad_one_keeps_its_text(page):
+    control(page.selectbox, "The function").select("falls with")
+    control(page.text_input, "Region").set_value("speed > 25")
+    control(page.text_input, "Guide").set_value("sped^2")
+    control(page.button, "Add belief").click().run()
+    assert "Did you mean 'speed'" in editor(page).notice.text
+    assert (len(scene(page).beliefs), control(page.text_input, "Guide").value) == (1, "sped^2")
+    control(page.text_input, "Guide").set_value("speed^2")
+    control(page.button, "Add belief").click().run()
+    assert (scene(page).beliefs[1].guide, scene(page).beliefs[1].region.box) == (
+        "-(speed^2)",
+        {"speed": (25, 35)},
+    )
+
+
+def test_a_card_changes_its_belief_and_follows_an_undo(page):
+    page.select_slider[0].set_value(30.0).run()
+    control(page.toggle, "Belief 1 is on").set_value(False).run()
+    assert (scene(page).beliefs[0].strength, scene(page).beliefs[0].enabled) == (30, False)
+    control(page.button, "Undo").click().run()
+    control(page.button, "Undo").click().run()
+    assert (page.select_slider[0].value, control(page.toggle, "Belief 1 is on").value) == (1_000, True)
+
+
+def test_settings_reach_the_scene_and_a_refused_one_does_not(page):
+    control(page.text_input, "Units in each hidden layer").set_value("20, 10").run()
+    control(page.text_input, "Units in each hidden layer").set_value("999").run()
+    control(page.number_input, "Noise (standard deviation)").set_value(12.0).run()
+    control(page.text_input, "Input name").set_value("pace")
+    control(page.number_input, "Input to").set_value(50.0)
+    control(page.button, "Apply axes").click().run()
+    control(page.button, "New seed").click().run()
+    now = scene(page)
+    assert (now.network.hidden, now.output.noise, now.seed) == ((20, 10), 12, 1)
+    assert (now.beliefs[0].guide, now.ranges) == ("pace", ((0, 50),))
+
+
+def test_an_interval_is_typed_and_certainty_is_explained(page):
+    control(page.selectbox, "Kind of belief").select("interval").run()
+    control(page.number_input, "At").set_value(30.0)
+    control(page.number_input, "How sure (%)").set_value(100.0)
+    control(page.button, "Add belief").click().run()
+    assert "How sure: give a percentage above 0 and below 100" in editor(page).notice.text
+    control(page.number_input, "How sure (%)").set_value(80.0)
+    control(page.button, "Add belief").click().run()
+    page.select_slider[1].set_value(0.5).run()
+    assert (scene(page).beliefs[1].at, scene(page).beliefs[1].probability) == ({"speed": 30}, 0.5)
+
+
+def test_the_same_belief_is_not_added_twice(page):
+    for _ in range(2):
+        control(page.button, "Add belief").click().run()
+    assert len(scene(page).beliefs) == 2 and editor(page).notice.text == "That is belief 2 already."
+
+
+def test_a_title_can_be_typed(page):
+    control(page.text_input, "Title").set_value("Braking").run()
+    assert scene(page).title == "Braking"
