@@ -3,53 +3,74 @@
 import numpy as np
 
 from ..arrays import Floats
+from ..scene.simulator import Quantile
 from .problem import Problem
 from .seeds import Seeds
 
 _NOISE_SHARE = 0.1
 _PRIOR_SHARE = 0.002
 _QUANTILE = 0.05
+_REPEATS = 64
+
+
+def pilot_size(problem: Problem, usual: int, most_seeds: int) -> int:
+    """How many seeds choose ε. A quantile that was asked for is one of all the seeds that were asked for."""
+    inference = problem.scene.inference
+    if inference.seeds is not None and isinstance(inference.epsilon, Quantile):
+        return inference.seeds
+    return min(usual, most_seeds)
 
 
 def noise_spread(problem: Problem, seeds: Seeds) -> float:
-    """The typical standard deviation of an output under the noise alone, near the posterior."""
+    """The typical standard deviation of an output under the noise alone, at the closest seeds' optima."""
     closest = np.argsort(seeds.distance, kind="stable")[: max(2, problem.glance // 32)]
-    points = seeds.optima[closest, seeds.reached[closest].argmin(axis=1)]
-    noise = problem.draw_noise(problem.rng("pilot", 1), 64 * len(points))
-    simulated = problem.residuals(noise, np.repeat(points, 64, axis=0)).reshape(len(points), 64, -1)
-    if problem.scene.simulator.distance is not None:  # no signs, so its typical size stands in
-        return float(np.median(simulated[np.isfinite(simulated)])) if np.isfinite(simulated).any() else 0.0
-    return float(np.median([_spread(runs) for runs in simulated]))
+    points = seeds[closest].best_optimum
+    noise = problem.draw_noise(problem.rng("pilot", 1), _REPEATS * len(points))
+    residuals = problem.residuals(noise, np.repeat(points, _REPEATS, axis=0))
+    if problem.scene.simulator.distance is not None:
+        # The user's distance has no signs, so its typical size stands in.
+        finite = residuals[np.isfinite(residuals)]
+        return float(np.median(finite)) if len(finite) else 0.0
+    by_point = residuals.reshape(len(points), _REPEATS, -1)
+    return float(np.median([_robust_deviation(runs) for runs in by_point]))
 
 
 def choose_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
-    """As the scene asks, or else the 5% quantile of the solved distances, but no less than a floor.
+    """As the scene asks, or else the 5% quantile of the solved distances, but no less than `least_epsilon`.
 
     With no more outputs than parameters most distances are zero, and their quantiles are rounding error.
+
+    Args:
+        seeds: The pilot's.
+        spread: Their `noise_spread`.
     """
     asked = problem.scene.inference.epsilon
     if isinstance(asked, float):
         return asked
+    level = asked.quantile if asked else _QUANTILE
     finite = seeds.distance[np.isfinite(seeds.distance)]
-    quantile = float(np.quantile(finite, asked.quantile if asked else _QUANTILE)) if len(finite) else 0.0
+    quantile = float(np.quantile(finite, level)) if len(finite) else 0.0
     floor = least_epsilon(problem, spread)
     # A quantile that was asked for stands, unless it is rounding error.
-    return quantile if quantile > (0.01 * floor if asked else floor) else floor
+    negligible = 0.01 * floor if asked else floor
+    return quantile if quantile > negligible else floor
 
 
 def least_epsilon(problem: Problem, spread: float) -> float:
+    """The floor of an automatic ε: a tenth of the noise's spread, or without noise 0.2% of the prior's."""
+    floor = _NOISE_SHARE * spread or _PRIOR_SHARE * _prior_spread(problem)
     resolution = 1e-9 * float(np.abs(problem.observed).max())
-    return max(_NOISE_SHARE * spread or _PRIOR_SHARE * _prior_spread(problem), resolution) or 1e-9
+    return max(floor, resolution) or 1e-9
 
 
 def _prior_spread(problem: Problem) -> float:
     rng = problem.rng("pilot", 0)
-    return _spread(
-        problem.residuals(problem.draw_noise(rng, problem.glance), problem.prior.draw(rng, problem.glance))
-    )
+    noise = problem.draw_noise(rng, problem.glance)
+    points = problem.prior.draw(rng, problem.glance)
+    return _robust_deviation(problem.residuals(noise, points))
 
 
-def _spread(runs: Floats) -> float:
+def _robust_deviation(runs: Floats) -> float:
     """The root mean square over the outputs of a standard deviation that ignores outliers."""
     usable = runs[np.isfinite(runs).all(axis=1)]
     if len(usable) < 2:

@@ -1,46 +1,60 @@
 """Choose how to compute a simulator scene, and do so as a stream of snapshots."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from time import perf_counter
-from typing import Any
 
 from .. import limits
 from ..errors import InputError
 from ..resources import Resources
 from ..scene import SimulatorScene
 from . import baselines
-from .engines.black_box.fit import seed_by_seed
+from .driver import Preparation, drive
+from .engines import per_row, pooled_boxes
+from .engines.black_box import engine as black_box
 from .engines.black_box.problem import BlackBox, is_black_box
-from .engines.ellipsoids.fit import ellipsoids
-from .engines.per_row import apart
-from .engines.pooled_boxes import pooled
+from .engines.ellipsoids import engine as ellipsoids
 from .exact_posterior import suits_hmc
-from .posterior_checks import examined
+from .posterior_checks import with_checks
 from .problem import Problem
 from .result import SimulatorResult
 from .simulators import simulator_of
-from .state import Engine
+from .state import EngineName
 
-_BOXES_UP_TO = 4
+_ENGINES: dict[EngineName, Callable[[Problem], Preparation]] = {
+    "pooled": pooled_boxes.prepare,
+    "ellipsoids": ellipsoids.prepare,
+    "black box": black_box.prepare,
+    "apart": per_row.prepare,
+}
+_BOXES_UP_TO = 4  # parameters, unless the scene asks for boxes
 # With this many more values than parameters, hardly a seed can match all rows at once.
-_SURPLUS = 3
+_SURPLUS_VALUES = 3
 
 
 def problem_of(scene: SimulatorScene, resources: Resources | None = None) -> Problem:
+    """Make a resolved scene ready to fit.
+
+    Args:
+        resources: Where a simulator without gradients runs. Left out, in local processes.
+
+    Raises:
+        InputError: The scene asks for a method or a region that its simulator cannot have.
+    """
     simulator = simulator_of(scene)
     if is_black_box(scene, simulator):
         problem: Problem = BlackBox(scene, simulator, resources or Resources())
     else:
         problem = Problem(scene, simulator)
     inference = scene.inference
-    boxed = _suits_boxes(problem, limits.BOXED_PARAMETERS)
-    if inference.method != "romc" and (isinstance(problem, BlackBox) or not boxed):
+    has_gradients = not isinstance(problem, BlackBox)
+    fits_boxes = _suits_boxes(problem, limits.BOXED_PARAMETERS)
+    if inference.method != "romc" and not (has_gradients and fits_boxes):
         raise InputError(
             f"inference.method: {inference.method} needs gradients, up to {limits.BOXED_PARAMETERS} "
             f"parameters and up to {limits.BOXED_VALUES} observed values. Use romc."
         )
-    if inference.region == "box" and not (boxed or isinstance(problem, BlackBox)):
+    if inference.region == "box" and has_gradients and not fits_boxes:
         raise InputError(
             f"inference.region: boxes take up to {limits.BOXED_PARAMETERS} parameters and "
             f"{limits.BOXED_VALUES} observed values. Use ellipsoids."
@@ -49,21 +63,32 @@ def problem_of(scene: SimulatorScene, resources: Resources | None = None) -> Pro
 
 
 def fit(problem: Problem) -> Iterator[SimulatorResult]:
+    """Snapshots of ROMC, and then of the baselines that the scene asks for. The last is the result."""
     started = perf_counter()
-    for result in _with_baselines(problem):
-        yield replace(result, timing={"total": perf_counter() - started})
+    for run in _snapshots(problem):
+        yield replace(run, timing={"total": perf_counter() - started})
 
 
-def _suits_boxes(problem: Problem, parameters: int) -> bool:
-    return problem.prior.size <= parameters and problem.observed.size <= limits.BOXED_VALUES
+def _snapshots(problem: Problem) -> Iterator[SimulatorResult]:
+    prepare = _ENGINES[_choose_engine(problem)]
+    for run in drive(prepare(problem)):
+        if run.done:
+            run = with_checks(run)
+        yield run
+    yield from _with_baselines(run)
 
 
-def _engine(problem: Problem) -> Engine:
+def _suits_boxes(problem: Problem, most_parameters: int) -> bool:
+    return problem.prior.size <= most_parameters and problem.observed.size <= limits.BOXED_VALUES
+
+
+def _choose_engine(problem: Problem) -> EngineName:
     inference = problem.scene.inference
     if inference.method != "romc":
         return "pooled"
-    hard = problem.values - problem.prior.size >= _SURPLUS and inference.rows != "together"
-    if len(problem.observed) > 1 and (hard or inference.rows == "apart"):
+    overdetermined = problem.values - problem.prior.size >= _SURPLUS_VALUES
+    rows_apart = inference.rows == "apart" if inference.rows else overdetermined
+    if rows_apart and len(problem.observed) > 1:
         return "apart"
     if isinstance(problem, BlackBox):
         return "black box"
@@ -71,22 +96,15 @@ def _engine(problem: Problem) -> Engine:
     return "pooled" if boxes else "ellipsoids"
 
 
-def _with_baselines(problem: Problem) -> Iterator[SimulatorResult]:
-    engines: dict[Engine, Any] = {
-        "pooled": pooled,
-        "ellipsoids": ellipsoids,
-        "black box": seed_by_seed,
-        "apart": apart,
-    }
-    for result in engines[_engine(problem)](problem):
-        if result.done:
-            result = examined(result)
-        yield result
+def _with_baselines(run: SimulatorResult) -> Iterator[SimulatorResult]:
+    problem = run.problem
     compare = problem.scene.inference.compare
     if "hmc" in compare and suits_hmc(problem):
-        for found in baselines.hmc(problem):
-            result = replace(result, baselines=result.baselines | {"hmc": found}) if found else result
-            yield result
-    if "rejection" in compare and result.epsilon is not None and result.engine != "apart":
-        for found in baselines.rejection(problem, result.epsilon, result.simulator_calls):
-            yield (result := replace(result, baselines=result.baselines | {"rejection": found}))
+        for baseline in baselines.hmc(problem):
+            if baseline is not None:
+                run = replace(run, baselines=run.baselines | {"hmc": baseline})
+            yield run
+    if "rejection" in compare and run.epsilon is not None and run.engine != "apart":
+        for baseline in baselines.rejection(problem, run.epsilon, run.simulator_calls):
+            run = replace(run, baselines=run.baselines | {"rejection": baseline})
+            yield run

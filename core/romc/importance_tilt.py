@@ -18,15 +18,15 @@ _KEPT_SHARE = 0.3
 
 
 @dataclass(frozen=True)
-class Tilt:
+class ImportanceTilt:
     knots: Floats  # (coordinates, levels)
 
     @classmethod
-    def none(cls, coordinates: int) -> "Tilt":
+    def none(cls, coordinates: int) -> "ImportanceTilt":
         return cls(np.tile(_LEVELS, (coordinates, 1)))
 
     @classmethod
-    def fitted(cls, shares: Floats, weights: Floats) -> "Tilt":
+    def fitted(cls, shares: Floats, weights: Floats) -> "ImportanceTilt":
         knots = np.quantile(shares, _LEVELS, axis=0, weights=weights, method="inverted_cdf").T
         knots[:, :3], knots[:, :-4:-1] = _tail(knots), 1 - _tail(1 - knots[:, ::-1])
         # Mixing in a little of the identity keeps the knots apart.

@@ -15,7 +15,7 @@ _WIDE_SHARE = 0.25
 _PRIOR_SHARE = 0.05
 
 
-class Mixture:
+class GaussianMixture:
     def __init__(self, prior: Prior, points: Floats, weights: Floats, rng: np.random.Generator) -> None:
         self._prior = prior
         size = prior.size

@@ -8,10 +8,10 @@ from ..arrays import Floats, Mask
 from ..errors import listed, quote
 from .output_survey import differ
 from .result import SimulatorResult
-from .simulators import Keyed
+from .simulators import FunctionSimulator
 
 
-def examined(run: SimulatorResult) -> SimulatorResult:
+def with_checks(run: SimulatorResult) -> SimulatorResult:
     """The run, with its doubts and notes."""
     if not len(run.posterior):
         return run
@@ -25,12 +25,14 @@ def examined(run: SimulatorResult) -> SimulatorResult:
     notes = _matched_by_order(run)
     if not noisy.any() and _never_noisy(run, noise, rng):
         # Formulas show that they have no noise, and an ε that was chosen for them is meant as a tolerance.
-        meant = not isinstance(problem.simulator, Keyed) and isinstance(run.scene.inference.epsilon, float)
+        meant = not isinstance(problem.simulator, FunctionSimulator) and isinstance(
+            run.scene.inference.epsilon, float
+        )
         (notes if meant else doubts).append(_no_noise(run))
-    if isinstance(problem.simulator, Keyed) and not problem.heeded.all():
+    if isinstance(problem.simulator, FunctionSimulator) and not problem.heeded.all():
         moving = differ(simulated, problem.outputs(noise, np.roll(near, 1, axis=0))).any(axis=0)
         doubts += _wrongly_left_out(run, np.asarray(moving))
-    if isinstance(problem.simulator, Keyed) or problem.survey.leads.size:
+    if isinstance(problem.simulator, FunctionSimulator) or problem.survey.leads.size:
         doubts += _never_reached(run, simulated)
     return replace(run, doubts=(*run.doubts, *doubts), notes=(*run.notes, *notes))
 
@@ -45,7 +47,7 @@ def _never_noisy(run: SimulatorResult, noise: Floats, rng: np.random.Generator) 
 
 def _no_noise(run: SimulatorResult) -> str:
     remedy = "Add noise to an output, as in y = a + 0.1u."
-    if isinstance(run.problem.simulator, Keyed):
+    if isinstance(run.problem.simulator, FunctionSimulator):
         remedy = (
             "Draw its noise from the generator or key that it is given as its second argument, "
             "and from no seed of its own."

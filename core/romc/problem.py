@@ -13,7 +13,7 @@ from . import kernels
 from .output_survey import Survey, survey
 from .prior import Prior
 from .response import ResponseBeliefs
-from .simulators import Formulas, Keyed, Simulator
+from .simulators import FormulaSimulator, FunctionSimulator, Simulator
 
 # Seeds are compared with points in tiles of this many of each.
 SEED_TILE = 32
@@ -51,15 +51,15 @@ class Problem:
         rng = self.rng("pilot", 2)
         noise = self.simulator.draw_noise(rng, (self.glance, 1))
         found = survey(self.outputs, noise, self.prior, self.observed[0], rng)
-        if isinstance(self.simulator, Keyed):
+        if isinstance(self.simulator, FunctionSimulator):
             return found
         # Formulas show what they depend on.
-        shown = self.simulator.informative if isinstance(self.simulator, Formulas) else []
+        shown = self.simulator.informative if isinstance(self.simulator, FormulaSimulator) else []
         return found._replace(heeded=np.array(shown) if any(shown) else self._whole.heeded)
 
     def gives_labels(self) -> bool:
         """Whether the outputs come with names of their own."""
-        if not isinstance(keyed := self.simulator, Keyed):
+        if not isinstance(keyed := self.simulator, FunctionSimulator):
             return True
         seen = []
         with jax.enable_x64(True):

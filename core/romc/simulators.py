@@ -32,7 +32,7 @@ class Simulator(Protocol):
 
 
 @dataclass(frozen=True)
-class Formulas:
+class FormulaSimulator:
     parameters: tuple[str, ...]
     inputs: tuple[str, ...]
     noise: tuple[tuple[str, str], ...]
@@ -98,7 +98,7 @@ class MovingAverage:
 
 
 @dataclass(frozen=True, eq=False)
-class Keyed:
+class FunctionSimulator:
     """A user's JAX function of parameters and key.
 
     Its noise is the number that the key is made from, and may go on with a share for each of its draws.
@@ -110,7 +110,7 @@ class Keyed:
     program: str | None = None  # None for NumPy code
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Keyed) and self._identity == other._identity
+        return isinstance(other, FunctionSimulator) and self._identity == other._identity
 
     def __hash__(self) -> int:
         return hash(self._identity)
@@ -137,7 +137,7 @@ def simulator_of(scene: SimulatorScene) -> Simulator:
     if (given := scene.simulator).function is not None:
         order = OutputOrder(scene.output_names, isinstance(scene.observed[0], dict))
         with at("simulator"):
-            keyed = Keyed(imported(given.function), imported(given.summaries), order)
+            keyed = FunctionSimulator(imported(given.function), imported(given.summaries), order)
         return replace(keyed, program=program_of(keyed, scene))
     if scene.simulator.builtin == "ma2":
         return MovingAverage(tuple(map(formula_names(scene).index, builtin_names(scene))))
@@ -146,7 +146,7 @@ def simulator_of(scene: SimulatorScene) -> Simulator:
     noise = written.noise or {}
     latents = written.latents or {}
     known = [*parameters, *scene.names, *noise, *latents]
-    return Formulas(
+    return FormulaSimulator(
         parameters,
         scene.names,
         tuple(noise.items()),

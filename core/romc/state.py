@@ -16,7 +16,8 @@ from .problem import Problem
 from .seeds import Seeds, paths_of
 from .weighting import Group
 
-Engine: TypeAlias = Literal["pooled", "ellipsoids", "black box", "apart"]
+EngineName: TypeAlias = Literal["pooled", "ellipsoids", "black box", "apart"]
+StopReason: TypeAlias = Literal["enough", "hopeless", "budget"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,12 +30,13 @@ class State:
     epsilon: float | None = None
     noise_spread: float = 0.0
     done: bool = False
-    engine: Engine = "pooled"
+    engine: EngineName = "pooled"
     solver_calls: int = 0
     later: tuple[Floats, ...] = ()  # the distances of seeds that are too many to keep
     notes: tuple[str, ...] = ()  # the engine's own warnings
     doubts: tuple[str, ...] = ()  # why it is not to be trusted, whatever its ESS
     failed: dict[int, str] = field(default_factory=dict)  # what went wrong, by seed
+    stop_reason: StopReason | None = None
     doing: str | None = None
     shape: Literal["box", "ellipsoid"] = "box"  # of the regions
     baselines: dict[str, Baseline] = field(default_factory=dict)
@@ -123,6 +125,10 @@ class State:
         if self.batches:
             return replace(self, later=(*self.later, seeds.distance), solver_calls=self.solver_calls + calls)
         return replace(self, batches=(seeds,), solver_calls=self.solver_calls + calls)
+
+    def with_group(self, group: Group) -> Self:
+        """The run, with one more group of weighted samples."""
+        return replace(self, groups=(*self.groups, group))
 
     def seeds(self, numbers: Floats) -> Seeds:
         firsts = np.cumsum([0, *map(len, self.batches)])

@@ -1,1 +1,1 @@
-"""The ways of solving and sampling seeds, one for each kind of simulator."""
+"""The ways of solving and sampling seeds. Each has a `prepare`, whose engine `driver.drive` grows."""

@@ -1,76 +1,97 @@
 """For a few parameters: boxes around every optimum, and samples that groups of seeds share."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ... import limits
-from ...scene.simulator import Quantile
-from ..epsilon import choose_epsilon, noise_spread
+from ..driver import Budget, Preparation, Progress
+from ..epsilon import choose_epsilon, noise_spread, pilot_size
 from ..posterior import effective_size
 from ..problem import SEED_TILE, Problem
 from ..result import SimulatorResult
 from ..seeds import BATCH, Seeds, solved_batch, solver_calls
-from ..weighting import Group, weigh
+from ..weighting import weigh
 
-_PILOT_SEEDS = 1_024  # these choose ε
-# Where the scene leaves the seeds open: the ESS to reach, and when to give up.
-_WANTED_ESS = 1_500
-_MOST_SEEDS = 65_536
-_HOPELESS_SEEDS = 8_192
+_PILOT_SEEDS = 1_024
+_BUDGET = Budget(wanted_ess=1_500, most_seeds=65_536, hopeless_seeds=8_192)
+# The samples' ESS takes a pass over all their weights, so it is looked at only once in so many groups.
+_GROUPS_BETWEEN_CHECKS = 8
 
 
-def pooled(problem: Problem) -> Iterator[SimulatorResult]:
-    inference = problem.scene.inference
-    most = inference.seeds or min(_MOST_SEEDS, limits.ROMC_SAMPLES // inference.samples_per_region)
-    batches: list[Seeds] = []
-    groups: list[Group] = []
-
-    def snapshot(epsilon: float | None = None, spread: float = 0.0, done: bool = False) -> SimulatorResult:
-        calls = solver_calls(problem, sum(map(len, batches)))
-        return SimulatorResult(
-            problem, tuple(batches), tuple(groups), epsilon, spread, done, solver_calls=calls
-        )
-
-    def solve_more() -> Seeds:
-        batches.append(solved_batch(problem, len(batches))[: most - BATCH * len(batches)])
-        return batches[-1]
-
-    # A quantile that was asked for is one of all the seeds that were asked for.
-    needs_all = inference.seeds is not None and isinstance(inference.epsilon, Quantile)
-    while BATCH * len(batches) < (most if needs_all else min(most, _PILOT_SEEDS)):
-        solve_more()
-        yield snapshot()
-    pilot = Seeds.join(batches)
+def prepare(problem: Problem) -> Preparation:
+    """Solve the pilot's seeds, and choose ε from them."""
+    budget = _budget(problem)
+    run = SimulatorResult(problem, ())
+    while run.kept < pilot_size(problem, _PILOT_SEEDS, budget.most_seeds):
+        run = _with_next_batch(run, budget)
+        yield run
+    pilot = Seeds.join(list(run.batches))
     spread = noise_spread(problem, pilot)
     epsilon = choose_epsilon(problem, pilot, spread)
-    numbers = np.flatnonzero(pilot.distance <= epsilon)
-    waiting = pilot[numbers]
-    seed_weights = np.zeros(0)
-    exhausted = False
-    while len(waiting) or not exhausted:
-        solved = BATCH * len(batches)
-        enough = (
-            effective_size(seed_weights) >= _WANTED_ESS
-            and len(groups) % 8 == 0
-            and _ess(groups) >= _WANTED_ESS
-        )
-        hopeless = solved >= _HOPELESS_SEEDS and not len(waiting) and not seed_weights.any()
-        exhausted = exhausted or solved >= most or (inference.seeds is None and (enough or hopeless))
-        if len(waiting) >= SEED_TILE or (exhausted and len(waiting)):
-            rng = problem.rng("samples", len(groups))
-            groups.append(weigh(problem, waiting[:SEED_TILE], numbers[:SEED_TILE], epsilon, rng))
-            waiting = waiting[SEED_TILE:]
-            numbers = numbers[SEED_TILE:]
-            seed_weights = np.concatenate([seed_weights, groups[-1].seed_weights])
-        elif not exhausted:
-            batch = solve_more()
-            accepted = np.flatnonzero(batch.distance <= epsilon)
-            waiting = Seeds.join([waiting, batch[accepted]])
-            numbers = np.concatenate([numbers, solved + accepted])
-        yield snapshot(epsilon, spread)
-    yield snapshot(epsilon, spread, True)
+    return PooledEngine(replace(run, epsilon=epsilon, noise_spread=spread), budget, pilot, epsilon)
 
 
-def _ess(groups: list[Group]) -> float:
-    return effective_size(np.concatenate([group.weights for group in groups]))
+class PooledEngine:
+    """Accepted seeds wait until they fill a group. A round weighs one group, or else solves one batch."""
+
+    def __init__(self, run: SimulatorResult, budget: Budget, pilot: Seeds, epsilon: float) -> None:
+        self.run = run
+        self.budget = budget
+        self._epsilon = epsilon
+        self._solved = len(pilot)
+        self._waiting_numbers = np.flatnonzero(pilot.distance <= epsilon)
+        self._waiting = pilot[self._waiting_numbers]
+        self._seed_weights = np.zeros(0)
+
+    def progress(self) -> Progress:
+        seed_ess = effective_size(self._seed_weights)
+        check_due = seed_ess >= self.budget.wanted_ess and len(self.run.groups) % _GROUPS_BETWEEN_CHECKS == 0
+        ess = min(seed_ess, self.run.sample_ess) if check_due else 0.0
+        return Progress(ess, promising=seed_ess > 0 or len(self._waiting) > 0, seeds=self._solved)
+
+    def grow(self) -> Iterator[SimulatorResult]:
+        if len(self._waiting) >= SEED_TILE:
+            self._weigh_group()
+        else:
+            self._solve_batch()
+        yield self.run
+
+    def finish(self) -> Iterator[SimulatorResult]:
+        while len(self._waiting):
+            self._weigh_group()
+            yield self.run
+
+    def _solve_batch(self) -> None:
+        self.run = _with_next_batch(self.run, self.budget)
+        batch = self.run.batches[-1]
+        accepted = np.flatnonzero(batch.distance <= self._epsilon)
+        self._waiting = Seeds.join([self._waiting, batch[accepted]])
+        self._waiting_numbers = np.concatenate([self._waiting_numbers, self._solved + accepted])
+        self._solved += len(batch)
+
+    def _weigh_group(self) -> None:
+        problem = self.run.problem
+        rng = problem.rng("samples", len(self.run.groups))
+        seeds = self._waiting[:SEED_TILE]
+        group = weigh(problem, seeds, self._waiting_numbers[:SEED_TILE], self._epsilon, rng)
+        self.run = self.run.with_group(group)
+        self._waiting = self._waiting[SEED_TILE:]
+        self._waiting_numbers = self._waiting_numbers[SEED_TILE:]
+        self._seed_weights = np.concatenate([self._seed_weights, group.seed_weights])
+
+
+def _budget(problem: Problem) -> Budget:
+    inference = problem.scene.inference
+    if inference.seeds:
+        return Budget.exactly(inference.seeds)
+    within_limit = limits.ROMC_SAMPLES // inference.samples_per_region
+    return replace(_BUDGET, most_seeds=min(_BUDGET.most_seeds, within_limit))
+
+
+def _with_next_batch(run: SimulatorResult, budget: Budget) -> SimulatorResult:
+    number = len(run.batches)
+    batch = solved_batch(run.problem, number)[: budget.most_seeds - BATCH * number]
+    calls = run.solver_calls + solver_calls(run.problem, len(batch))
+    return replace(run, batches=(*run.batches, batch), solver_calls=calls)

@@ -109,7 +109,7 @@ def test_a_seed_fixes_the_result_and_a_new_epsilon_or_prior_region_solves_nothin
     )
     assert moved.samples[:, 0].min() > 0
     monkeypatch.undo()
-    monkeypatch.setattr("priorpad.core.romc.seeds._remembered", type(seeds._remembered)())
+    seeds.solved_batch.cache_clear()
     *earlier, last = stream(prepare(scene))
     assert 0 < earlier[len(earlier) // 2].accepted < last.accepted
     assert last.summary | {"timing": 0} == first.summary | {"timing": 0}

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
-from .objective import Tally
+from .objective import CountedSimulator
 from .tasks import Work
 
 
@@ -46,7 +46,7 @@ def guarded(
 ) -> Outcome:
     """An `expendable` process ends itself where native code hangs and holds Python's lock."""
     work = _unpacked(packed)
-    tally = Tally(work.model)
+    tally = CountedSimulator(work.model)
     ended = []
 
     def run() -> None:

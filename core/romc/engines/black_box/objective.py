@@ -42,7 +42,7 @@ class WithGenerator:
         return self.function(theta, np.random.default_rng(seed))
 
 
-class Tally:
+class CountedSimulator:
     """Runs the simulator, and keeps count of what came of it."""
 
     def __init__(self, model: SimulatorCode) -> None:
@@ -85,7 +85,7 @@ class Objective:
     `bounds` is (parameters, 2), and `scale` is the prior's interquartile range for each.
     """
 
-    def __init__(self, tally: Tally, noise: Floats) -> None:
+    def __init__(self, tally: CountedSimulator, noise: Floats) -> None:
         self._tally = tally
         self._noise = noise.ravel()
         self.bounds = tally.model.bounds

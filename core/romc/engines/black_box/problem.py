@@ -19,7 +19,7 @@ from ....scene import SimulatorScene
 from ....scene.code import imported, name_of
 from ...output_survey import Survey
 from ...problem import Problem
-from ...simulators import Keyed, Simulator
+from ...simulators import FunctionSimulator, Simulator
 from ...tracing import OWN_RANDOMNESS
 from . import tasks
 from .guard import Outcome
@@ -27,7 +27,7 @@ from .objective import SimulatorCode, WithGenerator
 from .optimisers import OPTIMISERS
 from .regions import REGIONS
 from .surrogates import SURROGATES
-from .workers import Pool
+from .workers import WorkerPool
 
 _TIMEOUT = 60.0
 _NEEDS = {"bayesian": "bayes_opt", "neural": "sklearn"}
@@ -36,7 +36,7 @@ _NEEDS = {"bayesian": "bayes_opt", "neural": "sklearn"}
 def is_black_box(scene: SimulatorScene, simulator: Simulator) -> bool:
     inference = scene.inference
     replaced = inference.optimiser or inference.surrogate or callable(inference.region)
-    if isinstance(simulator, Keyed):
+    if isinstance(simulator, FunctionSimulator):
         return bool(replaced or scene.simulator.distance or simulator.program is None)
     if replaced:
         raise InputError(
@@ -47,7 +47,7 @@ def is_black_box(scene: SimulatorScene, simulator: Simulator) -> bool:
 
 @dataclass(frozen=True)
 class _WithKey:
-    simulator: Keyed
+    simulator: FunctionSimulator
 
     def __call__(self, theta: Floats, seed: int) -> Any:
         with jax.enable_x64(True):
@@ -68,7 +68,7 @@ class BlackBox(Problem):
         inference = scene.inference
         keyed = self.simulator
         scaling = self.prior.scaling
-        assert isinstance(keyed, Keyed)
+        assert isinstance(keyed, FunctionSimulator)
         for part in (inference.optimiser, inference.surrogate):
             if isinstance(part, str) and part in _NEEDS and find_spec(_NEEDS[part]) is None:
                 raise InputError(
@@ -90,7 +90,7 @@ class BlackBox(Problem):
             self.prior.interquartile_range,
         )
         self.resources = resources
-        self._pool = Pool(resources, inference.timeout or _TIMEOUT)
+        self._pool = WorkerPool(resources, inference.timeout or _TIMEOUT)
         self._sent = [
             keyed.function,
             keyed.summaries,
@@ -113,7 +113,7 @@ class BlackBox(Problem):
         return found._replace(heeded=self._whole.heeded) if self._model.distance else found
 
     def gives_labels(self) -> bool:
-        if isinstance(self.simulator, Keyed) and self.simulator.program:
+        if isinstance(self.simulator, FunctionSimulator) and self.simulator.program:
             return super().gives_labels()
         theta = self.prior.scaling.to_user(self.prior.draw(self.rng("pilot", 5), 1))[0]
         [(_, outcome)] = self.outcomes(tasks.has_labels, [(theta,)])

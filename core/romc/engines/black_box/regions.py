@@ -11,7 +11,7 @@ from .parts import RegionBuilder
 
 
 @dataclass(frozen=True)
-class Frame:
+class AffineRegion:
     """The image of a cube, or of a ball, under centre + z · sides."""
 
     centre: Floats
@@ -34,7 +34,7 @@ class Frame:
         return np.asarray(inside * np.exp(-unit - np.linalg.slogdet(self.sides)[1]))
 
 
-def box(objective: Objective, optimum: Floats, epsilon: float) -> Frame:
+def box(objective: Objective, optimum: Floats, epsilon: float) -> AffineRegion:
     """Sized by a line search each way along each axis."""
     axes, guesses = _axes(objective, optimum, epsilon)
     back, forth = (
@@ -46,13 +46,13 @@ def box(objective: Objective, optimum: Floats, epsilon: float) -> Frame:
         )
         for sign in (-1, 1)
     )
-    return Frame(optimum + (forth - back) / 2 @ axes, (forth + back)[:, None] / 2 * axes, False)
+    return AffineRegion(optimum + (forth - back) / 2 @ axes, (forth + back)[:, None] / 2 * axes, False)
 
 
-def ellipsoid(objective: Objective, optimum: Floats, epsilon: float) -> Frame:
+def ellipsoid(objective: Objective, optimum: Floats, epsilon: float) -> AffineRegion:
     """Where the linearised simulator is within ε. It takes no search."""
     axes, lengths = _axes(objective, optimum, epsilon)
-    return Frame(optimum, lengths[:, None] * axes, True)
+    return AffineRegion(optimum, lengths[:, None] * axes, True)
 
 
 def _axes(objective: Objective, optimum: Floats, epsilon: float) -> tuple[Floats, Floats]:

@@ -1,14 +1,18 @@
-"""What a worker does with one seed. Each task brings its own random stream, so no worker changes a result."""
+"""What a worker does with one seed. Each task brings its own random stream, so no worker changes a result.
+
+Every task takes the run's `Work` and a fresh `CountedSimulator` first. All is in the user's units.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ....arrays import Floats
 from ....errors import InputError, quote, users_code
-from .objective import Objective, SimulatorCode, Tally
+from .objective import CountedSimulator, Objective, SimulatorCode
 from .parts import Optimiser, Region, RegionBuilder, Surrogate
-from .regions import Frame
+from .regions import AffineRegion
 from .surrogates import training_size
 
 # As in the pooled proposal: the regions, the same made larger, and the prior.
@@ -19,31 +23,48 @@ _HALO_VOLUME = 6.0
 
 @dataclass(frozen=True)
 class Work:
+    """The code that is sent to the workers."""
+
     model: SimulatorCode
     optimiser: Optimiser
     region: RegionBuilder
     surrogate: Surrogate | None
 
 
-def simulate(work: Work, tally: Tally, seeds: Floats, thetas: Floats) -> Floats:
-    return np.array([tally.outputs(theta, seed) for seed, theta in zip(seeds, thetas, strict=True)])
+class SeedSamples(NamedTuple):
+    """What one seed's regions gave."""
+
+    thetas: Floats  # (points, parameters): those within ε
+    density: Floats  # (points,): the expected number of the regions' points per unit of volume there
+    frames: list[tuple[Floats, Floats, Floats]]  # each region's optimum, centre and half sides as rows
 
 
-def has_labels(work: Work, tally: Tally, theta: Floats) -> bool:
-    tally.outputs(theta, 0)
-    return tally.labels is not None or tally.failure is not None
+def simulate(work: Work, simulator: CountedSimulator, seeds: Floats, thetas: Floats) -> Floats:
+    """The outputs for pairs of a seed and parameters: (pairs, outputs)."""
+    return np.array([simulator.outputs(theta, seed) for seed, theta in zip(seeds, thetas, strict=True)])
 
 
-def solve(work: Work, tally: Tally, noise: Floats, starts: Floats, rng: np.random.Generator) -> Floats:
-    """A row for each optimum: the parameters, then the distance."""
-    objective = Objective(tally, noise)
+def has_labels(work: Work, simulator: CountedSimulator, theta: Floats) -> bool:
+    """Whether the outputs at `theta` come with names. A call that fails gets the benefit of the doubt."""
+    simulator.outputs(theta, 0)
+    return simulator.labels is not None or simulator.failure is not None
+
+
+def solve(
+    work: Work, simulator: CountedSimulator, noise: Floats, starts: Floats, rng: np.random.Generator
+) -> Floats:
+    """Minimise one seed's distance from `starts` (starts, parameters).
+
+    Returns:
+        (optima, parameters + 1): each optimum, and then its distance.
+    """
+    objective = Objective(simulator, noise)
+    size = starts.shape[1]
     with users_code("the optimiser"):
         found = np.asarray(work.optimiser(objective, starts, rng), float)
-    if not found.size or found.size % starts.shape[1] or np.isnan(found).all():
-        raise InputError(
-            f"the optimiser must give points of {starts.shape[1]} number(s), not {quote(found)}."
-        )
-    optima = np.clip(found.reshape(-1, starts.shape[1]), *objective.bounds.T)
+    if not found.size or found.size % size or np.isnan(found).all():
+        raise InputError(f"the optimiser must give points of {size} number(s), not {quote(found)}.")
+    optima = np.clip(found.reshape(-1, size), *objective.bounds.T)
     return np.column_stack([optima, [objective(optimum) for optimum in optima]])
 
 
@@ -51,63 +72,73 @@ def solve(work: Work, tally: Tally, noise: Floats, starts: Floats, rng: np.rando
 @users_code("the region")
 def sample(
     work: Work,
-    tally: Tally,
+    simulator: CountedSimulator,
     noise: Floats,
     optima: Floats,
     epsilon: float,
     count: int,
     from_prior: Floats,
     rng: np.random.Generator,
-) -> tuple[Floats, Floats, list[tuple[Floats, Floats, Floats]]]:
-    """The points within ε, the density of the regions' points at them, and each region's frame."""
-    objective = Objective(tally, noise)
+) -> SeedSamples:
+    """Build a region around each separate optimum of one seed, and try points in and around them.
+
+    Args:
+        optima: (optima, parameters), all within ε.
+        count: About how many points to try, those from the prior included.
+        from_prior: (points, parameters), drawn by the caller, who has the prior.
+    """
+    objective = Objective(simulator, noise)
+    low, high = objective.bounds.T
     size = optima.shape[1]
     regions: list[tuple[Floats, Region]] = []
     for optimum in optima:
         if not any(region.density(optimum[None])[0] > 0 for _, region in regions):
             regions.append((optimum, work.region(objective, optimum, epsilon)))
-    each = max(2, (count - len(from_prior)) // len(regions))
-    wide = max(1, round(_HALO_SHARE * each))
-    factor = min(3, _HALO_VOLUME ** (1 / size))
-    found = [from_prior[[objective(theta) <= epsilon for theta in from_prior]]]
+    per_region = max(2, (count - len(from_prior)) // len(regions))
+    in_halo = max(1, round(_HALO_SHARE * per_region))
+    stretch = min(3, _HALO_VOLUME ** (1 / size))
+    matches = [from_prior[[objective(theta) <= epsilon for theta in from_prior]]]
     for optimum, region in regions:
-        points = _around(optimum, region.draw(rng, each), wide, factor)
-        points = points[
-            np.all((points >= objective.bounds[:, 0]) & (points <= objective.bounds[:, 1]), axis=1)
-        ]
+        points = _with_halo(optimum, region.draw(rng, per_region), in_halo, stretch)
+        points = points[np.all((points >= low) & (points <= high), axis=1)]
         if work.surrogate is None or not len(points):
             distances = np.array([objective(theta) for theta in points])
         else:
-            known = _around(optimum, region.draw(rng, training_size(size)), training_size(size) // 2, factor)
-            distances = _predicted(work.surrogate, objective, np.vstack([optimum, known]), points, rng)
-        found.append(points[distances <= epsilon])
-    points = np.concatenate(found)
+            design = region.draw(rng, training_size(size))
+            design = _with_halo(optimum, design, training_size(size) // 2, stretch)
+            distances = _predicted(work.surrogate, objective, np.vstack([optimum, design]), points, rng)
+        matches.append(points[distances <= epsilon])
+    thetas = np.concatenate(matches)
     density = sum(
-        (each - wide) * region.density(points)
-        + wide * region.density(optimum + (points - optimum) / factor) / factor**size
+        (per_region - in_halo) * region.density(thetas)
+        + in_halo * region.density(optimum + (thetas - optimum) / stretch) / stretch**size
         for optimum, region in regions
     )
-    return points, np.asarray(density), [(optimum, *_frame(region, rng)) for optimum, region in regions]
+    frames = [(optimum, *_frame(region, rng)) for optimum, region in regions]
+    return SeedSamples(thetas, np.asarray(density), frames)
 
 
-def _around(optimum: Floats, points: Floats, wide: int, factor: float) -> Floats:
-    return np.concatenate([optimum + factor * (points[:wide] - optimum), points[wide:]])
+def _with_halo(optimum: Floats, points: Floats, in_halo: int, stretch: float) -> Floats:
+    """The first `in_halo` points are moved away from the optimum, for where the region bends."""
+    return np.concatenate([optimum + stretch * (points[:in_halo] - optimum), points[in_halo:]])
 
 
 def _predicted(
-    surrogate: Surrogate, objective: Objective, known: Floats, points: Floats, rng: np.random.Generator
+    surrogate: Surrogate, objective: Objective, design: Floats, points: Floats, rng: np.random.Generator
 ) -> Floats:
-    known = np.clip(known, *objective.bounds.T)
-    distances = np.array([objective(theta) for theta in known])
+    """The distances at `points`, from a surrogate that is fitted to those at the `design`."""
+    design = np.clip(design, *objective.bounds.T)
+    distances = np.array([objective(theta) for theta in design])
     if not np.isfinite(distances).all():  # no smooth stand-in can follow an edge
         return np.array([objective(theta) for theta in points])
     with users_code("the surrogate"):
-        return np.reshape(surrogate(known, distances, rng)(points), len(points))
+        predict = surrogate(design, distances, rng)
+        return np.reshape(predict(points), len(points))
 
 
 def _frame(region: Region, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Its centre and half sides, for the figures."""
-    if isinstance(region, Frame):
+    if isinstance(region, AffineRegion):
         return region.centre, region.sides
     points = region.draw(rng, 200)
     return (points.max(axis=0) + points.min(axis=0)) / 2, np.diag(np.ptp(points, axis=0) / 2)

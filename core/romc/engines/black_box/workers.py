@@ -14,7 +14,7 @@ _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 _local: list[Any] = []  # loky's pool, once there is one
 
 
-class Pool:
+class WorkerPool:
     def __init__(self, resources: Resources, timeout: float) -> None:
         self._given = resources.executor
         self._timeout = timeout

@@ -7,43 +7,45 @@ from scipy.special import logsumexp
 
 from ....arrays import Floats
 from ...boxes import Boxes
+from ...ellipsoids import TRIES, draw_in_unit_ball, principal_axes
 from ...kernels import in_tiles
 from . import kernels
-from .solving import Solved, Solver
+from .solving import SolvedSeeds, Solver
 
 
 def sample(
-    solver: Solver, seeds: Solved, epsilon: float, rng: np.random.Generator
+    solver: Solver, seeds: SolvedSeeds, epsilon: float, rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
-    """Points, their log weights, and the share of each weight that was found outside the ellipsoids."""
-    size = len(solver.solved)
-    balls = rng.standard_normal((len(seeds), solver.starts, kernels.TRIES, size))
-    balls *= (rng.random(balls.shape[:-1]) ** (1 / size) / np.linalg.norm(balls, axis=-1))[..., None]
-    kernel = partial(kernels.try_out, solver.model, solver.problem.setting)
-    points, distances, log_density, inner = in_tiles(
-        lambda noise, balls, *found: kernel(noise, found, balls, epsilon),
-        max(1, solver.tile // solver.starts),
-        *(seeds.noise, balls, seeds.optima, seeds.reached, seeds.factors, seeds.centres, seeds.least),
-    )
+    """Try points in each seed's ellipsoids. One of them, chosen by weight, then carries the weight of all.
+
+    Returns:
+        The points (seeds, parameters), their log weights (seeds,), and the share of each weight that was
+        found outside the inner ellipsoids (seeds,).
+    """
+    unit_points = draw_in_unit_ball(rng, (len(seeds), solver.starts, TRIES), len(solver.solved))
+    kernel = partial(kernels.try_points, solver.model, solver.problem.setting, epsilon)
+    descents = (seeds.optima, seeds.reached, seeds.factors, seeds.centres, seeds.least)
+    tile = max(1, solver.tile // solver.starts)
+    points, distances, log_density, inner = in_tiles(kernel, tile, seeds.noise, unit_points, *descents)
     hit = (distances <= epsilon) & np.all(np.abs(points) <= 1, axis=-1) & np.isfinite(log_density)
-    each = np.full(hit.shape, -np.inf)
-    each[hit] = solver.log_prior(points[hit]) - log_density[hit]
-    total = logsumexp(each, axis=1)
-    # One of the tries, chosen by weight, stands for them all.
-    chosen = np.argmax(each + rng.gumbel(size=each.shape), axis=1)
-    outside = np.sum(np.exp(each - np.where(hit.any(axis=1), total, 0)[:, None]) * ~inner, axis=1)
-    return points[np.arange(len(seeds)), chosen], total + seeds.log_ratio, outside
+    log_weights = np.full(hit.shape, -np.inf)
+    log_weights[hit] = solver.log_prior(points[hit]) - log_density[hit]
+    log_totals = logsumexp(log_weights, axis=1)
+    chosen = np.argmax(log_weights + rng.gumbel(size=log_weights.shape), axis=1)  # the Gumbel-max trick
+    shares = np.exp(log_weights - np.where(hit.any(axis=1), log_totals, 0)[:, None])
+    share_outside = np.sum(shares * ~inner, axis=1)
+    return points[np.arange(len(seeds)), chosen], log_totals + seeds.log_ratio, share_outside
 
 
-def frames(solver: Solver, seeds: Solved, epsilon: float) -> Boxes:
-    """The axes of each seed's best ellipsoid, for the figures."""
-    best = (np.arange(len(seeds)), seeds.reached.argmin(axis=1))
+def frames(solver: Solver, seeds: SolvedSeeds, epsilon: float) -> Boxes:
+    """For the figures, the box around each seed's best ellipsoid. It is flat along unsolved parameters."""
+    best = seeds.best
     size = solver.problem.prior.size
     solved = list(solver.solved)
-    vectors, slopes, _ = np.linalg.svd(np.nan_to_num(seeds.factors[best]))
+    solved_axes, solved_half = principal_axes(seeds.factors[best], seeds.least[best], epsilon)
     axes = np.zeros((len(seeds), size, size))
+    axes[:, : len(solved), solved] = solved_axes
     half = np.zeros((len(seeds), size))
-    axes[:, : len(solved), solved] = vectors.swapaxes(1, 2)
-    radii = np.sqrt(np.maximum(epsilon**2 - seeds.least[best], 0))
-    half[:, : len(solved)] = np.minimum(radii[:, None] / np.maximum(slopes, 1e-300), 2)
-    return Boxes(best[0], seeds.optima[best], seeds.optima[best], axes, half, half)
+    half[:, : len(solved)] = solved_half
+    optima = seeds.optima[best]
+    return Boxes(np.arange(len(seeds)), optima, centre=optima, axes=axes, half=half, steepness=half)

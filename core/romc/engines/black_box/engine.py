@@ -1,0 +1,85 @@
+"""Solve and sample seeds in rounds. The rounds' sizes follow from the results alone, not from the workers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from .... import limits
+from ...driver import Budget, Preparation, Progress
+from ...epsilon import choose_epsilon, noise_spread, pilot_size
+from ...problem import Problem
+from ...result import SimulatorResult
+from ...seeds import Seeds
+from .problem import BlackBox
+from .sampling import sample_seeds
+from .solving import checkpoint_of, solve_seeds
+
+_SCOUT_SEEDS = 24  # these try every start
+_PILOT_SEEDS = 128  # these choose ε, the scouts among them
+_LEAST_ROUND = 32
+_BUDGET = Budget(wanted_ess=400, most_seeds=16_384, hopeless_seeds=512)
+
+
+def prepare(problem: Problem) -> Preparation:
+    """Choose the number of starts and ε from the first seeds, and sample those."""
+    assert isinstance(problem, BlackBox)
+    inference = problem.scene.inference
+    budget = _budget(problem)
+    run = SimulatorResult(problem, (), engine="black box", shape=problem.shape)
+    starts = inference.starts
+    run = yield from solve_seeds(problem, run, min(_SCOUT_SEEDS, budget.most_seeds), starts)
+    # The Bayesian optimiser needs its starts as first observations, whether or not they agree.
+    if inference.optimiser != "bayesian" and _starts_agree(problem, run.batches[0]):
+        starts = 1
+    remaining = pilot_size(problem, _PILOT_SEEDS, budget.most_seeds) - run.kept
+    run = yield from solve_seeds(problem, run, remaining, starts)
+    pilot = Seeds.join(list(run.batches))
+    spread = noise_spread(problem, pilot)
+    run = replace(run, epsilon=choose_epsilon(problem, pilot, spread), noise_spread=spread)
+    run = yield from sample_seeds(problem, run, first=0)
+    return BlackBoxEngine(problem, run, budget, starts)
+
+
+class BlackBoxEngine:
+    """A round solves as many seeds as seem to be missing, and samples those that are accepted."""
+
+    def __init__(self, problem: BlackBox, run: SimulatorResult, budget: Budget, starts: int) -> None:
+        self.run = run
+        self.budget = budget
+        self._problem = problem
+        self._starts = starts
+
+    def progress(self) -> Progress:
+        return Progress(self.run.ess, promising=self.run.ess > 0, seeds=self.run.kept)
+
+    def grow(self) -> Iterator[SimulatorResult]:
+        first = self.run.kept
+        solved = yield from solve_seeds(self._problem, self.run, self._round_size(), self._starts)
+        self.run = yield from sample_seeds(self._problem, solved, first)
+
+    def finish(self) -> Iterator[SimulatorResult]:
+        resources = self._problem.resources
+        if not (resources.keeps_seeds or resources.checkpoint):
+            checkpoint_of(self._problem).forget()
+        yield from ()
+
+    def _round_size(self) -> int:
+        """A tenth more than the ESS so far asks for, but at most four times the seeds so far."""
+        solved = self.run.kept
+        asked = self.run.scene.inference.seeds
+        wanted = asked or int(1.1 * solved * self.budget.wanted_ess / max(self.run.ess, 1))
+        return min(max(_LEAST_ROUND, wanted - solved), 4 * solved, self.budget.most_seeds - solved)
+
+
+def _budget(problem: Problem) -> Budget:
+    inference = problem.scene.inference
+    if inference.seeds:
+        return Budget.exactly(inference.seeds)
+    within_limit = limits.ROMC_SAMPLES // inference.samples_per_region
+    return replace(_BUDGET, most_seeds=min(_BUDGET.most_seeds, within_limit))
+
+
+def _starts_agree(problem: Problem, scouts: Seeds) -> bool:
+    optima = scouts.optima[np.isfinite(scouts.distance)]
+    return bool(np.all(np.ptp(optima, axis=1) < 0.02 * problem.prior.breadth))
