@@ -34,9 +34,7 @@ def read_source(content: bytes | str, name: str, key: str) -> Data | None:
         sheets = sheets_of(content) if isinstance(content, bytes) else []
         with row(wrap=True):
             sheet = (
-                st.selectbox(
-                    "PadAxes", sheets, help="Which sheet of the workbook to read.", key=f"{key}:sheet"
-                )
+                st.selectbox("Sheet", sheets, help="Which sheet of the workbook to read.", key=f"{key}:sheet")
                 if len(sheets) > 1
                 else None
             )
