@@ -11,6 +11,9 @@ from ..errors import InputError, at, quote
 from ..formula import spell
 from ..loading.resolve_simulator import observed_table
 from ..scene.simulator import Parameter, SimulatorScene
+from .belief_text import read_region
+from .edits import change
+from .examples import describes_an_example
 
 _NAME = r"(?:`(?P<quoted>[^`]+)`|(?P<bare>[^\s`~=]+))\s*"
 _PAIR = r"(?P<ends>[^,]+,[^)\]]+)[)\]]\s*(?P<unit>.*)"
@@ -72,6 +75,20 @@ def read(scene: SimulatorScene, typed: Mapping[str, str]) -> dict[str, Any]:
             "outputs": {name: found["formula"].strip() for name, found in _entries("outputs", typed)},
         }
     return keys
+
+
+def retyped(scene: SimulatorScene, typed: Mapping[str, str]) -> SimulatorScene:
+    """The scene with these texts: one for each key of `texts`, and the prior's "region"."""
+    keys = read(scene, typed)
+    if "simulator" in keys and scene.simulator.builtin:
+        keys |= {key: None for key in ("title", "note") if describes_an_example(key, getattr(scene, key))}
+    if "simulator" in keys and isinstance(scene.inference.epsilon, float):  # in the old outputs' units
+        keys["inference"] = scene.inference.model_dump() | {"epsilon": None}
+    changed = change(scene, **keys, prior_region=None)
+    with at("prior region"):
+        spans = [parameter.span() for parameter in changed.parameters]
+        region = read_region(typed["region"], changed.parameter_names, spans)
+    return change(changed, prior_region=region)
 
 
 def numbers(line: str, count: int | None = None) -> list[float]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, cast
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Floats
 from ..errors import InputError, listed, quote
-from ..loading.files import builtin_scenes, load_untrusted, parse_json
+from ..loading.files import load_untrusted
 from ..loading.resolve import resolve_beliefs
 from ..scene.beliefs import Belief, Shape, region_parts
 from ..scene.columns import columns_of_belief
@@ -19,6 +18,7 @@ from ..scene.schema import NetworkInput, Scene, indicator_name
 from ..scene.variables import rows_where
 from ..tables import Table
 from ..wording import rounded
+from .examples import describes_an_example
 from .rows import numbers_of, rows_as_data
 
 _ABOUT_VALUES = ("range", "interval", "near")
@@ -148,22 +148,12 @@ def _carried_over(
     if output is None and scene.output.noise is not None:
         lost.append("the noise level")
     if output is None:
-        document = {key: value for key, value in document.items() if not _of_an_example(key, value)}
+        document = {key: value for key, value in document.items() if not describes_an_example(key, value)}
     consequences = [f"This removes what is about other columns: {listed(lost, 20)}."] if lost else []
     if output is None and document["beliefs"]:
         kept = listed((number for number, kept in enumerate(stays, start=1) if kept), 16)
         consequences.append(f"Belief(s) {kept} will be about {chosen.output}.")
     return document, consequences
-
-
-def _of_an_example(key: str, value: Any) -> bool:
-    """A built-in scene's title and note describe its own data."""
-    return key in ("title", "note") and any(value == example.get(key) for example in _examples())
-
-
-@cache
-def _examples() -> list[dict[str, Any]]:
-    return [parse_json(path.read_bytes()) for path in builtin_scenes(downloads=True).values()]
 
 
 def _features(axis: dict[str, Any], table: Table) -> list[str]:

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from priorpad.core.editing import belief_text, edits, simulator_text
-from priorpad.core.errors import at
+from priorpad.core.editing import belief_text, simulator_text
 from priorpad.core.scene import SimulatorScene
 
 from ...session.simulator_editor import SimulatorEditor
@@ -45,16 +44,7 @@ def simulator_panel(editor: SimulatorEditor) -> None:
     }
 
     def submit(current: SimulatorScene) -> SimulatorScene:
-        keys = simulator_text.read(current, {part: state.widget(fields[part]) for part in texts})
-        if "simulator" in keys and current.simulator.builtin:  # its title and note no longer fit
-            keys |= {"title": None, "note": None}
-        if "simulator" in keys and isinstance(current.inference.epsilon, float):  # in the old outputs' units
-            keys["inference"] = current.inference.model_dump() | {"epsilon": None}
-        changed = edits.change(current, **keys, prior_region=None)
-        with at("prior region"):
-            spans = [parameter.span() for parameter in changed.parameters]
-            wanted = belief_text.read_region(state.widget(fields["region"]), changed.parameter_names, spans)
-        return edits.change(changed, prior_region=wanted)
+        return simulator_text.retyped(current, {part: state.widget(field) for part, field in fields.items()})
 
     with st.form(key, border=False):
         if not texts["outputs"]:

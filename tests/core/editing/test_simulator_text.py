@@ -28,3 +28,13 @@ def test_text_that_cannot_be_read_is_refused(part, text, message):
     scene = priorpad.load("ring")
     with pytest.raises(priorpad.InputError, match=message):
         simulator_text.read(scene, simulator_text.texts(scene) | {part: text})
+
+
+def test_new_formulas_drop_an_examples_words_and_epsilon_but_not_the_users_own_title():
+    scene = edits.change(priorpad.load("flat-1d"), title="My trial", inference={"epsilon": 0.5})
+    typed = simulator_text.texts(scene) | {"region": "theta > 0"}
+    same = simulator_text.retyped(scene, typed)
+    assert scene.note and (same.title, same.note, same.inference.epsilon) == ("My trial", scene.note, 0.5)
+    new = simulator_text.retyped(scene, typed | {"outputs": "y = 100 * (theta + u)"})
+    assert (new.title, new.note, new.inference.epsilon) == ("My trial", None, None)
+    assert new.prior_region.box["theta"][0] == 0
