@@ -157,7 +157,8 @@ class Draft:
             written = validate(_FigureFile, document)
             panels = _read_pins(written.panels)
             pins = _read_pins(written.pins)
-        if panels == pins or (len(panels) != 1 and not pins):
+        pins_are_shown = panels == pins and written.pins_style is None
+        if pins_are_shown or (len(panels) != 1 and not pins):
             return cls(written.style, panels)
         if len(panels) == 1:
             return cls(written.style, pins, panels[0], pins_style=written.pins_style)

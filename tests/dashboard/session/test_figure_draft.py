@@ -18,3 +18,10 @@ def test_pins_and_their_words_outlast_other_figures():
     labelled = single.restyled(x_label="mg")
     assert labelled.of_view(edits.change(other, seed=1)).style.x_label == "mg"
     assert labelled.of_view(one).style.x_label is None
+
+
+def test_a_pins_words_outlast_a_reload_behind_a_figure_of_the_same_view():
+    scene = priorpad.load("cars")
+    pinned = Draft().pinned(scene).restyled(title="Mine")
+    for draft in (pinned, pinned.of_view(scene)):
+        assert Draft.read(draft.to_dict()) == draft and draft.of_pins() == pinned
