@@ -18,7 +18,8 @@ def rows_grid(editor: SketchEditor) -> None:
     scene = editor.scene
     names = [*scene.names, scene.output_name]
     classes = scene.output.classes
-    frame = pd.DataFrame(table_rows(scene), columns=names)
+    # As objects first, or a gap among the labels 0 and 1 would turn them into 0.0 and 1.0.
+    frame = pd.DataFrame(table_rows(scene), columns=names, dtype=object)
     frame = frame.astype(dict.fromkeys(names, float) | ({names[-1]: "str"} if classes else {}))
     labels = {str(label): label for label in classes or ()}
     choices = {names[-1]: st.column_config.SelectboxColumn(options=list(labels))} if classes else None

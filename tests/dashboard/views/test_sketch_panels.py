@@ -1,6 +1,8 @@
 """The Sketch page's own drawers, without a browser."""
 
+from priorpad import load
 from tests.dashboard.controls import control, editor, scene
+from tests.scenes import line, rows
 
 
 def test_data_can_be_hidden_and_come_back_whole(page):
@@ -29,3 +31,10 @@ def test_a_renamed_expert_keeps_their_beliefs_and_gets_the_next(page):
     control(page.button, "Add an expert").click().run()
     assert [belief.expert for belief in scene(page).beliefs] == [None, "Anna", "Anna"]
     assert [expert.name for expert in scene(page).experts] == ["Anna", "Expert A"]
+
+
+def test_the_grid_shows_classes_by_their_labels_also_beside_a_gap(page):
+    output = {"name": "y", "type": "classification", "classes": [0, 1]}
+    page.session_state["visit"].open(load(line(output=output, data=rows((1, 0), (2, None), (3, 1)))))
+    shown = page.run().dataframe[0].value
+    assert shown["y"].fillna("gap").tolist() == ["0", "gap", "1"]
