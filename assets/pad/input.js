@@ -4,7 +4,8 @@ import { inRectangle } from "./geometry.js";
 export const KEYS = "Arrow keys move the pen. Space puts it down, and Space again lifts it.";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const EDGE = 16;
-const TEXT = "input:not([type=file], [type=checkbox], [type=radio], [type=range], [readonly]), textarea, [contenteditable], [role=grid]";
+// Where keys are not the pad's. With whole rows selected, a grid's focus lies outside its role=grid.
+const TEXT = "input:not([type=file], [type=checkbox], [type=radio], [type=range], [readonly]), textarea, [contenteditable], [data-testid=stDataFrame]";
 
 export function listenToPointer(pad, canvas, plot) {
   let active = null;
