@@ -12,6 +12,11 @@ from .resolve import check_region, check_unique, resolve_beliefs, resolve_input
 
 
 def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
+    """The scene, with a built-in's defaults, its outputs' names and its inputs' ranges filled in.
+
+    Raises:
+        InputError: Its parts do not fit each other. The message names the key.
+    """
     scene = _with_builtin_defaults(scene)
     for key in ("parameters", "observed"):
         if not getattr(scene, key):
@@ -21,20 +26,10 @@ def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
     inputs, _ = observed_table(scene)
     if scene.simulator.inputs:
         resolved = tuple(resolve_input(axis, inputs[:, i], i) for i, axis in enumerate(scene.inputs))
-        scene = scene.model_copy(
-            update={"simulator": scene.simulator.model_copy(update={"inputs": resolved})}
-        )
+        scene = _with_simulator_keys(scene, inputs=resolved)
     with at("prior_region"):
         check_region(scene.prior_region, scene.parameter_names, "parameter")
-    if scene.beliefs and (not scene.inputs or len(scene.output_names) != 1):
-        raise InputError(
-            "beliefs: a belief about the mean response needs a simulator with inputs and one output."
-        )
-    for index, belief in enumerate(scene.beliefs):
-        if belief.form != "cosine" or is_elicited(belief):
-            raise InputError(
-                f"beliefs[{index}]: a simulator takes monotone and invariant beliefs, by cosine and strength."
-            )
+    _check_beliefs(scene)
     _check_questions(scene)
     inference = scene.inference
     if (inference.seeds or 1) * inference.samples_per_region > limits.ROMC_SAMPLES:
@@ -45,23 +40,26 @@ def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
 
 
 def observed_table(scene: SimulatorScene) -> tuple[Floats, Floats]:
-    """The observation as rows: their inputs, and their outputs."""
+    """The observation as a table: its inputs (rows, inputs), and its outputs (rows, outputs)."""
     columns = [*scene.names, *scene.output_names]
-    rows = list(scene.observed)
-    plain = all(isinstance(value, float) for value in rows)
+    flat = all(isinstance(value, float) for value in scene.observed)
+    rows = _split_into_rows(scene, len(columns)) if flat else scene.observed
     table = []
-    if plain:
-        # A built-in of several rows also takes them one after another.
-        usual = builtin_simulators().get(scene.simulator.builtin or "", {}).get("observed", [0])
-        width = len(columns) if isinstance(usual[0], list) else len(rows)
-        rows = [tuple(rows[first : first + width]) for first in range(0, len(rows), width)]  # type: ignore[arg-type]
     for index, row in enumerate(rows):
-        with at("observed" if plain else f"observed[{index}]"):
+        with at("observed" if flat else f"observed[{index}]"):
             table.append(_row(row, columns))
     values = np.array(table, dtype=float)
     if len(values) * len(scene.output_names) > limits.OBSERVED_VALUES:
         raise InputError(f"observed: the limit is {limits.OBSERVED_VALUES} values. Summarise the data first.")
     return values[:, : len(scene.names)], values[:, len(scene.names) :]
+
+
+def _split_into_rows(scene: SimulatorScene, columns: int) -> tuple[object, ...]:
+    """A flat list is one row. Only a built-in of several rows also takes them one after another."""
+    values = scene.observed
+    usual = builtin_simulators().get(scene.simulator.builtin or "", {}).get("observed", [0])
+    width = columns if isinstance(usual[0], list) else len(values)
+    return tuple(tuple(values[first : first + width]) for first in range(0, len(values), width))
 
 
 def _row(row: object, columns: list[str]) -> list[object]:
@@ -78,6 +76,18 @@ def _row(row: object, columns: list[str]) -> list[object]:
     return list(row)
 
 
+def _check_beliefs(scene: SimulatorScene) -> None:
+    if scene.beliefs and (not scene.inputs or len(scene.output_names) != 1):
+        raise InputError(
+            "beliefs: a belief about the mean response needs a simulator with inputs and one output."
+        )
+    for index, belief in enumerate(scene.beliefs):
+        if belief.form != "cosine" or is_elicited(belief):
+            raise InputError(
+                f"beliefs[{index}]: a simulator takes monotone and invariant beliefs, by cosine and strength."
+            )
+
+
 def _check_questions(scene: SimulatorScene) -> None:
     for index, text in enumerate(scene.expectations):
         with at(f"expectations[{index}]"):
@@ -92,13 +102,15 @@ def _with_output_names(scene: SimulatorScene) -> SimulatorScene:
     if scene.simulator.function is None or scene.simulator.outputs:
         return scene
     first = scene.observed[0]
-    count = len(first) if isinstance(first, tuple | dict) else len(scene.observed)
-    names = (
-        tuple(first)
-        if isinstance(first, dict)
-        else tuple(f"y{n + 1}" if count > 1 else "y" for n in range(count))
-    )
-    return scene.model_copy(update={"simulator": scene.simulator.model_copy(update={"outputs": names})})
+    if isinstance(first, dict):
+        return _with_simulator_keys(scene, outputs=tuple(first))
+    count = len(first) if isinstance(first, tuple) else len(scene.observed)
+    names = ("y",) if count == 1 else tuple(f"y{number + 1}" for number in range(count))
+    return _with_simulator_keys(scene, outputs=names)
+
+
+def _with_simulator_keys(scene: SimulatorScene, **changes: object) -> SimulatorScene:
+    return scene.model_copy(update={"simulator": scene.simulator.model_copy(update=changes)})
 
 
 def _with_builtin_defaults(scene: SimulatorScene) -> SimulatorScene:
@@ -141,9 +153,6 @@ def _check_formulas(scene: SimulatorScene) -> None:
             formula.parse(text, known)
         known.append(name)
     for index, (name, text) in enumerate(simulator.named_outputs.items()):
-        with at(
-            f"simulator.outputs.{name}"
-            if isinstance(simulator.outputs, dict)
-            else f"simulator.outputs[{index}]"
-        ):
+        key = f".{name}" if isinstance(simulator.outputs, dict) else f"[{index}]"
+        with at(f"simulator.outputs{key}"):
             formula.parse(text, known)

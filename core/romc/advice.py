@@ -8,7 +8,7 @@ from .exact_posterior import suits_hmc
 from .state import State
 
 LEAST_ESS = 200
-_METHODS = {
+_METHOD_CAVEATS = {
     "classic": "One box for each seed misses mass where a region is split or curved.",
     "omc": "Plain OMC lets one point stand for each region. That fails where the simulator is flat, "
     "has several solutions, or has fewer outputs than parameters.",
@@ -16,15 +16,23 @@ _METHODS = {
 
 
 def warnings(run: State) -> list[str]:
+    """All that is worth saying of a run or a snapshot, the gravest first."""
     problem = run.problem
     inference = run.scene.inference
     found = list(problem.beliefs.conflicts)
     if run.done:
-        found = [*run.doubts, *(_nothing(run) or _too_little(run)), *found]
-        found += _too_wide(run) + _rough_simulator(run)
-        found += [*run.notes, *_failures(run), *_unheeded(run)]
-    if inference.method in _METHODS:
-        found.append(f"{_METHODS[inference.method]} For an answer to rely on, use the method romc.")
+        found = [
+            *run.doubts,
+            *(_no_posterior(run) or _low_ess(run)),
+            *found,
+            *_wide_epsilon(run),
+            *_rough_simulator(run),
+            *run.notes,
+            *_failures(run),
+            *_outputs_left_out(run),
+        ]
+    if inference.method in _METHOD_CAVEATS:
+        found.append(f"{_METHOD_CAVEATS[inference.method]} For an answer to rely on, use the method romc.")
     if "hmc" in inference.compare and not suits_hmc(problem):
         found.append(
             "There is no HMC to compare with: that needs a known likelihood, and uniform or normal priors."
@@ -36,7 +44,7 @@ def warnings(run: State) -> list[str]:
     return found
 
 
-def _nothing(run: State) -> list[str]:
+def _no_posterior(run: State) -> list[str]:
     closest = float(run.distances.min())
     sampled = any(len(group.points) for group in run.groups)
     if not np.isfinite(closest):
@@ -59,7 +67,7 @@ def _nothing(run: State) -> list[str]:
     return []
 
 
-def _too_little(run: State) -> list[str]:
+def _low_ess(run: State) -> list[str]:
     if run.ess >= LEAST_ESS:
         return []
     remedies = {
@@ -77,11 +85,12 @@ def _too_little(run: State) -> list[str]:
     ]
 
 
-def _too_wide(run: State) -> list[str]:
+def _wide_epsilon(run: State) -> list[str]:
+    values = run.problem.values
+    if run.engine == "apart":
+        values //= len(run.problem.observed)
     # A ball of radius ε adds a variance of ε²/(values + 2) to each output: here, a fifth of the noise's.
-    noticeable = run.noise_spread * np.sqrt(
-        (run.problem.values // (len(run.problem.observed) if run.engine == "apart" else 1) + 2) / 5
-    )
+    noticeable = run.noise_spread * np.sqrt((values + 2) / 5)
     if not run.groups or not 0 < noticeable <= (run.epsilon or 0):
         return []
     return [
@@ -101,10 +110,9 @@ def _failures(run: State) -> list[str]:
     ]
 
 
-def _unheeded(run: State) -> list[str]:
-    names = [
-        repr(name) for name, on in zip(run.scene.output_names, run.problem.heeded, strict=True) if not on
-    ]
+def _outputs_left_out(run: State) -> list[str]:
+    outputs = zip(run.scene.output_names, run.problem.heeded, strict=True)
+    names = [repr(name) for name, heeded in outputs if not heeded]
     if not names:
         return []
     return [f"Left out of the distance, as saying nothing about the parameters: {listed(names)}."]

@@ -14,17 +14,26 @@ from .posterior import Weighted, effective_size
 from .problem import Problem
 
 _BATCH = 32_768
-_KEPT = 200_000
+_MOST_KEPT = 200_000
 
 
 @dataclass(frozen=True)
 class Baseline:
+    """Another method's posterior, and the `facts` about it that go into the summary."""
+
     posterior: Weighted
     facts: dict[str, Any]
 
 
 def rejection(problem: Problem, epsilon: float, calls: int) -> Iterator[Baseline]:
-    """Draw from the prior, simulate once, and keep what lands within ε. Reports after every batch."""
+    """Rejection ABC: draw from the prior, simulate once, and keep what lands within ε.
+
+    Args:
+        calls: How many draws to simulate.
+
+    Yields:
+        All that has been accepted, after each batch.
+    """
     kept = np.zeros((0, problem.prior.size))
     accepted = 0
     weights = np.zeros(0)
@@ -32,12 +41,11 @@ def rejection(problem: Problem, epsilon: float, calls: int) -> Iterator[Baseline
         rng = problem.rng("rejection", batch)
         count = min(_BATCH, calls - first)
         points = problem.prior.draw(rng, count)
-        close = points[
-            np.linalg.norm(problem.residuals(problem.draw_noise(rng, count), points), axis=1) <= epsilon
-        ]
+        residuals = problem.residuals(problem.draw_noise(rng, count), points)
+        close = points[np.linalg.norm(residuals, axis=1) <= epsilon]
         close = close[problem.prior.allows(close)]
-        accepted = accepted + len(close)
-        close = close[: _KEPT - len(kept)]
+        accepted += len(close)
+        close = close[: _MOST_KEPT - len(kept)]
         kept = np.concatenate([kept, close])
         weights = np.concatenate([weights, problem.beliefs.factor(close)])
         # The draws beyond those that are kept would have counted alike.
@@ -47,7 +55,11 @@ def rejection(problem: Problem, epsilon: float, calls: int) -> Iterator[Baseline
 
 
 def hmc(problem: Problem) -> Iterator[Baseline | None]:
-    """None after each iteration, and the draws at the end. Those outside the prior's region are dropped."""
+    """Hamiltonian Monte Carlo on a built-in's known likelihood, for a problem that `suits_hmc`.
+
+    Yields:
+        None after each iteration, and at the end the draws that lie in the prior's region.
+    """
     prior = problem.prior
     rng = problem.rng("hmc")
     target = Target(
@@ -55,16 +67,14 @@ def hmc(problem: Problem) -> Iterator[Baseline | None]:
         (problem.setting, prior.normal * NORMAL_REACH**2.0),
         np.ones(prior.size),
     )
-    sampler = Sampler(
-        target, np.arctanh(0.95 * prior.draw(rng, 8)), np.tanh, SamplerSettings(draws=4_000), rng
-    )
+    starts = np.arctanh(0.95 * prior.draw(rng, 8))
+    sampler = Sampler(target, starts, np.tanh, SamplerSettings(draws=4_000), rng)
     while sampler.phase != "done":
         sampler.advance()
         yield None
     points = np.tanh(np.concatenate(sampler.iterations()).astype(float))
-    found = sampler.diagnostics
-    assert found is not None
+    diagnostics = sampler.diagnostics
+    assert diagnostics is not None
     draws = Weighted.of(prior.scaling.to_user(points[prior.allows(points)]))
-    yield Baseline(
-        draws, {"converged": found.converged, "rhat": found.rhat, "ess": found.ess, "draws": len(draws)}
-    )
+    facts = {"converged": diagnostics.converged, "rhat": diagnostics.rhat, "ess": diagnostics.ess}
+    yield Baseline(draws, facts | {"draws": len(draws)})

@@ -24,27 +24,34 @@ _GRID = {1: 2_000, 2: 160}
 
 
 def has_likelihood(problem: Problem) -> bool:
+    """Whether the simulator is a built-in whose likelihood is known."""
     return problem.scene.simulator.builtin in _GAUSSIAN
 
 
 def suits_hmc(problem: Problem) -> bool:
-    """Its density is written for uniform and normal priors only."""
+    """Whether HMC can be compared with. Its density is written for uniform and normal priors only."""
     return has_likelihood(problem) and not any(each.distribution for each in problem.scene.parameters)
 
 
 def exact_posterior(problem: Problem) -> Weighted | None:
-    """As weights on a fine grid."""
+    """prior(θ) · exp(−|f(θ) − observed|² / 2) as weights on a fine grid, or None without a likelihood."""
     if not has_likelihood(problem):
         return None
     points = _grid(problem)
-    silence = np.zeros_like(problem.draw_noise(problem.rng("pilot"), 1))
-    log_likelihood = -(problem.distances(silence, points)[0] ** 2) / 2
-    allowed = problem.prior.density(points)
-    relative = np.exp(np.minimum(log_likelihood - log_likelihood.max(initial=-np.inf, where=allowed > 0), 0))
-    return Weighted.of(problem.prior.scaling.to_user(points), allowed * relative)
+    no_noise = np.zeros_like(problem.draw_noise(problem.rng("pilot"), 1))
+    log_likelihood = -(problem.distances(no_noise, points)[0] ** 2) / 2
+    prior = problem.prior.density(points)
+    largest = log_likelihood.max(initial=-np.inf, where=prior > 0)
+    likelihood = np.exp(np.minimum(log_likelihood - largest, 0))
+    return Weighted.of(problem.prior.scaling.to_user(points), prior * likelihood)
 
 
 def on_grid(problem: Problem, density: Callable[[Floats], Floats]) -> Weighted:
+    """A user's density as weights on a fine grid over the prior's support.
+
+    Args:
+        density: From (points, parameters) in the user's units to (points,). It need not be normalised.
+    """
     if problem.prior.size > 2:
         raise InputError("a divergence is computed on a grid, so it needs one or two parameters.")
     grid = _grid(problem)
@@ -60,24 +67,33 @@ def on_grid(problem: Problem, density: Callable[[Floats], Floats]) -> Weighted:
 
 
 def divergence(found: Weighted, truth: Weighted) -> dict[str, float] | None:
-    """Total variation, and Jensen–Shannon divergence in nats, over bins on the truth's middle 99.9%."""
+    """How far samples are from a truth on a grid, over bins on the truth's middle 99.9%.
+
+    Returns:
+        `total_variation`, Σ |p − q| / 2, and `jensen_shannon` in nats. None if either has no samples.
+    """
     if not len(found) or not len(truth):
         return None
-    size = truth.samples.shape[1]
+    edges = _bin_edges(truth)
+    found_mass = np.histogramdd(found.samples, edges, weights=found.weights)[0].ravel()
+    true_mass = np.histogramdd(truth.samples, edges, weights=truth.weights)[0].ravel()
+    jensen_shannon_distance = scipy.spatial.distance.jensenshannon(found_mass, true_mass)
+    return {
+        "total_variation": float(np.abs(found_mass - true_mass).sum() / 2),
+        "jensen_shannon": float(np.nan_to_num(jensen_shannon_distance) ** 2),
+    }
+
+
+def _bin_edges(truth: Weighted) -> list[Floats]:
+    bins = _BINS[truth.samples.shape[1]]
     edges = []
     for column, (low, high) in zip(truth.samples.T, truth.quantiles([0.0005, 0.9995]).T, strict=True):
         # Edges fall between grid points, or a bin would gain or lose a whole row of them.
         ticks = np.unique(column)
-        between = ((ticks[1:] + ticks[:-1]) / 2)[(ticks[:-1] >= low) & (ticks[1:] <= high)]
-        chosen = np.unique(np.linspace(0, len(between), _BINS[size] + 1).astype(int)[1:-1])
-        edges.append(np.array([-np.inf, *between[chosen[chosen < len(between)]], np.inf]))
-    first, second = (
-        np.histogramdd(each.samples, edges, weights=each.weights)[0].ravel() for each in (found, truth)
-    )
-    return {
-        "total_variation": float(np.abs(first - second).sum() / 2),
-        "jensen_shannon": float(np.nan_to_num(scipy.spatial.distance.jensenshannon(first, second)) ** 2),
-    }
+        midpoints = ((ticks[1:] + ticks[:-1]) / 2)[(ticks[:-1] >= low) & (ticks[1:] <= high)]
+        chosen = np.unique(np.linspace(0, len(midpoints), bins + 1).astype(int)[1:-1])
+        edges.append(np.array([-np.inf, *midpoints[chosen[chosen < len(midpoints)]], np.inf]))
+    return edges
 
 
 def _grid(problem: Problem) -> Floats:
@@ -88,22 +104,22 @@ def _grid(problem: Problem) -> Floats:
 
 @dataclass(frozen=True)
 class LogPosterior:
-    """For HMC, over positions whose tanh is the scaled parameter."""
+    """For HMC: the log density and its gradient, over positions whose tanh is the scaled parameter."""
 
     simulator: Simulator
 
     def __call__(
         self, position: Array, arguments: tuple[Setting, Array], softness: Array
     ) -> tuple[Array, Array]:
-        setting, curvature = arguments
+        setting, prior_precision = arguments
 
         def log_density(free: Array) -> Array:
             point = jnp.tanh(free)
             theta = setting.scaling.to_user(point, jnp)
-            silence = jnp.zeros(setting.observed.shape[1])
-            misses = self.simulator(theta, silence, jnp.zeros(0)) - setting.observed
+            no_noise = jnp.zeros(setting.observed.shape[1])
+            residuals = self.simulator(theta, no_noise, jnp.zeros(0)) - setting.observed
             log_jacobian = -2 * jnp.logaddexp(free, -free)
-            return jnp.sum(log_jacobian - curvature * point**2 / 2) - jnp.sum(misses**2) / 2
+            return jnp.sum(log_jacobian - prior_precision * point**2 / 2) - jnp.sum(residuals**2) / 2
 
         result: tuple[Array, Array] = jax.value_and_grad(log_density)(position)
         return result

@@ -15,62 +15,68 @@ from .posterior import effective_size
 _TAIL = [0.0, 0.001, 0.005, 0.02, 0.06, 0.13, 0.23, 0.35]
 _LEVELS = np.array([*_TAIL, 0.5, *(1 - level for level in reversed(_TAIL))])
 _KEPT_SHARE = 0.3
+_LEAST_LOG_POWER = -60
 
 
 @dataclass(frozen=True)
 class ImportanceTilt:
+    """Independent coordinates, each with its quantiles at the same fixed levels."""
+
     knots: Floats  # (coordinates, levels)
 
     @classmethod
     def none(cls, coordinates: int) -> "ImportanceTilt":
+        """The uniform distribution."""
         return cls(np.tile(_LEVELS, (coordinates, 1)))
 
     @classmethod
-    def fitted(cls, shares: Floats, weights: Floats) -> "ImportanceTilt":
-        knots = np.quantile(shares, _LEVELS, axis=0, weights=weights, method="inverted_cdf").T
-        knots[:, :3], knots[:, :-4:-1] = _tail(knots), 1 - _tail(1 - knots[:, ::-1])
+    def fitted(cls, uniforms: Floats, weights: Floats) -> "ImportanceTilt":
+        """With the weighted quantiles of `uniforms`, which are (points, coordinates) in the unit cube."""
+        knots = np.quantile(uniforms, _LEVELS, axis=0, weights=weights, method="inverted_cdf").T
+        knots[:, :3] = _lower_tail(knots)
+        mirrored = 1 - knots[:, ::-1]
+        knots[:, :-4:-1] = 1 - _lower_tail(mirrored)
         # Mixing in a little of the identity keeps the knots apart.
         knots = (1 - 1e-6) * knots + 1e-6 * _LEVELS
         # Within Monte Carlo error of no tilt, a fit would only add noise.
         errors = np.sqrt((_LEVELS * (1 - _LEVELS) + 1e-3) / effective_size(weights))
-        return cls(
-            np.where(
-                np.all((np.abs(knots - _LEVELS) < 3.5 * errors)[:, 3:-3], axis=1, keepdims=True),
-                _LEVELS,
-                knots,
-            )
-        )
+        within_error = np.abs(knots - _LEVELS) < 3.5 * errors
+        uniform = np.all(within_error[:, 3:-3], axis=1, keepdims=True)
+        return cls(np.where(uniform, _LEVELS, knots))
 
     def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
-        """Points, and the log of the uniform's density over this one's."""
-        even = rng.random((count, len(self.knots)))
-        cell = np.searchsorted(_LEVELS, even, "right") - 1
+        """Points (count, coordinates), and the log of the uniform's density over this one's (count,)."""
+        levels = rng.random((count, len(self.knots)))
+        cell = np.searchsorted(_LEVELS, levels, "right") - 1
         columns = np.arange(len(self.knots))
         slopes = (np.diff(self.knots) / np.diff(_LEVELS))[columns, cell]
-        shares = self.knots[columns, cell] + slopes * (even - _LEVELS[cell])
-        return np.clip(shares, 1e-15, 1 - 1e-15), np.log(slopes).sum(axis=1)
+        points = self.knots[columns, cell] + slopes * (levels - _LEVELS[cell])
+        return np.clip(points, 1e-15, 1 - 1e-15), np.log(slopes).sum(axis=1)
 
 
-def _tail(knots: Floats) -> Floats:
+def _lower_tail(knots: Floats) -> Floats:
     """The outermost knots reach past the points. At a sharp edge, a point beyond them would weigh a lot."""
     inner = knots[:, 3:4]
-    step = knots[:, 4:5] - knots[:, 3:4]
+    step = knots[:, 4:5] - inner
     return np.asarray(np.maximum(inner - step * [1e300, 2.5, 0.7], inner * _LEVELS[:3] / _LEVELS[3]))
 
 
 def tempered(log_weights: Floats, share: float = _KEPT_SHARE) -> tuple[Floats, float]:
-    """The weights to the largest power up to 1 that leaves this share of them effective, and that power."""
+    """Flatten weights w to w^β, with the largest β ≤ 1 at which their ESS is `share` of their number.
+
+    Returns:
+        Those weights, relative to the largest and 0 where the log is not finite; and β.
+    """
     finite = np.isfinite(log_weights)
     relative = np.where(finite, log_weights - log_weights.max(where=finite, initial=-1e300), 0)
 
-    def surplus(log_power: float) -> float:
+    def surplus_ess(log_power: float) -> float:
         return effective_size(finite * np.exp(np.exp(log_power) * relative)) - share * int(finite.sum())
 
-    power = (
-        1.0
-        if surplus(0) >= 0
-        else 0.0
-        if surplus(-60) <= 0
-        else float(np.exp(scipy.optimize.brentq(surplus, -60, 0, xtol=0.01)))
-    )
+    if surplus_ess(0) >= 0:
+        power = 1.0
+    elif surplus_ess(_LEAST_LOG_POWER) <= 0:
+        power = 0.0
+    else:
+        power = float(np.exp(scipy.optimize.brentq(surplus_ess, _LEAST_LOG_POWER, 0, xtol=0.01)))
     return finite * np.exp(power * relative), power

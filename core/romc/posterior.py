@@ -10,8 +10,12 @@ from ..arrays import Floats
 
 
 def effective_size(weights: Floats) -> float:
+    """Kish's effective sample size, (Σw)² / Σw². It is 0 where nothing has weight."""
     largest = weights.max(initial=0)
-    return float((weights / largest).sum() ** 2 / np.sum((weights / largest) ** 2)) if largest > 0 else 0.0
+    if not largest > 0:
+        return 0.0
+    relative = weights / largest  # their squares could overflow
+    return float(relative.sum() ** 2 / np.sum(relative**2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,7 @@ class Weighted:
 
     @classmethod
     def of(cls, samples: Floats, weights: Floats | None = None) -> "Weighted":
+        """Normalise the weights, which are equal if left out, and drop the samples that have none."""
         weights = np.ones(len(samples)) if weights is None else weights
         kept = weights > 0
         return cls(samples[kept], weights[kept] / weights[kept].sum())
@@ -32,25 +37,28 @@ class Weighted:
 
     @cached_property
     def mean(self) -> Floats:
+        """(parameters,)."""
         return np.asarray(self.weights @ self.samples)
 
     @cached_property
     def covariance(self) -> Floats:
+        """Σ w (θ − mean)(θ − mean)ᵀ: (parameters, parameters)."""
         centred = self.samples - self.mean
         return np.asarray(centred.T @ (centred * self.weights[:, None]))
 
     def quantiles(self, levels: list[float]) -> Floats:
-        """(levels, parameters)."""
+        """Of each parameter, at levels between 0 and 1: (levels, parameters)."""
         return np.asarray(
             np.quantile(self.samples, levels, axis=0, weights=self.weights, method="inverted_cdf")
         )
 
     def resample(self, count: int, rng: np.random.Generator) -> Floats:
-        """Unweighted draws, by systematic resampling."""
+        """Unweighted draws in random order, by systematic resampling: (count, parameters)."""
         chosen = np.searchsorted(np.cumsum(self.weights), (np.arange(count) + rng.random()) / count)
         return np.asarray(self.samples[rng.permutation(np.minimum(chosen, len(self) - 1))])
 
     def describe(self, names: tuple[str, ...]) -> dict[str, Any] | None:
+        """By name, each parameter's `mean`, `sd`, `median` and `interval_90`. None without samples."""
         if not len(self):
             return None
         low, median, high = self.quantiles([0.05, 0.5, 0.95]).tolist()

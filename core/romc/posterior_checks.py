@@ -12,27 +12,28 @@ from .simulators import FunctionSimulator
 
 
 def with_checks(run: SimulatorResult) -> SimulatorResult:
-    """The run, with its doubts and notes."""
+    """The run, with the doubts and notes that simulating from its posterior gives rise to."""
     if not len(run.posterior):
         return run
     problem = run.problem
-    rng = run.problem.rng("pilot", 6)
+    rng = problem.rng("pilot", 6)
     near = problem.prior.scaling.to_scaled(run.posterior.resample(problem.glance, rng))
     noise = problem.simulator.draw_noise(rng, (problem.glance, 1))
     simulated = problem.outputs(noise, near)
     noisy = differ(simulated, problem.outputs(np.roll(noise, 1, axis=0), near)).any(axis=0)
+    is_function = isinstance(problem.simulator, FunctionSimulator)
     doubts: list[str] = []
     notes = _matched_by_order(run)
     if not noisy.any() and _never_noisy(run, noise, rng):
         # Formulas show that they have no noise, and an ε that was chosen for them is meant as a tolerance.
-        meant = not isinstance(problem.simulator, FunctionSimulator) and isinstance(
-            run.scene.inference.epsilon, float
-        )
-        (notes if meant else doubts).append(_no_noise(run))
-    if isinstance(problem.simulator, FunctionSimulator) and not problem.heeded.all():
+        if not is_function and isinstance(run.scene.inference.epsilon, float):
+            notes.append(_no_noise(run))
+        else:
+            doubts.append(_no_noise(run))
+    if is_function and not problem.heeded.all():
         moving = differ(simulated, problem.outputs(noise, np.roll(near, 1, axis=0))).any(axis=0)
         doubts += _wrongly_left_out(run, np.asarray(moving))
-    if isinstance(problem.simulator, FunctionSimulator) or problem.survey.leads.size:
+    if is_function or problem.survey.leads.size:
         doubts += _never_reached(run, simulated)
     return replace(run, doubts=(*run.doubts, *doubts), notes=(*run.notes, *notes))
 
@@ -41,7 +42,8 @@ def _never_noisy(run: SimulatorResult, noise: Floats, rng: np.random.Generator) 
     """Noise may also be rare at the posterior, as for a count whose rate is near zero."""
     problem = run.problem
     anywhere = problem.prior.draw(rng, len(noise))
-    one, other = (problem.outputs(each, anywhere) for each in (noise, np.roll(noise, 1, axis=0)))
+    one = problem.outputs(noise, anywhere)
+    other = problem.outputs(np.roll(noise, 1, axis=0), anywhere)
     return not differ(one, other).any()
 
 
@@ -59,7 +61,8 @@ def _no_noise(run: SimulatorResult) -> str:
 
 
 def _wrongly_left_out(run: SimulatorResult, moving: Mask) -> list[str]:
-    if not (names := _names(run, moving & ~run.problem.heeded)):
+    names = _names(run, moving & ~run.problem.heeded)
+    if not names:
         return []
     return [
         f"{names} seemed not to depend on the parameters, and was left out of the distance. Near the "
@@ -71,11 +74,13 @@ def _never_reached(run: SimulatorResult, simulated: Floats) -> list[str]:
     """An output that stays at one value, which is not the observed one."""
     if run.scene.simulator.distance is not None or run.scene.names:
         return []
-    level = np.mean(simulated == np.median(simulated, axis=0), axis=0) > 0.98
-    gaps = np.abs(run.problem.observed - np.median(simulated, axis=0))
-    off = np.any(gaps > 1e-6 * np.abs(run.problem.observed), axis=0)
-    seen = np.isclose(simulated[:, None], run.problem.observed).any(axis=(0, 1))
-    if not (names := _names(run, level & off & ~seen)):
+    observed = run.problem.observed
+    median = np.median(simulated, axis=0)
+    constant = np.mean(simulated == median, axis=0) > 0.98
+    off_target = np.any(np.abs(observed - median) > 1e-6 * np.abs(observed), axis=0)
+    ever_matched = np.isclose(simulated[:, None], observed).any(axis=(0, 1))
+    names = _names(run, constant & off_target & ~ever_matched)
+    if not names:
         return []
     return [
         f"Simulated from this posterior, {names} stays at one value, and that is not the observed one. So do "

@@ -16,26 +16,40 @@ from .scaling import ParameterScaling
 
 
 class Prior:
-    """Independent distributions, times the indicator of a region, which is not renormalised."""
+    """Independent distributions, times the indicator of a region, which is not renormalised.
+
+    Points are (points, parameters) in scaled units, and densities are per unit of scaled volume.
+
+    Attributes:
+        scaling: Between the user's units and scaled ones.
+        size: The number of parameters.
+        normal: (parameters,): which of them have a normal prior.
+        areas: The region is their intersection: the scene's `prior_region`, and a built-in's support.
+    """
 
     def __init__(self, scene: SimulatorScene) -> None:
         self.scaling = ParameterScaling.for_priors(scene.parameters)
         self.normal = np.array([parameter.normal is not None for parameter in scene.parameters])
         self.size = len(self.normal)
-        self._scipy = {i: p.distribution.frozen for i, p in enumerate(scene.parameters) if p.distribution}
+        self._scipy = {
+            index: parameter.distribution.frozen
+            for index, parameter in enumerate(scene.parameters)
+            if parameter.distribution
+        }
         no_data = np.zeros((0, self.size))
         self.space = Space(scene.parameter_names, self.scaling, no_data)
         self.areas: list[Area] = []
         with at("prior_region"):
-            if "data" in (parts := region_parts(scene.prior_region)):
+            parts = region_parts(scene.prior_region)
+            if "data" in parts:
                 raise InputError('"data" is no region of the parameters.')
             if parts:
                 self.areas.append(area_of([self._as_drawn(part) for part in parts], self.space))
-        if support := builtin_simulators().get(scene.simulator.builtin or "", {}).get("support"):
+        support = builtin_simulators().get(scene.simulator.builtin or "", {}).get("support")
+        if support:
+            builtin_space = Space(formula_names(scene), self.scaling, no_data)
             with at("parameters"):
-                self.areas.append(
-                    area_of([Shape(where=support)], Space(formula_names(scene), self.scaling, no_data))
-                )
+                self.areas.append(area_of([Shape(where=support)], builtin_space))
 
     def _as_drawn(self, part: RegionPart) -> RegionPart:
         """A polygon's edges are straight in the user's units, so on a bent axis they need more corners."""
@@ -47,15 +61,16 @@ class Prior:
         edges = corners[:, None] + shares[:, None] * (np.roll(corners, -1, axis=0) - corners)[:, None]
         return part.model_copy(update={"polygon": edges.reshape(-1, 2).tolist()})
 
-    def from_uniform(self, shares: Floats) -> Floats:
-        """Points of the unrestricted prior, from points of the unit cube."""
-        points = 2 * shares - 1
-        points[..., self.normal] = ndtri(shares[..., self.normal]) / NORMAL_REACH
+    def from_uniform(self, levels: Floats) -> Floats:
+        """The unrestricted prior's quantiles at `levels`, which are (…, parameters) in the unit cube."""
+        points = 2 * levels - 1
+        points[..., self.normal] = ndtri(levels[..., self.normal]) / NORMAL_REACH
         for index, frozen in self._scipy.items():
-            points[..., index] = self.scaling.axis(index).to_scaled(frozen.ppf(shares[..., index]))
+            points[..., index] = self.scaling.axis(index).to_scaled(frozen.ppf(levels[..., index]))
         return np.asarray(np.clip(points, -1, 1))
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
+        """From the unrestricted prior, which ignores the region: (count, parameters)."""
         return self.from_uniform(rng.random((count, self.size)))
 
     @cached_property
@@ -65,7 +80,7 @@ class Prior:
 
     @property
     def interquartile_range(self) -> Floats:
-        """In the user's units."""
+        """`breadth` in the user's units: (parameters,)."""
         return np.asarray(np.ptp(self.scaling.to_user(self._quartiles), axis=0))
 
     @property
@@ -74,8 +89,8 @@ class Prior:
 
     def log_factors(self, points: Floats) -> Floats:
         """Each parameter's log density, as if its support had no ends."""
-        bell = np.log(NORMAL_REACH / np.sqrt(2 * np.pi)) - (NORMAL_REACH * points) ** 2 / 2
-        factors = np.where(self.normal, bell, np.log(0.5))
+        log_normal = np.log(NORMAL_REACH / np.sqrt(2 * np.pi)) - (NORMAL_REACH * points) ** 2 / 2
+        factors = np.where(self.normal, log_normal, np.log(0.5))
         for index, frozen in self._scipy.items():
             axis = self.scaling.axis(index)
             inside = np.clip(points[..., index], -1 + 1e-15, 1 - 1e-15)
@@ -90,10 +105,12 @@ class Prior:
         )
 
     def allows(self, points: Floats) -> Mask:
+        """Whether each point is in the support and in the region: (points,)."""
         inside: Mask = np.all(np.abs(points) <= 1, axis=1)
         for area in self.areas:
             inside &= area.contains(points)
         return inside
 
     def density(self, points: Floats) -> Floats:
+        """The unrestricted density inside the region, and 0 outside: (points,)."""
         return np.asarray(self.unrestricted(points) * self.allows(points))

@@ -1,5 +1,6 @@
 """A resolved simulator scene as arrays and functions."""
 
+import math
 from functools import cached_property, partial
 from typing import Any
 
@@ -23,9 +24,18 @@ _STREAMS = ("seeds", "samples", "pilot", "rejection", "hmc", "predict", "respons
 
 
 class Problem:
-    """Building one checks all that a scene's text alone cannot show, and compiles and simulates nothing."""
+    """A simulator, its prior and its observation.
 
-    # How many simulations a rough look may take, and whether the figures may run the simulator.
+    Building one checks all that a scene's text alone cannot show, and compiles and simulates nothing.
+    Points are (points, parameters) in scaled units, and noise is (seeds, rows, noise size).
+
+    Attributes:
+        observed: (rows, outputs).
+        beliefs: About the mean response, as a factor on the prior.
+        glance: How many simulations a rough look may take.
+        drawable: Whether the simulator is cheap enough for figures to run it.
+    """
+
     glance = 512
     drawable = True
 
@@ -34,17 +44,18 @@ class Problem:
         self.prior = Prior(scene)
         self.simulator = simulator
         inputs, self.observed = observed_table(scene)
-        every = np.ones(self.observed.shape[1], dtype=bool)
-        self._whole = kernels.Setting(self.prior.scaling.arrays, inputs, self.observed, every)
-        self.beliefs = ResponseBeliefs(scene, self.simulator, self._whole, self.rng("response"))
+        all_outputs = np.ones(self.observed.shape[1], dtype=bool)
+        self._full_setting = kernels.Setting(self.prior.scaling.arrays, inputs, self.observed, all_outputs)
+        self.beliefs = ResponseBeliefs(scene, self.simulator, self._full_setting, self.rng("response"))
 
     @cached_property
     def survey(self) -> Survey:
+        """Which outputs count, and where rare ones move. The first use runs the simulator."""
         return self._survey()
 
     @property
     def heeded(self) -> Mask:
-        """The outputs that count in the distance."""
+        """Which outputs count in the distance: (outputs,)."""
         return self.survey.heeded
 
     def _survey(self) -> Survey:
@@ -54,21 +65,23 @@ class Problem:
         if isinstance(self.simulator, FunctionSimulator):
             return found
         # Formulas show what they depend on.
-        shown = self.simulator.informative if isinstance(self.simulator, FormulaSimulator) else []
-        return found._replace(heeded=np.array(shown) if any(shown) else self._whole.heeded)
+        if isinstance(self.simulator, FormulaSimulator) and any(self.simulator.informative):
+            return found._replace(heeded=np.array(self.simulator.informative))
+        return found._replace(heeded=self._full_setting.heeded)
 
     def gives_labels(self) -> bool:
         """Whether the outputs come with names of their own."""
-        if not isinstance(keyed := self.simulator, FunctionSimulator):
+        simulator = self.simulator
+        if not isinstance(simulator, FunctionSimulator):
             return True
-        seen = []
+        labels = []
+
+        def note_labels(theta: jax.Array, key: jax.Array) -> None:
+            labels.append(simulator.labelled(theta, key).labels)
+
         with jax.enable_x64(True):
-            jax.eval_shape(
-                lambda theta, key: seen.append(keyed.labelled(theta, key).labels),
-                np.zeros(self.prior.size),
-                jax.random.key(0),
-            )
-        return seen[0] is not None
+            jax.eval_shape(note_labels, np.zeros(self.prior.size), jax.random.key(0))
+        return labels[0] is not None
 
     @property
     def values(self) -> int:
@@ -82,28 +95,35 @@ class Problem:
 
     @property
     def setting(self) -> kernels.Setting:
-        return self._whole._replace(heeded=self.heeded)
+        """What the kernels take beside the simulator."""
+        return self._full_setting._replace(heeded=self.heeded)
 
     def rng(self, purpose: str, *index: int) -> np.random.Generator:
         """A stream of its own for each purpose and batch, so that no result depends on another's size."""
         return np.random.default_rng([self.scene.seed, _STREAMS.index(purpose), *index])
 
     def draw_noise(self, rng: np.random.Generator, seeds: int) -> Floats:
-        """Each observed row has noise of its own."""
+        """(seeds, rows, noise size): each observed row has noise of its own."""
         return self.simulator.draw_noise(rng, (seeds, len(self.observed)))
 
     def call(self, kernel: Any, *arguments: Any) -> Any:
+        """Run a compiled kernel on this simulator and setting."""
         return kernel(self.simulator, self.setting, *arguments)
 
     def outputs(self, noise: Floats, points: Floats, inputs: Floats | None = None) -> Floats:
-        """For pairs of a noise (rows, size) and a point, all outputs, row after row: (pairs, values)."""
+        """All outputs, row after row, for pairs of a noise and a point: (pairs, values).
+
+        Args:
+            inputs: (rows, inputs). Left out, those of as many observed rows as the noise has.
+        """
         rows = noise.shape[1]
-        inputs = self._whole.inputs[:rows] if inputs is None else inputs
-        plain = self._whole._replace(inputs=inputs, observed=np.zeros_like(self.observed[:rows]))
-        tile = max(64, 4_096 // -(-self.observed.size // 64))
-        return np.asarray(
-            kernels.in_tiles(partial(kernels.residuals, self.simulator, plain), tile, noise, points)
+        inputs = self._full_setting.inputs[:rows] if inputs is None else inputs
+        against_zero = self._full_setting._replace(
+            inputs=inputs, observed=np.zeros_like(self.observed[:rows])
         )
+        kernel = partial(kernels.residuals, self.simulator, against_zero)
+        tile = max(64, 4_096 // math.ceil(self.observed.size / 64))
+        return np.asarray(kernels.in_tiles(kernel, tile, noise, points))
 
     def residuals(self, noise: Floats, points: Floats) -> Floats:
         """Output minus observation, for the heeded outputs: (pairs, values)."""
@@ -111,7 +131,7 @@ class Problem:
         return np.asarray(gaps[:, np.tile(self.heeded, len(self.observed))])
 
     def distances(self, noise: Floats, points: Floats) -> Floats:
-        """(seeds, points). NaN where the simulator is undefined."""
+        """d_i(θ) for every seed at every point: (seeds, points). NaN where the simulator is undefined."""
 
         def over_points(seed_tile: Floats) -> Any:
             return kernels.in_tiles(
@@ -122,28 +142,37 @@ class Problem:
 
     def row_distances(self, rng: np.random.Generator, points: Floats, seeds: int) -> Floats:
         """Each observed row's distance from fresh simulations: (points, rows, seeds)."""
-        found = [
-            kernels.in_tiles(partial(self.call, kernels.row_distances, noise), ROW_POINTS, points)
-            for noise in (self.draw_noise(rng, self.row_tile) for _ in range(0, seeds, self.row_tile))
-        ]
+        found = []
+        for _ in range(0, seeds, self.row_tile):
+            kernel = partial(self.call, kernels.row_distances, self.draw_noise(rng, self.row_tile))
+            found.append(kernels.in_tiles(kernel, ROW_POINTS, points))
         return np.concatenate(found, axis=-1)[..., :seeds]
 
     def row_matches(self, rng: np.random.Generator, points: Floats, seeds: int, epsilon: float) -> Floats:
-        """How many of those are within ε: (points, rows)."""
+        """How many of `seeds` fresh simulations are within ε of each observed row: (points, rows)."""
 
         def count(tile: Floats) -> Any:
-            whole, rest = divmod(seeds, self.row_tile)
-            noise = (self.draw_noise(rng, self.row_tile) for _ in range(whole))
-            found = sum(self.call(kernels.row_matches, each, tile, epsilon) for each in noise)
-            return found + (np.sum(self.row_distances(rng, tile, rest) <= epsilon, axis=-1) if rest else 0)
+            full_tiles, rest = divmod(seeds, self.row_tile)
+            matches = 0
+            for _ in range(full_tiles):
+                matches += self.call(kernels.row_matches, self.draw_noise(rng, self.row_tile), tile, epsilon)
+            if rest:
+                matches += np.sum(self.row_distances(rng, tile, rest) <= epsilon, axis=-1)
+            return matches
 
         return np.asarray(kernels.in_tiles(count, ROW_POINTS, points))
 
     def row_calls(self, points: int, seeds: int) -> int:
+        """The simulator calls that `row_distances` or `row_matches` takes."""
         return points * seeds * len(self.observed)
 
     def simulate(self, thetas: Floats, inputs: Floats, rng: np.random.Generator) -> Floats:
-        """Fresh runs at each of the parameters and each row of inputs: (thetas, rows, outputs)."""
+        """Fresh runs at each of the parameters and each row of inputs: (thetas, rows, outputs).
+
+        Args:
+            thetas: (thetas, parameters), in the user's units.
+            inputs: (rows, inputs).
+        """
         points = self.prior.scaling.to_scaled(thetas)
         runs = [
             self.outputs(self.simulator.draw_noise(rng, (len(points), 1)), points, row[None])
@@ -152,7 +181,7 @@ class Problem:
         return np.stack(runs, axis=1) if runs else np.zeros((len(points), 0, self.observed.shape[1]))
 
     def prior_density(self, points: Floats) -> Floats:
-        """The prior times the beliefs' factor."""
+        """The prior times the beliefs' factor: (points,)."""
         density = self.prior.density(points)
         density[density > 0] *= self.beliefs.factor(points[density > 0])
         return density

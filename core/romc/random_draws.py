@@ -17,13 +17,17 @@ _MOST_DRAWS = 1_024
 
 
 def count_draws(function: Callable[..., Array], *arguments: Any) -> int:
-    """How many can be replaced. None can where a key is used twice, as those draws would come apart."""
+    """How many of the random numbers in `function(*arguments)` can be replaced.
+
+    None can where a key is used twice, as those draws would come apart.
+    """
 
     def first_and_size(*arguments: Any) -> list[tuple[Array, int]]:
         seen: list[tuple[Array, int]] = []
 
         def note(bits: Array) -> Array:
-            seen.extend([(bits.ravel()[0], bits.size)] if bits.size else [])
+            if bits.size:
+                seen.append((bits.ravel()[0], bits.size))
             return bits
 
         _replay(jax.make_jaxpr(function)(*arguments), arguments, note)
@@ -36,23 +40,25 @@ def count_draws(function: Callable[..., Array], *arguments: Any) -> int:
     return count if distinct and count <= _MOST_DRAWS else 0
 
 
-def with_draws(function: Callable[..., Array], shares: Array, *arguments: Any) -> Array:
-    """`shares` are points of the unit interval, one for each draw."""
+def with_draws(function: Callable[..., Array], uniforms: Array, *arguments: Any) -> Array:
+    """`function(*arguments)`, with each of its `count_draws` made from one of `uniforms` in [0, 1)."""
     used = 0
 
     def swap(bits: Array) -> Array:
         nonlocal used
-        own = shares[used : (used := used + bits.size)].reshape(bits.shape)
+        wanted = uniforms[used : used + bits.size].reshape(bits.shape)
+        used += bits.size
         width = 8 * bits.dtype.itemsize
-        rest = max(0, width - 32)
-        leading = jnp.floor(own * 2.0 ** (width - rest)).astype(bits.dtype)
-        return leading << rest | bits & np.array(2**rest - 1, bits.dtype)
+        trailing = max(0, width - 32)
+        leading = jnp.floor(wanted * 2.0 ** (width - trailing)).astype(bits.dtype)
+        return (leading << trailing) | (bits & np.array(2**trailing - 1, bits.dtype))
 
     result: Array = _replay(jax.make_jaxpr(function)(*arguments), arguments, swap)[0]
     return result
 
 
 def _replay(traced: Any, arguments: Any, swap: Callable[[Array], Array]) -> list[Any]:
+    """Evaluate a jaxpr, and pass whatever `random_bits` gives through `swap`."""
     program = getattr(traced, "jaxpr", traced)
     values = dict(zip([*program.constvars, *program.invars], [*traced.consts, *arguments], strict=True))
 
@@ -64,7 +70,9 @@ def _replay(traced: Any, arguments: Any, swap: Callable[[Array], Array]) -> list
             found: Any = _replay(step.params["jaxpr"], read(step.invars), swap)
         else:
             found = step.primitive.bind(*read(step.invars), **step.primitive.get_bind_params(step.params))
-            found = swap(found) if step.primitive.name == "random_bits" else found
-            found = found if step.primitive.multiple_results else [found]
+            if step.primitive.name == "random_bits":
+                found = swap(found)
+            if not step.primitive.multiple_results:
+                found = [found]
         values.update(zip(step.outvars, found, strict=True))
     return read(program.outvars)

@@ -8,6 +8,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Records:
+    """`len` counts the items, and an index, a slice or a mask applies to every field."""
+
     def __len__(self) -> int:
         return len(getattr(self, fields(self)[0].name))
 
@@ -16,4 +18,5 @@ class Records:
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
+        """The items of all the parts, of which there must be at least one."""
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))

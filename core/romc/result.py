@@ -20,6 +20,11 @@ _SHARES = ("posterior", "posterior_without_beliefs")
 
 
 class SimulatorResult(State, Pictured):
+    """A posterior from ROMC. `summary` has all its figures, and `converged` says whether to trust it.
+
+    Parameters are in the scene's order and the user's units.
+    """
+
     @property
     def samples(self) -> Floats:
         """(n, parameters). Those with no weight are left out."""
@@ -27,24 +32,35 @@ class SimulatorResult(State, Pictured):
 
     @property
     def weights(self) -> Floats:
+        """(n,), summing to 1."""
         return self.posterior.weights
 
     @property
     def converged(self) -> bool:
+        """Whether it is done, with an ESS of at least 200, and no check has raised a doubt."""
         return self.done and self.ess >= advice.LEAST_ESS and not self.doubts
 
     @cached_property
     def warnings(self) -> list[str]:
-        undefined = [text for text, value in self.expectations.items() if value is None]
-        return advice.warnings(self) + [
-            f"{text!r} is undefined on part of the posterior, so it has no expectation."
-            for text in (undefined if len(self.posterior) else ())
-        ]
+        """What may be wrong and what to try, in sentences."""
+        found = advice.warnings(self)
+        for text, value in self.expectations.items():
+            if value is None and len(self.posterior):
+                found.append(f"{text!r} is undefined on part of the posterior, so it has no expectation.")
+        return found
 
     def density(self, theta: Any, *, normalised: bool = True) -> Floats:
-        """prior(θ) times the share of seeds within ε at θ (points, parameters), by running the simulator.
+        """prior(θ) · Σ_i 1[d_i(θ) ≤ ε] / seeds, by running the simulator for every accepted seed.
 
-        Normalised, it is divided by the samples' estimate of its integral.
+        Args:
+            theta: (points, parameters).
+            normalised: Whether to divide it by the samples' estimate of its integral.
+
+        Returns:
+            (points,).
+
+        Raises:
+            InputError: The method or the engine keeps too little to work it out.
         """
         prior = self.problem.prior
         method = self.scene.inference.method
@@ -58,35 +74,48 @@ class SimulatorResult(State, Pictured):
         count = np.zeros(np.count_nonzero(density))
         for group in self.groups:
             matches = self.problem.distances(self.seeds(group.numbers).noise, inside) <= self.epsilon
-            count += (matches & group.boxes.contain(inside) if method == "classic" else matches).sum(axis=0)
+            if method == "classic":
+                matches &= group.boxes.contain(inside)
+            count += matches.sum(axis=0)
         density[density > 0] *= count
         if normalised:
             self._require_samples()
         total = self.total_weight if normalised else len(self.distances)
-        return np.asarray(density / total / prior.scaling.rate(np.clip(points, -1, 1)).prod(axis=1))
+        jacobian = prior.scaling.rate(np.clip(points, -1, 1)).prod(axis=1)
+        return np.asarray(density / total / jacobian)
 
     def expectation(self, text: str) -> float:
         """The posterior mean of a formula of the parameters. For a condition, that is its probability."""
         with at("expectation"):
             values = self._values(text)
             self._require_samples()
-            if undefined := self.weights @ ~np.isfinite(values):
+            undefined = self.weights @ ~np.isfinite(values)
+            if undefined:
                 raise InputError(f"{text!r} is undefined on {undefined:.1%} of the posterior.")
         return float(self.weights @ values)
 
     def predict(self, x: Any = None, *, draws: int = 2_000) -> Floats:
-        """Outputs simulated from the posterior with fresh noise, at inputs x: (draws, points, outputs).
+        """The posterior predictive: outputs simulated with fresh noise, as (draws, points, outputs).
 
-        A simulator without inputs takes no x, and gives one point.
+        Args:
+            x: (points, inputs). A simulator without inputs takes none, and gives one point.
+            draws: How many parameters to draw from the posterior.
         """
         self._require_samples()
         problem = self.problem
-        rng = self.problem.rng("predict")
+        rng = problem.rng("predict")
         places = read_points(x, self.scene.names, "x") if self.scene.names else np.zeros((1, 0))
         return problem.simulate(self.posterior.resample(draws, rng), places, rng)
 
     def divergence(self, density: Callable[[Floats], Floats] | None = None) -> dict[str, float] | None:
-        """From a density over (points, parameters), or else a built-in's exact posterior, or else None."""
+        """The `total_variation` and `jensen_shannon` divergence from a truth, in one or two parameters.
+
+        Args:
+            density: From (points, parameters) to (points,). Left out, a built-in's exact posterior.
+
+        Returns:
+            None where there is no truth, or there are no samples.
+        """
         known = self.exact if density is None else exact_posterior.on_grid(self.problem, density)
         return None if known is None else exact_posterior.divergence(self.posterior, known)
 
@@ -102,9 +131,11 @@ class SimulatorResult(State, Pictured):
     @cached_property
     def predictions(self) -> list[dict[str, Any]]:
         """At the scene's new inputs. Simulations that are not finite are counted and left out."""
+        if not len(self.posterior):
+            return []
         scene = self.scene
         found = []
-        for place in scene.predict_at if len(self.posterior) else ():
+        for place in scene.predict_at:
             runs = self.predict([[place[name] for name in scene.names]])[:, 0]
             finite = np.isfinite(runs).all(axis=1)
             outputs = Weighted.of(runs[finite]).describe(scene.output_names)
@@ -118,11 +149,14 @@ class SimulatorResult(State, Pictured):
             return [None] * len(self.scene.beliefs)
         rng = np.random.default_rng(0)
         scaling = self.problem.prior.scaling
-        imposed, free = (
-            self.problem.beliefs.holding(scaling.to_scaled(each.resample(1_024, rng)))
-            for each in (self.posterior, self.posterior_without_beliefs)
-        )
-        return [(float(one.mean()), float(other.mean())) for one, other in zip(imposed, free, strict=True)]
+
+        def probabilities(posterior: Weighted) -> list[float]:
+            points = scaling.to_scaled(posterior.resample(1_024, rng))
+            return [float(holds.mean()) for holds in self.problem.beliefs.holding(points)]
+
+        imposed = probabilities(self.posterior)
+        free = probabilities(self.posterior_without_beliefs)
+        return list(zip(imposed, free, strict=True))
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -143,7 +177,10 @@ class SimulatorResult(State, Pictured):
             "covariance": self.posterior.covariance.tolist() if len(self.posterior) else None,
             "expectations": self.expectations,
             "predictions": self.predictions,
-            "baselines": {name: b.facts | self._described(b.posterior) for name, b in self.baselines.items()},
+            "baselines": {
+                name: baseline.facts | self._described(baseline.posterior)
+                for name, baseline in self.baselines.items()
+            },
             "beliefs": [
                 {
                     "id": belief.id,

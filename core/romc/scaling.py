@@ -32,6 +32,7 @@ class ScalingArrays(NamedTuple):
     knee: Floats | None
 
     def to_user(self, points: Any, xp: ModuleType) -> Any:
+        """From scaled (…, parameters). `xp` is NumPy or JAX's."""
         straight = self.centre + self.half_width * points
         if self.knee is None:
             return straight
@@ -41,14 +42,18 @@ class ScalingArrays(NamedTuple):
 
 @dataclass(frozen=True)
 class ParameterScaling(Scaling):
+    """A `Scaling` whose axes may be bent. Each field is (parameters,)."""
+
     origin: Floats | None = None
     knee: Floats | None = None
 
     @classmethod
     def for_priors(cls, parameters: Sequence[Parameter]) -> "ParameterScaling":
+        """The one that puts each prior's support on [−1, 1]."""
         origin, knee = np.array([_bend(parameter) for parameter in parameters]).T
         bend = {"origin": origin, "knee": knee} if knee.any() else {}
         spans = np.array([parameter.span() for parameter in parameters])
+        # Unbending needs neither a centre nor a width, so any will do here.
         low, high = cls(origin, knee, **bend).unbent(spans.T)
         return cls((low + high) / 2, (high - low) / 2, **bend)
 
@@ -61,6 +66,7 @@ class ParameterScaling(Scaling):
             return np.asarray(self.arrays.to_user(np.asarray(values, dtype=float), np))
 
     def unbent(self, values: ArrayLike) -> Floats:
+        """asinh((θ − origin) / knee) on the bent axes, and θ itself on the others."""
         values = np.asarray(values, dtype=float)
         if self.knee is None or self.origin is None:
             return values
@@ -68,11 +74,13 @@ class ParameterScaling(Scaling):
         return np.where(bent, np.arcsinh((values - self.origin) / np.where(bent, self.knee, 1)), values)
 
     def axis(self, index: int) -> "ParameterScaling":
+        """That of one parameter alone."""
         centre, half_width, origin, knee = (None if part is None else part[[index]] for part in self.arrays)
         assert centre is not None and half_width is not None
         return ParameterScaling(centre, half_width, origin=origin, knee=knee)
 
     def rate(self, scaled: Floats) -> Floats:
+        """dθ / d scaled on each axis, as (…, parameters). Their product turns one density into the other."""
         if self.knee is None or self.origin is None:
             return np.broadcast_to(self.half_width, np.broadcast_shapes(np.shape(scaled), self.centre.shape))
         stretch = np.hypot(self.knee, self.to_user(scaled) - self.origin)

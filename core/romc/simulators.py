@@ -33,6 +33,8 @@ class Simulator(Protocol):
 
 @dataclass(frozen=True)
 class FormulaSimulator:
+    """Parsed formulas. Each of `noise` is a name with its kind, normal or uniform."""
+
     parameters: tuple[str, ...]
     inputs: tuple[str, ...]
     noise: tuple[tuple[str, str], ...]
@@ -45,23 +47,28 @@ class FormulaSimulator:
         ]
         return np.stack(draws or [np.zeros(shape)], axis=-1)
 
-    def noise_of(self, shares: Floats) -> Floats:
-        """From points of the unit cube, (..., noises)."""
-        return np.where([kind == "normal" for _, kind in self.noise], ndtri(shares), shares)
+    def noise_of(self, uniforms: Floats) -> Floats:
+        """The noise whose quantiles are `uniforms`, which are (…, noises) in the unit cube."""
+        return np.where([kind == "normal" for _, kind in self.noise], ndtri(uniforms), uniforms)
 
     @property
     def informative(self) -> list[bool]:
-        """For each output, whether it has a parameter in it, or shares noise with one that has."""
-        sources = {name: {name} for name, _ in self.noise} | {name: {""} for name in self.parameters}
+        """For each output, whether it has a parameter in it, or uniforms noise with one that has."""
+        # A name's sources are the noises that it depends on, and a mark if it depends on any parameter.
+        any_parameter = ""
+        sources = {name: {name} for name, _ in self.noise}
+        sources |= {name: {any_parameter} for name in self.parameters}
+
+        def sources_of(node: formula.Node) -> set[str]:
+            return set().union(*(sources.get(name, ()) for name in formula.variables(node)))
+
         for name, node in self.latents:
-            sources[name] = set().union(*(sources.get(each, ()) for each in formula.variables(node)))
-        own = [
-            set().union(*(sources.get(each, ()) for each in formula.variables(node))) for node in self.outputs
-        ]
-        linked = {""}
-        for _ in own:
-            linked = linked.union(*(each for each in own if each & linked))
-        return [bool(each & linked) for each in own]
+            sources[name] = sources_of(node)
+        by_output = [sources_of(node) for node in self.outputs]
+        linked = {any_parameter}
+        for _ in by_output:  # no chain of shared noise is longer than this
+            linked = linked.union(*(each for each in by_output if each & linked))
+        return [bool(each & linked) for each in by_output]
 
     def __call__(self, theta: Array, noise: Array, inputs: Array) -> Array:
         values = dict(zip(self.parameters, theta, strict=True)) | dict(zip(self.inputs, inputs, strict=True))
@@ -99,9 +106,9 @@ class MovingAverage:
 
 @dataclass(frozen=True, eq=False)
 class FunctionSimulator:
-    """A user's JAX function of parameters and key.
+    """A user's function of parameters and key. Only one in JAX, which has a `program`, can be called.
 
-    Its noise is the number that the key is made from, and may go on with a share for each of its draws.
+    Its noise is the number that the key is made from, and may go on with a uniform for each of its draws.
     """
 
     function: Callable[..., Any]
@@ -129,19 +136,22 @@ class FunctionSimulator:
         return jnp.asarray(self.labelled(theta, jax.random.key(noise[0].astype(int))).values)
 
     def labelled(self, theta: Array, key: Array) -> Flattened:
+        """The summaries of one run in the observation's order, with their own labels if they have any."""
         data = self.function(theta, key)
         return self.order.arranged(data if self.summaries is None else self.summaries(data), jnp)
 
 
 def simulator_of(scene: SimulatorScene) -> Simulator:
-    if (given := scene.simulator).function is not None:
+    """That of a resolved scene. A user's function is imported and traced, but not run on numbers."""
+    given = scene.simulator
+    if given.function is not None:
         order = OutputOrder(scene.output_names, isinstance(scene.observed[0], dict))
         with at("simulator"):
-            keyed = FunctionSimulator(imported(given.function), imported(given.summaries), order)
-        return replace(keyed, program=program_of(keyed, scene))
-    if scene.simulator.builtin == "ma2":
+            simulator = FunctionSimulator(imported(given.function), imported(given.summaries), order)
+        return replace(simulator, program=program_of(simulator, scene))
+    if given.builtin == "ma2":
         return MovingAverage(tuple(map(formula_names(scene).index, builtin_names(scene))))
-    written = scene.simulator.written_out
+    written = given.written_out
     parameters = formula_names(scene)
     noise = written.noise or {}
     latents = written.latents or {}

@@ -22,7 +22,23 @@ StopReason: TypeAlias = Literal["enough", "hopeless", "budget"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class State:
-    """Nothing is computed until it is asked for. `done` is about ROMC itself; baselines may follow."""
+    """A snapshot of a run. Nothing is computed from it until it is asked for.
+
+    Attributes:
+        batches: The solved seeds that are kept, in order.
+        groups: The weighted samples so far.
+        epsilon: None until it is chosen.
+        noise_spread: The typical standard deviation of an output under the noise.
+        done: Whether ROMC itself has ended. Baselines may follow.
+        solver_calls: The simulator calls that no group has counted.
+        later: The distances of seeds that are too many to keep.
+        notes: The engine's own warnings.
+        doubts: Why it is not to be trusted, whatever its ESS.
+        failed: What went wrong, by seed.
+        stop_reason: Why it stopped growing, once it is done.
+        doing: What is under way, in words for a status line.
+        shape: Of the regions.
+    """
 
     problem: Problem
     batches: tuple[Seeds, ...]
@@ -32,13 +48,13 @@ class State:
     done: bool = False
     engine: EngineName = "pooled"
     solver_calls: int = 0
-    later: tuple[Floats, ...] = ()  # the distances of seeds that are too many to keep
-    notes: tuple[str, ...] = ()  # the engine's own warnings
-    doubts: tuple[str, ...] = ()  # why it is not to be trusted, whatever its ESS
-    failed: dict[int, str] = field(default_factory=dict)  # what went wrong, by seed
+    later: tuple[Floats, ...] = ()
+    notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+    failed: dict[int, str] = field(default_factory=dict)
     stop_reason: StopReason | None = None
     doing: str | None = None
-    shape: Literal["box", "ellipsoid"] = "box"  # of the regions
+    shape: Literal["box", "ellipsoid"] = "box"
     baselines: dict[str, Baseline] = field(default_factory=dict)
     timing: dict[str, float] = field(default_factory=dict)
 
@@ -48,10 +64,12 @@ class State:
 
     @cached_property
     def posterior(self) -> Weighted:
+        """All the groups' samples, in the user's units."""
         return self._weighted("weights")
 
     @cached_property
     def posterior_without_beliefs(self) -> Weighted:
+        """The same samples, weighted as if no belief were imposed."""
         return self._weighted("free_weights")
 
     @cached_property
@@ -71,6 +89,7 @@ class State:
 
     @property
     def showable(self) -> bool:
+        """Whether there is anything to draw yet."""
         return bool(self.groups)
 
     @property
@@ -86,14 +105,17 @@ class State:
 
     @property
     def total_weight(self) -> float:
+        """Before normalising. With boxes it estimates ∫ prior(θ) · Σ_i 1[d_i(θ) ≤ ε] dθ."""
         return float(self._joined("weights").sum())
 
     @property
     def sample_ess(self) -> float:
+        """The effective size of the samples' weights."""
         return effective_size(self._joined("weights"))
 
     @property
     def seed_ess(self) -> float:
+        """The effective size of the seeds' total weights."""
         return effective_size(self._joined("seed_weights"))
 
     @cached_property
@@ -103,14 +125,19 @@ class State:
 
     @property
     def accepted(self) -> int:
-        return len(self.distances) if self.engine == "apart" else sum(len(g.numbers) for g in self.groups)
+        """How many seeds within ε have been sampled. With rows matched apart, all that were solved."""
+        if self.engine == "apart":
+            return len(self.distances)
+        return sum(len(group.numbers) for group in self.groups)
 
     @property
     def simulator_calls(self) -> int:
+        """For solving and sampling. A derivative counts as one for each parameter."""
         return self.solver_calls + sum(group.calls for group in self.groups)
 
     @property
     def undefined(self) -> int:
+        """How many simulations gave NaN or infinity."""
         while_solving = sum(int(batch.undefined.sum()) for batch in self.batches)
         return while_solving + sum(group.undefined for group in self.groups)
 
@@ -131,17 +158,18 @@ class State:
         return replace(self, groups=(*self.groups, group))
 
     def seeds(self, numbers: Floats) -> Seeds:
+        """Those with these numbers, which must be among the `kept`."""
         firsts = np.cumsum([0, *map(len, self.batches)])
-        places = zip(np.searchsorted(firsts, numbers, "right") - 1, numbers, strict=True)
-        return Seeds.join([self.batches[0][:0], *(self.batches[b][[n - firsts[b]]] for b, n in places)])
+        in_batch = np.searchsorted(firsts, numbers, "right") - 1
+        places = zip(in_batch, numbers - firsts[in_batch], strict=True)
+        no_seeds = self.batches[0][:0]
+        return Seeds.join([no_seeds, *(self.batches[batch][[place]] for batch, place in places)])
 
     def paths(self, seed: int) -> Floats:
         """The optimiser's way from each start, (starts, steps, parameters), or else only its end."""
-        return (
-            paths_of(self.problem, seed)
-            if self.engine == "pooled"
-            else self.seeds(np.array([seed])).optima[0, :, None]
-        )
+        if self.engine == "pooled":
+            return paths_of(self.problem, seed)
+        return self.seeds(np.array([seed])).optima[0, :, None]
 
     def _weighted(self, weights: str) -> Weighted:
         points = self._joined("points").reshape(-1, self.problem.prior.size)

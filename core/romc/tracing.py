@@ -19,13 +19,19 @@ OWN_RANDOMNESS = (
 
 
 def program_of(simulator: Callable[..., Any], scene: SimulatorScene) -> str | None:
-    """A digest of its operations and constants, or None for code that JAX cannot trace."""
+    """A digest of a simulator's operations and constants, or None for code that JAX cannot trace.
+
+    Raises:
+        InputError: It gives the wrong number of values, has randomness of its own, or was said to be JAX
+            code and is not.
+    """
     if scene.simulator.library == "numpy":
         return None
-    arguments = np.zeros(len(scene.parameters)), np.zeros(1), np.zeros(0)
+    arguments = (np.zeros(len(scene.parameters)), np.zeros(1), np.zeros(0))
     try:
         with jax.enable_x64(True):  # a new wrapper each time, or JAX would answer from its memory
-            first, second = (jax.jit(partial(simulator)).trace(*arguments) for _ in range(2))
+            first = jax.jit(partial(simulator)).trace(*arguments)
+            second = jax.jit(partial(simulator)).trace(*arguments)
             text = first.lower().as_text()
     except InputError:
         raise
@@ -33,14 +39,15 @@ def program_of(simulator: Callable[..., Any], scene: SimulatorScene) -> str | No
         if scene.simulator.library == "jax":
             raise InputError(f"simulator.function: JAX cannot trace it: it {raised(error)}") from None
         return None
-    if (size := first.out_info.size) != len(scene.output_names):
+    size = first.out_info.size
+    if size != len(scene.output_names):
         raise InputError(
             f"the simulator gives {size} value(s), but the observation has {len(scene.output_names)}."
         )
-    if _spelled(first.jaxpr) != _spelled(second.jaxpr):
+    if _fingerprint(first.jaxpr) != _fingerprint(second.jaxpr):
         raise InputError(OWN_RANDOMNESS)
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _spelled(jaxpr: Any) -> tuple[str, list[bytes]]:
+def _fingerprint(jaxpr: Any) -> tuple[str, list[bytes]]:
     return str(jaxpr), [np.asarray(c).tobytes() for c in jaxpr.consts if jnp.issubdtype(c.dtype, float)]

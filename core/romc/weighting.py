@@ -4,7 +4,7 @@ All aim at prior(θ) · Σ_i 1[d_i(θ) ≤ ε] over the group's seeds, so groups
 """
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,23 +20,29 @@ _PRIOR_SHARE = 0.08
 _HALO = 2.0
 _CHUNK = 1_600
 _UNTRIED = -1.0
+_MISSES_KEPT = 200
 
-# Points, the density of their number, and the distance of each seed at each point.
-Trials: TypeAlias = tuple[Floats, Floats, Floats]
+
+class _Trials(NamedTuple):
+    points: Floats  # (points, parameters)
+    proposal: Floats  # (points,): the expected number of points per unit of volume there
+    distances: Floats  # (seeds, points): _UNTRIED where a seed was not run
 
 
 @dataclass(frozen=True)
 class Group:
+    """Some accepted seeds and their weighted samples, in scaled units. Weights are not normalised."""
+
     numbers: Floats  # (seeds,): their places among all solved seeds
     boxes: Boxes
     points: Floats  # (samples, parameters): those with weight
-    weights: Floats
+    weights: Floats  # (samples,)
     free_weights: Floats  # the same, without the beliefs
-    seed_weights: Floats  # (seeds,)
+    seed_weights: Floats  # (seeds,): the total that each has contributed
     missed: Floats  # a few of the points that got no weight
     hits: int  # points within ε, wherever the prior's region lies
-    calls: int
-    undefined: int
+    calls: int  # of the simulator
+    undefined: int  # simulations that were not finite
 
     @classmethod
     def of(
@@ -49,27 +55,38 @@ class Group:
         owners: Floats,
         calls: int,
     ) -> "Group":
-        """Where each point stands for one seed. `weights` have the unrestricted prior in them."""
+        """Where each point stands for one seed. This applies the prior's region and the beliefs.
+
+        Args:
+            weights: (points,): the unrestricted prior over the proposal, or 0 where a point is not within ε.
+            owners: (points,): each point's seed, by its place in `numbers`.
+            calls: Of the simulator, so far.
+        """
         hit = weights > 0
         kept = hit & problem.prior.allows(points)
         weighted = weights[kept] * problem.beliefs.factor(points[kept])
-        by_seed = np.bincount(owners[kept], weighted, len(numbers))
-        calls += problem.beliefs.calls(int(kept.sum()))
         return cls(
             numbers,
             boxes,
-            points[kept],
-            weighted,
-            weights[kept],
-            by_seed,
-            points[~kept][:200],
-            int(hit.sum()),
-            calls,
-            0,
+            points=points[kept],
+            weights=weighted,
+            free_weights=weights[kept],
+            seed_weights=np.bincount(owners[kept], weighted, len(numbers)),
+            missed=points[~kept][:_MISSES_KEPT],
+            hits=int(hit.sum()),
+            calls=calls + problem.beliefs.calls(int(kept.sum())),
+            undefined=0,
         )
 
 
 def weigh(problem: Problem, seeds: Seeds, numbers: Floats, epsilon: float, rng: np.random.Generator) -> Group:
+    """Bound the regions of accepted seeds and sample them, by the scene's method. A point's weight is
+
+        prior(θ) / proposal(θ) · Σ_i 1[d_i(θ) ≤ ε]
+
+    Args:
+        numbers: The seeds' places among all that were solved.
+    """
     inference = problem.scene.inference
     prior = problem.prior
     boxes, calls = boxes_of(problem, seeds, epsilon, several=inference.method == "romc")
@@ -82,11 +99,11 @@ def weigh(problem: Problem, seeds: Seeds, numbers: Floats, epsilon: float, rng: 
         steepest = boxes.steepness[:, -problem.values :]
         proposal = np.prod(np.maximum(steepest, 1e-6 * epsilon), axis=1)
     else:
-        try_out = _pooled if inference.method == "romc" else _each_alone
-        points, proposal, distances = try_out(problem, seeds, boxes, count, rng)
+        propose = _pooled_trials if inference.method == "romc" else _classic_trials
+        points, proposal, distances = propose(problem, seeds, boxes, count, rng)
         tried = distances != _UNTRIED
         matches = tried & (distances <= epsilon)
-        calls = calls + int(tried.sum())
+        calls += int(tried.sum())
         undefined = int(np.sum(~np.isfinite(distances)))
     hit = matches.any(axis=0)
     ratio = prior.density(points) / proposal * hit
@@ -97,21 +114,23 @@ def weigh(problem: Problem, seeds: Seeds, numbers: Floats, epsilon: float, rng: 
     return Group(
         numbers,
         boxes,
-        points[kept],
-        free_weights * factor,
-        free_weights,
-        matched @ (ratio[kept] * factor),
-        points[~kept][rng.permutation(np.sum(~kept))[:200]],
-        int(hit.sum()),
-        calls + problem.beliefs.calls(int(kept.sum())),
-        undefined,
+        points=points[kept],
+        weights=free_weights * factor,
+        free_weights=free_weights,
+        seed_weights=matched @ (ratio[kept] * factor),
+        missed=points[~kept][rng.permutation(np.sum(~kept))[:_MISSES_KEPT]],
+        hits=int(hit.sum()),
+        calls=calls + problem.beliefs.calls(int(kept.sum())),
+        undefined=undefined,
     )
 
 
-def _each_alone(problem: Problem, seeds: Seeds, boxes: Boxes, count: int, rng: np.random.Generator) -> Trials:
+def _classic_trials(
+    problem: Problem, seeds: Seeds, boxes: Boxes, count: int, rng: np.random.Generator
+) -> _Trials:
     """The classic proposal: a box's points are tried on its own seed alone."""
-    each = count // len(boxes)
-    chosen = np.repeat(np.arange(len(boxes)), each)
+    per_box = count // len(boxes)
+    chosen = np.repeat(np.arange(len(boxes)), per_box)
     points = boxes.draw(rng, chosen)
     possible = np.all(np.abs(points) <= 1, axis=1)
     points = points[possible]
@@ -120,10 +139,12 @@ def _each_alone(problem: Problem, seeds: Seeds, boxes: Boxes, count: int, rng: n
     distances[owner, np.arange(len(points))] = np.linalg.norm(
         problem.residuals(seeds.noise[owner], points), axis=1
     )
-    return points, each / boxes.volume[chosen[possible]], distances
+    return _Trials(points, per_box / boxes.volume[chosen[possible]], distances)
 
 
-def _pooled(problem: Problem, seeds: Seeds, boxes: Boxes, count: int, rng: np.random.Generator) -> Trials:
+def _pooled_trials(
+    problem: Problem, seeds: Seeds, boxes: Boxes, count: int, rng: np.random.Generator
+) -> _Trials:
     """One mixture for the whole group, every point of which is tried on every seed.
 
     It covers the whole prior, so a piece of a region that no box holds costs precision but no mass.
@@ -136,7 +157,7 @@ def _pooled(problem: Problem, seeds: Seeds, boxes: Boxes, count: int, rng: np.ra
     # Systematic sampling of the components: each gets its expected number of points, give or take one.
     edges = np.cumsum([*(_BOX_SHARE * shares), *(_HALO_SHARE * shares)])
     component = np.searchsorted(edges, (np.arange(count) + rng.random()) / count)
-    kind, chosen = np.divmod(component, len(boxes))
+    kind, chosen = np.divmod(component, len(boxes))  # of kind 0 a box, 1 a halo, 2 the prior
     points = np.concatenate(
         [
             boxes.draw(rng, chosen[kind == 0]),
@@ -152,4 +173,4 @@ def _pooled(problem: Problem, seeds: Seeds, boxes: Boxes, count: int, rng: np.ra
             density[chunk] += np.einsum(
                 "b,bn->n", share * shares / parts.volume, parts.contain(points[chunk])
             )
-    return points, count * density, problem.distances(seeds.noise, points)
+    return _Trials(points, count * density, problem.distances(seeds.noise, points))

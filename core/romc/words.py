@@ -8,7 +8,7 @@ from ..wording import number, rounded
 
 
 def estimate(name: str, moments: Mapping[str, Any]) -> str:
-    """Rounded to three digits of the standard deviation."""
+    """One entry of `Weighted.describe` as a line, rounded to three digits of its standard deviation."""
     places = 2 - floor(log10(moments["sd"])) if moments["sd"] else 6
     mean, deviation, low, high = (
         number(round(value, places)) for value in (moments["mean"], moments["sd"], *moments["interval_90"])
@@ -19,6 +19,7 @@ def estimate(name: str, moments: Mapping[str, Any]) -> str:
 def answers(
     expectations: Mapping[str, float | None], predictions: Sequence[Mapping[str, Any]]
 ) -> Iterator[str]:
+    """A line for each of a summary's expectations and predicted outputs."""
     for text, value in expectations.items():
         yield f"Mean of {text}: {'undefined' if value is None else rounded(value, 4)}"
     for found in predictions:

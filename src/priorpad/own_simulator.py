@@ -42,24 +42,44 @@ def romc(
 ) -> SimulatorResult:
     """The posterior of a simulator's parameters, by Robust Optimisation Monte Carlo.
 
-    simulator     `f(theta, key)` in JAX, or `f(theta, generator)` in NumPy. `theta` is a vector.
-    observed      The data, as the simulator gives them; or several independent `observations` of that kind.
-                  A dict, Series or DataFrame is matched with the simulator's by label.
-    prior         By name or in order, for each parameter (low, high) or a SciPy distribution.
-                  Left out, it is standard normal, and `parameters` gives their names or number.
-                  Beside a prior by name, `parameters` gives the order of `theta`.
-    summaries     From data to a vector. It is applied to the observed data too.
-    distance      From a simulated and an observed vector to a number. Left out, it is Euclidean.
-    inference     The keys of a scene's `inference`, such as epsilon, seeds, starts and timeout.
+        posterior(θ) ∝ prior(θ) · Σ_i 1[d_i(θ) ≤ ε]
 
-    The others are in docs/your-simulator.md. Bad input raises InputError.
+    Here d_i is the distance from the observation with the noise frozen by seed i. docs/your-simulator.md
+    has examples.
+
+    Args:
+        simulator: `f(theta, key)` in JAX, or `f(theta, generator)` in NumPy. `theta` is (parameters,).
+        observed: The data, as the simulator gives them. A dict, Series or DataFrame is matched with the
+            simulator's by label.
+        prior: By name or in order, for each parameter (low, high) or a SciPy distribution. A single one
+            serves all. Left out, it is standard normal.
+        observations: In place of `observed`, several independent data sets. A table has one in each row.
+        parameters: Their names or their number. Beside a prior by name, it gives the order of `theta`.
+        summaries: From data to a vector. It is applied to the observed data too.
+        distance: From a simulated and an observed vector to a number. Left out, it is Euclidean.
+        library: Left out, the simulator counts as JAX code if JAX can trace it.
+        seed: It fixes the result, wherever that is computed.
+        optimiser: "least-squares", "nelder-mead", "bayesian", or an `Optimiser`. It uses no gradients.
+        region: "box", "ellipsoid", or a `RegionBuilder`.
+        surrogate: "quadratic", "neural", or a `Surrogate`. Left out, every sample is simulated.
+        executor: Any of `concurrent.futures`, to run a simulator without gradients on.
+        workers: Or a number of local processes. Left out, there is one for each core.
+        scheduler: Or the address of a Dask scheduler.
+        checkpoint: An SQLite file that keeps the solved seeds of a simulator without gradients.
+        progress: Whether to report on standard error.
+        **inference: The keys of a scene's `inference`, such as epsilon, seeds, starts and timeout.
+
+    Returns:
+        The result, with `samples` (n, parameters), `weights` (n,), `warnings` and `summary`.
+
+    Raises:
+        InputError: Something given cannot be used, or one of the user's own parts has raised.
     """
     if (observed is None) == (observations is None) or np.isscalar(observations):
         raise InputError("give either observed, or several observations.")
     with at("observed"):
-        rows = [
-            _row(each, summaries) for each in ([observed] if observations is None else _each(observations))
-        ]
+        data_sets = [observed] if observations is None else _data_sets(observations)
+        rows = [_observed_row(data, summaries) for data in data_sets]
     parts = {"optimiser": optimiser, "region": region, "surrogate": surrogate}
     scene = {
         "seed": seed,
@@ -71,14 +91,18 @@ def romc(
             "library": library,
         },
         "observed": rows,
-        "inference": parts
-        | {key: getattr(value, "tolist", lambda v=value: v)() for key, value in inference.items()},
+        "inference": parts | {key: _without_numpy(value) for key, value in inference.items()},
     }
     resources = resources_of(workers, scheduler, checkpoint, executor)
     return cast(SimulatorResult, compute(load(scene), resources, quiet=not progress))
 
 
-def _each(observations: Any) -> list[Any]:
+def _without_numpy(value: Any) -> Any:
+    """A scene takes Python's own numbers."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _data_sets(observations: Any) -> list[Any]:
     """A table, or a dict of its columns, has an observation in each row."""
     if isinstance(observations, Mapping):
         with users_code("making a table of the observations"):
@@ -88,7 +112,7 @@ def _each(observations: Any) -> list[Any]:
     return list(observations)
 
 
-def _row(data: Any, summaries: Callable[[Any], Any] | None) -> list[float] | dict[str, float]:
+def _observed_row(data: Any, summaries: Callable[[Any], Any] | None) -> list[float] | dict[str, float]:
     """As a scene writes it: by label, where the values have labels."""
     with users_code("making it a vector of numbers"):
         data = np.asarray(data) if isinstance(data, list | float | int) else data
@@ -99,14 +123,14 @@ def _row(data: Any, summaries: Callable[[Any], Any] | None) -> list[float] | dic
     return dict(zip(labels, numbers, strict=True)) if labels else numbers
 
 
-def _parameters(prior: Any, named: Any) -> list[dict[str, Any]]:
-    if named is not None:
-        named = int(named) if isinstance(named, Integral) else [named] if isinstance(named, str) else [*named]
-    if isinstance(prior, pd.Series):
-        prior = prior.to_dict()
-    count = named if named is None or isinstance(named, int) else len(named)
+def _parameters(prior: Any, parameters: Any) -> list[dict[str, Any]]:
+    """As a scene writes them, from the arguments of `romc`."""
+    named = _names_or_number(parameters)
+    count = len(named) if isinstance(named, list) else named
     if count is not None and not 1 <= count <= limits.PARAMETERS:
         raise InputError(f"parameters: {count} is not between 1 and {limits.PARAMETERS}.")
+    if isinstance(prior, pd.Series):
+        prior = prior.to_dict()
     if isinstance(prior, Mapping):
         named = named if isinstance(named, list) else list(prior)
         if set(named) != set(prior):
@@ -114,22 +138,39 @@ def _parameters(prior: Any, named: Any) -> list[dict[str, Any]]:
                 f"parameters: {listed(map(quote, named))} are not the names in the prior, "
                 f"{listed(map(quote, prior))}."
             )
-        each = [_prior(prior[name]) for name in named]
-    elif isinstance(cov := getattr(prior, "cov", None), np.ndarray) and not np.triu(cov, 1).any():
-        each = [{"normal": pair} for pair in np.column_stack([prior.mean, np.diag(cov) ** 0.5]).tolist()]
-    elif isinstance(prior, Sequence | np.ndarray) and len(prior) and not np.isscalar(prior[0]):
-        each = [_prior(one) for one in prior]
-    elif prior is None and count is None:
-        raise InputError('prior: give one, such as {"rate": (0, 10)}, or the number of parameters.')
+        marginals = [_marginal(prior[name]) for name in named]
     else:
-        each = [{"normal": [0, 1]} if prior is None else _prior(prior)] * (count or 1)
-    if count not in (None, len(each)):
-        raise InputError(f"parameters: {quote(named)} does not fit a prior on {len(each)}.")
-    names = named if isinstance(named, Sequence) else [f"theta{n + 1}" for n in range(len(each))]
-    return [{"name": name, **one} for name, one in zip(names, each, strict=True)]
+        marginals = _marginals_in_order(prior, count)
+    if count not in (None, len(marginals)):
+        raise InputError(f"parameters: {quote(named)} does not fit a prior on {len(marginals)}.")
+    names = named if isinstance(named, list) else [f"theta{n + 1}" for n in range(len(marginals))]
+    return [{"name": name, **marginal} for name, marginal in zip(names, marginals, strict=True)]
 
 
-def _prior(one: Any) -> dict[str, Any]:
+def _names_or_number(parameters: Any) -> list[Any] | int | None:
+    if parameters is None:
+        return None
+    if isinstance(parameters, Integral):
+        return int(parameters)
+    return [parameters] if isinstance(parameters, str) else list(parameters)
+
+
+def _marginals_in_order(prior: Any, count: int | None) -> list[dict[str, Any]]:
+    if prior is None:
+        if count is None:
+            raise InputError('prior: give one, such as {"rate": (0, 10)}, or the number of parameters.')
+        return [{"normal": [0, 1]} for _ in range(count)]
+    covariance = getattr(prior, "cov", None)
+    if isinstance(covariance, np.ndarray) and not np.triu(covariance, 1).any():
+        moments = np.column_stack([prior.mean, np.diag(covariance) ** 0.5])
+        return [{"normal": pair} for pair in moments.tolist()]
+    if isinstance(prior, Sequence | np.ndarray) and len(prior) and not np.isscalar(prior[0]):
+        return [_marginal(one) for one in prior]
+    return [_marginal(prior) for _ in range(count or 1)]
+
+
+def _marginal(one: Any) -> dict[str, Any]:
+    """One parameter's prior, as a scene writes it."""
     if isinstance(one, list | tuple | np.ndarray):
         if any(end in (-np.inf, np.inf, None) for end in one if np.ndim(end) == 0):
             raise InputError(

@@ -18,14 +18,16 @@ from .tasks import Work
 
 
 class Outcome(NamedTuple):
+    """What came of one task."""
+
     value: Any  # None where the task was lost
-    calls: int = 0
-    undefined: int = 0
-    failure: str | None = None
+    calls: int = 0  # of the simulator
+    undefined: int = 0  # simulations that were not finite
+    failure: str | None = None  # the first thing that went wrong, in words
 
 
 class _Abandoned(BaseException):
-    pass
+    """Raised in a thread that has timed out. No `except Exception` of the user's can catch it."""
 
 
 def follow_parent(parent: int) -> None:
@@ -44,32 +46,40 @@ def follow_parent(parent: int) -> None:
 def guarded(
     packed: bytes, timeout: float, expendable: bool, task: Callable[..., Any], *arguments: Any
 ) -> Outcome:
-    """An `expendable` process ends itself where native code hangs and holds Python's lock."""
+    """Run `task(work, simulator, *arguments)` in a thread, and give up on it if one simulation hangs.
+
+    Args:
+        packed: The pickled `Work`.
+        timeout: In seconds, for each call of the simulator.
+        expendable: Whether this process may end itself where native code hangs and holds Python's lock.
+    """
     work = _unpacked(packed)
-    tally = CountedSimulator(work.model)
+    simulator = CountedSimulator(work.model)
     ended = []
 
     def run() -> None:
         try:
             with np.errstate(all="ignore"):
-                ended.append(task(work, tally, *arguments))
+                ended.append(task(work, simulator, *arguments))
         except BaseException as error:  # raised again below, in the thread that reports
             ended.append(error)
+
+    def restart_watchdog() -> None:
+        if expendable:
+            faulthandler.dump_traceback_later(timeout + 5, exit=True, file=2)
 
     thread = threading.Thread(target=run, daemon=True)
     calls = 0
     since = monotonic()
-    if expendable:
-        faulthandler.dump_traceback_later(timeout + 5, exit=True, file=2)
+    restart_watchdog()
     thread.start()
     try:
         while thread.is_alive() and monotonic() - since < timeout:
             thread.join(min(timeout / 4, 1))
-            if tally.calls != calls or not tally.simulating:
-                calls = tally.calls
+            if simulator.calls != calls or not simulator.simulating:
+                calls = simulator.calls
                 since = monotonic()
-                if expendable:
-                    faulthandler.dump_traceback_later(timeout + 5, exit=True, file=2)
+                restart_watchdog()
     finally:
         if expendable:
             faulthandler.cancel_dump_traceback_later()
@@ -78,12 +88,11 @@ def guarded(
         ctypes.pythonapi.PyThreadState_SetAsyncExc(
             ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Abandoned)
         )
-        return Outcome(
-            None, tally.calls, 0, f"the simulator gave no answer within {timeout:g} s (inference.timeout)"
-        )
+        failure = f"the simulator gave no answer within {timeout:g} s (inference.timeout)"
+        return Outcome(None, simulator.calls, failure=failure)
     if isinstance(ended[0], BaseException):
         raise ended[0]
-    return Outcome(ended[0], tally.calls, tally.undefined, tally.failure)
+    return Outcome(ended[0], simulator.calls, simulator.undefined, simulator.failure)
 
 
 @lru_cache(maxsize=4)

@@ -20,12 +20,12 @@ class SimulatorCode:
     distance: Callable[[Floats, Floats], float] | None
     order: OutputOrder
     observed: Floats  # (rows, outputs)
-    heeded: Mask
+    heeded: Mask  # (outputs,): those that count in the distance
     bounds: Floats  # (parameters, 2)
-    scale: Floats
+    scale: Floats  # (parameters,): the prior's interquartile ranges
 
-    def gaps(self, outputs: Floats, observed: Floats) -> Floats:
-        """For one row: those whose norm is its distance."""
+    def residuals(self, outputs: Floats, observed: Floats) -> Floats:
+        """For one observed row, the vector whose norm is its distance."""
         if self.distance is None:
             return np.asarray((outputs - observed)[self.heeded])
         if not np.isfinite(outputs).all():
@@ -36,6 +36,8 @@ class SimulatorCode:
 
 @dataclass(frozen=True)
 class WithGenerator:
+    """A NumPy simulator as a function of the parameters and a seed's number."""
+
     function: Callable[[Floats, np.random.Generator], Any]
 
     def __call__(self, theta: Floats, seed: int) -> Any:
@@ -47,15 +49,17 @@ class CountedSimulator:
 
     def __init__(self, model: SimulatorCode) -> None:
         self.model = model
-        self.calls = self.undefined = 0
+        self.calls = 0
+        self.undefined = 0
         self.failure: str | None = None
         self.simulating = False
         self.labels: Labels | None = None  # of the last outputs
 
     def outputs(self, theta: Floats, seed: float) -> Floats:
+        """One run's summaries in the observation's order: (outputs,). NaN if the user's code raises."""
         model = self.model
-        size = self.model.observed.shape[1]
-        self.calls = self.calls + 1
+        size = model.observed.shape[1]
+        self.calls += 1
         self.simulating = True
         try:
             data = model.function(np.array(theta, dtype=float), int(seed))
@@ -75,23 +79,29 @@ class CountedSimulator:
                 "them with. Give it with labels, or give the simulator's values in one order."
             )
         self.labels = labels
-        self.undefined += not np.isfinite(found).all()
+        if not np.isfinite(found).all():
+            self.undefined += 1
         return np.asarray(found)
 
 
 class Objective:
-    """Call it with the parameters for the distance, which is infinite where the simulator fails.
+    """One seed's distance d_i(θ). Call it with θ, as (parameters,) in the user's units.
 
-    `bounds` is (parameters, 2), and `scale` is the prior's interquartile range for each.
+    The distance is infinite where the simulator fails.
+
+    Attributes:
+        bounds: (parameters, 2): the ends of the prior's support.
+        scale: (parameters,): the prior's interquartile ranges.
+        has_residuals: False with a distance of the user's own. The residuals are then only that distance
+            for each observed row.
     """
 
-    def __init__(self, tally: CountedSimulator, noise: Floats) -> None:
-        self._tally = tally
+    def __init__(self, simulator: CountedSimulator, noise: Floats) -> None:
+        self._simulator = simulator
         self._noise = noise.ravel()
-        self.bounds = tally.model.bounds
-        self.scale = tally.model.scale
-        # With a distance of the user's own, the residuals are only that distance for each row.
-        self.has_residuals = tally.model.distance is None
+        self.bounds = simulator.model.bounds
+        self.scale = simulator.model.scale
+        self.has_residuals = simulator.model.distance is None
 
     def __call__(self, theta: Floats) -> float:
         distance = float(np.linalg.norm(self.residuals(theta)))
@@ -99,13 +109,18 @@ class Objective:
 
     def residuals(self, theta: Floats) -> Floats:
         """The vector whose norm is the distance. Outside the bounds, that of the nearest point within."""
-        model = self._tally.model
+        model = self._simulator.model
         theta = np.clip(theta, *self.bounds.T)
         rows = zip(self._noise, model.observed, strict=True)
-        return np.concatenate([model.gaps(self._tally.outputs(theta, seed), row) for seed, row in rows])
+        by_row = [model.residuals(self._simulator.outputs(theta, seed), row) for seed, row in rows]
+        return np.concatenate(by_row)
 
     def jacobian(self, theta: Floats, value: Floats | None = None) -> Floats:
-        """By forward differences, which turn back at a bound."""
+        """Of the residuals, by forward differences that turn back at a bound: (values, parameters).
+
+        Args:
+            value: The residuals at `theta`, if they are known, which saves a simulation.
+        """
         value = self.residuals(theta) if value is None else value
         steps = 1e-5 * self.scale * np.where(theta + 1e-5 * self.scale > self.bounds[:, 1], -1, 1)
         moved = np.array([self.residuals(theta + step) for step in np.diag(steps)])

@@ -1,4 +1,4 @@
-"""Optimisers that need no gradient from the simulator."""
+"""Optimisers that need no gradient from the simulator. `parts.Optimiser` gives their arguments."""
 
 import warnings
 from typing import Any
@@ -12,6 +12,9 @@ from .parts import Optimiser
 
 
 def nelder_mead(objective: Objective, starts: Floats, rng: np.random.Generator) -> Floats:
+    """SciPy's simplex search from each start, in units of the prior's interquartile range."""
+    scale = objective.scale
+
     def descend(start: Floats) -> Floats:
         inwards = np.where(start > objective.bounds.mean(axis=1), -0.3, 0.3)
         simplex = start / scale + np.vstack([0 * start, np.diag(inwards)])
@@ -26,7 +29,6 @@ def nelder_mead(objective: Objective, starts: Floats, rng: np.random.Generator) 
         )  # type: ignore[call-overload]
         return np.asarray(found.x * scale)
 
-    scale = objective.scale
     return np.array([descend(start) for start in starts])
 
 
@@ -35,7 +37,7 @@ def least_squares(objective: Objective, starts: Floats, rng: np.random.Generator
     if not objective.has_residuals:
         return nelder_mead(objective, starts, rng)
     scale = objective.scale
-    last = {}
+    last = {}  # the latest residuals, which the Jacobian at the same point need not simulate again
 
     def residuals(theta: Floats) -> Floats:
         last["at"] = theta.copy()
@@ -45,36 +47,37 @@ def least_squares(objective: Objective, starts: Floats, rng: np.random.Generator
     def jacobian(theta: Floats) -> Floats:
         return objective.jacobian(theta, last["value"] if np.array_equal(theta, last["at"]) else None)
 
-    def descend(start: Floats) -> Floats:
+    def descend(start: Floats, start_distance: float) -> Floats:
         # From 1 on each axis, so that the first step may be as long as the prior is broad.
-        def own(z: Floats) -> Floats:
+        def theta_of(z: Floats) -> Floats:
             return np.asarray(start + scale * (z - 1))
 
         bounds = (objective.bounds.T - start) / scale + 1
         solve: Any = scipy.optimize.least_squares  # its stubs know no callback
         found = solve(
-            lambda z: residuals(own(z)),
+            lambda z: residuals(theta_of(z)),
             np.ones(len(start)),
-            lambda z: jacobian(own(z)) * scale,
+            lambda z: jacobian(theta_of(z)) * scale,
             tuple(bounds),
             "dogbox",
             ftol=1e-4,
             xtol=1e-5,
             gtol=None,
             max_nfev=30,
-            callback=lambda z: _stop_if_solved(last["value"], first),
+            callback=lambda z: _stop_if_solved(last["value"], start_distance),
         )
-        return own(found.x) if np.any(found.jac) else nelder_mead(objective, own(found.x)[None], rng)[0]
+        optimum = theta_of(found.x)
+        return optimum if np.any(found.jac) else nelder_mead(objective, optimum[None], rng)[0]
 
-    found = []
+    optima = []
     for start in starts:
-        first = objective(start)
-        found.append(descend(start) if 0 < first < np.inf else start)
-    return np.array(found)
+        distance = objective(start)
+        optima.append(descend(start, distance) if 0 < distance < np.inf else start)
+    return np.array(optima)
 
 
-def _stop_if_solved(residuals: Floats, first: float) -> None:
-    if np.linalg.norm(residuals) < 1e-7 * first:
+def _stop_if_solved(residuals: Floats, start_distance: float) -> None:
+    if np.linalg.norm(residuals) < 1e-7 * start_distance:
         raise StopIteration
 
 
@@ -83,10 +86,8 @@ def bayesian(objective: Objective, starts: Floats, rng: np.random.Generator) -> 
     from bayes_opt import BayesianOptimization
 
     size = starts.shape[1]
-    low, high = np.clip(
-        np.median(starts, axis=0)[:, None] + np.outer(objective.scale, [-3, 3]),
-        *objective.bounds.T[..., None],
-    ).T
+    window = np.median(starts, axis=0)[:, None] + np.outer(objective.scale, [-3, 3])
+    low, high = np.clip(window, objective.bounds[:, :1], objective.bounds[:, 1:]).T
     names = [f"{index:03}" for index in range(size)]
     search = BayesianOptimization(
         None,
@@ -107,7 +108,8 @@ def bayesian(objective: Objective, starts: Floats, rng: np.random.Generator) -> 
                 search.register(np.clip(tried[index], 0, 1), -min(distances[index], 2 * worst))
     chosen: list[Floats] = []
     for index in np.argsort(distances)[: len(distances) // 2]:
-        chosen += [tried[index]] * all(np.abs(tried[index] - each).max() > 0.2 for each in chosen)
+        if all(np.abs(tried[index] - each).max() > 0.2 for each in chosen):
+            chosen.append(tried[index])
     return least_squares(objective, low + (high - low) * np.array(chosen[:3]), rng)
 
 

@@ -13,7 +13,7 @@ import jax
 import numpy as np
 
 from ....arrays import Floats
-from ....errors import InputError, at
+from ....errors import InputError, at, users_code
 from ....resources import Resources
 from ....scene import SimulatorScene
 from ....scene.code import imported, name_of
@@ -30,10 +30,11 @@ from .surrogates import SURROGATES
 from .workers import WorkerPool
 
 _TIMEOUT = 60.0
-_NEEDS = {"bayesian": "bayes_opt", "neural": "sklearn"}
+_EXTRA_MODULES = {"bayesian": "bayes_opt", "neural": "sklearn"}
 
 
 def is_black_box(scene: SimulatorScene, simulator: Simulator) -> bool:
+    """Whether it runs without gradients: NumPy code does, and so does any with a part or distance chosen."""
     inference = scene.inference
     replaced = inference.optimiser or inference.surrogate or callable(inference.region)
     if isinstance(simulator, FunctionSimulator):
@@ -47,6 +48,8 @@ def is_black_box(scene: SimulatorScene, simulator: Simulator) -> bool:
 
 @dataclass(frozen=True)
 class _WithKey:
+    """A JAX simulator as a function of the parameters and a seed's number, compiled in the worker."""
+
     simulator: FunctionSimulator
 
     def __call__(self, theta: Floats, seed: int) -> Any:
@@ -59,6 +62,8 @@ class _WithKey:
 
 
 class BlackBox(Problem):
+    """A `Problem` whose every simulation runs in a worker, where `resources` say."""
+
     glance = 64
     drawable = False
     row_tile = 8
@@ -66,51 +71,49 @@ class BlackBox(Problem):
     def __init__(self, scene: SimulatorScene, simulator: Simulator, resources: Resources) -> None:
         super().__init__(scene, simulator)
         inference = scene.inference
-        keyed = self.simulator
         scaling = self.prior.scaling
-        assert isinstance(keyed, FunctionSimulator)
+        assert isinstance(simulator, FunctionSimulator)
         for part in (inference.optimiser, inference.surrogate):
-            if isinstance(part, str) and part in _NEEDS and find_spec(_NEEDS[part]) is None:
+            if isinstance(part, str) and part in _EXTRA_MODULES and find_spec(_EXTRA_MODULES[part]) is None:
                 raise InputError(
                     f"{part} needs an extra. In a clone of priorpad: pip install '.[surrogates]'"
                 )
         with at("simulator.distance"):
             distance = imported(scene.simulator.distance)
-        code: tuple[Any, Any] = (
-            (_WithKey(keyed), None) if keyed.program else (WithGenerator(keyed.function), keyed.summaries)
-        )
-        bounds = scaling.to_user(np.outer([-1, 1], np.ones(self.prior.size))).T
+        in_jax = simulator.program is not None
         self._model = SimulatorCode(
-            *code,
-            distance,
-            keyed.order,
-            self.observed,
-            self._whole.heeded,
-            bounds,
-            self.prior.interquartile_range,
+            function=_WithKey(simulator) if in_jax else WithGenerator(simulator.function),
+            summaries=None if in_jax else simulator.summaries,  # JAX compiles them into the function
+            distance=distance,
+            order=simulator.order,
+            observed=self.observed,
+            heeded=self._full_setting.heeded,
+            bounds=scaling.to_user(np.outer([-1, 1], np.ones(self.prior.size))).T,
+            scale=self.prior.interquartile_range,
         )
         self.resources = resources
         self._pool = WorkerPool(resources, inference.timeout or _TIMEOUT)
-        self._sent = [
-            keyed.function,
-            keyed.summaries,
+        self._sent_code = [
+            simulator.function,
+            simulator.summaries,
             distance,
             inference.optimiser,
             inference.region,
             inference.surrogate,
         ]
-        self._plain = self._pack(self._model, "box")
+        self._packed_for_survey = self._pack(self._model, "box")
 
     def _survey(self) -> Survey:
         """A distance of the user's own gets all outputs. These are a run's first simulations."""
         rng = self.rng("pilot", 5)
         noise = self.simulator.draw_noise(rng, (3, 1))
         points = self.prior.draw(rng, 3)
-        first, second = (self.outputs(noise, points) for _ in range(2))
-        if np.any(np.isfinite(first + second) & ~np.isclose(first, second, 1e-6, 0)):
+        first = self.outputs(noise, points)
+        second = self.outputs(noise, points)
+        if np.any(np.isfinite(first + second) & ~np.isclose(first, second, rtol=1e-6, atol=0)):
             raise InputError(OWN_RANDOMNESS)
         found = super()._survey()
-        return found._replace(heeded=self._whole.heeded) if self._model.distance else found
+        return found._replace(heeded=self._full_setting.heeded) if self._model.distance else found
 
     def gives_labels(self) -> bool:
         if isinstance(self.simulator, FunctionSimulator) and self.simulator.program:
@@ -121,6 +124,7 @@ class BlackBox(Problem):
 
     @property
     def shape(self) -> Literal["box", "ellipsoid"]:
+        """Of the regions: as asked, or else ellipsoids for over four parameters that the values pin down."""
         asked = self.scene.inference.region
         rounded = asked == "ellipsoid" if asked else 4 < self.prior.size <= self.values
         return "ellipsoid" if rounded else "box"
@@ -129,14 +133,17 @@ class BlackBox(Problem):
     def identity(self) -> str:
         """All that the solved seeds depend on, but for the code's own text."""
         scene = self.scene
-        optimiser = self.scene.inference.optimiser
+        optimiser = scene.inference.optimiser
         parts = scene.model_dump_json(include={"seed", "parameters", "simulator", "observed"})
         return f"{parts} {optimiser and name_of(optimiser)}"
 
     def outcomes(
         self, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]
     ) -> Iterator[tuple[int, Outcome]]:
-        return self._pool.outcomes(self._plain if task is tasks.simulate else self._packed, task, jobs)
+        """Run one of `tasks` on each job's arguments, and give the job's index and outcome as they come."""
+        # The survey simulates in order to learn which outputs count, so simulating cannot wait for it.
+        packed = self._packed_for_survey if task is tasks.simulate else self._packed
+        return self._pool.outcomes(packed, task, jobs)
 
     def outputs(self, noise: Floats, points: Floats, inputs: Floats | None = None) -> Floats:
         seeds = noise.ravel()
@@ -157,7 +164,10 @@ class BlackBox(Problem):
             return super().residuals(noise, points)
         runs = self.outputs(noise, points).reshape(len(points), *self.observed.shape)
         return np.array(
-            [[self._model.gaps(*pair)[0] for pair in zip(run, self.observed, strict=True)] for run in runs]
+            [
+                [self._model.residuals(*pair)[0] for pair in zip(run, self.observed, strict=True)]
+                for run in runs
+            ]
         )
 
     def distances(self, noise: Floats, points: Floats) -> Floats:
@@ -171,7 +181,7 @@ class BlackBox(Problem):
         if self._model.distance is None:
             found = np.array([np.linalg.norm((runs - row)[:, self.heeded], axis=1) for row in self.observed])
         else:
-            found = np.array([[self._model.gaps(run, row)[0] for run in runs] for row in self.observed])
+            found = np.array([[self._model.residuals(run, row)[0] for run in runs] for row in self.observed])
         return found.reshape(len(self.observed), len(points), seeds).swapaxes(0, 1)
 
     def row_matches(self, rng: np.random.Generator, points: Floats, seeds: int, epsilon: float) -> Floats:
@@ -190,12 +200,10 @@ class BlackBox(Problem):
         inference = self.scene.inference
         optimiser = _part(OPTIMISERS, inference.optimiser or "least-squares")
         work = tasks.Work(model, optimiser, _part(REGIONS, region), _part(SURROGATES, inference.surrogate))
-        for code in filter(callable, self._sent):
-            _send_whole(getattr(code, "__module__", None) or "")
-        try:
+        for code in filter(callable, self._sent_code):
+            _pickle_by_value(getattr(code, "__module__", None) or "")
+        with users_code("the simulator cannot be sent to a worker: pickling it"):
             return bytes(cloudpickle.dumps(work))
-        except Exception as error:  # whatever the user's objects raise
-            raise InputError(f"the simulator cannot be sent to a worker: {error}") from None
 
 
 def _part(known: dict[str, Any], chosen: Any) -> Any:
@@ -203,7 +211,7 @@ def _part(known: dict[str, Any], chosen: Any) -> Any:
 
 
 @lru_cache
-def _send_whole(name: str) -> None:
+def _pickle_by_value(name: str) -> None:
     file = getattr(sys.modules.get(name), "__file__", None) or ""
     installed = file.startswith((sysconfig.get_path("purelib"), sysconfig.get_path("stdlib")))
     if file.endswith(".py") and not installed and not name.startswith(("priorpad", "__main__")):

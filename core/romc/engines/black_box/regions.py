@@ -1,4 +1,4 @@
-"""Boxes and ellipsoids along the axes of a distance's curvature."""
+"""Boxes and ellipsoids without gradients, along the axes of a distance's curvature."""
 
 from dataclasses import dataclass
 from math import lgamma, log, pi
@@ -12,7 +12,7 @@ from .parts import RegionBuilder
 
 @dataclass(frozen=True)
 class AffineRegion:
-    """The image of a cube, or of a ball, under centre + z · sides."""
+    """Uniform on centre + z · sides, for z in the unit ball if it is `round`, or else in [−1, 1]ᴰ."""
 
     centre: Floats
     sides: Floats  # (parameters, parameters): half a side in each row
@@ -29,30 +29,34 @@ class AffineRegion:
     def density(self, points: Floats) -> Floats:
         size = len(self.centre)
         z = np.linalg.solve(self.sides.T, (points - self.centre).T)
-        unit = size / 2 * log(pi) - lgamma(size / 2 + 1) if self.round else size * log(2)
-        inside = np.linalg.norm(z, 2 if self.round else np.inf, axis=0) <= 1 + 1e-9
-        return np.asarray(inside * np.exp(-unit - np.linalg.slogdet(self.sides)[1]))
+        if self.round:
+            log_unit_volume = size / 2 * log(pi) - lgamma(size / 2 + 1)
+            reach = np.linalg.norm(z, axis=0)
+        else:
+            log_unit_volume = size * log(2)
+            reach = np.abs(z).max(axis=0)
+        log_volume = log_unit_volume + np.linalg.slogdet(self.sides).logabsdet
+        return np.asarray((reach <= 1 + 1e-9) * np.exp(-log_volume))
 
 
 def box(objective: Objective, optimum: Floats, epsilon: float) -> AffineRegion:
     """Sized by a line search each way along each axis."""
     axes, guesses = _axes(objective, optimum, epsilon)
-    back, forth = (
-        np.array(
-            [
-                _reach(objective, optimum, sign * axis, guess, epsilon)
-                for axis, guess in zip(axes, guesses, strict=True)
-            ]
-        )
-        for sign in (-1, 1)
-    )
-    return AffineRegion(optimum + (forth - back) / 2 @ axes, (forth + back)[:, None] / 2 * axes, False)
+
+    def reaches(directions: Floats) -> Floats:
+        pairs = zip(directions, guesses, strict=True)
+        return np.array([_line_search(objective, optimum, axis, guess, epsilon) for axis, guess in pairs])
+
+    back = reaches(-axes)
+    forth = reaches(axes)
+    centre = optimum + (forth - back) / 2 @ axes
+    return AffineRegion(centre, (forth + back)[:, None] / 2 * axes, round=False)
 
 
 def ellipsoid(objective: Objective, optimum: Floats, epsilon: float) -> AffineRegion:
     """Where the linearised simulator is within ε. It takes no search."""
     axes, lengths = _axes(objective, optimum, epsilon)
-    return AffineRegion(optimum, lengths[:, None] * axes, True)
+    return AffineRegion(optimum, lengths[:, None] * axes, round=True)
 
 
 def _axes(objective: Objective, optimum: Floats, epsilon: float) -> tuple[Floats, Floats]:
@@ -64,30 +68,30 @@ def _axes(objective: Objective, optimum: Floats, epsilon: float) -> tuple[Floats
         curvature = jacobian.T @ jacobian
     else:
         curvature = _curvature(objective, optimum, float(value @ value))
-    squares, vectors = np.linalg.eigh(curvature)
+    eigenvalues, eigenvectors = np.linalg.eigh(curvature)
     room = max(epsilon**2 - float(value @ value), 1e-6 * epsilon**2)
-    return vectors.T * scale, np.minimum(np.sqrt(room / np.maximum(squares, 1e-200)), 2 * np.sqrt(len(scale)))
+    lengths = np.sqrt(room / np.maximum(eigenvalues, 1e-200))
+    return eigenvectors.T * scale, np.minimum(lengths, 2 * np.sqrt(len(scale)))
 
 
 def _curvature(objective: Objective, optimum: Floats, least: float) -> Floats:
     """Half the Hessian of the squared distance."""
     steps = np.diag(0.01 * objective.scale)
 
-    def bend(step: Floats) -> float:
-        return (
-            min(objective(optimum + step), 1e100) ** 2
-            + min(objective(optimum - step), 1e100) ** 2
-            - 2 * least
-        )
+    def second_difference(step: Floats) -> float:
+        ahead = min(objective(optimum + step), 1e100)
+        behind = min(objective(optimum - step), 1e100)
+        return ahead**2 + behind**2 - 2 * least
 
-    alone = np.array([bend(step) for step in steps])
-    found = np.diag(alone)
+    diagonal = np.array([second_difference(step) for step in steps])
+    differences = np.diag(diagonal)
     for i, j in zip(*np.tril_indices(len(steps), -1), strict=True):
-        found[i, j] = found[j, i] = (bend(steps[i] + steps[j]) - alone[i] - alone[j]) / 2
-    return np.asarray(found / (2 * 0.01**2))
+        differences[i, j] = (second_difference(steps[i] + steps[j]) - diagonal[i] - diagonal[j]) / 2
+        differences[j, i] = differences[i, j]
+    return np.asarray(differences / (2 * 0.01**2))
 
 
-def _reach(objective: Objective, optimum: Floats, axis: Floats, guess: float, epsilon: float) -> float:
+def _line_search(objective: Objective, optimum: Floats, axis: Floats, guess: float, epsilon: float) -> float:
     """A little beyond where the distance passes ε, or else where the bounds end."""
     weights = axis / objective.scale**2
     furthest = max(np.sum(np.max(weights[:, None] * (objective.bounds - optimum[:, None]), axis=1)), 1e-9)
@@ -101,8 +105,13 @@ def _reach(objective: Objective, optimum: Floats, axis: Floats, guess: float, ep
     for _ in range(12):
         if inner > 0.7 * outer:
             break
-        middle = 0.75 * outer if not inner and outer == 1.15 * guess else (inner + outer) / 2
-        inner, outer = (middle, outer) if objective(optimum + middle * axis) <= epsilon else (inner, middle)
+        # The guess is usually about right, so the first try after it is just short of it.
+        just_past_guess = not inner and outer == 1.15 * guess
+        middle = 0.75 * outer if just_past_guess else (inner + outer) / 2
+        if objective(optimum + middle * axis) <= epsilon:
+            inner = middle
+        else:
+            outer = middle
     return float(outer)
 
 

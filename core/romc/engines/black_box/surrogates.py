@@ -1,4 +1,4 @@
-"""Cheap stand-ins for one seed's distance around one of its optima."""
+"""Cheap stand-ins for one seed's distance around one of its optima. See `parts.Surrogate`."""
 
 import warnings
 from collections.abc import Callable
@@ -10,12 +10,12 @@ from .parts import Surrogate
 
 
 def training_size(parameters: int) -> int:
-    """Twice a quadratic's coefficients."""
+    """How many points a surrogate is fitted to, beside the optimum: twice a quadratic's coefficients."""
     return (parameters + 1) * (parameters + 2) + 2
 
 
 def quadratic(points: Floats, distances: Floats, rng: np.random.Generator) -> Callable[[Floats], Floats]:
-    """Of the squared distance, which is exact where the simulator is linear."""
+    """A least-squares quadratic in the squared distance, which is exact where the simulator is linear."""
     whiten = _whitener(points)
     rows, columns = np.triu_indices(points.shape[1] + 1)
 

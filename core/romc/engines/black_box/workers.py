@@ -15,6 +15,8 @@ _local: list[Any] = []  # loky's pool, once there is one
 
 
 class WorkerPool:
+    """The executor in `resources`, or else local processes. `timeout` is for one simulation, in seconds."""
+
     def __init__(self, resources: Resources, timeout: float) -> None:
         self._given = resources.executor
         self._timeout = timeout
@@ -23,32 +25,32 @@ class WorkerPool:
     def outcomes(
         self, packed: bytes, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]
     ) -> Iterator[tuple[int, Outcome]]:
-        """Each job's place and outcome, as they come.
+        """Run `task` on each job's arguments, and give the job's index and outcome as they come.
 
         A worker's death fails all that a pool had under way, so those jobs are tried again one at a time,
         and only one that kills its worker then is lost.
         """
         waiting = deque(range(len(jobs)))
         suspects = deque[int]()
-        running: dict[Future[Outcome], tuple[int, bool]] = {}
+        running: dict[Future[Outcome], tuple[int, bool]] = {}  # each job's index, and whether it runs alone
         try:
             while waiting or suspects or running:
-                room = len(jobs) if self._given else 2 * self._workers
                 if suspects or any(alone for _, alone in running.values()):
-                    chosen = [] if running else [(suspects.popleft(), True)]
+                    if not running:
+                        index = suspects.popleft()
+                        running[self._submit(packed, task, jobs[index])] = (index, True)
                 else:
-                    chosen = [
-                        (waiting.popleft(), False) for _ in range(min(len(waiting), room - len(running)))
-                    ]
-                running |= {
-                    self._submit(packed, task, jobs[index]): (index, alone) for index, alone in chosen
-                }
+                    most_running = len(jobs) if self._given else 2 * self._workers
+                    while waiting and len(running) < most_running:
+                        index = waiting.popleft()
+                        running[self._submit(packed, task, jobs[index])] = (index, False)
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     index, alone = running.pop(future)
-                    if (outcome := _outcome(future)) is not DIED or alone:
-                        yield index, outcome
-                    else:
+                    outcome = _outcome(future)
+                    if outcome is DIED and not alone:
                         suspects.append(index)
+                    else:
+                        yield index, outcome
         except (KeyboardInterrupt, SystemExit):
             if self._given is None:
                 stop_local_workers()
@@ -77,7 +79,7 @@ class WorkerPool:
 
 
 def stop_local_workers() -> None:
-    """At once. Python would otherwise wait at its exit for all that they have under way."""
+    """End them at once. Python would otherwise wait at its exit for all that they have under way."""
     if _local:
         _local.pop().shutdown(kill_workers=True)
 
