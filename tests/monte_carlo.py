@@ -4,6 +4,8 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 SIGMAS = 4.5
+# With its seeds left open, each ROMC engine goes on to a little more than this.
+LEAST_ESS = {"pooled": 1_400, "ellipsoids": 9_500, "black box": 380}
 
 
 def chain_mean(values, chains):
@@ -24,7 +26,14 @@ def z_scores(first, second):
     return np.abs(first[0] - second[0]) / np.hypot(first[1], second[1])
 
 
-def moment_errors(result, mean, deviation, samples=None):
+def ess_of(result, *, least):
+    """A ROMC run's ESS, for a tolerance. Without a floor, a worse run would get a wider one."""
+    assert result.ess >= least, f"the ESS is {result.ess:.0f}, and this comparison needs {least}"
+    return result.ess
+
+
+def moment_errors(result, mean, deviation, samples=None, *, least_ess):
     """A ROMC posterior's first two moments against the true ones, in standard errors by its own ESS."""
+    ess = ess_of(result, least=least_ess)
     z = ((result.samples if samples is None else samples) - mean) / deviation
-    return np.abs([result.weights @ z, (result.weights @ z**2 - 1) / np.sqrt(2)]) * np.sqrt(result.ess)
+    return np.abs([result.weights @ z, (result.weights @ z**2 - 1) / np.sqrt(2)]) * np.sqrt(ess)

@@ -13,7 +13,7 @@ from scipy import stats
 import priorpad
 from priorpad.core.editing import simulator_text
 from priorpad.core.labels import OutputOrder, flattened
-from tests.monte_carlo import SIGMAS, moment_errors
+from tests.monte_carlo import LEAST_ESS, SIGMAS, ess_of, moment_errors
 from tests.scenes import simulator
 from tests.simulators import NOISE, shifted
 
@@ -24,9 +24,10 @@ def in_jax(theta, key):
     return theta + NOISE * jax.random.normal(key, theta.shape)
 
 
-def assert_near(result, mean, deviation=NOISE):
+def assert_near(result, mean, deviation=NOISE, least_ess=None):
     assert result.converged, result.warnings
-    assert moment_errors(result, mean, deviation).max() < SIGMAS
+    least_ess = least_ess or LEAST_ESS[result.engine]
+    assert moment_errors(result, mean, deviation, least_ess=least_ess).max() < SIGMAS
 
 
 @pytest.mark.parametrize(
@@ -55,14 +56,14 @@ def test_the_same_values_in_another_order_are_matched(simulated, observed):
 @pytest.mark.parametrize(
     "simulate",
     [
-        lambda theta, rng: pd.Series(shifted(theta, rng), ["a", "b"]),
+        pytest.param(lambda theta, rng: pd.Series(shifted(theta, rng), ["a", "b"]), marks=pytest.mark.long),
         lambda theta, key: dict(zip("ab", in_jax(theta, key), strict=True)),
     ],
     ids=["numpy", "jax"],
 )
 def test_labelled_outputs_meet_the_observation_by_label(simulate):
     result = priorpad.romc(simulate, pd.Series({"b": 3.0, "a": 1.0}), BOTH, seeds=260, samples_per_region=10)
-    assert_near(result, [1, 3])
+    assert_near(result, [1, 3], least_ess=220)
     assert result.warnings == []
 
 
@@ -77,6 +78,7 @@ def test_parameters_give_the_order_beside_a_prior_by_name():
     assert_near(result, [1, 30])
 
 
+@pytest.mark.long
 def test_a_table_of_observations_has_one_in_each_row():
     rows = pd.DataFrame({"b": [3.1, 2.9], "a": [1.2, 0.8]})
 
@@ -87,12 +89,14 @@ def test_a_table_of_observations_has_one_in_each_row():
     assert_near(result, [1, 3], np.sqrt((NOISE**2 + result.epsilon**2 / 6) / 2))
 
 
-@pytest.mark.parametrize("name", ["gaussian_2d", "ma2"])
+@pytest.mark.parametrize("name", ["gaussian_2d", pytest.param("ma2", marks=pytest.mark.long)])
 def test_a_built_ins_parameters_go_by_name_where_they_keep_it(name):
     usual = priorpad.load({"simulator": {"builtin": name}, "inference": {"seeds": 512}}).to_dict()
     one = priorpad.run(usual)
     other = priorpad.run(usual | {"parameters": usual["parameters"][::-1]})
-    error = np.sqrt(np.diag(one.posterior.covariance) * (1 / one.ess + 1 / other.ess))
+    error = np.sqrt(
+        np.diag(one.posterior.covariance) * (1 / ess_of(one, least=400) + 1 / ess_of(other, least=400))
+    )
     assert np.all(np.abs(one.posterior.mean - other.posterior.mean[::-1]) < SIGMAS * error)
 
 
@@ -136,8 +140,10 @@ def test_what_cannot_be_used_is_refused_by_cause(changes, message):
     "simulate",
     [
         lambda theta, rng: theta + np.random.default_rng(0).normal(size=1),
-        lambda theta, key: theta + jax.random.normal(jax.random.key(0), (1,)),
-        lambda theta, rng: [float(theta[0]) ** 3],
+        pytest.param(
+            lambda theta, key: theta + jax.random.normal(jax.random.key(0), (1,)), marks=pytest.mark.long
+        ),
+        pytest.param(lambda theta, rng: [float(theta[0]) ** 3], marks=pytest.mark.long),
     ],
     ids=["own generator", "own key", "none"],
 )
@@ -156,7 +162,9 @@ def test_formulas_without_noise_settle_only_on_a_chosen_tolerance():
 @pytest.mark.parametrize(
     "simulate",
     [
-        lambda t, rng: [t[0] + 2 * rng.normal(), 10 * max(t[0] - 9.9, 0)],
+        pytest.param(
+            lambda t, rng: [t[0] + 2 * rng.normal(), 10 * max(t[0] - 9.9, 0)], marks=pytest.mark.long
+        ),
         lambda t, key: jnp.array([t[0] + 2 * jax.random.normal(key), 10 * jnp.maximum(t[0] - 9.9, 0)]),
     ],
     ids=["numpy", "jax"],
@@ -169,7 +177,11 @@ def test_an_output_that_rarely_moves_decides_the_answer(simulate):
 
 
 @pytest.mark.parametrize(
-    ("observed", "cause"), [([5, 1], "stays at one value"), ([5, 0], "Near the posterior it does")]
+    ("observed", "cause"),
+    [
+        ([5, 1], "stays at one value"),
+        pytest.param([5, 0], "Near the posterior it does", marks=pytest.mark.long),
+    ],
 )
 def test_an_output_that_moves_too_rarely_to_be_found_is_a_doubt(observed, cause):
     def simulate(t, key):
@@ -211,6 +223,7 @@ def test_long_tails_and_open_ends_give_the_exact_posterior(name, simulate):
     assert written["distribution"]["scipy"] == prior.dist.name
 
 
+@pytest.mark.long
 def test_long_tails_in_many_dimensions():
     priors = [stats.invgamma(0.3), stats.cauchy(), stats.t(1.5), stats.halfcauchy(), stats.norm(0, 3)]
     observed = [2.0, 5.0, -1.0, 3.0, 0.0]
@@ -227,7 +240,9 @@ def test_a_density_and_a_polygon_keep_the_users_units_under_long_tails():
     a, b = result.samples.T
     assert -0.02 < np.max(b - (2 - a / 2)) < 0.002
     grid = np.stack(np.meshgrid(np.linspace(0, 8, 161), np.linspace(-2, 2, 81)), -1).reshape(-1, 2)
-    assert result.density(grid).sum() * 0.05**2 == pytest.approx(1, abs=SIGMAS / np.sqrt(result.ess))
+    assert result.density(grid).sum() * 0.05**2 == pytest.approx(
+        1, abs=SIGMAS / np.sqrt(ess_of(result, least=1_400))
+    )
 
 
 def test_an_open_end_can_be_typed():

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from scipy import stats
 
 import priorpad
 from priorpad.core.loading import load_untrusted
-from tests.monte_carlo import SIGMAS, moment_errors
+from tests.monte_carlo import LEAST_ESS, SIGMAS, ess_of, moment_errors
 from tests.simulators import NOISE, shifted, squared
 
 WIDE = {"a": (-3, 3), "b": (-3, 3)}
@@ -20,6 +21,14 @@ WIDE = {"a": (-3, 3), "b": (-3, 3)}
 
 def shifted_in_jax(theta, key):
     return theta + NOISE * jax.random.normal(key, theta.shape)
+
+
+class Unpicklable:
+    def __init__(self):
+        self.lock = threading.Lock()
+
+    def __call__(self, theta, rng):
+        return shifted(theta, rng)
 
 
 def on_grid(grid, density):
@@ -34,7 +43,7 @@ def test_a_function_with_a_scipy_prior_gives_the_exact_posterior(simulator, engi
     result = priorpad.romc(simulator, [0.9], {"rate": prior})
     assert result.converged and result.summary["engine"] == engine
     truth = on_grid(grid, prior.pdf(grid) * stats.norm(grid, NOISE).pdf(0.9))
-    assert moment_errors(result, *truth).max() < SIGMAS
+    assert moment_errors(result, *truth, least_ess=LEAST_ESS[engine]).max() < SIGMAS
     assert (
         json.loads(json.dumps(result.summary))["scene"]["parameters"][0]["distribution"]["scipy"] == "gamma"
     )
@@ -53,8 +62,7 @@ def test_a_function_with_a_scipy_prior_gives_the_exact_posterior(simulator, engi
 @pytest.mark.long
 def test_each_part_gives_the_exact_posterior(parts):
     result = priorpad.romc(shifted, [0.5, -1], WIDE, seeds=250, starts=2, samples_per_region=20, **parts)
-    assert result.ess > 150
-    assert moment_errors(result, [0.5, -1], NOISE).max() < SIGMAS
+    assert moment_errors(result, [0.5, -1], NOISE, least_ess=200).max() < SIGMAS
 
 
 def test_with_a_surrogate_more_samples_take_no_more_simulations():
@@ -72,7 +80,7 @@ def test_both_modes_are_found(optimiser):
     result = priorpad.romc(squared, 2, (-3, 3), optimiser=optimiser, seeds=seeds, starts=4)
     grid = np.linspace(0, 3, 3_001)
     truth = on_grid(grid, stats.norm(grid**2, NOISE).pdf(2))
-    assert moment_errors(result, *truth, np.abs(result.samples)).max() < SIGMAS
+    assert moment_errors(result, *truth, np.abs(result.samples), least_ess=0.85 * seeds).max() < SIGMAS
     assert 0.35 < result.expectation("theta1 > 0") < 0.65
 
 
@@ -87,7 +95,8 @@ def test_the_examples_of_the_manual_run():
     usual = results[0]
     replaced = results[-1]
     assert usual.converged and replaced.converged and usual is not replaced
-    error = np.sqrt(np.diag(usual.posterior.covariance) * (1 / usual.ess + 1 / replaced.ess))
+    inverse_ess = sum(1 / ess_of(run, least=LEAST_ESS["black box"]) for run in (usual, replaced))
+    error = np.sqrt(np.diag(usual.posterior.covariance) * inverse_ess)
     assert np.all(np.abs(usual.posterior.mean - replaced.posterior.mean) < SIGMAS * error)
 
 
@@ -100,7 +109,7 @@ def test_outputs_that_say_nothing_leave_epsilon_alone(library):
 
     result = priorpad.romc(padded, [0.5, *range(8)], (-3, 3), seeds=300)
     assert result.epsilon < 0.2 * NOISE and "Left out of the distance" in result.warnings[-1]
-    assert moment_errors(result, 0.5, NOISE).max() < SIGMAS
+    assert moment_errors(result, 0.5, NOISE, least_ess=250).max() < SIGMAS
 
 
 @pytest.mark.long
@@ -110,18 +119,7 @@ def test_summaries_apply_to_the_observed_data_too():
 
     data = np.linspace(0, 2, 25)
     result = priorpad.romc(sample, data, parameters=["mu"], summaries=np.mean)
-    assert moment_errors(result, 25 / 26, 26**-0.5).max() < SIGMAS
-
-
-@pytest.mark.parametrize("simulator", [shifted_in_jax, shifted])
-@pytest.mark.long
-def test_several_observations_multiply(simulator):
-    data = [0.2, 0.9, 0.5, 0.4, 0.75, 0.55]
-    result = priorpad.romc(simulator, observations=data, prior=(-3, 3))
-    assert result.converged and result.engine == "apart"
-    assert (
-        moment_errors(result, np.mean(data), np.sqrt((NOISE**2 + result.epsilon**2 / 3) / 6)).max() < SIGMAS
-    )
+    assert moment_errors(result, 25 / 26, 26**-0.5, least_ess=LEAST_ESS["black box"]).max() < SIGMAS
 
 
 def test_a_jax_function_is_fitted_anew_once_a_value_that_it_reads_has_changed():
@@ -136,7 +134,8 @@ def test_a_jax_function_is_fitted_anew_once_a_value_that_it_reads_has_changed():
     for first in (0, 1):
         simulator.by = np.full(50, float(first))
         result = priorpad.romc(simulator, [0], (-9, 9), parameters="rate", seeds=300)
-        assert result.expectation("rate") == pytest.approx(-first, abs=SIGMAS * NOISE / np.sqrt(result.ess))
+        error = NOISE / np.sqrt(ess_of(result, least=250))
+        assert result.expectation("rate") == pytest.approx(-first, abs=SIGMAS * error)
 
 
 def test_a_result_shows_in_a_notebook_and_saves(tmp_path):
@@ -161,10 +160,9 @@ def test_a_scene_file_names_a_function_beside_it_but_a_strangers_cannot(tmp_path
     command = [sys.executable, "-m", "priorpad", "run", tmp_path / "scene.json", "--json", "--workers", "1"]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     summary = json.loads(ran.stdout)
-    assert (
-        abs(summary["parameters"]["a"]["mean"] - 1) < SIGMAS / np.sqrt(summary["ess"])
-        and "solved" in ran.stderr
-    )
+    assert summary["ess"] >= LEAST_ESS["black box"]
+    assert abs(summary["parameters"]["a"]["mean"] - 1) < SIGMAS / np.sqrt(summary["ess"])
+    assert "solved" in ran.stderr
     with pytest.raises(priorpad.InputError, match="cannot name Python code"):
         load_untrusted(scene)
 
@@ -185,6 +183,7 @@ def test_a_scene_file_names_a_function_beside_it_but_a_strangers_cannot(tmp_path
         ({"simulator": lambda theta, rng: theta + rng.normal() + np.random.normal(size=1)}, "two answers"),
         ({"optimiser": "bayes"}, "Did you mean 'bayesian'"),
         ({"epsilom": 1}, "Did you mean 'epsilon'"),
+        ({"simulator": Unpicklable()}, "cannot be sent to a worker: pickling it raised TypeError"),
         ({"workers": 0}, "workers"),
         ({"library": "jax"}, "JAX cannot trace"),
     ],

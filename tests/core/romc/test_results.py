@@ -12,7 +12,7 @@ import priorpad
 from priorpad.core.romc import kernels, seeds
 from priorpad.core.run import prepare, stream
 from priorpad.terminal import report
-from tests.monte_carlo import SIGMAS
+from tests.monte_carlo import LEAST_ESS, SIGMAS, ess_of
 from tests.scenes import builtin, simulator
 
 SLOPE = {
@@ -34,7 +34,7 @@ def slope():
 
 
 def test_expectations_and_predictions_follow_the_posterior(slope):
-    error = SIGMAS / np.sqrt(slope.ess)
+    error = SIGMAS / np.sqrt(ess_of(slope, least=LEAST_ESS["pooled"]))
     summary = slope.summary
     assert slope.weights.sum() == pytest.approx(1)
     assert slope.expectation("slope^2") == pytest.approx(2.5, abs=1.55 * error)

@@ -1,3 +1,5 @@
+"""Many parameters, against posteriors that are known exactly."""
+
 import jax
 import numpy as np
 import pytest
@@ -5,10 +7,13 @@ from scipy import stats
 
 import priorpad
 from priorpad.core.romc.random_draws import count_draws
-from tests.monte_carlo import SIGMAS, moment_errors
+from tests.monte_carlo import LEAST_ESS, SIGMAS, ess_of, moment_errors
 from tests.scenes import builtin, simulator
 
+ESS = LEAST_ESS["ellipsoids"]
 
+
+@pytest.mark.long
 def test_twenty_parameters_against_truncated_normals():
     names = [f"p{n}" for n in range(20)]
     observed = np.linspace(-2, 2, 20)
@@ -17,14 +22,13 @@ def test_twenty_parameters_against_truncated_normals():
     result = priorpad.run(simulator(*outputs, parameters=names, noise=noise, observed=observed.tolist()))
     truth = stats.truncnorm((-2 - observed) / 0.4, (2 - observed) / 0.4, observed, 0.4)
     assert result.converged and result.engine == "ellipsoids"
-    assert moment_errors(result, truth.mean(), truth.std()).max() < SIGMAS
+    assert moment_errors(result, truth.mean(), truth.std(), least_ess=ESS).max() < SIGMAS
 
 
 def test_a_prior_as_informative_as_the_data():
     observed = np.linspace(-0.8, 0.8, 10)
     result = priorpad.run(builtin("gaussian_linear") | {"observed": observed.tolist()})
-    assert result.ess > 5_000
-    assert moment_errors(result, observed / 2, np.sqrt(0.05)).max() < SIGMAS
+    assert moment_errors(result, observed / 2, np.sqrt(0.05), least_ess=ESS).max() < SIGMAS
 
 
 def test_more_parameters_than_outputs():
@@ -34,10 +38,8 @@ def test_more_parameters_than_outputs():
     )
     design = np.array([[1, 1, 1, 1, 0, 0], [0, 0, 0, 1, -1, 0]])
     covariance = np.linalg.inv(np.eye(6) + design.T @ design / 0.25)
-    assert (
-        moment_errors(result, covariance @ design.T @ [3, 1] / 0.25, np.sqrt(np.diag(covariance))).max()
-        < SIGMAS
-    )
+    mean = covariance @ design.T @ [3, 1] / 0.25
+    assert moment_errors(result, mean, np.sqrt(np.diag(covariance)), least_ess=ESS).max() < SIGMAS
 
 
 def test_ellipsoids_weigh_the_two_modes_of_a_curved_simulator():
@@ -48,7 +50,8 @@ def test_ellipsoids_weigh_the_two_modes_of_a_curved_simulator():
     grid = np.linspace(-3, 3, 6_001)
     density = stats.norm(0.5).pdf(grid) * stats.norm(grid**2, 0.3).pdf(2)
     share = density[grid > 0].sum() / density.sum()
-    assert abs(result.expectation("a > 0") - share) < SIGMAS * np.sqrt(share * (1 - share) / result.ess)
+    error = np.sqrt(share * (1 - share) / ess_of(result, least=ESS))
+    assert abs(result.expectation("a > 0") - share) < SIGMAS * error
 
 
 @pytest.mark.long
@@ -64,8 +67,7 @@ def test_a_jax_function_whose_observation_lies_at_the_priors_edge():
     deviation = np.array([0.5] + [0.3] * 29)
     result = priorpad.romc(shifted, np.ones(30), (-1, 1), parameters=30, seeds=20_000)
     truth = stats.truncnorm(-2 / deviation, 0, 1, deviation)
-    assert result.ess > 400
-    assert moment_errors(result, truth.mean(), truth.std()).max() < SIGMAS
+    assert moment_errors(result, truth.mean(), truth.std(), least_ess=400).max() < SIGMAS
 
 
 def test_draws_that_share_a_key_are_not_taken_apart():

@@ -36,7 +36,12 @@ def test_the_result_does_not_depend_on_the_workers(usual):
 
 
 @pytest.mark.parametrize(
-    ("how", "cause"), [("raises", "OverflowError"), ("hangs", "no answer"), ("dies", "died")]
+    ("how", "cause"),
+    [
+        ("raises", "OverflowError"),
+        ("hangs", "no answer"),
+        pytest.param("dies", "died", marks=pytest.mark.long),
+    ],
 )
 def test_a_failure_costs_only_its_seeds(usual, how, cause):
     result = romc(Unreliable(how), timeout=0.3)
@@ -74,6 +79,7 @@ def test_seeds_of_changed_code_are_solved_again(tmp_path):
     assert after.posterior.mean == pytest.approx(before.posterior.mean - 1, abs=0.02)
 
 
+@pytest.mark.long
 def test_a_dask_worker_that_is_killed_changes_nothing(usual, tmp_path):
     calls = tmp_path / "calls"
     with ExitStack() as stack:

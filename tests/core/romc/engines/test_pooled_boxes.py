@@ -7,7 +7,7 @@ from scipy.stats import norm
 import priorpad
 from benchmarks.c2st import c2st, sbibm_case
 from benchmarks.data import DATA
-from tests.monte_carlo import SIGMAS
+from tests.monte_carlo import LEAST_ESS, SIGMAS, ess_of
 from tests.scenes import builtin, simulator
 
 
@@ -26,7 +26,8 @@ def assert_matches(result, density, spans, bins):
     points = grid(*spans, count=2_000 if len(spans) == 1 else 400)
     truth = binned(points, density(*points.T), spans, bins)
     found = binned(result.samples, result.weights, spans, bins)
-    error = np.sqrt((truth + 1 / result.ess) / result.ess)
+    ess = ess_of(result, least=LEAST_ESS["pooled"])
+    error = np.sqrt((truth + 1 / ess) / ess)
     assert result.converged
     assert np.all(np.abs(found - truth) < SIGMAS * error)
     assert np.abs(found - truth).sum() < 1.2 * error.sum()
@@ -95,7 +96,12 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("case", CASES)
+QUICK_CASES = ("a ring", "several roots", "sketched intervals", "undefined on half the prior")
+
+
+@pytest.mark.parametrize(
+    "case", [case if case in QUICK_CASES else pytest.param(case, marks=pytest.mark.long) for case in CASES]
+)
 def test_the_default_matches_the_exact_posterior(case):
     scene, density = CASES[case]
     size = len(scene["parameters"])
@@ -105,23 +111,28 @@ def test_the_default_matches_the_exact_posterior(case):
 def test_units_do_not_matter():
     parameters = [{"name": "a", "range": [1e9 - 2e3, 1e9 + 2e3]}]
     result = priorpad.run(simulator("1e-9*(a - 1e9) + 3e-7u", observed=[5e-7], parameters=parameters))
-    assert result.posterior.mean[0] - 1e9 == pytest.approx(500, abs=SIGMAS * 300 / np.sqrt(result.ess))
+    error = 300 / np.sqrt(ess_of(result, least=LEAST_ESS["pooled"]))
+    assert result.posterior.mean[0] - 1e9 == pytest.approx(500, abs=SIGMAS * error)
 
 
 @pytest.mark.parametrize(
     ("name", "means", "deviations", "reference_error"),
-    [("gaussian_2d", [-0.449, 0.449], [0.934, 0.934], 0), ("ma2", [0.507, 0.069], [0.127, 0.159], 0.003)],
+    [
+        ("gaussian_2d", [-0.449, 0.449], [0.934, 0.934], 0),
+        pytest.param("ma2", [0.507, 0.069], [0.127, 0.159], 0.003, marks=pytest.mark.long),
+    ],
 )
 def test_the_published_examples_have_their_moments(name, means, deviations, reference_error):
     result = priorpad.run(builtin(name, seeds=4_000))
     found = result.summary["parameters"].values()
-    error = np.hypot(np.array(deviations) / np.sqrt(result.ess), reference_error)
+    error = np.hypot(np.array(deviations) / np.sqrt(ess_of(result, least=3_000)), reference_error)
     assert np.all(np.abs(np.array([each["mean"] for each in found]) - means) < SIGMAS * error)
     assert np.all(np.abs(np.array([each["sd"] for each in found]) - deviations) < SIGMAS * error)
 
 
 @pytest.mark.skipif(not (DATA / "sbibm").is_dir(), reason="the reference posteriors are not here")
 @pytest.mark.parametrize("number", [1, 2, 3])
+@pytest.mark.long
 def test_two_moons_cannot_be_told_from_the_reference(number):
     observed, reference = sbibm_case("two_moons", number)
     result = priorpad.run(builtin("two_moons") | {"observed": observed.tolist()})
@@ -142,9 +153,10 @@ def test_the_exam_model_matches_rejection_and_a_belief_reweights_it():
         <= epsilon
     ]
     result = priorpad.run(scene)
+    ess = ess_of(result, least=300)
     # The mean grade rises with sleep exactly where sleep's effect is positive.
     for found, truth in [(result.posterior_without_beliefs, kept), (result.posterior, kept[kept[:, 0] > 0])]:
-        error = truth.std(axis=0) * np.sqrt(1 / len(truth) + 1 / result.ess)
+        error = truth.std(axis=0) * np.sqrt(1 / len(truth) + 1 / ess)
         assert np.all(np.abs(found.mean - truth.mean(axis=0)) < SIGMAS * error)
     holds = result.summary["beliefs"][0]["holds"]
     assert holds["posterior"] > 0.97
@@ -156,7 +168,7 @@ def test_the_exam_model_matches_rejection_and_a_belief_reweights_it():
     )
     slopes = np.stack([ready, ready, knows, knows]) * kept.T[:, :, None]
     against = np.mean(np.minimum(slopes[0] / np.linalg.norm(slopes, axis=0), 0) ** 2, axis=1)
-    error = 0.5 * np.sqrt(1 / len(kept) + 1 / result.ess + 1 / 1_024)
+    error = 0.5 * np.sqrt(1 / len(kept) + 1 / ess + 1 / 1_024)
     assert holds["posterior_without_beliefs"] == pytest.approx(np.mean(against < 0.005), abs=SIGMAS * error)
 
 
@@ -165,6 +177,7 @@ def test_the_baselines_agree_with_the_exact_posterior_at_equal_calls():
     assert summary["baselines"]["rejection"]["simulator_calls"] == summary["simulator_calls"]
     assert summary["baselines"]["hmc"]["converged"]
     for found in summary["baselines"].values():
+        assert found["ess"] >= 400
         error = SIGMAS * 0.934 / np.sqrt(found["ess"])
         assert [each["mean"] for each in found["parameters"].values()] == pytest.approx(
             [-0.449, 0.449], abs=error
