@@ -149,22 +149,28 @@ def test_a_result_shows_in_a_notebook_and_saves(tmp_path):
     assert ">Mine<" in (tmp_path / "mine.svg").read_text(encoding="utf-8")
 
 
-def test_a_scene_file_names_a_function_beside_it_but_a_strangers_cannot(tmp_path):
+NAMING_CODE = {
+    "parameters": [{"name": "a", "range": [-9, 9]}],
+    "simulator": {"function": "mine:run"},
+    "observed": [1],
+}
+
+
+@pytest.mark.long
+def test_a_scene_file_names_a_function_beside_it(tmp_path):
     (tmp_path / "mine.py").write_text("def run(theta, rng):\n    return theta + rng.normal()\n")
-    scene = {
-        "parameters": [{"name": "a", "range": [-9, 9]}],
-        "simulator": {"function": "mine:run"},
-        "observed": [1],
-    }
-    (tmp_path / "scene.json").write_text(json.dumps(scene))
+    (tmp_path / "scene.json").write_text(json.dumps(NAMING_CODE))
     command = [sys.executable, "-m", "priorpad", "run", tmp_path / "scene.json", "--json", "--workers", "1"]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     summary = json.loads(ran.stdout)
     assert summary["ess"] >= LEAST_ESS["black box"]
     assert abs(summary["parameters"]["a"]["mean"] - 1) < SIGMAS / np.sqrt(summary["ess"])
     assert "solved" in ran.stderr
+
+
+def test_a_strangers_scene_cannot_name_a_function():
     with pytest.raises(priorpad.InputError, match="cannot name Python code"):
-        load_untrusted(scene)
+        load_untrusted(NAMING_CODE)
 
 
 @pytest.mark.parametrize(
