@@ -14,7 +14,7 @@ from priorpad.core.wording import rounded
 from ..plots.romc.layers import METHOD_NAMES
 from ..session.simulator_editor import SimulatorEditor
 from ..session.sketch_editor import SketchEditor
-from .views import Shown, layer_of
+from .figure_panels import FigurePanel
 
 # By the layer that they explain.
 _MEANINGS = {
@@ -45,20 +45,23 @@ _SUBJECTS = {
 }
 
 
-def caption(panels: Sequence[Shown]) -> str:
+def caption(panels: Sequence[FigurePanel]) -> str:
     """What all panels have in common is said once, after them."""
     own = [list(_sentences(panel)) for panel in panels]
     common = [text for text in own[0] if all(text in each for each in own)] if len(own) > 1 else []
     parts = []
     for panel, sentences in zip(panels, own, strict=True):
-        parts += [f"({panel.letter})"] * bool(panel.letter) + [f"{panel.pin.title}."] * bool(panel.pin.title)
+        if panel.letter:
+            parts.append(f"({panel.letter})")
+        if panel.pin.title:
+            parts.append(f"{panel.pin.title}.")
         parts += [text for text in sentences if text not in common]
-    return " ".join(
-        [*parts, *["In all panels:"] * bool(common), *common, f"Made with priorpad {version('priorpad')}."]
-    )
+    if common:
+        parts += ["In all panels:", *common]
+    return " ".join([*parts, f"Made with priorpad {version('priorpad')}."])
 
 
-def doubts(panels: Sequence[Shown]) -> list[str]:
+def doubts(panels: Sequence[FigurePanel]) -> list[str]:
     """Why the figure should not be relied on."""
     return [
         f"{f'Panel {panel.letter}' if panel.letter else 'The run'} has not converged, so the figure may "
@@ -68,21 +71,21 @@ def doubts(panels: Sequence[Shown]) -> list[str]:
     ]
 
 
-def _sentences(panel: Shown) -> Iterator[str]:
+def _sentences(panel: FigurePanel) -> Iterator[str]:
     scene = panel.editor.scene
-    layers = set(map(layer_of, panel.figure["data"]))
+    layers = {mark.layer_name for mark in panel.plot.marks}
     yield _subject(panel)
     yield from (text for layer, text in _MEANINGS.items() if layer in layers)
     if isinstance(panel.editor, SketchEditor) and len(panel.editor.model.data) > limits.SKETCH_ROWS:
         yield f"The points are {limits.SKETCH_ROWS:,} of the rows, chosen at random."
-    if panel.plot == "effects" and panel.result.model.method == "map":
+    if panel.plot_name == "effects" and panel.result.model.method == "map":
         yield LAPLACE_NOTE
     yield _beliefs(scene)
     yield from _network(panel, scene) if isinstance(scene, Scene) else _simulator(panel)
     yield f"Seed {scene.seed}."
 
 
-def _subject(panel: Shown) -> str:
+def _subject(panel: FigurePanel) -> str:
     editor = panel.editor
     scene = panel.editor.scene
     if isinstance(editor, SimulatorEditor):
@@ -92,11 +95,13 @@ def _subject(panel: Shown) -> str:
         topic = f"{scene.subject} against {_listed(scene.names)}"
         usual = ""
         if isinstance(editor, SketchEditor):
-            shown = editor.view.distributions[:1] if panel.plot == "gallery" else editor.view.distributions
+            shown = (
+                editor.view.distributions[:1] if panel.plot_name == "gallery" else editor.view.distributions
+            )
             usual = " and ".join(shown).capitalize() + " of {}"
-        if usual != "Prior of {}" and panel.plot != "simulated":
+        if usual != "Prior of {}" and panel.plot_name != "simulated":
             topic += _given(editor.model.data)
-    return _SUBJECTS.get(panel.plot, usual).format(topic) + "."
+    return _SUBJECTS.get(panel.plot_name, usual).format(topic) + "."
 
 
 def _given(data: Dataset) -> str:
@@ -124,14 +129,14 @@ def _beliefs(scene: AnyScene) -> str:
     return f"Beliefs: {'; '.join(said)}." if said else "No beliefs are imposed."
 
 
-def _network(panel: Shown, scene: Scene) -> Iterator[str]:
+def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
     widths = " + ".join(map(str, scene.network.hidden))
     yield f"The network has {widths} {scene.network.activation} units." if widths else "The model is linear."
     editor = panel.editor
     usual = ("posterior",) if len(editor.model.data) else ("prior",)
     wanted = editor.view.distributions if isinstance(editor, SketchEditor) else usual
     for name, draws in panel.result.distributions.items():
-        if name in (("prior",) if panel.plot == "simulated" else wanted) or not draws.converged:
+        if name in (("prior",) if panel.plot_name == "simulated" else wanted) or not draws.converged:
             found = figures(draws)
             how = [NAMES["hmc"], *found[:3], *found[6:]] if draws.method == "hmc" else found
             verdict = (
@@ -143,7 +148,7 @@ def _network(panel: Shown, scene: Scene) -> Iterator[str]:
         yield "THE STATEMENTS DO NOT HOLD TOGETHER."
 
 
-def _simulator(panel: Shown) -> Iterator[str]:
+def _simulator(panel: FigurePanel) -> Iterator[str]:
     run = panel.result
     kept = (
         "each row matched apart"

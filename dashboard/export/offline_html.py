@@ -1,31 +1,38 @@
-"""An HTML file with Plotly figures in it, which needs no network."""
+"""HTML from the templates in `assets/export/`, which escape every value that is not `Markup`."""
 
-from html import escape
+from typing import Any
 
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from priorpad.assets import ROOT
 
-from ..plots.style import Figure
-from ..server.channel import encode
+from ..plots.renderers.plotly_json import encode
 
-_DRAW = """for (const source of document.querySelectorAll("script.source")) {
-  const { data, layout } = JSON.parse(source.textContent);
-  const config = { displayModeBar: false, responsive: true, typesetMath: false };
-  Plotly.newPlot(source.previousElementSibling, data, layout, config);
-}"""
+_FOLDER = ROOT / "export"
 
 
-def figure_html(figure: Figure) -> str:
-    source = encode(figure).replace("<", "\\u003c")
-    return f'<div class="figure"></div><script class="source" type="application/json">{source}</script>'
+def _plotly_json(figure: dict[str, Any]) -> Markup:
+    """Within a script element HTML's escapes do not work, but JSON's own keep `</script>` out."""
+    return Markup(encode(figure).replace("<", "\\u003c"))
 
 
-def page_html(title: str, body: str, more_head: str = "") -> str:
-    style = (ROOT / "export" / "page.css").read_text(encoding="utf-8")
-    head = f'<meta charset="utf-8">{more_head}<meta name="viewport" content="width=device-width">'
-    return (
-        f"<!doctype html>\n<html "
-        f'lang="en"><head>{head}<title>{escape(title)}</title><style>{style}</style></head>\n'
-        f"<body>{body}\n<script>{get_plotlyjs()}</script><script>{_DRAW}</script></body></html>\n"
-    )
+_templates = Environment(
+    loader=FileSystemLoader(_FOLDER),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
+_templates.filters["plotly_json"] = _plotly_json
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates.get_template(f"{template}.html.jinja").render(values)
+
+
+def render_page(template: str, title: str, **values: Any) -> str:
+    """For a template that extends `page`, and so holds all of plotly.js."""
+    style = (_FOLDER / "page.css").read_text(encoding="utf-8")
+    return render(template, title=title, style=style, plotly_js=get_plotlyjs(), **values)

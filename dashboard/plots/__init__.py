@@ -1,1 +1,4 @@
-"""Draws to Plotly figures, as plain dicts: building `go.Figure` objects would cost more than a frame."""
+"""Results as plots.
+
+A function named `…_plot` gives a `description.Plot`, which knows no plotting library. `renderers` draws it.
+"""

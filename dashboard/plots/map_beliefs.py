@@ -1,11 +1,11 @@
 """Beliefs on a map: each region's outline, the strokes, and the guide's field of directions."""
 
-from collections.abc import Sequence
-from typing import Any, cast
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import scipy
-from contourpy import contour_generator
 
 from priorpad.core.arrays import Floats
 from priorpad.core.beliefs.field import Field
@@ -15,77 +15,100 @@ from priorpad.core.regions import Patch
 from priorpad.core.scene import Belief
 from priorpad.core.wording import rounded
 
-from .style import Palette, Trace, caption, joined, line, tint
+from .annotations import Label, Words
+from .contours import contours
+from .direction_spans import DIRECTION_TYPES
+from .marks import BELIEFS_LAYER, Curve, Dash, joined
+from .style import Palette, tint
 
 _ARROWS = 11
 
 
-def contours(ticks: Sequence[Floats], z: Floats, level: float) -> list[Floats]:
-    return cast(list[Floats], contour_generator(ticks[0], ticks[1], z, line_type="Separate").lines(level))
+class _Paths(NamedTuple):
+    """Lines of one look, in scaled inputs."""
+
+    paths: list[Floats]
+    colour: str
+    width: float
+    dash: Dash = "solid"
+    name: str = ""
 
 
-def belief_marks(model: Model, palette: Palette) -> tuple[list[Trace], list[dict[str, Any]]]:
-    """Traces, and a numbered label for each belief."""
-    scaling = model.space.scaling
-    traces: list[Trace] = []
-    labels: list[dict[str, Any]] = []
-    explained: set[str | None] = set()
-
-    def draw(
-        paths: list[Floats], colour: str, width: float, name: str | None = None, dash: str = "solid"
-    ) -> None:
-        if paths:
-            in_legend = None if name in explained else name
-            traces.append(line(*joined(map(scaling.to_user, paths)), colour, width, in_legend, dash=dash))
-            explained.add(name)
-
+@lru_cache(maxsize=32)
+def belief_marks(model: Model, palette: Palette) -> tuple[tuple[Curve, ...], tuple[Label, ...]]:
+    """The marks, and a numbered label for each belief. One of an unknown type shows its region alone."""
+    to_user = model.space.scaling.to_user
+    marks = []
+    labels: list[Label] = []
+    explained: set[str] = set()
     for number, field in enumerate(model.fields, start=1):
-        belief = field.belief
-        rises = belief.type == "monotone"
-        colour = tint(
-            palette.rises if rises else palette.ink if belief.guided else palette.value,
-            0.9 if belief.enabled else 0.25,
+        colour = tint(_colour(field.belief, palette), 0.9 if field.belief.enabled else 0.25)
+        region = [path for patch in field.area.patches for path in outline(patch)]
+        for each in [_Paths(region, colour, 1.6, "dash"), *_statement(model, field, number, colour, palette)]:
+            if each.paths:
+                name = "" if each.name in explained else each.name
+                marks.append(
+                    Curve(*joined(map(to_user, each.paths)), each.colour, each.width, each.dash, name=name)
+                )
+                explained.add(name)
+        places = np.clip(np.concatenate(region or [field.demand(16).points]), -1, 1)
+        upper_left = np.argmax(places[:, 1] - places[:, 0])
+        x, y = to_user(places[upper_left]).tolist()
+        crowded = sum((label.x, label.y) == (x, y) for label in labels)
+        label = Label(
+            Words(bold=str(number), plain=_brief(field.belief)),
+            x,
+            y,
+            anchor_y="top",
+            shift=(3 + 22 * crowded, -3),
+            background=tint(palette.paper, 0.85),
+            border=colour,
+            padding=2,
+            layer=BELIEFS_LAYER,
         )
-        outlines = [path for patch in field.area.patches for path in outline(patch)]
-        draw(outlines, colour, 1.6, dash="dash")
+        labels.append(label)
+    return tuple(marks), tuple(labels)
+
+
+def _colour(belief: Belief, palette: Palette) -> str:
+    return {"monotone": palette.rises, "invariant": palette.ink}.get(belief.type, palette.value)
+
+
+def _statement(model: Model, field: Field, number: int, colour: str, palette: Palette) -> Iterator[_Paths]:
+    belief = field.belief
+    to_scaled = model.space.scaling.to_scaled
+    if belief.type in DIRECTION_TYPES:
+        rises = belief.type == "monotone"
         if belief.enabled:
             name = "rises along the arrows" if rises else "constant along the dashes"
-            draw(
-                _direction_field(field, number), tint(palette.rises if rises else palette.ink, 0.6), 1.4, name
-            )
-        strokes = [scaling.to_scaled(stroke) for stroke in belief.strokes or ()]
-        draw(
-            strokes + [_head(stroke[-1], _heading(stroke), 0.07) for stroke in strokes if rises], colour, 3.5
-        )
-        if belief.curve is not None:
-            draw([scaling.to_scaled(belief.curve)], colour, 3.5, "near a value", "dash")
-        if belief.at is not None:
-            circle = np.exp(1j * np.linspace(0, 2 * np.pi, 17))[:, None].view(float)
-            draw([field.area.spread(1, 1)[0] + 0.03 * circle], colour, 3, "an interval")
-        places = np.clip(np.concatenate(outlines or [field.demand(16).points]), -1, 1)
-        x, y = scaling.to_user(places[np.argmax(places[:, 1] - places[:, 0])]).tolist()
-        crowded = sum((label["x"], label["y"]) == (x, y) for label in labels)
-        badge = {"bgcolor": tint(palette.paper, 0.85), "bordercolor": colour, "borderpad": 2}
-        place = {"xref": "x", "yref": "y", "yanchor": "top", "xshift": 3 + 22 * crowded, "yshift": -3}
-        labels.append(caption(f"<b>{number}</b>{_brief(belief)}", x, y, **badge, **place))
-    return traces, labels
+            yield _Paths(_direction_field(field, number), tint(_colour(belief, palette), 0.6), 1.4, name=name)
+        strokes = [to_scaled(stroke) for stroke in belief.strokes or ()]
+        heads = [_head(stroke[-1], _heading(stroke), 0.07) for stroke in strokes if rises]
+        yield _Paths(strokes + heads, colour, 3.5)
+    elif belief.type == "near" and belief.curve is not None:
+        yield _Paths([to_scaled(belief.curve)], colour, 3.5, "dash", "near a value")
+    elif belief.type == "interval":
+        angles = np.linspace(0, 2 * np.pi, 17)
+        circle = np.column_stack([np.cos(angles), np.sin(angles)])
+        yield _Paths([field.area.spread(1, 1)[0] + 0.03 * circle], colour, 3, name="an interval")
 
 
 def _brief(belief: Belief) -> str:
     """What a belief about values says, as a map cannot show it."""
-    if belief.low is not None or belief.high is not None:
+    if belief.type in DIRECTION_TYPES:
+        return ""
+    if belief.type in ("range", "interval"):
         low, high = (None if end is None else rounded(end, 6) for end in (belief.low, belief.high))
-        return f" {low} to {high}" if low and high else f" ≥ {low}" if low else f" ≤ {high}"
-    return (
-        ""
-        if belief.guided
-        else f" {belief.type}"
-        if belief.value is None
-        else f" ≈ {rounded(belief.value, 6)}"
-    )
+        if low and high:
+            return f" {low} to {high}"
+        return f" ≥ {low}" if low else f" ≤ {high}"
+    if belief.type == "near" and belief.value is not None:
+        return f" ≈ {rounded(belief.value, 6)}"
+    return f" {belief.type}"
 
 
 def outline(patch: Patch) -> list[Floats]:
+    """Closed paths (points, 2) around a part of a region, in scaled inputs."""
     if patch.corners is not None:
         return [np.concatenate([patch.corners, patch.corners[:1]])]
     if patch.test is None:
@@ -111,7 +134,8 @@ def _direction_field(field: Field, number: int) -> list[Floats]:
         if direction.any():
             tip = point + 0.04 * direction
             paths.append(np.array([point - 0.04 * direction, tip]))
-            paths += [] if level else [_head(tip, direction, 0.03)]
+            if not level:
+                paths.append(_head(tip, direction, 0.03))
     return paths
 
 

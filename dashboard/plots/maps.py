@@ -1,8 +1,7 @@
 """Two inputs: a map to sketch on, and a gallery of draws beside it."""
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
@@ -11,165 +10,149 @@ from priorpad.core import limits
 from priorpad.core.arrays import Floats
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
+from priorpad.core.scene import Scene
 from priorpad.core.scene.look import MapLayer
 from priorpad.core.wording import rounded
 
+from .annotations import Heading, Words
+from .axes import axis_title, variable_axis
+from .contours import contours
+from .description import Axis, Extent, LegendPlace, Panel, Plot
 from .experts import expert_styles
-from .map_beliefs import belief_marks, contours
-from .push_marks import push_marks
-from .style import (
-    Figure,
-    Palette,
-    Trace,
-    axis,
-    axis_title,
-    caption,
-    colour_scale,
-    dots,
+from .map_beliefs import belief_marks
+from .marks import (
+    ColourBar,
+    ColourByValue,
+    ColourScale,
+    Curve,
+    HeatMap,
+    Mark,
+    Marker,
+    Points,
+    Symbol,
+    Ticks,
+    as_live,
     joined,
-    layout,
-    line,
-    live,
-    of_beliefs,
-    plain,
-    scene_axis,
-    tint,
+    on_beliefs_layer,
 )
+from .push_marks import push_marks
+from .style import Palette, tint
 from .view import View
 
 _GRID = 40
 _BOUNDARIES = 24
-_GALLERY = 3
-_GALLERY_GAP = 3
-_MAP_END = 0.56
-_GALLERY_START = 0.675
-_belief_marks = lru_cache(maxsize=32)(belief_marks)
+_GALLERY_SIDE = 3  # maps in each row, and rows
+_GALLERY_PITCH = _GRID + 3  # cells from one small map to the next
+_MAP = Extent(right=0.56)
+_GALLERY = Extent(left=0.675, bottom=0.31)
+_LEGEND = LegendPlace(_GALLERY.left, 0.29, "top", horizontal=False)
+_STALE_OPACITY = 0.4
+CLASS_SYMBOLS: tuple[Symbol, Symbol] = ("circle", "triangle")
 
 
-def maps_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Figure:
+def maps_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
+    """`draws` are by "prior" and "posterior". Either may be missing. Those of an earlier model fade."""
+    ticks = list(model.scene.input_scaling.to_user(np.linspace([-1, -1], [1, 1], _GRID)).T)
+    name = view.distributions[0]
+    return Plot(
+        palette,
+        [_map_panel(model, draws.get(view.main), ticks, view, palette)],
+        sides=[_gallery_panel(model, name, draws.get(name), ticks, palette)],
+        legend=_LEGEND,
+    )
+
+
+def output_colours(scene: Scene, palette: Palette) -> ColourScale:
+    """For the output's values as `output_scaling.unbent` gives them."""
+    low, high = scene.output_scaling.unbent(scene.output_range).tolist()
+    return ColourScale(palette.low_to_high, low, high)
+
+
+def _map_panel(model: Model, draws: Draws | None, ticks: list[Floats], view: View, palette: Palette) -> Panel:
+    marks: list[Mark] = []
+    heading = None
+    if draws is not None:
+        opacity = 1 if draws.model is model else _STALE_OPACITY
+        marks = as_live(map_marks(model, draws, ticks, view.map_layer, palette), opacity)
+        heading = Heading(_map_title(model, view))
+    beliefs, belief_labels = belief_marks(model, palette)
+    push, push_labels = push_marks(model, draws, view, palette)
+    in_front = [*on_beliefs_layer(beliefs), *data_marks(model, palette), *on_beliefs_layer(push)]
+    marks += [replace(mark, foreground=True) for mark in in_front]
+    x_axis, y_axis = (variable_axis(given, grid=False) for given in model.scene.inputs)
+    return Panel(x_axis, y_axis, marks, heading, labels=[*belief_labels, *push_labels], extent=_MAP)
+
+
+def _map_title(model: Model, view: View) -> Words:
     scene = model.scene
-    ticks = list(scene.input_scaling.to_user(np.linspace([-1, -1], [1, 1], _GRID)).T)
-    traces: list[Trace] = []
-    captions = []
-    if view.main in draws:
-        main = draws[view.main]
-        traces += live(
-            map_layers(model, main, ticks, view.map_layer, palette), 1 if main.model is model else 0.4
-        )
-        captions.append(caption(_map_title(model, view), 0))
-    in_gallery = view.distributions[0]
-    if in_gallery in draws:
-        drawn = draws[in_gallery]
-        traces += live(_gallery(model, drawn, ticks, palette), 1 if drawn.model is model else 0.4)
-        captions.append(caption(f"<b>Draws from the {in_gallery}</b>", _GALLERY_START))
-    marks, labels = _belief_marks(model, palette)
-    labels = [dict(label) for label in labels]
-    pushed, notes = push_marks(model, draws.get(view.main), view, palette)
-    x_axis, y_axis = (scene_axis(palette, given, showgrid=False) for given in scene.inputs)
-    hidden = axis(palette, "", [-0.5, _GALLERY * (_GRID + _GALLERY_GAP) - 3.5], visible=False)
-    return {
-        "data": [
-            *traces,
-            *of_beliefs(marks, labels, notes),
-            *data_marks(model, palette),
-            *of_beliefs(pushed),
-        ],
-        "layout": layout(
-            palette,
-            xaxis=x_axis | {"domain": [0, _MAP_END]},
-            yaxis=y_axis,
-            xaxis2=hidden | {"domain": [_GALLERY_START, 1], "anchor": "y2"},
-            yaxis2=hidden | {"domain": [0.31, 1], "anchor": "x2"},
-            legend={"x": _GALLERY_START, "y": 0.29, "yanchor": "top", "font": {"size": 14}},
-            meta={"sides": True},
-            annotations=captions + labels + notes,
-        ),
-    }
-
-
-def _map_title(model: Model, view: View) -> str:
-    scene = model.scene
+    uncertainty = view.map_layer == "uncertainty"
     quantity = axis_title(scene.output_name, scene.output.unit)
     if scene.output.classes is not None:
-        kind = "chance" if view.map_layer == "uncertainty" else "log-odds"
-        quantity = plain(f"{kind} of {scene.event}")
-    if view.map_layer == "uncertainty" and scene.output.scale == "log":
+        quantity = f"{'chance' if uncertainty else 'log-odds'} of {scene.event}"
+    if uncertainty and scene.output.scale == "log":
         quantity = f"the log of {quantity}"
     if model.method == "map" and view.main == "posterior":
-        return (
-            "<b>MAP is one fit</b>, with no uncertainty"
-            if view.map_layer == "uncertainty"
-            else f"<b>Best fit (MAP)</b>: {quantity}"
+        if uncertainty:
+            return Words(bold="MAP is one fit", plain=", with no uncertainty")
+        return Words(bold="Best fit (MAP)", plain=f": {quantity}")
+    if uncertainty:
+        return Words(
+            bold=f"{view.main.capitalize()} uncertainty", plain=f": standard deviation of {quantity}"
         )
-    return {
-        "mean": f"<b>{view.main.capitalize()} mean</b>: {quantity}",
-        "uncertainty": f"<b>{view.main.capitalize()} uncertainty</b>: standard deviation of {quantity}",
-        "draw": f"<b>One draw from the {view.main}</b>: {quantity}",
-    }[view.map_layer]
+    subject = (
+        f"{view.main.capitalize()} mean" if view.map_layer == "mean" else f"One draw from the {view.main}"
+    )
+    return Words(bold=subject, plain=f": {quantity}")
 
 
 def _surfaces(draws: Draws, ticks: list[Floats], count: int) -> Floats:
+    """(draws, y, x)"""
     grid = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
     values = draws.functions.subset(count).predict(grid).reshape(-1, _GRID, _GRID)
     return draws.model.scene.output_scaling.unbent(values)
 
 
-def _heat(model: Model, z: Floats, palette: Palette, **more: Any) -> Trace:
-    low, high = model.scene.output_scaling.unbent(model.scene.output_range).tolist()
-    colours = {"zmin": low, "zmax": high, "colorscale": colour_scale(palette.low_to_high)}
-    return {"type": "heatmap", "z": z, "zsmooth": "fast", "hoverinfo": "skip"} | colours | more
-
-
-def map_layers(
+def map_marks(
     model: Model, draws: Draws, ticks: list[Floats], layer: MapLayer, palette: Palette
-) -> Iterator[Trace]:
+) -> Iterator[Mark]:
+    """The heat map, and then its contours. `ticks` are 40 places on each input, in the user's units."""
     scene = model.scene
-    surfaces = _surfaces(
-        draws, ticks, 1 if layer == "draw" else 1_024 if draws.done and draws.model is model else 48
-    )
-    bar: dict[str, Any] = {
-        "x": _MAP_END + 0.008,
-        "thickness": 12,
-        "xpad": 0,
-        "ypad": 0,
-        "outlinewidth": 0,
-        "exponentformat": "SI",
-    }
-    if scene.output.scale == "log" and layer != "uncertainty":
-        marked = scene.output_scaling.to_user(np.linspace(-1, 1, 5))
-        bar |= {"tickvals": np.log(marked).tolist(), "ticktext": [rounded(value, 2) for value in marked]}
-    place = {"x": ticks[0], "y": ticks[1], "colorbar": bar, "meta": "map"}
+    finished = draws.done and draws.model is model
+    count = 1_024 if finished else 48
+    surfaces = _surfaces(draws, ticks, 1 if layer == "draw" else count)
     mean = surfaces.mean(axis=0)
     if layer == "uncertainty":
         spread = (expit(surfaces) if scene.classifies else surfaces).std(axis=0)
         most = 0.5 if scene.classifies else 0.6 * float(scene.output_scaling.half_width[0])
-        yield _heat(
-            model,
-            spread,
-            palette,
-            **place,
-            zmin=0,
-            zmax=most,
-            colorscale=colour_scale(palette.sure_to_unsure),
+        yield HeatMap(
+            spread, ColourScale(palette.sure_to_unsure, 0, most), ticks[0], ticks[1], ColourBar(), role="map"
         )
     else:
-        yield _heat(model, mean, palette, **place)
+        yield HeatMap(
+            mean, output_colours(scene, palette), ticks[0], ticks[1], _output_bar(scene), role="map"
+        )
     if scene.classifies:
         if layer != "draw":
             sampled = surfaces[:: max(1, len(surfaces) // _BOUNDARIES)][:_BOUNDARIES]
             paths = [path for surface in sampled for path in contours(ticks, surface, 0)]
-            yield line(*joined(paths), tint(palette.boundary, 0.35), 1.2, "sampled decision boundaries")
+            yield Curve(*joined(paths), tint(palette.boundary, 0.35), 1.2, name="sampled decision boundaries")
         name = "decision boundary" if layer == "draw" else "boundary of the mean"
-        yield line(*joined(contours(ticks, mean, 0)), palette.boundary, 3, name)
+        yield Curve(*joined(contours(ticks, mean, 0)), palette.boundary, 3, name=name)
     elif layer != "uncertainty":
-        yield line(*joined(_level_lines(ticks, mean, 9)), tint(palette.ink, 0.3), 1, "lines of equal value")
-    for own, name, colour, dash in expert_styles(draws, palette):
-        middle = contours(
-            ticks,
-            _surfaces(own, ticks, 64).mean(axis=0),
-            0 if scene.classifies else scene.output_scaling.centre[0],
+        yield Curve(
+            *joined(_level_lines(ticks, mean, 9)), tint(palette.ink, 0.3), 1, name="lines of equal value"
         )
-        yield line(*joined(middle), colour, 3, f"{name}: mean at the scale's middle", dash=dash)
+    middle = 0 if scene.classifies else scene.output_scaling.centre[0]
+    for own, name, colour, dash in expert_styles(draws, palette):
+        paths = contours(ticks, _surfaces(own, ticks, 64).mean(axis=0), middle)
+        yield Curve(*joined(paths), colour, 3, dash, name=f"{name}: mean at the scale's middle")
+
+
+def _output_bar(scene: Scene) -> ColourBar:
+    if scene.output.scale != "log":
+        return ColourBar()
+    marked = scene.output_scaling.to_user(np.linspace(-1, 1, 5))
+    return ColourBar(Ticks(tuple(np.log(marked).tolist()), tuple(rounded(value, 2) for value in marked)))
 
 
 def _level_lines(ticks: list[Floats], surface: Floats, count: int) -> list[Floats]:
@@ -178,38 +161,46 @@ def _level_lines(ticks: list[Floats], surface: Floats, count: int) -> list[Float
     return [path for level in levels for path in contours(ticks, surface, level)]
 
 
-def _gallery(model: Model, draws: Draws, ticks: list[Floats], palette: Palette) -> Iterator[Trace]:
+def _gallery_panel(
+    model: Model, name: str, draws: Draws | None, ticks: list[Floats], palette: Palette
+) -> Panel:
+    cells = Axis(range=(-0.5, _GALLERY_SIDE * _GALLERY_PITCH - 3.5), visible=False)
+    if draws is None:
+        return Panel(cells, cells, extent=_GALLERY)
+    marks = as_live(_gallery(model, draws, ticks, palette), 1 if draws.model is model else _STALE_OPACITY)
+    return Panel(cells, cells, marks, Heading(Words(bold=f"Draws from the {name}")), extent=_GALLERY)
+
+
+def _gallery(model: Model, draws: Draws, ticks: list[Floats], palette: Palette) -> Iterator[Mark]:
     """All the draws as one image with gaps."""
-    pitch = _GRID + _GALLERY_GAP
-    mosaic = np.full((_GALLERY * pitch, _GALLERY * pitch), np.nan)
+    side = _GALLERY_SIDE * _GALLERY_PITCH
+    mosaic = np.full((side, side), np.nan)
     classifies = model.scene.classifies
     paths = []
-    for index, surface in enumerate(_surfaces(draws, ticks, _GALLERY**2)):
-        row = (_GALLERY - 1 - index // _GALLERY) * pitch
-        column = index % _GALLERY * pitch
+    for index, surface in enumerate(_surfaces(draws, ticks, _GALLERY_SIDE**2)):
+        row = (_GALLERY_SIDE - 1 - index // _GALLERY_SIDE) * _GALLERY_PITCH
+        column = index % _GALLERY_SIDE * _GALLERY_PITCH
         mosaic[row : row + _GRID, column : column + _GRID] = surface
         cells = [np.arange(start, start + _GRID, dtype=float) for start in (column, row)]
         paths += contours(cells, surface, 0) if classifies else _level_lines(cells, surface, 5)
-    axes = {"xaxis": "x2", "yaxis": "y2"}
-    yield _heat(model, mosaic, palette, showscale=False, meta="gallery", **axes)
-    colour, width = (palette.boundary, 1.5) if classifies else (tint(palette.ink, 0.3), 1.0)
-    yield line(*joined(paths), colour, width, meta="gallery") | axes
+    yield HeatMap(mosaic, output_colours(model.scene, palette), role="gallery")
+    if classifies:
+        yield Curve(*joined(paths), palette.boundary, 1.5, role="gallery")
+    else:
+        yield Curve(*joined(paths), tint(palette.ink, 0.3), 1, role="gallery")
 
 
-def data_marks(model: Model, palette: Palette) -> Iterator[Trace]:
+def data_marks(model: Model, palette: Palette) -> Iterator[Points]:
+    """The data on a map: a symbol for each class, or else coloured as the map is."""
     data = model.data.sample(limits.SKETCH_ROWS)
-    scene = model.scene
-    if (classes := model.data.classes) is not None:
-        for index, symbol in enumerate(["circle", "triangle-up"]):
+    classes = model.data.classes
+    if classes is not None:
+        for index, symbol in enumerate(CLASS_SYMBOLS):
             x = data.x[data.y == index]
-            outline = {"color": palette.paper, "width": 0.8}
-            colour = palette.classes[index]
-            name = plain(classes[index])
-            yield dots(x[:, 0], x[:, 1], colour, name, symbol=symbol, size=7 + 3 * index, line=outline)
+            marker = Marker(palette.classes[index], 7 + 3 * index, symbol, palette.paper, 0.8)
+            yield Points(x[:, 0], x[:, 1], marker, name=str(classes[index]))
     elif len(data):
-        low, high = scene.output_scaling.unbent(scene.output_range).tolist()
-        scale = {"cmin": low, "cmax": high, "colorscale": colour_scale(palette.low_to_high)}
-        x = data.x
-        values = scene.output_scaling.unbent(data.y)
-        outline = {"color": palette.ink, "width": 1.5}
-        yield dots(x[:, 0], x[:, 1], values, "data, coloured by value", size=12, line=outline, **scale)
+        scene = model.scene
+        colours = ColourByValue(scene.output_scaling.unbent(data.y), output_colours(scene, palette))
+        marker = Marker(colours, 12, outline_colour=palette.ink, outline_width=1.5)
+        yield Points(data.x[:, 0], data.x[:, 1], marker, name="data, coloured by value")

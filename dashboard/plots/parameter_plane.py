@@ -1,7 +1,7 @@
 """A straight line has two parameters, so its draws and its loss can be shown on a plane beside it."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,54 +10,50 @@ from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.wording import rounded
 
-from .map_beliefs import contours
-from .style import Figure, Palette, Trace, axis, caption, dots, joined, line, tint
+from .annotations import Heading, Words
+from .contours import contours
+from .description import Axis, Extent, Panel, Plot
+from .marks import Curve, Mark, Marker, Points, joined
+from .style import tint
 from .view import View
 
-_END = 0.55
-_START = 0.68
 
-
-def has_plane(model: Model) -> bool:
+def has_parameter_plane(model: Model) -> bool:
     scene = model.scene
     return not (
         scene.network.hidden or scene.classifies or "log" in (scene.output.scale, scene.inputs[0].scale)
     )
 
 
-def with_plane(
-    figure: Figure, model: Model, draws: Mapping[str, Draws], view: View, palette: Palette
-) -> Figure:
+def with_parameter_plane(curves: Plot, model: Model, draws: Mapping[str, Draws], view: View) -> Plot:
+    """The plot of the curves, narrowed, and beside it each draw as a point of slope and height."""
+    palette = curves.palette
     scene = model.scene
     left, right = scene.ranges[0]
     low, high = scene.output_range
     middle = (left + right) / 2
     steepest = 1.5 * (high - low) / (right - left)
     ticks = [np.linspace(-steepest, steepest, 120), np.linspace(low, high, 120)]
-    traces: list[Trace] = []
+    marks: list[Mark] = []
     if len(model.data):
         loss = _loss(model, middle, *np.meshgrid(*ticks))
         levels = loss.min() + np.ptp(loss) * 0.4 ** np.arange(1, 9)
         rings = [path for level in levels for path in contours(ticks, loss, level)]
-        traces.append(line(*joined(rings), tint(palette.ink, 0.35), 1, "equal loss"))
+        marks.append(Curve(*joined(rings), tint(palette.ink, 0.35), 1, name="equal loss"))
     for name in [name for name in view.distributions if name in draws]:
         ends = draws[name].functions.subset(300).predict([left, right]).astype(float)
-        colour = getattr(palette, name)
+        slopes = np.diff(ends)[:, 0] / (right - left)
         size = 5 if len(ends) > 1 else 12
-        marks = dots(
-            np.diff(ends)[:, 0] / (right - left), ends.mean(axis=1), tint(colour, size / 12), size=size
-        )
-        traces.append(marks | {"meta": f"{name} parameters"})
-    layout: dict[str, Any] = figure["layout"] | {
-        "xaxis": figure["layout"]["xaxis"] | {"domain": [0, _END]},
-        "xaxis2": axis(palette, "slope", (-steepest, steepest), domain=[_START, 1], anchor="y2"),
-        "yaxis2": axis(palette, f"height at {rounded(middle, 6)}", (low, high), anchor="x2"),
-    }
-    layout["annotations"] = [
-        *layout["annotations"],
-        caption("<b>A dot is a line</b>", _START, yanchor="top", xshift=4),
-    ]
-    return {"data": figure["data"] + [t | {"xaxis": "x2", "yaxis": "y2"} for t in traces], "layout": layout}
+        marker = Marker(tint(palette.of_distribution(name), size / 12), size)
+        marks.append(Points(slopes, ends.mean(axis=1), marker, role=f"{name} parameters"))
+    plane = Panel(
+        Axis("slope", (-steepest, steepest)),
+        Axis(f"height at {rounded(middle, 6)}", (low, high)),
+        marks,
+        Heading(Words(bold="A dot is a line"), inside=True),
+        extent=Extent(left=0.68),
+    )
+    return replace(curves, panels=[replace(curves.panels[0], extent=Extent(right=0.55)), plane])
 
 
 def _loss(model: Model, middle: float, slope: Floats, height: Floats) -> Floats:

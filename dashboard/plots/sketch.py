@@ -1,26 +1,21 @@
-"""The figure of a scene of one or two inputs."""
+"""The plot of a scene of one or two inputs."""
 
-import math
 from collections.abc import Mapping
 
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 
-from .curves import curves_figure
-from .maps import maps_figure
-from .parameter_plane import has_plane, with_plane
-from .style import Figure, Palette
+from .curves import curves_plot
+from .description import Plot
+from .maps import maps_plot
+from .parameter_plane import has_parameter_plane, with_parameter_plane
+from .style import Palette
 from .view import View
 
 
-def sketch_figure(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Figure:
-    figure = (curves_figure if len(model.scene.inputs) == 1 else maps_figure)(model, draws, view, palette)
-    if len(model.scene.inputs) == 1 and has_plane(model):
-        figure = with_plane(figure, model, draws, view, palette)
-    layout = figure["layout"]
-    # Plotly places words, though nothing else, by the logarithm on a log axis.
-    for label in layout["annotations"]:
-        for letter in "xy":
-            if label[f"{letter}ref"] == letter and layout[f"{letter}axis"]["type"] == "log":
-                label[letter] = math.log10(label[letter])
-    return figure
+def sketch_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
+    """`draws` are by "prior" and "posterior". Either may be missing. Those of an earlier model fade."""
+    if len(model.scene.inputs) > 1:
+        return maps_plot(model, draws, view, palette)
+    plot = curves_plot(model, draws, view, palette)
+    return with_parameter_plane(plot, model, draws, view) if has_parameter_plane(model) else plot

@@ -1,7 +1,7 @@
 """Beliefs about values and bends, on a plot of one input."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,98 +9,124 @@ from priorpad.core.beliefs.field import Field
 from priorpad.core.fitting.model import Model
 from priorpad.core.scene import Scene
 
-from .style import Palette, Trace, caption, joined, line, tint
+from .annotations import Label, Words
+from .marks import BELIEFS_LAYER, Curve, Filled, Mark, Marker, band_outline, joined
+from .style import Palette, tint
 
 # A classifier's curves are drawn as chances, on the same axis as its two classes.
 CHANCE_RANGE = (-0.08, 1.08)
+
+_BENDS = {"convex": "◡ convex", "concave": "◠ concave"}
+_MOST_SPANS = 60
+
+
+class _Piece(NamedTuple):
+    """A belief on one stretch of its region: the marks, what it says, and where that is written."""
+
+    marks: list[Mark]
+    text: str
+    x: float
+    y: float
 
 
 def vertical_range(scene: Scene) -> tuple[float, float]:
     return CHANCE_RANGE if scene.classifies else scene.output_range
 
 
-def value_marks(model: Model, palette: Palette) -> tuple[list[Trace], list[dict[str, Any]]]:
-    traces: list[Trace] = []
+def value_marks(model: Model, palette: Palette) -> tuple[list[Mark], list[Label]]:
+    """The marks and their numbered labels. A type of belief that is not in `_PIECES` gets neither."""
+    marks: list[Mark] = []
     labels = []
     bottom, top = vertical_range(model.scene)
     for number, field in enumerate(model.fields, start=1):
         belief = field.belief
-        if belief.guided:
+        if belief.type not in _PIECES:
             continue
         colour = tint(palette.value, 0.9 if belief.enabled else 0.3)
-        for marks, text, x, y in _marks(
-            model, field, number, colour, tint(palette.value, 0.08 * belief.enabled)
-        ):
-            traces += marks
-            words = f"<b>{number}</b> {text}{'' if belief.enabled else ' (off)'}"
-            y = float(np.clip(y, bottom, top))
-            place = {
-                "xref": "x",
-                "yref": "y",
-                "xshift": 5,
-                "yanchor": "top" if y > top - 0.05 * (top - bottom) else "bottom",
-            }
-            labels.append(
-                caption(
-                    words, x, y, font={"color": colour, "size": 16}, bgcolor=tint(palette.paper, 0.6), **place
-                )
+        wash = tint(palette.value, 0.08 if belief.enabled else 0)
+        sure = f" {100 * belief.probability:.4g}%" if belief.probability else ""
+        state = "" if belief.enabled else " (off)"
+        for piece in _PIECES[belief.type](model, number - 1, colour, wash):
+            marks += piece.marks
+            y = float(np.clip(piece.y, bottom, top))
+            label = Label(
+                Words(bold=str(number), plain=f" {piece.text}{sure}{state}"),
+                piece.x,
+                y,
+                anchor_y="top" if y > top - 0.05 * (top - bottom) else "bottom",
+                shift=(5, 0),
+                size=16,
+                colour=colour,
+                background=tint(palette.paper, 0.6),
+                layer=BELIEFS_LAYER,
             )
-    return traces, labels
+            labels.append(label)
+    return marks, labels
 
 
-def _marks(
-    model: Model, field: Field, number: int, colour: str, wash: str
-) -> Iterator[tuple[list[Trace], str, float, float]]:
+def _interval(model: Model, index: int, colour: str, wash: str) -> Iterator[_Piece]:
+    belief = model.fields[index].belief
+    assert belief.at is not None and belief.high is not None
+    x = belief.at[model.scene.names[0]]
+    ends = Marker(colour, 16, "thin dash", colour, 3)
+    yield _Piece([Curve([x, x], [belief.low, belief.high], colour, 4, marker=ends)], "", x, belief.high)
+
+
+def _near(model: Model, index: int, colour: str, wash: str) -> Iterator[_Piece]:
+    belief = model.fields[index].belief
+    assert belief.curve is not None and belief.tolerance is not None
+    x, y = np.array(sorted(belief.curve)).T
+    low = np.maximum(y - belief.tolerance, vertical_range(model.scene)[0])
+    high = y + belief.tolerance
+    marks: list[Mark] = [Filled(*band_outline(x, low, high), wash, colour), Curve(x, y, colour, 2.5, "dash")]
+    yield _Piece(marks, "near", float(x[0]), float(high[0]))
+
+
+def _range(model: Model, index: int, colour: str, wash: str) -> Iterator[_Piece]:
+    field = model.fields[index]
     belief = field.belief
+    bottom, top = vertical_range(model.scene)
+    bounds = [(end, edge) for end, edge in ((belief.high, top), (belief.low, bottom)) if end is not None]
+    if belief.low is None:
+        text = "not above"
+    elif belief.high is None:
+        text = "not below"
+    else:
+        text = "not outside"
+    for left, right in _stretches(model, field):
+        outside = joined(np.array([[left, a], [right, a], [right, b], [left, b]]) for a, b in bounds)
+        walls = joined(np.array([[left, end], [right, end]]) for end, _ in bounds)
+        yield _Piece([Filled(*outside, wash, colour), Curve(*walls, colour, 2.5)], text, left, bounds[0][0])
+
+
+def _bend(model: Model, index: int, colour: str, wash: str) -> Iterator[_Piece]:
+    """A bar near the plot's foot, above those of earlier bends."""
     scene = model.scene
+    field = model.fields[index]
     bottom, top = vertical_range(scene)
-    sure = f" {100 * belief.probability:.4g}%" if belief.probability else ""
-    if belief.at is not None and belief.low is not None and belief.high is not None:
-        x = belief.at[scene.names[0]]
-        marker = {"symbol": "line-ew", "size": 16, "line": {"color": colour, "width": 3}}
-        yield (
-            [line([x, x], [belief.low, belief.high], colour, 4, mode="lines+markers", marker=marker)],
-            sure,
-            x,
-            belief.high,
+    share = 0.03 + 0.055 * sum(each.type in _BENDS for each in scene.beliefs[:index])
+    height = (
+        bottom * (top / bottom) ** share if scene.output.scale == "log" else bottom + share * (top - bottom)
+    )
+    for left, right in _stretches(model, field):
+        yield _Piece(
+            [Curve([left, right], [height, height], colour, 3)], _BENDS[field.belief.type], left, height
         )
-    elif belief.curve is not None and belief.tolerance is not None:
-        x, y = np.array(sorted(belief.curve)).T
-        band = np.r_[x, x[::-1]], np.r_[np.maximum(y - belief.tolerance, bottom), y[::-1] + belief.tolerance]
-        marks = [line(*band, colour, 0, fill="toself", fillcolor=wash), line(x, y, colour, 2.5, dash="dash")]
-        yield marks, f"near{sure}", float(x[0]), float(y[0] + belief.tolerance)
-    for left, right in _spans(model, field) if belief.at is None and belief.curve is None else ():
-        if belief.type == "range":
-            ends = [
-                (end, edge) for end, edge in ((belief.high, top), (belief.low, bottom)) if end is not None
-            ]
-            outside = joined(np.array([[left, a], [right, a], [right, b], [left, b]]) for a, b in ends)
-            walls = joined(np.array([[left, end], [right, end]]) for end, _ in ends)
-            text = (
-                "not above" if belief.low is None else "not below" if belief.high is None else "not outside"
-            ) + sure
-            yield (
-                [line(*outside, colour, 0, fill="toself", fillcolor=wash), line(*walls, colour, 2.5)],
-                text,
-                left,
-                ends[0][0],
-            )
-        else:
-            share = 0.03 + 0.055 * sum(
-                each.type in ("convex", "concave") for each in scene.beliefs[: number - 1]
-            )
-            height = (
-                bottom * (top / bottom) ** share
-                if scene.output.scale == "log"
-                else bottom + share * (top - bottom)
-            )
-            text = ("◡ convex" if belief.type == "convex" else "◠ concave") + sure
-            yield [line([left, right], [height, height], colour, 3)], text, left, height
 
 
-def _spans(model: Model, field: Field) -> list[list[float]]:
+_PIECES: dict[str, Callable[[Model, int, str, str], Iterator[_Piece]]] = {
+    "interval": _interval,
+    "near": _near,
+    "range": _range,
+    "convex": _bend,
+    "concave": _bend,
+}
+
+
+def _stretches(model: Model, field: Field) -> list[list[float]]:
+    """The left and right end of each part of a belief's region."""
     edges = np.linspace(-1, 1, 801)
     inside = field.area.contains((edges[1:, None] + edges[:-1, None]) / 2)
     ends = edges[np.flatnonzero(np.diff(np.r_[False, inside, False]))].reshape(-1, 2)
-    spans: list[list[float]] = model.space.scaling.to_user(ends[:60]).tolist()
-    return spans
+    stretches: list[list[float]] = model.space.scaling.to_user(ends[:_MOST_SPANS]).tolist()
+    return stretches

@@ -1,4 +1,4 @@
-"""The choices that decide which figure of a scene is drawn."""
+"""The choices that decide which plot of a scene is drawn."""
 
 from dataclasses import dataclass
 from typing import Literal

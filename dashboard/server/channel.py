@@ -11,7 +11,6 @@ import logging
 import secrets
 import threading
 import time
-from base64 import b64encode
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -19,12 +18,13 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
-import numpy as np
 from starlette.routing import WebSocketRoute
 from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from priorpad.core.resources import cores
+
+from ..plots.renderers.plotly_json import encode
 
 # Painting an interim figure would hold up the real one, so it is sent only if that takes longer than this.
 _INTERIM_SECONDS = 0.5
@@ -150,21 +150,6 @@ def _built(key: str, part: FramePart) -> str:
     except Exception:
         _LOG.exception("The figure %r failed", key)
         return encode({"fault": _FAULT})
-
-
-def encode(value: Any) -> str:
-    """JSON, with arrays in Plotly's binary form, which can hold the NaN that separates curves."""
-
-    def typed_array(array: Any) -> dict[str, str]:
-        with np.errstate(all="ignore"):
-            numbers = np.ascontiguousarray(array, dtype="<f8")
-            finite = numbers[np.isfinite(numbers)]
-            # Half the bytes, unless the values differ only in late digits.
-            short = finite.size > 256 and np.abs(finite.astype("f4") - finite).max() <= 1e-6 * np.ptp(finite)
-        content = b64encode(numbers.astype("<f4" if short else "<f8").tobytes()).decode()
-        return {"dtype": "f4" if short else "f8", "bdata": content, "shape": ",".join(map(str, array.shape))}
-
-    return json.dumps(value, default=typed_array, allow_nan=False)
 
 
 async def _connect(socket: WebSocket) -> None:

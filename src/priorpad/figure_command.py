@@ -16,11 +16,11 @@ from priorpad.core.scene.look import Look
 from priorpad.core.scene.validate import validate
 from priorpad.core.tables import read_bytes
 from priorpad.dashboard.export.caption import caption, doubts
-from priorpad.dashboard.export.composing import PageSize
+from priorpad.dashboard.export.catalogue import check_plot
+from priorpad.dashboard.export.figure_panels import figure_panels, offered_layers
 from priorpad.dashboard.export.files import figure_file, kind_of
-from priorpad.dashboard.export.numbers import numbers_csv
-from priorpad.dashboard.export.plots import check_plot
-from priorpad.dashboard.export.views import shown
+from priorpad.dashboard.export.page_size import PageSize
+from priorpad.dashboard.export.plotted_numbers import numbers_csv
 from priorpad.dashboard.session.editors import editor_for
 from priorpad.dashboard.session.figure_draft import Draft, Pin
 from priorpad.outputs import check_writable, write
@@ -47,22 +47,21 @@ def make_figure(
     PageSize.of(draft.style, len(draft.panels))
     models = [editor_for(pin.scene).model for pin in draft.panels]
     results = {model: compute(model.scene) for model in dict.fromkeys(models)}
-    panels = shown(draft, [results[model] for model in models])
-    layers = list(dict.fromkeys(layer for panel in panels for layer in panel.layers))
+    panels = figure_panels(draft, [results[model] for model in models])
+    layers = offered_layers(panels)
     for layer in set(style["hide"] or ()) - set(layers):
         raise InputError(f"--hide: there is no layer {quote(layer)}. {suggest(layer, layers)}")
     for doubt in doubts(panels):
         print(printable(f"Warning: {doubt}"), file=sys.stderr)
     content, notes = figure_file(draft, panels, kind)
     write(out, content)
-    for flag, make in (("--caption", lambda each: caption(each) + "\n"), ("--csv", numbers_csv)):
-        if (path := files[flag]) is not None:
-            write(path, make(panels))
-    print(
-        *notes,
-        *["--carry no-data or --carry nothing leaves them out."] * (draft.style.carry == "all"),
-        file=sys.stderr,
-    )
+    if files["--caption"] is not None:
+        write(files["--caption"], caption(panels) + "\n")
+    if files["--csv"] is not None:
+        write(files["--csv"], numbers_csv(panels))
+    if draft.style.carry == "all":
+        notes.append("--carry no-data or --carry nothing leaves them out.")
+    print(*notes, file=sys.stderr)
     print(printable(caption(panels)))
 
 
@@ -72,7 +71,8 @@ def _draft(
     """A figure brings its panels, and the first one its style."""
     drafts = []
     for source in sources:
-        check_writable(files, source, scene := load(source))
+        scene = load(source)
+        check_writable(files, source, scene)
         content = read_bytes(Path(source)) if Path(source).is_file() else b""
         drafts.append(Draft.read(carried(content)) if is_figure(content) else Draft(single=Pin(scene)))
     pins = [pin for each in drafts for pin in each.panels]
@@ -98,6 +98,7 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
 def _millimetres(length: str | None) -> float | None:
     if length is None:
         return None
-    if not (found := re.fullmatch(r"\s*(\d+\.?\d*)\s*(mm|cm|in|pt)\s*", length)):
+    found = re.fullmatch(r"\s*(\d+\.?\d*)\s*(mm|cm|in|pt)\s*", length)
+    if not found:
         raise InputError(f"write a length such as 85mm, 8.5cm, 3.3in or 240pt, not {quote(length)}.")
     return float(found[1]) * _MM_IN[found[2]]

@@ -2,7 +2,6 @@
 
 import warnings
 from base64 import b64encode
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +11,11 @@ from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.scene.look import Look
 from priorpad.core.scene.validate import validate
 from priorpad.dashboard.export.caption import caption
-from priorpad.dashboard.export.drawing import drawn
+from priorpad.dashboard.export.catalogue import check_plot
+from priorpad.dashboard.export.figure_panels import figure_panels
 from priorpad.dashboard.export.files import figure_file, kind_of
-from priorpad.dashboard.export.plots import check_plot
-from priorpad.dashboard.export.views import shown
+from priorpad.dashboard.export.images import image_file
+from priorpad.dashboard.export.offline_html import render
 from priorpad.dashboard.session.editors import editor_for
 from priorpad.dashboard.session.figure_draft import Draft, Pin
 
@@ -25,7 +25,7 @@ from .outputs import write
 class Picture:
     def __init__(self, draft: Draft, result: Result | SimulatorResult) -> None:
         self._draft = draft
-        self._panels = shown(draft, [result])
+        self._panels = figure_panels(draft, [result])
         self._warnings = result.warnings
         self.caption = caption(self._panels)
 
@@ -37,11 +37,10 @@ class Picture:
             warnings.warn(text, stacklevel=2)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        content, faults = drawn(self._panels, self._draft.style, "png", dpi=130)
+        content, faults = image_file(self._panels, self._draft.style, "png", dpi=130)
         png = b64encode(content).decode()
         lines = [self.caption, *(f"Warning: {warning}" for warning in [*self._warnings, *faults])]
-        html = f'<img src="data:image/png;base64,{png}" alt="{escape(self.caption)}">'
-        html += "".join(f"<p>{escape(line)}</p>" for line in lines)
+        html = render("notebook", png=png, caption=self.caption, lines=lines)
         return {"text/html": html, "image/png": png, "text/plain": "\n".join(lines)}
 
 

@@ -1,1 +1,1 @@
-"""Figures of a simulator scene's run."""
+"""Plots of a simulator scene's run."""

@@ -1,81 +1,94 @@
 """The corner plot: each parameter's posterior, and below those the pairs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations_with_replacement
-from typing import Any
 
 import numpy as np
 
 from priorpad.core.arrays import Floats
 from priorpad.core.romc.state import State
 
-from ..map_beliefs import contours
-from ..style import Palette, Trace, axis, caption, joined, line, plain, tint
-from .layers import joint, marginals, on
+from ..annotations import Heading, Words
+from ..contours import contours
+from ..description import Axis, Extent, Panel
+from ..marks import Filled, Mark, joined
+from ..style import Palette, tint
+from .layers import joint, marginals
 from .view import RegionView
 
 _MOST_PARAMETERS = 5
 _GAP = 0.012
 
 
-def corner_panels(
-    run: State, view: RegionView, ranges: Floats, left: float, palette: Palette
-) -> tuple[list[Trace], dict[str, Any]]:
-    """Traces, and their part of the layout. With two parameters the pad itself is the pair's panel."""
+def corner_panels(run: State, view: RegionView, ranges: Floats, left: float, palette: Palette) -> list[Panel]:
+    """The panels, from `left` to the plot's right edge. `ranges` is (parameters, 2).
+
+    With two parameters the pad itself is the pair's panel.
+    """
     shown = sorted(list(dict.fromkeys([*view.pair, *range(len(ranges))]))[:_MOST_PARAMETERS])
     count = len(shown)
-    names = [plain(name) for name in run.scene.parameter_names]
     cells = [(0, 0), (1, 1)] if count == 2 else list(combinations_with_replacement(range(count), 2))
-    traces: list[Trace] = []
-    layout: dict[str, Any] = {"annotations": []}
-    for panel, (column, row) in enumerate(cells, start=2):
+    panels: list[Panel] = []
+    for column, row in cells:
         across = shown[column]
         up = shown[row]
-        width = (1 - left) / count
-        top = 0.95 * (1 - row / count)
-        if count == 2:
-            sideways = (left - 0.04, 1.0)
-            upwards = (0.55 * (1 - row), 0.55 * (1 - row) + 0.4)
-        else:
-            sideways = left + column * width, left + (column + 1) * width - _GAP / 2
-            upwards = max(0.0, top - 0.95 / count), top - _GAP - 0.04 * (column == row > 0)
-        small: Trace = {
-            "showgrid": False,
-            "tickfont": {"size": 11 if count > 2 else 13},
-            "nticks": 4 if count > 2 else 7,
-        }
-        bare = {"showticklabels": False, "ticks": ""}
-        x_axis = axis(palette, "", ranges[across].tolist(), domain=sideways, anchor=f"y{panel}", **small)
-        y_axis = axis(palette, "", domain=upwards, anchor=f"x{panel}", rangemode="tozero", **small)
+        lowest = row == count - 1
+        x_axis = replace(_small_axis(count, labelled=count == 2 or lowest), range=ranges[across].tolist())
+        y_axis = _small_axis(count, labelled=column == 0 and row > 0)
+        marks: Iterator[Mark]
         if column == row:
-            drawn = marginals(run, across, ranges[across].tolist(), 48 if count == 2 else 24, palette)
-            place = {"xanchor": "right", "x": 1} if count > 2 and row == count - 1 else {"x": sideways[0]}
-            layout["annotations"].append(caption(names[across], y=upwards[1], **place))
+            marks = marginals(run, across, ranges[across].tolist(), 48 if count == 2 else 24, palette)
+            y_axis = replace(y_axis, from_zero=True)
+            heading = Heading(Words(run.scene.parameter_names[across]))
+            if count > 2 and lowest:  # a long name would run off the plot
+                heading = replace(heading, corner="right", offset=(_GAP / 2, 0))
         else:
-            drawn = likeliest(run, [across, up], ranges, 32, 0.25, palette)
-            y_axis |= {"range": ranges[up].tolist(), "autorange": False}
-        layout[f"xaxis{panel}"] = x_axis | (bare if count > 2 and row < count - 1 else {})
-        layout[f"yaxis{panel}"] = y_axis | (bare if column == row or column > 0 else {})
-        traces += on(panel, [trace | ({"showlegend": False} if panel > 2 else {}) for trace in drawn])
-    return traces, layout
+            marks = credible_regions(run, [across, up], ranges, 32, 0.25, palette)
+            y_axis = replace(y_axis, range=ranges[up].tolist())
+            heading = None
+        explained = [replace(mark, in_legend=not panels) for mark in marks]
+        panels.append(Panel(x_axis, y_axis, explained, heading, extent=_extent(column, row, count, left)))
+    return panels
 
 
-def likeliest(
+def _small_axis(count: int, *, labelled: bool) -> Axis:
+    return Axis(
+        grid=False,
+        tick_size=11 if count > 2 else 13,
+        most_ticks=4 if count > 2 else 7,
+        tick_marks=labelled,
+        tick_labels=labelled,
+    )
+
+
+def _extent(column: int, row: int, count: int, left: float) -> Extent:
+    if count == 2:
+        bottom = 0.55 * (1 - row)
+        return Extent(left - 0.04, 1, bottom, bottom + 0.4)
+    width = (1 - left) / count
+    top = 0.95 * (1 - row / count)
+    room_for_name = 0.04 if column == row > 0 else 0
+    return Extent(
+        left + column * width,
+        left + (column + 1) * width - _GAP / 2,
+        max(0.0, top - 0.95 / count),
+        top - _GAP - room_for_name,
+    )
+
+
+def credible_regions(
     run: State, pair: list[int], ranges: Floats, bins: int, shade: float, palette: Palette
-) -> Iterator[Trace]:
-    """Outlines of the smallest areas that hold 90% and 50% of the posterior."""
+) -> Iterator[Filled]:
+    """The smallest areas that hold 90% and 50% of a pair's posterior, filled with the opacity `shade`."""
     ticks, mass = joint(run, pair, ranges, bins)
+    if not mass.any():
+        return
     ordered = np.sort(mass.ravel())[::-1]
     rimmed = np.pad(mass, 1)
     ticks = [np.pad(each, 1, mode="reflect", reflect_type="odd") for each in ticks]
-    for share in (0.9, 0.5) if mass.any() else ():
+    layer = "50% and 90%"
+    for share, name in ((0.9, ""), (0.5, layer)):
         level = ordered[np.searchsorted(np.cumsum(ordered), share * ordered.sum())]
-        fill = {"fill": "toself", "fillcolor": tint(palette.posterior, shade)}
-        yield line(
-            *joined(contours(ticks, rimmed, level)),
-            palette.posterior,
-            1.5,
-            "50% and 90%" if share == 0.5 else None,
-            layer="50% and 90%",
-            **fill,
-        )
+        outline = joined(contours(ticks, rimmed, level))
+        yield Filled(*outline, tint(palette.posterior, shade), palette.posterior, 1.5, name=name, layer=layer)

@@ -1,6 +1,6 @@
-"""Two small figures to drag on: ε on the solved distances, and the observation on the prior's outputs."""
+"""Two small plots to drag on: ε on the solved distances, and the observation on the prior's outputs."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +9,10 @@ from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.state import State
 from priorpad.core.wording import rounded
 
-from ..style import Figure, Palette, Trace, axis, caption, joined, layout, line, plain, tint
+from ..annotations import HEADINGS_LAYER, Label, Words
+from ..description import Axis, Extent, Margins, Panel, Plot
+from ..marks import Curve, Filled, Mark, Ticks, histogram_outline, joined
+from ..style import Palette, tint
 from .layers import spots
 from .view import first_seeds
 
@@ -17,7 +20,7 @@ MOST_ROWS = 8
 _BINS = 30
 
 
-def epsilon_figure(run: State, epsilon: float, palette: Palette, *, handle: bool = True) -> Figure:
+def epsilon_plot(run: State, epsilon: float, palette: Palette, *, handle: bool = True) -> Plot:
     """The horizontal unit is log₁₀ of the distance. The first bar has all that are smaller."""
     low, high = _decades(run)
     edges = np.linspace(low, high, _BINS + 1)
@@ -25,40 +28,35 @@ def epsilon_figure(run: State, epsilon: float, palette: Palette, *, handle: bool
     logs = np.clip(np.log10(np.maximum(finite, 1e-300)), low, high)
     every, kept = (np.histogram(chosen, edges)[0] for chosen in (logs, logs[finite <= epsilon]))
 
-    def bars(counts: Floats, colour: str, name: str) -> Trace:
+    def bars(counts: Floats, colour: str, name: str) -> Filled:
         # On a root scale, or the seeds that reach zero would dwarf all others.
-        heights = np.pad(np.repeat(np.sqrt(counts / max(every.max(), 1)), 2), 1)
-        return line(np.repeat(edges, 2), heights, colour, 0, name, fill="tozeroy", fillcolor=colour)
+        heights = np.sqrt(counts / max(every.max(), 1))
+        return Filled(*histogram_outline(edges, heights), colour, colour, on_zero=True, name=name)
 
     at = float(np.clip(np.log10(epsilon), low, high))
+    marks: list[Mark] = [
+        bars(every, tint(palette.flat, 0.45), "dropped seeds"),
+        bars(kept, palette.posterior, "kept seeds"),
+        Curve([at, at], [0, 1.1], palette.prior, 2.5, name=f"ε = {rounded(epsilon)}"),
+    ]
+    if handle:
+        marks.append(replace(spots(np.array([[at, 1.1]]), palette.prior, 17), role="handle"))
     powers = list(range(int(np.ceil(low + 0.4)), int(np.floor(high)) + 1))
     powers = powers[:: len(powers) // 5 + 1]
-    ticks = {"tickvals": [low, *powers], "ticktext": ["≈0", *(f"{10.0**power:g}" for power in powers)]}
     margin = (high - low) / 40
-    return {
-        "data": [
-            bars(every, tint(palette.flat, 0.45), "dropped seeds"),
-            bars(kept, palette.posterior, "kept seeds"),
-            line([at, at], [0, 1.1], palette.prior, 2.5, f"ε = {rounded(epsilon)}"),
-            *[spots(np.array([[at, 1.1]]), palette.prior, 17) | {"meta": "handle"}] * handle,
-        ],
-        "layout": _small(
-            palette,
-            axis(
-                palette,
-                "least distance" * (not handle),
-                (low - margin, high + margin),
-                showgrid=False,
-                mirror=False,
-                **ticks,
-            ),
-            (0, 1.28),
-            24,
-        ),
-    }
+    x_axis = Axis(
+        "" if handle else "least distance",
+        (low - margin, high + margin),
+        grid=False,
+        opposite_line=False,
+        ticks=Ticks((low, *powers), ("≈0", *(f"{10.0**power:g}" for power in powers))),
+        tick_size=13,
+    )
+    panel = Panel(x_axis, Axis(range=(0, 1.28), visible=False), marks)
+    return Plot(palette, [panel], legend=None, margins=Margins(left=4, right=4, top=0, bottom=24))
 
 
-def observation_figure(problem: Problem, palette: Palette) -> Figure:
+def observation_plot(problem: Problem, palette: Palette) -> Plot:
     """A row for each observed value, from the top. The horizontal unit runs from 0 to 1 over `reaches`."""
     observed = problem.observed.ravel()[:MOST_ROWS]
     spans = reaches(problem)
@@ -69,26 +67,25 @@ def observation_figure(problem: Problem, palette: Palette) -> Figure:
     several = len(problem.observed) > 1
     for row, (value, (low, high)) in enumerate(zip(observed, spans, strict=True)):
         counts = np.histogram((problem.prior_predictive[:, row] - low) / (high - low), edges)[0]
-        heights = np.pad(np.repeat(0.7 * counts / max(counts.max(), 1), 2), 1)
-        hills.append(np.column_stack([np.repeat(edges, 2), heights - row - 0.25]))
-        name = plain(names[row % len(names)][:12]) + (f" {row // len(names) + 1}" if several else "")
-        labels.append(caption(f"{name} = {rounded(value, 5)}", 0, -row - 0.1, yref="y", yanchor="middle"))
+        x, heights = histogram_outline(edges, 0.7 * counts / max(counts.max(), 1))
+        hills.append(np.column_stack([x, heights - row - 0.25]))
+        name = names[row % len(names)][:12] + (f" {row // len(names) + 1}" if several else "")
+        words = Words(f"{name} = {rounded(value, 5)}")
+        labels.append(Label(words, 0, -row - 0.1, x_is_share=True, anchor_y="middle", layer=HEADINGS_LAYER))
     places = np.clip((observed - spans[:, 0]) / np.ptp(spans, axis=1), 0, 1)
+    handles = spots(np.column_stack([places, -np.arange(len(places)) - 0.25]), palette.prior, 17, "observed")
     colour = tint(palette.flat, 0.45)
-    return {
-        "data": [
-            line(*joined(hills), colour, 1, "what the prior gives", fill="toself", fillcolor=colour),
-            spots(np.column_stack([places, -np.arange(len(places)) - 0.25]), palette.prior, 17, "observed")
-            | {"meta": "handle"},
+    panel = Panel(
+        Axis(range=(-0.03, 1.03), visible=False),
+        Axis(range=(0.5 - len(places), 0.5), visible=False),
+        [
+            Filled(*joined(hills), colour, colour, 1, name="what the prior gives"),
+            replace(handles, role="handle"),
         ],
-        "layout": _small(
-            palette,
-            axis(palette, "", (-0.03, 1.03), visible=False, domain=[0.34, 1]),
-            (0.5 - len(places), 0.5),
-            0,
-        )
-        | {"annotations": labels},
-    }
+        labels=labels,
+        extent=Extent(left=0.34),
+    )
+    return Plot(palette, [panel], legend=None, margins=Margins(left=4, right=4, top=0, bottom=0))
 
 
 def reaches(problem: Problem) -> Floats:
@@ -109,11 +106,3 @@ def _decades(run: State) -> tuple[float, float]:
     middle, far = np.quantile(finite, [0.05, 0.98]) if len(finite) else (0.0, 0.0)
     scale = run.noise_spread or 0.02 * float(np.ptp(reaches(run.problem), axis=1).mean())
     return float(np.log10(max(scale, middle)) - 2.3), float(np.log10(max(4 * scale, 1.5 * far)))
-
-
-def _small(palette: Palette, across: dict[str, Any], up: tuple[float, float], bottom: int) -> dict[str, Any]:
-    margin = {"l": 4, "r": 4, "t": 0, "b": bottom, "autoexpand": False}
-    hidden = axis(palette, "", up, visible=False)
-    return layout(
-        palette, xaxis=across | {"tickfont": {"size": 13}}, yaxis=hidden, margin=margin, showlegend=False
-    )

@@ -1,6 +1,6 @@
 """A typed simulator as a graph: what each latent variable and output is computed from."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,78 +8,57 @@ from priorpad.core import formula
 from priorpad.core.loading.resolve_simulator import formula_names
 from priorpad.core.scene import SimulatorScene
 
-from ..style import Figure, Palette, axis, caption, layout, plain, tint
+from ..annotations import GraphEdge, Label, Words
+from ..description import Axis, Panel, Plot
+from ..marks import Symbol
+from ..style import Palette, tint
 from .layers import spots
 
-_SYMBOLS = {
-    "parameter": "circle",
-    "input": "square",
-    "noise": "x",
-    "latent": "circle-open",
-    "output": "diamond",
-}
-_LEGEND = {
-    "parameter": "unknown parameter",
-    "input": "known input",
-    "noise": "noise",
-    "latent": "latent, never seen",
-    "output": "observed output",
-}
 _Node = tuple[str, str]  # its kind and name
 
 
-def graph_figure(scene: SimulatorScene, palette: Palette) -> Figure:
+def graph_plot(scene: SimulatorScene, palette: Palette) -> Plot:
     parents = _parents(scene)
     places = _places(parents)
-    colours = dict(
-        zip(
-            _SYMBOLS,
-            (palette.posterior, palette.ink, palette.flat, palette.falls, palette.prior),
-            strict=True,
-        )
-    )
-    traces = [
-        spots(np.array(own), colours[kind], 16, _LEGEND[kind], symbol)
-        for kind, symbol in _SYMBOLS.items()
-        if (own := [place for node, place in places.items() if node[0] == kind])
-    ]
+    looks: dict[str, tuple[str, str, Symbol]] = {
+        "parameter": ("unknown parameter", palette.posterior, "circle"),
+        "input": ("known input", palette.ink, "square"),
+        "noise": ("noise", palette.flat, "cross"),
+        "latent": ("latent, never seen", palette.falls, "open circle"),
+        "output": ("observed output", palette.prior, "diamond"),
+    }
+    marks = []
+    for kind, (meaning, colour, symbol) in looks.items():
+        own = [place for node, place in places.items() if node[0] == kind]
+        if own:
+            marks.append(spots(np.array(own), colour, 16, meaning, symbol))
     renamed = dict(zip(formula_names(scene), scene.parameter_names, strict=True))
-    notes: list[dict[str, Any]] = []
-    for (kind, name), (x, y) in places.items():
-        words = plain(renamed[name] if kind == "parameter" else name)
-        side: dict[str, Any] = (
-            {"xanchor": "center", "yshift": 14}
-            if x
-            else {"xanchor": "right", "yanchor": "middle", "xshift": -14}
-        )
-        notes.append(
-            caption(
-                words, x, y, xref="x", yref="y", font={"size": 16}, bgcolor=tint(palette.paper, 0.8), **side
-            )
-        )
-        for parent in parents[kind, name]:
-            start = np.array(places[parent])
-            end = np.array([x, y])
-            gap = 0.025 * (end - start) / np.linalg.norm(end - start)
-            ax, ay = (start + gap).tolist()
-            tip_x, tip_y = (end - gap).tolist()
-            arrow = {"showarrow": True, "ax": ax, "ay": ay, "axref": "x", "ayref": "y", "arrowhead": 2}
-            notes.insert(
-                0,
-                caption(
-                    "",
-                    tip_x,
-                    tip_y,
-                    xref="x",
-                    yref="y",
-                    arrowcolor=tint(palette.ink, 0.5),
-                    arrowwidth=1.5,
-                    **arrow,
-                ),
-            )
-    across = axis(palette, "", (-0.4, 1.15), visible=False)
-    up = axis(palette, "", (1.0, 0.0), visible=False)
-    return {"data": traces, "layout": layout(palette, xaxis=across, yaxis=up, annotations=notes)}
+    labels = [
+        _label(renamed[name] if kind == "parameter" else name, place, palette)
+        for (kind, name), place in places.items()
+    ]
+    edges = [_edge(places[parent], places[node], palette) for node in places for parent in parents[node]]
+    x_axis = Axis(range=(-0.4, 1.15), visible=False)
+    y_axis = Axis(range=(1.0, 0.0), visible=False)
+    return Plot(palette, [Panel(x_axis, y_axis, marks, shapes=edges[::-1], labels=labels)])
+
+
+def _label(name: str, place: tuple[float, float], palette: Palette) -> Label:
+    """Above its node, but in the first column to the left of it."""
+    x, y = place
+    label = Label(Words(name), x, y, size=16, background=tint(palette.paper, 0.8))
+    if x == 0:
+        return replace(label, anchor_x="right", anchor_y="middle", shift=(-14, 0))
+    return replace(label, anchor_x="center", shift=(0, 14))
+
+
+def _edge(start: tuple[float, float], end: tuple[float, float], palette: Palette) -> GraphEdge:
+    """It stops short of both nodes."""
+    way = np.subtract(end, start)
+    gap_x, gap_y = (0.025 * way / np.linalg.norm(way)).tolist()
+    tail = start[0] + gap_x, start[1] + gap_y
+    tip = end[0] - gap_x, end[1] - gap_y
+    return GraphEdge(tail, tip, tint(palette.ink, 0.5))
 
 
 def _parents(scene: SimulatorScene) -> dict[_Node, list[_Node]]:

@@ -1,18 +1,23 @@
-"""What the figures for one parameter and for several both draw."""
+"""What the plots for one parameter and for several both draw."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import scipy
 
 from priorpad.core.arrays import Floats
 from priorpad.core.romc.posterior import Weighted
+from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.state import State
 from priorpad.core.scene import SimulatorScene
 from priorpad.core.wording import rounded
 
-from ..style import Palette, Trace, axis, axis_title, dots, layout, line, tint
+from ..annotations import Words
+from ..axes import axis_title
+from ..description import Axis, Margins
+from ..marks import Curve, Dash, Filled, Mark, Marker, Points, Symbol, histogram_outline, joined
+from ..style import Palette, tint
 from .view import RegionView, first_seeds
 
 # More than these would be a solid blot, and slow to draw.
@@ -21,45 +26,49 @@ _MOST_OPTIMA = 600
 _MOST_SAMPLES = 700
 METHOD_NAMES = {"romc": "ROMC", "classic": "one box a seed", "omc": "plain OMC"}
 BASELINE_NAMES = {"rejection": "rejection ABC", "hmc": "HMC"}
+# With room for a legend of two lines.
+MARGINS = Margins(top=52, bottom=58)
 
 
 def across(span: Floats, count: int) -> Floats:
     return np.asarray(np.linspace(span[0], span[1], count))
 
 
-def roomy_layout(palette: Palette, **more: Any) -> dict[str, Any]:
-    """With room for a legend of two lines."""
-    found = layout(palette, **more)
-    return found | {"margin": found["margin"] | {"t": 52, "b": 58}}
-
-
-def parameter_axis(scene: SimulatorScene, index: int, ranges: Floats, palette: Palette, **more: Any) -> Trace:
+def parameter_axis(scene: SimulatorScene, index: int, ranges: Floats, *, grid: bool = True) -> Axis:
     parameter = scene.parameters[index]
-    return axis(palette, axis_title(parameter.name, parameter.unit), ranges[index].tolist(), **more)
+    return Axis(axis_title(parameter.name, parameter.unit), ranges[index].tolist(), grid=grid)
 
 
-def spots(points: Floats, colour: str, size: Any, name: str | None = None, symbol: str = "circle") -> Trace:
-    """Plotly draws thin and open symbols by their outline alone."""
-    outline = {"width": 1.2 * ("-" in symbol), "color": colour}
-    return dots(points[:, 0], points[:, 1], colour, name or "", size=size, symbol=symbol, line=outline)
+def spots(
+    points: Floats, colour: str, size: float | Floats, name: str = "", symbol: Symbol = "circle"
+) -> Points:
+    """`points` is (points, 2). Thin and open symbols consist of their outline alone."""
+    outline_width = 1.2 if symbol.startswith(("thin", "open")) else 0
+    return Points(points[:, 0], points[:, 1], Marker(colour, size, symbol, colour, outline_width), name=name)
 
 
-def swatch(colour: str, name: str) -> Trace:
-    """A legend's entry for a shading."""
-    return spots(np.full((1, 2), np.nan), colour, 14, name, "square")
+def faded_if_stale(marks: Iterable[Mark], problem: Problem, run: State) -> list[Mark]:
+    """Until an edited problem's run is in, the last one's stays on the page."""
+    return [mark if run.problem is problem else replace(mark, opacity=0.45) for mark in marks]
 
 
-def on(panel: int, traces: Iterator[Trace] | list[Trace]) -> list[Trace]:
-    return [{"xaxis": f"x{panel}", "yaxis": f"y{panel}"} | trace for trace in traces]
+def outside_prior(rings: Sequence[Floats], palette: Palette) -> Filled:
+    """Shades what the outlines (points, 2) enclose."""
+    name = "outside the prior" if rings else ""
+    return Filled(*joined(rings), tint(palette.flat, 0.2), palette.flat, name=name, foreground=True)
 
 
-def seed_title(run: State, number: int) -> str:
+def seed_title(run: State, number: int, note: str = "") -> Words:
+    seed = f"Seed {number + 1}"
     distance = run.distances[number]
     if not np.isfinite(distance):
-        return f"<b>Seed {number + 1}</b>: the simulator is undefined"
-    verdict = "" if run.epsilon is None else ", kept" if distance <= run.epsilon else ", dropped"
-    rounding = distance < 1e-6 * (run.epsilon or 0)
-    return f"<b>Seed {number + 1}</b>: least distance {rounded(0 if rounding else distance, 2)}{verdict}"
+        return Words(bold=seed, plain=f": the simulator is undefined{note}")
+    verdict = ""
+    if run.epsilon is not None:
+        verdict = ", kept" if distance <= run.epsilon else ", dropped"
+    only_rounding = distance < 1e-6 * (run.epsilon or 0)
+    least = rounded(0 if only_rounding else distance, 2)
+    return Words(bold=seed, plain=f": least distance {least}{verdict}{note}")
 
 
 def optima(run: State, count: int = _MOST_OPTIMA) -> tuple[Floats, Floats]:
@@ -83,27 +92,28 @@ def misses(run: State) -> Floats:
     return run.problem.prior.scaling.to_user(np.concatenate(points))
 
 
-def marginals(run: State, column: int, span: Sequence[float], bins: int, palette: Palette) -> Iterator[Trace]:
+def marginals(run: State, column: int, span: Sequence[float], bins: int, palette: Palette) -> Iterator[Mark]:
     """The posterior of one parameter as a histogram, under whatever there is to compare it with."""
     edges = np.linspace(span[0], span[1], bins + 1)
-    steps = np.repeat(edges, 2)
 
-    def stepped(found: Weighted) -> Floats:
+    def density(found: Weighted) -> tuple[Floats, Floats]:
         mass = np.histogram(found.samples[:, column], edges, weights=found.weights)[0]
-        return np.pad(np.repeat(mass / np.diff(edges), 2), 1)
+        return histogram_outline(edges, mass / np.diff(edges))
 
     name = f"posterior by {METHOD_NAMES[run.scene.inference.method]}"
-    fill = {"fill": "tozeroy", "fillcolor": tint(palette.posterior, 0.25), "meta": "posterior"}
-    yield line(steps, stepped(run.posterior), palette.posterior, 2, name, **fill)
+    wash = tint(palette.posterior, 0.25)
+    yield Filled(
+        *density(run.posterior), wash, palette.posterior, 2, on_zero=True, name=name, role="posterior"
+    )
     if run.problem.beliefs.imposed:
-        yield line(
-            steps, stepped(run.posterior_without_beliefs), palette.prior, 2, "without beliefs", dash="dot"
-        )
-    styles = {"rejection": (palette.falls, "dot"), "hmc": (palette.rises, "dashdot")}
+        yield Curve(*density(run.posterior_without_beliefs), palette.prior, 2, "dot", name="without beliefs")
+    styles: dict[str, tuple[str, Dash]] = {
+        "rejection": (palette.falls, "dot"),
+        "hmc": (palette.rises, "dashdot"),
+    }
     for key, baseline in run.baselines.items():
-        yield line(
-            steps, stepped(baseline.posterior), styles[key][0], 2, BASELINE_NAMES[key], dash=styles[key][1]
-        )
+        colour, dash = styles[key]
+        yield Curve(*density(baseline.posterior), colour, 2, dash, name=BASELINE_NAMES[key])
     if run.exact:
         ticks, cell = np.unique(run.exact.samples[:, column], return_inverse=True)
         spacing = np.diff(ticks).min(initial=span[1] - span[0])
@@ -112,7 +122,9 @@ def marginals(run: State, column: int, span: Sequence[float], bins: int, palette
         mass = np.bincount(
             np.rint((ticks - ticks[0]) / spacing).astype(int)[cell] + 1, run.exact.weights, len(every)
         )
-        yield line(ticks[0] + spacing * every, mass / spacing, palette.ink, 2, "exact posterior", dash="dash")
+        yield Curve(
+            ticks[0] + spacing * every, mass / spacing, palette.ink, 2, "dash", name="exact posterior"
+        )
 
 
 def joint(run: State, pair: Sequence[int], ranges: Floats, bins: int) -> tuple[list[Floats], Floats]:

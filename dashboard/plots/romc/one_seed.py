@@ -1,7 +1,7 @@
 """One seed among several parameters: its distance, the optimiser's paths, its region and its boxes."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,9 +10,12 @@ from priorpad.core.romc.boxes import Boxes
 from priorpad.core.romc.state import State
 from priorpad.core.scene import Scaling
 
-from ..map_beliefs import contours
-from ..style import Palette, Trace, axis, caption, colour_scale, joined, line, tint
-from .layers import across, on, seed_title, slice_through, spots, swatch
+from ..annotations import Heading, Words
+from ..contours import contours
+from ..description import Axis, Extent, Panel
+from ..marks import ColourScale, Curve, Filled, HeatMap, Mark, joined, legend_swatch
+from ..style import Palette, tint
+from .layers import across, seed_title, slice_through, spots
 from .view import RegionView
 
 _GRID = 80
@@ -42,55 +45,50 @@ def _in_user_units(points: Floats, scaling: Scaling, pair: list[int]) -> Floats:
 
 def seed_panels(
     run: State, view: RegionView, seed: int, ranges: Floats, left: float, palette: Palette
-) -> tuple[list[Trace], dict[str, Any]]:
-    """Traces, and their part of the layout: the whole surface above, and a close-up below."""
+) -> list[Panel]:
+    """The whole surface and, once there is an ε, a close-up below it, from `left` to the plot's edge."""
     pair = list(view.pair)
-    scaling = run.problem.prior.scaling
-    whole = list(surface(run, view, seed, ranges, palette))
-    whole += [swatch(palette.sure_to_unsure[-1], "near the observation")] * bool(whole)
-    paths = scaling.to_user(run.paths(seed))[:, :, pair]
+    whole = list(distance_surface(run, view, seed, ranges, palette))
+    if whole:
+        whole.append(legend_swatch("near the observation", palette.sure_to_unsure[-1]))
     if view.reached("optimise"):
-        whole.append(line(*joined(paths), palette.falls, 1.5, "optimiser's path", meta="paths"))
+        paths = run.problem.prior.scaling.to_user(run.paths(seed))[:, :, pair]
         whole += [
-            spots(paths[:, 0], palette.falls, 7, symbol="circle-open"),
+            Curve(*joined(paths), palette.falls, 1.5, name="optimiser's path", role="paths"),
+            spots(paths[:, 0], palette.falls, 7, symbol="open circle"),
             spots(paths[:, -1], palette.ink, 6),
         ]
-    sliced = " (a slice)" if len(ranges) > 2 else ""
-    layout = _axes(2, ranges[pair], left, (0.56, 0.94), palette)
-    layout["annotations"] = [caption(seed_title(run, seed) + sliced, left - 0.04, 0.945)]
+    title = seed_title(run, seed, " (a slice)" if len(ranges) > 2 else "")
+    above = Extent(left, 1, 0.56, 0.94)
     if not view.reached("filter") or run.epsilon is None:
-        return on(2, whole), layout
+        return [_panel(title, ranges[pair], whole, above)]
+    whole += [replace(mark, in_legend=False) for mark in _region(run, view, seed, ranges, palette)]
     window = _window(run, view, seed, ranges)
-    layout |= _axes(3, window[pair], left, (0, 0.42), palette)
-    layout["annotations"].append(caption("Close-up of its optimum", left - 0.04, 0.425))
-    whole += [trace | {"showlegend": False} for trace in _region(run, view, seed, ranges, palette)]
-    return [*on(2, whole), *on(3, _region(run, view, seed, window, palette))], layout
+    close_up = list(_region(run, view, seed, window, palette))
+    return [
+        _panel(title, ranges[pair], whole, above),
+        _panel(Words("Close-up of its optimum"), window[pair], close_up, Extent(left, 1, 0, 0.42)),
+    ]
 
 
-def surface(run: State, view: RegionView, seed: int, ranges: Floats, palette: Palette) -> Iterator[Trace]:
+def distance_surface(
+    run: State, view: RegionView, seed: int, ranges: Floats, palette: Palette
+) -> Iterator[Mark]:
+    """One seed's distance over the pad's parameters, shaded by its square root, and with contours."""
     if not run.problem.drawable:
         return
     ticks, distances = _distances(run, view, seed, ranges)
-    colours = colour_scale(palette.sure_to_unsure[::-1])
-    yield {"type": "heatmap", "x": ticks[0], "y": ticks[1], "z": np.sqrt(distances), "meta": "surface"} | {
-        "colorscale": colours,
-        "showscale": False,
-        "zsmooth": "fast",
-    }
+    scale = ColourScale(palette.sure_to_unsure[::-1])
+    yield HeatMap(np.sqrt(distances), scale, ticks[0], ticks[1], values_on_hover=True, role="surface")
     if np.isfinite(distances).any():
         levels = np.nanquantile(distances, np.linspace(0.1, 0.95, 6) ** 2)
         lines = [path for level in levels for path in contours(ticks, distances, level)]
-        yield line(*joined(lines), tint(palette.ink, 0.25), 1)
+        yield Curve(*joined(lines), tint(palette.ink, 0.25), 1)
 
 
-def _axes(
-    panel: int, spans: Floats, left: float, domain: tuple[float, float], palette: Palette
-) -> dict[str, Any]:
-    small = {"tickfont": {"size": 12}, "showgrid": False, "nticks": 5}
-    return {
-        f"xaxis{panel}": axis(palette, "", spans[0].tolist(), domain=[left, 1], anchor=f"y{panel}", **small),
-        f"yaxis{panel}": axis(palette, "", spans[1].tolist(), domain=domain, anchor=f"x{panel}", **small),
-    }
+def _panel(title: Words, spans: Floats, marks: list[Mark], extent: Extent) -> Panel:
+    x_axis, y_axis = (Axis(range=span.tolist(), grid=False, most_ticks=5, tick_size=12) for span in spans)
+    return Panel(x_axis, y_axis, marks, Heading(title, offset=(-0.04, 0.005)), extent=extent)
 
 
 def _focus(run: State, view: RegionView, seed: int) -> Floats:
@@ -125,16 +123,20 @@ def _distances(run: State, view: RegionView, seed: int, ranges: Floats) -> tuple
     return ticks, np.where(np.isfinite(found), found, np.nan)
 
 
-def _region(run: State, view: RegionView, seed: int, ranges: Floats, palette: Palette) -> Iterator[Trace]:
+def _region(run: State, view: RegionView, seed: int, ranges: Floats, palette: Palette) -> Iterator[Mark]:
     if run.problem.drawable:
         ticks, distances = _distances(run, view, seed, ranges)
         epsilon = run.epsilon or 0.0
         # A rim beyond ε closes the outlines that run off the panel.
         rimmed = np.pad(np.nan_to_num(distances, nan=9 * epsilon)[1:-1, 1:-1], 1, constant_values=9 * epsilon)
-        fill = {"fill": "toself", "fillcolor": tint(palette.rises, 0.4), "meta": "region"}
-        yield line(*joined(contours(ticks, rimmed, epsilon)), palette.rises, 1, "its true region", **fill)
+        outline = joined(contours(ticks, rimmed, epsilon))
+        yield Filled(
+            *outline, tint(palette.rises, 0.4), palette.rises, 1, name="its true region", role="region"
+        )
     if view.reached("bound"):
         own = outlines(
             run.boxes[run.boxes.owner == seed], run.problem.prior.scaling, list(view.pair), run.shape
         )
-        yield line(*joined(own), palette.ink, 1.5, "its boxes" if run.shape == "box" else "its ellipsoid")
+        yield Curve(
+            *joined(own), palette.ink, 1.5, name="its boxes" if run.shape == "box" else "its ellipsoid"
+        )

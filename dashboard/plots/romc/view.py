@@ -1,4 +1,4 @@
-"""The choices that decide which figure of a simulator scene is drawn."""
+"""The choices that decide which plot of a simulator scene is drawn."""
 
 from dataclasses import dataclass
 from typing import get_args
@@ -42,7 +42,10 @@ class RegionView:
         # On the whole of a prior with long tails, no posterior could be seen.
         knee = problem.prior.scaling.knee
         zoomed = np.full(len(whole), self.zoomed) | (False if knee is None else knee > 0)
-        if not zoomed.any() or run is None or not np.isfinite((first := first_seeds(run)).distance).any():
+        if not zoomed.any() or run is None:
+            return whole
+        first = first_seeds(run)
+        if not np.isfinite(first.distance).any():
             return whole
         close = max(np.quantile(first.distance[np.isfinite(first.distance)], 0.05), 0.1 * run.noise_spread)
         optima = run.problem.prior.scaling.to_user(first.optima[first.reached <= close])

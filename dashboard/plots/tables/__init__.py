@@ -1,1 +1,1 @@
-"""Figures of a fit to a table."""
+"""Plots of a fit to a table."""

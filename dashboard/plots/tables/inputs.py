@@ -1,5 +1,7 @@
 """What each input does to the prediction, and how much it matters."""
 
+from dataclasses import replace
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -9,9 +11,13 @@ from priorpad.core.evaluation.words import MODELS
 from priorpad.core.fitting.model import Model
 from priorpad.core.scene.schema import NetworkInput
 
-from ..panels import Panel, panels_figure
-from ..style import Figure, Palette, axis, axis_title, dots, line, plain, tint
-from .models import DASHES, SYMBOLS, bars, colour_of, named_ticks
+from ..annotations import Heading, Words
+from ..axes import axis_title, category_axis, prediction_title
+from ..description import Axis, Margins, Panel, Plot
+from ..grid import grid_plot
+from ..marks import Bars, Curve, Filled, Mark, Marker, Points, band_outline
+from ..style import Palette, tint
+from .models import DASHES, HATCHINGS, SYMBOLS, colour_of
 
 AT_ONCE = 8
 _MOST_BARS = 20
@@ -22,7 +28,12 @@ def by_importance(report: Report) -> list[str]:
     return sorted(found["network"], key=lambda name: -max(each[name] for each in found.values()))
 
 
-def effects_figure(model: Model, report: Report, palette: Palette, first: int = 0) -> Figure:
+def columns_for(panels: int) -> int:
+    """Up to three panels stand in one row, and more in two."""
+    return panels if panels < 4 else ceil(panels / 2)
+
+
+def effects_plot(model: Model, report: Report, palette: Palette, first: int = 0) -> Plot:
     """Of AT_ONCE inputs in order of importance, on one vertical scale."""
     scene = model.scene
     names = by_importance(report)[first : first + AT_ONCE]
@@ -32,72 +43,59 @@ def effects_figure(model: Model, report: Report, palette: Palette, first: int = 
     ]
     margin = 0.04 * np.ptp(values) or 1.0
     span = (min(values) - margin, max(values) + margin)
-    columns = min(4, len(names) if len(names) < 4 else -(-len(names) // 2))
-    title = (
-        plain(f"chance of {scene.event}")
-        if scene.classifies
-        else axis_title(scene.output_name, scene.output.unit)
-    )
+    y_axis = Axis(prediction_title(scene), span)
+    columns = columns_for(len(names))
     panels = [
         _effect(
-            inputs[name],
-            report.effects[name],
-            axis(palette, title * (not i % columns), span, showticklabels=not i % columns),
-            palette,
+            inputs[name], report.effects[name], y_axis.unlabelled() if index % columns else y_axis, palette
         )
-        for i, name in enumerate(names)
+        for index, name in enumerate(names)
     ]
-    margins = {"l": 68, "r": 14, "t": 62, "b": 72, "autoexpand": False}
-    return panels_figure(panels, columns, palette, gaps=(0.03, 0.25), margin=margins)
+    return grid_plot(panels, columns, palette, gaps=(0.03, 0.25), margins=Margins(top=62, bottom=72))
 
 
-def _effect(given: NetworkInput, curve: dict[str, Any], y: dict[str, Any], palette: Palette) -> Panel:
-    title = f"<b>{axis_title(given.name, given.unit)}</b>"
-    models = [name for name in MODELS if name in curve]
-    low, high, middle = (np.array(curve[key]) for key in ("low", "high", "network"))
+def _effect(given: NetworkInput, effect: dict[str, Any], y_axis: Axis, palette: Palette) -> Panel:
+    heading = Heading(Words(bold=axis_title(given.name, given.unit)))
+    models = [name for name in MODELS if name in effect]
+    low, high, middle = (np.array(effect[key]) for key in ("low", "high", "network"))
+    marks: list[Mark] = []
     if given.categories is None:
-        x = np.array(curve["at"])
-        band = {"fill": "toself", "fillcolor": tint(palette.posterior, 0.2)}
-        traces = [line(np.r_[x, x[::-1]], np.r_[low, high[::-1]], palette.posterior, 0, "middle 90%", **band)]
-        traces += [line(x, curve[m], colour_of(m, palette), 2.5, MODELS[m], dash=DASHES[m]) for m in models]
-        return Panel(title, axis(palette, ""), y, traces)
+        x = np.array(effect["at"])
+        wash = tint(palette.posterior, 0.2)
+        marks.append(Filled(*band_outline(x, low, high), wash, palette.posterior, name="middle 90%"))
+        for name in models:
+            marks.append(
+                Curve(x, effect[name], colour_of(name, palette), 2.5, DASHES[name], name=MODELS[name])
+            )
+        return Panel(Axis(), y_axis, marks, heading)
     places = list(range(len(middle)))
-    traces = [
-        dots(places, curve[m], colour_of(m, palette), MODELS[m], symbol=SYMBOLS[m], size=8) for m in models
-    ]
-    traces[0]["error_y"] = {
-        "array": high - middle,
-        "arrayminus": middle - low,
-        "width": 0,
-        "color": palette.posterior,
-    }
-    ticks = named_ticks(curve["at"], 13) | {
-        "tickfont": {"size": 11},
-        "tickangle": -50 if len(places) > 2 else 0,
-    }
-    return Panel(title, axis(palette, "", (-0.6, len(places) - 0.4), **ticks), y, traces)
+    for name in models:
+        marker = Marker(colour_of(name, palette), 8, SYMBOLS[name])
+        error_bars = (middle - low, high - middle) if name == "network" else None
+        marks.append(Points(places, effect[name], marker, error_bars, name=MODELS[name]))
+    x_axis = category_axis("", (-0.6, len(places) - 0.4), effect["at"], longest=13)
+    x_axis = replace(x_axis, tick_size=11, tick_angle=-50 if len(places) > 2 else 0)
+    return Panel(x_axis, y_axis, marks, heading)
 
 
-def importance_figure(model: Model, report: Report, palette: Palette) -> Figure:
+def importance_plot(model: Model, report: Report, palette: Palette) -> Plot:
     names = by_importance(report)[:_MOST_BARS]
     scene = model.scene
-    traces = [
-        bars(
-            which,
+    bars = [
+        Bars(
             [found[name] for name in names],
             list(range(len(names))),
-            palette,
-            orientation="h",
-            meta=which,
+            colour_of(which, palette),
+            HATCHINGS[which],
+            horizontal=True,
+            name=MODELS[which],
+            role=which,
         )
         for which, found in report.importances.items()
     ]
-    quantity = plain(scene.subject) if scene.classifies else axis_title(scene.output_name, scene.output.unit)
-    x = axis(palette, f"typical change in {quantity} when the input is shuffled")
-    title = "<b>How much each input matters</b>" + f" (the first {_MOST_BARS})" * (
-        len(scene.inputs) > _MOST_BARS
-    )
-    panel = Panel(title, x, axis(palette, "", (len(names) - 0.5, -0.5), **named_ticks(names)), traces)
-    return panels_figure(
-        [panel], 1, palette, margin={"l": 160, "r": 14, "t": 62, "b": 52, "autoexpand": False}
-    )
+    quantity = scene.subject if scene.classifies else axis_title(scene.output_name, scene.output.unit)
+    x_axis = Axis(f"typical change in {quantity} when the input is shuffled")
+    y_axis = category_axis("", (len(names) - 0.5, -0.5), names)
+    cut_short = f" (the first {_MOST_BARS})" if len(scene.inputs) > _MOST_BARS else ""
+    heading = Heading(Words(bold="How much each input matters", plain=cut_short))
+    return grid_plot([Panel(x_axis, y_axis, bars, heading)], 1, palette, margins=Margins(left=160, top=62))

@@ -10,7 +10,7 @@ from priorpad.core import limits
 from priorpad.core.errors import InputError
 from priorpad.core.scene.look import Look
 
-from ...export.plots import NAMES, plot_of, plots_of
+from ...export.catalogue import NAMES, plot_of, plots_of
 from ...session.editor import AnyEditor
 from ...session.figure_draft import PRESETS, Font, Legend, Pin
 from ...session.text_lines import in_words

@@ -41,8 +41,8 @@ def page(links: Callable[[], None]) -> None:
     with main:
         if not all(job.finished for job in jobs):
             _wait(jobs)
-        elif failed := [job for job in jobs if job.failed]:
-            say(failure(failed[0].cause).text, "refusal")
+        elif any(job.failed for job in jobs):
+            say(failure(next(job.cause for job in jobs if job.failed)).text, "refusal")
         else:
             try:
                 offered = _figure(draft, [job.latest for job in jobs])
@@ -67,20 +67,20 @@ def _figure(draft: Draft, results: list[Any]) -> list[str]:
     """Gives the layers that it could have."""
     # Matplotlib is slow to import, and most visits never come here.
     from ...export.caption import caption, doubts
-    from ...export.composing import PageSize
-    from ...export.drawing import drawn
+    from ...export.figure_panels import figure_panels, offered_layers
     from ...export.files import KINDS, figure_file
-    from ...export.numbers import numbers_csv
-    from ...export.views import shown
+    from ...export.images import image_file
+    from ...export.page_size import PageSize
+    from ...export.plotted_numbers import numbers_csv
 
     sheet = PageSize.of(draft.style, len(results))
     stem = file_stem(draft.style.title or draft.panels[0].title or draft.panels[0].scene.title)
     # Drawing takes a second or two, and most reruns change nothing.
     last: dict[str, Any] = state.kept("preview", dict)
     if last.get("of") != (draft, results):
-        panels = shown(draft, results)
+        panels = figure_panels(draft, results)
         dpi = int(25.4 * _PREVIEW_PIXELS / max(sheet.width_mm, sheet.height_mm))
-        made = panels, *drawn(panels, draft.style, "png", dpi=dpi), draft.carried()[1]
+        made = panels, *image_file(panels, draft.style, "png", dpi=dpi), draft.carried()[1]
         last.update(of=(draft, results), made=made)
     panels, preview, notes, carries = last["made"]
     for text in [*doubts(panels), *notes]:
@@ -112,7 +112,7 @@ def _figure(draft: Draft, results: list[Any]) -> list[str]:
     st.container(key="preview").image(preview, width="stretch")
     heading("Caption")
     st.container(key="caption").code(caption(panels), None, wrap_lines=True)
-    return list(dict.fromkeys(layer for panel in panels for layer in panel.layers))
+    return offered_layers(panels)
 
 
 _TIPS = {

@@ -10,7 +10,7 @@ from priorpad.core.errors import InputError
 from priorpad.core.loading.resolve_simulator import observed_table
 from priorpad.core.scene import SimulatorScene
 
-from ...plots.romc import dials, line, plane
+from ...plots.romc import dials, one_parameter, several_parameters
 from ...plots.romc.view import STEPS
 from ...session.simulator_editor import SimulatorEditor
 from . import prior_shapes
@@ -41,7 +41,9 @@ def _pick(editor: SimulatorEditor, place: list[float]) -> None:
     editor.notice = None
     if editor.shown is not None:
         view = editor.view
-        seed = (line if len(view.pair) == 1 else plane).seed_at(editor.shown, view, np.array(place))
+        seed = (one_parameter if len(view.pair) == 1 else several_parameters).seed_at(
+            editor.shown, view, np.array(place)
+        )
         editor.look(seed=seed, near=tuple(place[: len(view.pair)]))
 
 

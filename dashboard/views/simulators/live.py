@@ -6,10 +6,10 @@ from typing import Any
 from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.result import SimulatorResult
 
-from ...plots.romc.dials import epsilon_figure, observation_figure
-from ...plots.romc.graph import graph_figure
-from ...plots.romc.line import line_figure
-from ...plots.romc.plane import plane_figure
+from ...plots.renderers.plotly_figure import to_plotly
+from ...plots.romc.dials import epsilon_plot, observation_plot
+from ...plots.romc.graph import graph_plot
+from ...plots.romc.regions import regions_plot
 from ...plots.romc.view import RegionView
 from ...plots.style import Palette
 from ...server.channel import FramePart
@@ -45,27 +45,28 @@ class SimulatorFrames:
         if self.editor.shows_graph and self.editor.has_graph:
             marks = {"revision": self.revision, "samples": "done"}
             parts["graph"] = FramePart(
-                (problem, palette), lambda: {"figure": graph_figure(problem.scene, palette), "marks": marks}
+                (problem, palette),
+                lambda: {"figure": to_plotly(graph_plot(problem.scene, palette)), "marks": marks},
             )
         if run is not None and run.epsilon is not None:
             asked = problem.scene.inference.epsilon
             epsilon = asked if isinstance(asked, float) else run.epsilon
             parts["epsilon"] = FramePart(
                 (run.problem, len(run.distances), epsilon, palette),
-                lambda: {"figure": epsilon_figure(run, epsilon, palette)},
+                lambda: {"figure": to_plotly(epsilon_plot(run, epsilon, palette))},
             )
             # Until the run has simulated, this would compile on the channel's thread.
             if run.scene.simulator == problem.scene.simulator:
                 parts["observation"] = FramePart(
-                    (problem, palette), lambda: {"figure": observation_figure(problem, palette)}
+                    (problem, palette), lambda: {"figure": to_plotly(observation_plot(problem, palette))}
                 )
         return parts
 
     def _pad(self, run: SimulatorResult | None) -> dict[str, Any]:
-        build = line_figure if len(self.view.pair) == 1 else plane_figure
-        fresh = run is not None and run.problem is self.problem
-        phase = "stale" if run is None or not fresh else "done" if run.done else "sampling"
+        phase = "stale"
+        if run is not None and run.problem is self.problem:
+            phase = "done" if run.done else "sampling"
         return {
-            "figure": build(self.problem, run, self.view, self.palette),
+            "figure": to_plotly(regions_plot(self.problem, run, self.view, self.palette)),
             "marks": {"revision": self.revision, "samples": phase},
         }

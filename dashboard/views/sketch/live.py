@@ -10,10 +10,12 @@ from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.result import Result
 from priorpad.core.scene import Scene
 
-from ...plots.simulated import simulated_figure
-from ...plots.sketch import sketch_figure
-from ...plots.style import Figure, Palette
-from ...plots.traces import traces_figure
+from ...plots.convergence import convergence_plot
+from ...plots.description import Plot
+from ...plots.renderers.plotly_figure import to_plotly
+from ...plots.simulated import simulated_plot
+from ...plots.sketch import sketch_plot
+from ...plots.style import Palette
 from ...plots.view import View
 from ...server.channel import FramePart
 from ...server.jobs import Job
@@ -27,10 +29,8 @@ def _axes(scene: Scene) -> object:
 
 
 @lru_cache(maxsize=16)
-def _shared_figure(
-    model: Model, draws: tuple[tuple[str, Draws], ...], view: View, palette: Palette
-) -> Figure:
-    return sketch_figure(model, dict(draws), view, palette)
+def _shared_plot(model: Model, draws: tuple[tuple[str, Draws], ...], view: View, palette: Palette) -> Plot:
+    return sketch_plot(model, dict(draws), view, palette)
 
 
 @dataclass(frozen=True)
@@ -64,19 +64,21 @@ class SketchFrames:
             ),
             "texts": FramePart(lines, lambda: lines),
         }
-        if self.with_traces and (main := draws.get(self.view.main)):
+        main = draws.get(self.view.main)
+        if self.with_traces and main:
             parts["traces"] = FramePart(
-                (main, self.palette), lambda: {"figure": traces_figure(main, self.palette)}
+                (main, self.palette), lambda: {"figure": to_plotly(convergence_plot(main, self.palette))}
             )
         prior = self.job.latest and self.job.latest.prior
         if self.with_feedback and prior and prior.ready:
             parts["simulated"] = FramePart(
-                (prior, self.palette), lambda: {"figure": simulated_figure(prior, self.palette)}
+                (prior, self.palette), lambda: {"figure": to_plotly(simulated_plot(prior, self.palette))}
             )
         return parts
 
     def _draws(self) -> dict[str, Draws]:
-        if (result := self.job.latest) is not None:
+        result = self.job.latest
+        if result is not None:
             self.last_draws.update(
                 {name: draws for name, draws in result.distributions.items() if draws.ready}
             )
@@ -91,14 +93,14 @@ class SketchFrames:
 
     def _waiting(self, free: Draws) -> dict[str, Any]:
         view = replace(self.view, show="prior", map_layer="draw")
-        figure = _shared_figure(self.model, (("prior", free),), view, self.palette)
-        data = [trace | {"opacity": 0.3} if trace.get("live") else trace for trace in figure["data"]]
-        return {"figure": figure | {"data": data}, "marks": {"revision": self.revision, "samples": "stale"}}
+        plot = _shared_plot(self.model, (("prior", free),), view, self.palette)
+        faded = plot.map_marks(lambda mark: replace(mark, opacity=0.3) if mark.live else mark)
+        return {"figure": to_plotly(faded), "marks": {"revision": self.revision, "samples": "stale"}}
 
     def _pad(self, draws: dict[str, Draws]) -> dict[str, Any]:
         main = draws.get(self.view.main)
         return {
-            "figure": _shared_figure(self.model, tuple(draws.items()), self.view, self.palette),
+            "figure": to_plotly(_shared_plot(self.model, tuple(draws.items()), self.view, self.palette)),
             "moving": any(not each.done or each.model is not self.model for each in draws.values()),
             "marks": {
                 "revision": self.revision,

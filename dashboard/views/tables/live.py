@@ -7,8 +7,10 @@ from priorpad.core.evaluation.result import TableResult
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.result import Result
 
-from ...plots.style import Palette, caption, layout
-from ...plots.tables.tabs import tab_figure
+from ...plots.message import message_plot
+from ...plots.renderers.plotly_figure import to_plotly
+from ...plots.style import Palette
+from ...plots.tables.tabs import tab_plot
 from ...server.channel import FramePart
 from ...server.jobs import Job
 from .status import texts
@@ -35,16 +37,11 @@ class TableFrames:
         }
 
     def _frame(self, result: Result | None) -> dict[str, Any]:
-        figure = tab_figure(self.model, result, self.tab, self.first, self.palette)
+        plot = tab_plot(self.model, result, self.tab, self.first, self.palette)
         reported = (
             result.report is not None if isinstance(result, TableResult) else bool(result and result.done)
         )
-        if isinstance(figure, str):
-            hidden = {"visible": False}
-            words = caption(figure, 0.5, 0.55, xanchor="center", font={"size": 18})
-            figure = {
-                "data": [],
-                "layout": layout(self.palette, xaxis=hidden, yaxis=hidden, annotations=[words]),
-            }
+        if isinstance(plot, str):
+            plot = message_plot(plot, self.palette)
         marks = {"revision": self.revision, "samples": "done" if reported else "sampling", "tab": self.tab}
-        return {"figure": figure, "marks": marks}
+        return {"figure": to_plotly(plot), "marks": marks}

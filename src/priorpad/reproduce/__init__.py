@@ -34,7 +34,8 @@ def reproduce(name: str | None, out: Path, data_dir: Path | None, restarts: int 
     if data_dir is not None:
         os.environ[FOLDER_VARIABLE] = str(data_dir.absolute())
     names = [name] if name else list(EXPERIMENTS)
-    missing = {each: cause for each in names if (cause := _missing_data(each))}
+    causes = {each: _missing_data(each) for each in names}
+    missing = {each: cause for each, cause in causes.items() if cause}
     for each in [each for each in names if each not in missing]:
         try:
             out.mkdir(parents=True, exist_ok=True)

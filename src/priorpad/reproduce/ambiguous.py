@@ -1,6 +1,7 @@
 """Figure 7, bottom: two rules class the data alike, and an invariance to one leaves the other."""
 
 import sys
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -12,9 +13,13 @@ from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.workers import worker
 from priorpad.core.run import prepare
-from priorpad.dashboard.plots.maps import data_marks, map_layers
-from priorpad.dashboard.plots.panels import Panel, panels_figure
-from priorpad.dashboard.plots.style import LIGHT, axis
+from priorpad.dashboard.plots.annotations import Heading, Words
+from priorpad.dashboard.plots.description import Axis, Panel
+from priorpad.dashboard.plots.grid import grid_plot
+from priorpad.dashboard.plots.maps import data_marks, map_marks
+from priorpad.dashboard.plots.marks import HeatMap
+from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
+from priorpad.dashboard.plots.style import LIGHT
 
 from .findings import OURS, PAPER, PAPER_NETWORK, Findings, spread
 
@@ -30,13 +35,14 @@ def _signs(points: Floats) -> dict[str, Floats]:
 def fit(settings: str, method: str, ignored: str | None, seed: int) -> Draws:
     points = np.random.default_rng(seed).uniform(-10, 10, (2_000, 2))
     points = points[np.equal(*_signs(points).values())][:400]
-    belief = {"type": "invariant", "guide": ignored, "region": "data"}
+    strength = _PAPER_STRENGTH if settings == PAPER else None
+    belief = {"type": "invariant", "guide": ignored, "region": "data", "strength": strength}
     scene: dict[str, Any] = {
         "seed": seed,
         "inputs": [{"name": name, "range": [-10, 10]} for name in "xy"],
         "output": {"name": "positive", "type": "classification"},
         "network": PAPER_NETWORK | {"units": "raw"} if settings == PAPER else {},
-        "beliefs": [belief | {"strength": _PAPER_STRENGTH if settings == PAPER else None}] * bool(ignored),
+        "beliefs": [belief] if ignored else [],
         "data": {"rows": [{"x": x, "y": y, "positive": int(x * y > 0)} for x, y in points.tolist()]},
         "inference": {"method": method},
     }
@@ -63,12 +69,18 @@ def run(restarts: int) -> Findings:
         found.rows.append([settings, method.upper(), ignored or "nothing", *scores])
         converged += [each.converged for each in fits]
         if method == "vi":
-            model = fits[0].model
-            title = f"<b>{f'Invariant to {ignored}' if ignored else 'No belief'}</b> ({settings})"
-            layers = map_layers(model, fits[0], [np.linspace(-10, 10, 40)] * 2, "mean", LIGHT)
-            traces = [trace | {"showscale": False} for trace in layers] + list(data_marks(model, LIGHT))
-            panels.append(Panel(title, axis(LIGHT, "x", (-10, 10)), axis(LIGHT, "y", (-10, 10)), traces))
+            title = Words(bold=f"Invariant to {ignored}" if ignored else "No belief", plain=f" ({settings})")
+            panels.append(_panel(fits[0], title))
     found.notes.append("The paper shows pictures only. Each restart draws new data.")
     found.count_unconverged(converged)
-    found.figures["figure-7-bottom"] = panels_figure(panels, 3, LIGHT, gaps=(0.06, 0.14))
+    found.figures["figure-7-bottom"] = to_plotly(grid_plot(panels, 3, LIGHT, gaps=(0.06, 0.14)))
     return found
+
+
+def _panel(draws: Draws, title: Words) -> Panel:
+    marks = [
+        replace(mark, colour_bar=None) if isinstance(mark, HeatMap) else mark
+        for mark in map_marks(draws.model, draws, [np.linspace(-10, 10, 40)] * 2, "mean", LIGHT)
+    ]
+    marks += data_marks(draws.model, LIGHT)
+    return Panel(Axis("x", (-10, 10)), Axis("y", (-10, 10)), marks, Heading(title))

@@ -6,12 +6,17 @@ import numpy as np
 
 from priorpad.core.evaluation.result import TableResult
 from priorpad.core.evaluation.words import GAPS, MODELS
-from priorpad.dashboard.plots.panels import Panel, panels_figure
-from priorpad.dashboard.plots.style import LIGHT, Figure, axis
-from priorpad.dashboard.plots.tables.models import colour_of, named_ticks
+from priorpad.dashboard.plots.annotations import Heading, Words
+from priorpad.dashboard.plots.axes import category_axis
+from priorpad.dashboard.plots.description import Axis, Margins, Panel
+from priorpad.dashboard.plots.grid import grid_plot
+from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
+from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict
+from priorpad.dashboard.plots.style import LIGHT
+from priorpad.dashboard.plots.tables.models import colour_of
 from priorpad.dashboard.plots.tables.sweep import gap_panels, strength_dots
 
-from .findings import OURS, PAPER, PAPER_NETWORK, Findings, at_strength, fitted, spread
+from .findings import OURS, PAPER, PAPER_NETWORK, Findings, at_strength, fitted, spread, with_height
 
 _STRENGTHS = [0, 100, 1_000, 10_000, 100_000]
 _BINS = [
@@ -71,19 +76,19 @@ def run(restarts: int) -> Findings:
     return found
 
 
-def _figure_2(results: dict[str, TableResult]) -> Figure:
+def _figure_2(results: dict[str, TableResult]) -> PlotlyDict:
     panels = []
     for name, result in results.items():
         assert result.report is not None
         trials = [trial.figures for trial in result.trials]
         errors = strength_dots(trials, "accuracy", [trial["errors"][0] for trial in trials], LIGHT)
-        y = axis(LIGHT, "invariance error", rangemode="tozero")
-        panels += [Panel(f"<b>Settings: {name}</b>", axis(LIGHT, "accuracy"), y, [errors])]
+        y_axis = Axis("invariance error", from_zero=True)
+        panels.append(Panel(Axis("accuracy"), y_axis, [errors], Heading(Words(bold=f"Settings: {name}"))))
         panels += gap_panels(result.model, result.report, trials, LIGHT, named=False)
-    return panels_figure(panels, 4, LIGHT, gaps=(0.07, 0.11), height=900)
+    return with_height(to_plotly(grid_plot(panels, 4, LIGHT, gaps=(0.07, 0.11))), 900)
 
 
-def _figure_3(result: TableResult) -> Figure:
+def _figure_3(result: TableResult) -> PlotlyDict:
     """A feature's importance at a row is the slope of the log-odds in it."""
     features = result.scene.features
     x = result.model.data.sample(1_000).x
@@ -94,9 +99,11 @@ def _figure_3(result: TableResult) -> Figure:
         box = dict(zip(["lowerfence", "q1", "median", "q3", "upperfence"], levels, strict=True))
         style = {"name": MODELS[name], "marker": {"color": colour_of(name, LIGHT)}, "orientation": "h"}
         traces.append({"type": "box", "y": list(range(len(features))), **box, **style})
-    y = axis(LIGHT, "", (len(features) - 0.5, -0.5), **named_ticks(features, 40))
-    slopes = axis(LIGHT, "slope of the log-odds (5%, 25%, 50%, 75% and 95% of rows)", zeroline=True)
-    panel = Panel("<b>Feature importances</b> (the paper's settings, λ = 10,000)", slopes, y, traces)
-    return panels_figure(
-        [panel], 1, LIGHT, boxmode="group", height=860, margin={"l": 270, "r": 14, "t": 62, "b": 52}
+    panel = Panel(
+        Axis("slope of the log-odds (5%, 25%, 50%, 75% and 95% of rows)", zero_line="#444444"),
+        category_axis("", (len(features) - 0.5, -0.5), features, longest=40),
+        heading=Heading(Words(bold="Feature importances", plain=" (the paper's settings, λ = 10,000)")),
     )
+    # Nothing else has box plots, so they are Plotly's own, on described axes.
+    frame = to_plotly(grid_plot([panel], 1, LIGHT, margins=Margins(left=270, top=62, grow=True)))
+    return {"data": traces, "layout": frame["layout"] | {"boxmode": "group", "height": 860}}

@@ -9,7 +9,7 @@ import numpy as np
 
 from priorpad.core.evaluation.result import TableResult
 from priorpad.core.loading import load
-from priorpad.dashboard.plots.style import Figure
+from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict
 from priorpad.terminal import compute
 
 # The paper's network. Its optimiser, Adam from a rate of 0.01, is ours too.
@@ -23,7 +23,7 @@ class Findings:
     title: str
     columns: Sequence[str]
     rows: list[Sequence[str]] = field(default_factory=list)
-    figures: dict[str, Figure] = field(default_factory=dict)
+    figures: dict[str, PlotlyDict] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def markdown(self) -> str:
@@ -36,6 +36,11 @@ class Findings:
     def count_unconverged(self, converged: Sequence[bool]) -> None:
         if not all(converged):
             self.notes.append(f"{list(converged).count(False)} of {len(converged)} fits had not converged.")
+
+
+def with_height(figure: PlotlyDict, pixels: int) -> PlotlyDict:
+    """For a figure that needs more than the browser's window, or less."""
+    return figure | {"layout": figure["layout"] | {"height": pixels}}
 
 
 def fitted(scene: dict[str, Any], label: str) -> TableResult:

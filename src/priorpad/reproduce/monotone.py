@@ -6,11 +6,13 @@ from typing import Any
 from priorpad.core.evaluation.result import TableResult
 from priorpad.core.evaluation.verdicts import SENTENCES
 from priorpad.core.loading import builtin_scenes
-from priorpad.dashboard.plots.panels import panels_figure
-from priorpad.dashboard.plots.style import LIGHT, Figure, plain
+from priorpad.dashboard.plots.grid import grid_plot
+from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
+from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict
+from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.plots.tables.beliefs import belief_panels
 
-from .findings import OURS, PAPER, PAPER_NETWORK, Findings, fitted, spread
+from .findings import OURS, PAPER, PAPER_NETWORK, Findings, fitted, spread, with_height
 
 _PAPER_STRENGTH = 1_000  # the paper gives none
 # Each row of Table 1: its name, where our figure is, and the reported train and test accuracy.
@@ -82,10 +84,10 @@ def _note_verdicts(found: Findings, settings: str, result: TableResult) -> None:
     found.notes.append(f"Settings: {settings}, first start. {said[0].upper()}{said[1:]}.")
 
 
-def _figure_6(result: TableResult) -> Figure:
+def _figure_6(result: TableResult) -> PlotlyDict:
     assert result.report is not None
-    guides = [plain(belief.guide).replace("`", "") for belief in result.scene.beliefs]
+    guides = [str(belief.guide).replace("`", "") for belief in result.scene.beliefs]
     panels = [
         p for i, name in enumerate(guides) for p in belief_panels(result.model, result.report, i, LIGHT, name)
     ]
-    return panels_figure(panels, 2, LIGHT, gaps=(0.06, 0.08), height=max(520, 260 * len(guides)))
+    return with_height(to_plotly(grid_plot(panels, 2, LIGHT, gaps=(0.06, 0.08))), max(520, 260 * len(guides)))

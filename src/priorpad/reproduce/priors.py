@@ -1,12 +1,15 @@
 """Figure 7, top: 1D priors that are free, rise in the middle, or fall and then rise."""
 
 import sys
+from dataclasses import replace
 from itertools import product
 
 from priorpad.core.fitting.result import Result
 from priorpad.core.run import run as compute
-from priorpad.dashboard.plots.curves import curves_figure
-from priorpad.dashboard.plots.panels import Panel, panels_figure
+from priorpad.dashboard.plots.annotations import Heading, Words
+from priorpad.dashboard.plots.curves import curves_plot
+from priorpad.dashboard.plots.grid import grid_plot
+from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
 from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.plots.view import View
 
@@ -38,9 +41,9 @@ def run(restarts: int) -> Findings:
         assert isinstance(result, Result)
         shares = ", ".join(f"{share:.0%}" for share in result.prior.holding)
         found.rows.append([activation, name, shares, "yes" if result.converged else "no"])
-        figure = curves_figure(result.model, result.distributions, View("prior", "draw"), LIGHT)
-        x, y, shapes = (figure["layout"][part] for part in ("xaxis", "yaxis", "shapes"))
-        panels.append(Panel(f"<b>{name.capitalize()}</b> ({activation})", x, y, figure["data"], shapes))
+        [panel] = curves_plot(result.model, result.distributions, View("prior", "draw"), LIGHT).panels
+        heading = Heading(Words(bold=name.capitalize(), plain=f" ({activation})"))
+        panels.append(replace(panel, heading=heading, labels=()))
     found.notes.append("With our defaults. The paper shows pictures only, drawn with 10 leapfrog steps.")
-    found.figures["figure-7-top"] = panels_figure(panels, 3, LIGHT, gaps=(0.06, 0.14))
+    found.figures["figure-7-top"] = to_plotly(grid_plot(panels, 3, LIGHT, gaps=(0.06, 0.14)))
     return found

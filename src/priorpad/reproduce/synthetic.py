@@ -8,15 +8,20 @@ import numpy as np
 from priorpad.core.arrays import Floats
 from priorpad.core.evaluation.result import TableResult
 from priorpad.core.loading import load
-from priorpad.dashboard.plots.panels import Panel, panels_figure
-from priorpad.dashboard.plots.style import LIGHT, Figure, axis, caption, colour_scale, layout
+from priorpad.dashboard.plots.annotations import Heading, Label, Words
+from priorpad.dashboard.plots.description import Axis, Margins, Panel, Plot
+from priorpad.dashboard.plots.grid import grid_plot
+from priorpad.dashboard.plots.marks import ColourScale, Dash, Mark
+from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
+from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict, stops
+from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.plots.tables.sweep import over_strengths, strength_axis
 
 from .findings import OURS, PAPER, PAPER_NETWORK, Findings, at_strength, fitted, spread
 
 GUIDES = ("y + z^3", "z")
 FORMS = ("cosine", "push")
-_STRENGTHS = [0, 10, 100, 1_000, 10_000]
+_STRENGTHS = [10, 100, 1_000, 10_000]
 _PAPER_STRENGTH = {"y + z^3": 1_000, "z": 10_000}
 # The data have no noise, so under the paper's wide prior the objective creeps down for minutes.
 _PAPER_STEPS = 8_000
@@ -64,11 +69,14 @@ def run(restarts: int) -> Findings:
         [belief] = load(scene(settings, guide, form)).beliefs
         first = (guide, form) == (GUIDES[0], FORMS[0])
         swept = settings == PAPER and guide == GUIDES[0]
-        strengths = _STRENGTHS[not first :] if swept else [0] * first + [belief.strength]
+        # The fits without a belief are the same for every guide and form, so they are made once.
+        unguided = [0] if first else []
+        strengths = [*unguided, *(_STRENGTHS if swept else [belief.strength])]
         sweep = {"strengths": strengths, "restarts": restarts}
         result = fitted(scene(settings, guide, form, sweep=sweep), f"{settings}, {guide}, {form}")
-        sweeps |= {(guide, form): result} if swept else {}
-        for strength in [0.0] * first + [belief.strength or 0.0]:
+        if swept:
+            sweeps[guide, form] = result
+        for strength in [*unguided, belief.strength or 0.0]:
             errors = [trial["rmse"] ** 2 for trial in at_strength(result, strength)]
             reported = "" if not swept else "about 3.2" if strength else "12.4"
             described = [guide, form] if strength else ["none", ""]
@@ -80,7 +88,8 @@ def run(restarts: int) -> Findings:
     return found
 
 
-def _view() -> Figure:
+def _view() -> PlotlyDict:
+    """Nothing else is drawn in three dimensions, so these are Plotly's own traces."""
     training, cube = _points()
     panels = [
         ("The true function x³ + y²", cube, truth(cube)),
@@ -95,7 +104,7 @@ def _view() -> Figure:
             "color": values,
             "cmin": -10,
             "cmax": 10,
-            "colorscale": colour_scale(("#174a9c", "#d8d8d8", "#c26a00")),
+            "colorscale": stops(ColourScale(("#174a9c", "#d8d8d8", "#c26a00"))),
         }
         marker = colours | {"size": 3, "showscale": index == 2, "colorbar": {"len": 0.5, "thickness": 12}}
         traces.append(
@@ -115,46 +124,40 @@ def _view() -> Figure:
             "camera": camera,
         }
     titles = [
-        caption(f"<b>{title}</b>", (i + 0.5) / 3, 0.88, xanchor="center")
-        for i, (title, _, _) in enumerate(panels)
+        Label(Words(bold=title), (index + 0.5) / 3, 0.88, x_is_share=True, y_is_share=True, anchor_x="center")
+        for index, (title, _, _) in enumerate(panels)
     ]
-    return {
-        "data": traces,
-        "layout": layout(
-            LIGHT,
-            **scenes,
-            annotations=titles,
-            showlegend=False,
-            height=460,
-            margin={"l": 0, "r": 90, "t": 0, "b": 0},
-        ),
-    }
+    hidden = Axis(visible=False)
+    margins = Margins(left=0, right=90, top=0, bottom=0, grow=True)
+    frame = to_plotly(Plot(LIGHT, [Panel(hidden, hidden, labels=titles)], legend=None, margins=margins))
+    return {"data": traces, "layout": frame["layout"] | scenes | {"height": 460}}
 
 
-def _sweep_figure(results: list[TableResult]) -> Figure:
-    errors = []
-    times = []
+def _sweep_figure(results: list[TableResult]) -> PlotlyDict:
+    errors: list[Mark] = []
+    times: list[Mark] = []
+    dashes: tuple[Dash, Dash] = ("solid", "dash")
     unguided = [trial for trial in results[0].trials if not trial.figures["strength"]]
     for result, form, colour, dash in zip(
-        results, FORMS, (LIGHT.posterior, LIGHT.prior), ("solid", "dash"), strict=True
+        results, FORMS, (LIGHT.posterior, LIGHT.prior), dashes, strict=True
     ):
         trials = [*unguided, *(trial for trial in result.trials if trial.figures["strength"])]
         figures = [trial.figures for trial in trials]
         errors += over_strengths(figures, [each["rmse"] ** 2 for each in figures], colour, form, dash)
         times += over_strengths(figures, [trial.seconds for trial in trials], colour, form, dash)
-    x = strength_axis(figures, LIGHT)
+    x_axis = strength_axis(figures)
     panels = [
         Panel(
-            "<b>Error on the cube</b> (reported: from 12.4 to about 3.2)",
-            x,
-            axis(LIGHT, "mean squared error", type="log", exponentformat="none"),
+            x_axis,
+            Axis("mean squared error", scale="log", exponents="none"),
             errors,
+            Heading(Words(bold="Error on the cube", plain=" (reported: from 12.4 to about 3.2)")),
         ),
         Panel(
-            "<b>Time to fit</b> (reported: the push is slower)",
-            x,
-            axis(LIGHT, "seconds", rangemode="tozero"),
+            x_axis,
+            Axis("seconds", from_zero=True),
             times,
+            Heading(Words(bold="Time to fit", plain=" (reported: the push is slower)")),
         ),
     ]
-    return panels_figure(panels, 2, LIGHT)
+    return to_plotly(grid_plot(panels, 2, LIGHT))

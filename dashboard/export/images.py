@@ -4,6 +4,7 @@ import io
 import threading
 import warnings
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import matplotlib as mpl
@@ -11,12 +12,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
+from ..plots.description import Plot
+from ..plots.renderers.mathematics import for_matplotlib, unset_mathematics
+from ..plots.renderers.matplotlib_panel import LegendHandles, draw_panel
 from ..session.figure_draft import Font, Style
-from .cells import CellGrid, grid_of
-from .composing import PageSize, composed, heading_of
-from .plotting import draw_cell
-from .text import for_matplotlib, unmarked, unset_mathematics
-from .views import Shown
+from .figure_panels import FigurePanel
+from .page_size import PageSize
+from .panel_grid import PanelGrid, grid_of
+from .shared_axes import with_shared_axes
 
 # The installed ones serve in turn, letter by letter. Matplotlib brings STIX and DejaVu.
 FONTS: dict[Font, tuple[str, ...]] = {
@@ -37,10 +40,16 @@ _POINTS_PER_MM = 72 / 25.4
 _lock = threading.Lock()
 
 
-def drawn(
-    panels: Sequence[Shown], style: Style, kind: str, stamp: str = "", dpi: int | None = None
+def image_file(
+    panels: Sequence[FigurePanel], style: Style, kind: str, stamp: str = "", dpi: int | None = None
 ) -> tuple[bytes, list[str]]:
-    """The file, and what the author should know about it."""
+    """The file, and what the author should know about it.
+
+    Args:
+        kind: "svg", "pdf" or "png".
+        stamp: The packed scene, for the file's metadata.
+        dpi: In place of the style's, for a preview.
+    """
     sheet = PageSize.of(style, len(panels))
     file = io.BytesIO()
     metadata: dict[str, Any] = {"Creator" if kind != "png" else "Software": "priorpad"}
@@ -60,10 +69,10 @@ def drawn(
     return file.getvalue(), [*found, *unset_mathematics(_labels(panels, style))]
 
 
-def _labels(panels: Sequence[Shown], style: Style) -> list[str]:
-    axes = [axis for panel in panels for key, axis in panel.figure["layout"].items() if key[1:5] == "axis"]
-    own = [style.title, style.x_label, style.y_label, *(panel.pin.title for panel in panels)]
-    return [*filter(None, own), *(unmarked(axis["title"]["text"]) for axis in axes)]
+def _labels(panels: Sequence[FigurePanel], style: Style) -> list[str]:
+    given = [style.title, style.x_label, style.y_label, *(panel.pin.title for panel in panels)]
+    axes = [axis for panel in panels for each in panel.plot.all_panels for axis in (each.x, each.y)]
+    return [*filter(None, given), *(axis.title for axis in axes)]
 
 
 def _settings(style: Style, sheet: PageSize) -> dict[Any, Any]:
@@ -98,34 +107,16 @@ def _settings(style: Style, sheet: PageSize) -> dict[Any, Any]:
     }
 
 
-def _figure(panels: Sequence[Shown], style: Style, sheet: PageSize) -> Figure:
+def _figure(panels: Sequence[FigurePanel], style: Style, sheet: PageSize) -> Figure:
     figure = Figure((sheet.width_mm / 25.4, sheet.height_mm / 25.4), layout="constrained")
     outer = figure.add_gridspec(sheet.rows, sheet.columns)
-    entries: dict[tuple[str, str], Any] = {}
+    entries: LegendHandles = {}
     # Roughly how many letters fit across the figure, and up it.
     across, up = (mm * _POINTS_PER_MM / (0.54 * sheet.font_size) for mm in (sheet.width_mm, sheet.height_mm))
     room = (across * (0.75 if style.legend == "right" else 1)) / sheet.columns, 0.8 * up / sheet.rows
-    for index, (panel, plot) in enumerate(zip(panels, composed(panels, style, sheet.columns), strict=True)):
-        grid = grid_of(plot)
-        places = _axes(figure, outer[divmod(index, sheet.columns)], grid)
-        for cell, axes in zip(grid.cells, places, strict=True):
-            shares = (
-                sum(grid.widths[cell.columns]) / sum(grid.widths),
-                sum(grid.heights[cell.rows]) / sum(grid.heights),
-            )
-            letters = max(8, int(room[0] * shares[0]) - 7), max(8, int(room[1] * shares[1]))
-            entries |= draw_cell(axes, cell, sheet.font_size / 15, letters)
-            lines = [heading_of(panel) * (axes is places[0]), unmarked(cell.heading)]
-            if lines[0] and len(places) == 1:  # the author's title takes the place of ours
-                lines = lines[:1] if panel.pin.title else [" ".join(lines)]
-            title = for_matplotlib("\n".join(filter(None, lines)), letters[0])
-            if letters[0] < 12 and axes is not places[0]:  # a corner plot's names take the empty cells' room
-                last = cell.columns.stop == len(grid.widths)
-                axes.set_title(title, loc="right" if last else "left", size="small", pad=2).set_in_layout(
-                    False
-                )
-            else:
-                axes.set_title(title)
+    for index, plot in enumerate(with_shared_axes(panels, style, sheet.columns)):
+        place = outer[divmod(index, sheet.columns)]
+        entries |= _draw_plot(figure, place, panels[index], plot, sheet.font_size / 15, room)
     if style.title:
         figure.suptitle(for_matplotlib(style.title, int(across / 1.3)), fontsize="large", fontweight="bold")
     if entries and style.legend != "none":
@@ -133,7 +124,36 @@ def _figure(panels: Sequence[Shown], style: Style, sheet: PageSize) -> Figure:
     return figure
 
 
-def _axes(figure: Figure, place: Any, grid: CellGrid) -> list[Axes]:
+def _draw_plot(
+    figure: Figure, place: Any, panel: FigurePanel, plot: Plot, pixel: float, room: tuple[float, float]
+) -> LegendHandles:
+    """`room` is how many letters fit across its place, and up it."""
+    grid = grid_of(plot)
+    entries: LegendHandles = {}
+    for index, (cell, axes) in enumerate(zip(grid.cells, _axes(figure, place, grid), strict=True)):
+        share_across, share_up = grid.shares(cell)
+        letters = max(8, int(room[0] * share_across) - 7), max(8, int(room[1] * share_up))
+        entries |= draw_panel(axes, cell.panel, pixel, letters, grid.backdrop)
+        heading = str(cell.panel.heading.words) if cell.panel.heading else ""
+        if index == 0:
+            heading = _first_heading(panel, heading, alone=len(grid.cells) == 1)
+        title = for_matplotlib(heading, letters[0])
+        if letters[0] < 12 and index > 0:  # a corner plot's names take the empty cells' room
+            last = cell.columns.stop == len(grid.widths)
+            axes.set_title(title, loc="right" if last else "left", size="small", pad=2).set_in_layout(False)
+        else:
+            axes.set_title(title)
+    return entries
+
+
+def _first_heading(panel: FigurePanel, ours: str, *, alone: bool) -> str:
+    """With the letter and the author's title, which over a lone panel takes the place of ours."""
+    if not alone or not panel.heading:
+        return "\n".join(filter(None, [panel.heading, ours]))
+    return panel.heading if panel.pin.title else f"{panel.heading} {ours}"
+
+
+def _axes(figure: Figure, place: Any, grid: PanelGrid) -> list[Axes]:
     if len(grid.cells) == 1:
         return [figure.add_subplot(place)]
     inner = place.subgridspec(
@@ -142,18 +162,21 @@ def _axes(figure: Figure, place: Any, grid: CellGrid) -> list[Axes]:
     return [figure.add_subplot(inner[cell.rows, cell.columns]) for cell in grid.cells]
 
 
-def _legend(figure: Figure, entries: dict[tuple[str, str], Any], letters: int) -> None:
+def _legend(figure: Figure, entries: LegendHandles, letters: int) -> None:
     """Beneath the panels, in as many columns as fit in `letters`, or without any, beside them."""
     names = [name for name, _ in entries]
 
     def fits(columns: int) -> bool:
-        rows = -(-len(names) // columns)
+        rows = ceil(len(names) / columns)
         return sum(max(map(len, names[at : at + rows])) + 6 for at in range(0, len(names), rows)) <= letters
 
     columns = max(filter(fits, range(1, len(names) + 1)), default=1)
+    rows = ceil(len(names) / columns)
+    labels = [for_matplotlib(name, letters or 20) for name in names]
     figure.legend(
         list(entries.values()),
-        [" " * name.startswith("_") + for_matplotlib(name, letters or 20) for name in names],
+        # Matplotlib leaves out a label that begins with an underscore.
+        [f" {label}" if label.startswith("_") else label for label in labels],
         loc="outside lower center" if letters else "outside right center",
-        ncols=-(-len(names) // -(-len(names) // columns)),
+        ncols=ceil(len(names) / rows),
     )

@@ -31,11 +31,6 @@ _MARKS = {"_": ("\ue000", "\ue001"), "^": ("\ue002", "\ue003")}
 _TAGS = str.maketrans({"\ue000": "<sub>", "\ue001": "</sub>", "\ue002": "<sup>", "\ue003": "</sup>"})
 
 
-def unmarked(markup: str) -> str:
-    """The words of one of our own Plotly labels, in which users' words are escaped."""
-    return html.unescape(re.sub(r"</?b>", "", markup.replace("<br>", "\n")))
-
-
 def for_matplotlib(words: str, width: int = 10_000) -> str:
     """Broken into lines of about `width` letters."""
     lines = []
@@ -54,14 +49,14 @@ def for_matplotlib(words: str, width: int = 10_000) -> str:
                     line = ""
                     length = 0
                     word = word.lstrip()
-                line = line + word
-                length = length + size
+                line += word
+                length += size
         lines.append(re.sub(r"(?<!\\)\$\$", "", line))
     return "\n".join(lines)
 
 
 def for_plotly(markup: str) -> str:
-    """Letters and scripts, which need no typesetter in the file."""
+    """Escaped text with its mathematics as letters and scripts, which need no typesetter in the file."""
     return "".join(
         html.escape(_spelled(html.unescape(text))).translate(_TAGS) if is_maths else text
         for text, is_maths in _pieces(markup)
@@ -72,7 +67,8 @@ def _pieces(words: str) -> Iterator[tuple[str, bool]]:
     words = "".join(letter if letter.isprintable() else " " for letter in words)
     start = 0
     for found in _DOLLARS.finditer(words):
-        if _looks_like_maths(found) and _parses(maths := _with_aliases(found[1])):
+        maths = _with_aliases(found[1])
+        if _looks_like_maths(found) and _parses(maths):
             yield words[start : found.start()], False
             yield maths, True
             start = found.end()

@@ -1,5 +1,6 @@
 """Exported figures, and `priorpad figure`."""
 
+import html
 import io
 import json
 import re
@@ -15,12 +16,10 @@ from PIL import Image
 import priorpad
 from priorpad.cli import app
 from priorpad.dashboard.export.caption import caption
-from priorpad.dashboard.export.composing import composed
+from priorpad.dashboard.export.catalogue import plots_of
+from priorpad.dashboard.export.figure_panels import figure_panels
 from priorpad.dashboard.export.files import figure_file
-from priorpad.dashboard.export.numbers import numbers_csv
-from priorpad.dashboard.export.plots import plots_of
-from priorpad.dashboard.export.text import for_matplotlib, for_plotly
-from priorpad.dashboard.export.views import shown
+from priorpad.dashboard.export.plotted_numbers import numbers_csv
 from priorpad.dashboard.session.editors import editor_for
 from priorpad.dashboard.session.figure_draft import Draft, Pin, Style
 from priorpad.dashboard.session.visit import read_file
@@ -54,6 +53,13 @@ def figure(*arguments):
     app(["figure", *map(str, arguments)], exit_on_error=False, print_error=False)
 
 
+def embedded_figures(page):
+    """Those that the page's last script draws. Searching the whole page would also search plotly.js."""
+    assert "Plotly.newPlot(" in page.rpartition("<script>")[2]
+    sources = re.findall(r'<script class="source" type="application/json">(.*?)</script>', page)
+    return [json.loads(source) for source in sources]
+
+
 @pytest.fixture
 def free(tmp_path):
     """Exact draws, which need no sampler."""
@@ -67,19 +73,21 @@ def test_every_plot_of_every_page_is_drawn_without_colour_and_has_its_numbers(na
     for plot in plots_of(editor_for(priorpad.load(SCENES[name]))):
         pin = Pin(priorpad.load(SCENES[name] | {"view": {"plot": plot}}))
         draft = Draft(Style(greyscale=True, dpi=60), (pin,))
-        panels = shown(draft, [computed(name)])
+        panels = figure_panels(draft, [computed(name)])
         content, notes = figure_file(draft, panels, "png")
         pixels = np.asarray(Image.open(io.BytesIO(content)).convert("RGB"), dtype=int)
         assert np.ptp(pixels, axis=2).max() <= 1 and pixels.std() > 5 and len(notes) == 1, plot
         assert len(pd.read_csv(io.StringIO(numbers_csv(panels)))) > 1
-        assert "Seed 0." in caption(panels) and b"Plotly.newPlot" in figure_file(draft, panels, "html")[0]
+        assert "Seed 0." in caption(panels)
+        [drawn] = embedded_figures(figure_file(draft, panels, "html")[0].decode())
+        names = [html.unescape(trace["name"]) for trace in drawn["data"]]
+        assert names and names == [mark.name for mark in panels[0].plot.marks], plot
 
 
 def test_files_have_their_real_size_and_vector_text_and_reopen(free, tmp_path, capsys):
     for kind in ("svg", "pdf", "png", "html"):
-        figure(
-            free, "-o", path := tmp_path / f"a.{kind}", "--preset", "column", "--y-label", r"$\theta_1$ or θ₁"
-        )
+        path = tmp_path / f"a.{kind}"
+        figure(free, "-o", path, "--preset", "column", "--y-label", r"$\theta_1$ or θ₁")
         assert priorpad.load(path) == priorpad.load(free)
         assert read_file(path.read_bytes()).style.preset == "column"
     said = capsys.readouterr()
@@ -92,9 +100,22 @@ def test_files_have_their_real_size_and_vector_text_and_reopen(free, tmp_path, c
     words = page.get_textpage().get_text_range()
     assert "prior draws" in words and words.count("θ") == 2 and "theta" not in words
     assert Image.open(tmp_path / "a.png").width == pytest.approx(85 / 25.4 * 600, abs=1)
-    assert MARKUP not in (tmp_path / "a.html").read_text()
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "<img src=x" not in page
+    [drawn] = embedded_figures(page)
+    assert drawn["layout"]["xaxis"]["title"]["text"] == html.escape(MARKUP)
+    assert drawn["layout"]["yaxis"]["title"]["text"] == "θ<sub>1</sub> or θ₁"
     figure(tmp_path / "a.png", "-o", tmp_path / "again.svg")
     assert (tmp_path / "again.svg").read_bytes() == (tmp_path / "a.svg").read_bytes()
+
+
+def test_titles_stay_text_on_the_web_page_and_in_a_notebook(free, tmp_path):
+    picture = priorpad.figure(priorpad.run(free), title=MARKUP)
+    picture.save(tmp_path / "a.html")
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert f"<h1>{html.escape(MARKUP)}</h1>" in page
+    for text in (page, picture._repr_mimebundle_()["text/html"]):
+        assert f"Prior of y against {html.escape(MARKUP)}" in text and "<img src=x" not in text
 
 
 def test_the_csv_holds_the_plotted_median_and_hidden_layers_are_gone(free, tmp_path):
@@ -107,16 +128,9 @@ def test_the_csv_holds_the_plotted_median_and_hidden_layers_are_gone(free, tmp_p
     )
 
 
-def test_pinned_views_share_their_axes_and_are_lettered():
-    scenes = [priorpad.load(line(output={"name": "y", "range": span})) for span in ([0, 10], [-5, 5])]
-    panels = shown(Draft(pins=tuple(map(Pin, scenes, ["wide", None]))), [*map(priorpad.run, scenes)])
-    left, right = (each["layout"]["yaxis"] for each in composed(panels, Style(), 2))
-    assert left["range"] == right["range"] == [-5, 10] and not right["showticklabels"]
-    assert re.match(r"\(a\) wide\. \(b\) In all panels: Prior of y against x\.", caption(panels))
-
-
 def test_an_unconverged_run_warns_and_the_data_can_be_left_out(tmp_path, capsys):
-    (source := tmp_path / "scene.json").write_text(json.dumps(SCENES["line"]))
+    source = tmp_path / "scene.json"
+    source.write_text(json.dumps(SCENES["line"]))
     figure(source, "-o", tmp_path / "a.pdf", "--carry", "no-data")
     said = capsys.readouterr()
     assert "Warning: The run has not converged" in said.err and "NOT CONVERGED" in said.out
@@ -140,17 +154,8 @@ def test_an_unconverged_run_warns_and_the_data_can_be_left_out(tmp_path, capsys)
 def test_bad_flags_are_named_and_write_nothing(free, tmp_path, monkeypatch, flags, cause):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(priorpad.InputError, match=cause):
-        figure(free, *flags, *["-o", "a.svg"] * ("-o" not in flags))
+        figure(free, *(flags if "-o" in flags else [*flags, "-o", "a.svg"]))
     assert [path.name for path in tmp_path.iterdir()] == ["free.json"]
-
-
-@pytest.mark.parametrize("text", ["cost ($) in ($)", "$5 to $6", r"$\nonsense{$", "a_b $ c^d $"])
-def test_dollars_that_are_no_mathematics_stay_text(text):
-    assert for_matplotlib(text) == text.replace("$", r"\$") and for_plotly(text) == text
-
-
-def test_mathematics_becomes_letters_and_scripts_in_html():
-    assert for_plotly(r"rate $\theta_1^{2}$ &lt;b&gt;") == "rate θ<sub>1</sub><sup>2</sup> &lt;b&gt;"
 
 
 def test_a_result_whose_guide_is_python_code_is_drawn_but_carries_no_scene(tmp_path):

@@ -1,6 +1,7 @@
 """One parameter: distance curves and the ε line, the accepted intervals, and the posterior beneath them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,16 +10,20 @@ from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.state import State
 from priorpad.core.wording import rounded
 
-from ..style import Figure, Palette, Trace, axis, caption, joined, line, tint
+from ..annotations import Heading
+from ..description import Axis, Extent, LegendPlace, Panel, Plot
+from ..marks import Curve, Filled, Mark, joined, legend_line
+from ..style import Palette, tint
 from .layers import (
+    MARGINS,
     MOST_BOXES,
     across,
+    faded_if_stale,
     marginals,
     misses,
-    on,
     optima,
+    outside_prior,
     parameter_axis,
-    roomy_layout,
     seed_title,
     some_samples,
     spots,
@@ -33,45 +38,43 @@ _INTERVALS = (0.39, 0.59)
 _POSTERIOR = (0.0, 0.3)
 
 
-def line_figure(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Figure:
+def one_parameter_plot(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Plot:
+    """`run` is None before there is one, and may be of an earlier problem and so faded."""
     ranges = view.ranges(problem, run)
-    traces = []
+    span = ranges[0]
+    distances: list[Mark] = []
+    intervals: list[Mark] = []
+    posterior: list[Mark] = []
+    heading = None
+    top = 1.0
     if run is not None:
-        faded = {"opacity": 1 if run.problem is problem else 0.45}
-        panels = [
-            on(2, _distances(run, view, ranges[0], palette)),
-            on(3, _intervals(run, view, palette)),
-            [trace | {"legend": "legend2"} for trace in on(4, _posterior(run, view, ranges[0], palette))],
-        ]
-        traces = [trace | faded | {"xaxis": "x"} for panel in panels for trace in panel]
-    top = 1.0 if run is None else _ceiling(run)
-    left_out = _left_out(problem, ranges[0], palette)
-    return {
-        "data": [*traces, left_out],
-        "layout": roomy_layout(
-            palette,
-            xaxis=parameter_axis(problem.scene, 0, ranges, palette),
-            yaxis=axis(palette, "", (0, 1), showticklabels=False, ticks="", showgrid=False),
-            yaxis2=axis(palette, "distance", (-0.04 * top, top), domain=_DISTANCES, showgrid=False, nticks=5),
-            yaxis3=axis(
-                palette, "regions", (0, 1), domain=_INTERVALS, showticklabels=False, ticks="", showgrid=False
-            ),
-            yaxis4=axis(palette, "density", domain=_POSTERIOR, rangemode="tozero", showgrid=False, nticks=4),
-            legend2={
-                "orientation": "h",
-                "x": 0,
-                "y": _INTERVALS[0] - 0.017,
-                "yanchor": "top",
-                "font": {"size": 14},
-            },
-            annotations=[] if run is None else _seed_caption(run, view, palette),
-            shapes=[
-                {"type": "line", "xref": "paper", "yref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y}
-                | {"line": {"color": tint(palette.ink, 0.25), "width": 1}}
-                for y in (_DISTANCES[0] - 0.015, _INTERVALS[0] - 0.015)
-            ],
+        distances = faded_if_stale(_distances(run, view, span, palette), problem, run)
+        intervals = faded_if_stale(_intervals(run, view, palette), problem, run)
+        posterior = faded_if_stale(_posterior(run, view, span, palette), problem, run)
+        heading = _seed_heading(run, view, palette)
+        top = _ceiling(run)
+    x_axis = parameter_axis(problem.scene, 0, ranges)
+    bare = Axis(range=(0, 1), grid=False, tick_marks=False, tick_labels=False)
+    panels = [
+        Panel(x_axis, bare, [_left_out(problem, span, palette)]),
+        Panel(
+            x_axis,
+            Axis("distance", (-0.04 * top, top), grid=False, most_ticks=5),
+            distances,
+            heading,
+            extent=Extent(0, 1, *_DISTANCES),
         ),
-    }
+        Panel(x_axis, replace(bare, title="regions"), intervals, extent=Extent(0, 1, *_INTERVALS)),
+        Panel(
+            x_axis,
+            Axis("density", from_zero=True, grid=False, most_ticks=4),
+            posterior,
+            extent=Extent(0, 1, *_POSTERIOR),
+            own_legend=LegendPlace(y=_INTERVALS[0] - 0.017, anchor_y="top"),
+        ),
+    ]
+    dividers = (_DISTANCES[0] - 0.015, _INTERVALS[0] - 0.015)
+    return Plot(palette, panels, stacked=True, dividers=dividers, margins=MARGINS)
 
 
 def seed_at(run: State, view: RegionView, place: Floats) -> int:
@@ -122,44 +125,44 @@ def _bars(ends: Floats, heights: Floats) -> tuple[Floats, Floats]:
     return np.pad(ends, ((0, 0), (0, 1)), constant_values=np.nan).ravel(), np.repeat(heights, 3)
 
 
-def _distances(run: State, view: RegionView, span: Floats, palette: Palette) -> Iterator[Trace]:
+def _distances(run: State, view: RegionView, span: Floats, palette: Palette) -> Iterator[Mark]:
     grid = across(span, _GRID)
     numbers = _curve_seeds(run)
     curves = joined(np.column_stack([grid, curve]) for curve in _curves(run, numbers, grid))
     if run.problem.drawable:
-        yield line(*curves, tint(palette.flat, 0.5), 1.2, f"{len(numbers)} seeds' distances")
+        yield Curve(*curves, tint(palette.flat, 0.5), 1.2, name=f"{len(numbers)} seeds' distances")
     epsilon = run.epsilon if view.reached("filter") else None
     if view.reached("optimise"):
         lowest = np.column_stack(optima(run, _CURVES if run.problem.drawable else 100))
         kept = lowest[:, 1] <= (epsilon or np.inf)
-        yield spots(lowest[kept], palette.ink, 7, None if view.reached("bound") else "optimum")
-        yield spots(lowest[~kept], palette.prior, 8, "dropped" if view.step == "filter" else None, "x-thin")
+        yield spots(lowest[kept], palette.ink, 7, "" if view.reached("bound") else "optimum")
+        yield spots(lowest[~kept], palette.prior, 8, "dropped" if view.step == "filter" else "", "thin cross")
     if epsilon is not None:
-        yield line(
-            span, [epsilon] * 2, palette.prior, 2, f"ε = {rounded(epsilon)}", dash="dash", meta="epsilon"
+        yield Curve(
+            span, [epsilon, epsilon], palette.prior, 2, "dash", name=f"ε = {rounded(epsilon)}", role="epsilon"
         )
     if run.problem.drawable and view.seed is not None and view.shown_seed(run) == view.seed:
         yield from _one_seed(run, view, view.seed, span, palette)
 
 
-def _one_seed(run: State, view: RegionView, number: int, span: Floats, palette: Palette) -> Iterator[Trace]:
+def _one_seed(run: State, view: RegionView, number: int, span: Floats, palette: Palette) -> Iterator[Mark]:
     own = _own_ends(run, number)
     top = _ceiling(run)
     # Finer where the boxes are, as they may be narrower than the grid.
     close = [np.linspace(2 * low - high, 2 * high - low, 60) for low, high in own]
     grid = np.sort(np.clip(np.concatenate([across(span, 4 * _GRID), *close]), *span))
     curve = _curves(run, np.array([number]), grid)[0]
-    yield line(grid, curve, palette.ink, 2.5)
+    yield Curve(grid, curve, palette.ink, 2.5)
     if view.reached("optimise"):
         visited = np.unique(run.problem.prior.scaling.to_user(run.paths(number)))
         way = np.column_stack([visited, _curves(run, np.array([number]), visited)[0]])
-        yield spots(way, palette.falls, 8, "optimiser's steps", "circle-open")
+        yield spots(way, palette.falls, 8, "optimiser's steps", "open circle")
     if view.reached("filter") and run.epsilon is not None:
-        yield line(
-            grid, np.where(curve <= run.epsilon, 0.76 * top, np.nan), palette.rises, 9, "its true region"
+        yield Curve(
+            grid, np.where(curve <= run.epsilon, 0.76 * top, np.nan), palette.rises, 9, name="its true region"
         )
     if view.reached("bound"):
-        yield line(*_bars(own, np.full(len(own), 0.68 * top)), palette.posterior, 9, "its boxes")
+        yield Curve(*_bars(own, np.full(len(own), 0.68 * top)), palette.posterior, 9, name="its boxes")
 
 
 def _own_ends(run: State, number: int) -> Floats:
@@ -167,26 +170,25 @@ def _own_ends(run: State, number: int) -> Floats:
     return run.problem.prior.scaling.to_user(boxes.centre + boxes.half * [-1, 1])
 
 
-def _seed_caption(run: State, view: RegionView, palette: Palette) -> list[Trace]:
+def _seed_heading(run: State, view: RegionView, palette: Palette) -> Heading | None:
     if view.seed is None or view.shown_seed(run) != view.seed:
-        return []
-    box: Trace = {"yanchor": "top", "xshift": 4, "bgcolor": tint(palette.paper, 0.85)}
-    return [caption(seed_title(run, view.seed), 0, **box)]
+        return None
+    return Heading(seed_title(run, view.seed), inside=True, background=tint(palette.paper, 0.85))
 
 
-def _intervals(run: State, view: RegionView, palette: Palette) -> Iterator[Trace]:
+def _intervals(run: State, view: RegionView, palette: Palette) -> Iterator[Mark]:
     if not view.reached("bound"):
         return
     rows = _row(run.boxes.owner[:MOST_BOXES])
     width = float(np.clip(400 / max(len(rows), 1), 0.15, 3))
-    yield line(*_bars(_ends(run), rows), palette.posterior, width, meta="boxes", layer="a seed's interval")
-    yield line([None], [None], palette.posterior, 3, "a seed's interval")
+    yield Curve(*_bars(_ends(run), rows), palette.posterior, width, role="boxes", layer="a seed's interval")
+    yield legend_line("a seed's interval", palette.posterior, 3)
     if view.seed is not None:
         own = _own_ends(run, view.seed)
-        yield line(*_bars(own, _row(np.full(len(own), view.seed))), palette.ink, 5)
+        yield Curve(*_bars(own, _row(np.full(len(own), view.seed))), palette.ink, 5)
 
 
-def _posterior(run: State, view: RegionView, span: Floats, palette: Palette) -> Iterator[Trace]:
+def _posterior(run: State, view: RegionView, span: Floats, palette: Palette) -> Iterator[Mark]:
     if view.reached("weight"):
         yield from marginals(run, 0, span.tolist(), 60, palette)
     if view.step in ("sample", "weight"):
@@ -200,13 +202,12 @@ def _posterior(run: State, view: RegionView, span: Floats, palette: Palette) -> 
             scattered(samples), tint(palette.ink, 0.6), 4 if view.step == "sample" else sizes, "sample"
         )
         if view.step == "sample":
-            yield spots(scattered(missed), palette.prior, 6, "missed", "x-thin")
+            yield spots(scattered(missed), palette.prior, 6, "missed", "thin cross")
 
 
-def _left_out(problem: Problem, span: Floats, palette: Palette) -> Trace:
+def _left_out(problem: Problem, span: Floats, palette: Palette) -> Filled:
     edges = across(span, 1_001)
     allowed = problem.prior.allows(problem.prior.scaling.to_scaled((edges[1:, None] + edges[:-1, None]) / 2))
     stretches = edges[np.flatnonzero(np.diff(allowed, prepend=True, append=True))].reshape(-1, 2)
     sheets = [np.array([[low, 0], [high, 0], [high, 1], [low, 1], [low, 0]]) for low, high in stretches]
-    fill = {"fill": "toself", "fillcolor": tint(palette.flat, 0.2)}
-    return line(*joined(sheets), palette.flat, 0, "outside the prior" if sheets else None, **fill)
+    return outside_prior(sheets, palette)

@@ -1,7 +1,8 @@
 """Several parameters: the regions on a pair of them, beside a corner plot or a look at one seed."""
 
 from collections.abc import Iterator
-from typing import Any, cast
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from contourpy import contour_generator
@@ -10,51 +11,54 @@ from priorpad.core.arrays import Floats
 from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.state import State
 
-from ..style import Figure, Palette, Trace, caption, colour_scale, joined, line, tint
-from .corner import corner_panels, likeliest
+from ..annotations import HEADINGS_LAYER, Label, Words
+from ..description import Extent, Panel, Plot
+from ..marks import ColourScale, Curve, Filled, HeatMap, Mark, joined, legend_line, legend_swatch
+from ..style import Palette, tint
+from .corner import corner_panels, credible_regions
 from .layers import (
+    MARGINS,
     MOST_BOXES,
     across,
+    faded_if_stale,
     joint,
     misses,
     optima,
+    outside_prior,
     parameter_axis,
-    roomy_layout,
     slice_through,
     some_samples,
     spots,
-    swatch,
 )
-from .one_seed import outlines, seed_panels, surface
+from .one_seed import distance_surface, outlines, seed_panels
 from .view import RegionView
 
-_MAP_END = 0.53
+_MAP = Extent(right=0.53)
 _SIDE_START = 0.61
 
 
-def plane_figure(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Figure:
+def several_parameters_plot(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Plot:
+    """`run` is None before there is one, and may be of an earlier problem and so faded."""
     ranges = view.ranges(problem, run)
-    traces: list[Trace] = []
-    side: dict[str, Any] = {"annotations": []}
+    marks: list[Mark] = []
+    labels = []
+    sides: list[Panel] = []
     if run is not None:
-        if (seed := view.shown_seed(run)) is None:
-            panels, side = corner_panels(run, view, ranges, _SIDE_START, palette)
+        marks = faded_if_stale(_map(run, view, ranges, palette), problem, run)
+        seed = view.shown_seed(run)
+        if seed is None:
+            sides = corner_panels(run, view, ranges, _SIDE_START, palette)
         else:
-            panels, side = seed_panels(run, view, seed, ranges, _SIDE_START, palette)
-        faded = {"opacity": 1 if run.problem is problem else 0.45}
-        traces = [trace | faded for trace in [*_map(run, view, ranges, palette), *panels]]
+            sides = seed_panels(run, view, seed, ranges, _SIDE_START, palette)
+        sides = [replace(panel, marks=faded_if_stale(panel.marks, problem, run)) for panel in sides]
         if view.reached("bound") and len(run.boxes) > MOST_BOXES:
-            note = f"the first {MOST_BOXES:,} of {len(run.boxes):,} boxes"
-            side["annotations"].append(caption(note, 0.004, 0, font={"size": 12}))
-    x_axis, y_axis = (
-        parameter_axis(problem.scene, index, ranges, palette, showgrid=False) for index in view.pair
-    )
-    return {
-        "data": [*traces, _left_out(problem, run, view, ranges, palette)],
-        "layout": roomy_layout(
-            palette, xaxis=x_axis | {"domain": [0, _MAP_END]}, yaxis=y_axis, meta={"sides": True}, **side
-        ),
-    }
+            note = Words(f"the first {MOST_BOXES:,} of {len(run.boxes):,} boxes")
+            labels.append(
+                Label(note, 0.004, 0, x_is_share=True, y_is_share=True, size=12, layer=HEADINGS_LAYER)
+            )
+    marks.append(_left_out(problem, run, view, ranges, palette))
+    x_axis, y_axis = (parameter_axis(problem.scene, index, ranges, grid=False) for index in view.pair)
+    return Plot(palette, [Panel(x_axis, y_axis, marks, labels=labels, extent=_MAP)], sides, margins=MARGINS)
 
 
 def seed_at(run: State, view: RegionView, place: Floats) -> int:
@@ -71,60 +75,57 @@ def seed_at(run: State, view: RegionView, place: Floats) -> int:
     return int(numbers[np.linalg.norm(gaps, axis=1).argmin()])
 
 
-def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iterator[Trace]:
+def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iterator[Mark]:
     pair = list(view.pair)
     seed = view.shown_seed(run)
     scaling = run.problem.prior.scaling
     if view.step == "noise" and seed is not None:
-        yield from surface(run, view, seed, ranges, palette)
+        yield from distance_surface(run, view, seed, ranges, palette)
     if view.step in ("optimise", "filter"):
         points, distances = optima(run)
-        kept = distances <= ((view.step == "filter" and run.epsilon) or np.inf)
+        epsilon = run.epsilon if view.step == "filter" else None
+        kept = distances <= (epsilon or np.inf)
         yield spots(points[kept][:, pair], tint(palette.ink, 0.7), 5, "a seed's optimum")
-        yield spots(points[~kept][:, pair], palette.prior, 7, None if kept.all() else "dropped", "x-thin")
+        yield spots(points[~kept][:, pair], palette.prior, 7, "" if kept.all() else "dropped", "thin cross")
     if view.reached("weight"):
         (x, y), mass = joint(run, pair, ranges, 72)
-        shades = colour_scale([tint(palette.posterior, 0), tint(palette.posterior, 0.85)])
-        look = {
-            "colorscale": shades,
-            "zmin": 0,
-            "zmax": float(mass.max()) or 1.0,
-            "showscale": False,
-            "zsmooth": "fast",
-        }
-        yield {"type": "heatmap", "x": x, "y": y, "z": mass, "meta": "density", **look}
-        yield swatch(tint(palette.posterior, 0.7), "density")
+        shades = (tint(palette.posterior, 0), tint(palette.posterior, 0.85))
+        scale = ColourScale(shades, 0, float(mass.max()) or 1.0)
+        yield HeatMap(mass, scale, x, y, values_on_hover=True, role="density")
+        yield legend_swatch("density", tint(palette.posterior, 0.7))
     if view.step in ("bound", "sample", "all") and len(run.boxes):
         boxes = run.boxes[:MOST_BOXES]
         opacity = float(np.clip((12 if view.step == "bound" else 5) / np.sqrt(len(boxes) + 1), 0.06, 0.8))
-        yield line(
+        yield Curve(
             *joined(outlines(boxes, scaling, pair, run.shape)),
             tint(palette.prior, opacity),
             1,
-            meta="boxes",
+            role="boxes",
             layer=run.shape,
         )
-        yield line([None], [None], palette.prior, 1.5, run.shape)
+        yield legend_line(run.shape, palette.prior, 1.5)
         if view.step != "sample":
             centres = scaling.to_user(boxes.optimum[: 500 if view.step == "bound" else 150])[:, pair]
-            yield spots(centres, palette.prior, 5, "optimum", "cross-thin")
+            yield spots(centres, palette.prior, 5, "optimum", "thin plus")
     if view.step == "all":
-        yield from likeliest(run, pair, ranges, 72, 0, palette)
+        yield from credible_regions(run, pair, ranges, 72, 0, palette)
     if view.reached("sample"):
         samples, sizes = some_samples(run, 250 if view.step == "all" else 700)
-        name, size = ("sample", 4) if view.step == "sample" else ("sample, by weight", sizes)
-        yield spots(samples[:, pair], tint(palette.ink, 0.55), size, name)
+        if view.step == "sample":
+            yield spots(samples[:, pair], tint(palette.ink, 0.55), 4, "sample")
+        else:
+            yield spots(samples[:, pair], tint(palette.ink, 0.55), sizes, "sample, by weight")
     if view.step == "sample":
-        yield spots(misses(run)[:, pair], palette.falls, 6, "missed", "x-thin")
+        yield spots(misses(run)[:, pair], palette.falls, 6, "missed", "thin cross")
     if seed is not None and view.reached("bound"):
-        yield line(
+        yield Curve(
             *joined(outlines(run.boxes[run.boxes.owner == seed], scaling, pair, run.shape)), palette.ink, 2.5
         )
 
 
 def _left_out(
     problem: Problem, run: State | None, view: RegionView, ranges: Floats, palette: Palette
-) -> Trace:
+) -> Filled:
     """Beyond two parameters, in the slice through the posterior's mean."""
     rings: list[Floats] = []
     if problem.prior.areas:
@@ -135,5 +136,4 @@ def _left_out(
         filled = contour_generator(ticks[0], ticks[1], allowed, fill_type="OuterOffset").filled(-1, 0.5)
         for corners, offsets in zip(*cast(tuple[list[Floats], list[Floats]], filled), strict=True):
             rings += np.split(corners, offsets[1:-1])
-    fill = {"fill": "toself", "fillcolor": tint(palette.flat, 0.2)}
-    return line(*joined(rings), palette.flat, 0, "outside the prior" if rings else None, **fill)
+    return outside_prior(rings, palette)

@@ -7,10 +7,6 @@ import pandas as pd
 import pytest
 
 import priorpad
-from priorpad.dashboard.export.composing import composed
-from priorpad.dashboard.export.text import for_matplotlib, unset_mathematics
-from priorpad.dashboard.export.views import shown
-from priorpad.dashboard.session.figure_draft import Draft, Pin
 from tests.scenes import line, rises, rows
 
 
@@ -23,57 +19,18 @@ def words(text):
     return re.findall(r"<text[^>]*>([^<]+)</text>", text)
 
 
-@pytest.mark.parametrize(
-    "label", ["$2x$", "$ax+b$", "$x$", "CO$_2$", "m$^2$", r"$\theta_1$ (deg)", "$f(x)/g(x)$"]
-)
-def test_mathematics_is_typeset(label):
-    assert for_matplotlib(label) == label
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "$5 to $10",
-        "$5-$10",
-        "cost_$_and_price_$",
-        "spend_$5_to_$k",
-        "R$_2020/US$",
-        "US$/A$",
-        "price($/kg)_cost($)",
-        "5$-10$",
-        "$5k-$x",
-    ],
-)
-def test_amounts_of_dollars_stay_text(name):
-    assert for_matplotlib(name) == name.replace("$", r"\$") and unset_mathematics([name]) == []
-
-
-def test_short_commands_work_and_unknown_ones_are_named(tmp_path):
-    assert for_matplotlib(r"$x \le 2 \ge \left(y\right)$") == r"$x \leq 2 \geq \left(y\right)$"
+def test_mathematics_that_cannot_be_set_is_named(tmp_path):
     with pytest.warns(UserWarning, match=r"\$\\nonsense x\$ is printed as it stands"):
         svg(priorpad.run(line()), tmp_path, x_label=r"$\nonsense x$")
-
-
-def test_a_label_goes_only_to_the_panels_with_that_axis():
-    scenes = [
-        line(),
-        line(inputs=[{"name": "age", "range": [0, 1]}]),
-        line(view={"plot": "simulated"}),
-        line(),
-    ]
-    results = [priorpad.run(scene) for scene in scenes]
-    draft = Draft(pins=tuple(Pin(result.scene) for result in results)).restyled(x_label="dose")
-    titles = [
-        each["layout"]["xaxis"]["title"]["text"] for each in composed(shown(draft, results), draft.style, 4)
-    ]
-    assert (titles[0], titles[1], titles[3]) == ("dose", "age", "dose")
 
 
 def test_no_entry_of_the_legend_stands_twice(tmp_path):
     result = priorpad.run(line(data=rows((2, 3), (7, 6))))
     found = words(svg(result, tmp_path, preset="column", show="both", band="data"))
     assert {"prior median", "posterior median"} <= set(found) and "median" not in found
-    assert not any("median" in word for word in words(svg(result, tmp_path, show="both", hide=["median"])))
+    assert found.count("posterior median") == found.count("data") == 1
+    thinned = words(svg(result, tmp_path, show="both", hide=["median"]))
+    assert "prior draws" in thinned and not any("median" in word for word in thinned)
 
 
 def test_more_rows_than_the_pad_takes(tmp_path):

@@ -1,0 +1,94 @@
+"""Which plots a scene has, by the names that a scene's view and `--plot` give them."""
+
+from dataclasses import replace
+from typing import Any
+
+from priorpad.core.errors import InputError, quote
+
+from ..plots.convergence import convergence_plot
+from ..plots.description import Plot
+from ..plots.romc.dials import epsilon_plot, observation_plot
+from ..plots.romc.graph import graph_plot
+from ..plots.romc.regions import regions_plot
+from ..plots.simulated import simulated_plot
+from ..plots.sketch import sketch_plot
+from ..plots.style import Palette
+from ..plots.tables.tabs import TABS, tab_plot
+from ..session.editor import AnyEditor
+from ..session.figure_draft import Pin
+from ..session.simulator_editor import SimulatorEditor
+from ..session.sketch_editor import SketchEditor
+from ..session.table_editor import TableEditor
+
+NAMES = {
+    "main": "As on the pad",
+    "map": "The map alone",
+    "gallery": "The gallery of draws",
+    "simulated": "Simulated data sets",
+    "corner": "The side panels alone",
+    "epsilon": "Distances and ε",
+    "observation": "The observation",
+    "slices": "The prior along each input",
+    "graph": "The model's graph",
+    **{tab.lower(): tab for tab in TABS},
+}
+
+
+def plots_of(editor: AnyEditor) -> list[str]:
+    """The first is the usual one."""
+    if isinstance(editor, TableEditor):
+        return [tab.lower() for tab in TABS] if len(editor.model.data) else ["slices", "convergence"]
+    if isinstance(editor, SimulatorEditor):
+        parts = ["map", "corner"] if len(editor.scene.parameters) > 1 else []
+        graph = ["graph"] if editor.has_graph else []
+        return ["main", *parts, "epsilon", "observation", *graph]
+    parts = ["map", "gallery"] if len(editor.scene.inputs) == 2 else []
+    return ["main", *parts, "simulated", "convergence"]
+
+
+def plot_of(pin: Pin, editor: AnyEditor) -> str:
+    asked = pin.scene.view and pin.scene.view.plot
+    offered = plots_of(editor)
+    return str(asked) if asked in offered else offered[0]
+
+
+def check_plot(editor: AnyEditor, plot: str) -> None:
+    if plot not in plots_of(editor):
+        raise InputError(f"this scene has no plot {quote(plot)}, but {', '.join(plots_of(editor))}.")
+
+
+def named_plot(editor: AnyEditor, name: str, result: Any, palette: Palette) -> Plot:
+    """The plot of a finished run. `name` is one of `plots_of(editor)`."""
+    plot: Plot | str | None
+    if isinstance(editor, TableEditor):
+        plot = tab_plot(editor.model, result, name.capitalize(), editor.first, palette)
+    elif isinstance(editor, SimulatorEditor):
+        plot = _of_simulator(editor, name, result, palette)
+    else:
+        assert isinstance(editor, SketchEditor)
+        plot = _of_sketch(editor, name, result, palette)
+    if not isinstance(plot, Plot) or not plot.marks:
+        raise InputError(f"the plot {quote(name)} has nothing to show for this scene.")
+    if name == "map":
+        return replace(plot, sides=())
+    if name in ("gallery", "corner"):
+        return replace(plot, panels=())
+    return plot
+
+
+def _of_sketch(editor: SketchEditor, name: str, result: Any, palette: Palette) -> Plot:
+    if name == "simulated":
+        return simulated_plot(result.prior, palette)
+    if name == "convergence":
+        return convergence_plot(result.distributions[editor.view.main], palette)
+    return sketch_plot(result.model, result.distributions, editor.view, palette)
+
+
+def _of_simulator(editor: SimulatorEditor, name: str, run: Any, palette: Palette) -> Plot | None:
+    if name == "epsilon":
+        return epsilon_plot(run, run.epsilon, palette, handle=False) if run.epsilon else None
+    if name == "observation":
+        return observation_plot(run.problem, palette)
+    if name == "graph":
+        return graph_plot(run.scene, palette)
+    return regions_plot(run.problem, run, editor.view, palette)

@@ -1,0 +1,223 @@
+"""Marks on Matplotlib's axes. `pixel` is the size in points of what is one pixel on the screen."""
+
+import re
+from typing import Any, assert_never
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch, Rectangle
+from matplotlib.path import Path
+from matplotlib.transforms import Transform
+
+from priorpad.core.arrays import Floats
+
+from ..marks import (
+    Arrow,
+    Bars,
+    ColourByValue,
+    ColourScale,
+    Curve,
+    Dash,
+    Filled,
+    Hatching,
+    HeatMap,
+    Mark,
+    Marker,
+    Points,
+    Symbol,
+)
+from .mathematics import for_matplotlib
+
+_THINNEST = 0.3  # points
+_DASHES: dict[Dash, Any] = {
+    "solid": "-",
+    "dot": (0, (1, 1.5)),
+    "dash": (0, (3.5, 2)),
+    "longdash": (0, (7, 2)),
+    "dashdot": (0, (4, 1.5, 1, 1.5)),
+    "longdashdot": (0, (7, 1.5, 1, 1.5)),
+}
+_SYMBOLS: dict[Symbol, str] = {
+    "circle": "o",
+    "open circle": "o",
+    "square": "s",
+    "diamond": "D",
+    "open diamond": "D",
+    "triangle": "^",
+    "cross": "X",
+    "thin cross": "x",
+    "thin plus": "+",
+    "thin dash": "_",
+}
+_HATCHES: dict[Hatching, str] = {"none": "", "stripes": "////", "dots": "...."}
+
+
+def draw_mark(
+    axes: Axes,
+    mark: Mark,
+    pixel: float,
+    *,
+    transform: Transform | None = None,
+    slot: tuple[int, int] = (0, 1),
+) -> Any:
+    """Draws the mark, and gives what stands for it in a legend.
+
+    Args:
+        transform: Of a curve or a filled area that is not in the axes' own units.
+        slot: For horizontal bars, their index among the panel's sets of bars, and the number of those.
+    """
+    transform = transform or axes.transData
+    match mark:
+        case Curve():
+            handles = _line(axes, mark, mark.dash, pixel, transform)
+            if mark.marker is not None:
+                handles.append(_markers(axes, *_coordinates(mark), mark.marker, pixel))
+            return tuple(handles)
+        case Filled():
+            return _fill(axes, mark, transform), *_line(axes, mark, mark.dash, pixel, transform)
+        case Points():
+            return (_points(axes, mark, pixel),)
+        case Arrow():
+            return *_line(axes, mark, "solid", pixel, transform), _arrow_ends(axes, mark, pixel)
+        case Bars():
+            return _bars(axes, mark, pixel, slot)
+        case HeatMap():
+            return _heat_map(axes, mark)
+        case _:
+            assert_never(mark)
+
+
+def rgba(colour: str) -> tuple[float, float, float, float]:
+    """Matplotlib does not read the form that `style.tint` gives."""
+    if not colour.startswith("rgba"):
+        return to_rgba(colour)
+    red, green, blue, opacity = map(float, re.findall(r"[\d.e-]+", colour))
+    return red / 255, green / 255, blue / 255, opacity
+
+
+def stroke(colour: str, width: float, dash: Dash, pixel: float) -> dict[str, Any]:
+    """A line's keywords. One that is too thin to print is made paler instead."""
+    points = 0.85 * pixel * width
+    *shade, opacity = rgba(colour)
+    paler = (*shade, opacity * min(1, points / _THINNEST) ** 1.5)
+    return {"color": paler, "linewidth": max(_THINNEST, points), "linestyle": _DASHES[dash]}
+
+
+def _coordinates(mark: Curve | Filled | Points | Arrow) -> tuple[Floats, Floats]:
+    return np.asarray(mark.x, dtype=float), np.asarray(mark.y, dtype=float)
+
+
+def _colour_map(scale: ColourScale) -> LinearSegmentedColormap:
+    return LinearSegmentedColormap.from_list("", [rgba(colour) for colour in scale.colours])
+
+
+def _line(
+    axes: Axes, mark: Curve | Filled | Arrow, dash: Dash, pixel: float, transform: Transform
+) -> list[Line2D]:
+    if not mark.width:
+        return []
+    look = stroke(mark.colour, mark.width, dash, pixel)
+    return axes.plot(*_coordinates(mark), **look, solid_capstyle="butt", transform=transform)
+
+
+def _fill(axes: Axes, area: Filled, transform: Transform) -> Rectangle:
+    points = np.column_stack(_coordinates(area))
+    pieces = np.split(points, np.flatnonzero(np.isnan(points[:, 0])))
+    pieces = [piece[np.isfinite(piece).all(axis=1)] for piece in pieces]
+    rings = [Path(np.r_[piece, piece[:1]], closed=True) for piece in pieces if len(piece) > 2]
+    if rings:
+        outline = Path.make_compound_path(*rings)
+        axes.add_patch(PathPatch(outline, facecolor=rgba(area.fill), linewidth=0, transform=transform))
+    return Rectangle((0, 0), 1, 1, facecolor=rgba(area.fill), linewidth=0)
+
+
+def _points(axes: Axes, points: Points, pixel: float) -> Line2D:
+    x, y = _coordinates(points)
+    if points.error_bars is not None:
+        colours: Any = _fills(points.marker, len(x))
+        axes.errorbar(x, y, np.abs(points.error_bars), fmt="none", ecolor=colours, elinewidth=2 * pixel)
+    return _markers(axes, x, y, points.marker, pixel)
+
+
+def _arrow_ends(axes: Axes, arrow: Arrow, pixel: float) -> Line2D:
+    x, y = _coordinates(arrow)
+    head = {"arrowstyle": "-|>", "color": rgba(arrow.colour), "shrinkA": 0, "shrinkB": 0}
+    axes.annotate("", (x[-1], y[-1]), (x[0], y[0]), arrowprops=head).set_in_layout(False)
+    return _markers(axes, x[:1], y[:1], Marker(arrow.colour, 11), pixel)
+
+
+def _fills(marker: Marker, count: int) -> Floats:
+    """(count, 4): each point's colour."""
+    if isinstance(marker.colour, ColourByValue):
+        scale = marker.colour.scale
+        return np.asarray(_colour_map(scale)(Normalize(scale.low, scale.high)(marker.colour.values)))
+    return np.tile(rgba(marker.colour), (count, 1))
+
+
+def _markers(axes: Axes, x: Floats, y: Floats, marker: Marker, pixel: float) -> Line2D:
+    fills = _fills(marker, len(x))
+    sizes = np.resize(marker.size, len(x)) * 0.85 * pixel
+    symbols = np.resize(marker.symbol, len(x))
+    handle = Line2D([], [], linestyle="")
+    for symbol in dict.fromkeys(symbols.tolist()):
+        own = symbols == symbol
+        hollow = symbol.startswith("open")
+        thin = symbol.startswith("thin")
+        faces = fills[own]
+        edges = fills[own]
+        if hollow:
+            faces[:, 3] = 0
+        elif not thin and marker.outline_colour is not None:
+            edges = np.array([rgba(marker.outline_colour)])
+        width = pixel * (marker.outline_width or (1.2 if hollow or thin else 0))
+        shape = _SYMBOLS[symbol]
+        # A thin symbol has no edge to colour, and Matplotlib warns of one.
+        rim: dict[str, Any] = {} if thin else {"edgecolors": edges}
+        axes.scatter(
+            x[own], y[own], sizes[own] ** 2, marker=shape, facecolors=faces, linewidths=width, zorder=2, **rim
+        )
+        handle.set(marker=shape, markersize=np.median(sizes), mfc=faces[0], mec=edges[0], mew=width)
+    return handle
+
+
+def _bars(axes: Axes, bars: Bars, pixel: float, slot: tuple[int, int]) -> Any:
+    look: dict[str, Any] = {
+        "color": rgba(bars.colour),
+        "hatch": _HATCHES[bars.hatching],
+        "edgecolor": "white",
+        "linewidth": 0,
+    }
+    if bars.horizontal:
+        index, count = slot
+        shifted = np.array(bars.y) + 0.8 * ((index + 0.5) / count - 0.5)
+        return axes.barh(shifted, bars.x, 0.8 / count, **look)[0]
+    drawn = axes.bar([for_matplotlib(str(name), 10) for name in bars.x], bars.y, **look)
+    if bars.labels:
+        axes.bar_label(drawn, [for_matplotlib(label) for label in bars.labels], padding=3 * pixel)
+    return drawn[0]
+
+
+def _heat_map(axes: Axes, heat: HeatMap) -> Any:
+    values = np.asarray(heat.values, dtype=float)
+    x, y = (np.asarray(centres, dtype=float) for centres in heat.centres)
+    look: dict[str, Any] = {"cmap": _colour_map(heat.scale), "vmin": heat.scale.low, "vmax": heat.scale.high}
+    image: Any
+    if "log" in (axes.get_xscale(), axes.get_yscale()):
+        image = axes.pcolormesh(x, y, values, shading="gouraud", rasterized=True, zorder=0, **look)
+    else:
+        edges = (*_outer_edges(x), *_outer_edges(y))
+        image = axes.imshow(
+            values, origin="lower", extent=edges, aspect="auto", interpolation="bilinear", **look
+        )
+    if heat.colour_bar is not None:
+        bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.025, 0, 0.035, 1)))
+        ticks = heat.colour_bar.ticks
+        if ticks is not None:
+            bar.set_ticks(ticks.values, labels=ticks.labels)
+    return image
+
+
+def _outer_edges(centres: Floats) -> tuple[float, float]:
+    return 1.5 * centres[0] - centres[1] / 2, 1.5 * centres[-1] - centres[-2] / 2
