@@ -11,7 +11,7 @@ Show: TypeAlias = Literal["prior", "posterior", "both"]
 MapLayer: TypeAlias = Literal["mean", "uncertainty", "draw"]
 Band: TypeAlias = Literal["function", "data"]
 Step: TypeAlias = Literal["noise", "optimise", "filter", "bound", "sample", "weight", "all"]
-Plot: TypeAlias = Literal[
+PlotName: TypeAlias = Literal[
     "main", "map", "gallery", "simulated", "convergence",
     "corner", "epsilon", "observation", "graph",
     "fit", "effects", "beliefs", "importance", "sweep", "groups", "slices",
@@ -21,7 +21,7 @@ Plot: TypeAlias = Literal[
 class Look(Part):
     """A choice that does not apply to a scene is passed over."""
 
-    plot: Plot | None = None
+    plot: PlotName | None = None
     show: Show | None = None
     map: MapLayer | None = None
     band: Band | None = None

@@ -58,7 +58,7 @@ class Style(Part):
     carry: Carry = "all"
 
 
-class _Panel(Part):
+class _SavedPin(Part):
     title: ShortText | None = None
     scene: dict[str, Any]
 
@@ -66,8 +66,8 @@ class _Panel(Part):
 class _FigureFile(Part):
     priorpad: Version = 1
     style: Style = Style()
-    panels: Annotated[tuple[_Panel, ...], Field(max_length=limits.PANELS)] = ()
-    pins: Annotated[tuple[_Panel, ...], Field(max_length=limits.PANELS)] = ()
+    panels: Annotated[tuple[_SavedPin, ...], Field(max_length=limits.PANELS)] = ()
+    pins: Annotated[tuple[_SavedPin, ...], Field(max_length=limits.PANELS)] = ()
     pins_style: Style | None = None
 
 
@@ -183,7 +183,7 @@ class Draft:
         return Draft(self.style, panels) if len(panels) > 1 else Draft(self.style, single=panels[0])
 
 
-def _read_pins(panels: tuple[_Panel, ...]) -> tuple[Pin, ...]:
+def _read_pins(panels: tuple[_SavedPin, ...]) -> tuple[Pin, ...]:
     return tuple(Pin(load_untrusted(panel.scene), panel.title) for panel in panels)
 
 
