@@ -16,10 +16,10 @@ from numpyro.infer.hmc import hmc
 import priorpad
 from benchmarks.report import Row, report
 from priorpad.core.arrays import Floats
-from priorpad.core.fitting.density import NOISE_SCALE, NOISE_SHAPE
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.workers import worker
 from priorpad.core.inference.diagnostics import diagnose
+from priorpad.core.likelihoods.gaussian import NOISE_SCALE, NOISE_SHAPE
 from priorpad.core.run import prepare
 
 PROBLEMS = {

@@ -1,10 +1,12 @@
-"""How a result shows in a notebook."""
+"""How a result shows in a notebook. The core knows no figures, so a way to draw is registered."""
 
-from importlib import import_module
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 
-class Pictured:
+class NotebookDisplay:
+    # From a result to an object that has a `_repr_mimebundle_` of its own.
+    picture_of: ClassVar[Callable[[Any], Any]]
+
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        # Only when asked, as the core knows no figures.
-        return import_module("priorpad.notebook").figure(self)._repr_mimebundle_(**options)
+        return NotebookDisplay.picture_of(self)._repr_mimebundle_(**options)

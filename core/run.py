@@ -15,13 +15,17 @@ from .resources import Resources
 from .romc import fit as simulator
 from .romc.problem import Problem
 from .romc.result import SimulatorResult
-from .scene import Scene
+from .scene import AnyScene, Scene
 
 
 def prepare(scene: SceneSource, resources: Resources | None = None) -> Model | Problem:
     """Check everything about a scene without sampling it. Bad input raises InputError."""
-    loaded = load(scene)
-    return Model(loaded) if isinstance(loaded, Scene) else simulator.problem_of(loaded, resources)
+    return prepare_resolved(load(scene), resources)
+
+
+def prepare_resolved(scene: AnyScene, resources: Resources | None = None) -> Model | Problem:
+    """The same for a scene that has been loaded already."""
+    return Model(scene) if isinstance(scene, Scene) else simulator.problem_of(scene, resources)
 
 
 @overload

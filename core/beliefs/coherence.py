@@ -15,8 +15,8 @@ import scipy
 from ..arrays import Floats, Mask
 from ..errors import listed
 from ..scene import Belief, Scene
-from ..scene.defaults import firm_strength
 from .field import Field
+from .kinds import firm_strength, kind_of
 
 _INFEASIBLE = 2  # a status of linprog
 _ONLY_ABOUT_IT = {"probability", "strength", "expert", "id", "note"}
@@ -93,7 +93,7 @@ def _by_bounds(
         return
     known = [rows[number] for number in certain if number in rows]
     own = {number: _limits([rows[number]]) for number in stated}
-    bounded = [number for number in stated if fields[number].belief.type in ("interval", "range")]
+    bounded = [number for number in stated if kind_of(fields[number].belief).is_its_bounds]
     for given in [(), *((number,) for number in stated)]:
         low, high = _limits([rows[stated[0]][:0], *known, *(rows[number] for number in given)])
         for number in set(stated) - set(given):

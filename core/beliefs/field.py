@@ -44,13 +44,31 @@ class Field:
         return guides.unit(directions * stretch ** (1 if self.belief.strokes else -1))
 
 
-def field_of(belief: Belief, space: Space, place: str) -> Field:
-    """Build a belief's field, or say what is wrong with its guide or region."""
-    if not belief.guided:
-        return Field(
-            belief, _unguided_area(belief, space, place), partial(_read_directions, np.zeros_like, False)
-        )
-    invariant = belief.type == "invariant"
+def point_count(share: float, inputs: int, detail: float) -> int:
+    """How many points a penalty needs on a region that covers this `share` of the space.
+
+    `detail` is how much finer than usual the function varies, and so how much closer points must stand.
+    """
+    if inputs > 2:
+        return 512
+    over_all, step = (64, 32) if inputs == 1 else (256, 64)
+    wanted = over_all * share * max(detail, 1) ** inputs
+    return int(np.clip(step * np.ceil(wanted / step - 1e-6), over_all // 2, 512))
+
+
+def area_field(belief: Belief, area: Area) -> Field:
+    """Of a belief that asks for no direction."""
+    return Field(belief, area, partial(_read_directions, np.zeros_like, False))
+
+
+def region_field(belief: Belief, space: Space, place: str) -> Field:
+    """The same on the belief's own region. `place` begins any message."""
+    with at(f"{place}.region"):
+        return area_field(belief, area_of(region_parts(belief.region), space))
+
+
+def guide_field(belief: Belief, space: Space, place: str, *, level: bool) -> Field:
+    """Of a belief that the function rises along its guide, or with `level` that it does not change."""
     default_area: list[Patch] = []
     facts = function = None
     read: Callable[[Floats], tuple[Floats, Mask]]
@@ -61,20 +79,22 @@ def field_of(belief: Belief, space: Space, place: str) -> Field:
             read = partial(_read_stretches, stretches(curve))
             default_area = [Patch(curve[:, :1].min(axis=0), curve[:, :1].max(axis=0))]
         elif belief.strokes is not None:
-            strokes = [_within_reach(space.scaling.to_scaled(stroke)) for stroke in belief.strokes]
-            along = partial(guides.stroke_directions, *guides.stroke_tangents(strokes), not invariant)
-            read = partial(_read_directions, along, invariant)
+            strokes = [within_reach(space.scaling.to_scaled(stroke)) for stroke in belief.strokes]
+            along = partial(guides.stroke_directions, *guides.stroke_tangents(strokes), not level)
+            read = partial(_read_directions, along, level)
             default_area = [polygon_patch(hull(np.concatenate(strokes)))]
         elif belief.learned is not None:
             learned = learn(belief.learned, space)
-            read = partial(_read_directions, learned.directions, invariant)
+            read = partial(_read_directions, learned.directions, level)
             facts = learned.facts
         elif callable(belief.guide):
-            function = guides.function_directions(belief.guide, space)
-            read = partial(_read_directions, function, invariant)
+            from .function_guides import function_directions  # which loads JAX
+
+            function = function_directions(belief.guide, space)
+            read = partial(_read_directions, function, level)
         else:
             read = partial(
-                _read_directions, partial(guides.formula_directions, str(belief.guide), space), invariant
+                _read_directions, partial(guides.formula_directions, str(belief.guide), space), level
             )
     with at(f"{place}.region"):
         parts = region_parts(belief.region or ("data" if len(space.names) > 2 and len(space.data) else None))
@@ -90,22 +110,8 @@ def field_of(belief: Belief, space: Space, place: str) -> Field:
     return Field(belief, area, read, facts)
 
 
-def _unguided_area(belief: Belief, space: Space, place: str) -> Area:
-    if belief.at is not None:
-        return Area([], space.scaling.to_scaled([[belief.at[name] for name in space.names]]))
-    if belief.curve is None:
-        with at(f"{place}.region"):
-            return area_of(region_parts(belief.region), space)
-    with at(f"{place}.curve"):
-        path = space.scaling.to_scaled(np.array(belief.curve)[:, : len(space.names)])
-        if len(space.names) == 1:
-            if not np.ptp(path):
-                raise InputError("the curve has no width: its points all stand at one place on the axis.")
-            return Area([Patch(path.min(axis=0), path.max(axis=0))])
-        return Area([], guides.stroke_tangents([_within_reach(path)])[0])
-
-
-def _within_reach(stroke: Floats) -> Floats:
+def within_reach(stroke: Floats) -> Floats:
+    """A scaled stroke as it is, or an InputError."""
     if np.abs(stroke).max() > 1e3:
         raise InputError("a stroke lies far outside the ranges of the axes.")
     return stroke

@@ -1,10 +1,7 @@
 """A guide as a field of unit directions in scaled inputs. A zero vector asks for nothing."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
 from ..arrays import Floats
@@ -35,26 +32,6 @@ def formula_directions(text: str, space: Space, points: Floats) -> Floats:
             rounding = 4 * np.finfo(float).eps * np.abs(ahead)
             slopes[:, axis] = np.where(np.abs(ahead - behind) < rounding, 0, ahead - behind) / steps[axis]
     return unit(slopes)
-
-
-def function_directions(function: Callable[..., Any], space: Space) -> Callable[..., Floats]:
-    """For a JAX function from one point, a vector in the user's units, to a number."""
-    gradient = jax.vmap(jax.value_and_grad(lambda x: jnp.reshape(function(x), ())))
-
-    def directions(points: Floats, *, check: bool = False) -> Floats:
-        try:
-            with jax.enable_x64():
-                values, slopes = map(np.asarray, gradient(space.scaling.to_user(points)))
-        except (TypeError, ValueError, IndexError, KeyError) as error:
-            raise InputError(
-                f"the function must take a vector of {len(space.names)} and give one number, "
-                f"by operations that JAX can differentiate: {str(error).splitlines()[0]}"
-            ) from error
-        if check and np.mean(undefined := ~np.isfinite(values)) > 0.002:
-            raise InputError(f"the function is undefined where {space.describe(points[undefined])}.")
-        return unit(slopes * space.scaling.rate(points))
-
-    return directions
 
 
 def check_formula(text: str, space: Space, points: Floats) -> None:

@@ -6,7 +6,6 @@ It does not depend on the function, so it is worked out once.
 import numpy as np
 
 from ..arrays import Floats
-from ..scene.defaults import default_reach
 from .field import Demand, Field
 from .guides import unit
 
@@ -14,6 +13,11 @@ _STEPS = 25
 # The paper's step of 0.2 for a ball of 0.35. It shrinks, so as to settle on a summit inside the ball.
 _FIRST_STEP = 0.2 / 0.35
 _SHRINK = 0.85
+
+
+def default_reach(features: int) -> float:
+    """The ε of a push or a hint. On the pad the paper's 0.35 would step over a wiggle."""
+    return 0.35 if features > 2 else 0.15
 
 
 def push(field: Field, demand: Demand, stretch: Floats) -> Floats:

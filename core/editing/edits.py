@@ -5,12 +5,13 @@ from itertools import count
 from string import ascii_uppercase
 from typing import Any, TypeVar, cast
 
+from ..beliefs.kinds import firm_strength
 from ..errors import InputError
+from ..loading.defaults import default_smoothing
 from ..loading.files import load_untrusted
 from ..loading.resolve_simulator import resolve_simulator
 from ..scene import AnyScene
 from ..scene.data import Data
-from ..scene.defaults import default_smoothing, firm_strength
 from ..scene.schema import Scene
 from ..scene.simulator import SimulatorScene
 from ..scene.validate import validate

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Floats
+from ..beliefs.kinds import kind_of
 from ..errors import InputError, listed, quote
 from ..loading.files import load_untrusted
 from ..loading.resolve import resolve_beliefs
@@ -21,7 +22,6 @@ from ..wording import rounded
 from .examples import describes_an_example
 from .rows import numbers_of, rows_as_data
 
-_ABOUT_VALUES = ("range", "interval", "near")
 # With no belief to tie them, axes that the rows would fill less of than this are fitted to the rows.
 _LEAST_FILLED = 0.05
 
@@ -137,7 +137,7 @@ def _carried_over(
     features = [feature for axis in inputs for feature in _features(axis, table)]
     stays = [
         _fits(belief, scene, names, features, table)
-        and (output is not None or belief.type not in _ABOUT_VALUES)
+        and (output is not None or not kind_of(belief).about_values)
         for belief in scene.beliefs
     ]
     document["beliefs"] = [belief for belief, kept in zip(document["beliefs"], stays, strict=True) if kept]
@@ -171,12 +171,12 @@ def _fits(belief: Belief, scene: Scene, names: tuple[str, ...], features: list[s
         isinstance(part, Shape) and part.polygon and not part.axes for part in region_parts(belief.region)
     )
     drawn = belief.curve or belief.guide_curve or belief.strokes or lassoed
-    along_the_only = belief.type in ("convex", "concave") and belief.along is None
+    along_the_only = "along" in kind_of(belief).takes and belief.along is None
     if (drawn or along_the_only) and names != scene.names:
         return False
     if (belief.at and set(belief.at) != set(names)) or belief.along not in (None, *names):
         return False
-    if belief.type == "range" and set(names).isdisjoint(scene.names):
+    if not belief.guided and set(names).isdisjoint(scene.names):
         return False
     try:
         resolve_beliefs([belief], features)

@@ -6,14 +6,13 @@ from typing import TypeAlias
 
 import numpy as np
 import scipy
-from scipy.special import expit
 
 from ..arrays import Floats
 from ..fitting.draws import Draws
 from ..fitting.model import Model
 from .scores import DRAWS
 
-# Features -> function values, (draws, points).
+# Features -> values on the scale of the data, (draws, points).
 Band: TypeAlias = Callable[[Floats], Floats]
 
 LAPLACE_NOTE = "With MAP, the band is a Laplace approximation that leaves out the beliefs."
@@ -23,20 +22,19 @@ _NUDGE = 0.01
 
 
 def plausible(draws: Draws) -> Band:
-    """For MAP, the network is linearised in its weights, which then have a Gaussian posterior."""
-    if draws.method != "map":
-        return draws.functions.subset(DRAWS).values
+    """Some of the draws, or for MAP those of a Laplace approximation."""
+    values = _linearised(draws) if draws.method == "map" else draws.functions.subset(DRAWS).values
+    return lambda features: draws.model.likelihood.expected(values(features))
+
+
+def _linearised(draws: Draws) -> Callable[[Floats], Floats]:
+    """Linearised in its weights, the function has a Gaussian posterior."""
     model = draws.model
     best = draws.functions
     rng = np.random.default_rng(draws.model.scene.seed)
     rows = model.data.sample(_MOST_ROWS)
     varied = _varied_weights(model)
-    if model.scene.classifies:
-        chance = expit(best.values(rows.x)[0])
-        precision = chance * (1 - chance)
-    else:
-        noise = model.scene.output.noise or np.median(model.noise_draws(best, rng))
-        precision = np.full(len(rows), noise**-2.0)
+    precision = model.likelihood.precisions(best.values(rows.x)[0], model.fitted_by(best), rng)
     parts = np.array_split(rows.x, -(-len(rows) // 512))
     slopes = np.concatenate([best.weight_slopes(part)[0][:, varied] for part in parts]).astype(float)
     slopes *= model.scales[varied] * np.sqrt(precision * len(model.data) / len(rows))[:, None]
@@ -55,10 +53,6 @@ def plausible(draws: Draws) -> Band:
 
 
 def _varied_weights(model: Model) -> Floats:
-    """All, or in a large network the last layer's and then the first's, for the inputs that vary most."""
-    (rows, units), *_, (last, _) = model.architecture.shapes
+    """All, or of very many the most important."""
     spread = model.units.inputs.to_scaled(model.data.sample(_MOST_ROWS).x).std(axis=0)
-    priority = np.zeros(model.architecture.size)
-    priority[: rows * units] = np.repeat(np.append(spread, 1e30), units)
-    priority[-last:] = np.inf
-    return np.argsort(-priority, kind="stable")[:_MOST_WEIGHTS]
+    return np.argsort(-model.architecture.importance(spread), kind="stable")[:_MOST_WEIGHTS]

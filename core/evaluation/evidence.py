@@ -65,7 +65,7 @@ def missed_patterns(draws: Draws) -> list[Pattern]:
     count = len(model.scene.inputs)
     if len(rows) < 4 * _NEIGHBOURS:
         return []
-    residuals = rows.y - mean_predictor(draws.functions, model.scene.classifies)(rows.x)
+    residuals = rows.y - mean_predictor(draws)(rows.x)
     least = max(_OF_RESIDUALS * np.mean(residuals**2), _OF_OUTPUT**2 * np.var(rows.y))
     # Ranks give every input the same reach, and the jitter parts rows with equal values.
     ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in rows.compact.T])

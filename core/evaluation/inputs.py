@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from ..arrays import Floats
 from ..scene import Rows
@@ -15,9 +14,7 @@ _GRID = 17
 _CATEGORIES = 12
 
 
-def effect_curve(
-    index: int, rows: Rows, band: Band, others: dict[str, Predictor], classifies: bool
-) -> dict[str, Any]:
+def effect_curve(index: int, rows: Rows, band: Band, others: dict[str, Predictor]) -> dict[str, Any]:
     """Partial dependence: the mean prediction over some rows, with one input set to each value in turn."""
     axis = rows.encoding.inputs[index]
     seen = rows.compact[:, index]
@@ -37,7 +34,7 @@ def effect_curve(
     def averaged(values: Floats) -> Floats:
         return np.asarray(values.reshape(*values.shape[:-1], len(grid), -1).mean(axis=-1))
 
-    low, high = np.quantile(averaged(expit(band(x)) if classifies else band(x)), [0.05, 0.95], axis=0)
+    low, high = np.quantile(averaged(band(x)), [0.05, 0.95], axis=0)
     lines = {name: averaged(predictor(x)).tolist() for name, predictor in others.items()}
     return {"at": at, "low": low.tolist(), "high": high.tolist(), **lines}
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from ..errors import listed
 from ..fitting.draws import Draws
@@ -37,7 +36,7 @@ def _rows(posterior: Draws, others: list[str]) -> Iterator[list[Any]]:
     for name, part in [("fitted", data), ("held out", data.held_out), ("unlabelled", data.unlabelled)]:
         use[part.index] = name
     band = plausible(posterior)
-    predictor = mean_predictor(posterior.functions, scene.classifies)
+    predictor = mean_predictor(posterior)
     for first in range(0, table.size, _CHUNK):
         chunk = slice(first, first + _CHUNK)
         gaps = np.isnan(compact[chunk])
@@ -46,7 +45,7 @@ def _rows(posterior: Draws, others: list[str]) -> Iterator[list[Any]]:
         if complete.any():
             x = data.encoding.expand(compact[chunk][complete])
             ends = np.quantile(band(x), [0.05, 0.95], axis=0)
-            figures[complete] = np.vstack([predictor(x), expit(ends) if scene.classifies else ends]).T
+            figures[complete] = np.vstack([predictor(x), ends]).T
         own = zip(*(table.cells(name, chunk) for name in [*scene.names, scene.output_name]), strict=True)
         rest = [table.cells(name, chunk) for name in others]
         for index, (cells, numbers) in enumerate(zip(own, figures.tolist(), strict=True)):

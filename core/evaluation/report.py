@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from scipy.special import expit
-
 from ..arrays import Floats
 from ..fitting.draws import Draws
 from ..linear import fit_linear
@@ -13,7 +11,7 @@ from ..scene import Dataset, Rows
 from .bands import plausible
 from .evidence import Pattern, missed_patterns
 from .inputs import effect_curve, importances
-from .scores import Predictor, group_rates, mean_predictor, metrics, predictions
+from .scores import Predictor, group_rates, mean_predictor, predictions
 from .verdicts import Standing, Verdict, lacking_evidence, verdicts
 
 _SCORED_ROWS = 100_000
@@ -44,13 +42,11 @@ def report(posterior: Draws, data_alone: Draws) -> Iterator[Report | None]:
     model = posterior.model
     scene = model.scene
     data = model.data
-    classifies = model.scene.classifies
+    likelihood = model.likelihood
     fits = {"network": posterior} | ({} if data_alone is posterior else {"without_beliefs": data_alone})
-    networks = {name: mean_predictor(draws.functions, classifies) for name, draws in fits.items()}
-    linear = fit_linear(data, model.space.scaling, logistic=classifies)
-    predictors: dict[str, Predictor] = networks | {
-        "linear": (lambda x: expit(linear(x))) if classifies else linear
-    }
+    networks = {name: mean_predictor(draws) for name, draws in fits.items()}
+    linear = fit_linear(data, model.space.scaling, logistic=scene.classifies)
+    predictors: dict[str, Predictor] = networks | {"linear": lambda x: likelihood.expected(linear(x))}
     judged = judged_rows(data)
     fitted = data.sample(_SCORED_ROWS)
     predicted = {}
@@ -59,14 +55,14 @@ def report(posterior: Draws, data_alone: Draws) -> Iterator[Report | None]:
         yield None
         predicted[name] = predictions(predictor, judged)
         scores[name] = {
-            "fitted": metrics(predictions(predictor, fitted), fitted.y, classifies),
-            "held_out": metrics(predicted[name], judged.y, classifies) if len(data.held_out) else None,
+            "fitted": likelihood.metrics(predictions(predictor, fitted), fitted.y),
+            "held_out": likelihood.metrics(predicted[name], judged.y) if len(data.held_out) else None,
         }
     band = plausible(posterior)
     effects = {}
     for index, name in enumerate(scene.names):
         yield None
-        effects[name] = effect_curve(index, data, band, networks, classifies)
+        effects[name] = effect_curve(index, data, band, networks)
     mattering = {
         name: dict(zip(scene.names, importances(data, predictor), strict=True))
         for name, predictor in networks.items()

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.special import expit
 
 from ..arrays import Floats
-from ..fitting.functions import Functions
+from ..fitting.draws import Draws
 from ..scene import Dataset, Rows
 
 # Features -> the predicted value, or for classification the chance of the second class.
@@ -16,28 +15,14 @@ Predictor: TypeAlias = Callable[[Floats], Floats]
 DRAWS = 64
 
 
-def mean_predictor(functions: Functions, classifies: bool) -> Predictor:
-    few = functions.subset(DRAWS)
-    return lambda x: (expit(few.values(x)) if classifies else few.values(x)).mean(axis=0)
+def mean_predictor(draws: Draws) -> Predictor:
+    """The mean over a few of the draws."""
+    few = draws.functions.subset(DRAWS)
+    return lambda x: draws.model.likelihood.expected(few.values(x)).mean(axis=0)
 
 
 def predictions(predictor: Predictor, rows: Rows) -> Floats:
     return np.concatenate([np.zeros(0), *(predictor(chunk.x) for chunk in rows.chunks())])
-
-
-def losses(predicted: Floats, y: Floats, classifies: bool) -> Floats:
-    """For each row, the log loss or the squared error."""
-    if classifies:
-        return np.asarray(-np.log(np.clip(np.where(y == 1, predicted, 1 - predicted), 1e-12, 1)))
-    return np.asarray((predicted - y) ** 2)
-
-
-def metrics(predicted: Floats, y: Floats, classifies: bool) -> dict[str, float | None]:
-    loss = float(losses(predicted, y, classifies).mean())
-    if classifies:
-        return {"accuracy": float(np.mean((predicted > 0.5) == y)), "log_loss": loss}
-    explained = 1 - loss / float(np.var(y)) if np.var(y) > 0 else None
-    return {"rmse": loss**0.5, "mae": float(np.abs(predicted - y).mean()), "r2": explained}
 
 
 def group_rates(predicted: Floats, rows: Rows, data: Dataset, column: str) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from ..fitting.workers import Worker, descending, stream
 from ..resources import cores
 from ..scene.data import Sweep
 from .report import judged_rows
-from .scores import DRAWS, group_rates, mean_predictor, metrics, predictions
+from .scores import DRAWS, group_rates, mean_predictor, predictions
+from .verdicts import direction_gauges
 
 _MOST_AT_ONCE = 4
 
@@ -55,7 +56,7 @@ def _planned(model: Model, plan: Sweep) -> Iterator[tuple[Trial, Worker]]:
         beliefs = [
             b.model_copy(update={"strength": strength}) if b.imposed else b for b in model.scene.beliefs
         ]
-        varied = Model(model.scene.model_copy(update={"beliefs": tuple(beliefs)}))
+        varied = model.varied(beliefs=tuple(beliefs))
         terms = varied.shuffled_terms(beliefs=True, data=True)
         for restart in range(plan.restarts):
             trial = Trial({"strength": strength, "restart": restart, "method": method})
@@ -67,12 +68,14 @@ def _scored(trial: Trial, fitting: Worker) -> Trial:
     model = fitted.model
     scene = fitted.model.scene
     rows = judged_rows(fitted.model.data)
-    predicted = predictions(mean_predictor(fitted.functions, scene.classifies), rows)
+    predicted = predictions(mean_predictor(fitted), rows)
     group = scene.evaluation and scene.evaluation.group
     trial.figures |= {
         "converged": fitted.converged,
-        **metrics(predicted, rows.y, scene.classifies),
-        "errors": [float(gauge.errors(fitted.functions.subset(DRAWS)).mean()) for gauge in model.gauges],
+        **model.likelihood.metrics(predicted, rows.y),
+        "errors": [
+            float(gauge.errors(fitted.functions.subset(DRAWS)).mean()) for gauge in direction_gauges(model)
+        ],
         "gaps": group_rates(predicted, rows, model.data, group)["gaps"] if group else None,
     }
     return trial

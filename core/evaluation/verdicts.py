@@ -7,13 +7,14 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ..arrays import Floats
-from ..beliefs.holds import EFFECT_ALONG, mean_error
+from ..beliefs.direction_tests import EFFECT_ALONG, mean_error
+from ..beliefs.kinds.direction import DirectionGauge
 from ..fitting.draws import Draws
 from ..fitting.model import Model
 from ..fitting.workers import free_draws, worker
 from ..scene import Belief
 from .evidence import Pattern, concerns, why_silent
-from .scores import losses, mean_predictor, predictions
+from .scores import mean_predictor, predictions
 
 Verdict: TypeAlias = Literal["agrees", "adds", "contradicted", "not imposed", "unknown"]
 
@@ -27,6 +28,11 @@ SENTENCES: dict[Verdict, str] = {
 # A loss of fit that counts: in nats a row, or as a share of the output's variance.
 _MATERIAL = 0.01
 _DRAWS = 16
+
+
+def direction_gauges(model: Model) -> list[DirectionGauge]:
+    """A table's beliefs are all about direction."""
+    return [gauge for gauge in model.gauges if isinstance(gauge, DirectionGauge)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +49,7 @@ class Standing:
 
     @classmethod
     def of(cls, draws: Draws, index: int) -> "Standing":
-        gauge = draws.model.gauges[index]
+        gauge = direction_gauges(draws.model)[index]
         few = draws.functions.subset(_DRAWS)
         effects = gauge.effects(few)
         error = float(gauge.errors(few).mean())
@@ -114,9 +120,7 @@ def verdicts(
             fits = []
             for kept in [[], *([index] for index in open_cases)]:
                 beliefs = tuple(model.scene.beliefs[index] for index in kept)
-                fitting = worker(
-                    Model(model.scene.model_copy(update={"beliefs": beliefs})), "posterior", "map"
-                )
+                fitting = worker(model.varied(beliefs=beliefs), "posterior", "map")
                 while not fitting.draws().done:
                     fitting.advance()
                     yield None
@@ -132,11 +136,10 @@ def verdicts(
 def _fits_worse(one: Draws, other: Draws) -> bool:
     """By a material amount, and by twice its standard error. On the held-out rows, if there are any."""
     data = one.model.data
-    classifies = one.model.scene.classifies
+    likelihood = one.model.likelihood
     rows = (data.held_out if len(data.held_out) else data).sample(20_000)
     first, second = (
-        losses(predictions(mean_predictor(draws.functions, classifies), rows), rows.y, classifies)
-        for draws in (one, other)
+        likelihood.losses(predictions(mean_predictor(draws), rows), rows.y) for draws in (one, other)
     )
-    material = _MATERIAL * (1 if classifies else np.var(data.y))
+    material = _MATERIAL * likelihood.loss_scale(data.y)
     return bool(np.mean(first - second) > max(material, 2 * np.std(first - second) / np.sqrt(len(rows))))

@@ -59,7 +59,7 @@ def draws_netcdf(result: Result | SimulatorResult) -> bytes:
     datasets = {}
     for group, variables in groups.items():
         dataset = xarray.Dataset(
-            {name.replace("/", "_") + "_" * (name in _DIMENSIONS): v for name, v in variables.items()},
+            {_variable_name(name): v for name, v in variables.items()},
             attrs=facts,
         )
         datasets[group] = dataset.assign_coords({dim: np.arange(size) for dim, size in dataset.sizes.items()})
@@ -69,6 +69,11 @@ def draws_netcdf(result: Result | SimulatorResult) -> bytes:
 
 
 _DIMENSIONS = ("chain", "draw", "point", "sample", "parameter", "row")
+
+
+def _variable_name(name: str) -> str:
+    """netCDF takes a slash for a path, and a dimension's name is taken."""
+    return f"{name}_" if name in _DIMENSIONS else name.replace("/", "_")
 
 
 def _network_groups(result: Result) -> dict[str, dict[str, Any]]:

@@ -9,7 +9,7 @@ from ..inference.tilting import MOST_TILT
 from ..scene import Scene
 from ..wording import rounded
 from .draws import Draws
-from .feedback import misses_more, typical_miss
+from .feedback import misses_more, root_mean_square_miss
 
 _MOSTLY = 0.5
 _FLAT = 0.05  # of the free prior's steepness, squared
@@ -43,7 +43,7 @@ def unconverged(name: str, draws: Draws) -> list[str]:
         "a higher target acceptance": found.divergent >= DIVERGENT_LIMIT,
         "gentler beliefs": model.has_beliefs,
         "a larger noise level": name == "posterior" and not scene.classifies,
-        "fewer layers": len(scene.network.hidden) > 1,
+        **dict.fromkeys(model.architecture.simplifications, True),
         "a larger budget of iterations (inference.max_iterations)": True,
     }
     advice = ", or ".join(remedy for remedy, applies in remedies.items() if applies)
@@ -78,8 +78,9 @@ def against_data(posterior: Draws, data_alone: Draws) -> list[str]:
     ):
         return []
     return [
-        f"The beliefs pull against the data: the fit misses by {rounded(typical_miss(posterior))} with them "
-        f"and by {rounded(typical_miss(data_alone))} without (root mean square)."
+        "The beliefs pull against the data: the fit misses by "
+        f"{rounded(root_mean_square_miss(posterior))} with them "
+        f"and by {rounded(root_mean_square_miss(data_alone))} without (root mean square)."
     ]
 
 

@@ -13,8 +13,7 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats
-
-BLOCK = 64
+from ..beliefs.cost import BLOCK
 
 
 class Blocks(NamedTuple):
@@ -22,7 +21,7 @@ class Blocks(NamedTuple):
     used: Array
 
     @classmethod
-    def of(cls, chunks: Iterable[Floats], shape: tuple[int, int], least: int) -> "Blocks":
+    def of(cls, chunks: Iterable[Floats], shape: tuple[int, ...], least: int) -> "Blocks":
         """From chunks of rows, each but the last a whole number of blocks. The padding has zero weight."""
         used = -(-shape[0] // BLOCK)
         columns = shape[1]

@@ -1,4 +1,4 @@
-"""The log density of a network's weights, written so that no edit needs a new compilation.
+"""The log density of a model's weights, written so that no edit needs a new compilation.
 
 log p(w) = −‖w‖²/2 − penalty + log likelihood,     with weights = scales · w
 """
@@ -11,13 +11,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from ..beliefs.costs import ODDS_SCALE, Kind, Subject, cost
-from ..models.network import Architecture
+from ..beliefs.cost import ODDS_SCALE, Subject
+from ..beliefs.kinds import COSTS
+from ..likelihoods import Likelihood
+from ..models.protocol import FunctionFamily
 from .blocks import Blocks
 
-# An inferred noise variance has an inverse-gamma prior, in scaled units, and is integrated out.
-NOISE_SHAPE = 1.0
-NOISE_SCALE = 0.0025
 # Warm-up starts from this δ, where a wrong chain still feels which way is right.
 _SOFT_SMOOTHING = 3.0
 # In a minibatch.
@@ -26,9 +25,9 @@ BELIEF_BLOCKS = 4
 
 
 class Odds(NamedTuple):
-    """Slot 0 holds all beliefs that have a strength, and the intervals. Each other belief has a slot."""
+    """Slot 0 holds the beliefs that have a strength or tilt their own row. Each other has its own."""
 
-    spans: dict[Kind, Array]  # (slots, 2): the slot's first block, and the one after its last
+    spans: dict[str, Array]  # (slots, 2): the slot's first block, and the one after its last
     slots: Array  # how many have blocks
     tilts: Array
 
@@ -38,13 +37,11 @@ class Terms(NamedTuple):
 
     scales: Array
     smoothing: Array
-    beliefs: dict[Kind, Blocks]
+    beliefs: dict[str, Blocks]
     odds: Odds | None
     data: Blocks  # columns: place, output, 1
     rows: Array
-    log_odds: Array  # offset and factor that turn the network's output into log-odds
-    noise: Array  # its standard deviation, or 0 where it is inferred
-    noise_scale: Array  # NOISE_SCALE in the network's units
+    likelihood: dict[str, Array]  # its constants
 
 
 @dataclass(frozen=True)
@@ -59,8 +56,8 @@ class MinibatchCost:
 
 @dataclass(frozen=True)
 class LogDensity:
-    architecture: Architecture
-    classifies: bool
+    architecture: FunctionFamily
+    likelihood: Likelihood
 
     def __call__(self, position: Array, terms: Terms, softness: Array) -> tuple[Array, Array]:
         """The log density and its gradient. `softness` runs from 1 to 0 in warm-up; 0 is the true density."""
@@ -78,10 +75,10 @@ class LogDensity:
         unwidened = jnp.ones_like(firmness)
         if terms.odds is None:
             batches = {
-                kind: blocks.minibatch(turn, BELIEF_BLOCKS, 2) for kind, blocks in terms.beliefs.items()
+                name: blocks.minibatch(turn, BELIEF_BLOCKS, 2) for name, blocks in terms.beliefs.items()
             }
             penalty = sum(
-                self._cost(kind, terms, unwidened, weights, batch) for kind, batch in batches.items()
+                self._cost(name, terms, unwidened, weights, batch) for name, batch in batches.items()
             )
         else:  # odds are no sum over points, so all are taken, with the gradient that comes with them
             fixed = jax.lax.stop_gradient(weights)
@@ -95,9 +92,9 @@ class LogDensity:
 
         def of_slot(slot: Array | int) -> tuple[Array, Array]:
             value, gradient = nothing
-            for kind, blocks in terms.beliefs.items():
-                term = partial(self._cost, kind, terms, widening)
-                more = blocks.total(term, weights, odds.spans[kind][slot] if odds else None)
+            for name, blocks in terms.beliefs.items():
+                term = partial(self._cost, name, terms, widening)
+                more = blocks.total(term, weights, odds.spans[name][slot] if odds else None)
                 value = value + more[0]
                 gradient = gradient + more[1]
             return value, gradient
@@ -116,28 +113,25 @@ class LogDensity:
         total: tuple[Array, Array] = jax.lax.fori_loop(0, odds.slots, add, nothing)
         return total
 
-    def _cost(self, kind: Kind, terms: Terms, widening: Array, weights: Array, block: Array) -> Array:
-        network = self.architecture
-        tilts = terms.odds and terms.odds.tilts
-        function = partial(network.value, weights), partial(network.gradient, weights)
-        found: Array = cost(
-            kind, block, Subject(jnp, *function, network.inputs, terms.smoothing, tilts, widening)
+    def _cost(self, name: str, terms: Terms, widening: Array, weights: Array, block: Array) -> Array:
+        family = self.architecture
+        f = Subject(
+            jnp,
+            partial(family.value, weights),
+            partial(family.gradient, weights),
+            family.inputs,
+            terms.smoothing,
+            terms.odds and terms.odds.tilts,
+            widening,
         )
+        found: Array = COSTS[name](block[: family.inputs], block[family.inputs :], f)
         return found
 
     def _misfit(self, weights: Array, block: Array, terms: Terms) -> Array:
         f = self.architecture.value(weights, block[:-2])
-        y = block[-2]
         present = block[-1]
-        if not self.classifies:
-            return jnp.sum(present * (f - y) ** 2)
-        log_odds = terms.log_odds[0] + terms.log_odds[1] * f
-        return jnp.sum(present * jax.nn.softplus((1 - 2 * y) * log_odds))
+        return jnp.sum(present * self.likelihood.misfit(jnp, f, block[-2], terms.likelihood))
 
     def _loss(self, misfit: Array, terms: Terms) -> Array:
-        """The negative log likelihood, up to a constant."""
-        if self.classifies:
-            return misfit
-        inferred = (NOISE_SHAPE + terms.rows / 2) * jnp.log1p(misfit / (2 * terms.noise_scale))
-        given = terms.noise > 0
-        return jnp.where(given, misfit / (2 * jnp.where(given, terms.noise, 1) ** 2), inferred)
+        loss: Array = self.likelihood.loss(jnp, misfit, terms.likelihood)
+        return loss

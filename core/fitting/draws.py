@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from ..arrays import Floats
 from ..inference.descent import Approximation
@@ -66,13 +65,13 @@ class Draws:
                 weights[np.linspace(0, len(weights) - 1, n).astype(int)]
                 for weights, n in zip(own, counts, strict=True)
             ]
-            return self.model.networks(np.concatenate(chosen))
+            return self.model.with_weights(np.concatenate(chosen))
         if (fitted := self.approximation) is not None:
             if fitted.spread is None:
-                return self.model.networks(fitted.mean[None])
+                return self.model.with_weights(fitted.mean[None])
             shape = inference.draws if self.done else min(inference.draws, _FEW), len(fitted.mean)
             noise = np.random.default_rng(self.model.scene.seed).standard_normal(shape, dtype=np.float32)
-            return self.model.networks(fitted.mean + fitted.spread * noise)
+            return self.model.with_weights(fitted.mean + fitted.spread * noise)
         per_chain = min(available, -(-inference.draws // inference.chains))
         kept = np.linspace(0, available - 1, per_chain).astype(int)
         by_chain = np.stack([self.iterations[index] for index in kept], axis=1)
@@ -95,26 +94,13 @@ class Draws:
         return self.functions.predict(x)
 
     def predictive(self, x: Any, levels: list[float]) -> Floats:
-        """Quantiles of a regression's new observations, as (levels, points)."""
-        scene = self.model.scene
-        rng = np.random.default_rng(0)
+        """Quantiles of new observations at x, as (levels, points). x is as for `predict`."""
         functions = self.functions.subset(_MANY if self.done else _FEW)
-        values = scene.output_scaling.unbent(functions.predict(x))
-        sizes = scene.output.noise or self.model.noise_draws(functions if self.has_data else None, rng)
-        # The same evenly spread noise at every point, so that the band is smooth.
-        noise = np.resize(sizes, _MANY) * ndtri(rng.permutation(_MANY) / _MANY + 0.5 / _MANY)
-        found = np.quantile(values[np.arange(_MANY) % len(values)] + noise[:, None], levels, axis=0)
-        return np.asarray(np.exp(np.minimum(found, 200)) if scene.output.scale == "log" else found)
+        fit = self.model.fitted_by(functions if self.has_data else None)
+        return self.model.likelihood.predictive(functions.predict(x), fit, levels)
 
     def simulate(self, x: Any) -> Floats:
         """A data set at x for each draw, as (draws, points): with noise, or for classification 0 or 1."""
-        scene = self.model.scene
-        values = self.predict(x)
-        rng = np.random.default_rng([scene.seed, _SIMULATION_STREAM])
-        if scene.classifies:
-            return (rng.logistic(size=values.shape) < values).astype(float)
-        levels = scene.output.noise or self.model.noise_draws(self.functions if self.has_data else None, rng)
-        noise = np.resize(levels, len(values))[:, None] * rng.standard_normal(values.shape)
-        return np.asarray(
-            values * np.exp(np.minimum(noise, 100)) if scene.output.scale == "log" else values + noise
-        )
+        rng = np.random.default_rng([self.model.scene.seed, _SIMULATION_STREAM])
+        fit = self.model.fitted_by(self.functions if self.has_data else None)
+        return self.model.likelihood.simulate(self.predict(x), fit, rng)

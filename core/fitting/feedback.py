@@ -3,15 +3,15 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from ..arrays import Floats
+from ..likelihoods.base import typical_miss
 from ..scene.questions import Place, Question
 from .draws import Draws
 
 QUANTILES = (5, 25, 50, 75, 95)
-_WORSE_FIT = 1.3
-_MORE_ERRORS = 0.02
+_JUDGED_ROWS = 2_000
+_JUDGED_DRAWS = 256
 _SURPRISE = 0.05
 
 
@@ -27,7 +27,7 @@ class Influence(NamedTuple):
 def as_stated(draws: Draws, x: Any, most: int = 100_000) -> Floats:
     """The function in the terms that beliefs use: for classification, a chance."""
     values = draws.functions.subset(most).values(np.asarray(x, dtype=float))
-    return np.asarray(expit(values)) if draws.model.scene.classifies else values
+    return draws.model.likelihood.expected(values)
 
 
 def answer(draws: Draws, question: Question) -> dict[str, Any]:
@@ -62,21 +62,12 @@ def influence(posterior: Draws, without: Draws, index: int) -> Influence:
 
 
 def misses_more(one: Draws, other: Draws) -> bool:
-    scene = one.model.scene
-    visible = 0.05 if scene.classifies else 0.02 * scene.output_scaling.half_width[0]
-    # A miss within the stated noise is no conflict, however closely the other fit follows that noise.
-    least = max(_WORSE_FIT * typical_miss(other), typical_miss(other) + visible, scene.output.noise or 0)
-    # A classifier that is only less sure of the right classes has not been contradicted.
-    wronger = not scene.classifies or _wrongly_classed(one) > _wrongly_classed(other) + _MORE_ERRORS
-    return bool(typical_miss(one) >= least and wronger)
+    """Whether one fit is visibly further from the data than another."""
+    rows = one.model.data.sample(_JUDGED_ROWS)
+    first, second = (as_stated(draws, rows.x, _JUDGED_DRAWS) for draws in (one, other))
+    return one.model.likelihood.clearly_worse(first, second, rows.y, one.model.scene)
 
 
-def _wrongly_classed(draws: Draws) -> float:
-    data = draws.model.data.sample(2_000)
-    return float(np.mean((as_stated(draws, data.x, 256).mean(axis=0) > 0.5) != data.y))
-
-
-def typical_miss(draws: Draws) -> float:
-    data = draws.model.data.sample(2_000)
-    unbent = draws.model.scene.output_scaling.unbent
-    return float(np.sqrt(np.mean((unbent(as_stated(draws, data.x, 256)).mean(axis=0) - unbent(data.y)) ** 2)))
+def root_mean_square_miss(draws: Draws) -> float:
+    rows = draws.model.data.sample(_JUDGED_ROWS)
+    return typical_miss(as_stated(draws, rows.x, _JUDGED_DRAWS), rows.y, draws.model.scene)

@@ -11,9 +11,9 @@ from jax import Array
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..models.network import Architecture
+from ..models.protocol import FunctionFamily
 from ..scene.encoding import Encoding
-from .units import Units
+from ..units import Units
 
 # Draws and points go through in tiles of a few fixed shapes, so that little is compiled.
 _TILE = (64, 64)
@@ -22,9 +22,9 @@ _LONE_TILE = (1, 512)
 
 @dataclass(frozen=True)
 class Functions:
-    """Networks, one for each row of `weights`, with the way from the user's units to theirs and back."""
+    """Functions, one for each row of `weights`, with the way from the user's units to theirs and back."""
 
-    architecture: Architecture
+    architecture: FunctionFamily
     encoding: Encoding
     units: Units
     weights: Floats  # (draws, size), chain after chain
@@ -43,7 +43,7 @@ class Functions:
         return self.units.output.to_user(self.bare_values(self._in_own_units(features)))
 
     def bare_values(self, points: Floats) -> Floats:
-        """From and to the network's own units."""
+        """From and to the model's own units."""
         return self._tiled(_values, points)
 
     def bare_gradient(self, points: Floats) -> Floats:
@@ -97,17 +97,17 @@ def _padded(rows: Floats, count: int) -> Floats:
 
 
 @partial(jax.jit, static_argnums=0)
-def _weight_slopes(architecture: Architecture, weights: Array, x: Array) -> Array:
+def _weight_slopes(architecture: FunctionFamily, weights: Array, x: Array) -> Array:
     at_one_point = jax.grad(lambda own, point: architecture.value(own, point[:, None])[0])
     slopes: Array = jax.vmap(jax.vmap(at_one_point, (None, 1)), (0, None))(weights, x)
     return slopes
 
 
 @partial(jax.jit, static_argnums=0)
-def _values(architecture: Architecture, weights: Array, x: Array) -> Array:
+def _values(architecture: FunctionFamily, weights: Array, x: Array) -> Array:
     return jax.vmap(architecture.value, (0, None))(weights, x)
 
 
 @partial(jax.jit, static_argnums=0)
-def _gradients(architecture: Architecture, weights: Array, x: Array) -> Array:
+def _gradients(architecture: FunctionFamily, weights: Array, x: Array) -> Array:
     return jax.vmap(architecture.gradient, (0, None))(weights, x).transpose(0, 2, 1)

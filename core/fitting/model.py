@@ -2,35 +2,35 @@
 
 from functools import cached_property
 from itertools import product
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..arrays import Floats
 from ..beliefs.conflicts import conflicts
 from ..beliefs.feasibility import impossible
-from ..beliefs.field import field_of
+from ..beliefs.kinds import field_of, kind_of
 from ..errors import InputError
 from ..inference.kernel import Target
 from ..inference.tilting import first_tilts
+from ..likelihoods import likelihood_of
+from ..likelihoods.base import Fit
 from ..models.network import Architecture
-from ..models.weight_scales import weight_scales
+from ..models.protocol import FunctionFamily
 from ..regions import even_points
 from ..scene import Scaling, Scene, load_dataset
 from ..space import Space
+from ..units import Units
 from .clauses import Clause, clauses_of
-from .density import NOISE_SCALE, NOISE_SHAPE, LogDensity, Terms
+from .density import LogDensity, Terms
 from .functions import Functions
-from .gauges import Gauge
 from .methods import choose
-from .terms import terms_of
-from .units import Units
+from .terms import TermsBuilder
 
 # In half-widths of a range. Beyond it single precision overflows or loses the data.
 _FARTHEST_DATA = 1e4
 _WELL_OUTSIDE = 1.5
 _PROBES = 49
-_MOST_HIDDEN_MASS = 8
 
 Tilts: TypeAlias = dict[int, float] | None
 
@@ -38,26 +38,27 @@ Tilts: TypeAlias = dict[int, float] | None
 class Model:
     """Building one checks all that a scene's text alone cannot show, and compiles nothing."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, architecture: FunctionFamily | None = None) -> None:
+        """`scene` is resolved. `architecture` stands in place of its network."""
         self.scene = scene
         self.data = load_dataset(scene.model_copy(update={"data": None}) if scene.hides_data else scene)
-        network = scene.network
-        self.architecture = Architecture(len(scene.features), network.hidden, network.activation or "tanh")
-        self.density = LogDensity(self.architecture, scene.classifies)
+        self.architecture: FunctionFamily = architecture or Architecture.of(scene)
+        self.likelihood = likelihood_of(scene)
+        self.density = LogDensity(self.architecture, self.likelihood)
         self.method, self.method_reason = choose(scene, len(self.data))
         self.space = Space.of(scene.features, scene.input_scaling, self.data)
         self._outside = self._check_data()
         self.fields = [field_of(b, self.space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs)]
         self.units = Units.of(scene, self.data)
-        self.gauges = [Gauge(field, self.units, scene) for field in self.fields]
-        power = self.architecture.inputs / 3 if network.units == "raw" else self.units.power
-        self.scales = (
-            weight_scales(self.architecture, network.wiggle, power, network.spread or 1)
-            if network.weight_sd is None
-            else np.full(self.architecture.size, network.weight_sd)
-        ).astype(np.float32)
+        self.gauges = [kind_of(field.belief).gauge(field, self.units, scene) for field in self.fields]
+        self.scales = self.architecture.prior_scales(scene, self.units).astype(np.float32)
+        self._terms = TermsBuilder(scene, self.units, self.scales, len(self.data))
         if self.elicits:
             _ = self.clauses  # which can refuse a region
+
+    def varied(self, **parts: Any) -> "Model":
+        """The same family and data, with other beliefs, experts or seed in the scene."""
+        return Model(self.scene.model_copy(update=parts), self.architecture)
 
     @property
     def has_beliefs(self) -> bool:
@@ -107,9 +108,11 @@ class Model:
         return found
 
     def functions(self, positions: Floats) -> Functions:
-        return self.networks(self.scales * positions)
+        """From standard normal coordinates (draws, size), in which HMC moves."""
+        return self.with_weights(self.scales * positions)
 
-    def networks(self, weights: Floats) -> Functions:
+    def with_weights(self, weights: Floats) -> Functions:
+        """From the weights themselves (draws, size)."""
         return Functions(self.architecture, self.data.encoding, self.units, weights)
 
     @cached_property
@@ -120,15 +123,11 @@ class Model:
     def target(self, *, beliefs: bool, data: bool, tilts: Tilts = None, without: int | None = None) -> Target:
         """The density with or without the beliefs and the data. All of them share one compiled sampler."""
         clauses = [clause for clause in self.clauses if beliefs and clause.index != without]
-        terms = terms_of(
-            self, clauses, tilts or self.first_tilts, self.data[: None if data else 0], minibatches=False
-        )
-        mirror = np.ones(self.architecture.size)
-        mirror[-self.architecture.shapes[-1][0] :] = -1  # f -> −f
-        # Hidden weights are the stiff ones, and the more units there are, the less each has to move.
-        mass = np.clip(self.architecture.shapes[-1][0] / 6, 1, _MOST_HIDDEN_MASS)
+        rows = self.data if data else self.data[:0]
+        terms = self._terms.build(clauses, tilts or self.first_tilts, rows, minibatches=False)
+        family = self.architecture
         plain = self.scene.inference.leapfrog_steps is not None  # the paper's recipe
-        return Target(self.density, terms, mirror, np.where(plain | (mirror < 0), 1, mass))
+        return Target(self.density, terms, family.mirror, np.ones(family.size) if plain else family.masses)
 
     def shuffled_terms(
         self, *, beliefs: bool, data: bool, tilts: Tilts = None, without: int | None = None
@@ -137,31 +136,20 @@ class Model:
         pool = self.clauses if self.elicits else self._clause_pool
         clauses = [clause for clause in pool if beliefs and clause.index != without]
         rows = self.data[np.random.default_rng(0).permutation(len(self.data) if data else 0)]
-        return terms_of(
-            self, clauses, tilts or (self.first_tilts if self.elicits else {}), rows, minibatches=True
-        )
+        tilts = tilts or (self.first_tilts if self.elicits else {})
+        return self._terms.build(clauses, tilts, rows, minibatches=True)
 
-    def noise_draws(self, posterior: Functions | None, rng: np.random.Generator) -> Floats:
-        """2,000 of the inferred noise level: from its prior, or its conditional on each draw in turn."""
-        scale = np.full(2_000, NOISE_SCALE * self.scene.output_scaling.half_width[0] ** 2)
-        shape = NOISE_SHAPE
-        if posterior is not None:
-            rows = self.data.sample(5_000)
-            unbent = self.scene.output_scaling.unbent
-            misfit = len(self.data) * np.mean(
-                (unbent(posterior.values(rows.x)) - unbent(rows.y)) ** 2, axis=1
-            )
-            scale = scale + np.resize(misfit, len(scale)) / 2
-            shape = shape + len(self.data) / 2
-        return np.asarray(np.sqrt(scale / rng.gamma(shape, size=len(scale))))
+    def fitted_by(self, posterior: Functions | None) -> Fit:
+        """For the likelihood to draw its own parameters from. With no posterior, it uses their prior."""
+        return Fit(self.scene, self.data, None if posterior is None else posterior.values)
 
     @cached_property
     def clauses(self) -> list[Clause]:
-        return clauses_of(self, minibatches=False)
+        return clauses_of(self.fields, self.scene, self.units, minibatches=False)
 
     @cached_property
     def _clause_pool(self) -> list[Clause]:
-        return clauses_of(self, minibatches=True)
+        return clauses_of(self.fields, self.scene, self.units, minibatches=True)
 
     def _beyond_the_output(self) -> int:
         if self.scene.classifies:

@@ -94,7 +94,7 @@ def _own_model(model: Model, expert: str) -> Model:
         for b in model.scene.beliefs
     ]
     seed = (model.scene.seed + 1_000_003 * list(shares(model)).index(expert)) % 2**32
-    return Model(model.scene.model_copy(update={"beliefs": tuple(beliefs), "experts": None, "seed": seed}))
+    return model.varied(beliefs=tuple(beliefs), experts=None, seed=seed)
 
 
 def _mixture(model: Model, latest: dict[str, Result], name: str) -> Draws:

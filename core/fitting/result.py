@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from ..beliefs.words import describe
-from ..notebook_display import Pictured
+from ..notebook_display import NotebookDisplay
 from ..scene import Scene
 from ..scene.questions import outside, read_question
 from . import advice
@@ -24,7 +22,7 @@ def without_key(index: int) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Result(Pictured):
+class Result(NotebookDisplay):
     """`free` is the prior and `data_alone` the posterior with no belief imposed."""
 
     model: Model = field(repr=False)
@@ -176,14 +174,10 @@ class Result(Pictured):
         }
 
     def _noise(self) -> dict[str, Any] | None:
-        if self.posterior is None or self.scene.classifies or self.scene.output.noise is not None:
+        if self.posterior is None:
             return None
-        rng = np.random.default_rng(self.scene.seed)
-        levels = self.model.noise_draws(
-            self.posterior.functions.subset(2_000 if self.scene.sketchable else 128), rng
-        )
-        low, median, high = np.quantile(levels, [0.05, 0.5, 0.95]).tolist()
-        return {"median": median, "interval_90": [low, high]}
+        functions = self.posterior.functions.subset(2_000 if self.scene.sketchable else 128)
+        return self.model.likelihood.noise_summary(self.model.fitted_by(functions))
 
 
 def _sampling(draws: Draws | None) -> dict[str, Any] | None:

@@ -1,87 +1,108 @@
-"""A model's beliefs and data as the arrays that its density takes."""
+"""Beliefs and data as the arrays that the density takes."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import Any
 
 import jax
 import numpy as np
 
 from .. import limits
 from ..arrays import Floats
-from ..beliefs.costs import KINDS, Kind, columns_of
-from ..scene import Rows
-from .blocks import BLOCK, Blocks
+from ..beliefs.cost import BLOCK
+from ..beliefs.direction_costs import Cosines
+from ..beliefs.kinds import COSTS
+from ..likelihoods import likelihood_of
+from ..scene import Rows, Scene
+from ..units import Units
+from .blocks import Blocks
 from .clauses import CAPACITY, Clause
-from .density import BELIEF_BLOCKS, NOISE_SCALE, Odds, Terms
-
-if TYPE_CHECKING:
-    from .model import Model
+from .density import BELIEF_BLOCKS, Odds, Terms
 
 _DATA_CAPACITY = limits.SKETCH_ROWS + BLOCK
 _FEW_ROWS = 256
 _SLOTS = 1 + limits.BELIEFS
 
 
-def terms_of(
-    model: "Model", clauses: list[Clause], tilts: dict[int, float], rows: Rows, *, minibatches: bool
-) -> Terms:
+@dataclass(frozen=True)
+class TermsBuilder:
     """On the pad the arrays have fixed shapes, so that no edit compiles. Only many rows get a leaner set."""
-    scene = model.scene
-    units = model.units
-    inputs = model.architecture.inputs
-    half_width = units.output.half_width[0]
-    numbers = {
-        "scales": model.scales,
-        "smoothing": scene.network.smoothing,
-        "rows": len(rows),
-        "log_odds": [units.output.centre[0], half_width] if scene.classifies else [0, 1],
-        "noise": (scene.output.noise or 0) / half_width,
-        "noise_scale": NOISE_SCALE * (scene.output_scaling.half_width[0] / half_width) ** 2,
-    }
 
-    def columns(chunk: Rows) -> Floats:
-        y = chunk.y if scene.classifies else units.output.to_scaled(chunk.y)
-        return np.column_stack([units.inputs.to_scaled(chunk.x), y, np.ones(len(y))])
+    scene: Scene
+    units: Units
+    scales: Floats  # of the weights
+    all_rows: int
 
-    plain = all(b.guided and b.form == "cosine" and b.probability is None for b in scene.beliefs)
-    if scene.sketchable and not (plain and minibatches and len(model.data) > _FEW_ROWS):
-        tables, odds = _by_slot(clauses, tilts, inputs)
-    else:
-        kinds: list[Kind] = ["cosines"] if scene.sketchable else sorted({clause.kind for clause in clauses})
+    def build(
+        self, clauses: list[Clause], tilts: dict[int, float], rows: Rows, *, minibatches: bool
+    ) -> Terms:
+        """For these of the scene's beliefs and rows. `tilts` are by the index of each belief with odds."""
+        scene = self.scene
+        tables, odds = self._belief_tables(clauses, tilts, minibatches=minibatches)
+        least = CAPACITY + BLOCK * _SLOTS if scene.sketchable else 0
+        constants = likelihood_of(scene).constants(scene, self.units.output, len(rows))
+        return Terms(
+            scales=_on_device(self.scales),
+            smoothing=_on_device(scene.network.smoothing),
+            beliefs={name: Blocks.of([table], table.shape, least) for name, table in tables.items()},
+            odds=odds,
+            data=self._data_blocks(rows),
+            rows=_on_device(len(rows)),
+            likelihood={name: _on_device(value) for name, value in constants.items()},
+        )
+
+    def _belief_tables(
+        self, clauses: list[Clause], tilts: dict[int, float], *, minibatches: bool
+    ) -> tuple[dict[str, Floats], Odds | None]:
+        scene = self.scene
+        inputs = len(scene.features)
+        plain = all(b.guided and b.form == "cosine" and b.probability is None for b in scene.beliefs)
+        if scene.sketchable and not (plain and minibatches and self.all_rows > _FEW_ROWS):
+            return _by_slot(clauses, tilts, inputs)
         join = _mixed if minibatches else np.concatenate
-        empty = np.zeros((0, 2 * inputs + 2))
-        tables = {kind: join([empty, *(c.rows for c in clauses if c.kind == kind)]) for kind in kinds}
-        odds = None
-    least = (CAPACITY + BLOCK * _SLOTS) * scene.sketchable
-    return Terms(
-        beliefs={
-            kind: Blocks.of([table], (len(table), table.shape[1]), least) for kind, table in tables.items()
-        },
-        odds=odds,
-        data=Blocks.of(
-            map(columns, rows.chunks()), (len(rows), inputs + 2), _DATA_CAPACITY * scene.sketchable
-        ),
-        **{name: jax.device_put(np.asarray(value, dtype=np.float32)) for name, value in numbers.items()},
-    )
+        tables = {}
+        for name in [Cosines.name] if scene.sketchable else sorted({clause.cost.name for clause in clauses}):
+            tables[name] = join([_no_rows(name, inputs), *(c.rows for c in clauses if c.cost.name == name)])
+        return tables, None
+
+    def _data_blocks(self, rows: Rows) -> Blocks:
+        likelihood = likelihood_of(self.scene)
+
+        def columns(chunk: Rows) -> Floats:
+            targets = likelihood.targets(chunk.y, self.units.output)
+            return np.column_stack([self.units.inputs.to_scaled(chunk.x), targets, np.ones(len(chunk))])
+
+        least = _DATA_CAPACITY if self.scene.sketchable else 0
+        return Blocks.of(map(columns, rows.chunks()), (len(rows), len(self.scene.features) + 2), least)
 
 
-def _by_slot(clauses: list[Clause], tilts: dict[int, float], inputs: int) -> tuple[dict[Kind, Floats], Odds]:
-    tilted = sorted((clause for clause in clauses if clause.odds), key=lambda clause: clause.is_interval)
+def _on_device(value: Any) -> jax.Array:
+    placed: jax.Array = jax.device_put(np.asarray(value, dtype=np.float32))
+    return placed
+
+
+def _no_rows(cost: str, inputs: int) -> Floats:
+    return np.zeros((0, inputs + COSTS[cost].columns(inputs)))
+
+
+def _by_slot(clauses: list[Clause], tilts: dict[int, float], inputs: int) -> tuple[dict[str, Floats], Odds]:
+    tilted = sorted((clause for clause in clauses if clause.odds), key=lambda clause: clause.tilts_its_row)
     slots = {clause: slot for slot, clause in enumerate(tilted, start=1)}
     groups = [
-        [c for c in clauses if c.is_interval or not c.odds],
-        *([c] for c in tilted if not c.is_interval),
+        [clause for clause in clauses if clause.tilts_its_row or not clause.odds],
+        *([clause] for clause in tilted if not clause.tilts_its_row),
     ]
     tables = {}
     spans = {}
-    for kind in KINDS:
+    for name, cost in COSTS.items():
         parts = []
         for group in groups:
-            own = [clause.in_slot(slots.get(clause, 0)) for clause in group if clause.kind == kind]
-            own = [_whole_blocks(rows) for rows in own] if kind == "bends" else own
-            parts.append(_whole_blocks(np.concatenate([np.zeros((0, columns_of(kind, inputs))), *own])))
+            own = [clause.in_slot(slots.get(clause, 0)) for clause in group if clause.cost.name == name]
+            if cost.reads_neighbours:
+                own = [_whole_blocks(rows) for rows in own]
+            parts.append(_whole_blocks(np.concatenate([_no_rows(name, inputs), *own])))
         ends = np.cumsum([0, *(len(part) // BLOCK for part in parts)], dtype=np.int32)
-        tables[kind] = np.concatenate(parts)
-        spans[kind] = np.resize(np.column_stack([ends[:-1], ends[1:]]), (_SLOTS, 2))
+        tables[name] = np.concatenate(parts)
+        spans[name] = np.resize(np.column_stack([ends[:-1], ends[1:]]), (_SLOTS, 2))
     by_slot = np.zeros(_SLOTS, dtype=np.float32)
     by_slot[1 : 1 + len(tilted)] = [tilts[clause.index] for clause in tilted]
     return tables, Odds(*jax.device_put((spans, np.int32(len(groups)), by_slot)))

@@ -9,7 +9,6 @@ import numpy as np
 from ..arrays import Floats
 from ..inference import descent, hmc
 from ..inference.diagnostics import LEAST_ESS
-from ..models.weight_scales import weight_scales
 from .calibration import Calibration
 from .density import MinibatchCost, Terms
 from .draws import Draws
@@ -94,9 +93,9 @@ def worker(
 
 
 def descending(model: Model, terms: Terms, method: Method, rng: np.random.Generator) -> Worker:
-    """It starts from small weights, whatever the prior: a draw from a wide one would saturate every unit."""
+    """MAP or VI on these terms, by Adam."""
     inference = model.scene.inference
-    start = weight_scales(model.architecture, 0.5, model.units.power) * rng.standard_normal(len(model.scales))
+    start = model.architecture.starting_weights(model.units, rng)
     settings = descent.DescentSettings(
         variational=method == "vi",
         tolerance=_TOLERANCE + _ROW_TOLERANCE * float(terms.rows),

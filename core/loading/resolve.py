@@ -9,22 +9,18 @@ import numpy as np
 
 from .. import formula, limits
 from ..arrays import Floats
+from ..beliefs.kinds import check_kinds, firm_strength
+from ..beliefs.push import default_reach
 from ..errors import InputError, at, quote, suggest
+from ..likelihoods import Likelihood, likelihood_of
 from ..scene.beliefs import Belief, Region, Shape, region_parts
 from ..scene.data import Data
-from ..scene.dataset import Dataset, load_dataset
-from ..scene.defaults import (
-    LOG_ODDS_RANGE,
-    default_activation,
-    default_reach,
-    default_smoothing,
-    default_spread,
-    firm_strength,
-)
+from ..scene.dataset import Dataset, load_dataset, remember_dataset
 from ..scene.fields import Span
 from ..scene.schema import Input, Network, NetworkInput, Output, Scene, indicator_name
 from ..scene.validate import validate
 from ..tables import Table
+from .defaults import default_activation, default_smoothing, default_spread
 from .elicitation_checks import check_elicited, check_log_axes
 
 Axis = TypeVar("Axis", bound=Input)
@@ -32,6 +28,8 @@ Axis = TypeVar("Axis", bound=Input)
 
 def resolve(scene: Scene) -> Scene:
     """The scene with its defaults written out. Resolving it again changes nothing."""
+    check_kinds(scene.beliefs)
+    likelihood = likelihood_of(scene)
     check_unique("inputs and output", [*scene.names, scene.output_name])
     with at("data"):
         scene = _with_listed_labels_kept(scene)
@@ -49,12 +47,13 @@ def resolve(scene: Scene) -> Scene:
     scene = scene.model_copy(
         update={
             "inputs": tuple(inputs),
-            "output": _output(scene, data),
+            "output": _output(scene, data, likelihood),
             "network": _network(scene, data),
             "beliefs": beliefs,
         }
     )
     check_elicited(scene)
+    remember_dataset(scene, data)
     return scene
 
 
@@ -142,15 +141,10 @@ def resolve_input(axis: Axis, values: Floats, index: int) -> Axis:
         return validate(type(axis), {**axis.model_dump(), "range": _span(values)})
 
 
-def _output(scene: Scene, data: Dataset) -> Output:
+def _output(scene: Scene, data: Dataset, likelihood: Likelihood) -> Output:
     output = scene.output
-    if scene.classifies and output.noise is not None:
-        raise InputError("output.noise: classification has no noise level; leave it out.")
-    if output.classes is not None and not scene.classifies:
-        raise InputError('output.classes: only "type": "classification" has classes.')
-    if output.classes is not None and (None in output.classes or output.classes[0] == output.classes[1]):
-        raise InputError("output.classes: give two different labels.")
-    span = output.range or (LOG_ODDS_RANGE if scene.classifies else _span(data.y) if len(data) else (-1, 1))
+    usual = likelihood.usual_range(scene, data.y)
+    span = output.range or usual or _span(data.y)
     width = np.log(span[1] / span[0]) if output.scale == "log" else span[1] - span[0]
     if output.noise is not None and not 1e-6 <= output.noise / width <= 1e6:
         raise InputError("output.noise: it must be within a factor of a million of the output's range.")

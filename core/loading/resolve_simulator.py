@@ -4,6 +4,7 @@ import numpy as np
 
 from .. import formula, limits
 from ..arrays import Floats
+from ..beliefs.kinds import check_kinds
 from ..errors import InputError, at, quote, suggest
 from ..scene.simulator import SimulatorScene, builtin_simulators
 from ..scene.validate import validate
@@ -17,6 +18,7 @@ def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
     Raises:
         InputError: Its parts do not fit each other. The message names the key.
     """
+    check_kinds(scene.beliefs)
     scene = _with_builtin_defaults(scene)
     for key in ("parameters", "observed"):
         if not getattr(scene, key):

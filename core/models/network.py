@@ -10,9 +10,15 @@ from itertools import pairwise
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
-from ..scene import Activation
+from ..arrays import Floats
+from ..scene import Activation, Scene
+from ..units import Units
+from .weight_scales import weight_scales
+
+_MOST_HIDDEN_MASS = 8
 
 # The function and its derivative.
 ACTIVATIONS: dict[Activation, tuple[Callable[[Array], Array], Callable[[Array], Array]]] = {
@@ -24,11 +30,15 @@ ACTIVATIONS: dict[Activation, tuple[Callable[[Array], Array], Callable[[Array], 
 
 @dataclass(frozen=True)
 class Architecture:
-    """All that compiled code depends on. Weights are one flat vector, layer after layer."""
+    """A `FunctionFamily`. Its weights are one flat vector, layer after layer."""
 
     inputs: int
     hidden: tuple[int, ...]
     activation: Activation
+
+    @classmethod
+    def of(cls, scene: Scene) -> "Architecture":
+        return cls(len(scene.features), scene.network.hidden, scene.network.activation or "tanh")
 
     @property
     def shapes(self) -> list[tuple[int, int]]:
@@ -54,6 +64,40 @@ class Architecture:
         for layer, slope in zip(layers[-2::-1], slopes[-2::-1], strict=True):
             back = _product(layer[:-1], back * slope)
         return back
+
+    def prior_scales(self, scene: Scene, units: Units) -> Floats:
+        network = scene.network
+        if network.weight_sd is not None:
+            return np.full(self.size, network.weight_sd)
+        power = self.inputs / 3 if network.units == "raw" else units.power
+        return weight_scales(self.shapes, self.activation, network.wiggle, power, network.spread or 1)
+
+    def starting_weights(self, units: Units, rng: np.random.Generator) -> Floats:
+        """Small ones, whatever the prior: a draw from a wide one would saturate every unit."""
+        return weight_scales(self.shapes, self.activation, 0.5, units.power) * rng.standard_normal(self.size)
+
+    @property
+    def mirror(self) -> Floats:
+        signs = np.ones(self.size)
+        signs[-self.shapes[-1][0] :] = -1
+        return signs
+
+    @property
+    def masses(self) -> Floats:
+        """Hidden weights are the stiff ones, and the more units there are, the less each has to move."""
+        return np.where(self.mirror < 0, 1, np.clip(self.shapes[-1][0] / 6, 1, _MOST_HIDDEN_MASS))
+
+    def importance(self, input_spread: Floats) -> Floats:
+        """The last layer's come first, and then the first layer's for the inputs that vary most."""
+        rows, units = self.shapes[0]
+        ranks = np.zeros(self.size)
+        ranks[: rows * units] = np.repeat(np.append(input_spread, 1e30), units)
+        ranks[-self.shapes[-1][0] :] = np.inf
+        return ranks
+
+    @property
+    def simplifications(self) -> list[str]:
+        return ["fewer layers"] if len(self.hidden) > 1 else []
 
     def _layers(self, weights: Array) -> list[Array]:
         layers = []

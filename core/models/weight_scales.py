@@ -4,7 +4,6 @@ import numpy as np
 
 from ..arrays import Floats
 from ..scene import Activation
-from .network import Architecture
 
 # In scaled units, so about 90% of a free draw lies within the output's range.
 OUTPUT_SD = 0.6
@@ -20,17 +19,24 @@ _DEEPER_SD: dict[Activation, float] = {"rbf": 0.8, "tanh": 1.0, "softplus": 2.0}
 _DEEPER_BIAS_SHARE = 0.25
 
 
-def weight_scales(architecture: Architecture, wiggle: float, input_power: float, spread: float = 1) -> Floats:
+def weight_scales(
+    shapes: list[tuple[int, int]],
+    activation: Activation,
+    wiggle: float,
+    input_power: float,
+    spread: float = 1,
+) -> Floats:
     """Scale each layer so that f has `spread` times OUTPUT_SD at a typical point, at any width and depth.
 
+    `shapes` are the layers' matrices, each with its biases as the last row.
     `input_power` is the mean of ‖x‖². An input spread evenly over [−1, 1] adds 1/3 to it.
     """
-    if not architecture.hidden:  # a straight line, or a plane
-        return spread * _layer(architecture.inputs + 1, 1, OUTPUT_SD**2 / (2 * input_power), OUTPUT_SD**2 / 2)
-    activation = architecture.activation
-    first = _FIRST_SD[activation][min(architecture.inputs, 2) - 1] * wiggle
+    inputs = shapes[0][0] - 1
+    if len(shapes) == 1:  # a straight line, or a plane
+        return spread * _layer(inputs + 1, 1, OUTPUT_SD**2 / (2 * input_power), OUTPUT_SD**2 / 2)
+    first = _FIRST_SD[activation][min(inputs, 2) - 1] * wiggle
     deeper = _DEEPER_SD[activation]
-    (rows, columns), *rest = architecture.shapes
+    (rows, columns), *rest = shapes
     scales = [_layer(rows, columns, first**2 / (3 * input_power), first**2)]
     variance = first**2 * (1 + 1 / 3)
     for index, (rows, columns) in enumerate(rest, start=1):

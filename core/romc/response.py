@@ -9,9 +9,11 @@ from jax import Array
 
 from ..arrays import Floats
 from ..beliefs.conflicts import conflicts
-from ..beliefs.field import Field, field_of
-from ..beliefs.holds import holds
-from ..beliefs.penalty import penalty, penalty_table
+from ..beliefs.direction_costs import penalty
+from ..beliefs.direction_tests import holds
+from ..beliefs.field import Field
+from ..beliefs.kinds import field_of
+from ..beliefs.kinds.direction import penalty_table
 from ..scene import Scaling, SimulatorScene
 from ..space import Space
 from .kernels import Setting, compiled, in_tiles

@@ -10,7 +10,7 @@ from .. import formula
 from ..arrays import Floats
 from ..beliefs.words import describe
 from ..errors import InputError, at
-from ..notebook_display import Pictured
+from ..notebook_display import NotebookDisplay
 from ..points import read_points
 from . import advice, exact_posterior
 from .posterior import Weighted
@@ -19,7 +19,7 @@ from .state import State
 _SHARES = ("posterior", "posterior_without_beliefs")
 
 
-class SimulatorResult(State, Pictured):
+class SimulatorResult(State, NotebookDisplay):
     """A posterior from ROMC. `summary` has all its figures, and `converged` says whether to trust it.
 
     Parameters are in the scene's order and the user's units.

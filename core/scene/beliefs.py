@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 from pydantic import (
     AfterValidator,
+    ConfigDict,
     Discriminator,
     Field,
     StrictBool,
@@ -15,7 +16,6 @@ from pydantic import (
 )
 
 from .. import limits
-from ..wording import rounded
 from .fields import Name, Note, Number, Part, Path, Point, ShortText, Span, within
 
 
@@ -104,21 +104,9 @@ def written(region: Region | None) -> list[Any]:
     ]
 
 
-GUIDED = ("monotone", "invariant")
-# For each type, the keys that it needs and those that it may have, beside the ones that all may have.
-_KEYS: dict[str, tuple[set[str], set[str]]] = {
-    **dict.fromkeys(GUIDED, ({"guide"}, {"region", "epsilon", "strength"})),
-    **dict.fromkeys(("convex", "concave"), (set(), {"along", "region", "strength"})),
-    "range": (set(), {"low", "high", "region", "strength"}),
-    "interval": ({"at", "low", "high", "probability"}, set()),
-    "near": ({"curve", "tolerance"}, {"value", "strength"}),
-}
-_ANY_TYPE = {"type", "form", "probability", "expert", "id", "enabled", "note"}
-
-
 def _uncertain(probability: float) -> float:
     if not 0 < probability < 1:
-        hint = " Write 90% as 0.9." * (1 < probability < 100)
+        hint = " Write 90% as 0.9." if 1 < probability < 100 else ""
         raise ValueError(
             f"a probability must lie strictly between 0 and 1, and {probability:g} does not.{hint} No data "
             "could change a certainty: for what must hold, state a range or a firm belief, with no "
@@ -128,9 +116,14 @@ def _uncertain(probability: float) -> float:
 
 
 class Belief(Part):
-    """One statement about the function: its direction along a guide, its values, or its bend."""
+    """One statement about the function. Its kind, in `core/beliefs/kinds`, says which keys it takes.
 
-    type: Literal["monotone", "invariant", "range", "interval", "near", "convex", "concave"]
+    Those that several kinds share are declared here. A kind's own keys are in `model_extra`.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    type: ShortText
     guide: Guide | None = None
     along: str | None = None
     at: dict[str, Number] | None = None
@@ -149,34 +142,13 @@ class Belief(Part):
     enabled: StrictBool = True
     note: Note | None = None
 
-    @model_validator(mode="after")
-    def _keys_of_its_type(self) -> "Belief":
-        needed, optional = _KEYS[self.type]
-        given = {key for key in type(self).model_fields if getattr(self, key) is not None}
-        if missing := needed - given:
-            raise ValueError(f"a belief of type {self.type!r} needs {min(missing)!r}.")
-        if extra := (given - needed - optional - _ANY_TYPE) or (
-            not self.guided and self.form != "cosine" and {"form"}
-        ):
-            raise ValueError(f"a belief of type {self.type!r} takes no {min(extra)!r}.")
-        if self.strength is not None and self.probability is not None:
-            raise ValueError("give a strength or a probability, not both: the probability sets the strength.")
-        if self.type == "range" and self.low is None and self.high is None:
-            raise ValueError("a range needs 'low', 'high' or both.")
-        if self.low is not None and self.high is not None and not self.low < self.high:
-            raise ValueError(
-                f"from {rounded(self.low, 6)} to {rounded(self.high, 6)} has no width, so no function "
-                "could fall in it. Put the low end below the high end."
-            )
-        return self
-
     @model_serializer(mode="wrap")
     def _without_idle_form(self, usual: Callable[["Belief"], dict[str, Any]]) -> dict[str, Any]:
         return {key: value for key, value in usual(self).items() if key != "form" or self.guided}
 
     @property
     def guided(self) -> bool:
-        return self.type in GUIDED
+        return self.guide is not None
 
     @property
     def guide_curve(self) -> Path | None:

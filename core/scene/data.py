@@ -42,6 +42,11 @@ class Data(OneOf):
         return self.csv if self.file is None else table_text(read_bytes(Path(self.file)), self.sheet)
 
     @cached_property
+    def arrays(self) -> dict[str, Any]:
+        """Where `load_dataset` keeps what it last made of the table."""
+        return {}
+
+    @cached_property
     def table(self) -> Table:
         if self.builtin is not None:
             return builtin_table(self.builtin)

@@ -66,7 +66,28 @@ class Dataset(Rows):
 
 
 def load_dataset(scene: Scene) -> Dataset:
-    """Of a scene whose inputs have their types."""
+    """Of a scene whose inputs have their types. Those that were made in resolving it are used again."""
+    known: Dataset | None = scene.data.arrays.get(_recipe(scene)) if scene.data else None
+    return _read(scene) if known is None else known
+
+
+def remember_dataset(scene: Scene, data: Dataset) -> None:
+    if scene.data is not None:
+        scene.data.arrays.clear()
+        scene.data.arrays[_recipe(scene)] = data
+
+
+def _recipe(scene: Scene) -> str:
+    """All that the arrays depend on beside the table."""
+    holdout = scene.evaluation and scene.evaluation.holdout
+    return repr((scene.inputs, scene.output, holdout, holdout and scene.seed, _wants_unlabelled(scene)))
+
+
+def _wants_unlabelled(scene: Scene) -> bool:
+    return any("unlabelled" in region_parts(belief.region) for belief in scene.beliefs)
+
+
+def _read(scene: Scene) -> Dataset:
     encoding = Encoding(scene.inputs)
     names = [*scene.names, scene.output_name]
     with at("data"):
@@ -81,8 +102,7 @@ def load_dataset(scene: Scene) -> Dataset:
     with at("evaluation.holdout"):
         held = _held_out(scene, table, placed & labelled)
     fitted = everything[placed & labelled & ~held]
-    wants_unlabelled = any("unlabelled" in region_parts(belief.region) for belief in scene.beliefs)
-    dropped = ~placed | (~labelled & (not wants_unlabelled))
+    dropped = ~placed | (~labelled & (not _wants_unlabelled(scene)))
     return Dataset(
         *(encoding, fitted.index, fitted.compact, fitted.y),
         everything[held],

@@ -18,7 +18,7 @@ class Part(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        if isinstance(given, dict):
+        if isinstance(given, dict) and cls.model_config["extra"] == "forbid":
             for key in given:
                 if key not in cls.model_fields:
                     raise ValueError(f"unknown key {quote(key)}. {suggest(str(key), cls.model_fields)}")

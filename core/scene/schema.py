@@ -1,11 +1,14 @@
 """The network scene: what each key may hold. Checks that span several keys are in `resolve`."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from .. import limits
+from ..errors import InputError, quote
 from ..tables.column import Kind
+from ..wording import rounded
 from .beliefs import Belief
 from .data import Data, Evaluation
 from .fields import Cell, Name, Note, Number, Part, ShortText, Span, Whole, within
@@ -60,12 +63,22 @@ def indicator_name(column: str, label: Any) -> str:
 
 class Output(Part):
     name: Name | None = None
-    type: Literal["regression", "classification"] = "regression"
+    type: ShortText = "regression"  # the name of a likelihood
     range: Span | None = None
     unit: ShortText | None = None
     scale: Scale | None = None
     noise: Annotated[Number, Field(gt=0)] | None = None
     classes: tuple[Cell, Cell] | None = None
+
+
+def check_on_axis(values: Iterable[float], axis: NetworkInput | Output) -> None:
+    """Raises InputError for values that a log axis cannot hold."""
+    lowest = min(values, default=1)
+    if axis.scale == "log" and lowest <= 0:
+        raise InputError(
+            f"{quote(axis.name or 'the output')} has a log axis, which holds only values above zero, "
+            f"and {rounded(lowest, 6)} is not. Use a small positive value, or a linear axis."
+        )
 
 
 class Network(Part):

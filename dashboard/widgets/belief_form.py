@@ -5,11 +5,11 @@ from typing import Any
 import streamlit as st
 
 from priorpad.core import formula
-from priorpad.core.beliefs.words import along_axis
+from priorpad.core.beliefs.kinds import KINDS
+from priorpad.core.beliefs.kinds.direction import along_axis
 from priorpad.core.editing import belief_text
 from priorpad.core.errors import InputError, at
 from priorpad.core.scene import AnyScene, Belief, Scene
-from priorpad.core.scene.beliefs import GUIDED
 from priorpad.core.scene.variables import variables_of
 
 from ..session.editor import AnyEditor
@@ -24,14 +24,8 @@ _GUIDE_HELP = (
     "Or points, such as `[[0, 1], [2, 5]]`: a curve for one input, a stroke for two. "
     "Or `learned: column`, for whatever in the inputs predicts another column of the data."
 )
-_KINDS: dict[Any, str] = {
-    "monotone": "rises, falls or is constant",
-    "range": "stays in a range",
-    "interval": "an interval at one place",
-    "near": "near a curve",
-    "convex": "bends up (convex)",
-    "concave": "bends down (concave)",
-}
+# Kinds with one label share a form.
+_KINDS: dict[Any, str] = {name: kind.label for name, kind in KINDS.items() if name != "invariant"}
 _FORMS = {"cosine": "slope", "push": "push", "hint": "straight step"}
 _FORM_HELP = (
     "**slope** compares the function's gradient with the guide's. **push** moves each point up the guide "
@@ -51,8 +45,8 @@ def belief_form(editor: AnyEditor, belief: Belief | None = None) -> None:
             key="belief_kind",
             filter_mode=None,
         )
-    if kind not in GUIDED:
-        value_form(editor, kind, belief)
+    if "guide" not in KINDS[kind].needs:
+        value_form(editor, KINDS[kind], belief)
         return
     claim, guide, region = (
         (_RISES, formula.spell(scene.features[0]), "") if belief is None else _shown(belief, scene)

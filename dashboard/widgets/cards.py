@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from priorpad.core.beliefs.kinds import firm_strength
 from priorpad.core.beliefs.words import describe
 from priorpad.core.editing import edits
 from priorpad.core.scene import Belief
-from priorpad.core.scene.defaults import firm_strength
 from priorpad.core.wording import rounded
 
 from ..session.editor import AnyEditor

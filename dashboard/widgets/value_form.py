@@ -1,11 +1,11 @@
-"""Typing a belief about values or bends: to add one, or to change one."""
+"""Typing a belief that has no guide. The form has a field for each key that the belief's kind takes."""
 
 import json
 from typing import Any, cast
 
 import streamlit as st
 
-from priorpad.core.beliefs.starting_values import usual
+from priorpad.core.beliefs.kind import BeliefKind
 from priorpad.core.editing import belief_text
 from priorpad.core.errors import InputError, at
 from priorpad.core.scene import Belief, Scene
@@ -15,70 +15,52 @@ from . import state
 from .basics import fingerprint, refusal, row
 from .belief_fields import REGION_HELP, closing_fields, optional_number, submitted
 
-_NUMBERS = {"low": "At least", "high": "At most", "value": "Value", "tolerance": "Give or take"}
+_NUMBER_LABELS = {"low": "At least", "high": "At most", "value": "Value", "tolerance": "Give or take"}
 
 
-def value_form(editor: AnyEditor, kind: str, belief: Belief | None = None) -> None:
+def value_form(editor: AnyEditor, kind: BeliefKind, belief: Belief | None = None) -> None:
+    """Adds a belief of this kind, or changes `belief`."""
     scene: Scene = editor.scene
-    now: dict[str, Any] = belief.model_dump() if belief else usual(scene, kind)
-    key = f"value_form:{fingerprint(kind, belief, scene.inputs, scene.output)}"
-    numbers = [name for name, start in usual(scene, kind).items() if name in _NUMBERS and start is not None]
-    has_region = kind not in ("interval", "near")
+    starts = kind.starting_values(scene)
+    current: dict[str, Any] = starts | belief.model_dump() if belief else starts
+    key = f"value_form:{fingerprint(kind.name, belief, scene.inputs, scene.output)}"
+    keys = kind.needs | kind.takes
+    numbers = [name for name in starts if name in _NUMBER_LABELS and starts[name] is not None]
+    numbers += kind.own_keys.model_fields
 
-    def submit(current: Scene) -> Scene:
-        values = {"type": kind} | {name: state.widget(f"{key}:{name}") for name in [*numbers, "along"]}
-        if kind == "interval":
-            values["at"] = {name: state.widget(f"{key}:at:{name}") for name in scene.names}
-            if state.widget(f"{key}:sure") is None:
-                raise InputError("an interval needs its odds. Say how sure you are.")
-        if kind == "near":
-            with at("curve"):
-                values["curve"] = belief_text.read_points(state.widget(f"{key}:curve"))
-        if has_region:
-            with at("region"):
-                values["region"] = belief_text.read_region(
-                    state.widget(f"{key}:region"), scene.names, scene.ranges
-                )
-        return cast(Scene, submitted(editor, belief, key, values))
+    def submit(_: Scene) -> Scene:
+        values = {name: state.widget(f"{key}:{name}") for name in [*numbers, "along"]}
+        values |= _typed_places(kind, scene, key)
+        if "probability" in kind.needs and state.widget(f"{key}:sure") is None:
+            raise InputError(f"{kind.label} needs its odds. Say how sure you are.")
+        return cast(Scene, submitted(editor, belief, key, {"type": kind.name} | values))
 
     with st.form(key, border=False):
-        if kind == "interval":
-            middle = dict(zip(scene.names, scene.input_scaling.to_user(0.0).tolist(), strict=True))
-            for name, value in (now.get("at") or middle).items():
-                label = "At" if len(middle) == 1 else ["At, across", "At, up"][scene.names.index(name)]
-                st.number_input(
-                    label,
-                    help="In this input's own units.",
-                    value=float(value),
-                    format="%g",
-                    key=f"{key}:at:{name}",
-                )
-        if kind == "near":
+        if "at" in keys:
+            _place_fields(scene, current.get("at"), key)
+        if "curve" in keys:
             st.text_input(
                 "Curve",
-                json.dumps(now["curve"]) if belief else "",
+                json.dumps(current["curve"]) if belief else "",
                 help="Points of the curve, as pairs.",
                 key=f"{key}:curve",
                 placeholder="[[0, 0], [100, 40]]",
             )
-        if not numbers and len(scene.names) == 2:
+        if "along" in keys and len(scene.names) == 2:
             st.selectbox(
                 "Along",
                 scene.names,
-                scene.names.index(now.get("along") or scene.names[0]),
-                help="The input along which it bends.",
+                scene.names.index(current.get("along") or scene.names[0]),
+                help="The input along which it holds.",
                 key=f"{key}:along",
             )
         with row():
-            tip = "A chance from 0 to 1." if scene.classifies else "In the output's units."
             for name in numbers:
-                optional_number(
-                    _NUMBERS[name], now.get(name), f"{key}:{name}", tip, "open" if kind == "range" else ""
-                )
-        if has_region:
+                _number_field(kind, scene, name, current.get(name), f"{key}:{name}")
+        if "region" in keys:
             region = belief_text.region_text(belief.region if belief else None)
             st.text_input("Region", region, key=f"{key}:region", help=REGION_HELP, placeholder="everywhere")
-        closing_fields(key, scene, belief, now.get("probability"))
+        closing_fields(key, scene, belief, current.get("probability"))
         refusal(editor, key)
         st.form_submit_button(
             "Change belief" if belief else "Add belief",
@@ -86,3 +68,41 @@ def value_form(editor: AnyEditor, kind: str, belief: Belief | None = None) -> No
             type="primary",
             on_click=lambda: editor.edit(submit, key),
         )
+
+
+def _place_fields(scene: Scene, place: dict[str, float] | None, key: str) -> None:
+    middle = dict(zip(scene.names, scene.input_scaling.to_user(0.0).tolist(), strict=True))
+    labels = ["At"] if len(middle) == 1 else ["At, across", "At, up"]
+    for label, name in zip(labels, scene.names, strict=True):
+        st.number_input(
+            label,
+            help="In this input's own units.",
+            value=float((place or middle)[name]),
+            format="%g",
+            key=f"{key}:at:{name}",
+        )
+
+
+def _number_field(kind: BeliefKind, scene: Scene, name: str, start: float | None, key: str) -> None:
+    if own := kind.own_keys.model_fields.get(name):
+        optional_number(own.title or name, start, key, own.description or "", "")
+        return
+    tip = "A chance from 0 to 1." if scene.classifies else "In the output's units."
+    may_be_open = name in ("low", "high") and name not in kind.needs
+    optional_number(_NUMBER_LABELS[name], start, key, tip, "open" if may_be_open else "")
+
+
+def _typed_places(kind: BeliefKind, scene: Scene, key: str) -> dict[str, Any]:
+    """The keys that say where the belief applies, read from the form."""
+    keys = kind.needs | kind.takes
+    values: dict[str, Any] = {}
+    if "at" in keys:
+        values["at"] = {name: state.widget(f"{key}:at:{name}") for name in scene.names}
+    if "curve" in keys:
+        with at("curve"):
+            values["curve"] = belief_text.read_points(state.widget(f"{key}:curve"))
+    if "region" in keys:
+        with at("region"):
+            typed = state.widget(f"{key}:region")
+            values["region"] = belief_text.read_region(typed, scene.names, scene.ranges)
+    return values

@@ -64,5 +64,14 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module 'priorpad' has no attribute {name!r}")
 
 
+def _register_display() -> None:
+    from priorpad.core.notebook_display import NotebookDisplay
+
+    NotebookDisplay.picture_of = lambda result: __getattr__("figure")(result)
+
+
+_register_display()
+
+
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]

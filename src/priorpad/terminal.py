@@ -17,7 +17,7 @@ from priorpad.core.fitting.words import answer_lines, influence_text
 from priorpad.core.resources import Resources
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.romc.words import answers, estimate
-from priorpad.core.run import prepare, stream
+from priorpad.core.run import prepare_resolved, stream
 from priorpad.core.scene import AnyScene
 from priorpad.core.wording import rounded
 
@@ -29,7 +29,7 @@ def compute(
 
     `prior_code_only` stops early, as code needs no draws but those that calibrate and check the odds.
     """
-    model = prepare(scene, resources)
+    model = prepare_resolved(scene, resources)
     snapshots: Iterator[Result | SimulatorResult] = (
         stream(model, lambda: "prior") if isinstance(model, Model) else stream(model)
     )

@@ -1,6 +1,6 @@
 """The live texts of the sketch page: whether to trust the run, its warnings, and how often beliefs hold."""
 
-from priorpad.core.beliefs import holds
+from priorpad.core.beliefs.kinds import kind_of
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.result import Result
@@ -8,16 +8,6 @@ from priorpad.core.fitting.words import answer_lines, figures, influence_text
 
 from ...server.jobs import Job
 from ...session.text_lines import Line, failure, status_lines
-
-# By the number of inputs; 0 is for a push.
-_MEANING = {
-    0: f"has a typical effect the wrong way under {holds.EFFECT_AGAINST:.1%} of the output's range, "
-    f"or under {holds.EFFECT_ALONG:.1%} either way where there should be none",
-    1: f"moves the wrong way by under {holds.SETBACK:.0%} of the output's range, "
-    f"and drifts by under {holds.DRIFT:.0%} where it should be flat",
-    2: f"has a mean squared cosine with the guide under {holds.ALONG} where it should be constant, "
-    f"and under {holds.AGAINST} the wrong way where it should rise",
-}
 
 
 def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
@@ -98,18 +88,14 @@ def _holds(result: Result | None, index: int, shown: str) -> Line:
         if result.tilt(index) is None and not result.prior.done:
             return Line("finding its strength…", "holds")
         text = f"holds in {result.share('prior', index) or 0:.0%} of the prior"
-        return Line(text + f", and {share:.0%} with the data" * (shown == "posterior"), "holds")
+        if shown == "posterior":
+            text += f", and {share:.0%} with the data"
+        return Line(text, "holds")
     text = f"holds in {share:.0%} of draws"
     without = result.share(f"{shown}_without_beliefs", index)
     if not result.scene.beliefs[index].imposed:
         text += ", though not imposed"
     elif without is not None:
         text += f" ({without:.0%} without beliefs)"
-    meaning = _MEANING[len(result.scene.inputs) if belief.form == "cosine" else 0]
-    if not belief.guided:
-        meaning = (
-            "strays by under two tolerances"
-            if belief.type == "near"
-            else "strays by under 1% of the output's range"
-        )
+    meaning = kind_of(belief).test_in_words(belief, result.scene)
     return Line(text, "holds", f"A draw from the {shown} holds if it {meaning}.")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from priorpad.core.arrays import Floats
-from priorpad.core.beliefs.starting_values import usual
+from priorpad.core.beliefs.kinds import KINDS
 from priorpad.core.editing import edits
 from priorpad.core.errors import InputError
 from priorpad.core.scene import Belief, Scene
@@ -26,20 +26,20 @@ def state(scene: Scene, tool: str, path: Floats) -> Scene:
 def _on_a_line(scene: Scene, tool: str, path: Floats) -> dict[str, Any]:
     sheet = PadAxes.of(scene)
     if tool == "near":
-        return usual(scene, tool) | {"curve": _possible(scene, sheet.write(even_curve(path)))}
+        return KINDS[tool].starting_values(scene) | {"curve": _possible(scene, sheet.write(even_curve(path)))}
     if tool not in ("range", "interval"):
         return {"region": span_region(scene, path)}
     if abs(path[-1, 1] - path[0, 1]) < SHORTEST / 2:
         raise InputError(f"The {tool} needs some height: drag from its low end to its high end.")
     corners = sheet.write(path[[0, -1]])
     if tool == "interval":
-        return usual(scene, tool) | _interval(scene, corners)
+        return KINDS[tool].starting_values(scene) | _interval(scene, corners)
     return _bounds(scene, corners) | {"region": span_region(scene, path)}
 
 
 def _on_a_map(scene: Scene, tool: str, path: Floats) -> dict[str, Any]:
     sheet = PadAxes.of(scene)
-    values = usual(scene, tool)
+    values = KINDS[tool].starting_values(scene)
     if tool == "interval":
         return values | {"at": dict(zip(scene.names, sheet.write(path[-1:])[0], strict=True))}
     if tool == "near":

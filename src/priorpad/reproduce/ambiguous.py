@@ -54,7 +54,7 @@ def fit(settings: str, method: str, ignored: str | None, seed: int) -> Draws:
 def accuracy(draws: Draws, rule: str) -> float:
     """Against a rule, over the whole square."""
     square = np.random.default_rng(1_000).uniform(-10, 10, (4_000, 2))
-    return float(np.mean((mean_predictor(draws.functions, True)(square) > 0.5) == _signs(square)[rule]))
+    return float(np.mean((mean_predictor(draws)(square) > 0.5) == _signs(square)[rule]))
 
 
 def run(restarts: int) -> Findings:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from priorpad.core.beliefs.holds import holds
+from priorpad.core.beliefs.direction_tests import holds
 from priorpad.core.run import prepare
 from tests.scenes import flat, line, plane, rises
 

@@ -1,13 +1,13 @@
-"""The units in which the network sees its inputs and output."""
+"""The units in which the model sees its inputs and output."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
-from ..errors import InputError
-from ..linear import standard_scaling
-from ..scene import Dataset, Scaling, Scene, load_dataset
+from .arrays import Floats
+from .errors import InputError
+from .linear import standard_scaling
+from .scene import Dataset, Scaling, Scene, load_dataset
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,8 @@ class Units:
     ranges: Scaling  # the features' ranges, which define scaled units
     inputs: Scaling
     output: Scaling
-    power: float  # the mean of ‖x‖² in the network's units
+    output_range: Scaling
+    power: float  # the mean of ‖x‖² in the model's units
 
     @classmethod
     def of(cls, scene: Scene, data: Dataset) -> "Units":
@@ -25,18 +26,29 @@ class Units:
             data = data if len(data) else load_dataset(scene)  # hidden data set the scales too
             inputs = standard_scaling(data, ranges)
             power = float(np.sum(inputs.to_scaled(data.sample(20_000).x) ** 2, axis=1).mean())
-            return cls(ranges, inputs, output, max(power, 1 / 3))
+            return cls(ranges, inputs, output, output, max(power, 1 / 3))
         if scene.network.units == "scaled":
-            return cls(ranges, ranges, output, len(scene.ranges) / 3)
+            return cls(ranges, ranges, output, output, len(scene.ranges) / 3)
         if np.abs([*scene.ranges, scene.output_range]).max() > 1e6:
             raise InputError('network.units: "raw" needs ranges within ±1,000,000. Use "scaled".')
         power = float(np.sum(ranges.centre**2 + ranges.half_width**2 / 3))
-        return cls(ranges, Scaling.of([(-1, 1)] * len(scene.ranges)), Scaling.of([(-1, 1)]), power)
+        return cls(ranges, Scaling.of([(-1, 1)] * len(scene.ranges)), Scaling.of([(-1, 1)]), output, power)
 
     @property
     def stretch(self) -> Floats:
-        """The length of a scaled unit on each of the network's axes."""
+        """The length of a scaled unit on each of the model's axes."""
         return np.asarray(self.ranges.half_width / self.inputs.half_width)
 
+    @property
+    def output_stretch(self) -> float:
+        """The same for the output."""
+        return float(self.output_range.half_width[0] / self.output.half_width[0])
+
+    def from_scaled_output(self, values: Floats) -> Floats:
+        """From units in which the output's range is [−1, 1] to the model's."""
+        origin = (self.output_range.centre - self.output.centre) / self.output.half_width
+        return np.asarray(origin + self.output_stretch * values)
+
     def from_scaled(self, points: Floats) -> Floats:
+        """The same for points (points, inputs)."""
         return points if self.inputs is self.ranges else self.inputs.to_scaled(self.ranges.to_user(points))

@@ -1,4 +1,4 @@
-"""Whether a draw visibly obeys a belief. The test uses neither λ nor δ, and finer points than the penalty."""
+"""Whether a draw visibly obeys a belief about direction."""
 
 import numpy as np
 

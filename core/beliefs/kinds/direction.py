@@ -1,0 +1,195 @@
+"""`monotone`: the function rises with a guide g. `invariant`: it does not change with g.
+
+Both are the controlled direct effect priors of Du and others (2019). `direction_costs` has their penalties.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ... import formula
+from ...arrays import Floats, Mask
+from ...formula import Call
+from ...scene import AnyScene, Belief, Scene, Shape
+from ...scene.beliefs import function_name
+from ...space import Space
+from ...units import Units
+from .. import direction_tests as tests
+from ..cost import Cost
+from ..direction_costs import Cosines, Pushes, penalty_rows
+from ..field import Demand, Field, guide_field, point_count
+from ..gauge import Curves, Gauge
+from ..kind import BeliefKind
+from ..lattice import Lattice
+from ..push import push
+
+
+class DirectionGauge(Gauge):
+    """Each measure has a row for each draw."""
+
+    @property
+    def output_span(self) -> float:
+        return 2 * float(self.scene.output_scaling.half_width[0])
+
+    @cached_property
+    def demand(self) -> Demand:
+        """With its directions in the model's units, where angles are measured."""
+        directions = self.field.turned(self._scaled.directions, self.units.stretch)
+        return replace(self._scaled, directions=directions)
+
+    @cached_property
+    def moves(self) -> tuple[Floats, Floats]:
+        """The points and where they are pushed to, in the user's units."""
+        pushed = push(self.field, self._scaled, self.units.stretch)
+        return self.units.ranges.to_user(self._scaled.points), self.units.ranges.to_user(pushed)
+
+    def cosines(self, curves: Curves) -> Floats:
+        """Between each draw's gradient and the guide's, as (draws, points)."""
+        return tests.cosines(self.demand, self._gradients(curves))
+
+    def effects(self, curves: Curves) -> Floats:
+        """f(push(x)) − f(x), in the output's units or, on a log axis, as a log ratio."""
+        before, after = (self.units.output.unbent(curves.values(points)) for points in self.moves)
+        return np.asarray(after - before)
+
+    def errors(self, curves: Curves) -> Floats:
+        """The mean Err that λ multiplies, without smoothing."""
+        if self.field.belief.form == "cosine":
+            return tests.mean_error(self.demand, self.cosines(curves))
+        return tests.mean_error(self.demand, self.effects(curves) / self.units.output.half_width)
+
+    def holds(self, curves: Curves) -> Mask:
+        if self.field.belief.form != "cosine":
+            return tests.effects_hold(self.demand, self.effects(curves) / self.output_span)
+        to_scaled = self.units.stretch * 2 / self.output_span if len(self.units.stretch) == 1 else 1
+        return tests.holds(self.demand, self.field.area.share, self._gradients(curves) * to_scaled)
+
+    @cached_property
+    def _scaled(self) -> Demand:
+        return self.field.demand(192 if len(self.units.stretch) == 1 else 576)
+
+    def _gradients(self, curves: Curves) -> Floats:
+        gradients = curves.gradient(self.units.ranges.to_user(self._scaled.points))
+        return gradients * self.units.inputs.half_width.astype(np.float32)
+
+
+class Direction(BeliefKind):
+    needs = frozenset({"guide"})
+    takes = frozenset({"region", "form", "epsilon", "strength"})
+    costs = (Cosines(), Pushes())
+    gauge = DirectionGauge
+
+    def __init__(self, name: str, *, level: bool) -> None:
+        self.name = name
+        self.label = "rises, falls or is constant"
+        self.rank = int(level)
+        self.level = level
+
+    def firm_strength(self, belief: Belief, features: int) -> float:
+        """A flat span in 1D needs more, as its error is not divided by the small δ².
+
+        An invariance in 2D needs less, or a guide that the network cannot follow exactly is met by going
+        flat; at the data, they prevent that. A squared cosine shrinks with the number of features, and a
+        squared effect is small throughout.
+        """
+        if belief.form != "cosine":
+            return 300_000.0
+        if features > 2:
+            return 10_000.0 * min(features, 30) if self.level else 500.0 * min(features, 100)
+        if not self.level:
+            return 1_000.0
+        if features == 1:
+            return 10_000.0
+        return 2_500.0 if belief.region == "data" else 500.0
+
+    def claim(self, belief: Belief, scene: AnyScene) -> str:
+        if belief.guide_curve is not None:
+            return "rises and falls as the drawn curve does"
+        if belief.strokes is not None:
+            return "is constant along the strokes" if self.level else "rises along the arrows"
+        name, sign = along_axis(belief, scene) or (_guide_name(belief), 1)
+        if self.level:
+            return "is flat" if len(scene.features) == 1 else f"does not change with {name}"
+        verb = "rises" if sign > 0 else "falls"
+        named_by_region = scene.names == (name,) and isinstance(belief.region, Shape) and belief.region.box
+        return verb if named_by_region else f"{verb} with {name}"
+
+    def test_in_words(self, belief: Belief, scene: Scene) -> str:
+        if belief.form != "cosine":
+            return (
+                f"has a typical effect the wrong way under {tests.EFFECT_AGAINST:.1%} of the output's range, "
+                f"or under {tests.EFFECT_ALONG:.1%} either way where there should be none"
+            )
+        if len(scene.inputs) == 1:
+            return (
+                f"moves the wrong way by under {tests.SETBACK:.0%} of the output's range, "
+                f"and drifts by under {tests.DRIFT:.0%} where it should be flat"
+            )
+        return (
+            f"has a mean squared cosine with the guide under {tests.ALONG} where it should be constant, "
+            f"and under {tests.AGAINST} the wrong way where it should rise"
+        )
+
+    def field(self, belief: Belief, space: Space, place: str) -> Field:
+        return guide_field(belief, space, place, level=self.level)
+
+    def cost(self, belief: Belief) -> Cost:
+        return self.costs[0] if belief.form == "cosine" else self.costs[1]
+
+    def rows(self, field: Field, scene: Scene, units: Units, most: int) -> Floats:
+        inputs = len(units.stretch)
+        count = (
+            min(most, 2_048) if inputs > 2 else point_count(field.area.share, inputs, scene.network.wiggle)
+        )
+        strength = self.working_strength(field.belief, inputs)
+        rows = penalty_rows(field, field.demand(count, most), units.stretch, strength)
+        rows[:, :inputs] = units.from_scaled(rows[:, :inputs])
+        if field.belief.form != "cosine":
+            rows[:, inputs:-2] = units.from_scaled(rows[:, inputs:-2])
+        return rows
+
+    def inequalities(self, field: Field, scene: Scene, lattice: Lattice) -> Iterator[Floats]:
+        """Only where the guide points along an axis."""
+        nodes = lattice.nodes
+        inside = field.area.contains(nodes)
+        for axis in range(nodes.shape[1]):
+            for line in lattice.lines(axis):
+                directions, level = field.read((nodes[line[:-1]] + nodes[line[1:]]) / 2)
+                aligned = np.abs(directions[:, axis]) > 0.9999
+                for step in np.flatnonzero(inside[line[:-1]] & inside[line[1:]] & aligned):
+                    for sign in (1, -1) if level[step] else (np.sign(directions[step, axis]),):
+                        yield lattice.inequality(line[step : step + 2].tolist(), [sign, -sign])
+
+
+def along_axis(belief: Belief, scene: AnyScene) -> tuple[str, int] | None:
+    """The input and the sign, where the guide is just an input or its negative."""
+    if not isinstance(belief.guide, str):
+        return None
+    match formula.parse(belief.guide, scene.features):
+        case str(name):
+            return name, 1
+        case Call("negative", (str(name),)):
+            return name, -1
+    return None
+
+
+def penalty_table(fields: Sequence[Field], detail: float, stretch: Floats, most: int = 512) -> Floats:
+    """`penalty_rows` for all imposed beliefs, each on up to `most` even points."""
+    inputs = len(stretch)
+    tables = [np.zeros((0, 2 * inputs + 2))]
+    for field in fields:
+        if field.belief.imposed and field.belief.strength is not None:
+            count = min(most, point_count(field.area.share, inputs, detail))
+            tables.append(penalty_rows(field, field.demand(count), stretch, field.belief.strength))
+    return np.concatenate(tables)
+
+
+def _guide_name(belief: Belief) -> str:
+    if belief.learned is not None:
+        return f"what predicts {belief.learned}"
+    return function_name(belief.guide) if callable(belief.guide) else str(belief.guide)
+
+
+KINDS = [Direction("monotone", level=False), Direction("invariant", level=True)]

@@ -1,0 +1,120 @@
+"""`near`: the function follows a drawn `curve`, give or take a `tolerance`.
+
+Err = (f − curve)² / (2 tolerance²)
+
+On two inputs the curve is a line across the map, with one `value` all along it.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats, Mask
+from ...errors import InputError, at
+from ...likelihoods import likelihood_of
+from ...regions import Area, Patch
+from ...scene import AnyScene, Belief, Scene
+from ...space import Space
+from ...wording import number
+from ..bounds import Bounds, ValueKind, bounding, check_values, scaled_values, unit_in_words, usual_values
+from ..field import Field, area_field, within_reach
+from ..gauge import Curves, Gauge
+from ..guides import stroke_tangents
+from ..lattice import Lattice
+
+
+def _bounds(field: Field, scene: Scene, count: int) -> Bounds:
+    """One tolerance either side of the curve."""
+    belief = field.belief
+    points = field.area.spread(count, most_rows=512)[0]
+    if belief.value is None:
+        x, heights = np.array(sorted(belief.curve or ())).T
+        drawn = np.interp(
+            points[:, 0], scene.input_scaling.to_scaled(x), scene.output_scaling.unbent(heights)
+        )
+        stated = np.exp(drawn) if scene.output.scale == "log" else drawn
+    else:
+        stated = np.full(len(points), belief.value)
+    stated, tolerance = likelihood_of(scene).linked_tolerance(stated, belief.tolerance or 0.0, scene)
+    middle = scaled_values(stated, scene)
+    spread = np.clip(tolerance / scene.output_scaling.half_width, 1e-3, 1e3)
+    return Bounds(points, middle - spread, middle + spread, np.full(len(points), 1 / len(points)))
+
+
+class NearGauge(Gauge):
+    def holds(self, curves: Curves) -> Mask:
+        stated = self._stated
+        tolerances = (2 * self.heights(curves, stated.points) - stated.low - stated.high) / (
+            stated.high - stated.low
+        )
+        return np.asarray(tolerances**2 @ stated.weights < 4)
+
+    @cached_property
+    def _stated(self) -> Bounds:
+        return _bounds(self.field, self.scene, 128 if len(self.scene.inputs) == 1 else 512)
+
+
+class Near(ValueKind):
+    name = "near"
+    label = "near a curve"
+    rank = 30
+    needs = frozenset({"curve", "tolerance"})
+    takes = frozenset({"value", "strength"})
+    gauge = NearGauge
+
+    def check(self, belief: Belief, scene: Scene, place: str) -> None:
+        if (belief.value is None) != (len(scene.inputs) == 1):
+            raise InputError(
+                f"{place}.value: a curve on two inputs needs the value along it, "
+                "and one on one input has none."
+            )
+        heights = [height for _, height in belief.curve or ()]
+        with at(place):
+            check_values(heights if belief.value is None else [belief.value], scene)
+
+    def firm_strength(self, belief: Belief, features: int) -> float:
+        """About the number of places at which a draw can stray independently."""
+        return 6.0
+
+    def starting_values(self, scene: Scene) -> dict[str, Any]:
+        low, middle, high = usual_values(scene)
+        return {
+            "tolerance": float(f"{(high - low) / 8:.1g}"),
+            "value": middle if len(scene.inputs) == 2 else None,
+        }
+
+    def claim(self, belief: Belief, scene: AnyScene) -> str:
+        target = "the drawn curve" if belief.value is None else f"{number(belief.value)} along the drawn line"
+        return f"is near {target}, give or take {number(belief.tolerance or 0)}{unit_in_words(scene)}"
+
+    def test_in_words(self, belief: Belief, scene: Scene) -> str:
+        return "strays by under two tolerances"
+
+    def field(self, belief: Belief, space: Space, place: str) -> Field:
+        with at(f"{place}.curve"):
+            path = space.scaling.to_scaled(np.array(belief.curve)[:, : len(space.names)])
+            if len(space.names) > 1:
+                return area_field(belief, Area([], stroke_tangents([within_reach(path)])[0]))
+            if not np.ptp(path):
+                raise InputError("the curve has no width: its points all stand at one place on the axis.")
+            return area_field(belief, Area([Patch(path.min(axis=0), path.max(axis=0))]))
+
+    def bounds(self, field: Field, scene: Scene, count: int) -> Bounds:
+        return _bounds(field, scene, count)
+
+    def walls(self, stated: Bounds, scene: Scene, strength: float) -> Bounds:
+        # A short curve has fewer places at which to stray.
+        reach = 0.35 + 0.65 * min(1, np.linalg.norm(np.ptp(stated.points, axis=0)) / 2)
+        middle = (stated.low + stated.high) / 2
+        weights = strength * stated.weights * reach * 2 / (stated.high - stated.low) ** 2
+        return Bounds(stated.points, middle, middle, weights)
+
+    def inequalities(self, field: Field, scene: Scene, lattice: Lattice) -> Iterator[Floats]:
+        stated = self.bounds(field, scene, 256)
+        inside = np.flatnonzero(field.area.contains(lattice.nodes))
+        return bounding(stated, stated.high - stated.low, inside, lattice)
+
+
+KINDS = [Near()]

@@ -1,0 +1,26 @@
+"""The defaults that shape a prior. docs/method.md gives their reasons."""
+
+from ..scene.schema import Activation, Scene
+
+# δ for one input, for two, and for more. Smaller makes a stiff wall; larger lets draws obey by going flat.
+_SMOOTHING: dict[Activation, tuple[float, float, float]] = {
+    "tanh": (0.2, 0.05, 0.02),
+    "rbf": (0.3, 0.15, 0.02),
+    "softplus": (0.15, 0.03, 0.02),
+}
+# Past this many rows a table can afford a wider prior, and MAP needs one not to underfit.
+_FEW_ROWS = 100
+_WIDE_SPREAD = 4.0
+
+
+def default_activation(scene: Scene) -> Activation:
+    """tanh gives the least stiff densities; softplus carries a trend on between a table's sparse rows."""
+    return "tanh" if scene.sketchable else "softplus"
+
+
+def default_spread(scene: Scene, rows: int) -> float | None:
+    return _WIDE_SPREAD if rows > _FEW_ROWS and not scene.sketchable else None
+
+
+def default_smoothing(scene: Scene) -> float:
+    return _SMOOTHING[scene.network.activation or default_activation(scene)][min(len(scene.features), 3) - 1]
