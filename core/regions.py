@@ -31,6 +31,7 @@ class Patch:
     corners: Floats | None = None  # where it is a polygon in a plane
 
     def contains(self, points: Floats) -> Mask:
+        """For scaled points (points, axes), as (points,)."""
         inside: Mask = np.all((points >= self.low) & (points <= self.high), axis=1)
         if self.test is not None and inside.any():
             inside[inside] = self.test(points[inside])
@@ -56,6 +57,7 @@ class Area:
         return min(1.0, max(around_rows, sum(share for share, _ in self._pieces)))
 
     def contains(self, points: Floats) -> Mask:
+        """For scaled points (points, axes), as (points,)."""
         inside = np.zeros(len(points), dtype=bool)
         for patch in self.patches:
             inside |= patch.contains(points)

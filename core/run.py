@@ -45,6 +45,17 @@ def stream(
 
 
 def run(scene: SceneSource) -> Result | SimulatorResult:
-    """Compute a scene: a path, a built-in scene's name, a dict or a Scene. Bad input raises InputError."""
+    """Compute a scene to its end.
+
+    Args:
+        scene: A path, a built-in scene's name, a dict, or a loaded scene.
+
+    Returns:
+        A `Result` for a network, a `TableResult` for a table and a `SimulatorResult` for a simulator.
+        Read `converged` and `warnings` before anything else.
+
+    Raises:
+        InputError: The scene is bad. The message names the key and the cause.
+    """
     snapshots: Iterator[Result | SimulatorResult] = stream(prepare(scene))
     return deque(snapshots, maxlen=1)[0]

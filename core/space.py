@@ -24,6 +24,7 @@ class Space:
 
     @classmethod
     def of(cls, names: tuple[str, ...], scaling: Scaling, dataset: Dataset) -> "Space":
+        """With a sample of the rows, where there are more than MOST_ROWS."""
         return cls(names, scaling, scaling.to_scaled(dataset.sample(MOST_ROWS).x), dataset)
 
     @property
@@ -31,6 +32,7 @@ class Space:
         return self.dataset is not None and any(axis.categories for axis in self.dataset.encoding.inputs)
 
     def rows(self, condition: str | None = None) -> Floats:
+        """The rows that meet a condition, or all, as scaled (rows, axes). Raises InputError for none."""
         if not len(self.data):
             raise InputError('the region "data" is empty: the scene has no data.')
         if condition is None:
@@ -38,9 +40,11 @@ class Space:
         return self._scaled(self.table_rows().where(condition), f"no row has {condition}")
 
     def unlabelled(self) -> Floats:
+        """The same for the rows that have no output."""
         return self._scaled(self.table_rows().unlabelled, "no row has all inputs and an empty output")
 
     def table_rows(self) -> Dataset:
+        """Raises InputError where the scene has no data."""
         if self.dataset is None or not len(self.dataset):
             raise InputError("this needs a table of data, and the scene has none.")
         return self.dataset
@@ -50,6 +54,7 @@ class Space:
         return sorted(map(self.names.index, formula.variables(formula.parse(text, self.names))))
 
     def evaluate(self, text: str, points: Floats) -> Floats:
+        """A formula in the user's units at scaled points (points, axes), as (points,)."""
         values = {self.names[i]: self.scaling.axis(i).to_user(points[:, i]) for i in self.used_by(text)}
         return np.broadcast_to(formula.evaluate(formula.parse(text, self.names), values), len(points))
 

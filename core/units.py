@@ -20,6 +20,7 @@ class Units:
 
     @classmethod
     def of(cls, scene: Scene, data: Dataset) -> "Units":
+        """By `network.units`: the ranges as [−1, 1], standardised columns, or the numbers as they are."""
         ranges = scene.input_scaling
         output = scene.output_scaling
         if scene.network.units == "standard":

@@ -30,6 +30,7 @@ def effects_hold(demand: Demand, effects: Floats) -> Mask:
 
 
 def cosines(demand: Demand, gradients: Floats) -> Floats:
+    """cos = ∇f · g / ‖∇f‖, from gradients (draws, points, inputs), as (draws, points)."""
     slopes = np.einsum("dpi,pi->dp", gradients, demand.directions)
     return np.asarray(slopes / np.maximum(np.linalg.norm(gradients, axis=2), 1e-30))
 

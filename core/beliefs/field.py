@@ -35,6 +35,7 @@ class Field:
     facts: dict[str, object] | None = None  # about a learned guide
 
     def demand(self, count: int, most_rows: int = limits.POINTS_PER_BELIEF) -> Demand:
+        """On about `count` even points of its area or, where that is rows of data, up to `most_rows`."""
         points, weights = self.area.spread(count, most_rows)
         return Demand(points, *self.read(points), weights)
 

@@ -14,6 +14,7 @@ _STROKE_REACH = 0.1
 
 
 def unit(vectors: Floats) -> Floats:
+    """Vectors (points, inputs) at length 1. Those that are zero or not finite become zero."""
     largest = np.abs(vectors).max(axis=1, keepdims=True)
     usable = np.isfinite(largest) & (largest > 0)
     tamed = np.where(usable, vectors, 0) / np.where(usable, largest, 1)  # so that no square overflows

@@ -91,6 +91,7 @@ class BeliefKind(ABC):
         return region_field(belief, space, place)
 
     def cost(self, belief: Belief) -> Cost:
+        """The one of `costs` that this belief uses."""
         return self.costs[0]
 
     @abstractmethod
@@ -98,6 +99,7 @@ class BeliefKind(ABC):
         """Its cost's table, as (rows, inputs + columns) in the model's units, with up to `most` rows."""
 
     def exported(self, belief: Belief, rows: Floats, inputs: int) -> ExportedCost:
+        """Its cost as code, from the table that `rows` gave."""
         return self.cost(belief).exported(rows[:, :inputs], rows[:, inputs:])
 
     def inequalities(self, field: Field, scene: Scene, lattice: Lattice) -> Iterator[Floats]:

@@ -12,6 +12,7 @@ from .sweep import sweep
 
 
 def fit(model: Model) -> Iterator[TableResult]:
+    """Snapshots of a run on a table. The last has the report and the whole sweep."""
     started = perf_counter()
     for result in _stages(model):
         yield replace(result, timing=result.timing | {"total": perf_counter() - started})

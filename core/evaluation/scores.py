@@ -22,6 +22,7 @@ def mean_predictor(draws: Draws) -> Predictor:
 
 
 def predictions(predictor: Predictor, rows: Rows) -> Floats:
+    """One for each row, as (rows,), made in chunks so that memory stays flat."""
     return np.concatenate([np.zeros(0), *(predictor(chunk.x) for chunk in rows.chunks())])
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..fitting.methods import Method
 from ..fitting.model import Model
-from ..fitting.workers import Worker, descending, stream
+from ..fitting.workers import Worker, descending, random_stream
 from ..resources import cores
 from ..scene.data import Sweep
 from .report import judged_rows
@@ -60,7 +60,7 @@ def _planned(model: Model, plan: Sweep) -> Iterator[tuple[Trial, Worker]]:
         terms = varied.shuffled_terms(beliefs=True, data=True)
         for restart in range(plan.restarts):
             trial = Trial({"strength": strength, "restart": restart, "method": method})
-            yield trial, descending(varied, terms, method, stream(model, "restart", restart))
+            yield trial, descending(varied, terms, method, random_stream(model, "restart", restart))
 
 
 def _scored(trial: Trial, fitting: Worker) -> Trial:

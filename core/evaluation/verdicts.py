@@ -49,6 +49,7 @@ class Standing:
 
     @classmethod
     def of(cls, draws: Draws, index: int) -> "Standing":
+        """How these draws stand towards belief `index`."""
         gauge = direction_gauges(draws.model)[index]
         few = draws.functions.subset(_DRAWS)
         effects = gauge.effects(few)

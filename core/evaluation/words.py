@@ -22,15 +22,18 @@ _METRICS: dict[str, Callable[[float], str]] = {
 
 
 def score(figures: Mapping[str, Any]) -> str:
+    """One model's metrics on one line."""
     return ", ".join(form(figures[name]) for name, form in _METRICS.items() if figures.get(name) is not None)
 
 
 def scores(metrics: Mapping[str, Any]) -> Iterator[str]:
+    """A line for each model in the summary's `metrics`, on the held-out rows if there are any."""
     for name, found in metrics.items():
         yield f"{MODELS[name]}: {score(found['held_out'] or found['fitted'])}"
 
 
 def gaps(groups: Mapping[str, Any]) -> Iterator[str]:
+    """A line for each model in the summary's `groups`: the largest group minus the next."""
     for name, found in groups.items():
         first, second = (group["label"] for group in found["groups"][:2])
         listed = ", ".join(
@@ -40,6 +43,7 @@ def gaps(groups: Mapping[str, Any]) -> Iterator[str]:
 
 
 def verdict_text(verdict: Verdict, no_evidence: str | None) -> str:
+    """The verdict, with the reason why the data are no evidence if they are none."""
     if no_evidence is None or verdict == "contradicted":
         return SENTENCES[verdict]
     if verdict == "adds":

@@ -43,6 +43,7 @@ def draws_csv(result: Result | SimulatorResult) -> str:
 
 
 def draws_netcdf(result: Result | SimulatorResult) -> bytes:
+    """The draws as ArviZ's netCDF file. Raises InputError without that extra."""
     if not can_write_arviz():
         raise InputError(ARVIZ_MISSING)
     import xarray  # an extra

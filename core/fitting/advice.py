@@ -17,6 +17,7 @@ _ODDS_TOLERANCE = 0.05
 
 
 def unconverged(name: str, draws: Draws) -> list[str]:
+    """A sentence with the failed diagnostics and their remedies, if these finished draws have any."""
     found = draws.diagnostics
     model = draws.model
     if draws.approximation is not None and draws.done and not draws.converged:
@@ -73,6 +74,7 @@ def gone_flat(prior: Draws, free: Draws) -> list[str]:
 
 
 def against_data(posterior: Draws, data_alone: Draws) -> list[str]:
+    """A sentence, if the beliefs make the fit visibly worse than that of the data alone."""
     if posterior is data_alone or not (
         posterior.done and data_alone.converged and misses_more(posterior, data_alone)
     ):

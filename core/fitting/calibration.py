@@ -12,6 +12,8 @@ _CHECK_ERROR = 0.015
 
 
 class Calibration:
+    """Finds the tilt of each belief with odds. `tilts` is None until they are final."""
+
     def __init__(self, model: Model) -> None:
         self._model = model
         self._clauses = [clause for clause in model.clauses if clause.odds]
@@ -29,6 +31,7 @@ class Calibration:
         )
 
     def steer(self, positions: Floats) -> tuple[Target, bool]:
+        """From the chains' positions (chains, size): the density to go on with, and whether it is final."""
         if self.tilts is not None:
             return self._target, True
         if self._tilting.add(positions):

@@ -31,6 +31,8 @@ def as_stated(draws: Draws, x: Any, most: int = 100_000) -> Floats:
 
 
 def answer(draws: Draws, question: Question) -> dict[str, Any]:
+    """The quantiles of f at the question's place or, where it has bounds, the share of draws within them."""
+
     def at(bound: float | Place) -> Floats | float:
         return as_stated(draws, [bound])[:, 0] if isinstance(bound, tuple) else bound
 
@@ -44,6 +46,7 @@ def answer(draws: Draws, question: Question) -> dict[str, Any]:
 
 
 def influence(posterior: Draws, without: Draws, index: int) -> Influence:
+    """What belief `index` does to the posterior, by comparison with the fit `without` it."""
     (low, median, high), (free_low, free_median, free_high) = (
         np.percentile(as_stated(draws, posterior.model.probes, 1_000), [5, 50, 95], axis=0)
         for draws in (posterior, without)
@@ -69,5 +72,6 @@ def misses_more(one: Draws, other: Draws) -> bool:
 
 
 def root_mean_square_miss(draws: Draws) -> float:
+    """Of the draws' mean from the data, along the output's axis."""
     rows = draws.model.data.sample(_JUDGED_ROWS)
     return typical_miss(as_stated(draws, rows.x, _JUDGED_DRAWS), rows.y, draws.model.scene)

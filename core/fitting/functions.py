@@ -40,13 +40,15 @@ class Functions:
         return self.values(self.encoding.read(x))
 
     def values(self, features: Floats) -> Floats:
+        """f at features (points, features) as (draws, points), all in the user's units."""
         return self.units.output.to_user(self.bare_values(self._in_own_units(features)))
 
     def bare_values(self, points: Floats) -> Floats:
-        """From and to the model's own units."""
+        """f at (points, features) as (draws, points), all in the model's units."""
         return self._tiled(_values, points)
 
     def bare_gradient(self, points: Floats) -> Floats:
+        """∇f at (points, features) as (draws, points, features), all in the model's units."""
         return self._tiled(_gradients, points, self.architecture.inputs)
 
     def gradient(self, features: Floats) -> Floats:

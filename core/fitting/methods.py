@@ -19,6 +19,7 @@ class Choice(NamedTuple):
 
 
 def choose(scene: Scene, rows: int) -> Choice:
+    """The method that the scene asks for, or else HMC where it is quick on so many rows, or else MAP."""
     if scene.inference.method != "auto":
         return Choice(scene.inference.method, "as the scene asks")
     small = rows <= (_HMC_ROWS_ON_THE_PAD if scene.sketchable else _HMC_ROWS)
@@ -31,4 +32,6 @@ def prior_method(scene: Scene, method: Method, rows: int) -> Method:
     """A prior's mode is the zero function, which says nothing, so MAP leaves the prior to another method."""
     if any(belief.probability and belief.imposed for belief in scene.beliefs):
         return "hmc"  # odds cannot be set by an approximation
-    return method if method != "map" else "hmc" if scene.sketchable or not rows else "vi"
+    if method != "map":
+        return method
+    return "hmc" if scene.sketchable or not rows else "vi"

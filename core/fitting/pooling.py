@@ -62,11 +62,13 @@ class PooledResult(Result):
 
 
 def shares(model: Model) -> dict[str, float]:
+    """Each expert's weight by name. They sum to 1."""
     experts = model.scene.experts or ()
     return {expert.name: expert.weight / sum(each.weight for each in experts) for expert in experts}
 
 
 def pool(model: Model, focus: Focus) -> Iterator[PooledResult]:
+    """Snapshots of all experts' runs, and of their linear pool  p(f) = Σ share · p_expert(f)."""
     started = perf_counter()
     streams = {name: fit(_own_model(model, name), focus) for name in shares(model)}
     latest = {name: next(stream) for name, stream in streams.items()}

@@ -18,12 +18,17 @@ _SHARES = ("prior", "prior_without_beliefs", "posterior", "posterior_without_bel
 
 
 def without_key(index: int) -> str:
+    """The name in `Result.fitted` of the posterior that lacks belief `index`."""
     return f"without belief {index + 1}"
 
 
 @dataclass(frozen=True, eq=False)
 class Result(NotebookDisplay):
-    """`free` is the prior and `data_alone` the posterior with no belief imposed."""
+    """A network's prior and posterior, or a snapshot of them on the way.
+
+    `prior` and `posterior` are `Draws`, `summary` has all figures, and `converged` says whether to trust
+    them. `free` is the prior and `data_alone` the posterior with no belief imposed.
+    """
 
     model: Model = field(repr=False)
     free: Draws = field(repr=False)
@@ -132,6 +137,7 @@ class Result(NotebookDisplay):
         return {name: found | {"note": note} if note else found for name, found in answers.items()}
 
     def tilt(self, index: int) -> float | None:
+        """The calibrated tilt of belief `index`. None if it has no odds, or is not calibrated yet."""
         return (self.prior.tilts or {}).get(index) if "prior" in self.fitted else None
 
     def share(self, name: str, index: int) -> float | None:

@@ -34,6 +34,7 @@ class Stages:
         self._to_leave_out = _left_out(model)
 
     def advance(self, name: str) -> None:
+        """One iteration of the distribution of this name, whose draws then stand in `latest`."""
         model = self._model
         latest = self.latest
         self._workers[name].advance()

@@ -10,6 +10,7 @@ _APPROXIMATE = {"map": "MAP: one best fit", "vi": "VI: a rough approximation"}
 
 
 def answer_lines(question: str, answers: Mapping[str, Any]) -> Iterator[str]:
+    """A line for each distribution's answer to a question, and one for any note."""
     for name in [name for name in ("prior", "posterior") if name in answers]:
         if (levels := answers[name].get("quantiles")) is None:
             yield f"{question}: {answers[name]['probability']:.0%} in the {name}"
@@ -22,6 +23,7 @@ def answer_lines(question: str, answers: Mapping[str, Any]) -> Iterator[str]:
 
 
 def influence_text(influence: Mapping[str, Any]) -> str:
+    """From a belief's `influence` in the summary."""
     typical, most = (rounded(influence[key], 2) for key in ("shift", "largest_shift"))
     text = f"moves the posterior by {typical} (at most {most})"
     ratio = influence["width_ratio"]
@@ -30,6 +32,7 @@ def influence_text(influence: Mapping[str, Any]) -> str:
 
 
 def figures(draws: Draws) -> list[str]:
+    """The method's settings and diagnostics, as short phrases."""
     inference = draws.model.scene.inference
     found = draws.diagnostics
     if draws.method in _APPROXIMATE:

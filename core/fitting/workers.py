@@ -31,19 +31,22 @@ class Worker:
     draws: Callable[[], Draws]
 
     def finish(self) -> Draws:
+        """Advances to the end."""
         while not (found := self.draws()).done:
             self.advance()
         return found
 
 
-def stream(model: Model, name: str, *index: int) -> np.random.Generator:
+def random_stream(model: Model, name: str, *index: int) -> np.random.Generator:
+    """The generator that the scene's seed gives to the distribution of this name."""
     return np.random.default_rng([model.scene.seed, _STREAMS[name], *index])
 
 
 def free_draws(model: Model) -> Draws:
+    """Exact draws of the prior without beliefs, which is standard normal in its coordinates."""
     inference = model.scene.inference
     shape = -(-inference.draws // inference.chains), inference.chains, model.architecture.size
-    return Draws(model, "exact", list(stream(model, "free").standard_normal(shape, dtype=np.float32)))
+    return Draws(model, "exact", list(random_stream(model, "free").standard_normal(shape, dtype=np.float32)))
 
 
 def worker(
@@ -54,10 +57,10 @@ def worker(
     if method != "hmc":
         # With and without beliefs the start is the same, so that what differs is their doing.
         return descending(
-            model, model.shuffled_terms(**parts, tilts=tilts), method, stream(model, "posterior")
+            model, model.shuffled_terms(**parts, tilts=tilts), method, random_stream(model, "posterior")
         )
     inference = model.scene.inference
-    rng = stream(model, name)
+    rng = random_stream(model, name)
     calibration = Calibration(model) if name == "prior" and model.first_tilts else None
 
     def observe(positions: Floats) -> Floats:
@@ -79,15 +82,18 @@ def worker(
     )
 
     def draws() -> Draws:
-        state = (
+        return Draws(
+            model,
+            method,
+            sampler.iterations(),
             sampler.phase,
             sampler.diagnostics,
             sampler.trace.history(),
             sampler.step_size,
             sampler.leapfrog_steps,
+            tilts=calibration.tilts if calibration else tilts,
+            has_data=parts["data"],
         )
-        found = calibration.tilts if calibration else tilts
-        return Draws(model, method, sampler.iterations(), *state, tilts=found, has_data=parts["data"])
 
     return Worker(sampler.advance, draws)
 

@@ -18,7 +18,7 @@ from .hmc import Phase
 
 # (weights, arguments, turn, firmness) -> an estimate of −log density, less the Gaussian prior's part.
 # Successive turns go through the minibatches. `firmness` scales the beliefs. Hashable, as it keys the code.
-Cost: TypeAlias = Callable[[Array, Any, Array, Array], Array]
+MinibatchObjective: TypeAlias = Callable[[Array, Any, Array, Array], Array]
 
 STEPS_AT_ONCE = 100
 LEARNING_RATE = 0.01
@@ -71,7 +71,7 @@ class Descent:
 
     def __init__(
         self,
-        cost: Cost,
+        cost: MinibatchObjective,
         problem: DescentProblem,
         start: Floats,
         settings: DescentSettings,
@@ -81,12 +81,13 @@ class Descent:
         self._problem = problem
         self._settings = settings
         self._key = rng.integers(2**32, size=2, dtype=np.uint32)
-        log_spread = np.full_like(start, np.log(_FIRST_SPREAD * np.sqrt(np.mean(start**2))))
+        log_spread = np.full_like(start, np.log(_FIRST_SPREAD * (np.sqrt(np.mean(start**2)) or 1)))
         self._script = self._run(np.array([start, log_spread][: 1 + settings.variational], dtype=np.float32))
         self.phase: Phase = "starting"
         self.latest: Approximation | None = None
 
     def advance(self) -> None:
+        """STEPS_AT_ONCE steps of Adam, after which `latest` has the fit so far."""
         next(self._script, None)
 
     def _run(self, parameters: Any) -> Iterator[None]:
@@ -118,7 +119,7 @@ class Descent:
                 and before
                 and min(recent) > min(before) - settings.tolerance
             ):
-                cuts = cuts + 1
+                cuts += 1
                 since = len(objective)
             converged = cuts > _CUTS
             failed = not np.isfinite(objective[-1])
@@ -140,7 +141,7 @@ class Descent:
 
 @partial(jax.jit, static_argnums=0)
 def _descend(
-    cost: Cost,
+    cost: MinibatchObjective,
     problem: DescentProblem,
     parameters: Array,
     moments: Any,

@@ -63,9 +63,9 @@ def _normal_scores(values: Floats) -> Floats:
 
 def _variances(values: Floats) -> tuple[Floats, Floats]:
     """Within the chains, and over all."""
-    return values.var(axis=2, ddof=1).mean(axis=1), values.var(axis=2).mean(axis=1) + values.mean(axis=2).var(
-        axis=1, ddof=1
-    )
+    within = values.var(axis=2, ddof=1).mean(axis=1)
+    between = values.mean(axis=2).var(axis=1, ddof=1)
+    return within, values.var(axis=2).mean(axis=1) + between
 
 
 def _rhat(values: Floats) -> Floats:

@@ -54,7 +54,16 @@ def move(
     steps: int,
     softness: float,
 ) -> Move:
-    """Advance every chain by one reflection proposal and one trajectory."""
+    """Advance every chain by one reflection proposal and one trajectory.
+
+    Args:
+        target: The density.
+        rng: The source of momenta and of Metropolis's coins.
+        positions: (chains, size).
+        step_sizes: (chains,).
+        steps: Leapfrog steps, the same for all chains.
+        softness: From 1 at the start of warm-up to 0 for the real density.
+    """
     chains = len(positions)
     groups = np.resize(np.arange(chains), (-(-chains // GROUP), GROUP))
     keys = rng.integers(2**32, size=(*groups.shape, 2), dtype=np.uint32)

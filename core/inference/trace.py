@@ -35,11 +35,12 @@ class Trace:
         return len(self._history.values) + len(self._unobserved)
 
     def add(self, move: Move) -> None:
+        """Records an iteration. Positions are thinned by half whenever they reach twice `keep`."""
         if len(self) % self._stride == 0:
             self._positions.append(move.positions)
         if len(self._positions) > 2 * self._keep:
             self._positions = self._positions[::2]
-            self._stride = 2 * self._stride
+            self._stride *= 2
         self._unobserved.append(move)
         if len(self._unobserved) == _BATCH:
             self._catch_up()
@@ -54,6 +55,7 @@ class Trace:
         return History(list(values), list(acceptance), list(divergent))
 
     def diagnose(self) -> Diagnostics:
+        """R-hat, ESS and divergences over all iterations so far."""
         self._catch_up()
         values, acceptance, divergent = self._history
         return diagnose(np.stack(values, axis=1), float(np.mean(acceptance)), float(np.mean(divergent)))

@@ -19,8 +19,10 @@ def default_activation(scene: Scene) -> Activation:
 
 
 def default_spread(scene: Scene, rows: int) -> float | None:
+    """The factor on the prior's width, or None for the usual one."""
     return _WIDE_SPREAD if rows > _FEW_ROWS and not scene.sketchable else None
 
 
 def default_smoothing(scene: Scene) -> float:
+    """δ in  cos = ∇f · g / √(‖∇f‖² + δ²)."""
     return _SMOOTHING[scene.network.activation or default_activation(scene)][min(len(scene.features), 3) - 1]

@@ -11,6 +11,7 @@ from ..scene.schema import NetworkInput, Output, Scene, check_on_axis
 
 
 def elicited_parts(scene: Scene) -> Iterator[str]:
+    """The keys of the scene that need one or two numeric inputs."""
     yield from (f"beliefs[{i}]" for i, belief in enumerate(scene.beliefs) if is_elicited(belief))
     yield from (key for key in ("experts", "questions") if getattr(scene, key))
     if scene.hides_data:
@@ -20,10 +21,12 @@ def elicited_parts(scene: Scene) -> Iterator[str]:
 
 
 def is_elicited(belief: Belief) -> bool:
+    """Whether it is about values or bends, or has odds or an owner."""
     return not belief.guided or belief.probability is not None or belief.expert is not None
 
 
 def check_log_axes(scene: Scene, data: Dataset) -> None:
+    """Raises InputError where a range or a row does not fit on a log axis."""
     if scene.output.scale == "log" and scene.classifies:
         raise InputError("output.scale: log-odds can be negative, so classification has no log axis.")
     if scene.network.units not in (None, "scaled") and any(axis.scale == "log" for axis in _axes(scene)):

@@ -34,7 +34,18 @@ def builtin_scenes(*, downloads: bool = False) -> dict[str, Path]:
 
 
 def load(source: SceneSource) -> AnyScene:
-    """A resolved scene from the user's own file, built-in name or object. It may name a data file."""
+    """Read a scene, check it, and fill in its defaults.
+
+    Args:
+        source: A path to a scene or to a figure that carries one, a built-in scene's name, a dict, or a
+            scene. It is trusted: it may name a data file or Python code.
+
+    Returns:
+        A `Scene` or a `SimulatorScene`, resolved.
+
+    Raises:
+        InputError: It is bad. The message names the key and the cause.
+    """
     folder = Path.cwd()
     if isinstance(source, str | os.PathLike):
         path = _locate(os.fspath(source))
@@ -135,6 +146,8 @@ def _is_table(content: bytes) -> bool:
 
 
 def parse_json(content: bytes) -> dict[str, Any]:
+    """Raises InputError with the cause, and the place where there is one."""
+
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for key, value in pairs:

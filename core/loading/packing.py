@@ -17,6 +17,7 @@ _DAMAGED = "it is damaged, so the scene in it cannot be read. Ask for it again, 
 
 
 def pack(document: Any) -> str:
+    """JSON values as a word that `unpack` accepts, however well they compress."""
     text = json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode()
     packed = zlib.compress(text, 9 if len(text) < 100_000 else 1)
     if len(text) > _most_unpacked(len(packed)):
@@ -26,6 +27,7 @@ def pack(document: Any) -> str:
 
 
 def unpack(word: str) -> bytes:
+    """The JSON text in a word. Raises InputError if it is damaged, cut short or too large."""
     version, _, body = word.strip().partition(".")
     if version != _VERSION:
         later = re.fullmatch(r"[2-9]\d?", version) and body
@@ -51,10 +53,12 @@ def stamp(document: Any) -> str:
 
 
 def is_figure(content: bytes) -> bool:
+    """Whether the file begins as a PNG, PDF, SVG or HTML file does."""
     return content[:200].removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"\x89PNG", b"%PDF", b"<"))
 
 
 def stamped(content: bytes) -> bytes:
+    """The JSON text that `stamp` put into a figure's file."""
     found = re.search(re.escape(_MARK.encode()) + rb"([0-9]+\.[\w-]*)!", content)
     if found is None:
         raise InputError(

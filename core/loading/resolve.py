@@ -133,6 +133,7 @@ def _check_evaluation(scene: Scene, data: Dataset) -> None:
 
 
 def resolve_input(axis: Axis, values: Floats, index: int) -> Axis:
+    """Input number `index` with its range, which by default is that of its column `values`."""
     if axis.range is not None:
         return axis
     with at(f"inputs[{index}]"):
@@ -161,6 +162,7 @@ def _span(values: Floats) -> Span:
 
 
 def resolve_beliefs(beliefs: Sequence[Belief], names: Sequence[str]) -> tuple[Belief, ...]:
+    """The beliefs, each with an id, once their guides and regions are checked against `names`."""
     check_unique("beliefs' ids", [belief.id for belief in beliefs if belief.id is not None])
     for index, belief in enumerate(beliefs):
         with at(f"beliefs[{index}].guide"):
@@ -183,6 +185,7 @@ def _with_defaults(belief: Belief, features: int) -> Belief:
 
 
 def check_unique(place: str, names: Sequence[str]) -> None:
+    """Raises InputError for a name that stands twice."""
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"{place}: the name {quote(name)} is used twice.")

@@ -16,6 +16,7 @@ _served: list[Any] = []
 
 
 def name_of(code: Any) -> str:
+    """As "module:name"."""
     if isinstance(code, str):
         return code
     named = code if hasattr(code, "__qualname__") else type(code)
@@ -44,6 +45,7 @@ Code = Annotated[Any, AfterValidator(_code), BY_NAME]
 
 
 def serve_code(document: Mapping[str, Any]) -> None:
+    """Marks the simulator of the scene that the server was started on as the one that may run."""
     _served[:] = [document.get("simulator")]
 
 
@@ -61,6 +63,7 @@ def refuse_code(document: Mapping[str, Any]) -> None:
 
 
 def imported(code: Any) -> Any:
+    """The function that "module:name" names, or the object itself."""
     if not isinstance(code, str):
         return code
     module, _, name = code.partition(":")

@@ -45,6 +45,7 @@ class Rows:
         return self[np.sort(np.random.default_rng(0).choice(len(self), most, replace=False))]
 
     def chunks(self) -> Iterator["Rows"]:
+        """All rows in order, in parts small enough to expand."""
         return (self[first : first + 8_192] for first in range(0, len(self), 8_192))
 
 
@@ -60,6 +61,7 @@ class Dataset(Rows):
     notes: list[str]
 
     def where(self, condition: str) -> Rows:
+        """The fitted rows that meet a condition."""
         return self[
             rows_where(self.table, condition, [axis.name for axis in self.encoding.inputs])[self.index]
         ]
@@ -72,6 +74,7 @@ def load_dataset(scene: Scene) -> Dataset:
 
 
 def remember_dataset(scene: Scene, data: Dataset) -> None:
+    """Keeps the arrays on the scene, so that its data are read once."""
     if scene.data is not None:
         scene.data.arrays.clear()
         scene.data.arrays[_recipe(scene)] = data

@@ -29,6 +29,7 @@ class Question(NamedTuple):
 
 
 def read_question(text: str, scene: Scene) -> Question:
+    """Such as "y at 3 > 5". Raises InputError where it cannot be read."""
     tidy = " ".join(text.replace("−", "-").split())
     # A name may hold any word or sign, so names go before anything is looked for.
     for name in sorted(

@@ -19,17 +19,21 @@ class Scaling:
 
     @classmethod
     def of(cls, ranges: Sequence[tuple[float, float]], log: Sequence[bool] = (False,)) -> "Scaling":
+        """From (low, high) for each axis, and whether each is a log axis."""
         low, high = _unbent(np.array(ranges, dtype=float).T, tuple(log))
         return cls((low + high) / 2, (high - low) / 2, tuple(log))
 
     def to_scaled(self, values: ArrayLike) -> Floats:
+        """From the user's units. The shape stays (..., axes)."""
         return np.asarray((self.unbent(values) - self.centre) / self.half_width)
 
     def to_user(self, values: ArrayLike) -> Floats:
+        """From scaled units. The shape stays (..., axes)."""
         straight = np.asarray(self.centre + self.half_width * np.asarray(values, dtype=float))
         return np.where(self.log, np.exp(np.minimum(straight, 700)), straight) if any(self.log) else straight
 
     def axis(self, index: int) -> "Scaling":
+        """That of one axis alone."""
         return Scaling(self.centre[[index]], self.half_width[[index]], (self.log[index % len(self.log)],))
 
     def unbent(self, values: ArrayLike) -> Floats:

@@ -8,7 +8,7 @@ from pydantic_core import ErrorDetails
 
 from ..errors import InputError, quote, suggest
 
-Model = TypeVar("Model", bound=BaseModel)
+Schema = TypeVar("Schema", bound=BaseModel)
 
 _EXPECTED = {
     "tuple_type": "a list",
@@ -22,7 +22,8 @@ _EXPECTED = {
 }
 
 
-def validate(model: type[Model], document: Any) -> Model:
+def validate(model: type[Schema], document: Any) -> Schema:
+    """`document` as a `model`. Raises InputError for the first thing wrong with it."""
     try:
         return model.model_validate(document)
     except ValidationError as failure:

@@ -29,6 +29,7 @@ def variables_of(table: Table, spelled: Iterable[str] = ()) -> dict[str, tuple[s
 
 
 def values_of(table: Table, name: str, label: Any) -> Floats:
+    """A column's numbers as (rows,) or, given a label, 1 in the rows that have it and 0 in others."""
     if label is None:
         return table.numbers(name)
     column = table.column(name)
@@ -46,5 +47,6 @@ def rows_where(table: Table, condition: str, spelled: list[str]) -> Mask:
 
 
 def check_condition(text: str, values: Floats) -> None:
+    """Raises InputError unless the formula `text` gave only true, false or missing."""
     if not np.isin(values[~np.isnan(values)], (0, 1)).all():
         raise InputError(f"{text!r} is not a condition. Compare it with something, as in ({text}) > 0.")
