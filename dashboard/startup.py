@@ -64,6 +64,7 @@ def _get_ready() -> None:
         editor = visit.editor(visit.page)
         if isinstance(editor, SketchEditor):
             precompile(editor.model).join()
+        import_module("scipy.stats")  # which the first diagnostics would otherwise wait for
     finally:
         gc.freeze()
         gc.enable()

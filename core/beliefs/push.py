@@ -32,7 +32,7 @@ def push(field: Field, demand: Demand, stretch: Floats) -> Floats:
         return np.asarray(start + reach * heading / stretch)
     low = np.minimum(start, -1)
     high = np.maximum(start, 1)
-    unsigned = field.belief.strokes is not None and field.belief.type == "invariant"
+    unsigned = field.belief.strokes is not None and demand.level.all()
     here = start
     for step in _FIRST_STEP * reach * _SHRINK ** np.arange(_STEPS):
         # At the edge of a range it slides along, at full speed.

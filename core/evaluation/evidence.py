@@ -68,7 +68,7 @@ def missed_patterns(draws: Draws) -> list[Pattern]:
     residuals = rows.y - mean_predictor(draws)(rows.x)
     least = max(_OF_RESIDUALS * np.mean(residuals**2), _OF_OUTPUT**2 * np.var(rows.y))
     # Ranks give every input the same reach, and the jitter parts rows with equal values.
-    ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in rows.compact.T])
+    ranks = scipy.stats.rankdata(rows.compact, "min", axis=0)
     places = ranks + np.random.default_rng(0).random(ranks.shape)
     pairs = list(combinations(range(count), 2)) if count <= _MOST_PAIRED else []
     whole = [tuple(range(count))] if 2 < count <= _MOST_PAIRED else []

@@ -6,6 +6,7 @@ ArviZ gives the same numbers, as a test shows, but importing it takes a third as
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy.special import ndtri
 
 from ..arrays import Floats
@@ -48,17 +49,8 @@ def diagnose(values: Floats, acceptance: float, divergent: float) -> Diagnostics
 
 def _normal_scores(values: Floats) -> Floats:
     """Of the ranks within each probe, for (probes, chains, iterations). Ties share their mean rank."""
-    flat = values.reshape(len(values), -1)
-    count = values[0].size
-    order = flat.argsort(axis=1)
-    places = np.arange(count)
-    rises = np.diff(np.take_along_axis(flat, order, axis=1), prepend=-np.inf, append=np.inf) != 0
-    first = np.maximum.accumulate(np.where(rises[:, :-1], places, 0), axis=1)
-    last = np.minimum.accumulate(np.where(rises[:, 1:], places, count)[:, ::-1], axis=1)[:, ::-1]
-    scores = np.empty(flat.shape)
-    table = ndtri((np.arange(2 * count + 1) / 2 + 5 / 8) / (count + 1 / 4))
-    np.put_along_axis(scores, order, table[first + last], axis=1)
-    return scores.reshape(values.shape)
+    ranks = scipy.stats.rankdata(values.reshape(len(values), -1), axis=1)
+    return np.asarray(ndtri((ranks - 3 / 8) / (values[0].size + 1 / 4))).reshape(values.shape)
 
 
 def _variances(values: Floats) -> tuple[Floats, Floats]:

@@ -218,8 +218,6 @@ def _check_guide(belief: Belief, names: Sequence[str]) -> None:
         formula.parse(belief.guide, names)
     elif belief.guide_curve is not None and len(names) != 1:
         raise InputError("a curve needs a scene with one input; use strokes for two.")
-    elif belief.guide_curve is not None and belief.type != "monotone":
-        raise InputError('a curve is for "monotone" only; its level stretches are flat already.')
     elif belief.strokes is not None and len(names) != 2:
         raise InputError("strokes need a scene with two inputs; use a curve for one.")
 

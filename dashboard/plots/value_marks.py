@@ -34,19 +34,19 @@ def vertical_range(scene: Scene) -> tuple[float, float]:
 
 
 def value_marks(model: Model, palette: Palette) -> tuple[list[Mark], list[Label]]:
-    """The marks and their numbered labels. A type of belief that is not in `_PIECES` gets neither."""
+    """The marks and their numbered labels. A kind that has no shape of its own here gets a bar."""
     marks: list[Mark] = []
     labels = []
     bottom, top = vertical_range(model.scene)
     for number, field in enumerate(model.fields, start=1):
         belief = field.belief
-        if belief.type not in _PIECES:
+        if belief.guided:
             continue
         colour = tint(palette.value, 0.9 if belief.enabled else 0.3)
         wash = tint(palette.value, 0.08 if belief.enabled else 0)
         sure = f" {100 * belief.probability:.4g}%" if belief.probability else ""
         state = "" if belief.enabled else " (off)"
-        for piece in _PIECES[belief.type](model, number - 1, colour, wash):
+        for piece in _PIECES.get(belief.type, _bar)(model, number - 1, colour, wash):
             marks += piece.marks
             y = float(np.clip(piece.y, bottom, top))
             label = Label(
@@ -99,27 +99,24 @@ def _range(model: Model, index: int, colour: str, wash: str) -> Iterator[_Piece]
         yield _Piece([Filled(*outside, wash, colour), Curve(*walls, colour, 2.5)], text, left, bounds[0][0])
 
 
-def _bend(model: Model, index: int, colour: str, wash: str) -> Iterator[_Piece]:
-    """A bar near the plot's foot, above those of earlier bends."""
+def _bar(model: Model, index: int, colour: str, wash: str) -> Iterator[_Piece]:
+    """A bar near the plot's foot, above those of earlier beliefs."""
     scene = model.scene
     field = model.fields[index]
     bottom, top = vertical_range(scene)
-    share = 0.03 + 0.055 * sum(each.type in _BENDS for each in scene.beliefs[:index])
+    share = 0.03 + 0.055 * sum(not (each.guided or each.type in _PIECES) for each in scene.beliefs[:index])
     height = (
         bottom * (top / bottom) ** share if scene.output.scale == "log" else bottom + share * (top - bottom)
     )
+    text = _BENDS.get(field.belief.type, field.belief.type)
     for left, right in _stretches(model, field):
-        yield _Piece(
-            [Curve([left, right], [height, height], colour, 3)], _BENDS[field.belief.type], left, height
-        )
+        yield _Piece([Curve([left, right], [height, height], colour, 3)], text, left, height)
 
 
 _PIECES: dict[str, Callable[[Model, int, str, str], Iterator[_Piece]]] = {
     "interval": _interval,
     "near": _near,
     "range": _range,
-    "convex": _bend,
-    "concave": _bend,
 }
 
 

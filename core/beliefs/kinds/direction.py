@@ -11,6 +11,7 @@ import numpy as np
 
 from ... import formula
 from ...arrays import Floats, Mask
+from ...errors import InputError
 from ...formula import Call
 from ...scene import AnyScene, Belief, Scene, Shape
 from ...scene.beliefs import function_name
@@ -86,6 +87,11 @@ class Direction(BeliefKind):
         self.label = "rises, falls or is constant"
         self.rank = int(level)
         self.level = level
+
+    def check_keys(self, belief: Belief) -> None:
+        super().check_keys(belief)
+        if self.level and belief.guide_curve is not None:
+            raise InputError('a curve is for "monotone" only; its level stretches are flat already.')
 
     def firm_strength(self, belief: Belief, features: int) -> float:
         """A flat span in 1D needs more, as its error is not divided by the small δ².

@@ -85,14 +85,13 @@ def test_every_figure_is_valid_plotly_and_names_stay_text():
     assert len(mark(plots[1], "sampled decision boundaries").x) > 0
 
 
-@pytest.mark.parametrize(("scene", "outlines"), [(line, 0), (plane, 1)])
-@pytest.mark.parametrize("belief", [rises(span=[0, 1]), {"type": "range", "low": 0.5}])
-def test_a_belief_of_an_unknown_type_shows_at_most_its_region(scene, outlines, belief):
-    model = prepare(scene(belief))
+@pytest.mark.parametrize(("scene", "dash"), [(line, "solid"), (plane, "dash")])
+def test_a_kind_with_no_shape_of_its_own_shows_its_region_and_name(scene, dash):
+    model = prepare(scene({"type": "range", "low": 0.5}))
     [field] = model.fields
     unknown = field.belief.model_copy(update={"type": "periodic"})
     object.__setattr__(model, "fields", (replace(field, belief=unknown),))
     plot = sketch_plot(model, {}, View("prior", "mean"), LIGHT)
-    assert [each.dash for each in plot.marks] == ["dash"] * outlines
+    assert [each.dash for each in plot.marks] == [dash]
     assert not plot.panels[0].shapes
-    assert [str(label.words) for label in plot.panels[0].labels] == ["1 periodic"] * outlines
+    assert [str(label.words) for label in plot.panels[0].labels] == ["1 periodic"]
