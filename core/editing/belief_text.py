@@ -7,7 +7,7 @@ from typing import Any
 from .. import formula
 from ..errors import InputError
 from ..formula import Call, Node
-from ..scene.beliefs import Belief, Region, Shape, written
+from ..scene.beliefs import Belief, Shape, StatedRegion, written
 
 LEARNED = "learned: "
 _ROWS = "data: "
@@ -31,7 +31,7 @@ def read_guide(text: str, inputs: int) -> Any:
     return {"strokes": points if "".join(text.split()).startswith("[[[") else [points]}
 
 
-def region_text(region: Region | None) -> str:
+def region_text(region: StatedRegion | None) -> str:
     if region is None or isinstance(region, str):
         return region or ""
     if not isinstance(region, Shape) or region.axes:

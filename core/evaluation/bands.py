@@ -13,7 +13,7 @@ from ..fitting.model import Model
 from .scores import DRAWS
 
 # Features -> values on the scale of the data, (draws, points).
-Band: TypeAlias = Callable[[Floats], Floats]
+BandDraws: TypeAlias = Callable[[Floats], Floats]
 
 LAPLACE_NOTE = "With MAP, the band is a Laplace approximation that leaves out the beliefs."
 _MOST_WEIGHTS = 1_000
@@ -21,7 +21,7 @@ _MOST_ROWS = 4_096
 _NUDGE = 0.01
 
 
-def plausible(draws: Draws) -> Band:
+def plausible(draws: Draws) -> BandDraws:
     """Some of the draws, or for MAP those of a Laplace approximation."""
     values = _linearised(draws) if draws.method == "map" else draws.functions.subset(DRAWS).values
     return lambda features: draws.model.likelihood.expected(values(features))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..scene import Rows
-from .bands import Band
+from .bands import BandDraws
 from .scores import Predictor
 
 _BACKGROUND = 64
@@ -14,7 +14,7 @@ _GRID = 17
 _CATEGORIES = 12
 
 
-def effect_curve(index: int, rows: Rows, band: Band, others: dict[str, Predictor]) -> dict[str, Any]:
+def effect_curve(index: int, rows: Rows, band: BandDraws, others: dict[str, Predictor]) -> dict[str, Any]:
     """Partial dependence: the mean prediction over some rows, with one input set to each value in turn."""
     axis = rows.encoding.inputs[index]
     seen = rows.compact[:, index]

@@ -11,9 +11,9 @@ from .methods import prior_method
 from .model import Model
 from .result import Result
 from .stages import Stages
-from .workers import Distribution, worker
+from .workers import DistributionName, worker
 
-Focus: TypeAlias = Callable[[], Distribution]
+Focus: TypeAlias = Callable[[], DistributionName]
 
 
 def fit(model: Model, focus: Focus) -> Iterator[Result]:

@@ -16,7 +16,7 @@ from .methods import Method
 from .model import Model, Tilts
 
 # "data_alone" is the posterior without the beliefs, which shows what they add.
-Distribution: TypeAlias = Literal["prior", "posterior", "data_alone"]
+DistributionName: TypeAlias = Literal["prior", "posterior", "data_alone"]
 
 # Each has a random stream of its own, so the order in which they run changes no number.
 _STREAMS = {"free": 0, "prior": 1, "posterior": 2, "data_alone": 3, "restart": 4}
@@ -50,7 +50,7 @@ def free_draws(model: Model) -> Draws:
 
 
 def worker(
-    model: Model, name: Distribution, method: Method, tilts: Tilts = None, without: int | None = None
+    model: Model, name: DistributionName, method: Method, tilts: Tilts = None, without: int | None = None
 ) -> Worker:
     """The prior's worker finds the tilts that the others are given."""
     parts: dict[str, Any] = {"beliefs": name != "data_alone", "data": name != "prior", "without": without}

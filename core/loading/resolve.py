@@ -13,7 +13,7 @@ from ..beliefs.kinds import check_kinds, firm_strength
 from ..beliefs.push import default_reach
 from ..errors import InputError, at, quote, suggest
 from ..likelihoods import Likelihood, likelihood_of
-from ..scene.beliefs import Belief, Region, Shape, region_parts
+from ..scene.beliefs import Belief, Shape, StatedRegion, region_parts
 from ..scene.data import Data
 from ..scene.dataset import Dataset, load_dataset, remember_dataset
 from ..scene.fields import Span
@@ -23,7 +23,7 @@ from ..tables import Table
 from .defaults import default_activation, default_smoothing, default_spread
 from .elicitation_checks import check_elicited, check_log_axes
 
-Axis = TypeVar("Axis", bound=Input)
+AnyInput = TypeVar("AnyInput", bound=Input)
 
 
 def resolve(scene: Scene) -> Scene:
@@ -132,7 +132,7 @@ def _check_evaluation(scene: Scene, data: Dataset) -> None:
         )
 
 
-def resolve_input(axis: Axis, values: Floats, index: int) -> Axis:
+def resolve_input(axis: AnyInput, values: Floats, index: int) -> AnyInput:
     """Input number `index` with its range, which by default is that of its column `values`."""
     if axis.range is not None:
         return axis
@@ -222,7 +222,7 @@ def _check_guide(belief: Belief, names: Sequence[str]) -> None:
         raise InputError("strokes need a scene with two inputs; use a curve for one.")
 
 
-def check_region(region: Region | None, names: Sequence[str], axis: str) -> None:
+def check_region(region: StatedRegion | None, names: Sequence[str], axis: str) -> None:
     """`axis` is the word for what `names` name."""
     for part in region_parts(region):
         if not isinstance(part, Shape):

@@ -1,6 +1,6 @@
 """The scene: one JSON document that describes everything on screen. Needs no JAX."""
 
-from .beliefs import Belief, Drawing, Region, RegionPart, Shape, region_parts, written
+from .beliefs import Belief, Drawing, RegionPart, Shape, StatedRegion, region_parts, written
 from .dataset import Dataset, Rows, load_dataset
 from .scaling import Scaling
 from .schema import Activation, Scene
@@ -12,13 +12,13 @@ __all__ = [
     "Belief",
     "Dataset",
     "Drawing",
-    "Region",
     "RegionPart",
     "Rows",
     "Scaling",
     "Scene",
     "Shape",
     "SimulatorScene",
+    "StatedRegion",
     "load_dataset",
     "region_parts",
     "written",

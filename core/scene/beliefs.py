@@ -89,14 +89,14 @@ _Data = Annotated[Literal["data", "unlabelled"], Tag("<text>")]
 _Shape = Annotated[Shape, Tag("<object>")]
 RegionPart = Annotated[_Data | _Shape, _branches('a part of a region is a box, a polygon, a where or "data"')]
 _Union = Annotated[tuple[RegionPart, ...], Field(min_length=1, max_length=limits.REGION_PARTS), Tag("<list>")]
-Region = Annotated[_Data | _Shape | _Union, Discriminator(json_type)]
+StatedRegion = Annotated[_Data | _Shape | _Union, Discriminator(json_type)]
 
 
-def region_parts(region: Region | None) -> tuple[RegionPart, ...]:
+def region_parts(region: StatedRegion | None) -> tuple[RegionPart, ...]:
     return () if region is None else region if isinstance(region, tuple) else (region,)
 
 
-def written(region: Region | None) -> list[Any]:
+def written(region: StatedRegion | None) -> list[Any]:
     """A region's parts as plain JSON values."""
     return [
         p if isinstance(p, str) else p.model_dump(mode="json", exclude_none=True)
@@ -132,7 +132,7 @@ class Belief(Part):
     curve: Path | None = None
     value: Number | None = None  # all along a curve that is drawn on two inputs
     tolerance: Annotated[Number, Field(gt=0)] | None = None
-    region: Region | None = None
+    region: StatedRegion | None = None
     strength: Annotated[Number, within(0, limits.STRENGTH)] | None = None
     probability: Annotated[Number, AfterValidator(_uncertain)] | None = None
     form: Form = "cosine"

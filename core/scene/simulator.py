@@ -11,7 +11,7 @@ from priorpad.assets import ROOT
 
 from .. import limits
 from ..errors import quote, suggest
-from .beliefs import Belief, Region, json_type
+from .beliefs import Belief, StatedRegion, json_type
 from .code import BY_NAME, Code, part_named
 from .distributions import TAIL, Distribution
 from .fields import Name, Number, Part, Point, ShortText, Span, Whole, within
@@ -172,7 +172,7 @@ class SimulatorScene(Document):
     parameters: Annotated[tuple[Parameter, ...], Field(max_length=limits.PARAMETERS)] = ()
     simulator: SimulatorDefinition
     observed: Annotated[tuple[_Observation, ...], Field(max_length=limits.OBSERVED_VALUES)] = ()
-    prior_region: Region | None = None
+    prior_region: StatedRegion | None = None
     beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS)] = ()
     expectations: Annotated[tuple[str, ...], Field(max_length=limits.QUESTIONS)] = ()
     predict_at: Annotated[tuple[dict[str, Number], ...], Field(max_length=limits.QUESTIONS)] = ()

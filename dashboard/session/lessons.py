@@ -29,7 +29,7 @@ def _control(name: str) -> str:
     return name
 
 
-class Step(Part):
+class LessonStep(Part):
     title: ShortText
     text: Note
     task: Note | None = None
@@ -43,7 +43,7 @@ class _LessonFile(Part):
     kind: Literal["lesson"] = "lesson"
     title: ShortText
     summary: Note | None = None
-    steps: Annotated[tuple[Step, ...], Field(min_length=1, max_length=limits.LESSON_STEPS)]
+    steps: Annotated[tuple[LessonStep, ...], Field(min_length=1, max_length=limits.LESSON_STEPS)]
 
 
 @dataclass(frozen=True, eq=False)
