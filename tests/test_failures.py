@@ -134,3 +134,11 @@ def test_cores_are_those_that_may_be_used():
 def test_the_configuration_is_copied_to_where_streamlit_reads_it(folder):
     copy = ROOT / folder / ".streamlit" / "config.toml"
     assert not copy.is_symlink() and copy.read_text() == (ROOT / "streamlit_config.toml").read_text()
+
+
+def test_stopping_leaks_no_semaphore_of_a_queue_that_is_still_held():
+    """As the workers' queue is, when its feeding thread is slow to end."""
+    code = "import loky.backend, priorpad.cli; held = loky.backend.get_context().Queue(); "
+    code += "priorpad.cli._stop(2)"
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (130, "")
