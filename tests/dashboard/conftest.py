@@ -16,6 +16,8 @@ def page(monkeypatch):
     monkeypatch.setattr("priorpad.dashboard.server.jobs.stream", lambda model, focus: [])
     monkeypatch.setattr("priorpad.dashboard.views.sketch.page.drawer", lambda label, fill, *_: fill())
     monkeypatch.setattr("priorpad.dashboard.server.jobs._SERVER", Runs())
+    # A thread that is still compiling when Python exits aborts the process.
+    monkeypatch.setattr("priorpad.dashboard.views.sketch.page.precompile", lambda model: None)
     app = AppTest.from_file(APP, default_timeout=60).run()
     yield app
     assert not app.exception
