@@ -4,6 +4,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 SIGMAS = 4.5
+LEAST_CHAIN_ESS = 200
 # With its seeds left open, each ROMC engine goes on to a little more than this.
 LEAST_ESS = {"pooled": 1_400, "ellipsoids": 9_500, "black box": 380}
 
@@ -12,6 +13,7 @@ def chain_mean(values, chains):
     """The mean of (draws, statistics), chain after chain, and its standard error."""
     by_chain = values.reshape(chains, -1, values.shape[-1])
     ess = array_stats.ess(by_chain, chain_axis=0, draw_axis=1, method="mean")
+    assert ess.min() >= LEAST_CHAIN_ESS, f"an ESS of {ess.min():.0f} would make the tolerance too wide"
     return values.mean(axis=0), values.std(axis=0) / np.sqrt(ess)
 
 

@@ -20,7 +20,7 @@ from priorpad.core.export.draws import draws_csv, draws_netcdf
 from priorpad.core.fitting.result import Result
 from priorpad.core.run import prepare, stream
 from priorpad.dashboard.export.record import record_html
-from tests.monte_carlo import SIGMAS, chain_mean, z_scores
+from tests.monte_carlo import LEAST_ESS, SIGMAS, chain_mean, ess_of, z_scores
 from tests.scenes import builtin, flat, interval, line, plane, rises, rows
 
 HOSTILE = '=x"""\'\n</script><b>$y \\ coding: rot13\u2028import os'
@@ -176,7 +176,7 @@ def test_weighted_samples_open_in_pandas_and_arviz(arviz, tmp_path):
     (tmp_path / "draws.nc").write_bytes(draws_netcdf(result))
     opened = arviz.from_netcdf(tmp_path / "draws.nc")
     assert float(opened["posterior"][name].mean()) == pytest.approx(
-        -0.449, abs=SIGMAS * 0.934 * np.sqrt(2 / result.ess)
+        -0.449, abs=SIGMAS * 0.934 * np.sqrt(2 / ess_of(result, least=LEAST_ESS["pooled"]))
     )
     assert float(opened["weighted_samples"]["weight"].sum()) == pytest.approx(1)
 
