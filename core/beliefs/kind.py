@@ -56,8 +56,9 @@ class BeliefKind(ABC):
         self.own(belief)
 
     def own(self, belief: Belief) -> Any:
-        """The belief's own keys, as an instance of `own_keys`."""
-        return validate(self.own_keys, belief.model_extra or {})
+        """The belief's own keys, as an instance of `own_keys`. An empty one counts as not given."""
+        given = {key: value for key, value in (belief.model_extra or {}).items() if value is not None}
+        return validate(self.own_keys, given)
 
     def check(self, belief: Belief, scene: Scene, place: str) -> None:  # noqa: B027 (most need none)
         """Raises InputError where it does not suit a sketch's resolved axes. `place` begins the message."""
