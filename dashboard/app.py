@@ -12,8 +12,9 @@ if __name__ == "__main__":
 else:
     from starlette.middleware import Middleware
 
-    from . import startup
-    from .server import channel, plotly_route
+    # Not relative, as `streamlit run` imports this file outside the package.
+    from priorpad.dashboard import startup
+    from priorpad.dashboard.server import channel, plotly_route
 
     app = st.App(
         __file__,
