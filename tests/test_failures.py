@@ -22,7 +22,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these use Linux
 def priorpad(*arguments, most_bytes=None, **environment):
     """Past `most_bytes` a file cannot grow, as on a full disk."""
     limit = f"resource.setrlimit(resource.RLIMIT_FSIZE, ({most_bytes},) * 2)" if most_bytes else "pass"
-    code = f"import resource, sys; sys.dont_write_bytecode = True; {limit}; import priorpad.__main__"
+    code = f"import resource; {limit}; import priorpad.__main__"
+    # Bytecode cut short by the limit, in a worker too, would break the installation.
+    environment["PYTHONDONTWRITEBYTECODE"] = "1"
     command = [sys.executable, "-c", code, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
 
