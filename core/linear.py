@@ -1,4 +1,4 @@
-"""Linear and logistic regression with a weak ridge: the learned guides, and the baseline for tables."""
+"""Linear, logistic and Poisson regression with a weak ridge: learned guides, and tables' baseline."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,14 @@ from scipy.special import expit
 
 from .arrays import Floats
 from .scene import Rows, Scaling
+from .scene.schema import Link
 
 MOST_ROWS = 100_000
 
 
 @dataclass(frozen=True)
 class Linear:
-    """A value, or log-odds, from features in the user's units."""
+    """A value, log-odds or the logarithm of a rate, from features in the user's units."""
 
     slopes: Floats
     offset: float
@@ -32,24 +33,38 @@ def standard_scaling(rows: Rows, ranges: Scaling) -> Scaling:
     return Scaling(x.mean(axis=0), np.where(numeric, spread, 1.0))
 
 
-def fit_linear(rows: Rows, ranges: Scaling, *, logistic: bool) -> Linear:
+def fit_linear(rows: Rows, ranges: Scaling, link: Link) -> Linear:
     """Of `rows.y`, by Newton's method. The ridge is a standard normal prior on each standardised slope."""
     rows = rows.sample(MOST_ROWS)
     scaling = standard_scaling(rows, ranges)
     size = len(scaling.centre) + 1
-    ridge = np.append(np.full(size - 1, 1.0 if logistic else 1e-3), 1e-6)
-    designs = [(np.insert(scaling.to_scaled(c.x), size - 1, 1, axis=1), c.y) for c in rows.chunks()]
+    ridge = np.append(np.full(size - 1, 1e-3 if link == "identity" else 1.0), 1e-6)
+    designs = [(np.insert(scaling.to_scaled(c.x), size - 1, 1, axis=1), c) for c in rows.chunks()]
     weights = np.zeros(size)
-    for _ in range(25 if logistic else 1):
+    if link == "log":
+        weights[-1] = np.log((rows.y.sum() + 0.5) / rows.size.sum())
+    for _ in range(1 if link == "identity" else 50):
         gradient = ridge * weights
         curvature = np.diag(ridge)
-        for design, y in designs:
-            fitted = expit(design @ weights) if logistic else design @ weights
-            gradient += design.T @ (fitted - y)
-            curvature += design.T @ (design * (fitted * (1 - fitted))[:, None] if logistic else design)
+        for design, chunk in designs:
+            mean, variance = _moments(design @ weights, link)
+            gradient += design.T @ (chunk.size * mean - chunk.y)
+            curvature += design.T @ (design * (chunk.size * variance)[:, None])
         step = np.linalg.solve(curvature, gradient)
-        weights -= step
+        # An exponential makes a long step overshoot.
+        weights -= step / max(1, np.abs(step).max()) if link == "log" else step
         if step @ gradient < 1e-4:
             break
     slopes = weights[:-1] / scaling.half_width
     return Linear(slopes, float(weights[-1] - slopes @ scaling.centre))
+
+
+def _moments(linear: Floats, link: Link) -> tuple[Floats, Floats]:
+    """The mean and the variance of one trial, or of one unit of exposure."""
+    if link == "identity":
+        return linear, np.ones(len(linear))
+    if link == "logit":
+        chance = expit(linear)
+        return chance, chance * (1 - chance)
+    rate = np.exp(np.minimum(linear, 300))
+    return rate, rate

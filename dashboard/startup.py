@@ -64,7 +64,9 @@ def _get_ready() -> None:
         editor = visit.editor(visit.page)
         if isinstance(editor, SketchEditor):
             precompile(editor.model).join()
-        import_module("scipy.stats")  # which the first diagnostics would otherwise wait for
+        # The first diagnostics and the first check of a fit would otherwise wait for these.
+        import_module("scipy.stats")
+        import_module("arviz_stats.base")
     finally:
         gc.freeze()
         gc.enable()

@@ -1,4 +1,4 @@
-"""Write the lessons' two made-up tables: `python -m docs.made_up_tables`. Scenes rely on these exact rows."""
+"""Write the lessons' made-up tables: `python -m docs.made_up_tables`. Scenes rely on these exact rows."""
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,14 @@ def loans(count: int = 1_500) -> pd.DataFrame:
     return pd.DataFrame(columns).round(1).assign(**labels)
 
 
+def savings(count: int = 120) -> pd.DataFrame:
+    """What households put aside in a year, in thousands. The richer they are, the more they differ."""
+    rng = np.random.default_rng(2)
+    income = rng.uniform(15, 120, count)
+    saved = 0.18 * (income - 25) + 0.6 * np.exp((income - 15) / 38) * rng.standard_normal(count)
+    return pd.DataFrame({"income": income, "saved": saved}).round(1)
+
+
 if __name__ == "__main__":
-    for make in (two_rules, loans):
+    for make in (two_rules, loans, savings):
         make().to_csv(ROOT / "data" / f"{make.__name__}.csv", index=False)

@@ -20,6 +20,7 @@ from priorpad.core.export.draws import draws_csv, draws_netcdf
 from priorpad.core.fitting.result import Result
 from priorpad.core.run import prepare, stream
 from priorpad.dashboard.export.record import record_html
+from tests.core.likelihoods.test_likelihoods import scene_of
 from tests.monte_carlo import LEAST_ESS, SIGMAS, chain_mean, ess_of, z_scores
 from tests.scenes import builtin, flat, interval, line, plane, rises, rows
 
@@ -41,9 +42,9 @@ EVERYTHING = {
         {"type": "concave", "probability": 0.3},
         {"type": "near", "curve": [[1, 2], [9, 7]], "tolerance": 2},
         interval(3, 2, 5, 0.8),
-        inputs=[{"name": "x", "range": [1, 10], "scale": "log"}],
+        inputs=[{"name": "x", "range": [0, 10], "scale": "log", "linear_below": 0.5}],
         output={"name": "y", "range": [1, 10], "scale": "log"},
-        network={"hidden": [5, 4], "activation": "softplus"},
+        network={"hidden": [5, 4], "activation": "softplus", "wiggle": "inferred"},
     ),
     "plane": plane(
         flat("x*y"),
@@ -92,6 +93,40 @@ def test_exported_code_has_our_log_density_and_function(name, library, monkeypat
     constant = model.architecture.size * np.log(2 * np.pi) / 2
     np.testing.assert_allclose(np.array(theirs) + constant, ours, rtol=2e-3, atol=0.02)
     np.testing.assert_allclose(values, model.functions(positions).predict(x), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("library", ["numpyro", "pymc"])
+@pytest.mark.parametrize(
+    "name", ["varies", "varies, tails", "Poisson", "negative binomial", "binomial", "beta-binomial"]
+)
+def test_exported_code_has_our_likelihood(name, library):
+    model = prepare(scene_of(name, network={"hidden": [4], "units": "standard"}))
+    exported = loaded(prior_code(next(stream(model)), library))
+    data = model.data
+    position = np.random.default_rng(0).normal(size=model.architecture.size)
+    weights, own = np.split(position, [model.family.size])
+    counted = model.scene.link != "identity"
+    arguments = (data.x, data.y.astype(int), data.size.astype(int)) if counted else (data.x, data.y)
+    named = {
+        "dispersion": own[:1].sum(),
+        "noise_level": own[:1].sum(),
+        "tails": own[1:2].sum(),
+        "noise_steps": own[2:],
+    }
+    named["f_weights"] = weights
+    if library == "numpyro":
+        site = log_density(exported["model"], arguments, {}, named)[1]["y"]
+        theirs = site["fn"].log_prob(site["value"])
+    else:
+        built = exported["model"](*arguments)
+        evaluate = built.compile_fn(
+            built.logp(built["y"], sum=False), mode="FAST_COMPILE", inputs=built.value_vars
+        )
+        theirs = evaluate({each.name: named[each.name] for each in built.value_vars})[0]
+    functions = model.functions(position[None])
+    ours = model.likelihood.log_density(functions.values(data.x), data, model.fit_of(functions))[0]
+    np.testing.assert_allclose(theirs, ours, rtol=2e-3, atol=2e-3)
 
 
 def test_the_pymc_model_can_be_observed_intervened_on_and_scored(gentle):

@@ -5,6 +5,10 @@ import { Layers, placeholder } from "./layers.js";
 
 const CONFIG = { staticPlot: true, displayModeBar: false, showSendToCloud: false, typesetMath: false };
 
+// Below its break, a log axis that holds 0 shows stand-ins. See dashboard/plots/renderers/broken_axes.py.
+const toStandIn = (value, knee) => (knee && value < knee ? knee * Math.exp(value / knee - 1) : value);
+const fromStandIn = (value, knee) => (knee && value < knee ? knee * (Math.log(value / knee) + 1) : value);
+
 export class Plot {
   #frame;
   #drawn = {};
@@ -65,6 +69,10 @@ export class Plot {
     return [xaxis, yaxis];
   }
 
+  get #breaks() {
+    return this.graph.layout.meta?.linearBelow ?? [];
+  }
+
   get ready() {
     return Boolean(this.graph._fullLayout?.xaxis?.p2d);
   }
@@ -75,11 +83,11 @@ export class Plot {
   }
 
   toPixels(point) {
-    return this.#axes.map((axis, i) => axis._offset + axis.d2p(point[i]));
+    return this.#axes.map((axis, i) => axis._offset + axis.d2p(toStandIn(point[i], this.#breaks[i])));
   }
 
   toUnits(pixel) {
-    return this.#axes.map((axis, i) => axis.p2d(pixel[i] - axis._offset));
+    return this.#axes.map((axis, i) => fromStandIn(axis.p2d(pixel[i] - axis._offset), this.#breaks[i]));
   }
 
   clamp(pixel) {

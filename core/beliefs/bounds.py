@@ -77,7 +77,7 @@ class ValueKind(BeliefKind):
     def rows(self, field: Field, scene: Scene, units: Units, most: int) -> Floats:
         inputs = len(units.stretch)
         # Eight fewer points leave room for the intervals in the same block.
-        count = point_count(field.area.share, inputs, scene.network.wiggle) - 8
+        count = point_count(field.area.share, inputs, scene.network) - 8
         strength = self.working_strength(field.belief, inputs)
         walls = self.walls(self.bounds(field, scene, count), scene, strength)
         ends = units.from_scaled_output(np.column_stack([walls.low, walls.high]))
@@ -93,8 +93,9 @@ def stated_bounds(belief: Belief, scene: Scene, points: Floats) -> Bounds:
 
 
 def scaled_values(values: Any, scene: Scene) -> Floats:
-    """From the values that beliefs state. A chance of 0 or 1 is an open end."""
-    return np.clip(scene.output_scaling.to_scaled(likelihood_of(scene).link(values)), -OPEN, OPEN)
+    """From the values that beliefs state. A chance of 0 or 1 is an open end, and so is a rate of 0."""
+    scaled = scene.output_scaling.to_scaled(likelihood_of(scene).link(values))
+    return np.clip(np.where(scene.models_logarithm & np.equal(values, 0), -OPEN, scaled), -OPEN, OPEN)
 
 
 def bounding(bounds: Bounds, slack: Floats, nodes: Floats, lattice: Lattice) -> Iterator[Floats]:
@@ -108,11 +109,13 @@ def bounding(bounds: Bounds, slack: Floats, nodes: Floats, lattice: Lattice) -> 
 
 def check_values(values: list[float], scene: Scene) -> None:
     """Raises InputError for stated values that the output cannot have."""
+    if scene.link == "log" and (lowest := min(values, default=1)) <= 0:
+        raise InputError(f"for a count, values are rates above zero, and {number(lowest)} is none.")
     check_on_axis(values, scene.output)
-    if scene.classifies:
+    if scene.predicts_chance:
         if outside := [value for value in values if not 0 <= value <= 1]:
             raise InputError(
-                f"for classification, values are chances from 0 to 1, and {number(outside[0])} is none."
+                f"for {scene.output.type}, values are chances from 0 to 1, and {number(outside[0])} is none."
             )
     elif np.any(np.abs(scaled_values(values, scene)) > 100):
         raise InputError("its values lie far outside the output's range. Check the range and the units.")
@@ -121,8 +124,10 @@ def check_values(values: list[float], scene: Scene) -> None:
 def check_ends(belief: Belief, scene: Scene) -> None:
     """The same for its `low` and `high`, which also have to leave some room and bound something."""
     ends = [end for end in (belief.low, belief.high) if end is not None]
+    if scene.link == "log" and belief.low == 0 and belief.high is not None:
+        ends = ends[1:]  # an open end, as a chance of 0 is
     check_values(ends, scene)
-    if scene.classifies:
+    if scene.predicts_chance:
         if not any(0 < end < 1 for end in ends):
             raise InputError("a chance always lies strictly between 0 and 1. Give one end that does too.")
     elif len(ends) == 2 and np.ptp(scaled_values(ends, scene)) < 2e-3:
@@ -133,14 +138,14 @@ def check_ends(belief: Belief, scene: Scene) -> None:
 
 def usual_values(scene: Scene) -> list[float]:
     """A low, a middle and a high one, around the middle of the output's range."""
-    if scene.classifies:
+    if scene.predicts_chance:
         return [0.25, 0.5, 0.75]
     return [float(f"{value:.3g}") for value in scene.output_scaling.to_user([-0.4, 0, 0.4])]
 
 
 def unit_in_words(scene: AnyScene) -> str:
     """With a space before it, if stated values have a unit."""
-    if isinstance(scene, Scene) and scene.output.unit and not scene.classifies:
+    if isinstance(scene, Scene) and scene.output.unit and not scene.predicts_chance:
         return f" {scene.output.unit}"
     return ""
 

@@ -11,6 +11,7 @@ from ..arrays import Floats, Mask
 from ..errors import InputError, at
 from ..regions import Area, Patch, area_of, hull, polygon_patch
 from ..scene import Belief, region_parts
+from ..scene.schema import Network
 from ..space import MOST_ROWS, Space
 from . import guides
 from .curves import Stretch, stretches
@@ -45,15 +46,21 @@ class Field:
         return guides.unit(directions * stretch ** (1 if self.belief.strokes else -1))
 
 
-def point_count(share: float, inputs: int, detail: float) -> int:
+# So many times the usual points, where the wiggle is inferred.
+_INFERRED_CROWDING = 2.0
+
+
+def point_count(share: float, inputs: int, network: Network | None = None) -> int:
     """How many points a penalty needs on a region that covers this `share` of the space.
 
-    `detail` is how much finer than usual the function varies, and so how much closer points must stand.
+    The finer the network's draws vary, the closer they must stand.
     """
     if inputs > 2:
         return 512
     over_all, step = (64, 32) if inputs == 1 else (256, 64)
-    wanted = over_all * share * max(detail, 1) ** inputs
+    wiggle = network.wiggle if network else None
+    crowding = _INFERRED_CROWDING if wiggle == "inferred" else max(wiggle or 1, 1) ** inputs
+    wanted = over_all * share * crowding
     return int(np.clip(step * np.ceil(wanted / step - 1e-6), over_all // 2, 512))
 
 

@@ -30,10 +30,11 @@ def learn(name: str, space: Space) -> Learned:
     column, label = _target(name, space)
     y = values_of(data.table, column, label)[data.index]
     own = np.array([data.table.find(axis.name) == column for axis in data.encoding.inputs])
-    rows = Rows(data.encoding, data.index, np.where(own, 0, data.compact), y)[~np.isnan(y)].sample(MOST_ROWS)
+    rows = Rows(data.encoding, data.index, np.where(own, 0, data.compact), y, np.ones(len(y)))
+    rows = rows[~np.isnan(y)].sample(MOST_ROWS)
     if own.all() or len(np.unique(rows.y)) < 2:
         raise InputError(f"{quote(name)} cannot be learned: that takes other inputs, and two or more values.")
-    fitted = fit_linear(rows, space.scaling, logistic=label is not None)
+    fitted = fit_linear(rows, space.scaling, "identity" if label is None else "logit")
     others = np.repeat(~own, [len(axis.features) for axis in data.encoding.inputs])
     predicted = np.concatenate([fitted(chunk.x) for chunk in rows.chunks()])
     if label is None:

@@ -28,6 +28,9 @@ def table_rows(scene: Scene, named_as: Scene | None = None) -> list[Row]:
     else:
         places = table.indices(scene.output_name, data.classes or ())
         columns[named_as.output_name] = [None if np.isnan(each) else classes[int(each)] for each in places]
+    if (size_column := scene.output.size_column) is not None:
+        used.append(size_column)
+        columns.setdefault(size_column, numbers_of(table, size_column))
     for name in [name for name in table.columns if name not in set(map(table.find, used))]:
         clashes = any(name.casefold() == taken.casefold() for taken in columns)
         columns[f"{name} (data)" if clashes else name] = table.cells(name)
@@ -45,7 +48,15 @@ def edit_rows(scene: Scene, changed: Mapping[int, Row | None], added: Sequence[R
         for index, row in enumerate(table_rows(scene))
         if changed.get(index, row) is not None
     ]
-    return change(scene, data=rows_as_data([*kept, *added], scene))
+    output = scene.output.model_dump(mode="json", exclude_none=True) | (
+        {"trials": size_column_of(scene)} if scene.output.type == "proportion" else {}
+    )
+    return change(scene, output=output, data=rows_as_data([*kept, *added], scene))
+
+
+def size_column_of(scene: Scene) -> str | None:
+    """That of the trials or the exposure. A proportion that has no rows yet gets one with its first."""
+    return scene.output.size_column or ("trials" if scene.output.type == "proportion" else None)
 
 
 def rows_as_data(rows: Sequence[Row], scene: Scene) -> dict[str, Any] | None:

@@ -10,12 +10,16 @@ from .. import limits
 from ..arrays import Floats
 from ..beliefs.kinds import kind_of
 from ..errors import InputError, listed, quote
+from ..likelihoods import likelihood_of
+from ..loading.defaults import default_wiggle
+from ..loading.elicitation_checks import is_elicited
 from ..loading.files import load_untrusted
 from ..loading.resolve import resolve_beliefs
 from ..scene.beliefs import Belief, Shape, region_parts
 from ..scene.columns import columns_of_belief
+from ..scene.counts import sizes_of
 from ..scene.data import Data
-from ..scene.schema import NetworkInput, Scene, indicator_name
+from ..scene.schema import NetworkInput, Output, Scene, indicator_name
 from ..scene.variables import rows_where
 from ..tables import Table
 from ..wording import rounded
@@ -24,6 +28,7 @@ from .rows import numbers_of, rows_as_data
 
 # With no belief to tie them, axes that the rows would fill less of than this are fitted to the rows.
 _LEAST_FILLED = 0.05
+_SIZE_KEYS = {"proportion": "trials", "count": "exposure"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,12 @@ class Columns:
     output: str
     output_type: str = "regression"
     categories: Sequence[str] = ()
+    size_column: str | None = None  # the trials of a proportion, or the exposure of a count
+
+    @property
+    def new_output(self) -> dict[str, Any]:
+        key = _SIZE_KEYS.get(self.output_type)
+        return {"name": self.output, "type": self.output_type} | ({key: self.size_column} if key else {})
 
 
 @dataclass(frozen=True)
@@ -56,9 +67,15 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
     output = _same_output(scene, table, chosen)
     document, consequences = _carried_over(scene, table, inputs, output, chosen)
     output = document["output"]
-    numeric = inputs if output["type"] == "classification" else [*inputs, output]
+    numeric = [*inputs, output] if output["type"] == "regression" else inputs
     columns: dict[str, list[Any]] = {axis["name"]: numbers_of(table, axis["name"]) for axis in numeric}
     columns.setdefault(output["name"], table.cells(output["name"]))
+    if output["type"] in _SIZE_KEYS:
+        # Checked here, while a message can still name the file's line.
+        columns[output["name"]] = numbers_of(table, output["name"])
+        sizes_of(scene.model_copy(update={"output": Output(**output)}), table, table.numbers(output["name"]))
+    if (size_column := output.get("trials") or output.get("exposure")) is not None:
+        columns.setdefault(size_column, numbers_of(table, size_column))
     beliefs = [Belief(**belief) for belief in document["beliefs"]]
     for name in {name for belief in beliefs for name in columns_of_belief(belief, table, columns)}:
         if name not in map(table.find, columns):
@@ -71,6 +88,7 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
             consequences += _fit_range(axis, values[np.isfinite(values)], axis is output, tied=tied)
         if axis is not output:
             axis["type"] = "date" if table.column(axis["name"]).kind == "date" else None
+    consequences += _infer_wiggle(document, scene, table)
     return Replacement(document | {"data": rows_as_data(rows, scene)}, consequences)
 
 
@@ -93,11 +111,12 @@ def for_table(scene: Scene, data: Data, chosen: Columns) -> Replacement:
         inputs.append(before)
     output = _same_output(scene, table, chosen)
     if output is not None and not same_table:
-        output |= {"range": None if not scene.classifies else output["range"], "classes": None}
+        output |= {"range": output["range"] if scene.predicts_chance else None, "classes": None}
     document, consequences = _carried_over(scene, table, inputs, output, chosen)
     evaluation = document.get("evaluation", {} if same_table else {"holdout": 0.2})
     if not same_table:
         consequences += _adapt_evaluation(evaluation, table)
+        consequences += _infer_wiggle(document, scene, table)
     if scene.sketchable != (len(inputs) <= 2 and all(axis.get("type") != "category" for axis in inputs)):
         # These have other defaults for a table than for a sketch.
         document["network"] |= dict.fromkeys(["activation", "smoothing", "spread", "units"])
@@ -111,6 +130,8 @@ def _check(chosen: Columns) -> None:
         raise InputError("Choose a column as an input.")
     if chosen.output in chosen.inputs:
         raise InputError(f"The column {quote(chosen.output)} cannot be both an input and the output.")
+    if chosen.output_type == "proportion" and chosen.size_column is None:
+        raise InputError("Choose the column that has each row's number of trials.")
 
 
 def _same_input(scene: Scene, table: Table, column: str) -> dict[str, Any] | None:
@@ -121,6 +142,10 @@ def _same_input(scene: Scene, table: Table, column: str) -> dict[str, Any] | Non
 def _same_output(scene: Scene, table: Table, chosen: Columns) -> dict[str, Any] | None:
     if table.get(scene.output_name) != table.find(chosen.output) or scene.output.type != chosen.output_type:
         return None
+    if (scene.output.size_column and table.get(scene.output.size_column)) != chosen.size_column:
+        if scene.output.type == "count":  # its rates would be in other units
+            return None
+        scene = scene.model_copy(update={"output": scene.output.model_copy(update=chosen.new_output)})
     output = scene.output.model_dump(mode="json", exclude_none=True)
     known = {str(label).casefold() for label in output.get("classes", ())}
     if known and not {str(label).casefold() for label in table.column(chosen.output).labels} <= known:
@@ -141,12 +166,14 @@ def _carried_over(
         for belief in scene.beliefs
     ]
     document["beliefs"] = [belief for belief, kept in zip(document["beliefs"], stays, strict=True) if kept]
-    document |= {"inputs": inputs, "output": output or {"name": chosen.output, "type": chosen.output_type}}
+    document |= {"inputs": inputs, "output": output or chosen.new_output}
     lost = [f"belief {number}" for number, kept in enumerate(stays, start=1) if not kept]
     if (output is None or names != scene.names) and document.pop("questions", None):
         lost.append("the questions")
     if output is None and scene.output.noise is not None:
         lost.append("the noise level")
+    if output is None and likelihood_of(scene).switches:
+        lost.append("the kind of scatter")
     if output is None:
         document = {key: value for key, value in document.items() if not describes_an_example(key, value)}
     consequences = [f"This removes what is about other columns: {listed(lost, 20)}."] if lost else []
@@ -154,6 +181,14 @@ def _carried_over(
         kept = listed((number for number, kept in enumerate(stays, start=1) if kept), 16)
         consequences.append(f"Belief(s) {kept} will be about {chosen.output}.")
     return document, consequences
+
+
+def _infer_wiggle(document: dict[str, Any], scene: Scene, table: Table) -> Iterator[str]:
+    """Changes the usual wiggle of `document` for new rows, and says so. A prior that was agreed stays."""
+    agreed = scene.hides_data or any(is_elicited(Belief(**belief)) for belief in document["beliefs"])
+    if not agreed and scene.network.wiggle == 1 and default_wiggle(scene, table.size) == "inferred":
+        document["network"]["wiggle"] = "inferred"
+        yield "The wiggle will be inferred from the rows. Network can fix it again."
 
 
 def _features(axis: dict[str, Any], table: Table) -> list[str]:

@@ -20,7 +20,10 @@ def fit(model: Model) -> Iterator[TableResult]:
 
 def _stages(model: Model) -> Iterator[TableResult]:
     for plain in network.fit(model, lambda: "posterior"):
-        yield (result := TableResult(model, plain.free, plain.fitted, plain.late_prior, plain.timing))
+        result = TableResult(
+            model, plain.free, plain.fitted, plain.late_prior, plain.timing, check=plain.check
+        )
+        yield result
     assert result.posterior is not None and result.data_alone is not None
     for found in report(result.posterior, result.data_alone):
         yield (result := replace(result, report=found))

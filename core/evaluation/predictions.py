@@ -19,7 +19,7 @@ def predictions_csv(posterior: Draws) -> str:
     """In the table's order. A row that lacks an input has no prediction, and its `use` says which."""
     scene = posterior.model.scene
     table = posterior.model.data.table
-    label = f"chance of {scene.event}" if scene.classifies else f"predicted {scene.output_name}"
+    label = f"chance of {scene.event}" if scene.predicts_chance else f"predicted {scene.quantity}"
     used = [*scene.names, scene.output_name]
     names = ["row", "use", *used, label, "low", "high", _INTERVAL]
     others = [name for name in table.columns if name not in set(map(table.find, used))]

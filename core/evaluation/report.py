@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..arrays import Floats
+from ..fitting.checks.patterns import Pattern, missed_patterns
 from ..fitting.draws import Draws
 from ..linear import fit_linear
 from ..scene import Dataset, Rows
 from .bands import plausible
-from .evidence import Pattern, missed_patterns
 from .inputs import effect_curve, importances
 from .scores import Predictor, group_rates, mean_predictor, predictions
 from .verdicts import Standing, Verdict, lacking_evidence, verdicts
@@ -45,8 +47,9 @@ def report(posterior: Draws, data_alone: Draws) -> Iterator[Report | None]:
     likelihood = model.likelihood
     fits = {"network": posterior} | ({} if data_alone is posterior else {"without_beliefs": data_alone})
     networks = {name: mean_predictor(draws) for name, draws in fits.items()}
-    linear = fit_linear(data, model.space.scaling, logistic=scene.classifies)
-    predictors: dict[str, Predictor] = networks | {"linear": lambda x: likelihood.expected(linear(x))}
+    linear = fit_linear(data, model.space.scaling, scene.link)
+    to_stated = np.exp if scene.link == "log" else likelihood.expected
+    predictors: dict[str, Predictor] = networks | {"linear": lambda x: to_stated(linear(x))}
     judged = judged_rows(data)
     fitted = data.sample(_SCORED_ROWS)
     predicted = {}
@@ -55,8 +58,8 @@ def report(posterior: Draws, data_alone: Draws) -> Iterator[Report | None]:
         yield None
         predicted[name] = predictions(predictor, judged)
         scores[name] = {
-            "fitted": likelihood.metrics(predictions(predictor, fitted), fitted.y),
-            "held_out": likelihood.metrics(predicted[name], judged.y) if len(data.held_out) else None,
+            "fitted": likelihood.metrics(predictions(predictor, fitted), fitted),
+            "held_out": likelihood.metrics(predicted[name], judged) if len(data.held_out) else None,
         }
     band = plausible(posterior)
     effects = {}

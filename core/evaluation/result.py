@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..errors import listed, quote
+from ..fitting.checks.patterns import pattern_warning
 from ..fitting.result import Result
-from ..wording import rounded
 from .report import Report
 from .sweep import Trial
 from .verdicts import SENTENCES, overrules
@@ -25,21 +24,15 @@ class TableResult(Result):
             found.append(
                 "The fit without beliefs has not converged, so take the comparisons with it as rough."
             )
-        found += self._missed_pattern()
+        found += [
+            pattern_warning(each, self.scene) for each in (self.report.missed[:1] if self.report else ())
+        ]
         found += self._contradictions()
         if unfinished := sum(not trial.figures["converged"] for trial in self.trials):
             found.append(
                 f"{unfinished} of the sweep's {len(self.trials)} fits were still improving when they stopped."
             )
         return found
-
-    def _missed_pattern(self) -> Iterator[str]:
-        for pattern in self.report.missed[:1] if self.report else ():
-            along = listed(quote(self.scene.names[index]) for index in pattern.inputs)
-            yield (
-                f"The fit misses a pattern along {along}: neighbouring rows share errors of about "
-                f"{rounded(pattern.size, 2)}. Do not rely on its shape there. Try more wiggle or more layers."
-            )
 
     def _contradictions(self) -> Iterator[str]:
         for index, verdict in enumerate(self.report.verdicts if self.report else ()):

@@ -9,7 +9,7 @@ from ..arrays import Floats
 from ..fitting.draws import Draws
 from ..scene import Dataset, Rows
 
-# Features -> the predicted value, or for classification the chance of the second class.
+# Features -> the predicted value, chance or rate.
 Predictor: TypeAlias = Callable[[Floats], Floats]
 
 DRAWS = 64

@@ -72,7 +72,7 @@ def _scored(trial: Trial, fitting: Worker) -> Trial:
     group = scene.evaluation and scene.evaluation.group
     trial.figures |= {
         "converged": fitted.converged,
-        **model.likelihood.metrics(predicted, rows.y),
+        **model.likelihood.metrics(predicted, rows),
         "errors": [
             float(gauge.errors(fitted.functions.subset(DRAWS)).mean()) for gauge in direction_gauges(model)
         ],

@@ -9,11 +9,12 @@ import numpy as np
 from ..arrays import Floats
 from ..beliefs.direction_tests import EFFECT_ALONG, mean_error
 from ..beliefs.kinds.direction import DirectionGauge
+from ..fitting.checks.patterns import Pattern
 from ..fitting.draws import Draws
 from ..fitting.model import Model
 from ..fitting.workers import free_draws, worker
 from ..scene import Belief
-from .evidence import Pattern, concerns, why_silent
+from .evidence import concerns, why_silent
 from .scores import mean_predictor, predictions
 
 Verdict: TypeAlias = Literal["agrees", "adds", "contradicted", "not imposed", "unknown"]
@@ -140,7 +141,7 @@ def _fits_worse(one: Draws, other: Draws) -> bool:
     likelihood = one.model.likelihood
     rows = (data.held_out if len(data.held_out) else data).sample(20_000)
     first, second = (
-        likelihood.losses(predictions(mean_predictor(draws), rows), rows.y) for draws in (one, other)
+        likelihood.losses(predictions(mean_predictor(draws), rows), rows) for draws in (one, other)
     )
-    material = _MATERIAL * likelihood.loss_scale(data.y)
+    material = _MATERIAL * likelihood.loss_scale(data)
     return bool(np.mean(first - second) > max(material, 2 * np.std(first - second) / np.sqrt(len(rows))))

@@ -17,6 +17,7 @@ _METRICS: dict[str, Callable[[float], str]] = {
     "log_loss": "log loss {:.3f}".format,
     "rmse": lambda error: f"RMSE {rounded(error)}",
     "mae": lambda error: f"mean absolute error {rounded(error)}",
+    "deviance": lambda mean: f"mean deviance {rounded(mean)}",
     "r2": "R² {:.3f}".format,
 }
 

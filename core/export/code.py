@@ -17,6 +17,8 @@ from ..beliefs.words import describe
 from ..errors import InputError
 from ..fitting.pooling import PooledResult, shares
 from ..fitting.result import Result
+from ..likelihoods.counting import OfCounts
+from ..models.inferred_wiggle import MEAN_SQUARES, MOST_LOG_WIGGLE, InferredWiggle
 from ..models.network import Architecture
 from ..scene import Scene
 
@@ -38,7 +40,8 @@ class _ExportedBelief(NamedTuple):
 def prior_code(result: Result, library: str) -> str:
     """A Python file for one of LIBRARIES. `result` has only to have its odds calibrated."""
     model = result.model
-    network = model.architecture
+    wiggle = model.family if isinstance(model.family, InferredWiggle) else None
+    network = wiggle.family if wiggle else model.family
     if not isinstance(network, Architecture):
         raise InputError("only a network's prior can be written as code.")
     runs = result.experts.items() if isinstance(result, PooledResult) else [(None, result)]
@@ -53,16 +56,20 @@ def prior_code(result: Result, library: str) -> str:
             about=[*_about(model.scene), *(f"Warning: {text}" for text in result.warnings)],
             scene=model.scene,
             network=network,
-            scales=_layer_scales(network, model.scales),
+            size=model.family.size,
+            wiggle=wiggle and _wiggle_constants(wiggle),
+            scales=_layer_scales(network, model.scales[: network.size]),
             units=model.units,
             log_inputs=np.resize(model.units.inputs.log, network.inputs).tolist(),
+            linear_below=np.resize(model.units.inputs.linear_below, network.inputs).tolist(),
             shares=shares(model),
             costs=costs,
             first_with_gradient=next((cost for cost in costs if cost.needs_gradient), None),
             activation=activation,
             activation_slope=slope,
             beliefs=beliefs,
-            likelihood=model.likelihood.exported(library, model.scene),
+            likelihood=model.likelihood.exported(library, model.scene, model.units),
+            counted=isinstance(model.likelihood, OfCounts),
             example=model.probes[np.linspace(0, len(model.probes) - 1, 5).astype(int)],
         )
     )
@@ -79,7 +86,7 @@ def _templates() -> jinja2.Environment:
 
 def _about(scene: Scene) -> Iterator[str]:
     call = f"prior(expert={scene.experts[0].name!a})" if scene.experts else "prior()"
-    output = f"the log-odds of {scene.event}" if scene.classifies else scene.output_name
+    output = f"the log-odds of {scene.event}" if scene.predicts_chance else scene.quantity
     units = {axis.name: axis.unit for axis in scene.inputs}
     inputs = ", ".join(_with_unit(name, units.get(name)) for name in scene.features)
     value = _with_unit(output, scene.output.unit)
@@ -89,6 +96,11 @@ def _about(scene: Scene) -> Iterator[str]:
 
 def _with_unit(name: str, unit: str | None) -> str:
     return f"{name} ({unit})" if unit else name
+
+
+def _wiggle_constants(family: InferredWiggle) -> dict[str, Any]:
+    mean_square = MEAN_SQUARES[family.family.activation]
+    return {"most": MOST_LOG_WIGGLE, "variance": _short(family.first_variance), "mean_square": mean_square}
 
 
 def _layer_scales(network: Architecture, scales: Floats) -> list[tuple[float, float]]:

@@ -88,7 +88,10 @@ def _network_groups(result: Result) -> dict[str, dict[str, Any]]:
     groups["constant_data"] = {
         name: (("point",), column) for name, column in zip(scene.features, places.T, strict=True)
     }
-    return groups | ({"observed_data": {scene.output_name: (("row",), data.y)}} if len(data) else {})
+    observed = {scene.output_name: (("row",), data.y)}
+    if scene.output.size_column is not None:
+        observed[scene.output.size_column] = ("row",), data.size
+    return groups | ({"observed_data": observed} if len(data) else {})
 
 
 def _simulator_groups(result: SimulatorResult) -> dict[str, dict[str, Any]]:
@@ -126,7 +129,7 @@ def _by_chain(draws: Draws, places: Floats) -> Floats:
 
 
 def _quantity(result: Result) -> str:
-    return f"log-odds of {result.scene.event}" if result.scene.classifies else result.scene.output_name
+    return f"log-odds of {result.scene.event}" if result.scene.predicts_chance else result.scene.quantity
 
 
 def _long_rows(name: str, chain: int, places: list[list[float]], values: Floats) -> Any:

@@ -30,10 +30,9 @@ def unconverged(name: str, draws: Draws) -> list[str]:
         return []
     reasons = []
     if found.rhat >= RHAT_LIMIT:
-        place = model.space.describe(model.space.scaling.to_scaled(model.probes[[found.worst_probe]]))
-        reasons.append(
-            f"its chains disagree where {place} (R-hat {found.rhat:.2f}, wanted under {RHAT_LIMIT})"
-        )
+        probe = model.space.scaling.to_scaled(model.probes[found.worst_probe :][:1])
+        about = f"where {model.space.describe(probe)}" if len(probe) else "about the scatter"
+        reasons.append(f"its chains disagree {about} (R-hat {found.rhat:.2f}, wanted under {RHAT_LIMIT})")
     if found.ess < LEAST_ESS:
         reasons.append(f"it has only {found.ess:.0f} effective draws ({LEAST_ESS} wanted)")
     if found.divergent >= DIVERGENT_LIMIT:
@@ -43,7 +42,9 @@ def unconverged(name: str, draws: Draws) -> list[str]:
         "automatic leapfrog steps": scene.inference.leapfrog_steps is not None,
         "a higher target acceptance": found.divergent >= DIVERGENT_LIMIT,
         "gentler beliefs": model.has_beliefs,
-        "a larger noise level": name == "posterior" and not scene.classifies,
+        "a larger noise level": name == "posterior"
+        and scene.link == "identity"
+        and not scene.output.noise_varies,
         **dict.fromkeys(model.architecture.simplifications, True),
         "a larger budget of iterations (inference.max_iterations)": True,
     }

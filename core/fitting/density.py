@@ -39,7 +39,7 @@ class Terms(NamedTuple):
     smoothing: Array
     beliefs: dict[str, Blocks]
     odds: Odds | None
-    data: Blocks  # columns: place, output, 1
+    data: Blocks  # columns: place, the likelihood's targets, 1
     rows: Array
     likelihood: dict[str, Array]  # its constants
 
@@ -128,9 +128,11 @@ class LogDensity:
         return found
 
     def _misfit(self, weights: Array, block: Array, terms: Terms) -> Array:
-        f = self.architecture.value(weights, block[:-2])
+        inputs = self.architecture.inputs
+        f = self.architecture.value(weights, block[:inputs])
+        own = weights[len(weights) - self.likelihood.own_count(inputs) :]
         present = block[-1]
-        return jnp.sum(present * self.likelihood.misfit(jnp, f, block[-2], terms.likelihood))
+        return jnp.sum(present * self.likelihood.misfit(jnp, f, block[inputs:-1], own, terms.likelihood))
 
     def _loss(self, misfit: Array, terms: Terms) -> Array:
         loss: Array = self.likelihood.loss(jnp, misfit, terms.likelihood)

@@ -11,6 +11,8 @@ from ..inference.descent import Approximation
 from ..inference.diagnostics import Diagnostics
 from ..inference.hmc import Phase
 from ..inference.trace import History
+from ..likelihoods.base import Sites
+from ..scene.counts import read_sizes
 from .functions import Functions
 from .model import Model
 
@@ -89,18 +91,35 @@ class Draws:
         """The function without noise at x, as (draws, points), chain after chain. MAP has one draw.
 
         x is (points, inputs) in the user's units, or a DataFrame with the inputs' columns.
-        For classification the values are the log-odds of the second class.
+        For classes and proportions the values are log-odds, and for counts they are rates.
         """
         return self.functions.predict(x)
 
-    def predictive(self, x: Any, levels: list[float]) -> Floats:
-        """Quantiles of new observations at x, as (levels, points). x is as for `predict`."""
-        functions = self.functions.subset(_MANY if self.done else _FEW)
-        fit = self.model.fitted_by(functions if self.has_data else None)
-        return self.model.likelihood.predictive(functions.predict(x), fit, levels)
+    def expected(self, x: Any) -> Floats:
+        """The same on the data's scale: a chance, a rate, or for a measurement what `predict` gives."""
+        return self.model.likelihood.expected(self.predict(x))
 
-    def simulate(self, x: Any) -> Floats:
-        """A data set at x for each draw, as (draws, points): with noise, or for classification 0 or 1."""
+    def predictive(self, x: Any, levels: list[float], size: Any = None) -> Floats:
+        """Quantiles of new observations at x, as (levels, points). x and `size` are as for `simulate`."""
+        functions = self.functions.subset(_MANY if self.done else _FEW)
+        at = self._sites(x, size)
+        fit = self.model.fit_of(functions, with_data=self.has_data)
+        return self.model.likelihood.predictive(functions.values(at.x), at, fit, levels)
+
+    def simulate(self, x: Any, size: Any = None) -> Floats:
+        """A data set at x for each draw, as (draws, points): with noise, as counts, or as 0 and 1.
+
+        x is as for `predict`. `size` is the trials or the exposure: one number, or one for each point.
+        Left out, it is that column of x, or else 1.
+        """
         rng = np.random.default_rng([self.model.scene.seed, _SIMULATION_STREAM])
-        fit = self.model.fitted_by(self.functions if self.has_data else None)
-        return self.model.likelihood.simulate(self.predict(x), fit, rng)
+        at = self._sites(x, size)
+        fit = self.model.fit_of(self.functions, with_data=self.has_data)
+        return self.model.likelihood.simulate(self.functions.values(at.x), at, fit, rng)
+
+    def _sites(self, x: Any, size: Any) -> Sites:
+        output = self.model.scene.output
+        features = self.model.data.encoding.read(x)
+        if size is None and output.size_column in getattr(x, "columns", ()):
+            size = x[output.size_column]
+        return Sites(features, read_sizes(size, len(features), output))

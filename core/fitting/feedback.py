@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..likelihoods.base import typical_miss
 from ..scene.questions import Place, Question
 from .draws import Draws
 
@@ -25,7 +24,7 @@ class Influence(NamedTuple):
 
 
 def as_stated(draws: Draws, x: Any, most: int = 100_000) -> Floats:
-    """The function in the terms that beliefs use: for classification, a chance."""
+    """The function in the terms that beliefs use: for classes and proportions, a chance."""
     values = draws.functions.subset(most).values(np.asarray(x, dtype=float))
     return draws.model.likelihood.expected(values)
 
@@ -68,10 +67,12 @@ def misses_more(one: Draws, other: Draws) -> bool:
     """Whether one fit is visibly further from the data than another."""
     rows = one.model.data.sample(_JUDGED_ROWS)
     first, second = (as_stated(draws, rows.x, _JUDGED_DRAWS) for draws in (one, other))
-    return one.model.likelihood.clearly_worse(first, second, rows.y, one.model.scene)
+    return one.model.likelihood.clearly_worse(first, second, rows, one.model.scene)
 
 
 def root_mean_square_miss(draws: Draws) -> float:
     """Of the draws' mean from the data, along the output's axis."""
     rows = draws.model.data.sample(_JUDGED_ROWS)
-    return typical_miss(as_stated(draws, rows.x, _JUDGED_DRAWS), rows.y, draws.model.scene)
+    return draws.model.likelihood.typical_miss(
+        as_stated(draws, rows.x, _JUDGED_DRAWS), rows, draws.model.scene
+    )

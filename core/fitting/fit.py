@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from .checks.check import check_fit
 from .methods import prior_method
 from .model import Model
 from .result import Result
@@ -16,12 +17,16 @@ from .workers import DistributionName, worker
 Focus: TypeAlias = Callable[[], DistributionName]
 
 
-def fit(model: Model, focus: Focus) -> Iterator[Result]:
-    """A snapshot after every iteration. What `focus` names goes first, and may change on the way."""
+def fit(model: Model, focus: Focus, *, checked: bool = True) -> Iterator[Result]:
+    """A snapshot after every iteration. What `focus` names goes first, and may change on the way.
+
+    If `checked`, the fit to the rows is checked once the prior and the posterior have been shown complete.
+    """
     started = perf_counter()
     stages = Stages(model)
     latest = stages.latest
     seconds = dict[str, float]()
+    check = None
 
     def advance(name: str) -> None:
         before = perf_counter()
@@ -33,7 +38,12 @@ def fit(model: Model, focus: Focus) -> Iterator[Result]:
 
     while True:
         timing = {**seconds, "total": perf_counter() - started}
-        yield Result(model, stages.free, dict(latest), stages.late_prior, timing)
+        yield (result := Result(model, stages.free, dict(latest), stages.late_prior, timing, check=check))
+        if checked and check is None and result.posterior and result.done:
+            before = perf_counter()
+            check = check_fit(result.posterior)
+            seconds["check"] = perf_counter() - before
+            continue
         if not (unfinished := stages.open()):
             return
         # First something to look at for the prior and the posterior, and only then refinement.

@@ -10,9 +10,10 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats
-from ..errors import InputError
+from ..errors import InputError, at
 from ..models.protocol import FunctionFamily
 from ..scene.encoding import Encoding
+from ..scene.schema import check_on_axis
 from ..units import Units
 
 # Draws and points go through in tiles of a few fixed shapes, so that little is compiled.
@@ -35,7 +36,7 @@ class Functions:
     def predict(self, x: Any) -> Floats:
         """The functions without noise at x, (points, inputs) or a DataFrame, as (draws, points).
 
-        All in the user's units; for classification the values are log-odds.
+        All in the user's units; for classes and proportions the values are log-odds.
         """
         return self.values(self.encoding.read(x))
 
@@ -67,8 +68,10 @@ class Functions:
         return replace(self, weights=self.weights[chosen])
 
     def _in_own_units(self, features: Floats) -> Floats:
-        if any(self.units.inputs.log) and np.any((features <= 0) & self.units.inputs.log):
-            raise InputError("x has a value at or below zero, which a log axis cannot hold.")
+        if any(self.units.inputs.log):
+            with at("x"):
+                for axis, values in zip(self.encoding.inputs, features.T, strict=True):
+                    check_on_axis([values.min(initial=1)], axis)
         points = self.units.inputs.to_scaled(features)
         if np.any(np.abs(points) > 1e15):
             raise InputError("x lies too far outside the input ranges to compute with.")

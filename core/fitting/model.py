@@ -15,22 +15,25 @@ from ..inference.kernel import Target
 from ..inference.tilting import first_tilts
 from ..likelihoods import likelihood_of
 from ..likelihoods.base import Fit
+from ..models.extended import Extended
+from ..models.inferred_wiggle import InferredWiggle
 from ..models.network import Architecture
 from ..models.protocol import FunctionFamily
 from ..regions import even_points
-from ..scene import Scaling, Scene, load_dataset
+from ..scene import Scene, load_dataset
 from ..space import Space
 from ..units import Units
 from .clauses import Clause, clauses_of
 from .density import LogDensity, Terms
 from .functions import Functions
-from .methods import choose
+from .methods import Method, choose
 from .terms import TermsBuilder
 
 # In half-widths of a range. Beyond it single precision overflows or loses the data.
 _FARTHEST_DATA = 1e4
 _WELL_OUTSIDE = 1.5
 _PROBES = 49
+_USUAL_TRIALS = 20.0
 
 Tilts: TypeAlias = dict[int, float] | None
 
@@ -38,14 +41,17 @@ Tilts: TypeAlias = dict[int, float] | None
 class Model:
     """Building one checks all that a scene's text alone cannot show, and compiles nothing."""
 
-    def __init__(self, scene: Scene, architecture: FunctionFamily | None = None) -> None:
-        """`scene` is resolved. `architecture` stands in place of its network."""
+    def __init__(self, scene: Scene, family: FunctionFamily | None = None) -> None:
+        """`scene` is resolved. `family` stands in place of its network."""
         self.scene = scene
         self.data = load_dataset(scene.model_copy(update={"data": None}) if scene.hides_data else scene)
-        self.architecture: FunctionFamily = architecture or Architecture.of(scene)
-        self.likelihood = likelihood_of(scene)
-        self.density = LogDensity(self.architecture, self.likelihood)
         self.method, self.method_reason = choose(scene, len(self.data))
+        self.family: FunctionFamily = family or _network_of(scene, self.method)
+        self.likelihood = likelihood_of(scene)
+        own = self.likelihood.own_count(self.family.inputs)
+        # All that is sampled: the function's weights, and then the likelihood's own parameters.
+        self.architecture: FunctionFamily = Extended(self.family, own) if own else self.family
+        self.density = LogDensity(self.architecture, self.likelihood)
         self.space = Space.of(scene.features, scene.input_scaling, self.data)
         self._outside = self._check_data()
         self.fields = [field_of(b, self.space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs)]
@@ -58,11 +64,16 @@ class Model:
 
     def varied(self, **parts: Any) -> "Model":
         """The same family and data, with other beliefs, experts or seed in the scene."""
-        return Model(self.scene.model_copy(update=parts), self.architecture)
+        return Model(self.scene.model_copy(update=parts), self.family)
 
     @property
     def has_beliefs(self) -> bool:
         return any(belief.imposed for belief in self.scene.beliefs)
+
+    @property
+    def usual_size(self) -> float:
+        """The trials or the exposure to give a row that is made up."""
+        return self.data.usual_size or (_USUAL_TRIALS if self.scene.output.type == "proportion" else 1.0)
 
     @property
     def elicits(self) -> bool:
@@ -139,9 +150,15 @@ class Model:
         tilts = tilts or (self.first_tilts if self.elicits else {})
         return self._terms.build(clauses, tilts, rows, minibatches=True)
 
-    def fitted_by(self, posterior: Functions | None) -> Fit:
-        """For the likelihood to draw its own parameters from. With no posterior, it uses their prior."""
-        return Fit(self.scene, self.data, None if posterior is None else posterior.values)
+    def fit_of(self, functions: Functions, *, with_data: bool = True) -> Fit:
+        """Draws of the posterior, or else of the prior, as the likelihood takes them."""
+        own = functions.weights[:, self.family.size :]
+        return Fit(self.scene, self.data, functions.values if with_data else None, own)
+
+    def watched(self, positions: Floats) -> Floats:
+        """What has to converge, as (draws, quantities): the probes, then the likelihood's own parameters."""
+        values = self.functions(positions).values(self.probes)
+        return np.column_stack([values, positions[:, self.family.size :]])
 
     @cached_property
     def clauses(self) -> list[Clause]:
@@ -151,27 +168,44 @@ class Model:
     def _clause_pool(self) -> list[Clause]:
         return clauses_of(self.fields, self.scene, self.units, minibatches=True)
 
+    @property
+    def _scaled_outputs(self) -> Floats:
+        """Of the rows that have a place on the function's scale, which a share or a count of 0 has not."""
+        rows = self.data[:0] if self.scene.predicts_chance else self.data
+        observed = rows.observed[rows.y > 0] if self.scene.link == "log" else rows.y
+        return self.scene.output_scaling.to_scaled(observed)
+
     def _beyond_the_output(self) -> int:
-        if self.scene.classifies:
-            return 0
-        return int(np.sum(np.abs(self.scene.output_scaling.to_scaled(self.data.y)) > _WELL_OUTSIDE))
+        return int(np.sum(np.abs(self._scaled_outputs) > _WELL_OUTSIDE))
 
     def _check_data(self) -> int:
         """Gives the number of rows outside the input ranges."""
         scene = self.scene
-        data = self.data
         outside = np.zeros(len(self.data), dtype=bool)
-        columns = [(a.name, a.range, a.scale, data.compact[:, i]) for i, a in enumerate(scene.inputs)]
-        for name, span, scale, values in [
-            *columns,
-            (scene.output_name, scene.output_range, scene.output.scale, data.y),
-        ]:
-            if span is None or (values is data.y and scene.classifies):
-                continue
-            scaled = np.abs(Scaling.of([span], [scale == "log"]).to_scaled(values))
-            if np.any(scaled > _FARTHEST_DATA):
-                raise InputError(
-                    f"data: values of {name!r} lie far outside its range. Check the range and the units."
-                )
-            outside |= (scaled > 1 + 1e-9) & (values is not data.y)
+        for axis, block, values in zip(
+            scene.inputs, self.data.encoding.blocks, self.data.compact.T, strict=True
+        ):
+            if axis.range is not None:
+                scaled = scene.input_scaling.axis(block.start).to_scaled(values)
+                _check_reach(scaled, axis.name)
+                outside |= np.abs(scaled) > 1 + 1e-9
+        _check_reach(self._scaled_outputs, scene.output_name)
         return int(outside.sum())
+
+
+def _check_reach(scaled: Floats, name: str) -> None:
+    if np.any(np.abs(scaled) > _FARTHEST_DATA):
+        raise InputError(
+            f"data: values of {name!r} lie far outside its range. Check the range and the units."
+        )
+
+
+def _network_of(scene: Scene, method: Method) -> FunctionFamily:
+    """MAP keeps the usual wiggle, as a scale's mode only makes the weights cheap, whatever the data ask."""
+    network = Architecture.of(scene)
+    acts = network.hidden and scene.network.weight_sd is None
+    return (
+        InferredWiggle(network)
+        if scene.network.wiggle == "inferred" and acts and method != "map"
+        else network
+    )

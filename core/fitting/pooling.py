@@ -6,6 +6,7 @@ from functools import cached_property
 from time import perf_counter
 from typing import Any
 
+from .checks.check import check_fit
 from .draws import Draws
 from .feedback import Influence
 from .fit import Focus, fit
@@ -24,12 +25,13 @@ class PooledResult(Result):
     @cached_property
     def warnings(self) -> list[str]:
         shared = self.model.warnings
-        return shared + [
+        each = [
             f"{name}: {text}"
             for name, own in self.experts.items()
             for text in own.warnings
             if text not in shared
         ]
+        return [*shared, *each, *(self.check.warnings if self.check else ())]
 
     @property
     def statements_hold(self) -> bool:
@@ -70,16 +72,17 @@ def shares(model: Model) -> dict[str, float]:
 def pool(model: Model, focus: Focus) -> Iterator[PooledResult]:
     """Snapshots of all experts' runs, and of their linear pool  p(f) = Σ share · p_expert(f)."""
     started = perf_counter()
-    streams = {name: fit(_own_model(model, name), focus) for name in shares(model)}
+    streams = {name: fit(_own_model(model, name), focus, checked=False) for name in shares(model)}
     latest = {name: next(stream) for name, stream in streams.items()}
     while True:
         first = next(iter(latest.values()))
         fitted = {name: _mixture(model, latest, name) for name in first.distributions}
         fitted |= {"data_alone": first.data_alone} if first.data_alone else {}
-        yield PooledResult(
-            model, first.free, fitted, first.late_prior, {"total": perf_counter() - started}, dict(latest)
-        )
+        timing = {"total": perf_counter() - started}
+        yield (result := PooledResult(model, first.free, fitted, first.late_prior, timing, dict(latest)))
         if not streams:
+            if result.posterior is not None:
+                yield replace(result, check=check_fit(result.posterior))
             return
         name = min(
             streams, key=lambda n: min(_PHASES.index(d.phase) for d in latest[n].distributions.values())

@@ -5,11 +5,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ..beliefs.words import describe
+from ..likelihoods.base import spread_of
+from ..models.inferred_wiggle import InferredWiggle
 from ..notebook_display import NotebookDisplay
 from ..scene import Scene
 from ..scene.questions import outside, read_question
 from . import advice
+from .checks.check import FitCheck
+from .checks.patterns import pattern_warning
 from .draws import Draws
 from .feedback import Influence, answer, influence
 from .model import Model
@@ -35,6 +41,7 @@ class Result(NotebookDisplay):
     fitted: dict[str, Draws]
     late_prior: Callable[[], Draws] = field(repr=False)
     timing: dict[str, float] = field(repr=False)
+    check: FitCheck | None = field(default=None, repr=False, kw_only=True)  # of the finished posterior
 
     @property
     def scene(self) -> Scene:
@@ -69,7 +76,7 @@ class Result(NotebookDisplay):
     @property
     def stage(self) -> object:
         """It changes whenever there is news that a viewer should not wait for."""
-        return [draws.phase for draws in self.fitted.values()]
+        return [self.check is None, *(draws.phase for draws in self.fitted.values())]
 
     @property
     def nbytes(self) -> int:
@@ -96,14 +103,24 @@ class Result(NotebookDisplay):
         found += self.unmet_odds + self.model.warnings
         if "prior" in self.fitted:
             found += advice.gone_flat(self.prior, self.free)
-        if self.posterior and self.data_alone and not self.scene.tabular:
-            named = [
-                advice.contradicted(i, self.scene)
-                for i, each in enumerate(self.influences)
-                if each and each.contradicted
-            ]
-            found += named or advice.against_data(self.posterior, self.data_alone)
+        found += self._against_data
+        if self.check is not None:
+            # Where a belief holds the fit away from the rows, that is the pattern's cause.
+            if self.check.missed is not None and not self._against_data:
+                found.append(pattern_warning(self.check.missed, self.scene))
+            found += self.check.warnings
         return found
+
+    @cached_property
+    def _against_data(self) -> list[str]:
+        if not (self.posterior and self.data_alone) or self.scene.tabular:
+            return []
+        named = [
+            advice.contradicted(i, self.scene)
+            for i, each in enumerate(self.influences)
+            if each and each.contradicted
+        ]
+        return named or advice.against_data(self.posterior, self.data_alone)
 
     @cached_property
     def unmet_odds(self) -> list[str]:
@@ -161,6 +178,9 @@ class Result(NotebookDisplay):
             "chains": 1 if (self.posterior or self.prior).approximation else scene.inference.chains,
             **{name: _sampling(self.fitted.get(name)) for name in ("prior", "posterior")},
             "noise": self._noise(),
+            "wiggle": self._wiggle(),
+            "fit": self.check
+            and self.check.summary(converged=bool(self.posterior and self.posterior.converged)),
             "beliefs": [
                 {
                     "id": belief.id,
@@ -183,7 +203,13 @@ class Result(NotebookDisplay):
         if self.posterior is None:
             return None
         functions = self.posterior.functions.subset(2_000 if self.scene.sketchable else 128)
-        return self.model.likelihood.noise_summary(self.model.fitted_by(functions))
+        return self.model.likelihood.noise_summary(self.model.fit_of(functions))
+
+    def _wiggle(self) -> dict[str, Any] | None:
+        family = self.model.family
+        if self.posterior is None or not isinstance(family, InferredWiggle):
+            return None
+        return spread_of(family.wiggles(np, self.posterior.functions.weights))
 
 
 def _sampling(draws: Draws | None) -> dict[str, Any] | None:

@@ -68,11 +68,11 @@ class TermsBuilder:
         likelihood = likelihood_of(self.scene)
 
         def columns(chunk: Rows) -> Floats:
-            targets = likelihood.targets(chunk.y, self.units.output)
+            targets = likelihood.targets(chunk, self.scene, self.units.output)
             return np.column_stack([self.units.inputs.to_scaled(chunk.x), targets, np.ones(len(chunk))])
 
         least = _DATA_CAPACITY if self.scene.sketchable else 0
-        return Blocks.of(map(columns, rows.chunks()), (len(rows), len(self.scene.features) + 2), least)
+        return Blocks.of(map(columns, rows.chunks()), (len(rows), columns(rows[:0]).shape[1]), least)
 
 
 def _on_device(value: Any) -> jax.Array:

@@ -31,6 +31,19 @@ def influence_text(influence: Mapping[str, Any]) -> str:
     return ("the data contradict it; it " if influence["contradicted"] else "") + text + band
 
 
+def fit_lines(fit: Mapping[str, Any]) -> Iterator[str]:
+    """From the summary's `fit`."""
+    yield (
+        f"Each row left out in turn: {fit['coverage_90']:.0%} lie in their 90% band, and the log score "
+        f"(PSIS-LOO) is {fit['elpd_loo']:,.1f} ± {fit['elpd_se']:,.1f}."
+    )
+    if fit["doubtful_rows"]:
+        yield (
+            f"{fit['doubtful_rows']:,} row(s) have too much say in the fit to be left out by reweighting "
+            f"(Pareto k up to {fit['largest_pareto_k']:.2f}), so both figures may be too good."
+        )
+
+
 def figures(draws: Draws) -> list[str]:
     """The method's settings and diagnostics, as short phrases."""
     inference = draws.model.scene.inference

@@ -6,7 +6,6 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ..arrays import Floats
 from ..inference import descent, hmc
 from ..inference.diagnostics import LEAST_ESS
 from .calibration import Calibration
@@ -63,13 +62,10 @@ def worker(
     rng = random_stream(model, name)
     calibration = Calibration(model) if name == "prior" and model.first_tilts else None
 
-    def observe(positions: Floats) -> Floats:
-        return model.functions(positions).values(model.probes)
-
     sampler = hmc.Sampler(
         model.target(**parts, tilts=tilts),
         rng.standard_normal((inference.chains, model.architecture.size), dtype=np.float32),
-        observe,
+        model.watched,
         hmc.SamplerSettings(
             inference.draws,
             inference.target_acceptance,

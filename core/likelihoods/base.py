@@ -1,7 +1,9 @@
 """What every likelihood has to say about itself.
 
 Three scales meet here. The *model's* is that of its raw output. The *function's* is what `predict` gives,
-such as log-odds. The *stated* one is that of data, beliefs and questions, such as a chance.
+such as log-odds. The *stated* one is that of beliefs, questions and plots, such as a chance.
+
+A likelihood's *own* parameters, such as a dispersion, are standard normal and are sampled with the weights.
 """
 
 from abc import ABC, abstractmethod
@@ -12,26 +14,68 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..scene import Dataset, Scaling, Scene
+from ..scene import Dataset, Rows, Scaling, Scene
+from ..units import Units
+
+WORSE_FIT = 1.3
+PREDICTIVE_DRAWS = 2_000
 
 
 class Fit(NamedTuple):
-    """What a likelihood's own parameters, such as a noise level, can be drawn from."""
+    """Draws of a model, as far as a likelihood needs them."""
 
     scene: Scene
     data: Dataset
     # Features (points, inputs) to posterior draws of the function (draws, points). None for the prior.
     function: Callable[[Floats], Floats] | None
+    own: Floats  # (draws, own parameters); a single row serves all draws
+
+
+class Sites(NamedTuple):
+    """Where observations are made."""
+
+    x: Floats  # (points, features)
+    size: Floats  # (points,): the trials or the exposure
+
+
+class Rival(NamedTuple):
+    """Another way in which the same rows may have arisen."""
+
+    changes: dict[str, Any]  # to the scene's `output`
+    finding: Callable[[Fit], str]  # what it says of the data, given its own best fit
 
 
 class Likelihood(ABC):
     """It has no state: a scene's own numbers reach compiled code as `constants`, so no edit compiles."""
 
     name: ClassVar[str]  # in a scene's `output.type`
+    keys: ClassVar[frozenset[str]] = frozenset()  # of `output`, that only some types take
+
+    @property
+    def switches(self) -> frozenset[str]:
+        """The keys of `output` that are true where this is meant."""
+        return frozenset()
+
+    @property
+    @abstractmethod
+    def words(self) -> str:
+        """For a caption, as in "Poisson counts"."""
+
+    def own_count(self, features: int) -> int:
+        return 0
+
+    @property
+    def explicit(self) -> "Likelihood":
+        """The same with nothing integrated out, so that `Fit.own` holds all of its unknowns."""
+        return self
+
+    def rivals(self, scene: Scene, rows: Rows) -> list[Rival]:
+        """What to compare it with. Of those that fit about equally well, the first is proposed."""
+        return []
 
     @abstractmethod
-    def usual_range(self, scene: Scene, y: Floats) -> tuple[float, float] | None:
-        """Checks the scene's output, and gives the function's default range: None for that of `y`."""
+    def usual_range(self, scene: Scene, rows: Rows) -> tuple[float, float] | None:
+        """Checks the scene's output, and gives the function's default range: None for that of the rows."""
 
     def expected(self, values: Floats) -> Floats:
         """From the function's scale to the stated one."""
@@ -41,67 +85,79 @@ class Likelihood(ABC):
         """From the stated scale to the function's."""
         return stated
 
-    @abstractmethod
     def linked_tolerance(self, stated: Floats, tolerance: float, scene: Scene) -> tuple[Floats, Floats]:
         """Stated values that can be reached, and how far `tolerance` goes at each along the output's axis."""
+        if scene.models_logarithm:
+            return stated, np.log1p(tolerance / stated)
+        return stated, np.full(len(stated), tolerance)
 
-    @abstractmethod
     def constants(self, scene: Scene, output: Scaling, rows: int) -> dict[str, Any]:
         """What `misfit` and `loss` take. `output` leads from the model's scale to the function's."""
+        return {"to_linear": [output.centre[0], output.half_width[0]]}
 
     @abstractmethod
-    def targets(self, y: Floats, output: Scaling) -> Floats:
-        """The observations (rows,) as `misfit` takes them."""
+    def targets(self, rows: Rows, scene: Scene, output: Scaling) -> Floats:
+        """What `misfit` has to know of each row, as (rows, columns)."""
 
     @abstractmethod
-    def misfit(self, xp: ModuleType, f: Any, targets: Any, constants: Mapping[str, Any]) -> Any:
-        """For each row, from the model's raw output `f` (rows,). `xp` is jax.numpy."""
+    def misfit(self, xp: ModuleType, f: Any, targets: Any, own: Any, constants: Mapping[str, Any]) -> Any:
+        """For each row, from the model's raw output `f` (rows,) and `targets` (columns, rows).
+
+        `xp` is jax.numpy, in single precision. Targets of zero are padding, and have to give finite numbers.
+        """
 
     def loss(self, xp: ModuleType, misfit: Any, constants: Mapping[str, Any]) -> Any:
         """The negative log likelihood up to a constant, from the sum of all rows' misfits."""
         return misfit
 
     @abstractmethod
-    def simulate(self, values: Floats, fit: Fit, rng: np.random.Generator) -> Floats:
+    def log_density(self, values: Floats, rows: Rows, fit: Fit) -> Floats:
+        """Of each row in its own units, given the function's `values` there. Both are (draws, rows)."""
+
+    @abstractmethod
+    def simulate(self, values: Floats, at: Sites, fit: Fit, rng: np.random.Generator) -> Floats:
         """An observation for each of the function's `values` (draws, points)."""
 
-    def predictive(self, values: Floats, fit: Fit, levels: list[float]) -> Floats:
+    def predictive(self, values: Floats, at: Sites, fit: Fit, levels: list[float]) -> Floats:
         """Quantiles of new observations, as (levels, points)."""
-        return np.asarray(np.quantile(self.simulate(values, fit, np.random.default_rng(0)), levels, axis=0))
+        rng = np.random.default_rng(0)
+        new = [self.simulate(values, at, fit, rng) for _ in range(-(-PREDICTIVE_DRAWS // len(values)))]
+        return np.asarray(np.quantile(np.concatenate(new), levels, axis=0))
 
     def noise_summary(self, fit: Fit) -> dict[str, Any] | None:
         """What has been inferred about the scatter, as JSON values."""
         return None
 
     @abstractmethod
-    def precisions(self, values: Floats, fit: Fit, rng: np.random.Generator) -> Floats:
-        """The Fisher information about the function that a row has, at each of its `values` (rows,)."""
+    def precisions(self, values: Floats, rows: Rows, fit: Fit, rng: np.random.Generator) -> Floats:
+        """Each row's Fisher information about the function, or its logarithm, at one draw's `values`."""
 
     @abstractmethod
-    def losses(self, predicted: Floats, y: Floats) -> Floats:
+    def losses(self, predicted: Floats, rows: Rows) -> Floats:
         """For each row, how badly the stated-scale prediction missed."""
 
-    @abstractmethod
-    def loss_scale(self, y: Floats) -> float:
+    def loss_scale(self, rows: Rows) -> float:
         """The size beside which a change in the mean of `losses` is large or small."""
+        return 1.0
 
     @abstractmethod
-    def metrics(self, predicted: Floats, y: Floats) -> dict[str, float | None]:
+    def metrics(self, predicted: Floats, rows: Rows) -> dict[str, float | None]:
         """Scores by name, for the summary."""
 
-    @abstractmethod
-    def clearly_worse(self, one: Floats, other: Floats, y: Floats, scene: Scene) -> bool:
-        """Whether one fit's draws (draws, rows), on the stated scale, miss `y` more than another's."""
+    def typical_miss(self, draws: Floats, rows: Rows, scene: Scene) -> float:
+        """The root mean square miss of the mean of `draws` (draws, rows), which are on the stated scale."""
+        return float(np.sqrt(np.average((draws.mean(axis=0) - rows.observed) ** 2, weights=rows.size)))
 
     @abstractmethod
-    def exported(self, library: str, scene: Scene) -> str:
-        """A line of "numpyro" or "pymc" code in which `y` is observed, given the function's values `f`."""
+    def clearly_worse(self, one: Floats, other: Floats, rows: Rows, scene: Scene) -> bool:
+        """Whether one fit's draws (draws, rows), on the stated scale, miss the rows more than another's."""
+
+    @abstractmethod
+    def exported(self, library: str, scene: Scene, units: Units) -> str:
+        """Lines of "numpyro" or "pymc" code that observe `y`, given `x`, `size` and the values `f`."""
 
 
-WORSE_FIT = 1.3
-
-
-def typical_miss(draws: Floats, y: Floats, scene: Scene) -> float:
-    """The root mean square of the draws' mean minus `y`, along the output's axis."""
-    unbent = scene.output_scaling.unbent
-    return float(np.sqrt(np.mean((unbent(draws).mean(axis=0) - unbent(y)) ** 2)))
+def spread_of(draws: Floats) -> dict[str, Any]:
+    """A number's draws, as the summary gives them."""
+    low, median, high = np.quantile(draws, [0.05, 0.5, 0.95]).tolist()
+    return {"median": median, "interval_90": [low, high]}

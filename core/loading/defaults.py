@@ -18,6 +18,11 @@ def default_activation(scene: Scene) -> Activation:
     return "tanh" if scene.sketchable else "softplus"
 
 
+def default_wiggle(scene: Scene, rows: int) -> float | str:
+    """Inferred where there are rows to infer it from, and hidden units for it to act on."""
+    return "inferred" if rows and scene.network.hidden and scene.network.weight_sd is None else 1.0
+
+
 def default_spread(scene: Scene, rows: int) -> float | None:
     """The factor on the prior's width, or None for the usual one."""
     return _WIDE_SPREAD if rows > _FEW_ROWS and not scene.sketchable else None

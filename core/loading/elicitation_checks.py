@@ -1,13 +1,12 @@
-"""Checks of what elicitation adds to a scene: beliefs about values, odds, experts, questions and log axes."""
+"""Checks of what elicitation adds to a scene: beliefs about values, odds, experts and questions."""
 
 from collections.abc import Iterator
 
 from ..beliefs.kinds import kind_of
 from ..errors import InputError, at, quote, suggest
 from ..scene.beliefs import Belief, Shape, region_parts
-from ..scene.dataset import Dataset
 from ..scene.questions import read_question
-from ..scene.schema import NetworkInput, Output, Scene, check_on_axis
+from ..scene.schema import Scene, check_on_axis
 
 
 def elicited_parts(scene: Scene) -> Iterator[str]:
@@ -16,29 +15,13 @@ def elicited_parts(scene: Scene) -> Iterator[str]:
     yield from (key for key in ("experts", "questions") if getattr(scene, key))
     if scene.hides_data:
         yield "data.hidden"
-    if any(axis.scale == "log" for axis in _axes(scene)):
+    if "log" in (scene.output.scale, *(axis.scale for axis in scene.inputs)):
         yield "scale"
 
 
 def is_elicited(belief: Belief) -> bool:
     """Whether it is about values or bends, or has odds or an owner."""
     return not belief.guided or belief.probability is not None or belief.expert is not None
-
-
-def check_log_axes(scene: Scene, data: Dataset) -> None:
-    """Raises InputError where a range or a row does not fit on a log axis."""
-    if scene.output.scale == "log" and scene.classifies:
-        raise InputError("output.scale: log-odds can be negative, so classification has no log axis.")
-    if scene.network.units not in (None, "scaled") and any(axis.scale == "log" for axis in _axes(scene)):
-        raise InputError('network.units: a log axis needs "scaled".')
-    places = [*(f"inputs[{i}]" for i in range(len(scene.inputs))), "output"]
-    for place, axis, values in zip(places, _axes(scene), [*data.compact.T, data.y], strict=True):
-        with at(f"{place}.range"):
-            check_on_axis(axis.range or (), axis)
-        with at("data"):
-            check_on_axis([values.min()] if len(values) else [], axis)
-        if axis.scale == "log" and axis.range is None and not len(values):
-            raise InputError(f"{place}: a log axis needs a range, such as [1, 1000].")
 
 
 def check_elicited(scene: Scene) -> None:
@@ -60,10 +43,6 @@ def check_elicited(scene: Scene) -> None:
     for index, text in enumerate(scene.questions or ()):
         with at(f"questions[{index}]"):
             read_question(text, scene)
-
-
-def _axes(scene: Scene) -> list[NetworkInput | Output]:
-    return [*scene.inputs, scene.output]
 
 
 def _check_places(belief: Belief, scene: Scene, place: str) -> None:

@@ -14,14 +14,16 @@ from ..beliefs.push import default_reach
 from ..errors import InputError, at, quote, suggest
 from ..likelihoods import Likelihood, likelihood_of
 from ..scene.beliefs import Belief, Shape, StatedRegion, region_parts
+from ..scene.counts import check_size_column
 from ..scene.data import Data
 from ..scene.dataset import Dataset, load_dataset, remember_dataset
 from ..scene.fields import Span
 from ..scene.schema import Input, Network, NetworkInput, Output, Scene, indicator_name
 from ..scene.validate import validate
 from ..tables import Table
-from .defaults import default_activation, default_smoothing, default_spread
-from .elicitation_checks import check_elicited, check_log_axes
+from .defaults import default_activation, default_smoothing, default_spread, default_wiggle
+from .elicitation_checks import check_elicited
+from .log_axes import check_log_axes, with_break
 
 AnyInput = TypeVar("AnyInput", bound=Input)
 
@@ -39,11 +41,15 @@ def resolve(scene: Scene) -> Scene:
     check_unique("inputs", scene.features)
     _check_size(scene, table)
     beliefs = resolve_beliefs(scene.beliefs, scene.features)
+    check_size_column(scene, table)
     data = load_dataset(scene)
     _check_evaluation(scene, data)
-    check_log_axes(scene, data)
     seen = np.concatenate([data.compact, data.held_out.compact, data.unlabelled.compact])
-    inputs = [axis if axis.categories else resolve_input(axis, seen[:, i], i) for i, axis in enumerate(typed)]
+    broken = tuple(with_break(axis, seen[:, i], i) for i, axis in enumerate(typed))
+    check_log_axes(scene.model_copy(update={"inputs": broken}), data)
+    inputs = [
+        axis if axis.categories else resolve_input(axis, seen[:, i], i) for i, axis in enumerate(broken)
+    ]
     scene = scene.model_copy(
         update={
             "inputs": tuple(inputs),
@@ -104,6 +110,7 @@ def _network(scene: Scene, data: Dataset) -> Network:
         raise InputError('network.units: "standard" takes its scales from the data, and there is none.')
     return network.model_copy(
         update={
+            "wiggle": network.wiggle or default_wiggle(scene, len(data)),
             "activation": network.activation or default_activation(scene),
             "spread": network.spread or default_spread(scene, len(data)),
             "smoothing": network.smoothing or default_smoothing(scene),
@@ -144,14 +151,15 @@ def resolve_input(axis: AnyInput, values: Floats, index: int) -> AnyInput:
 
 def _output(scene: Scene, data: Dataset, likelihood: Likelihood) -> Output:
     output = scene.output
-    usual = likelihood.usual_range(scene, data.y)
+    usual = likelihood.usual_range(scene, data)
     span = output.range or usual or _span(data.y)
     width = np.log(span[1] / span[0]) if output.scale == "log" else span[1] - span[0]
+    switches = {key: getattr(output, key) or None for key in ("overdispersed", "noise_varies", "heavy_tails")}
     if output.noise is not None and not 1e-6 <= output.noise / width <= 1e6:
         raise InputError("output.noise: it must be within a factor of a million of the output's range.")
     with at("output"):
         resolved = {"name": scene.output_name, "range": span, "classes": data.classes}
-        return validate(Output, output.model_dump() | resolved)
+        return validate(Output, output.model_dump() | resolved | switches)
 
 
 def _span(values: Floats) -> Span:

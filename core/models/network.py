@@ -70,7 +70,7 @@ class Architecture:
         if network.weight_sd is not None:
             return np.full(self.size, network.weight_sd)
         power = self.inputs / 3 if network.units == "raw" else units.power
-        return weight_scales(self.shapes, self.activation, network.wiggle, power, network.spread or 1)
+        return weight_scales(self.shapes, self.activation, network.usual_wiggle, power, network.spread or 1)
 
     def starting_weights(self, units: Units, rng: np.random.Generator) -> Floats:
         """Small ones, whatever the prior: a draw from a wide one would saturate every unit."""

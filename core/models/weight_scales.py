@@ -48,6 +48,11 @@ def weight_scales(
     return np.concatenate([*scales[:-1], spread * scales[-1]])
 
 
+def first_variance(activation: Activation, inputs: int) -> float:
+    """Of the first layer's preactivations at a typical point, at wiggle 1."""
+    return _FIRST_SD[activation][min(inputs, 2) - 1] ** 2 * (1 + 1 / 3)
+
+
 def _layer(rows: int, columns: int, weight_variance: float, bias_variance: float) -> Floats:
     return np.repeat(np.sqrt([weight_variance] * (rows - 1) + [bias_variance]), columns)
 

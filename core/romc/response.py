@@ -68,7 +68,7 @@ class ResponseBeliefs:
 
     @cached_property
     def _table(self) -> Floats:
-        return penalty_table(self.fields, 1.0, np.ones(len(self._scaling.centre)), most=32)
+        return penalty_table(self.fields, np.ones(len(self._scaling.centre)), most=32)
 
     def _gradients(self, points: Floats, places: Floats) -> Floats:
         """(points, places, inputs), in scaled units."""

@@ -28,6 +28,8 @@ def _columns_of_condition(condition: str, table: Table, spelled: Iterable[str]) 
 def used_columns(scene: Scene, table: Table) -> list[str]:
     """In the table's order."""
     used = {*map(table.find, [*scene.names, scene.output_name])}
+    if scene.output.size_column is not None:
+        used.add(table.find(scene.output.size_column))
     used.update(name for belief in scene.beliefs for name in columns_of_belief(belief, table, scene.names))
     if scene.evaluation is not None and scene.evaluation.group is not None:
         used.add(table.find(scene.evaluation.group))

@@ -11,6 +11,7 @@ from ..arrays import Floats, Mask
 from ..errors import InputError, at, quote
 from ..tables import Table
 from .beliefs import region_parts
+from .counts import sizes_of
 from .encoding import Encoding
 from .schema import Scene
 from .variables import rows_where
@@ -26,12 +27,25 @@ class Rows:
     index: Floats  # their places in the table
     compact: Floats  # (rows, inputs)
     y: Floats  # (rows,)
+    size: Floats  # (rows,): the trials or the exposure, and otherwise 1
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, chosen: Any) -> "Rows":
-        return Rows(self.encoding, self.index[chosen], self.compact[chosen], self.y[chosen])
+        return Rows(
+            self.encoding, self.index[chosen], self.compact[chosen], self.y[chosen], self.size[chosen]
+        )
+
+    @property
+    def observed(self) -> Floats:
+        """`y` in the terms of beliefs and plots: a count as a share or a rate."""
+        return self.y / self.size
+
+    @property
+    def usual_size(self) -> float | None:
+        """The trials or the exposure of a middling row."""
+        return float(np.sort(self.size)[len(self) // 2]) if len(self) else None
 
     @cached_property
     def x(self) -> Floats:
@@ -98,22 +112,27 @@ def _read(scene: Scene) -> Dataset:
         compact = encoding.compact(table) if table.size else np.zeros((0, len(scene.inputs)))
         classes, y = _outputs(scene, table)
         placed = ~np.isnan(compact).any(axis=1)
-        labelled = ~np.isnan(y)
+        sizes = sizes_of(scene, table, y)
+        if scene.output.size_column is not None:
+            names.append(scene.output.size_column)
+        labelled = ~np.isnan(y) & (sizes > 0)
         if table.size and not np.any(placed & labelled):
             raise InputError(f"no row has a value in each of {', '.join(map(quote, names))}.")
-    everything = Rows(encoding, np.arange(table.size), compact, y)
+    everything = Rows(
+        encoding, np.arange(table.size), compact, y if scene.link == "identity" else np.round(y), sizes
+    )
     with at("evaluation.holdout"):
         held = _held_out(scene, table, placed & labelled)
     fitted = everything[placed & labelled & ~held]
     dropped = ~placed | (~labelled & (not _wants_unlabelled(scene)))
     return Dataset(
-        *(encoding, fitted.index, fitted.compact, fitted.y),
+        *(encoding, fitted.index, fitted.compact, fitted.y, fitted.size),
         everything[held],
         everything[placed & ~labelled],
         table,
         classes,
         int(dropped.sum()),
-        _notes(table, names, dropped) if table.size else [],
+        _notes(table, names, dropped, sizes == 0) if table.size else [],
     )
 
 
@@ -156,10 +175,14 @@ def _held_out(scene: Scene, table: Table, complete: Mask) -> Mask:
     return held
 
 
-def _notes(table: Table, names: list[str], dropped: Mask) -> list[str]:
+def _notes(table: Table, names: list[str], dropped: Mask, empty: Mask) -> list[str]:
     columns = {name: table.column(name) for name in names}
     notes = [*table.notes, *(f"The column {quote(name)} {c.note}" for name, c in columns.items() if c.note)]
-    if dropped.any():
+    if empty.any():
+        notes.append(
+            f"{empty.sum():,} data row(s) with 0 in {quote(names[-1])} say nothing, and were left out."
+        )
+    if (dropped := dropped & ~empty).any():
         gaps = {name: int(np.sum(column.codes[dropped] < 0)) for name, column in columns.items()}
         listed = ", ".join(f"{count:,} in {quote(name)}" for name, count in gaps.items() if count)
         notes.append(f"{dropped.sum():,} data row(s) with a missing value were left out: {listed}.")

@@ -12,7 +12,7 @@ from ..tables import Column
 from ..tables.cells import as_dates
 from ..tables.numbers import read_number
 from ..wording import rounded
-from .schema import Scene
+from .schema import Scene, check_on_axis
 
 Place: TypeAlias = tuple[float, ...]
 
@@ -55,7 +55,7 @@ def read_question(text: str, scene: Scene) -> Question:
 
 def example(scene: Scene) -> str:
     place = ", ".join(rounded(value) for value in scene.input_scaling.to_user([0.0] * len(scene.inputs)))
-    value = 0.5 if scene.classifies else scene.output_scaling.to_user(0.2)[0]
+    value = 0.5 if scene.predicts_chance else scene.output_scaling.to_user(0.2)[0]
     return f"{scene.subject.removeprefix('the ')} at {place} above {rounded(value)}"
 
 
@@ -73,8 +73,7 @@ def _place(text: str, scene: Scene) -> Place:
             raise InputError(f"there is no input {quote(name)}. {suggest(name, scene.names)}")
         meant = scene.inputs[scene.names.index(name)] if name else axis
         values[meant.name] = _date(value, scene) if meant.type == "date" else _number(value, meant.unit)
-        if meant.scale == "log" and values[meant.name] <= 0:
-            raise InputError(f"{quote(meant.name)} has a log axis, which holds only values above zero.")
+        check_on_axis([values[meant.name]], meant)
     if len(values) != len(parts):
         raise InputError(f"give one value for each of {', '.join(map(quote, scene.names))}.")
     place = tuple(values[name] for name in scene.names)
@@ -116,7 +115,7 @@ def outside(question: Question, scene: Scene) -> str | None:
                     "do not rely on this answer. Widen the range."
                 )
     low, high = scene.output_range
-    for value in [each for each in question[1:] if isinstance(each, float) and not scene.classifies]:
+    for value in [each for each in question[1:] if isinstance(each, float) and not scene.predicts_chance]:
         if abs(scene.output_scaling.to_scaled(value)[0]) > _FAR_OUTSIDE:
             return (
                 f"{rounded(value, 6)} is far outside the output's range, {rounded(low, 6)} to "
@@ -126,7 +125,7 @@ def outside(question: Question, scene: Scene) -> str | None:
 
 
 def _value(text: str, scene: Scene) -> float:
-    if not scene.classifies:
+    if not scene.predicts_chance:
         return _number(text, scene.output.unit)
     chance = _number(text, "%") / (100 if "%" in text else 1)
     if not 0 <= chance <= 1:

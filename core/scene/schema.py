@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import AfterValidator, Field, StrictBool, model_validator
+from pydantic import AfterValidator, Discriminator, Field, StrictBool, Tag, model_validator
 
 from .. import limits
 from ..errors import InputError, quote
@@ -19,7 +19,17 @@ FORMAT_VERSION = 1
 
 Activation: TypeAlias = Literal["softplus", "rbf", "tanh"]
 Scale: TypeAlias = Literal["linear", "log"]
+Link: TypeAlias = Literal["identity", "logit", "log"]
 Seed = Annotated[Whole, within(0, 2**32 - 1)]
+
+
+_Wiggle = Annotated[
+    Annotated[Number, within(0.1, 5), Tag("<object>")] | Annotated[Literal["inferred"], Tag("<text>")],
+    Discriminator(lambda given: "<text>" if isinstance(given, str) else "<object>"),
+]
+_LINKS: dict[str, Link] = {"classification": "logit", "proportion": "logit", "count": "log"}
+# A rate cannot be 0, so the prior of a range that starts there reaches down to this share of its top.
+_LOWEST_RATE = 0.01
 
 
 def _readable(version: int) -> int:
@@ -41,6 +51,7 @@ class NetworkInput(Input):
     """Left open, the type is that of the data's column."""
 
     scale: Scale | None = None
+    linear_below: Annotated[Number, Field(gt=0)] | None = None  # where a log axis that holds 0 breaks
     type: Kind | None = None
     categories: Annotated[tuple[Cell, ...], Field(min_length=1, max_length=limits.CATEGORIES)] | None = None
 
@@ -69,16 +80,33 @@ class Output(Part):
     scale: Scale | None = None
     noise: Annotated[Number, Field(gt=0)] | None = None
     classes: tuple[Cell, Cell] | None = None
+    trials: Name | None = None
+    exposure: Name | None = None
+    overdispersed: StrictBool | None = None
+    noise_varies: StrictBool | None = None
+    heavy_tails: StrictBool | None = None
+
+    @property
+    def size_column(self) -> str | None:
+        """The column that says out of how much each row was counted."""
+        return self.trials or self.exposure
 
 
 def check_on_axis(values: Iterable[float], axis: NetworkInput | Output) -> None:
     """Raises InputError for values that a log axis cannot hold."""
     lowest = min(values, default=1)
-    if axis.scale == "log" and lowest <= 0:
+    if axis.scale != "log" or lowest > 0:
+        return
+    start = f"{quote(axis.name or 'the output')} has a log axis"
+    if isinstance(axis, Output):
         raise InputError(
-            f"{quote(axis.name or 'the output')} has a log axis, which holds only values above zero, "
-            f"and {rounded(lowest, 6)} is not. Use a small positive value, or a linear axis."
+            f"{start}, which holds only values above zero, and {rounded(lowest, 6)} is not. "
+            "Use a small positive value, or a linear axis."
         )
+    if lowest < 0:
+        raise InputError(f"{start}, which holds nothing below zero, such as {rounded(lowest, 6)}.")
+    if axis.linear_below is None:
+        raise InputError(f"{start}, which holds 0 only where its range starts at 0.")
 
 
 class Network(Part):
@@ -86,11 +114,16 @@ class Network(Part):
         tuple[Annotated[Whole, within(1, limits.WIDTH)], ...], Field(max_length=limits.LAYERS)
     ] = (50,)
     activation: Activation | None = None
-    wiggle: Annotated[Number, within(0.1, 5)] = 1.0
+    wiggle: _Wiggle | None = None
     spread: Annotated[Number, within(0.1, 100)] | None = None
     smoothing: Annotated[Number, within(1e-6, 100)] | None = None
     weight_sd: Annotated[Number, within(1e-3, 100)] | None = None
     units: Literal["scaled", "standard", "raw"] | None = None
+
+    @property
+    def usual_wiggle(self) -> float:
+        """As it is given, or the median of its prior."""
+        return self.wiggle if isinstance(self.wiggle, float) else 1.0
 
 
 class Inference(Part):
@@ -163,13 +196,19 @@ class Scene(Document):
         )
 
     @property
+    def quantity(self) -> str:
+        """The output's name, or for counts over an exposure that of their rate."""
+        exposure = self.output.exposure
+        return self.output_name if exposure is None else f"{self.output_name} per unit of {exposure}"
+
+    @property
     def subject(self) -> str:
         """What beliefs are about, in words."""
-        return f"the chance of {self.event}" if self.classifies else self.output_name
+        return f"the chance of {self.event}" if self.predicts_chance else self.quantity
 
     @property
     def event(self) -> str:
-        """What a classifier gives the chance of: the second class, or the output if that is just "yes"."""
+        """What the chance is of: the second class, or the output if it has none or that is just "yes"."""
         label = str((self.output.classes or (0, 1))[1])
         return self.output_name if label.casefold() in ("1", "true", "yes") else label
 
@@ -181,15 +220,18 @@ class Scene(Document):
     @property
     def output_range(self) -> Span:
         assert self.output.range is not None, "the scene is not resolved"
-        return self.output.range
+        low, high = self.output.range
+        return (_LOWEST_RATE * high if self.link == "log" and not low else low), high
 
     @property
     def input_scaling(self) -> Scaling:
-        return Scaling.of(self.ranges, [axis.scale == "log" for axis in self.inputs for _ in axis.features])
+        axes = [axis for axis in self.inputs for _ in axis.features]
+        breaks = [axis.linear_below or 0.0 for axis in axes]
+        return Scaling.of(self.ranges, [axis.scale == "log" for axis in axes], breaks)
 
     @property
     def output_scaling(self) -> Scaling:
-        return Scaling.of([self.output_range], [self.output.scale == "log"])
+        return Scaling.of([self.output_range], [self.models_logarithm])
 
     @property
     def hides_data(self) -> bool:
@@ -198,3 +240,18 @@ class Scene(Document):
     @property
     def classifies(self) -> bool:
         return self.output.type == "classification"
+
+    @property
+    def link(self) -> Link:
+        """What leads from an observation's mean to the quantity that the model is linear in."""
+        return _LINKS.get(self.output.type, "identity")
+
+    @property
+    def predicts_chance(self) -> bool:
+        """Whether the function is log-odds, and is stated and drawn as a chance."""
+        return self.link == "logit"
+
+    @property
+    def models_logarithm(self) -> bool:
+        """Whether the function is positive, with its prior on the logarithm."""
+        return self.link == "log" or self.output.scale == "log"

@@ -41,7 +41,10 @@ class Table:
 
     def place(self, name: str, code: int) -> str:
         """The first cell of a column that has one of its distinct values."""
-        row = int(np.argmax(self.column(name).codes == code))
+        return self.cell_place(name, int(np.argmax(self.column(name).codes == code)))
+
+    def cell_place(self, name: str, row: int) -> str:
+        """As a message names it."""
         line = f"rows[{row}]" if self.lines is None else f"line {self.lines[row]}"
         return f"{line}, column {quote(self.find(name))}"
 

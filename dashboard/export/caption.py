@@ -7,7 +7,7 @@ from priorpad.core import limits
 from priorpad.core.beliefs.words import describe
 from priorpad.core.evaluation.bands import LAPLACE_NOTE
 from priorpad.core.fitting.methods import NAMES
-from priorpad.core.fitting.words import figures
+from priorpad.core.fitting.words import figures, fit_lines
 from priorpad.core.scene import AnyScene, Dataset, Scene
 from priorpad.core.wording import rounded
 
@@ -32,6 +32,7 @@ _MEANINGS = {
 _SUBJECTS = {
     "simulated": "Data sets simulated from the prior for {}",
     "convergence": "Convergence of the fit of {}",
+    "check": "Leave-one-out residuals, and data sets simulated from the posterior, for {}",
     "epsilon": "The seeds' least distances, counted on a square-root scale, for {}",
     "observation": "The observation on the prior's predictions, for {}",
     "graph": "The graph of the simulator for {}",
@@ -99,7 +100,7 @@ def _subject(panel: FigurePanel) -> str:
                 editor.view.distributions[:1] if panel.plot_name == "gallery" else editor.view.distributions
             )
             usual = " and ".join(shown).capitalize() + " of {}"
-        if usual != "Prior of {}" and panel.plot_name != "simulated":
+        if (usual != "Prior of {}" or panel.plot_name == "check") and panel.plot_name != "simulated":
             topic += _given(editor.model.data)
     return _SUBJECTS.get(panel.plot_name, usual).format(topic) + "."
 
@@ -132,9 +133,22 @@ def _beliefs(scene: AnyScene) -> str:
 def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
     widths = " + ".join(map(str, scene.network.hidden))
     yield f"The network has {widths} {scene.network.activation} units." if widths else "The model is linear."
+    summary = panel.result.summary
+    if summary["wiggle"] is not None:
+        yield f"Its wiggle is inferred, with a median of {rounded(summary['wiggle']['median'], 2)}."
     editor = panel.editor
+    if len(editor.model.data) and not scene.classifies:
+        yield f"The rows are modelled with {editor.model.likelihood.words}."
+    if panel.plot_name == "check":
+        yield from fit_lines(summary["fit"])
+    if panel.result.check is not None:
+        yield from panel.result.check.warnings
     usual = ("posterior",) if len(editor.model.data) else ("prior",)
-    wanted = editor.view.distributions if isinstance(editor, SketchEditor) else usual
+    wanted = (
+        editor.view.distributions
+        if isinstance(editor, SketchEditor) and panel.plot_name != "check"
+        else usual
+    )
     for name, draws in panel.result.distributions.items():
         if name in (("prior",) if panel.plot_name == "simulated" else wanted) or not draws.converged:
             found = figures(draws)

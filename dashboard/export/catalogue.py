@@ -7,6 +7,7 @@ from priorpad.core.errors import InputError, quote
 
 from ..plots.convergence import convergence_plot
 from ..plots.description import Plot
+from ..plots.fit_check import fit_check_plot
 from ..plots.romc.dials import epsilon_plot, observation_plot
 from ..plots.romc.graph import graph_plot
 from ..plots.romc.regions import regions_plot
@@ -31,19 +32,25 @@ NAMES = {
     "slices": "The prior along each input",
     "graph": "The model's graph",
     **{tab.lower(): tab for tab in TABS},
+    "check": "The check of the fit",
 }
 
 
 def plots_of(editor: AnyEditor) -> list[str]:
     """The first is the usual one."""
     if isinstance(editor, TableEditor):
-        return [tab.lower() for tab in TABS] if len(editor.model.data) else ["slices", "convergence"]
+        tabs = [tab.lower() for tab in TABS if tab != "Check" or _is_checked(editor)]
+        return tabs if len(editor.model.data) else ["slices", "convergence"]
     if isinstance(editor, SimulatorEditor):
         parts = ["map", "corner"] if len(editor.scene.parameters) > 1 else []
         graph = ["graph"] if editor.has_graph else []
         return ["main", *parts, "epsilon", "observation", *graph]
     parts = ["map", "gallery"] if len(editor.scene.inputs) == 2 else []
-    return ["main", *parts, "simulated", "convergence"]
+    return ["main", *parts, "simulated", *(["check"] if _is_checked(editor) else []), "convergence"]
+
+
+def _is_checked(editor: AnyEditor) -> bool:
+    return len(editor.model.data) > 0 and editor.model.method == "hmc"
 
 
 def plot_of(pin: Pin, editor: AnyEditor) -> str:
@@ -76,7 +83,9 @@ def named_plot(editor: AnyEditor, name: str, result: Any, palette: Palette) -> P
     return plot
 
 
-def _of_sketch(editor: SketchEditor, name: str, result: Any, palette: Palette) -> Plot:
+def _of_sketch(editor: SketchEditor, name: str, result: Any, palette: Palette) -> Plot | str:
+    if name == "check":
+        return fit_check_plot(result, palette)
     if name == "simulated":
         return simulated_plot(result.prior, palette)
     if name == "convergence":

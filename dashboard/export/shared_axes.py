@@ -60,7 +60,9 @@ def _on_one_range(plots: list[Plot], letter: _Letter, columns: int) -> list[Plot
     """If all show the same quantity. Only the outer plots then keep the axis's labels."""
     axes = [_axis(plot.panels[0], letter) for plot in plots if plot.panels]
     ranges = [axis.range for axis in axes if axis.range is not None and axis.range[0] < axis.range[1]]
-    quantities = {(axis.title, axis.scale, axis.ticks and axis.ticks.labels) for axis in axes}
+    quantities = {
+        (axis.title, axis.scale, axis.linear_below, axis.ticks and axis.ticks.labels) for axis in axes
+    }
     if len(plots) == 1 or len(ranges) < len(plots) or len(quantities) > 1:
         return plots
     widest = min(span[0] for span in ranges), max(span[1] for span in ranges)

@@ -14,15 +14,27 @@ def axis_title(name: str, unit: str | None) -> str:
 
 
 def prediction_title(scene: Scene) -> str:
-    if scene.classifies:
+    if scene.predicts_chance:
         return f"chance of {scene.event}"
-    return axis_title(scene.output_name, scene.output.unit)
+    return axis_title(scene.quantity, scene.output.unit)
 
 
 def variable_axis(variable: Any, *, grid: bool = True) -> Axis:
-    """For an input or the output of a resolved scene."""
+    """For an input of a resolved scene."""
     title = axis_title(variable.name, variable.unit)
-    return Axis(title, variable.range, "log" if variable.scale == "log" else "linear", grid=grid)
+    return Axis(title, variable.range, variable.scale or "linear", variable.linear_below, grid=grid)
+
+
+def vertical_range(scene: Scene) -> tuple[float, float]:
+    """Of the function as it is stated. It reaches a little past a chance's 0 and 1, and a count's 0."""
+    if scene.predicts_chance:
+        return -0.08, 1.08
+    low, high = scene.output_range
+    return (-0.04 * high if scene.link == "log" and scene.output.scale != "log" else low), high
+
+
+def output_axis(scene: Scene) -> Axis:
+    return Axis(prediction_title(scene), vertical_range(scene), scene.output.scale or "linear")
 
 
 def category_axis(

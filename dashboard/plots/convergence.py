@@ -37,9 +37,13 @@ def convergence_plot(draws: Draws, palette: Palette) -> Plot:
                 diverged, np.full(len(diverged), 0.05), Marker(palette.prior, 9, "cross"), name="divergence"
             ),
         ]
-    place = model.space.describe(model.space.scaling.to_scaled(model.probes[[probe]]))
-    quantity = "log-odds" if model.scene.classifies else model.scene.output_name
-    heading = Heading(Words(f"One line a chain, where {place}"))
+    if probe < len(model.probes):
+        about = f"where {model.space.describe(model.space.scaling.to_scaled(model.probes[[probe]]))}"
+        quantity = "log-odds" if model.scene.predicts_chance else model.scene.quantity
+    else:
+        about = "for a parameter of the scatter"
+        quantity = "standardised value"
+    heading = Heading(Words(f"One line a chain, {about}"))
     panels = [
         Panel(Axis("iteration"), Axis(quantity), chains, heading, extent=Extent(right=0.56)),
         Panel(Axis("iteration"), Axis("acceptance", (0, 1.03)), transitions, extent=Extent(left=0.65)),

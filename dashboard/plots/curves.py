@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from scipy.special import expit
 
-from priorpad.core import limits
 from priorpad.core.arrays import Floats
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.feedback import as_stated
 from priorpad.core.fitting.model import Model
+from priorpad.core.wording import rounded
 
-from .axes import prediction_title, variable_axis
-from .description import Axis, Panel, Plot
+from .axes import output_axis, variable_axis
+from .description import Panel, Plot
 from .direction_spans import direction_spans
 from .experts import expert_styles
 from .marks import (
@@ -20,8 +19,6 @@ from .marks import (
     Dash,
     Filled,
     Mark,
-    Marker,
-    Points,
     as_live,
     band_outline,
     joined,
@@ -29,8 +26,9 @@ from .marks import (
     on_beliefs_layer,
 )
 from .push_marks import push_marks
+from .rows import row_marks
 from .style import Palette, tint
-from .value_marks import CHANCE_RANGE, value_marks
+from .value_marks import value_marks
 from .view import View
 
 _CURVES = 32
@@ -46,15 +44,12 @@ def curves_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: P
         if name in draws:
             opacity = 1 if draws[name].model is model else 0.3
             marks += as_live(_distribution(model, name, draws[name], view, palette), opacity)
-    if len(model.data):
-        shown = model.data.sample(limits.SKETCH_ROWS)
-        marker = Marker(palette.ink, 8, outline_colour=palette.paper, outline_width=1)
-        marks.append(Points(shown.x[:, 0], shown.y, marker, name="data"))
+    marks += row_marks(model, palette)
     spans, span_labels = direction_spans(model, palette)
     values, value_labels = value_marks(model, palette)
     push, push_labels = push_marks(model, draws.get(view.main), view, palette)
     marks += on_beliefs_layer([*_guide_curves(model, palette), *values, *push])
-    y_axis = Axis(prediction_title(scene), CHANCE_RANGE) if scene.classifies else variable_axis(scene.output)
+    y_axis = output_axis(scene)
     labels = [*span_labels, *value_labels, *push_labels]
     plot = Plot(palette, [Panel(variable_axis(scene.inputs[0]), y_axis, marks, shapes=spans, labels=labels)])
     return plot.map_marks(named_by_distribution) if view.show == "both" else plot
@@ -73,9 +68,7 @@ def _distribution(model: Model, name: str, draws: Draws, view: View, palette: Pa
 
 def _function(name: str, draws: Draws, x: Floats, palette: Palette, behind: bool) -> Iterator[Mark]:
     colour = palette.of_distribution(name)
-    values = draws.functions.subset(2_000 if draws.done else 256).predict(x)
-    if draws.model.scene.classifies:
-        values = expit(values)
+    values = as_stated(draws, x[:, None], 2_000 if draws.done else 256)
     if draws.method == "map":
         yield Curve(x, values[0], colour, 3.2, name="best fit (MAP)", role=f"{name} draws")
         return
@@ -100,9 +93,18 @@ def _function(name: str, draws: Draws, x: Floats, palette: Palette, behind: bool
 def _predictive_band(name: str, draws: Draws, x: Floats, palette: Palette) -> Filled:
     """The function's doubt and the noise together."""
     colour = palette.of_distribution(name)
-    low, high = draws.predictive(x, [0.05, 0.95])
+    scene = draws.model.scene
+    size = draws.model.usual_size
+    low, high = draws.predictive(x, [0.05, 0.95], None if scene.link == "identity" else size) / size
+    if scene.link == "log" and scene.output.scale == "log":
+        low, high = np.maximum([low, high], scene.output_range[0] / 2)
+    label = "90% of new data"
+    sized = scene.output.type == "proportion" or scene.output.exposure is not None
+    words = f"{label} at {rounded(size)} {scene.output.size_column or 'trials'}" if sized else label
     outline = band_outline(x, low, high)
-    return Filled(*outline, tint(colour, 0.06), colour, 1.5, "dot", name="90% of new data", distribution=name)
+    return Filled(
+        *outline, tint(colour, 0.06), colour, 1.5, "dot", name=words, layer=label, distribution=name
+    )
 
 
 def _experts(draws: Draws, x: Floats, palette: Palette) -> Iterator[Curve]:

@@ -16,6 +16,7 @@ class Axis:
     title: str = ""
     range: Sequence[float] | None = None
     scale: Literal["linear", "log", "category"] = "linear"
+    linear_below: float | None = None  # a log axis that holds 0 is straight below this, and marks the break
     from_zero: bool = False  # without a range
     visible: bool = True
     grid: bool = True

@@ -10,7 +10,7 @@ from priorpad.core import limits
 from priorpad.core.arrays import Floats
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
-from priorpad.core.scene import Scene
+from priorpad.core.scene import Rows, Scene
 from priorpad.core.scene.look import MapLayer
 from priorpad.core.wording import rounded
 
@@ -36,6 +36,7 @@ from .marks import (
     on_beliefs_layer,
 )
 from .push_marks import push_marks
+from .rows import marker_sizes, rows_name
 from .style import Palette, tint
 from .view import View
 
@@ -86,10 +87,10 @@ def _map_panel(model: Model, draws: Draws | None, ticks: list[Floats], view: Vie
 def _map_title(model: Model, view: View) -> Words:
     scene = model.scene
     uncertainty = view.map_layer == "uncertainty"
-    quantity = axis_title(scene.output_name, scene.output.unit)
-    if scene.output.classes is not None:
+    quantity = axis_title(scene.quantity, scene.output.unit)
+    if scene.predicts_chance:
         quantity = f"{'chance' if uncertainty else 'log-odds'} of {scene.event}"
-    if uncertainty and scene.output.scale == "log":
+    if uncertainty and scene.models_logarithm:
         quantity = f"the log of {quantity}"
     if model.method == "map" and view.main == "posterior":
         if uncertainty:
@@ -122,8 +123,8 @@ def map_marks(
     surfaces = _surfaces(draws, ticks, 1 if layer == "draw" else count)
     mean = surfaces.mean(axis=0)
     if layer == "uncertainty":
-        spread = (expit(surfaces) if scene.classifies else surfaces).std(axis=0)
-        most = 0.5 if scene.classifies else 0.6 * float(scene.output_scaling.half_width[0])
+        spread = (expit(surfaces) if scene.predicts_chance else surfaces).std(axis=0)
+        most = 0.5 if scene.predicts_chance else 0.6 * float(scene.output_scaling.half_width[0])
         yield HeatMap(
             spread, ColourScale(palette.sure_to_unsure, 0, most), ticks[0], ticks[1], ColourBar(), role="map"
         )
@@ -149,7 +150,7 @@ def map_marks(
 
 
 def _output_bar(scene: Scene) -> ColourBar:
-    if scene.output.scale != "log":
+    if not scene.models_logarithm:
         return ColourBar()
     marked = scene.output_scaling.to_user(np.linspace(-1, 1, 5))
     return ColourBar(Ticks(tuple(np.log(marked).tolist()), tuple(rounded(value, 2) for value in marked)))
@@ -201,6 +202,15 @@ def data_marks(model: Model, palette: Palette) -> Iterator[Points]:
             yield Points(x[:, 0], x[:, 1], marker, name=str(classes[index]))
     elif len(data):
         scene = model.scene
-        colours = ColourByValue(scene.output_scaling.unbent(data.y), output_colours(scene, palette))
-        marker = Marker(colours, 12, outline_colour=palette.ink, outline_width=1.5)
-        yield Points(data.x[:, 0], data.x[:, 1], marker, name="data, coloured by value")
+        colours = ColourByValue(row_levels(data, scene), output_colours(scene, palette))
+        marker = Marker(colours, marker_sizes(data, 12), outline_colour=palette.ink, outline_width=1.5)
+        yield Points(
+            data.x[:, 0], data.x[:, 1], marker, name=rows_name(data, scene, "data, coloured by value")
+        )
+
+
+def row_levels(rows: Rows, scene: Scene) -> Floats:
+    """On the scale of the map's colours. Half an event keeps a count of 0 on it."""
+    if scene.predicts_chance:
+        return np.asarray(np.log((rows.y + 0.5) / (rows.size - rows.y + 0.5)))
+    return scene.output_scaling.unbent(np.maximum(rows.y, 0.5) / rows.size if scene.link == "log" else rows.y)

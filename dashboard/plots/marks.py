@@ -209,4 +209,5 @@ def named_by_distribution(mark: Mark) -> Mark:
     """Where a legend has both a prior and a posterior, "median" has to say whose. The layer stays one."""
     if not mark.distribution:
         return mark
-    return replace(mark, name=f"{mark.distribution} {mark.layer_name}", layer=mark.layer_name)
+    plain = mark.name.removeprefix(f"{mark.distribution} ") or mark.layer_name
+    return replace(mark, name=f"{mark.distribution} {plain}", layer=mark.layer_name)

@@ -21,7 +21,9 @@ from .view import View
 def has_parameter_plane(model: Model) -> bool:
     scene = model.scene
     return not (
-        scene.network.hidden or scene.classifies or "log" in (scene.output.scale, scene.inputs[0].scale)
+        scene.network.hidden
+        or scene.link != "identity"
+        or "log" in (scene.output.scale, scene.inputs[0].scale)
     )
 
 

@@ -27,7 +27,7 @@ def push_marks(
     ends = _ends(model, index, place)
     values = draws.functions.subset(256).values(ends)
     if len(scene.inputs) == 1:
-        heights = np.median(expit(values) if scene.classifies else values, axis=0)
+        heights = np.median(expit(values) if scene.predicts_chance else values, axis=0)
         ends = np.column_stack([ends, heights])
         around = np.array([ends[0], [ends[1, 0], ends[0, 1]], ends[1]])
     else:
@@ -56,7 +56,7 @@ def _effect(model: Model, changes: Floats) -> Words:
     decimals = 3 - int(np.floor(np.log10(np.ptp(model.scene.output_range))))
     # Adding zero turns −0 into 0.
     low, median, high = np.quantile(changes, [0.05, 0.5, 0.95]).round(decimals) + 0
-    unit = " in log-odds" if model.scene.classifies else ""
+    unit = " in log-odds" if model.scene.predicts_chance else ""
     spread = f"90% in {signed(low, 2)} to {signed(high, 2)}" if len(changes) > 1 else ""
     return Words(f"effect {signed(median, 2)}{unit}", second_line=spread)
 

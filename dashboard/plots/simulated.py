@@ -1,18 +1,20 @@
 """Data sets as the prior would make them."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from priorpad.core.arrays import Floats
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.regions import even_points
-from priorpad.core.scene import Scene
+from priorpad.core.scene import Rows, Scene
 
 from .annotations import Heading, Words
-from .axes import variable_axis
+from .axes import output_axis, variable_axis
 from .description import Axis, Margins, Panel, Plot
 from .grid import grid_plot
-from .maps import CLASS_SYMBOLS, output_colours
+from .maps import CLASS_SYMBOLS, output_colours, row_levels
 from .marks import ColourByValue, ColourScale, Marker, Points
+from .rows import heights
 from .style import Palette
 
 _SETS = 4
@@ -23,17 +25,17 @@ def simulated_plot(prior: Draws, palette: Palette) -> Plot:
     model = prior.model
     scene = model.scene
     inputs = len(scene.inputs)
-    if len(model.data):
-        x = model.data.sample(300).x
-    else:
+    rows = model.data.sample(300)
+    if not len(rows):
         x = scene.input_scaling.to_user(2 * even_points(30 * inputs**2, inputs) - 1)
-    sets = prior.simulate(x)
+        rows = Rows(rows.encoding, np.arange(len(x)), x, np.zeros(len(x)), np.full(len(x), model.usual_size))
+    sets = prior.simulate(rows.x, None if scene.link == "identity" else rows.size)
     y_axis = _vertical_axis(scene)
     panels = [
         Panel(
             variable_axis(scene.inputs[0]),
             y_axis if number == 1 else y_axis.unlabelled(),
-            [_data_set(scene, x, y, palette)],
+            [_data_set(scene, replace(rows, y=y), palette)],
             Heading(Words(f"Simulated data set {number}")),
         )
         for number, y in enumerate(sets[np.linspace(0, len(sets) - 1, _SETS).astype(int)], start=1)
@@ -46,16 +48,16 @@ def _vertical_axis(scene: Scene) -> Axis:
         return variable_axis(scene.inputs[1])
     if scene.classifies:
         return Axis(scene.event, (-0.1, 1.1), whole_ticks=True)
-    return variable_axis(scene.output)
+    return output_axis(scene)
 
 
-def _data_set(scene: Scene, x: Floats, y: Floats, palette: Palette) -> Points:
+def _data_set(scene: Scene, rows: Rows, palette: Palette) -> Points:
+    x = rows.x
     if len(scene.inputs) == 1:
-        return Points(x[:, 0], y, Marker(palette.prior, 6))
-    values = scene.output_scaling.unbent(y)
+        return Points(x[:, 0], heights(rows, scene), Marker(palette.prior, 6))
     if scene.classifies:
-        symbols = tuple(CLASS_SYMBOLS[int(label)] for label in y)
-        marker = Marker(ColourByValue(values, ColourScale(palette.low_to_high, 0, 1)), 8, symbols)
+        symbols = tuple(CLASS_SYMBOLS[int(label)] for label in rows.y)
+        marker = Marker(ColourByValue(rows.y, ColourScale(palette.low_to_high, 0, 1)), 8, symbols)
     else:
-        marker = Marker(ColourByValue(values, output_colours(scene, palette)), 8)
+        marker = Marker(ColourByValue(row_levels(rows, scene), output_colours(scene, palette)), 8)
     return Points(x[:, 0], x[:, 1], marker)

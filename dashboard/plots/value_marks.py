@@ -7,14 +7,11 @@ import numpy as np
 
 from priorpad.core.beliefs.field import Field
 from priorpad.core.fitting.model import Model
-from priorpad.core.scene import Scene
 
 from .annotations import Label, Words
+from .axes import vertical_range
 from .marks import BELIEFS_LAYER, Curve, Filled, Mark, Marker, band_outline, joined
 from .style import Palette, tint
-
-# A classifier's curves are drawn as chances, on the same axis as its two classes.
-CHANCE_RANGE = (-0.08, 1.08)
 
 _BENDS = {"convex": "◡ convex", "concave": "◠ concave"}
 _MOST_SPANS = 60
@@ -27,10 +24,6 @@ class _Piece(NamedTuple):
     text: str
     x: float
     y: float
-
-
-def vertical_range(scene: Scene) -> tuple[float, float]:
-    return CHANCE_RANGE if scene.classifies else scene.output_range
 
 
 def value_marks(model: Model, palette: Palette) -> tuple[list[Mark], list[Label]]:
@@ -69,7 +62,9 @@ def _interval(model: Model, index: int, colour: str, wash: str) -> Iterator[_Pie
     assert belief.at is not None and belief.high is not None
     x = belief.at[model.scene.names[0]]
     ends = Marker(colour, 16, "thin dash", colour, 3)
-    yield _Piece([Curve([x, x], [belief.low, belief.high], colour, 4, marker=ends)], "", x, belief.high)
+    # A rate of 0 has no place on a log axis.
+    low = belief.low or (vertical_range(model.scene)[0] if model.scene.output.scale == "log" else 0)
+    yield _Piece([Curve([x, x], [low, belief.high], colour, 4, marker=ends)], "", x, belief.high)
 
 
 def _near(model: Model, index: int, colour: str, wash: str) -> Iterator[_Piece]:

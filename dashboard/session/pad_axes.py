@@ -10,7 +10,7 @@ from priorpad.core.arrays import Floats
 from priorpad.core.errors import InputError
 from priorpad.core.scene import Scaling, Scene
 
-from ..plots.value_marks import vertical_range
+from ..plots.axes import vertical_range
 
 # A stroke shorter than this is a slip of the hand.
 SHORTEST = 0.04
@@ -24,8 +24,9 @@ class PadAxes:
 
     @classmethod
     def of(cls, scene: Scene) -> "PadAxes":
-        log = [*scene.input_scaling.log, *scene.output_scaling.log]
-        return cls(Scaling.of([*scene.ranges, vertical_range(scene)][:2], log[:2]))
+        log = [*scene.input_scaling.log, scene.output.scale == "log"]
+        breaks = [*scene.input_scaling.linear_below, 0.0]
+        return cls(Scaling.of([*scene.ranges, vertical_range(scene)][:2], log[:2], breaks[:2]))
 
     def read(self, points: Any) -> Floats:
         """The browser's points as an array (points, 2), scaled and kept within the axes."""

@@ -3,6 +3,10 @@
 import re
 from typing import NamedTuple
 
+from priorpad.core.fitting.checks.check import FitCheck
+from priorpad.core.fitting.result import Result
+from priorpad.core.fitting.words import fit_lines
+
 _PLACE = re.compile(r"[a-z_]+(\[\d+]|\.\w+)*(?=: )")
 # Where the control that sets a key has another name.
 _CONTROLS = {
@@ -10,6 +14,7 @@ _CONTROLS = {
     "(range|normal) 2": r"\1, second number",
     r"network\.hidden( \d+)?": "units in each hidden layer",
     "weight_sd": "one σ for all weights",
+    "linear_below": "logarithmic from",
     "max_iterations": "budget",
     r"(inference|network|evaluation|simulator)\.(\w+)": r"\2",
     "inference": "sampler",
@@ -50,6 +55,19 @@ def in_words(error: object) -> str:
 def failure(cause: str | None) -> Line:
     why = f". {in_words(cause).rstrip('.')}" if cause else ", and the server's log says why"
     return Line(f"The run failed{why}. Undo the last change to go on.", "bad")
+
+
+def settled(check: FitCheck | None, figures: list[str]) -> Line:
+    """The status of a run that has converged. A fault of the fit takes the place of the sampler's figures."""
+    if check is None or check.finding is None:
+        return Line(" · ".join(["settled", *figures]), "good")
+    return Line(f"settled, but {check.finding}", "doubt adoptable" if check.suggestion else "doubt")
+
+
+def check_lines(result: Result | None) -> list[Line]:
+    """The figures that go with the plot of the fit's check."""
+    fit = result and result.check and result.check.summary(converged=result.converged)
+    return [Line(text) for text in fit_lines(fit)] if fit else []
 
 
 def status_lines(status: Line, finished: bool, queued: bool) -> list[Line]:

@@ -27,14 +27,7 @@ def network_panel(editor: AnyEditor) -> None:
         help="tanh makes steps, RBF makes bumps, softplus makes bends.",
         **setting(editor, "network", "activation"),
     )
-    st.slider(
-        "Wiggle",
-        0.1,
-        5.0,
-        step=0.1,
-        help="How quickly draws vary.",
-        **setting(editor, "network", "wiggle"),
-    )
+    _wiggle(editor)
     st.number_input(
         "Spread",
         value=None,
@@ -73,6 +66,25 @@ def network_panel(editor: AnyEditor) -> None:
         "Standard uses the data's mean and deviation. The paper uses raw.",
         **setting(editor, "network", "units"),
     )
+
+
+def _wiggle(editor: AnyEditor) -> None:
+    inferred = editor.scene.network.wiggle == "inferred"
+
+    def infer(on: bool) -> None:
+        editor.edit(lambda scene: edits.update(scene, "network", wiggle="inferred" if on else 1.0), "network")
+
+    tip = "The rows decide how quickly draws vary. MAP cannot, and keeps it at 1."
+    st.toggle("Infer the wiggle", help=tip, **state.bind("infers_wiggle", inferred, infer))
+    if not inferred:
+        st.slider(
+            "Wiggle",
+            0.1,
+            5.0,
+            step=0.1,
+            help="How quickly draws vary.",
+            **setting(editor, "network", "wiggle"),
+        )
 
 
 def _widths(text: str) -> list[int]:

@@ -13,6 +13,7 @@ from . import state
 from . import surface as pad
 from .basics import row, shows, slot
 from .lesson_card import lesson_card
+from .scatter_panel import adopt_button
 
 
 def take_events(handle: Callable[[Mapping[str, Any]], None], *surfaces: str) -> None:
@@ -49,6 +50,7 @@ def run_status(editor: AnyEditor, job: Job[Any]) -> None:
     slot("warnings")
     with line, row(key="status-row"):
         slot("status")
+        adopt_button(editor, job)
         st.button(
             "Resume" if job.paused else "Pause",
             icon=":material/play_arrow:" if job.paused else ":material/pause:",

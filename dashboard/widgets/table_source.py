@@ -21,7 +21,6 @@ from .basics import row, say
 
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods"]
 FILE_HELP = f"CSV, TSV or Excel, with a line of column names and up to {limits.ROWS:,} rows."
-OUTPUT_TYPES = {"regression": "a number", "classification": "one of two classes"}
 _PREVIEW_ROWS = 6
 
 

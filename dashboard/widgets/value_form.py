@@ -15,6 +15,11 @@ from . import state
 from .basics import fingerprint, refusal, row
 from .belief_fields import REGION_HELP, closing_fields, optional_number, submitted
 
+_VALUE_TIPS = {
+    "identity": "In the output's units.",
+    "logit": "A chance from 0 to 1.",
+    "log": "A rate, above 0.",
+}
 _NUMBER_LABELS = {"low": "At least", "high": "At most", "value": "Value", "tolerance": "Give or take"}
 
 
@@ -87,7 +92,7 @@ def _number_field(kind: BeliefKind, scene: Scene, name: str, start: float | None
     if own := kind.own_keys.model_fields.get(name):
         optional_number(own.title or name, start, key, own.description or "", "")
         return
-    tip = "A chance from 0 to 1." if scene.classifies else "In the output's units."
+    tip = _VALUE_TIPS[scene.link]
     may_be_open = name in ("low", "high") and name not in kind.needs
     optional_number(_NUMBER_LABELS[name], start, key, tip, "open" if may_be_open else "")
 

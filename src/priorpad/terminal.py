@@ -1,5 +1,6 @@
 """A run as the terminal shows it: progress on standard error, then a summary in words."""
 
+import json
 import re
 from collections.abc import Iterator
 from time import monotonic
@@ -13,7 +14,7 @@ from priorpad.core.evaluation.result import TableResult
 from priorpad.core.fitting.methods import NAMES
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.result import Result
-from priorpad.core.fitting.words import answer_lines, influence_text
+from priorpad.core.fitting.words import answer_lines, fit_lines, influence_text
 from priorpad.core.resources import Resources
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.romc.words import answers, estimate
@@ -78,9 +79,21 @@ def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
     for name in ("prior", "posterior"):
         if summary[name] is not None:
             yield f"  {name:<10} {_sampling(summary[name], summary['chains'])}"
-    if noise := summary["noise"]:
-        low, high = noise["interval_90"]
-        yield f"  {'noise':<10} {rounded(noise['median'])} (90% between {rounded(low)} and {rounded(high)})"
+    noise = summary["noise"] or {}
+    inferred = {
+        "noise": noise if "median" in noise else None,
+        "freedom": noise.get("degrees_of_freedom"),
+        "concentration": noise.get("concentration"),
+        "wiggle": summary["wiggle"],
+    }
+    for name, found in inferred.items():
+        if found is not None:
+            low, high = found["interval_90"]
+            yield f"  {name:<10} {rounded(found['median'])} (90% between {rounded(low)} and {rounded(high)})"
+    if summary["fit"] is not None:
+        yield from fit_lines(summary["fit"])
+        if suggested := summary["fit"]["suggested"]:
+            yield f'Suggested for "output": {json.dumps(suggested)}'
     if "metrics" in summary:
         held = summary["rows_held_out"]
         yield f"On {held:,} held-out rows:" if held else "On the fitted rows, as none are held out:"

@@ -76,8 +76,10 @@ class Bend(BeliefKind):
         return 1_000.0 if features == 1 else 3_000.0
 
     def subject(self, scene: AnyScene) -> str:
-        if isinstance(scene, Scene) and scene.classifies:
+        if isinstance(scene, Scene) and scene.predicts_chance:
             return f"the log-odds of {scene.event}"
+        if isinstance(scene, Scene) and scene.link == "log":
+            return f"the logarithm of {scene.subject}"
         return scene.subject
 
     def claim(self, belief: Belief, scene: AnyScene) -> str:

@@ -146,9 +146,7 @@ class Direction(BeliefKind):
 
     def rows(self, field: Field, scene: Scene, units: Units, most: int) -> Floats:
         inputs = len(units.stretch)
-        count = (
-            min(most, 2_048) if inputs > 2 else point_count(field.area.share, inputs, scene.network.wiggle)
-        )
+        count = min(most, 2_048) if inputs > 2 else point_count(field.area.share, inputs, scene.network)
         strength = self.working_strength(field.belief, inputs)
         rows = penalty_rows(field, field.demand(count, most), units.stretch, strength)
         rows[:, :inputs] = units.from_scaled(rows[:, :inputs])
@@ -181,13 +179,13 @@ def along_axis(belief: Belief, scene: AnyScene) -> tuple[str, int] | None:
     return None
 
 
-def penalty_table(fields: Sequence[Field], detail: float, stretch: Floats, most: int = 512) -> Floats:
+def penalty_table(fields: Sequence[Field], stretch: Floats, most: int = 512) -> Floats:
     """`penalty_rows` for all imposed beliefs, each on up to `most` even points."""
     inputs = len(stretch)
     tables = [np.zeros((0, 2 * inputs + 2))]
     for field in fields:
         if field.belief.imposed and field.belief.strength is not None:
-            count = min(most, point_count(field.area.share, inputs, detail))
+            count = min(most, point_count(field.area.share, inputs))
             tables.append(penalty_rows(field, field.demand(count), stretch, field.belief.strength))
     return np.concatenate(tables)
 

@@ -34,7 +34,7 @@ def _bounds(field: Field, scene: Scene, count: int) -> Bounds:
         drawn = np.interp(
             points[:, 0], scene.input_scaling.to_scaled(x), scene.output_scaling.unbent(heights)
         )
-        stated = np.exp(drawn) if scene.output.scale == "log" else drawn
+        stated = np.exp(drawn) if scene.models_logarithm else drawn
     else:
         stated = np.full(len(points), belief.value)
     stated, tolerance = likelihood_of(scene).linked_tolerance(stated, belief.tolerance or 0.0, scene)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, assert_never
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator, StrMethodFormatter
 
 from ..annotations import GraphEdge, Label, PanelShape, ShadedSpan, VerticalLine
 from ..description import Axis, Panel
 from ..marks import Arrow, Bars, Curve, Filled, HeatMap, Mark
+from .broken_axes import unbroken
 from .mathematics import for_matplotlib
 from .matplotlib_marks import draw_mark, rgba, stroke
 
@@ -29,6 +30,7 @@ def draw_panel(
         letters: How many letters fit across the panel, and up it.
         backdrop: Marks to go behind the panel's own. Their y runs from 0 to 1 over its height.
     """
+    panel = unbroken(panel)
     axes.set_xscale("log" if panel.x.scale == "log" else "linear")
     axes.set_yscale("log" if panel.y.scale == "log" else "linear")
     for shape in panel.shapes:
@@ -142,6 +144,7 @@ def _draw_axis(axes: Axes, letter: Literal["x", "y"], axis: Axis, letters: int) 
 def _place_ticks(drawn: Any, axis: Axis, room: int) -> None:
     """`room` is the number of ticks whose labels would fit."""
     if axis.ticks is not None:
+        drawn.set_minor_locator(NullLocator())
         drawn.set_ticks(axis.ticks.values, [for_matplotlib(label) for label in axis.ticks.labels])
         if axis.tick_angle:
             drawn.set_tick_params(labelrotation=90, labelsize="x-small")

@@ -1,7 +1,8 @@
 """A plot as Plotly's figure, in plain dicts: building `go.Figure` objects would cost more than a frame.
 
-`assets/pad/` relies on three things: the first panel has `xaxis` and `yaxis` and its traces name neither,
-`layout.meta.sides` says that the others may be left out, and `layout.annotations` is always there.
+`assets/pad/` relies on four things: the first panel has `xaxis` and `yaxis` and its traces name neither,
+`layout.meta.sides` says that the others may be left out, `layout.meta.linearBelow` has the first panel's
+breaks, and `layout.annotations` is always there.
 """
 
 import html
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 from ..annotations import GraphEdge, Heading, Label, ShadedSpan, VerticalLine, Words
 from ..description import Axis, Extent, LegendPlace, Panel, Plot
 from ..style import Palette, tint
+from .broken_axes import unbroken
 from .plotly_marks import Markup, PlotlyDict, given, tick_keys, trace
 
 _PAGE_FONT = '"Source Sans", "Source Sans Pro", sans-serif'
@@ -31,6 +33,8 @@ def to_plotly(
         font: A CSS font family.
         markup: Turns each plain text into Plotly's HTML, and so has to escape it.
     """
+    breaks = [axis.linear_below for panel in plot.panels[:1] for axis in (panel.x, panel.y)]
+    plot = plot.map_panels(unbroken)
     panels = plot.all_panels
     traces = []
     for index, mark in plot.marks_with_panels():
@@ -41,6 +45,8 @@ def to_plotly(
             found["legend"] = f"legend{index + 1}"
         traces.append(found)
     layout = _frame(plot, font)
+    if any(breaks):
+        layout["meta"] = layout.get("meta", {}) | {"linearBelow": breaks}
     for index, panel in enumerate(panels):
         for name, axis in _axes(plot, index, panel, markup):
             layout[name] = axis | {"fixedrange": not zoomable}

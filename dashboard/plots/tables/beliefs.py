@@ -16,6 +16,7 @@ from ..marks import Filled, histogram_outline
 from ..style import Palette, tint
 from .models import DASHES, colour_of
 
+_EFFECT_UNITS = {"logit": "log-odds", "log": "log ratio"}
 AT_ONCE = 3
 _BINS = 40
 
@@ -36,9 +37,7 @@ def belief_panels(model: Model, report: Report, index: int, palette: Palette, na
     effects = {key: standing.effects for key, standing in standings.items()}
     verdict = Words(bold=name or f"Belief {index + 1}", plain=f": {SENTENCES[report.verdicts[index]]}")
     wanted = "at zero" if scene.beliefs[index].type == "invariant" else "right of zero"
-    effect = axis_title(
-        "effect of a push up the guide", "log-odds" if scene.classifies else scene.output.unit
-    )
+    effect = axis_title("effect of a push up the guide", _EFFECT_UNITS.get(scene.link, scene.output.unit))
     return [
         _histograms(verdict, "cosine with the guide", "% of points", cosines, palette),
         _histograms(Words(f"The belief wants both {wanted}"), effect, "", effects, palette),

@@ -46,16 +46,17 @@ def _errors(model: Model, report: Report, palette: Palette) -> Panel:
 
 
 def _predicted_against_observed(model: Model, report: Report, palette: Palette) -> Panel:
-    y = judged_rows(model.data).y
-    output = model.scene.output
+    y = judged_rows(model.data).observed
+    scene = model.scene
+    quantity = f"share of {scene.event}" if scene.predicts_chance else scene.quantity
     shown = slice(None, None, ceil(len(y) / _MOST_DOTS))
     ends = np.array([y.min(), y.max()])
     marks: list[Mark] = [
         Curve(ends, ends, tint(palette.ink, 0.5), 1, name="a perfect prediction"),
         Points(y[shown], report.predicted["network"][shown], Marker(tint(palette.posterior, 0.6), 6)),
     ]
-    x_axis = Axis(axis_title(f"observed {output.name}", output.unit))
-    y_axis = Axis(axis_title(f"predicted {output.name}", output.unit))
+    x_axis = Axis(axis_title(f"observed {quantity}", scene.output.unit))
+    y_axis = Axis(axis_title(f"predicted {quantity}", scene.output.unit))
     return Panel(x_axis, y_axis, marks, Heading(Words(bold="This network, row by row")))
 
 

@@ -93,7 +93,7 @@ def importance_plot(model: Model, report: Report, palette: Palette) -> Plot:
         )
         for which, found in report.importances.items()
     ]
-    quantity = scene.subject if scene.classifies else axis_title(scene.output_name, scene.output.unit)
+    quantity = scene.subject if scene.predicts_chance else axis_title(scene.quantity, scene.output.unit)
     x_axis = Axis(f"typical change in {quantity} when the input is shuffled")
     y_axis = category_axis("", (len(names) - 0.5, -0.5), names)
     cut_short = f" (the first {_MOST_BARS})" if len(scene.inputs) > _MOST_BARS else ""

@@ -25,14 +25,14 @@ def slices_plot(prior: Draws, palette: Palette, first: int = 0) -> Plot:
     middle = np.array([0 if each.range is None else np.mean(each.range) for each in scene.inputs])
     shown = list(enumerate(scene.inputs))[first : first + AT_ONCE] or [(0, scene.inputs[0])]
     columns = columns_for(len(shown))
-    y_axis = Axis(prediction_title(scene), (0, 1) if scene.classifies else scene.output_range)
+    y_axis = Axis(prediction_title(scene), (0, 1) if scene.predicts_chance else scene.output_range)
     panels = []
     for place, (index, given) in enumerate(shown):
         grid = np.linspace(*given.range, _GRID) if given.range else np.arange(len(given.categories or ()))
         points = np.tile(middle, (len(grid), 1))
         points[:, index] = grid
         values = prior.functions.subset(800).values(encoding.expand(points))
-        if scene.classifies:
+        if scene.predicts_chance:
             values = expit(values)
         panels.append(
             _slice(given, grid, values, y_axis.unlabelled() if place % columns else y_axis, palette)

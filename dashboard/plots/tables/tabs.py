@@ -6,6 +6,7 @@ from priorpad.core.fitting.result import Result
 
 from ..convergence import convergence_plot
 from ..description import Plot
+from ..fit_check import fit_check_plot
 from ..style import Palette
 from .beliefs import beliefs_plot
 from .fit import fit_plot
@@ -13,7 +14,7 @@ from .inputs import effects_plot, importance_plot
 from .slices import slices_plot
 from .sweep import groups_plot, sweep_plot
 
-TABS = ("Fit", "Effects", "Beliefs", "Importance", "Sweep", "Groups", "Convergence")
+TABS = ("Fit", "Effects", "Beliefs", "Importance", "Sweep", "Groups", "Check", "Convergence")
 
 
 def tab_plot(model: Model, result: Result | None, tab: str, first: int, palette: Palette) -> Plot | str:
@@ -35,6 +36,8 @@ def tab_plot(model: Model, result: Result | None, tab: str, first: int, palette:
     match tab:
         case "Effects":
             return effects_plot(model, report, palette, first)
+        case "Check":
+            return fit_check_plot(result, palette)
         case "Importance":
             return importance_plot(model, report, palette)
         case "Beliefs" | "Sweep" if not model.scene.beliefs:

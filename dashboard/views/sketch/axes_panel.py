@@ -27,6 +27,8 @@ def axes_panel(editor: SketchEditor) -> None:
         *inputs, output = [{"name": name, "unit": unit or None, "range": span} for name, unit, *span in typed]
         for title, axis in zip(titles, [*inputs, output], strict=True):
             axis["scale"] = "log" if state.widget(f"{key}:{title}:log") else None
+        for title, axis in zip(titles, inputs, strict=False):
+            axis["linear_below"] = state.widget(f"{key}:{title}:break")
         if (classes := current.output.classes) is not None:
             labels = [state.widget(f"{key}:class{index}") for index in (0, 1)]
             output["classes"] = [
@@ -50,7 +52,7 @@ def axes_panel(editor: SketchEditor) -> None:
                     key=f"{key}:{title}:unit",
                 )
             with row():
-                shown = "Log-odds" if title == "Output" and scene.classifies else title
+                shown = "Log-odds" if title == "Output" and scene.predicts_chance else title
                 for field, end in zip(_FIELDS[2:], axis.range, strict=True):
                     st.number_input(
                         f"{shown} {field}",
@@ -59,12 +61,20 @@ def axes_panel(editor: SketchEditor) -> None:
                         format="%g",
                         key=f"{key}:{title}:{field}",
                     )
-            if title != "Output" or not scene.classifies:
+            if title != "Output" or not scene.predicts_chance:
                 st.checkbox(
                     f"{title} on a log axis",
                     axis.scale == "log",
-                    help="For a positive quantity that varies by factors.",
+                    help="For a quantity that varies by factors. An input may start at 0, beyond a break.",
                     key=f"{key}:{title}:log",
+                )
+            if title != "Output" and axis.linear_below is not None:
+                st.number_input(
+                    f"{title} is logarithmic from",
+                    help="Between 0 and this value the axis is straight.",
+                    value=axis.linear_below,
+                    format="%g",
+                    key=f"{key}:{title}:break",
                 )
         with row():
             for index, label in enumerate(scene.output.classes or ()):

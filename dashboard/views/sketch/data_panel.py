@@ -2,19 +2,19 @@
 
 import streamlit as st
 
-from priorpad.core.editing import edits
 from priorpad.core.editing.axes import set_axes
-from priorpad.core.editing.default_columns import default_inputs, default_output, has_two_values
+from priorpad.core.editing.default_columns import default_inputs, default_output, default_type
 from priorpad.core.editing.tables import Columns, Replacement, for_sketch
 from priorpad.core.tables import Table
 
 from ...session.sketch_editor import SketchEditor
 from ...widgets import state
 from ...widgets.basics import fingerprint, refusal, say
+from ...widgets.output_chooser import chosen_output, output_chooser
+from ...widgets.scatter_panel import scatter_panel
 from ...widgets.table_source import (
     FILE_HELP,
     FILE_TYPES,
-    OUTPUT_TYPES,
     preview,
     read_source,
     say_consequences,
@@ -34,48 +34,25 @@ def data_panel(editor: SketchEditor) -> None:
         say("The data are hidden. Feedback, below the plot, shows them again.", "aside")
     else:
         rows_grid(editor)
-    if not editor.scene.classifies:
-        st.number_input(
-            "Noise (standard deviation)",
-            placeholder="inferred from the data",
-            format="%g",
-            value=None,
-            help="In the output's units, or on a log axis as a share. Leave it empty to infer it.",
-            **state.bind(
-                "noise",
-                editor.scene.output.noise,
-                lambda noise: editor.edit(lambda scene: edits.update(scene, "output", noise=noise), "noise"),
-            ),
-        )
-        refusal(editor, "noise")
+    scatter_panel(editor)
 
 
 def _choose_columns(editor: SketchEditor, table: Table, key: str) -> None:
     scene = editor.scene
-    columns = list(table.columns)
     first_output = default_output(table, scene)
-    numeric = [name for name in default_inputs(table, first_output) if table.columns[name].kind != "category"]
+    usual = default_inputs(table, first_output, default_type(table, first_output, scene).size_column)
+    numeric = [name for name in usual if table.columns[name].kind != "category"]
     own = [name for name in map(table.get, scene.names) if name]
     inputs = st.multiselect(
         "Inputs (one or two)",
-        columns,
+        list(table.columns),
         own if len(own) == len(scene.names) else numeric[:1],
         help="The columns that go on the axes.",
         max_selections=2,
         key=f"{key}:inputs",
     )
-    output = st.selectbox(
-        "Output", columns, columns.index(first_output), help="The column to predict.", key=f"{key}:output"
-    )
-    same = table.get(scene.output_name) == output
-    st.selectbox(
-        "The output is",
-        OUTPUT_TYPES,
-        int(has_two_values(table, output) and (scene.classifies or not same)),
-        OUTPUT_TYPES.__getitem__,
-        help="A quantity, or one of two classes.",
-        key=f"{key}:{output}:type",
-    )
+    output_chooser(table, scene, key)
+    same = table.get(scene.output_name) == chosen_output(table, scene, key)[0]
     other_names = [*map(table.get, scene.names)] != inputs or not same
     if (
         scene.beliefs
@@ -89,14 +66,13 @@ def _choose_columns(editor: SketchEditor, table: Table, key: str) -> None:
     def replacement() -> Replacement:
         """From the widgets as they are by then, which a click straight after a choice has not shown yet."""
         inputs = state.widget(f"{key}:inputs")
-        output = state.widget(f"{key}:output")
-        kind = state.widget(f"{key}:{output}:type") or (
-            "classification" if has_two_values(table, output) else "regression"
-        )
         scene = editor.scene
+        output, measured = chosen_output(table, scene, key)
         if state.widget(f"{key}:renamed") and len(inputs) == len(scene.names) and output not in inputs:
             scene = set_axes(scene, [{"name": name} for name in inputs], {"name": output})
-        return for_sketch(scene, table, Columns(inputs, output, kind))
+        return for_sketch(
+            scene, table, Columns(inputs, output, measured.type, size_column=measured.size_column)
+        )
 
     def use() -> None:
         editor.open(lambda: replacement().scene(), key)

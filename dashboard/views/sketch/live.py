@@ -12,6 +12,8 @@ from priorpad.core.scene import Scene
 
 from ...plots.convergence import convergence_plot
 from ...plots.description import Plot
+from ...plots.fit_check import fit_check_plot
+from ...plots.message import message_plot
 from ...plots.renderers.plotly_figure import to_plotly
 from ...plots.simulated import simulated_plot
 from ...plots.sketch import sketch_plot
@@ -25,7 +27,7 @@ _BLANK_SECONDS = 0.4
 
 
 def _axes(scene: Scene) -> object:
-    return scene.inputs, scene.classifies, scene.output.scale
+    return scene.inputs, scene.link, scene.output.scale
 
 
 @lru_cache(maxsize=16)
@@ -43,6 +45,7 @@ class SketchFrames:
     last_draws: dict[str, Draws]
     with_traces: bool
     with_feedback: bool = False
+    with_check: bool = False
     begun: float = field(default_factory=monotonic)
 
     def parts(self) -> dict[str, FramePart]:
@@ -74,7 +77,14 @@ class SketchFrames:
             parts["simulated"] = FramePart(
                 (prior, self.palette), lambda: {"figure": to_plotly(simulated_plot(prior, self.palette))}
             )
+        if self.with_check:
+            result = self.job.latest
+            parts["check"] = FramePart((result and result.check, self.palette), lambda: self._check(result))
         return parts
+
+    def _check(self, result: Result | None) -> dict[str, Any]:
+        plot = fit_check_plot(result, self.palette)
+        return {"figure": to_plotly(message_plot(plot, self.palette) if isinstance(plot, str) else plot)}
 
     def _draws(self) -> dict[str, Draws]:
         result = self.job.latest

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import streamlit as st
+
+from priorpad.core.scene.look import Look
+
 from ...plots.style import Palette
 from ...server.precompile import precompile
 from ...session.sketch_editor import SketchEditor
 from ...widgets import state, surface, theme
-from ...widgets.basics import drawer, slot
+from ...widgets.basics import drawer, shows, slot
 from ...widgets.belief_form import belief_form
 from ...widgets.cards import cards
 from ...widgets.header import header
@@ -22,6 +26,8 @@ from .experts_panel import experts_panel, speaker_choice
 from .feedback_panel import feedback_panel
 from .live import SketchFrames
 
+_CHECK = "Check of the fit"
+
 
 def page(links: Callable[[], None]) -> None:
     editor = state.sketch_editor()
@@ -33,7 +39,7 @@ def page(links: Callable[[], None]) -> None:
     palette = theme.palette()
     job.focus = lambda: editor.view.main
     last_draws = editor.last_draws
-    opened = [bool(state.widget(f"drawer:{name}")) for name in ("Diagnostics", "Feedback")]
+    opened = [bool(state.widget(f"drawer:{name}")) for name in ("Diagnostics", "Feedback", _CHECK)]
     channel.publish(
         SketchFrames(model, editor.revision, editor.view, palette, job, last_draws, *opened).parts
     )
@@ -47,6 +53,8 @@ def page(links: Callable[[], None]) -> None:
         surface.surface("pad", _pad_spec(editor, palette))
         run_status(editor, job)
         drawer("Feedback", partial(feedback_panel, editor), "diagnostics")
+        if len(model.data):
+            drawer(_CHECK, partial(_check, editor), "diagnostics")
         drawer("Diagnostics", _diagnostics, "diagnostics")
     with side:
         speaker_choice(editor)
@@ -69,6 +77,22 @@ def _pad_spec(editor: SketchEditor, palette: Palette) -> dict[str, Any]:
         "selected": editor.selected,
         "tables": editor.tables_used,
     }
+
+
+def _check(editor: SketchEditor) -> None:
+    def make_figure() -> None:
+        visit = state.visit()
+        visit.draft = visit.draft.of_view(editor.scene.model_copy(update={"view": Look(plot="check")}))
+        visit.destination = "figure"
+
+    slot("check")
+    surface.surface(
+        "check", {"label": "Residuals, and data sets simulated from the posterior", "height": 330}
+    )
+    if editor.model.method == "hmc" and shows(""):
+        st.button(
+            "A figure of this check", help="SVG, PDF, PNG or HTML, with a caption.", on_click=make_figure
+        )
 
 
 def _diagnostics() -> None:

@@ -7,7 +7,7 @@ import scipy
 
 from priorpad.core.arrays import Floats, Mask
 from priorpad.core.editing import edits
-from priorpad.core.editing.rows import edit_rows
+from priorpad.core.editing.rows import edit_rows, size_column_of
 from priorpad.core.errors import InputError
 from priorpad.core.fitting.model import Model
 from priorpad.core.scene import Scene
@@ -20,7 +20,9 @@ def add(model: Model, places: Floats, value: Any = None) -> Scene:
     """`value` is the output of points on a map; on a line it is their height."""
     if len(model.scene.inputs) == 2 and value is None:
         raise InputError("Type the point's value in the box beside the tool, then click.")
-    rows = [_row(model.scene, place, value) for place in PadAxes.of(model.scene).write(places)]
+    rows = [
+        _row(model.scene, place, value, model.usual_size) for place in PadAxes.of(model.scene).write(places)
+    ]
     return edit_rows(model.scene, {}, rows)
 
 
@@ -32,7 +34,9 @@ def move(model: Model, start: Floats, end: Floats | None) -> Scene:
     if not len(distances) or distances.min() > 0.02:
         raise InputError("That point is no longer there.")
     index = int(distances.argmin())
-    moved = None if end is None else _row(scene, axes.write(end[None])[0], None)
+    moved = (
+        None if end is None else _row(scene, axes.write(end[None])[0], None, float(model.data.size[index]))
+    )
     if moved is not None and len(scene.inputs) == 2:
         del moved[scene.output_name]
     return edit_rows(scene, {int(model.data.index[index]): moved})
@@ -68,8 +72,12 @@ def erase(model: Model, path: Floats, reach: Floats) -> Scene:
     return scene
 
 
-def _row(scene: Scene, place: list[float], value: Any) -> dict[str, Any]:
+def _row(scene: Scene, place: list[float], value: Any, size: float) -> dict[str, Any]:
+    """A height or a typed value is a share or a rate, which becomes the nearest count out of `size`."""
     if len(scene.inputs) == 1:
         classes = scene.output.classes
         value = place[1] if classes is None else classes[place[1] > 0.5]
-    return {**dict(zip(scene.names, place, strict=False)), scene.output_name: value}
+    if scene.link != "identity" and not scene.classifies and value is not None:
+        value = round(size * np.clip(value, 0, 1 if scene.predicts_chance else None))
+    sized = {} if (column := size_column_of(scene)) is None else {column: size}
+    return {**sized, **dict(zip(scene.names, place, strict=False)), scene.output_name: value}

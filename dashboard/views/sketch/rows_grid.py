@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from priorpad.core.editing import edits
-from priorpad.core.editing.rows import edit_rows, table_rows
+from priorpad.core.editing.rows import edit_rows, size_column_of, table_rows
 from priorpad.core.scene import Scene
 
 from ...session.sketch_editor import SketchEditor
@@ -16,7 +16,7 @@ from ...widgets.basics import fingerprint, refusal, row
 
 def rows_grid(editor: SketchEditor) -> None:
     scene = editor.scene
-    names = [*scene.names, scene.output_name]
+    names = list(dict.fromkeys(filter(None, [*scene.names, scene.output_name, size_column_of(scene)])))
     classes = scene.output.classes
     # As objects first, or a gap among the labels 0 and 1 would turn them into 0.0 and 1.0.
     frame = pd.DataFrame(table_rows(scene), columns=names, dtype=object)

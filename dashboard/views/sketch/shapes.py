@@ -11,6 +11,7 @@ from priorpad.core.errors import InputError
 from priorpad.core.fitting.model import Model
 from priorpad.core.scene import Belief, Scene, Shape, region_parts, written
 
+from ...plots.rows import heights
 from ...session.pad_axes import PadAxes, box
 from . import value_strokes
 from .direction_strokes import set_region
@@ -29,7 +30,7 @@ def shapes(model: Model) -> list[dict[str, Any]]:
 
 def data_points(model: Model) -> Floats:
     """Where each row stands on the pad: (rows, 2), in the user's units."""
-    return np.column_stack([model.data.x, model.data.y])[:, :2]
+    return np.column_stack([model.data.x, heights(model.data, model.scene)])[:, :2]
 
 
 def transform(scene: Scene, belief: Belief, part: str | int, before: Any, after: Any) -> Scene:

@@ -7,7 +7,7 @@ from priorpad.core.fitting.result import Result
 from priorpad.core.fitting.words import answer_lines, figures, influence_text
 
 from ...server.jobs import Job
-from ...session.text_lines import Line, failure, status_lines
+from ...session.text_lines import Line, check_lines, failure, settled, status_lines
 
 
 def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
@@ -24,6 +24,7 @@ def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
             Line(f"{name.capitalize()}: {' · '.join(figures(draws))}", "aside")
             for name, draws in (result.distributions.items() if result else ())
         ],
+        "check": check_lines(result),
         "answers": [
             Line(line)
             for text in model.scene.questions or ()
@@ -75,8 +76,7 @@ def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
         verdict = "not settled: the statements do not hold together"
         style = "bad"
     else:
-        verdict = "settled"
-        style = "good"
+        return settled(result.check, figures(draws)[:3])
     return Line(" · ".join([verdict, *figures(draws)[:3]]), style)
 
 

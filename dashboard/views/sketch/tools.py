@@ -93,7 +93,7 @@ def _value_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
 
 
 def _line_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
-    subject = "the chance" if scene.classifies else scene.output_name
+    subject = "the chance" if scene.predicts_chance else scene.quantity
     curve_hint = "Draw a curve. Only where it rises, falls or is level counts, not its height."
     point_hint = "Click to add a data point, or drag one to move it."
     return [
@@ -128,7 +128,7 @@ def _line_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
 
 def _map_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
     classes = scene.output.classes
-    low, high = scene.output_range
+    low, high = (0, 1) if scene.predicts_chance else scene.output_range
     subject = scene.subject
     more = "More strokes join it; Esc starts a new belief."
     region = "to confine the selected belief to it. Shift adds to its region."
@@ -149,7 +149,10 @@ def _map_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
     ]
     if classes is None:
         hint = "Click to add a data point with the value beside this tool, or drag one to move it."
-        value = {"label": scene.output_name, "start": float(f"{low + 0.8 * (high - low):.6g}")}
+        value = {
+            "label": "share" if scene.predicts_chance else scene.quantity,
+            "start": float(f"{low + 0.8 * (high - low):.6g}"),
+        }
         return [*found, tool("point", "point", "p", "point", palette.ink, hint, value=value)]
     return found + [
         tool(

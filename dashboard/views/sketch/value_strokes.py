@@ -10,7 +10,7 @@ from priorpad.core.editing import edits
 from priorpad.core.errors import InputError
 from priorpad.core.scene import Belief, Scene
 
-from ...plots.value_marks import vertical_range
+from ...plots.axes import vertical_range
 from ...session.pad_axes import SHORTEST, PadAxes, box, length, steadied
 from .direction_strokes import even_curve, span_region
 
@@ -89,9 +89,16 @@ def _bounds(scene: Scene, corners: list[list[float]]) -> dict[str, Any]:
     if heights[0] < -_EDGE and heights[1] > _EDGE:
         raise InputError("That range is open on both sides. Let its top or its bottom end inside the plot.")
     low, high = sorted(y for _, y in _possible(scene, corners))
-    return {"low": low if heights[0] >= -_EDGE else None, "high": high if heights[1] <= _EDGE else None}
+    reaches_zero = scene.link == "log" and min(y for _, y in corners) <= 0
+    return {
+        "low": low if heights[0] >= -_EDGE and not reaches_zero else None,
+        "high": high if heights[1] <= _EDGE else None,
+    }
 
 
 def _possible(scene: Scene, points: list[list[float]]) -> list[list[float]]:
-    """The plot of a chance reaches a little past 0 and 1."""
-    return [[x, min(1.0, max(0.0, y)) if scene.classifies else y] for x, y in points]
+    """The plot of a chance reaches a little past 0 and 1, and that of a rate past 0."""
+    if scene.link == "log":
+        least = float(f"{scene.output_range[0] / 2:.1g}")
+        return [[x, y if y > 0 else least] for x, y in points]
+    return [[x, min(1.0, max(0.0, y)) if scene.predicts_chance else y] for x, y in points]

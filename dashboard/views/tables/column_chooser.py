@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from priorpad.core.editing.default_columns import default_inputs, default_output, has_two_values
+from priorpad.core.editing.default_columns import default_inputs
 from priorpad.core.editing.tables import Columns, Replacement, for_table
 from priorpad.core.errors import InputError
 from priorpad.core.scene.data import Data
@@ -11,10 +11,10 @@ from priorpad.core.tables.builtin import builtin_tables
 from ...session.table_editor import TableEditor
 from ...widgets import state
 from ...widgets.basics import fingerprint, refusal, row, say
+from ...widgets.output_chooser import chosen_output, output_chooser
 from ...widgets.table_source import (
     FILE_HELP,
     FILE_TYPES,
-    OUTPUT_TYPES,
     preview,
     read_source,
     say_consequences,
@@ -73,24 +73,12 @@ def _columns(editor: TableEditor, data: Data, key: str) -> None:
     table = data.table
     scene = editor.scene
     names = list(data.table.columns)
-    current = data is scene.data
     with row():
-        first = default_output(table, scene)
-        output = st.selectbox(
-            "Output", names, names.index(first), help="The column to predict.", key=f"{key}:output"
-        )
-        classifies = scene.classifies if current and output == first else has_two_values(table, output)
-        st.selectbox(
-            "The output is",
-            OUTPUT_TYPES,
-            int(classifies),
-            OUTPUT_TYPES.__getitem__,
-            f"{key}:{output}:type",
-            help="A quantity, or one of two classes.",
-        )
+        output_chooser(table, scene, key)
+    output, measured = chosen_output(table, scene, key)
     others = [name for name in names if name != output]
     own = [name for name in map(table.get, scene.names) if name]
-    usual = own if len(own) == len(scene.names) else default_inputs(table, output)
+    usual = own if len(own) == len(scene.names) else default_inputs(table, output, measured.size_column)
     st.multiselect(
         "Inputs",
         others,
@@ -111,10 +99,9 @@ def _columns(editor: TableEditor, data: Data, key: str) -> None:
 
     def replacement() -> Replacement:
         """From the widgets as they are by then, which a click straight after a choice has not shown yet."""
-        chosen = {name: state.widget(f"{key}:{output}:{name}") for name in ("inputs", "type", "categories")}
-        return for_table(
-            editor.scene, data, Columns(chosen["inputs"], output, chosen["type"], chosen["categories"])
-        )
+        inputs, categories = (state.widget(f"{key}:{output}:{name}") for name in ("inputs", "categories"))
+        kind, size_column = chosen_output(table, editor.scene, key)[1]
+        return for_table(editor.scene, data, Columns(inputs, output, kind, categories, size_column))
 
     def use() -> None:
         if state.widget(f"{key}:output") != output:  # its inputs have yet to be shown

@@ -19,6 +19,7 @@ from ...widgets.header import header
 from ...widgets.network_panel import network_panel
 from ...widgets.plot_page import columns, follow
 from ...widgets.sampler_panel import sampler_panel
+from ...widgets.scatter_panel import adopt_button, scatter_panel
 from ...widgets.title_fields import title_fields
 from .column_chooser import table_chooser
 from .live import TableFrames
@@ -57,6 +58,8 @@ def page(links: Callable[[], None]) -> None:
         cards(editor, "Add one below.")
         drawer("Add a belief by typing", partial(belief_form, editor), "typing")
         drawer("Held-out rows", partial(_holdout, editor), "data")
+        if not editor.scene.classifies:
+            drawer("Scatter", partial(scatter_panel, editor), "data")
         drawer("Network", partial(network_panel, editor), "network")
         drawer("Method", partial(sampler_panel, editor), "sampler")
         drawer("Title", partial(title_fields, editor))
@@ -70,6 +73,7 @@ def _run_controls(editor: TableEditor, job: Job[Result]) -> None:
 
     with row(key="status-row"):
         slot("status")
+        adopt_button(editor, job)
         if editor.cancelled is not None:
             st.button(
                 "Fit again",

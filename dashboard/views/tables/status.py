@@ -10,7 +10,7 @@ from priorpad.core.fitting.result import Result
 from priorpad.core.fitting.words import figures
 
 from ...server.jobs import Job
-from ...session.text_lines import Line, failure, status_lines
+from ...session.text_lines import Line, check_lines, failure, settled, status_lines
 
 _STAGES = {"posterior": "fitting", "prior": "sampling the prior", "data_alone": "fitting without the beliefs"}
 
@@ -25,6 +25,7 @@ def texts(model: Model, job: Job[Result], tab: str) -> dict[str, list[Line]]:
         "status": status_lines(status, finished, job.queued),
         "warnings": [Line(text, "warning") for text in (result.warnings if result else model.warnings)],
         "reading": [Line(text) for text in (_reading(model, report, tab) if report else ())]
+        + check_lines(result if tab == "Check" else None)
         + [Line(f"{rows}. By {NAMES[model.method]}, {model.method_reason}.", "aside")],
         **{f"holds-{index}": _verdict(model, report, index, finished) for index in range(len(model.fields))},
     }
@@ -39,11 +40,10 @@ def _status(job: Job[Result], finished: bool) -> Line:
     if result is None:
         return Line("starting", "busy")
     if finished:
-        verdict = "settled" if result.converged else "not settled: do not rely on this fit"
-        return Line(
-            " · ".join([verdict, *figures(result.posterior or result.prior)[:3]]),
-            "good" if result.converged else "bad",
-        )
+        found = figures(result.posterior or result.prior)[:3]
+        if result.converged:
+            return settled(result.check, found)
+        return Line(" · ".join(["not settled: do not rely on this fit", *found]), "bad")
     for name, stage in _STAGES.items():
         draws = result.fitted.get(name)
         if draws is not None and not draws.done:

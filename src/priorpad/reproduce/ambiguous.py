@@ -41,7 +41,7 @@ def fit(settings: str, method: str, ignored: str | None, seed: int) -> Draws:
         "seed": seed,
         "inputs": [{"name": name, "range": [-10, 10]} for name in "xy"],
         "output": {"name": "positive", "type": "classification"},
-        "network": PAPER_NETWORK | {"units": "raw"} if settings == PAPER else {},
+        "network": PAPER_NETWORK | {"units": "raw"} if settings == PAPER else {"wiggle": 1},
         "beliefs": [belief] if ignored else [],
         "data": {"rows": [{"x": x, "y": y, "positive": int(x * y > 0)} for x, y in points.tolist()]},
         "inference": {"method": method},

@@ -14,8 +14,9 @@ PLACES = np.linspace(0, 10, 6)
 
 
 def free_prior(scene, draws=60_000):
+    resolved = priorpad.load(scene).to_dict()
     return priorpad.run(
-        scene | {"beliefs": [], "data": None, "seed": 99, "inference": {"draws": draws}}
+        resolved | {"beliefs": [], "data": None, "seed": 99, "inference": {"draws": draws}}
     ).prior
 
 

@@ -8,8 +8,8 @@ from priorpad.dashboard.session.mode import Mode
 from priorpad.dashboard.session.visit import Visit
 
 
-def test_there_are_eight_lessons_with_pictures_and_something_to_try():
-    assert len(lesson_names()) == 8
+def test_there_are_nine_lessons_with_pictures_and_something_to_try():
+    assert len(lesson_names()) == 9
     for name in lesson_names():
         assert (FOLDER / f"{name}.png").is_file()
         assert all(step.task for step in builtin_lesson(name).written.steps)

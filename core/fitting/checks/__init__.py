@@ -1,0 +1,1 @@
+"""Whether a finished posterior fits its rows, and what would fit them better."""

@@ -1,0 +1,141 @@
+"""What the likelihoods of a measurement share:  y = f + σ·ε,  or on a log axis  log y = log f + σ·ε."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from scipy.special import betaln, ndtri, stdtrit
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..scene import Rows, Scene
+from .base import PREDICTIVE_DRAWS, WORSE_FIT, Fit, Likelihood, Rival, Sites
+from .noise_steps import trend_in_words
+
+_OUTLIERS = "a few rows lie far from the rest"
+_MOST_EXPONENT = 100
+
+
+class OfMeasurement(Likelihood):
+    name = "regression"
+    keys = frozenset({"noise"})
+
+    @abstractmethod
+    def noise_levels(self, x: Floats, fit: Fit, draws: int, rng: np.random.Generator) -> Floats:
+        """σ for so many of the fit's draws in turn, as (draws, points) or (draws, 1)."""
+
+    def freedoms(self, fit: Fit, draws: int) -> Floats | None:
+        """Student's degrees of freedom for ε, as (draws, 1). None where it is normal."""
+        return None
+
+    def usual_range(self, scene: Scene, rows: Rows) -> tuple[float, float] | None:
+        if scene.output.noise is not None and scene.output.noise_varies:
+            raise InputError("output.noise: noise that varies is inferred, so leave its level out.")
+        return None if len(rows) else (-1, 1)
+
+    def rivals(self, scene: Scene, rows: Rows) -> list[Rival]:
+        output = scene.output
+
+        def trend(fit: Fit) -> str:
+            return trend_in_words(scene, rows.x, fit.own[0, 2:])
+
+        found = []
+        if (logarithmic := _on_a_log_axis(scene, rows)) is not None:
+            found.append(Rival(logarithmic, lambda fit: f"the scatter grows with {scene.output_name} itself"))
+        varying = {"noise_varies": True} | ({} if output.noise is None else {"noise": None})
+        if not output.heavy_tails:
+            found.append(Rival({"heavy_tails": True}, lambda fit: _OUTLIERS))
+        if not output.noise_varies:
+            found.append(Rival(varying, trend))
+        if not self.switches:
+            found.append(Rival(varying | {"heavy_tails": True}, lambda fit: f"{trend(fit)}, and {_OUTLIERS}"))
+        if output.noise is not None:
+            found.insert(0, Rival({"noise": None}, lambda fit: "the stated noise is not that of the rows"))
+        return found
+
+    def log_density(self, values: Floats, rows: Rows, fit: Fit) -> Floats:
+        unbent = fit.scene.output_scaling.unbent
+        levels = self.noise_levels(rows.x, fit, len(values), np.random.default_rng(fit.scene.seed))
+        squares = ((unbent(rows.y) - unbent(values)) / levels) ** 2
+        if (freedom := self.freedoms(fit, len(values))) is None:
+            standard = -(squares + np.log(2 * np.pi)) / 2
+        else:
+            constant = betaln(0.5, freedom / 2) + np.log(freedom) / 2
+            standard = -(freedom + 1) / 2 * np.log1p(squares / freedom) - constant
+        stretch = np.log(rows.y) if fit.scene.models_logarithm else 0
+        return np.asarray(standard - np.log(levels) - stretch)
+
+    def simulate(self, values: Floats, at: Sites, fit: Fit, rng: np.random.Generator) -> Floats:
+        levels = self.noise_levels(at.x, fit, len(values), rng)
+        freedom = self.freedoms(fit, len(values))
+        errors = (
+            rng.standard_normal(values.shape) if freedom is None else rng.standard_t(freedom, values.shape)
+        )
+        return _with_noise(values, levels * errors, fit.scene)
+
+    def predictive(self, values: Floats, at: Sites, fit: Fit, levels: list[float]) -> Floats:
+        rng = np.random.default_rng(0)
+        sizes = self.noise_levels(at.x, fit, PREDICTIVE_DRAWS, rng)
+        freedom = self.freedoms(fit, PREDICTIVE_DRAWS)
+        # The same evenly spread noise at every point, so that the band is smooth.
+        shares = (rng.permutation(PREDICTIVE_DRAWS)[:, None] + 0.5) / PREDICTIVE_DRAWS
+        errors = ndtri(shares) if freedom is None else stdtrit(freedom, shares)
+        new = _with_noise(in_turn(values, PREDICTIVE_DRAWS), sizes * errors, fit.scene)
+        return np.asarray(np.quantile(new, levels, axis=0))
+
+    def losses(self, predicted: Floats, rows: Rows) -> Floats:
+        return np.asarray((predicted - rows.y) ** 2)
+
+    def loss_scale(self, rows: Rows) -> float:
+        return float(np.var(rows.y))
+
+    def metrics(self, predicted: Floats, rows: Rows) -> dict[str, float | None]:
+        squares = (predicted - rows.y) ** 2
+        explained = 1 - float(squares.mean() / np.var(rows.y)) if np.var(rows.y) > 0 else None
+        return {"rmse": float(squares.mean()) ** 0.5, "mae": float(np.sqrt(squares).mean()), "r2": explained}
+
+    def typical_miss(self, draws: Floats, rows: Rows, scene: Scene) -> float:
+        """Along the output's axis. Under heavy tails the rows that lie farthest are meant to be missed."""
+        unbent = scene.output_scaling.unbent
+        squares = (unbent(draws).mean(axis=0) - unbent(rows.y)) ** 2
+        if scene.output.heavy_tails:
+            squares = np.minimum(squares, np.quantile(squares, 0.7))
+        return float(np.sqrt(np.mean(squares)))
+
+    def clearly_worse(self, one: Floats, other: Floats, rows: Rows, scene: Scene) -> bool:
+        usual = self.typical_miss(other, rows, scene)
+        visible = 0.02 * scene.output_scaling.half_width[0]
+        # A miss within the stated noise is no conflict, however closely the other fit follows that noise.
+        least = max(WORSE_FIT * usual, usual + visible, scene.output.noise or 0)
+        return bool(self.typical_miss(one, rows, scene) >= least)
+
+
+def in_turn(draws: Floats, count: int) -> Floats:
+    """`count` rows of an array: from the first again, where it has too few."""
+    return draws[np.arange(count) % len(draws)]
+
+
+def _with_noise(values: Floats, noise: Floats, scene: Scene) -> Floats:
+    if scene.models_logarithm:
+        return np.asarray(values * np.exp(np.clip(noise, -_MOST_EXPONENT, _MOST_EXPONENT)))
+    return np.asarray(values + noise)
+
+
+def _on_a_log_axis(scene: Scene, rows: Rows) -> dict[str, Any] | None:
+    """The changes that put the output on one, where the scene can have it."""
+    output = scene.output
+    stated = [value for belief in scene.beliefs for value in (belief.low, belief.high, belief.value)]
+    if len(scene.inputs) == 1:
+        stated += [
+            height for belief in scene.beliefs for _, height in belief.curve or belief.guide_curve or ()
+        ]
+    lowest = min([rows.y.min(), *(value for value in stated if value is not None)])
+    possible = scene.sketchable and not scene.tabular and scene.network.units == "scaled"
+    if output.scale == "log" or not possible or lowest <= 0:
+        return None
+    changes: dict[str, Any] = {"scale": "log"}
+    low, high = scene.output_range
+    if not lowest / 10 < low < high:
+        changes["range"] = [float(f"{lowest / 1.5:.1g}"), max(high, float(rows.y.max()))]
+    # A level in the output's units means nothing there, and the axis may do what varying noise did.
+    return changes | {key: None for key in ("noise", "noise_varies") if getattr(output, key)}

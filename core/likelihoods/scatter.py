@@ -1,0 +1,149 @@
+"""A measurement whose noise varies with the inputs, has heavy tails, or both.
+
+    log σ(x) = log 0.1 + 1.5·z₀ + steps(x)·z        in units where the output's range is [−1, 1]
+    ε ~ Student(ν),   log(ν − 1) = log 4 + z₁
+
+The own parameters are z₀, z₁ and the steps' heights z. One that the scene does not use keeps its prior.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..scene import Rows, Scaling, Scene
+from ..units import Units
+from .base import Fit, spread_of
+from .code import observed, standard_normal
+from .counting import stirling_remainder
+from .measurement import OfMeasurement, in_turn
+from .noise_steps import knots_and_width, noise_steps, step_count
+
+_USUAL_NOISE = 0.1
+_NOISE_SD = 1.5
+# Rows with equal values would otherwise draw the noise around them to zero.
+_LEAST_NOISE = 0.001
+_USUAL_FREEDOM = 4.0
+
+
+@dataclass(frozen=True)
+class Scatter(OfMeasurement):
+    varies: bool = False
+    heavy_tails: bool = False
+
+    @property
+    def switches(self) -> frozenset[str]:
+        wanted = {"noise_varies": self.varies, "heavy_tails": self.heavy_tails}
+        return frozenset(key for key, on in wanted.items() if on)
+
+    @property
+    def words(self) -> str:
+        noise = "Student-t noise" if self.heavy_tails else "Gaussian noise"
+        return f"{noise} that varies smoothly" if self.varies else noise
+
+    def own_count(self, features: int) -> int:
+        return 2 + self.varies * step_count(features)
+
+    def constants(self, scene: Scene, output: Scaling, rows: int) -> dict[str, Any]:
+        half_width = output.half_width[0]
+        return {
+            "noise": (scene.output.noise or 0) / half_width,  # 0 where it is inferred
+            "noise_unit": scene.output_scaling.half_width[0] / half_width,
+        }
+
+    def targets(self, rows: Rows, scene: Scene, output: Scaling) -> Floats:
+        steps = [noise_steps(scene, rows.x)] if self.varies else []
+        return np.column_stack([output.to_scaled(rows.y), *steps])
+
+    def misfit(self, xp: ModuleType, f: Any, targets: Any, own: Any, constants: Mapping[str, Any]) -> Any:
+        variation = own[2:] @ targets[1:] if self.varies else 0.0
+        inferred = constants["noise_unit"] * _level(xp, own[0], variation)
+        level = xp.where(constants["noise"] > 0, constants["noise"], inferred)
+        squares = ((f - targets[0]) / level) ** 2
+        if not self.heavy_tails:
+            return squares / 2 + xp.log(level)
+        freedom = _freedom(xp, own[1])
+        half = freedom / 2
+        # log Γ(half + ½) − log Γ(half) − ½ log(half), up to a constant.
+        constant = (
+            half * xp.log1p(1 / freedom) + stirling_remainder(xp, half + 0.5) - stirling_remainder(xp, half)
+        )
+        return (half + 0.5) * xp.log1p(squares / freedom) + xp.log(level) - constant
+
+    def noise_levels(self, x: Floats, fit: Fit, draws: int, rng: np.random.Generator) -> Floats:
+        scene = fit.scene
+        if scene.output.noise is not None:
+            return np.full((draws, 1), scene.output.noise)
+        own = fit.own.astype(float)
+        variation = own[:, 2:] @ noise_steps(scene, x).T if self.varies else 0.0
+        return in_turn(scene.output_scaling.half_width[0] * _level(np, own[:, :1], variation), draws)
+
+    def freedoms(self, fit: Fit, draws: int) -> Floats | None:
+        return in_turn(_freedom(np, fit.own[:, 1:2].astype(float)), draws) if self.heavy_tails else None
+
+    def noise_summary(self, fit: Fit) -> dict[str, Any] | None:
+        draws = len(fit.own)
+        levels = self.noise_levels(fit.data.sample(1_000).x, fit, draws, np.random.default_rng(0))
+        found = spread_of(np.median(levels, axis=1))
+        if self.varies:
+            typical = np.median(levels, axis=0)
+            found["over_the_rows"] = [float(typical.min()), float(typical.max())]
+        if (freedoms := self.freedoms(fit, draws)) is not None:
+            found["degrees_of_freedom"] = spread_of(freedoms)
+        return found
+
+    def precisions(self, values: Floats, rows: Rows, fit: Fit, rng: np.random.Generator) -> Floats:
+        freedom = self.freedoms(fit, 1)
+        share = 1 if freedom is None else (freedom[0] + 1) / (freedom[0] + 3)
+        return np.broadcast_to(share * self.noise_levels(rows.x, fit, 1, rng)[0] ** -2.0, len(rows))
+
+    def exported(self, library: str, scene: Scene, units: Units) -> str:
+        lines = (
+            [f"noise = {scene.output.noise}"]
+            if scene.output.noise
+            else self._noise_code(library, scene, units)
+        )
+        centre = "xp.log(f)" if scene.models_logarithm else "f"
+        if not self.heavy_tails:
+            family = f"{'LogNormal' if scene.models_logarithm else 'Normal'}({centre}, noise)"
+            return "\n".join([*lines, observed(library, numpyro=family, pymc=family)])
+        lines.append(f"freedom = 1 + {_USUAL_FREEDOM} * xp.exp({standard_normal(library, 'tails')})")
+        if scene.models_logarithm:
+            lines.append("y = np.log(y)  # so its density is that of the logarithm")
+        student = observed(
+            library,
+            numpyro=f"StudentT(freedom, {centre}, noise)",
+            pymc=f"StudentT(freedom, mu={centre}, sigma=noise)",
+        )
+        return "\n".join([*lines, student])
+
+    def _noise_code(self, library: str, scene: Scene, units: Units) -> list[str]:
+        lines = [f"log_noise = {_NOISE_SD} * {standard_normal(library, 'noise_level')}"]
+        if self.varies:
+            features = len(scene.features)
+            count = step_count(features)
+            knots, width = knots_and_width(features)
+            origin = ((units.inputs.centre - units.ranges.centre) / units.ranges.half_width).tolist()
+            lines += [
+                f"places = to_scaled(as_array(x).reshape((-1, {features})))",
+                f"places = places / np.array({units.stretch.tolist()}) + np.array({origin})",
+                f"steps = xp.tanh((places[:, :, None] - np.array({knots.round(8).tolist()})) / {width:.8g})",
+                f"heights = {standard_normal(library, 'noise_steps', count)}",
+                f"log_noise = log_noise + steps.reshape((-1, {count})) @ heights / {count} ** 0.5",
+            ]
+        unit = scene.output_scaling.half_width[0]
+        return [*lines, f"noise = {unit:.8g} * ({_LEAST_NOISE} + {_USUAL_NOISE} * xp.exp(log_noise))"]
+
+
+def _level(xp: ModuleType, overall: Any, variation: Any) -> Any:
+    return _LEAST_NOISE + _USUAL_NOISE * xp.exp(xp.minimum(_NOISE_SD * overall + variation, 30))
+
+
+def _freedom(xp: ModuleType, own: Any) -> Any:
+    return 1 + _USUAL_FREEDOM * xp.exp(xp.minimum(own, 10))
+
+
+LIKELIHOODS = [Scatter(varies=True), Scatter(heavy_tails=True), Scatter(varies=True, heavy_tails=True)]

@@ -1,0 +1,60 @@
+"""A family with further parameters that its function ignores: those of the likelihood."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from jax import Array
+
+from ..arrays import Floats
+from ..scene import Scene
+from ..units import Units
+from .protocol import FunctionFamily
+
+
+@dataclass(frozen=True)
+class Extended:
+    """A `FunctionFamily`. The `extra` weights come last, and are standard normal."""
+
+    family: FunctionFamily
+    extra: int
+
+    @property
+    def inputs(self) -> int:
+        return self.family.inputs
+
+    @property
+    def size(self) -> int:
+        return self.family.size + self.extra
+
+    def value(self, weights: Array, x: Array) -> Array:
+        return self.family.value(self.family_weights(weights), x)
+
+    def gradient(self, weights: Array, x: Array) -> Array:
+        return self.family.gradient(self.family_weights(weights), x)
+
+    def family_weights(self, weights: Array) -> Array:
+        return weights[: self.family.size]
+
+    def prior_scales(self, scene: Scene, units: Units) -> Floats:
+        return self._padded(self.family.prior_scales(scene, units), 1)
+
+    def starting_weights(self, units: Units, rng: np.random.Generator) -> Floats:
+        return self._padded(self.family.starting_weights(units, rng), 0)
+
+    @property
+    def mirror(self) -> Floats:
+        return self._padded(self.family.mirror, 1)
+
+    @property
+    def masses(self) -> Floats:
+        return self._padded(self.family.masses, 1)
+
+    def importance(self, input_spread: Floats) -> Floats:
+        return self._padded(self.family.importance(input_spread), -1)
+
+    @property
+    def simplifications(self) -> list[str]:
+        return self.family.simplifications
+
+    def _padded(self, values: Floats, fill: float) -> Floats:
+        return np.append(values, np.full(self.extra, fill))

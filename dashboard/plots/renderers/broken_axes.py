@@ -1,0 +1,96 @@
+"""A log axis that holds 0, as a plain log axis: what lies below its break moves to positive stand-ins.
+
+`assets/pad/plot.js` has the same two conversions for the pen.
+"""
+
+import math
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from priorpad.core.arrays import Floats
+from priorpad.core.wording import rounded
+
+from ..annotations import Label, PanelShape, ShadedSpan, VerticalLine, Words
+from ..description import Axis, Panel
+from ..marks import Ticks
+
+_MOST_TICKS = 7
+_MARGIN = 0.025  # of the axis, beyond 0, so that the rows there show whole
+
+
+def unbroken(panel: Panel) -> Panel:
+    """With no axis that has `linear_below`."""
+    for letter in ("x", "y"):
+        if getattr(panel, letter).linear_below is not None:
+            panel = _along(panel, letter)
+    return panel
+
+
+def _along(panel: Panel, letter: Literal["x", "y"]) -> Panel:
+    axis: Axis = getattr(panel, letter)
+    assert axis.linear_below is not None and axis.range is not None
+    knee = axis.linear_below
+
+    def moved(values: Any) -> Floats:
+        given = np.asarray(values, dtype=float)
+        return np.where(given < knee, knee * np.exp(np.minimum(given / knee, 1) - 1), given)
+
+    def label(each: Label) -> Label:
+        place: dict[str, Any] = {letter: float(moved(getattr(each, letter)))}
+        return each if getattr(each, f"{letter}_is_share") else replace(each, **place)
+
+    def shape(each: PanelShape) -> PanelShape:
+        match each, letter:
+            case ShadedSpan() as span, "x":
+                return replace(span, left=float(moved(span.left)), right=float(moved(span.right)))
+            case VerticalLine() as line, "x":
+                return replace(line, x=float(moved(line.x)))
+        return each
+
+    low, high = moved(axis.range).tolist()
+    marked = _round_values(knee, high)
+    ticks = Ticks((knee / math.e, *marked), ("0", *(rounded(value) for value in marked)))
+    span = low * (low / high) ** _MARGIN, high
+    changes: dict[str, Any] = {
+        letter: replace(axis, range=span, ticks=ticks, linear_below=None),
+        "marks": [replace(mark, **{letter: moved(getattr(mark, letter))}) for mark in panel.marks],  # type: ignore[arg-type]
+        "labels": [*map(label, panel.labels), _break_sign(panel, letter, float(moved(0.6 * knee)))],
+        "shapes": [*map(shape, panel.shapes)],
+    }
+    return replace(panel, **changes)
+
+
+def _round_values(low: float, high: float) -> list[float]:
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    for leads in ((1, 2, 5), (1, 3), (1,)):
+        values = [value for power in powers for lead in leads if low <= (value := lead * 10.0**power) <= high]
+        if len(values) <= _MOST_TICKS:
+            break
+    return values[:: math.ceil(len(values) / _MOST_TICKS) or 1]
+
+
+def _break_sign(panel: Panel, letter: Literal["x", "y"], place: float) -> Label:
+    """On the axis's line."""
+    other = panel.y if letter == "x" else panel.x
+    edge = float(other.range[0]) if other.range is not None else 0.0
+    if letter == "x":
+        return Label(
+            Words(bold="//"),
+            place,
+            edge,
+            y_is_share=other.range is None,
+            anchor_x="center",
+            anchor_y="middle",
+            size=18,
+        )
+    return Label(
+        Words(bold="="),
+        edge,
+        place,
+        x_is_share=other.range is None,
+        anchor_x="center",
+        anchor_y="middle",
+        size=18,
+    )

@@ -1,0 +1,54 @@
+"""Counts, a wrong noise model and a dose of 0, on the real page."""
+
+import pytest
+from playwright.sync_api import expect
+
+from priorpad.assets import ROOT
+from priorpad.core.loading.packing import pack
+from tests.scenes import line, rows
+
+
+@pytest.mark.long
+def test_a_table_of_proportions_is_proposed_as_one_and_drawn_as_shares(visitor):
+    page = visitor.page
+    visitor.drawer("Data")
+    visitor.upload("Upload a table", "t.csv", (ROOT / "data" / "menarche.csv").read_text())
+    with visitor.edit():
+        visitor.button("Use these 25 rows").click()
+    expect(page.locator(".pp-pad .ytitle")).to_have_text("chance of reached")
+    expect(page.locator(".pp-pad .legend")).to_contain_text("data, sized by girls")
+    visitor.tool("point")
+    with visitor.edit():
+        visitor.drag((10, 0.75))
+    added = visitor.saved_scene()["data"]["rows"][-1]
+    assert added["reached"] / added["girls"] == pytest.approx(0.75, abs=0.02)
+
+
+def test_the_status_names_a_wrong_noise_model_and_one_click_mends_it(visit, server):
+    visitor = visit(f"{server.url}/?lesson=wrong-noise&step=2")
+    page = visitor.page
+    expect(page.locator(".pp-status")).to_have_text("settled, but the scatter grows with income")
+    visitor.drawer("Check of the fit")
+    expect(page.locator('[data-surface="check"] .legend')).to_contain_text("observed")
+    with visitor.edit():
+        visitor.button("Allow for that").click()
+    visitor.wait_until_idle()
+    expect(page.locator(".pp-status.pp-good")).to_be_visible()
+    expect(page.locator(".st-key-adopt")).to_be_hidden()
+    assert visitor.saved_scene()["output"]["noise_varies"] is True
+    visitor.button("A figure of this check").click()
+    expect(page.locator(".st-key-caption")).to_contain_text("Leave-one-out residuals")
+
+
+@pytest.mark.long
+def test_a_stroke_can_start_at_zero_on_a_log_axis(visit, server):
+    scene = line(inputs=[{"name": "x", "scale": "log"}], data=rows((0, 1), (5, 3), (50, 6), (400, 8)))
+    visitor = visit(f"{server.url}?scene={pack(scene)}")
+    page = visitor.page
+    ticks = {tick.text_content(): tick.bounding_box() for tick in page.locator(".pp-pad .xtick text").all()}
+    with visitor.edit():
+        for name, press in (("0", page.mouse.down), ("30", page.mouse.up)):
+            page.mouse.move(ticks[name]["x"] + ticks[name]["width"] / 2, ticks[name]["y"] - 100, steps=4)
+            press()
+    start, end = visitor.saved_scene()["beliefs"][0]["region"]["box"]["x"]
+    assert start == pytest.approx(0, abs=0.05) and end == pytest.approx(30, rel=0.03)
