@@ -7,6 +7,7 @@ and standard deviation of the linear predictor, and the noise's.
 import json
 import sys
 import warnings
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,11 @@ def additive(family: str, x: Any, y: Any, size: Any, new: Any, monotone: dict[in
         trials = np.concatenate([np.arange(n) < k for k, n in zip(y, size, strict=True)])
         model = LogisticGAM(terms).gridsearch(np.repeat(x, size.astype(int), axis=0), trials, **grid)
     elif family == "count":
-        model = PoissonGAM(terms).gridsearch(x, y, exposure=size, **grid)
+        # Its own search applies an exposure twice in 0.12, so the same search is made here.
+        fits = [PoissonGAM(deepcopy(terms)).set_params(lam=lam) for lam in grid["lam"]]
+        model = min(
+            (each.fit(x, y, exposure=size) for each in fits), key=lambda each: each.statistics_["UBRE"]
+        )
     else:
         model = LinearGAM(terms).gridsearch(x, y, **grid)
     design = model.terms.build_columns(new).toarray()

@@ -12,6 +12,8 @@ from .draws import Draws
 from .feedback import misses_more, root_mean_square_miss
 
 _MOSTLY = 0.5
+_FIRMLY = 0.9
+_HARDLY = 0.1
 _FLAT = 0.05  # of the free prior's steepness, squared
 _ODDS_TOLERANCE = 0.05
 
@@ -84,6 +86,18 @@ def against_data(posterior: Draws, data_alone: Draws) -> list[str]:
         "The beliefs pull against the data: the fit misses by "
         f"{rounded(root_mean_square_miss(posterior))} with them "
         f"and by {rounded(root_mean_square_miss(data_alone))} without (root mean square)."
+    ]
+
+
+def overridden(prior: Draws, posterior: Draws) -> list[str]:
+    """For beliefs that the posterior simply breaks. The fit is then no worse, so nothing else would tell."""
+    scene = posterior.model.scene
+    if not (prior.done and posterior.done and posterior.model.has_beliefs):
+        return []
+    return [
+        f"{contradicted(index, scene)} It holds in {after:.0%} of the posterior's draws, as they outweigh it."
+        for index, (before, after) in enumerate(zip(prior.holding, posterior.holding, strict=True))
+        if scene.beliefs[index].imposed and before > _FIRMLY and after < _HARDLY
     ]
 
 

@@ -10,10 +10,9 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats
-from ..errors import InputError, at
+from ..errors import InputError
 from ..models.protocol import FunctionFamily
 from ..scene.encoding import Encoding
-from ..scene.schema import check_on_axis
 from ..units import Units
 
 # Draws and points go through in tiles of a few fixed shapes, so that little is compiled.
@@ -68,11 +67,12 @@ class Functions:
         return replace(self, weights=self.weights[chosen])
 
     def _in_own_units(self, features: Floats) -> Floats:
-        if any(self.units.inputs.log):
-            with at("x"):
-                for axis, values in zip(self.encoding.inputs, features.T, strict=True):
-                    check_on_axis([values.min(initial=1)], axis)
-        points = self.units.inputs.to_scaled(features)
+        scaling = self.units.inputs
+        if any(scaling.log) and np.any((features < 0) & scaling.log):
+            raise InputError("x: a log axis holds nothing below zero.")
+        if any(scaling.log) and np.any((features == 0) & scaling.log & np.equal(scaling.linear_below, 0)):
+            raise InputError("x: a log axis holds 0 only where its range starts at 0.")
+        points = scaling.to_scaled(features)
         if np.any(np.abs(points) > 1e15):
             raise InputError("x lies too far outside the input ranges to compute with.")
         return points

@@ -155,6 +155,16 @@ class Model:
         own = functions.weights[:, self.family.size :]
         return Fit(self.scene, self.data, functions.values if with_data else None, own)
 
+    def chain_starts(self, rng: np.random.Generator) -> Floats:
+        """Draws of the free prior (chains, size), with no wiggle above the usual.
+
+        A chain that began with sharp units could get stuck with a step hidden between a belief's points.
+        """
+        starts = rng.standard_normal((self.scene.inference.chains, self.architecture.size), dtype=np.float32)
+        if isinstance(self.family, InferredWiggle):
+            starts[:, self.family.size - 1] = -np.abs(starts[:, self.family.size - 1])
+        return starts
+
     def watched(self, positions: Floats) -> Floats:
         """What has to converge, as (draws, quantities): the probes, then the likelihood's own parameters."""
         values = self.functions(positions).values(self.probes)

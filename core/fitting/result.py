@@ -120,7 +120,8 @@ class Result(NotebookDisplay):
             for i, each in enumerate(self.influences)
             if each and each.contradicted
         ]
-        return named or advice.against_data(self.posterior, self.data_alone)
+        against = advice.against_data(self.posterior, self.data_alone)
+        return named or against or advice.overridden(self.prior, self.posterior)
 
     @cached_property
     def unmet_odds(self) -> list[str]:

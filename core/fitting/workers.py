@@ -64,7 +64,7 @@ def worker(
 
     sampler = hmc.Sampler(
         model.target(**parts, tilts=tilts),
-        rng.standard_normal((inference.chains, model.architecture.size), dtype=np.float32),
+        model.chain_starts(rng),
         model.watched,
         hmc.SamplerSettings(
             inference.draws,

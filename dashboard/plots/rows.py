@@ -12,8 +12,8 @@ from priorpad.core.scene import Rows, Scene
 from .marks import Marker, Points
 from .style import Palette
 
-_LARGEST = 18
-_SMALLEST = 4
+_LARGEST = 20
+_SMALLEST = 6
 
 
 def heights(rows: Rows, scene: Scene) -> Floats:

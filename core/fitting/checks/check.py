@@ -69,8 +69,10 @@ def check_fit(posterior: Draws) -> FitCheck:
     if posterior.method != "hmc" or len(posterior.functions) < FEWEST_DRAWS:
         return FitCheck()
     left_out = leave_one_out(posterior)
-    patterns = [] if model.scene.tabular else missed_patterns(posterior)
-    return FitCheck(left_out, suggestion(model, left_out), next(iter(patterns), None))
+    missed = next(iter(missed_patterns(posterior)), None)
+    # Where beliefs may be holding the curve away from the rows, their scatter around it says nothing.
+    proposed = None if missed and model.has_beliefs else suggestion(model, left_out)
+    return FitCheck(left_out, proposed, None if model.scene.tabular else missed)
 
 
 def _band_ratio(posterior: Draws) -> float:

@@ -60,7 +60,7 @@ BAD = [
     (line(rises(expert="Ann")), "not in .experts"),
     (line(experts=[{"name": "A", "weight": 0}]), "weight above zero"),
     (line(questions=["y at 3 above lots"]), r"questions\[0\]: 'lots' is not a number"),
-    (line(inputs=[{"name": "x", "range": [0, 1], "scale": "log"}]), "log axis.*above zero"),
+    (line(inputs=[{"name": "x", "range": [-1, 1], "scale": "log"}]), "log axis.*nothing below zero"),
     (line(output=LOG, data=rows((1, 0))), "data: 'y' has a log axis"),
     (line(interval(1, -1, 4, 0.5), output=LOG), r"beliefs\[0\]: 'y' has a log axis"),
     (line({"type": "convex"}, data=rows((1, 1), (2, 2)), evaluation={}), "one or two numeric inputs"),

@@ -6,7 +6,7 @@ import pytest
 
 import priorpad
 from priorpad.core.run import prepare
-from tests.scenes import line, rises, rows
+from tests.scenes import line, rows
 
 
 @pytest.mark.parametrize("activation", ["tanh", "rbf", "softplus"])

@@ -32,7 +32,7 @@ def test_the_break_is_written_out_and_stays_when_the_rows_change():
 
 
 def test_zero_can_be_asked_about_only_where_the_axis_holds_it():
-    result = priorpad.run(line(inputs=[DOSE | {"range": [0, 400]}]))
+    result = priorpad.run(line(inputs=[DOSE], data=ROWS | {"hidden": True}))
     at_zero, beside = result.prior.predict([0, 1e-6]).T
     np.testing.assert_allclose(at_zero, beside, atol=1e-3)
     assert result.ask("y at 0")["prior"]["quantiles"]["50%"] == pytest.approx(np.median(at_zero))
