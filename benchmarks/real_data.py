@@ -105,6 +105,10 @@ def _lead(scores: dict[str, Scores], ours: str, peers: tuple[str, ...]) -> Float
     return scores[ours].log_score - scores[best].log_score
 
 
+def _cell(scores: Scores) -> str:
+    return f"{scores.log_score.mean():.2f}, {scores.covered.mean():.0%}"
+
+
 def main() -> None:
     python = os.environ.get("PRIORPAD_PEERS")
     if python is None or not (DATA / "real").is_dir():
@@ -114,12 +118,7 @@ def main() -> None:
     leads = []
     for name in sys.argv[1:] or CASES:
         scores, unsettled = cross_validate(name, python)
-        cells = [
-            f"{scores[label].log_score.mean():.2f}, {scores[label].covered.mean():.0%}"
-            if label in scores
-            else ""
-            for label in MODELS
-        ]
+        cells = [_cell(scores[label]) if label in scores else "" for label in MODELS]
         leads.append(_lead(scores, "ours", ("GP", "GAM")))
         believed = CASES[name].guide and mean_and_error(_lead(scores, "ours, belief", ("GP", "GAM, belief")))
         print(

@@ -36,7 +36,7 @@ def update(scene: Edited, part: str, **values: Any) -> Edited:
     if (
         "activation" in values
         and isinstance(scene, Scene)
-        and scene.network.smoothing == default_smoothing(scene)
+        and scene.network.smoothing == default_smoothing(scene, scene.network.activation or "tanh")
     ):
         merged["smoothing"] = None  # each activation has a δ that suits it
     return change(scene, **{part: merged})

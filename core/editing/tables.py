@@ -81,10 +81,12 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
         if name not in map(table.find, columns):
             columns[name] = table.cells(name)
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    tied = bool(document["beliefs"]) or scene.hides_data
+    if output["type"] == "count" and output.get("range") and not tied:
+        consequences += _fit_rates(output, table)
     for axis in numeric:
         values = table.numbers(axis["name"])
         if np.isfinite(values).any():
-            tied = bool(document["beliefs"]) or scene.hides_data
             consequences += _fit_range(axis, values[np.isfinite(values)], axis is output, tied=tied)
         if axis is not output:
             axis["type"] = "date" if table.column(axis["name"]).kind == "date" else None
@@ -184,9 +186,15 @@ def _carried_over(
 
 
 def _infer_wiggle(document: dict[str, Any], scene: Scene, table: Table) -> Iterator[str]:
-    """Changes the usual wiggle of `document` for new rows, and says so. A prior that was agreed stays."""
+    """Changes a usual wiggle of `document` for new rows, and says so. A prior that was agreed stays."""
     agreed = scene.hides_data or any(is_elicited(Belief(**belief)) for belief in document["beliefs"])
-    if not agreed and scene.network.wiggle == 1 and default_wiggle(scene, table.size) == "inferred":
+    usual = scene.network.wiggle == 1 or describes_an_example("title", scene.title or "")
+    if (
+        usual
+        and not agreed
+        and scene.network.wiggle != "inferred"
+        and default_wiggle(scene, table.size) == "inferred"
+    ):
         document["network"]["wiggle"] = "inferred"
         yield "The wiggle will be inferred from the rows. Network can fix it again."
 
@@ -262,6 +270,17 @@ def _fit_range(axis: dict[str, Any], values: Floats, is_output: bool, *, tied: b
     start = rounded(axis["range"][0], 6)
     end = rounded(axis["range"][1], 6)
     yield f"The range of {axis['name']} becomes {start} to {end} to suit the rows, which changes the prior."
+
+
+def _fit_rates(output: dict[str, Any], table: Table) -> Iterator[str]:
+    """The same for a count on which no prior has been stated."""
+    counts = table.numbers(output["name"])
+    exposures = table.numbers(output["exposure"]) if output.get("exposure") else np.ones(table.size)
+    rates = counts[exposures > 0] / exposures[exposures > 0]
+    high = np.nanmax(rates, initial=0)
+    if not _LEAST_FILLED * output["range"][1] <= high <= output["range"][1]:
+        output["range"] = None
+        yield f"The range of {output['name']} is fitted to the rows, which changes the prior."
 
 
 def _roomy(values: Floats, margin: float) -> tuple[float, float]:

@@ -56,7 +56,7 @@ def _planned(model: Model, plan: Sweep) -> Iterator[tuple[Trial, Worker]]:
         beliefs = [
             b.model_copy(update={"strength": strength}) if b.imposed else b for b in model.scene.beliefs
         ]
-        varied = model.varied(beliefs=tuple(beliefs))
+        varied = model.descended(method, beliefs=tuple(beliefs))
         terms = varied.shuffled_terms(beliefs=True, data=True)
         for restart in range(plan.restarts):
             trial = Trial({"strength": strength, "restart": restart, "method": method})

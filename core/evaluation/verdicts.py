@@ -122,7 +122,7 @@ def verdicts(
             fits = []
             for kept in [[], *([index] for index in open_cases)]:
                 beliefs = tuple(model.scene.beliefs[index] for index in kept)
-                fitting = worker(model.varied(beliefs=beliefs), "posterior", "map")
+                fitting = worker(model.descended("map", beliefs=beliefs), "posterior", "map")
                 while not fitting.draws().done:
                     fitting.advance()
                     yield None

@@ -46,6 +46,7 @@ class Model:
         self.scene = scene
         self.data = load_dataset(scene.model_copy(update={"data": None}) if scene.hides_data else scene)
         self.method, self.method_reason = choose(scene, len(self.data))
+        self._given_family = family
         self.family: FunctionFamily = family or _network_of(scene, self.method)
         self.likelihood = likelihood_of(scene)
         own = self.likelihood.own_count(self.family.inputs)
@@ -64,7 +65,11 @@ class Model:
 
     def varied(self, **parts: Any) -> "Model":
         """The same family and data, with other beliefs, experts or seed in the scene."""
-        return Model(self.scene.model_copy(update=parts), self.family)
+        return Model(self.scene.model_copy(update=parts), self._given_family)
+
+    def descended(self, method: Method, **parts: Any) -> "Model":
+        """The same again, for MAP or VI in place of its own method."""
+        return self.varied(inference=self.scene.inference.model_copy(update={"method": method}), **parts)
 
     @property
     def has_beliefs(self) -> bool:

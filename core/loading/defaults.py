@@ -13,9 +13,13 @@ _FEW_ROWS = 100
 _WIDE_SPREAD = 4.0
 
 
-def default_activation(scene: Scene) -> Activation:
-    """tanh gives the least stiff densities; softplus carries a trend on between a table's sparse rows."""
-    return "tanh" if scene.sketchable else "softplus"
+def default_activation(scene: Scene, rows: int) -> Activation:
+    """tanh gives the least stiff densities, and can bend as sharply as a few rows ask.
+
+    softplus carries a trend on between a large table's sparse rows.
+    """
+    inferred = (scene.network.wiggle or default_wiggle(scene, rows)) == "inferred"
+    return "tanh" if scene.sketchable or (inferred and 0 < rows <= _FEW_ROWS) else "softplus"
 
 
 def default_wiggle(scene: Scene, rows: int) -> float | str:
@@ -28,6 +32,6 @@ def default_spread(scene: Scene, rows: int) -> float | None:
     return _WIDE_SPREAD if rows > _FEW_ROWS and not scene.sketchable else None
 
 
-def default_smoothing(scene: Scene) -> float:
+def default_smoothing(scene: Scene, activation: Activation) -> float:
     """δ in  cos = ∇f · g / √(‖∇f‖² + δ²)."""
-    return _SMOOTHING[scene.network.activation or default_activation(scene)][min(len(scene.features), 3) - 1]
+    return _SMOOTHING[activation][min(len(scene.features), 3) - 1]

@@ -108,12 +108,13 @@ def _network(scene: Scene, data: Dataset) -> Network:
     units = network.units or ("standard" if len(data) and not scene.sketchable else "scaled")
     if units == "standard" and not len(data):
         raise InputError('network.units: "standard" takes its scales from the data, and there is none.')
+    activation = network.activation or default_activation(scene, len(data))
     return network.model_copy(
         update={
             "wiggle": network.wiggle or default_wiggle(scene, len(data)),
-            "activation": network.activation or default_activation(scene),
+            "activation": activation,
             "spread": network.spread or default_spread(scene, len(data)),
-            "smoothing": network.smoothing or default_smoothing(scene),
+            "smoothing": network.smoothing or default_smoothing(scene, activation),
             "units": units,
         }
     )

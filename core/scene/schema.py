@@ -104,7 +104,9 @@ def check_on_axis(values: Iterable[float], axis: NetworkInput | Output) -> None:
             "Use a small positive value, or a linear axis."
         )
     if lowest < 0:
-        raise InputError(f"{start}, which holds nothing below zero, such as {rounded(lowest, 6)}.")
+        raise InputError(
+            f"{start}, which holds nothing below zero, such as {rounded(lowest, 6)}. It may start at 0."
+        )
     if axis.linear_below is None:
         raise InputError(f"{start}, which holds 0 only where its range starts at 0.")
 

@@ -1,4 +1,4 @@
-"""How well each row is predicted by all the others: PSIS-LOO (Vehtari, Gelman and Gabry 2017).
+"""How well each row is predicted by all the others: Pareto-smoothed importance sampling (PSIS-LOO).
 
 The posterior without row i is the whole one, reweighted by 1 / p(yᵢ | draw). Pareto's k says whether that can
 be trusted: above its limit a row has so much say in the fit that its score comes out too good.

@@ -35,6 +35,15 @@ def test_a_frozen_scene_keeps_its_free_prior(name, activation):
     )
 
 
+@pytest.mark.parametrize("name", ["counts", "shares", "scatter"])
+def test_a_frozen_scene_keeps_the_prior_of_its_wiggle_and_its_scatter(name):
+    scene = json.loads((FROZEN / f"network-v1-{name}.json").read_text()) | {"beliefs": [], "data": None}
+    found = priorpad.run(scene).prior.predictive([0, 20], [0.25, 0.75], None if name == "scatter" else 1_000)
+    np.testing.assert_allclose(
+        found, json.loads((FROZEN / "free-observations.json").read_text())[name], rtol=0.03
+    )
+
+
 def test_saving_records_the_defaults_that_shape_the_prior():
     saved = priorpad.load(
         {"inputs": [{"name": "x"}], "beliefs": [rises(), flat()], "data": rows((1, 5), (3, 9))}

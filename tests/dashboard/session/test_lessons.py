@@ -1,5 +1,7 @@
 """Lesson files, and the controls that their tasks bring."""
 
+import re
+
 import pytest
 
 from priorpad.core.loading.files import parse_json
@@ -24,10 +26,10 @@ def test_presenting_keeps_the_controls_that_a_task_names(name):
         visit.go_to(LessonPlace(lesson, step))
         for words, control in [
             ("Network", "network"),
-            ("Diagnostics", "diagnostics"),
+            ("Diagnostics|Check of the fit", "diagnostics"),
             ("New seed", "sampler"),
         ]:
-            assert visit.shows(control) == (words in written.task)
+            assert visit.shows(control) == bool(re.search(words, written.task))
 
 
 def test_a_lesson_is_written_as_a_file_that_opens():
