@@ -41,7 +41,9 @@ def fit(model: Model, focus: Focus, *, checked: bool = True) -> Iterator[Result]
         yield (result := Result(model, stages.free, dict(latest), stages.late_prior, timing, check=check))
         if checked and check is None and result.posterior and result.done:
             before = perf_counter()
-            check = check_fit(result.posterior)
+            for check in check_fit(result.posterior):
+                if check is None:
+                    yield result
             seconds["check"] = perf_counter() - before
             continue
         if not (unfinished := stages.open()):

@@ -1,6 +1,6 @@
 """A resolved scene as arrays: the densities to sample, and the functions that positions stand for."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -20,7 +20,7 @@ from ..models.inferred_wiggle import InferredWiggle
 from ..models.network import Architecture
 from ..models.protocol import FunctionFamily
 from ..regions import even_points
-from ..scene import Scene, load_dataset
+from ..scene import Rows, Scene, load_dataset
 from ..space import Space
 from ..units import Units
 from .clauses import Clause, clauses_of
@@ -33,6 +33,7 @@ from .terms import TermsBuilder
 _FARTHEST_DATA = 1e4
 _WELL_OUTSIDE = 1.5
 _PROBES = 49
+_NOISE_ROWS = 5_000
 _USUAL_TRIALS = 20.0
 
 Tilts: TypeAlias = dict[int, float] | None
@@ -158,7 +159,13 @@ class Model:
     def fit_of(self, functions: Functions, *, with_data: bool = True) -> Fit:
         """Draws of the posterior, or else of the prior, as the likelihood takes them."""
         own = functions.weights[:, self.family.size :]
-        return Fit(self.scene, self.data, functions.values if with_data else None, own)
+
+        @cache
+        def at_rows() -> tuple[Rows, Floats]:
+            rows = self.data.sample(_NOISE_ROWS)
+            return rows, functions.values(rows.x)
+
+        return Fit(self.scene, self.data, at_rows if with_data else None, own)
 
     def chain_starts(self, rng: np.random.Generator) -> Floats:
         """Draws of the free prior (chains, size), with no wiggle above the usual.

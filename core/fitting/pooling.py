@@ -81,8 +81,8 @@ def pool(model: Model, focus: Focus) -> Iterator[PooledResult]:
         timing = {"total": perf_counter() - started}
         yield (result := PooledResult(model, first.free, fitted, first.late_prior, timing, dict(latest)))
         if not streams:
-            if result.posterior is not None:
-                yield replace(result, check=check_fit(result.posterior))
+            for check in check_fit(result.posterior) if result.posterior else ():
+                yield replace(result, check=check)
             return
         name = min(
             streams, key=lambda n: min(_PHASES.index(d.phase) for d in latest[n].distributions.values())

@@ -26,8 +26,8 @@ class Fit(NamedTuple):
 
     scene: Scene
     data: Dataset
-    # Features (points, inputs) to posterior draws of the function (draws, points). None for the prior.
-    function: Callable[[Floats], Floats] | None
+    # Gives a sample of the rows, and posterior draws of the function there (draws, rows). None for the prior.
+    at_rows: Callable[[], tuple[Rows, Floats]] | None
     own: Floats  # (draws, own parameters); a single row serves all draws
 
 

@@ -81,10 +81,10 @@ def _noise_levels(fit: Fit, rng: np.random.Generator, least: int = 0) -> Floats:
         return np.array([scene.output.noise])
     scale = np.full(max(_NOISE_DRAWS, least), NOISE_SCALE * scene.output_scaling.half_width[0] ** 2)
     shape = NOISE_SHAPE
-    if fit.function is not None:
-        rows = fit.data.sample(5_000)
+    if fit.at_rows is not None:
+        rows, values = fit.at_rows()
         unbent = scene.output_scaling.unbent
-        squares = len(fit.data) * np.mean((unbent(fit.function(rows.x)) - unbent(rows.y)) ** 2, axis=1)
+        squares = len(fit.data) * np.mean((unbent(values) - unbent(rows.y)) ** 2, axis=1)
         scale += np.resize(squares, len(scale)) / 2
         shape += len(fit.data) / 2
     return np.asarray(np.sqrt(scale / rng.gamma(shape, size=len(scale))))

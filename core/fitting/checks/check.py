@@ -1,6 +1,6 @@
 """All that is checked of a finished posterior, and what there is to say of it."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,18 +60,22 @@ class FitCheck:
         }
 
 
-def check_fit(posterior: Draws) -> FitCheck:
-    """As much as its method allows."""
+def check_fit(posterior: Draws) -> Iterator[FitCheck | None]:
+    """As much as its method allows. None between its steps, so that a new stroke need not wait for it."""
+    yield (yield from _steps(posterior))
+
+
+def _steps(posterior: Draws) -> Generator[None, None, FitCheck]:
     model = posterior.model
     if posterior.method == "vi" and not posterior.pooled:
         ratio = _band_ratio(posterior)
         return FitCheck(too_wide=ratio if ratio > _TOO_WIDE else None)
     if posterior.method != "hmc" or len(posterior.functions) < FEWEST_DRAWS:
         return FitCheck()
-    left_out = leave_one_out(posterior)
+    left_out = yield from leave_one_out(posterior)
     missed = next(iter(missed_patterns(posterior)), None)
     # Where beliefs may be holding the curve away from the rows, their scatter around it says nothing.
-    proposed = None if missed and model.has_beliefs else suggestion(model, left_out)
+    proposed = None if missed and model.has_beliefs else (yield from suggestion(model, left_out))
     return FitCheck(left_out, proposed, None if model.scene.tabular else missed)
 
 

@@ -4,6 +4,7 @@ The posterior without row i is the whole one, reweighted by 1 / p(yᵢ | draw). 
 be trusted: above its limit a row has so much say in the fit that its score comes out too good.
 """
 
+from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,9 +18,9 @@ from ..draws import Draws
 
 FEWEST_DRAWS = 100
 _MOST_DRAWS = 2_000
-_ROWS_AT_ONCE = 2_048
+_ROWS_AT_ONCE = 256
 _REPLICATES = 8_000  # new observations for each row
-_MOST_REPLICATES = 8_000_000  # for all rows at once
+_MOST_REPLICATES = 2_000_000  # for all rows together
 # Weights within this many nats of each other have no tail to smooth.
 _EVEN = 0.1
 
@@ -60,25 +61,28 @@ class LeaveOneOut:
         }
 
 
-def leave_one_out(posterior: Draws) -> LeaveOneOut:
-    """From HMC's draws, of which there have to be FEWEST_DRAWS."""
+def leave_one_out(posterior: Draws) -> Generator[None, None, LeaveOneOut]:
+    """From HMC's draws, of which there have to be FEWEST_DRAWS. It yields between steps."""
     model = posterior.model
     functions = posterior.functions.subset(_MOST_DRAWS)
     fit = model.fit_of(functions)
-    chunks = [model.data[first : first + _ROWS_AT_ONCE] for first in range(0, len(model.data), _ROWS_AT_ONCE)]
-    parts = [_of_rows(model.likelihood, functions.values(rows.x), rows, fit) for rows in chunks]
+    repeats = max(1, min(_REPLICATES, _MOST_REPLICATES // len(model.data)) // len(functions))
+    parts = []
+    for first in range(0, len(model.data), _ROWS_AT_ONCE):
+        rows = model.data[first : first + _ROWS_AT_ONCE]
+        parts.append(_of_rows(model.likelihood, functions.values(rows.x), rows, fit, repeats))
+        yield
     elpd, pareto_k, below, at_most, centre, spread = np.concatenate(parts, axis=1)
     k_limit = min(0.7, 1 - 1 / np.log10(len(functions)))
     return LeaveOneOut(elpd, pareto_k, below, at_most, centre, spread, float(k_limit))
 
 
-def _of_rows(likelihood: Likelihood, values: Floats, rows: Rows, fit: Fit) -> Floats:
+def _of_rows(likelihood: Likelihood, values: Floats, rows: Rows, fit: Fit, repeats: int) -> Floats:
     """The arrays of `LeaveOneOut`, in its order."""
     log_density = likelihood.log_density(values, rows, fit)
     log_weights, pareto_k = _smoothed(log_density)
     weights = np.exp(log_weights)
-    rng = np.random.default_rng(fit.scene.seed)
-    repeats = max(1, min(_REPLICATES // len(values), _MOST_REPLICATES // values.size))
+    rng = np.random.default_rng([fit.scene.seed, int(rows.index[0])])
     below = np.zeros(len(rows))
     at_most = np.zeros(len(rows))
     for _ in range(repeats):

@@ -5,6 +5,7 @@ rows then give it, with its own parameters integrated out by Laplace's method. T
 anew to suit a rival, so the comparison favours the scene as it stands.
 """
 
+from collections.abc import Generator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,8 +34,8 @@ class Suggestion(NamedTuple):
     finding: str  # such as "the scatter grows with income"
 
 
-def suggestion(model: Model, left_out: LeaveOneOut) -> Suggestion | None:
-    """The simplest of the rivals that fit clearly better, if any does."""
+def suggestion(model: Model, left_out: LeaveOneOut) -> Generator[None, None, Suggestion | None]:
+    """The simplest of the rivals that fit clearly better, if any does. It yields between them."""
     scene = model.scene
     rivals = model.likelihood.rivals(scene, model.data) if len(model.data) >= _FEWEST_ROWS else []
     if not rivals:
@@ -44,7 +45,10 @@ def suggestion(model: Model, left_out: LeaveOneOut) -> Suggestion | None:
     straight = left_out.centre[chosen] + left_out.spread[chosen] * _NODES[:, None]
     values = np.exp(np.clip(straight, -200, 200)) if scene.models_logarithm else straight
     standing = _evidence(model, scene, values, rows)[0]
-    tried = [_evidence(model, _under(rival, scene), values, rows) for rival in rivals]
+    tried = []
+    for rival in rivals:
+        yield
+        tried.append(_evidence(model, _under(rival, scene), values, rows))
     gains = [evidence - standing for evidence, _ in tried]
     least = max(_CLEAR, _MATERIAL * len(rows), _ABOUT_AS_GOOD * max(gains))
     for rival, gain, (_, best) in zip(rivals, gains, tried, strict=True):
