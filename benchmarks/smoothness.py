@@ -19,6 +19,7 @@ GRID = np.linspace(0, 400, 101)
 DOSES = np.repeat([0, 5, 10, 25, 50, 100, 200, 400.0], ROWS // 8)
 SHAPES: dict[str, Callable[[Floats], Floats]] = {
     "steep Emax": lambda x: 10 + 60 * x / (8 + x),
+    "steep Emax, random inputs": lambda x: 10 + 60 * x / (8 + x),
     "step": lambda x: np.where(x < 170, 10.0, 70.0),
     "line": lambda x: 10 + 0.15 * x,
     "sine": lambda x: 40 + 30 * np.sin(x * np.pi / 100),

@@ -37,7 +37,7 @@ def test_a_users_own_csv_becomes_a_converged_figure(visitor, tmp_path):
         visitor.drag((25, 50), (35, 50))
     visitor.drawer("Data")
     visitor.upload("Upload a table", "t.csv", "\n".join(["id;dose;effect;patient", *cells]).replace(".", ","))
-    expect(page.locator(".pp-warning")).to_contain_text(
+    expect(page.locator(".pp-warning").first).to_contain_text(
         "removes what is about other columns: belief 1 and belief 2"
     )
     with visitor.edit():

@@ -24,6 +24,7 @@ def test_a_table_of_proportions_is_proposed_as_one_and_drawn_as_shares(visitor):
     assert added["reached"] / added["girls"] == pytest.approx(0.75, abs=0.02)
 
 
+@pytest.mark.long
 def test_the_status_names_a_wrong_noise_model_and_one_click_mends_it(visit, server):
     visitor = visit(f"{server.url}/?lesson=wrong-noise&step=2")
     page = visitor.page

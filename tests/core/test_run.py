@@ -34,6 +34,8 @@ def test_the_summary_is_json_and_its_scene_gives_the_same_run():
 
 def test_edits_compile_nothing():
     def begin(scene):
+        # On the page the wiggle stays as it is when rows come and go.
+        scene = scene | {"network": {"wiggle": 1} | scene.get("network", {})}
         return list(islice(stream(prepare(scene)), 130))[-1].share("prior", 0)
 
     begin(GENTLE)

@@ -34,7 +34,6 @@ class LeaveOneOut:
     below: Floats  # the chance that a new observation there is smaller
     at_most: Floats  # or no larger, which differs for counts
     centre: Floats  # the mean of the function there, on a log axis of its logarithm
-    spread: Floats  # and the standard deviation
     k_limit: float
 
     @property
@@ -72,9 +71,9 @@ def leave_one_out(posterior: Draws) -> Generator[None, None, LeaveOneOut]:
         rows = model.data[first : first + _ROWS_AT_ONCE]
         parts.append(_of_rows(model.likelihood, functions.values(rows.x), rows, fit, repeats))
         yield
-    elpd, pareto_k, below, at_most, centre, spread = np.concatenate(parts, axis=1)
+    elpd, pareto_k, below, at_most, centre = np.concatenate(parts, axis=1)
     k_limit = min(0.7, 1 - 1 / np.log10(len(functions)))
-    return LeaveOneOut(elpd, pareto_k, below, at_most, centre, spread, float(k_limit))
+    return LeaveOneOut(elpd, pareto_k, below, at_most, centre, float(k_limit))
 
 
 def _of_rows(likelihood: Likelihood, values: Floats, rows: Rows, fit: Fit, repeats: int) -> Floats:
@@ -91,8 +90,7 @@ def _of_rows(likelihood: Likelihood, values: Floats, rows: Rows, fit: Fit, repea
         at_most += np.sum(weights * (new <= rows.y), axis=0) / repeats
     straight = fit.scene.output_scaling.unbent(values)
     centre = np.sum(weights * straight, axis=0)
-    spread = np.sqrt(np.sum(weights * (straight - centre) ** 2, axis=0))
-    return np.array([logsumexp(log_weights + log_density, axis=0), pareto_k, below, at_most, centre, spread])
+    return np.array([logsumexp(log_weights + log_density, axis=0), pareto_k, below, at_most, centre])
 
 
 def _smoothed(log_density: Floats) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 import priorpad
 from priorpad.core.run import prepare, stream
+from priorpad.dashboard.session.lessons import builtin_lesson
 from tests.scenes import line
 
 ROWS = 80
@@ -117,6 +118,12 @@ def test_a_wrong_noise_model_is_named_and_its_remedy_fits_better(name):
         better = mended.summary["fit"]
         assert mended.converged and better["suggested"] == {}
         assert better["elpd_loo"] > fit["elpd_loo"] + 5 and 0.8 <= better["coverage_90"] <= 0.98
+
+
+@pytest.mark.long
+def test_two_gross_outliers_in_twenty_rows_are_found_though_they_have_bent_the_curve():
+    fit = priorpad.run(builtin_lesson("wrong-noise").scenes[3]).summary["fit"]
+    assert fit["suggested"] == {"heavy_tails": True}
 
 
 def test_the_check_comes_after_the_posterior_has_been_shown_complete():

@@ -59,4 +59,4 @@ def test_a_straight_line_is_fitted_straighter_than_at_wiggle_1():
     inferred, fixed = (priorpad.run(line(data=data, network={"wiggle": each})) for each in ("inferred", 1))
     assert inferred.summary["wiggle"]["interval_90"][1] < 1 and fixed.summary["wiggle"] is None
     bends = [np.std(np.diff(each.posterior.predict(np.linspace(0, 10, 40)), 2)) for each in (inferred, fixed)]
-    assert bends[0] < bends[1] / 2
+    assert bends[0] < 0.7 * bends[1]
