@@ -1,4 +1,9 @@
-"""What a true monotone belief is worth at 5, 10, 20 and 50 rows: `python -m benchmarks.learning_curve`."""
+"""What a true monotone belief is worth at 5, 10, 20 and 50 rows: `python -m benchmarks.learning_curve`.
+
+The noise is constant, as so few rows could not show it vary.
+"""
+
+import sys
 
 import numpy as np
 
@@ -16,13 +21,13 @@ def main() -> None:
         return
     print("| Table | Rows | Log score, coverage | With the belief | Gain, nats a row | Not converged |")
     print("|---" * 6 + "|")
-    for name in TABLES:
+    for name in sys.argv[1:] or TABLES:
         table = table_of(name)
         for size in SIZES:
             runs = []
             for repeat in range(REPEATS):
                 shuffled = table.sample(frac=1, random_state=repeat)
-                runs.append(our_scores(name, shuffled[:size], shuffled[max(SIZES) :]))
+                runs.append(our_scores(name, shuffled[:size], shuffled[max(SIZES) :], noise_varies=None))
             # (repeats, 2): the mean log score and the coverage.
             free, believed = (
                 np.array([np.mean(run[label][0], axis=1) for run in runs])

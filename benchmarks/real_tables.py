@@ -48,7 +48,7 @@ def table_of(name: str) -> pd.DataFrame:
     return pd.read_csv(DATA / "real" / f"{name}.csv")
 
 
-def scene_of(name: str, rows: pd.DataFrame) -> dict[str, Any]:
+def scene_of(name: str, rows: pd.DataFrame, **output: Any) -> dict[str, Any]:
     """The inputs' ranges are the whole table's. The output's is left to the rows given."""
     case = CASES[name]
     whole = table_of(name)
@@ -63,12 +63,14 @@ def scene_of(name: str, rows: pd.DataFrame) -> dict[str, Any]:
         for column in case.inputs
     ]
     beliefs = [{"type": "monotone", "guide": case.guide}] if case.guide else []
-    return {"inputs": inputs, "output": case.output, "beliefs": beliefs, "data": {"rows": rows}}
+    return {"inputs": inputs, "output": case.output | output, "beliefs": beliefs, "data": {"rows": rows}}
 
 
-def our_scores(name: str, fitted: pd.DataFrame, held: pd.DataFrame) -> dict[str, tuple[Scores, bool]]:
+def our_scores(
+    name: str, fitted: pd.DataFrame, held: pd.DataFrame, **output: Any
+) -> dict[str, tuple[Scores, bool]]:
     """Without the belief and, if there is one, with it; and whether each converged."""
-    model = prepare(scene_of(name, fitted))
+    model = prepare(scene_of(name, fitted, **output))
     parts = {"ours": "data_alone"} | ({"ours, belief": "posterior"} if CASES[name].guide else {})
     fits = {label: worker(model, part, model.method).finish() for label, part in parts.items()}
     return {label: (_scored(draws, name, held), draws.converged) for label, draws in fits.items()}

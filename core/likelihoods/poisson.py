@@ -41,7 +41,7 @@ class Poisson(OfCounts):
         # A count of 0 may come from a rate far below that of any other row.
         overall = (rows.y.sum() + 0.5) / rows.size.sum()
         low = rates.min() / 1.5 if rows.y.all() else min(rates.min(), overall) / 4
-        high = 1.3 * max(rows.observed.max(), overall)
+        high = 1.3 * max(rows.observed.max(), (rows.y.sum() + 4) / rows.size.sum())
         return float(f"{low:.1g}"), float(f"{high:.2g}")
 
     def targets(self, rows: Rows, scene: Scene, output: Scaling) -> Floats:

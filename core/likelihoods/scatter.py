@@ -1,7 +1,10 @@
 """A measurement whose noise varies with the inputs, has heavy tails, or both.
 
-    log σ(x) = log 0.1 + 1.5·z₀ + steps(x)·z        in units where the output's range is [−1, 1]
+    log σ(x) = log 0.1 + g(1.5·z₀) + steps(x)·z     in units where the output's range is [−1, 1]
     ε ~ Student(ν),   log(ν − 1) = log 4 + z₁
+
+g is asinh below 0, and the identity above. Without that short lower tail, a few rows that the curve can run
+through would lead the chains into a funnel.
 
 The own parameters are z₀, z₁ and the steps' heights z. One that the scene does not use keeps its prior.
 """
@@ -121,7 +124,10 @@ class Scatter(OfMeasurement):
         return "\n".join([*lines, student])
 
     def _noise_code(self, library: str, scene: Scene, units: Units) -> list[str]:
-        lines = [f"log_noise = {_NOISE_SD} * {standard_normal(library, 'noise_level')}"]
+        lines = [
+            f"log_noise = {_NOISE_SD} * {standard_normal(library, 'noise_level')}",
+            "log_noise = xp.where(log_noise < 0, xp.arcsinh(log_noise), log_noise)",
+        ]
         if self.varies:
             features = len(scene.features)
             count = step_count(features)
@@ -139,7 +145,9 @@ class Scatter(OfMeasurement):
 
 
 def _level(xp: ModuleType, overall: Any, variation: Any) -> Any:
-    return _LEAST_NOISE + _USUAL_NOISE * xp.exp(xp.minimum(_NOISE_SD * overall + variation, 30))
+    scaled = _NOISE_SD * overall
+    shortened = xp.where(scaled < 0, xp.arcsinh(scaled), scaled)
+    return _LEAST_NOISE + _USUAL_NOISE * xp.exp(xp.minimum(shortened + variation, 30))
 
 
 def _freedom(xp: ModuleType, own: Any) -> Any:

@@ -75,7 +75,7 @@ def _steps(posterior: Draws) -> Generator[None, None, FitCheck]:
     left_out = yield from leave_one_out(posterior)
     missed = next(iter(missed_patterns(posterior)), None)
     # Where beliefs may be holding the curve away from the rows, their scatter around it says nothing.
-    proposed = None if missed and model.has_beliefs else (yield from suggestion(posterior))
+    proposed = None if missed and model.has_beliefs else (yield from suggestion(posterior, left_out))
     return FitCheck(left_out, proposed, None if model.scene.tabular else missed)
 
 

@@ -38,13 +38,16 @@ def prior_modes(model: Model, rows: Rows) -> Floats:
 
 
 def evidence(
-    model: Model, scene: Scene, rows: Rows, modes: Floats, median: Floats
+    model: Model, scene: Scene, rows: Rows, modes: Floats, median: Floats, *, trusted: bool
 ) -> Generator[None, None, tuple[float, Fit]]:
-    """For `scene`'s likelihood, with its best fit. `median` is the posterior's. It yields between rounds."""
+    """For `scene`'s likelihood, with its best fit. It yields between rounds.
+
+    `median` is the posterior's. Unless it is `trusted`, it is only where the fit starts, and no part of Φ.
+    """
     likelihood = likelihood_of(scene).explicit
     scaling = scene.output_scaling
     centre = scaling.to_scaled(median)
-    design = np.column_stack([modes, centre, np.ones(len(rows))])
+    design = np.column_stack([modes, np.ones(len(rows)), *([centre] if trusted else [])])
     spread = np.full(len(rows), _FIRST_SPREAD)
 
     def fit_at(own: Floats) -> Fit:
@@ -63,9 +66,12 @@ def evidence(
     for _ in range(_ROUNDS):
         yield
         if len(own):
-            options = {"ftol": 1e-4, "maxiter": 6}
             own = scipy.optimize.minimize(
-                cost, own, method="L-BFGS-B", bounds=[(-6, 6)] * len(own), options=options
+                cost,
+                own,
+                method="L-BFGS-B",
+                bounds=[(-12, 12)] * len(own),
+                options={"ftol": 1e-4, "maxiter": 6},
             ).x
         for _ in range(_UPDATES):
             fresh = _sites(at_nodes(own), centre, spread)

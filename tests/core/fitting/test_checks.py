@@ -126,6 +126,14 @@ def test_two_gross_outliers_in_twenty_rows_are_found_though_they_have_bent_the_c
     assert fit["suggested"] == {"heavy_tails": True}
 
 
+@pytest.mark.long
+def test_large_clumped_counts_are_found_though_the_curve_runs_through_them():
+    x = np.linspace(0, 10, 15)
+    y = np.round(500 * np.exp(0.1 * x + np.random.default_rng(0).normal(0, 0.4, 15)))
+    fit = priorpad.run(scene_of(x, y, type="count") | {"inference": {"max_iterations": 100}}).summary["fit"]
+    assert fit["doubtful_rows"] > 5 and fit["suggested"] == {"overdispersed": True}
+
+
 def test_the_check_comes_after_the_posterior_has_been_shown_complete():
     snapshots = [(each.done, each.check is not None) for each in stream(prepare("enzyme"))]
     assert snapshots[snapshots.index((True, True)) - 1] == (True, False) and (False, True) not in snapshots

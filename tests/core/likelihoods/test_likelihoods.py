@@ -33,7 +33,8 @@ def noise(own, half_width=5):
     """As docs/method.md gives it."""
     steps = np.tanh((X[:, None] / 5 - 1 - np.linspace(-0.9, 0.9, 10)) / 0.14) / np.sqrt(10)
     variation = own[:, 2:] @ steps.T if own.shape[1] > 2 else 0
-    return half_width * (0.001 + 0.1 * np.exp(1.5 * own[:, :1] + variation))
+    overall = np.arcsinh(np.minimum(1.5 * own[:, :1], 0)) + np.maximum(1.5 * own[:, :1], 0)
+    return half_width * (0.001 + 0.1 * np.exp(overall + variation))
 
 
 # The output's keys, the rows, and their distribution given f, the own parameters and the sizes.
