@@ -48,8 +48,8 @@ def test_a_stroke_can_start_at_zero_on_a_log_axis(visit, server):
     page = visitor.page
     ticks = {tick.text_content(): tick.bounding_box() for tick in page.locator(".pp-pad .xtick text").all()}
     with visitor.edit():
-        for name, press in (("0", page.mouse.down), ("30", page.mouse.up)):
+        for name, press in (("0", page.mouse.down), ("50", page.mouse.up)):
             page.mouse.move(ticks[name]["x"] + ticks[name]["width"] / 2, ticks[name]["y"] - 100, steps=4)
             press()
     start, end = visitor.saved_scene()["beliefs"][0]["region"]["box"]["x"]
-    assert start == pytest.approx(0, abs=0.05) and end == pytest.approx(30, rel=0.03)
+    assert start == pytest.approx(0, abs=0.05) and end == pytest.approx(50, rel=0.03)
