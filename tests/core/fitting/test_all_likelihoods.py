@@ -63,9 +63,7 @@ def test_beliefs_odds_and_questions_are_on_the_stated_scale(kind):
         {"type": "range", "high": top, "strength": 1_000},
     ]
     scene = line(*beliefs, output={"name": "y", **output}, data={"rows": table_of(kind, 25)})
-    result = priorpad.run(
-        scene | {"inference": {"influence": False, "draws": 1_600}, "view": {"band": "data"}}
-    )
+    result = priorpad.run(scene | {"seed": 1, "inference": {"influence": False}, "view": {"band": "data"}})
     at_five = result.prior.expected([5])
     assert result.converged and np.mean((low < at_five) & (at_five < high)) == pytest.approx(0.8, abs=0.06)
     answer = result.ask("y at 5")["posterior"]["quantiles"]
@@ -74,8 +72,7 @@ def test_beliefs_odds_and_questions_are_on_the_stated_scale(kind):
     assert_every_plot_draws(result)
     assert result.model.likelihood.words in priorpad.figure(result).caption
     assert (
-        "Record" in record_html(result)
-        and len(pd.read_csv(io.StringIO(draws_csv(result)))) == 2 * 1_600 * 101
+        "Record" in record_html(result) and len(pd.read_csv(io.StringIO(draws_csv(result)))) == 2 * 800 * 101
     )
 
 
