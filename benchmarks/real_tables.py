@@ -16,7 +16,7 @@ from priorpad.core.run import prepare
 
 class Case(NamedTuple):
     inputs: list[str]
-    output: dict[str, Any]  # its type by its nature, and its scatter as the check suggests on the whole table
+    output: dict[str, Any]  # chosen on the whole table
     guide: str | None  # of the obvious monotone belief
     log_input: bool = False
 
