@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 
 from benchmarks.data import DATA
 from priorpad.core.arrays import Floats
+from priorpad.core.fitting.checks.leave_one_out import within_middle_90
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.workers import worker
 from priorpad.core.likelihoods.base import Sites
@@ -78,12 +79,7 @@ def our_scores(
 
 def scored(log_density: Floats, new: Floats, y: Floats) -> Scores:
     """From each draw's log density of `y` and its new observations, both (draws, rows)."""
-    below = np.mean(new < y, axis=0)
-    at_most = np.mean(new <= y, axis=0)
-    inside = np.minimum(at_most, 0.95) - np.maximum(below, 0.05)
-    covered = np.where(
-        at_most > below, np.maximum(inside, 0) / np.maximum(at_most - below, 1e-9), inside >= 0
-    )
+    covered = within_middle_90(np.mean(new < y, axis=0), np.mean(new <= y, axis=0))
     return Scores(logsumexp(log_density, axis=0) - np.log(len(log_density)), covered)
 
 

@@ -225,9 +225,5 @@ def _check_reach(scaled: Floats, name: str) -> None:
 def _network_of(scene: Scene, method: Method) -> FunctionFamily:
     """MAP keeps the usual wiggle, as a scale's mode only makes the weights cheap, whatever the data ask."""
     network = Architecture.of(scene)
-    acts = network.hidden and scene.network.weight_sd is None
-    return (
-        InferredWiggle(network)
-        if scene.network.wiggle == "inferred" and acts and method != "map"
-        else network
-    )
+    inferred = scene.network.wiggle == "inferred" and scene.network.can_wiggle and method != "map"
+    return InferredWiggle(network) if inferred else network

@@ -24,7 +24,7 @@ def default_activation(scene: Scene, rows: int) -> Activation:
 
 def default_wiggle(scene: Scene, rows: int) -> float | str:
     """Inferred where there are rows to infer it from, and hidden units for it to act on."""
-    return "inferred" if rows and scene.network.hidden and scene.network.weight_sd is None else 1.0
+    return "inferred" if rows and scene.network.can_wiggle else 1.0
 
 
 def default_spread(scene: Scene, rows: int) -> float | None:

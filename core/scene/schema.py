@@ -123,6 +123,11 @@ class Network(Part):
     units: Literal["scaled", "standard", "raw"] | None = None
 
     @property
+    def can_wiggle(self) -> bool:
+        """Whether the wiggle has hidden units to act on, and no `weight_sd` stands in its place."""
+        return bool(self.hidden) and self.weight_sd is None
+
+    @property
     def usual_wiggle(self) -> float:
         """As it is given, or the median of its prior."""
         return self.wiggle if isinstance(self.wiggle, float) else 1.0

@@ -42,12 +42,7 @@ class LeaveOneOut:
 
     @property
     def coverage(self) -> float:
-        """Of the middle 90%. A count on that interval's edge is inside in part, so the ideal is 0.9 too."""
-        inside = np.minimum(self.at_most, 0.95) - np.maximum(self.below, 0.05)
-        width = self.at_most - self.below
-        return float(
-            np.mean(np.where(width > 1e-9, np.maximum(inside, 0) / np.maximum(width, 1e-9), inside > -1e-9))
-        )
+        return float(within_middle_90(self.below, self.at_most).mean())
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -58,6 +53,13 @@ class LeaveOneOut:
             "largest_pareto_k": float(np.nan_to_num(self.pareto_k, nan=99, posinf=99).max()),
             "doubtful_rows": int(self.doubtful.sum()),
         }
+
+
+def within_middle_90(below: Floats, at_most: Floats) -> Floats:
+    """For each row. A count on that interval's edge is inside in part, so the ideal mean is 0.9 there too."""
+    inside = np.minimum(at_most, 0.95) - np.maximum(below, 0.05)
+    width = at_most - below
+    return np.where(width > 1e-9, np.maximum(inside, 0) / np.maximum(width, 1e-9), inside > -1e-9)
 
 
 def leave_one_out(posterior: Draws) -> Generator[None, None, LeaveOneOut]:

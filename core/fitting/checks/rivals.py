@@ -9,7 +9,7 @@ from ..draws import Draws
 from .evidence import evidence, prior_modes
 from .leave_one_out import LeaveOneOut
 
-# Under the scene's own model, a rival gains this many nats once in e⁸ = 3,000 times at most.
+# In nats. Exact evidence would give a wrong rival this much once in e⁸ times at most; ours is approximate.
 _CLEAR = 8.0
 _MATERIAL = 0.03  # nats a row
 # A simpler rival that gains this share of the best one's gain is preferred.

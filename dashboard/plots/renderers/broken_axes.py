@@ -5,6 +5,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -75,22 +76,7 @@ def _break_sign(panel: Panel, letter: Literal["x", "y"], place: float) -> Label:
     """On the axis's line."""
     other = panel.y if letter == "x" else panel.x
     edge = float(other.range[0]) if other.range is not None else 0.0
+    sign = partial(Label, anchor_x="center", anchor_y="middle", size=18)
     if letter == "x":
-        return Label(
-            Words(bold="//"),
-            place,
-            edge,
-            y_is_share=other.range is None,
-            anchor_x="center",
-            anchor_y="middle",
-            size=18,
-        )
-    return Label(
-        Words(bold="="),
-        edge,
-        place,
-        x_is_share=other.range is None,
-        anchor_x="center",
-        anchor_y="middle",
-        size=18,
-    )
+        return sign(Words(bold="//"), place, edge, y_is_share=other.range is None)
+    return sign(Words(bold="="), edge, place, x_is_share=other.range is None)
