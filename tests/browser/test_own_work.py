@@ -139,7 +139,9 @@ def test_waiting_downloads_freeze_nobody_and_a_paused_run_gives_a_figure(visit, 
         for name in ["as NumPyro", "as PyMC", "Draws for ArviZ", "A record"]:
             author.button(name).click()
             expect(author.button(name)).to_be_disabled()
-    other = opened_on(visit, server.url, line(rises(), seed=5, inference={"draws": 3_000}))
+    # Pause goes when the run ends, and a new run has the cores to itself at first.
+    lasting = line(rises(), seed=5, inference={"draws": 16_000})
+    other = opened_on(visit, server.url, lasting, ready=".pp-status.pp-active")
     other.button("Pause").click()
     expect(other.page.locator(".pp-status")).to_contain_text("paused")
     assert other.saved_scene()["seed"] == 5
