@@ -1,6 +1,6 @@
 """The units in which the model sees its inputs and output."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,10 @@ class Units:
         """By `network.units`: the ranges as [−1, 1], standardised columns, or the numbers as they are."""
         ranges = scene.input_scaling
         output = scene.output_scaling
+        if scene.model is not None:
+            # Not centred, as single precision would then lose the doses that lie close to 0.
+            inputs = replace(ranges, centre=np.where(ranges.log, ranges.centre, 0))
+            return cls(ranges, inputs, output, output, len(scene.ranges) / 3)
         if scene.network.units == "standard":
             data = data if len(data) else load_dataset(scene)  # hidden data set the scales too
             inputs = standard_scaling(data, ranges)

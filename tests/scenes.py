@@ -45,3 +45,13 @@ def simulator(*outputs, observed=(0,), parameters=None, noise=None, **more):
 
 def builtin(name, **inference):
     return {"kind": "simulator", "simulator": {"builtin": name}, "inference": inference}
+
+
+def formula(text, **priors):
+    """A scene's `model`. A prior is a range, or a parameter's keys."""
+    written = {name: prior if isinstance(prior, dict) else {"range": prior} for name, prior in priors.items()}
+    return {"formula": text, "parameters": [{"name": name, **prior} for name, prior in written.items()]}
+
+
+EMAX = formula("base + top * x / (half + x)", base={"normal": [1, 1]}, top=[0, 15], half=[0.1, 10])
+THREE_INTERVALS = [interval(0, 0.5, 1.5, 0.8), interval(2.5, 3, 5, 0.9), interval(10, 5.5, 7.5, 0.8)]

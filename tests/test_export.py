@@ -22,7 +22,7 @@ from priorpad.core.run import prepare, stream
 from priorpad.dashboard.export.record import record_html
 from tests.core.likelihoods.test_likelihoods import scene_of
 from tests.monte_carlo import LEAST_ESS, SIGMAS, chain_mean, ess_of, z_scores
-from tests.scenes import builtin, flat, interval, line, plane, rises, rows
+from tests.scenes import builtin, flat, formula, interval, line, plane, rises, rows
 
 HOSTILE = '=x"""\'\n</script><b>$y \\ coding: rot13\u2028import os'
 GENTLE = line(
@@ -45,6 +45,21 @@ EVERYTHING = {
         inputs=[{"name": "x", "range": [0, 10], "scale": "log", "linear_below": 0.5}],
         output={"name": "y", "range": [1, 10], "scale": "log"},
         network={"hidden": [5, 4], "activation": "softplus", "wiggle": "inferred"},
+    ),
+    "formula": line(
+        rises(span=[1, 4], probability=0.8),
+        flat(span=[8, 10]),
+        {"type": "range", "high": 8},
+        {"type": "concave"},
+        interval(3, 2, 5, 0.8),
+        inputs=[{"name": "x", "range": [0, 10], "scale": "log", "linear_below": 0.5}],
+        output={"name": "y", "range": [1, 10], "scale": "log"},
+        model=formula(
+            "a + `lambda` * x / (c + x)",
+            a=[1, 3],
+            c={"distribution": {"scipy": "gamma", "shapes": [3]}},
+            **{"lambda": {"normal": [5, 1]}},
+        ),
     ),
     "plane": plane(
         flat("x*y"),

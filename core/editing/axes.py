@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .. import formula
+from ..errors import InputError
 from ..scene.schema import Scene
 from ..scene.validate import validate
 from .edits import change
@@ -18,8 +19,13 @@ def set_axes(scene: Scene, inputs: Sequence[Mapping[str, Any]], output: Mapping[
     bare = validate(Scene, {"inputs": merged, "output": before["output"] | dict(output)})
     pairs = zip([*scene.names, scene.output_name], [*bare.names, bare.output_name], strict=True)
     renamed = {old: new for old, new in pairs if old != new}
+    renamed_inputs = dict(zip(scene.names, bare.names, strict=True))
     parts = {key: value for key, value in bare.to_dict().items() if key in ("inputs", "output")}
     parts["beliefs"] = [_renamed_belief(belief, renamed) for belief in before["beliefs"]]
+    if scene.model is not None and renamed.keys() & set(scene.names):
+        if scene.model.formula is None:
+            raise InputError("The model is a Python function, which takes the inputs by their present names.")
+        parts["model"] = before["model"] | {"formula": formula.rename(scene.model.formula, renamed_inputs)}
     if scene.data is not None and (renamed or scene.output.classes != bare.output.classes):
         parts["data"] = rows_as_data(table_rows(scene, bare), scene)
     if scene.questions and (renamed or scene.subject != bare.subject):
@@ -33,7 +39,8 @@ def _renamed_question(text: str, old: Scene, new: Scene) -> str:
     subjects[old.subject.removeprefix("the ")] = new.subject.removeprefix("the ")
     names = dict(zip(old.names, new.names, strict=True))
     return re.sub(
-        rf"(?<!\w)(?:({_any_of(subjects)})(?= at )|({_any_of(names)})(?=`?\s*=))",
+        rf"(?<!\w)(?:({_any_of(subjects)})(?= (?:at|is|equals|reaches|crosses|=) )"
+        rf"|({_any_of(names)})(?=`?\s*=|`? where |`? at which ))",
         lambda found: subjects[found[1]] if found[1] else names[found[2]],
         text,
     )

@@ -10,7 +10,8 @@ import scipy
 from ..errors import InputError, at, quote
 from ..formula import spell
 from ..loading.resolve_simulator import observed_table
-from ..scene.simulator import Parameter, SimulatorScene
+from ..scene.parameters import Parameter
+from ..scene.simulator import SimulatorScene
 from .belief_text import read_region
 from .edits import change
 from .examples import describes_an_example

@@ -10,6 +10,7 @@ from ..scene import Scene
 from ..wording import rounded
 from .draws import Draws
 from .feedback import misses_more, root_mean_square_miss
+from .model import Model
 
 _MOSTLY = 0.5
 _FIRMLY = 0.9
@@ -32,8 +33,7 @@ def unconverged(name: str, draws: Draws) -> list[str]:
         return []
     reasons = []
     if found.rhat >= RHAT_LIMIT:
-        probe = model.space.scaling.to_scaled(model.probes[found.worst_probe :][:1])
-        about = f"where {model.space.describe(probe)}" if len(probe) else "about the scatter"
+        _, about = model.watched_in_words(found.worst_probe)
         reasons.append(f"its chains disagree {about} (R-hat {found.rhat:.2f}, wanted under {RHAT_LIMIT})")
     if found.ess < LEAST_ESS:
         reasons.append(f"it has only {found.ess:.0f} effective draws ({LEAST_ESS} wanted)")
@@ -70,7 +70,7 @@ def gone_flat(prior: Draws, free: Draws) -> list[str]:
         )
         if imposed < _FLAT * unimposed:
             sentences.append(
-                f"Belief {number} makes the draws go flat, as the network cannot follow its guide. "
+                f"Belief {number} makes the draws go flat, as {_it(model)} cannot follow its guide. "
                 "Try a gentler strength, or a region that leaves out where the guide turns sharply."
             )
     return sentences
@@ -127,11 +127,18 @@ def unmet_odds(prior: Draws) -> list[str]:
             and field.belief.imposed
             and (field.area.contains(points).any() or abs(prior.tilts.get(other, 0)) > MOST_TILT / 2)
         ]
-        cause = (
-            f"It conflicts with belief(s) {', '.join(rivals)}" if rivals else "The network cannot reach it"
-        )
+        cause = f"{_it(prior.model).capitalize()} cannot reach it"
+        if rivals:
+            cause = f"It conflicts with belief(s) {', '.join(rivals)}"
+        settings = "the output's range or the wiggle"
+        if prior.model.formula is not None:
+            settings = "the formula or its parameters' ranges"
         sentences.append(
             f"Belief {index + 1} holds in {achieved:.0%} of the prior's draws, not the stated {stated:.0%}. "
-            f"{cause}. Change the statements, the output's range or the wiggle."
+            f"{cause}. Change the statements, {settings}."
         )
     return sentences
+
+
+def _it(model: Model) -> str:
+    return "the network" if model.formula is None else "the formula"

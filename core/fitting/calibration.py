@@ -45,8 +45,6 @@ class Calibration:
     def _measure(self, positions: Floats) -> tuple[Floats, Floats]:
         model = self._model
         functions = self._model.functions(positions)
-        costs = [
-            clause.tilted_part(functions, model.scene.network.smoothing or 0) for clause in self._clauses
-        ]
+        costs = [clause.tilted_part(functions, model.scene.smoothing) for clause in self._clauses]
         events = [model.gauges[clause.index].holds(functions) for clause in self._clauses]
         return np.column_stack(costs).astype(float), np.column_stack(events)

@@ -5,7 +5,7 @@ log p(w) = −‖w‖²/2 − penalty + log likelihood,     with weights = scale
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +13,7 @@ from jax import Array
 
 from ..beliefs.cost import ODDS_SCALE, Subject
 from ..beliefs.kinds import COSTS
+from ..inference.kernel import OUTSIDE
 from ..likelihoods import Likelihood
 from ..models.protocol import FunctionFamily
 from .blocks import Blocks
@@ -22,6 +23,8 @@ _SOFT_SMOOTHING = 3.0
 # In a minibatch.
 DATA_BLOCKS = 8
 BELIEF_BLOCKS = 4
+# In the model's units. It stands for a value that is undefined, as on a padding row.
+_FAR = 1e4
 
 
 class Odds(NamedTuple):
@@ -42,6 +45,7 @@ class Terms(NamedTuple):
     data: Blocks  # columns: place, the likelihood's targets, 1
     rows: Array
     likelihood: dict[str, Array]  # its constants
+    family: Any = None  # and those of the family
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,8 @@ class MinibatchCost:
     density: "LogDensity"
 
     def __call__(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
-        return self.density.minibatch_cost(weights, terms, turn, firmness)
+        family, own = self.density.architecture.using(terms.family).converted(weights)
+        return LogDensity(family, self.density.likelihood).minibatch_cost(own, terms, turn, firmness)
 
 
 @dataclass(frozen=True)
@@ -61,13 +66,18 @@ class LogDensity:
 
     def __call__(self, position: Array, terms: Terms, softness: Array) -> tuple[Array, Array]:
         """The log density and its gradient. `softness` runs from 1 to 0 in warm-up; 0 is the true density."""
+        family = self.architecture.using(terms.family)
         weights = terms.scales * position
+        converted = LogDensity(family.converted(weights)[0], self.likelihood)
+        own, pull_back = jax.vjp(lambda given: family.converted(given)[1], weights)
         widening = jnp.maximum(_SOFT_SMOOTHING / terms.smoothing, 1) ** softness
-        penalty, penalty_gradient = self._penalty(weights, terms, widening)
-        misfit, misfit_gradient = terms.data.total(lambda w, block: self._misfit(w, block, terms), weights)
+        penalty, penalty_gradient = converted._penalty(own, terms, widening)
+        misfit, misfit_gradient = terms.data.total(lambda w, block: converted._misfit(w, block, terms), own)
         loss, loss_slope = jax.value_and_grad(self._loss)(misfit, terms)
         value = -0.5 * position @ position - penalty - loss
-        return value, -position - terms.scales * (penalty_gradient + loss_slope * misfit_gradient)
+        if family.restricted:
+            value = jnp.where(converted.architecture.is_defined(own), value, OUTSIDE)
+        return value, -position - terms.scales * pull_back(penalty_gradient + loss_slope * misfit_gradient)[0]
 
     def minibatch_cost(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
         """An estimate of penalty − log likelihood, from some of the rows and of the beliefs' points."""
@@ -117,8 +127,8 @@ class LogDensity:
         family = self.architecture
         f = Subject(
             jnp,
-            partial(family.value, weights),
-            partial(family.gradient, weights),
+            lambda x: self._finite(family.value(weights, x), _FAR),
+            lambda x: self._finite(family.gradient(weights, x), 0),
             family.inputs,
             terms.smoothing,
             terms.odds and terms.odds.tilts,
@@ -129,10 +139,15 @@ class LogDensity:
 
     def _misfit(self, weights: Array, block: Array, terms: Terms) -> Array:
         inputs = self.architecture.inputs
-        f = self.architecture.value(weights, block[:inputs])
+        f = self._finite(self.architecture.value(weights, block[:inputs]), _FAR)
         own = weights[len(weights) - self.likelihood.own_count(inputs) :]
         present = block[-1]
         return jnp.sum(present * self.likelihood.misfit(jnp, f, block[inputs:-1], own, terms.likelihood))
+
+    def _finite(self, values: Array, otherwise: float) -> Array:
+        if not self.architecture.restricted:
+            return values
+        return jnp.clip(jnp.where(jnp.isnan(values), otherwise, values), -_FAR, _FAR)
 
     def _loss(self, misfit: Array, terms: Terms) -> Array:
         loss: Array = self.likelihood.loss(jnp, misfit, terms.likelihood)

@@ -1,12 +1,17 @@
 """Draws from one distribution at one moment of a run, with how far they can be trusted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
+from cachetools import cached
 
 from ..arrays import Floats
+from ..errors import InputError
 from ..inference.descent import Approximation
 from ..inference.diagnostics import Diagnostics
 from ..inference.hmc import Phase
@@ -15,6 +20,8 @@ from ..likelihoods.base import Sites
 from ..scene.counts import read_sizes
 from .functions import Functions
 from .model import Model
+
+Found = TypeVar("Found")
 
 # Enough to know a share to about a percentage point; and while sampling, or for a table, to show it.
 _MANY = 2_000
@@ -38,6 +45,7 @@ class Draws:
     tilts: dict[int, float] | None = None  # of the beliefs with odds, once they are final
     has_data: bool = False
     pooled: "dict[str, tuple[float, Draws]]" = field(default_factory=dict, repr=False)  # experts' shares
+    scouted: Floats | None = field(default=None, repr=False)  # a formula's first positions, (many, size)
 
     @property
     def ready(self) -> bool:
@@ -69,11 +77,9 @@ class Draws:
             ]
             return self.model.with_weights(np.concatenate(chosen))
         if (fitted := self.approximation) is not None:
-            if fitted.spread is None:
-                return self.model.with_weights(fitted.mean[None])
-            shape = inference.draws if self.done else min(inference.draws, _FEW), len(fitted.mean)
-            noise = np.random.default_rng(self.model.scene.seed).standard_normal(shape, dtype=np.float32)
-            return self.model.with_weights(fitted.mean + fitted.spread * noise)
+            count = inference.draws if self.done else min(inference.draws, _FEW)
+            drawn = self.model.with_weights(fitted.draw(np.random.default_rng(self.model.scene.seed), count))
+            return drawn.chosen(defined) if (defined := drawn.defined()).any() else drawn
         per_chain = min(available, -(-inference.draws // inference.chains))
         kept = np.linspace(0, available - 1, per_chain).astype(int)
         by_chain = np.stack([self.iterations[index] for index in kept], axis=1)
@@ -86,6 +92,14 @@ class Draws:
             _FEW // 2 if not self.done else _MANY if self.model.scene.sketchable else _FEW
         )
         return [float(gauge.holds(functions).mean()) for gauge in self.model.gauges]
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """A formula's: a row for each draw of `predict`, and a column for each parameter."""
+        if (formula := self.model.formula) is None:
+            raise InputError('parameters: only a scene with a "model" has named parameters.')
+        names = [parameter.name for parameter in formula.declared]
+        return pd.DataFrame(formula.parameters(self.functions.weights), columns=names)
 
     def predict(self, x: Any) -> Floats:
         """The function without noise at x, as (draws, points), chain after chain. MAP has one draw.
@@ -123,3 +137,8 @@ class Draws:
         if size is None and output.size_column in getattr(x, "columns", ()):
             size = x[output.size_column]
         return Sites(features, read_sizes(size, len(features), output))
+
+
+def once_for_each(function: Callable[[Draws], Found]) -> Callable[[Draws], Found]:
+    """Remembers its result while the draws last. That result must not refer to them."""
+    return cached(WeakKeyDictionary(), key=lambda draws: draws)(function)

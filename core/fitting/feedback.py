@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..scene.questions import Place, Question
+from ..scene.questions import Crossing, Difference, Place, Question
+from .crossings import first_crossings
 from .draws import Draws
 
 QUANTILES = (5, 25, 50, 75, 95)
@@ -30,18 +31,30 @@ def as_stated(draws: Draws, x: Any, most: int = 100_000) -> Floats:
 
 
 def answer(draws: Draws, question: Question) -> dict[str, Any]:
-    """The quantiles of f at the question's place or, where it has bounds, the share of draws within them."""
+    """The quantiles of what it is about or, where it has bounds, the share of draws within them.
+
+    A crossing also has `never`. Its quantiles are of the draws that cross, and None if none does.
+    """
 
     def at(bound: float | Place) -> Floats | float:
         return as_stated(draws, [bound])[:, 0] if isinstance(bound, tuple) else bound
 
-    values = at(question.place)
+    about = question.about
+    if isinstance(about, Crossing):
+        values = first_crossings(draws, about)
+    else:
+        values = np.asarray(
+            at(about.first) - at(about.second) if isinstance(about, Difference) else at(about)
+        )
+    missing = {"never" if isinstance(about, Crossing) else "undefined": float(np.mean(~np.isfinite(values)))}
+    more = missing if isinstance(about, Crossing) or missing["undefined"] else {}
     if question.low is None and question.high is None:
-        levels = np.percentile(values, QUANTILES).tolist()
-        return {"quantiles": {f"{percent}%": level for percent, level in zip(QUANTILES, levels, strict=True)}}
+        finite = values[np.isfinite(values)]
+        levels = {f"{each}%": float(np.percentile(finite, each)) for each in QUANTILES if len(finite)}
+        return {"quantiles": levels or None} | more
     above = True if question.low is None else values > at(question.low)
     below = True if question.high is None else values < at(question.high)
-    return {"probability": float(np.mean(above & below))}
+    return {"probability": float(np.mean(above & below))} | more
 
 
 def influence(posterior: Draws, without: Draws, index: int) -> Influence:

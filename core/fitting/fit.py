@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from time import perf_counter
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from .checks.check import check_fit
+from .checks.check import check_fit, with_comparison
 from .methods import prior_method
 from .model import Model
 from .result import Result
@@ -15,6 +16,7 @@ from .stages import Stages
 from .workers import DistributionName, worker
 
 Focus: TypeAlias = Callable[[], DistributionName]
+AnyResult = TypeVar("AnyResult", bound=Result)
 
 
 def fit(model: Model, focus: Focus, *, checked: bool = True) -> Iterator[Result]:
@@ -47,6 +49,7 @@ def fit(model: Model, focus: Focus, *, checked: bool = True) -> Iterator[Result]
             seconds["check"] = perf_counter() - before
             continue
         if not (unfinished := stages.open()):
+            yield from compared(result)
             return
         # First something to look at for the prior and the posterior, and only then refinement.
         name = min(unfinished, key=lambda n: (n == "data_alone", latest[n].phase != "starting", n != focus()))
@@ -58,10 +61,26 @@ def fit(model: Model, focus: Focus, *, checked: bool = True) -> Iterator[Result]
             list(pool.map(advance, [n for n in unfinished if latest[n].method != "hmc"]))
 
 
+def compared(result: AnyResult) -> Iterator[AnyResult]:
+    """Further snapshots of a checked result, while its formula is compared with the free network."""
+    if result.check is None or result.posterior is None:
+        return
+    started = perf_counter()
+    for check in with_comparison(result.check, result.posterior):
+        if check is not result.check:
+            seconds = perf_counter() - started
+            timing = result.timing | {"comparison": seconds, "total": result.timing["total"] + seconds}
+            result = replace(result, check=check, timing=timing)
+        yield result
+
+
 def compile_for(model: Model) -> None:
     """All that any edit of this network's beliefs and data will need."""
     for method in {model.method, prior_method(model.scene, model.method, len(model.data))}:
-        worker(model, "posterior", method).advance()
+        started = worker(model, "posterior", method)
+        started.advance()
+        while model.formula and not started.draws().ready:  # it scouts first
+            started.advance()
     functions = model.functions(np.zeros((2, model.architecture.size)))
     functions.values(model.probes)
     functions.gradient(model.probes)

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from ..errors import InputError
 from ..models.protocol import FunctionFamily
 from ..scene.encoding import Encoding
@@ -18,6 +18,7 @@ from ..units import Units
 # Draws and points go through in tiles of a few fixed shapes, so that little is compiled.
 _TILE = (64, 64)
 _LONE_TILE = (1, 512)
+_CHECKED_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,23 @@ class Functions:
         slopes = self._tiled(_weight_slopes, self._in_own_units(features), self.architecture.size)
         return np.asarray(slopes * np.float32(self.units.output.half_width[0]))
 
+    def defined(self) -> Mask:
+        """For each draw, whether it is a function all over the inputs' ranges."""
+        family = self.architecture
+        found = np.ones(len(self), dtype=bool)
+        for first in range(0, len(self) if family.restricted else 0, _CHECKED_AT_ONCE):
+            place = found[first : first + _CHECKED_AT_ONCE]
+            weights = _padded(self.weights[first : first + _CHECKED_AT_ONCE], _CHECKED_AT_ONCE)
+            place[:] = np.asarray(_defined(family, family.constants, weights))[: len(place)]
+        return found
+
+    def chosen(self, draws: Any) -> "Functions":
+        """By their indices, or by a mask."""
+        return replace(self, weights=self.weights[draws])
+
     def subset(self, count: int) -> "Functions":
         """At most `count` draws, spread over the chains."""
-        chosen = np.linspace(0, len(self) - 1, min(count, len(self))).astype(int)
-        return replace(self, weights=self.weights[chosen])
+        return self.chosen(np.linspace(0, len(self) - 1, min(count, len(self))).astype(int))
 
     def _in_own_units(self, features: Floats) -> Floats:
         scaling = self.units.inputs
@@ -84,12 +98,13 @@ class Functions:
         tiles = [
             jax.device_put(_padded(points[at : at + width], width).T) for at in range(0, len(points), width)
         ]
+        constants = self.architecture.constants
         result = np.empty((len(self), len(points), *trailing), dtype=np.float32)
         for first in range(0, len(self), draws):
             weights = jax.device_put(_padded(self.weights[first : first + draws], draws))
             for index, tile in enumerate(tiles):
                 place = result[first : first + draws, index * width : (index + 1) * width]
-                place[...] = np.asarray(function(self.architecture, weights, tile))[
+                place[...] = np.asarray(function(self.architecture, constants, weights, tile))[
                     : len(place), : place.shape[1]
                 ]
         return result
@@ -102,17 +117,22 @@ def _padded(rows: Floats, count: int) -> Floats:
 
 
 @partial(jax.jit, static_argnums=0)
-def _weight_slopes(architecture: FunctionFamily, weights: Array, x: Array) -> Array:
-    at_one_point = jax.grad(lambda own, point: architecture.value(own, point[:, None])[0])
+def _weight_slopes(architecture: FunctionFamily, constants: Any, weights: Array, x: Array) -> Array:
+    at_one_point = jax.grad(lambda own, point: architecture.using(constants).value(own, point[:, None])[0])
     slopes: Array = jax.vmap(jax.vmap(at_one_point, (None, 1)), (0, None))(weights, x)
     return slopes
 
 
 @partial(jax.jit, static_argnums=0)
-def _values(architecture: FunctionFamily, weights: Array, x: Array) -> Array:
-    return jax.vmap(architecture.value, (0, None))(weights, x)
+def _values(architecture: FunctionFamily, constants: Any, weights: Array, x: Array) -> Array:
+    return jax.vmap(architecture.using(constants).value, (0, None))(weights, x)
 
 
 @partial(jax.jit, static_argnums=0)
-def _gradients(architecture: FunctionFamily, weights: Array, x: Array) -> Array:
-    return jax.vmap(architecture.gradient, (0, None))(weights, x).transpose(0, 2, 1)
+def _gradients(architecture: FunctionFamily, constants: Any, weights: Array, x: Array) -> Array:
+    return jax.vmap(architecture.using(constants).gradient, (0, None))(weights, x).transpose(0, 2, 1)
+
+
+@partial(jax.jit, static_argnums=0)
+def _defined(architecture: FunctionFamily, constants: Any, weights: Array) -> Array:
+    return jax.vmap(architecture.using(constants).is_defined)(weights)

@@ -11,6 +11,7 @@ NAMES = {"hmc": "HMC", "vi": "variational inference", "map": "MAP"}
 _HMC_ROWS_ON_THE_PAD = 1_000
 _HMC_ROWS = 100
 _HMC_FEATURES = 8
+_HMC_ROWS_OF_A_FORMULA = 10_000
 
 
 class Choice(NamedTuple):
@@ -23,7 +24,8 @@ def choose(scene: Scene, rows: int) -> Choice:
     if scene.inference.method != "auto":
         return Choice(scene.inference.method, "as the scene asks")
     small = rows <= (_HMC_ROWS_ON_THE_PAD if scene.sketchable else _HMC_ROWS)
-    if not rows or (small and len(scene.features) <= _HMC_FEATURES):
+    quick = small and len(scene.features) <= _HMC_FEATURES
+    if not rows or quick or (scene.model is not None and rows <= _HMC_ROWS_OF_A_FORMULA):
         return Choice("hmc", "the default, where the data are few enough")
     return Choice("map", f"chosen as HMC would be slow on {rows:,} rows of {len(scene.inputs)} input(s)")
 
@@ -34,4 +36,4 @@ def prior_method(scene: Scene, method: Method, rows: int) -> Method:
         return "hmc"  # odds cannot be set by an approximation
     if method != "map":
         return method
-    return "hmc" if scene.sketchable or not rows else "vi"
+    return "hmc" if scene.sketchable or scene.model or not rows else "vi"

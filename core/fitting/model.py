@@ -16,13 +16,15 @@ from ..inference.tilting import first_tilts
 from ..likelihoods import likelihood_of
 from ..likelihoods.base import Fit
 from ..models.extended import Extended
+from ..models.formula import Formula
 from ..models.inferred_wiggle import InferredWiggle
 from ..models.network import Architecture
 from ..models.protocol import FunctionFamily
 from ..regions import even_points
-from ..scene import Rows, Scene, load_dataset
+from ..scene import Dataset, Rows, Scene, load_dataset
 from ..space import Space
 from ..units import Units
+from . import domain
 from .clauses import Clause, clauses_of
 from .density import LogDensity, Terms
 from .functions import Functions
@@ -40,33 +42,38 @@ Tilts: TypeAlias = dict[int, float] | None
 
 
 class Model:
-    """Building one checks all that a scene's text alone cannot show, and compiles nothing."""
+    """Building one checks all that a scene's text alone cannot show, and compiles no sampler."""
 
-    def __init__(self, scene: Scene, family: FunctionFamily | None = None) -> None:
-        """`scene` is resolved. `family` stands in place of its network."""
+    def __init__(
+        self, scene: Scene, family: FunctionFamily | None = None, data: Dataset | None = None
+    ) -> None:
+        """`scene` is resolved. `family` stands in place of its network or formula, and `data` of its rows."""
         self.scene = scene
-        self.data = load_dataset(scene.model_copy(update={"data": None}) if scene.hides_data else scene)
+        shown = scene.model_copy(update={"data": None}) if scene.hides_data else scene
+        self.data = load_dataset(shown) if data is None else data
         self.method, self.method_reason = choose(scene, len(self.data))
+        self.space = Space.of(scene.features, scene.input_scaling, self.data)
+        self._outside = self._check_data()
+        self.units = Units.of(scene, self.data)
         self._given_family = family
-        self.family: FunctionFamily = family or _network_of(scene, self.method)
+        self.formula = Formula.of(scene, self.units, self.probes) if scene.model and not family else None
+        self.family: FunctionFamily = family or self.formula or _network_of(scene, self.method)
         self.likelihood = likelihood_of(scene)
         own = self.likelihood.own_count(self.family.inputs)
         # All that is sampled: the function's weights, and then the likelihood's own parameters.
         self.architecture: FunctionFamily = Extended(self.family, own) if own else self.family
         self.density = LogDensity(self.architecture, self.likelihood)
-        self.space = Space.of(scene.features, scene.input_scaling, self.data)
-        self._outside = self._check_data()
         self.fields = [field_of(b, self.space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs)]
-        self.units = Units.of(scene, self.data)
         self.gauges = [kind_of(field.belief).gauge(field, self.units, scene) for field in self.fields]
         self.scales = self.architecture.prior_scales(scene, self.units).astype(np.float32)
-        self._terms = TermsBuilder(scene, self.units, self.scales, len(self.data))
+        self._terms = TermsBuilder(scene, self.units, self.scales, len(self.data), self.family.constants)
+        self.undefined = self._check_domain(self.formula) if self.formula else []
         if self.elicits:
             _ = self.clauses  # which can refuse a region
 
     def varied(self, **parts: Any) -> "Model":
         """The same family and data, with other beliefs, experts or seed in the scene."""
-        return Model(self.scene.model_copy(update=parts), self._given_family)
+        return Model(self.scene.model_copy(update=parts), self._given_family, self.data)
 
     def descended(self, method: Method, **parts: Any) -> "Model":
         """The same again, for MAP or VI in place of its own method."""
@@ -89,7 +96,7 @@ class Model:
     @cached_property
     def probes(self) -> Floats:
         """Where convergence is judged, in the user's units: on a grid, or for a table at some of its rows."""
-        inputs = self.architecture.inputs
+        inputs = len(self.scene.features)
         if self.scene.sketchable:
             ticks = np.linspace(-1, 1, 25 if inputs == 1 else 7)
             return self.space.scaling.to_user(list(product(ticks, repeat=inputs)))
@@ -112,12 +119,12 @@ class Model:
     @cached_property
     def warnings(self) -> list[str]:
         """What the user should know before any draw is made."""
-        found = self.conflicts + self.data.notes
+        found = self.conflicts + self.undefined + self.data.notes
         if self._outside:
             found.append(
                 f"{self._outside:,} data row(s) lie outside the input ranges. They count, but are not shown."
             )
-        if beyond := self._beyond_the_output():
+        if self.formula is None and (beyond := self._beyond_the_output()):
             found.append(
                 f"{beyond:,} data row(s) lie well outside the output's range. That range sets the prior's "
                 "scale, so the fit may fall short of them. Widen it."
@@ -137,10 +144,18 @@ class Model:
         """A guess for each belief with odds, by its index."""
         return {c.index: float(first_tilts(np.array(c.odds))) for c in self.clauses if c.odds}
 
-    def target(self, *, beliefs: bool, data: bool, tilts: Tilts = None, without: int | None = None) -> Target:
+    def target(
+        self,
+        *,
+        beliefs: bool,
+        data: bool,
+        tilts: Tilts = None,
+        without: int | None = None,
+        most_rows: int | None = None,
+    ) -> Target:
         """The density with or without the beliefs and the data. All of them share one compiled sampler."""
         clauses = [clause for clause in self.clauses if beliefs and clause.index != without]
-        rows = self.data if data else self.data[:0]
+        rows = self.data.sample(most_rows or len(self.data)) if data else self.data[:0]
         terms = self._terms.build(clauses, tilts or self.first_tilts, rows, minibatches=False)
         family = self.architecture
         plain = self.scene.inference.leapfrog_steps is not None  # the paper's recipe
@@ -167,20 +182,46 @@ class Model:
 
         return Fit(self.scene, self.data, at_rows if with_data else None, own)
 
+    def free_positions(self, rng: np.random.Generator, count: int) -> Floats:
+        """Exact draws (count, size) of the prior without beliefs: standard normal, where that is defined."""
+        positions = rng.standard_normal((count, self.architecture.size), dtype=np.float32)
+        missing = np.flatnonzero(~self.functions(positions).defined())
+        while len(missing):
+            positions[missing] = rng.standard_normal(positions[missing].shape, dtype=np.float32)
+            missing = missing[~self.functions(positions[missing]).defined()]
+        return positions
+
     def chain_starts(self, rng: np.random.Generator) -> Floats:
         """Draws of the free prior (chains, size), with no wiggle above the usual.
 
         A chain that began with sharp units could get stuck with a step hidden between a belief's points.
         """
-        starts = rng.standard_normal((self.scene.inference.chains, self.architecture.size), dtype=np.float32)
+        starts = self.free_positions(rng, self.scene.inference.chains)
         if isinstance(self.family, InferredWiggle):
             starts[:, self.family.size - 1] = -np.abs(starts[:, self.family.size - 1])
         return starts
 
     def watched(self, positions: Floats) -> Floats:
-        """What has to converge, as (draws, quantities): the probes, then the likelihood's own parameters."""
-        values = self.functions(positions).values(self.probes)
+        """What has to converge, as (draws, quantities). The likelihood's own parameters come last.
+
+        A network's weights have symmetries, so it is watched at the probes. A formula's parameters are
+        watched themselves, as it may well have one value at a probe whatever they are.
+        """
+        if self.formula is None:
+            values = self.functions(positions).values(self.probes)
+        else:
+            values = self.formula.parameters(positions)
         return np.column_stack([values, positions[:, self.family.size :]])
+
+    def watched_in_words(self, index: int) -> tuple[str, str]:
+        """One of those quantities: its name, and a phrase such as "where dose is 5"."""
+        if self.formula is not None and index < self.formula.size:
+            name = self.formula.declared[index].name
+            return name, f"about {name}"
+        if self.formula is None and index < len(self.probes):
+            place = self.space.describe(self.space.scaling.to_scaled(self.probes[[index]]))
+            return "log-odds" if self.scene.predicts_chance else self.scene.quantity, f"where {place}"
+        return "standardised value", "about the scatter"
 
     @cached_property
     def clauses(self) -> list[Clause]:
@@ -199,6 +240,11 @@ class Model:
 
     def _beyond_the_output(self) -> int:
         return int(np.sum(np.abs(self._scaled_outputs) > _WELL_OUTSIDE))
+
+    def _check_domain(self, formula: Formula) -> list[str]:
+        positions = np.random.default_rng(0).standard_normal((domain.DRAWS, self.architecture.size))
+        rows = self.data.sample(_NOISE_ROWS).x
+        return domain.check_domain(formula, self.functions(positions), self.space, rows)
 
     def _check_data(self) -> int:
         """Gives the number of rows outside the input ranges."""

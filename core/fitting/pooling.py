@@ -9,7 +9,7 @@ from typing import Any
 from .checks.check import check_fit
 from .draws import Draws
 from .feedback import Influence
-from .fit import Focus, fit
+from .fit import Focus, compared, fit
 from .model import Model
 from .result import Result
 
@@ -34,6 +34,11 @@ class PooledResult(Result):
         return [*shared, *each, *(self.check.warnings if self.check else ())]
 
     @property
+    def named_priors(self) -> None:
+        """Each expert has their own, and a pool of them is no ordinary distribution."""
+        return None
+
+    @property
     def statements_hold(self) -> bool:
         return all(own.statements_hold for own in self.experts.values())
 
@@ -52,12 +57,20 @@ class PooledResult(Result):
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        kept = ("converged", "prior", "posterior", "answers")
+        kept = ("converged", "prior", "posterior", "answers", "named_priors", "ask_next")
         experts = [
             {"name": name, "weight": share, **{key: self.experts[name].summary[key] for key in kept}}
             for name, share in shares(self.model).items()
         ]
-        return super().summary | {"experts": experts}
+        summary = super().summary | {"experts": experts}
+        if self.model.formula is not None and self.prior.done:
+            own = {each["name"]: each["named_priors"] for each in experts}
+            text = "\n".join(
+                f"{name} (weight {share:.0%}):\n{own[name]['text']}"
+                for name, share in shares(self.model).items()
+            )
+            summary["named_priors"] = {"experts": own, "text": text}
+        return summary
 
     def _owner(self, index: int) -> Result | None:
         return self.experts.get(self.scene.beliefs[index].expert or "")
@@ -82,7 +95,8 @@ def pool(model: Model, focus: Focus) -> Iterator[PooledResult]:
         yield (result := PooledResult(model, first.free, fitted, first.late_prior, timing, dict(latest)))
         if not streams:
             for check in check_fit(result.posterior) if result.posterior else ():
-                yield replace(result, check=check)
+                yield (result := replace(result, check=check))
+            yield from compared(result)
             return
         name = min(
             streams, key=lambda n: min(_PHASES.index(d.phase) for d in latest[n].distributions.values())

@@ -15,10 +15,14 @@ from ..scene import Scene
 from ..scene.questions import outside, read_question
 from . import advice
 from .checks.check import FitCheck
+from .checks.edges import pressed
 from .checks.patterns import pattern_warning
+from .checks.reach import out_of_reach
+from .compact.named import NamedPriors, named_priors
 from .draws import Draws
 from .feedback import Influence, answer, influence
 from .model import Model
+from .next_question import NextQuestion, next_question
 
 _SHARES = ("prior", "prior_without_beliefs", "posterior", "posterior_without_beliefs")
 
@@ -30,7 +34,7 @@ def without_key(index: int) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Result(NotebookDisplay):
-    """A network's prior and posterior, or a snapshot of them on the way.
+    """A network's or a formula's prior and posterior, or a snapshot of them on the way.
 
     `prior` and `posterior` are `Draws`, `summary` has all figures, and `converged` says whether to trust
     them. `free` is the prior and `data_alone` the posterior with no belief imposed.
@@ -76,7 +80,7 @@ class Result(NotebookDisplay):
     @property
     def stage(self) -> object:
         """It changes whenever there is news that a viewer should not wait for."""
-        return [self.check is None, *(draws.phase for draws in self.fitted.values())]
+        return [self.check, *(draws.phase for draws in self.fitted.values())]
 
     @property
     def nbytes(self) -> int:
@@ -93,23 +97,53 @@ class Result(NotebookDisplay):
 
     @property
     def statements_hold(self) -> bool:
-        return not self.model.impossible and not self.unmet_odds
+        return not self.model.impossible and not self.unmet_odds and not self._out_of_reach
+
+    @property
+    def _finished_prior(self) -> Draws | None:
+        prior = self.fitted.get("prior")
+        return prior if prior and prior.done else None
+
+    @property
+    def _out_of_reach(self) -> list[str]:
+        return out_of_reach(prior) if (prior := self._finished_prior) else []
+
+    @property
+    def named_priors(self) -> NamedPriors | None:
+        """Ordinary distributions for a formula's parameters, once its prior is complete."""
+        prior = self._finished_prior
+        return named_priors(prior) if prior and self.model.formula else None
+
+    @property
+    def ask_next(self) -> NextQuestion | None:
+        """The question whose answer would narrow a sketch's prior most, once that is complete."""
+        prior = self._finished_prior
+        return next_question(prior) if prior and self.scene.sketchable and not self.scene.tabular else None
 
     @cached_property
     def warnings(self) -> list[str]:
         found = [
             text for name, draws in self.distributions.items() for text in advice.unconverged(name, draws)
         ]
-        found += self.unmet_odds + self.model.warnings
+        found += self._out_of_reach + self.unmet_odds + self.model.warnings
+        found += self._pressed
         if "prior" in self.fitted:
             found += advice.gone_flat(self.prior, self.free)
         found += self._against_data
         if self.check is not None:
             # Where a belief holds the fit away from the rows, that is the pattern's cause.
-            if self.check.missed is not None and not self._against_data:
+            if self.check.missed is not None and not (self._against_data or self.check.misses_shape):
                 found.append(pattern_warning(self.check.missed, self.scene))
             found += self.check.warnings
         return found
+
+    @property
+    def _pressed(self) -> list[str]:
+        """A parameter that the beliefs press is not blamed on the data too."""
+        by_name: dict[str, str] = {}
+        for name, draws in self.distributions.items():
+            by_name = pressed(name, draws) | by_name
+        return list(by_name.values())
 
     @cached_property
     def _against_data(self) -> list[str]:
@@ -125,7 +159,7 @@ class Result(NotebookDisplay):
 
     @cached_property
     def unmet_odds(self) -> list[str]:
-        return advice.unmet_odds(self.prior) if "prior" in self.fitted else []
+        return advice.unmet_odds(self.prior) if "prior" in self.fitted and not self._out_of_reach else []
 
     @cached_property
     def influences(self) -> list[Influence | None]:
@@ -144,8 +178,9 @@ class Result(NotebookDisplay):
         ]
 
     def ask(self, question: str) -> dict[str, Any]:
-        """What the prior and the posterior say to "response at 200" or "response at 200 above 60".
+        """What the prior and the posterior say to a question such as "response at 200 above 60".
 
+        Others are "response at 200", "response at 200 minus response at 0" and "dose where response is 50".
         Each answer has `quantiles` or a `probability`, and a `note` where it is not to be relied on.
         """
         read = read_question(question, self.scene)
@@ -182,6 +217,10 @@ class Result(NotebookDisplay):
             "wiggle": self._wiggle(),
             "fit": self.check
             and self.check.summary(converged=bool(self.posterior and self.posterior.converged)),
+            "parameters": self._parameters(),
+            "named_priors": self.named_priors and self.named_priors.summary,
+            "comparison": self.check and self.check.comparison and self.check.comparison.summary,
+            "ask_next": self.ask_next and self.ask_next.summary,
             "beliefs": [
                 {
                     "id": belief.id,
@@ -198,6 +237,15 @@ class Result(NotebookDisplay):
             "answers": [{"question": text, **self.ask(text)} for text in scene.questions or ()],
             "scene": scene.to_dict(),
             "timing": {name: round(seconds, 3) for name, seconds in self.timing.items()},
+        }
+
+    def _parameters(self) -> dict[str, Any] | None:
+        if self.model.formula is None:
+            return None
+        return {
+            name: {column: spread_of(values.to_numpy()) for column, values in draws.parameters.items()}
+            for name, draws in self.distributions.items()
+            if draws.ready
         }
 
     def _noise(self) -> dict[str, Any] | None:

@@ -31,6 +31,7 @@ class TermsBuilder:
     units: Units
     scales: Floats  # of the weights
     all_rows: int
+    family_constants: Any
 
     def build(
         self, clauses: list[Clause], tilts: dict[int, float], rows: Rows, *, minibatches: bool
@@ -42,12 +43,13 @@ class TermsBuilder:
         constants = likelihood_of(scene).constants(scene, self.units.output, len(rows))
         return Terms(
             scales=_on_device(self.scales),
-            smoothing=_on_device(scene.network.smoothing),
+            smoothing=_on_device(scene.smoothing),
             beliefs={name: Blocks.of([table], table.shape, least) for name, table in tables.items()},
             odds=odds,
             data=self._data_blocks(rows),
             rows=_on_device(len(rows)),
             likelihood={name: _on_device(value) for name, value in constants.items()},
+            family=self.family_constants,
         )
 
     def _belief_tables(

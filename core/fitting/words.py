@@ -12,12 +12,22 @@ _APPROXIMATE = {"map": "MAP: one best fit", "vi": "VI: a rough approximation"}
 def answer_lines(question: str, answers: Mapping[str, Any]) -> Iterator[str]:
     """A line for each distribution's answer to a question, and one for any note."""
     for name in [name for name in ("prior", "posterior") if name in answers]:
-        if (levels := answers[name].get("quantiles")) is None:
-            yield f"{question}: {answers[name]['probability']:.0%} in the {name}"
+        found = answers[name]
+        if "probability" in found:
+            text = f"{found['probability']:.0%} in the {name}"
+        elif (levels := found["quantiles"]) is None:
+            text = f"no draw of the {name} has one"
         else:
             spread = levels["95%"] - levels["5%"]
             low, lower, median, upper, high = (rounded(level, spread=spread) for level in levels.values())
-            yield f"{question}: {name} median {median}, half in {lower} to {upper}, 90% in {low} to {high}"
+            text = f"{name} median {median}, half in {lower} to {upper}, 90% in {low} to {high}"
+        for key, words in (
+            ("never", "never cross it within the range"),
+            ("undefined", "are undefined there"),
+        ):
+            if found.get(key):
+                text += f"; {max(found[key], 0.01):.0%} of the draws {words}"
+        yield f"{question}: {text}"
     notes = [answers[name].get("note") for name in ("prior", "posterior") if name in answers]
     yield from (f"{question}: {note}" for note in dict.fromkeys(notes) if note)
 

@@ -1,13 +1,16 @@
 """One distribution under way, by any method."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from ..inference import descent, hmc
 from ..inference.diagnostics import LEAST_ESS
+from ..inference.framed_descent import FramedDescent
+from ..inference.population import Population
+from ..models.formula import Formula
 from .calibration import Calibration
 from .density import MinibatchCost, Terms
 from .draws import Draws
@@ -22,6 +25,7 @@ _STREAMS = {"free": 0, "prior": 1, "posterior": 2, "data_alone": 3, "restart": 4
 # An improvement of the objective that counts, in nats: this much, and this much more for each row.
 _TOLERANCE = 0.1
 _ROW_TOLERANCE = 0.002
+_SCOUTED_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,9 @@ def random_stream(model: Model, name: str, *index: int) -> np.random.Generator:
 def free_draws(model: Model) -> Draws:
     """Exact draws of the prior without beliefs, which is standard normal in its coordinates."""
     inference = model.scene.inference
-    shape = -(-inference.draws // inference.chains), inference.chains, model.architecture.size
-    return Draws(model, "exact", list(random_stream(model, "free").standard_normal(shape, dtype=np.float32)))
+    iterations = -(-inference.draws // inference.chains)
+    positions = model.free_positions(random_stream(model, "free"), iterations * inference.chains)
+    return Draws(model, "exact", list(positions.reshape(iterations, inference.chains, -1)))
 
 
 def worker(
@@ -55,9 +60,8 @@ def worker(
     parts: dict[str, Any] = {"beliefs": name != "data_alone", "data": name != "prior", "without": without}
     if method != "hmc":
         # With and without beliefs the start is the same, so that what differs is their doing.
-        return descending(
-            model, model.shuffled_terms(**parts, tilts=tilts), method, random_stream(model, "posterior")
-        )
+        terms = model.shuffled_terms(**parts, tilts=tilts)
+        return descending(model, terms, method, random_stream(model, "posterior"))
     inference = model.scene.inference
     rng = random_stream(model, name)
     calibration = Calibration(model) if name == "prior" and model.first_tilts else None
@@ -72,6 +76,7 @@ def worker(
             inference.leapfrog_steps,
             inference.max_iterations,
             calibration.wanted_ess if calibration else LEAST_ESS,
+            scouts=model.formula is not None,
         ),
         rng,
         calibration.steer if calibration else None,
@@ -89,6 +94,7 @@ def worker(
             sampler.leapfrog_steps,
             tilts=calibration.tilts if calibration else tilts,
             has_data=parts["data"],
+            scouted=sampler.scouted,
         )
 
     return Worker(sampler.advance, draws)
@@ -105,12 +111,29 @@ def descending(model: Model, terms: Terms, method: Method, rng: np.random.Genera
         learning_rate=inference.learning_rate,
         max_steps=inference.max_iterations,
     )
-    fitter = descent.Descent(
-        MinibatchCost(model.density), descent.DescentProblem(terms, terms.scales), start, settings, rng
-    )
+    if model.formula is None:
+        problem = descent.DescentProblem(terms, terms.scales)
+        fitter = descent.Descent(MinibatchCost(model.density), problem, start, settings, rng)
+    else:
+        fitter = _scouted_descent(model, model.formula, terms, settings, rng)
     return Worker(
         fitter.advance,
         lambda: Draws(
             model, method, phase=fitter.phase, approximation=fitter.latest, has_data=bool(terms.rows)
         ),
     )
+
+
+def _scouted_descent(
+    model: Model, formula: Formula, terms: Terms, settings: descent.DescentSettings, rng: np.random.Generator
+) -> descent.Descent:
+    population = Population(model.architecture.size, rng)
+    for _ in population.scout(
+        model.target(beliefs=settings.ramp, data=bool(terms.rows), most_rows=_SCOUTED_ROWS)
+    ):
+        pass
+    precisions = np.ones(model.architecture.size)
+    if not settings.variational:  # the mode is that of the parameters, and in a range they have no pull
+        precisions[: formula.size] = [kind != "range" for kind in formula.kinds]
+    cost = MinibatchCost(model.density)
+    return FramedDescent(cost, terms, precisions, population, replace(settings, ramp=False), rng)

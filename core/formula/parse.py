@@ -11,7 +11,7 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from .. import limits
 from ..errors import InputError, quote, suggest
-from .tree import Call, Node
+from .tree import Call, Node, variables
 
 _NAME = r"[^\W\d]\w*"
 _GRAMMAR = rf"""
@@ -68,6 +68,18 @@ def parse(text: str, names: Sequence[str]) -> Node:
     if not text.strip():
         raise InputError("the formula is empty.")
     return _parse(text, tuple(names))
+
+
+def names_in(text: str) -> list[str]:
+    """The variables of a formula in their order, whatever they are. Raises InputError as `parse` does."""
+    words = [
+        quoted or bare for quoted, bare in re.findall(rf"`([^`]+)`|({_NAME})", text[: limits.FORMULA_LENGTH])
+    ]
+    # "2e3" and "2x" hide a name or seem to have one, so the parser has the last word.
+    candidates = [word for word in dict.fromkeys(words) if word not in _FUNCTIONS and word != "pi"]
+    called = re.findall(rf"({_NAME})\s*\(", text[: limits.FORMULA_LENGTH])
+    used = variables(parse(text, [word for word in candidates if word not in called]))
+    return [word for word in candidates if word in used]
 
 
 def spell(name: str) -> str:

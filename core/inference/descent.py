@@ -56,7 +56,7 @@ class DescentSettings:
 
 @dataclass(frozen=True, eq=False)
 class Approximation:
-    """A Gaussian with independent coordinates, or for MAP a point."""
+    """A Gaussian, or for MAP a point."""
 
     mean: Floats
     spread: Floats | None
@@ -64,6 +64,14 @@ class Approximation:
     steps: int
     progress: float
     converged: bool
+    basis: Floats | None = None  # the directions in which it is independent, if not the coordinates
+
+    def draw(self, rng: np.random.Generator, count: int) -> Floats:
+        """(count, size), or for MAP its one point."""
+        if self.spread is None:
+            return self.mean[None]
+        noise = self.spread * rng.standard_normal((count, len(self.mean)), dtype=np.float32)
+        return np.asarray(self.mean + (noise if self.basis is None else noise @ self.basis.T))
 
 
 class Descent:
@@ -89,6 +97,9 @@ class Descent:
     def advance(self) -> None:
         """STEPS_AT_ONCE steps of Adam, after which `latest` has the fit so far."""
         next(self._script, None)
+
+    def _published(self, found: Approximation) -> Approximation:
+        return found
 
     def _run(self, parameters: Any) -> Iterator[None]:
         """Each time the objective stops improving the rate is cut, until that too has stopped helping."""
@@ -125,7 +136,7 @@ class Descent:
             failed = not np.isfinite(objective[-1])
             done = converged or failed or steps >= budget
             mean, *log_spread = np.nan_to_num(np.asarray(parameters))
-            self.latest = Approximation(
+            found = Approximation(
                 mean,
                 np.exp(log_spread[0]) if log_spread else None,
                 tuple(value for value in objective if np.isfinite(value)),
@@ -133,6 +144,7 @@ class Descent:
                 1.0 if done else max(steps / budget, (cuts + steps / (steps + 2_000)) / (_CUTS + 1)),
                 converged and not failed,
             )
+            self.latest = self._published(found)
             self.phase = "done" if done else "starting" if steps <= ramp else "sampling"
             yield
             if done:

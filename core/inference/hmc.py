@@ -14,7 +14,9 @@ import numpy as np
 from .. import limits
 from ..arrays import Floats
 from .diagnostics import DIVERGENT_LIMIT, LEAST_ESS, Diagnostics
+from .frame import framed_move
 from .kernel import Move, Target, move
+from .population import Population
 from .trace import Trace
 
 Phase: TypeAlias = Literal["starting", "tuning", "sampling", "done"]
@@ -29,6 +31,9 @@ _JITTER = 0.3
 # Now and then a much smaller step, which passes where the usual one is always rejected.
 _SHORT_SHARE = 0.06
 _SHORT_STEP = 0.35
+# Where chains can jump, a trajectory has only to explore the neighbourhood.
+_SCOUTED_STEPS = 32
+_SCOUTED_STEP_SIZE = 0.3
 _FIRST_CHECK = 50
 _BUDGET_ITERATIONS = 3_000
 _BUDGET_STEPS = 600_000
@@ -41,6 +46,7 @@ class SamplerSettings:
     leapfrog_steps: int | None = None
     max_iterations: int | None = None
     wanted_ess: float = LEAST_ESS  # to go on for, where the budget allows
+    scouts: bool = False  # with a `Population`, which suits few dimensions
 
 
 class Sampler:
@@ -71,11 +77,14 @@ class Sampler:
         self.phase: Phase = "starting"
         self.trace = Trace(self._keep, observe)
         self.diagnostics: Diagnostics | None = None
-        self.step_size = 0.05
+        self.step_size = _SCOUTED_STEP_SIZE if settings.scouts else 0.05
+        self._population = Population(starts.shape[1], rng) if settings.scouts else None
+        self.scouted: Floats | None = None  # the particles, as they first reached the target
 
     @property
     def leapfrog_steps(self) -> int:
-        fitting = np.clip(np.ceil(_TRAJECTORY / self.step_size), 4, limits.LEAPFROG_STEPS)
+        most = _SCOUTED_STEPS if self._settings.scouts else limits.LEAPFROG_STEPS
+        fitting = np.clip(np.ceil(_TRAJECTORY / self.step_size), 4, most)
         return self._settings.leapfrog_steps or int(fitting)
 
     def advance(self) -> None:
@@ -88,7 +97,7 @@ class Sampler:
         return self.trace.positions() if enough else list(self._recent)
 
     def _run(self) -> Iterator[None]:
-        yield from self._anneal()
+        yield from self._anneal() if self._population is None else self._scout(self._population)
         self.phase = "tuning"
         yield from self._tune()
         self.phase = "sampling"
@@ -107,6 +116,12 @@ class Sampler:
         self.step_size = float(np.median(step_sizes))
         self._recent.append(self._positions)
 
+    def _scout(self, population: Population) -> Iterator[None]:
+        yield from population.scout(self._target)
+        self.scouted = population.particles
+        self._recent.extend(population.some(len(self._positions)) for _ in range(_PREVIEW_ITERATIONS))
+        self._positions = self._recent[-1]
+
     def _tune(self) -> Iterator[None]:
         """Robbins–Monro on one shared step size, with the trajectories that sampling will use."""
         visited = []
@@ -119,7 +134,10 @@ class Sampler:
             # A chain that is stuck at a stiff spot takes smaller steps until it is out.
             caution = np.where(step.acceptance < 0.02, caution / 2, np.minimum(caution * 1.4, 1))
             if self._steer is not None:
-                self._target, final = self._steer(step.positions)
+                target, final = self._steer(step.positions)
+                if self._population is not None and target is not self._target:
+                    yield from self._population.scout(target)
+                self._target = target
                 self._steer = None if final else self._steer
             if _TUNE_ITERATIONS // 3 <= iteration < _TUNE_ITERATIONS and step.divergent.any():
                 ceiling = min(ceiling, 0.85 * self.step_size)
@@ -160,6 +178,10 @@ class Sampler:
         return step
 
     def _move(self, step_sizes: Floats, steps: int, softness: float) -> Move:
-        step = move(self._target, self._rng, self._positions, step_sizes, steps, softness)
+        if (population := self._population) is None:
+            step = move(self._target, self._rng, self._positions, step_sizes, steps, softness)
+        else:
+            landed = population.jump(self._positions)
+            step = framed_move(self._target, population.frame, self._rng, landed, step_sizes, steps)
         self._positions = step.positions
         return step

@@ -21,6 +21,9 @@ GROUP = 4
 # (position, arguments, softness) -> (log density, gradient). Hashable, as it keys the compiled code.
 ValueAndGradient: TypeAlias = Callable[[Array, Any, Array], tuple[Array, Array]]
 
+# The log density where there is none. A trajectory that ends there is rejected, and has not diverged.
+OUTSIDE = -1e30
+
 _CORES = cores()
 # Roomy, so that a retired run that is finishing a long trajectory does not hold up the next.
 _THREADS = ThreadPoolExecutor(16 * _CORES, "priorpad-chains")
@@ -123,7 +126,8 @@ def _transition(
             # Proposed half of the time, and then accepted by Metropolis's rule.
             reflects = coin < 0.5 * jnp.exp(jnp.minimum(mirrored.logdensity - here.logdensity, 0))
             start = _either(index == 0, blank(position), _either(reflects, mirrored, here))
-            return _either(real, moved, start), here, (info.acceptance_rate, info.is_divergent)
+            divergent = info.is_divergent & (info.proposal.logdensity != OUTSIDE)
+            return _either(real, moved, start), here, (info.acceptance_rate, divergent)
 
         def blank(place: Array) -> Any:
             return hmc.HMCState(place, jnp.zeros((), place.dtype), jnp.zeros_like(place))

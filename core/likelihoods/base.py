@@ -14,8 +14,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..arrays import Floats
+from ..errors import InputError
 from ..scene import Dataset, Rows, Scaling, Scene
 from ..units import Units
+from .code import StanCode
 
 WORSE_FIT = 1.3
 PREDICTIVE_DRAWS = 2_000
@@ -155,6 +157,10 @@ class Likelihood(ABC):
     @abstractmethod
     def exported(self, library: str, scene: Scene, units: Units) -> str:
         """Lines of "numpyro" or "pymc" code that observe `y`, given `x`, `size` and the values `f`."""
+
+    def stan_code(self, scene: Scene) -> StanCode:
+        """The same in Stan."""
+        raise InputError(f"{self.words} cannot be written in Stan.")
 
 
 def spread_of(draws: Floats) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from ..scene import Rows, Scaling, Scene
 from ..units import Units
 from .base import WORSE_FIT, Fit, Sites
 from .chances import OfChance
-from .code import observed
+from .code import STAN_COUNTS, StanCode, observed
 
 _VISIBLE = 0.05
 _MORE_ERRORS = 0.02
@@ -66,6 +66,9 @@ class Bernoulli(OfChance):
 
     def exported(self, library: str, scene: Scene, units: Units) -> str:
         return observed(library, numpyro="Bernoulli(logits=f)", pymc="Bernoulli(logit_p=f)")
+
+    def stan_code(self, scene: Scene) -> StanCode:
+        return StanCode(STAN_COUNTS, ["y ~ bernoulli_logit(f);"])
 
 
 def _wrongly_classed(chances: Floats, y: Floats) -> float:

@@ -15,8 +15,16 @@ from ..scene import Rows, Scaling, Scene
 from ..units import Units
 from .base import Fit, Sites
 from .chances import OfChance
-from .code import observed
-from .counting import FARTHEST, OfCounts, concentration, concentration_code, log_ratio, stirling_remainder
+from .code import STAN_COUNTS, StanCode, observed
+from .counting import (
+    FARTHEST,
+    STAN_CONCENTRATION,
+    OfCounts,
+    concentration,
+    concentration_code,
+    log_ratio,
+    stirling_remainder,
+)
 
 
 class Binomial(OfCounts, OfChance):
@@ -85,6 +93,13 @@ class Binomial(OfCounts, OfChance):
         shapes = "concentration / (1 + xp.exp(-f)), concentration / (1 + xp.exp(f))"
         family = f"BetaBinomial({shapes}, size)"
         return f"{concentration_code(library)}\n{observed(library, numpyro=family, pymc=family)}"
+
+    def stan_code(self, scene: Scene) -> StanCode:
+        data = [*STAN_COUNTS, "array[observed * N] int<lower=0> sizes;  // the trials"]
+        if not self.overdispersed:
+            return StanCode(data, ["y ~ binomial_logit(sizes, f);"])
+        counts = "y ~ beta_binomial(sizes, concentration * inv_logit(f), concentration * inv_logit(-f));"
+        return StanCode(data, [STAN_CONCENTRATION, counts])
 
 
 def _beta_shapes(values: Floats, fit: Fit) -> tuple[Floats, Floats]:

@@ -1,4 +1,19 @@
-"""The two statements of exported likelihoods that NumPyro and PyMC spell differently."""
+"""What exported likelihoods are made of."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+STAN_VALUES = ("vector[observed * N] y;",)
+STAN_COUNTS = ("array[observed * N] int<lower=0> y;",)
+
+
+class StanCode(NamedTuple):
+    """Lines for the blocks of a program that has `f`, the inputs `scaled` to [−1, 1], and `own`."""
+
+    data: Sequence[str]
+    statements: Sequence[str]
+    parameters: Sequence[str] = ()  # beside `own`
+    prepared: Sequence[str] = ()  # in transformed data
 
 
 def standard_normal(library: str, name: str, count: int | None = None) -> str:

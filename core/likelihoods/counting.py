@@ -15,6 +15,7 @@ from .code import standard_normal
 # The concentration c has  log c ~ N(log 20, 2²). As it grows, the extra scatter vanishes.
 _USUAL_CONCENTRATION = 20.0
 _CONCENTRATION_SD = 2.0
+STAN_CONCENTRATION = f"real concentration = {_USUAL_CONCENTRATION} * exp({_CONCENTRATION_SD} * own[1]);"
 _CLEAR_NATS = 5.0
 # A linear predictor is kept within this of a row's own value, so that nothing overflows.
 FARTHEST = 30.0

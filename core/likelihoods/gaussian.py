@@ -15,7 +15,7 @@ from ..arrays import Floats
 from ..scene import Rows, Scaling, Scene
 from ..units import Units
 from .base import Fit, Likelihood, spread_of
-from .code import observed
+from .code import STAN_VALUES, StanCode, observed
 from .measurement import OfMeasurement, in_turn
 from .scatter import Scatter
 
@@ -72,6 +72,14 @@ class Gaussian(OfMeasurement):
         noise = scene.output.noise or _INFERRED_NOISE[library].format(shape=NOISE_SHAPE, scale=scale)
         family = f"LogNormal(xp.log(f), {noise})" if scene.models_logarithm else f"Normal(f, {noise})"
         return observed(library, numpyro=family, pymc=family)
+
+    def stan_code(self, scene: Scene) -> StanCode:
+        rows = "y ~ lognormal(log(f), {});" if scene.models_logarithm else "y ~ normal(f, {});"
+        if scene.output.noise is not None:
+            return StanCode(STAN_VALUES, [rows.format(scene.output.noise)])
+        scale = NOISE_SCALE * scene.output_scaling.half_width[0] ** 2
+        statements = [f"variance ~ inv_gamma({NOISE_SHAPE}, {scale:.6e});", rows.format("sqrt(variance[1])")]
+        return StanCode(STAN_VALUES, statements, ["vector<lower=0>[observed] variance;"])
 
 
 def _noise_levels(fit: Fit, rng: np.random.Generator, least: int = 0) -> Floats:

@@ -15,8 +15,16 @@ from ..errors import InputError
 from ..scene import Rows, Scaling, Scene
 from ..units import Units
 from .base import Fit, Sites
-from .code import observed
-from .counting import FARTHEST, OfCounts, concentration, concentration_code, log_ratio, stirling_remainder
+from .code import STAN_COUNTS, StanCode, observed
+from .counting import (
+    FARTHEST,
+    STAN_CONCENTRATION,
+    OfCounts,
+    concentration,
+    concentration_code,
+    log_ratio,
+    stirling_remainder,
+)
 
 _MOST_MEAN = 1e15  # NumPy draws no Poisson count much beyond it
 
@@ -98,6 +106,12 @@ class Poisson(OfCounts):
             pymc="NegativeBinomial(mu=f * size, alpha=concentration)",
         )
         return f"{concentration_code(library)}\n{counts}"
+
+    def stan_code(self, scene: Scene) -> StanCode:
+        data = [*STAN_COUNTS, "vector<lower=0>[observed * N] sizes;  // the exposure, or ones"]
+        if not self.overdispersed:
+            return StanCode(data, ["y ~ poisson(f .* sizes);"])
+        return StanCode(data, [STAN_CONCENTRATION, "y ~ neg_binomial_2(f .* sizes + 1e-100, concentration);"])
 
 
 LIKELIHOODS = [Poisson(), Poisson(overdispersed=True)]

@@ -20,7 +20,7 @@ from ..arrays import Floats
 from ..scene import Rows, Scaling, Scene
 from ..units import Units
 from .base import Fit, spread_of
-from .code import observed, standard_normal
+from .code import STAN_VALUES, StanCode, observed, standard_normal
 from .counting import stirling_remainder
 from .measurement import OfMeasurement, in_turn
 from .noise_steps import knots_and_width, noise_steps, step_count
@@ -122,6 +122,29 @@ class Scatter(OfMeasurement):
             pymc=f"StudentT(freedom, mu={centre}, sigma=noise)",
         )
         return "\n".join([*lines, student])
+
+    def stan_code(self, scene: Scene) -> StanCode:
+        features = len(scene.features)
+        count = step_count(features)
+        knots, width = knots_and_width(features)
+        prepared = [
+            f"matrix[N, {count}] steps;",
+            f"for (i in 1 : {features}) for (k in 1 : {len(knots)})",
+            f"  steps[ : , (i - 1) * {len(knots)} + k]",
+            f"    = tanh((scaled[ : , i] - {knots.round(8).tolist()}[k]) / {width:.8f});",
+        ]
+        variation = f" + steps * own[3 : ] / sqrt({count})" if self.varies else ""
+        unit = scene.output_scaling.half_width[0]
+        noise = (
+            scene.output.noise or f"{unit:.8e} * ({_LEAST_NOISE} + {_USUAL_NOISE} * exp(level{variation}))"
+        )
+        rows, centre = ("log(y)", "log(f)") if scene.models_logarithm else ("y", "f")
+        family = f"student_t(1 + {_USUAL_FREEDOM} * exp(own[2]), " if self.heavy_tails else "normal("
+        statements = [
+            f"real level = own[1] < 0 ? asinh({_NOISE_SD} * own[1]) : {_NOISE_SD} * own[1];",
+            f"{rows} ~ {family}{centre}, {noise});",
+        ]
+        return StanCode(STAN_VALUES, statements, prepared=prepared if self.varies else ())
 
     def _noise_code(self, library: str, scene: Scene, units: Units) -> list[str]:
         lines = [

@@ -24,6 +24,7 @@ from ..tables import Table
 from .defaults import default_activation, default_smoothing, default_spread, default_wiggle
 from .elicitation_checks import check_elicited
 from .log_axes import check_log_axes, with_break
+from .resolve_formula import formula_range, resolve_model
 
 AnyInput = TypeVar("AnyInput", bound=Input)
 
@@ -50,9 +51,10 @@ def resolve(scene: Scene) -> Scene:
     inputs = [
         axis if axis.categories else resolve_input(axis, seen[:, i], i) for i, axis in enumerate(broken)
     ]
+    model = scene.model and resolve_model(scene.model, scene)
+    scene = scene.model_copy(update={"inputs": tuple(inputs), "model": model})
     scene = scene.model_copy(
         update={
-            "inputs": tuple(inputs),
             "output": _output(scene, data, likelihood),
             "network": _network(scene, data),
             "beliefs": beliefs,
@@ -104,6 +106,8 @@ def _with_type(axis: NetworkInput, table: Table, index: int) -> NetworkInput:
 
 
 def _network(scene: Scene, data: Dataset) -> Network:
+    if scene.model is not None:
+        return Network(units="scaled")
     network = scene.network
     units = network.units or ("standard" if len(data) and not scene.sketchable else "scaled")
     if units == "standard" and not len(data):
@@ -153,7 +157,7 @@ def resolve_input(axis: AnyInput, values: Floats, index: int) -> AnyInput:
 def _output(scene: Scene, data: Dataset, likelihood: Likelihood) -> Output:
     output = scene.output
     usual = likelihood.usual_range(scene, data)
-    span = output.range or usual or _span(data.y)
+    span = output.range or (None if len(data) else formula_range(scene)) or usual or _span(data.y)
     width = np.log(span[1] / span[0]) if output.scale == "log" else span[1] - span[0]
     switches = {key: getattr(output, key) or None for key in ("overdispersed", "noise_varies", "heavy_tails")}
     if output.noise is not None and not 1e-6 <= output.noise / width <= 1e6:

@@ -1,7 +1,9 @@
 """A family with further parameters that its function ignores: those of the likelihood."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -55,6 +57,26 @@ class Extended:
     @property
     def simplifications(self) -> list[str]:
         return self.family.simplifications
+
+    @property
+    def constants(self) -> Any:
+        return self.family.constants
+
+    def using(self, constants: Any) -> "Extended":
+        return replace(self, family=self.family.using(constants))
+
+    def converted(self, weights: Array) -> tuple["Extended", Array]:
+        family, own = self.family.converted(weights[: self.family.size])
+        if family is self.family:
+            return self, weights
+        return replace(self, family=family), jnp.concatenate([own, weights[self.family.size :]])
+
+    @property
+    def restricted(self) -> bool:
+        return self.family.restricted
+
+    def is_defined(self, weights: Array) -> Array:
+        return self.family.is_defined(self.family_weights(weights))
 
     def _padded(self, values: Floats, fill: float) -> Floats:
         return np.append(values, np.full(self.extra, fill))

@@ -16,6 +16,7 @@ from jax import Array
 from ..arrays import Floats
 from ..scene import Activation, Scene
 from ..units import Units
+from .protocol import PlainFamily
 from .weight_scales import weight_scales
 
 _MOST_HIDDEN_MASS = 8
@@ -29,7 +30,7 @@ ACTIVATIONS: dict[Activation, tuple[Callable[[Array], Array], Callable[[Array], 
 
 
 @dataclass(frozen=True)
-class Architecture:
+class Architecture(PlainFamily):
     """A `FunctionFamily`. Its weights are one flat vector, layer after layer."""
 
     inputs: int

@@ -1,7 +1,8 @@
 """All that samplers, diagnostics, scorecards and questions know about what the function is."""
 
-from typing import Protocol
+from typing import Any, Protocol, Self
 
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -50,3 +51,36 @@ class FunctionFamily(Protocol):
     @property
     def simplifications(self) -> list[str]:
         """What to suggest when its chains do not converge."""
+
+    @property
+    def constants(self) -> Any:
+        """Arrays that equal families may differ in. Compiled code takes them as arguments."""
+
+    def using(self, constants: Any) -> "FunctionFamily":
+        """The same with these `constants`, which compiled code has to call before anything else."""
+
+    def converted(self, weights: Array) -> tuple["FunctionFamily", Array]:
+        """An equal function, as a family and weights that are cheaper to evaluate many times over."""
+
+    @property
+    def restricted(self) -> bool:
+        """Whether some weights may give no function."""
+
+    def is_defined(self, weights: Array) -> Array:
+        """Whether these do give one. Others have no prior probability."""
+
+
+class PlainFamily:
+    """The last five members, for a family with no constants that is defined everywhere."""
+
+    constants = None
+    restricted = False
+
+    def using(self, constants: Any) -> Self:
+        return self
+
+    def converted(self, weights: Array) -> tuple[Self, Array]:
+        return self, weights
+
+    def is_defined(self, weights: Array) -> Array:
+        return jnp.asarray(True)

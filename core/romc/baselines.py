@@ -8,7 +8,7 @@ import numpy as np
 
 from ..inference.hmc import Sampler, SamplerSettings
 from ..inference.kernel import Target
-from ..scene.simulator import NORMAL_REACH
+from ..scene.parameters import NORMAL_REACH
 from .exact_posterior import LogPosterior
 from .posterior import Weighted, effective_size
 from .problem import Problem

@@ -10,7 +10,8 @@ from ..errors import InputError, at
 from ..loading.resolve_simulator import formula_names
 from ..regions import Area, area_of
 from ..scene import RegionPart, Shape, SimulatorScene, region_parts
-from ..scene.simulator import NORMAL_REACH, builtin_simulators
+from ..scene.parameters import NORMAL_REACH
+from ..scene.simulator import builtin_simulators
 from ..space import Space
 from .scaling import ParameterScaling
 

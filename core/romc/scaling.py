@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats
 from ..scene import Scaling
-from ..scene.simulator import Parameter
+from ..scene.parameters import Parameter
 
 # A support of more interquartile ranges than this is bent.
 _LONGEST = 500

@@ -45,21 +45,30 @@ Code = Annotated[Any, AfterValidator(_code), BY_NAME]
 
 
 def serve_code(document: Mapping[str, Any]) -> None:
-    """Marks the simulator of the scene that the server was started on as the one that may run."""
-    _served[:] = [document.get("simulator")]
+    """Marks the code of the scene that the server was started on as the only code that may run."""
+    _served[:] = [_code_by_key(document)]
 
 
 def refuse_code(document: Mapping[str, Any]) -> None:
-    """A stranger's scene may only repeat, to the letter, the simulator that the server was started on."""
+    """A stranger's scene may only repeat, to the letter, the code that the server was started on."""
+    code = _code_by_key(document)
+    if code and code not in _served:
+        raise InputError(
+            f"{next(iter(code))}: a scene from the page, a link or a figure cannot name Python code. "
+            "Start the page with `priorpad serve SCENE`."
+        )
+
+
+def _code_by_key(document: Mapping[str, Any]) -> dict[str, Any]:
+    """A simulator's code counts together with the rest of its definition."""
+    found: dict[str, Any] = {}
     simulator = document.get("simulator")
-    if simulator in _served:
-        return
-    for key in KEYS if isinstance(simulator, Mapping) else ():
-        if simulator and simulator.get(key) is not None:
-            raise InputError(
-                f"simulator.{key}: a scene from the page, a link or a figure cannot name Python code. "
-                "Start the page with `priorpad serve SCENE`."
-            )
+    if isinstance(simulator, Mapping):
+        found |= {f"simulator.{key}": simulator for key in KEYS if simulator.get(key) is not None}
+    model = document.get("model")
+    if isinstance(model, Mapping) and model.get("function") is not None:
+        found["model.function"] = model["function"]
+    return found
 
 
 def imported(code: Any) -> Any:

@@ -1,7 +1,7 @@
 """A scene's data as arrays, whether it is written in the scene, built in or in a file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -73,6 +73,11 @@ class Dataset(Rows):
     classes: tuple[Any, Any] | None
     dropped: int
     notes: list[str]
+
+    def thinned(self, most: int) -> "Dataset":
+        """With only its `sample` to fit."""
+        rows = self.sample(most)
+        return replace(self, index=rows.index, compact=rows.compact, y=rows.y, size=rows.size)
 
     def where(self, condition: str) -> Rows:
         """The fitted rows that meet a condition."""

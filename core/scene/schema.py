@@ -1,9 +1,9 @@
 """The network scene: what each key may hold. Checks that span several keys are in `resolve`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import AfterValidator, Discriminator, Field, StrictBool, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, StrictBool, Tag, model_serializer, model_validator
 
 from .. import limits
 from ..errors import InputError, quote
@@ -13,6 +13,7 @@ from .beliefs import Belief
 from .data import Data, Evaluation
 from .fields import Cell, Name, Note, Number, Part, ShortText, Span, Whole, within
 from .look import Look
+from .own_model import OwnModel
 from .scaling import Scaling
 
 FORMAT_VERSION = 1
@@ -142,6 +143,7 @@ class Inference(Part):
     target_acceptance: Annotated[Number, within(0.5, 0.99)] = 0.8
     learning_rate: Annotated[Number, within(1e-5, 1)] | None = None
     influence: StrictBool | None = None  # whether to fit once more without each belief
+    compare: StrictBool | None = None  # whether to compare a formula with the free network
 
 
 class Expert(Part):
@@ -171,12 +173,29 @@ class Scene(Document):
     inputs: Annotated[tuple[NetworkInput, ...], Field(min_length=1, max_length=limits.INPUTS)]
     output: Output = Output()
     network: Network = Network()
+    model: OwnModel | None = None
     beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS)] = ()
     experts: Annotated[tuple[Expert, ...], Field(max_length=limits.EXPERTS)] | None = None
     questions: Annotated[tuple[Note, ...], Field(max_length=limits.QUESTIONS)] | None = None
     data: Data | None = None
     evaluation: Evaluation | None = None
     inference: Inference = Inference()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _network_or_model(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("model") is not None and given.get("network"):
+            raise ValueError("'model' stands in place of 'network', so give only one of them.")
+        return given
+
+    @model_serializer(mode="wrap")
+    def _without_idle_network(self, usual: Callable[["Scene"], dict[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in usual(self).items() if key != "network" or self.model is None}
+
+    @property
+    def smoothing(self) -> float:
+        """δ of a resolved scene. Slopes well below it count as none."""
+        return (self.model or self.network).smoothing or 0.0
 
     @property
     def names(self) -> tuple[str, ...]:

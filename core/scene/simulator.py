@@ -13,12 +13,9 @@ from .. import limits
 from ..errors import quote, suggest
 from .beliefs import Belief, StatedRegion, json_type
 from .code import BY_NAME, Code, part_named
-from .distributions import TAIL, Distribution
-from .fields import Name, Number, Part, Point, ShortText, Span, Whole, within
+from .fields import Name, Number, Part, Span, Whole, within
+from .parameters import Parameter
 from .schema import Document, Input, Scene
-
-# A normal prior is cut this many standard deviations from its mean.
-NORMAL_REACH = 8
 
 
 @cache
@@ -34,35 +31,6 @@ def _builtin_name(name: str) -> str:
             f"there is no built-in simulator {quote(name)}. {suggest(name, builtin_simulators())}"
         )
     return spelled
-
-
-class Parameter(Part):
-    """Its prior is uniform over `range`, `normal` with this mean and deviation, or a `distribution`."""
-
-    name: Name
-    range: Span | None = None
-    normal: Point | None = None
-    distribution: Distribution | None = None
-    unit: ShortText | None = None
-
-    @model_validator(mode="after")
-    def _one_prior(self) -> "Parameter":
-        if [self.range, self.normal, self.distribution].count(None) != 2:
-            raise ValueError(
-                "give exactly one of 'range' (a uniform prior), 'normal' (mean and deviation) "
-                "and 'distribution'."
-            )
-        if self.normal is not None and not self.normal[1] > max(1e-12 * abs(self.normal[0]), 1e-100):
-            raise ValueError(
-                "the standard deviation in 'normal' must be above zero, and not lost beside the mean."
-            )
-        return self
-
-    def span(self, deviations: float = NORMAL_REACH) -> tuple[float, float]:
-        if self.distribution is not None:
-            return self.distribution.span(TAIL if deviations == NORMAL_REACH else 0.005)
-        mean, deviation = self.normal or (0, 0)
-        return self.range or (mean - deviations * deviation, mean + deviations * deviation)
 
 
 _Count = Field(max_length=limits.NAMED_FORMULAS)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from priorpad.core.export.code import prior_code
+from priorpad.core.export.compact import compact_code, has_compact_form, stan_code
 from priorpad.core.export.draws import ARVIZ_MISSING, can_write_arviz, draws_csv, draws_netcdf
 from priorpad.core.scene import AnyScene, Scene
 
@@ -18,21 +19,40 @@ class Format(NamedTuple):
 
 
 CODE = ("numpyro", "pymc")
+COMPACT = ("numpyro-compact", "pymc-compact", "stan")
 FORMATS = {
     "numpyro": Format(
         "The prior as NumPyro code", "prior_numpyro.py", partial(prior_code, library="numpyro")
     ),
     "pymc": Format("The prior as PyMC code", "prior_pymc.py", partial(prior_code, library="pymc")),
+    "numpyro-compact": Format(
+        "A compact prior for NumPyro", "compact_numpyro.py", partial(compact_code, library="numpyro")
+    ),
+    "pymc-compact": Format(
+        "A compact prior for PyMC", "compact_pymc.py", partial(compact_code, library="pymc")
+    ),
+    "stan": Format("A compact prior for Stan", "prior.stan", stan_code),
     "csv": Format("Draws as CSV", "draws.csv", draws_csv),
     "arviz": Format("Draws for ArviZ", "draws.nc", draws_netcdf),
     "record": Format("A record of the elicitation", "record.html", record_html),
 }
 
 
+def lacking(name: str, scene: AnyScene) -> str | None:
+    """What the format needs that the scene is not, if anything."""
+    if name == "record" and not (isinstance(scene, Scene) and scene.sketchable and not scene.tabular):
+        return "a network scene of the sketch page"
+    if name in CODE + COMPACT and not isinstance(scene, Scene):
+        return "a network scene"
+    if name in CODE + COMPACT and isinstance(scene, Scene) and scene.model and scene.model.formula is None:
+        return "a typed formula, as a Python function cannot be written as code"
+    if name in COMPACT and not has_compact_form(scene):
+        return "a formula, or a network of one or two numeric inputs"
+    return None
+
+
 def suits(name: str, scene: AnyScene) -> bool:
-    if name == "record":
-        return isinstance(scene, Scene) and scene.sketchable and not scene.tabular
-    return isinstance(scene, Scene) or name not in CODE
+    return lacking(name, scene) is None
 
 
 def missing(name: str) -> str | None:

@@ -16,11 +16,12 @@ _LONGEST = 400
 
 
 def convergence_plot(draws: Draws, palette: Palette) -> Plot:
-    """The traces are of the function at the probe where the chains agree least."""
+    """The traces are of the quantity on which the chains agree least."""
     if draws.approximation is not None:
         return _objective_plot(draws.approximation, palette)
     model = draws.model
-    probe = draws.diagnostics.worst_probe if draws.diagnostics else len(model.probes) // 2
+    usual = 0 if model.formula else len(model.probes) // 2
+    probe = draws.diagnostics.worst_probe if draws.diagnostics else usual
     chains: list[Mark] = []
     transitions: list[Mark] = []
     if draws.history is not None and draws.history.values:
@@ -37,12 +38,7 @@ def convergence_plot(draws: Draws, palette: Palette) -> Plot:
                 diverged, np.full(len(diverged), 0.05), Marker(palette.prior, 9, "cross"), name="divergence"
             ),
         ]
-    if probe < len(model.probes):
-        about = f"where {model.space.describe(model.space.scaling.to_scaled(model.probes[[probe]]))}"
-        quantity = "log-odds" if model.scene.predicts_chance else model.scene.quantity
-    else:
-        about = "for a parameter of the scatter"
-        quantity = "standardised value"
+    quantity, about = model.watched_in_words(probe)
     heading = Heading(Words(f"One line a chain, {about}"))
     panels = [
         Panel(Axis("iteration"), Axis(quantity), chains, heading, extent=Extent(right=0.56)),

@@ -215,8 +215,9 @@ def export(
     scene: str,
     /,
     *,
-    to: Literal["numpyro", "pymc", "csv", "arviz", "record"],
+    to: Literal["numpyro", "pymc", "stan", "csv", "arviz", "record"],
     out: Annotated[Path, Parameter(alias="-o")],
+    compact: bool = False,
 ) -> None:
     """Write the prior as code of its own, the draws, or a record of the elicitation.
 
@@ -225,26 +226,32 @@ def export(
     scene
         A scene file, or the name of a built-in scene.
     to
-        numpyro or pymc for the prior as code; csv or arviz for draws; record for an HTML file.
+        numpyro, pymc or stan for the prior as code; csv or arviz for draws; record for an HTML file.
     out
         The file to write.
+    compact
+        A close prior of few parameters that can be sampled forwards. Stan's is always compact.
     """
     from priorpad.core.loading import load
     from priorpad.outputs import check_writable, write
 
     loaded = load(scene)
     check_writable({"--out": out}, scene, loaded)
+    from priorpad.core.export.compact import shortfalls
     from priorpad.dashboard.export import formats
     from priorpad.terminal import compute, printable
 
-    if not formats.suits(to, loaded):
-        needed = "a network scene of the sketch page" if to == "record" else "a network scene"
+    name = f"{to}-compact" if compact and to != "stan" else to
+    if name not in formats.FORMATS:
+        raise InputError("--compact: that goes with --to numpyro, pymc or stan.")
+    if needed := formats.lacking(name, loaded):
         raise InputError(f"--to {to}: that needs {needed}.")
-    if cause := formats.missing(to):
+    if cause := formats.missing(name):
         raise InputError(cause)
-    result = compute(loaded, prior_code_only=to in formats.CODE)
-    write(out, formats.FORMATS[to].make(result))
-    for warning in result.warnings:
+    is_compact = name in formats.COMPACT
+    result: Any = compute(loaded, until="prior" if is_compact else "odds" if name in formats.CODE else "end")
+    write(out, formats.FORMATS[name].make(result))
+    for warning in [*result.warnings, *(shortfalls(result) if is_compact else ())]:
         print(printable(f"Warning: {warning}"), file=sys.stderr)
 
 

@@ -4,13 +4,14 @@ import json
 import re
 from collections.abc import Iterator
 from time import monotonic
-from typing import Any
+from typing import Any, Literal
 
 from rich.console import Console
 from rich.text import Text
 
 from priorpad.core.evaluation import words
 from priorpad.core.evaluation.result import TableResult
+from priorpad.core.fitting.checks.comparison import is_compared
 from priorpad.core.fitting.methods import NAMES
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.result import Result
@@ -19,16 +20,20 @@ from priorpad.core.resources import Resources
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.romc.words import answers, estimate
 from priorpad.core.run import prepare_resolved, stream
-from priorpad.core.scene import AnyScene
+from priorpad.core.scene import Any
 from priorpad.core.wording import rounded
 
 
 def compute(
-    scene: AnyScene, resources: Resources | None = None, *, prior_code_only: bool = False, quiet: bool = False
+    scene: AnyScene,
+    resources: Resources | None = None,
+    *,
+    until: Literal["odds", "prior", "end"] = "end",
+    quiet: bool = False,
 ) -> Result | SimulatorResult:
     """Run a scene to its end, with its progress on standard error unless `quiet`.
 
-    `prior_code_only` stops early, as code needs no draws but those that calibrate and check the odds.
+    It can stop once the prior is complete, or once its odds are: at the start, if there are none.
     """
     model = prepare_resolved(scene, resources)
     snapshots: Iterator[Result | SimulatorResult] = (
@@ -53,7 +58,11 @@ def compute(
                 console.print(Text(progress))
                 announced = progress
                 announced_at = monotonic()
-            if prior_code_only and isinstance(result, Result) and (not has_odds or result.prior.done):
+            if (
+                until != "end"
+                and isinstance(result, Result)
+                and ((until == "odds" and not has_odds) or result.prior.done)
+            ):
                 break
     return result
 
@@ -61,6 +70,8 @@ def compute(
 def _progress(result: Result | SimulatorResult) -> str:
     if isinstance(result, TableResult) and result.done:
         return f"sweep: {len(result.trials)} fits done" if result.trials else "comparing with the baselines"
+    if isinstance(result, Result) and result.check and result.check.left_out and is_compared(result.model):
+        return "comparing with the free network"
     if isinstance(result, Result):
         return ", ".join(
             f"{name}: {'fitting' if draws.approximation and not draws.done else draws.phase}"
@@ -90,6 +101,14 @@ def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
         if found is not None:
             low, high = found["interval_90"]
             yield f"  {name:<10} {rounded(found['median'])} (90% between {rounded(low)} and {rounded(high)})"
+    for name, parameters in (summary["parameters"] or {}).items():
+        yield f"Parameters in the {name}:"
+        for parameter, found in parameters.items():
+            ends = found["interval_90"]
+            median, low, high = (rounded(v, spread=ends[1] - ends[0]) for v in (found["median"], *ends))
+            yield f"  {parameter:<10} {median} (90% between {low} and {high})"
+    if summary["comparison"] is not None and summary["comparison"]["better"] != "network":  # else a warning
+        yield summary["comparison"]["text"]
     if summary["fit"] is not None:
         yield from fit_lines(summary["fit"])
         if suggested := summary["fit"]["suggested"]:
@@ -138,6 +157,10 @@ def report(summary: dict[str, Any]) -> str:
                 aside = "" if without is None else f" ({without:.0%} without beliefs)"
                 lines.append(f"  holds in {share:.0%} of {name} draws{aside}")
     lines += [line for each in summary.get("answers", ()) for line in answer_lines(each["question"], each)]
+    if summary.get("named_priors") and summary["beliefs"]:
+        lines += ["Named priors:", *(f"  {line}" for line in summary["named_priors"]["text"].splitlines())]
+    if summary.get("ask_next") and any(belief["probability"] for belief in summary["beliefs"]):
+        lines.append(f"Ask next: {summary['ask_next']['question']}")
     lines += [f"Warning: {warning}" for warning in summary["warnings"]]
     return "\n".join(map(printable, lines))
 

@@ -1,4 +1,3 @@
-import os
 import shutil
 from urllib.parse import urlsplit
 
@@ -6,15 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import Visitor, chromium, find_chromium, serving
+from tests.programs import require
 
 expect.set_options(timeout=60_000)
-
-
-def require(path, advice):
-    """A program that is absent skips its tests, except in CI, which has to run them all."""
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(advice)
-    return path
 
 
 @pytest.fixture(scope="session")

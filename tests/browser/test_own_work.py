@@ -140,7 +140,7 @@ def test_waiting_downloads_freeze_nobody_and_a_paused_run_gives_a_figure(visit, 
             author.button(name).click()
             expect(author.button(name)).to_be_disabled()
     # Pause goes when the run ends, and a new run has the cores to itself at first.
-    lasting = line(rises(), seed=5, inference={"draws": 16_000})
+    lasting = line(rises(), seed=5, inference={"draws": 10_000})
     other = opened_on(visit, server.url, lasting, ready=".pp-status.pp-active")
     other.button("Pause").click()
     expect(other.page.locator(".pp-status")).to_contain_text("paused")

@@ -1,7 +1,7 @@
 """All that is checked of a finished posterior, and what there is to say of it."""
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from ...wording import rounded
 from ..draws import Draws
 from ..laplace import linearised
+from .comparison import Comparison, compare, is_compared
 from .leave_one_out import FEWEST_DRAWS, LeaveOneOut, leave_one_out
 from .patterns import Pattern, missed_patterns
 from .rivals import Suggestion, suggestion
@@ -30,18 +31,27 @@ class FitCheck:
     suggestion: Suggestion | None = None
     missed: Pattern | None = None  # a table's report looks for its own
     too_wide: float | None = None  # VI's band, as a multiple of what the rows leave open
+    comparison: Comparison | None = None  # of a formula with the free network, which comes last
+
+    @property
+    def misses_shape(self) -> bool:
+        return self.comparison is not None and self.comparison.better == "network"
 
     @property
     def finding(self) -> str | None:
         """The chief fault, in a few words for the status line."""
         if self.too_wide is not None:
             return f"VI's band is about {rounded(self.too_wide, 2)} times too wide"
+        if self.misses_shape:
+            return "the free network fits the rows clearly better than the formula"
         return self.suggestion and self.suggestion.finding
 
     @property
     def warnings(self) -> Iterator[str]:
         if self.too_wide is not None:
             yield f"{self.finding} at the rows, as it takes the weights as independent. Use HMC for a band."
+        if self.comparison is not None and self.misses_shape:
+            yield " ".join(self.comparison.lines)
         if self.suggestion is not None:
             changes = self.suggestion.changes
             remedy = " and ".join(words for key, words in _REMEDIES.items() if changes.get(key))
@@ -65,6 +75,22 @@ def check_fit(posterior: Draws) -> Iterator[FitCheck | None]:
     yield (yield from _steps(posterior))
 
 
+def with_comparison(check: FitCheck, posterior: Draws) -> Iterator[FitCheck]:
+    """The check as it is between steps, and at last with a formula's comparison. Else nothing."""
+    if check.left_out is None or not is_compared(posterior.model):
+        return
+    steps = compare(posterior, check.left_out)
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            compared = replace(check, comparison=end.value)
+            # The scatter around a wrong shape says nothing about the noise.
+            yield replace(compared, suggestion=None) if compared.misses_shape else compared
+            return
+        yield check
+
+
 def _steps(posterior: Draws) -> Generator[None, None, FitCheck]:
     model = posterior.model
     if posterior.method == "vi" and not posterior.pooled:
@@ -74,8 +100,12 @@ def _steps(posterior: Draws) -> Generator[None, None, FitCheck]:
         return FitCheck()
     left_out = yield from leave_one_out(posterior)
     missed = next(iter(missed_patterns(posterior)), None)
-    # Where beliefs may be holding the curve away from the rows, their scatter around it says nothing.
-    proposed = None if missed and model.has_beliefs else (yield from suggestion(posterior, left_out))
+    # Where beliefs or a formula may hold the curve away from the rows, their scatter around it says nothing.
+    proposed = (
+        None
+        if missed and (model.has_beliefs or model.formula)
+        else (yield from suggestion(posterior, left_out))
+    )
     return FitCheck(left_out, proposed, None if model.scene.tabular else missed)
 
 

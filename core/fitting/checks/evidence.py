@@ -27,12 +27,15 @@ _ROUNDS = 12
 _UPDATES = 3  # of β in each round
 _SETTLED = 0.2  # nats
 _STEP = 1e-4
+_FARTHEST = 1_000.0
 
 
 def prior_modes(model: Model, rows: Rows) -> Floats:
     """(rows, modes), each with its size under the free prior."""
-    positions = np.random.default_rng(0).standard_normal((_PRIOR_DRAWS, model.architecture.size))
+    rng = np.random.default_rng(0)
+    positions = rng.standard_normal((_PRIOR_DRAWS, model.architecture.size))
     draws = model.scene.output_scaling.to_scaled(model.functions(positions).values(rows.x))
+    draws = np.clip(np.nan_to_num(draws), -_FARTHEST, _FARTHEST)  # a formula's can be anything
     shapes, sizes, _ = np.linalg.svd(draws.T / np.sqrt(_PRIOR_DRAWS), full_matrices=False)
     return np.asarray((shapes * sizes)[:, :_MODES])
 

@@ -54,9 +54,10 @@ def missed_patterns(draws: Draws) -> list[Pattern]:
 
 def pattern_warning(pattern: Pattern, scene: Scene) -> str:
     along = listed(quote(scene.names[index]) for index in pattern.inputs)
+    remedy = "more wiggle or more layers" if scene.model is None else "another formula, or wider ranges"
     return (
         f"The fit misses a pattern along {along}: neighbouring rows share errors of about "
-        f"{rounded(pattern.size, 2)}. Do not rely on its shape there. Try more wiggle or more layers."
+        f"{rounded(pattern.size, 2)}. Do not rely on its shape there. Try {remedy}."
     )
 
 

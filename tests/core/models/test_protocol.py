@@ -10,6 +10,7 @@ from scipy import stats
 
 import priorpad
 from priorpad.core.fitting.model import Model
+from priorpad.core.models.protocol import PlainFamily
 from priorpad.core.run import stream
 from tests.monte_carlo import SIGMAS, chain_mean
 from tests.scenes import line, rises, rows
@@ -19,7 +20,7 @@ NOISE = 1.5
 
 
 @dataclass(frozen=True)
-class Parabola:
+class Parabola(PlainFamily):
     inputs = 1
     size = 3
     mirror = -np.ones(3)

@@ -1,0 +1,1 @@
+"""Priors of few parameters that can be sampled forwards, fitted to stand in for the beliefs."""

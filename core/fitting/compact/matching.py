@@ -1,0 +1,123 @@
+"""Move a compact prior until beliefs hold in it as often as they should, and its band is the full prior's.
+
+Whether a draw holds has no slope, but its probability has:  ∂P(A) = Cov(1_A, ∂ log q).  Each round takes the
+Gauss–Newton step that changes the distribution least, as Fisher's information measures change.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import TypeVar
+
+import numpy as np
+import scipy
+
+from ...arrays import Floats
+from ...beliefs.gauge import Curves
+from ..draws import Draws
+from ..model import Model
+from ..workers import free_draws, worker
+from .protocol import Compact
+
+Matched = TypeVar("Matched", bound=Compact)
+
+# A belief without odds that holds this often in the full prior is firm, and has to hold at least so often.
+_FIRM = 0.9
+_FIRM_SHARE = 0.985
+_LEVELS = (0.05, 0.5, 0.95)
+_DRAWS = 4_096
+_LEAST_DRAWS = 400
+_ROUNDS = 40
+_LEAST_ROUNDS = 3
+_CLOSE = 0.006
+# How closely each kind of share is sought, in probits.
+_BELIEF_SLACK = 0.01
+_BAND_SLACK = 0.35
+_LONGEST_STEP = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Aims:
+    """What is taken from a finished prior."""
+
+    model: Model
+    beliefs: list[int]  # the imposed ones, by index
+    shares: Floats  # for each, its odds or else how often it should hold
+    firm: Floats  # whether more is as good
+    places: Floats  # (points, features)
+    band: Floats  # (levels, points)
+
+    @classmethod
+    def of(cls, prior: Draws) -> "Aims":
+        model = prior.model
+        imposed = {index: belief for index, belief in enumerate(model.scene.beliefs) if belief.imposed}
+        shares = np.array([belief.probability or prior.holding[index] for index, belief in imposed.items()])
+        firm = np.array([not belief.probability for belief in imposed.values()], dtype=bool) & (
+            shares > _FIRM
+        )
+        places = model.probes
+        if model.scene.sketchable:
+            ticks = np.linspace(-1, 1, 9 if len(model.scene.inputs) == 1 else 4)
+            places = model.space.scaling.to_user(list(product(ticks, repeat=len(model.scene.inputs))))
+        band = np.quantile(prior.functions.subset(_DRAWS).values(places), _LEVELS, axis=0)
+        return cls(model, list(imposed), np.where(firm, _FIRM_SHARE, shares), firm, places, band)
+
+    def held(self, curves: Curves) -> Floats:
+        """(draws, beliefs)"""
+        with np.errstate(all="ignore"):  # a formula's draws may be undefined, and then do not hold
+            columns = [self.model.gauges[index].holds(curves) for index in self.beliefs]
+        return np.reshape(columns, (len(columns), len(curves))).T.astype(float)
+
+    def misses(self, achieved: Floats) -> Floats:
+        return np.where(self.firm, np.maximum(self.shares - achieved, 0), self.shares - achieved)
+
+
+def enough_of(prior: Draws) -> Draws:
+    """The same prior with enough draws to fit to, however few the scene keeps."""
+    model = prior.model
+    if len(prior.functions) >= _LEAST_DRAWS:
+        return prior
+    inference = model.scene.inference.model_copy(update={"draws": _LEAST_DRAWS, "max_iterations": None})
+    fuller = model.varied(inference=inference)
+    return worker(fuller, "prior", "hmc").finish() if model.has_beliefs else free_draws(fuller)
+
+
+def even_normals(count: int, size: int, seed: int) -> Floats:
+    """Standard normal draws (count, size) that fill the space more evenly than chance. `count` is 2ⁿ."""
+    levels = scipy.stats.qmc.Sobol(size, rng=seed).random(count)
+    return np.asarray(scipy.special.ndtri(np.clip(levels, 1e-9, 1 - 1e-9)))
+
+
+def matched(start: Matched, aims: Aims) -> Matched:
+    """The best of the rounds, which is not sure to meet every aim."""
+    compact = best = start
+    least_miss = np.inf
+    for turn in range(_ROUNDS):
+        standard = even_normals(_DRAWS, compact.size, turn)
+        curves = compact.curves(compact.latents(standard))
+        held = aims.held(curves)
+        miss = max(np.abs(aims.misses(held.mean(axis=0))).max(initial=0), _CLOSE)
+        if miss <= least_miss:
+            best = compact
+            least_miss = miss
+        if miss <= _CLOSE and turn >= _LEAST_ROUNDS:
+            break
+        compact = compact.moved(_step(compact.scores(standard), held, curves.values(aims.places), aims))
+    return best
+
+
+def _step(scores: Floats, held: Floats, values: Floats, aims: Aims) -> Floats:
+    # A firm belief that holds often enough needs no more.
+    wanted = np.where(aims.firm, np.maximum(aims.shares, held.mean(axis=0)), aims.shares)
+    varying = aims.band[-1] > aims.band[0]
+    events = np.column_stack([held, *(values[:, varying] < level[varying] for level in aims.band)])
+    wanted = np.append(wanted, np.repeat(_LEVELS, varying.sum()))
+    slack = np.where(np.arange(len(wanted)) < held.shape[1], _BELIEF_SLACK, _BAND_SLACK)
+    achieved = events.mean(axis=0)
+    # In probits a share responds about evenly, however close to 0 or 1 it is.
+    now, aim = scipy.special.ndtri(np.clip([achieved, wanted], 0.002, 0.998))
+    slopes = (events - achieved).T @ scores / len(scores) / scipy.stats.norm.pdf(now)[:, None]
+    information = scores.T @ scores / len(scores)
+    information += np.diag(0.01 * np.diag(information) + 1e-6)
+    weighted = slopes / slack[:, None]
+    step = np.linalg.solve(weighted.T @ weighted + 4 * information, weighted.T @ ((aim - now) / slack))
+    return np.asarray(step * min(1, _LONGEST_STEP / max(np.sqrt(step @ information @ step), 1e-12)))

@@ -1,0 +1,219 @@
+"""A formula's prior as ordinary distributions, joined by a Gaussian copula:
+
+θᵢ = Fᵢ⁻¹(Φ(uᵢ)),   u ~ N(0, R)
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from ...arrays import Floats
+from ...errors import listed
+from ...wording import number
+from ..draws import Draws, once_for_each
+from ..functions import Functions
+from ..model import Model
+from .closeness import Closeness
+from .marginals import Marginal, declared_marginal, fitted_marginal
+from .matching import Aims, enough_of, matched
+
+TOLERANCE = 0.03  # of stated odds
+_NUDGE = 1e-4
+_DRAWS = 4_000
+_ROUGH_MARGIN = 0.015
+
+
+@dataclass(frozen=True, eq=False)
+class Copula:
+    """A `Compact` prior, whose latents are the parameters themselves."""
+
+    model: Model = field(repr=False)
+    marginals: tuple[Marginal, ...]
+    correlation: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.marginals)
+
+    @cached_property
+    def factor(self) -> Floats:
+        """u = factor · z. Its columns are the principal axes, along which a posterior tends to lie too."""
+        variances, axes = np.linalg.eigh(self.correlation)
+        independent = np.array_equal(self.correlation, np.eye(self.size))
+        return self.correlation if independent else np.asarray(np.fliplr(axes * np.sqrt(variances)))
+
+    def latents(self, standard: Floats) -> Floats:
+        scores = self.factor @ standard.T
+        return np.column_stack([each.from_scores(u) for each, u in zip(self.marginals, scores, strict=True)])
+
+    def curves(self, latents: Floats) -> Functions:
+        model = self.model
+        assert model.formula is not None
+        return Functions(
+            replace(model.formula, takes_scores=False), model.data.encoding, model.units, latents
+        )
+
+    def scores(self, standard: Floats) -> Floats:
+        latents = self.latents(standard)
+        nudges = _NUDGE * np.eye(2 * self.size + self.size * (self.size - 1) // 2)
+        here = self._log_density(latents)
+        return np.column_stack([self.moved(nudge)._log_density(latents) - here for nudge in nudges]) / _NUDGE
+
+    def moved(self, step: Floats) -> "Copula":
+        """Two settings for each marginal, and then one for each pair."""
+        own, pairs = np.split(step, [2 * self.size])
+        marginals = [each.moved(*two) for each, two in zip(self.marginals, own.reshape(-1, 2), strict=True)]
+        shear = np.eye(self.size)
+        shear[np.tril_indices(self.size, -1)] = pairs
+        root = np.linalg.cholesky(self.correlation) @ shear
+        root /= np.linalg.norm(root, axis=1, keepdims=True)
+        return Copula(self.model, tuple(marginals), root @ root.T)
+
+    def tidied(self) -> "Copula":
+        """With the digits that its text shows. A near-perfect correlation needs more of them."""
+        decimals = 2 + max(0, int(np.ceil(-np.log10(np.linalg.eigvalsh(self.correlation)[0]) - 0.7)))
+        return Copula(self.model, tuple(m.tidied() for m in self.marginals), self.correlation.round(decimals))
+
+    def _log_density(self, latents: Floats) -> Floats:
+        pairs = list(zip(self.marginals, latents.T, strict=True))
+        scores = np.column_stack([each.to_scores(column) for each, column in pairs])
+        excess = np.linalg.inv(self.correlation) - np.eye(self.size)
+        dependence = np.sum(scores @ excess * scores, axis=1) + np.linalg.slogdet(self.correlation)[1]
+        return np.asarray(sum(each.log_density(column) for each, column in pairs) - dependence / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class NamedPriors:
+    copula: Copula
+    closeness: Closeness
+    independent: Closeness  # of the same marginals without their dependence
+    widths: (
+        Floats | None
+    )  # of each parameter's middle 90%, as a share of the full prior's; None if they are it
+
+    @property
+    def text(self) -> str:
+        """To paste into a paper."""
+        return "\n".join([*self.definition, *self.fidelity])
+
+    @property
+    def fidelity(self) -> Iterator[str]:
+        """How close they are to the full prior, and what is lost without their dependence."""
+        if self.widths is None:
+            yield "No belief is imposed, so these are exactly the parameters' own priors."
+            return
+        yield from self.closeness.lines(TOLERANCE)
+        model = self.copula.model.scene.model
+        assert model is not None
+        widths = [f"{width:.0%} ({name})" for name, width in zip(model.names, self.widths, strict=True)]
+        yield f"The parameters' 90% intervals are {listed(widths, len(widths))} as wide as in the full prior."
+        yield from self._loss()
+
+    @property
+    def definition(self) -> Iterator[str]:
+        scene = self.copula.model.scene
+        assert scene.model is not None
+        names = scene.model.names
+        quantity = f"log-odds of {scene.event}" if scene.predicts_chance else scene.quantity
+        yield f"{quantity} = {scene.model.words}"
+        for parameter, marginal in zip(scene.model.parameters, self.copula.marginals, strict=True):
+            unit = f" {parameter.unit}" if parameter.unit else ""
+            yield f"{parameter.name} ~ {marginal.text}; {marginal.spread_in_words}{unit}"
+        meanings = {
+            "normal": "Normal takes a mean and a standard deviation.",
+            "lognormal": "LogNormal takes the mean and the standard deviation of the natural logarithm.",
+        }
+        yield from (
+            text for key, text in meanings.items() if any(m.family == key for m in self.copula.marginals)
+        )
+        pairs = [
+            f"{number(value)} ({names[first]}, {names[second]})"
+            for first, second in combinations(range(len(names)), 2)
+            if (value := self.copula.correlation[first, second])
+        ]
+        if pairs:
+            yield f"They are joined by a Gaussian copula with the correlation(s) {listed(pairs, len(pairs))}."
+        elif len(names) > 1:
+            yield "They are independent."
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        model = self.copula.model.scene.model
+        assert model is not None
+        beliefs = zip(self.closeness.beliefs, self.independent.achieved.tolist(), strict=True)
+        return {
+            "parameters": {
+                name: each.summary for name, each in zip(model.names, self.copula.marginals, strict=True)
+            },
+            "correlation": self.copula.correlation.tolist(),
+            "beliefs": [each | {"if_independent": share} for each, share in beliefs],
+            "meets_odds": not self.closeness.missed(TOLERANCE),
+            "band_error": self.closeness.band_error,
+            "band_width_ratio": self.closeness.width_ratio,
+            "band_width_ratio_if_independent": self.independent.width_ratio,
+            "text": self.text,
+        }
+
+    def _loss(self) -> Iterator[str]:
+        if np.array_equal(self.copula.correlation, np.eye(self.copula.size)):
+            return
+        shares = [f"belief {b['belief']} in {b['achieved']:.0%}" for b in self.independent.beliefs]
+        meeting = f", and meet {listed(shares, 16)} of draws" if shares else ""
+        yield (
+            f"Taken as independent, they make the band {self.independent.width_ratio:.0%} as wide as the "
+            f"full prior's{meeting}."
+        )
+
+
+@once_for_each
+def named_priors(prior: Draws) -> NamedPriors:
+    """For a formula's finished prior."""
+    prior = enough_of(prior)
+    aims = Aims.of(prior)
+    copula = _start(prior, may_be_uniform=True)
+    if _widths(copula, prior) is None:
+        closeness = Closeness.of(copula, prior, aims)
+        return NamedPriors(copula, closeness, closeness, None)
+    copula = matched(copula, aims) if aims.beliefs else copula
+    closeness = Closeness.of(copula.tidied(), prior, aims)
+    if closeness.missed(_ROUGH_MARGIN) and any(each.family == "uniform" for each in copula.marginals):
+        copula = matched(_start(prior, may_be_uniform=False), aims)
+        closeness = Closeness.of(copula.tidied(), prior, aims)
+    copula = copula.tidied()
+    apart = replace(copula, correlation=np.eye(copula.size))
+    return NamedPriors(copula, closeness, Closeness.of(apart, prior, aims), _widths(copula, prior))
+
+
+def _widths(copula: Copula, prior: Draws) -> Floats | None:
+    assert prior.model.formula is not None
+    if (
+        copula.marginals == tuple(map(declared_marginal, prior.model.formula.declared))
+        and not prior.model.has_beliefs
+    ):
+        return None
+    own = [np.ptp(each.from_scores(ndtri([0.05, 0.95]))) for each in copula.marginals]
+    full = np.ptp(np.quantile(prior.parameters, [0.05, 0.95], axis=0), axis=0)
+    return np.asarray(own / np.maximum(full, 1e-300))
+
+
+def _start(prior: Draws, *, may_be_uniform: bool) -> Copula:
+    model = prior.model
+    assert model.formula is not None
+    declared = model.formula.declared
+    values = model.formula.parameters(prior.functions.subset(_DRAWS).weights).T
+    untouched = not model.has_beliefs and not model.undefined
+    marginals = tuple(
+        (untouched and declared_marginal(each)) or fitted_marginal(each, own, may_be_uniform=may_be_uniform)
+        for each, own in zip(declared, values, strict=True)
+    )
+    if untouched:
+        return Copula(model, marginals, np.eye(len(declared)))
+    scores = [np.clip(each.to_scores(own), -4, 4) for each, own in zip(marginals, values, strict=True)]
+    return Copula(
+        model, marginals, (1 - 1e-6) * np.atleast_2d(np.corrcoef(scores)) + 1e-6 * np.eye(len(scores))
+    )

@@ -1,0 +1,40 @@
+"""How a scene writes the user's own model, which stands in place of the network."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, model_validator
+
+from .. import limits
+from .code import Code, name_of
+from .fields import Number, Part, within
+from .parameters import Parameter
+
+
+class OwnModel(Part):
+    """A `formula` of the inputs and the parameters, or a JAX `function` that takes them by name."""
+
+    formula: str | None = None
+    function: Code | None = None
+    parameters: Annotated[tuple[Parameter, ...], Field(min_length=1, max_length=limits.MODEL_PARAMETERS)]
+    smoothing: Annotated[Number, within(1e-6, 100)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _function_as_formula(cls, given: Any) -> Any:
+        if isinstance(given, dict) and callable(given.get("formula")) and given.get("function") is None:
+            return given | {"formula": None, "function": given["formula"]}
+        return given
+
+    @model_validator(mode="after")
+    def _typed_or_coded(self) -> "OwnModel":
+        if (self.formula is None) == (self.function is None):
+            raise ValueError("give either a 'formula' or a 'function'.")
+        return self
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(parameter.name for parameter in self.parameters)
+
+    @property
+    def words(self) -> str:
+        return " ".join(self.formula.split()) if self.formula else f"the function {name_of(self.function)}"

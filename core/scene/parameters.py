@@ -1,0 +1,38 @@
+"""A named parameter with its prior, as simulators and formulas have them."""
+
+from pydantic import model_validator
+
+from .distributions import TAIL, Distribution
+from .fields import Name, Part, Point, ShortText, Span
+
+# A simulator's normal prior is cut this many standard deviations from its mean.
+NORMAL_REACH = 8
+
+
+class Parameter(Part):
+    """Its prior is uniform over `range`, `normal` with this mean and deviation, or a `distribution`."""
+
+    name: Name
+    range: Span | None = None
+    normal: Point | None = None
+    distribution: Distribution | None = None
+    unit: ShortText | None = None
+
+    @model_validator(mode="after")
+    def _one_prior(self) -> "Parameter":
+        if [self.range, self.normal, self.distribution].count(None) != 2:
+            raise ValueError(
+                "give exactly one of 'range' (a uniform prior), 'normal' (mean and deviation) "
+                "and 'distribution'."
+            )
+        if self.normal is not None and not self.normal[1] > max(1e-12 * abs(self.normal[0]), 1e-100):
+            raise ValueError(
+                "the standard deviation in 'normal' must be above zero, and not lost beside the mean."
+            )
+        return self
+
+    def span(self, deviations: float = NORMAL_REACH) -> tuple[float, float]:
+        if self.distribution is not None:
+            return self.distribution.span(TAIL if deviations == NORMAL_REACH else 0.005)
+        mean, deviation = self.normal or (0, 0)
+        return self.range or (mean - deviations * deviation, mean + deviations * deviation)

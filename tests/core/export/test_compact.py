@@ -1,0 +1,215 @@
+"""Compact priors, run in the libraries themselves: forwards, and by NUTS with data."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+
+import jax
+import numpy as np
+import pytest
+from numpyro.infer import MCMC, NUTS, Predictive
+from numpyro.infer.util import log_density
+
+import priorpad
+from priorpad.core.export.compact import compact_code, stan_code
+from priorpad.core.fitting.compact.spline_prior import spline_prior
+from tests.core.likelihoods.test_likelihoods import scene_of
+from tests.programs import require
+from tests.scenes import EMAX, THREE_INTERVALS, flat, formula, interval, line, plane, rises
+from tests.test_export import HOSTILE, loaded
+
+GRID = np.linspace(0, 10, 41)
+SQUARE = np.stack(np.meshgrid(*[np.linspace(-1, 1, 9)] * 2, indexing="ij"), axis=-1).reshape(-1, 2)
+HILL = formula("top / (1 + (half / x)^`in`)", top=[0, 12], half=[0.5, 10], **{"in": [0.5, 4]})
+MIDDLE = {"type": "interval", "at": {"x": 0, "y": 0}, "low": -0.1, "high": 0.3, "probability": 0.8}
+SCENES = {
+    "emax": line(rises(), *THREE_INTERVALS, model=EMAX, title=HOSTILE),
+    "hill": line(interval(2.5, 3, 5, 0.9), model=HILL),
+    "curve": line(rises(), flat(span=[8, 10]), {"type": "range", "high": 8}, *THREE_INTERVALS[1:]),
+    "surface": plane(rises("x"), rises("y"), MIDDLE),
+}
+DRAWS = 4_000
+
+
+@cache
+def fitted(name):
+    return priorpad.run(SCENES[name])
+
+
+@pytest.fixture(autouse=True)
+def single_precision_again():
+    """A file may switch double precision on for the whole process."""
+    yield
+    jax.config.update("jax_enable_x64", False)
+
+
+@pytest.fixture(scope="module")
+def compiled(tmp_path_factory):
+    require(os.environ.get("CMDSTAN"), "CmdStan is not installed. docs/architecture.md says how to.")
+    import cmdstanpy
+
+    def compile_program(code):
+        path = tmp_path_factory.mktemp("stan") / "prior.stan"
+        path.write_text(code, encoding="utf-8")
+        return cmdstanpy.CmdStanModel(stan_file=path, cpp_options={"O": "0"})
+
+    return compile_program
+
+
+def places(name):
+    return SQUARE if name == "surface" else GRID
+
+
+def some_rows(name):
+    """Around one curve of the full prior, with some at a dose of 0."""
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, (40, 2)) if name == "surface" else np.repeat([0, 0.5, 1, 2, 4, 6, 8, 10], 5)
+    return x, fitted(name).prior.predict(x)[0] + rng.normal(0, 0.1 if name == "surface" else 0.5, len(x))
+
+
+def check_forward_draws(name, values):
+    for belief in SCENES[name]["beliefs"]:
+        if belief["type"] == "interval":
+            where = np.reshape(places(name), (len(places(name)), -1)) == list(belief["at"].values())
+            there = values[:, where.all(axis=1)][:, 0]
+            share = np.mean((belief["low"] < there) & (there < belief["high"]))
+            assert share == pytest.approx(belief["probability"], abs=0.05)
+    shaped = values.reshape(-1, 9, 9) if name == "surface" else values
+    for axis in range(1, shaped.ndim):
+        assert np.mean(np.diff(shaped, axis=axis).reshape(len(values), -1).min(axis=1) > -1e-5) >= 0.95
+    full = np.quantile(fitted(name).prior.predict(places(name)), [0.05, 0.5, 0.95], axis=0)
+    span = np.ptp(fitted(name).scene.output_range)
+    assert np.abs(np.quantile(values, [0.05, 0.5, 0.95], axis=0) - full).max() < 0.08 * span
+
+
+def check_posterior(name, values, steps, divergences):
+    x, y = some_rows(name)
+    print(name, np.mean(steps), divergences)
+    assert np.mean(steps) < 64
+    assert divergences == 0
+    truth = fitted(name).prior.predict(x)[0]
+    assert np.std(values.mean(axis=0) - truth) < 0.8 * np.std(y - truth)
+
+
+@pytest.mark.parametrize(
+    "name", ["emax", *(pytest.param(n, marks=pytest.mark.long) for n in list(SCENES)[1:])]
+)
+def test_numpyro(name):
+    code = compact_code(fitted(name), "numpyro")
+    assert "factor(" not in code
+    assert "of the full prior's" in " ".join(code.replace("#", "").split())
+    x, y = some_rows(name)
+    model = loaded(code)["model"]
+    forward = np.asarray(Predictive(model, num_samples=DRAWS)(jax.random.key(0), places(name))["f"])
+    sampler = MCMC(NUTS(model), num_warmup=1_000, num_samples=1_000, progress_bar=False)
+    sampler.run(jax.random.key(0), x, y, extra_fields=["num_steps"])
+    found = jax.device_get(sampler.get_samples() | sampler.get_extra_fields())
+    jax.config.update("jax_enable_x64", False)
+    check_forward_draws(name, forward)
+    check_posterior(name, found["f"], found["num_steps"], found["diverging"].sum())
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["hill", "curve"])
+def test_pymc(name):
+    import pymc as pm
+
+    model = loaded(compact_code(fitted(name), "pymc"))["model"]
+    prior = pm.sample_prior_predictive(DRAWS, model=model(places(name)), random_seed=0)
+    check_forward_draws(name, prior["prior"]["f"].values[0])
+    trace = pm.sample(
+        500, tune=700, chains=1, model=model(*some_rows(name)), random_seed=0, progressbar=False
+    )
+    statistics = trace["sample_stats"]
+    check_posterior(
+        name,
+        trace["posterior"]["f"].values[0],
+        statistics["n_steps"].values,
+        statistics["diverging"].values.sum(),
+    )
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["hill", "surface"])
+def test_stan(name, compiled):
+    program = compiled(stan_code(fitted(name)))
+    settings = {"chains": 1, "seed": 0, "show_progress": False}
+    forward = program.sample(
+        {"N": len(places(name)), "x": places(name), "observed": 0},
+        iter_sampling=2_000,
+        iter_warmup=150,
+        **settings,
+    )
+    check_forward_draws(name, forward.stan_variable("f"))
+    x, y = some_rows(name)
+    found = program.sample(
+        {"N": len(x), "x": x, "observed": 1, "y": y}, iter_sampling=500, iter_warmup=500, **settings
+    )
+    check_posterior(
+        name, found.stan_variable("f"), found.method_variables()["n_leapfrog__"], found.divergences.sum()
+    )
+
+
+@pytest.mark.long
+def test_stan_and_numpyro_agree_on_experts_a_broken_axis_and_varying_noise(compiled):
+    scene = line(
+        rises(expert="A"),
+        interval(3, 2, 5, 0.8, expert=HOSTILE),
+        inputs=[{"name": "x", "range": [0, 10], "scale": "log", "linear_below": 0.5}],
+        output={"name": "y", "range": [1, 10], "scale": "log", "noise_varies": True, "heavy_tails": True},
+        experts=[{"name": "A"}, {"name": HOSTILE}],
+    )
+    result = priorpad.run(scene)
+    exported = loaded(compact_code(result, "numpyro"))
+    program = compiled(stan_code(result))
+    x = np.array([0, 0.2, 3, 10])
+    for number, (expert, run) in enumerate(result.experts.items(), start=1):
+        data = {"N": 4, "x": x, "observed": 1, "y": 1 + x, "expert": number}
+        found = program.sample(
+            data, 1, seed=0, iter_warmup=20, iter_sampling=5, show_progress=False, sig_figs=9
+        )
+        spline = spline_prior(run.prior)[0]
+        z = found.stan_variable("z")
+        values = spline.curves(spline.latents(z)).values(x[:, None])
+        np.testing.assert_allclose(found.stan_variable("f"), values, rtol=1e-4)
+        np.testing.assert_allclose(
+            exported["function_of"](z[0], **exported["PRIORS"][expert])(x), values[0], rtol=1e-4
+        )
+        own = found.stan_variable("own")
+        rows = priorpad.core.run.prepare(scene | {"data": {"rows": [{"x": a, "y": 1 + a} for a in x]}})
+        fit = rows.fit_of(rows.with_weights(np.zeros((1, rows.architecture.size))))._replace(own=own)
+        ours = rows.likelihood.log_density(values, rows.data, fit).sum(axis=1)
+        ours -= (np.sum(z**2, axis=1) + np.sum(own**2, axis=1)) / 2
+        assert np.ptp(found.method_variables()["lp__"][:, 0] - ours) < 0.01
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["varies", "Poisson", "negative binomial", "binomial", "beta-binomial"])
+def test_stans_compiler_takes_every_likelihood_and_operator(name, compiled, tmp_path):
+    text = "where(x > 1 and not x == 3 or a <= b, max(a, b, -x^-2), 1) + abs(a)^2^b + atan2(a, (x < 1) / (x >= -1))"
+    scene = scene_of(
+        name, model=formula(text, a=[1, 2], b={"distribution": {"scipy": "beta", "shapes": [2, 2]}})
+    )
+    result = priorpad.run({key: value for key, value in scene.items() if key not in ("data", "network")})
+    (tmp_path / "prior.stan").write_text(stan_code(result), encoding="utf-8")
+    subprocess.run([f"{os.environ['CMDSTAN']}/bin/stanc", "prior.stan"], cwd=tmp_path, check=True)
+    x = np.array([0.5, 2, 3])
+    trace = log_density(
+        loaded(compact_code(result, "numpyro"))["model"], (x,), {}, {"f_weights": np.zeros(2)}
+    )[1]
+    a = trace["f_a"]["value"]
+    b = trace["f_b"]["value"]
+    expected = np.array([1, a, 1]) + a ** (2**b) + np.arctan2(a, [1, 0, 0])
+    np.testing.assert_allclose(trace["f"]["value"], expected, rtol=1e-5)
+
+
+@pytest.mark.long
+def test_the_command_writes_a_compact_file_that_runs_as_an_example(tmp_path):
+    (tmp_path / "scene.json").write_text(json.dumps(SCENES["emax"]))
+    command = [sys.executable, "-m", "priorpad", "export", "scene.json", "--to", "numpyro", "--compact"]
+    subprocess.run([*command, "-o", "mine.py"], cwd=tmp_path, check=True)
+    printed = subprocess.check_output([sys.executable, "mine.py"], cwd=tmp_path, text=True)
+    low, median, high = map(float, printed.splitlines()[1].rpartition("[")[2].strip("] ").split())
+    assert 2.5 < low < median < high < 5.5
