@@ -23,6 +23,7 @@ export class Layers {
       context.translate(across._offset, up._offset);
       context.globalAlpha = trace.opacity;
       if (trace.z) this.#map(trace, across, up);
+      else if (trace.mode === "markers") this.#dots(trace, across, up);
       else this.#lines(trace, across, up);
       context.restore();
     }
@@ -42,6 +43,16 @@ export class Layers {
       if (fill) context.fill();
       if (line.width) context.stroke();
       context.beginPath();
+    }
+  }
+
+  #dots({ x, y, marker }, across, up) {
+    const context = this.#context;
+    context.fillStyle = marker.color;
+    for (let i = 0; i < x.length; i++) {
+      context.beginPath();
+      context.arc(across.c2p(x[i], true), up.c2p(y[i], true), marker.size / 2, 0, 2 * Math.PI);
+      context.fill();
     }
   }
 

@@ -35,7 +35,7 @@ def texts(scene: SimulatorScene) -> dict[str, str]:
     """The text of each part, and of `observed`. A simulator written in code has no formulas."""
     written = scene.simulator.written_out
     lines = {
-        "parameters": [f"{spell(p.name)} ~ {_prior(p)} {p.unit or ''}" for p in scene.parameters],
+        "parameters": [f"{spell(p.name)} ~ {prior_text(p)} {p.unit or ''}" for p in scene.parameters],
         "noise": [f"{spell(name)} ~ {kind}" for name, kind in (written.noise or {}).items()],
         "inputs": [f"{spell(i.name)} in [{_listed(i.range or ())}] {i.unit or ''}" for i in scene.inputs],
         "latents": [f"{spell(name)} = {text}" for name, text in (written.latents or {}).items()],
@@ -120,7 +120,8 @@ def _argument_count(kind: str) -> int:
     return 2 + int(getattr(getattr(scipy.stats, kind.removeprefix("scipy_"), None), "numargs", 0))
 
 
-def _prior(parameter: Parameter) -> str:
+def prior_text(parameter: Parameter) -> str:
+    """As it is typed, such as "uniform(0, 1)"."""
     if (given := parameter.distribution) is not None:
         name = "scipy_uniform" if given.scipy == "uniform" else given.scipy  # ours takes two ends
         return f"{name}({_listed([*given.shapes, given.loc, given.scale])})"

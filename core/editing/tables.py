@@ -24,6 +24,7 @@ from ..scene.variables import rows_where
 from ..tables import Table
 from ..wording import rounded
 from .examples import describes_an_example
+from .formulas import carry_over
 from .rows import numbers_of, rows_as_data
 
 # With no belief to tie them, axes that the rows would fill less of than this are fitted to the rows.
@@ -119,7 +120,8 @@ def for_table(scene: Scene, data: Data, chosen: Columns) -> Replacement:
     if not same_table:
         consequences += _adapt_evaluation(evaluation, table)
         consequences += _infer_wiggle(document, scene, table)
-    if scene.sketchable != (len(inputs) <= 2 and all(axis.get("type") != "category" for axis in inputs)):
+    sketchable = len(inputs) <= 2 and all(axis.get("type") != "category" for axis in inputs)
+    if scene.sketchable != sketchable and scene.model is None:
         # These have other defaults for a table than for a sketch.
         document["network"] |= dict.fromkeys(["activation", "smoothing", "spread", "units"])
         consequences.append("The network's activation, smoothing, spread and units return to their defaults.")
@@ -179,6 +181,7 @@ def _carried_over(
     if output is None:
         document = {key: value for key, value in document.items() if not describes_an_example(key, value)}
     consequences = [f"This removes what is about other columns: {listed(lost, 20)}."] if lost else []
+    consequences += carry_over(document, scene, features)
     if output is None and document["beliefs"]:
         kept = listed((number for number, kept in enumerate(stays, start=1) if kept), 16)
         consequences.append(f"Belief(s) {kept} will be about {chosen.output}.")
@@ -191,6 +194,7 @@ def _infer_wiggle(document: dict[str, Any], scene: Scene, table: Table) -> Itera
     usual = scene.network.wiggle == 1 or describes_an_example("title", scene.title or "")
     if (
         usual
+        and scene.model is None
         and not agreed
         and scene.network.wiggle != "inferred"
         and default_wiggle(scene, table.size) == "inferred"

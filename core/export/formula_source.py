@@ -84,5 +84,5 @@ def _zeros(model: Model, typed: Typed) -> Floats:
     np.fill_diagonal(places, 0)
     draws = model.formula.parameters(model.free_positions(np.random.default_rng(0), 64))
     slopes = jax.jit(jax.vmap(jax.vmap(jax.grad(typed, 1), (None, 0)), (0, None)))(places, draws)
-    fails = ~np.isfinite(slopes).all(axis=(0, 2)) & (ranges[:, 0] <= 0) & (ranges[:, 1] >= 0)
+    fails = ~np.isfinite(slopes).all(axis=(1, 2)) & (ranges[:, 0] <= 0) & (ranges[:, 1] >= 0)
     return np.array([float(f"{each:.0e}") for each in fails * _NEARLY_ZERO * np.ptp(ranges, axis=1)])

@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import Floats
 from ..inference.diagnostics import LEAST_ESS
 from ..inference.kernel import Target
+from ..inference.particle_tilting import ParticleTilting
 from ..inference.tilting import Tilting
 from .model import Model
 
@@ -17,7 +18,8 @@ class Calibration:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._clauses = [clause for clause in model.clauses if clause.odds]
-        self._tilting = Tilting(np.array([clause.odds for clause in self._clauses]), self._measure)
+        tilting = Tilting if model.formula is None else ParticleTilting
+        self._tilting = tilting(np.array([clause.odds for clause in self._clauses]), self._measure)
         self._target = model.target(beliefs=True, data=False)
         # Chasing odds that cannot be had would only tear the prior apart.
         self.tilts: dict[int, float] | None = model.first_tilts if model.impossible else None
@@ -31,7 +33,7 @@ class Calibration:
         )
 
     def steer(self, positions: Floats) -> tuple[Target, bool]:
-        """From the chains' positions (chains, size): the density to go on with, and whether it is final."""
+        """From the chains' or particles' positions: the density to go on with, and whether it is final."""
         if self.tilts is not None:
             return self._target, True
         if self._tilting.add(positions):

@@ -34,9 +34,15 @@ class PooledResult(Result):
         return [*shared, *each, *(self.check.warnings if self.check else ())]
 
     @property
-    def named_priors(self) -> None:
-        """Each expert has their own, and a pool of them is no ordinary distribution."""
-        return None
+    def named_priors(self) -> dict[str, Any] | None:
+        """Each expert's own, as a pool of them is no ordinary distribution."""
+        own = {name: found for name, run in self.experts.items() if (found := run.named_priors)}
+        if len(own) < len(self.experts):
+            return None
+        texts = [
+            f"{name}, weight {share:.0%}:\n{own[name]['text']}" for name, share in shares(self.model).items()
+        ]
+        return {"experts": own, "text": "\n".join(texts)}
 
     @property
     def statements_hold(self) -> bool:
@@ -57,20 +63,12 @@ class PooledResult(Result):
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        kept = ("converged", "prior", "posterior", "answers", "named_priors", "ask_next")
+        kept = ("converged", "prior", "posterior", "answers", "parameters", "ask_next")
         experts = [
             {"name": name, "weight": share, **{key: self.experts[name].summary[key] for key in kept}}
             for name, share in shares(self.model).items()
         ]
-        summary = super().summary | {"experts": experts}
-        if self.model.formula is not None and self.prior.done:
-            own = {each["name"]: each["named_priors"] for each in experts}
-            text = "\n".join(
-                f"{name} (weight {share:.0%}):\n{own[name]['text']}"
-                for name, share in shares(self.model).items()
-            )
-            summary["named_priors"] = {"experts": own, "text": text}
-        return summary
+        return super().summary | {"experts": experts}
 
     def _owner(self, index: int) -> Result | None:
         return self.experts.get(self.scene.beliefs[index].expert or "")

@@ -18,7 +18,7 @@ from .checks.check import FitCheck
 from .checks.edges import pressed
 from .checks.patterns import pattern_warning
 from .checks.reach import out_of_reach
-from .compact.named import NamedPriors, named_priors
+from .compact.named import named_priors
 from .draws import Draws
 from .feedback import Influence, answer, influence
 from .model import Model
@@ -109,10 +109,10 @@ class Result(NotebookDisplay):
         return out_of_reach(prior) if (prior := self._finished_prior) else []
 
     @property
-    def named_priors(self) -> NamedPriors | None:
-        """Ordinary distributions for a formula's parameters, once its prior is complete."""
+    def named_priors(self) -> dict[str, Any] | None:
+        """Ordinary distributions for a formula's parameters, once its prior is complete, with a `text`."""
         prior = self._finished_prior
-        return named_priors(prior) if prior and self.model.formula else None
+        return named_priors(prior).summary if prior and self.model.formula else None
 
     @property
     def ask_next(self) -> NextQuestion | None:
@@ -218,7 +218,7 @@ class Result(NotebookDisplay):
             "fit": self.check
             and self.check.summary(converged=bool(self.posterior and self.posterior.converged)),
             "parameters": self._parameters(),
-            "named_priors": self.named_priors and self.named_priors.summary,
+            "named_priors": self.named_priors,
             "comparison": self.check and self.check.comparison and self.check.comparison.summary,
             "ask_next": self.ask_next and self.ask_next.summary,
             "beliefs": [

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import zip_longest
 from typing import cast
@@ -11,7 +12,7 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from .. import limits
 from ..errors import InputError, quote, suggest
-from .tree import Call, Node, variables
+from .tree import Call, Node
 
 _NAME = r"[^\W\d]\w*"
 _GRAMMAR = rf"""
@@ -72,14 +73,13 @@ def parse(text: str, names: Sequence[str]) -> Node:
 
 def names_in(text: str) -> list[str]:
     """The variables of a formula in their order, whatever they are. Raises InputError as `parse` does."""
-    words = [
-        quoted or bare for quoted, bare in re.findall(rf"`([^`]+)`|({_NAME})", text[: limits.FORMULA_LENGTH])
-    ]
-    # "2e3" and "2x" hide a name or seem to have one, so the parser has the last word.
-    candidates = [word for word in dict.fromkeys(words) if word not in _FUNCTIONS and word != "pi"]
-    called = re.findall(rf"({_NAME})\s*\(", text[: limits.FORMULA_LENGTH])
-    used = variables(parse(text, [word for word in candidates if word not in called]))
-    return [word for word in candidates if word in used]
+    words = []
+    with suppress(UnexpectedCharacters):  # which `parse` reports
+        for token in _parser().lex(text[: limits.FORMULA_LENGTH]):
+            if token.type == "QUOTED" or (token.type == "NAME" and token not in (*_FUNCTIONS, "pi", "ln")):
+                words.append(token.strip("`"))
+    parse(text, words)
+    return list(dict.fromkeys(words))
 
 
 def spell(name: str) -> str:

@@ -25,6 +25,7 @@ _ANNEAL_ITERATIONS = 20
 _ANNEAL_STEPS = 12
 _PREVIEW_ITERATIONS = 6
 _TUNE_ITERATIONS = 30
+_RECENT = 12  # iterations that are shown until the trace has as many
 # A unit Gaussian forgets its start after π/2. Jitter stops trajectories from resonating.
 _TRAJECTORY = 2.0
 _JITTER = 0.3
@@ -72,7 +73,7 @@ class Sampler:
         self._rng = rng
         self._positions = starts
         self._keep = -(-settings.draws // len(starts))
-        self._recent: deque[Floats] = deque(maxlen=12)
+        self._recent: deque[Floats] = deque(maxlen=_RECENT)
         self._script = self._run()
         self.phase: Phase = "starting"
         self.trace = Trace(self._keep, observe)
@@ -117,9 +118,18 @@ class Sampler:
         self._recent.append(self._positions)
 
     def _scout(self, population: Population) -> Iterator[None]:
-        yield from population.scout(self._target)
-        self.scouted = population.particles
-        self._recent.extend(population.some(len(self._positions)) for _ in range(_PREVIEW_ITERATIONS))
+        """The particles, and not the chains, are what steering sees. Each new target is scouted afresh."""
+        scouted = None
+        while scouted is not self._target:
+            scouted = self._target
+            yield from population.scout(scouted)
+            self.scouted = population.particles if self.scouted is None else self.scouted
+            self._recent.extend(population.some(len(self._positions)) for _ in range(_RECENT))
+            self.phase = "tuning"
+            yield
+            if self._steer is not None:
+                self._target, final = self._steer(population.particles)
+                self._steer = None if final else self._steer
         self._positions = self._recent[-1]
 
     def _tune(self) -> Iterator[None]:
@@ -134,10 +144,7 @@ class Sampler:
             # A chain that is stuck at a stiff spot takes smaller steps until it is out.
             caution = np.where(step.acceptance < 0.02, caution / 2, np.minimum(caution * 1.4, 1))
             if self._steer is not None:
-                target, final = self._steer(step.positions)
-                if self._population is not None and target is not self._target:
-                    yield from self._population.scout(target)
-                self._target = target
+                self._target, final = self._steer(step.positions)
                 self._steer = None if final else self._steer
             if _TUNE_ITERATIONS // 3 <= iteration < _TUNE_ITERATIONS and step.divergent.any():
                 ceiling = min(ceiling, 0.85 * self.step_size)

@@ -32,36 +32,36 @@ _CANDIDATES = 32  # for each chain's jump, with its present position
 
 
 class Population:
-    """Run `scout` to its end, and again whenever the target has changed."""
+    """Run `scout` to its end before anything else."""
 
     def __init__(self, size: int, rng: np.random.Generator) -> None:
         self._rng = rng
-        self._log_density: _LogDensity = lambda positions: -np.sum(positions**2, axis=1) / 2
+        self._log_density: _LogDensity = _log_standard
         self.particles = rng.standard_normal((_PARTICLES, size))
         self._learn()
 
     def scout(self, target: Target) -> Iterator[None]:
-        """Carries the particles from the last density p to the target q, through p¹⁻ᵝ qᵝ. Yields between."""
-        densities = self._log_density, partial(_log_density, target)
-        logs = _evaluated(densities, self.particles)
+        """Carries fresh particles from the standard normal p to the target q, through p¹⁻ᵝ qᵝ."""
+        self._log_density = partial(_log_density, target)
+        particles = self._rng.standard_normal(self.particles.shape)
+        gains = self._gains(particles)
         heat = 0.0
         for stages_left in reversed(range(_MOST_STAGES)):
-            gains = np.where(np.isfinite(logs[1]), logs[1] - np.maximum(logs[0], OUTSIDE), OUTSIDE)
             step = _bearable_step(gains, 1 - heat) if stages_left else 1 - heat
             heat += step
             kept = self._rng.choice(_PARTICLES, _PARTICLES, p=softmax(step * gains))
-            self.particles, logs = self._shaken(self.particles[kept], logs[:, kept], densities, heat)
+            particles, gains = self._shaken(particles[kept], gains[kept], heat)
             if heat > 1 - 1e-9:
                 break
             yield
         # Particles that lag behind a long, bent ridge are still climbing it.
         for _ in range(_MOST_STAGES):
-            before = np.median(logs[1])
-            self.particles, logs = self._shaken(self.particles, logs, densities, 1.0)
-            if not np.median(logs[1]) > before + _STILL_CLIMBING:
+            before = np.median(gains)
+            particles, gains = self._shaken(particles, gains, 1.0)
+            if not np.median(gains) > before + _STILL_CLIMBING:
                 break
             yield
-        self._log_density = densities[1]
+        self.particles = particles
         self._learn()
 
     def some(self, count: int) -> Floats:
@@ -85,24 +85,24 @@ class Population:
         self.frame = Frame.of(self.particles)
         self._proposal = Proposal(self.particles)
 
-    def _shaken(
-        self, particles: Floats, logs: Floats, densities: tuple[_LogDensity, _LogDensity], heat: float
-    ) -> tuple[Floats, Floats]:
+    def _gains(self, positions: Floats) -> Floats:
+        """log q − log p"""
+        return np.asarray(np.maximum(self._log_density(positions) - _log_standard(positions), OUTSIDE))
+
+    def _shaken(self, particles: Floats, gains: Floats, heat: float) -> tuple[Floats, Floats]:
         """Metropolis moves, in turn from a mixture fitted to the particles and along their differences."""
-        rng = self._rng
-        mix = np.array([1 - heat, heat])
         moved = 0.0
         for turn in range(_MOST_MOVES):
-            proposed, bias = (_along_differences if turn % 2 else _from_mixture)(particles, rng)
-            proposed_logs = _evaluated(densities, proposed)
-            gain = mix @ (np.maximum(proposed_logs, OUTSIDE) - np.maximum(logs, OUTSIDE)) - bias
-            accepted = gain > -rng.exponential(size=_PARTICLES)
+            proposed, bias = (_along_differences if turn % 2 else _from_mixture)(particles, self._rng)
+            proposed_gains = self._gains(proposed)
+            rise = heat * (proposed_gains - gains) + _log_standard(proposed) - _log_standard(particles)
+            accepted = rise - bias > -self._rng.exponential(size=_PARTICLES)
             particles = np.where(accepted[:, None], proposed, particles)
-            logs = np.where(accepted, proposed_logs, logs)
+            gains = np.where(accepted, proposed_gains, gains)
             moved += accepted.mean()
             if moved > _MOVED:
                 break
-        return particles, logs
+        return particles, gains
 
 
 def _from_mixture(particles: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -119,8 +119,8 @@ def _along_differences(particles: Floats, rng: np.random.Generator) -> tuple[Flo
     return particles + steps + 1e-6 * rng.standard_normal(particles.shape), np.zeros(count)
 
 
-def _evaluated(densities: tuple[_LogDensity, ...], positions: Floats) -> Floats:
-    return np.array([density(positions) for density in densities])
+def _log_standard(positions: Floats) -> Floats:
+    return np.asarray(-np.sum(positions**2, axis=1) / 2)
 
 
 def _bearable_step(gains: Floats, most: float) -> float:

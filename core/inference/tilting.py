@@ -56,7 +56,7 @@ class Tilting:
         costs, events = (
             np.concatenate([r[i].reshape(-1, len(self._odds)) for r in self._rounds]) for i in (1, 2)
         )
-        base = _log_mixture(costs, used)
+        base = log_mixture(costs, used)
         before = self.tilts
         self.tilts, weights = self._solve(costs, events.astype(float), base)
         achieved = weights @ events
@@ -99,7 +99,7 @@ class Tilting:
         return np.asarray(np.clip(switching / (2 - np.minimum(switching, 1)), 0.02, 1))
 
 
-def _log_mixture(costs: Floats, used: Floats) -> Floats:
+def log_mixture(costs: Floats, used: Floats) -> Floats:
     """For each draw, the log density of the equal mixture of the rounds, up to the untilted density."""
     logs = -costs @ used.T
     normalisers = np.zeros(len(used))

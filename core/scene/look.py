@@ -12,7 +12,7 @@ MapLayer: TypeAlias = Literal["mean", "uncertainty", "draw"]
 Band: TypeAlias = Literal["function", "data"]
 Step: TypeAlias = Literal["noise", "optimise", "filter", "bound", "sample", "weight", "all"]
 PlotName: TypeAlias = Literal[
-    "main", "map", "gallery", "simulated", "convergence", "check",
+    "main", "map", "gallery", "simulated", "convergence", "check", "parameters", "comparison",
     "corner", "epsilon", "observation", "graph",
     "fit", "effects", "beliefs", "importance", "sweep", "groups", "slices",
 ]  # fmt: skip

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from priorpad.core import limits
 from priorpad.core.beliefs.words import describe
+from priorpad.core.editing.simulator_text import prior_text
 from priorpad.core.evaluation.bands import LAPLACE_NOTE
 from priorpad.core.fitting.methods import NAMES
 from priorpad.core.fitting.words import figures, fit_lines
@@ -23,6 +24,7 @@ _MEANINGS = {
     "median": "The thick line is the median.",
     "best fit (MAP)": "The line is the single best fit, which has no band.",
     "sampled decision boundaries": "Thin lines are the decision boundaries of single draws.",
+    "as declared": "The small panels show each parameter and their pairs; dotted is its declared prior.",
     "gallery": "The small maps are single draws.",
     "50% and 90%": "Outlines hold 50% and 90% of the posterior.",
     "box": "Each box covers one seed's acceptance region, or a piece of it.",
@@ -33,6 +35,7 @@ _SUBJECTS = {
     "simulated": "Data sets simulated from the prior for {}",
     "convergence": "Convergence of the fit of {}",
     "check": "Leave-one-out residuals, and data sets simulated from the posterior, for {}",
+    "comparison": "The formula's posterior beside that of a network without beliefs, for {}",
     "epsilon": "The seeds' least distances, counted on a square-root scale, for {}",
     "observation": "The observation on the prior's predictions, for {}",
     "graph": "The graph of the simulator for {}",
@@ -100,7 +103,9 @@ def _subject(panel: FigurePanel) -> str:
                 editor.view.distributions[:1] if panel.plot_name == "gallery" else editor.view.distributions
             )
             usual = " and ".join(shown).capitalize() + " of {}"
-        if (usual != "Prior of {}" or panel.plot_name == "check") and panel.plot_name != "simulated":
+        if (
+            usual != "Prior of {}" or panel.plot_name in ("check", "comparison")
+        ) and panel.plot_name != "simulated":
             topic += _given(editor.model.data)
     return _SUBJECTS.get(panel.plot_name, usual).format(topic) + "."
 
@@ -130,9 +135,16 @@ def _beliefs(scene: AnyScene) -> str:
     return f"Beliefs: {'; '.join(said)}." if said else "No beliefs are imposed."
 
 
-def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
+def _model(scene: Scene) -> str:
+    if scene.model is not None:
+        priors = [f"{each.name} ~ {prior_text(each)}" for each in scene.model.parameters]
+        return f"The model is {scene.model.words}, with {', '.join(priors)} before the beliefs."
     widths = " + ".join(map(str, scene.network.hidden))
-    yield f"The network has {widths} {scene.network.activation} units." if widths else "The model is linear."
+    return f"The network has {widths} {scene.network.activation} units." if widths else "The model is linear."
+
+
+def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
+    yield _model(scene)
     summary = panel.result.summary
     if summary["wiggle"] is not None:
         yield f"Its wiggle is inferred, with a median of {rounded(summary['wiggle']['median'], 2)}."
@@ -141,12 +153,14 @@ def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
         yield f"The rows are modelled with {editor.model.likelihood.words}."
     if panel.plot_name == "check":
         yield from fit_lines(summary["fit"])
+    if panel.plot_name == "comparison" and not panel.result.check.misses_shape:  # else it is a warning
+        yield summary["comparison"]["text"]
     if panel.result.check is not None:
         yield from panel.result.check.warnings
     usual = ("posterior",) if len(editor.model.data) else ("prior",)
     wanted = (
         editor.view.distributions
-        if isinstance(editor, SketchEditor) and panel.plot_name != "check"
+        if isinstance(editor, SketchEditor) and panel.plot_name not in ("check", "comparison")
         else usual
     )
     for name, draws in panel.result.distributions.items():

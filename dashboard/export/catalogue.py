@@ -4,7 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from priorpad.core.errors import InputError, quote
+from priorpad.core.fitting.checks.comparison import is_compared
 
+from ..plots.comparison import comparison_plot
 from ..plots.convergence import convergence_plot
 from ..plots.description import Plot
 from ..plots.fit_check import fit_check_plot
@@ -23,7 +25,7 @@ from ..session.table_editor import TableEditor
 
 NAMES = {
     "main": "As on the pad",
-    "map": "The map alone",
+    "map": "The pad alone",
     "gallery": "The gallery of draws",
     "simulated": "Simulated data sets",
     "corner": "The side panels alone",
@@ -32,6 +34,8 @@ NAMES = {
     "slices": "The prior along each input",
     "graph": "The model's graph",
     **{tab.lower(): tab for tab in TABS},
+    "parameters": "The parameters alone",
+    "comparison": "The formula beside the free network",
     "check": "The check of the fit",
 }
 
@@ -40,13 +44,17 @@ def plots_of(editor: AnyEditor) -> list[str]:
     """The first is the usual one."""
     if isinstance(editor, TableEditor):
         tabs = [tab.lower() for tab in TABS if tab != "Check" or _is_checked(editor)]
+        tabs += ["comparison"] if is_compared(editor.model) else []
         return tabs if len(editor.model.data) else ["slices", "convergence"]
     if isinstance(editor, SimulatorEditor):
         parts = ["map", "corner"] if len(editor.scene.parameters) > 1 else []
         graph = ["graph"] if editor.has_graph else []
         return ["main", *parts, "epsilon", "observation", *graph]
     parts = ["map", "gallery"] if len(editor.scene.inputs) == 2 else []
-    return ["main", *parts, "simulated", *(["check"] if _is_checked(editor) else []), "convergence"]
+    if editor.model.formula is not None:
+        parts = ["map", "parameters"]
+    checks = {"check": _is_checked(editor), "comparison": is_compared(editor.model)}
+    return ["main", *parts, "simulated", *(name for name, made in checks.items() if made), "convergence"]
 
 
 def _is_checked(editor: AnyEditor) -> bool:
@@ -67,7 +75,9 @@ def check_plot(editor: AnyEditor, plot: str) -> None:
 def named_plot(editor: AnyEditor, name: str, result: Any, palette: Palette) -> Plot:
     """The plot of a finished run. `name` is one of `plots_of(editor)`."""
     plot: Plot | str | None
-    if isinstance(editor, TableEditor):
+    if name == "comparison":
+        plot = comparison_plot(result, palette)
+    elif isinstance(editor, TableEditor):
         plot = tab_plot(editor.model, result, name.capitalize(), editor.first, palette)
     elif isinstance(editor, SimulatorEditor):
         plot = _of_simulator(editor, name, result, palette)
@@ -78,7 +88,7 @@ def named_plot(editor: AnyEditor, name: str, result: Any, palette: Palette) -> P
         raise InputError(f"the plot {quote(name)} has nothing to show for this scene.")
     if name == "map":
         return replace(plot, sides=())
-    if name in ("gallery", "corner"):
+    if name in ("gallery", "corner", "parameters"):
         return replace(plot, panels=())
     return plot
 

@@ -40,6 +40,8 @@ def record_html(result: Result) -> str:
         experts=[[expert["name"], f"{expert['weight']:.0%}"] for expert in experts],
         figures={name: _figure(result, name) for name in result.distributions},
         answers=[line for each in summary["answers"] for line in answer_lines(each["question"], each)],
+        named_priors=summary["named_priors"],
+        comparison=summary["comparison"],
         diagnostics=_diagnostics(result),
         scene_json=dumps(without_unused_columns(scene)),
     )

@@ -58,7 +58,7 @@ def maps_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Pal
     return Plot(
         palette,
         [_map_panel(model, draws.get(view.main), ticks, view, palette)],
-        sides=[_gallery_panel(model, name, draws.get(name), ticks, palette)],
+        sides=[] if model.formula else [_gallery_panel(model, name, draws.get(name), ticks, palette)],
         legend=_LEGEND,
     )
 

@@ -42,12 +42,14 @@ def value_marks(model: Model, palette: Palette) -> tuple[list[Mark], list[Label]
         for piece in _PIECES.get(belief.type, _bar)(model, number - 1, colour, wash):
             marks += piece.marks
             y = float(np.clip(piece.y, bottom, top))
+            at_the_edge = model.space.scaling.to_scaled([piece.x])[0] > 0.85
             label = Label(
                 Words(bold=str(number), plain=f" {piece.text}{sure}{state}"),
                 piece.x,
                 y,
                 anchor_y="top" if y > top - 0.05 * (top - bottom) else "bottom",
-                shift=(5, 0),
+                anchor_x="right" if at_the_edge else "left",
+                shift=(-5 if at_the_edge else 5, 0),
                 size=16,
                 colour=colour,
                 background=tint(palette.paper, 0.6),

@@ -12,6 +12,7 @@ class View:
     map_layer: MapLayer  # for two inputs
     push: tuple[int, tuple[float, ...] | None] | None = None  # which belief's to show, and from where
     band: Band = "function"
+    ask_at: tuple[float, ...] | None = None  # the place of the next question, which only the page marks
 
     @property
     def main(self) -> Literal["prior", "posterior"]:

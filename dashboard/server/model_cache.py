@@ -28,7 +28,9 @@ def model_of(scene: AnyScene) -> Any:
 
 def _code_in(scene: AnyScene) -> list[object]:
     """A scene writes only a function's name, which two lambdas share. The model keeps them alive."""
-    parts = [belief.guide for belief in scene.beliefs]
-    if not isinstance(scene, Scene):
+    parts: list[object] = [belief.guide for belief in scene.beliefs]
+    if isinstance(scene, Scene):
+        parts.append(scene.model and scene.model.function)
+    else:
         parts += [value for part in (scene.simulator, scene.inference) for _, value in part]
     return [part for part in parts if callable(part)]

@@ -198,8 +198,8 @@ def _as_passed_on(scene: AnyScene) -> AnyScene:
 
 
 def _has_code(scene: AnyScene) -> bool:
-    simulates = not isinstance(scene, Scene) and scene.simulator.function is not None
-    return simulates or any(callable(belief.guide) for belief in scene.beliefs)
+    definition = scene.model if isinstance(scene, Scene) else scene.simulator
+    return bool(definition and definition.function) or any(callable(belief.guide) for belief in scene.beliefs)
 
 
 def _without_data(scene: AnyScene) -> AnyScene:

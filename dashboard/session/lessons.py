@@ -86,7 +86,8 @@ def read_lesson(document: Mapping[str, Any], name: str | None = None) -> Lesson:
 
 def lesson_names() -> list[str]:
     """In teaching order, which the files' numbers give."""
-    return [path.stem.partition("-")[2] for path in sorted(FOLDER.glob("*.json"))]
+    numbered = [path.stem.split("-", 1) for path in FOLDER.glob("*.json")]
+    return [name for _, name in sorted(numbered, key=lambda pair: int(pair[0]))]
 
 
 @cache

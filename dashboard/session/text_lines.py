@@ -16,7 +16,7 @@ _CONTROLS = {
     "weight_sd": "one σ for all weights",
     "linear_below": "logarithmic from",
     "max_iterations": "budget",
-    r"(inference|network|evaluation|simulator)\.(\w+)": r"\2",
+    r"(inference|network|model|evaluation|simulator)\.(\w+)": r"\2",
     "inference": "sampler",
     "epsilon": "ε",
     "holdout": "hold out",
@@ -67,7 +67,10 @@ def settled(check: FitCheck | None, figures: list[str]) -> Line:
 def check_lines(result: Result | None) -> list[Line]:
     """The figures that go with the plot of the fit's check."""
     fit = result and result.check and result.check.summary(converged=result.converged)
-    return [Line(text) for text in fit_lines(fit)] if fit else []
+    comparison = result and result.check and result.check.comparison
+    return [
+        Line(text) for text in [*(fit_lines(fit) if fit else ()), *(comparison.lines if comparison else ())]
+    ]
 
 
 def status_lines(status: Line, finished: bool, queued: bool) -> list[Line]:

@@ -24,6 +24,7 @@ _FIRST = (
     "cars",
     "penguins",
     "dose",
+    "emax",
     "enzyme",
     "valley",
     "circles",

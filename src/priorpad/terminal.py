@@ -20,7 +20,7 @@ from priorpad.core.resources import Resources
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.romc.words import answers, estimate
 from priorpad.core.run import prepare_resolved, stream
-from priorpad.core.scene import Any
+from priorpad.core.scene import AnyScene
 from priorpad.core.wording import rounded
 
 

@@ -44,6 +44,10 @@ class Closeness:
             aims, achieved, prior.holding, prior.converged, error, float(ratio), float(1 - defined.mean())
         )
 
+    @property
+    def largest_miss(self) -> float:
+        return float(np.abs(self.aims.misses(self.achieved)).max(initial=0))
+
     def missed(self, tolerance: float) -> list[int]:
         """The beliefs, by index, whose odds it misses by more than this, or that are firm and often fail."""
         scene = self.aims.model.scene

@@ -163,10 +163,9 @@ def fitted_marginal(parameter: Parameter, values: Floats, *, may_be_uniform: boo
 
 def _likeliest(start: Marginal, values: Floats) -> Marginal:
     options: Any = {"initial_simplex": 0.3 * np.eye(3, 2), "xatol": 0.01, "fatol": 1e-4}
-    found = scipy.optimize.minimize(
-        lambda step: -start.moved(*step).log_density(values).mean(),
-        np.zeros(2),
-        method="Nelder-Mead",
-        options=options,
-    )
+
+    def cost(step: Floats) -> float:
+        return -float(start.moved(*step).log_density(values).mean())
+
+    found = scipy.optimize.minimize(cost, np.zeros(2), method="Nelder-Mead", options=options)
     return start.moved(*found.x)

@@ -4,6 +4,7 @@ Whether a draw holds has no slope, but its probability has:  ∂P(A) = Cov(1_A, 
 Gauss–Newton step that changes the distribution least, as Fisher's information measures change.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from typing import TypeVar
@@ -26,13 +27,16 @@ _FIRM_SHARE = 0.985
 _LEVELS = (0.05, 0.5, 0.95)
 _DRAWS = 4_096
 _LEAST_DRAWS = 400
-_ROUNDS = 40
+_ROUNDS = 30
 _LEAST_ROUNDS = 3
 _CLOSE = 0.006
 # How closely each kind of share is sought, in probits.
 _BELIEF_SLACK = 0.01
 _BAND_SLACK = 0.35
-_LONGEST_STEP = 0.5
+_YIELDING = 1.15
+# How much each setting's own change counts beside that of the distribution, and the longest step.
+_CAUTION = ((1e-3, 0.7), (1e-2, 0.5), (0.1, 0.3), (1, 0.1))
+_FEW_DRAWS = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,23 +105,31 @@ def matched(start: Matched, aims: Aims) -> Matched:
             least_miss = miss
         if miss <= _CLOSE and turn >= _LEAST_ROUNDS:
             break
-        compact = compact.moved(_step(compact.scores(standard), held, curves.values(aims.places), aims))
+        # The longer the beliefs resist, the more the band gives way.
+        band_slack = _BAND_SLACK * _YIELDING ** max(turn - _LEAST_ROUNDS, 0)
+        for step in _steps(compact.scores(standard), held, curves.values(aims.places), aims, band_slack):
+            if not compact.bends(step, standard[:_FEW_DRAWS]):
+                compact = compact.moved(step)
+                break
     return best
 
 
-def _step(scores: Floats, held: Floats, values: Floats, aims: Aims) -> Floats:
+def _steps(scores: Floats, held: Floats, values: Floats, aims: Aims, band_slack: float) -> Iterator[Floats]:
+    """From the boldest to the most timid."""
     # A firm belief that holds often enough needs no more.
     wanted = np.where(aims.firm, np.maximum(aims.shares, held.mean(axis=0)), aims.shares)
     varying = aims.band[-1] > aims.band[0]
     events = np.column_stack([held, *(values[:, varying] < level[varying] for level in aims.band)])
     wanted = np.append(wanted, np.repeat(_LEVELS, varying.sum()))
-    slack = np.where(np.arange(len(wanted)) < held.shape[1], _BELIEF_SLACK, _BAND_SLACK)
+    slack = np.where(np.arange(len(wanted)) < held.shape[1], _BELIEF_SLACK, band_slack)
     achieved = events.mean(axis=0)
     # In probits a share responds about evenly, however close to 0 or 1 it is.
     now, aim = scipy.special.ndtri(np.clip([achieved, wanted], 0.002, 0.998))
     slopes = (events - achieved).T @ scores / len(scores) / scipy.stats.norm.pdf(now)[:, None]
     information = scores.T @ scores / len(scores)
-    information += np.diag(0.01 * np.diag(information) + 1e-6)
     weighted = slopes / slack[:, None]
-    step = np.linalg.solve(weighted.T @ weighted + 4 * information, weighted.T @ ((aim - now) / slack))
-    return np.asarray(step * min(1, _LONGEST_STEP / max(np.sqrt(step @ information @ step), 1e-12)))
+    pull = weighted.T @ ((aim - now) / slack)
+    for ridge, longest in _CAUTION:
+        metric = information + np.diag(ridge * np.diag(information) + 1e-6)
+        step = np.linalg.solve(weighted.T @ weighted + 4 * metric, pull)
+        yield step * min(1, longest / max(np.sqrt(step @ metric @ step), 1e-12))

@@ -23,9 +23,12 @@ from .marginals import Marginal, declared_marginal, fitted_marginal
 from .matching import Aims, enough_of, matched
 
 TOLERANCE = 0.03  # of stated odds
-_NUDGE = 1e-4
+_NUDGE = 1e-5
+_STRAIGHT = 0.5
 _DRAWS = 4_000
-_ROUGH_MARGIN = 0.015
+_SHARES_OF_DRAWS = (1, 0.5, 0.12)
+_GOOD_ENOUGH = 0.018
+_ATTAINED = 0.1  # the full prior's own miss, beyond which the statements do not hold together
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +48,8 @@ class Copula:
         """u = factor · z. Its columns are the principal axes, along which a posterior tends to lie too."""
         variances, axes = np.linalg.eigh(self.correlation)
         independent = np.array_equal(self.correlation, np.eye(self.size))
-        return self.correlation if independent else np.asarray(np.fliplr(axes * np.sqrt(variances)))
+        factor: Floats = np.eye(self.size) if independent else np.fliplr(axes * np.sqrt(variances))
+        return factor
 
     def latents(self, standard: Floats) -> Floats:
         scores = self.factor @ standard.T
@@ -61,8 +65,12 @@ class Copula:
     def scores(self, standard: Floats) -> Floats:
         latents = self.latents(standard)
         nudges = _NUDGE * np.eye(2 * self.size + self.size * (self.size - 1) // 2)
-        here = self._log_density(latents)
-        return np.column_stack([self.moved(nudge)._log_density(latents) - here for nudge in nudges]) / _NUDGE
+        return np.column_stack([gain / _NUDGE for gain in self._gains(nudges, latents)])
+
+    def bends(self, step: Floats, standard: Floats) -> bool:
+        start, whole = self._gains(np.outer([_NUDGE, 1], step), self.latents(standard))
+        foretold = start / _NUDGE
+        return bool(np.abs(step).max() > 1 or np.std(whole - foretold) > _STRAIGHT * np.std(foretold) + 0.05)
 
     def moved(self, step: Floats) -> "Copula":
         """Two settings for each marginal, and then one for each pair."""
@@ -78,6 +86,13 @@ class Copula:
         """With the digits that its text shows. A near-perfect correlation needs more of them."""
         decimals = 2 + max(0, int(np.ceil(-np.log10(np.linalg.eigvalsh(self.correlation)[0]) - 0.7)))
         return Copula(self.model, tuple(m.tidied() for m in self.marginals), self.correlation.round(decimals))
+
+    def _gains(self, steps: Floats, latents: Floats) -> list[Floats]:
+        """In log density, for each step. A draw that rounding has put on an end of its range has none."""
+        with np.errstate(all="ignore"):
+            here = self._log_density(latents)
+            gains = [self.moved(step)._log_density(latents) - here for step in steps]
+        return [np.where(np.isfinite(gain), gain, 0) for gain in gains]
 
     def _log_density(self, latents: Floats) -> Floats:
         pairs = list(zip(self.marginals, latents.T, strict=True))
@@ -175,18 +190,27 @@ def named_priors(prior: Draws) -> NamedPriors:
     """For a formula's finished prior."""
     prior = enough_of(prior)
     aims = Aims.of(prior)
-    copula = _start(prior, may_be_uniform=True)
-    if _widths(copula, prior) is None:
-        closeness = Closeness.of(copula, prior, aims)
-        return NamedPriors(copula, closeness, closeness, None)
-    copula = matched(copula, aims) if aims.beliefs else copula
-    closeness = Closeness.of(copula.tidied(), prior, aims)
-    if closeness.missed(_ROUGH_MARGIN) and any(each.family == "uniform" for each in copula.marginals):
-        copula = matched(_start(prior, may_be_uniform=False), aims)
-        closeness = Closeness.of(copula.tidied(), prior, aims)
-    copula = copula.tidied()
+    start = _start(prior, 1, may_be_uniform=True)
+    if _widths(start, prior) is None:
+        closeness = Closeness.of(start, prior, aims)
+        return NamedPriors(start, closeness, closeness, None)
+    copula, closeness = min(_attempts(start, prior, aims), key=lambda attempt: attempt[1].largest_miss)
     apart = replace(copula, correlation=np.eye(copula.size))
     return NamedPriors(copula, closeness, Closeness.of(apart, prior, aims), _widths(copula, prior))
+
+
+def _attempts(start: Copula, prior: Draws, aims: Aims) -> Iterator[tuple[Copula, Closeness]]:
+    """Until one meets the odds. No copula follows a thin, bent ridge, but a piece of it is straight."""
+    attainable = (
+        np.abs(aims.misses(np.take(prior.holding, np.array(aims.beliefs, int)))).max(initial=0) < _ATTAINED
+    )
+    for share in _SHARES_OF_DRAWS:
+        start = start if share == 1 else _start(prior, share, may_be_uniform=False)
+        copula = (matched(start, aims) if aims.beliefs else start).tidied()
+        closeness = Closeness.of(copula, prior, aims)
+        yield copula, closeness
+        if closeness.largest_miss < _GOOD_ENOUGH or not attainable:
+            return
 
 
 def _widths(copula: Copula, prior: Draws) -> Floats | None:
@@ -201,11 +225,14 @@ def _widths(copula: Copula, prior: Draws) -> Floats | None:
     return np.asarray(own / np.maximum(full, 1e-300))
 
 
-def _start(prior: Draws, *, may_be_uniform: bool) -> Copula:
+def _start(prior: Draws, share: float, *, may_be_uniform: bool) -> Copula:
+    """Fitted to this share of the draws, which lie around their middle."""
     model = prior.model
     assert model.formula is not None
     declared = model.formula.declared
-    values = model.formula.parameters(prior.functions.subset(_DRAWS).weights).T
+    weights = prior.functions.subset(_DRAWS).weights[:, : len(declared)]
+    distances = np.linalg.norm((weights - np.median(weights, axis=0)) / (weights.std(axis=0) + 1e-12), axis=1)
+    values = model.formula.parameters(weights[distances <= np.quantile(distances, share)]).T
     untouched = not model.has_beliefs and not model.undefined
     marginals = tuple(
         (untouched and declared_marginal(each)) or fitted_marginal(each, own, may_be_uniform=may_be_uniform)

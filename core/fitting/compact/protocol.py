@@ -21,5 +21,8 @@ class Compact(Protocol):
     def scores(self, standard: Floats) -> Floats:
         """For those draws, the slope of their log density by each of its settings: (draws, settings)."""
 
+    def bends(self, step: Floats, standard: Floats) -> bool:
+        """Whether a step changes those draws' log density much otherwise than their scores foretell."""
+
     def moved(self, step: Floats) -> Self:
         """With its settings changed by `step`."""

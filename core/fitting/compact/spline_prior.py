@@ -64,6 +64,10 @@ class SplinePrior:
         first, second = np.triu_indices(self.size)
         return np.column_stack([standard, standard[:, first] * standard[:, second] - (first == second)])
 
+    def bends(self, step: Floats, standard: Floats) -> bool:
+        """Its settings are in its own deviations, so no short step does."""
+        return False
+
     def moved(self, step: Floats) -> "SplinePrior":
         """A shift of z, and then the upper triangle of a stretch."""
         shift, triangle = np.split(step, [self.size])

@@ -34,7 +34,8 @@ def feedback_panel(editor: SketchEditor) -> None:
     asking, answers = st.columns(2)
     with asking, st.form(f"{key}:form", border=False):
         tip = (
-            "One on each line. A place alone gives quantiles; add above, below or between for a probability."
+            "One on each line: `y at 2`, `y at 2 minus y at 0`, or `x where y is 5`. Each gives quantiles; "
+            "add above, below or between for a probability."
         )
         st.text_area(
             "Ask the prior", "\n".join(scene.questions or ()), key=key, help=tip, placeholder=example(scene)

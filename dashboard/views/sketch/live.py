@@ -7,9 +7,12 @@ from typing import Any
 
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.next_question import NextQuestion
+from priorpad.core.fitting.pooling import PooledResult
 from priorpad.core.fitting.result import Result
 from priorpad.core.scene import Scene
 
+from ...plots.comparison import comparison_plot
 from ...plots.convergence import convergence_plot
 from ...plots.description import Plot
 from ...plots.fit_check import fit_check_plot
@@ -21,9 +24,12 @@ from ...plots.style import Palette
 from ...plots.view import View
 from ...server.channel import FramePart
 from ...server.jobs import Job
+from ...session.text_lines import Line
+from .named_priors import named_prior_lines
 from .status import texts
 
 _BLANK_SECONDS = 0.4
+_ASK_TIP = "Its answer would narrow the prior most. Give it with the interval tool."
 
 
 def _axes(scene: Scene) -> object:
@@ -43,13 +49,18 @@ class SketchFrames:
     palette: Palette
     job: Job[Result]
     last_draws: dict[str, Draws]
-    with_traces: bool
-    with_feedback: bool = False
-    with_check: bool = False
+    opened: frozenset[str] = frozenset()  # the parts that open drawers show
+    asks: bool = False  # whether to offer the next question
+    speaker: str | None = None  # the expert whom it is for
     begun: float = field(default_factory=monotonic)
 
     def parts(self) -> dict[str, FramePart]:
         lines = texts(self.model, self.job, self.view.main)
+        question = self._question()
+        view = replace(self.view, ask_at=question and tuple(question.at.values()))
+        lines["ask-next"] = [Line(f"Ask next: {question.text}", "question", _ASK_TIP)] if question else []
+        if "named-priors" in self.opened:
+            lines["named-priors"] = named_prior_lines(self.job.latest, self.job.on_change)
         draws = self._draws()
         stale = self.view.main not in draws or draws[self.view.main].model is not self.model
         # Rather than an empty plot while the sampler compiles.
@@ -60,31 +71,41 @@ class SketchFrames:
         )
         parts = {
             "pad": FramePart(
-                (self.model, self.view, self.palette, draws, free),
-                lambda: self._waiting(free) if free else self._pad(draws),
+                (self.model, view, self.palette, draws, free),
+                lambda: self._waiting(free) if free else self._pad(draws, view),
                 interim=stale,
                 awaited=not stale,
             ),
             "texts": FramePart(lines, lambda: lines),
         }
         main = draws.get(self.view.main)
-        if self.with_traces and main:
+        if "traces" in self.opened and main:
             parts["traces"] = FramePart(
                 (main, self.palette), lambda: {"figure": to_plotly(convergence_plot(main, self.palette))}
             )
         prior = self.job.latest and self.job.latest.prior
-        if self.with_feedback and prior and prior.ready:
+        if "simulated" in self.opened and prior and prior.ready:
             parts["simulated"] = FramePart(
                 (prior, self.palette), lambda: {"figure": to_plotly(simulated_plot(prior, self.palette))}
             )
-        if self.with_check:
+        if "check" in self.opened:
             result = self.job.latest
-            parts["check"] = FramePart((result and result.check, self.palette), lambda: self._check(result))
+            shown = result and result.check, self.palette
+            parts["check"] = FramePart(shown, lambda: self._figure(fit_check_plot(result, self.palette)))
+            parts["comparison"] = FramePart(
+                shown, lambda: self._figure(comparison_plot(result, self.palette))
+            )
         return parts
 
-    def _check(self, result: Result | None) -> dict[str, Any]:
-        plot = fit_check_plot(result, self.palette)
+    def _figure(self, plot: Plot | str) -> dict[str, Any]:
         return {"figure": to_plotly(message_plot(plot, self.palette) if isinstance(plot, str) else plot)}
+
+    def _question(self) -> NextQuestion | None:
+        result = self.job.latest
+        if result is None or not self.asks or self.view.show == "posterior":
+            return None
+        own = result.experts.get(self.speaker or "", result) if isinstance(result, PooledResult) else result
+        return own.ask_next if own.prior.converged and own.statements_hold else None
 
     def _draws(self) -> dict[str, Draws]:
         result = self.job.latest
@@ -107,10 +128,10 @@ class SketchFrames:
         faded = plot.map_marks(lambda mark: replace(mark, opacity=0.3) if mark.live else mark)
         return {"figure": to_plotly(faded), "marks": {"revision": self.revision, "samples": "stale"}}
 
-    def _pad(self, draws: dict[str, Draws]) -> dict[str, Any]:
+    def _pad(self, draws: dict[str, Draws], view: View) -> dict[str, Any]:
         main = draws.get(self.view.main)
         return {
-            "figure": to_plotly(_shared_plot(self.model, tuple(draws.items()), self.view, self.palette)),
+            "figure": to_plotly(_shared_plot(self.model, tuple(draws.items()), view, self.palette)),
             "moving": any(not each.done or each.model is not self.model for each in draws.values()),
             "marks": {
                 "revision": self.revision,

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from priorpad.core.fitting.checks.comparison import is_compared
 from priorpad.core.scene.look import Look
 
 from ...plots.style import Palette
@@ -15,8 +16,8 @@ from ...widgets import state, surface, theme
 from ...widgets.basics import drawer, shows, slot
 from ...widgets.belief_form import belief_form
 from ...widgets.cards import cards
+from ...widgets.formula_panel import model_drawers
 from ...widgets.header import header
-from ...widgets.network_panel import network_panel
 from ...widgets.plot_page import columns, follow, pad_basics, run_status, take_events
 from ...widgets.sampler_panel import sampler_panel
 from . import events, shapes, tools
@@ -27,6 +28,9 @@ from .feedback_panel import feedback_panel
 from .live import SketchFrames
 
 _CHECK = "Check of the fit"
+_NAMED = "Named priors"
+# What each drawer needs of the channel while it is open.
+_PARTS = {"Diagnostics": "traces", "Feedback": "simulated", _CHECK: "check", _NAMED: "named-priors"}
 
 
 def page(links: Callable[[], None]) -> None:
@@ -39,10 +43,12 @@ def page(links: Callable[[], None]) -> None:
     palette = theme.palette()
     job.focus = lambda: editor.view.main
     last_draws = editor.last_draws
-    opened = [bool(state.widget(f"drawer:{name}")) for name in ("Diagnostics", "Feedback", _CHECK)]
-    channel.publish(
-        SketchFrames(model, editor.revision, editor.view, palette, job, last_draws, *opened).parts
+    opened = frozenset(part for name, part in _PARTS.items() if state.widget(f"drawer:{name}"))
+    asks = shows("tools") and ("simulated" in opened or any(belief.at for belief in editor.scene.beliefs))
+    frames = SketchFrames(
+        model, editor.revision, editor.view, palette, job, last_draws, opened, asks, editor.speaker
     )
+    channel.publish(frames.parts)
     if editor.revision != before:
         channel.wait_for_answer()
     precompile(model)
@@ -52,6 +58,9 @@ def page(links: Callable[[], None]) -> None:
     with main:
         surface.surface("pad", _pad_spec(editor, palette))
         run_status(editor, job)
+        slot("ask-next")
+        if model.formula is not None:
+            drawer(_NAMED, partial(slot, "named-priors"), "diagnostics")
         drawer("Feedback", partial(feedback_panel, editor), "diagnostics")
         if len(model.data):
             drawer(_CHECK, partial(_check, editor), "diagnostics")
@@ -63,7 +72,7 @@ def page(links: Callable[[], None]) -> None:
         drawer("Data", partial(data_panel, editor), "data")
         drawer("Experts", partial(experts_panel, editor))
         drawer("Axes", partial(axes_panel, editor))
-        drawer("Network", partial(network_panel, editor), "network")
+        model_drawers(editor)
         drawer("Sampler", partial(sampler_panel, editor), "sampler")
 
 
@@ -89,6 +98,8 @@ def _check(editor: SketchEditor) -> None:
     surface.surface(
         "check", {"label": "Residuals, and data sets simulated from the posterior", "height": 330}
     )
+    if is_compared(editor.model):
+        surface.surface("comparison", {"label": "The formula beside the free network", "height": 330})
     if editor.model.method == "hmc" and shows(""):
         st.button(
             "A figure of this check", help="SVG, PDF, PNG or HTML, with a caption.", on_click=make_figure

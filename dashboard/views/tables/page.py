@@ -15,8 +15,8 @@ from ...widgets import state, surface, theme
 from ...widgets.basics import drawer, refusal, row, shows, slot
 from ...widgets.belief_form import belief_form
 from ...widgets.cards import cards
+from ...widgets.formula_panel import model_drawers
 from ...widgets.header import header
-from ...widgets.network_panel import network_panel
 from ...widgets.plot_page import columns, follow
 from ...widgets.sampler_panel import sampler_panel
 from ...widgets.scatter_panel import adopt_button, scatter_panel
@@ -60,7 +60,7 @@ def page(links: Callable[[], None]) -> None:
         drawer("Held-out rows", partial(_holdout, editor), "data")
         if not editor.scene.classifies:
             drawer("Scatter", partial(scatter_panel, editor), "data")
-        drawer("Network", partial(network_panel, editor), "network")
+        model_drawers(editor)
         drawer("Method", partial(sampler_panel, editor), "sampler")
         drawer("Title", partial(title_fields, editor))
 

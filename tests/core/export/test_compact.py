@@ -86,7 +86,6 @@ def check_forward_draws(name, values):
 
 def check_posterior(name, values, steps, divergences):
     x, y = some_rows(name)
-    print(name, np.mean(steps), divergences)
     assert np.mean(steps) < 64
     assert divergences == 0
     truth = fitted(name).prior.predict(x)[0]
@@ -168,7 +167,7 @@ def test_stan_and_numpyro_agree_on_experts_a_broken_axis_and_varying_noise(compi
     for number, (expert, run) in enumerate(result.experts.items(), start=1):
         data = {"N": 4, "x": x, "observed": 1, "y": 1 + x, "expert": number}
         found = program.sample(
-            data, 1, seed=0, iter_warmup=20, iter_sampling=5, show_progress=False, sig_figs=9
+            data, chains=1, seed=0, iter_warmup=20, iter_sampling=5, show_progress=False, sig_figs=9
         )
         spline = spline_prior(run.prior)[0]
         z = found.stan_variable("z")
@@ -188,7 +187,8 @@ def test_stan_and_numpyro_agree_on_experts_a_broken_axis_and_varying_noise(compi
 @pytest.mark.long
 @pytest.mark.parametrize("name", ["varies", "Poisson", "negative binomial", "binomial", "beta-binomial"])
 def test_stans_compiler_takes_every_likelihood_and_operator(name, compiled, tmp_path):
-    text = "where(x > 1 and not x == 3 or a <= b, max(a, b, -x^-2), 1) + abs(a)^2^b + atan2(a, (x < 1) / (x >= -1))"
+    text = "where(x > 1 and not x == 3 or a <= b, max(a, b, -x^-2), 1) + abs(a)^2^b"
+    text += " + atan2(a, (x < 1) / (x >= -1))"
     scene = scene_of(
         name, model=formula(text, a=[1, 2], b={"distribution": {"scipy": "beta", "shapes": [2, 2]}})
     )

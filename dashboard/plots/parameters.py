@@ -1,0 +1,131 @@
+"""Beside a formula's curves: each parameter's distribution, and below those their pairs."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from priorpad.core.arrays import Floats
+from priorpad.core.fitting.draws import Draws
+from priorpad.core.fitting.model import Model
+from priorpad.core.scene.parameters import Parameter
+
+from .axes import axis_title
+from .description import Axis, Extent, Panel
+from .marks import Curve, Filled, Mark, Marker, Points, as_live, histogram_outline
+from .style import Palette, tint
+from .view import View
+
+_MOST = 5
+_BINS = 24
+_DOTS = 250
+_GAP = 0.014
+_DEVIATIONS = 3.5
+# An axis closes in on draws that would fill less of it than this.
+_LEAST_FILLED = 0.15
+
+
+def parameter_panels(
+    model: Model, draws: Mapping[str, Draws], view: View, room: Extent, palette: Palette
+) -> list[Panel]:
+    """For the first few parameters of the model's formula. Draws of an earlier scene fade."""
+    assert model.formula is not None
+    declared = model.formula.declared[:_MOST]
+    shown = {name: draws[name] for name in view.distributions if name in draws and _alike(draws[name], model)}
+    values = {name: _values(each) for name, each in shown.items()}
+    guide = _values(shown[view.main], first=True) if view.show != "both" and view.main in shown else None
+    spans = [_span(each, None if guide is None else guide[:, i]) for i, each in enumerate(declared)]
+    count = len(declared)
+    panels: list[Panel] = []
+    for column, row in combinations_with_replacement(range(count), 2):
+        marks: list[Mark] = []
+        for name, own in values.items():
+            colour = palette.of_distribution(name)
+            mark = (
+                _histogram(own[:, row], spans[row], colour)
+                if column == row
+                else _dots(own[:, [column, row]], colour)
+            )
+            marks += as_live(
+                [replace(mark, role=f"{name} parameters")], 1 if shown[name].model is model else 0.3
+            )
+        x_axis = _axis(declared[column], spans[column], count, labelled=row == count - 1)
+        y_axis = _axis(declared[row], spans[row], count, labelled=column == 0)
+        if column == row:
+            y_axis = Axis(range=(0, 1.15), grid=False, tick_marks=False, tick_labels=False)
+            marks += [
+                replace(mark, in_legend=not panels) for mark in _declared(declared[row], spans[row], palette)
+            ]
+        panels.append(Panel(x_axis, y_axis, marks, extent=_extent(column, row, count, room)))
+    return panels
+
+
+def _alike(draws: Draws, model: Model) -> bool:
+    earlier, now = (each.scene.model and each.scene.model.names for each in (draws.model, model))
+    return earlier == now
+
+
+def _values(draws: Draws, *, first: bool = False) -> Floats:
+    """While chains are short, or for the `first` that there were, the particles that scouted for them."""
+    assert draws.model.formula is not None
+    scouted = draws.scouted if (first or not draws.done) and not draws.pooled else None
+    return draws.model.formula.parameters(draws.functions.weights if scouted is None else scouted)
+
+
+def _span(parameter: Parameter, values: Floats | None) -> tuple[float, float]:
+    """That of its own prior, unless the values lie beyond that or in a small part of it."""
+    low, high = parameter.span(_DEVIATIONS)
+    if values is None or not (width := float(np.ptp(ends := np.quantile(values, [0.002, 0.998])))):
+        return low, high
+    if width > _LEAST_FILLED * (high - low) and low <= np.median(values) <= high:
+        return low, high
+    step = 10.0 ** np.floor(np.log10(width / 2))
+    start = step * np.floor((ends[0] - width / 4) / step)
+    end = step * np.ceil((ends[1] + width / 4) / step)
+    return (max(start, low), min(end, high)) if parameter.range else (start, end)
+
+
+def _histogram(values: Floats, span: tuple[float, float], colour: str) -> Mark:
+    """Each is as high as the panel, so that no axis moves."""
+    counts, edges = np.histogram(values, _BINS, span)
+    return Filled(*histogram_outline(edges, counts / max(counts.max(), 1)), tint(colour, 0.3), colour, 1.5)
+
+
+def _dots(values: Floats, colour: str) -> Mark:
+    some = values[np.linspace(0, len(values) - 1, min(len(values), _DOTS)).astype(int)]
+    marker = Marker(tint(colour, 0.45), 3.5) if len(some) > 1 else Marker(colour, 10)
+    return Points(some[:, 0], some[:, 1], marker)
+
+
+def _declared(parameter: Parameter, span: tuple[float, float], palette: Palette) -> Iterator[Curve]:
+    x = np.linspace(*span, 60)
+    if parameter.distribution is not None:
+        heights = np.nan_to_num(parameter.distribution.frozen.pdf(x), posinf=0)
+    elif parameter.normal is not None:
+        heights = np.exp(-(((x - parameter.normal[0]) / parameter.normal[1]) ** 2) / 2)
+    else:
+        heights = np.ones(len(x))
+    if heights.any():
+        yield Curve(x, heights / heights.max() / 2, palette.flat, 1.5, "dot", name="as declared")
+
+
+def _axis(parameter: Parameter, span: tuple[float, float], count: int, *, labelled: bool) -> Axis:
+    return Axis(
+        axis_title(parameter.name, parameter.unit) if labelled else "",
+        span,
+        grid=False,
+        tick_size=11 if count > 2 else 13,
+        tick_angle=0,
+        most_ticks=4 if count < 4 else 3,
+        tick_marks=labelled,
+        tick_labels=labelled,
+    )
+
+
+def _extent(column: int, row: int, count: int, room: Extent) -> Extent:
+    width = (room.right - room.left + _GAP) / count
+    height = (room.top - room.bottom + 2 * _GAP) / count
+    left = room.left + column * width
+    top = room.top - row * height
+    return Extent(left, min(1, left + width - _GAP), max(0, top - height + 2 * _GAP), top)

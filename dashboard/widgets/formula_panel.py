@@ -1,0 +1,111 @@
+"""The drawer for the user's own formula: picking or typing it, and its parameters' priors."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from priorpad.core import formula
+from priorpad.core.editing import formulas
+from priorpad.core.editing.simulator_text import prior_text
+from priorpad.core.editing.usual_formulas import USUAL
+from priorpad.core.scene import Scene
+from priorpad.core.scene.parameters import Parameter
+
+from ..session.editor import AnyEditor
+from . import state
+from .basics import drawer, fingerprint, refusal, row, say
+from .network_panel import network_panel
+
+_ORIGIN = "formula"
+_FIELDS = {"range": ("from", "to"), "normal": ("mean", "deviation")}
+
+
+def model_drawers(editor: AnyEditor) -> None:
+    drawer("My own formula", partial(formula_panel, editor), "network")
+    if editor.scene.model is None:
+        drawer("Network", partial(network_panel, editor), "network")
+
+
+def formula_panel(editor: AnyEditor) -> None:
+    scene: Scene = editor.scene
+    model = scene.model
+
+    def pick() -> None:
+        editor.edit(lambda current: formulas.with_usual_formula(current, state.widget("usual")), _ORIGIN)
+
+    def retype(text: str) -> None:
+        editor.edit(lambda current: formulas.with_formula(current, text), _ORIGIN)
+
+    st.menu_button(
+        "Pick a curve",
+        list(USUAL),
+        key="usual",
+        help="It takes the place of the network or the present formula. Beliefs and data stay.",
+        on_click=pick,
+    )
+    gives = "log-odds" if scene.predicts_chance else "rate" if scene.link == "log" else "output"
+    st.text_input(
+        "Formula",
+        placeholder=f"a + b * {formula.spell(scene.features[0])}",
+        help=f"It gives the {gives}. Each name that is no input is a parameter, with a guessed range.",
+        **state.bind_typed("formula", (model and model.formula) or "", retype),
+    )
+    refusal(editor, _ORIGIN)
+    if model is None:
+        return
+    if model.formula is None:
+        say(f"The model is {model.words}.", "aside")
+    for number, parameter in enumerate(model.parameters, start=1):
+        _prior_fields(editor, parameter, number)
+    st.button(
+        "Back to the network",
+        type="tertiary",
+        help="Undo brings the formula back.",
+        on_click=lambda: editor.edit(formulas.without_formula, _ORIGIN),
+    )
+
+
+def _prior_fields(editor: AnyEditor, parameter: Parameter, number: int) -> None:
+    key = f"prior:{fingerprint(parameter.name)}"
+    kind = "normal" if parameter.normal else "range"
+    values = parameter.normal or parameter.span(deviations=2)
+
+    def set_prior(prior: dict[str, Any]) -> None:
+        editor.edit(lambda scene: formulas.with_prior(scene, parameter.name, prior), key)
+
+    def set_kind(normal: bool) -> None:
+        low, high = parameter.span(deviations=2)
+        set_prior({"normal": [(low + high) / 2, (high - low) / 4]} if normal else {"range": [low, high]})
+
+    def set_number(index: int, value: float) -> None:
+        """With the other as it is typed, so that a range can move past its own end in two steps."""
+        typed[index] = value
+        set_prior({kind: list(typed)})
+
+    with row():
+        say(parameter.name, "claim")
+        st.toggle(
+            "normal",
+            help="A normal prior in place of an even one over a range.",
+            **state.bind(f"{key}:normal", kind == "normal", set_kind),
+        )
+    if parameter.distribution is not None:
+        say(f"Its prior is {prior_text(parameter)}. Changing a number below makes it a range.", "aside")
+    typed = state.kept(f"{key}:typed", list[float])
+    if (
+        not typed or editor.notice is None or editor.notice.origin != key
+    ):  # a refused number stays in its field
+        typed[:] = values
+    with row():
+        for index, field in enumerate(_FIELDS[kind]):
+            st.number_input(
+                f"Parameter {number} {field}",
+                format="%g",
+                help="Before any belief.",
+                label_visibility="collapsed",
+                **state.bind_typed(f"{key}:{field}", float(typed[index]), partial(set_number, index)),
+            )
+            if index == 0:
+                say("±" if kind == "normal" else "to", "aside between")
+    refusal(editor, key)

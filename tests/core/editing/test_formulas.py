@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+import priorpad
+from priorpad.core.editing import formulas
+from priorpad.core.editing.axes import set_axes
+from priorpad.core.editing.tables import Columns, for_sketch
+from priorpad.core.editing.usual_formulas import USUAL
+from priorpad.core.loading.resolve_formula import free_values
+from priorpad.core.scene.data import Data
+from tests.scenes import EMAX, line, plane, rises
+
+AXES = {
+    "usual": line(),
+    "years": line(
+        inputs=[{"name": "half", "range": [1990, 2020]}], output={"name": "y", "range": [-300, -100]}
+    ),
+    "molar": line(inputs=[{"name": "dose (M)", "range": [1e-9, 1e-5], "scale": "log"}]),
+    "counts": line(output={"name": "y", "type": "count", "range": [0, 50]}),
+    "classes": plane(output={"name": "z", "type": "classification"}),
+}
+
+
+def share_in_view(scene):
+    values = free_values(scene.model.formula, scene.model.parameters, scene)
+    assert np.isfinite(values).all()
+    return np.mean(np.abs(scene.output_scaling.to_scaled(values)) < 1)
+
+
+@pytest.mark.parametrize("axes", AXES)
+@pytest.mark.parametrize("name", USUAL)
+def test_a_usual_curve_is_defined_and_in_view(name, axes):
+    scene = formulas.with_usual_formula(priorpad.load(AXES[axes]), name)
+    starts_at_zero = name in ("Michaelis–Menten", "Gompertz") and axes == "years"
+    assert share_in_view(scene) > 0.25 or starts_at_zero
+
+
+@pytest.mark.parametrize(
+    "text", ["y = a + b*x", "a*exp(-k*x)", "a + b*x + 2e-1c*x^2", "K/(1 + exp(-r*(x - m)))", "a*x^b"]
+)
+def test_a_typed_formula_gets_ranges_that_keep_it_in_view(text):
+    axes = line(inputs=[{"name": "x", "range": [0, 400]}], output={"name": "y", "range": [0, 100]})
+    assert share_in_view(formulas.with_formula(priorpad.load(axes), text)) > 0.4
+
+
+def test_retyping_keeps_the_priors_and_beliefs_and_refuses_by_cause():
+    scene = priorpad.load(line(rises(), model=EMAX))
+    changed = formulas.with_formula(scene, "top * x^n / (half^n + x^n)")
+    assert changed.model.names == ("top", "n", "half")
+    assert changed.model.parameters[::2] == scene.model.parameters[1:]
+    assert changed.beliefs == scene.beliefs
+    for text, message in [
+        ("a * dose", "uses no input"),
+        ("2x", "needs 1 to"),
+        ("a * ln(x)", "Write log"),
+        ("a(x + 1)", "to multiply"),
+    ]:
+        with pytest.raises(priorpad.InputError, match=message):
+            formulas.with_formula(scene, text)
+
+
+def test_the_formula_and_questions_follow_new_names_and_new_columns():
+    scene = priorpad.load(line(model=EMAX, questions=["x where y is 5", "y at 2 minus y at 0"]))
+    renamed = set_axes(scene, [{"name": "my dose"}], {"name": "effect"})
+    assert renamed.model.formula == "base + top * `my dose` / (half + `my dose`)"
+    assert renamed.questions == ("my dose where effect is 5", "effect at 2 minus effect at 0")
+    table = Data(csv="t,u,y\n1,1,2\n2,5,3\n3,2,5").table
+    moved = for_sketch(scene, table, Columns(["t"], "y"))
+    assert moved.scene().model.formula == "base + top * t / (half + t)"
+    dropped = for_sketch(scene, table, Columns(["t", "u"], "y"))
+    assert dropped.scene().model is None
+    assert any("takes the place of the formula" in text for text in dropped.consequences)
