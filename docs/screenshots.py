@@ -116,6 +116,8 @@ if __name__ == "__main__":
         shoot(visitor, "sketch-2d.png")
         visitor.example("dose response")
         shoot(visitor, "elicitation.png")
+        visitor.example("Emax")
+        shoot(visitor, "emax.png")
         shoot(Visitor(browser, f"{server.url}/simulators"), "simulators.png")
         visitor = Visitor(browser, f"{server.url}/tables")
         visitor.page.get_by_role("radio", name="Effects").click()

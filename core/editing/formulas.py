@@ -27,7 +27,7 @@ def with_usual_formula(scene: Scene, name: str) -> Scene:
         term = f"slope{index + 1} * {other.since}"
         text = f"({text}) * exp({term})" if axes.link == "log" else f"{text} + {term}"
     # The inputs stand in it as placeholders so far, as one may have a parameter's name.
-    names = {each: f"{each}_" if each in scene.features else each for each in ranges}
+    names = {each: f"{each}_" if each in (*scene.features, scene.output_name) else each for each in ranges}
     text = formula.rename(text, names | {f"_{index}": each for index, each in enumerate(scene.features)})
     return _with_model(scene, text, [{"name": names[each], "range": span} for each, span in ranges.items()])
 
@@ -66,17 +66,17 @@ def without_formula(scene: Scene) -> Scene:
 
 def carry_over(document: dict[str, Any], scene: Scene, features: Sequence[str]) -> Iterator[str]:
     """Changes the formula of `document`, which is `scene` on other inputs, to suit them. It says how."""
-    if scene.model is None or tuple(features) == scene.features:
+    if scene.model is None:
         return
     text = scene.model.formula
     used = set(formula.names_in(text)) & set(scene.features) if text else set(scene.features)
     gone = [name for name in scene.features if name in used and name not in features]
     fresh = [name for name in features if name not in scene.features]
-    clashes = set(features) & set(scene.model.names)
-    if text is None or clashes or (gone and len(gone) != len(fresh)):
+    clashes = {*features, document["output"]["name"]} & set(scene.model.names)
+    if clashes or (text is None and (gone or fresh)) or (gone and len(gone) != len(fresh)):
         del document["model"]
-        yield "The network takes the place of the formula, which was written for other inputs."
-    elif gone:
+        yield "The network takes the place of the formula, which was written for other columns."
+    elif gone and text is not None:
         document["model"]["formula"] = formula.rename(text, dict(zip(gone, fresh, strict=True)))
         yield f"The formula becomes {document['model']['formula']}. Check its parameters' ranges."
 

@@ -6,7 +6,7 @@ from typing import Any
 from ..wording import rounded, signed
 from .verdicts import SENTENCES, Verdict
 
-MODELS = {"network": "this network", "without_beliefs": "without beliefs", "linear": "linear baseline"}
+MODELS = {"network": "this model", "without_beliefs": "without beliefs", "linear": "linear baseline"}
 GAPS = {
     "mean_prediction": "mean prediction",
     "false_positive": "false positives",

@@ -85,6 +85,13 @@ def _network_groups(result: Result) -> dict[str, dict[str, Any]]:
         name: {_quantity(result): (("chain", "draw", "point"), _by_chain(draws, places))}
         for name, draws in result.distributions.items()
     }
+    for name, draws in result.distributions.items() if result.model.formula else ():
+        shape = groups[name][_quantity(result)][1].shape[:2]
+        own = {
+            str(key): (("chain", "draw"), column.to_numpy().reshape(shape))
+            for key, column in draws.parameters.items()
+        }
+        groups[name] = own | groups[name]
     groups["constant_data"] = {
         name: (("point",), column) for name, column in zip(scene.features, places.T, strict=True)
     }

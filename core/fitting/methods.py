@@ -34,6 +34,8 @@ def prior_method(scene: Scene, method: Method, rows: int) -> Method:
     """A prior's mode is the zero function, which says nothing, so MAP leaves the prior to another method."""
     if any(belief.probability and belief.imposed for belief in scene.beliefs):
         return "hmc"  # odds cannot be set by an approximation
+    if scene.model is not None:
+        return "hmc"  # which is quick there, and named priors are fitted to its draws
     if method != "map":
         return method
-    return "hmc" if scene.sketchable or scene.model or not rows else "vi"
+    return "hmc" if scene.sketchable or not rows else "vi"

@@ -22,7 +22,7 @@ _PLACES = 32
 
 def resolve_model(model: OwnModel, scene: Scene) -> OwnModel:
     """With its defaults written out. The scene's inputs have their types."""
-    taken = {*scene.features, *scene.names}
+    taken = {*scene.features, *scene.names, scene.output_name}
     for index, parameter in enumerate(model.parameters):
         with at(f"model.parameters[{index}]"):
             if parameter.name in taken:

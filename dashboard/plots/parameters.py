@@ -23,7 +23,7 @@ _DOTS = 250
 _GAP = 0.014
 _DEVIATIONS = 3.5
 # An axis closes in on draws that would fill less of it than this.
-_LEAST_FILLED = 0.15
+_LEAST_FILLED = 0.35
 
 
 def parameter_panels(

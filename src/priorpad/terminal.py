@@ -106,7 +106,7 @@ def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
         for parameter, found in parameters.items():
             ends = found["interval_90"]
             median, low, high = (rounded(v, spread=ends[1] - ends[0]) for v in (found["median"], *ends))
-            yield f"  {parameter:<10} {median} (90% between {low} and {high})"
+            yield f"  {parameter:<10} {median}" + (f" (90% between {low} and {high})" if low != high else "")
     if summary["comparison"] is not None and summary["comparison"]["better"] != "network":  # else a warning
         yield summary["comparison"]["text"]
     if summary["fit"] is not None:

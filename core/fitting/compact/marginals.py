@@ -16,7 +16,7 @@ from ...wording import number, rounded
 _FARTHEST_PEAK = 2.5
 _WIDEST = 2.0
 _NEGLIGIBLE = 1e-9  # the mass beyond an end, below which that end is left out
-# The log-normal is preferred where it gains this many nats a draw, and the uniform unless it loses as many.
+# In nats a draw: what a log-normal has to gain on a normal, and either on a uniform or the declared prior.
 _PLAINER_BY = 0.01
 
 
@@ -130,7 +130,7 @@ def declared_marginal(parameter: Parameter) -> Marginal | None:
     return None if parameter.normal is None else Marginal("normal", *parameter.normal)
 
 
-def fitted_marginal(parameter: Parameter, values: Floats, *, may_be_uniform: bool) -> Marginal:
+def fitted_marginal(parameter: Parameter, values: Floats, *, may_be_plain: bool) -> Marginal:
     """The likeliest for these draws of it, within the ends of its own prior."""
     low, high = parameter.range or (-np.inf, np.inf)
     if parameter.distribution is not None:
@@ -152,12 +152,11 @@ def fitted_marginal(parameter: Parameter, values: Floats, *, may_be_uniform: boo
         )
         if skewed.log_density(values).mean() > best.log_density(values).mean() + _PLAINER_BY:
             best = skewed
-    if (
-        may_be_uniform
-        and np.isfinite(high - low)
-        and -np.log(high - low) > best.log_density(values).mean() - _PLAINER_BY
-    ):
-        return Marginal("uniform", 0, 1, low, high)
+    declared = declared_marginal(parameter)
+    plain = Marginal("uniform", 0, 1, low, high) if np.isfinite(high - low) else declared
+    if may_be_plain and plain is not None and (plain.low, plain.high) == (low, high):
+        loss = np.mean(best.log_density(values) - plain.log_density(values))
+        return plain if loss < _PLAINER_BY else best
     return best
 
 

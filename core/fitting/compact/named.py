@@ -24,6 +24,7 @@ from .matching import Aims, enough_of, matched
 
 TOLERANCE = 0.03  # of stated odds
 _NUDGE = 1e-5
+_CHANCE = 3.5  # standard errors, within which all correlations together are taken as none
 _STRAIGHT = 0.5
 _DRAWS = 4_000
 _SHARES_OF_DRAWS = (1, 0.5, 0.12)
@@ -190,7 +191,7 @@ def named_priors(prior: Draws) -> NamedPriors:
     """For a formula's finished prior."""
     prior = enough_of(prior)
     aims = Aims.of(prior)
-    start = _start(prior, 1, may_be_uniform=True)
+    start = _start(prior, 1, may_be_plain=True)
     if _widths(start, prior) is None:
         closeness = Closeness.of(start, prior, aims)
         return NamedPriors(start, closeness, closeness, None)
@@ -205,9 +206,12 @@ def _attempts(start: Copula, prior: Draws, aims: Aims) -> Iterator[tuple[Copula,
         np.abs(aims.misses(np.take(prior.holding, np.array(aims.beliefs, int)))).max(initial=0) < _ATTAINED
     )
     for share in _SHARES_OF_DRAWS:
-        start = start if share == 1 else _start(prior, share, may_be_uniform=False)
-        copula = (matched(start, aims) if aims.beliefs else start).tidied()
+        start = start if share == 1 else _start(prior, share, may_be_plain=False)
+        copula = start.tidied()
         closeness = Closeness.of(copula, prior, aims)
+        if closeness.largest_miss or not aims.firm.all():
+            copula = matched(start, aims).tidied()
+            closeness = Closeness.of(copula, prior, aims)
         yield copula, closeness
         if closeness.largest_miss < _GOOD_ENOUGH or not attainable:
             return
@@ -225,7 +229,7 @@ def _widths(copula: Copula, prior: Draws) -> Floats | None:
     return np.asarray(own / np.maximum(full, 1e-300))
 
 
-def _start(prior: Draws, share: float, *, may_be_uniform: bool) -> Copula:
+def _start(prior: Draws, share: float, *, may_be_plain: bool) -> Copula:
     """Fitted to this share of the draws, which lie around their middle."""
     model = prior.model
     assert model.formula is not None
@@ -235,12 +239,13 @@ def _start(prior: Draws, share: float, *, may_be_uniform: bool) -> Copula:
     values = model.formula.parameters(weights[distances <= np.quantile(distances, share)]).T
     untouched = not model.has_beliefs and not model.undefined
     marginals = tuple(
-        (untouched and declared_marginal(each)) or fitted_marginal(each, own, may_be_uniform=may_be_uniform)
+        (untouched and declared_marginal(each)) or fitted_marginal(each, own, may_be_plain=may_be_plain)
         for each, own in zip(declared, values, strict=True)
     )
+    identity = np.eye(len(declared))
     if untouched:
-        return Copula(model, marginals, np.eye(len(declared)))
+        return Copula(model, marginals, identity)
     scores = [np.clip(each.to_scores(own), -4, 4) for each, own in zip(marginals, values, strict=True)]
-    return Copula(
-        model, marginals, (1 - 1e-6) * np.atleast_2d(np.corrcoef(scores)) + 1e-6 * np.eye(len(scores))
-    )
+    correlation = (1 - 1e-6) * np.atleast_2d(np.corrcoef(scores)) + 1e-6 * identity
+    by_chance = np.abs(correlation - identity).max() < _CHANCE / np.sqrt(values.shape[1])
+    return Copula(model, marginals, identity if by_chance else correlation)

@@ -57,7 +57,7 @@ def _predicted_against_observed(model: Model, report: Report, palette: Palette) 
     ]
     x_axis = Axis(axis_title(f"observed {quantity}", scene.output.unit))
     y_axis = Axis(axis_title(f"predicted {quantity}", scene.output.unit))
-    return Panel(x_axis, y_axis, marks, Heading(Words(bold="This network, row by row")))
+    return Panel(x_axis, y_axis, marks, Heading(Words(bold="This model, row by row")))
 
 
 def _calibration(model: Model, report: Report, palette: Palette) -> Panel:

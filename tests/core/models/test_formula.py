@@ -175,7 +175,7 @@ def test_a_table_with_a_category_is_fitted_and_reported_on():
     result = priorpad.run(scene | {"data": data, "beliefs": [rises("u")], "inference": {"compare": False}})
     mean, error = chain_mean(result.posterior.parameters.to_numpy(), 8)
     assert np.all(np.abs(mean - np.linalg.lstsq(design, table.y)[0]) < SIGMAS * error)
-    assert result.summary["metrics"]["network"]["rmse"] == pytest.approx(0.2, rel=0.2)
+    assert result.summary["metrics"]["network"]["fitted"]["rmse"] == pytest.approx(0.2, rel=0.2)
 
 
 def test_doses_near_zero_keep_their_digits_on_a_wide_linear_axis():

@@ -7,7 +7,7 @@ import pytest
 import priorpad
 from priorpad.core.editing.simulator_text import numbers
 from priorpad.core.fitting.words import answer_lines
-from priorpad.core.scene.questions import read_question
+from priorpad.core.scene.questions import Crossing, Difference, read_question
 from priorpad.core.wording import rounded
 from tests.scenes import line, plane
 
@@ -73,3 +73,14 @@ def test_points_with_labels_are_matched_by_them():
     records = pd.DataFrame([point]).to_records(index=False)
     for given in (point, [point], pd.Series(point), [pd.Series(point)], {"y": [0.9], "x": [-0.2]}, records):
         np.testing.assert_array_equal(prior.predict(given), prior.predict([[-0.2, 0.9]]))
+
+
+def test_differences_and_crossings_are_read_on_two_inputs_and_as_chances():
+    scene = priorpad.load(plane(output={"name": "z", "type": "classification"}))
+    difference = read_question("z at -1, 0 - z at y = 0, x = -0.5 above -10%", scene)
+    assert difference == (Difference((-1, 0), (-0.5, 0)), -0.1, None)
+    crossing = read_question("Y where the chance of z is 50% at x = 0.5 between -1 and 0", scene)
+    assert crossing == (Crossing(1, 0.5, (0.5, -1)), -1, 0)
+    for text, message in [("x where z is 0.5", "add where y is held"), ("w where z is 0.5", "no input 'w'")]:
+        with pytest.raises(priorpad.InputError, match=message):
+            read_question(text, scene)
