@@ -14,7 +14,8 @@ APP = Path(__file__).parents[2] / "dashboard" / "app.py"
 def page(monkeypatch):
     """With every drawer open, and runs that compute nothing."""
     monkeypatch.setattr("priorpad.dashboard.server.jobs.stream", lambda model, focus: [])
-    monkeypatch.setattr("priorpad.dashboard.views.sketch.page.drawer", lambda label, fill, *_: fill())
+    for module in ("views.sketch.page", "widgets.formula_panel"):
+        monkeypatch.setattr(f"priorpad.dashboard.{module}.drawer", lambda label, fill, *_: fill())
     monkeypatch.setattr("priorpad.dashboard.server.jobs._SERVER", Runs())
     # A thread that is still compiling when Python exits aborts the process.
     monkeypatch.setattr("priorpad.dashboard.views.sketch.page.precompile", lambda model: None)

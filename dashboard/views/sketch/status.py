@@ -38,12 +38,10 @@ def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
 
 
 def _just_begun(draws: Draws | None) -> bool:
-    return (
-        draws is not None
-        and draws.method == "hmc"
-        and not (draws.done or draws.pooled)
-        and len(draws.iterations) < 4
-    )
+    if draws is None or draws.method != "hmc" or draws.done or draws.pooled:
+        return False
+    # A formula has many draws at once, and is soon past its tuning.
+    return len(draws.iterations) < 4 or (draws.scouted is not None and draws.phase == "tuning")
 
 
 def _influence(result: Result | None, index: int) -> list[Line]:

@@ -29,7 +29,7 @@ JUNE = 2020.414
     ],
 )
 def test_places_are_read(inputs, text, place):
-    assert read_question(text, priorpad.load(line(inputs=inputs))).place == pytest.approx(place, abs=2e-3)
+    assert read_question(text, priorpad.load(line(inputs=inputs))).about == pytest.approx(place, abs=2e-3)
 
 
 @pytest.mark.parametrize(

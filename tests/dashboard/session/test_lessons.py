@@ -10,8 +10,8 @@ from priorpad.dashboard.session.mode import Mode
 from priorpad.dashboard.session.visit import Visit
 
 
-def test_there_are_nine_lessons_with_pictures_and_something_to_try():
-    assert len(lesson_names()) == 9
+def test_there_are_ten_lessons_with_pictures_and_something_to_try():
+    assert len(lesson_names()) == 10
     for name in lesson_names():
         assert (FOLDER / f"{name}.png").is_file()
         assert all(step.task for step in builtin_lesson(name).written.steps)
@@ -25,8 +25,8 @@ def test_presenting_keeps_the_controls_that_a_task_names(name):
     for step, written in enumerate(lesson.written.steps):
         visit.go_to(LessonPlace(lesson, step))
         for words, control in [
-            ("Network", "network"),
-            ("Diagnostics|Check of the fit", "diagnostics"),
+            ("Network|My own formula", "network"),
+            ("Diagnostics|Check of the fit|Named priors", "diagnostics"),
             ("New seed", "sampler"),
         ]:
             assert visit.shows(control) == bool(re.search(words, written.task))

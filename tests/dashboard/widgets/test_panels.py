@@ -61,3 +61,15 @@ def test_the_same_belief_is_not_added_twice(page):
 def test_a_title_can_be_typed(page):
     control(page.text_input, "Title").set_value("Braking").run()
     assert scene(page).title == "Braking"
+
+
+def test_a_range_can_move_past_its_own_end_in_two_steps(page):
+    control(page.text_input, "Formula").set_value("a * speed").run()
+    low, high = scene(page).model.parameters[0].range
+    control(page.number_input, "Parameter 1 from").set_value(high + 1).run()
+    assert "is empty" in editor(page).notice.text
+    assert scene(page).model.parameters[0].range == (low, high)
+    control(page.number_input, "Parameter 1 to").set_value(high + 5).run()
+    assert scene(page).model.parameters[0].range == (high + 1, high + 5)
+    control(page.toggle, "normal").set_value(True).run()
+    assert scene(page).model.parameters[0].normal == (high + 3, 1)
