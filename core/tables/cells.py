@@ -1,5 +1,6 @@
 """What a column's texts mean. Where they can be read in two ways, the column carries a doubt."""
 
+import string
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -14,10 +15,13 @@ from ..arrays import Floats, Mask
 from ..errors import quote
 from .column import MISSING, MISSING_NUMBER, Column, Doubt, Kind
 from .dates import DateOrder, date_readings, years
-from .numbers import MARKS, Decimal, Readings, readings
+from .distinct import distinct_texts
+from .numbers import MARKS, Decimal, Readings, plain_readings, readings
+from .texts import DIGITS, Packed
 
 _AS_CATEGORY = "Correct it, or read the column as categories."
 _POSTCODE_DIGITS = 5
+_LONG_DIGITS = 16
 _DAYS = 0.003  # by which a year of even length can begin after the calendar's
 
 
@@ -35,10 +39,14 @@ def read_columns(
         if kept.get(name):
             continue
         sparser = _without(column, MISSING_NUMBER)
-        if (dates := as_dates(sparser, order)) is not None:
+        plain = plain_readings(sparser.values)
+        # No plain number has the shape of a date.
+        if plain is None and (dates := as_dates(sparser, order)) is not None:
             texts[name] = dates
             continue
-        found = readings(sparser.values)
+        if plain is None and _mostly_words(sparser):
+            continue
+        found = plain or readings(sparser.values)
         if _mostly(sparser, found.readable | found.with_units):
             texts[name] = sparser
             numeric[name] = found
@@ -115,7 +123,9 @@ def _as_numbers(
     )
     if doubt is None and tied and not (asked or usual):
         # A point is a decimal point, except among semicolons, which come from where it groups thousands.
-        open_to_doubt = (under["."] != under[","]) & (delimiter == ";" or texts.str.contains(",").to_numpy())
+        open_to_doubt = under["."] != under[","]
+        if delimiter != ";":
+            open_to_doubt &= Packed.of(texts).contains(b",")
         if (doubt := _first(open_to_doubt, texts, "")) is not None:
             either = " or ".join(f"{under[each][doubt.code]:.15g}" for each in MARKS)
             choice = 'Choose the decimal mark, "." or "," ("decimal" in a scene).'
@@ -135,9 +145,13 @@ def _as_numbers(
 def _as_codes(column: Column, numbers: Floats) -> Column | None:
     """Whole numbers that a float would not give back: with leading zeros, or of very many digits."""
     texts = column.values
-    if not texts.str.fullmatch("0[0-9]+|[0-9]{16,}").any() or not texts.str.fullmatch("[0-9]+").all():
+    packed = Packed.of(texts)
+    if not packed.holds_only(DIGITS) or not packed.lengths.all():
         return None
-    postal = texts.str.startswith("0").any() and texts.str.len().min() >= _POSTCODE_DIGITS
+    zero_first = packed.has(b"0", 0)
+    if not (zero_first & (packed.lengths > 1)).any() and not (packed.lengths >= _LONG_DIGITS).any():
+        return None
+    postal = zero_first.any() and packed.lengths.min() >= _POSTCODE_DIGITS
     kind: Kind = "category" if postal and len(texts) <= limits.CATEGORIES else "number"
     return replace(column, kind=kind, numbers=numbers, codes_as_text=True)
 
@@ -157,18 +171,24 @@ def _essence(label: str) -> str:
 
 def _text_column(cells: "pd.Series[str]") -> Column:
     """Texts that look the same are one value, however their accents and spaces are stored."""
-    codes, distinct = pd.factorize(cells)
-    values = pd.Series(distinct, dtype="str")
-    if not values.str.isascii().all():
-        values = values.str.normalize("NFC").str.replace("[\u200b\ufeff\u00ad]", "", regex=True)
-    merged, distinct = pd.factorize(values.str.replace("[\\s\u00a0\u202f]+", " ", regex=True).str.strip())
-    codes = merged[codes]
-    values = pd.Series(distinct, dtype="str")
+    codes, values = distinct_texts(cells)
+    packed = Packed.of(values)
+    # The cells are stripped, so in ASCII with single spaces there is nothing to merge.
+    if not packed.holds_only_from(" ") or packed.has_double_space():
+        if not values.str.isascii().all():
+            values = values.str.normalize("NFC").str.replace("[\u200b\ufeff\u00ad]", "", regex=True)
+        merged, distinct = pd.factorize(values.str.replace("[\\s\u00a0\u202f]+", " ", regex=True).str.strip())
+        codes = merged[codes]
+        values = pd.Series(distinct, dtype="str")
     return Column("category", codes, values, np.full(len(values), np.nan))
 
 
 def _without(column: Column, missing: set[str], labels: Collection[str] = ()) -> Column:
-    kept = (~column.values.str.lower().isin(missing) | column.values.isin(labels)).to_numpy()
+    # No word for a missing cell ends in a digit.
+    kept = Packed.of(column.values).has(DIGITS, -1)
+    if not kept.all():
+        others = column.values[~kept]
+        kept[~kept] = ~others.str.lower().isin(missing) | others.isin(labels)
     if kept.all():
         return column
     renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
@@ -180,8 +200,13 @@ def _without(column: Column, missing: set[str], labels: Collection[str] = ()) ->
 
 
 def _mostly(column: Column, true_of_values: Mask) -> bool:
-    rows = column.spread(true_of_values)
-    return bool(np.sum(rows == 1) >= max(1, np.sum(rows == 0)))
+    agreeing = int(np.count_nonzero(np.append(true_of_values, False).take(column.codes)))
+    return agreeing >= max(1, int(np.count_nonzero(column.codes >= 0)) - agreeing)
+
+
+def _mostly_words(column: Column) -> bool:
+    """A text that begins with a letter is no number, with units or without."""
+    return not _mostly(column, ~Packed.of(column.values).has(string.ascii_letters.encode(), 0))
 
 
 def _first(wrong: Floats, values: Any, reason: str) -> Doubt | None:

@@ -7,8 +7,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa  # type: ignore[import-untyped]
 
 from ..arrays import Floats, Mask
+from .texts import DIGITS, Packed
 
 Decimal: TypeAlias = Literal[".", ","]
 MARKS: tuple[Decimal, Decimal] = (".", ",")
@@ -31,7 +33,7 @@ class Readings:
     under: dict[Decimal, Floats]
     percent: Mask
     powers: Mask  # written as powers of ten
-    with_units: Mask
+    with_units: Mask  # of those that are not readable, the ones that begin as a number
 
     @property
     def possible(self) -> list[Decimal]:
@@ -48,6 +50,44 @@ def read_number(text: str) -> float | None:
     return None if np.isnan(value) or set(text) & set("%()") else value
 
 
+def plain_readings(texts: "pd.Series[str]") -> Readings | None:
+    """As `readings`, but quick. None unless all are as programs write them: -1.5e3, or else -1,5e3."""
+    packed = Packed.of(texts)
+    mark, other = MARKS[::-1] if b"," in packed.content else MARKS
+    if not packed.holds_only(DIGITS + b"+-eE" + mark.encode()):
+        return None
+    try:
+        # Of these characters Arrow reads only what `_under` does, and rounds as `float` does.
+        pointed = packed._replace(content=packed.content.replace(b",", b"."))
+        numbers = np.array(pointed.array().cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    none = np.zeros(len(texts), bool)
+    return Readings({mark: numbers, other: _as_thousands(texts, packed, numbers, other)}, none, none, none)
+
+
+def _as_thousands(texts: "pd.Series[str]", packed: Packed, numbers: Floats, other: Decimal) -> Floats:
+    """Plain numbers under the decimal mark that they do not have. Theirs can then only group, as in 1.234."""
+    if b"." not in packed.content and b"," not in packed.content:
+        return numbers.copy()
+    found = np.full(len(numbers), np.nan)
+    # A fraction has a mark or an exponent, so only whole numbers need a look.
+    whole = numbers == np.floor(numbers)
+    unmarked = ~Packed.of(texts[whole]).contains(b".,")
+    found[whole] = np.where(unmarked, numbers[whole], np.nan)
+    grouped = packed.has(b".,", -len(".234"))
+    if grouped.any():
+        signed = packed.has(b"+-", 0)
+        leading_zero = np.where(signed, packed.has(b"0", 1), packed.has(b"0", 0))
+        whole_digits = packed.lengths - signed - len(".234")
+        grouped &= ~leading_zero & (whole_digits >= 1) & (whole_digits <= 3)
+        found[grouped] = np.round(1_000 * numbers[grouped])
+    with_exponent = packed.contains(b"eE")
+    if with_exponent.any():
+        found[with_exponent] = _under(texts[with_exponent], other)
+    return found
+
+
 def readings(texts: "pd.Series[str]") -> Readings:
     if not texts.str.isascii().all():
         texts = texts.str.translate(_PLAIN)
@@ -57,12 +97,10 @@ def readings(texts: "pd.Series[str]") -> Readings:
     bare = texts.str.replace(rf"\s*[{_SIGNS}]\s*", "", regex=True)
     for loss in (r"^\((.*)\)$", r"^(.*[0-9])-$"):  # as accountants write one
         bare = bare.str.replace(loss, r"-\1", regex=True)
-    return Readings(
-        {mark: _under(bare, mark) for mark in MARKS},
-        texts.str.endswith("%").to_numpy(),
-        powers,
-        texts.str.fullmatch(r"[<>~]?\s*-?[0-9][0-9.,]*\s*[^0-9]{0,12}").to_numpy(),
-    )
+    under = {mark: _under(bare, mark) for mark in MARKS}
+    begun = texts.str.fullmatch(r"[<>~]?\s*-?[0-9][0-9.,]*\s*[^0-9]{0,12}").to_numpy()
+    with_units = begun & np.isnan(under["."]) & np.isnan(under[","])
+    return Readings(under, texts.str.endswith("%").to_numpy(), powers, with_units)
 
 
 def _with_exponent(text: str) -> str:
