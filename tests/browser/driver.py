@@ -133,6 +133,8 @@ class Visitor:
         before = self.revision
         yield
         self.wait_for_samples(before + count)
+        # The samples come by their own channel, and may be ahead of the shapes that the next drag needs.
+        self.page.wait_for_selector('.pp-pad:not([data-waiting="0"])', state="detached")
 
     def button(self, name):
         return self.page.get_by_role("button", name=name).first
