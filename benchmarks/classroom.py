@@ -1,4 +1,4 @@
-"""A class of thirty on one real server, on loopback: `python -m benchmarks.classroom`."""
+"""A class of a hundred on one real server, on loopback: `python -m benchmarks.classroom`."""
 
 import sys
 import time
@@ -17,9 +17,10 @@ from tests.browser.driver import Server, Visitor, chromium, serving
 
 LESSON = "rising-falling-flat"
 STEP = 4
-VISITORS = 30
-SKETCHERS = 10
-STROKES = 12
+VIEWERS = 100
+ARRIVAL_SECONDS = 20
+SKETCHERS = 15
+STROKES = 6
 EDITS = 1_000
 
 
@@ -42,32 +43,60 @@ def sketch(pupil: Pupil, seed: int, count: int, gap: float) -> list[float]:
     return seconds
 
 
-def rows(server: Server) -> Iterator[Row]:
+def in_the_crowd(browser: Any, url: str) -> Iterator[Row]:
+    """One real browser that opens the lesson in the middle of the rush, and then draws."""
+    time.sleep(ARRIVAL_SECONDS / 3)
+    started = time.perf_counter()
+    visitor = Visitor(browser, url)
+    yield Row("The real browser, opening to painted samples (s)", [time.perf_counter() - started])
+    visitor.tool("falls")
+    before = visitor.revision
+    visitor.drag(*stroke(np.random.default_rng(0))["points"], steps=1)
+    started = time.perf_counter()
+    visitor.wait_for_samples(before + 1)
+    yield Row("Its stroke to painted samples (s)", [time.perf_counter() - started], 2)
+    yield Row("Its errors", [len(visitor.errors)], 0)
+    visitor.close()
+
+
+def files_of(browser: Any, url: str) -> list[str]:
+    """What a browser with an empty cache fetches. It stays until its scene is done."""
+    visitor = Visitor(browser, url)
+    visitor.wait_until_idle()
+    visitor.close()
+    return [address for address in dict.fromkeys(visitor.requests) if address.startswith("http")]
+
+
+def rows(server: Server, browser: Any) -> Iterator[Row]:
     process = psutil.Process(server.process.pid)
-    with chromium() as browser:  # the lecturer, on the opening page, whose network has the lesson's shape
-        lecturer = Visitor(browser, server.url)
-        lecturer.wait_until_idle()
-        files = [url for url in dict.fromkeys(lecturer.requests) if url.startswith("http")]
+    # The lecturer, on the opening page, whose network has the lesson's shape.
+    files = files_of(browser, server.url)
+    query = f"lesson={LESSON}&step={STEP}"
+    sketchers = [Pupil(server.url, f"lesson={LESSON}&step={STEP - 1}", []) for _ in range(SKETCHERS)]
 
     def arrive(delay: float) -> tuple[Pupil, float]:
         time.sleep(delay)
         started = time.perf_counter()
-        return Pupil(server.url, f"lesson={LESSON}&step={STEP}", files), time.perf_counter() - started
+        return Pupil(server.url, query, files), time.perf_counter() - started
 
-    def sketching(first_seed: int, count: int, gap: float) -> list[float]:
-        each = pool.map(lambda n: sketch(pupils[n], first_seed + n, count, gap), range(SKETCHERS))
-        return [seconds for found in each for seconds in found]
+    def sketching(first_seed: int, count: int, gap: float) -> Iterator[list[float]]:
+        return pool.map(lambda n: sketch(sketchers[n], first_seed + n, count, gap), range(SKETCHERS))
 
-    with ThreadPoolExecutor(VISITORS) as pool:
-        pupils, waits = zip(*pool.map(arrive, np.random.default_rng(0).uniform(0, 10, VISITORS)), strict=True)
-        yield Row("Opening to samples, 95th percentile (s)", [np.quantile(waits, 0.95)], 3)
-        answers = sketching(0, STROKES, 5)
+    with ThreadPoolExecutor(VIEWERS + SKETCHERS) as pool:
+        strokes = sketching(0, STROKES, 5)
+        arrivals = pool.map(arrive, np.random.default_rng(0).uniform(0, ARRIVAL_SECONDS, VIEWERS))
+        yield from in_the_crowd(browser, f"{server.url}/?{query}")
+        viewers, waits = zip(*arrivals, strict=True)
+        yield Row("Opening to samples (s)", waits)
+        yield Row("The same, 95th percentile (s)", [np.quantile(waits, 0.95)], 3)
+        answers = np.concatenate(list(strokes))
         yield Row("An edit to its samples (s)", answers)
         yield Row("The same, 95th percentile (s)", [np.quantile(answers, 0.95)], 2)
+        pupils = [*viewers, *sketchers]
         memory = []
         for part in range(1, 5):
             # Whole rounds of six, and as fast as they are answered.
-            sketching(100 * part, 6 * -(-EDITS // (4 * SKETCHERS * 6)), 0)
+            list(sketching(100 * part, 6 * -(-EDITS // (4 * SKETCHERS * 6)), 0))
             memory.append(process.memory_info().rss / 1e6)
             yield Row(f"Memory after {part} quarter(s) of the quick edits (MB)", memory[-1:])
     yield Row("Growth over the second half (MB)", [memory[-1] - memory[1]], 50)
@@ -84,5 +113,5 @@ def rows(server: Server) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    with serving() as running:
-        sys.exit(not report(rows(running)))
+    with serving() as running, chromium() as launched:
+        sys.exit(not report(rows(running, launched)))

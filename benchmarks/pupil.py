@@ -1,4 +1,4 @@
-"""A visitor that speaks the page's two protocols without a browser, as thirty of those would not fit."""
+"""A visitor that speaks the page's two protocols without a browser, as a hundred of those would not fit."""
 
 import json
 import queue
@@ -21,9 +21,9 @@ _PAINTING = 0.02
 
 
 class Pupil:
-    """`files` are the addresses that a browser with an empty cache fetches."""
+    """`files` are what a browser with an empty cache fetches. It `waits` for its first samples."""
 
-    def __init__(self, url: str, query: str, files: Sequence[str]) -> None:
+    def __init__(self, url: str, query: str, files: Sequence[str], *, waits: bool = True) -> None:
         self._query = query
         self._count = 0
         self.errors = list[str]()
@@ -42,7 +42,7 @@ class Pupil:
         self._live = connect(f"{address}/priorpad-live", **options).__enter__()
         self._live.send(self._pad["token"])
         threading.Thread(target=self._read_frames, daemon=True).start()
-        self._revision = self._frames.get(timeout=_PATIENCE)
+        self._revision = self._frames.get(timeout=_PATIENCE) if waits else 0
 
     def edit(self, event: dict[str, Any]) -> float:
         """The seconds until samples of the edited scene arrive. A lost edit raises queue.Empty."""

@@ -26,7 +26,7 @@ class Subject(NamedTuple):
     inputs: int
     smoothing: Any
     tilts: Any  # by slot; that of slot 0 is 0
-    widening: Any = 1.0  # above 1 in warm-up, when every wall is softer
+    widening: Any = 1.0  # above 1 every wall is softer, which must raise no cost
 
 
 class ExportedCost(NamedTuple):

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ..beliefs.kinds import firm_strength
 from ..beliefs.words import describe
 from ..inference.descent import STEPS_AT_ONCE
-from ..inference.diagnostics import DIVERGENT_LIMIT, LEAST_ESS, RHAT_LIMIT
+from ..inference.diagnostics import DIVERGENT_LIMIT, LEAST_ESS, RHAT_LIMIT, Diagnostics
 from ..inference.tilting import MOST_TILT
 from ..scene import Scene
 from ..wording import rounded
@@ -17,6 +18,7 @@ _FIRMLY = 0.9
 _HARDLY = 0.1
 _FLAT = 0.05  # of the free prior's steepness, squared
 _ODDS_TOLERANCE = 0.05
+_FAR_BEYOND = 5
 
 
 def unconverged(name: str, draws: Draws) -> list[str]:
@@ -34,24 +36,48 @@ def unconverged(name: str, draws: Draws) -> list[str]:
     reasons = []
     if found.rhat >= RHAT_LIMIT:
         _, about = model.watched_in_words(found.worst_probe)
-        reasons.append(f"its chains disagree {about} (R-hat {found.rhat:.2f}, wanted under {RHAT_LIMIT})")
+        reasons.append(f"its chains disagree {about} (R-hat {found.rhat:.3f}, wanted under {RHAT_LIMIT})")
     if found.ess < LEAST_ESS:
         reasons.append(f"it has only {found.ess:.0f} effective draws ({LEAST_ESS} wanted)")
+    elif found.tail_ess < LEAST_ESS:
+        reasons.append(f"its tails have only {found.tail_ess:.0f} effective draws ({LEAST_ESS} wanted)")
     if found.divergent >= DIVERGENT_LIMIT:
         reasons.append(f"{found.divergent:.0%} of its steps diverged")
+    verdict = f"The {name} has not converged, so do not rely on it: {', and '.join(reasons)}."
+    if found.stopped == "hurried":
+        return [f"{verdict} It was cut short, as another part of the run cannot converge."]
+    if found.stopped == "hopeless":
+        verdict += " It was stopped early, as the whole budget would be far too little."
+    return [f"{verdict} Try {', or '.join(_remedies(draws, found))}."]
+
+
+def _remedies(draws: Draws, found: Diagnostics) -> list[str]:
+    """The likeliest first."""
+    model = draws.model
     scene = model.scene
+    noise = scene.output.noise if draws.has_data else None
+    miss = root_mean_square_miss(draws) if noise else 0.0
+    too_exact = noise is not None and miss > _FAR_BEYOND * noise
+    harsh = [
+        str(number)
+        for number, belief in enumerate(scene.beliefs, start=1)
+        if belief.imposed
+        and (belief.strength or 0) > _FAR_BEYOND * firm_strength(belief, len(scene.features))
+    ]
     remedies = {
+        f"a larger noise level, as the fit misses the rows by {rounded(miss, 2)}": too_exact,
+        f"the usual firm strength for belief(s) {', '.join(harsh)}": bool(harsh),
         "automatic leapfrog steps": scene.inference.leapfrog_steps is not None,
         "a higher target acceptance": found.divergent >= DIVERGENT_LIMIT,
-        "gentler beliefs": model.has_beliefs,
-        "a larger noise level": name == "posterior"
+        "gentler beliefs": model.has_beliefs and not harsh,
+        "a larger noise level": draws.has_data
+        and not too_exact
         and scene.link == "identity"
         and not scene.output.noise_varies,
         **dict.fromkeys(model.architecture.simplifications, True),
-        "a larger budget of iterations (inference.max_iterations)": True,
+        "a larger budget of iterations (inference.max_iterations)": found.stopped is None,
     }
-    advice = ", or ".join(remedy for remedy, applies in remedies.items() if applies)
-    return [f"The {name} has not converged, so do not rely on it: {', and '.join(reasons)}. Try {advice}."]
+    return [remedy for remedy, applies in remedies.items() if applies]
 
 
 def gone_flat(prior: Draws, free: Draws) -> list[str]:

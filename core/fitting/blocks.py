@@ -46,6 +46,12 @@ class Blocks(NamedTuple):
         total: tuple[Array, Array] = jax.lax.fori_loop(first, end, add, start)
         return total
 
+    def value(self, term: Callable[[Array], Array]) -> Array:
+        """The sum of term(block) over the blocks in use."""
+        zero = jnp.zeros((), self.table.dtype)
+        total: Array = jax.lax.fori_loop(0, self.used, lambda at, so_far: so_far + term(self.table[at]), zero)
+        return total
+
     def minibatch(self, turn: Array, count: int, weight_columns: int) -> Array:
         """`count` blocks as one, with the weights in its last columns raised to stand for all the rows."""
         places = jnp.arange(count, dtype=turn.dtype)

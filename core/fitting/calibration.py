@@ -4,8 +4,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..inference.diagnostics import LEAST_ESS
-from ..inference.kernel import Target
 from ..inference.particle_tilting import ParticleTilting
+from ..inference.target import Target
 from ..inference.tilting import Tilting
 from .model import Model
 

@@ -9,11 +9,14 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
+from ..arrays import Floats
 from ..beliefs.cost import ODDS_SCALE, Subject
 from ..beliefs.kinds import COSTS
-from ..inference.kernel import OUTSIDE
+from ..inference.batches import in_batches
+from ..inference.target import OUTSIDE, Walls
 from ..likelihoods import Likelihood
 from ..models.protocol import FunctionFamily
 from .blocks import Blocks
@@ -70,14 +73,43 @@ class LogDensity:
         weights = terms.scales * position
         converted = LogDensity(family.converted(weights)[0], self.likelihood)
         own, pull_back = jax.vjp(lambda given: family.converted(given)[1], weights)
-        widening = jnp.maximum(_SOFT_SMOOTHING / terms.smoothing, 1) ** softness
-        penalty, penalty_gradient = converted._penalty(own, terms, widening)
+        penalty, penalty_gradient = converted._penalty(own, terms, _widening(terms, softness))
         misfit, misfit_gradient = terms.data.total(lambda w, block: converted._misfit(w, block, terms), own)
         loss, loss_slope = jax.value_and_grad(self._loss)(misfit, terms)
         value = -0.5 * position @ position - penalty - loss
         if family.restricted:
             value = jnp.where(converted.architecture.is_defined(own), value, OUTSIDE)
         return value, -position - terms.scales * pull_back(penalty_gradient + loss_slope * misfit_gradient)[0]
+
+    @property
+    def linear(self) -> slice:
+        return self.architecture.linear
+
+    def linear_terms(self, position: Array, terms: Terms, x: Array, mixing: Array) -> Array:
+        """The derivative of f(x) · mixing by each linear coordinate, as (linear, columns of `mixing`)."""
+        return self.architecture.terms(terms.scales * position.at[self.linear].set(1), x, mixing)
+
+    def walls(self, terms: Terms) -> Walls:
+        """The beliefs, as a sampler can soften them."""
+
+        def excess(positions: Floats, softness: float) -> Floats:
+            return in_batches(partial(_excesses, self, terms, np.float32(softness)), positions)
+
+        return Walls(_SOFT_SMOOTHING / float(terms.smoothing), excess)
+
+    def excess(self, position: Array, terms: Terms, softness: Array) -> Array:
+        """How much lower the true log density is than that at this softness."""
+        family, own = self.architecture.using(terms.family).converted(terms.scales * position)
+        converted = LogDensity(family, self.likelihood)
+        widenings = _widening(terms, jnp.array([0, softness]))
+        true, soft = jax.vmap(lambda widening: converted._penalty(own, terms, widening)[0])(widenings)
+        return jnp.asarray(true - soft)
+
+    def total_misfit(self, position: Array, terms: Terms) -> Array:
+        """The sum over the rows, from which the likelihood's `loss` follows."""
+        family, own = self.architecture.using(terms.family).converted(terms.scales * position)
+        converted = LogDensity(family, self.likelihood)
+        return terms.data.value(lambda block: converted._misfit(own, block, terms))
 
     def minibatch_cost(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
         """An estimate of penalty − log likelihood, from some of the rows and of the beliefs' points."""
@@ -152,3 +184,12 @@ class LogDensity:
     def _loss(self, misfit: Array, terms: Terms) -> Array:
         loss: Array = self.likelihood.loss(jnp, misfit, terms.likelihood)
         return loss
+
+
+def _widening(terms: Terms, softness: Array) -> Array:
+    return jnp.maximum(_SOFT_SMOOTHING / terms.smoothing, 1) ** softness
+
+
+@partial(jax.jit, static_argnums=0)
+def _excesses(density: LogDensity, terms: Terms, softness: Array, positions: Array) -> Array:
+    return jax.vmap(density.excess, (0, None, None))(positions, terms, softness)

@@ -27,6 +27,7 @@ Found = TypeVar("Found")
 _MANY = 2_000
 _FEW = 128
 _SIMULATION_STREAM = 101
+_ARRAY_BYTES = 120  # that an empty one takes
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,23 @@ class Draws:
         verdict = self.diagnostics or self.approximation
         parts_converged = all(part.converged for _, part in self.pooled.values())
         return self.done and parts_converged and (verdict is None or verdict.converged)
+
+    @property
+    def usable(self) -> bool:
+        """Whether the picture can be relied on already, though its finer figures cannot."""
+        parts_usable = all(part.usable for _, part in self.pooled.values())
+        return self.converged or (parts_usable and self.diagnostics is not None and self.diagnostics.usable)
+
+    @property
+    def nbytes(self) -> int:
+        """Of its arrays, with the `functions` that are made of them on demand."""
+        arrays = [*self.iterations, *(each for part in self.history or () for each in part)]
+        arrays += [] if self.scouted is None else [self.scouted]
+        shown = self.model.scene.inference.draws if self.method != "map" else 1
+        return (
+            sum(each.nbytes + _ARRAY_BYTES for each in arrays)
+            + 4 * (shown + 2) * self.model.architecture.size
+        )
 
     @cached_property
     def functions(self) -> Functions:

@@ -12,6 +12,7 @@ from .checks.check import check_fit, with_comparison
 from .methods import prior_method
 from .model import Model
 from .result import Result
+from .shortcuts import compile_shortcuts
 from .stages import Stages
 from .workers import DistributionName, worker
 
@@ -81,6 +82,8 @@ def compile_for(model: Model) -> None:
         started.advance()
         while model.formula and not started.draws().ready:  # it scouts first
             started.advance()
+    if model.method == "hmc":
+        compile_shortcuts(model)
     functions = model.functions(np.zeros((2, model.architecture.size)))
     functions.values(model.probes)
     functions.gradient(model.probes)

@@ -2,13 +2,15 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
+from ..likelihoods import likelihood_of
 from ..scene import Scene
 
 Method: TypeAlias = Literal["hmc", "vi", "map"]
 
 NAMES = {"hmc": "HMC", "vi": "variational inference", "map": "MAP"}
-# Up to here HMC converges in about a minute. Its cost grows faster than the rows, as they also stiffen it.
-_HMC_ROWS_ON_THE_PAD = 1_000
+# Up to here HMC converges in about a minute.
+_HMC_CONDENSED_ROWS = 20_000
+_HMC_ROWS_ON_THE_PAD = 5_000
 _HMC_ROWS = 100
 _HMC_FEATURES = 8
 _HMC_ROWS_OF_A_FORMULA = 10_000
@@ -23,7 +25,10 @@ def choose(scene: Scene, rows: int) -> Choice:
     """The method that the scene asks for, or else HMC where it is quick on so many rows, or else MAP."""
     if scene.inference.method != "auto":
         return Choice(scene.inference.method, "as the scene asks")
-    small = rows <= (_HMC_ROWS_ON_THE_PAD if scene.sketchable else _HMC_ROWS)
+    condenses = len(scene.features) == 1 and likelihood_of(scene).condenses and scene.model is None
+    small = rows <= (
+        _HMC_CONDENSED_ROWS if condenses else _HMC_ROWS_ON_THE_PAD if scene.sketchable else _HMC_ROWS
+    )
     quick = small and len(scene.features) <= _HMC_FEATURES
     if not rows or quick or (scene.model is not None and rows <= _HMC_ROWS_OF_A_FORMULA):
         return Choice("hmc", "the default, where the data are few enough")

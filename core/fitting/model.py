@@ -11,7 +11,7 @@ from ..beliefs.conflicts import conflicts
 from ..beliefs.feasibility import impossible
 from ..beliefs.kinds import field_of, kind_of
 from ..errors import InputError
-from ..inference.kernel import Target
+from ..inference.target import Target
 from ..inference.tilting import first_tilts
 from ..likelihoods import likelihood_of
 from ..likelihoods.base import Fit
@@ -37,6 +37,9 @@ _WELL_OUTSIDE = 1.5
 _PROBES = 49
 _NOISE_ROWS = 5_000
 _USUAL_TRIALS = 20.0
+_MODEL_BYTES = 100_000
+_CELL_BYTES = 150
+_BELIEF_BYTES = 200_000
 
 Tilts: TypeAlias = dict[int, float] | None
 
@@ -82,6 +85,22 @@ class Model:
     @property
     def has_beliefs(self) -> bool:
         return any(belief.imposed for belief in self.scene.beliefs)
+
+    @property
+    def runs_users_code(self) -> bool:
+        own = self.scene.model
+        return self._given_family is not None or (own is not None and own.function is not None)
+
+    @property
+    def can_whiten(self) -> bool:
+        return len(range(self.family.size)[self.family.linear]) > 0
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly: the table as written and as read, and the beliefs' points."""
+        table = self.data.table
+        cells = table.size * max(len(table.columns), len(self.scene.features))
+        return _MODEL_BYTES + _CELL_BYTES * cells + _BELIEF_BYTES * len(self.fields)
 
     @property
     def usual_size(self) -> float:
@@ -159,7 +178,9 @@ class Model:
         terms = self._terms.build(clauses, tilts or self.first_tilts, rows, minibatches=False)
         family = self.architecture
         plain = self.scene.inference.leapfrog_steps is not None  # the paper's recipe
-        return Target(self.density, terms, family.mirror, np.ones(family.size) if plain else family.masses)
+        masses = np.ones(family.size) if plain else family.masses
+        walls = self.density.walls(terms) if clauses and self.formula is None else None
+        return Target(self.density, terms, family.mirror, masses, walls=walls)
 
     def shuffled_terms(
         self, *, beliefs: bool, data: bool, tilts: Tilts = None, without: int | None = None

@@ -45,6 +45,10 @@ class PooledResult(Result):
         return {"experts": own, "text": "\n".join(texts)}
 
     @property
+    def nbytes(self) -> int:
+        return super().nbytes + sum(own.nbytes for own in self.experts.values())
+
+    @property
     def statements_hold(self) -> bool:
         return all(own.statements_hold for own in self.experts.values())
 

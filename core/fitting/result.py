@@ -80,15 +80,14 @@ class Result(NotebookDisplay):
     @property
     def stage(self) -> object:
         """It changes whenever there is news that a viewer should not wait for."""
-        return [self.check, *(draws.phase for draws in self.fitted.values())]
+        return [self.check, *((draws.phase, draws.usable) for draws in self.fitted.values())]
 
     @property
     def nbytes(self) -> int:
         """Roughly the memory that it holds."""
-        weights = sum(
-            each.nbytes for draws in (self.free, *self.fitted.values()) for each in draws.iterations
-        )
-        return 2 * weights + 50 * self.model.data.table.size * len(self.scene.features)
+        held = {self.free, *self.fitted.values()}
+        held |= {self.check.comparison.network} if self.check and self.check.comparison else set()
+        return self.model.nbytes + sum(draws.nbytes for draws in held)
 
     @property
     def converged(self) -> bool:
@@ -279,6 +278,7 @@ def _sampling(draws: Draws | None) -> dict[str, Any] | None:
         **common,
         "rhat": found.rhat,
         "ess": found.ess,
+        "tail_ess": found.tail_ess,
         "acceptance": found.acceptance,
         "divergent": found.divergent,
         "iterations": len(draws.history.values),

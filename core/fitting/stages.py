@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 from .draws import Draws
+from .kept_fits import keep_fit, kept_fit
 from .methods import prior_method
 from .model import Model
 from .result import without_key
@@ -24,11 +25,13 @@ class Stages:
             self._workers["posterior"] = worker(model, "posterior", model.method)
         if model.has_beliefs and not prior_waits:
             self._workers["prior"] = worker(model, "prior", of_prior)
-        if has_data and model.has_beliefs:
+        alone = kept_fit(model) if has_data and model.has_beliefs else None
+        if has_data and model.has_beliefs and alone is None:
             self._workers["data_alone"] = worker(model, "data_alone", model.method)
         self.free = free_draws(model)
         self.latest: dict[str, Draws] = {name: each.draws() for name, each in self._workers.items()}
         self.latest |= {} if model.has_beliefs else {"prior": self.free}
+        self.latest |= {"data_alone": alone} if alone else {}
         self.late_prior = cache(lambda: worker(model, "prior", of_prior).finish())
         self.calibrating = model.elicits and bool(model.first_tilts)
         self._to_leave_out = _left_out(model)
@@ -40,6 +43,10 @@ class Stages:
         self._workers[name].advance()
         if (draws := self._workers[name].draws()).phase != "starting" or latest[name].phase == "starting":
             latest[name] = draws
+        if draws.done and name == ("data_alone" if model.has_beliefs else "posterior"):
+            keep_fit(draws)
+        if name in ("prior", "posterior") and draws.diagnostics and draws.diagnostics.stopped:
+            self._hurry()
         if self.calibrating and name == "prior" and draws.tilts is not None:
             self.calibrating = False
             if "posterior" in latest:
@@ -61,6 +68,12 @@ class Stages:
             latest[name] = self._workers[name].draws()
             names = [name]
         return names
+
+    def _hurry(self) -> None:
+        """One part cannot converge, so the user will change the scene, and should not wait for the rest."""
+        self._to_leave_out = []
+        for each in self._workers.values():
+            each.hurry()
 
 
 def _left_out(model: Model) -> list[int]:

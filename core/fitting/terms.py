@@ -18,7 +18,7 @@ from .blocks import Blocks
 from .clauses import CAPACITY, Clause
 from .density import BELIEF_BLOCKS, Odds, Terms
 
-_DATA_CAPACITY = limits.SKETCH_ROWS + BLOCK
+DATA_CAPACITY = limits.SKETCH_ROWS + BLOCK
 _FEW_ROWS = 256
 _SLOTS = 1 + limits.BELIEFS
 
@@ -73,7 +73,7 @@ class TermsBuilder:
             targets = likelihood.targets(chunk, self.scene, self.units.output)
             return np.column_stack([self.units.inputs.to_scaled(chunk.x), targets, np.ones(len(chunk))])
 
-        least = _DATA_CAPACITY if self.scene.sketchable else 0
+        least = DATA_CAPACITY if self.scene.sketchable else 0
         return Blocks.of(map(columns, rows.chunks()), (len(rows), columns(rows[:0]).shape[1]), least)
 
 

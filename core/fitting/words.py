@@ -60,7 +60,8 @@ def figures(draws: Draws) -> list[str]:
     found = draws.diagnostics
     if draws.method in _APPROXIMATE:
         steps = draws.approximation.steps if draws.approximation else 0
-        return [_APPROXIMATE[draws.method], f"{steps:,} steps"]
+        why = [draws.model.method_reason] if inference.method == "auto" else []
+        return [", ".join([_APPROXIMATE[draws.method], *why]), f"{steps:,} steps"]
     if draws.history is None:
         return [f"{inference.draws:,} exact draws"]
     chains = f"{inference.chains} chains"
@@ -68,8 +69,9 @@ def figures(draws: Draws) -> list[str]:
         return [chains, "sampling" if draws.phase == "sampling" else "warming up"]
     return [
         chains,
-        f"R-hat {found.rhat:.2f}",
+        f"R-hat {found.rhat:.3f}",
         f"{found.ess:,.0f} effective draws",
+        f"{found.tail_ess:,.0f} in the tails",
         f"{len(draws.history.values):,} iterations",
         f"{draws.leapfrog_steps} leapfrog steps of {rounded(draws.step_size or 0, 2)}",
         f"acceptance {found.acceptance:.2f}",

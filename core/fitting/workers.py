@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
+import jax
 import numpy as np
 
+from ..arrays import Floats
 from ..inference import descent, hmc
 from ..inference.diagnostics import LEAST_ESS
 from ..inference.framed_descent import FramedDescent
@@ -16,12 +18,14 @@ from .density import MinibatchCost, Terms
 from .draws import Draws
 from .methods import Method
 from .model import Model, Tilts
+from .shortcuts import PosteriorShortcuts, total_misfits
 
 # "data_alone" is the posterior without the beliefs, which shows what they add.
 DistributionName: TypeAlias = Literal["prior", "posterior", "data_alone"]
 
 # Each has a random stream of its own, so the order in which they run changes no number.
-_STREAMS = {"free": 0, "prior": 1, "posterior": 2, "data_alone": 3, "restart": 4}
+# The fit to the data alone is the posterior of the scene without its beliefs, and so has the same one.
+_STREAMS = {"free": 0, "prior": 1, "posterior": 2, "data_alone": 2, "restart": 4, "noise": 5}
 # An improvement of the objective that counts, in nats: this much, and this much more for each row.
 _TOLERANCE = 0.1
 _ROW_TOLERANCE = 0.002
@@ -32,6 +36,7 @@ _SCOUTED_ROWS = 2_000
 class Worker:
     advance: Callable[[], None]
     draws: Callable[[], Draws]
+    hurry: Callable[[], None] = lambda: None  # cuts its budget, as the run cannot converge in any case
 
     def finish(self) -> Draws:
         """Advances to the end."""
@@ -66,10 +71,16 @@ def worker(
     rng = random_stream(model, name)
     calibration = Calibration(model) if name == "prior" and model.first_tilts else None
 
+    target = model.target(**parts, tilts=tilts)
+    has_rows = parts["data"] and len(model.data) > 0
+    # A fixed number of steps asks for the paper's plain recipe.
+    quickens = has_rows and model.can_whiten and inference.leapfrog_steps is None
+    shortcuts = PosteriorShortcuts(model, target) if quickens else None
+    first = shortcuts.first if shortcuts else target
     sampler = hmc.Sampler(
-        model.target(**parts, tilts=tilts),
+        first,
         model.chain_starts(rng),
-        model.watched,
+        _with_noise(model, first.arguments) if has_rows else model.watched,
         hmc.SamplerSettings(
             inference.draws,
             inference.target_acceptance,
@@ -80,6 +91,7 @@ def worker(
         ),
         rng,
         calibration.steer if calibration else None,
+        shortcuts,
     )
 
     def draws() -> Draws:
@@ -97,7 +109,21 @@ def worker(
             scouted=sampler.scouted,
         )
 
-    return Worker(sampler.advance, draws)
+    return Worker(sampler.advance, draws, sampler.hurry)
+
+
+def _with_noise(model: Model, terms: Terms) -> Callable[[Floats], Floats]:
+    """`model.watched`, and the noise too where that is integrated out."""
+    rng = random_stream(model, "noise")
+    constants = jax.device_get(terms.likelihood)
+
+    def watched(positions: Floats) -> Floats:
+        noise = model.likelihood.integrated_noise(
+            total_misfits(model.density, terms, positions), constants, rng
+        )
+        return np.column_stack([model.watched(positions), noise])
+
+    return watched if model.likelihood.integrates_noise(model.scene) else model.watched
 
 
 def descending(model: Model, terms: Terms, method: Method, rng: np.random.Generator) -> Worker:

@@ -4,6 +4,7 @@ ArviZ gives the same numbers, as a test shows, but importing it takes a third as
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import scipy
@@ -11,9 +12,15 @@ from scipy.special import ndtri
 
 from ..arrays import Floats
 
-RHAT_LIMIT = 1.05
+RHAT_LIMIT = 1.01
 LEAST_ESS = 400
 DIVERGENT_LIMIT = 0.01
+# Good enough to look at, though not to quote.
+_USABLE_RHAT = 1.05
+_USABLE_ESS = 100
+# R-hat comes under its limit at an ESS of about 1,000, so this leaves a wide margin for a slow start.
+_LEAST_PROSPECT = 200
+_TAILS = (0.05, 0.95)
 
 
 @dataclass(frozen=True)
@@ -23,10 +30,35 @@ class Diagnostics:
     acceptance: float
     divergent: float  # as a fraction of the transitions
     worst_probe: int
+    tail_ess: float = 0.0  # the smallest, of the 5% and 95% quantiles
+    # The mean squared move of the slowest probe's normal scores in one iteration: 2 for independent draws.
+    jump: float = 0.0
+    # Before its budget was spent: as that could not have been enough, or as the rest of the run had failed.
+    stopped: Literal["hopeless", "hurried"] | None = None
 
     @property
     def converged(self) -> bool:
-        return self.rhat < RHAT_LIMIT and self.ess >= LEAST_ESS and self.divergent < DIVERGENT_LIMIT
+        """Stan's standard: Vehtari and others (2021)."""
+        enough = min(self.ess, self.tail_ess) >= LEAST_ESS
+        return self.rhat < RHAT_LIMIT and enough and self.divergent < DIVERGENT_LIMIT
+
+    @property
+    def usable(self) -> bool:
+        return self.rhat < _USABLE_RHAT and self.ess >= _USABLE_ESS and self.divergent < DIVERGENT_LIMIT
+
+    def shortfall(self, wanted_ess: float) -> float:
+        """About how many times as long the chains have to be."""
+        by_ess = max(wanted_ess / max(self.ess, 1), LEAST_ESS / max(self.tail_ess, 1))
+        return max(by_ess, (self.rhat - 1) / (RHAT_LIMIT - 1))
+
+    def is_hopeless(self, iterations: int, budget: int, chains: int) -> bool:
+        """Whether the whole budget would leave the ESS far too small.
+
+        Chains that hardly move have an ESS of about their number however short they are, which flatters
+        them. But no reversible chain gains more than jump / (4 − jump) from an iteration.
+        """
+        rate = min(self.ess / iterations, chains * self.jump / max(4 - self.jump, 1))
+        return rate * budget < _LEAST_PROSPECT
 
 
 def diagnose(values: Floats, acceptance: float, divergent: float) -> Diagnostics:
@@ -40,11 +72,14 @@ def diagnose(values: Floats, acceptance: float, divergent: float) -> Diagnostics
     with np.errstate(all="ignore"):
         rhat = np.maximum(_rhat(bulk), _rhat(folded))
         ess = _ess(bulk)
+        below = halves <= np.quantile(values.astype(float), _TAILS, axis=(0, 1))[:, :, None, None]
+        tail_ess = _ess(below.reshape(-1, *halves.shape[1:]).astype(float)).reshape(2, -1).min(axis=0)
     rhat[~np.isfinite(halves).all(axis=(1, 2))] = np.nan
     # Chains that never moved have no R-hat. That is a failure, and has to be a number that JSON can hold.
     rhat = np.clip(np.nan_to_num(rhat, nan=np.inf), None, 99.0)
-    ess = np.where(rhat < 99, np.nan_to_num(ess), 0)
-    return Diagnostics(float(rhat.max()), float(ess.min()), acceptance, divergent, int(rhat.argmax()))
+    least, least_tail = (float(np.where(rhat < 99, np.nan_to_num(each), 0).min()) for each in (ess, tail_ess))
+    jump = float(np.nan_to_num(np.mean(np.diff(bulk) ** 2, axis=(1, 2))).min())
+    return Diagnostics(float(rhat.max()), least, acceptance, divergent, int(rhat.argmax()), least_tail, jump)
 
 
 def _normal_scores(values: Floats) -> Floats:

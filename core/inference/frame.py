@@ -7,7 +7,8 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats
-from .kernel import Move, Target, ValueAndGradient, move
+from .kernel import Moving, Pace, move
+from .target import Target, ValueAndGradient
 
 # Single precision tells nothing narrower apart.
 _LEAST_SPREAD = 1e-6
@@ -46,10 +47,18 @@ class _Framed:
 
 
 def framed_move(
-    target: Target, frame: Frame, rng: np.random.Generator, positions: Floats, step_sizes: Floats, steps: int
-) -> Move:
+    target: Target,
+    frame: Frame,
+    rng: np.random.Generator,
+    positions: Floats,
+    step_sizes: Floats,
+    steps: int,
+    pace: Pace,
+) -> Moving:
     """As `move`, with the frame as a dense mass matrix."""
     single = frame.single
     framed = Target(_Framed(target.density), (target.arguments, single), np.ones(positions.shape[1]))
-    step = move(framed, rng, single.to_coordinates(positions.astype(float)), step_sizes, steps, 0.0)
+    step = yield from move(
+        framed, rng, single.to_coordinates(positions.astype(float)), step_sizes, steps, 0.0, pace
+    )
     return step._replace(positions=single.to_positions(step.positions))

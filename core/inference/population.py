@@ -16,8 +16,8 @@ from scipy.special import softmax
 
 from ..arrays import Floats
 from .frame import Frame
-from .kernel import OUTSIDE, Target, ValueAndGradient
 from .proposal import Proposal
+from .target import OUTSIDE, Target, ValueAndGradient
 
 _LogDensity: TypeAlias = Callable[[Floats], Floats]  # (count, size) -> (count,)
 

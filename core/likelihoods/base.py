@@ -9,7 +9,7 @@ A likelihood's *own* parameters, such as a dispersion, are standard normal and a
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from types import ModuleType
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -38,6 +38,18 @@ class Sites(NamedTuple):
 
     x: Floats  # (points, features)
     size: Floats  # (points,): the trials or the exposure
+
+
+class Pooled(NamedTuple):
+    """A few rows that stand for many."""
+
+    places: Floats  # (rows, features), in the model's units
+    sizes: Floats  # (rows,)
+    sums: Floats  # (rows, columns)
+
+
+# (each row's size, its values (rows, columns)) -> their sums over fewer rows
+Pool: TypeAlias = Callable[[Floats, Floats], Pooled]
 
 
 class Rival(NamedTuple):
@@ -108,6 +120,25 @@ class Likelihood(ABC):
         `xp` is jax.numpy, in single precision. Targets of zero are padding, and have to give finite numbers.
         """
 
+    @property
+    def condenses(self) -> bool:
+        """Whether the misfit of the rows at one place is a function of a few sums."""
+        return False
+
+    def condensed(self, pool: Pool, rows: Rows, scene: Scene, units: Units) -> Floats:
+        """If so: fewer rows with the same loss up to a constant, as place, `targets` and weight."""
+        raise NotImplementedError
+
+    def integrates_noise(self, scene: Scene) -> bool:
+        """Whether `loss` has an unknown noise integrated out."""
+        return False
+
+    def integrated_noise(
+        self, misfits: Floats, constants: Mapping[str, Any], rng: np.random.Generator
+    ) -> Floats:
+        """If so: a draw of it for each sum of all rows' misfits."""
+        raise NotImplementedError
+
     def loss(self, xp: ModuleType, misfit: Any, constants: Mapping[str, Any]) -> Any:
         """The negative log likelihood up to a constant, from the sum of all rows' misfits."""
         return misfit
@@ -129,6 +160,10 @@ class Likelihood(ABC):
     def noise_summary(self, fit: Fit) -> dict[str, Any] | None:
         """What has been inferred about the scatter, as JSON values."""
         return None
+
+    def leverages(self, values: Floats, rows: Rows, fit: Fit) -> Floats:
+        """For each row, the Pareto k that theory gives its leave-one-out weights, or else −∞."""
+        return np.full(len(rows), -np.inf)
 
     @abstractmethod
     def precisions(self, values: Floats, rows: Rows, fit: Fit, rng: np.random.Generator) -> Floats:

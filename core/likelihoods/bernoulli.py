@@ -13,7 +13,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..scene import Rows, Scaling, Scene
 from ..units import Units
-from .base import WORSE_FIT, Fit, Sites
+from .base import WORSE_FIT, Fit, Pool, Sites
 from .chances import OfChance
 from .code import STAN_COUNTS, StanCode, observed
 
@@ -37,7 +37,17 @@ class Bernoulli(OfChance):
 
     def misfit(self, xp: ModuleType, f: Any, targets: Any, own: Any, constants: Mapping[str, Any]) -> Any:
         offset, factor = constants["to_linear"]
-        return xp.logaddexp((1 - 2 * targets[0]) * (offset + factor * f), 0)
+        log_odds = offset + factor * f
+        # Linear in the target, which may then be a share of pooled rows.
+        return xp.logaddexp(log_odds, 0) - targets[0] * log_odds
+
+    @property
+    def condenses(self) -> bool:
+        return True
+
+    def condensed(self, pool: Pool, rows: Rows, scene: Scene, units: Units) -> Floats:
+        places, sizes, sums = pool(np.ones(len(rows)), rows.y[:, None])
+        return np.column_stack([places, sums[:, 0] / sizes, sizes])
 
     def log_density(self, values: Floats, rows: Rows, fit: Fit) -> Floats:
         return np.asarray(-np.logaddexp((1 - 2 * rows.y) * values, 0))

@@ -1,7 +1,7 @@
 """What the likelihoods of counts share: their scores, their rival, and sums that survive single precision."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, ClassVar
 
@@ -9,7 +9,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..scene import Rows, Scene
-from .base import WORSE_FIT, Fit, Likelihood, Rival, spread_of
+from ..units import Units
+from .base import WORSE_FIT, Fit, Likelihood, Pool, Rival, spread_of
 from .code import standard_normal
 
 # The concentration c has  log c ~ N(log 20, 2²). As it grows, the extra scatter vanishes.
@@ -36,6 +37,15 @@ class OfCounts(Likelihood):
     def rivals(self, scene: Scene, rows: Rows) -> list[Rival]:
         finding = f"the {self.counted} scatter more than chance alone would make them"
         return [] if self.overdispersed else [Rival({"overdispersed": True}, lambda fit: finding)]
+
+    @property
+    def condenses(self) -> bool:
+        return not self.overdispersed
+
+    def condensed(self, pool: Pool, rows: Rows, scene: Scene, units: Units) -> Floats:
+        places, sizes, sums = pool(rows.size, rows.y[:, None])
+        targets = self.targets(replace(rows[:0], y=sums[:, 0], size=sizes), scene, units.output)
+        return np.column_stack([places, targets, np.ones(len(sizes))])
 
     def noise_summary(self, fit: Fit) -> dict[str, Any] | None:
         return {"concentration": spread_of(concentration(np, fit.own))} if self.overdispersed else None

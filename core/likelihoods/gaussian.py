@@ -14,7 +14,7 @@ import numpy as np
 from ..arrays import Floats
 from ..scene import Rows, Scaling, Scene
 from ..units import Units
-from .base import Fit, Likelihood, spread_of
+from .base import Fit, Likelihood, Pool, spread_of
 from .code import STAN_VALUES, StanCode, observed
 from .measurement import OfMeasurement, in_turn
 from .scatter import Scatter
@@ -55,6 +55,32 @@ class Gaussian(OfMeasurement):
         inferred = (NOISE_SHAPE + constants["rows"] / 2) * xp.log1p(misfit / (2 * constants["noise_scale"]))
         given = constants["noise"] > 0
         return xp.where(given, misfit / (2 * xp.where(given, constants["noise"], 1) ** 2), inferred)
+
+    @property
+    def condenses(self) -> bool:
+        return True
+
+    def condensed(self, pool: Pool, rows: Rows, scene: Scene, units: Units) -> Floats:
+        y = self.targets(rows, scene, units.output)
+        places, sizes, sums = pool(np.ones(len(y)), y)
+        means = sums[:, 0] / sizes
+        table = np.column_stack([places, means, sizes])
+        # The scatter around the means tells the noise. The heaviest row is split in two to carry it.
+        heaviest = sizes.argmax()
+        spread = np.sqrt(max(np.sum(y**2) - sizes @ means**2, 0) / sizes[heaviest])
+        halves = [
+            [*places[heaviest], means[heaviest] + sign * spread, sizes[heaviest] / 2] for sign in (-1, 1)
+        ]
+        return np.concatenate([np.delete(table, heaviest, axis=0), halves])
+
+    def integrates_noise(self, scene: Scene) -> bool:
+        return scene.output.noise is None
+
+    def integrated_noise(
+        self, misfits: Floats, constants: Mapping[str, Any], rng: np.random.Generator
+    ) -> Floats:
+        gammas = rng.gamma(NOISE_SHAPE + constants["rows"] / 2, size=len(misfits))
+        return np.asarray(np.sqrt((constants["noise_scale"] + misfits / 2) / gammas))
 
     def noise_levels(self, x: Floats, fit: Fit, draws: int, rng: np.random.Generator) -> Floats:
         return in_turn(_noise_levels(fit, rng, draws), draws)[:, None]

@@ -65,6 +65,13 @@ class OfMeasurement(Likelihood):
         stretch = np.log(rows.y) if fit.scene.models_logarithm else 0
         return np.asarray(standard - np.log(levels) - stretch)
 
+    def leverages(self, values: Floats, rows: Rows, fit: Fit) -> Floats:
+        """With normal noise: the function's variance at the row, as a share of the noise's."""
+        if self.freedoms(fit, 1) is not None:
+            return super().leverages(values, rows, fit)
+        levels = self.noise_levels(rows.x, fit, len(values), np.random.default_rng(fit.scene.seed))
+        return np.asarray(fit.scene.output_scaling.unbent(values).var(axis=0) / np.mean(levels**2, axis=0))
+
     def simulate(self, values: Floats, at: Sites, fit: Fit, rng: np.random.Generator) -> Floats:
         levels = self.noise_levels(at.x, fit, len(values), rng)
         freedom = self.freedoms(fit, len(values))

@@ -19,7 +19,7 @@ import numpy as np
 from ..arrays import Floats
 from ..scene import Rows, Scaling, Scene
 from ..units import Units
-from .base import Fit, spread_of
+from .base import Fit, Pool, spread_of
 from .code import STAN_VALUES, StanCode, observed, standard_normal
 from .counting import stirling_remainder
 from .measurement import OfMeasurement, in_turn
@@ -75,6 +75,21 @@ class Scatter(OfMeasurement):
             half * xp.log1p(1 / freedom) + stirling_remainder(xp, half + 0.5) - stirling_remainder(xp, half)
         )
         return (half + 0.5) * xp.log1p(squares / freedom) + xp.log(level) - constant
+
+    @property
+    def condenses(self) -> bool:
+        return not self.heavy_tails
+
+    def condensed(self, pool: Pool, rows: Rows, scene: Scene, units: Units) -> Floats:
+        """Two rows at each place, with the mean and the variance of those that they stand for."""
+        y = units.output.to_scaled(rows.y)
+        places, sizes, sums = pool(np.ones(len(y)), np.column_stack([y, y**2]))
+        means, squares = sums.T / sizes
+        spreads = np.sqrt(np.maximum(squares - means**2, 0))
+        steps = [noise_steps(scene, units.inputs.to_user(places))] if self.varies else []
+        return np.concatenate(
+            [np.column_stack([places, means + sign * spreads, *steps, sizes / 2]) for sign in (-1, 1)]
+        )
 
     def noise_levels(self, x: Floats, fit: Fit, draws: int, rng: np.random.Generator) -> Floats:
         scene = fit.scene

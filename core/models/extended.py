@@ -34,6 +34,13 @@ class Extended:
     def gradient(self, weights: Array, x: Array) -> Array:
         return self.family.gradient(self.family_weights(weights), x)
 
+    def terms(self, weights: Array, x: Array, mixing: Array) -> Array:
+        return self.family.terms(self.family_weights(weights), x, mixing)
+
+    @property
+    def linear(self) -> slice:
+        return self.family.linear
+
     def family_weights(self, weights: Array) -> Array:
         return weights[: self.family.size]
 

@@ -15,6 +15,7 @@ from ..scene.parameters import Parameter
 from ..units import Units
 from .expressions import Traced, Typed, expression_of
 from .parameter_priors import PriorKind, from_scores, prior_kind, prior_numbers
+from .protocol import NotLinear
 
 _PATH_POINTS = 49
 # A rate of 0 has no logarithm, so it counts as this share of the low end of the output's range.
@@ -31,7 +32,7 @@ class Constants(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Formula:
+class Formula(NotLinear):
     """A `FunctionFamily`."""
 
     expression: Typed | Traced

@@ -55,6 +55,15 @@ class Architecture(PlainFamily):
         features = ACTIVATIONS[self.activation][0](self._preactivations(layers, x)[-1]) if layers else x
         return _product(last[:-1].T, features)[0] + last[-1]
 
+    def terms(self, weights: Array, x: Array, mixing: Array) -> Array:
+        *layers, last = self._layers(weights)
+        features = ACTIVATIONS[self.activation][0](self._preactivations(layers, x)[-1]) if layers else x
+        return last * jnp.concatenate([features @ mixing, mixing.sum(axis=0, keepdims=True)])
+
+    @property
+    def linear(self) -> slice:
+        return slice(self.size - self.shapes[-1][0], self.size)
+
     def gradient(self, weights: Array, x: Array) -> Array:
         """∇f at x (inputs, points) -> (inputs, points)."""
         *layers, last = self._layers(weights)
@@ -117,7 +126,23 @@ class Architecture(PlainFamily):
 
 
 def _product(left: Array, right: Array) -> Array:
-    """left @ right. XLA turns a product with one row into a sum three times as slow, so add a second."""
-    if len(left) > 1:
-        return left @ right
-    return (jnp.concatenate([left, jnp.zeros_like(left)]) @ right)[:1]
+    return left @ right if len(left) > 1 else _row_product(left[0], right)[None]
+
+
+@jax.custom_vjp
+def _row_product(row: Array, matrix: Array) -> Array:
+    """row @ matrix. XLA turns a product with one row into a sum three times as slow, so add a second."""
+    return (_with_zeros(row) @ matrix)[0]
+
+
+def _row_product_backwards(factors: tuple[Array, Array], slope: Array) -> tuple[Array, Array]:
+    """XLA would hand the transpose of that product to another thread, which is slow on a busy machine."""
+    row, matrix = factors
+    return matrix @ slope, _with_zeros(row).T @ _with_zeros(slope)
+
+
+def _with_zeros(row: Array) -> Array:
+    return jnp.stack([row, jnp.zeros_like(row)])
+
+
+_row_product.defvjp(lambda *factors: (_row_product(*factors), factors), _row_product_backwards)

@@ -31,6 +31,13 @@ class FunctionFamily(Protocol):
     def gradient(self, weights: Array, x: Array) -> Array:
         """∇f at x (inputs, points) -> (inputs, points)."""
 
+    @property
+    def linear(self) -> slice:
+        """The weights that f is a linear function of, given the others. It may be empty."""
+
+    def terms(self, weights: Array, x: Array, mixing: Array) -> Array:
+        """What each of those adds to f at x (inputs, points), times `mixing` (points, k) -> (linear, k)."""
+
     def prior_scales(self, scene: Scene, units: Units) -> Floats:
         """The standard deviation of each weight, as (size,)."""
 
@@ -70,7 +77,18 @@ class FunctionFamily(Protocol):
         """Whether these do give one. Others have no prior probability."""
 
 
-class PlainFamily:
+class NotLinear:
+    """`linear` and `terms`, for a family that has no such weights."""
+
+    @property
+    def linear(self) -> slice:
+        return slice(0, 0)
+
+    def terms(self, weights: Array, x: Array, mixing: Array) -> Array:
+        return mixing[:0]
+
+
+class PlainFamily(NotLinear):
     """The last five members, for a family with no constants that is defined everywhere."""
 
     constants = None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..inference.hmc import Sampler, SamplerSettings
-from ..inference.kernel import Target
+from ..inference.target import Target
 from ..scene.parameters import NORMAL_REACH
 from .exact_posterior import LogPosterior
 from .posterior import Weighted, effective_size

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .plain_rows import Rows, plain_rows, rows_equal
+from .plain_rows import RowRun, plain_rows, rows_equal
 from .records import Record, lines_of, records_of
 from .texts import stripped
 
@@ -21,8 +21,8 @@ _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average)\s*:?"
 
 
 def data_rows(
-    records: Iterator[Record | Rows], header: Record, width: int, skipped: list[int]
-) -> Iterator[Record | Rows]:
+    records: Iterator[Record | RowRun], header: Record, width: int, skipped: list[int]
+) -> Iterator[Record | RowRun]:
     """The rows of data. Lines that might be notes are held back until it is clear that no row follows."""
     held: list[Record] = []
 
@@ -34,7 +34,7 @@ def data_rows(
         return record
 
     for record in records:
-        if isinstance(record, Rows):
+        if isinstance(record, RowRun):
             yield from map(checked, held)
             held.clear()
             yield record
@@ -63,7 +63,7 @@ def _may_be_footer(record: Record, width: int) -> bool:
 
 def in_bulk(
     text: str, delimiter: str, first: Record, header: Record, width: int
-) -> Iterator[Record | Rows] | None:
+) -> Iterator[Record | RowRun] | None:
     """The records from `first` on, with all above the footer as one piece. None unless those are all data."""
     start = sum(map(len, islice(lines_of(text), first.line - 1)))
     end = _end_of_data(text, start, delimiter, width)
@@ -95,12 +95,12 @@ def _end_of_data(text: str, start: int, delimiter: str, width: int) -> int | Non
     return None
 
 
-def gathered(body: Iterator[Record | Rows], width: int) -> Iterator[Rows]:
+def gathered(body: Iterator[Record | RowRun], width: int) -> Iterator[RowRun]:
     """Single records are gathered into columns, so that few are in memory at a time."""
     for kind, run in groupby(body, type):
-        if kind is Rows:
-            yield from cast(Iterator[Rows], run)
+        if kind is RowRun:
+            yield from cast(Iterator[RowRun], run)
         while chunk := list(islice(cast(Iterator[Record], run), _CHUNK)):
             cells = zip(*(record.cells[:width] for record in chunk), strict=True)
             columns = [stripped(pd.Series(column, dtype="str")) for column in cells]
-            yield Rows(np.array([record.line for record in chunk]), columns)
+            yield RowRun(np.array([record.line for record in chunk]), columns)

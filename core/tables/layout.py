@@ -14,7 +14,7 @@ from ..arrays import Floats
 from ..errors import InputError, quote
 from .body import VALUE, data_rows, gathered, in_bulk
 from .column import MISSING
-from .plain_rows import Rows
+from .plain_rows import RowRun
 from .records import Record, has_more_lines, lines_of, records_of
 
 DELIMITERS = "\t;|,"  # the rarest first
@@ -48,7 +48,7 @@ def read_grid(text: str) -> Grid:
     names = [" ".join(cell.split()) for cell in header.cells]
     width = max(index for index, name in enumerate(names) if name) + 1
     below = head[start + 1 :]
-    rest: Iterable[Record | Rows] = records
+    rest: Iterable[Record | RowRun] = records
     # A table that the head holds whole has been split already.
     if len(head) == _HEAD and below and delimiter in DELIMITERS:
         last = below.pop()

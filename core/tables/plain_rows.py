@@ -5,22 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa  # type: ignore[import-untyped]
-import pyarrow.compute as pc  # type: ignore[import-untyped]
-import pyarrow.csv  # type: ignore[import-untyped]
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from ..arrays import Floats, Mask
 from .texts import stripped
 
 
-class Rows(NamedTuple):
+class RowRun(NamedTuple):
     """Stripped cells by column, and the line of each row."""
 
     lines: Floats
     columns: list["pd.Series[str]"]
 
 
-def plain_rows(text: str, delimiter: str, first_line: int, count: int) -> Rows | None:
+def plain_rows(text: str, delimiter: str, first_line: int, count: int) -> RowRun | None:
     """The lines that are not blank. None unless each is a whole record of `count` cells."""
     # Arrow drops a leading byte order mark, and does not say what it makes of a zero byte.
     if text.startswith("\ufeff") or "\0" in text:
@@ -45,8 +45,8 @@ def plain_rows(text: str, delimiter: str, first_line: int, count: int) -> Rows |
     lines = first_line + np.arange(table.num_rows)
     blank = rows_equal(columns, [""] * count)
     if blank.any():
-        return Rows(lines[~blank], [cells[~blank] for cells in columns])
-    return Rows(lines, columns)
+        return RowRun(lines[~blank], [cells[~blank] for cells in columns])
+    return RowRun(lines, columns)
 
 
 def rows_equal(columns: list["pd.Series[str]"], cells: list[str]) -> Mask:

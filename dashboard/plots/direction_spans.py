@@ -1,7 +1,6 @@
 """Beliefs about direction on a plot of one input: where the function is to rise, fall or be flat."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -12,6 +11,7 @@ from priorpad.core.fitting.model import Model
 
 from .annotations import Label, ShadedSpan, Words
 from .marks import BELIEFS_LAYER
+from .memory import remembered
 from .style import Palette, tint
 
 # The types of belief whose guide gives the function's direction.
@@ -22,7 +22,7 @@ _MOST_SPANS = 60
 _CELLS_FOR_WORDS = 60  # of 800; a narrower span has room for its arrow alone
 
 
-@lru_cache(maxsize=32)
+@remembered
 def direction_spans(model: Model, palette: Palette) -> tuple[tuple[ShadedSpan, ...], tuple[Label, ...]]:
     """A shaded stretch, and its label, wherever a belief asks one thing."""
     found = [

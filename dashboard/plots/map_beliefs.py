@@ -1,7 +1,6 @@
 """Beliefs on a map: each region's outline, the strokes, and the guide's field of directions."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from .annotations import Label, Words
 from .contours import contours
 from .direction_spans import DIRECTION_TYPES
 from .marks import BELIEFS_LAYER, Curve, Dash, joined
+from .memory import remembered
 from .style import Palette, tint
 
 _ARROWS = 11
@@ -34,7 +34,7 @@ class _Paths(NamedTuple):
     name: str = ""
 
 
-@lru_cache(maxsize=32)
+@remembered
 def belief_marks(model: Model, palette: Palette) -> tuple[tuple[Curve, ...], tuple[Label, ...]]:
     """The marks, and a numbered label for each belief. One of an unknown type shows its region alone."""
     to_user = model.space.scaling.to_user

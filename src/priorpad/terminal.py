@@ -179,5 +179,6 @@ def _sampling(found: dict[str, Any], chains: int) -> str:
         return f"{NAMES[found['method']]}, {found['steps']:,} steps"
     return (
         f"{found['draws']} draws from {chains} chains, R-hat {found['rhat']:.3f}, "
-        f"{found['ess']:.0f} effective, {found['divergent']:.1%} divergent"
+        f"{found['ess']:.0f} effective ({found['tail_ess']:.0f} in the tails), "
+        f"{found['divergent']:.1%} divergent"
     )

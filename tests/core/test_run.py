@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import priorpad
+from priorpad.core.fitting.fit import compile_for
 from priorpad.core.run import prepare, stream
 from tests.scenes import flat, interval, line, plane, rises, rows
 
@@ -38,6 +39,7 @@ def test_edits_compile_nothing():
         scene = scene | {"network": {"wiggle": 1} | scene.get("network", {})}
         return list(islice(stream(prepare(scene)), 130))[-1].share("prior", 0)
 
+    compile_for(prepare(GENTLE | {"network": {"wiggle": 1}}))
     begin(GENTLE)
     compiled = []
 

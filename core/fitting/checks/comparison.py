@@ -1,19 +1,17 @@
 """A formula beside the network without beliefs: which predicts left-out rows better, and where they part."""
 
-import json
-import threading
 from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
 
 from ...arrays import Floats, Mask
 from ...errors import listed
 from ...loading.resolve import resolve
 from ...scene.schema import Inference, Network
 from ..draws import Draws
+from ..kept_fits import keep_fit, kept_fit
 from ..model import Model
 from ..workers import worker
 from .leave_one_out import LeaveOneOut, leave_one_out
@@ -30,10 +28,6 @@ _CLEAR_ERRORS = 2.0
 # The curves part where they lie this many deviations apart, and this far in scaled units.
 _PARTED_DEVIATIONS = 2.5
 _VISIBLE = 0.01
-
-# No edit of a belief or of the formula changes the network's fit.
-_fits: LRUCache[str, tuple[Draws, LeaveOneOut]] = LRUCache(4)
-_lock = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,16 +132,11 @@ def _network_fit(model: Model) -> Generator[None, None, tuple[Draws, LeaveOneOut
     inference = Inference(method="hmc", max_iterations=_ITERATIONS)
     scene = resolve(model.scene.model_copy(update=bare | {"inference": inference}))
     rows = model.data.thinned(_MOST_ROWS_ON_THE_PAD if scene.sketchable else _MOST_ROWS)
-    settings = scene.model_copy(update={"data": None}).to_dict()
-    key = json.dumps([settings, *(part.tolist() for part in (rows.index, rows.compact, rows.y, rows.size))])
-    with _lock:
-        found = _fits.get(key)
-    if found is None:
-        fitting = worker(Model(scene, data=rows), "posterior", "hmc")
+    network = Model(scene, data=rows)
+    if (draws := kept_fit(network)) is None:
+        fitting = worker(network, "posterior", "hmc")
         while not (draws := fitting.draws()).done:
             fitting.advance()
             yield
-        found = draws, (yield from leave_one_out(draws))
-        with _lock:
-            _fits[key] = found
-    return found
+        keep_fit(draws)
+    return draws, (yield from leave_one_out(draws))

@@ -82,6 +82,8 @@ def _of_rows(likelihood: Likelihood, values: Floats, rows: Rows, fit: Fit, repea
     """The arrays of `LeaveOneOut`, in its order."""
     log_density = likelihood.log_density(values, rows, fit)
     log_weights, pareto_k = _smoothed(log_density)
+    # The estimate alone passes a row that decides the fit four times in ten.
+    pareto_k = np.maximum(pareto_k, likelihood.leverages(values, rows, fit))
     weights = np.exp(log_weights)
     rng = np.random.default_rng([fit.scene.seed, int(rows.index[0])])
     below = np.zeros(len(rows))

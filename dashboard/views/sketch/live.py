@@ -1,7 +1,6 @@
 """What the sketch page's channel carries at any moment of a run."""
 
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from time import monotonic
 from typing import Any
 
@@ -16,6 +15,7 @@ from ...plots.comparison import comparison_plot
 from ...plots.convergence import convergence_plot
 from ...plots.description import Plot
 from ...plots.fit_check import fit_check_plot
+from ...plots.memory import remembered
 from ...plots.message import message_plot
 from ...plots.renderers.plotly_figure import to_plotly
 from ...plots.simulated import simulated_plot
@@ -36,7 +36,7 @@ def _axes(scene: Scene) -> object:
     return scene.inputs, scene.link, scene.output.scale
 
 
-@lru_cache(maxsize=16)
+@remembered
 def _shared_plot(model: Model, draws: tuple[tuple[str, Draws], ...], view: View, palette: Palette) -> Plot:
     return sketch_plot(model, dict(draws), view, palette)
 

@@ -68,6 +68,7 @@ def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
         style = "bad"
     elif waiting:
         verdict = "still settling" if shown in waiting else f"{shown} ready, {waiting[0]} still settling"
+        verdict = f"usable, {verdict}" if shown in waiting and draws.usable else verdict
         verdict = f"paused, {verdict}" if job.paused else verdict
         style = "busy"
     elif not result.statements_hold:

@@ -49,10 +49,10 @@ def test_the_score_and_the_coverage_are_those_of_exact_leave_one_out(scale):
     assert fit["reliable"] and fit["doubtful_rows"] == 0
 
 
-def test_a_row_that_decides_the_fit_makes_the_score_unreliable():
-    fit = priorpad.run(
-        straight_line([0, 0.1, 0.2, 0.3, 10], [1, 1.2, 0.9, 1, 9], range=[0, 10], noise=0.1)
-    ).summary["fit"]
+@pytest.mark.parametrize("seed", [0, 1, 8])
+def test_a_row_that_decides_the_fit_makes_the_score_unreliable(seed):
+    scene = straight_line([0, 0.1, 0.2, 0.3, 10], [1, 1.2, 0.9, 1, 9], range=[0, 10], noise=0.1)
+    fit = priorpad.run(scene | {"seed": seed}).summary["fit"]
     assert not fit["reliable"] and fit["doubtful_rows"] == 1 and fit["largest_pareto_k"] > 0.7
 
 

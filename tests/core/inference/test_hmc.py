@@ -1,3 +1,6 @@
+import time
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -5,9 +8,10 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
-from priorpad.core.inference.diagnostics import diagnose
+from priorpad.core.inference.diagnostics import Diagnostics, diagnose
 from priorpad.core.inference.hmc import Sampler, SamplerSettings
-from priorpad.core.inference.kernel import Target
+from priorpad.core.inference.kernel import Pace, move
+from priorpad.core.inference.target import Target
 from tests.monte_carlo import SIGMAS, chain_mean, z_scores
 
 
@@ -67,3 +71,51 @@ def test_the_diagnostics_are_those_of_arviz(length, memory):
         assert found.ess == pytest.approx(
             array_stats.ess(probe, chain_axis=0, draw_axis=1, method="bulk")[0], rel=0.02
         )
+        tail = array_stats.ess(probe, chain_axis=0, draw_axis=1, method="tail", prob=(0.05, 0.95))
+        assert found.tail_ess == pytest.approx(tail[0], rel=0.02)
+
+
+def test_settled_is_stans_standard_and_usable_comes_sooner():
+    good = Diagnostics(1.009, 400, 0.8, 0, 0, tail_ess=400)
+    assert good.converged and good.usable
+    for worse in (replace(good, rhat=1.01), replace(good, ess=399), replace(good, tail_ess=399)):
+        assert worse.usable and not worse.converged
+    assert not replace(good, rhat=1.05).usable
+
+
+@pytest.mark.parametrize("iterations", [24, 50, 200, 1_000])
+def test_only_chains_that_the_budget_cannot_save_are_hopeless(iterations):
+    def chains(memory, seed):
+        noise = np.random.default_rng(seed).normal(size=(8, iterations, 25)) * np.sqrt(1 - memory**2)
+        noise[:, 0] /= np.sqrt(1 - memory**2)
+        return diagnose(lfilter([1], [1, -memory], noise, axis=1), 0.8, 0)
+
+    # An ESS of 8 · 6,000 · (1 − ρ) / (1 + ρ) at the end: 980 and 2.
+    assert not any(chains(0.96, seed).is_hopeless(iterations, 6_000, 8) for seed in range(10))
+    # Only trajectories of 1,024 steps are judged as early as after 24, and their budget is smaller.
+    budget = 1_300 if iterations == 24 else 6_000
+    assert all(chains(0.9999, seed).is_hopeless(iterations, budget, 8) for seed in range(10))
+
+
+def test_where_a_trajectory_pauses_changes_no_number():
+    class Stepwise(Pace):
+        def note(self, steps, seconds):
+            time.sleep(0.03)
+
+    def moved(pace):
+        target = Target(two_modes, 0.75, np.array([-1, 1]))
+        starts = np.array([[-3.0, 0], [3, 0]] * 5)
+        moving = move(target, np.random.default_rng(0), starts, np.full(10, 0.05), 9, 0, pace)
+        ends = []
+
+        def to_its_end():
+            ends.append((yield from moving))
+
+        pauses = len(list(to_its_end()))
+        return ends[0], pauses
+
+    whole, _ = moved(Pace())
+    parted, pauses = moved(Stepwise())
+    assert pauses >= 10
+    for one, other in zip(whole, parted, strict=True):
+        np.testing.assert_array_equal(one, other)

@@ -35,7 +35,8 @@ def test_no_entry_of_the_legend_stands_twice(tmp_path):
 
 def test_more_rows_than_the_pad_takes(tmp_path):
     x = np.random.default_rng(0).uniform(0, 10, 5_001)
-    result = priorpad.run(line(data={"rows": pd.DataFrame({"x": x, "y": x + np.sin(9e3 * x)})}))
+    rows = pd.DataFrame({"x": x, "y": x + np.sin(9e3 * x)})
+    result = priorpad.run(line(data={"rows": rows}, inference={"method": "map"}))
     assert "best fit (MAP)" in words(svg(result, tmp_path))
     assert "given 5,001 data rows" in priorpad.figure(result).caption
 
