@@ -6,9 +6,10 @@ import re
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from typing import Any
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.parse import urlsplit
 
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -30,9 +31,10 @@ class Pupil:
         self._pad: dict[str, Any] = {}
         self._mounted = threading.Event()
         self._frames = queue.Queue[int]()
-        opener = build_opener(ProxyHandler({}))
-        for file in files:
-            opener.open(Request(file, headers={"Accept-Encoding": "gzip"})).read()
+        with closing(HTTPConnection(urlsplit(url).netloc)) as connection:  # kept alive, as a browser's is
+            for file in files:
+                connection.request("GET", urlsplit(file).path, headers={"Accept-Encoding": "gzip"})
+                connection.getresponse().read()
         address = url.replace("http", "ws")
         options = {"max_size": None, "proxy": None, "compression": None}
         self._page = connect(f"{address}/_stcore/stream", subprotocols=["streamlit"], **options).__enter__()
