@@ -75,7 +75,9 @@ class Result(NotebookDisplay):
 
     @property
     def showable(self) -> bool:
-        return all(draws.ready for draws in self.distributions.values())
+        """Whether there are samples of the distribution on the screen, which is the first to be sampled."""
+        ready = [draws.ready for draws in self.distributions.values() if draws.method != "exact"]
+        return any(ready) or not ready
 
     @property
     def stage(self) -> object:

@@ -129,11 +129,15 @@ class Runs:
         """Take turns until the snapshots end, or nobody watches."""
         snapshots = None
         snapshot = None
+        refining = False
         used = 0.0
         last_shown = 0.0
         while self._wanted(run):
-            refining = getattr(snapshot, "showable", False) or used > _FIRST_FRAME_SECONDS
-            self._turns.take(run, refining=refining, used=used, on_wait=run.keep_waiting)
+            if not refining and (getattr(snapshot, "showable", False) or used > _FIRST_FRAME_SECONDS):
+                refining = True
+                used = 0.0
+            for_each = used / max(len(run.watchers), 1)
+            self._turns.take(run, refining=refining, used=for_each, on_wait=run.keep_waiting)
             began = monotonic()
             waited = run.queued
             run.queued = False

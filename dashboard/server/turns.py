@@ -1,7 +1,11 @@
-"""Runs take turns on the cores: first frames before refinement, then whichever has had the least."""
+"""Runs take turns on the cores: first frames before refinement, then whichever has had the least.
+
+First frames go in order of arrival, as a crowd of them that shared the cores evenly would all be late.
+"""
 
 import itertools
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
@@ -15,8 +19,8 @@ class Claim(NamedTuple):
     """A place in the queue. The least goes first."""
 
     refining: bool  # it has a picture on the screen already
-    used: float  # seconds on the cores so far
-    ticket: int
+    used: float  # seconds of refinement so far
+    arrival: int
     slow: bool  # its last turn was long, so it waits until no other long one is under way
 
 
@@ -28,14 +32,14 @@ class Turns:
         self._changed = threading.Condition()
         self._queue: list[Claim] = []
         self._seated: dict[object, tuple[float, bool]] = {}  # since when, and whether slow
-        self._tickets = itertools.count()
+        self._arrivals: dict[object, int] = defaultdict(itertools.count().__next__)
 
     def take(self, who: object, *, refining: bool, used: float, on_wait: Callable[[], bool]) -> None:
         """Ends the turn of `who`, and waits for its next. In a long wait, `on_wait` says whether to go on."""
         with self._changed:
             since = monotonic()
             slow = since - self._seated.pop(who, (since, False))[0] > _LONG_TURN
-            claim = Claim(refining, used, next(self._tickets), slow and refining)
+            claim = Claim(refining, used * refining, self._arrivals[who], slow and refining)
             self._queue.append(claim)
             if self._next() != claim:
                 self._changed.notify_all()
@@ -47,6 +51,7 @@ class Turns:
     def leave(self, who: object) -> None:
         with self._changed:
             self._seated.pop(who, None)
+            self._arrivals.pop(who, None)
             self._changed.notify_all()
 
     def _next(self) -> Claim | None:

@@ -98,7 +98,7 @@ def test_kept_runs_are_bounded_by_their_bytes_and_the_least_recently_used_goes(s
     assert started == [first, second, third, second]
 
 
-def test_first_frames_go_before_refinement_and_then_whoever_has_had_least(monkeypatch):
+def test_first_frames_go_in_order_before_refinement_and_then_whoever_has_had_least(monkeypatch):
     monkeypatch.setattr("priorpad.dashboard.server.turns._LONG_TURN", 300)
     turns = Turns(seats=1)
     order = []
@@ -108,16 +108,21 @@ def test_first_frames_go_before_refinement_and_then_whoever_has_had_least(monkey
         order.append(name)
         turns.leave(name)
 
-    places = [("heavy", True, 9.0), ("light", True, 0.1), ("new", False, 0.5)]
+    places = [
+        ("heavy", True, 9.0),
+        ("light", True, 0.1),
+        ("early", False, 0.2),
+        ("late", False, 0),
+    ]
     waiting = [threading.Thread(target=take, args=place) for place in places]
     turns.take("first", refining=True, used=0, on_wait=lambda: True)
-    for thread in waiting:
+    for queued, thread in enumerate(waiting, start=1):
         thread.start()
-    until(lambda: len(turns._queue) == 3)
+        until(lambda queued=queued: len(turns._queue) == queued)
     take("first", True, 1.0)
     for thread in waiting:
         thread.join(30)
-    assert order == ["new", "light", "first", "heavy"]
+    assert order == ["early", "late", "light", "first", "heavy"]
 
 
 def test_a_run_that_has_to_wait_says_so_until_its_turn_comes(monkeypatch):
