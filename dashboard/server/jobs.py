@@ -64,11 +64,11 @@ class Job(Generic[Snapshot]):
         if self.paused:
             self.toggle_pause()
 
-    def retire(self) -> None:
-        """Let go of the run. It stops unless somebody else watches it."""
+    def retire(self, *, keeping: bool = True) -> None:
+        """Let go of the run, `keeping` its last snapshot. It stops unless somebody else watches it."""
         if not self.finished:
             self.retired = True
-            self._held = (self.latest,)
+            self._held = (self.latest if keeping else None,)
         self._runs.leave(self, self._run)
 
     def wait(self, timeout: float | None = None) -> None:
@@ -96,6 +96,10 @@ class Runner:
         return [now[model] for model in models]
 
     def stop(self) -> None:
+        """Nothing is on the screen any more, though Streamlit keeps a closed tab's state for minutes."""
+        for job in self._jobs.values():
+            if not job.retired:
+                job.retire(keeping=False)
         self.follow([], lambda: None)
 
 

@@ -29,6 +29,7 @@ _FRAME_GAP = 0.08
 _TURN_SECONDS = 0.04
 # A run leaves cycles of few objects but large arrays, which Python would be slow to notice.
 _RUNS_TO_COLLECT = 10
+_LARGE_BYTES = 50_000_000
 _FIRST_FRAME_SECONDS = 1.5  # a run that needs more loses its precedence
 
 
@@ -115,14 +116,17 @@ class Runs:
             _LOG.exception("A run failed")
         self._turns.leave(run)
         run.queued = False
+        large = _bytes_of(run) > _LARGE_BYTES
         with self._lock:
             if not run.abandoned:
                 del self._going[run.subject]
                 self._keep(run)
+            else:
+                run.latest = None
         run.ended.set()
         run.announce()
         run.watchers = []
-        if next(self._ended) % _RUNS_TO_COLLECT == 0:
+        if next(self._ended) % _RUNS_TO_COLLECT == 0 or large:
             gc.collect()
 
     def _advance(self, run: Run, start: Start) -> None:

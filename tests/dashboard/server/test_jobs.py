@@ -2,6 +2,7 @@
 
 import threading
 import time
+import weakref
 from itertools import count
 from types import SimpleNamespace
 
@@ -154,3 +155,16 @@ def test_a_failure_is_logged_and_flagged(caplog):
     job.wait(30)
     assert job.failed
     assert "ZeroDivisionError" in caplog.text
+
+
+def test_a_closed_tab_keeps_no_snapshot_of_its_unfinished_run():
+    class Snapshot:
+        pass
+
+    runner = Runner()
+    job = follow(runner, lambda: (Snapshot() for _ in count()))
+    until(lambda: job.latest)
+    job.toggle_pause()
+    shown = weakref.ref(job.latest)
+    runner.stop()
+    until(lambda: shown() is None)
