@@ -14,6 +14,7 @@ import numpy as np
 from numpyro.infer.hmc import hmc
 
 import priorpad
+from benchmarks.against_release import TABLES, scene_of
 from benchmarks.report import Row, report
 from priorpad.core.arrays import Floats
 from priorpad.core.fitting.model import Model
@@ -27,6 +28,8 @@ PROBLEMS = {
     "1D posterior": ("cars", "posterior"),
     "2D invariant prior": ("circles", "prior"),
     "2D classification posterior": ("penguins", "posterior"),
+    "auto, 392 rows": ("auto", "posterior"),
+    "dnase, 176 rows": ("dnase", "posterior"),
 }
 SEEDS = range(3)
 CORES = 2
@@ -35,7 +38,9 @@ NUTS_DRAWS = 600
 
 
 def model_of(name: str, seed: int, **inference: Any) -> Any:
-    return prepare(priorpad.load(name).to_dict() | {"seed": seed, "inference": inference})
+    table = next((table for table in TABLES if table[0] == name), None)
+    scene = scene_of(*table) | {"network": {"wiggle": 1}} if table else priorpad.load(name).to_dict()
+    return prepare(scene | {"seed": seed, "inference": inference})
 
 
 def ordinary_energy(model: Model, with_data: bool, xp: Any, slopes_of: Any) -> Callable[[Any], Any]:
