@@ -91,8 +91,8 @@ def gone_flat(prior: Draws, free: Draws) -> list[str]:
             continue
         points = model.space.scaling.to_user(field.demand(64).points)
         imposed, unimposed = (
-            np.mean((draws.functions.subset(64).gradient(points) * model.space.scaling.half_width) ** 2)
-            for draws in (prior, free)
+            np.median(np.mean((slopes * model.space.scaling.half_width) ** 2, axis=(1, 2)))
+            for slopes in (draws.functions.subset(64).gradient(points) for draws in (prior, free))
         )
         if imposed < _FLAT * unimposed:
             sentences.append(

@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from .. import limits
 from ..arrays import Floats
 from .chains import Chains
 from .diagnostics import DIVERGENT_LIMIT, LEAST_ESS, Diagnostics
@@ -153,11 +154,13 @@ class Sampler:
             enough = found.converged and found.ess >= self._settings.wanted_ess
             if enough and count >= self._keep:
                 return True
-            if left >= max(self._keep, 2 * count) and self._mends(found):
-                return False
             hopeless = self._settings.max_iterations is None and found.is_hopeless(
                 count, count + left, len(self._chains)
             )
+            # With the most steps there are, smaller ones only move less. They get one try.
+            futile = hopeless and self.leapfrog_steps == limits.LEAPFROG_STEPS and self._spent > count
+            if not futile and left >= max(self._keep, 2 * count) and self._mends(found):
+                return False
             if left <= 0 or hopeless:
                 if self._settings.max_iterations is None and (self._hurried or left > 0):
                     self.diagnostics = replace(found, stopped="hurried" if self._hurried else "hopeless")

@@ -51,6 +51,10 @@ class Job(Generic[Snapshot]):
         return self._held is not None and not self.retired
 
     @property
+    def viewing(self) -> bool:
+        return self.on_change is not _unseen and not self.paused
+
+    @property
     def queued(self) -> bool:
         """Whether it has been waiting for other runs."""
         return self._run.queued and self._held is None
@@ -114,7 +118,7 @@ def final_result(job: Job[Any]) -> Any:
 
 
 def _run_to_end(model: Any) -> Any:
-    job: Job[Any] = Job(model, _start, lambda: None)
+    job: Job[Any] = Job(model, _start, _unseen)
     job.wait(_DOWNLOAD_SECONDS)
     job.retire()
     if job.retired:
@@ -122,6 +126,10 @@ def _run_to_end(model: Any) -> Any:
     if job.failed:
         raise InputError(job.cause or "the run failed, and the server's log says why.")
     return job.latest
+
+
+def _unseen() -> None:
+    """A download has no screen to refresh."""
 
 
 def _start(run: Run) -> Any:

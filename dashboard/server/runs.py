@@ -40,6 +40,10 @@ class Watcher(Protocol):
     def paused(self) -> bool: ...
 
     @property
+    def viewing(self) -> bool:
+        """Whether the run moves on a screen. Only that gives it a greater share of the cores."""
+
+    @property
     def on_change(self) -> Callable[[], None]:
         """Called on the run's thread, when it has a new snapshot, has to wait, or has ended."""
 
@@ -140,7 +144,7 @@ class Runs:
             if not refining and (getattr(snapshot, "showable", False) or used > _FIRST_FRAME_SECONDS):
                 refining = True
                 used = 0.0
-            for_each = used / max(len(run.watchers), 1)
+            for_each = used / max(sum(watcher.viewing for watcher in list(run.watchers)), 1)
             self._turns.take(run, refining=refining, used=for_each, on_wait=run.keep_waiting)
             began = monotonic()
             waited = run.queued

@@ -62,11 +62,17 @@ def places(name):
     return SQUARE if name == "surface" else GRID
 
 
+def typical_curve(name, x):
+    """The full prior's draw that lies nearest to its median."""
+    curves = fitted(name).prior.predict(x)
+    return curves[np.linalg.norm(curves - np.median(curves, axis=0), axis=1).argmin()]
+
+
 def some_rows(name):
-    """Around one curve of the full prior, with some at a dose of 0."""
+    """Around a typical curve, with some at a dose of 0."""
     rng = np.random.default_rng(0)
     x = rng.uniform(-1, 1, (40, 2)) if name == "surface" else np.repeat([0, 0.5, 1, 2, 4, 6, 8, 10], 5)
-    return x, fitted(name).prior.predict(x)[0] + rng.normal(0, 0.1 if name == "surface" else 0.5, len(x))
+    return x, typical_curve(name, x) + rng.normal(0, 0.1 if name == "surface" else 0.5, len(x))
 
 
 def check_forward_draws(name, values):
@@ -88,7 +94,7 @@ def check_posterior(name, values, steps, divergences):
     x, y = some_rows(name)
     assert np.mean(steps) < 64
     assert divergences == 0
-    truth = fitted(name).prior.predict(x)[0]
+    truth = typical_curve(name, x)
     assert np.std(values.mean(axis=0) - truth) < 0.8 * np.std(y - truth)
 
 
