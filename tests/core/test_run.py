@@ -1,6 +1,6 @@
 import json
 from collections import deque
-from itertools import cycle, islice
+from itertools import cycle
 
 import jax
 import numpy as np
@@ -37,7 +37,15 @@ def test_edits_compile_nothing():
     def begin(scene):
         # On the page the wiggle stays as it is when rows come and go.
         scene = scene | {"network": {"wiggle": 1} | scene.get("network", {})}
-        return list(islice(stream(prepare(scene)), 130))[-1].share("prior", 0)
+        begun = (
+            result
+            for result in stream(prepare(scene))
+            if all(draws.ready for draws in result.distributions.values())
+            and any(
+                draws.done or (draws.history and draws.history.values) for draws in result.fitted.values()
+            )
+        )
+        return next(begun).share("prior", 0)
 
     compile_for(prepare(GENTLE | {"network": {"wiggle": 1}}))
     begin(GENTLE)

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import plotly.graph_objects as go
@@ -22,7 +21,8 @@ from tests.scenes import flat, line, plane, rises, rows
 
 
 def early(scene):
-    return list(islice(stream(prepare(scene)), 100))[-1]
+    """The first snapshot with a trace to draw."""
+    return next(result for result in stream(prepare(scene)) if result.posterior.history.values)
 
 
 def mark(plot, name):
