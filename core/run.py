@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Iterator
 from typing import overload
 
+from threadpoolctl import threadpool_limits
+
 from . import compile_cache
 from .evaluation import fit as study
 from .fitting import fit as network
@@ -57,5 +59,8 @@ def run(scene: SceneSource) -> Result | SimulatorResult:
     Raises:
         InputError: The scene is bad. The message names the key and the cause.
     """
-    snapshots: Iterator[Result | SimulatorResult] = stream(prepare(scene))
-    return deque(snapshots, maxlen=1)[0]
+    model = prepare(scene)
+    snapshots: Iterator[Result | SimulatorResult] = stream(model)
+    # The matrices are small, and BLAS's idle threads would spin on the cores that the chains need.
+    with threadpool_limits(1 if isinstance(model, Model) else None, "blas"):
+        return deque(snapshots, maxlen=1)[0]

@@ -12,6 +12,7 @@ from importlib import import_module
 
 import streamlit as st
 from streamlit.cli_util import open_browser
+from threadpoolctl import threadpool_limits
 
 from .server import options, plotly_route
 
@@ -67,6 +68,7 @@ def _get_ready() -> None:
         # The first diagnostics and the first check of a fit would otherwise wait for these.
         import_module("scipy.stats")
         import_module("arviz_stats.base")
+        threadpool_limits(1, "blas")  # its idle threads would spin on the cores that runs need
     finally:
         gc.freeze()
         gc.enable()

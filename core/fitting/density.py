@@ -58,8 +58,8 @@ class MinibatchCost:
     density: "LogDensity"
 
     def __call__(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
-        family, own = self.density.architecture.using(terms.family).converted(weights)
-        return LogDensity(family, self.density.likelihood).minibatch_cost(own, terms, turn, firmness)
+        converted, own = self.density.converted(weights, terms)
+        return converted.minibatch_cost(own, terms, turn, firmness)
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,11 @@ class LogDensity:
             value = jnp.where(converted.architecture.is_defined(own), value, OUTSIDE)
         return value, -position - terms.scales * pull_back(penalty_gradient + loss_slope * misfit_gradient)[0]
 
+    def converted(self, weights: Array, terms: Terms) -> tuple["LogDensity", Array]:
+        """The density of the plain family that these weights stand for, and its own weights."""
+        family, own = self.architecture.using(terms.family).converted(weights)
+        return LogDensity(family, self.likelihood), own
+
     @property
     def linear(self) -> slice:
         return self.architecture.linear
@@ -93,22 +98,20 @@ class LogDensity:
         """The beliefs, as a sampler can soften them."""
 
         def excess(positions: Floats, softness: float) -> Floats:
-            return in_batches(partial(_excesses, self, terms, np.float32(softness)), positions)
+            return in_batches(LogDensity.excess, self, positions, terms, np.float32(softness))
 
         return Walls(_SOFT_SMOOTHING / float(terms.smoothing), excess)
 
     def excess(self, position: Array, terms: Terms, softness: Array) -> Array:
         """How much lower the true log density is than that at this softness."""
-        family, own = self.architecture.using(terms.family).converted(terms.scales * position)
-        converted = LogDensity(family, self.likelihood)
+        converted, own = self.converted(terms.scales * position, terms)
         widenings = _widening(terms, jnp.array([0, softness]))
         true, soft = jax.vmap(lambda widening: converted._penalty(own, terms, widening)[0])(widenings)
         return jnp.asarray(true - soft)
 
     def total_misfit(self, position: Array, terms: Terms) -> Array:
         """The sum over the rows, from which the likelihood's `loss` follows."""
-        family, own = self.architecture.using(terms.family).converted(terms.scales * position)
-        converted = LogDensity(family, self.likelihood)
+        converted, own = self.converted(terms.scales * position, terms)
         return terms.data.value(lambda block: converted._misfit(own, block, terms))
 
     def minibatch_cost(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
@@ -188,8 +191,3 @@ class LogDensity:
 
 def _widening(terms: Terms, softness: Array) -> Array:
     return jnp.maximum(_SOFT_SMOOTHING / terms.smoothing, 1) ** softness
-
-
-@partial(jax.jit, static_argnums=0)
-def _excesses(density: LogDensity, terms: Terms, softness: Array, positions: Array) -> Array:
-    return jax.vmap(density.excess, (0, None, None))(positions, terms, softness)

@@ -6,7 +6,6 @@ from functools import partial
 
 import jax
 import numpy as np
-from jax import Array
 
 from ..arrays import Floats
 from ..beliefs.cost import BLOCK
@@ -80,12 +79,12 @@ def compile_shortcuts(model: Model) -> None:
     if model.can_whiten:
         whitened = replace(target, whitening=blank_whitening(model, target))
         chains = Chains(whitened, positions, np.random.default_rng(0), None)
-        deque(chains.rough_move(np.zeros(1), 1))
+        deque(chains.rough_move(np.zeros((1, 1)), 1))
 
 
 def total_misfits(density: LogDensity, terms: Terms, positions: Floats) -> Floats:
     """For each position (count, size), the sum of the rows' misfits."""
-    return in_batches(partial(_total_misfits, density, terms), positions)
+    return in_batches(LogDensity.total_misfit, density, positions, terms)
 
 
 def _correction(
@@ -96,8 +95,3 @@ def _correction(
         for terms in (exact, condensed)
     )
     return np.asarray(rough - true)
-
-
-@partial(jax.jit, static_argnums=0)
-def _total_misfits(density: LogDensity, terms: Terms, positions: Array) -> Array:
-    return jax.vmap(density.total_misfit, (0, None))(positions, terms)

@@ -1,8 +1,5 @@
 """The Gaussian stand-in for the rows that whitens a posterior, made from where its chains are."""
 
-from functools import partial
-
-import jax
 import jax.numpy as jnp
 import numpy as np
 import scipy
@@ -85,14 +82,13 @@ def _precisions(model: Model, functions: Functions, rows: Rows) -> Floats:
 def _terms_at(model: Model, target: Target, positions: Floats, points: Floats) -> Floats:
     """All chains' linear terms as (terms, points), scaled so that their products are a chain's mean."""
     padded = np.pad(points, ((0, NODES + _ROWS - len(points)), (0, 0))).T.astype(np.float32)
-    terms = in_batches(lambda batch: _linear_terms(model.density, target.arguments, batch, padded), positions)
+    terms = in_batches(_linear_terms, model.density, positions, target.arguments, padded)
     wanted = terms[: max(1, _MOST_TERMS // terms.shape[1]), :, : len(points)]
     return np.asarray(wanted.reshape(-1, len(points)) / np.sqrt(len(wanted)))
 
 
-@partial(jax.jit, static_argnums=0)
-def _linear_terms(density: LogDensity, terms: Terms, positions: Array, x: Array) -> Array:
-    return jax.vmap(density.linear_terms, (0, None, None, None))(positions, terms, x, jnp.eye(x.shape[1]))
+def _linear_terms(density: LogDensity, position: Array, terms: Terms, x: Array) -> Array:
+    return density.linear_terms(position, terms, x, jnp.eye(x.shape[1]))
 
 
 def _projection(at_nodes: Floats, at_rows: Floats) -> tuple[Floats, float]:

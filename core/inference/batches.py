@@ -1,17 +1,47 @@
-"""Apply a compiled function to any number of positions, in batches of one fixed size."""
+"""Apply a function to any number of positions, with one compiled program and few calls of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from ..arrays import Floats
 
 BATCH = 8
+_AT_ONCE = 8
+_LARGE_SIZE = 1_024
 
 
-def in_batches(function: Callable[[Floats], Array], positions: Floats) -> Floats:
-    """From positions (count, size) to a row of results for each, in double precision."""
-    count, size = positions.shape
-    batches = np.resize(positions.astype(np.float32), (-(-count // BATCH), BATCH, size))
-    return np.concatenate([function(batch) for batch in batches], dtype=float)[:count]
+def most_at_once(size: int) -> int:
+    """How many iterations, or batches, go into one call. A small model's cost less than the call itself."""
+    return _AT_ONCE if size <= _LARGE_SIZE else 1
+
+
+def in_batches(function: Callable[..., Array], owner: Hashable, positions: Floats, *arguments: Any) -> Floats:
+    """function(owner, position, *arguments) for each of positions (count, size), in double precision.
+
+    The function and its owner key the compiled code.
+    """
+    size = positions.shape[1]
+    shape = most_at_once(size), BATCH, size
+    found = []
+    for first in range(0, len(positions), shape[0] * BATCH):
+        some = positions[first : first + shape[0] * BATCH].astype(np.float32)
+        results = _apply(function, owner, np.resize(some, shape), np.int32(-(-len(some) // BATCH)), arguments)
+        found.append(np.asarray(results)[: len(some)])
+    return np.concatenate(found, dtype=float)
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _apply(
+    function: Callable[..., Array], owner: Hashable, batches: Array, used: Array, arguments: tuple[Any, ...]
+) -> Array:
+    of_batch = jax.jit(jax.vmap(lambda position: function(owner, position, *arguments)))
+    each = jax.eval_shape(of_batch, batches[0])
+    blank = jnp.zeros((len(batches), *each.shape), each.dtype)
+    filled: Array = jax.lax.fori_loop(0, used, lambda at, rows: rows.at[at].set(of_batch(batches[at])), blank)
+    return filled.reshape(-1, *each.shape[1:])

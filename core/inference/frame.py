@@ -58,7 +58,7 @@ def framed_move(
     """As `move`, with the frame as a dense mass matrix."""
     single = frame.single
     framed = Target(_Framed(target.density), (target.arguments, single), np.ones(positions.shape[1]))
-    step = yield from move(
+    stretch = yield from move(
         framed, rng, single.to_coordinates(positions.astype(float)), step_sizes, steps, 0.0, pace
     )
-    return step._replace(positions=single.to_positions(step.positions))
+    return stretch._replace(positions=single.to_positions(stretch.positions))

@@ -173,7 +173,7 @@ class Sampler:
 
     def _record(self, most_steps: int) -> Iterator[None]:
         while (step := self._sieve.take()) is None:
-            yield from self._warm_up.full_move(min(most_steps, self.leapfrog_steps))
+            yield from self._warm_up.stretch(min(most_steps, self.leapfrog_steps))
             if self._warm_up.stiffens():
                 yield from self._warm_up.tune(self._settings.target_acceptance, None)
         self._recent.append(step.positions)

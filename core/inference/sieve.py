@@ -6,14 +6,15 @@ the true walls cost more, and by the rule of rejection sampling those that are k
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from ..arrays import Floats
-from .batches import BATCH
+from ..arrays import Floats, Mask
+from .batches import BATCH, most_at_once
 from .chains import Chains
-from .kernel import Move
+from .kernel import Stretch
+from .trace import Move
 
 _WIDENINGS = (8, 4, 2)
 # Steps grow about as widening^0.7. It pays while the share that is kept stays above widening^−0.4.
@@ -31,7 +32,7 @@ class Sieve:
         self._rng = rng
         self._widenings: list[int] = []  # the present one, and those to fall back on
         self._kept = chains.positions
-        self._chances: deque[Floats] = deque(maxlen=_MOST_JUDGED)
+        self._chances: deque[float] = deque(maxlen=_MOST_JUDGED)  # each iteration's mean
         self._droughts = np.zeros(len(chains), dtype=int)
         self._waiting: list[deque[tuple[Floats, float, bool]]] = [deque() for _ in range(len(chains))]
         self._diverged = np.zeros(len(chains), dtype=bool)
@@ -71,26 +72,38 @@ class Sieve:
         self._chances.clear()
         self._droughts[:] = 0
 
-    def sift(self, move: Move) -> Iterator[None]:
+    def sift(self, stretch: Stretch) -> Iterator[None]:
         """Lines up what passes for `take`. No divergence is lost: it goes with the chain's next draw."""
-        passed = np.ones(len(move.positions), dtype=bool)
-        if (softness := self.softness) and (walls := self._chains.target.walls):
-            excess = np.zeros(len(passed))
-            for first in range(0, len(passed), BATCH):
-                if first:
-                    yield
-                excess[first : first + BATCH] = walls.excess(move.positions[first : first + BATCH], softness)
-            # As with a negative tilt. Rejection cannot add what the soft density lacks.
-            self._invalid |= bool((excess < -_ROUNDING).any())
-            self._chances.append(np.exp(-np.nan_to_num(excess, nan=np.inf).clip(0)) * (not self._invalid))
-            passed = self._rng.random(len(passed)) < self._chances[-1]
-            self._kept = np.where(passed[:, None], move.positions, self._kept)
-            self._droughts = np.where(passed, 0, self._droughts + 1)
-        self._diverged |= move.divergent
-        for chain in np.flatnonzero(passed):
-            draw = move.positions[chain].copy(), move.acceptance[chain], self._diverged[chain]
-            self._waiting[chain].append(draw)
-        self._diverged[passed] = False
+        all_passed = (yield from self._passing(stretch)) if self.softness else stretch.counted
+        for positions, acceptance, divergent, counted, passed in zip(*stretch, all_passed, strict=True):
+            self._kept = np.where(passed[:, None], positions, self._kept)
+            self._droughts = np.where(passed, 0, self._droughts + counted)
+            self._diverged |= divergent & counted
+            for chain in np.flatnonzero(passed):
+                self._waiting[chain].append(
+                    (positions[chain].copy(), acceptance[chain], self._diverged[chain])
+                )
+            self._diverged[passed] = False
+
+    def _passing(self, stretch: Stretch) -> Generator[None, None, Mask]:
+        walls = self._chains.target.walls
+        assert walls is not None
+        counted = stretch.counted
+        positions = stretch.positions[counted]
+        at_once = BATCH * most_at_once(positions.shape[1])
+        excess = np.zeros(len(positions))
+        for first in range(0, len(positions), at_once):
+            if first:
+                yield
+            excess[first : first + at_once] = walls.excess(positions[first : first + at_once], self.softness)
+        # As with a negative tilt. Rejection cannot add what the soft density lacks.
+        self._invalid |= bool((excess < -_ROUNDING).any())
+        chances = np.zeros(counted.shape)
+        chances[counted] = np.exp(-np.nan_to_num(excess, nan=np.inf).clip(0)) * (not self._invalid)
+        self._chances.extend(
+            row[some].mean() for row, some in zip(chances, counted, strict=True) if some.any()
+        )
+        return self._rng.random(chances.shape) < chances
 
     def take(self) -> Move | None:
         """The next draw of every chain, once each has one."""

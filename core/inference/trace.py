@@ -7,10 +7,17 @@ import numpy as np
 
 from ..arrays import Floats, Mask
 from .diagnostics import Diagnostics, diagnose
-from .kernel import Move
 
 # Observing this many iterations together costs about as much as observing one.
 _BATCH = 8
+
+
+class Move(NamedTuple):
+    """One iteration."""
+
+    positions: Floats  # (chains, size)
+    acceptance: Floats  # (chains,)
+    divergent: Mask  # (chains,)
 
 
 class History(NamedTuple):

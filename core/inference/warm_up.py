@@ -36,6 +36,7 @@ _SCOUTED_STEP_SIZE = 0.3
 _MOST_REFUSED = 0.1
 _STIFFER_STEP = 0.6
 _PATIENCE = 1.4
+_STRETCH_STEPS = 192  # beyond these, the work between two calls no longer counts
 
 
 class Shortcuts(Protocol):
@@ -142,9 +143,9 @@ class WarmUp:
             steps = self._fixed_steps or min(
                 self.leapfrog_steps, limits.LEAPFROG_STEPS if steer else _MOST_TUNING_STEPS
             )
-            step = yield from self.full_move(steps, np.minimum(caution * 2, 1))
+            step = yield from self._full_moves(1, steps, np.minimum(caution * 2, 1))
             # A chain that is stuck at a stiff spot takes smaller steps until it is out.
-            caution = np.where(step.acceptance < 0.02, caution / 2, np.minimum(caution * 1.4, 1))
+            caution = np.where(step.acceptance[0] < 0.02, caution / 2, np.minimum(caution * 1.4, 1))
             while steer is not None and (passed := sieve.take()):
                 target, final = steer(passed.positions)
                 steer = None if final else steer
@@ -166,18 +167,23 @@ class WarmUp:
         # Acceptance can look fine right up to the step size at which the integrator turns unstable.
         self.step_size = float(min(ceiling, np.exp(np.mean(np.log(visited[len(visited) // 2 :])))))
 
-    def full_move(self, steps: int, caution: Floats | float = 1.0) -> Moving:
+    def stretch(self, steps: int) -> Moving:
+        """Some iterations with the step size that was found."""
+        iterations = int(np.clip(_STRETCH_STEPS // steps, 1, self._chains.longest_stretch))
+        return self._full_moves(iterations, steps, 1.0)
+
+    def _full_moves(self, iterations: int, steps: int, caution: Floats | float) -> Moving:
         """Around the step size found so far. What passes the sieve has the true density."""
-        jitter = self._rng.uniform(1 - _JITTER, 1 + _JITTER, len(self._chains))
-        jitter *= np.where(self._rng.random(len(jitter)) < _SMALL_STEP_SHARE, _SMALL_STEP, 1)
+        jitter = self._rng.uniform(1 - _JITTER, 1 + _JITTER, (iterations, len(self._chains)))
+        jitter *= np.where(self._rng.random(jitter.shape) < _SMALL_STEP_SHARE, _SMALL_STEP, 1)
         step_sizes = self.step_size * jitter * caution
-        step = yield from self._chains.exact_move(step_sizes, steps, self._sieve.softness)
-        yield from self._sieve.sift(step)
-        return step
+        stretch = yield from self._chains.exact_move(step_sizes, steps, self._sieve.softness)
+        yield from self._sieve.sift(stretch)
+        return stretch
 
     def _short_moves(self, softnesses: list[float]) -> Iterator[None]:
         """Each chain finds a step size of its own."""
-        step_sizes = np.full(len(self._chains), self.step_size)
+        step_sizes = np.full((1, len(self._chains)), self.step_size)
         for softness in softnesses:
             step = yield from self._chains.rough_move(step_sizes, self._fixed_steps or _SHORT_STEPS, softness)
             yield from self._sieve.sift(step)

@@ -12,7 +12,6 @@ true density whatever A and b are, and a poor stand-in costs only speed.
 """
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple, Protocol, cast
 
 import jax
@@ -61,9 +60,8 @@ class Whitened:
         whitening = self._whitening
         coordinates = np.pad(positions.astype(float), ((0, 0), (0, DIRECTIONS)))
         linear = self._density.density.linear
-        matrices = self._transported(coordinates)[:, positions.shape[1] :].reshape(
-            len(positions), DIRECTIONS, -1
-        )
+        matrices = self._transported(coordinates)[:, positions.shape[1] :]
+        matrices = matrices.reshape(len(positions), DIRECTIONS, -1)
         noise = rng.standard_normal(coordinates.shape)
         spread = np.matvec(matrices, noise[:, linear]) + noise[:, -DIRECTIONS:]  # with the covariance G
         grams = np.eye(DIRECTIONS) + matrices @ matrices.mT
@@ -75,10 +73,16 @@ class Whitened:
         return coordinates
 
     def to_positions(self, coordinates: Floats) -> Floats:
-        return self._transported(coordinates)[:, : coordinates.shape[1] - DIRECTIONS].astype(np.float32)
+        """For coordinates (…, size + DIRECTIONS)."""
+        flat = self._transported(coordinates.reshape(-1, coordinates.shape[-1]))
+        return (
+            flat[:, : coordinates.shape[-1] - DIRECTIONS]
+            .astype(np.float32)
+            .reshape(*coordinates.shape[:-1], -1)
+        )
 
     def _transported(self, coordinates: Floats) -> Floats:
-        return in_batches(partial(_positions_and_matrices, self._density, self.target.arguments), coordinates)
+        return in_batches(_position_and_matrix, self._density, coordinates, self.target.arguments)
 
 
 class _Transport(NamedTuple):
@@ -157,10 +161,6 @@ def _inverted(matrix: Array) -> tuple[Array, Array]:
     return half.T @ half, 2 * jnp.log(jnp.diag(root)).sum()
 
 
-@partial(jax.jit, static_argnums=0)
-def _positions_and_matrices(density: _Density, arguments: Any, coordinates: Array) -> Array:
-    def of_chain(own: Array) -> Array:
-        matrix = density.matrix(own[:-DIRECTIONS], arguments)
-        return jnp.concatenate([density.transport(own, matrix, arguments[1]).position, matrix.ravel()])
-
-    return jax.vmap(of_chain)(coordinates)
+def _position_and_matrix(density: _Density, coordinates: Array, arguments: Any) -> Array:
+    matrix = density.matrix(coordinates[:-DIRECTIONS], arguments)
+    return jnp.concatenate([density.transport(coordinates, matrix, arguments[1]).position, matrix.ravel()])

@@ -105,7 +105,7 @@ def test_where_a_trajectory_pauses_changes_no_number():
     def moved(pace):
         target = Target(two_modes, 0.75, np.array([-1, 1]))
         starts = np.array([[-3.0, 0], [3, 0]] * 5)
-        moving = move(target, np.random.default_rng(0), starts, np.full(10, 0.05), 9, 0, pace)
+        moving = move(target, np.random.default_rng(0), starts, np.full((2, 10), 0.05), 4, 0, pace)
         ends = []
 
         def to_its_end():
@@ -119,3 +119,21 @@ def test_where_a_trajectory_pauses_changes_no_number():
     assert pauses >= 10
     for one, other in zip(whole, parted, strict=True):
         np.testing.assert_array_equal(one, other)
+
+
+def test_moves_that_are_made_ahead_of_their_corrections_have_the_true_density():
+    """The chains move on N(0, I). The truth is N(0.1, I), so about one move in twelve is refused."""
+
+    def rough(position, nothing, softness):
+        return -position @ position / 2, -position
+
+    target = Target(rough, None, np.ones(2), correction=lambda positions: 0.1 * positions.sum(axis=1))
+    settings = SamplerSettings(draws=24_000)
+    sampler = Sampler(target, np.zeros((8, 2)), lambda p: p, settings, np.random.default_rng(0))
+    while sampler.phase != "done":
+        sampler.advance()
+    assert sampler._chains.longest_stretch > 1 and sampler._chains.refused > 0.05
+    draws = np.stack(sampler.iterations(), axis=1).reshape(-1, 2)
+    found = chain_mean(np.column_stack([draws, (draws - 0.1) ** 2]), chains=8)
+    assert z_scores(found, (np.array([0.1, 0.1, 1, 1]), 0)).max() < SIGMAS
+    assert z_scores(found, (np.array([0, 0, 1, 1]), 0)).max() > 2 * SIGMAS
