@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 class NotebookDisplay:
     # From a result to an object that has a `_repr_mimebundle_` of its own.
-    picture_of: ClassVar[Callable[[Any], Any]]
+    picture_of: ClassVar[Callable[..., Any]]
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         return NotebookDisplay.picture_of(self)._repr_mimebundle_(**options)

@@ -1,8 +1,8 @@
 """From a scene to results: the one entry for the page, the command line and the Python API."""
 
-from collections import deque
 from collections.abc import Iterator
-from typing import overload
+from contextlib import nullcontext
+from typing import TypeVar, cast, overload
 
 from threadpoolctl import threadpool_limits
 
@@ -15,9 +15,13 @@ from .fitting.result import Result
 from .loading import SceneSource, load
 from .resources import Resources
 from .romc import fit as simulator
+from .romc.allowance import interrupted
+from .romc.calibration import CalibrationPlan, RankCalibration, calibrations
 from .romc.problem import Problem
 from .romc.result import SimulatorResult
 from .scene import AnyScene, Scene
+
+Snapshot = TypeVar("Snapshot")
 
 
 def prepare(scene: SceneSource, resources: Resources | None = None) -> Model | Problem:
@@ -34,16 +38,36 @@ def prepare_resolved(scene: AnyScene, resources: Resources | None = None) -> Mod
 def stream(model: Model, focus: network.Focus = ...) -> Iterator[Result]: ...
 @overload
 def stream(model: Problem) -> Iterator[SimulatorResult]: ...
+@overload
+def stream(model: CalibrationPlan) -> Iterator[RankCalibration]: ...
 def stream(
-    model: Model | Problem, focus: network.Focus = lambda: "posterior"
-) -> Iterator[Result | SimulatorResult]:
+    model: Model | Problem | CalibrationPlan, focus: network.Focus = lambda: "posterior"
+) -> Iterator[Result | SimulatorResult | RankCalibration]:
     """Snapshots of a run as it goes. The last is the result."""
     compile_cache.enable()
+    if isinstance(model, CalibrationPlan):
+        return calibrations(model, simulator.sampled)
     if isinstance(model, Problem):
         return simulator.fit(model)
     if model.scene.experts:
         return pool(model, focus)
     return study.fit(model) if model.scene.tabular and len(model.data) else network.fit(model, focus)
+
+
+def last_of(model: Model | Problem, snapshots: Iterator[Snapshot]) -> Snapshot:
+    """Work through them. After Ctrl-C, a simulator's run that has samples ends with those, marked as such."""
+    latest: Snapshot | None = None
+    # The matrices are small, and BLAS's idle threads would spin on the cores that the chains need.
+    with threadpool_limits(1, "blas") if isinstance(model, Model) else nullcontext():
+        try:
+            for snapshot in snapshots:
+                latest = snapshot
+        except KeyboardInterrupt:
+            if not (isinstance(latest, SimulatorResult) and len(latest.posterior)):
+                raise
+            return cast(Snapshot, interrupted(latest))
+    assert latest is not None
+    return latest
 
 
 def run(scene: SceneSource) -> Result | SimulatorResult:
@@ -61,6 +85,4 @@ def run(scene: SceneSource) -> Result | SimulatorResult:
     """
     model = prepare(scene)
     snapshots: Iterator[Result | SimulatorResult] = stream(model)
-    # The matrices are small, and BLAS's idle threads would spin on the cores that the chains need.
-    with threadpool_limits(1 if isinstance(model, Model) else None, "blas"):
-        return deque(snapshots, maxlen=1)[0]
+    return last_of(model, snapshots)

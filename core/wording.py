@@ -29,3 +29,10 @@ def rounded(value: float, digits: int = 3, *, spread: float | None = None) -> st
 
 def signed(value: float, digits: int = 3) -> str:
     return ("+" if value >= 0 else "") + rounded(value, digits)
+
+
+def duration(seconds: float) -> str:
+    """Roughly, such as "40 s" or "3 min"."""
+    if seconds < 100:
+        return f"{rounded(seconds, 2)} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6_000 else f"{seconds / 3_600:.1f} h"

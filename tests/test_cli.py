@@ -28,11 +28,11 @@ def test_run_prints_the_summary_and_a_second_start_compiles_nothing(tmp_path):
     assert json.loads(first.stdout) | {"timing": 0} == priorpad.run(scene).summary | {"timing": 0}
     assert "posterior: sampling" in first.stderr
     cached = sorted((tmp_path / "cache" / "jax").iterdir())
-    assert any("leapfrog" in path.name for path in cached)
+    assert any("jit_fly" in path.name for path in cached)
 
     options["env"]["JAX_LOG_COMPILES"] = "1"
     second = command("run", "scene.json", "--out", "summary.json", **options)
-    assert "Persistent compilation cache hit for 'jit__leapfrog'" in second.stderr
+    assert "Persistent compilation cache hit for 'jit_fly'" in second.stderr
     assert sorted((tmp_path / "cache" / "jax").iterdir()) == cached
     assert "y rises with x" in second.stdout
     assert "Warning: 1 data row(s) with a missing value were left out: 1 in 'y'." in second.stdout

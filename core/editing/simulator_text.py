@@ -83,8 +83,9 @@ def retyped(scene: SimulatorScene, typed: Mapping[str, str]) -> SimulatorScene:
     keys = read(scene, typed)
     if "simulator" in keys and scene.simulator.builtin:
         keys |= {key: None for key in ("title", "note") if describes_an_example(key, getattr(scene, key))}
-    if "simulator" in keys and isinstance(scene.inference.epsilon, float):  # in the old outputs' units
-        keys["inference"] = scene.inference.model_dump() | {"epsilon": None}
+    if "simulator" in keys:  # a numeric ε and the scales were in the old outputs' units
+        epsilon = None if isinstance(scene.inference.epsilon, float) else scene.inference.epsilon
+        keys["inference"] = scene.inference.model_dump() | {"epsilon": epsilon, "scale": "auto"}
     changed = change(scene, **keys, prior_region=None)
     with at("prior region"):
         spans = [parameter.span() for parameter in changed.parameters]

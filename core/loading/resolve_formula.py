@@ -28,6 +28,8 @@ def resolve_model(model: OwnModel, scene: Scene) -> OwnModel:
             if parameter.name in taken:
                 raise InputError(f"the name {quote(parameter.name)} is used twice.")
             taken.add(parameter.name)
+            if parameter.is_discrete:
+                raise InputError("a formula's parameters are sampled by gradients, so none can be discrete.")
             low, high = parameter.span()
             if max(-low, high) > _LARGEST or high - low < max(1 / _LARGEST, 1e-5 * abs(high)):
                 raise InputError(

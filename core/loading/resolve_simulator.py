@@ -11,6 +11,9 @@ from ..scene.validate import validate
 from .elicitation_checks import is_elicited
 from .resolve import check_region, check_unique, resolve_beliefs, resolve_input
 
+# A saved scene writes out all of these. Beside them, no scale stands for "none".
+_WRITTEN_OUT = {"method", "samples_per_region", "starts", "compare"}
+
 
 def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
     """The scene, with a built-in's defaults, its outputs' names and its inputs' ranges filled in.
@@ -19,13 +22,17 @@ def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
         InputError: Its parts do not fit each other. The message names the key.
     """
     check_kinds(scene.beliefs)
+    scene = _with_scale(scene)
     scene = _with_builtin_defaults(scene)
     for key in ("parameters", "observed"):
         if not getattr(scene, key):
             raise InputError(f"{key}: this is required, but missing.")
     scene = _with_output_names(scene)
     _check_formulas(scene)
-    inputs, _ = observed_table(scene)
+    inputs, outputs = observed_table(scene)
+    _check_scale(scene, outputs)
+    with at("prior_correlation"):
+        _check_correlation(scene)
     if scene.simulator.inputs:
         resolved = tuple(resolve_input(axis, inputs[:, i], i) for i, axis in enumerate(scene.inputs))
         scene = _with_simulator_keys(scene, inputs=resolved)
@@ -76,6 +83,47 @@ def _row(row: object, columns: list[str]) -> list[object]:
             "Write several rows as a list of lists."
         )
     return list(row)
+
+
+def _with_scale(scene: SimulatorScene) -> SimulatorScene:
+    inference = scene.inference
+    saved = "priorpad" in scene.model_fields_set and inference.model_fields_set >= _WRITTEN_OUT
+    if inference.scale is not None or saved:
+        return scene
+    has_units = isinstance(inference.epsilon, float) or scene.simulator.distance is not None
+    scaled = inference.model_copy(update={"scale": "none" if has_units else "auto"})
+    return scene.model_copy(update={"inference": scaled})
+
+
+def _check_scale(scene: SimulatorScene, observed: Floats) -> None:
+    scale = scene.inference.scale
+    if not isinstance(scale, tuple):
+        return
+    if len(scale) not in (observed.shape[1], observed.size):
+        raise InputError(
+            f"inference.scale: give a divisor for each of the {observed.size} observed value(s)."
+        )
+
+
+def _check_correlation(scene: SimulatorScene) -> None:
+    if (given := scene.prior_correlation) is None:
+        return
+    normal = [parameter.name for parameter in scene.parameters if parameter.normal]
+    check_unique("parameters", list(given.parameters))
+    for name in given.parameters:
+        if name not in normal:
+            raise InputError(f"{quote(name)} is no parameter with a normal prior. {suggest(name, normal)}")
+    size = len(given.parameters)
+    if size < 2 or [len(row) for row in given.matrix] != [size] * size:
+        raise InputError("name two or more parameters, and give the matrix a row and a column for each.")
+    matrix = np.array(given.matrix)
+    if not (np.allclose(matrix, matrix.T) and np.allclose(np.diag(matrix), 1)):
+        raise InputError("a correlation matrix is symmetric, with ones on its diagonal.")
+    if np.linalg.eigvalsh(matrix)[0] < 1e-10:
+        raise InputError(
+            "the matrix is not positive definite. If one parameter follows from the others, "
+            "work it out in the simulator."
+        )
 
 
 def _check_beliefs(scene: SimulatorScene) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..errors import listed
 from ..wording import rounded
+from .epsilon import noticeable_epsilon
 from .exact_posterior import suits_hmc
 from .state import State
 
@@ -23,7 +24,7 @@ def warnings(run: State) -> list[str]:
     if run.done:
         found = [
             *run.doubts,
-            *(_no_posterior(run) or _low_ess(run)),
+            *(_no_posterior(run) or _low_ess(run) if len(run.posterior) or not run.doubts else ()),
             *found,
             *_wide_epsilon(run),
             *_rough_simulator(run),
@@ -45,6 +46,8 @@ def warnings(run: State) -> list[str]:
 
 
 def _no_posterior(run: State) -> list[str]:
+    if not len(run.distances):
+        return ["The prior's region holds next to none of the prior. Widen, move or remove it."]
     closest = float(run.distances.min())
     sampled = any(len(group.points) for group in run.groups)
     if not np.isfinite(closest):
@@ -70,10 +73,14 @@ def _no_posterior(run: State) -> list[str]:
 def _low_ess(run: State) -> list[str]:
     if run.ess >= LEAST_ESS:
         return []
+    inference = run.scene.inference
+    by_regions = run.engine in ("pooled", "black box")
     remedies = {
-        "more seeds": run.scene.inference.seeds is not None,
-        "more samples per region": run.sample_ess < run.seed_ess,
+        "more seeds, or leaving their number open": inference.seeds is not None and run.engine != "smc",
+        "more samples per region": by_regions and run.sample_ess < run.seed_ess,
+        "the method smc": by_regions and inference.is_sound and run.ess < run.accepted / 10,
         "summaries in place of the outputs": run.problem.values > run.problem.prior.size + 2,
+        'the scale "auto"': not inference.is_scaled and run.problem.values > 1,
         "a wider prior region": run.scene.prior_region is not None,
         "gentler beliefs": run.problem.beliefs.imposed,
         "a larger ε": True,
@@ -89,14 +96,14 @@ def _wide_epsilon(run: State) -> list[str]:
     values = run.problem.values
     if run.engine == "apart":
         values //= len(run.problem.observed)
-    # A ball of radius ε adds a variance of ε²/(values + 2) to each output: here, a fifth of the noise's.
-    noticeable = run.noise_spread * np.sqrt((values + 2) / 5)
-    if not run.groups or not 0 < noticeable <= (run.epsilon or 0):
+    if not run.groups or not 0 < noticeable_epsilon(run.noise_spread, values) <= (run.epsilon or 0):
         return []
+    remedy = "Lower ε. If few seeds come closer, the model may not fit the observation."
+    if run.engine == "smc" and not isinstance(run.scene.inference.epsilon, float):
+        remedy = "A smaller ε takes many more calls: state one, or match fewer summaries."
     return [
         f"ε = {rounded(run.epsilon or 0)} is large beside the simulator's noise "
-        f"({rounded(run.noise_spread)}), so the posterior is wider than the true one. Lower ε. "
-        "If few seeds come closer, the model may not fit the observation."
+        f"({rounded(run.noise_spread)}), so the posterior is wider than the true one. {remedy}"
     ]
 
 
@@ -127,6 +134,6 @@ def _rough_simulator(run: State) -> list[str]:
     if np.isfinite(run.distances).any() and not any(batch.moved.any() for batch in run.batches):
         found.append(
             "The outputs have no slope in the parameters, so the optimiser cannot move and may miss regions. "
-            "Smooth the simulator's steps, or use more starts."
+            "Use the method smc, which needs none."
         )
     return found

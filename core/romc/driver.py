@@ -26,12 +26,16 @@ class Progress:
         promising: Whether any sample has weight, or an accepted seed is still to be sampled.
         seeds: How many have been solved.
         simulator_calls: Those made since the engine was prepared.
+        unsuited: Whether it has found that its method cannot get there.
+        share_done: Of the whole run's time, where the ESS does not tell.
     """
 
     ess: float
     promising: bool
     seeds: int = 0
     simulator_calls: int = 0
+    unsuited: bool = False
+    share_done: float | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class Budget:
 
     def stop_reason(self, progress: Progress, rounds: int) -> StopReason | None:
         """Why a run should stop after so many rounds, or None if it should grow."""
+        if progress.unsuited:
+            return "hopeless"
         if progress.ess >= self.wanted_ess:
             return "enough"
         had_its_chance = progress.seeds >= self.hopeless_seeds or rounds >= self.hopeless_rounds
@@ -70,6 +76,15 @@ class Budget:
         ):
             return "budget"
         return None
+
+    def share_done(self, progress: Progress, rounds: int) -> float:
+        """Of the way to whichever end is nearest."""
+        return max(
+            progress.ess / self.wanted_ess if progress.share_done is None else progress.share_done,
+            progress.seeds / self.most_seeds,
+            progress.simulator_calls / self.most_calls,
+            rounds / self.most_rounds,
+        )
 
 
 class Engine(Protocol):
@@ -97,19 +112,19 @@ class Engine(Protocol):
 Preparation: TypeAlias = Generator[SimulatorResult, None, Engine]
 
 
-def drive(preparation: Preparation) -> Iterator[SimulatorResult]:
-    """Prepare an engine and grow its run.
+def drive(preparation: Preparation, enough_ess: float = math.inf) -> Iterator[SimulatorResult]:
+    """Prepare an engine and grow its run, to its own ESS or to `enough_ess` if that is less.
 
     Yields:
         Snapshots of the run. The last alone is `done`, and has the `stop_reason`.
     """
     engine = yield from preparation
+    engine.budget = replace(engine.budget, wanted_ess=min(engine.budget.wanted_ess, enough_ess))
     rounds = 0
-    while True:
-        reason = engine.budget.stop_reason(engine.progress(), rounds)
-        if reason is not None:
-            break
-        yield from engine.grow()
+    while (reason := engine.budget.stop_reason(progress := engine.progress(), rounds)) is None:
+        share_done = engine.budget.share_done(progress, rounds)
+        for run in engine.grow():
+            yield replace(run, share_done=share_done)
         rounds += 1
     yield from engine.finish()
     yield replace(engine.run, done=True, stop_reason=reason)

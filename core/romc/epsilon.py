@@ -22,9 +22,13 @@ def pilot_size(problem: Problem, usual: int, most_seeds: int) -> int:
 
 
 def noise_spread(problem: Problem, seeds: Seeds) -> float:
-    """The typical standard deviation of an output under the noise alone, at the closest seeds' optima."""
-    closest = np.argsort(seeds.distance, kind="stable")[: max(2, problem.glance // 32)]
-    points = seeds[closest].best_optimum
+    """`noise_spread_at` the closest seeds' optima."""
+    return noise_spread_at(problem, seeds.best_optimum[np.argsort(seeds.distance, kind="stable")])
+
+
+def noise_spread_at(problem: Problem, points: Floats) -> float:
+    """The typical standard deviation of an output under the noise alone, at the first few points."""
+    points = points[: max(2, problem.glance // 32)]
     noise = problem.draw_noise(problem.rng("pilot", 1), _REPEATS * len(points))
     residuals = problem.residuals(noise, np.repeat(points, _REPEATS, axis=0))
     if problem.scene.simulator.distance is not None:
@@ -59,8 +63,13 @@ def choose_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
 def least_epsilon(problem: Problem, spread: float) -> float:
     """The floor of an automatic ε: a tenth of the noise's spread, or without noise 0.2% of the prior's."""
     floor = _NOISE_SHARE * spread or _PRIOR_SHARE * _prior_spread(problem)
-    resolution = 1e-9 * float(np.abs(problem.observed).max())
+    resolution = 1e-9 * float(np.abs(problem.observed / problem.scales).max())
     return max(floor, resolution) or 1e-9
+
+
+def noticeable_epsilon(spread: float, values: int) -> float:
+    """A ball of radius ε adds a variance of ε²/(values + 2) to each output: here, a fifth of the noise's."""
+    return float(spread * np.sqrt((values + 2) / 5))
 
 
 def _prior_spread(problem: Problem) -> float:

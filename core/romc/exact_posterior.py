@@ -29,8 +29,10 @@ def has_likelihood(problem: Problem) -> bool:
 
 
 def suits_hmc(problem: Problem) -> bool:
-    """Whether HMC can be compared with. Its density is written for uniform and normal priors only."""
-    return has_likelihood(problem) and not any(each.distribution for each in problem.scene.parameters)
+    """Whether HMC can be compared with. Its density is for independent uniform and normal priors."""
+    scene = problem.scene
+    plain = scene.prior_correlation is None and not any(each.distribution for each in scene.parameters)
+    return has_likelihood(problem) and plain
 
 
 def exact_posterior(problem: Problem) -> Weighted | None:
@@ -39,7 +41,8 @@ def exact_posterior(problem: Problem) -> Weighted | None:
         return None
     points = _grid(problem)
     no_noise = np.zeros_like(problem.draw_noise(problem.rng("pilot"), 1))
-    log_likelihood = -(problem.distances(no_noise, points)[0] ** 2) / 2
+    gaps = problem.outputs(np.repeat(no_noise, len(points), axis=0), points) - problem.observed.ravel()
+    log_likelihood = -np.sum(gaps**2, axis=1) / 2
     prior = problem.prior.density(points)
     largest = log_likelihood.max(initial=-np.inf, where=prior > 0)
     likelihood = np.exp(np.minimum(log_likelihood - largest, 0))

@@ -1,6 +1,6 @@
 """Choose how to compute a simulator scene, and do so as a stream of snapshots."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from time import perf_counter
 
@@ -9,12 +9,15 @@ from ..errors import InputError
 from ..resources import Resources
 from ..scene import SimulatorScene
 from . import baselines
+from .allowance import within_allowance
 from .driver import Preparation, drive
 from .engines import per_row, pooled_boxes
 from .engines.black_box import engine as black_box
 from .engines.black_box.problem import BlackBox, is_black_box
 from .engines.ellipsoids import engine as ellipsoids
+from .engines.sequential import engine as sequential
 from .exact_posterior import suits_hmc
+from .handover import may_hand_over, misfit_of_regions, nothing_to_optimise, weights_fault
 from .posterior_checks import with_checks
 from .problem import Problem
 from .result import SimulatorResult
@@ -49,11 +52,13 @@ def problem_of(scene: SimulatorScene, resources: Resources | None = None) -> Pro
     inference = scene.inference
     has_gradients = not isinstance(problem, BlackBox)
     fits_boxes = _suits_boxes(problem, limits.BOXED_PARAMETERS)
-    if inference.method != "romc" and not (has_gradients and fits_boxes):
+    if not inference.is_sound and not (has_gradients and fits_boxes):
         raise InputError(
             f"inference.method: {inference.method} needs gradients, up to {limits.BOXED_PARAMETERS} "
             f"parameters and up to {limits.BOXED_VALUES} observed values. Use romc."
         )
+    if not inference.is_sound and problem.prior.scaling.whole is not None:
+        raise InputError(f"inference.method: {inference.method} takes no discrete prior. Use romc or smc.")
     if inference.region == "box" and has_gradients and not fits_boxes:
         raise InputError(
             f"inference.region: boxes take up to {limits.BOXED_PARAMETERS} parameters and "
@@ -66,16 +71,41 @@ def fit(problem: Problem) -> Iterator[SimulatorResult]:
     """Snapshots of ROMC, and then of the baselines that the scene asks for. The last is the result."""
     started = perf_counter()
     for run in _snapshots(problem):
-        yield replace(run, timing={"total": perf_counter() - started})
+        yield replace(run, timing={"total": perf_counter() - started}, refit=sampled)
+
+
+def sampled(problem: Problem) -> Iterator[SimulatorResult]:
+    """Snapshots of the posterior alone, with no checks or baselines."""
+    return within_allowance(problem, _by_any_engine(problem))
 
 
 def _snapshots(problem: Problem) -> Iterator[SimulatorResult]:
-    prepare = _ENGINES[_choose_engine(problem)]
-    for run in drive(prepare(problem)):
+    for run in sampled(problem):
         if run.done:
             run = with_checks(run)
         yield run
     yield from _with_baselines(run)
+
+
+def _by_any_engine(problem: Problem) -> Generator[SimulatorResult]:
+    """ROMC where it can serve, and sequential Monte Carlo from where it turns out that it cannot."""
+    name = _choose_engine(problem)
+    cause = (
+        None
+        if name in ("smc", "apart") or not problem.scene.inference.is_sound
+        else nothing_to_optimise(problem)
+    )
+    calls = 0
+    if name != "smc" and cause is None:
+        for run in drive(_ENGINES[name](problem), problem.enough_ess):
+            if run.done and name != "apart" and may_hand_over(problem):
+                cause = misfit_of_regions(run) if name == "black box" else weights_fault(run)
+            if cause is None:
+                yield run
+        if cause is None:
+            return
+        calls = run.simulator_calls
+    yield from drive(sequential.prepare(problem, cause, calls), problem.enough_ess)
 
 
 def _suits_boxes(problem: Problem, most_parameters: int) -> bool:
@@ -85,7 +115,7 @@ def _suits_boxes(problem: Problem, most_parameters: int) -> bool:
 def _choose_engine(problem: Problem) -> EngineName:
     inference = problem.scene.inference
     if inference.method != "romc":
-        return "pooled"
+        return "smc" if inference.method == "smc" else "pooled"
     overdetermined = problem.values - problem.prior.size >= _SURPLUS_VALUES
     rows_apart = inference.rows == "apart" if inference.rows else overdetermined
     if rows_apart and len(problem.observed) > 1:

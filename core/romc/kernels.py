@@ -28,6 +28,7 @@ class Setting(NamedTuple):
     inputs: Floats  # (rows, inputs)
     observed: Floats  # (rows, outputs)
     heeded: Mask  # (outputs,): those that count in the distance
+    scales: Floats  # (rows, outputs): the divisors
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -60,7 +61,7 @@ def in_tiles(kernel: Callable[..., Any], size: int, *arrays: Floats, axis: int =
 
 
 def residual_of(simulator: Simulator, setting: Setting, noise: Array, point: Array) -> Array:
-    """One seed's outputs minus the observation, whose norm is its distance d_i(θ).
+    """One seed's outputs minus the observation, over their scales, whose norm is its distance d_i(θ).
 
     Args:
         noise: (rows, noise size).
@@ -71,7 +72,7 @@ def residual_of(simulator: Simulator, setting: Setting, noise: Array, point: Arr
     """
     theta = setting.scaling.to_user(point, jnp)
     outputs = jax.vmap(simulator, (None, 0, 0))(theta, noise, jnp.asarray(setting.inputs))
-    return jnp.where(setting.heeded, outputs - setting.observed, 0).ravel()
+    return jnp.where(setting.heeded, (outputs - setting.observed) / setting.scales, 0).ravel()
 
 
 @compiled
@@ -117,10 +118,8 @@ def _row_distances(simulator: Simulator, setting: Setting, noise: Array, points:
         theta = setting.scaling.to_user(point, jnp)
         over_seeds = jax.vmap(simulator, (None, 0, None), 0)
         outputs = jax.vmap(over_seeds, (None, 1, 0))(theta, noise, jnp.asarray(setting.inputs))
-        by_output = (
-            jnp.where(heeded, outputs[..., index] - setting.observed[:, index, None], 0)
-            for index, heeded in enumerate(setting.heeded)
-        )
+        gaps = (outputs - setting.observed[:, None]) / setting.scales[:, None]
+        by_output = (jnp.where(heeded, gaps[..., index], 0) for index, heeded in enumerate(setting.heeded))
         return jnp.sqrt(sum(residual**2 for residual in by_output))
 
     return jax.vmap(at_point)(points)

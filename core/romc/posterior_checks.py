@@ -6,7 +6,9 @@ import numpy as np
 
 from ..arrays import Floats, Mask
 from ..errors import listed, quote
+from .handover import weights_fault
 from .output_survey import differ
+from .predictive_check import with_predictive_check
 from .result import SimulatorResult
 from .simulators import FunctionSimulator
 
@@ -22,7 +24,7 @@ def with_checks(run: SimulatorResult) -> SimulatorResult:
     simulated = problem.outputs(noise, near)
     noisy = differ(simulated, problem.outputs(np.roll(noise, 1, axis=0), near)).any(axis=0)
     is_function = isinstance(problem.simulator, FunctionSimulator)
-    doubts: list[str] = []
+    doubts = _unsound_weights(run)
     notes = _matched_by_order(run)
     if not noisy.any() and _never_noisy(run, noise, rng):
         # Formulas show that they have no noise, and an ε that was chosen for them is meant as a tolerance.
@@ -35,7 +37,15 @@ def with_checks(run: SimulatorResult) -> SimulatorResult:
         doubts += _wrongly_left_out(run, np.asarray(moving))
     if is_function or problem.survey.leads.size:
         doubts += _never_reached(run, simulated)
-    return replace(run, doubts=(*run.doubts, *doubts), notes=(*run.notes, *notes))
+    return with_predictive_check(replace(run, doubts=(*run.doubts, *doubts), notes=(*run.notes, *notes)))
+
+
+def _unsound_weights(run: SimulatorResult) -> list[str]:
+    inference = run.scene.inference
+    if not inference.is_sound or (fault := weights_fault(run)) is None:
+        return []
+    remedy = "a larger ε" if run.engine in ("smc", "apart") else "the method smc"
+    return [f"{fault}, so mass may be missing, whatever the effective sample size. Try {remedy}."]
 
 
 def _never_noisy(run: SimulatorResult, noise: Floats, rng: np.random.Generator) -> bool:

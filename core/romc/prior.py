@@ -1,5 +1,6 @@
 """The prior on the parameters, in scaled units: its support is [−1, 1] on each axis."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +18,7 @@ from .scaling import ParameterScaling
 
 
 class Prior:
-    """Independent distributions, times the indicator of a region, which is not renormalised.
+    """The parameters' distributions, times the indicator of a region, which is not renormalised.
 
     Points are (points, parameters) in scaled units, and densities are per unit of scaled volume.
 
@@ -37,6 +38,11 @@ class Prior:
             for index, parameter in enumerate(scene.parameters)
             if parameter.distribution
         }
+        correlation = scene.prior_correlation
+        self._correlated = (
+            [scene.parameter_names.index(n) for n in correlation.parameters] if correlation else []
+        )
+        self._root = np.linalg.cholesky(np.array(correlation.matrix)) if correlation else np.eye(0)
         no_data = np.zeros((0, self.size))
         self.space = Space(scene.parameter_names, self.scaling, no_data)
         self.areas: list[Area] = []
@@ -63,7 +69,13 @@ class Prior:
         return part.model_copy(update={"polygon": edges.reshape(-1, 2).tolist()})
 
     def from_uniform(self, levels: Floats) -> Floats:
-        """The unrestricted prior's quantiles at `levels`, which are (…, parameters) in the unit cube."""
+        """From uniform `levels` (…, parameters) to points that have the unrestricted prior."""
+        points = self.quantiles(levels)
+        points[..., self._correlated] = np.clip(points[..., self._correlated] @ self._root.T, -1, 1)
+        return points
+
+    def quantiles(self, levels: Floats) -> Floats:
+        """Each parameter's own at `levels`, which are (…, parameters) in the unit cube."""
         points = 2 * levels - 1
         points[..., self.normal] = ndtri(levels[..., self.normal]) / NORMAL_REACH
         for index, frozen in self._scipy.items():
@@ -82,11 +94,11 @@ class Prior:
     @property
     def interquartile_range(self) -> Floats:
         """`breadth` in the user's units: (parameters,)."""
-        return np.asarray(np.ptp(self.scaling.to_user(self._quartiles), axis=0))
+        return np.asarray(np.ptp(replace(self.scaling, whole=None).to_user(self._quartiles), axis=0))
 
     @property
     def _quartiles(self) -> Floats:
-        return self.from_uniform(np.outer([0.25, 0.75], np.ones(self.size)))
+        return self.quantiles(np.outer([0.25, 0.75], np.ones(self.size)))
 
     def log_factors(self, points: Floats) -> Floats:
         """Each parameter's log density, as if its support had no ends."""
@@ -99,15 +111,25 @@ class Prior:
             factors[..., index] = np.clip(density, -700, 700)
         return np.asarray(factors)
 
+    def log_dependence(self, points: Floats) -> Floats:
+        """What the correlation adds to the sum of the `log_factors`."""
+        scores = NORMAL_REACH * points[..., self._correlated]
+        independent = scores @ np.linalg.inv(self._root).T
+        return np.asarray(np.sum(scores**2 - independent**2, axis=-1) / 2 - np.log(np.diag(self._root)).sum())
+
+    def log_unrestricted(self, points: Floats) -> Floats:
+        """Of the density that `draw` draws from, within the support."""
+        return np.asarray(self.log_factors(points).sum(axis=-1) + self.log_dependence(points))
+
     def unrestricted(self, points: Floats) -> Floats:
         """The density that `draw` draws from."""
-        return np.asarray(
-            np.exp(self.log_factors(points).sum(axis=-1)) * np.all(np.abs(points) <= 1, axis=-1)
-        )
+        return np.asarray(np.exp(self.log_unrestricted(points)) * np.all(np.abs(points) <= 1, axis=-1))
 
     def allows(self, points: Floats) -> Mask:
         """Whether each point is in the support and in the region: (points,)."""
         inside: Mask = np.all(np.abs(points) <= 1, axis=1)
+        if (whole := self.scaling.whole) is not None:
+            points = np.where(whole, self.scaling.to_scaled(self.scaling.to_user(points)), points)
         for area in self.areas:
             inside &= area.contains(points)
         return inside

@@ -11,6 +11,7 @@ from ..arrays import Floats, Mask
 from ..loading.resolve_simulator import observed_table
 from ..scene import SimulatorScene
 from . import kernels
+from .output_scales import automatic_scales
 from .output_survey import Survey, survey
 from .prior import Prior
 from .response import ResponseBeliefs
@@ -20,7 +21,7 @@ from .simulators import FormulaSimulator, FunctionSimulator, Simulator
 SEED_TILE = 32
 _POINT_TILE = 800
 ROW_POINTS = 32  # where rows are matched apart, these many share their noise
-_STREAMS = ("seeds", "samples", "pilot", "rejection", "hmc", "predict", "response", "adapt")
+_STREAMS = ("seeds", "samples", "pilot", "rejection", "hmc", "predict", "response", "adapt", "calibration")
 
 
 class Problem:
@@ -34,10 +35,12 @@ class Problem:
         beliefs: About the mean response, as a factor on the prior.
         glance: How many simulations a rough look may take.
         drawable: Whether the simulator is cheap enough for figures to run it.
+        enough_ess: Where a rough posterior will do, it ends a run before its engine would.
     """
 
     glance = 512
     drawable = True
+    enough_ess = math.inf
 
     def __init__(self, scene: SimulatorScene, simulator: Simulator) -> None:
         self.scene = scene
@@ -45,8 +48,14 @@ class Problem:
         self.simulator = simulator
         inputs, self.observed = observed_table(scene)
         all_outputs = np.ones(self.observed.shape[1], dtype=bool)
-        self._full_setting = kernels.Setting(self.prior.scaling.arrays, inputs, self.observed, all_outputs)
+        self._full_setting = kernels.Setting(
+            self.prior.scaling.arrays, inputs, self.observed, all_outputs, np.ones_like(self.observed)
+        )
         self.beliefs = ResponseBeliefs(scene, self.simulator, self._full_setting, self.rng("response"))
+
+    def for_scene(self, scene: SimulatorScene) -> "Problem":
+        """One with the same simulator."""
+        return Problem(scene, self.simulator)
 
     @cached_property
     def survey(self) -> Survey:
@@ -57,6 +66,24 @@ class Problem:
     def heeded(self) -> Mask:
         """Which outputs count in the distance: (outputs,)."""
         return self.survey.heeded
+
+    @cached_property
+    def scales(self) -> Floats:
+        """What the distance divides each value by: (rows, outputs). The first use may run the simulator."""
+        asked = self.scene.inference.scale
+        shape = self.observed.shape
+        if asked != "auto":
+            return np.resize(asked if isinstance(asked, tuple) else 1.0, shape)
+        # Rows without inputs are all alike.
+        observed = self.observed if self.scene.inputs else np.median(self.observed, axis=0, keepdims=True)
+        rng = self.rng("pilot", 7)
+
+        def draw_noise(count: int) -> Floats:
+            return self.simulator.draw_noise(rng, (count, len(observed)))
+
+        with np.errstate(all="ignore"):
+            found = automatic_scales(self.outputs, draw_noise, self.prior, observed.ravel(), self.glance, rng)
+        return np.resize(found, shape)
 
     def _survey(self) -> Survey:
         rng = self.rng("pilot", 2)
@@ -96,7 +123,7 @@ class Problem:
     @property
     def setting(self) -> kernels.Setting:
         """What the kernels take beside the simulator."""
-        return self._full_setting._replace(heeded=self.heeded)
+        return self._full_setting._replace(heeded=self.heeded, scales=self.scales)
 
     def rng(self, purpose: str, *index: int) -> np.random.Generator:
         """A stream of its own for each purpose and batch, so that no result depends on another's size."""
@@ -119,15 +146,17 @@ class Problem:
         rows = noise.shape[1]
         inputs = self._full_setting.inputs[:rows] if inputs is None else inputs
         against_zero = self._full_setting._replace(
-            inputs=inputs, observed=np.zeros_like(self.observed[:rows])
+            inputs=inputs,
+            observed=np.zeros_like(self.observed[:rows]),
+            scales=np.ones_like(self.observed[:rows]),
         )
         kernel = partial(kernels.residuals, self.simulator, against_zero)
         tile = max(64, 4_096 // math.ceil(self.observed.size / 64))
         return np.asarray(kernels.in_tiles(kernel, tile, noise, points))
 
     def residuals(self, noise: Floats, points: Floats) -> Floats:
-        """Output minus observation, for the heeded outputs: (pairs, values)."""
-        gaps = self.outputs(noise, points) - self.observed.ravel()
+        """Output minus observation over the scale, for the heeded outputs: (pairs, values)."""
+        gaps = (self.outputs(noise, points) - self.observed.ravel()) / self.scales.ravel()
         return np.asarray(gaps[:, np.tile(self.heeded, len(self.observed))])
 
     def distances(self, noise: Floats, points: Floats) -> Floats:
@@ -179,6 +208,10 @@ class Problem:
             for row in inputs
         ]
         return np.stack(runs, axis=1) if runs else np.zeros((len(points), 0, self.observed.shape[1]))
+
+    def replicates(self, thetas: Floats, rng: np.random.Generator) -> Floats:
+        """A fresh observation for each of (thetas, parameters) in the user's units: (thetas, all values)."""
+        return self.outputs(self.draw_noise(rng, len(thetas)), self.prior.scaling.to_scaled(thetas))
 
     def prior_density(self, points: Floats) -> Floats:
         """The prior times the beliefs' factor: (points,)."""

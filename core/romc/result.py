@@ -1,6 +1,8 @@
 """What can be asked of a simulator scene's run: of a snapshot while it lasts, and of the result."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,21 +11,26 @@ import numpy as np
 from .. import formula
 from ..arrays import Floats
 from ..beliefs.words import describe
-from ..errors import InputError, at
+from ..errors import InputError, at, quote
 from ..notebook_display import NotebookDisplay
 from ..points import read_points
 from . import advice, exact_posterior
+from .calibration import USUAL_RUNS, CalibrationPlan, RankCalibration, calibrations
 from .posterior import Weighted
+from .problem import Problem
 from .state import State
 
 _SHARES = ("posterior", "posterior_without_beliefs")
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class SimulatorResult(State, NotebookDisplay):
-    """A posterior from ROMC. `summary` has all its figures, and `converged` says whether to trust it.
+    """A simulator's posterior. `summary` has all its figures, and `converged` says whether to trust it.
 
     Parameters are in the scene's order and the user's units.
     """
+
+    refit: Callable[[Problem], Iterator[State]] | None = None  # how it was made
 
     @property
     def samples(self) -> Floats:
@@ -107,6 +114,23 @@ class SimulatorResult(State, NotebookDisplay):
         places = read_points(x, self.scene.names, "x") if self.scene.names else np.zeros((1, 0))
         return problem.simulate(self.posterior.resample(draws, rng), places, rng)
 
+    def simulate(self, n: int = 1_000) -> Floats:
+        """Fresh simulations of the whole observation from the posterior, as (n, observed values)."""
+        if not isinstance(n, int | np.integer) or n < 1:
+            raise InputError(f"n: {quote(n)} is no number of simulations.")
+        self._require_samples()
+        rng = self.problem.rng("predict", 1)
+        return self.problem.replicates(self.posterior.resample(n, rng), rng)
+
+    def calibrate(self, runs: int = USUAL_RUNS) -> RankCalibration:
+        """Simulation-based calibration: fit the scene to `runs` observations simulated from its prior.
+
+        Returns:
+            The true values' `ranks` as (runs, parameters), whether they have `passed`, and a `figure`.
+        """
+        assert self.refit is not None
+        return deque(calibrations(CalibrationPlan(self.problem, runs), self.refit), maxlen=1)[0]
+
     def divergence(self, density: Callable[[Floats], Floats] | None = None) -> dict[str, float] | None:
         """The `total_variation` and `jensen_shannon` divergence from a truth, in one or two parameters.
 
@@ -166,11 +190,14 @@ class SimulatorResult(State, NotebookDisplay):
             "converged": self.converged,
             "warnings": self.warnings,
             "epsilon": self.epsilon,
+            "scales": self.problem.scales.ravel().tolist(),
             "seeds": len(self.distances),
             "accepted_seeds": self.accepted,
             "ess": self.ess,
             "simulator_calls": self.simulator_calls,
             "engine": self.engine,
+            "stopped": self.stop_reason,
+            "check": None if self.check is None else self.check.tolist(),
             "failed_seeds": [{"seed": n + 1, "cause": cause} for n, cause in sorted(self.failed.items())],
             "undefined_simulations": self.undefined,
             **self._described(self.posterior),

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from ..scene import Scaling
 from ..scene.parameters import Parameter
 
@@ -30,10 +30,13 @@ class ScalingArrays(NamedTuple):
     half_width: Floats
     origin: Floats | None
     knee: Floats | None
+    whole: Mask | None  # the axes that are rounded, if there are any
 
     def to_user(self, points: Any, xp: ModuleType) -> Any:
         """From scaled (…, parameters). `xp` is NumPy or JAX's."""
         straight = self.centre + self.half_width * points
+        if self.whole is not None:
+            straight = xp.where(self.whole, xp.round(straight), straight)
         if self.knee is None:
             return straight
         bent = self.knee > 0
@@ -46,6 +49,7 @@ class ParameterScaling(Scaling):
 
     origin: Floats | None = None
     knee: Floats | None = None
+    whole: Mask | None = None
 
     @classmethod
     def for_priors(cls, parameters: Sequence[Parameter]) -> "ParameterScaling":
@@ -55,11 +59,12 @@ class ParameterScaling(Scaling):
         spans = np.array([parameter.span() for parameter in parameters])
         # Unbending needs neither a centre nor a width, so any will do here.
         low, high = cls(origin, knee, **bend).unbent(spans.T)
-        return cls((low + high) / 2, (high - low) / 2, **bend)
+        whole = np.array([parameter.is_discrete for parameter in parameters])
+        return cls((low + high) / 2, (high - low) / 2, **bend, whole=whole if whole.any() else None)
 
     @property
     def arrays(self) -> ScalingArrays:
-        return ScalingArrays(self.centre, self.half_width, self.origin, self.knee)
+        return ScalingArrays(self.centre, self.half_width, self.origin, self.knee, self.whole)
 
     def to_user(self, values: ArrayLike) -> Floats:
         with np.errstate(over="ignore"):  # far outside the support
@@ -75,9 +80,9 @@ class ParameterScaling(Scaling):
 
     def axis(self, index: int) -> "ParameterScaling":
         """That of one parameter alone."""
-        centre, half_width, origin, knee = (None if part is None else part[[index]] for part in self.arrays)
-        assert centre is not None and half_width is not None
-        return ParameterScaling(centre, half_width, origin=origin, knee=knee)
+        parts: list[Any] = [None if part is None else part[[index]] for part in self.arrays]
+        centre, half_width, origin, knee, whole = parts
+        return ParameterScaling(centre, half_width, origin=origin, knee=knee, whole=whole)
 
     def rate(self, scaled: Floats) -> Floats:
         """dθ / d scaled on each axis, as (…, parameters). Their product turns one density into the other."""
@@ -89,7 +94,7 @@ class ParameterScaling(Scaling):
 
 def _bend(parameter: Parameter) -> tuple[float, float]:
     """The origin and the knee: at an end of the support that the bulk lies against, or else at the median."""
-    if parameter.distribution is None:
+    if parameter.distribution is None or parameter.is_discrete:
         return 0.0, 0.0
     frozen = parameter.distribution.frozen
     low, high = parameter.span()

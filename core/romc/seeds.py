@@ -52,7 +52,9 @@ class _SolvedPaths(NamedTuple):
 def _batch_key(problem: Problem, batch: int) -> tuple[object, str, int]:
     """All that the optima depend on, so that any other edit of a scene solves nothing again."""
     scene = problem.scene
-    written = repr((scene.seed, scene.parameters, scene.simulator, scene.observed, scene.inference.starts))
+    prior = scene.parameters, scene.prior_correlation
+    settings = scene.inference.starts, scene.inference.scale
+    written = repr((scene.seed, prior, scene.simulator, scene.observed, settings))
     return problem.simulator, written, batch
 
 

@@ -104,6 +104,51 @@ class MovingAverage:
         )
 
 
+@dataclass(frozen=True)
+class Epidemic:
+    """A stochastic SIR model in whole numbers of people. It gives how many are ill on every sixth day."""
+
+    places: tuple[int, ...] = (0, 1)  # of the rates of infection and recovery among the scene's parameters
+    people: int = 300
+    first_ill: int = 5
+    days: int = 24
+
+    def draw_noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+        return rng.random((*shape, 2 * self.days))
+
+    def __call__(self, theta: Array, noise: Array, inputs: Array) -> Array:
+        infection, recovery = (jnp.maximum(jax.lax.stop_gradient(theta[place]), 0) for place in self.places)
+
+        def day(before: tuple[Array, Array], levels: Array) -> tuple[tuple[Array, Array], Array]:
+            well, ill = before
+            caught = _binomial_quantile(levels[0], well, infection * ill / self.people)
+            ill = ill + caught - _binomial_quantile(levels[1], ill, recovery)
+            return (well - caught, ill), ill
+
+        start = jnp.array(self.people - self.first_ill, float), jnp.array(self.first_ill, float)
+        return jax.lax.scan(day, start, noise.reshape(self.days, 2))[1][5::6]
+
+
+def _binomial_quantile(level: Array, people: Array, hazard: Array) -> Array:
+    """How many of them are struck, each with the chance 1 − exp(−hazard)."""
+    odds = jnp.expm1(hazard)
+
+    def one_more(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        count, chance, at_most = state
+        chance = chance * odds * (people - count) / (count + 1)
+        return count + 1, chance, at_most + chance
+
+    of_none = jnp.exp(-hazard * people)
+    start = jnp.zeros_like(people), of_none, of_none
+    return jax.lax.while_loop(lambda state: (state[2] < level) & (state[0] < people), one_more, start)[0]
+
+
+_IN_CODE: dict[str | None, Callable[[tuple[int, ...]], Simulator]] = {
+    "ma2": MovingAverage,
+    "epidemic": Epidemic,
+}
+
+
 @dataclass(frozen=True, eq=False)
 class FunctionSimulator:
     """A user's function of parameters and key. Only one in JAX, which has a `program`, can be called.
@@ -149,8 +194,8 @@ def simulator_of(scene: SimulatorScene) -> Simulator:
         with at("simulator"):
             simulator = FunctionSimulator(imported(given.function), imported(given.summaries), order)
         return replace(simulator, program=program_of(simulator, scene))
-    if given.builtin == "ma2":
-        return MovingAverage(tuple(map(formula_names(scene).index, builtin_names(scene))))
+    if given.builtin in _IN_CODE:
+        return _IN_CODE[given.builtin](tuple(map(formula_names(scene).index, builtin_names(scene))))
     written = given.written_out
     parameters = formula_names(scene)
     noise = written.noise or {}

@@ -16,8 +16,8 @@ from .problem import Problem
 from .seeds import Seeds, paths_of
 from .weighting import Group
 
-EngineName: TypeAlias = Literal["pooled", "ellipsoids", "black box", "apart"]
-StopReason: TypeAlias = Literal["enough", "hopeless", "budget"]
+EngineName: TypeAlias = Literal["pooled", "ellipsoids", "black box", "apart", "smc"]
+StopReason: TypeAlias = Literal["enough", "hopeless", "budget", "interrupted"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +38,9 @@ class State:
         stop_reason: Why it stopped growing, once it is done.
         doing: What is under way, in words for a status line.
         shape: Of the regions.
+        share_done: Of the run, when its present round began. 0 where that cannot be told.
+        seconds_left: About how long it will go on, if that can be told.
+        check: For each observed value, the share of simulations from the posterior that lie below it.
     """
 
     problem: Problem
@@ -55,6 +58,9 @@ class State:
     stop_reason: StopReason | None = None
     doing: str | None = None
     shape: Literal["box", "ellipsoid"] = "box"
+    share_done: float = 0.0
+    seconds_left: float | None = None
+    check: Floats | None = None
     baselines: dict[str, Baseline] = field(default_factory=dict)
     timing: dict[str, float] = field(default_factory=dict)
 

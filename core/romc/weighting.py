@@ -43,6 +43,7 @@ class Group:
     hits: int  # points within ε, wherever the prior's region lies
     calls: int  # of the simulator
     undefined: int  # simulations that were not finite
+    weight_outside: float = 0.0  # found beyond a seed's own regions, where only few points go
 
     @classmethod
     def of(

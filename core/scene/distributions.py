@@ -13,6 +13,8 @@ from .fields import Number, Part, ShortText
 
 # This much is cut from an unbounded tail.
 TAIL = 1e-7
+_MOST_WHOLE_VALUES = 200_000
+_MOST_MASS_CUT = 1e-4
 
 
 def _writable(shape: Any) -> Any:
@@ -37,11 +39,13 @@ class Distribution(Part):
         match type(given).__name__:
             case "Normal" | "StandardNormal":
                 return {"scipy": "norm", "loc": given.mean(), "scale": given.standard_deviation()}
+            case "Binomial":
+                return {"scipy": "binom", "shapes": [float(given.n), float(given.p)]}
             case "Uniform":
                 return {"scipy": "uniform", "loc": given.a, "scale": given.b - given.a}
-        if not hasattr(getattr(given, "dist", None), "pdf"):
+        if not hasattr(getattr(given, "dist", None), "shapes"):
             raise ValueError(
-                f"{quote(given)} is no continuous distribution of one variable. "
+                f"{quote(given)} is no named distribution of one variable. "
                 "Give one such as scipy.stats.gamma(2, scale=3) for each parameter."
             )
         names = [*(given.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
@@ -62,14 +66,22 @@ class Distribution(Part):
         return self
 
     @cached_property
-    def frozen(self) -> Any:
+    def is_discrete(self) -> bool:
         from scipy import stats  # slow to import
 
-        # These invert their distribution function numerically, and could take minutes.
+        return isinstance(getattr(stats, self.scipy, None), stats.rv_discrete)
+
+    @cached_property
+    def frozen(self) -> Any:
+        """A discrete one has each whole number's chance spread evenly over all that rounds to it."""
+        from scipy import stats
+
+        # The other continuous ones invert their distribution function numerically, which could take minutes.
         known: dict[str, Any] = {
             name: each
             for name, each in vars(stats).items()
-            if isinstance(each, stats.rv_continuous) and type(each)._ppf is not stats.rv_continuous._ppf
+            if isinstance(each, stats.rv_discrete)
+            or (isinstance(each, stats.rv_continuous) and type(each)._ppf is not stats.rv_continuous._ppf)
         }
         if self.scipy not in known:
             cause = (
@@ -79,7 +91,30 @@ class Distribution(Part):
         if len(self.shapes) != known[self.scipy].numargs:
             raise ValueError(f"{self.scipy} takes {known[self.scipy].numargs} shape(s).")
         shapes = [shape * math.inf if abs(shape) == limits.MAGNITUDE else shape for shape in self.shapes]
-        return known[self.scipy](*shapes, loc=self.loc, scale=self.scale)
+        if not self.is_discrete:
+            return known[self.scipy](*shapes, loc=self.loc, scale=self.scale)
+        if self.scale != 1 or self.loc % 1:
+            raise ValueError(f"{self.scipy} is discrete, so its loc is a whole number and its scale 1.")
+        return stats.rv_histogram(self._tabulated(known[self.scipy](*shapes, loc=self.loc)), density=False)
+
+    def _tabulated(self, discrete: Any) -> tuple[Any, Any]:
+        """The chances of the whole numbers between its far tails, and the edges between them."""
+        with np.errstate(all="ignore"):
+            lowest = discrete.support()[0]
+            if np.isnan(lowest):
+                raise ValueError(f"{self.scipy} is not defined for these shapes.")
+            first = max(lowest, np.round(np.nan_to_num(discrete.mean(), posinf=0)) - _MOST_WHOLE_VALUES // 2)
+            values = first + np.arange(_MOST_WHOLE_VALUES)
+            chances = np.nan_to_num(discrete.pmf(values))
+        if chances.sum() < 1 - _MOST_MASS_CUT:
+            raise ValueError(
+                f"this {self.scipy} spreads over more than {_MOST_WHOLE_VALUES:,} whole numbers. "
+                "Give a continuous prior, and round in the simulator."
+            )
+        low, high = np.searchsorted(np.cumsum(chances) / chances.sum(), [TAIL, 1 - TAIL])
+        edges = np.append(values[low : high + 1], values[high] + 1) - 0.5
+        edges[[0, -1]] += [1e-6, -1e-6]  # so that the ends round inwards
+        return chances[low : high + 1], edges
 
     def span(self, tail: float) -> tuple[float, float]:
         with np.errstate(all="ignore"):

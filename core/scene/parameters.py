@@ -31,6 +31,10 @@ class Parameter(Part):
             )
         return self
 
+    @property
+    def is_discrete(self) -> bool:
+        return self.distribution is not None and self.distribution.is_discrete
+
     def span(self, deviations: float = NORMAL_REACH) -> tuple[float, float]:
         if self.distribution is not None:
             return self.distribution.span(TAIL if deviations == NORMAL_REACH else 0.005)

@@ -119,11 +119,31 @@ _Observation = Annotated[
 ]
 
 
+_Scale = Annotated[
+    Annotated[Literal["auto", "none"], Tag("<text>")]
+    | Annotated[
+        tuple[Annotated[Number, Field(gt=0)], ...], Field(max_length=limits.OBSERVED_VALUES), Tag("<list>")
+    ],
+    Discriminator(
+        _number_or_part, custom_error_type="form", custom_error_message='give "auto", "none" or a list'
+    ),
+]
+_EachParameter = Field(max_length=limits.PARAMETERS)
+
+
+class PriorCorrelation(Part):
+    """Between parameters that have normal priors."""
+
+    parameters: Annotated[tuple[Name, ...], _EachParameter]
+    matrix: Annotated[tuple[Annotated[tuple[Number, ...], _EachParameter], ...], _EachParameter]
+
+
 class SimulatorInference(Part):
-    method: Literal["romc", "classic", "omc"] = "romc"
+    method: Literal["romc", "smc", "classic", "omc"] = "romc"
     seeds: Annotated[Whole, within(1, limits.SEEDS)] | None = None
     samples_per_region: Annotated[Whole, within(1, limits.SAMPLES_PER_REGION)] = 50
     epsilon: _Epsilon | None = None
+    scale: _Scale | None = None
     starts: Annotated[Whole, within(1, limits.STARTS)] = 8
     compare: tuple[Literal["rejection", "hmc"], ...] = ()
     rows: Literal["together", "apart"] | None = None
@@ -131,6 +151,17 @@ class SimulatorInference(Part):
     optimiser: Annotated[Any, part_named("least-squares", "nelder-mead", "bayesian"), BY_NAME] | None = None
     surrogate: Annotated[Any, part_named("quadratic", "neural"), BY_NAME] | None = None
     timeout: Annotated[Number, within(0.01, 1e6)] | None = None
+    max_calls: Annotated[Whole, within(1, 10**12)] | None = None
+    max_seconds: Annotated[Number, within(0.01, 1e8)] | None = None
+
+    @property
+    def is_scaled(self) -> bool:
+        return self.scale not in (None, "none")
+
+    @property
+    def is_sound(self) -> bool:
+        """The other methods are there to show how they fail."""
+        return self.method in ("romc", "smc")
 
 
 class SimulatorScene(Document):
@@ -140,6 +171,7 @@ class SimulatorScene(Document):
     parameters: Annotated[tuple[Parameter, ...], Field(max_length=limits.PARAMETERS)] = ()
     simulator: SimulatorDefinition
     observed: Annotated[tuple[_Observation, ...], Field(max_length=limits.OBSERVED_VALUES)] = ()
+    prior_correlation: PriorCorrelation | None = None
     prior_region: StatedRegion | None = None
     beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS)] = ()
     expectations: Annotated[tuple[str, ...], Field(max_length=limits.QUESTIONS)] = ()

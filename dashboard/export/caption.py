@@ -12,7 +12,7 @@ from priorpad.core.fitting.words import figures, fit_lines
 from priorpad.core.scene import AnyScene, Dataset, Scene
 from priorpad.core.wording import rounded
 
-from ..plots.romc.layers import METHOD_NAMES
+from ..plots.romc.layers import method_name
 from ..session.simulator_editor import SimulatorEditor
 from ..session.sketch_editor import SketchEditor
 from .figure_panels import FigurePanel
@@ -25,6 +25,7 @@ _MEANINGS = {
     "best fit (MAP)": "The line is the single best fit, which has no band.",
     "sampled decision boundaries": "Thin lines are the decision boundaries of single draws.",
     "as declared": "The small panels show each parameter and their pairs; dotted is its declared prior.",
+    "99% by chance": "A right sampler leaves each bar within the band 99 times in 100.",
     "gallery": "The small maps are single draws.",
     "50% and 90%": "Outlines hold 50% and 90% of the posterior.",
     "box": "Each box covers one seed's acceptance region, or a piece of it.",
@@ -38,6 +39,7 @@ _SUBJECTS = {
     "comparison": "The formula's posterior beside that of a network without beliefs, for {}",
     "epsilon": "The seeds' least distances, counted on a square-root scale, for {}",
     "observation": "The observation on the prior's predictions, for {}",
+    "ranks": "Simulation-based calibration: each true value's rank in its own posterior, for {}",
     "graph": "The graph of the simulator for {}",
     "fit": "Errors of the fit of {}",
     "effects": "Each input's effect on the mean prediction, for {}",
@@ -178,13 +180,19 @@ def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
 
 def _simulator(panel: FigurePanel) -> Iterator[str]:
     run = panel.result
+    if panel.plot_name == "ranks":
+        yield run.verdict
+        return
     kept = (
         "each row matched apart"
         if run.engine == "apart"
         else f"{run.accepted:,} of {len(run.distances):,} seeds kept"
     )
+    scales = _listed([rounded(each) for each in run.problem.scales.flat[:8]])
+    more = " and so on" if run.problem.scales.size > 8 else ""
+    scaled = f" in units of {scales}{more}" if run.scene.inference.is_scaled else ""
     yield (
-        f"Sampler: {METHOD_NAMES[run.scene.inference.method]} at ε = {rounded(run.epsilon or 0)}, "
+        f"Sampler: {method_name(run)} at ε = {rounded(run.epsilon or 0)}{scaled}, "
         f"with {kept}, {run.simulator_calls:,} simulator calls and {run.ess:,.0f} effective samples; "
         f"{'converged' if run.converged else 'NOT CONVERGED'}."
     )

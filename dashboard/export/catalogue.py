@@ -12,6 +12,7 @@ from ..plots.description import Plot
 from ..plots.fit_check import fit_check_plot
 from ..plots.romc.dials import epsilon_plot, observation_plot
 from ..plots.romc.graph import graph_plot
+from ..plots.romc.ranks import ranks_plot
 from ..plots.romc.regions import regions_plot
 from ..plots.simulated import simulated_plot
 from ..plots.sketch import sketch_plot
@@ -104,6 +105,8 @@ def _of_sketch(editor: SketchEditor, name: str, result: Any, palette: Palette) -
 
 
 def _of_simulator(editor: SimulatorEditor, name: str, run: Any, palette: Palette) -> Plot | None:
+    if name == "ranks":
+        return ranks_plot(run, palette)
     if name == "epsilon":
         return epsilon_plot(run, run.epsilon, palette, handle=False) if run.epsilon else None
     if name == "observation":

@@ -6,6 +6,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from priorpad.core.errors import at
+from priorpad.core.romc.calibration import RankCalibration
 
 from ..plots.description import Plot
 from ..plots.style import GREY, LIGHT
@@ -40,7 +41,7 @@ def figure_panels(draft: Draft, results: Sequence[Any]) -> list[FigurePanel]:
     panels = []
     for index, (pin, result) in enumerate(zip(draft.panels, results, strict=True)):
         editor = editor_for(pin.scene, result)
-        name = plot_of(pin, editor)
+        name = "ranks" if isinstance(result, RankCalibration) else plot_of(pin, editor)
         with at(f"panel {ascii_lowercase[index]}"):
             plot = named_plot(editor, name, result, palette)
         letter = ascii_lowercase[index] if len(results) > 1 else ""

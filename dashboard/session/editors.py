@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 from priorpad.core import limits
+from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.data import Evaluation
@@ -20,7 +21,7 @@ def editor_for(scene: AnyScene, result: Any = None) -> AnyEditor:
     page, as_placed = assign_page(scene)
     if result is None:
         return cast(AnyEditor, EDITORS[page](as_placed))
-    if isinstance(result, SimulatorResult):
+    if isinstance(result, SimulatorResult | RankCalibration):
         return SimulatorEditor(result.scene.model_copy(update={"view": scene.view}), model=result.problem)
     kind = SketchEditor if result.scene.sketchable and not result.scene.tabular else TableEditor
     return kind(result.scene.model_copy(update={"view": scene.view}), model=result.model)

@@ -5,6 +5,7 @@ from typing import Any
 
 from priorpad.core import limits
 from priorpad.core.errors import InputError
+from priorpad.core.romc.calibration import CalibrationPlan
 from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.scene import Scaling, SimulatorScene
@@ -18,6 +19,15 @@ from .pad_axes import PadAxes
 class SimulatorEditor(Editor[SimulatorScene, Problem]):
     _chosen: RegionView
     _last: SimulatorResult | None
+    _plan: CalibrationPlan | None = None
+
+    @property
+    def calibration(self) -> CalibrationPlan | None:
+        """The one that was asked for, until the scene changes."""
+        return self._plan if self._plan and self._plan.problem is self.model else None
+
+    def toggle_calibration(self) -> None:
+        self._plan = None if self.calibration else CalibrationPlan(self.model)
 
     @property
     def view(self) -> RegionView:

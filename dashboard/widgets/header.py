@@ -32,6 +32,7 @@ _FIRST = (
     "gaussian-2d",
     "ma2",
     "two-moons",
+    "epidemic",
     "concrete",
 )
 

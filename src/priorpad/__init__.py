@@ -67,7 +67,7 @@ def __getattr__(name: str) -> Any:
 def _register_display() -> None:
     from priorpad.core.notebook_display import NotebookDisplay
 
-    NotebookDisplay.picture_of = lambda result: __getattr__("figure")(result)
+    NotebookDisplay.picture_of = lambda result, **style: __getattr__("figure")(result, **style)
 
 
 _register_display()

@@ -124,6 +124,42 @@ def run(
         write(out, document + "\n")
     if predictions is not None:
         write(predictions, predictions_csv(result.posterior))
+    if result.summary.get("stopped") == "interrupted":
+        _stop(signal.SIGINT)
+
+
+@app.command
+def calibrate(
+    scene: str,
+    /,
+    *,
+    runs: int = 100,
+    json: bool = False,
+    out: Annotated[Path | None, Parameter(alias="-o")] = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> None:
+    """Fit a simulator scene to observations simulated from its prior, and test the true values' ranks.
+
+    Parameters
+    ----------
+    scene
+        A scene file, or the name of a built-in scene.
+    runs
+        How many observations to fit.
+    json
+        Print the verdict and the ranks as JSON.
+    out
+        Also draw the ranks to this file: .svg, .pdf, .png or .html.
+    workers
+        For a simulator without gradients: how many local processes. Left out, one for each core.
+    scheduler
+        The address of a Dask scheduler, in place of local processes.
+    """
+    from priorpad.calibrate_command import calibrate_scene
+    from priorpad.core.resources import resources_of
+
+    calibrate_scene(scene, runs, resources_of(workers, scheduler, None), out, as_json=json)
 
 
 @app.command

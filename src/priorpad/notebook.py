@@ -7,6 +7,7 @@ from typing import Any
 
 from priorpad.core.editing.edits import self_contained
 from priorpad.core.fitting.result import Result
+from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.scene.look import Look
 from priorpad.core.scene.validate import validate
@@ -23,10 +24,10 @@ from .outputs import write
 
 
 class Picture:
-    def __init__(self, draft: Draft, result: Result | SimulatorResult) -> None:
+    def __init__(self, draft: Draft, result: Result | SimulatorResult | RankCalibration) -> None:
         self._draft = draft
         self._panels = figure_panels(draft, [result])
-        self._warnings = result.warnings
+        self._warnings = [] if isinstance(result, RankCalibration) else result.warnings
         self.caption = caption(self._panels)
 
     def save(self, path: str | Path) -> None:
@@ -44,7 +45,7 @@ class Picture:
         return {"text/html": html, "image/png": png, "text/plain": "\n".join(lines)}
 
 
-def figure(result: Result | SimulatorResult, **options: Any) -> Picture:
+def figure(result: Result | SimulatorResult | RankCalibration, **options: Any) -> Picture:
     """`options` are keys of a scene's view, such as plot, and of a figure's style, such as title."""
     view = {key: options.pop(key) for key in Look.model_fields if key in options}
     scene = result.scene

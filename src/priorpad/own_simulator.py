@@ -52,7 +52,7 @@ def romc(
         observed: The data, as the simulator gives them. A dict, Series or DataFrame is matched with the
             simulator's by label.
         prior: By name or in order, for each parameter (low, high) or a SciPy distribution. A single one
-            serves all. Left out, it is standard normal.
+            serves all, as does a multivariate normal. Left out, it is standard normal.
         observations: In place of `observed`, several independent data sets. A table has one in each row.
         parameters: Their names or their number. Beside a prior by name, it gives the order of `theta`.
         summaries: From data to a vector. It is applied to the observed data too.
@@ -65,9 +65,9 @@ def romc(
         executor: Any of `concurrent.futures`, to run a simulator without gradients on.
         workers: Or a number of local processes. Left out, there is one for each core.
         scheduler: Or the address of a Dask scheduler.
-        checkpoint: An SQLite file that keeps the solved seeds of a simulator without gradients.
+        checkpoint: An SQLite file that keeps the finished work of a simulator without gradients.
         progress: Whether to report on standard error.
-        **inference: The keys of a scene's `inference`, such as epsilon, seeds, starts and timeout.
+        **inference: The keys of a scene's `inference`, such as epsilon, scale, max_calls and max_seconds.
 
     Returns:
         The result, with `samples` (n, parameters), `weights` (n,), `warnings` and `summary`.
@@ -81,9 +81,11 @@ def romc(
         data_sets = [observed] if observations is None else _data_sets(observations)
         rows = [_observed_row(data, summaries) for data in data_sets]
     parts = {"optimiser": optimiser, "region": region, "surrogate": surrogate}
+    written = _parameters(prior, parameters)
     scene = {
         "seed": seed,
-        "parameters": _parameters(prior, parameters),
+        "parameters": written,
+        "prior_correlation": _correlation(prior, [each["name"] for each in written]),
         "simulator": {
             "function": simulator,
             "summaries": summaries,
@@ -161,12 +163,21 @@ def _marginals_in_order(prior: Any, count: int | None) -> list[dict[str, Any]]:
             raise InputError('prior: give one, such as {"rate": (0, 10)}, or the number of parameters.')
         return [{"normal": [0, 1]} for _ in range(count)]
     covariance = getattr(prior, "cov", None)
-    if isinstance(covariance, np.ndarray) and not np.triu(covariance, 1).any():
+    if isinstance(covariance, np.ndarray):
         moments = np.column_stack([prior.mean, np.diag(covariance) ** 0.5])
         return [{"normal": pair} for pair in moments.tolist()]
     if isinstance(prior, Sequence | np.ndarray) and len(prior) and not np.isscalar(prior[0]):
         return [_marginal(one) for one in prior]
     return [_marginal(prior) for _ in range(count or 1)]
+
+
+def _correlation(prior: Any, names: list[str]) -> dict[str, Any] | None:
+    """That of a multivariate normal, as a scene writes it."""
+    covariance = getattr(prior, "cov", None)
+    if not isinstance(covariance, np.ndarray) or not np.triu(covariance, 1).any():
+        return None
+    deviations = np.diag(covariance) ** 0.5
+    return {"parameters": names, "matrix": (covariance / np.outer(deviations, deviations)).tolist()}
 
 
 def _marginal(one: Any) -> dict[str, Any]:

@@ -1,14 +1,11 @@
 """A run as the terminal shows it: progress on standard error, then a summary in words."""
 
 import json
-import re
 from collections.abc import Iterator
-from time import monotonic
+from time import perf_counter
 from typing import Any, Literal
 
-from rich.console import Console
-from rich.text import Text
-
+from priorpad.core.errors import listed
 from priorpad.core.evaluation import words
 from priorpad.core.evaluation.result import TableResult
 from priorpad.core.fitting.checks.comparison import is_compared
@@ -17,11 +14,13 @@ from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.result import Result
 from priorpad.core.fitting.words import answer_lines, fit_lines, influence_text
 from priorpad.core.resources import Resources
+from priorpad.core.romc.calibration import CalibrationPlan, RankCalibration
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.romc.words import answers, estimate
-from priorpad.core.run import prepare_resolved, stream
+from priorpad.core.run import last_of, prepare_resolved, stream
 from priorpad.core.scene import AnyScene
 from priorpad.core.wording import rounded
+from priorpad.progress import ProgressLine
 
 
 def compute(
@@ -40,31 +39,38 @@ def compute(
         stream(model, lambda: "prior") if isinstance(model, Model) else stream(model)
     )
     has_odds = any(belief.probability and belief.imposed for belief in scene.beliefs)
-    console = Console(stderr=True, quiet=quiet)
-    is_log = not (console.is_terminal or console.is_jupyter)
-    announced = ""
-    announced_at = 0.0
-    with console.status("compiling") as status:
+
+    def shown(line: ProgressLine) -> Iterator[Result | SimulatorResult]:
+        warned = False
         for result in snapshots:
-            if not announced and isinstance(result, Result) and not result.statements_hold:
-                announced = printable(f"Warning: {result.warnings[0]}")
-                console.print(Text(announced), soft_wrap=True)
-            progress = _progress(result)
-            status.update(Text(progress))
-            # A log gets each new stage, and new counts only now and then.
-            news = re.sub(r"[\d,]", "", progress) != re.sub(r"[\d,]", "", announced)
-            due = progress != announced and monotonic() - announced_at > 2
-            if is_log and (news or due):
-                console.print(Text(progress))
-                announced = progress
-                announced_at = monotonic()
-            if (
-                until != "end"
-                and isinstance(result, Result)
-                and ((until == "odds" and not has_odds) or result.prior.done)
-            ):
-                break
-    return result
+            yield result
+            if isinstance(result, SimulatorResult):
+                line.show(_progress(result), result.seconds_left)
+                continue
+            if not warned and not result.statements_hold:
+                warned = True
+                line.say(printable(f"Warning: {result.warnings[0]}"))
+            line.show(_progress(result))
+            if until != "end" and ((until == "odds" and not has_odds) or result.prior.done):
+                return
+
+    with ProgressLine(quiet=quiet) as line:
+        return last_of(model, shown(line))
+
+
+def calibrated(plan: CalibrationPlan) -> RankCalibration:
+    """Calibrate, with the progress on standard error."""
+    began = perf_counter()
+    fitted = 0
+    expected = None
+    with ProgressLine() as line:
+        for found in stream(plan):
+            if len(found.ranks) > fitted:
+                fitted = len(found.ranks)
+                expected = (perf_counter() - began) * plan.runs / fitted
+            left = expected and max(expected - (perf_counter() - began), 0)
+            line.show(f"fitted {fitted} of {plan.runs} simulated observations", left)
+    return found
 
 
 def _progress(result: Result | SimulatorResult) -> str:
@@ -80,7 +86,7 @@ def _progress(result: Result | SimulatorResult) -> str:
     if result.done:
         return f"comparing with {', '.join(result.baselines)}" if result.baselines else "sampled"
     if result.doing or result.epsilon is None:
-        return result.doing or "solving seeds"
+        return (result.doing or "simulating").replace("ε", "epsilon")
     return f"sampling regions at epsilon {rounded(result.epsilon)}: {len(result.distances):,} seeds"
 
 
@@ -128,9 +134,11 @@ def _simulator_lines(summary: dict[str, Any]) -> Iterator[str]:
     matched = f"{summary['accepted_seeds']:,} of {summary['seeds']:,} seeds"
     yield (
         f"{'Each row matched apart' if summary['engine'] == 'apart' else matched} within epsilon "
-        f"{rounded(summary['epsilon'])}, ESS {summary['ess']:,.0f}, "
+        f"{rounded(summary['epsilon'] or 0)}, ESS {summary['ess']:,.0f}, "
         f"{summary['simulator_calls']:,} simulator calls."
     )
+    if set(summary["scales"]) != {1}:
+        yield f"Distances are in units of {listed(map(rounded, summary['scales']), 8)}."
     for method, found in {"": summary, **summary["baselines"]}.items():
         if method:
             yield f"Compared with {method}, ESS {found['ess']:,.0f}:"

@@ -126,3 +126,20 @@ def test_a_served_function_is_explored_and_survives_a_reload(visit, tmp_path):
         visitor.drop(json.dumps(saved | {"simulator": {"function": "os:abort"}}).encode())
         expect(visitor.page.get_by_text("cannot name Python code")).to_be_visible()
         assert "Traceback" not in own.log
+
+
+@pytest.mark.long
+def test_an_epidemic_goes_on_without_slopes_and_a_fit_can_be_checked(visitor):
+    page = visitor.page
+    visitor.drawer("Can I trust it?")
+    expect(page.locator('[data-slot="check"]')).to_contain_text("%")
+    visitor.button("Calibrate").click()
+    expect(page.locator('[data-slot="calibration"]')).to_contain_text("Calibration passed")
+    expect(page.locator(".js-plotly-plot", has_text="rank of the true value")).to_be_visible()
+    visitor.button("rejection ABC").click()
+    expect(page.locator('[data-slot="estimates"]')).to_contain_text("by rejection ABC: ")
+    expect(visitor.button("Calibrate")).to_be_visible()
+    visitor.example("An epidemic")
+    expect(page.locator('[data-slot="warnings"]')).to_contain_text("nothing to optimise")
+    visitor.wait_until_settled()
+    expect(page.locator('[data-slot="epsilon"]')).to_contain_text("in units of")

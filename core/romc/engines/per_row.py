@@ -13,6 +13,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...scene.simulator import Quantile
+from ..allowance import USUAL_CALLS
 from ..boxes import Boxes
 from ..driver import Budget, Preparation, Progress
 from ..epsilon import noise_spread
@@ -24,6 +25,7 @@ from ..result import SimulatorResult
 from ..weighting import Group
 from .black_box.problem import BlackBox
 from .black_box.solving import solve_seeds
+from .black_box.starts import Starts
 from .ellipsoids.solving import Solver
 
 _ADAPTATION_ROUNDS = 12
@@ -60,7 +62,7 @@ _BLACK_BOX = _Effort(
     most_row_seeds=1_024,
     epsilon_points=6,
     epsilon_floor_factor=5,
-    budget=Budget(wanted_ess=300, most_rounds=200, most_calls=3_000_000, hopeless_rounds=8),
+    budget=Budget(wanted_ess=300, most_rounds=200, most_calls=USUAL_CALLS, hopeless_rounds=8),
 )
 
 
@@ -152,7 +154,7 @@ class PerRowEngine:
 def _solve_pilot(problem: Problem, count: int) -> Generator[SimulatorResult, None, SimulatorResult]:
     run = SimulatorResult(problem, (), engine="apart")
     if isinstance(problem, BlackBox):
-        return (yield from solve_seeds(problem, run, count, starts=1))
+        return (yield from solve_seeds(problem, run, count, Starts(1)))
     solver = replace(Solver.of(problem), starts=2)
     for first in range(0, count, _PILOT_BATCH):
         solved = solver.solve(problem.rng("seeds", first), min(_PILOT_BATCH, count - first))

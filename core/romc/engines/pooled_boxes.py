@@ -49,7 +49,8 @@ class PooledEngine:
         seed_ess = effective_size(self._seed_weights)
         check_due = seed_ess >= self.budget.wanted_ess and len(self.run.groups) % _GROUPS_BETWEEN_CHECKS == 0
         ess = min(seed_ess, self.run.sample_ess) if check_due else 0.0
-        return Progress(ess, promising=seed_ess > 0 or len(self._waiting) > 0, seeds=self._solved)
+        promising = seed_ess > 0 or len(self._waiting) > 0
+        return Progress(ess, promising, self._solved, share_done=min(seed_ess / self.budget.wanted_ess, 1))
 
     def grow(self) -> Iterator[SimulatorResult]:
         if len(self._waiting) >= SEED_TILE:

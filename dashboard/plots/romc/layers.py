@@ -24,10 +24,15 @@ from .view import RegionView, first_seeds
 MOST_BOXES = 4_000
 _MOST_OPTIMA = 600
 _MOST_SAMPLES = 700
-METHOD_NAMES = {"romc": "ROMC", "classic": "one box a seed", "omc": "plain OMC"}
+METHOD_NAMES = {"romc": "ROMC", "smc": "SMC", "classic": "one box a seed", "omc": "plain OMC"}
 BASELINE_NAMES = {"rejection": "rejection ABC", "hmc": "HMC"}
 # With room for a legend of two lines.
 MARGINS = Margins(top=52, bottom=58)
+
+
+def method_name(run: State) -> str:
+    """Of the one that ran, which may not be the one that was asked for."""
+    return "SMC ABC" if run.engine == "smc" else METHOD_NAMES[run.scene.inference.method]
 
 
 def across(span: Floats, count: int) -> Floats:
@@ -100,7 +105,7 @@ def marginals(run: State, column: int, span: Sequence[float], bins: int, palette
         mass = np.histogram(found.samples[:, column], edges, weights=found.weights)[0]
         return histogram_outline(edges, mass / np.diff(edges))
 
-    name = f"posterior by {METHOD_NAMES[run.scene.inference.method]}"
+    name = f"posterior by {method_name(run)}"
     wash = tint(palette.posterior, 0.25)
     yield Filled(
         *density(run.posterior), wash, palette.posterior, 2, on_zero=True, name=name, role="posterior"

@@ -132,7 +132,7 @@ def _distances(run: State, view: RegionView, span: Floats, palette: Palette) -> 
     if run.problem.drawable:
         yield Curve(*curves, tint(palette.flat, 0.5), 1.2, name=f"{len(numbers)} seeds' distances")
     epsilon = run.epsilon if view.reached("filter") else None
-    if view.reached("optimise"):
+    if view.reached("optimise") and run.engine != "smc":
         lowest = np.column_stack(optima(run, _CURVES if run.problem.drawable else 100))
         kept = lowest[:, 1] <= (epsilon or np.inf)
         yield spots(lowest[kept], palette.ink, 7, "" if view.reached("bound") else "optimum")
@@ -177,7 +177,7 @@ def _seed_heading(run: State, view: RegionView, palette: Palette) -> Heading | N
 
 
 def _intervals(run: State, view: RegionView, palette: Palette) -> Iterator[Mark]:
-    if not view.reached("bound"):
+    if not view.reached("bound") or run.engine == "smc":
         return
     rows = _row(run.boxes.owner[:MOST_BOXES])
     width = float(np.clip(400 / max(len(rows), 1), 0.15, 3))

@@ -84,8 +84,9 @@ def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iter
     if view.step in ("optimise", "filter"):
         points, distances = optima(run)
         epsilon = run.epsilon if view.step == "filter" else None
+        name = "a draw from the prior" if run.engine == "smc" else "a seed's optimum"
         kept = distances <= (epsilon or np.inf)
-        yield spots(points[kept][:, pair], tint(palette.ink, 0.7), 5, "a seed's optimum")
+        yield spots(points[kept][:, pair], tint(palette.ink, 0.7), 5, name)
         yield spots(points[~kept][:, pair], palette.prior, 7, "" if kept.all() else "dropped", "thin cross")
     if view.reached("weight"):
         (x, y), mass = joint(run, pair, ranges, 72)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.result import SimulatorResult
 
@@ -16,6 +17,7 @@ from ...server.channel import FramePart
 from ...server.jobs import Job
 from ...session.simulator_editor import SimulatorEditor
 from .status import texts
+from .trust_panel import ranks_part, trust_texts
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class SimulatorFrames:
     view: RegionView
     palette: Palette
     job: Job[SimulatorResult]
+    calibration: Job[RankCalibration] | None = None
 
     def parts(self) -> dict[str, FramePart]:
         problem = self.problem
@@ -36,12 +39,14 @@ class SimulatorFrames:
         run = self.editor.shown
         if run is not None and run.scene.parameter_names != problem.scene.parameter_names:
             return {}
-        lines = texts(self.job, run)
+        lines = texts(self.job, run) | trust_texts(self.job.latest, self.calibration)
         stale = run is not None and run.problem is not problem
         parts = {
             "regions": FramePart((problem, self.view, palette, run), lambda: self._pad(run), interim=stale),
             "texts": FramePart(lines, lambda: lines),
         }
+        if self.calibration and (ranks := self.calibration.latest):
+            parts["ranks"] = ranks_part(ranks, palette)
         if self.editor.shows_graph and self.editor.has_graph:
             marks = {"revision": self.revision, "samples": "done"}
             parts["graph"] = FramePart(

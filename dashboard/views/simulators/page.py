@@ -16,13 +16,14 @@ from ...widgets.basics import drawer, heading, row, shows, slot
 from ...widgets.belief_form import belief_form
 from ...widgets.cards import cards
 from ...widgets.header import header
-from ...widgets.plot_page import columns, follow, pad_basics, run_status, take_events
+from ...widgets.plot_page import columns, pad_basics, run_status, take_events
 from ...widgets.title_fields import title_fields
 from . import events, prior_shapes, tools
 from .live import SimulatorFrames
 from .questions_panel import questions_panel
 from .sampler_panel import looking_controls, method_controls, romc_panel
 from .simulator_form import simulator_panel
+from .trust_panel import trust_panel
 
 
 def page(links: Callable[[], None]) -> None:
@@ -30,9 +31,13 @@ def page(links: Callable[[], None]) -> None:
     take_events(partial(events.handle, editor), "regions", "epsilon", "observation")
     problem = editor.model
     channel = state.channel()
-    job = follow(editor)
+    job, *calibrating = state.runner().follow(
+        list(filter(None, [problem, editor.calibration])), channel.notify
+    )
     palette = theme.palette()
-    channel.publish(SimulatorFrames(editor, problem, editor.revision, editor.view, palette, job).parts)
+    channel.publish(
+        SimulatorFrames(editor, problem, editor.revision, editor.view, palette, job, *calibrating).parts
+    )
 
     header(editor, links, job)
     main, side = columns()
@@ -58,6 +63,7 @@ def page(links: Callable[[], None]) -> None:
             drawer("Add a belief by typing", partial(belief_form, editor), "typing")
         if shows("sampler"):
             method_controls(editor)
+        drawer("Can I trust it?", partial(trust_panel, editor))
         drawer("Expectations and predictions", partial(questions_panel, editor))
         drawer("Sampler", partial(romc_panel, editor), "sampler")
         drawer("Title", partial(title_fields, editor))

@@ -24,7 +24,7 @@ def method_controls(editor: SimulatorEditor) -> None:
         list(METHOD_NAMES),
         format_func=METHOD_NAMES.__getitem__,
         required=True,
-        help="The other two are here to show how they fail.",
+        help="ROMC hands over to SMC where it cannot serve. The other two are here to show how they fail.",
         **setting(editor, "inference", "method"),
     )
     offered = [name for name in BASELINE_NAMES if name != "hmc" or suits_hmc(editor.model)]
@@ -79,6 +79,10 @@ def romc_panel(editor: SimulatorEditor) -> None:
     def set_epsilon(value: Any) -> None:
         editor.edit(lambda scene: edits.update(scene, "inference", epsilon=value), "inference")
 
+    def set_scaled(on: bool) -> None:
+        changes = {"scale": "auto" if on else "none", "epsilon": None}
+        editor.edit(lambda scene: edits.update(scene, "inference", **changes), "inference")
+
     refusal(editor, "inference")
     asked = editor.scene.inference.epsilon
     optional: dict[str, Any] = {"value": None, "placeholder": "automatic"}
@@ -86,7 +90,7 @@ def romc_panel(editor: SimulatorEditor) -> None:
         st.number_input(
             "ε as a distance",
             format="%g",
-            help="Euclidean, in the outputs' units.",
+            help="Euclidean, over the outputs divided by their scales.",
             **optional,
             **state.bind("epsilon:distance", asked if isinstance(asked, float) else None, set_epsilon),
         )
@@ -101,6 +105,11 @@ def romc_panel(editor: SimulatorEditor) -> None:
                 lambda share: set_epsilon(None if share is None else {"quantile": share}),
             ),
         )
+    st.toggle(
+        "Scale the outputs",
+        help="Divide each by its spread under the noise, so that none hides another. It chooses ε anew.",
+        **state.bind("scaled", editor.scene.inference.is_scaled, set_scaled),
+    )
     count_input(
         editor,
         "Seeds",

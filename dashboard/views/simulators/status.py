@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
+from priorpad.core.errors import listed
 from priorpad.core.romc import words
 from priorpad.core.romc.result import SimulatorResult
-from priorpad.core.wording import rounded
+from priorpad.core.wording import duration, rounded
 
 from ...plots.romc.layers import BASELINE_NAMES
 from ...server.jobs import Job
 from ...session.text_lines import Line, failure, status_lines
 
+_SOON = 3  # seconds
 _OUTDATED = "From before the last change."
 _HOLDS = "The posterior probability that the simulator's mean response visibly obeys."
 
@@ -25,7 +27,7 @@ def texts(job: Job[SimulatorResult], shown: SimulatorResult | None) -> dict[str,
     }
     if shown is None or shown.epsilon is None:
         return found
-    found |= {"epsilon": [_epsilon(shown)], "estimates": list(_estimates(shown))}
+    found |= {"epsilon": [_epsilon(shown), *_scales(shown)], "estimates": list(_estimates(shown))}
     if shown.problem is not job.subject:  # they hold their place and fade, as the picture does
         for slot in ("epsilon", "estimates"):
             found[slot] = [Line(line.text, f"{line.style} outdated", _OUTDATED) for line in found[slot]]
@@ -50,14 +52,15 @@ def _status(job: Job[SimulatorResult], run: SimulatorResult | None) -> Line:
     elif not run.converged:
         verdict = "not settled: do not rely on it"
         style = "bad"
-    elif run.scene.inference.method != "romc":
+    elif not run.scene.inference.is_sound:
         verdict = "finished, by a method that can miss mass"
         style = "bad"
     else:
         verdict = "settled"
         style = "good"
     if run.doing:
-        return Line(f"{verdict} · {run.doing}", style)
+        left = f" · about {duration(run.seconds_left or 0)} left" if (run.seconds_left or 0) > _SOON else ""
+        return Line(f"{verdict} · {run.doing}{left}", style)
     return Line(
         f"{verdict} · {run.ess:,.0f} effective samples · {run.simulator_calls:,} simulator calls", style
     )
@@ -74,9 +77,20 @@ def _epsilon(run: SimulatorResult) -> Line:
     )
 
 
+def _scales(run: SimulatorResult) -> Iterator[Line]:
+    if run.scene.inference.is_scaled:
+        tip = "Each output is divided by its scale, which by default is its spread under the noise."
+        yield Line(f"in units of {listed(map(rounded, run.problem.scales.flat))}", "aside", tip)
+
+
 def _estimates(run: SimulatorResult) -> Iterator[Line]:
-    for name, moments in (run.posterior.describe(run.scene.parameter_names) or {}).items():
+    names = run.scene.parameter_names
+    others = {key: each.posterior.describe(names) for key, each in run.baselines.items()}
+    for name, moments in (run.posterior.describe(names) or {}).items():
         yield Line(words.estimate(name, moments), "plain", "Mean ± standard deviation, and the middle 90%.")
+        for key, described in others.items():
+            if described:
+                yield Line(words.estimate(f"by {BASELINE_NAMES[key]}", described[name]), "aside")
     if not run.done:
         return
     if found := run.summary["divergence"]:

@@ -86,7 +86,8 @@ def test_a_table_of_observations_has_one_in_each_row():
         return dict(zip("ab", in_jax(theta, key), strict=True))
 
     result = priorpad.romc(simulate, observations=rows, prior=BOTH)
-    assert_near(result, [1, 3], np.sqrt((NOISE**2 + result.epsilon**2 / 6) / 2))
+    epsilon = result.epsilon * np.mean(result.summary["scales"])
+    assert_near(result, [1, 3], np.sqrt((NOISE**2 + epsilon**2 / 6) / 2))
 
 
 @pytest.mark.parametrize("name", ["gaussian_2d", pytest.param("ma2", marks=pytest.mark.long)])

@@ -108,7 +108,8 @@ def test_outputs_that_say_nothing_leave_epsilon_alone(library):
         return library.concatenate([theta + NOISE * noise[:1], 50 * noise[1:]])
 
     result = priorpad.romc(padded, [0.5, *range(8)], (-3, 3), seeds=300)
-    assert result.epsilon < 0.2 * NOISE and "Left out of the distance" in result.warnings[-1]
+    assert result.epsilon * result.summary["scales"][0] < 0.2 * NOISE
+    assert "Left out of the distance" in result.warnings[-1]
     assert moment_errors(result, 0.5, NOISE, least_ess=250).max() < SIGMAS
 
 
@@ -177,8 +178,8 @@ def test_a_strangers_scene_cannot_name_a_function():
     ("changes", "message"),
     [
         ({"prior": None}, "prior: give one"),
-        ({"prior": [stats.poisson(3)]}, "no continuous distribution"),
-        ({"prior": stats.dirichlet([1, 1])}, "no continuous distribution"),
+        ({"prior": [stats.rv_discrete(values=([1, 2], [0.5, 0.5]))]}, "no named distribution"),
+        ({"prior": stats.dirichlet([1, 1])}, "no named distribution"),
         ({"distance": lambda simulated, observed: 1 / 0}, "distance: .* ZeroDivisionError"),
         ({"distance": lambda simulated, observed: None}, "distance: .* TypeError"),
         ({"observed": [1, 2]}, "gives 1 value"),

@@ -100,7 +100,7 @@ def test_a_quantile_keeps_that_share_of_the_seeds():
 
 
 def test_a_seed_fixes_the_result_and_a_new_epsilon_or_prior_region_solves_nothing(monkeypatch):
-    scene = builtin("gaussian_2d", seeds=300) | {"seed": 41}
+    scene = builtin("gaussian_2d", seeds=300, scale="none") | {"seed": 41}
     first = priorpad.run(scene)
     assert not np.array_equal(first.samples[:9], priorpad.run(scene | {"seed": 42}).samples[:9])
     monkeypatch.setattr(kernels, "solve", None)

@@ -3,22 +3,26 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from .... import limits
+from ...allowance import USUAL_CALLS
 from ...driver import Budget, Preparation, Progress
 from ...epsilon import choose_epsilon, noise_spread, pilot_size
+from ...handover import may_hand_over, misfit_of_regions
 from ...problem import Problem
 from ...result import SimulatorResult
 from ...seeds import Seeds
 from .problem import BlackBox
 from .sampling import sample_seeds
 from .solving import checkpoint_of, solve_seeds
+from .starts import Starts, later_starts
 
 _SCOUT_SEEDS = 24  # these try every start
 _PILOT_SEEDS = 128  # these choose ε, the scouts among them
 _LEAST_ROUND = 32
-_BUDGET = Budget(wanted_ess=400, most_seeds=16_384, hopeless_seeds=512)
+_BUDGET = Budget(wanted_ess=400, most_seeds=32_768, most_calls=USUAL_CALLS, hopeless_seeds=512)
+# Of more estimates, one is sooner off by chance.
+_ESS_PAST_TWO_PARAMETERS = 1_000
+_MOST_ROUND = 4_096
 
 
 def prepare(problem: Problem) -> Preparation:
@@ -27,11 +31,9 @@ def prepare(problem: Problem) -> Preparation:
     inference = problem.scene.inference
     budget = _budget(problem)
     run = SimulatorResult(problem, (), engine="black box", shape=problem.shape)
-    starts = inference.starts
-    run = yield from solve_seeds(problem, run, min(_SCOUT_SEEDS, budget.most_seeds), starts)
-    # The Bayesian optimiser needs its starts as first observations, whether or not they agree.
-    if inference.optimiser != "bayesian" and _starts_agree(problem, run.batches[0]):
-        starts = 1
+    run = yield from solve_seeds(problem, run, min(_SCOUT_SEEDS, budget.most_seeds), Starts(inference.starts))
+    starts, calls = later_starts(problem, run.batches[0])
+    run = replace(run, solver_calls=run.solver_calls + calls)
     remaining = pilot_size(problem, _PILOT_SEEDS, budget.most_seeds) - run.kept
     run = yield from solve_seeds(problem, run, remaining, starts)
     pilot = Seeds.join(list(run.batches))
@@ -44,14 +46,22 @@ def prepare(problem: Problem) -> Preparation:
 class BlackBoxEngine:
     """A round solves as many seeds as seem to be missing, and samples those that are accepted."""
 
-    def __init__(self, problem: BlackBox, run: SimulatorResult, budget: Budget, starts: int) -> None:
+    def __init__(self, problem: BlackBox, run: SimulatorResult, budget: Budget, starts: Starts) -> None:
         self.run = run
         self.budget = budget
         self._problem = problem
         self._starts = starts
 
     def progress(self) -> Progress:
-        return Progress(self.run.ess, promising=self.run.ess > 0, seeds=self.run.kept)
+        run = self.run
+        unsuited = may_hand_over(self._problem) and misfit_of_regions(run) is not None
+        return Progress(
+            run.ess,
+            promising=run.ess > 0,
+            seeds=run.kept,
+            simulator_calls=run.simulator_calls,
+            unsuited=unsuited,
+        )
 
     def grow(self) -> Iterator[SimulatorResult]:
         first = self.run.kept
@@ -59,8 +69,7 @@ class BlackBoxEngine:
         self.run = yield from sample_seeds(self._problem, solved, first)
 
     def finish(self) -> Iterator[SimulatorResult]:
-        resources = self._problem.resources
-        if not (resources.keeps_seeds or resources.checkpoint):
+        if not self._problem.keeps_its_work:
             checkpoint_of(self._problem).forget()
         yield from ()
 
@@ -69,7 +78,9 @@ class BlackBoxEngine:
         solved = self.run.kept
         asked = self.run.scene.inference.seeds
         wanted = asked or int(1.1 * solved * self.budget.wanted_ess / max(self.run.ess, 1))
-        return min(max(_LEAST_ROUND, wanted - solved), 4 * solved, self.budget.most_seeds - solved)
+        return min(
+            max(_LEAST_ROUND, wanted - solved), 4 * solved, _MOST_ROUND, self.budget.most_seeds - solved
+        )
 
 
 def _budget(problem: Problem) -> Budget:
@@ -77,9 +88,9 @@ def _budget(problem: Problem) -> Budget:
     if inference.seeds:
         return Budget.exactly(inference.seeds)
     within_limit = limits.ROMC_SAMPLES // inference.samples_per_region
-    return replace(_BUDGET, most_seeds=min(_BUDGET.most_seeds, within_limit))
-
-
-def _starts_agree(problem: Problem, scouts: Seeds) -> bool:
-    optima = scouts.optima[np.isfinite(scouts.distance)]
-    return bool(np.all(np.ptp(optima, axis=1) < 0.02 * problem.prior.breadth))
+    return replace(
+        _BUDGET,
+        wanted_ess=_BUDGET.wanted_ess if problem.prior.size <= 2 else _ESS_PAST_TWO_PARAMETERS,
+        most_seeds=min(_BUDGET.most_seeds, within_limit),
+        most_calls=inference.max_calls or _BUDGET.most_calls,
+    )

@@ -1,11 +1,11 @@
-"""Run a task in a worker so that a simulator that hangs costs that task alone."""
+"""Run jobs in a worker so that a simulator that hangs costs that job alone."""
 
 import ctypes
 import faulthandler
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from time import monotonic, sleep
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ class Outcome(NamedTuple):
     calls: int = 0  # of the simulator
     undefined: int = 0  # simulations that were not finite
     failure: str | None = None  # the first thing that went wrong, in words
+    seconds: float = 0.0
 
 
 class _Abandoned(BaseException):
@@ -44,55 +45,72 @@ def follow_parent(parent: int) -> None:
 
 
 def guarded(
-    packed: bytes, timeout: float, expendable: bool, task: Callable[..., Any], *arguments: Any
-) -> Outcome:
-    """Run `task(work, simulator, *arguments)` in a thread, and give up on it if one simulation hangs.
+    packed: bytes, timeout: float, expendable: bool, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]
+) -> list[Outcome]:
+    """Run `task(work, simulator, *job)` for each job, and give up on one in which a simulation hangs.
 
     Args:
         packed: The pickled `Work`.
         timeout: In seconds, for each call of the simulator.
         expendable: Whether this process may end itself where native code hangs and holds Python's lock.
     """
-    work = _unpacked(packed)
-    simulator = CountedSimulator(work.model)
-    ended = []
+    outcomes: list[Outcome] = []
+    while len(outcomes) < len(jobs):
+        outcomes += _Shift(_unpacked(packed), task, jobs[len(outcomes) :]).watched(timeout, expendable)
+    return outcomes
 
-    def run() -> None:
+
+class _Shift:
+    """A thread's work on some jobs."""
+
+    def __init__(self, work: Work, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]) -> None:
+        self._thread = threading.Thread(target=self._run, args=(work, task, jobs), daemon=True)
+        self._simulator = CountedSimulator(work.model)
+        self._outcomes: list[Outcome] = []
+        self._error: BaseException | None = None
+
+    def watched(self, timeout: float, expendable: bool) -> list[Outcome]:
+        """The outcomes of all jobs, or of those up to the one that hangs."""
+        thread = self._thread
+        seen = None
+        since = monotonic()
         try:
-            with np.errstate(all="ignore"):
-                ended.append(task(work, simulator, *arguments))
-        except BaseException as error:  # raised again below, in the thread that reports
-            ended.append(error)
-
-    def restart_watchdog() -> None:
-        if expendable:
-            faulthandler.dump_traceback_later(timeout + 5, exit=True, file=2)
-
-    thread = threading.Thread(target=run, daemon=True)
-    calls = 0
-    since = monotonic()
-    restart_watchdog()
-    thread.start()
-    try:
-        while thread.is_alive() and monotonic() - since < timeout:
-            thread.join(min(timeout / 4, 1))
-            if simulator.calls != calls or not simulator.simulating:
-                calls = simulator.calls
-                since = monotonic()
-                restart_watchdog()
-    finally:
-        if expendable:
-            faulthandler.cancel_dump_traceback_later()
-    if not ended:
+            while seen is None or (thread.is_alive() and monotonic() - since < timeout):
+                simulator = self._simulator
+                if seen != (simulator, simulator.calls) or not simulator.simulating:
+                    since = monotonic()
+                    if expendable:
+                        faulthandler.dump_traceback_later(timeout + 5, exit=True, file=2)
+                if seen is None:
+                    thread.start()
+                seen = simulator, simulator.calls
+                thread.join(min(timeout / 4, 1))
+        finally:
+            if expendable:
+                faulthandler.cancel_dump_traceback_later()
+        if self._error is not None:
+            raise self._error
+        if not thread.is_alive():
+            return self._outcomes
+        failure = f"the simulator gave no answer within {timeout:g} s (inference.timeout)"
+        so_far = [*self._outcomes, Outcome(None, self._simulator.calls, failure=failure)]
         # This stops a loop in Python. A thread that sleeps or blocks is left behind, and costs nothing.
         ctypes.pythonapi.PyThreadState_SetAsyncExc(
             ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Abandoned)
         )
-        failure = f"the simulator gave no answer within {timeout:g} s (inference.timeout)"
-        return Outcome(None, simulator.calls, failure=failure)
-    if isinstance(ended[0], BaseException):
-        raise ended[0]
-    return Outcome(ended[0], simulator.calls, simulator.undefined, simulator.failure)
+        return so_far
+
+    def _run(self, work: Work, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]) -> None:
+        try:
+            with np.errstate(all="ignore"):
+                for job in jobs:
+                    began = monotonic()
+                    self._simulator = simulator = CountedSimulator(work.model)
+                    value = task(work, simulator, *job)
+                    counts = simulator.calls, simulator.undefined, simulator.failure
+                    self._outcomes.append(Outcome(value, *counts, monotonic() - began))
+        except BaseException as error:  # raised again in the thread that reports
+            self._error = error
 
 
 @lru_cache(maxsize=4)

@@ -1,7 +1,9 @@
 """One seed's distance from the observation, as a function of the parameters in the user's units."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,35 +15,53 @@ from ....labels import Labels, OutputOrder
 
 @dataclass(frozen=True)
 class SimulatorCode:
-    """What a worker needs in order to simulate. `function` takes the parameters and a seed's number."""
+    """What a worker needs in order to simulate."""
 
-    function: Callable[[Floats, int], Any]
+    function: Callable[[Floats, Any], Any]
+    takes_generator: bool  # as its second argument, or else a seed's number
     summaries: Callable[[Any], Any] | None
     distance: Callable[[Floats, Floats], float] | None
     order: OutputOrder
     observed: Floats  # (rows, outputs)
     heeded: Mask  # (outputs,): those that count in the distance
+    divisors: Floats  # (rows, outputs): the values' scales
     bounds: Floats  # (parameters, 2)
+    whole: Mask | None  # (parameters,): those that are whole numbers, if any are
     scale: Floats  # (parameters,): the prior's interquartile ranges
 
-    def residuals(self, outputs: Floats, observed: Floats) -> Floats:
+    def residuals(self, outputs: Floats, row: int) -> Floats:
         """For one observed row, the vector whose norm is its distance."""
+        observed = self.observed[row]
+        divisors = self.divisors[row]
         if self.distance is None:
-            return np.asarray((outputs - observed)[self.heeded])
+            gaps: Floats = (outputs - observed) / divisors
+            return gaps if self._heeds_all else gaps[self.heeded]
         if not np.isfinite(outputs).all():
             return np.array([np.nan])
         with users_code("simulator.distance: it gave no single number, but"):
-            return np.array([float(self.distance(outputs, observed))])
+            return np.array([float(self.distance(outputs / divisors, observed / divisors))])
+
+    @cached_property
+    def _heeds_all(self) -> bool:
+        return bool(self.heeded.all())
 
 
-@dataclass(frozen=True)
-class WithGenerator:
-    """A NumPy simulator as a function of the parameters and a seed's number."""
+class Generators:
+    """Each seed's generator at its beginning. Winding one back takes a fifth as long as making it."""
 
-    function: Callable[[Floats, np.random.Generator], Any]
+    def __init__(self) -> None:
+        self._made: dict[int, tuple[Any, Any]] = {}
 
-    def __call__(self, theta: Floats, seed: int) -> Any:
-        return self.function(theta, np.random.default_rng(seed))
+    def rewound(self, seed: int) -> np.random.Generator:
+        generator, beginning = self._made.get(seed, (None, None))
+        # Its state does not cover the generators that it has spawned.
+        if generator is None or generator.bit_generator.seed_seq.n_children_spawned:
+            generator = np.random.default_rng(seed)
+            self._made[seed] = generator, generator.bit_generator.state
+        else:
+            generator.bit_generator.state = beginning
+        rewound: np.random.Generator = generator
+        return rewound
 
 
 class CountedSimulator:
@@ -49,6 +69,7 @@ class CountedSimulator:
 
     def __init__(self, model: SimulatorCode) -> None:
         self.model = model
+        self._generators = Generators()
         self.calls = 0
         self.undefined = 0
         self.failure: str | None = None
@@ -62,8 +83,11 @@ class CountedSimulator:
         self.calls += 1
         self.simulating = True
         try:
-            data = model.function(np.array(theta, dtype=float), int(seed))
-            found, labels = model.order.arranged(data if model.summaries is None else model.summaries(data))
+            source = self._generators.rewound(int(seed)) if model.takes_generator else int(seed)
+            data = model.function(np.array(theta, dtype=float), source)
+            data = data if model.summaries is None else model.summaries(data)
+            plain = type(data) in (np.ndarray, list)  # which have no labels to look for
+            found, labels = (np.array(data, float).ravel(), None) if plain else model.order.arranged(data)
         except InputError:
             raise
         except (Exception, SystemExit) as error:  # whatever the user's code raises
@@ -79,9 +103,9 @@ class CountedSimulator:
                 "them with. Give it with labels, or give the simulator's values in one order."
             )
         self.labels = labels
-        if not np.isfinite(found).all():
-            self.undefined += 1
-        return np.asarray(found)
+        values: Floats = found
+        self.undefined += not math.isfinite(values.dot(values))
+        return values
 
 
 class Objective:
@@ -98,22 +122,26 @@ class Objective:
 
     def __init__(self, simulator: CountedSimulator, noise: Floats) -> None:
         self._simulator = simulator
-        self._noise = noise.ravel()
+        self._seeds: list[float] = noise.ravel().tolist()
+        self._low, self._high = simulator.model.bounds.T
         self.bounds = simulator.model.bounds
         self.scale = simulator.model.scale
         self.has_residuals = simulator.model.distance is None
 
     def __call__(self, theta: Floats) -> float:
-        distance = float(np.linalg.norm(self.residuals(theta)))
-        return distance if np.isfinite(distance) else np.inf
+        residuals = self.residuals(theta)
+        distance = math.sqrt(residuals.dot(residuals))
+        return distance if math.isfinite(distance) else math.inf
 
     def residuals(self, theta: Floats) -> Floats:
         """The vector whose norm is the distance. Outside the bounds, that of the nearest point within."""
         model = self._simulator.model
-        theta = np.clip(theta, *self.bounds.T)
-        rows = zip(self._noise, model.observed, strict=True)
-        by_row = [model.residuals(self._simulator.outputs(theta, seed), row) for seed, row in rows]
-        return np.concatenate(by_row)
+        theta = np.minimum(np.maximum(theta, self._low), self._high)
+        if model.whole is not None:
+            theta = np.where(model.whole, theta.round(), theta)
+        outputs = self._simulator.outputs
+        by_row = [model.residuals(outputs(theta, seed), row) for row, seed in enumerate(self._seeds)]
+        return by_row[0] if len(by_row) == 1 else np.concatenate(by_row)
 
     def jacobian(self, theta: Floats, value: Floats | None = None) -> Floats:
         """Of the residuals, by forward differences that turn back at a bound: (values, parameters).
@@ -122,6 +150,8 @@ class Objective:
             value: The residuals at `theta`, if they are known, which saves a simulation.
         """
         value = self.residuals(theta) if value is None else value
-        steps = 1e-5 * self.scale * np.where(theta + 1e-5 * self.scale > self.bounds[:, 1], -1, 1)
-        moved = np.array([self.residuals(theta + step) for step in np.diag(steps)])
-        return np.asarray(np.nan_to_num((moved - value).T / steps, posinf=0, neginf=0))
+        steps = 1e-5 * self.scale
+        steps = np.where(theta + steps > self._high, -steps, steps)
+        moved = np.array([self.residuals(nearby) for nearby in theta + np.diag(steps)])
+        slopes = (moved - value).T / steps
+        return np.where(np.isfinite(slopes), slopes, 0)

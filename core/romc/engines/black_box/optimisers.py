@@ -1,12 +1,12 @@
 """Optimisers that need no gradient from the simulator. `parts.Optimiser` gives their arguments."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 import scipy
 
 from ....arrays import Floats
+from .descent import SeedDescent
 from .objective import Objective
 from .parts import Optimiser
 
@@ -36,49 +36,12 @@ def least_squares(objective: Objective, starts: Floats, rng: np.random.Generator
     """A trust region on finite differences. Where there is no slope to follow, Nelder–Mead takes over."""
     if not objective.has_residuals:
         return nelder_mead(objective, starts, rng)
-    scale = objective.scale
-    last = {}  # the latest residuals, which the Jacobian at the same point need not simulate again
-
-    def residuals(theta: Floats) -> Floats:
-        last["at"] = theta.copy()
-        last["value"] = objective.residuals(theta)
-        return np.asarray(np.nan_to_num(last["value"], nan=1e50, posinf=1e50, neginf=-1e50))
-
-    def jacobian(theta: Floats) -> Floats:
-        return objective.jacobian(theta, last["value"] if np.array_equal(theta, last["at"]) else None)
-
-    def descend(start: Floats, start_distance: float) -> Floats:
-        # From 1 on each axis, so that the first step may be as long as the prior is broad.
-        def theta_of(z: Floats) -> Floats:
-            return np.asarray(start + scale * (z - 1))
-
-        bounds = (objective.bounds.T - start) / scale + 1
-        solve: Any = scipy.optimize.least_squares  # its stubs know no callback
-        found = solve(
-            lambda z: residuals(theta_of(z)),
-            np.ones(len(start)),
-            lambda z: jacobian(theta_of(z)) * scale,
-            tuple(bounds),
-            "dogbox",
-            ftol=1e-4,
-            xtol=1e-5,
-            gtol=None,
-            max_nfev=30,
-            callback=lambda z: _stop_if_solved(last["value"], start_distance),
-        )
-        optimum = theta_of(found.x)
-        return optimum if np.any(found.jac) else nelder_mead(objective, optimum[None], rng)[0]
-
     optima = []
     for start in starts:
-        distance = objective(start)
-        optima.append(descend(start, distance) if 0 < distance < np.inf else start)
+        descent = SeedDescent(objective, start)
+        optimum = descent.optimum()
+        optima.append(optimum if descent.has_slope else nelder_mead(objective, optimum[None], rng)[0])
     return np.array(optima)
-
-
-def _stop_if_solved(residuals: Floats, start_distance: float) -> None:
-    if np.linalg.norm(residuals) < 1e-7 * start_distance:
-        raise StopIteration
 
 
 def bayesian(objective: Objective, starts: Floats, rng: np.random.Generator) -> Floats:

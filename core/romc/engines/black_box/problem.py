@@ -23,13 +23,14 @@ from ...simulators import FunctionSimulator, Simulator
 from ...tracing import OWN_RANDOMNESS
 from . import tasks
 from .guard import Outcome
-from .objective import SimulatorCode, WithGenerator
+from .objective import SimulatorCode
 from .optimisers import OPTIMISERS
 from .regions import REGIONS
 from .surrogates import SURROGATES
 from .workers import WorkerPool
 
 _TIMEOUT = 60.0
+_MOST_IN_A_JOB = 64  # simulations, all of which are lost if one hangs
 _EXTRA_MODULES = {"bayesian": "bayes_opt", "neural": "sklearn"}
 
 
@@ -82,16 +83,20 @@ class BlackBox(Problem):
             distance = imported(scene.simulator.distance)
         in_jax = simulator.program is not None
         self._model = SimulatorCode(
-            function=_WithKey(simulator) if in_jax else WithGenerator(simulator.function),
+            function=_WithKey(simulator) if in_jax else simulator.function,
+            takes_generator=not in_jax,
             summaries=None if in_jax else simulator.summaries,  # JAX compiles them into the function
             distance=distance,
             order=simulator.order,
             observed=self.observed,
             heeded=self._full_setting.heeded,
+            divisors=self._full_setting.scales,
+            whole=scaling.whole,
             bounds=scaling.to_user(np.outer([-1, 1], np.ones(self.prior.size))).T,
             scale=self.prior.interquartile_range,
         )
         self.resources = resources
+        self.failure: str | None = None  # the first that `outputs` has met
         self._pool = WorkerPool(resources, inference.timeout or _TIMEOUT)
         self._sent_code = [
             simulator.function,
@@ -102,6 +107,9 @@ class BlackBox(Problem):
             inference.surrogate,
         ]
         self._packed_for_survey = self._pack(self._model, "box")
+
+    def for_scene(self, scene: SimulatorScene) -> Problem:
+        return BlackBox(scene, self.simulator, replace(self.resources, checkpoint=None, keeps_seeds=False))
 
     def _survey(self) -> Survey:
         """A distance of the user's own gets all outputs. These are a run's first simulations."""
@@ -130,12 +138,17 @@ class BlackBox(Problem):
         return "ellipsoid" if rounded else "box"
 
     @property
+    def keeps_its_work(self) -> bool:
+        """Whether its checkpoint outlasts the run."""
+        return bool(self.resources.keeps_seeds or self.resources.checkpoint)
+
+    @property
     def identity(self) -> str:
         """All that the solved seeds depend on, but for the code's own text."""
         scene = self.scene
         optimiser = scene.inference.optimiser
         parts = scene.model_dump_json(include={"seed", "parameters", "simulator", "observed"})
-        return f"{parts} {optimiser and name_of(optimiser)}"
+        return f"{parts} {optimiser and name_of(optimiser)} {scene.prior_correlation} {scene.inference.scale}"
 
     def outcomes(
         self, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]
@@ -148,13 +161,14 @@ class BlackBox(Problem):
     def outputs(self, noise: Floats, points: Floats, inputs: Floats | None = None) -> Floats:
         seeds = noise.ravel()
         thetas = np.repeat(self.prior.scaling.to_user(points), noise.shape[1], axis=0)
-        size = int(np.clip(len(seeds) // 64, 1, 1_000))
+        size = int(np.clip(len(seeds) // 64, 1, _MOST_IN_A_JOB))
         parts = [slice(first, first + size) for first in range(0, len(seeds), size)]
         found = np.full((len(seeds), self.observed.shape[1]), np.nan)
         failure = None
         for index, outcome in self.outcomes(tasks.simulate, [(seeds[part], thetas[part]) for part in parts]):
             found[parts[index]] = np.nan if outcome.value is None else outcome.value
             failure = failure or outcome.failure
+        self.failure = self.failure or failure
         if failure and np.isnan(found).all() and len(seeds) >= self.glance:
             raise InputError(f"none of {len(seeds)} simulations worked: {failure}")
         return found.reshape(len(points), noise.shape[1] * self.observed.shape[1])
@@ -163,12 +177,8 @@ class BlackBox(Problem):
         if self._model.distance is None:
             return super().residuals(noise, points)
         runs = self.outputs(noise, points).reshape(len(points), *self.observed.shape)
-        return np.array(
-            [
-                [self._model.residuals(*pair)[0] for pair in zip(run, self.observed, strict=True)]
-                for run in runs
-            ]
-        )
+        code = self._scaled_model
+        return np.array([[code.residuals(values, row)[0] for row, values in enumerate(run)] for run in runs])
 
     def distances(self, noise: Floats, points: Floats) -> Floats:
         gaps = self.residuals(np.repeat(noise, len(points), axis=0), np.tile(points, (len(noise), 1)))
@@ -179,9 +189,11 @@ class BlackBox(Problem):
         noise = self.simulator.draw_noise(rng, (len(points) * seeds, 1))
         runs = self.outputs(noise, np.repeat(points, seeds, axis=0))
         if self._model.distance is None:
-            found = np.array([np.linalg.norm((runs - row)[:, self.heeded], axis=1) for row in self.observed])
+            gaps = ((runs - row) / scales for row, scales in zip(self.observed, self.scales, strict=True))
+            found = np.array([np.linalg.norm(each[:, self.heeded], axis=1) for each in gaps])
         else:
-            found = np.array([[self._model.residuals(run, row)[0] for run in runs] for row in self.observed])
+            rows = range(len(self.observed))
+            found = np.array([[self._scaled_model.residuals(run, row)[0] for run in runs] for row in rows])
         return found.reshape(len(self.observed), len(points), seeds).swapaxes(0, 1)
 
     def row_matches(self, rng: np.random.Generator, points: Floats, seeds: int, epsilon: float) -> Floats:
@@ -191,9 +203,13 @@ class BlackBox(Problem):
         return points * seeds
 
     @cached_property
+    def _scaled_model(self) -> SimulatorCode:
+        return replace(self._model, heeded=self.heeded, divisors=self.scales)
+
+    @cached_property
     def _packed(self) -> bytes:
         region = self.scene.inference.region or self.shape
-        return self._pack(replace(self._model, heeded=self.heeded), region)
+        return self._pack(self._scaled_model, region)
 
     def _pack(self, model: SimulatorCode, region: Any) -> bytes:
         """The user's own modules travel whole, as a worker elsewhere does not have them."""

@@ -78,7 +78,12 @@ def _group(problem: BlackBox, numbers: Floats, outcomes: list[Outcome], prior_co
     weights = density / np.maximum(proposal + prior_count * density, 1e-300)
     calls = sum(outcome.calls for outcome in outcomes)
     group = Group.of(problem, numbers, _boxes(prior, by_owner), points, weights, owners, calls)
-    return replace(group, undefined=sum(outcome.undefined for outcome in outcomes))
+    outside = np.concatenate([np.zeros(0, dtype=bool), *(samples.outside for samples in found)])
+    return replace(
+        group,
+        undefined=sum(outcome.undefined for outcome in outcomes),
+        weight_outside=float(weights @ (outside & prior.allows(points))),
+    )
 
 
 def _boxes(prior: Prior, by_owner: dict[int, tasks.SeedSamples]) -> Boxes:

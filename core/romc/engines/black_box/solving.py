@@ -8,11 +8,12 @@ import numpy as np
 
 from ....arrays import Floats
 from ...result import SimulatorResult
-from ...seeds import Seeds, spread_starts
+from ...seeds import Seeds
 from . import tasks
 from .checkpoint import Checkpoint
 from .guard import Outcome
 from .problem import BlackBox
+from .starts import Starts
 
 REPORT_SECONDS = 0.5
 _RECHECKED_SEEDS = 8
@@ -24,9 +25,9 @@ def checkpoint_of(problem: BlackBox) -> Checkpoint:
 
 
 def solve_seeds(
-    problem: BlackBox, run: SimulatorResult, count: int, starts: int
+    problem: BlackBox, run: SimulatorResult, count: int, starts: Starts
 ) -> Generator[SimulatorResult, None, SimulatorResult]:
-    """Solve the next `count` seeds, from so many starts each.
+    """Solve the next `count` seeds.
 
     Yields:
         Snapshots that tell the progress.
@@ -41,22 +42,19 @@ def solve_seeds(
     noise = {number: problem.draw_noise(rng, 1)[0] for number, rng in rngs.items()}
     checkpoint = checkpoint_of(problem)
     stored = checkpoint.read()
-    outcomes = {number: stored[number, starts] for number in numbers if (number, starts) in stored}
+    outcomes = {number: stored[key] for number in numbers if (key := (number, starts.spread)) in stored}
     if not _reproducible(problem, noise, outcomes):
         checkpoint.forget()
         outcomes = {}
     unsolved = [number for number in numbers if number not in outcomes]
-    jobs = []
-    for number in unsolved:
-        points = spread_starts(problem, rngs[number], 1, starts)[0]
-        jobs.append((noise[number], problem.prior.scaling.to_user(points), rngs[number]))
+    jobs = [(noise[number], starts.for_seed(problem, rngs[number]), rngs[number]) for number in unsolved]
     reported = 0.0
     unsaved: dict[tuple[int, int], Outcome] = {}
     try:
         for place, outcome in problem.outcomes(tasks.solve, jobs):
             outcomes[unsolved[place]] = outcome
             if not outcome.failure:
-                unsaved[unsolved[place], starts] = outcome
+                unsaved[unsolved[place], starts.spread] = outcome
             if monotonic() - reported > REPORT_SECONDS:
                 checkpoint.write(unsaved)
                 unsaved = {}
@@ -85,7 +83,7 @@ def _reproducible(problem: BlackBox, noise: dict[int, Floats], stored: dict[int,
     optima = problem.prior.scaling.to_scaled(rows[:, :-1])
     residuals = problem.residuals(np.array([noise[number] for number in numbers]), optima)
     distances = np.nan_to_num(np.linalg.norm(residuals, axis=1), nan=np.inf, posinf=np.inf)
-    resolution = 1e-9 * (np.abs(problem.observed).max() or 1)
+    resolution = 1e-9 * (np.abs(problem.observed / problem.scales).max() or 1)
     return bool(np.allclose(distances, rows[:, -1], rtol=1e-6, atol=resolution))
 
 

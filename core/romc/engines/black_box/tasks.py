@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....arrays import Floats
+from ....arrays import Floats, Mask
 from ....errors import InputError, quote, users_code
 from .objective import CountedSimulator, Objective, SimulatorCode
 from .parts import Optimiser, Region, RegionBuilder, Surrogate
@@ -36,6 +36,7 @@ class SeedSamples(NamedTuple):
 
     thetas: Floats  # (points, parameters): those within ε
     density: Floats  # (points,): the expected number of the regions' points per unit of volume there
+    outside: Mask  # (points,): those in none of the regions themselves
     frames: list[tuple[Floats, Floats, Floats]]  # each region's optimum, centre and half sides as rows
 
 
@@ -109,13 +110,11 @@ def sample(
             distances = _predicted(work.surrogate, objective, np.vstack([optimum, design]), points, rng)
         matches.append(points[distances <= epsilon])
     thetas = np.concatenate(matches)
-    density = sum(
-        (per_region - in_halo) * region.density(thetas)
-        + in_halo * region.density(optimum + (thetas - optimum) / stretch) / stretch**size
-        for optimum, region in regions
-    )
+    within = sum(region.density(thetas) for _, region in regions)
+    around = sum(region.density(optimum + (thetas - optimum) / stretch) for optimum, region in regions)
+    density = (per_region - in_halo) * within + in_halo * around / stretch**size
     frames = [(optimum, *_frame(region, rng)) for optimum, region in regions]
-    return SeedSamples(thetas, np.asarray(density), frames)
+    return SeedSamples(thetas, np.asarray(density), np.asarray(within == 0), frames)
 
 
 def _with_halo(optimum: Floats, points: Floats, in_halo: int, stretch: float) -> Floats:

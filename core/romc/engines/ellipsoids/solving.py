@@ -105,7 +105,7 @@ class Solver:
         starts = spread_starts(problem, rng, count, self.starts)
         levels = np.full((count, prior.size), 0.5)
         levels[:, free] = uniforms[:, : len(free)]
-        starts[..., free] = prior.from_uniform(levels)[:, None, free]
+        starts[..., free] = prior.quantiles(levels)[:, None, free]
         descents = in_tiles(
             partial(kernels.descend, self.model, problem.setting),
             self.tile,
@@ -117,7 +117,10 @@ class Solver:
 
     def log_prior(self, points: Floats) -> Floats:
         """Of the solved parameters, at (…, parameters). The free ones are drawn from theirs."""
-        return np.asarray(self.problem.prior.log_factors(points)[..., self.solved].sum(axis=-1))
+        prior = self.problem.prior
+        return np.asarray(
+            prior.log_factors(points)[..., self.solved].sum(axis=-1) + prior.log_dependence(points)
+        )
 
     def _noise(self, rng: np.random.Generator, uniforms: Floats) -> Floats:
         problem = self.problem

@@ -1,0 +1,1 @@
+"""Sequential Monte Carlo ABC, for simulators that give ROMC nothing to optimise or to bound."""

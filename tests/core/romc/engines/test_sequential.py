@@ -1,0 +1,128 @@
+"""Where ROMC cannot serve, sequential Monte Carlo goes on, and agrees with rejection ABC."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import priorpad
+from priorpad.core.resources import Resources
+from priorpad.core.romc.handover import tail_index
+from priorpad.core.run import prepare, stream
+from tests.hard_simulators import CASES, Case, errors, rejection
+from tests.monte_carlo import SIGMAS, moment_errors
+from tests.simulators import Counted, shifted
+
+long = pytest.mark.long
+
+
+def fitted(name, **options):
+    case = CASES[name]
+    return priorpad.romc(case.simulator, case.observed, case.prior, progress=False, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("ridge", {}, "bend away"),
+        pytest.param("banana", {}, "bend away", marks=long),
+        pytest.param("ring", {}, "bend away", marks=long),
+        pytest.param("octile summaries", {"epsilon": 0.25}, "bend away", marks=long),
+        pytest.param("epidemic", {"epsilon": 1.5, "scale": "auto"}, "nothing to optimise", marks=long),
+    ],
+)
+def test_it_takes_over_says_why_and_agrees_with_rejection(name, options, cause):
+    result = fitted(name, **options)
+    assert result.converged and result.engine == "smc"
+    assert any(cause in text and "sequential Monte Carlo" in text for text in result.warnings)
+    assert result.epsilon == options.get("epsilon", result.epsilon)
+    truth = rejection(CASES[name], result.epsilon, result.summary["scales"])
+    assert max(errors(result, truth)) < 0.1
+
+
+def test_bent_regions_are_not_called_settled_where_romc_has_to_go_on():
+    result = fitted("ring", seeds=300)
+    assert result.engine == "black box" and not result.converged
+    assert "bend away" in result.warnings[0] and "the method smc" in result.warnings[0]
+
+
+@pytest.mark.parametrize(("power", "heavy"), [(0.3, False), (1.1, True)])
+def test_the_tail_of_the_weights_is_found(power, heavy):
+    weights = ((np.arange(4_000) + 0.5) / 4_000) ** -power
+    assert tail_index(weights / weights.sum()) == pytest.approx(power if heavy else 0, abs=0.1)
+
+
+def test_the_built_in_epidemic_is_that_of_whole_number_draws():
+    def by_numpy(theta, rng):
+        well = 295
+        ill = 5
+        counts = []
+        for _ in range(24):
+            caught = rng.binomial(well, -np.expm1(-theta[0] * ill / 300))
+            well = well - caught
+            ill = ill + caught - rng.binomial(ill, -np.expm1(-theta[1]))
+            counts.append(ill)
+        return np.array(counts[5::6])
+
+    scene = priorpad.load("epidemic").to_dict()
+    scene["inference"]["epsilon"] = 1.5
+    result = priorpad.run(scene)
+    case = Case(by_numpy, scene["observed"], [(0.3, 1.1), (0.15, 0.42)])
+    assert result.converged and result.engine == "smc"
+    assert max(errors(result, rejection(case, 1.5, result.summary["scales"]))) < 0.1
+
+
+def smc(simulator=shifted, **options):
+    settings = {"method": "smc", "epsilon": 0.2, "library": "numpy", "progress": False}
+    return priorpad.romc(simulator, [0.5], (-3, 3), **settings | options)
+
+
+def test_the_result_is_the_same_on_any_executor_and_after_resuming(tmp_path):
+    calls = tmp_path / "calls"
+    whole = smc(Counted(calls))
+    assert moment_errors(whole, 0.5, np.sqrt(0.3**2 + 0.2**2 / 3), least_ess=1_500).max() < SIGMAS
+    needed = calls.stat().st_size
+    with ThreadPoolExecutor(3) as threads:
+        np.testing.assert_array_equal(smc(executor=threads).weights, whole.weights)
+    checkpoint = tmp_path / "kept.sqlite"
+    snapshots = stream(prepare(whole.scene, Resources(checkpoint=checkpoint)))
+    halfway = next(run for run in snapshots if run.simulator_calls > whole.simulator_calls / 2)
+    snapshots.close()
+    calls.unlink()
+    np.testing.assert_array_equal(smc(Counted(calls), checkpoint=checkpoint).weights, whole.weights)
+    assert calls.stat().st_size < needed - 0.9 * halfway.simulator_calls
+    changed = smc(lambda theta, rng: shifted(theta, rng) + 1, checkpoint=checkpoint)
+    assert changed.posterior.mean == pytest.approx(-0.5, abs=0.03)
+
+
+def test_an_epsilon_that_is_out_of_reach_ends_with_the_nearest_and_says_so():
+    scene = {"simulator": {"builtin": "gaussian_2d"}, "inference": {"method": "smc", "epsilon": 1e-6}}
+    result = priorpad.run(scene)
+    assert not result.converged and "out of reach" in result.warnings[0]
+    assert result.epsilon > 1e-6 and result.simulator_calls < 3_000_000
+
+
+@pytest.mark.parametrize("prior", [stats.poisson(3), stats.randint(-2, 9), stats.betabinom(8, 2, 3)])
+def test_a_discrete_prior_gives_whole_numbers_with_their_exact_chances(prior):
+    def noisy(theta, rng):
+        assert theta[0] % 1 == 0
+        return [theta[0] + rng.normal()]
+
+    result = priorpad.romc(noisy, [6.0], {"n": prior}, epsilon=0.5, progress=False)
+    values = np.arange(-2, 20)
+    exact = prior.pmf(values) * (stats.norm.cdf(6.5 - values) - stats.norm.cdf(5.5 - values))
+    found = result.weights @ (result.samples == values)
+    assert result.converged and found.sum() == pytest.approx(1)
+    np.testing.assert_allclose(found, exact / exact.sum(), atol=SIGMAS * 0.5 / np.sqrt(1_500))
+
+
+def test_a_region_of_a_discrete_prior_holds_its_ends_whole():
+    scene = {
+        "parameters": [{"name": "n", "distribution": {"scipy": "randint", "shapes": [0, 10]}}],
+        "simulator": {"noise": {"u": "normal"}, "outputs": ["n + 100u"]},
+        "observed": [3],
+        "prior_region": {"where": "2 <= n and n <= 4"},
+    }
+    result = priorpad.run(scene)
+    np.testing.assert_allclose(result.weights @ (result.samples == [2, 3, 4]), 1 / 3, atol=0.055)
