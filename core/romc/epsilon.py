@@ -60,6 +60,16 @@ def choose_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
     return quantile if quantile > negligible else floor
 
 
+def thrifty_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
+    """Where calls are dear, an automatic ε keeps up to half the seeds, while it blurs by a twentieth at most."""
+    usual = choose_epsilon(problem, seeds, spread)
+    inference = problem.scene.inference
+    finite = seeds.distance[np.isfinite(seeds.distance)]
+    if inference.epsilon is not None or not inference.is_scaled or not len(finite):
+        return usual
+    return max(usual, min(float(np.median(finite)), noticeable_epsilon(spread, problem.values) / 2))
+
+
 def least_epsilon(problem: Problem, spread: float) -> float:
     """The floor of an automatic ε: a tenth of the noise's spread, or without noise 0.2% of the prior's."""
     floor = _NOISE_SHARE * spread or _PRIOR_SHARE * _prior_spread(problem)

@@ -12,7 +12,8 @@ from ..arrays import Floats
 from .output_survey import Simulate
 from .prior import Prior
 
-_SEARCH_CALLS = 500  # for each of up to so many parameters:
+_POPULATION = 40  # a smaller one collapses on the way. This and the calls are
+_SEARCH_CALLS = 600  # for each of up to so many parameters:
 _SEARCHED_PARAMETERS = 6
 _LEAST_ROUNDS = 6
 _BEST_SHARE = 0.3
@@ -30,7 +31,8 @@ def automatic_scales(
     count: int,
     rng: np.random.Generator,
 ) -> Floats:
-    """For `observed` (values,), from rounds of `count` simulations that close in on it."""
+    """For `observed` (values,), from rounds of `count` or more simulations that close in on it."""
+    count = max(count, _POPULATION * min(prior.size, _SEARCHED_PARAMETERS))
     points = prior.draw(rng, count)
     outputs = simulate(draw_noise(count), points)
     under_prior = spreads(outputs - _medians(outputs))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from .... import limits
 from ...allowance import USUAL_CALLS
 from ...driver import Budget, Preparation, Progress
-from ...epsilon import choose_epsilon, noise_spread, pilot_size
+from ...epsilon import noise_spread, pilot_size, thrifty_epsilon
 from ...handover import may_hand_over, misfit_of_regions
 from ...problem import Problem
 from ...result import SimulatorResult
@@ -38,7 +38,7 @@ def prepare(problem: Problem) -> Preparation:
     run = yield from solve_seeds(problem, run, remaining, starts)
     pilot = Seeds.join(list(run.batches))
     spread = noise_spread(problem, pilot)
-    run = replace(run, epsilon=choose_epsilon(problem, pilot, spread), noise_spread=spread)
+    run = replace(run, epsilon=thrifty_epsilon(problem, pilot, spread), noise_spread=spread)
     run = yield from sample_seeds(problem, run, first=0)
     return BlackBoxEngine(problem, run, budget, starts)
 

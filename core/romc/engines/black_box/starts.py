@@ -14,8 +14,8 @@ from .problem import BlackBox
 _SAME_PLACE = 0.02  # of the prior's breadth
 _NEARBY = 0.1
 _AS_CLOSE = 0.01  # of the noise's spread
-# An optimum that is this many times the noise further off than is usual would be within ε for no seed.
-_OUT_OF_THE_RUNNING = 2
+# If no scout has a second optimum within so many times the noise of the usual distance, hardly a seed has.
+_OUT_OF_THE_RUNNING = 1
 
 
 class Starts(NamedTuple):

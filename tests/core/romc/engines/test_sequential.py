@@ -28,7 +28,6 @@ def fitted(name, **options):
         ("ridge", {}, "bend away"),
         pytest.param("banana", {}, "bend away", marks=long),
         pytest.param("ring", {}, "bend away", marks=long),
-        pytest.param("octile summaries", {"epsilon": 0.25}, "bend away", marks=long),
         pytest.param("epidemic", {"epsilon": 1.5, "scale": "auto"}, "nothing to optimise", marks=long),
     ],
 )
@@ -39,6 +38,13 @@ def test_it_takes_over_says_why_and_agrees_with_rejection(name, options, cause):
     assert result.epsilon == options.get("epsilon", result.epsilon)
     truth = rejection(CASES[name], result.epsilon, result.summary["scales"])
     assert max(errors(result, truth)) < 0.1
+
+
+@long
+def test_the_g_and_k_agrees_with_rejection():
+    result = fitted("octile summaries", epsilon=0.25)
+    truth = rejection(CASES["octile summaries"], 0.25, result.summary["scales"])
+    assert result.converged and max(errors(result, truth)) < 0.1
 
 
 def test_bent_regions_are_not_called_settled_where_romc_has_to_go_on():
