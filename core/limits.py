@@ -25,6 +25,7 @@ COLUMNS = 500
 SKETCH_ROWS = 5_000
 INPUTS = 200
 CATEGORIES = 100
+GROUPS = 8  # labels that get a curve each
 ENCODED_VALUES = 250_000_000  # rows times inputs, with one input for each category
 SWEEP_FITS = 200
 
@@ -40,6 +41,7 @@ LEAPFROG_STEPS = 1_024
 
 PARAMETERS = 128
 MODEL_PARAMETERS = 16
+GROUPED_PARAMETERS = 32  # with one for each label
 BOXED_PARAMETERS = 10
 SIMULATOR_INPUTS = 8
 NAMED_FORMULAS = 128

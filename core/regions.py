@@ -3,10 +3,11 @@
 Everything here is in scaled units, where the input ranges are [−1, 1]. Regions end at those ranges.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 import scipy
@@ -14,11 +15,13 @@ import scipy
 from .arrays import Floats, Mask
 from .errors import InputError
 from .scene import RegionPart
+from .scene.places import labels_of
 from .scene.variables import check_condition
 from .space import Space
 
 # A point this close to a row of data counts as inside the region "data".
 _NEAR_DATA = 0.02
+_HAIR = 1e-9  # around a value that is held, so that rounding leaves no point outside
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,9 @@ class Area:
     def rim(self) -> Floats:
         """Points on the outline in one or two dimensions, where a function is often at its most extreme."""
         found = []
-        for patch in [patch for patch in self.patches if np.all(patch.low < patch.high)]:
+        for patch in [
+            patch for patch in self.patches if len(patch.low) <= 2 and np.all(patch.low < patch.high)
+        ]:
             lattice = np.array(list(product(*np.linspace(patch.low, patch.high, 7).T)))
             edge = lattice[np.any((lattice == patch.low) | (lattice == patch.high), axis=1)]
             found.append(edge[patch.contains(edge)])
@@ -96,18 +101,65 @@ class Area:
         if np.any(patch.low >= patch.high):
             return None
         for tries in (4_096, 131_072)[: 2 if len(patch.low) <= 32 else 1]:
-            points = patch.low + (patch.high - patch.low) * even_points(tries, len(patch.low))
+            points = self._candidates(patch, tries)
             points = points[patch.contains(points)]
             for earlier in self.patches[:index]:
                 points = points[~earlier.contains(points)]
             if len(points) >= 512:
                 break
-        share = float(np.prod((patch.high - patch.low) / 2)) * len(points) / tries
-        return (share, points) if len(points) else None
+        return (self._volume(patch) * len(points) / tries, points) if len(points) else None
+
+    def _candidates(self, patch: Patch, count: int) -> Floats:
+        return np.asarray(patch.low + (patch.high - patch.low) * even_points(count, len(patch.low)))
+
+    def _volume(self, patch: Patch) -> float:
+        return float(np.prod((patch.high - patch.low) / 2))
+
+    def lines(self, axis: int, count: int, ticks: int) -> tuple[Floats, Mask]:
+        """Even points along an axis through some places, as (lines, ticks, axes), and those inside."""
+        inside = np.concatenate([self.spread(1_024, most_rows=512)[0], self.rim()])
+        through = np.concatenate([self.spread(count, most_rows=count)[0], self.rim()[: count // 4]])
+        through[:, axis] = 0
+        lines = np.repeat(np.unique(through, axis=0)[:, None], ticks, axis=1)
+        lines[:, :, axis] = np.linspace(inside[:, axis].min(), inside[:, axis].max(), ticks)
+        kept = self.contains(np.concatenate(lines)) | (self.rows is not None)  # "data" stands for their span
+        return lines, kept.reshape(-1, ticks)
 
 
 def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
     """The union of a region's parts; with none, the whole space."""
+    patches, rows = patches_and_rows(parts, space)
+    if space.has_categories and len(space.data):
+        # Between two categories lies nothing, so a shape stands for the rows inside it.
+        rows = rows + [space.data[patch.contains(space.data)] for patch in patches]
+        patches = []
+    return Area(patches, united(rows))
+
+
+def united(rows: list[Floats]) -> Floats | None:
+    if len(rows) > 1:
+        rows = [np.unique(np.concatenate(rows), axis=0)]
+    return rows[0] if rows and len(rows[0]) else None
+
+
+def box_patch(box: Mapping[str, Any], space: Space) -> Patch:
+    """A label that the box leaves out has its indicator held at 0."""
+    spans = np.tile([-np.inf, np.inf], (len(space.names), 1))
+    categories = {axis.name: axis for axis in space.inputs if axis.categories is not None}
+    for name, given in box.items():
+        if name in categories:
+            axis = categories[name]
+            allowed = labels_of(axis, given)
+            for feature, label in zip(axis.features, axis.categories or (), strict=True):
+                spans[space.names.index(feature), 1] = np.inf if label in allowed else 0
+        else:
+            spans[space.names.index(name)] = given
+    low, high = space.scaling.to_scaled(spans.T)
+    slack = _HAIR * ((low == high) | (spans[:, 0] == -np.inf))
+    return Patch(low - slack, high + slack)
+
+
+def patches_and_rows(parts: Sequence[RegionPart], space: Space) -> tuple[list[Patch], list[Floats]]:
     whole = np.ones(len(space.names))
     patches = [] if parts else [Patch(-whole, whole)]
     rows = []
@@ -117,26 +169,13 @@ def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
         elif part.data is not None:
             rows.append(space.rows(part.data))
         elif part.box is not None:
-            spans = np.array([part.box.get(name, (-np.inf, np.inf)) for name in space.names])
-            patches.append(Patch(*space.scaling.to_scaled(spans.T)))
+            patches.append(box_patch(part.box, space))
         elif part.polygon is not None:
             axes = [space.names.index(name) for name in part.axes or space.names]
-            corners = np.column_stack(
-                [
-                    space.scaling.axis(a).to_scaled(c)
-                    for a, c in zip(axes, np.array(part.polygon).T, strict=True)
-                ]
-            )
-            patches.append(polygon_patch(corners, axes, len(space.names)))
+            patches.append(polygon_patch(space.scaled_on(axes, part.polygon), axes, len(space.names)))
         elif part.where is not None:
             patches.append(Patch(-whole, whole, partial(_is_true, part.where, space)))
-    if space.has_categories and len(space.data):
-        # Between two categories lies nothing, so a shape stands for the rows inside it.
-        rows = rows + [space.data[patch.contains(space.data)] for patch in patches]
-        patches = []
-    if len(rows) > 1:
-        rows = [np.unique(np.concatenate(rows), axis=0)]
-    return Area(patches, rows[0] if rows and len(rows[0]) else None)
+    return patches, rows
 
 
 def polygon_patch(corners: Floats, axes: Sequence[int] = (0, 1), dimensions: int = 2) -> Patch:

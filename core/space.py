@@ -1,6 +1,7 @@
 """The named axes that regions and guides refer to, and the data's places on them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from . import formula
 from .arrays import Floats
 from .errors import InputError
 from .scene import Dataset, Rows, Scaling
+from .scene.schema import NetworkInput
 
 # A region over the data has at most this many of its rows.
 MOST_ROWS = 8_192
@@ -28,8 +30,24 @@ class Space:
         return cls(names, scaling, scaling.to_scaled(dataset.sample(MOST_ROWS).x), dataset)
 
     @property
+    def inputs(self) -> tuple[NetworkInput, ...]:
+        """None for a simulator."""
+        return () if self.dataset is None else self.dataset.encoding.inputs
+
+    @property
+    def blocks(self) -> list[slice]:
+        """Each input's axes."""
+        return [] if self.dataset is None else self.dataset.encoding.blocks
+
+    @property
     def has_categories(self) -> bool:
-        return self.dataset is not None and any(axis.categories for axis in self.dataset.encoding.inputs)
+        return any(axis.categories for axis in self.inputs)
+
+    def scaled_on(self, axes: list[int], points: Any) -> Floats:
+        """Points (points, len(axes)) from the user's units on some of the axes."""
+        return np.column_stack(
+            [self.scaling.axis(a).to_scaled(c) for a, c in zip(axes, np.array(points).T, strict=True)]
+        )
 
     def rows(self, condition: str | None = None) -> Floats:
         """The rows that meet a condition, or all, as scaled (rows, axes). Raises InputError for none."""

@@ -15,7 +15,7 @@ from ..scene.schema import check_on_axis
 from ..units import Units
 from ..wording import number
 from .cost import Cost, ExportedCost, Subject, written_once
-from .field import Field, point_count
+from .field import Field, penalty_points
 from .kind import BeliefKind
 from .lattice import Lattice
 
@@ -77,7 +77,7 @@ class ValueKind(BeliefKind):
     def rows(self, field: Field, scene: Scene, units: Units, most: int) -> Floats:
         inputs = len(units.stretch)
         # Eight fewer points leave room for the intervals in the same block.
-        count = point_count(field.area.share, inputs, scene.network) - 8
+        count = penalty_points(field.area, scene) - 8
         strength = self.working_strength(field.belief, inputs)
         walls = self.walls(self.bounds(field, scene, count), scene, strength)
         ends = units.from_scaled_output(np.column_stack([walls.low, walls.high]))

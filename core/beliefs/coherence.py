@@ -35,7 +35,9 @@ def incoherent_odds(fields: Mapping[int, Field], rows: Mapping[int, Floats], sce
     if not odds:
         return []
     firm = [
-        n for n, f in fields.items() if (f.belief.strength or 0) >= firm_strength(f.belief, len(scene.inputs))
+        n
+        for n, f in fields.items()
+        if (f.belief.strength or 0) >= firm_strength(f.belief, len(scene.features))
     ]
 
     def clashes(stated: list[int], certain: list[int]) -> list[Clash]:

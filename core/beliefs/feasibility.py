@@ -1,6 +1,7 @@
 """Find statements about values that no function can meet together, by linear programming on a grid."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import scipy
@@ -8,10 +9,14 @@ import scipy
 from ..arrays import Floats
 from ..errors import listed
 from ..scene import Scene
+from ..scene.slices import axes_of
 from .coherence import incoherent_odds
 from .field import Field
 from .kinds import kind_of
 from .lattice import Lattice
+
+_MOST_LABELS = 4
+_MOST_LINES = 4
 
 
 def impossible(fields: Sequence[Field], scene: Scene) -> list[str]:
@@ -21,11 +26,33 @@ def impossible(fields: Sequence[Field], scene: Scene) -> list[str]:
         return []
     if all(field.belief.guided for field in imposed.values()):
         return incoherent_odds(imposed, {}, scene)
-    marks = np.concatenate(
-        [f.area.spread(1, 1)[0] for f in imposed.values()] + [np.zeros((0, len(scene.inputs)))]
-    )
-    even = np.linspace(-1, 1, 41 if marks.shape[1] == 1 else 9)
-    lattice = Lattice([np.unique(np.r_[even, column].round(4)) for column in marks.T])
+    lattices = _lattices(list(imposed.values()), scene)
+    return next(filter(None, (_impossible_on(lattice, imposed, scene) for lattice in lattices)), [])
+
+
+def _lattices(fields: Sequence[Field], scene: Scene) -> list[Lattice]:
+    """One over the whole pad. Among more inputs, lines through the stated places, for a few groups."""
+    marks = np.concatenate([field.area.spread(1, 1)[0] for field in fields])
+    if scene.sketchable:
+        even = np.linspace(-1, 1, 41 if marks.shape[1] == 1 else 9)
+        return [Lattice([np.unique(np.r_[even, column].round(4)) for column in marks.T])]
+    compared = {(field.belief.model_extra or {}).get("by") for field in fields}
+    labels = [name for axis in scene.inputs if axis.name in compared for name in axis.features][:_MOST_LABELS]
+    along = dict.fromkeys(name for field in fields for name in axes_of(field.belief, scene))
+    intervals_first = sorted(fields, key=lambda field: field.belief.at is None)
+    found = {}
+    for field, name in product(intervals_first, along or scene.numeric_names[:1] or [""]):
+        ticks = [np.array([value]) for value in field.area.spread(1, 1)[0][0]]
+        for index, feature in enumerate(scene.features):
+            if feature == name:
+                ticks[index] = np.unique(np.r_[np.linspace(-1, 1, 21), marks[:, index]].round(4))
+            elif feature in labels:
+                ticks[index] = np.array([-1.0, 1.0])
+        found[repr(ticks)] = Lattice(ticks)
+    return list(found.values())[:_MOST_LINES]
+
+
+def _impossible_on(lattice: Lattice, imposed: dict[int, Field], scene: Scene) -> list[str]:
     rows = {
         number: np.array(list(kind_of(field.belief).inequalities(field, scene, lattice)))
         for number, field in imposed.items()
@@ -49,7 +76,6 @@ def impossible(fields: Sequence[Field], scene: Scene) -> list[str]:
 
 
 def _feasible(tables: list[Floats]) -> bool:
-
     rows = np.concatenate(tables)
     return bool(
         scipy.optimize.linprog(

@@ -10,9 +10,10 @@ from .. import limits
 from ..arrays import Floats, Mask
 from ..errors import InputError, at
 from ..regions import Area, Patch, area_of, hull, polygon_patch
-from ..scene import Belief, region_parts
+from ..scene import Belief, Scene, region_parts
 from ..scene.schema import Network
 from ..space import MOST_ROWS, Space
+from ..table_regions import TableArea, is_on_a_table, table_area
 from . import guides
 from .curves import Stretch, stretches
 from .learned import learn
@@ -64,6 +65,13 @@ def point_count(share: float, inputs: int, network: Network | None = None) -> in
     return int(np.clip(step * np.ceil(wanted / step - 1e-6), over_all // 2, 512))
 
 
+def penalty_points(area: Area, scene: Scene) -> int:
+    """The same for a belief's area in a scene."""
+    if isinstance(area, TableArea):
+        return area.point_count()
+    return point_count(area.share, len(scene.features), scene.network)
+
+
 def area_field(belief: Belief, area: Area) -> Field:
     """Of a belief that asks for no direction."""
     return Field(belief, area, partial(_read_directions, np.zeros_like, False))
@@ -72,25 +80,45 @@ def area_field(belief: Belief, area: Area) -> Field:
 def region_field(belief: Belief, space: Space, place: str) -> Field:
     """The same on the belief's own region. `place` begins any message."""
     with at(f"{place}.region"):
-        return area_field(belief, area_of(region_parts(belief.region), space))
+        return area_field(belief, area_for(belief, [], space))
+
+
+def area_for(belief: Belief, default: list[Patch], space: Space) -> Area:
+    """Its region, or else the `default` patches, or else everywhere, or for a table its rows."""
+    parts = region_parts(belief.region)
+    if is_on_a_table(belief, space):
+        return table_area(belief, parts, default, space)
+    parts = parts or region_parts("data" if len(space.names) > 2 and len(space.data) else None)
+    return Area(default) if default and not parts else area_of(parts, space)
+
+
+def drawn_axes(belief: Belief, space: Space) -> list[int]:
+    return [space.names.index(name) for name in belief.axes or space.names]
+
+
+def span_patch(values: Floats, axis: int, dimensions: int) -> Patch:
+    """From the least to the greatest of the values on one axis, whatever the others."""
+    own = np.arange(dimensions) == axis
+    return Patch(np.where(own, values.min(), -1), np.where(own, values.max(), 1))
 
 
 def guide_field(belief: Belief, space: Space, place: str, *, level: bool) -> Field:
     """Of a belief that the function rises along its guide, or with `level` that it does not change."""
     default_area: list[Patch] = []
     facts = function = None
+    axes = drawn_axes(belief, space)
     read: Callable[[Floats], tuple[Floats, Mask]]
     with at(f"{place}.guide"):
         if belief.guide_curve is not None:
             curve = np.array(belief.guide_curve)
-            curve[:, :1] = space.scaling.to_scaled(curve[:, :1])
-            read = partial(_read_stretches, stretches(curve))
-            default_area = [Patch(curve[:, :1].min(axis=0), curve[:, :1].max(axis=0))]
+            curve[:, :1] = space.scaled_on(axes, curve[:, :1])
+            read = partial(_read_on, axes, partial(_read_stretches, stretches(curve)))
+            default_area = [span_patch(curve[:, 0], axes[0], len(space.names))]
         elif belief.strokes is not None:
-            strokes = [within_reach(space.scaling.to_scaled(stroke)) for stroke in belief.strokes]
+            strokes = [within_reach(space.scaled_on(axes, stroke)) for stroke in belief.strokes]
             along = partial(guides.stroke_directions, *guides.stroke_tangents(strokes), not level)
-            read = partial(_read_directions, along, level)
-            default_area = [polygon_patch(hull(np.concatenate(strokes)))]
+            read = partial(_read_on, axes, partial(_read_directions, along, level))
+            default_area = [polygon_patch(hull(np.concatenate(strokes)), axes, len(space.names))]
         elif belief.learned is not None:
             learned = learn(belief.learned, space)
             read = partial(_read_directions, learned.directions, level)
@@ -105,8 +133,7 @@ def guide_field(belief: Belief, space: Space, place: str, *, level: bool) -> Fie
                 _read_directions, partial(guides.formula_directions, str(belief.guide), space), level
             )
     with at(f"{place}.region"):
-        parts = region_parts(belief.region or ("data" if len(space.names) > 2 and len(space.data) else None))
-        area = Area(default_area) if default_area and not parts else area_of(parts, space)
+        area = area_for(belief, default_area, space)
     with at(f"{place}.guide"):
         points, _ = area.spread(2_048, most_rows=MOST_ROWS)
         if function is not None:
@@ -129,6 +156,14 @@ def _read_directions(
     directions: Callable[[Floats], Floats], level: bool, points: Floats
 ) -> tuple[Floats, Mask]:
     return directions(points), np.full(len(points), level)
+
+
+def _read_on(
+    axes: list[int], read: Callable[[Floats], tuple[Floats, Mask]], points: Floats
+) -> tuple[Floats, Mask]:
+    directions = np.zeros_like(points)
+    directions[:, axes], level = read(points[:, axes])
+    return directions, level
 
 
 def _read_stretches(found: list[Stretch], points: Floats) -> tuple[Floats, Mask]:

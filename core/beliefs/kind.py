@@ -27,7 +27,7 @@ class BeliefKind(ABC):
 
     # Of the keys that `Belief` declares, those that it must have and those that it may.
     needs: ClassVar[frozenset[str]] = frozenset()
-    takes: ClassVar[frozenset[str]] = frozenset({"region", "strength"})
+    takes: ClassVar[frozenset[str]] = frozenset({"region", "only", "strength"})
     own_keys: ClassVar[type[Part]] = Part  # any others; the page has a field for each number among them
 
     about_values: ClassVar[bool] = False  # so that it says nothing about another output
@@ -61,7 +61,11 @@ class BeliefKind(ABC):
         return validate(self.own_keys, given)
 
     def check(self, belief: Belief, scene: Scene, place: str) -> None:  # noqa: B027 (most need none)
-        """Raises InputError where it does not suit a sketch's resolved axes. `place` begins the message."""
+        """Raises InputError where it does not suit a scene's resolved axes. `place` begins the message."""
+
+    def suits(self, scene: Scene) -> bool:
+        """Whether the page offers it for this scene."""
+        return True
 
     @abstractmethod
     def firm_strength(self, belief: Belief, features: int) -> float:

@@ -1,8 +1,9 @@
 """A belief in the user's words."""
 
-from ..scene import AnyScene
+from ..errors import listed
+from ..scene import AnyScene, Scene
 from ..scene.beliefs import Belief, RegionPart, region_parts
-from ..wording import number
+from ..scene.places import place_in_words
 from .kinds import kind_of
 
 
@@ -11,9 +12,26 @@ def describe(belief: Belief, scene: AnyScene) -> str:
     kind = kind_of(belief)
     places = " or ".join(_place(part, scene) for part in region_parts(belief.region))
     text = " ".join(filter(None, [kind.subject(scene), kind.claim(belief, scene), places]))
+    if scope := scope_in_words(belief, scene):
+        text = f"{text}, {scope}"
     if belief.expert:
         text = f"{belief.expert}: {text}"
     return f"{text}, {100 * belief.probability:.4g}% sure" if belief.probability else text
+
+
+def scope_in_words(belief: Belief, scene: AnyScene) -> str:
+    """Whom it is about, where it was drawn on a slice or has been narrowed."""
+    if belief.only:
+        return f"only for {place_in_words(scene.inputs, belief.only)}"
+    on_a_table = isinstance(scene, Scene) and not scene.sketchable
+    if not (belief.axes or (on_a_table and not belief.guided and belief.at is None)):
+        return ""
+    boxes = [part.box or {} for part in region_parts(belief.region) if not isinstance(part, str)]
+    named = {*(belief.axes or ()), belief.along, (belief.model_extra or {}).get("by")}.union(*boxes)
+    others = [name for name in scene.names if name not in named]
+    if not others or len(boxes) < len(region_parts(belief.region)):
+        return ""
+    return f"whatever the {listed(others) if len(others) <= 3 else 'other inputs'}"
 
 
 def _place(part: RegionPart, scene: AnyScene) -> str:
@@ -23,10 +41,4 @@ def _place(part: RegionPart, scene: AnyScene) -> str:
         return f"at the rows with {part.data}"
     if part.box is None:
         return "inside the lasso" if part.where is None else f"where {part.where}"
-    units = {axis.name: f" {axis.unit}" for axis in scene.inputs if axis.unit}
-    spans = [
-        f"{name} {number(span[0])} to {number(span[1])}{units.get(name, '')}"
-        for name in scene.features
-        if (span := part.box.get(name))
-    ]
-    return "for " + " and ".join(spans)
+    return f"for {place_in_words(scene.inputs, part.box)}"

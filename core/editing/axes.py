@@ -15,7 +15,10 @@ from .rows import rows_as_data, table_rows
 def set_axes(scene: Scene, inputs: Sequence[Mapping[str, Any]], output: Mapping[str, Any]) -> Scene:
     """`inputs` has an entry for each input. Both take a scene file's keys, and those left out stay."""
     before = scene.to_dict()
-    merged = [old | dict(new) for old, new in zip(before["inputs"], inputs, strict=True)]
+    merged = [
+        old | dict(new) | ({"usual": None} if "range" in new else {})
+        for old, new in zip(before["inputs"], inputs, strict=True)
+    ]
     bare = validate(Scene, {"inputs": merged, "output": before["output"] | dict(output)})
     pairs = zip([*scene.names, scene.output_name], [*bare.names, bare.output_name], strict=True)
     renamed = {old: new for old, new in pairs if old != new}
@@ -28,6 +31,12 @@ def set_axes(scene: Scene, inputs: Sequence[Mapping[str, Any]], output: Mapping[
         parts["model"] = before["model"] | {"formula": formula.rename(scene.model.formula, renamed_inputs)}
     if scene.data is not None and (renamed or scene.output.classes != bare.output.classes):
         parts["data"] = rows_as_data(table_rows(scene, bare), scene)
+    if (
+        not scene.sketchable
+        and scene.model is None
+        and "log" in (bare.output.scale, *(a.scale for a in bare.inputs))
+    ):
+        parts["network"] = before["network"] | {"units": "scaled"}
     if scene.questions and (renamed or scene.subject != bare.subject):
         parts["questions"] = [_renamed_question(text, scene, bare) for text in scene.questions]
     return change(scene, **parts)
@@ -58,7 +67,7 @@ def _renamed_belief(belief: dict[str, Any], renamed: Mapping[str, str]) -> dict[
                 return [follow(each, key) for each in value]
             case "guide" | "region", dict():
                 return {inner: follow(each, inner) for inner, each in value.items()}
-            case "at" | "box", dict():
+            case "at" | "box" | "only", dict():
                 return {renamed.get(name, name): each for name, each in value.items()}
             case "guide" | "where" | "data", str():
                 return formula.rename(value, renamed)

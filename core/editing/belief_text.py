@@ -34,7 +34,7 @@ def read_guide(text: str, inputs: int) -> Any:
 def region_text(region: StatedRegion | None) -> str:
     if region is None or isinstance(region, str):
         return region or ""
-    if not isinstance(region, Shape) or region.axes:
+    if not isinstance(region, Shape) or region.axes or not all(map(_is_span, (region.box or {}).values())):
         return json.dumps(written(region), ensure_ascii=False)
     if region.data is not None:
         return _ROWS + region.data
@@ -44,6 +44,10 @@ def region_text(region: StatedRegion | None) -> str:
             f"{low:.15g} < {formula.spell(name)} < {high:.15g}" for name, (low, high) in spans
         )
     return region.where or json.dumps(region.polygon)
+
+
+def _is_span(given: Any) -> bool:
+    return isinstance(given, tuple) and all(isinstance(end, float) for end in given)
 
 
 def read_region(text: str, names: Sequence[str], ranges: Sequence[tuple[float, float]]) -> Any:

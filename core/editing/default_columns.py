@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import limits
 from ..arrays import Floats
 from ..scene.schema import Scene
 from ..tables import Table
 from ..tables.identifiers import informative_columns
+from .tables import Columns
 
 _EVENTS = re.compile(
     r"\b(counts?|number|num|cases|events|deaths|births|claims|accidents|crashes|visits|admissions|defects|"
@@ -65,6 +67,23 @@ def default_type(table: Table, output: str, scene: Scene) -> Measured:
 
 def default_inputs(table: Table, output: str, size_column: str | None = None) -> list[str]:
     return [name for name in informative_columns(table) if name not in (output, size_column)]
+
+
+def first_columns(table: Table, scene: Scene) -> Columns:
+    """A first look at a table: the scene's own inputs, or else a numeric one and a small group."""
+    output = default_output(table, scene)
+    measured = default_type(table, output, scene)
+    inputs = [name for name in map(table.get, scene.names) if name]
+    if len(inputs) < len(scene.names):
+        usual = default_inputs(table, output, measured.size_column)
+        labelled = [name for name in usual if table.columns[name].kind == "category"]
+        groups = [
+            name
+            for name in labelled
+            if 2 <= len(table.columns[name].values) <= min(limits.GROUPS, table.size / 3)
+        ]
+        inputs = [name for name in usual if name not in labelled][:1] + groups[:1]
+    return Columns(inputs, output, measured.type, size_column=measured.size_column)
 
 
 def size_candidates(table: Table, output: str) -> list[str]:

@@ -14,13 +14,20 @@ from .edits import change
 from .usual_formulas import USUAL, axes_of, half_range, short
 
 _SWEEPS = 3
+_FEW_GROUPS = 4
 
 
 def with_usual_formula(scene: Scene, name: str) -> Scene:
-    """One of USUAL along the first input, with ranges that suit the axes. Further inputs add a slope each."""
-    axes = axes_of(scene, 0)
+    """One of USUAL along the first input, with ranges that suit the axes.
+
+    Further numeric inputs add a slope each. Each of a few groups gets a curve of its own.
+    """
+    first, *others = _numeric_features(scene)
+    axes = axes_of(scene, first)
     text, ranges = USUAL[name](axes)
-    for index in range(1, len(scene.features)):
+    small = [axis.name for axis in scene.inputs if 2 <= len(axis.categories or ()) <= _FEW_GROUPS]
+    groups = dict.fromkeys(ranges, small[0]) if small else {}
+    for index in others:
         other = axes_of(scene, index)
         height = np.log(axes.high / axes.low) if axes.link == "log" else axes.height
         ranges[f"slope{index + 1}"] = (-short(height / other.width / 2), short(height / other.width / 2))
@@ -29,7 +36,16 @@ def with_usual_formula(scene: Scene, name: str) -> Scene:
     # The inputs stand in it as placeholders so far, as one may have a parameter's name.
     names = {each: f"{each}_" if each in (*scene.features, scene.output_name) else each for each in ranges}
     text = formula.rename(text, names | {f"_{index}": each for index, each in enumerate(scene.features)})
-    return _with_model(scene, text, [{"name": names[each], "range": span} for each, span in ranges.items()])
+    parameters = [
+        {"name": names[each], "range": span, "by": groups.get(each)} for each, span in ranges.items()
+    ]
+    return _with_model(scene, text, parameters)
+
+
+def _numeric_features(scene: Scene) -> list[int]:
+    if not scene.numeric_names:
+        raise InputError("A formula needs a numeric input.")
+    return [scene.features.index(name) for name in scene.numeric_names]
 
 
 def with_formula(scene: Scene, text: str) -> Scene:
@@ -43,18 +59,21 @@ def with_formula(scene: Scene, text: str) -> Scene:
         if len(names) == len(formula.names_in(text)):
             inputs = " or ".join(map(formula.spell, scene.features[:4]))
             raise InputError(f"it uses no input. Write it with {inputs}, or rename that under Axes.")
-    known = {each.name: each for each in scene.model.parameters} if scene.model else {}
+    known: dict[str, Parameter] = {each.name: each for each in scene.model.parameters} if scene.model else {}
     parameters = _guessed(scene, text, names, known)
     return _with_model(scene, text, [each.model_dump(mode="json", exclude_none=True) for each in parameters])
 
 
 def with_prior(scene: Scene, name: str, prior: Mapping[str, Any]) -> Scene:
-    """`prior` is a parameter's `range` or `normal`."""
+    """`prior` is a parameter's `range` or `normal`, or the category that it differs `by`."""
     model = scene.to_dict().get("model")
     if model is None or name not in [each["name"] for each in model["parameters"]]:
         raise InputError("that parameter is no longer there.")
     parameters = [
-        {"name": name, "unit": each.get("unit"), **prior} if each["name"] == name else each
+        {key: value for key, value in each.items() if "by" in prior or key in ("name", "unit", "by")}
+        | dict(prior)
+        if each["name"] == name
+        else each
         for each in model["parameters"]
     ]
     return change(scene, model=model | {"parameters": parameters})
@@ -68,6 +87,11 @@ def carry_over(document: dict[str, Any], scene: Scene, features: Sequence[str]) 
     """Changes the formula of `document`, which is `scene` on other inputs, to suit them. It says how."""
     if scene.model is None:
         return
+    names = [axis["name"] for axis in document["inputs"] if axis.get("type") == "category"]
+    for parameter in [
+        each for each in document["model"]["parameters"] if each.get("by") not in (None, *names)
+    ]:
+        yield f"The parameter {parameter['name']} no longer differs by {parameter.pop('by')}."
     text = scene.model.formula
     used = set(formula.names_in(text)) & set(scene.features) if text else set(scene.features)
     gone = [name for name in scene.features if name in used and name not in features]
@@ -92,7 +116,8 @@ def _guessed(
     scene: Scene, text: str, names: Sequence[str], known: Mapping[str, Parameter]
 ) -> list[Parameter]:
     """Among ranges of the axes' sizes, those that make the curves fill the plot, one parameter at a time."""
-    axes = axes_of(scene, 0)
+    numeric = _numeric_features(scene) if scene.numeric_names else [0]
+    axes = axes_of(scene, numeric[0])
     spans = [
         (0.5, 4),
         (0, 1),
@@ -100,7 +125,7 @@ def _guessed(
         (0, short(axes.height)),
         (-short(axes.height), short(axes.height)),
     ]
-    for index in range(min(len(scene.features), 3)):
+    for index in numeric[:3]:
         own = axes_of(scene, index)
         spans += [own.span, half_range(own)["half"], (0, short(5 / own.width))]
         spans += [(-size, size) for power in (1, 2) if (size := short(axes.height / own.width**power))]

@@ -60,10 +60,8 @@ class Replacement:
 
 
 def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
-    """The chosen columns as the rows of the pad."""
+    """The chosen columns as rows that can be moved on the pad. There are one or two inputs, both numeric."""
     _check(chosen)
-    if table.size > limits.SKETCH_ROWS:
-        raise InputError(f"The pad takes up to {limits.SKETCH_ROWS:,} rows. Use the Tables page for more.")
     inputs = [_same_input(scene, table, name) or {"name": name} for name in chosen.inputs]
     output = _same_output(scene, table, chosen)
     document, consequences = _carried_over(scene, table, inputs, output, chosen)
@@ -92,11 +90,34 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
         if axis is not output:
             axis["type"] = "date" if table.column(axis["name"]).kind == "date" else None
     consequences += _infer_wiggle(document, scene, table)
-    return Replacement(document | {"data": rows_as_data(rows, scene)}, consequences)
+    consequences += _network_defaults(document, scene, sketchable=True)
+    return Replacement(document | {"data": rows_as_data(rows, scene), "evaluation": None}, consequences)
 
 
-def for_table(scene: Scene, data: Data, chosen: Columns) -> Replacement:
-    """The chosen columns as the inputs and the output. The whole table stays in the scene."""
+def for_pad(scene: Scene, data: Data, chosen: Columns) -> Replacement:
+    """Any choice of columns, for the Sketch page."""
+    table = data.table
+    numeric = [n for n in chosen.inputs if table.column(n).kind != "category" and n not in chosen.categories]
+    # Under an axis of the scene's, text is a slip to point out.
+    slips = [n for n in chosen.inputs if "range" in (_same_input(scene, table, n) or ())]
+    if (
+        {*numeric, *slips} == set(chosen.inputs)
+        and len(chosen.inputs) <= 2
+        and table.size <= limits.SKETCH_ROWS
+    ):
+        return for_sketch(scene, table, chosen)
+    if not numeric:
+        raise InputError(
+            "Choose a numeric column among the inputs, for the axis. Tables takes categories alone."
+        )
+    return for_table(scene, data, chosen, scored=False)
+
+
+def for_table(scene: Scene, data: Data, chosen: Columns, *, scored: bool = True) -> Replacement:
+    """The chosen columns as the inputs and the output. The whole table stays in the scene.
+
+    If `scored`, some rows of a new table are held out.
+    """
     _check(chosen)
     table = data.table
     same_table = data == scene.data
@@ -121,12 +142,22 @@ def for_table(scene: Scene, data: Data, chosen: Columns) -> Replacement:
         consequences += _adapt_evaluation(evaluation, table)
         consequences += _infer_wiggle(document, scene, table)
     sketchable = len(inputs) <= 2 and all(axis.get("type") != "category" for axis in inputs)
-    if scene.sketchable != sketchable and scene.model is None:
-        # These have other defaults for a table than for a sketch.
-        document["network"] |= dict.fromkeys(["activation", "smoothing", "spread", "units"])
-        consequences.append("The network's activation, smoothing, spread and units return to their defaults.")
+    consequences += _network_defaults(document, scene, sketchable=sketchable)
     written = data.model_dump(exclude_none=True)
+    if not scored:
+        evaluation = scene.to_dict().get("evaluation") if same_table else None
+        axis = document["output"]
+        if axis["type"] == "regression" and not axis.get("range") and axis.get("scale") != "log":
+            known = (values := table.numbers(axis["name"]))[np.isfinite(values)]
+            axis["range"] = _roomy(known, 0.1) if len(known) else None
     return Replacement(document | {"data": written, "evaluation": evaluation}, consequences)
+
+
+def _network_defaults(document: dict[str, Any], scene: Scene, *, sketchable: bool) -> Iterator[str]:
+    """These differ between a table and a sketch."""
+    if scene.sketchable != sketchable and "network" in document:
+        document["network"] |= dict.fromkeys(["activation", "smoothing", "spread", "units"])
+        yield "The network's activation, smoothing, spread and units return to their defaults."
 
 
 def _check(chosen: Columns) -> None:
@@ -140,7 +171,7 @@ def _check(chosen: Columns) -> None:
 
 def _same_input(scene: Scene, table: Table, column: str) -> dict[str, Any] | None:
     same = [axis for axis in scene.inputs if table.get(axis.name) == table.find(column)]
-    return same[0].model_dump(mode="json", exclude_none=True) if same else None
+    return same[0].model_dump(mode="json", exclude={"usual"}, exclude_none=True) if same else None
 
 
 def _same_output(scene: Scene, table: Table, chosen: Columns) -> dict[str, Any] | None:
@@ -219,14 +250,18 @@ def _fits(belief: Belief, scene: Scene, names: tuple[str, ...], features: list[s
     )
     drawn = belief.curve or belief.guide_curve or belief.strokes or lassoed
     along_the_only = "along" in kind_of(belief).takes and belief.along is None
-    if (drawn or along_the_only) and names != scene.names:
+    if (drawn or along_the_only) and names != scene.names and not belief.axes:
+        return False
+    by = (belief.model_extra or {}).get("by")
+    if not {*(belief.axes or ()), *filter(None, [by])} <= set(names):
         return False
     if (belief.at and set(belief.at) != set(names)) or belief.along not in (None, *names):
         return False
     if not belief.guided and set(names).isdisjoint(scene.names):
         return False
     try:
-        resolve_beliefs([belief], features)
+        kept = [axis for axis in scene.inputs if set(axis.features) <= set(features)]
+        resolve_beliefs([belief], features, kept or scene.inputs[:1])
         list(columns_of_belief(belief, table, names))
     except InputError:
         return False

@@ -20,6 +20,8 @@ def why_silent(model: Model, field: Field) -> str | None:
     demand = field.demand(256, most_rows=256)
     margin = _BEYOND_THE_ROWS * np.ptp(rows, axis=0) + 1e-9
     reached = _between(demand.points, rows.min(axis=0) - margin, rows.max(axis=0) + margin)
+    if not field.belief.guided:
+        return None if demand.weights @ reached >= 0.5 else "too few rows lie in its region"
     own = field.area.rows
     inside = field.area.contains(rows) if own is None else _between(rows, own.min(axis=0), own.max(axis=0))
     if inside.sum() < _LEAST_ROWS or demand.weights @ reached < 0.5:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from time import perf_counter
 
-from ..fitting import fit as network
 from ..fitting.model import Model
+from ..fitting.patience import fit_table
 from .report import report
 from .result import TableResult
 from .sweep import sweep
@@ -19,7 +19,8 @@ def fit(model: Model) -> Iterator[TableResult]:
 
 
 def _stages(model: Model) -> Iterator[TableResult]:
-    for plain in network.fit(model, lambda: "posterior"):
+    for plain in fit_table(model):
+        model = plain.model
         result = TableResult(
             model, plain.free, plain.fitted, plain.late_prior, plain.timing, check=plain.check
         )

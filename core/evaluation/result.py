@@ -9,7 +9,7 @@ from ..fitting.checks.patterns import pattern_warning
 from ..fitting.result import Result
 from .report import Report
 from .sweep import Trial
-from .verdicts import SENTENCES, overrules
+from .verdicts import SENTENCES, outweighs, overrules
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,9 @@ class TableResult(Result):
             if self.report is None or verdict != "contradicted":
                 continue
             text = "The fit gives way to it, and is worse for that."
-            if overrules(*self.report.standings[index]):
+            if outweighs(self.scene.beliefs[index], self.report.standings[index][0]):
+                text = "They outweigh it, so the fit breaks it."
+            elif overrules(*self.report.standings[index]):
                 by_cosine = self.scene.beliefs[index].form == "cosine"
                 remedy = 'Judged by "push"' if by_cosine else "Made stronger"
                 text = f"The fit still has the effects that it forbids. {remedy}, it would count for more."

@@ -13,8 +13,8 @@ from ..fitting.workers import Worker, descending, random_stream
 from ..resources import cores
 from ..scene.data import Sweep
 from .report import judged_rows
-from .scores import DRAWS, group_rates, mean_predictor, predictions
-from .verdicts import direction_gauges
+from .scores import group_rates, mean_predictor, predictions
+from .verdicts import error_of
 
 _MOST_AT_ONCE = 4
 
@@ -54,7 +54,8 @@ def _planned(model: Model, plan: Sweep) -> Iterator[tuple[Trial, Worker]]:
     method: Method = "vi" if model.method == "vi" else "map"
     for strength in plan.strengths:
         beliefs = [
-            b.model_copy(update={"strength": strength}) if b.imposed else b for b in model.scene.beliefs
+            b.model_copy(update={"strength": strength}) if b.imposed and not b.probability else b
+            for b in model.scene.beliefs
         ]
         varied = model.descended(method, beliefs=tuple(beliefs))
         terms = varied.shuffled_terms(beliefs=True, data=True)
@@ -73,9 +74,7 @@ def _scored(trial: Trial, fitting: Worker) -> Trial:
     trial.figures |= {
         "converged": fitted.converged,
         **model.likelihood.metrics(predicted, rows),
-        "errors": [
-            float(gauge.errors(fitted.functions.subset(DRAWS)).mean()) for gauge in direction_gauges(model)
-        ],
+        "errors": [error_of(fitted, index) for index in range(len(scene.beliefs))],
         "gaps": group_rates(predicted, rows, model.data, group)["gaps"] if group else None,
     }
     return trial

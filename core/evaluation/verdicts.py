@@ -11,11 +11,10 @@ from ..beliefs.direction_tests import EFFECT_ALONG, mean_error
 from ..beliefs.kinds.direction import DirectionGauge
 from ..fitting.checks.patterns import Pattern
 from ..fitting.draws import Draws
-from ..fitting.model import Model
 from ..fitting.workers import free_draws, worker
 from ..scene import Belief
 from .evidence import concerns, why_silent
-from .scores import mean_predictor, predictions
+from .scores import DRAWS, mean_predictor, predictions
 
 Verdict: TypeAlias = Literal["agrees", "adds", "contradicted", "not imposed", "unknown"]
 
@@ -29,11 +28,15 @@ SENTENCES: dict[Verdict, str] = {
 # A loss of fit that counts: in nats a row, or as a share of the output's variance.
 _MATERIAL = 0.01
 _DRAWS = 16
+_HARDLY = 0.05
 
 
-def direction_gauges(model: Model) -> list[DirectionGauge]:
-    """A table's beliefs are all about direction."""
-    return [gauge for gauge in model.gauges if isinstance(gauge, DirectionGauge)]
+def error_of(draws: Draws, index: int) -> float:
+    """A direction's mean Err, and for another belief the share of draws that break it."""
+    gauge = draws.model.gauges[index]
+    if isinstance(gauge, DirectionGauge):
+        return float(gauge.errors(draws.functions.subset(DRAWS)).mean())
+    return 1 - draws.holding[index]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +54,22 @@ class Standing:
     @classmethod
     def of(cls, draws: Draws, index: int) -> "Standing":
         """How these draws stand towards belief `index`."""
-        gauge = direction_gauges(draws.model)[index]
+        gauge = draws.model.gauges[index]
+        error = error_of(draws, index)
+        holds = draws.holding[index]
+        if not isinstance(gauge, DirectionGauge):
+            return cls(np.zeros(0), np.zeros(0), error, holds, 0.0)
         few = draws.functions.subset(_DRAWS)
         effects = gauge.effects(few)
-        error = float(gauge.errors(few).mean())
         wrong = float(np.sqrt(mean_error(gauge.demand, effects / gauge.output_span).mean()))
-        return cls(gauge.cosines(few).ravel(), effects.ravel(), error, draws.holding[index], wrong)
+        # A push may leave the span that was drawn, so there it says nothing against the belief.
+        wrong = 0.0 if gauge.field.belief.axes else wrong
+        return cls(gauge.cosines(few).ravel(), effects.ravel(), error, holds, wrong)
 
     @property
     def summary(self) -> dict[str, object]:
+        if not len(self.cosines):
+            return {"cosine": None, "effect": None, "positive": None, "error": self.error}
         spreads = {"cosine": self.cosines, "effect": self.effects}
         return {
             **{name: np.quantile(values, [0.05, 0.5, 0.95]).tolist() for name, values in spreads.items()},
@@ -71,6 +81,11 @@ class Standing:
 def overrules(imposed: Standing, free: Standing) -> bool:
     """Whether the forbidden effects remain. A cosine can hide that: it shrinks as other slopes grow."""
     return imposed.wrong_effect > max(0.7 * free.wrong_effect, EFFECT_ALONG)
+
+
+def outweighs(belief: Belief, imposed: Standing) -> bool:
+    """Whether the fit simply breaks a belief that is judged by its own test alone."""
+    return bool(belief.axes or not belief.guided) and imposed.holds < _HARDLY * (belief.probability or 1)
 
 
 def lacking_evidence(data_alone: Draws, missed: list[Pattern]) -> list[str | None]:
@@ -95,7 +110,7 @@ def _at_first_sight(
         return "agrees" if evident else "unknown"
     if not belief.imposed:
         return "not imposed" if evident else "unknown"
-    if overrules(imposed, free):
+    if overrules(imposed, free) or outweighs(belief, imposed):
         return "contradicted" if evident else "unknown"
     return "adds"
 

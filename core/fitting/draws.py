@@ -107,7 +107,11 @@ class Draws:
     def holding(self) -> list[float]:
         """For each of the scene's beliefs, the share of these draws that visibly obey it."""
         functions = self.functions.subset(
-            _FEW // 2 if not self.done else _MANY if self.model.scene.sketchable else _FEW
+            _FEW // 2
+            if not self.done
+            else _MANY
+            if self.model.scene.sketchable or self.model.elicits
+            else _FEW
         )
         return [float(gauge.holds(functions).mean()) for gauge in self.model.gauges]
 

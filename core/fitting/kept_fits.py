@@ -22,7 +22,7 @@ _lock = threading.Lock()
 
 def kept_fit(model: Model) -> Draws | None:
     """The finished fit of this model to its rows without any belief, if it is at hand."""
-    key = _key(model)
+    key = rows_key(model)
     with _lock:
         kept = _fits.get(key) if key else None
     return Draws(model, **kept[0]) if kept else None
@@ -31,7 +31,7 @@ def kept_fit(model: Model) -> Draws | None:
 def keep_fit(draws: Draws) -> None:
     """Of finished draws that no belief has acted on."""
     cut_short = draws.diagnostics is not None and draws.diagnostics.stopped == "hurried"
-    if not cut_short and draws.nbytes <= KEPT_BYTES and (key := _key(draws.model)):
+    if not cut_short and draws.nbytes <= KEPT_BYTES and (key := rows_key(draws.model)):
         parts = {each.name: getattr(draws, each.name) for each in fields(draws) if each.name != "model"}
         with _lock:
             _fits[key] = parts, draws.nbytes
@@ -42,8 +42,8 @@ def forget() -> None:
         _fits.clear()
 
 
-def _key(model: Model) -> bytes | None:
-    """None where the function is the user's code, which may have changed since."""
+def rows_key(model: Model) -> bytes | None:
+    """Of all that the fit to the rows alone depends on. None for the user's code, which may have changed."""
     if model.runs_users_code:
         return None
     settings = model.scene.model_dump(mode="json", exclude=_IRRELEVANT)

@@ -1,5 +1,6 @@
 """Which method fits a scene, and why."""
 
+from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
 from ..likelihoods import likelihood_of
@@ -11,8 +12,8 @@ NAMES = {"hmc": "HMC", "vi": "variational inference", "map": "MAP"}
 # Up to here HMC converges in about a minute.
 _HMC_CONDENSED_ROWS = 20_000
 _HMC_ROWS_ON_THE_PAD = 5_000
-_HMC_ROWS = 100
-_HMC_FEATURES = 8
+_HMC_FEATURES = 24
+_HMC_TABLE_WORK = 4e6
 _HMC_ROWS_OF_A_FORMULA = 10_000
 
 
@@ -26,13 +27,20 @@ def choose(scene: Scene, rows: int) -> Choice:
     if scene.inference.method != "auto":
         return Choice(scene.inference.method, "as the scene asks")
     condenses = len(scene.features) == 1 and likelihood_of(scene).condenses and scene.model is None
-    small = rows <= (
-        _HMC_CONDENSED_ROWS if condenses else _HMC_ROWS_ON_THE_PAD if scene.sketchable else _HMC_ROWS
-    )
-    quick = small and len(scene.features) <= _HMC_FEATURES
+    quick = rows <= (_HMC_CONDENSED_ROWS if condenses else _HMC_ROWS_ON_THE_PAD)
+    if not scene.sketchable:
+        quick = (
+            quick and len(scene.features) <= _HMC_FEATURES and gradient_work(scene, rows) <= _HMC_TABLE_WORK
+        )
     if not rows or quick or (scene.model is not None and rows <= _HMC_ROWS_OF_A_FORMULA):
         return Choice("hmc", "the default, where the data are few enough")
     return Choice("map", f"chosen as HMC would be slow on {rows:,} rows of {len(scene.inputs)} input(s)")
+
+
+def gradient_work(scene: Scene, rows: int) -> float:
+    """A network's, in products. A unit's activation costs about as much as eight weights."""
+    widths = [len(scene.features), *scene.network.hidden, 1]
+    return rows * sum((fan_in + 9) * fan_out for fan_in, fan_out in pairwise(widths))
 
 
 def prior_method(scene: Scene, method: Method, rows: int) -> Method:

@@ -28,7 +28,7 @@ from . import domain
 from .clauses import Clause, clauses_of
 from .density import LogDensity, Terms
 from .functions import Functions
-from .methods import Method, choose
+from .methods import Choice, Method, choose
 from .terms import TermsBuilder
 
 # In half-widths of a range. Beyond it single precision overflows or loses the data.
@@ -48,13 +48,20 @@ class Model:
     """Building one checks all that a scene's text alone cannot show, and compiles no sampler."""
 
     def __init__(
-        self, scene: Scene, family: FunctionFamily | None = None, data: Dataset | None = None
+        self,
+        scene: Scene,
+        family: FunctionFamily | None = None,
+        data: Dataset | None = None,
+        choice: Choice | None = None,
     ) -> None:
-        """`scene` is resolved. `family` stands in place of its network or formula, and `data` of its rows."""
+        """`scene` is resolved. `family` stands in place of its network or formula, `data` of its rows, and
+        `choice` of its method.
+        """
+        self._origin: Model | None = None
         self.scene = scene
         shown = scene.model_copy(update={"data": None}) if scene.hides_data else scene
         self.data = load_dataset(shown) if data is None else data
-        self.method, self.method_reason = choose(scene, len(self.data))
+        self.method, self.method_reason = choice or choose(scene, len(self.data))
         self.space = Space.of(scene.features, scene.input_scaling, self.data)
         self._outside = self._check_data()
         self.units = Units.of(scene, self.data)
@@ -81,6 +88,15 @@ class Model:
     def descended(self, method: Method, **parts: Any) -> "Model":
         """The same again, for MAP or VI in place of its own method."""
         return self.varied(inference=self.scene.inference.model_copy(update={"method": method}), **parts)
+
+    def approximated(self, choice: Choice) -> "Model":
+        """The same scene, where its first method has turned out to be too slow."""
+        other = Model(self.scene, self._given_family, self.data, choice)
+        other._origin = self
+        return other
+
+    def stands_for(self, model: "Model") -> bool:
+        return model is self or model is self._origin
 
     @property
     def has_beliefs(self) -> bool:
@@ -109,8 +125,7 @@ class Model:
 
     @property
     def elicits(self) -> bool:
-        """Whether a belief is about values or bends, or has odds."""
-        return any(not belief.guided or belief.probability for belief in self.scene.beliefs)
+        return self.scene.elicits
 
     @cached_property
     def probes(self) -> Floats:

@@ -18,12 +18,10 @@ class Stages:
         self._model = model
         has_data = len(model.data) > 0
         of_prior = prior_method(model.scene, model.method, len(model.data))
-        # Nobody looks at a large table's prior, so it waits until someone asks.
-        prior_waits = has_data and model.method != "hmc" and model.scene.tabular
         self._workers: dict[str, Worker] = {}
         if has_data:
             self._workers["posterior"] = worker(model, "posterior", model.method)
-        if model.has_beliefs and not prior_waits:
+        if model.has_beliefs and not prior_waits(model):
             self._workers["prior"] = worker(model, "prior", of_prior)
         alone = kept_fit(model) if has_data and model.has_beliefs else None
         if has_data and model.has_beliefs and alone is None:
@@ -74,6 +72,12 @@ class Stages:
         self._to_leave_out = []
         for each in self._workers.values():
             each.hurry()
+
+
+def prior_waits(model: Model) -> bool:
+    """Nobody looks at a large table's prior, so it waits until someone asks, unless odds depend on it."""
+    is_large = len(model.data) > 0 and model.method != "hmc" and model.scene.tabular
+    return is_large and not (model.elicits and model.first_tilts)
 
 
 def _left_out(model: Model) -> list[int]:

@@ -20,6 +20,7 @@ from .density import BELIEF_BLOCKS, Odds, Terms
 
 DATA_CAPACITY = limits.SKETCH_ROWS + BLOCK
 _FEW_ROWS = 256
+_MOST_FEATURES = 32  # with more, room for every belief would take too much memory
 _SLOTS = 1 + limits.BELIEFS
 
 
@@ -39,7 +40,7 @@ class TermsBuilder:
         """For these of the scene's beliefs and rows. `tilts` are by the index of each belief with odds."""
         scene = self.scene
         tables, odds = self._belief_tables(clauses, tilts, minibatches=minibatches)
-        least = CAPACITY + BLOCK * _SLOTS if scene.sketchable else 0
+        least = CAPACITY + BLOCK * _SLOTS if self._holds_its_shapes(minibatches=minibatches) else 0
         constants = likelihood_of(scene).constants(scene, self.units.output, len(rows))
         return Terms(
             scales=_on_device(self.scales),
@@ -58,13 +59,17 @@ class TermsBuilder:
         scene = self.scene
         inputs = len(scene.features)
         plain = all(b.guided and b.form == "cosine" and b.probability is None for b in scene.beliefs)
-        if scene.sketchable and not (plain and minibatches and self.all_rows > _FEW_ROWS):
+        lean = plain and minibatches and self.all_rows > _FEW_ROWS and not any(b.axes for b in scene.beliefs)
+        if scene.elicits or (self._holds_its_shapes(minibatches=minibatches) and not lean):
             return _by_slot(clauses, tilts, inputs)
         join = _mixed if minibatches else np.concatenate
         tables = {}
         for name in [Cosines.name] if scene.sketchable else sorted({clause.cost.name for clause in clauses}):
             tables[name] = join([_no_rows(name, inputs), *(c.rows for c in clauses if c.cost.name == name)])
         return tables, None
+
+    def _holds_its_shapes(self, *, minibatches: bool) -> bool:
+        return self.scene.sketchable or (not minibatches and len(self.scene.features) <= _MOST_FEATURES)
 
     def _data_blocks(self, rows: Rows) -> Blocks:
         likelihood = likelihood_of(self.scene)

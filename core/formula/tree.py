@@ -1,5 +1,6 @@
 """The parsed form of a formula."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -20,3 +21,10 @@ def variables(node: Node) -> set[str]:
     if isinstance(node, Call):
         return set().union(*map(variables, node.arguments))
     return {node} if isinstance(node, str) else set()
+
+
+def substituted(node: Node, values: Mapping[str, Node]) -> Node:
+    """With these in place of its variables."""
+    if isinstance(node, Call):
+        return Call(node.operation, tuple(substituted(each, values) for each in node.arguments))
+    return values.get(node, node) if isinstance(node, str) else node

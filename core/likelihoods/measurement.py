@@ -132,10 +132,8 @@ def _on_a_log_axis(scene: Scene, rows: Rows) -> dict[str, Any] | None:
     """The changes that put the output on one, where the scene can have it."""
     output = scene.output
     stated = [value for belief in scene.beliefs for value in (belief.low, belief.high, belief.value)]
-    if len(scene.inputs) == 1:
-        stated += [
-            height for belief in scene.beliefs for _, height in belief.curve or belief.guide_curve or ()
-        ]
+    curves = [belief.curve or belief.guide_curve for belief in scene.beliefs if belief.value is None]
+    stated += [height for curve in curves for _, height in curve or ()]
     lowest = min([rows.y.min(), *(value for value in stated if value is not None)])
     possible = scene.sketchable and not scene.tabular and scene.network.units == "scaled"
     if output.scale == "log" or not possible or lowest <= 0:

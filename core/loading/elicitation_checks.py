@@ -1,22 +1,41 @@
 """Checks of what elicitation adds to a scene: beliefs about values, odds, experts and questions."""
 
-from collections.abc import Iterator
+import numpy as np
 
 from ..beliefs.kinds import kind_of
 from ..errors import InputError, at, quote, suggest
 from ..scene.beliefs import Belief, Shape, region_parts
+from ..scene.places import find_input, whole_place
 from ..scene.questions import read_question
 from ..scene.schema import Scene, check_on_axis
+from ..scene.slices import check_axes
 
 
-def elicited_parts(scene: Scene) -> Iterator[str]:
-    """The keys of the scene that need one or two numeric inputs."""
-    yield from (f"beliefs[{i}]" for i, belief in enumerate(scene.beliefs) if is_elicited(belief))
-    yield from (key for key in ("experts", "questions") if getattr(scene, key))
-    if scene.hides_data:
-        yield "data.hidden"
-    if "log" in (scene.output.scale, *(axis.scale for axis in scene.inputs)):
-        yield "scale"
+def with_axes(scene: Scene) -> list[Belief]:
+    """Its beliefs. Beside categories, a drawing is on the numeric inputs, and a bend along the only one."""
+    numeric = scene.numeric_names
+    beliefs = []
+    for index, belief in enumerate(scene.beliefs):
+        with at(f"beliefs[{index}].axes"):
+            check_axes(scene, belief.axes or ())
+        defaults: dict[str, object] = {}
+        if not scene.sketchable and 1 <= len(numeric) <= 2:
+            if belief.curve or belief.guide_curve or belief.strokes:
+                defaults["axes"] = belief.axes or numeric
+            if "along" in kind_of(belief).takes and len(numeric) == 1:
+                defaults["along"] = belief.along or numeric[0]
+        beliefs.append(belief.model_copy(update=defaults))
+    return beliefs
+
+
+def with_whole_places(scene: Scene) -> Scene:
+    """An input that a belief's `at` leaves out is held at its usual value."""
+    beliefs = list(scene.beliefs)
+    for index, belief in enumerate(beliefs):
+        if belief.at is not None:
+            with at(f"beliefs[{index}].at"):
+                beliefs[index] = belief.model_copy(update={"at": whole_place(scene, belief.at)})
+    return scene.model_copy(update={"beliefs": tuple(beliefs)})
 
 
 def is_elicited(belief: Belief) -> bool:
@@ -26,8 +45,6 @@ def is_elicited(belief: Belief) -> bool:
 
 def check_elicited(scene: Scene) -> None:
     """Of a scene whose axes are resolved."""
-    if (scene.tabular or not scene.sketchable) and (part := next(elicited_parts(scene), None)):
-        raise InputError(f'{part}: this needs a scene of one or two numeric inputs, without "evaluation".')
     experts = [expert.name for expert in scene.experts or ()]
     if len(set(experts)) < len(experts) or (experts and not sum(e.weight for e in scene.experts or ())):
         raise InputError("experts: each needs a name of their own, and one at least a weight above zero.")
@@ -37,9 +54,8 @@ def check_elicited(scene: Scene) -> None:
                 f'beliefs[{index}].expert: {quote(belief.expert)} is not in "experts". '
                 + suggest(belief.expert, experts)
             )
-        if scene.sketchable:
-            _check_places(belief, scene, f"beliefs[{index}]")
-            kind_of(belief).check(belief, scene, f"beliefs[{index}]")
+        _check_places(belief, scene, f"beliefs[{index}]")
+        kind_of(belief).check(belief, scene, f"beliefs[{index}]")
     for index, text in enumerate(scene.questions or ()):
         with at(f"questions[{index}]"):
             read_question(text, scene)
@@ -47,12 +63,17 @@ def check_elicited(scene: Scene) -> None:
 
 def _check_places(belief: Belief, scene: Scene, place: str) -> None:
     """Its region and what was drawn have to lie on any log axis."""
+    logarithmic = {axis.name: axis for axis in scene.inputs if axis.scale == "log"}
+    shapes = [part for part in region_parts(belief.region) if isinstance(part, Shape)]
     with at(f"{place}.region"):
-        for part in [part for part in region_parts(belief.region) if isinstance(part, Shape)]:
-            for column, axis in enumerate(scene.inputs):
-                corners = [corner[column] for corner in part.polygon or ()]
-                check_on_axis([*(part.box or {}).get(axis.name, ()), *corners], axis)
+        for box in [belief.only, *(part.box for part in shapes)]:
+            for name in logarithmic.keys() & (box or {}).keys():
+                check_on_axis(np.ravel((box or {})[name]).tolist(), logarithmic[name])
+        for part in shapes:
+            for column, name in enumerate((part.axes or scene.names)[:2]):
+                if name in logarithmic:
+                    check_on_axis([corner[column] for corner in part.polygon or ()], logarithmic[name])
     drawn = [point for path in belief.strokes or [belief.curve or belief.guide_curve or ()] for point in path]
     with at(place):
-        for column, axis in enumerate(scene.inputs):
-            check_on_axis([point[column] for point in drawn], axis)
+        for column, name in enumerate((belief.axes or scene.names)[:2]):
+            check_on_axis([point[column] for point in drawn], find_input(scene.inputs, name))

@@ -11,18 +11,21 @@ from .. import formula, limits
 from ..arrays import Floats
 from ..beliefs.kinds import check_kinds, firm_strength
 from ..beliefs.push import default_reach
-from ..errors import InputError, at, quote, suggest
+from ..errors import InputError, at, quote
 from ..likelihoods import Likelihood, likelihood_of
-from ..scene.beliefs import Belief, Shape, StatedRegion, region_parts
+from ..scene.beliefs import Belief
 from ..scene.counts import check_size_column
 from ..scene.data import Data
 from ..scene.dataset import Dataset, load_dataset, remember_dataset
 from ..scene.fields import Span
+from ..scene.places import usual_value, value_of
 from ..scene.schema import Input, Network, NetworkInput, Output, Scene, indicator_name
+from ..scene.slices import Slice
 from ..scene.validate import validate
 from ..tables import Table
+from .check_regions import check_box, check_region
 from .defaults import default_activation, default_smoothing, default_spread, default_wiggle
-from .elicitation_checks import check_elicited
+from .elicitation_checks import check_elicited, with_axes, with_whole_places
 from .log_axes import check_log_axes, with_break
 from .resolve_formula import formula_range, resolve_model
 
@@ -41,7 +44,7 @@ def resolve(scene: Scene) -> Scene:
     scene = scene.model_copy(update={"inputs": typed})
     check_unique("inputs", scene.features)
     _check_size(scene, table)
-    beliefs = resolve_beliefs(scene.beliefs, scene.features)
+    beliefs = resolve_beliefs(with_axes(scene), scene.features, scene.inputs)
     check_size_column(scene, table)
     data = load_dataset(scene)
     _check_evaluation(scene, data)
@@ -51,6 +54,8 @@ def resolve(scene: Scene) -> Scene:
     inputs = [
         axis if axis.categories else resolve_input(axis, seen[:, i], i) for i, axis in enumerate(broken)
     ]
+    if not scene.sketchable:
+        inputs = [_with_usual(axis, data.compact[:, i], i) for i, axis in enumerate(inputs)]
     model = scene.model and resolve_model(scene.model, scene)
     scene = scene.model_copy(update={"inputs": tuple(inputs), "model": model})
     scene = scene.model_copy(
@@ -60,9 +65,18 @@ def resolve(scene: Scene) -> Scene:
             "beliefs": beliefs,
         }
     )
-    check_elicited(scene)
     remember_dataset(scene, data)
+    scene = with_whole_places(scene)
+    check_elicited(scene)
+    if scene.view and (scene.view.along or scene.view.by or scene.view.at):
+        Slice.of(scene, scene.view)
     return scene
+
+
+def _with_usual(axis: NetworkInput, column: Floats, index: int) -> NetworkInput:
+    with at(f"inputs[{index}].usual"):
+        usual = usual_value(axis, column) if axis.usual is None else value_of(axis, axis.usual)
+    return axis.model_copy(update={"usual": usual})
 
 
 def _with_listed_labels_kept(scene: Scene) -> Scene:
@@ -109,7 +123,8 @@ def _network(scene: Scene, data: Dataset) -> Network:
     if scene.model is not None:
         return Network(units="scaled")
     network = scene.network
-    units = network.units or ("standard" if len(data) and not scene.sketchable else "scaled")
+    bent = "log" in (scene.output.scale, *(axis.scale for axis in scene.inputs))
+    units = network.units or ("standard" if len(data) and not scene.sketchable and not bent else "scaled")
     if units == "standard" and not len(data):
         raise InputError('network.units: "standard" takes its scales from the data, and there is none.')
     activation = network.activation or default_activation(scene, len(data))
@@ -174,14 +189,20 @@ def _span(values: Floats) -> Span:
     return low - margin, high + margin
 
 
-def resolve_beliefs(beliefs: Sequence[Belief], names: Sequence[str]) -> tuple[Belief, ...]:
-    """The beliefs, each with an id, once their guides and regions are checked against `names`."""
+def resolve_beliefs(
+    beliefs: Sequence[Belief], names: Sequence[str], inputs: Sequence[NetworkInput] = ()
+) -> tuple[Belief, ...]:
+    """With their defaults, once guides and regions are checked against the features' `names`."""
     check_unique("beliefs' ids", [belief.id for belief in beliefs if belief.id is not None])
     for index, belief in enumerate(beliefs):
         with at(f"beliefs[{index}].guide"):
             _check_guide(belief, names)
         with at(f"beliefs[{index}].region"):
-            check_region(belief.region, names, "input")
+            check_region(belief.region, names, "input", inputs)
+        if not inputs and (belief.only or belief.axes):
+            raise InputError(f"beliefs[{index}]: 'only' and 'axes' are for a network or a formula.")
+        with at(f"beliefs[{index}].only"):
+            check_box(belief.only or {}, names, "input", inputs)
         if belief.form == "cosine" and belief.epsilon is not None:
             raise InputError(f'beliefs[{index}].epsilon: only the forms "push" and "hint" have a reach.')
     return tuple(_with_defaults(belief, len(names)) for belief in beliefs)
@@ -227,27 +248,15 @@ def _check_size(scene: Scene, table: Table) -> None:
 
 
 def _check_guide(belief: Belief, names: Sequence[str]) -> None:
+    drawn_on = len(belief.axes or names)
+    hint = ' With more, name its "axes".' if len(names) > drawn_on or len(names) > 2 else ""
     if isinstance(belief.guide, str):
-        formula.parse(belief.guide, names)
-    elif belief.guide_curve is not None and len(names) != 1:
-        raise InputError("a curve needs a scene with one input; use strokes for two.")
-    elif belief.strokes is not None and len(names) != 2:
-        raise InputError("strokes need a scene with two inputs; use a curve for one.")
-
-
-def check_region(region: StatedRegion | None, names: Sequence[str], axis: str) -> None:
-    """`axis` is the word for what `names` name."""
-    for part in region_parts(region):
-        if not isinstance(part, Shape):
-            continue
-        if part.where is not None:
-            formula.parse(part.where, names)
-        if part.polygon is not None and len(names) < 2:
-            raise InputError(f"a polygon needs a scene with two {axis}s; use a box for one.")
-        if part.polygon is not None and len(names) > 2 and part.axes is None:
-            raise InputError(f'with {len(names)} {axis}s, a polygon has to name its two "axes".')
-        if part.axes is not None and (part.polygon is None or part.axes[0] == part.axes[1]):
-            raise InputError('"axes" names the two different axes of a polygon.')
-        for name in [*(part.box or ()), *(part.axes or ())]:
-            if name not in names:
-                raise InputError(f"there is no {axis} {quote(name)}. {suggest(name, names)}")
+        used = formula.variables(formula.parse(belief.guide, names))
+        if belief.axes and not used <= set(belief.axes):
+            raise InputError(f"it uses {quote(min(used - set(belief.axes)))}, which is not among its axes.")
+    elif belief.guide_curve is not None and drawn_on != 1:
+        raise InputError(f"a curve needs a scene with one input; use strokes for two.{hint}")
+    elif belief.strokes is not None and drawn_on != 2:
+        raise InputError(f"strokes need a scene with two inputs; use a curve for one.{hint}")
+    elif belief.axes and (belief.learned or callable(belief.guide)):
+        raise InputError('only a formula or a drawing can have "axes".')

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtri
 
-from .. import formula
+from .. import formula, limits
 from ..arrays import Floats
 from ..errors import InputError, at, listed, quote
 from ..regions import even_points
 from ..scene.fields import Span
 from ..scene.own_model import OwnModel
 from ..scene.parameters import Parameter
+from ..scene.places import find_category
 from ..scene.schema import Scene
 
 _SMOOTHING = (0.2, 0.05, 0.02)  # δ for one input, for two, and for more
@@ -28,6 +29,8 @@ def resolve_model(model: OwnModel, scene: Scene) -> OwnModel:
             if parameter.name in taken:
                 raise InputError(f"the name {quote(parameter.name)} is used twice.")
             taken.add(parameter.name)
+            if parameter.by is not None:
+                find_category(scene.inputs, parameter.by)
             if parameter.is_discrete:
                 raise InputError("a formula's parameters are sampled by gradients, so none can be discrete.")
             low, high = parameter.span()
@@ -36,6 +39,11 @@ def resolve_model(model: OwnModel, scene: Scene) -> OwnModel:
                     f"the prior of {quote(parameter.name)} is too large or too narrow to compute with. "
                     "Change its units, or write its value into the formula."
                 )
+    if (count := len(scene.parameters)) > limits.GROUPED_PARAMETERS:
+        raise InputError(
+            f"model: with one for each label there are {count} parameters; the limit is "
+            f"{limits.GROUPED_PARAMETERS}. Share some, or merge rare labels."
+        )
     if model.formula is not None:
         with at("model.formula"):
             used = formula.variables(formula.parse(model.formula, [*scene.features, *model.names]))

@@ -8,8 +8,9 @@ from ..beliefs.kinds import check_kinds
 from ..errors import InputError, at, quote, suggest
 from ..scene.simulator import SimulatorScene, builtin_simulators
 from ..scene.validate import validate
+from .check_regions import check_region
 from .elicitation_checks import is_elicited
-from .resolve import check_region, check_unique, resolve_beliefs, resolve_input
+from .resolve import check_unique, resolve_beliefs, resolve_input
 
 # A saved scene writes out all of these. Beside them, no scale stands for "none".
 _WRITTEN_OUT = {"method", "samples_per_region", "starts", "compare"}

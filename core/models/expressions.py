@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
 import jax
@@ -16,6 +17,8 @@ from ..errors import InputError, at, listed, quote, users_code
 from ..formula import Call, Node
 from ..scene import Scene
 from ..scene.code import imported
+from ..scene.own_model import ModelParameter
+from ..scene.places import find_input
 
 
 @dataclass(frozen=True)
@@ -66,22 +69,38 @@ class Traced:
 def expression_of(scene: Scene) -> Typed | Traced:
     """Of a resolved scene that has a model."""
     assert scene.model is not None
-    names = scene.model.names
+    own = {each.name: _by_group(each, scene) for each in scene.model.parameters}
+    names = tuple(each.name for each in scene.parameters)
     if scene.model.formula is not None:
-        return Typed(formula.parse(scene.model.formula, [*scene.features, *names]), scene.features, names)
+        tree = formula.parse(scene.model.formula, [*scene.features, *own])
+        return Typed(formula.substituted(tree, own), scene.features, names)
     with at("model.function"):
-        return _traced(imported(scene.model.function), scene.features, names)
+        return _traced(imported(scene.model.function), scene.features, names, own)
 
 
-def _traced(function: Callable[..., Any], inputs: tuple[str, ...], parameters: tuple[str, ...]) -> Traced:
-    names = [*inputs, *parameters]
+def _by_group(parameter: ModelParameter, scene: Scene) -> Node:
+    """Its value at a point: the sum over the labels of each one's indicator times its value."""
+    if parameter.by is None:
+        return parameter.name
+    axis = find_input(scene.inputs, parameter.by)
+    pairs = zip(axis.features, parameter.for_labels(axis.categories or ()), strict=True)
+    terms = [Call("multiply", (indicator, each.name)) for indicator, each in pairs]
+    return reduce(lambda total, term: Call("add", (total, term)), terms)
+
+
+def _traced(
+    function: Callable[..., Any], inputs: tuple[str, ...], parameters: tuple[str, ...], own: dict[str, Node]
+) -> Traced:
+    """`own` has the parameters that the function takes, in terms of those that are sampled."""
+    names = [*inputs, *own]
     try:
         inspect.signature(function).bind(**dict.fromkeys(names))
     except (TypeError, ValueError):
         raise InputError(f"it has to take {listed(map(quote, names), 20)} as arguments by name.") from None
 
     def at_one_point(x: Array, values: Array) -> Array:
-        given = dict(zip(names, [*x, *values], strict=True))
+        known = dict(zip([*inputs, *parameters], [*x, *values], strict=True))
+        given = {name: formula.evaluate(own.get(name, name), known, jnp) for name in names}
         return jnp.reshape(function(**given), ()).astype(x.dtype)
 
     blanks = [np.zeros(len(each), np.float32) for each in (inputs, parameters)]

@@ -49,7 +49,7 @@ class Formula(NotLinear):
     def of(cls, scene: Scene, units: Units, places: Floats) -> "Formula":
         """`places` (points, features) stand for the inputs of a table, in the user's units."""
         assert scene.model is not None
-        declared = scene.model.parameters
+        declared = scene.parameters
         inputs = units.inputs
         constants = Constants(
             tuple(map(prior_numbers, declared)),

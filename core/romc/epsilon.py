@@ -61,7 +61,7 @@ def choose_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
 
 
 def thrifty_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
-    """Where calls are dear, an automatic ε keeps up to half the seeds, while it blurs by a twentieth at most."""
+    """Where calls are dear, an automatic ε keeps up to half the seeds, if that blurs by under a twentieth."""
     usual = choose_epsilon(problem, seeds, spread)
     inference = problem.scene.inference
     finite = seeds.distance[np.isfinite(seeds.distance)]

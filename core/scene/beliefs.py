@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from .. import limits
-from .fields import Name, Note, Number, Part, Path, Point, ShortText, Span, within
+from .fields import Cell, Name, Note, Number, Part, Path, Point, ShortText, Span, within
 
 
 class OneOf(Part):
@@ -47,12 +47,35 @@ class Drawing(OneOf):
         return given
 
 
+def _extent_type(given: Any) -> str:
+    given = given.tolist() if hasattr(given, "tolist") else given
+    if not isinstance(given, list | tuple):
+        return "<text>"
+    is_span = len(given) == 2 and not all(isinstance(each, str | bool) for each in given)
+    return "<list>" if is_span else "<object>"
+
+
+# By input: a span or one number, and for a category one label or several.
+Box = Annotated[
+    dict[
+        str,
+        Annotated[
+            Annotated[Span, Tag("<list>")]
+            | Annotated[Cell, Tag("<text>")]
+            | Annotated[tuple[Cell, ...], Field(min_length=1), Tag("<object>")],
+            Discriminator(_extent_type),
+        ],
+    ],
+    Field(min_length=1),
+]
+
+
 class Shape(OneOf):
     """One part of a region."""
 
     options = ("axes",)
 
-    box: Annotated[dict[str, Span], Field(min_length=1)] | None = None
+    box: Box | None = None
     polygon: Annotated[tuple[Point, ...], Field(min_length=3, max_length=limits.PATH_POINTS)] | None = None
     where: str | None = None
     data: str | None = None  # a condition that picks rows, by any of the table's columns
@@ -126,13 +149,15 @@ class Belief(Part):
     type: ShortText
     guide: Guide | None = None
     along: str | None = None
-    at: dict[str, Number] | None = None
+    axes: Annotated[tuple[str, ...], Field(min_length=1, max_length=2)] | None = None  # that it is drawn on
+    at: dict[str, Cell] | None = None
     low: Number | None = None
     high: Number | None = None
     curve: Path | None = None
     value: Number | None = None  # all along a curve that is drawn on two inputs
     tolerance: Annotated[Number, Field(gt=0)] | None = None
     region: StatedRegion | None = None
+    only: Box | None = None  # the groups or the slice that it is narrowed to
     strength: Annotated[Number, within(0, limits.STRENGTH)] | None = None
     probability: Annotated[Number, AfterValidator(_uncertain)] | None = None
     form: Form = "cosine"

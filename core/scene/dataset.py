@@ -102,7 +102,8 @@ def remember_dataset(scene: Scene, data: Dataset) -> None:
 def _recipe(scene: Scene) -> str:
     """All that the arrays depend on beside the table."""
     holdout = scene.evaluation and scene.evaluation.holdout
-    return repr((scene.inputs, scene.output, holdout, holdout and scene.seed, _wants_unlabelled(scene)))
+    inputs = [axis.model_dump(exclude={"usual"}) for axis in scene.inputs]
+    return repr((inputs, scene.output, holdout, holdout and scene.seed, _wants_unlabelled(scene)))
 
 
 def _wants_unlabelled(scene: Scene) -> bool:

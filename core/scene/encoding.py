@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,12 @@ from ..errors import InputError, at
 from ..points import check_shape, read_points, select_columns
 from ..tables import Table, table_of_rows
 from .schema import NetworkInput
+
+
+class Encoded(NamedTuple):
+    """Points that are features already."""
+
+    features: Floats
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,8 @@ class Encoding:
 
     def read(self, x: Any) -> Floats:
         """The features of a caller's points: an array (points, inputs) or a DataFrame."""
+        if isinstance(x, Encoded):
+            return x.features
         names = [axis.name for axis in self.inputs]
         if all(axis.type in (None, "number") for axis in self.inputs):
             return read_points(x, names, "x")

@@ -1,13 +1,25 @@
 """How a scene writes the user's own model, which stands in place of the network."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
 from .. import limits
 from .code import Code, name_of
-from .fields import Number, Part, within
+from .fields import Name, Number, Part, within
 from .parameters import Parameter
+
+
+class ModelParameter(Parameter):
+    """With `by`, each label of that category has a value of its own, all with this prior."""
+
+    by: Name | None = None
+
+    def for_labels(self, labels: Sequence[Any]) -> list[Parameter]:
+        """One for each of them, or itself if there are none."""
+        named = [self.model_copy(update={"name": f"{self.name}[{label}]", "by": None}) for label in labels]
+        return [*named] or [self]
 
 
 class OwnModel(Part):
@@ -15,7 +27,7 @@ class OwnModel(Part):
 
     formula: str | None = None
     function: Code | None = None
-    parameters: Annotated[tuple[Parameter, ...], Field(min_length=1, max_length=limits.MODEL_PARAMETERS)]
+    parameters: Annotated[tuple[ModelParameter, ...], Field(min_length=1, max_length=limits.MODEL_PARAMETERS)]
     smoothing: Annotated[Number, within(1e-6, 100)] | None = None
 
     @model_validator(mode="before")

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from .. import limits
-from ..errors import InputError, quote, suggest
+from ..errors import InputError, quote
 from ..tables import Column
 from ..tables.cells import as_dates
 from ..tables.numbers import read_number
 from ..wording import rounded
+from .places import features_at, find_input, label_of, usual_place
 from .schema import NetworkInput, Scene, check_on_axis
 
-Place: TypeAlias = tuple[float, ...]
+Place: TypeAlias = tuple[float, ...]  # a number for each feature
 
 _RELATION = r"(?:\s+is)?(?:\s+(above|over|below|under|between)\s+|\s*([<>])=?\s*)"
 _REACHES = r"(?:is|=|equals|reaches|crosses)"
@@ -32,7 +33,7 @@ class Difference(NamedTuple):
 class Crossing(NamedTuple):
     """The lowest value in an input's range at which the function passes a level."""
 
-    axis: int
+    axis: int  # among the features
     level: float
     start: Place  # that input's low end, and where any other is held
 
@@ -78,7 +79,9 @@ def _place_or_difference(text: str, scene: Scene) -> Place | Difference:
     if second:
         return Difference(_place(first, scene), _place(second[0], scene))
     if " where " in text:
-        raise InputError(f'write it like "{scene.names[0]} where {_bare_subject(scene)} is 0.5".')
+        raise InputError(
+            f'write it like "{(scene.numeric_names or scene.names)[0]} where {_bare_subject(scene)} is 0.5".'
+        )
     return _place(text, scene)
 
 
@@ -87,22 +90,19 @@ def _crossing(name: str, text: str, scene: Scene) -> Crossing:
     by_case = {each.casefold(): each for each in scene.names}
     name = name.strip("`")
     name = name if name in scene.names else by_case.get(name.casefold().removeprefix("the "), name)
-    if name not in scene.names:
-        raise InputError(f"there is no input {quote(name)}. {suggest(name, scene.names)}")
-    axis = scene.names.index(name)
+    if (span := find_input(scene.inputs, name).range) is None:
+        raise InputError(f"{quote(name)} is a category, so nothing crosses along it.")
     level, _, held = text.partition(" at ")
     others = [each for each in scene.inputs if each.name != name]
-    if bool(held) != bool(others):
-        wanted = f'add where {others[0].name} is held, as in "at {others[0].name} = 1"' if others else ""
-        raise InputError(f"{wanted or 'a crossing is at no place of its own'}.")
-    start = list(_place(f"at {held}", scene, others)) if others else []
-    start.insert(axis, scene.ranges[axis][0])
-    return Crossing(axis, _value(level, scene), tuple(start))
+    if held and not others:
+        raise InputError("a crossing is at no place of its own.")
+    given = _named_values(f"at {held}", scene, others) if held else {}
+    return Crossing(scene.features.index(name), _value(level, scene), _whole(given | {name: span[0]}, scene))
 
 
 def _bound(text: str, about: Place | Difference | Crossing, scene: Scene) -> float:
     if isinstance(about, Crossing):
-        return _input_value(text, scene.inputs[about.axis], scene)
+        return _input_value(text, find_input(scene.inputs, scene.features[about.axis]), scene)
     return _value(text, scene, signed=isinstance(about, Difference))
 
 
@@ -115,41 +115,98 @@ def _bare_subject(scene: Scene) -> str:
 
 
 def example(scene: Scene) -> str:
-    place = ", ".join(rounded(value) for value in scene.input_scaling.to_user([0.0] * len(scene.inputs)))
     value = 0.5 if scene.predicts_chance else scene.output_scaling.to_user(0.2)[0]
+    if scene.sketchable:
+        place = ", ".join(rounded(value) for value in scene.input_scaling.to_user([0.0] * len(scene.inputs)))
+    else:
+        usual = [(axis.name, axis.usual if axis.categories else rounded(axis.usual)) for axis in scene.inputs]
+        place = ", ".join(f"{name} = {value}" for name, value in usual[:2])
     return f"{_bare_subject(scene)} at {place} above {rounded(value)}"
 
 
-def _place(text: str, scene: Scene, axes: Sequence[NetworkInput] | None = None) -> Place:
-    """On these of the inputs, or all."""
-    by_name = {axis.name: axis for axis in axes or scene.inputs}
+def _place(text: str, scene: Scene) -> Place:
+    return _whole(_named_values(text, scene, scene.inputs), scene)
+
+
+def _whole(given: dict[str, Any], scene: Scene) -> Place:
+    place = given if len(given) == len(scene.inputs) else usual_place(scene) | given
+    return tuple(features_at(scene.inputs, place))
+
+
+def _named_values(text: str, scene: Scene, axes: Sequence[NetworkInput]) -> dict[str, Any]:
+    """For some of these inputs. A value without a name is a label, or goes to the next numeric input."""
     found = re.fullmatch(r"\s*(?:(?:it|f|chance) )?at \(?(.+?)\)?\s*", text)
-    parts = _split(found[1], len(by_name)) if found else []
-    if len(parts) != len(by_name):
+    parts = (
+        [[piece.strip(" `") for piece in part.rpartition("=")] for part in _split(found[1], axes)]
+        if found
+        else []
+    )
+    named = [name for name, _, _ in parts if name]
+    bare = [value for name, _, value in parts if not name]
+    free = [axis for axis in axes if axis.name not in named]
+    meant = [(find_input(axes, name), value) for name, _, value in parts if name]
+    if len(bare) == len(free) and all(map(_could_be, free, bare)):
+        meant += zip(free, bare, strict=True)
+        bare = []
+    for value in bare:
+        fitting = [axis for axis in free if _could_be(axis, value)]
+        if read_number(value) is None:
+            fitting = [axis for axis in fitting if axis.categories] or fitting
+        if len(fitting) != 1:
+            parts = []
+            break
+        if read_number(value) is None and fitting[0].type != "date" and not re.search(r"\d", value):
+            # A word that is no label at all is likelier a slip in one than in a number.
+            fitting = (
+                [axis for axis in fitting if axis.categories] or [a for a in free if a.categories] or fitting
+            )
+        meant.append((fitting[0], value))
+        free.remove(fitting[0])
+    if not parts:
         raise InputError(
             f"cannot read the place in {quote(text.strip())}. Write it like {quote(example(scene), 200)}."
         )
-    values = {}
-    for axis, part in zip(by_name.values(), parts, strict=True):
-        name, _, value = (piece.strip(" `") for piece in part.rpartition("="))
-        if name and name not in by_name:
-            raise InputError(f"there is no input {quote(name)}. {suggest(name, by_name)}")
-        meant = by_name.get(name, axis)
-        values[meant.name] = _input_value(value, meant, scene)
-        check_on_axis([values[meant.name]], meant)
-        if abs(scene.input_scaling.axis(scene.names.index(meant.name)).to_scaled(values[meant.name])) > 1e4:
-            raise InputError("that place lies far outside the ranges of the axes.")
-    if len(values) != len(parts):
-        raise InputError(f"give one value for each of {', '.join(map(quote, by_name))}.")
-    return tuple(values[name] for name in by_name)
+    values = {axis.name: _place_value(value, axis, scene) for axis, value in meant}
+    if len(values) != len(meant):
+        raise InputError(f"give at most one value for each of {', '.join(quote(a.name) for a in axes)}.")
+    return values
 
 
-def _split(text: str, count: int) -> list[str]:
-    """A comma may also stand within a value, as in 1,500 or June 1, 2020."""
-    for separator in (r",| and ", r", |;| and ", r";| and |, (?![0-9]{4}\b)", r"$^"):
-        if len(parts := re.split(separator, text)) == count:
-            break
-    return parts
+def _could_be(axis: NetworkInput, text: str) -> bool:
+    try:
+        return axis.categories is None or label_of(axis, text.strip("'\"")) is not None
+    except InputError:
+        return False
+
+
+def _place_value(text: str, axis: NetworkInput, scene: Scene) -> Any:
+    if axis.categories is not None:
+        return label_of(axis, text.strip("'\""))
+    value = _input_value(text, axis, scene)
+    check_on_axis([value], axis)
+    if abs(scene.input_scaling.axis(scene.features.index(axis.name)).to_scaled(value)) > 1e4:
+        raise InputError("that place lies far outside the ranges of the axes.")
+    return value
+
+
+def _split(text: str, axes: Sequence[NetworkInput]) -> list[str]:
+    """Into a part for each input, or for some. A comma may stand within a value: 1,500 or June 1, 2020."""
+    names = "|".join(re.escape(axis.name) for axis in axes)
+    before_names = re.split(rf"(?:[,;]| and )\s*(?=`?(?:{names})`?\s*=)", text)
+    if len(before_names) == len(axes) or (
+        re.match(rf"`?(?:{names})`?\s*=", text) and _lone_values(before_names, axes)
+    ):
+        return before_names
+    separators = (r",| and ", r", |;| and ", r";| and |, (?![0-9]{4}\b)", r"$^")
+    splits = [re.split(separator, text) for separator in separators]
+    return next((parts for parts in splits if len(parts) == len(axes)), splits[2])
+
+
+def _lone_values(parts: list[str], axes: Sequence[NetworkInput]) -> bool:
+    """Whether each "name = value" holds one value, even if that has a comma or an "and" in it."""
+    labels = {str(label).casefold() for axis in axes for label in axis.categories or ()}
+    values = [part.partition("=")[2].strip(" '\"") for part in parts]
+    return all(each.casefold() in labels or not re.search(r"=|, |;| and ", each) for each in values)
 
 
 def _date(text: str, scene: Scene) -> float:
@@ -174,10 +231,12 @@ def outside(question: Question, scene: Scene) -> str | None:
     places += [each for each in question[1:] if isinstance(each, tuple)]
     for place in places:
         scaled = scene.input_scaling.to_scaled(place)
-        for axis, value, how_far, (low, high) in zip(scene.inputs, place, scaled, scene.ranges, strict=True):
+        for name, value, how_far, (low, high) in zip(
+            scene.features, place, scaled, scene.ranges, strict=True
+        ):
             if abs(how_far) > 1 + 1e-9:
                 return (
-                    f"{axis.name} {rounded(value, 6)} is outside the scene's range, {rounded(low, 6)} to "
+                    f"{name} {rounded(value, 6)} is outside the scene's range, {rounded(low, 6)} to "
                     f"{rounded(high, 6)}. No belief reaches there and convergence is not checked there, so "
                     "do not rely on this answer. Widen the range."
                 )

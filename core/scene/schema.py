@@ -14,6 +14,7 @@ from .data import Data, Evaluation
 from .fields import Cell, Name, Note, Number, Part, ShortText, Span, Whole, within
 from .look import Look
 from .own_model import OwnModel
+from .parameters import Parameter
 from .scaling import Scaling
 
 FORMAT_VERSION = 1
@@ -55,6 +56,7 @@ class NetworkInput(Input):
     linear_below: Annotated[Number, Field(gt=0)] | None = None  # where a log axis that holds 0 breaks
     type: Kind | None = None
     categories: Annotated[tuple[Cell, ...], Field(min_length=1, max_length=limits.CATEGORIES)] | None = None
+    usual: Cell = None  # where it is held, unless a view, a belief or a question says otherwise
 
     @model_validator(mode="before")
     @classmethod
@@ -207,13 +209,30 @@ class Scene(Document):
         return tuple(name for axis in self.inputs for name in axis.features)
 
     @property
+    def numeric_names(self) -> tuple[str, ...]:
+        return tuple(axis.name for axis in self.inputs if axis.categories is None)
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """A formula's. One that differs by group stands once for each label, as in top[treated]."""
+        labels = {axis.name: axis.categories or () for axis in self.inputs}
+        declared = self.model.parameters if self.model else ()
+        return tuple(each for one in declared for each in one.for_labels(labels.get(one.by or "", ())))
+
+    @property
     def sketchable(self) -> bool:
+        """Whether the pad shows all of it at once, and not a slice."""
         return len(self.inputs) <= 2 and all(axis.categories is None for axis in self.inputs)
 
     @property
     def tabular(self) -> bool:
         """Whether it is reported on as a table."""
         return self.data is not None and (self.evaluation is not None or not self.sketchable)
+
+    @property
+    def elicits(self) -> bool:
+        """Whether a belief is about values or bends, or has odds."""
+        return any(not belief.guided or belief.probability for belief in self.beliefs)
 
     @property
     def output_name(self) -> str:

@@ -101,6 +101,11 @@ def _subject(panel: FigurePanel) -> str:
         topic = f"{scene.subject} against {_listed(scene.names)}"
         usual = ""
         if isinstance(editor, SketchEditor):
+            cut = editor.cut
+            topic = f"{scene.subject} against {_listed(cut.along)}" + (
+                f" for each {cut.by}" if cut.by else ""
+            )
+            topic += f", at {cut.held_in_words}" if cut.held_in_words else ""
             shown = (
                 editor.view.distributions[:1] if panel.plot_name == "gallery" else editor.view.distributions
             )
@@ -139,7 +144,7 @@ def _beliefs(scene: AnyScene) -> str:
 
 def _model(scene: Scene) -> str:
     if scene.model is not None:
-        priors = [f"{each.name} ~ {prior_text(each)}" for each in scene.model.parameters]
+        priors = [f"{each.name} ~ {prior_text(each)}" for each in scene.parameters]
         return f"The model is {scene.model.words}, with {', '.join(priors)} before the beliefs."
     widths = " + ".join(map(str, scene.network.hidden))
     return f"The network has {widths} {scene.network.activation} units." if widths else "The model is linear."

@@ -15,7 +15,7 @@ from ..plots.romc.graph import graph_plot
 from ..plots.romc.ranks import ranks_plot
 from ..plots.romc.regions import regions_plot
 from ..plots.simulated import simulated_plot
-from ..plots.sketch import sketch_plot
+from ..plots.sketch import panels_plot, sketch_plot
 from ..plots.style import Palette
 from ..plots.tables.tabs import TABS, tab_plot
 from ..session.editor import AnyEditor
@@ -27,6 +27,7 @@ from ..session.table_editor import TableEditor
 NAMES = {
     "main": "As on the pad",
     "map": "The pad alone",
+    "panels": "A panel for each group",
     "gallery": "The gallery of draws",
     "simulated": "Simulated data sets",
     "corner": "The side panels alone",
@@ -51,9 +52,11 @@ def plots_of(editor: AnyEditor) -> list[str]:
         parts = ["map", "corner"] if len(editor.scene.parameters) > 1 else []
         graph = ["graph"] if editor.has_graph else []
         return ["main", *parts, "epsilon", "observation", *graph]
-    parts = ["map", "gallery"] if len(editor.scene.inputs) == 2 else []
+    assert isinstance(editor, SketchEditor)
+    parts = ["map", "gallery"] if len(editor.cut.along) == 2 else []
     if editor.model.formula is not None:
         parts = ["map", "parameters"]
+    parts += ["panels"] if editor.cut.by else []
     checks = {"check": _is_checked(editor), "comparison": is_compared(editor.model)}
     return ["main", *parts, "simulated", *(name for name, made in checks.items() if made), "convergence"]
 
@@ -98,10 +101,12 @@ def _of_sketch(editor: SketchEditor, name: str, result: Any, palette: Palette) -
     if name == "check":
         return fit_check_plot(result, palette)
     if name == "simulated":
-        return simulated_plot(result.prior, palette)
+        return simulated_plot(result.prior, palette, editor.cut)
     if name == "convergence":
         return convergence_plot(result.distributions[editor.view.main], palette)
-    return sketch_plot(result.model, result.distributions, editor.view, palette)
+    return (panels_plot if name == "panels" else sketch_plot)(
+        result.model, result.distributions, editor.view, palette
+    )
 
 
 def _of_simulator(editor: SimulatorEditor, name: str, run: Any, palette: Palette) -> Plot | None:

@@ -40,7 +40,9 @@ FORMATS = {
 
 def lacking(name: str, scene: AnyScene) -> str | None:
     """What the format needs that the scene is not, if anything."""
-    if name == "record" and not (isinstance(scene, Scene) and scene.sketchable and not scene.tabular):
+    if name == "record" and not (
+        isinstance(scene, Scene) and scene.numeric_names and scene.evaluation is None
+    ):
         return "a network scene of the sketch page"
     if name in CODE + COMPACT and not isinstance(scene, Scene):
         return "a network scene"

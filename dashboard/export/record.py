@@ -61,7 +61,8 @@ def _statements(result: Result) -> Iterator[list[Any]]:
             stated = f"{100 * belief.probability:.4g}%"
         else:
             stated = f"strength {rounded(belief.strength or 0, 6)}"
-        shares = [f"{found['holds'][name]:.0%}" for name in ("prior", "prior_without_beliefs")]
+        held = [found["holds"][name] for name in ("prior", "prior_without_beliefs")]
+        shares = ["" if share is None else f"{share:.0%}" for share in held]
         row = [number, found["words"], belief.note or "", stated, *shares]
         if result.posterior:
             row.append(influence_text(found["influence"]) if found["influence"] else "")

@@ -12,6 +12,7 @@ from .axes import output_axis, prediction_title, variable_axis
 from .description import Axis, Panel, Plot
 from .marks import Curve, Dash, Filled, Mark, Marker, Points, band_outline, legend_swatch
 from .rows import row_marks
+from .section import Section
 from .style import Palette, tint
 
 _DRAWS = 800
@@ -38,7 +39,7 @@ def _along_the_input(posterior: Draws, comparison: Comparison, palette: Palette)
         low, median, high = np.quantile(as_stated(draws, x[:, None], _DRAWS), [0.05, 0.5, 0.95], axis=0)
         marks.append(Filled(*band_outline(x, low, high), tint(colour, 0.15), colour, layer=name))
         marks.append(Curve(x, median, colour, 2.5, dash, name=f"{name}, with its 90% band", layer=name))
-    marks += row_marks(posterior.model, palette)
+    marks += row_marks(Section.of(posterior.model), palette)
     wash = tint(palette.value, 0.1)
     spans = [ShadedSpan(each.min(), each.max(), wash, palette.value, "dot") for each in comparison.stretches]
     if spans:

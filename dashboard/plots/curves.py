@@ -1,6 +1,7 @@
 """One input: sample curves, their median and band, the beliefs and the data."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,15 +9,16 @@ from priorpad.core.arrays import Floats
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.feedback import as_stated
 from priorpad.core.fitting.model import Model
+from priorpad.core.scene.encoding import Encoded
 from priorpad.core.wording import rounded
 
 from .axes import output_axis, variable_axis
 from .description import Panel, Plot
 from .direction_spans import direction_spans
 from .experts import expert_styles
+from .groups import GroupStyle, group_style
 from .marks import (
     Curve,
-    Dash,
     Filled,
     Mark,
     as_live,
@@ -27,52 +29,70 @@ from .marks import (
 )
 from .push_marks import push_marks
 from .rows import row_marks
+from .section import Section
 from .style import Palette, tint
 from .value_marks import value_marks
 from .view import View
 
 _CURVES = 32
 _GRID = 128
+_THICK = 3.2
 _FEWEST_FOR_BAND = 24
 
 
 def curves_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
     """`draws` are by "prior" and "posterior". Either may be missing. Those of an earlier model fade."""
-    scene = model.scene
+    section = Section.of(model, view.cut)
+    scene = section.scene
     marks: list[Mark] = []
     for name in view.distributions:
         if name in draws:
-            opacity = 1 if draws[name].model is model else 0.3
-            marks += as_live(_distribution(model, name, draws[name], view, palette), opacity)
-    marks += row_marks(model, palette)
-    spans, span_labels = direction_spans(model, palette)
-    values, value_labels = value_marks(model, palette)
+            opacity = 1 if draws[name].model.stands_for(model) else 0.3
+            marks += as_live(_distribution(section, name, draws[name], view, palette), opacity)
+    marks += row_marks(section, palette)
+    spans, span_labels = direction_spans(section, palette)
+    values, value_labels = value_marks(section, palette)
     push, push_labels = push_marks(model, draws.get(view.main), view, palette)
-    marks += on_beliefs_layer([*_guide_curves(model, palette), *values, *push])
+    marks += on_beliefs_layer([*_guide_curves(section, palette), *values, *push])
     y_axis = output_axis(scene)
     labels = [*span_labels, *value_labels, *push_labels]
     plot = Plot(palette, [Panel(variable_axis(scene.inputs[0]), y_axis, marks, shapes=spans, labels=labels)])
     return plot.map_marks(named_by_distribution) if view.show == "both" else plot
 
 
-def _distribution(model: Model, name: str, draws: Draws, view: View, palette: Palette) -> Iterator[Mark]:
-    x = model.scene.input_scaling.to_user(np.linspace(-1, 1, _GRID))
+def _distribution(section: Section, name: str, draws: Draws, view: View, palette: Palette) -> Iterator[Mark]:
+    x = section.scaling.to_user(np.linspace(-1, 1, _GRID))
     behind = view.show == "both" and name == "prior"
-    yield from _function(name, draws, x, palette, behind)
-    if behind:
-        return
-    if view.band == "data" and not draws.model.scene.classifies:
-        yield _predictive_band(name, draws, x, palette)
-    yield from _experts(draws, x, palette)
+    groups = {None: section.cut} if behind else section.cut.groups
+    for index, (label, group) in enumerate(groups.items()):
+        features = group.features(x)
+        values = as_stated(draws, features, 2_000 // len(groups) if draws.done else 256)
+        style = GroupStyle(palette.of_distribution(name), "dash" if name == "prior" else "solid", "circle")
+        style = style if label is None else group_style(index, palette)
+        count = _CURVES // (2 if behind else len(groups))
+        marks = list(_function(name, draws, x, values, style, count, behind))
+        if view.band == "data" and not behind and not draws.model.scene.classifies:
+            marks.append(_predictive_band(name, draws, x, features, style.colour))
+        yield from marks if label is None else (_of_group(mark, label, first=not index) for mark in marks)
+    if not behind:
+        yield from _experts(draws, x, section.cut.features(x), palette)
 
 
-def _function(name: str, draws: Draws, x: Floats, palette: Palette, behind: bool) -> Iterator[Mark]:
-    colour = palette.of_distribution(name)
-    values = as_stated(draws, x[:, None], 2_000 if draws.done else 256)
+def _of_group(mark: Mark, label: object, *, first: bool) -> Mark:
+    """The thick line names its group. The other entries stand in the legend once."""
+    if isinstance(mark, Curve) and mark.width == _THICK:
+        return replace(mark, name=f"{label}: {mark.name}", layer=mark.layer_name)
+    return replace(mark, in_legend=first)
+
+
+def _function(
+    name: str, draws: Draws, x: Floats, values: Floats, style: GroupStyle, most: int, behind: bool
+) -> Iterator[Mark]:
+    colour = style.colour
     if draws.method == "map":
-        yield Curve(x, values[0], colour, 3.2, name="best fit (MAP)", role=f"{name} draws")
+        yield Curve(x, values[0], colour, _THICK, style.dash, name="best fit (MAP)", role=f"{name} draws")
         return
-    count = min(len(values), _CURVES // 2 if behind else _CURVES)
+    count = min(len(values), most)
     shown = values[np.linspace(0, len(values) - 1, count).astype(int)]
     curves = joined(np.column_stack([x, curve]) for curve in shown)
     yield Curve(
@@ -86,16 +106,16 @@ def _function(name: str, draws: Draws, x: Floats, palette: Palette, behind: bool
         low = median = high = np.full(len(x), np.nan)
     wash = tint(colour, 0.07 if behind else 0.12)
     yield Filled(*band_outline(x, low, high), wash, colour, name="middle 90%", distribution=name)
-    dash: Dash = "dash" if name == "prior" else "solid"
-    yield Curve(x, median, colour, 3.2, dash, name="median", distribution=name)
+    yield Curve(x, median, colour, _THICK, style.dash, name="median", distribution=name)
 
 
-def _predictive_band(name: str, draws: Draws, x: Floats, palette: Palette) -> Filled:
+def _predictive_band(name: str, draws: Draws, x: Floats, features: Floats, colour: str) -> Filled:
     """The function's doubt and the noise together."""
-    colour = palette.of_distribution(name)
     scene = draws.model.scene
     size = draws.model.usual_size
-    low, high = draws.predictive(x, [0.05, 0.95], None if scene.link == "identity" else size) / size
+    low, high = (
+        draws.predictive(Encoded(features), [0.05, 0.95], None if scene.link == "identity" else size) / size
+    )
     if scene.link == "log" and scene.output.scale == "log":
         low, high = np.maximum([low, high], scene.output_range[0] / 2)
     label = "90% of new data"
@@ -107,15 +127,15 @@ def _predictive_band(name: str, draws: Draws, x: Floats, palette: Palette) -> Fi
     )
 
 
-def _experts(draws: Draws, x: Floats, palette: Palette) -> Iterator[Curve]:
+def _experts(draws: Draws, x: Floats, features: Floats, palette: Palette) -> Iterator[Curve]:
     for own, name, colour, dash in expert_styles(draws, palette):
-        low, median, high = np.quantile(as_stated(own, x[:, None], 800), [0.05, 0.5, 0.95], axis=0)
+        low, median, high = np.quantile(as_stated(own, features, 800), [0.05, 0.5, 0.95], axis=0)
         yield Curve(*joined(np.column_stack([x, end]) for end in (low, high)), colour, 1.5, dash)
         yield Curve(x, median, colour, 3, dash, name=name, role="expert")
 
 
-def _guide_curves(model: Model, palette: Palette) -> Iterator[Curve]:
-    for field in model.fields:
+def _guide_curves(section: Section, palette: Palette) -> Iterator[Curve]:
+    for field in section.fields.values():
         if field.belief.guide_curve is not None:
             colour = tint(palette.ink, 0.8 if field.belief.enabled else 0.25)
             yield Curve(*joined([np.array(field.belief.guide_curve)]), colour, 2.5, "dot")

@@ -12,6 +12,7 @@ from priorpad.core.beliefs.guides import unit
 from priorpad.core.fitting.model import Model
 from priorpad.core.regions import Patch
 from priorpad.core.scene import Belief
+from priorpad.core.scene.slices import Slice
 from priorpad.core.wording import rounded
 
 from .annotations import Label, Words
@@ -19,6 +20,7 @@ from .contours import contours
 from .direction_spans import DIRECTION_TYPES
 from .marks import BELIEFS_LAYER, Curve, Dash, joined
 from .memory import remembered
+from .section import Section
 from .style import Palette, tint
 
 _ARROWS = 11
@@ -34,17 +36,25 @@ class _Paths(NamedTuple):
     name: str = ""
 
 
-@remembered
-def belief_marks(model: Model, palette: Palette) -> tuple[tuple[Curve, ...], tuple[Label, ...]]:
+def belief_marks(section: Section, palette: Palette) -> tuple[tuple[Curve, ...], tuple[Label, ...]]:
     """The marks, and a numbered label for each belief. One of an unknown type shows its region alone."""
-    to_user = model.space.scaling.to_user
+    return _belief_marks(section.model, section.cut, palette)
+
+
+@remembered
+def _belief_marks(model: Model, cut: Slice, palette: Palette) -> tuple[tuple[Curve, ...], tuple[Label, ...]]:
+    section = Section(model, cut)
+    to_user = section.scaling.to_user
     marks = []
     labels: list[Label] = []
     explained: set[str] = set()
-    for number, field in enumerate(model.fields, start=1):
+    for number, field in section.fields.items():
         colour = tint(_colour(field.belief, palette), 0.9 if field.belief.enabled else 0.25)
         region = [path for patch in field.area.patches for path in outline(patch)]
-        for each in [_Paths(region, colour, 1.6, "dash"), *_statement(model, field, number, colour, palette)]:
+        for each in [
+            _Paths(region, colour, 1.6, "dash"),
+            *_statement(section, field, number, colour, palette),
+        ]:
             if each.paths:
                 name = "" if each.name in explained else each.name
                 marks.append(
@@ -74,9 +84,11 @@ def _colour(belief: Belief, palette: Palette) -> str:
     return {"monotone": palette.rises, "invariant": palette.ink}.get(belief.type, palette.value)
 
 
-def _statement(model: Model, field: Field, number: int, colour: str, palette: Palette) -> Iterator[_Paths]:
+def _statement(
+    section: Section, field: Field, number: int, colour: str, palette: Palette
+) -> Iterator[_Paths]:
     belief = field.belief
-    to_scaled = model.space.scaling.to_scaled
+    to_scaled = section.scaling.to_scaled
     if belief.type in DIRECTION_TYPES:
         rises = belief.type == "monotone"
         if belief.enabled:

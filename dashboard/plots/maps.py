@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -36,7 +37,8 @@ from .marks import (
     on_beliefs_layer,
 )
 from .push_marks import push_marks
-from .rows import marker_sizes, rows_name
+from .rows import faded_name, marker_sizes, rows_name
+from .section import Section
 from .style import Palette, tint
 from .view import View
 
@@ -53,12 +55,13 @@ CLASS_SYMBOLS: tuple[Symbol, Symbol] = ("circle", "triangle")
 
 def maps_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
     """`draws` are by "prior" and "posterior". Either may be missing. Those of an earlier model fade."""
-    ticks = list(model.scene.input_scaling.to_user(np.linspace([-1, -1], [1, 1], _GRID)).T)
+    section = Section.of(model, view.cut)
+    ticks = list(section.scaling.to_user(np.linspace([-1, -1], [1, 1], _GRID)).T)
     name = view.distributions[0]
     return Plot(
         palette,
-        [_map_panel(model, draws.get(view.main), ticks, view, palette)],
-        sides=[] if model.formula else [_gallery_panel(model, name, draws.get(name), ticks, palette)],
+        [_map_panel(section, draws.get(view.main), ticks, view, palette)],
+        sides=[] if model.formula else [_gallery_panel(section, name, draws.get(name), ticks, palette)],
         legend=_LEGEND,
     )
 
@@ -69,30 +72,32 @@ def output_colours(scene: Scene, palette: Palette) -> ColourScale:
     return ColourScale(palette.low_to_high, low, high)
 
 
-def _map_panel(model: Model, draws: Draws | None, ticks: list[Floats], view: View, palette: Palette) -> Panel:
+def _map_panel(
+    section: Section, draws: Draws | None, ticks: list[Floats], view: View, palette: Palette
+) -> Panel:
     marks: list[Mark] = []
     heading = None
     if draws is not None:
-        opacity = 1 if draws.model is model else _STALE_OPACITY
-        marks = as_live(map_marks(model, draws, ticks, view.map_layer, palette), opacity)
-        heading = Heading(_map_title(model, view))
-    beliefs, belief_labels = belief_marks(model, palette)
-    push, push_labels = push_marks(model, draws, view, palette)
-    in_front = [*on_beliefs_layer(beliefs), *data_marks(model, palette), *on_beliefs_layer(push)]
+        opacity = 1 if draws.model.stands_for(section.model) else _STALE_OPACITY
+        marks = as_live(map_marks(section, draws, ticks, view.map_layer, palette), opacity)
+        heading = Heading(_map_title(section, draws, view))
+    beliefs, belief_labels = belief_marks(section, palette)
+    push, push_labels = push_marks(section.model, draws, view, palette)
+    in_front = [*on_beliefs_layer(beliefs), *data_marks(section, palette), *on_beliefs_layer(push)]
     marks += [replace(mark, foreground=True) for mark in in_front]
-    x_axis, y_axis = (variable_axis(given, grid=False) for given in model.scene.inputs)
+    x_axis, y_axis = (variable_axis(given, grid=False) for given in section.scene.inputs)
     return Panel(x_axis, y_axis, marks, heading, labels=[*belief_labels, *push_labels], extent=_MAP)
 
 
-def _map_title(model: Model, view: View) -> Words:
-    scene = model.scene
+def _map_title(section: Section, draws: Draws, view: View) -> Words:
+    scene = section.scene
     uncertainty = view.map_layer == "uncertainty"
     quantity = axis_title(scene.quantity, scene.output.unit)
     if scene.predicts_chance:
         quantity = f"{'chance' if uncertainty else 'log-odds'} of {scene.event}"
     if uncertainty and scene.models_logarithm:
         quantity = f"the log of {quantity}"
-    if model.method == "map" and view.main == "posterior":
+    if draws.method == "map":
         if uncertainty:
             return Words(bold="MAP is one fit", plain=", with no uncertainty")
         return Words(bold="Best fit (MAP)", plain=f": {quantity}")
@@ -106,21 +111,21 @@ def _map_title(model: Model, view: View) -> Words:
     return Words(bold=subject, plain=f": {quantity}")
 
 
-def _surfaces(draws: Draws, ticks: list[Floats], count: int) -> Floats:
+def _surfaces(section: Section, draws: Draws, ticks: list[Floats], count: int) -> Floats:
     """(draws, y, x)"""
     grid = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
-    values = draws.functions.subset(count).predict(grid).reshape(-1, _GRID, _GRID)
+    values = draws.functions.subset(count).values(section.cut.features(grid)).reshape(-1, _GRID, _GRID)
     return draws.model.scene.output_scaling.unbent(values)
 
 
 def map_marks(
-    model: Model, draws: Draws, ticks: list[Floats], layer: MapLayer, palette: Palette
+    section: Section, draws: Draws, ticks: list[Floats], layer: MapLayer, palette: Palette
 ) -> Iterator[Mark]:
     """The heat map, and then its contours. `ticks` are 40 places on each input, in the user's units."""
-    scene = model.scene
-    finished = draws.done and draws.model is model
+    scene = section.scene
+    finished = draws.done and draws.model.stands_for(section.model)
     count = 1_024 if finished else 48
-    surfaces = _surfaces(draws, ticks, 1 if layer == "draw" else count)
+    surfaces = _surfaces(section, draws, ticks, 1 if layer == "draw" else count)
     mean = surfaces.mean(axis=0)
     if layer == "uncertainty":
         spread = (expit(surfaces) if scene.predicts_chance else surfaces).std(axis=0)
@@ -145,7 +150,7 @@ def map_marks(
         )
     middle = 0 if scene.classifies else scene.output_scaling.centre[0]
     for own, name, colour, dash in expert_styles(draws, palette):
-        paths = contours(ticks, _surfaces(own, ticks, 64).mean(axis=0), middle)
+        paths = contours(ticks, _surfaces(section, own, ticks, 64).mean(axis=0), middle)
         yield Curve(*joined(paths), colour, 3, dash, name=f"{name}: mean at the scale's middle")
 
 
@@ -163,50 +168,61 @@ def _level_lines(ticks: list[Floats], surface: Floats, count: int) -> list[Float
 
 
 def _gallery_panel(
-    model: Model, name: str, draws: Draws | None, ticks: list[Floats], palette: Palette
+    section: Section, name: str, draws: Draws | None, ticks: list[Floats], palette: Palette
 ) -> Panel:
     cells = Axis(range=(-0.5, _GALLERY_SIDE * _GALLERY_PITCH - 3.5), visible=False)
     if draws is None:
         return Panel(cells, cells, extent=_GALLERY)
-    marks = as_live(_gallery(model, draws, ticks, palette), 1 if draws.model is model else _STALE_OPACITY)
+    marks = as_live(
+        _gallery(section, draws, ticks, palette),
+        1 if draws.model.stands_for(section.model) else _STALE_OPACITY,
+    )
     return Panel(cells, cells, marks, Heading(Words(bold=f"Draws from the {name}")), extent=_GALLERY)
 
 
-def _gallery(model: Model, draws: Draws, ticks: list[Floats], palette: Palette) -> Iterator[Mark]:
+def _gallery(section: Section, draws: Draws, ticks: list[Floats], palette: Palette) -> Iterator[Mark]:
     """All the draws as one image with gaps."""
     side = _GALLERY_SIDE * _GALLERY_PITCH
     mosaic = np.full((side, side), np.nan)
-    classifies = model.scene.classifies
+    classifies = section.scene.classifies
     paths = []
-    for index, surface in enumerate(_surfaces(draws, ticks, _GALLERY_SIDE**2)):
+    for index, surface in enumerate(_surfaces(section, draws, ticks, _GALLERY_SIDE**2)):
         row = (_GALLERY_SIDE - 1 - index // _GALLERY_SIDE) * _GALLERY_PITCH
         column = index % _GALLERY_SIDE * _GALLERY_PITCH
         mosaic[row : row + _GRID, column : column + _GRID] = surface
         cells = [np.arange(start, start + _GRID, dtype=float) for start in (column, row)]
         paths += contours(cells, surface, 0) if classifies else _level_lines(cells, surface, 5)
-    yield HeatMap(mosaic, output_colours(model.scene, palette), role="gallery")
+    yield HeatMap(mosaic, output_colours(section.scene, palette), role="gallery")
     if classifies:
         yield Curve(*joined(paths), palette.boundary, 1.5, role="gallery")
     else:
         yield Curve(*joined(paths), tint(palette.ink, 0.3), 1, role="gallery")
 
 
-def data_marks(model: Model, palette: Palette) -> Iterator[Points]:
+def data_marks(section: Section, palette: Palette) -> Iterator[Points]:
     """The data on a map: a symbol for each class, or else coloured as the map is."""
-    data = model.data.sample(limits.SKETCH_ROWS)
-    classes = model.data.classes
-    if classes is not None:
-        for index, symbol in enumerate(CLASS_SYMBOLS):
-            x = data.x[data.y == index]
-            marker = Marker(palette.classes[index], 7 + 3 * index, symbol, palette.paper, 0.8)
-            yield Points(x[:, 0], x[:, 1], marker, name=str(classes[index]))
-    elif len(data):
-        scene = model.scene
-        colours = ColourByValue(row_levels(data, scene), output_colours(scene, palette))
-        marker = Marker(colours, marker_sizes(data, 12), outline_colour=palette.ink, outline_width=1.5)
-        yield Points(
-            data.x[:, 0], data.x[:, 1], marker, name=rows_name(data, scene, "data, coloured by value")
-        )
+    data = section.model.data.sample(limits.SKETCH_ROWS)
+    classes = section.model.data.classes
+    scene = section.scene
+    places = section.places(data)
+    sizes = marker_sizes(data, 12)
+    layers = list(section.by_nearness(data))
+    for near, opacity in layers:
+        look: dict[str, Any] = {"opacity": opacity, "in_legend": opacity == layers[-1][1]}
+        if classes is not None:
+            for index, symbol in enumerate(CLASS_SYMBOLS):
+                x, y = places[near & (data.y == index)].T
+                marker = Marker(palette.classes[index], 7 + 3 * index, symbol, palette.paper, 0.8)
+                yield Points(x, y, marker, name=str(classes[index]), **look)
+        elif len(data):
+            colours = ColourByValue(row_levels(data[near], scene), output_colours(scene, palette))
+            size = sizes[near] if isinstance(sizes, np.ndarray) else sizes
+            marker = Marker(colours, size, outline_colour=palette.ink, outline_width=1.5)
+            x, y = places[near].T
+            yield Points(x, y, marker, name=rows_name(data, scene, "data, coloured by value"), **look)
+    if section.fades and len(data):
+        nowhere = np.full(1, np.nan)
+        yield Points(nowhere, nowhere, Marker(palette.ink, 8), name=faded_name("rows", section), opacity=0.4)
 
 
 def row_levels(rows: Rows, scene: Scene) -> Floats:

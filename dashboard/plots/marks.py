@@ -73,7 +73,7 @@ class BaseMark:
         distribution: "prior" or "posterior", where its name alone does not say whose it is.
         foreground: It follows the other marks of all panels, in the legend too.
         live: It shows draws. While those move the page paints it on a canvas, which is far quicker.
-        opacity: Below 1 while the page shows it for a scene that has since changed.
+        opacity: Below 1 while the page shows it for a scene that has since changed, and for rows off a slice.
     """
 
     name: str = ""

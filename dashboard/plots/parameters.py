@@ -48,7 +48,7 @@ def parameter_panels(
                 else _dots(own[:, [column, row]], colour)
             )
             marks += as_live(
-                [replace(mark, role=f"{name} parameters")], 1 if shown[name].model is model else 0.3
+                [replace(mark, role=f"{name} parameters")], 1 if shown[name].model.stands_for(model) else 0.3
             )
         x_axis = _axis(declared[column], spans[column], count, labelled=row == count - 1)
         y_axis = _axis(declared[row], spans[row], count, labelled=column == 0)
@@ -62,7 +62,7 @@ def parameter_panels(
 
 
 def _alike(draws: Draws, model: Model) -> bool:
-    earlier, now = (each.scene.model and each.scene.model.names for each in (draws.model, model))
+    earlier, now = ([each.name for each in own.scene.parameters] for own in (draws.model, model))
     return earlier == now
 
 

@@ -1,15 +1,17 @@
 """The data on a plot of one input: values, or counts as shares and rates that are sized by their weight."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
 from priorpad.core import limits
 from priorpad.core.arrays import Floats
-from priorpad.core.fitting.model import Model
 from priorpad.core.scene import Rows, Scene
 
+from .groups import GroupStyle, group_style
 from .marks import Marker, Points
+from .section import Section
 from .style import Palette
 
 _LARGEST = 20
@@ -34,18 +36,49 @@ def rows_name(rows: Rows, scene: Scene, usual: str = "data") -> str:
     return f"{usual}, sized by {scene.output.size_column}" if len(rows) and np.ptp(rows.size) else usual
 
 
-def row_marks(model: Model, palette: Palette) -> Iterator[Points]:
-    scene = model.scene
-    rows = model.data.sample(limits.SKETCH_ROWS)
+def faded_name(name: str, section: Section) -> str:
+    return f"{name}, fainter when further from this slice" if section.fades else name
+
+
+def row_marks(section: Section, palette: Palette, some: Rows | None = None) -> Iterator[Points]:
+    """Each group has its colour and symbol."""
+    scene = section.scene
+    by = section.cut.by
+    rows = (section.model.data if some is None else some).sample(limits.SKETCH_ROWS)
+    x = section.places(rows)[:, 0]
     y = heights(rows, scene)
-    sizes = marker_sizes(rows, 8)
+    sizes = np.broadcast_to(marker_sizes(rows, 8), len(rows))
     off_axis = (rows.y == 0) & (scene.output.scale == "log")
-    for part, symbol, name in (
-        (~off_axis, "circle", rows_name(rows, scene)),
-        (off_axis, "open diamond", "a count of 0"),
-    ):
-        if part.any():
-            size = sizes if isinstance(sizes, float | int) else sizes[part]
-            outline = palette.paper if symbol == "circle" else palette.ink
-            marker = Marker(palette.ink, size, symbol, outline, 1)  # type: ignore[arg-type]
-            yield Points(rows.x[part, 0], y[part], marker, name=name, layer="data")
+    groups = rows.compact[:, section.model.scene.names.index(by)] if by else np.zeros(len(rows))
+    classes = list(section.by_nearness(rows))
+    name = faded_name(rows_name(rows, scene), section)
+    explained: set[str] = set()
+    marks = []
+    for (near, opacity), (index, label) in product(classes[::-1], enumerate(section.cut.groups)):
+        style = group_style(index, palette) if by else GroupStyle(palette.ink, "solid", "circle")
+        own = f"{label} rows" if by else name
+        for part, symbol, words in (
+            (~off_axis, style.symbol, own),
+            (off_axis, "open diamond", "a count of 0"),
+        ):
+            if (chosen := part & near & (groups == index)).any():
+                size = sizes[chosen] if np.ptp(sizes) else float(sizes[0])
+                outline = style.colour if symbol.startswith("open") else palette.paper
+                marker = Marker(style.colour, size, symbol, outline, 1)
+                first = words not in explained
+                marks.append(
+                    Points(
+                        x[chosen],
+                        y[chosen],
+                        marker,
+                        name=words,
+                        in_legend=first,
+                        layer="data",
+                        opacity=opacity,
+                    )
+                )
+                explained.add(words)
+    yield from marks[::-1] if len(classes) > 1 else marks
+    if by and len(rows) and name != "data":
+        nowhere = np.full(1, np.nan)
+        yield Points(nowhere, nowhere, Marker(palette.ink, 8), name=name, layer="data", opacity=0.4)

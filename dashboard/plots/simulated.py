@@ -7,6 +7,8 @@ import numpy as np
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.regions import even_points
 from priorpad.core.scene import Rows, Scene
+from priorpad.core.scene.encoding import Encoded, Encoding
+from priorpad.core.scene.slices import Slice
 
 from .annotations import Heading, Words
 from .axes import output_axis, variable_axis
@@ -15,21 +17,29 @@ from .grid import grid_plot
 from .maps import CLASS_SYMBOLS, output_colours, row_levels
 from .marks import ColourByValue, ColourScale, Marker, Points
 from .rows import heights
+from .section import Section
 from .style import Palette
 
 _SETS = 4
 
 
-def simulated_plot(prior: Draws, palette: Palette) -> Plot:
+def simulated_plot(prior: Draws, palette: Palette, cut: Slice | None = None) -> Plot:
     """At the data's inputs where they are shown, or else at even ones."""
     model = prior.model
-    scene = model.scene
+    section = Section.of(model, cut)
+    scene = section.scene
     inputs = len(scene.inputs)
     rows = model.data.sample(300)
     if not len(rows):
         x = scene.input_scaling.to_user(2 * even_points(30 * inputs**2, inputs) - 1)
-        rows = Rows(rows.encoding, np.arange(len(x)), x, np.zeros(len(x)), np.full(len(x), model.usual_size))
-    sets = prior.simulate(rows.x, None if scene.link == "identity" else rows.size)
+        features = section.cut.features(x)
+        sizes = np.full(len(x), model.usual_size)
+    else:
+        x = section.places(rows)
+        features = rows.x
+        sizes = rows.size
+    rows = Rows(Encoding(scene.inputs), np.arange(len(x)), x, np.zeros(len(x)), sizes)
+    sets = prior.simulate(Encoded(features), None if scene.link == "identity" else sizes)
     y_axis = _vertical_axis(scene)
     panels = [
         Panel(

@@ -1,18 +1,22 @@
-"""The plot of a scene of one or two inputs."""
+"""The plot of a scene of one or two inputs, or of a slice of any other."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
+from priorpad.core.scene.slices import Slice
 
-from .annotations import Label, VerticalLine, Words
+from .annotations import Heading, Label, VerticalLine, Words
 from .curves import curves_plot
 from .description import Extent, LegendPlace, Plot
+from .grid import grid_plot
 from .maps import maps_plot
 from .marks import Marker, Points
 from .parameter_plane import has_parameter_plane, with_parameter_plane
 from .parameters import parameter_panels
+from .rows import row_marks
+from .section import Section
 from .style import Palette, tint
 from .view import View
 
@@ -24,7 +28,8 @@ _MAPS_LEGEND = LegendPlace(0.675, 0.24, "top", horizontal=False)
 
 def sketch_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
     """`draws` are by "prior" and "posterior". Either may be missing. Those of an earlier model fade."""
-    on_a_map = len(model.scene.inputs) > 1
+    cut = view.cut or Slice.of(model.scene)
+    on_a_map = len(cut.along) > 1
     plot = (maps_plot if on_a_map else curves_plot)(model, draws, view, palette)
     if model.formula is not None and on_a_map:
         plot = replace(
@@ -33,9 +38,25 @@ def sketch_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: P
     elif model.formula is not None:
         sides = parameter_panels(model, draws, view, _BESIDE_CURVES, palette)
         plot = replace(plot, panels=[replace(plot.panels[0], extent=_CURVES)], sides=sides)
-    elif not on_a_map and has_parameter_plane(model):
+    elif cut.is_whole and not on_a_map and has_parameter_plane(model):
         plot = with_parameter_plane(plot, model, draws, view)
     return plot if view.ask_at is None else _with_question(plot, model, view.ask_at)
+
+
+def panels_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
+    """A slice with a panel for each group, which shows that group's rows alone."""
+    cut = view.cut or Slice.of(model.scene)
+    assert cut.by is not None
+    own = model.data.compact[:, model.scene.names.index(cut.by)]
+    columns = len(cut.groups) if len(cut.groups) <= 3 else 2 if len(cut.groups) == 4 else 3
+    panels = []
+    for index, (label, group) in enumerate(cut.groups.items()):
+        [panel] = curves_plot(model, draws, replace(view, cut=group), palette).panels
+        marks = [mark for mark in panel.marks if mark.layer != "data"]
+        marks += row_marks(Section(model, group, apart=cut.by), palette, model.data[own == index])
+        y_axis = panel.y.unlabelled() if index % columns else panel.y
+        panels.append(replace(panel, y=y_axis, marks=marks, heading=Heading(Words(f"{cut.by}: {label}"))))
+    return grid_plot(panels, columns, palette, gaps=(0.03, 0.2))
 
 
 def _with_question(plot: Plot, model: Model, place: tuple[float, ...]) -> Plot:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from priorpad.core.scene.look import Band, MapLayer, Show
+from priorpad.core.scene.slices import Slice
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class View:
     push: tuple[int, tuple[float, ...] | None] | None = None  # which belief's to show, and from where
     band: Band = "function"
     ask_at: tuple[float, ...] | None = None  # the place of the next question, which only the page marks
+    cut: Slice | None = None  # left out, the scene's usual one
 
     @property
     def main(self) -> Literal["prior", "posterior"]:

@@ -2,37 +2,43 @@
 
 from typing import Any, cast
 
-from priorpad.core import limits
 from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.scene import AnyScene, Scene
-from priorpad.core.scene.data import Evaluation
+from priorpad.core.scene.look import Look
 
 from .editor import AnyEditor
 from .simulator_editor import SimulatorEditor
-from .sketch_editor import SketchEditor
+from .sketch_editor import SketchEditor, belongs_on_the_pad
 from .table_editor import TableEditor
 
 EDITORS: dict[str, Any] = {"sketch": SketchEditor, "simulators": SimulatorEditor, "tables": TableEditor}
+_OF_TABLES = ("fit", "effects", "beliefs", "importance", "sweep", "groups", "slices")
+_OF_THE_PAD = ("main", "map", "panels", "gallery", "simulated", "parameters")
 
 
 def editor_for(scene: AnyScene, result: Any = None) -> AnyEditor:
-    """With a result, it is on that result's own model, however many rows the page would take."""
-    page, as_placed = assign_page(scene)
+    """For a figure. With a result, it is on that result's own model."""
+    page = page_of(scene, "tables")
     if result is None:
-        return cast(AnyEditor, EDITORS[page](as_placed))
+        return cast(AnyEditor, EDITORS[page](scene))
     if isinstance(result, SimulatorResult | RankCalibration):
         return SimulatorEditor(result.scene.model_copy(update={"view": scene.view}), model=result.problem)
-    kind = SketchEditor if result.scene.sketchable and not result.scene.tabular else TableEditor
-    return kind(result.scene.model_copy(update={"view": scene.view}), model=result.model)
+    return cast(
+        AnyEditor, EDITORS[page](result.scene.model_copy(update={"view": scene.view}), model=result.model)
+    )
 
 
-def assign_page(scene: AnyScene) -> tuple[str, AnyScene]:
-    """The page, and the scene as that page takes it."""
+def page_of(scene: AnyScene, usual: str | None = None) -> str:
+    """The one that its view asks for. Otherwise a table may be on either page, and `usual` says which."""
     if not isinstance(scene, Scene):
-        return "simulators", scene
-    if scene.tabular or not scene.sketchable:
-        return "tables", scene
-    if scene.data is not None and scene.data.table.size > limits.SKETCH_ROWS:
-        return "tables", scene.model_copy(update={"evaluation": Evaluation()})
-    return "sketch", scene
+        return "simulators"
+    look = scene.view or Look()
+    if not scene.numeric_names:
+        return "tables"
+    is_table = scene.tabular or not scene.sketchable
+    if is_table and (look.plot in _OF_TABLES or look.first):
+        return "tables"
+    if look.along or look.by or look.at or look.plot in _OF_THE_PAD:
+        return "sketch"
+    return "tables" if not belongs_on_the_pad(scene) or (is_table and usual == "tables") else "sketch"

@@ -11,7 +11,7 @@ from priorpad.core.loading.packing import pack, unpack
 from priorpad.core.scene import AnyScene
 
 from .editor import Source
-from .editors import EDITORS, assign_page
+from .editors import EDITORS, page_of
 from .figure_draft import Draft
 from .lessons import Lesson, LessonPlace, builtin_lesson, read_lesson
 from .mode import Mode
@@ -108,10 +108,10 @@ class Links:
                 if name == "figure":
                     visit.draft = Draft.read(parse_json(unpack(work[name])))
                 elif name in EDITORS and name != self._linked_page:
-                    visit.show(_scene(work[name]), Source())
+                    visit.show(_scene(work[name]), Source(), name)
                 elif _kept_page(name) in EDITORS:
                     earlier = _scene(work[name])
-                    if assign_page(earlier)[0] == _kept_page(name):
+                    if page_of(earlier, _kept_page(name)) == _kept_page(name):
                         visit.editor(_kept_page(name)).remember(earlier)
         visit.destination = destination
         visit.page = page

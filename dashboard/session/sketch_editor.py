@@ -1,12 +1,17 @@
 """One visitor's work on the sketch page: the scene, and how it is being looked at. Knows no Streamlit."""
 
+from contextlib import suppress
 from typing import Any
 
+from priorpad.core import limits
 from priorpad.core.editing import edits
+from priorpad.core.errors import InputError
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.stages import prior_waits
 from priorpad.core.scene import Scene
 from priorpad.core.scene.look import Look
+from priorpad.core.scene.slices import Slice
 
 from ..plots.view import View
 from .editor import Editor
@@ -14,6 +19,7 @@ from .editor import Editor
 
 class SketchEditor(Editor[Scene, Model]):
     _speaker: str | None = None
+    _slice = Look()
     tables_used = 0  # a new number brings the plot into view, as its button lies far down the page
 
     @property
@@ -24,12 +30,53 @@ class SketchEditor(Editor[Scene, Model]):
     def listen_to(self, expert: str | None) -> None:
         self._speaker = expert
 
+    @property
+    def cut(self) -> Slice:
+        return Slice.of(self.scene, self._slice)
+
+    def look_at(self, look: Look) -> None:
+        """Take the slice of this view, or leave a notice."""
+        try:
+            Slice.of(self.scene, look)
+        except InputError as error:
+            self.refuse(error, "slice")
+        else:
+            self._slice = Look(along=look.along, by=look.by, at=look.at)
+            self.notice = None
+
+    def move_slice(self, **changes: Any) -> None:
+        """Change `along`, `by`, or some of `at`."""
+        cut = self.cut
+        held = (self._slice.at or {}) | changes.pop("at", {})
+        kept = {"along": cut.along, "by": cut.by or self._slice.by, "at": held or None}
+        self.look_at(Look(**kept | changes))
+
+    @property
+    def edits_rows(self) -> bool:
+        """Whether a point on the pad is a whole row, and there are few enough to pick one."""
+        return self.cut.is_whole and len(self.model.data) <= limits.SKETCH_ROWS
+
+    @property
+    def has_prior(self) -> bool:
+        return not prior_waits(self.model)
+
     def _become(self, scene: Scene) -> None:
         before = _expert_names(self.scene)
         after = _expert_names(scene)
+        if not scene.numeric_names:
+            raise InputError("The pad needs a numeric input. Tables takes categories alone.")
         super()._become(scene)
+        self._slice = self._possible(self._slice)
         if self._speaker in before and self._speaker not in after and len(before) == len(after):
             self._speaker = after[before.index(self._speaker)]  # who has been renamed
+
+    def _possible(self, look: Look) -> Look:
+        """Its slice, or as much of that as the scene still has."""
+        for kept in (("along", "by", "at"), ("along", "by"), ("along",)):
+            with suppress(InputError):
+                Slice.of(self.scene, part := Look(**{key: getattr(look, key) for key in kept}))
+                return part
+        return Look()
 
     def attributed(self, scene: Scene) -> Scene:
         known = {belief.id for belief in self.scene.beliefs}
@@ -42,26 +89,39 @@ class SketchEditor(Editor[Scene, Model]):
     def view(self) -> View:
         """What was chosen, as far as the scene allows it, or else what suits the scene."""
         pushing = [(b.id != self.selected, i) for i, b in enumerate(self.scene.beliefs) if b.form != "cosine"]
-        push = (min(pushing)[1], self.pushed_from) if pushing else None
+        cut = self.cut
+        push = (min(pushing)[1], self.pushed_from) if pushing and cut.is_whole else None
         band = self.band or "function"
         if not len(self.model.data):
             # A prior's mean is often zero everywhere, so one draw says more.
-            return View("prior", self.map_layer or "draw", push, band)
-        show = self.show or ("posterior" if len(self.scene.inputs) == 1 else "both")
-        return View(show, self.map_layer or ("draw" if show == "prior" else "mean"), push, band)
+            return View("prior", self.map_layer or "draw", push, band, cut=cut)
+        show = self.show or ("posterior" if len(cut.along) == 1 else "both")
+        show = show if self.has_prior else "posterior"
+        return View(show, self.map_layer or ("draw" if show == "prior" else "mean"), push, band, cut=cut)
 
     @property
     def choices(self) -> dict[str, Any]:
-        return {"show": self.show, "map": self.map_layer, "band": self.band}
+        chosen = {"show": self.show, "map": self.map_layer, "band": self.band} | self._slice.model_dump(
+            exclude_none=True
+        )
+        # It is the slice that keeps a table's scene on this page.
+        is_table = self.scene.tabular or not self.scene.sketchable
+        return chosen if not is_table else chosen | {"along": self.cut.along, "by": self.cut.by}
 
     def _take_view(self, look: Look) -> None:
         self.selected = None
+        self._slice = self._possible(look)
         self.show = look.show
         self.map_layer = look.map
         self.band = look.band
         # They outlive an edit, so that the old picture fades instead of vanishing, but not another scene.
         self.last_draws: dict[str, Draws] = {}
         self.pushed_from: tuple[float, ...] | None = None
+
+
+def belongs_on_the_pad(scene: Scene) -> bool:
+    """Where its view does not say."""
+    return scene.evaluation is None and bool(scene.numeric_names)
 
 
 def _expert_names(scene: Scene) -> list[str]:

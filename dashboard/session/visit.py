@@ -2,16 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
+from priorpad.core.editing import edits
+from priorpad.core.editing.default_columns import first_columns
+from priorpad.core.editing.tables import for_table
 from priorpad.core.errors import InputError
 from priorpad.core.loading import load, load_untrusted
 from priorpad.core.loading.files import carried, parse_json
 from priorpad.core.loading.packing import is_figure
-from priorpad.core.scene import AnyScene
+from priorpad.core.scene import AnyScene, Scene
+from priorpad.core.scene.data import Data
+from priorpad.core.scene.look import Look
+from priorpad.core.scene.slices import Slice
 
 from .editor import AnyEditor, Source
-from .editors import EDITORS, assign_page
+from .editors import EDITORS, page_of
 from .figure_draft import Draft
 from .lessons import Lesson, LessonPlace, is_lesson, read_lesson
 from .mode import USUAL, Mode
@@ -76,7 +82,16 @@ class Visit:
             self.show(opened.panels[0].scene, Source())
             self.draft = self.draft.joined(opened)
         else:
-            self.show(opened, Source(assign_page(opened)[1] if example else None))
+            self.show(opened, Source(opened if example else None))
+
+    def open_table(self, data: Data) -> None:
+        """On the pad, with its likeliest columns. Data offers the others."""
+        blank = cast(Scene, load("blank"))
+        chosen = first_columns(data.table, blank)
+        if not any(data.table.column(name).kind != "category" for name in chosen.inputs):
+            self.show(for_table(blank, data, chosen).scene(), Source())
+        else:
+            self.show(for_table(blank, data, chosen, scored=False).scene(), Source(), "sketch")
 
     def go_to(self, place: LessonPlace) -> None:
         """Show a lesson's step."""
@@ -84,13 +99,43 @@ class Visit:
         editor = self.editors[self.page]
         editor.source = Source(editor.document, place)
 
+    def move_to(self, page: str) -> None:
+        """Take the table on the present page to the other one, Sketch or Tables."""
+        scene = self.editor(self.page).scene
+        here = self.editors.get(page)
+        if here is not None and here.scene == scene:
+            self.page = page
+            self.destination = page
+        elif page == "sketch":
+            cut = Slice.of(scene)
+            same = here is not None and here.scene.inputs == scene.inputs
+            view = here.document.view if here and same else None
+            self.show(
+                scene.model_copy(update={"view": view or Look(along=cut.along, by=cut.by)}), Source(), page
+            )
+        else:
+            self.show(scene if scene.tabular else edits.change(scene, evaluation={}), Source(), page)
+
+    def arrive_at(self, page: str) -> None:
+        """Sketch and Tables keep in step while they are on the same table."""
+        pair = [self.editors.get(name) for name in (self.page, page)]
+        if {self.page, page} == {"sketch", "tables"} and pair[0] and pair[0].scene.tabular:
+            same = pair[1] is not None and pair[1].scene.data == pair[0].scene.data
+            if (same and pair[0].scene.numeric_names) or (page == "tables" and pair[1] is None):
+                self.move_to(page)
+                self.destination = None
+        self.page = page
+
     def leave_lesson(self) -> None:
         for editor in self.editors.values():
             editor.leave_lesson()
 
-    def show(self, scene: AnyScene, source: Source | None = None) -> None:
-        """Put a scene on its page and go there, or raise InputError. Left out, the source stays as it is."""
-        page, scene = assign_page(scene)
+    def show(self, scene: AnyScene, source: Source | None = None, usual: str | None = None) -> None:
+        """Put a scene on its page and go there, or raise InputError. Left out, the source stays as it is.
+
+        A table whose view names no page goes to `usual`, or else stays on this one.
+        """
+        page = page_of(scene, usual or self.page)
         if (editor := self.editors.get(page)) is None:
             self.editors[page] = EDITORS[page](scene, source)
         else:

@@ -16,9 +16,9 @@ from .sketch import page as sketch
 from .tables import page as tables
 
 _PAGES: dict[str, tuple[Any, str]] = {
-    "sketch": (sketch, "Draw beliefs about a function of one or two inputs."),
+    "sketch": (sketch, "Draw beliefs about a function, or on a slice of any table."),
     "simulators": (simulators, "Fit a simulator that has no likelihood."),
-    "tables": (tables, "Put beliefs on a table of many columns."),
+    "tables": (tables, "Held-out scores, effects and sweeps for a table."),
     "lessons": (lessons, "Short walks through the ideas, on the live pad."),
     "figure": (figure, "Make a figure for a paper or a slide."),
 }
@@ -47,7 +47,8 @@ def page() -> None:
     visit.destination = None
     if wanted not in (None, here):
         st.switch_page(pages[wanted])
-    visit.page = here if here in EDITORS else visit.page
+    if here in EDITORS:
+        visit.arrive_at(here)
     st.html(ROOT / "page.css")
     st.html(ROOT / "pad" / "pad.css")
     unseen = st.container(key="unseen")

@@ -4,6 +4,7 @@ Users' words go out as escaped HTML, never as Markdown, which would still turn s
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html import escape
@@ -22,6 +23,11 @@ def say(text: str, style: str = "plain") -> None:
     classes = " ".join(f"pp-{word}" for word in style.split())
     role = ' role="alert"' if style == "refusal" else ""
     st.html(f'<div class="{classes}"{role}>{escape(text)}</div>')
+
+
+def plain_label(text: str) -> str:
+    """For a widget's label, which Streamlit reads as Markdown. A word joiner keeps links away."""
+    return re.sub(r"[!-/:-@[-`{-~]", lambda sign: f"\\{sign[0]}" + "\u2060" * (sign[0] in ":.@-<"), text)
 
 
 def heading(text: str) -> None:

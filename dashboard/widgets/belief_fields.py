@@ -25,7 +25,7 @@ def optional_number(label: str, start: float | None, key: str, tip: str, placeho
 
 
 def closing_fields(key: str, scene: AnyScene, belief: Belief | None, probability: float | None) -> None:
-    if isinstance(scene, Scene) and scene.sketchable and not scene.tabular:
+    if isinstance(scene, Scene):
         tip = "The share of the prior's draws in which it is to hold. Left empty, it has a strength instead."
         optional_number(
             "How sure (%)", probability and round(100 * probability, 8), f"{key}:sure", tip, "firm"

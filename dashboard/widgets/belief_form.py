@@ -16,6 +16,7 @@ from ..session.editor import AnyEditor
 from . import state
 from .basics import fingerprint, refusal, row
 from .belief_fields import REGION_HELP, closing_fields, submitted
+from .group_form import group_form
 from .value_form import value_form
 
 _RISES, _FALLS, _CONSTANT = _CLAIMS = ("rises with", "falls with", "does not change with")
@@ -36,15 +37,18 @@ _FORM_HELP = (
 def belief_form(editor: AnyEditor, belief: Belief | None = None) -> None:
     scene = editor.scene
     kind = belief.type if belief else "monotone"
-    if belief is None and isinstance(scene, Scene) and scene.sketchable and not scene.tabular:
+    if belief is None and isinstance(scene, Scene):
         kind = st.selectbox(
             "Kind of belief",
-            _KINDS,
+            [name for name in _KINDS if KINDS[name].suits(scene)],
             help="About which way the function goes, about its values, or about how it bends.",
             format_func=_KINDS.__getitem__,
             key="belief_kind",
             filter_mode=None,
         )
+    if "labels" in KINDS[kind].own_keys.model_fields:
+        group_form(editor, KINDS[kind], belief)
+        return
     if "guide" not in KINDS[kind].needs:
         value_form(editor, KINDS[kind], belief)
         return
@@ -72,7 +76,11 @@ def belief_form(editor: AnyEditor, belief: Belief | None = None) -> None:
             )
         else:
             st.text_input("Guide", guide, key=f"{key}:guide", help=_GUIDE_HELP)
-        usual = "everywhere" if len(scene.features) <= 2 else "at the data"
+        usual = (
+            "everywhere"
+            if len(scene.features) <= 2 or (belief and (belief.axes or belief.only))
+            else "at the data"
+        )
         st.text_input("Region", region, key=f"{key}:region", help=REGION_HELP, placeholder=usual)
         if isinstance(scene, Scene):
             with row():
@@ -104,7 +112,7 @@ def belief_form(editor: AnyEditor, belief: Belief | None = None) -> None:
             help="The run starts again with it.",
             type="primary",
             on_click=lambda: editor.edit(
-                lambda current: submitted(editor, belief, key, _values(current, key)), key
+                lambda current: submitted(editor, belief, key, _values(current, key, belief)), key
             ),
         )
 
@@ -126,12 +134,16 @@ def _shown(belief: Belief, scene: AnyScene) -> tuple[str, str, str]:
     )
 
 
-def _values(scene: AnyScene, key: str) -> dict[str, Any]:
+def _values(scene: AnyScene, key: str, belief: Belief | None) -> dict[str, Any]:
     claim, guide_text, region_text = (state.widget(f"{key}:{f}") for f in ("claim", "guide", "region"))
     with at("guide"):
-        guide = belief_text.read_guide(guide_text or "", len(scene.features))
+        axes = belief.axes if belief else None
+        numeric = scene.numeric_names if isinstance(scene, Scene) else scene.features
+        guide = belief_text.read_guide(guide_text or "", len(axes or numeric))
         if isinstance(guide, str):
-            bare = isinstance(formula.parse(guide, scene.features), str)
+            tree = formula.parse(guide, scene.features)
+            bare = isinstance(tree, str)
+            axes = axes if formula.variables(tree) <= set(axes or ()) else None
             guide = guide if claim != _FALLS else f"-{guide}" if bare else f"-({guide})"
         elif claim == _FALLS and "learned" in guide:
             raise InputError("a learned guide cannot be reversed. For a category, learn the other label.")
@@ -143,5 +155,6 @@ def _values(scene: AnyScene, key: str) -> dict[str, Any]:
         region = belief_text.read_region(region_text, scene.features, scene.ranges)
     belief_type = "invariant" if claim == _CONSTANT else "monotone"
     values: dict[str, Any] = {"type": belief_type, "guide": guide, "region": region}
+    values["axes"] = None if isinstance(guide, dict) and "learned" in guide else axes
     form = state.widget(f"{key}:form") or "cosine"
     return values | {"form": form, "epsilon": None if form == "cosine" else state.widget(f"{key}:reach")}

@@ -1,5 +1,6 @@
 """A card for each belief: in words, with its switch, its strength and how often it holds."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -29,17 +30,20 @@ _STEPS = {
 }
 
 
-def cards(editor: AnyEditor, invitation: str) -> None:
+def cards(editor: AnyEditor, invitation: str, scope: Callable[[Belief, int], None] | None = None) -> None:
+    """`scope` adds to a card, given its belief and number."""
     if not shows("beliefs"):
         return
     heading("Beliefs")
     if not editor.scene.beliefs:
         say(f"None yet. {invitation}" if shows("typing") else "None yet.", "aside")
     for number, belief in enumerate(editor.scene.beliefs, start=1):
-        _card(editor, belief, number)
+        _card(editor, belief, number, scope)
 
 
-def _card(editor: AnyEditor, belief: Belief, number: int) -> None:
+def _card(
+    editor: AnyEditor, belief: Belief, number: int, scope: Callable[[Belief, int], None] | None
+) -> None:
     belief_id = belief.id or ""
     key = fingerprint(belief_id)
 
@@ -51,6 +55,8 @@ def _card(editor: AnyEditor, belief: Belief, number: int) -> None:
         say(f"{number}. {describe(belief, editor.scene)}", selected)
         if belief.note:
             say(belief.note, "aside")
+        if scope is not None:
+            scope(belief, number)
         slot(f"holds-{number - 1}")
         with row(vertical_alignment="bottom"):
             measure = "strength" if belief.probability is None else "probability"

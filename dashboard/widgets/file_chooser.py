@@ -2,9 +2,13 @@
 
 import streamlit as st
 
+from priorpad.core.scene.data import Data
+from priorpad.core.tables import table_text
+
 from ..session.figure_draft import Draft
 from ..session.visit import read_file
 from . import state
+from .table_source import FILE_TYPES
 
 
 def file_chooser(name: str, label: str, page: str | None = None) -> None:
@@ -19,10 +23,15 @@ def file_chooser(name: str, label: str, page: str | None = None) -> None:
             count[0] += 1
             visit = state.visit()
             with visit.refusing("The file"):
+                if file.name.rpartition(".")[
+                    2
+                ].lower() in FILE_TYPES and not file.getvalue().lstrip().startswith(b"{"):
+                    visit.open_table(Data(csv=table_text(file.getvalue(), None)))
+                    return
                 opened = read_file(file.getvalue())
                 visit.open(opened)
                 if page == "figure" and isinstance(opened, Draft):
                     visit.destination = None
 
-    tip = "A scene or a lesson as JSON, or a figure that priorpad exported. You can also drop it on the page."
+    tip = "A table, a saved scene or lesson, or an exported figure. You can also drop it on the page."
     st.file_uploader(label, key=f"{name}-{count[0]}", on_change=take, help=tip)

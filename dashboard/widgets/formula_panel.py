@@ -10,7 +10,7 @@ from priorpad.core.editing import formulas
 from priorpad.core.editing.simulator_text import prior_text
 from priorpad.core.editing.usual_formulas import USUAL
 from priorpad.core.scene import Scene
-from priorpad.core.scene.parameters import Parameter
+from priorpad.core.scene.own_model import ModelParameter
 
 from ..session.editor import AnyEditor
 from . import state
@@ -47,7 +47,7 @@ def formula_panel(editor: AnyEditor) -> None:
     gives = "log-odds" if scene.predicts_chance else "rate" if scene.link == "log" else "output"
     st.text_input(
         "Formula",
-        placeholder=f"a + b * {formula.spell(scene.features[0])}",
+        placeholder=f"a + b * {formula.spell((scene.numeric_names or scene.features)[0])}",
         help=f"It gives the {gives}. Each name that is no input is a parameter, with a guessed range.",
         **state.bind_typed("formula", (model and model.formula) or "", retype),
     )
@@ -66,7 +66,7 @@ def formula_panel(editor: AnyEditor) -> None:
     )
 
 
-def _prior_fields(editor: AnyEditor, parameter: Parameter, number: int) -> None:
+def _prior_fields(editor: AnyEditor, parameter: ModelParameter, number: int) -> None:
     key = f"prior:{fingerprint(parameter.name)}"
     kind = "normal" if parameter.normal else "range"
     values = parameter.normal or parameter.span(deviations=2)
@@ -89,6 +89,23 @@ def _prior_fields(editor: AnyEditor, parameter: Parameter, number: int) -> None:
             "normal",
             help="A normal prior in place of an even one over a range.",
             **state.bind(f"{key}:normal", kind == "normal", set_kind),
+        )
+    if groups := [axis.name for axis in editor.scene.inputs if axis.categories]:
+        options = [None, *groups]
+        st.selectbox(
+            f"Parameter {number} is",
+            range(len(options)),
+            format_func=lambda index: (
+                f"different for each {options[index]}" if index else "shared by all groups"
+            ),
+            help="One value for all groups, or one for each label.",
+            label_visibility="collapsed",
+            filter_mode=None,
+            **state.bind(
+                f"{key}:by:{fingerprint(groups)}",
+                options.index(parameter.by),
+                lambda i: set_prior({"by": options[i]}),
+            ),
         )
     if parameter.distribution is not None:
         say(f"Its prior is {prior_text(parameter)}. Changing a number below makes it a range.", "aside")

@@ -11,7 +11,6 @@ from priorpad.core.loading import builtin_scenes, load
 
 from ..server.jobs import Job
 from ..session.editor import AnyEditor
-from ..session.editors import assign_page
 from . import state
 from .basics import row, say, shows
 from .export_menu import export_menu
@@ -23,6 +22,7 @@ from .share_menu import save_button, share_menu
 _FIRST = (
     "cars",
     "penguins",
+    "bills",
     "dose",
     "emax",
     "enzyme",
@@ -106,7 +106,7 @@ def _example_menu(editor: AnyEditor) -> None:
         with state.visit().refusing("The example"):
             state.visit().open(load(builtin_scenes(downloads=True)[state.widget("example")]), example=True)
 
-    examples = _examples(assign_page(editor.scene)[0])
+    examples = _examples(state.visit().page)
     st.menu_button(
         "Examples",
         list(examples),

@@ -45,6 +45,24 @@ def pad_basics(editor: AnyEditor, switches: list[dict[str, Any]]) -> dict[str, A
     }
 
 
+def other_page_button(page: str) -> None:
+    """Takes the scene from Sketch to Tables, or back."""
+
+    def move() -> None:
+        with state.visit().refusing("The scene"):
+            state.visit().move_to(page)
+
+    label, icon, tip = {
+        "tables": (
+            "Scores and effects",
+            "table",
+            "The same scene under Tables: held-out scores, sweeps, predictions.",
+        ),
+        "sketch": ("Draw on it", "draw", "The same scene under Sketch, on a slice of your choice."),
+    }[page]
+    st.button(label, icon=f":material/{icon}:", help=tip, width="stretch", on_click=move)
+
+
 def run_status(editor: AnyEditor, job: Job[Any]) -> None:
     line = st.container()
     slot("warnings")

@@ -9,10 +9,12 @@ from priorpad.core.beliefs.kind import BeliefKind
 from priorpad.core.editing import belief_text
 from priorpad.core.errors import InputError, at
 from priorpad.core.scene import Belief, Scene
+from priorpad.core.scene.slices import Slice
 
 from ..session.editor import AnyEditor
+from ..session.sketch_editor import SketchEditor
 from . import state
-from .basics import fingerprint, refusal, row
+from .basics import fingerprint, plain_label, refusal, row
 from .belief_fields import REGION_HELP, closing_fields, optional_number, submitted
 
 _VALUE_TIPS = {
@@ -26,7 +28,10 @@ _NUMBER_LABELS = {"low": "At least", "high": "At most", "value": "Value", "toler
 def value_form(editor: AnyEditor, kind: BeliefKind, belief: Belief | None = None) -> None:
     """Adds a belief of this kind, or changes `belief`."""
     scene: Scene = editor.scene
-    starts = kind.starting_values(scene)
+    cut = editor.cut if isinstance(editor, SketchEditor) else Slice.of(scene) if scene.numeric_names else None
+    starts = kind.starting_values(cut.flat(scene) if cut else scene)
+    if belief is not None and "value" in starts:
+        starts["value"] = belief.value
     current: dict[str, Any] = starts | belief.model_dump() if belief else starts
     key = f"value_form:{fingerprint(kind.name, belief, scene.inputs, scene.output)}"
     keys = kind.needs | kind.takes
@@ -36,13 +41,15 @@ def value_form(editor: AnyEditor, kind: BeliefKind, belief: Belief | None = None
     def submit(_: Scene) -> Scene:
         values = {name: state.widget(f"{key}:{name}") for name in [*numbers, "along"]}
         values |= _typed_places(kind, scene, key)
+        if "curve" in keys and belief is None and cut and not cut.is_whole:
+            values |= {"axes": cut.along, "only": cut.held or None}
         if "probability" in kind.needs and state.widget(f"{key}:sure") is None:
             raise InputError(f"{kind.label} needs its odds. Say how sure you are.")
         return cast(Scene, submitted(editor, belief, key, {"type": kind.name} | values))
 
     with st.form(key, border=False):
         if "at" in keys:
-            _place_fields(scene, current.get("at"), key)
+            _place_fields(scene, current.get("at") or (cut.held if cut else {}), key)
         if "curve" in keys:
             st.text_input(
                 "Curve",
@@ -51,11 +58,11 @@ def value_form(editor: AnyEditor, kind: BeliefKind, belief: Belief | None = None
                 key=f"{key}:curve",
                 placeholder="[[0, 0], [100, 40]]",
             )
-        if "along" in keys and len(scene.names) == 2:
+        if "along" in keys and len(scene.names) > 1:
             st.selectbox(
                 "Along",
-                scene.names,
-                scene.names.index(current.get("along") or scene.names[0]),
+                scene.numeric_names,
+                scene.numeric_names.index(current.get("along") or scene.numeric_names[0]),
                 help="The input along which it holds.",
                 key=f"{key}:along",
             )
@@ -75,17 +82,19 @@ def value_form(editor: AnyEditor, kind: BeliefKind, belief: Belief | None = None
         )
 
 
-def _place_fields(scene: Scene, place: dict[str, float] | None, key: str) -> None:
-    middle = dict(zip(scene.names, scene.input_scaling.to_user(0.0).tolist(), strict=True))
-    labels = ["At"] if len(middle) == 1 else ["At, across", "At, up"]
-    for label, name in zip(labels, scene.names, strict=True):
-        st.number_input(
-            label,
-            help="In this input's own units.",
-            value=float((place or middle)[name]),
-            format="%g",
-            key=f"{key}:at:{name}",
-        )
+def _place_fields(scene: Scene, place: dict[str, Any], key: str) -> None:
+    middle = dict(zip(scene.features, scene.input_scaling.to_user(0.0).tolist(), strict=True))
+    labels = [f"At {plain_label(name)}" for name in scene.names]
+    if scene.sketchable:
+        labels = ["At"] if len(middle) == 1 else ["At, across", "At, up"]
+    for label, axis in zip(labels, scene.inputs, strict=True):
+        own = f"{key}:at:{axis.name}"
+        if axis.categories is not None:
+            first = axis.categories.index(place.get(axis.name, axis.usual))
+            st.selectbox(label, axis.categories, first, help="The group that it is about.", key=own)
+        else:
+            value = float(place.get(axis.name, middle[axis.name]))
+            st.number_input(label, help="In this input's own units.", value=value, format="%g", key=own)
 
 
 def _number_field(kind: BeliefKind, scene: Scene, name: str, start: float | None, key: str) -> None:
@@ -109,5 +118,5 @@ def _typed_places(kind: BeliefKind, scene: Scene, key: str) -> dict[str, Any]:
     if "region" in keys:
         with at("region"):
             typed = state.widget(f"{key}:region")
-            values["region"] = belief_text.read_region(typed, scene.names, scene.ranges)
+            values["region"] = belief_text.read_region(typed, scene.features, scene.ranges)
     return values

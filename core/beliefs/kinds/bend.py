@@ -12,6 +12,7 @@ import numpy as np
 from ...arrays import Floats, Mask
 from ...errors import InputError, at, suggest
 from ...scene import AnyScene, Belief, Scene
+from ...table_regions import TableArea
 from ...units import Units
 from ..cost import BLOCK, Cost, ExportedCost, Subject
 from ..field import Field
@@ -56,7 +57,7 @@ class BendGauge(Gauge):
 
 
 class Bend(BeliefKind):
-    takes = frozenset({"along", "region", "strength"})
+    takes = frozenset({"along", "region", "only", "strength"})
     costs = (WrongBends(),)
     gauge = BendGauge
 
@@ -66,10 +67,15 @@ class Bend(BeliefKind):
         self.rank = rank
         self._way = way
 
+    def suits(self, scene: Scene) -> bool:
+        return bool(scene.numeric_names)
+
     def check(self, belief: Belief, scene: Scene, place: str) -> None:
         with at(f"{place}.along"):
-            if belief.along not in scene.names and (belief.along or len(scene.inputs) > 1):
-                hint = suggest(belief.along or "", scene.names)
+            if belief.along not in scene.numeric_names and (
+                belief.along or not scene.sketchable or len(scene.inputs) > 1
+            ):
+                hint = suggest(belief.along or "", scene.numeric_names)
                 raise InputError(f"name the input along which it bends. {hint}")
 
     def firm_strength(self, belief: Belief, features: int) -> float:
@@ -87,7 +93,7 @@ class Bend(BeliefKind):
         return f"bends {self._way}{along} ({self.name})"
 
     def rows(self, field: Field, scene: Scene, units: Units, most: int) -> Floats:
-        inputs = len(scene.inputs)
+        inputs = len(scene.features)
         runs = _even_runs(field, scene, 32 if inputs == 1 else 16, 12)
         if not runs:
             raise InputError("it is too narrow for anything to bend in it.")
@@ -115,24 +121,33 @@ class Bend(BeliefKind):
 
 
 def _axis(belief: Belief, scene: Scene) -> int:
-    return scene.names.index(belief.along or scene.names[0])
+    return scene.features.index(belief.along or scene.names[0])
 
 
 def _even_runs(field: Field, scene: Scene, ticks: int, lines: int) -> list[Floats]:
     """Runs of even points (n, inputs) across the region, along the axis on which f bends."""
     axis = _axis(field.belief, scene)
+    runs = []
+    for line, kept in zip(*_lines(field, scene, ticks, lines), strict=True):
+        cuts = np.flatnonzero(np.diff(kept)) + 1
+        runs += [run[keep] for run, keep in zip(np.split(line, cuts), np.split(kept, cuts), strict=True)]
+    return [run for run in runs if len(run) >= 3 and np.ptp(run[:, axis]) > 0]
+
+
+def _lines(field: Field, scene: Scene, ticks: int, count: int) -> tuple[Floats, Mask]:
+    """As `Area.lines`. On the pad they are evenly spaced."""
+    axis = _axis(field.belief, scene)
+    if isinstance(field.area, TableArea):
+        return field.area.lines(axis, 2 * count, ticks)
     inputs = len(scene.inputs)
     inside = np.concatenate([field.area.spread(1_024, most_rows=512)[0], field.area.rim()])
     low = inside.min(axis=0)
     high = inside.max(axis=0)
-    runs = []
-    for across in np.linspace(low[1 - axis], high[1 - axis], lines) if inputs == 2 else [0.0]:
-        line = np.full((ticks, inputs), across)
-        line[:, axis] = np.linspace(low[axis], high[axis], ticks)
-        kept = field.area.contains(line) | (field.area.rows is not None)  # "data" stands for their span
-        cuts = np.flatnonzero(np.diff(kept)) + 1
-        runs += [run[keep] for run, keep in zip(np.split(line, cuts), np.split(kept, cuts), strict=True)]
-    return [run for run in runs if len(run) >= 3 and np.ptp(run[:, axis]) > 0]
+    across = np.linspace(low[1 - axis], high[1 - axis], count) if inputs == 2 else np.zeros(1)
+    lines = np.tile(across[:, None, None], (1, ticks, inputs))
+    lines[:, :, axis] = np.linspace(low[axis], high[axis], ticks)
+    # "data" stands for their span.
+    return lines, np.array([field.area.contains(line) | (field.area.rows is not None) for line in lines])
 
 
 def _sag(values: Floats) -> Floats:

@@ -16,11 +16,13 @@ from ...formula import Call
 from ...scene import AnyScene, Belief, Scene, Shape
 from ...scene.beliefs import function_name
 from ...space import Space
+from ...table_regions import TableArea
 from ...units import Units
 from .. import direction_tests as tests
+from .. import slopes
 from ..cost import Cost
 from ..direction_costs import Cosines, Pushes, penalty_rows
-from ..field import Demand, Field, guide_field, point_count
+from ..field import Demand, Field, guide_field, penalty_points, point_count
 from ..gauge import Curves, Gauge
 from ..kind import BeliefKind
 from ..lattice import Lattice
@@ -64,6 +66,8 @@ class DirectionGauge(Gauge):
     def holds(self, curves: Curves) -> Mask:
         if self.field.belief.form != "cosine":
             return tests.effects_hold(self.demand, self.effects(curves) / self.output_span)
+        if self.field.belief.axes:
+            return slopes.slopes_hold(self, curves)
         to_scaled = self.units.stretch * 2 / self.output_span if len(self.units.stretch) == 1 else 1
         return tests.holds(self.demand, self.field.area.share, self._gradients(curves) * to_scaled)
 
@@ -78,7 +82,7 @@ class DirectionGauge(Gauge):
 
 class Direction(BeliefKind):
     needs = frozenset({"guide"})
-    takes = frozenset({"region", "form", "epsilon", "strength"})
+    takes = frozenset({"region", "only", "axes", "form", "epsilon", "strength"})
     costs = (Cosines(), Pushes())
     gauge = DirectionGauge
 
@@ -102,6 +106,8 @@ class Direction(BeliefKind):
         """
         if belief.form != "cosine":
             return 300_000.0
+        if belief.axes:
+            return slopes.FIRM_LEVEL if self.level else slopes.FIRM_RISING
         if features > 2:
             return 10_000.0 * min(features, 30) if self.level else 500.0 * min(features, 100)
         if not self.level:
@@ -111,10 +117,11 @@ class Direction(BeliefKind):
         return 2_500.0 if belief.region == "data" else 500.0
 
     def claim(self, belief: Belief, scene: AnyScene) -> str:
+        on_axes = f" on {' and '.join(belief.axes)}" if belief.axes else ""
         if belief.guide_curve is not None:
-            return "rises and falls as the drawn curve does"
+            return f"rises and falls as the drawn curve does{on_axes}"
         if belief.strokes is not None:
-            return "is constant along the strokes" if self.level else "rises along the arrows"
+            return ("is constant along the strokes" if self.level else "rises along the arrows") + on_axes
         name, sign = along_axis(belief, scene) or (_guide_name(belief), 1)
         if self.level:
             return "is flat" if len(scene.features) == 1 else f"does not change with {name}"
@@ -128,7 +135,12 @@ class Direction(BeliefKind):
                 f"has a typical effect the wrong way under {tests.EFFECT_AGAINST:.1%} of the output's range, "
                 f"or under {tests.EFFECT_ALONG:.1%} either way where there should be none"
             )
-        if len(scene.inputs) == 1:
+        if len(belief.axes or ()) == 2:
+            return (
+                f"typically moves the wrong way by under {slopes.AGAINST:.0%} of the output's range over an "
+                f"axis's length, and by under {slopes.ALONG:.0%} where it should be constant"
+            )
+        if len(belief.axes or scene.features) == 1:
             return (
                 f"moves the wrong way by under {tests.SETBACK:.0%} of the output's range, "
                 f"and drifts by under {tests.DRIFT:.0%} where it should be flat"
@@ -142,12 +154,15 @@ class Direction(BeliefKind):
         return guide_field(belief, space, place, level=self.level)
 
     def cost(self, belief: Belief) -> Cost:
-        return self.costs[0] if belief.form == "cosine" else self.costs[1]
+        return self.costs[0] if belief.form == "cosine" and not belief.axes else self.costs[1]
 
     def rows(self, field: Field, scene: Scene, units: Units, most: int) -> Floats:
         inputs = len(units.stretch)
-        count = min(most, 2_048) if inputs > 2 else point_count(field.area.share, inputs, scene.network)
         strength = self.working_strength(field.belief, inputs)
+        count = penalty_points(field.area, scene)
+        if field.belief.axes and field.belief.form == "cosine":
+            return slopes.slope_rows(field, units, count, strength)
+        count = min(most, 2_048) if inputs > 2 and not isinstance(field.area, TableArea) else count
         rows = penalty_rows(field, field.demand(count, most), units.stretch, strength)
         rows[:, :inputs] = units.from_scaled(rows[:, :inputs])
         if field.belief.form != "cosine":
@@ -158,7 +173,7 @@ class Direction(BeliefKind):
         """Only where the guide points along an axis."""
         nodes = lattice.nodes
         inside = field.area.contains(nodes)
-        for axis in range(nodes.shape[1]):
+        for axis in [axis for axis, ticks in enumerate(lattice.ticks) if len(ticks) > 2]:
             for line in lattice.lines(axis):
                 directions, level = field.read((nodes[line[:-1]] + nodes[line[1:]]) / 2)
                 aligned = np.abs(directions[:, axis]) > 0.9999

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Mask
-from ...errors import InputError, at, quote
+from ...errors import at
 from ...regions import Area
 from ...scene import AnyScene, Belief, Scene
-from ...scene.schema import check_on_axis
+from ...scene.places import features_at, place_in_words
 from ...space import Space
-from ...wording import number, rounded
 from ..bounds import OPEN, Bounds, ValueKind, bounding, check_ends, ends_in_words, stated_bounds, usual_values
 from ..cost import ExportedCost
 from ..field import Field, area_field
@@ -51,19 +50,6 @@ class Interval(ValueKind):
     gauge = IntervalGauge
 
     def check(self, belief: Belief, scene: Scene, place: str) -> None:
-        where = belief.at or {}
-        with at(f"{place}.at"):
-            if set(where) != set(scene.names):
-                raise InputError(
-                    f"give a value for each input and no more: {', '.join(map(quote, scene.names))}."
-                )
-            for axis, (low, high) in zip(scene.inputs, scene.ranges, strict=True):
-                check_on_axis([where[axis.name]], axis)
-                if not low <= where[axis.name] <= high:
-                    raise InputError(
-                        f"{rounded(where[axis.name], 6)} lies outside the range of {quote(axis.name)}, "
-                        f"{rounded(low, 6)} to {rounded(high, 6)}."
-                    )
         with at(place):
             check_ends(belief, scene)
 
@@ -75,12 +61,10 @@ class Interval(ValueKind):
         return {"low": low, "high": high, "probability": _USUAL_ODDS}
 
     def claim(self, belief: Belief, scene: AnyScene) -> str:
-        where = belief.at or {}
-        places = [" ".join(filter(None, [a.name, number(where[a.name]), a.unit])) for a in scene.inputs]
-        return f"at {' and '.join(places)} is {ends_in_words(belief, scene)}"
+        return f"at {place_in_words(scene.inputs, belief.at or {})} is {ends_in_words(belief, scene)}"
 
     def field(self, belief: Belief, space: Space, place: str) -> Field:
-        point = [(belief.at or {})[name] for name in space.names]
+        point = features_at(space.inputs, belief.at or {})
         return area_field(belief, Area([], space.scaling.to_scaled([point])))
 
     def bounds(self, field: Field, scene: Scene, count: int) -> Bounds:
@@ -99,8 +83,8 @@ class Interval(ValueKind):
 
     def inequalities(self, field: Field, scene: Scene, lattice: Lattice) -> Iterator[Floats]:
         stated = _bounds(field, scene)
-        nearest = np.linalg.norm(lattice.nodes - stated.points, axis=1).argmin(keepdims=True)
-        return bounding(stated, np.array([STRAY / 4]), nearest, lattice)
+        there = np.flatnonzero(np.abs(lattice.nodes - stated.points).max(axis=1) < 1e-4)
+        return bounding(stated, np.array([STRAY / 4]), there[:1], lattice)
 
 
 KINDS = [Interval()]

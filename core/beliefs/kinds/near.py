@@ -14,26 +14,28 @@ import numpy as np
 from ...arrays import Floats, Mask
 from ...errors import InputError, at
 from ...likelihoods import likelihood_of
-from ...regions import Area, Patch
+from ...regions import Area
 from ...scene import AnyScene, Belief, Scene
 from ...space import Space
 from ...wording import number
 from ..bounds import Bounds, ValueKind, bounding, check_values, scaled_values, unit_in_words, usual_values
-from ..field import Field, area_field, within_reach
+from ..field import Field, area_field, area_for, drawn_axes, span_patch, within_reach
 from ..gauge import Curves, Gauge
 from ..guides import stroke_tangents
 from ..lattice import Lattice
 
 
 def _bounds(field: Field, scene: Scene, count: int) -> Bounds:
+    return _bounds_at(field.area.spread(count, most_rows=512)[0], field.belief, scene)
+
+
+def _bounds_at(points: Floats, belief: Belief, scene: Scene) -> Bounds:
     """One tolerance either side of the curve."""
-    belief = field.belief
-    points = field.area.spread(count, most_rows=512)[0]
     if belief.value is None:
         x, heights = np.array(sorted(belief.curve or ())).T
-        drawn = np.interp(
-            points[:, 0], scene.input_scaling.to_scaled(x), scene.output_scaling.unbent(heights)
-        )
+        axis = scene.features.index((belief.axes or scene.names)[0])
+        along = scene.input_scaling.axis(axis).to_scaled(x)
+        drawn = np.interp(points[:, axis], along, scene.output_scaling.unbent(heights))
         stated = np.exp(drawn) if scene.models_logarithm else drawn
     else:
         stated = np.full(len(points), belief.value)
@@ -61,11 +63,13 @@ class Near(ValueKind):
     label = "near a curve"
     rank = 30
     needs = frozenset({"curve", "tolerance"})
-    takes = frozenset({"value", "strength"})
+    takes = frozenset({"value", "axes", "only", "strength"})
     gauge = NearGauge
 
     def check(self, belief: Belief, scene: Scene, place: str) -> None:
-        if (belief.value is None) != (len(scene.inputs) == 1):
+        if not scene.sketchable and belief.axes is None:
+            raise InputError(f'{place}: among so many inputs, a curve has to name its "axes".')
+        if (belief.value is None) != (len(belief.axes or scene.inputs) == 1):
             raise InputError(
                 f"{place}.value: a curve on two inputs needs the value along it, "
                 "and one on one input has none."
@@ -94,12 +98,20 @@ class Near(ValueKind):
 
     def field(self, belief: Belief, space: Space, place: str) -> Field:
         with at(f"{place}.curve"):
-            path = space.scaling.to_scaled(np.array(belief.curve)[:, : len(space.names)])
-            if len(space.names) > 1:
-                return area_field(belief, Area([], stroke_tangents([within_reach(path)])[0]))
-            if not np.ptp(path):
-                raise InputError("the curve has no width: its points all stand at one place on the axis.")
-            return area_field(belief, Area([Patch(path.min(axis=0), path.max(axis=0))]))
+            axes = drawn_axes(belief, space)
+            path = space.scaled_on(axes, np.array(belief.curve)[:, : len(axes)])
+            if len(axes) == 1:
+                if not np.ptp(path):
+                    raise InputError("the curve has no width: its points all stand at one place on the axis.")
+                return area_field(
+                    belief, area_for(belief, [span_patch(path, axes[0], len(space.names))], space)
+                )
+            places = stroke_tangents([within_reach(path)])[0]
+            if belief.axes is None:
+                return area_field(belief, Area([], places))
+            points = area_for(belief, [], space).spread(256, most_rows=256)[0].copy()
+            points[:, axes] = np.resize(places, (len(points), 2))
+            return area_field(belief, Area([], np.unique(points.round(6), axis=0)))
 
     def bounds(self, field: Field, scene: Scene, count: int) -> Bounds:
         return _bounds(field, scene, count)
@@ -112,8 +124,10 @@ class Near(ValueKind):
         return Bounds(stated.points, middle, middle, weights)
 
     def inequalities(self, field: Field, scene: Scene, lattice: Lattice) -> Iterator[Floats]:
-        stated = self.bounds(field, scene, 256)
         inside = np.flatnonzero(field.area.contains(lattice.nodes))
+        if not len(inside):
+            return iter(())
+        stated = _bounds_at(lattice.nodes[inside], field.belief, scene)
         return bounding(stated, stated.high - stated.low, inside, lattice)
 
 

@@ -43,7 +43,7 @@ class Range(ValueKind):
     name = "range"
     label = "stays in a range"
     rank = 10
-    takes = frozenset({"low", "high", "region", "strength"})
+    takes = frozenset({"low", "high", "region", "only", "strength"})
     is_its_bounds = True
     gauge = RangeGauge
 

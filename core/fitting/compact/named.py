@@ -134,10 +134,10 @@ class NamedPriors:
     def definition(self) -> Iterator[str]:
         scene = self.copula.model.scene
         assert scene.model is not None
-        names = scene.model.names
+        names = [each.name for each in scene.parameters]
         quantity = f"log-odds of {scene.event}" if scene.predicts_chance else scene.quantity
         yield f"{quantity} = {scene.model.words}"
-        for parameter, marginal in zip(scene.model.parameters, self.copula.marginals, strict=True):
+        for parameter, marginal in zip(scene.parameters, self.copula.marginals, strict=True):
             unit = f" {parameter.unit}" if parameter.unit else ""
             yield f"{parameter.name} ~ {marginal.text}; {marginal.spread_in_words}{unit}"
         meanings = {

@@ -138,7 +138,12 @@ def _points(axes: Axes, points: Points, pixel: float) -> Line2D:
     if points.error_bars is not None:
         colours: Any = _fills(points.marker, len(x))
         axes.errorbar(x, y, np.abs(points.error_bars), fmt="none", ecolor=colours, elinewidth=2 * pixel)
-    return _markers(axes, x, y, points.marker, pixel)
+    before = len(axes.collections)
+    handle = _markers(axes, x, y, points.marker, pixel)
+    if points.opacity < 1:
+        for drawn in [handle, *axes.collections[before:]]:
+            drawn.set_alpha(points.opacity)
+    return handle
 
 
 def _arrow_ends(axes: Axes, arrow: Arrow, pixel: float) -> Line2D:

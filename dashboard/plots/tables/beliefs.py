@@ -9,10 +9,10 @@ from priorpad.core.evaluation.words import MODELS
 from priorpad.core.fitting.model import Model
 
 from ..annotations import Heading, VerticalLine, Words
-from ..axes import axis_title
+from ..axes import axis_title, category_axis
 from ..description import Axis, Panel, Plot
 from ..grid import grid_plot
-from ..marks import Filled, histogram_outline
+from ..marks import Filled, Marker, Points, histogram_outline
 from ..style import Palette, tint
 from .models import DASHES, colour_of
 
@@ -36,11 +36,27 @@ def belief_panels(model: Model, report: Report, index: int, palette: Palette, na
     cosines = {key: standing.cosines for key, standing in standings.items()}
     effects = {key: standing.effects for key, standing in standings.items()}
     verdict = Words(bold=name or f"Belief {index + 1}", plain=f": {SENTENCES[report.verdicts[index]]}")
+    if not scene.beliefs[index].guided:
+        return _shares(verdict, {key: standing.holds for key, standing in standings.items()}, palette)
     wanted = "at zero" if scene.beliefs[index].type == "invariant" else "right of zero"
     effect = axis_title("effect of a push up the guide", _EFFECT_UNITS.get(scene.link, scene.output.unit))
     return [
         _histograms(verdict, "cosine with the guide", "% of points", cosines, palette),
         _histograms(Words(f"The belief wants both {wanted}"), effect, "", effects, palette),
+    ]
+
+
+def _shares(verdict: Words, holds: dict[str, float], palette: Palette) -> list[Panel]:
+    """A belief about values has no slopes to show, only how often it holds."""
+    marks = [
+        Points([100 * share], [row], Marker(colour_of(name, palette), 14, "diamond" if row else "circle"))
+        for row, (name, share) in enumerate(holds.items())
+    ]
+    y_axis = category_axis("", (len(holds) - 0.5, -0.5), [MODELS[name] for name in holds])
+    blank = Axis(visible=False)
+    return [
+        Panel(blank, blank, heading=Heading(verdict)),
+        Panel(Axis("holds in % of draws", (-3, 103)), y_axis, marks),
     ]
 
 

@@ -18,8 +18,10 @@ _FIELDS = ("name", "unit", "from", "to")
 def axes_panel(editor: SketchEditor) -> None:
     title_fields(editor)
     scene = editor.scene
-    axes: list[Any] = [*scene.inputs, scene.output]
-    titles = [*(["Input"] if len(scene.inputs) == 1 else ["Across", "Up"]), "Output"]
+    along = editor.cut.along
+    axes: list[Any] = [*editor.cut.axes, scene.output]
+    titles = [*(["Input"] if len(along) == 1 else ["Across", "Up"]), "Output"]
+    is_table = scene.data is not None and not scene.sketchable  # whose columns keep their names
     key = f"axes:{fingerprint(axes)}"
 
     def submit(current: Scene) -> Scene:
@@ -34,7 +36,9 @@ def axes_panel(editor: SketchEditor) -> None:
             output["classes"] = [
                 old if str(old) == new else new for old, new in zip(classes, labels, strict=True)
             ]
-        return set_axes(current, inputs, output)
+        return set_axes(
+            current, [dict(zip(along, inputs, strict=True)).get(name, {}) for name in current.names], output
+        )
 
     with st.form(key, border=False):
         for title, axis in zip(titles, axes, strict=True):
@@ -43,6 +47,7 @@ def axes_panel(editor: SketchEditor) -> None:
                     f"{title} name",
                     axis.name,
                     help="On the axis, and in formulas.",
+                    disabled=is_table,
                     key=f"{key}:{title}:name",
                 )
                 st.text_input(
@@ -82,6 +87,7 @@ def axes_panel(editor: SketchEditor) -> None:
                     f"Class {index + 1}",
                     str(label),
                     help="What to call this class.",
+                    disabled=is_table,
                     key=f"{key}:class{index}",
                 )
         refusal(editor, key)

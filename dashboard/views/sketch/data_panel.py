@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from priorpad.core import limits
 from priorpad.core.editing.axes import set_axes
-from priorpad.core.editing.default_columns import default_inputs, default_output, default_type
-from priorpad.core.editing.tables import Columns, Replacement, for_sketch
-from priorpad.core.tables import Table
+from priorpad.core.editing.default_columns import first_columns
+from priorpad.core.editing.tables import Columns, Replacement, for_pad
+from priorpad.core.scene.data import Data
 
 from ...session.sketch_editor import SketchEditor
 from ...widgets import state
@@ -24,33 +25,49 @@ from .rows_grid import rows_grid
 
 def data_panel(editor: SketchEditor) -> None:
     file = st.file_uploader("Upload a table", type=FILE_TYPES, key="table_file", help=FILE_HELP)
+    own = editor.scene.data
     if file is not None:
         data = read_source(file.getvalue(), file.name, file.file_id)
         if data is not None:
             preview(data.table)
-            key = f"columns:{file.file_id}:{fingerprint(list(data.table.columns))}"
-            _choose_columns(editor, data.table, key)
+            _choose_columns(editor, data, f"columns:{file.file_id}:{fingerprint(list(data.table.columns))}")
+    elif own is not None and own.rows is None and len(own.table.columns) > 2 and not own.hidden:
+        _choose_columns(editor, own, f"columns:{fingerprint(editor.scene.inputs, editor.scene.output)}")
     if editor.scene.hides_data:
         say("The data are hidden. Feedback, below the plot, shows them again.", "aside")
-    else:
+    elif editor.edits_rows:
         rows_grid(editor)
     scatter_panel(editor)
 
 
-def _choose_columns(editor: SketchEditor, table: Table, key: str) -> None:
+def _choose_columns(editor: SketchEditor, data: Data, key: str) -> None:
     scene = editor.scene
-    first_output = default_output(table, scene)
-    usual = default_inputs(table, first_output, default_type(table, first_output, scene).size_column)
-    numeric = [name for name in usual if table.columns[name].kind != "category"]
-    own = [name for name in map(table.get, scene.names) if name]
+    table = data.table
     inputs = st.multiselect(
-        "Inputs (one or two)",
+        "Inputs",
         list(table.columns),
-        own if len(own) == len(scene.names) else numeric[:1],
-        help="The columns that go on the axes.",
-        max_selections=2,
+        first_columns(table, scene).inputs,
+        help="The columns to predict from. With more than two, or a group, the pad shows a slice.",
         key=f"{key}:inputs",
     )
+    codes = [
+        n
+        for n, column in table.columns.items()
+        if column.kind == "number" and 2 <= len(column.values) <= limits.GROUPS
+    ]
+    if len(inputs) > 1 and set(codes) & set(inputs):
+        st.multiselect(
+            "Numbers that stand for groups",
+            codes,
+            [
+                table.get(axis.name)
+                for axis in scene.inputs
+                if axis.categories and table.get(axis.name) in codes
+            ],
+            help="Such as 0 and 1 for no and yes. Columns of text are groups already.",
+            placeholder="none",
+            key=f"{key}:groups",
+        )
     output_chooser(table, scene, key)
     same = table.get(scene.output_name) == chosen_output(table, scene, key)[0]
     other_names = [*map(table.get, scene.names)] != inputs or not same
@@ -58,6 +75,7 @@ def _choose_columns(editor: SketchEditor, table: Table, key: str) -> None:
         scene.beliefs
         and not editor.source.is_unedited(scene)
         and other_names
+        and scene.sketchable
         and len(inputs) == len(scene.names)
     ):
         tip = "The axes take the columns' names, and every belief stays."
@@ -70,9 +88,8 @@ def _choose_columns(editor: SketchEditor, table: Table, key: str) -> None:
         output, measured = chosen_output(table, scene, key)
         if state.widget(f"{key}:renamed") and len(inputs) == len(scene.names) and output not in inputs:
             scene = set_axes(scene, [{"name": name} for name in inputs], {"name": output})
-        return for_sketch(
-            scene, table, Columns(inputs, output, measured.type, size_column=measured.size_column)
-        )
+        groups = state.widget(f"{key}:groups") or ()
+        return for_pad(scene, data, Columns(inputs, output, measured.type, groups, measured.size_column))
 
     def use() -> None:
         editor.open(lambda: replacement().scene(), key)

@@ -5,12 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from priorpad.core.arrays import Floats
+from priorpad.core.editing.on_slice import carried_back, flat_scene
 from priorpad.core.errors import InputError
 from priorpad.core.scene import Belief, Scene
 
 from ...session.pad_axes import PadAxes
 from ...session.sketch_editor import SketchEditor
 from . import direction_strokes, points, shapes, value_strokes
+
+_ROW_TOOLS = ("point", "class0", "class1")
+_OTHER_TOOL = "That tool belongs to another kind of scene."
 
 
 def handle(editor: SketchEditor, event: Mapping[str, Any]) -> None:
@@ -41,34 +46,51 @@ def handle(editor: SketchEditor, event: Mapping[str, Any]) -> None:
 
 
 def _edited(editor: SketchEditor, event: Mapping[str, Any]) -> Scene:
-    scene = editor.scene
-    axes = PadAxes.of(editor.scene)
-    match event["type"]:
-        case "reshape":
-            return shapes.transform(scene, _belief(editor, event), event["part"], event["from"], event["to"])
-        case "delete":
-            return shapes.delete(scene, _belief(editor, event), event["part"])
-        case "move_point":
-            end = None if event["to"] is None else axes.read(event["to"])[0]
-            return points.move(editor.model, axes.read(event["from"])[0], end)
-    return _drawn(editor, event)
+    flat = flat_scene(editor.scene, editor.cut)
+    axes = PadAxes.of(flat)
+    if event["type"] == "move_point" or event.get("tool") in _ROW_TOOLS:
+        return _with_rows_edited(editor, event, axes)
+    match event:
+        case {"type": "reshape"}:
+            after = shapes.transform(flat, _belief(flat, event), event["part"], event["from"], event["to"])
+        case {"type": "delete"}:
+            after = shapes.delete(flat, _belief(flat, event), event["part"])
+        case {"tool": "erase"}:
+            path = axes.read(event["points"])
+            touched = points.under_eraser(path, np.abs(event["reach"]) / axes.scaling.rate(path[0]))
+            if editor.edits_rows and (fewer := points.erase_rows(editor.model, touched)) is not None:
+                return fewer
+            after = points.erase_lines(flat, touched)
+        case _:
+            after = _drawn(flat, event, axes.read(event["points"]), editor.selected)
+    return carried_back(editor.scene, editor.cut, flat, after)
 
 
-def _drawn(editor: SketchEditor, event: Mapping[str, Any]) -> Scene:
-    scene = editor.scene
+def _with_rows_edited(editor: SketchEditor, event: Mapping[str, Any], axes: PadAxes) -> Scene:
     model = editor.model
-    axes = PadAxes.of(editor.scene)
+    classes = editor.scene.output.classes
+    if not editor.edits_rows:
+        raise InputError(_OTHER_TOOL)
+    if event["type"] == "move_point":
+        end = None if event["to"] is None else axes.read(event["to"])[0]
+        return points.move(model, axes.read(event["from"])[0], end)
     path = axes.read(event["points"])
-    selected = editor.belief(editor.selected)
-    inputs = len(scene.inputs)
-    classes = scene.output.classes
-    match event["tool"], inputs:
+    if editor.scene.hides_data:
+        raise InputError("The data are hidden. Show them, under Feedback, before you add a point.")
+    if event["tool"] == "point":
+        return points.add(model, path[-1:], event.get("value"))
+    if classes is None or len(editor.scene.inputs) != 2:
+        raise InputError(_OTHER_TOOL)
+    return points.add(model, path, classes[event["tool"] == "class1"])
+
+
+def _drawn(scene: Scene, event: Mapping[str, Any], path: Floats, selected_id: str | None) -> Scene:
+    selected = next((belief for belief in scene.beliefs if belief.id == selected_id), None)
+    match event["tool"], len(scene.inputs):
         case "rises" | "falls" | "flat" as claim, 1:
             return direction_strokes.span(scene, claim, path)
         case name, _ if name in value_strokes.TOOLS:
             return value_strokes.state(scene, name, path)
-        case "point" | "class0" | "class1", _ if scene.hides_data:
-            raise InputError("The data are hidden. Show them, under Feedback, before you add a point.")
         case "curve", 1:
             return direction_strokes.curve(scene, path)
         case "arrow" | "level" as name, 2:
@@ -78,17 +100,11 @@ def _drawn(editor: SketchEditor, event: Mapping[str, Any]) -> Scene:
         case "box" | "lasso" as kind, 2:
             belief = selected or (scene.beliefs[-1] if scene.beliefs else None)
             return direction_strokes.region(scene, kind, path, belief, add=bool(event.get("shift")))
-        case "point", _:
-            return points.add(model, path[-1:], event.get("value"))
-        case "class0" | "class1" as name, 2 if classes is not None:
-            return points.add(model, path, classes[name == "class1"])
-        case "erase", _:
-            return points.erase(model, path, np.abs(event["reach"]) / axes.scaling.rate(path[0]))
-    raise InputError("That tool belongs to another kind of scene.")
+    raise InputError(_OTHER_TOOL)
 
 
-def _belief(editor: SketchEditor, event: Mapping[str, Any]) -> Belief:
-    belief = editor.belief(event["belief"])
+def _belief(scene: Scene, event: Mapping[str, Any]) -> Belief:
+    belief = next((belief for belief in scene.beliefs if belief.id == event["belief"]), None)
     if belief is None:
         raise InputError("That belief is no longer there.")
     return belief

@@ -58,6 +58,9 @@ def feedback_panel(editor: SketchEditor) -> None:
             )
             asked = editor.model.elicits if scene.inference.influence is None else scene.inference.influence
             tip = "Fits once more without each belief. Its card then says how far it moves the posterior."
-            st.toggle("Weigh each belief against the data", help=tip, **state.bind("influence", asked, weigh))
+            if not scene.tabular:
+                st.toggle(
+                    "Weigh each belief against the data", help=tip, **state.bind("influence", asked, weigh)
+                )
         refusal(editor, "feedback")
     surface.surface("simulated", {"label": "Data sets simulated from the prior", "height": 230})

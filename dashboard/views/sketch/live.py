@@ -6,10 +6,12 @@ from typing import Any
 
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.nearness import far_from_rows
 from priorpad.core.fitting.next_question import NextQuestion
 from priorpad.core.fitting.pooling import PooledResult
 from priorpad.core.fitting.result import Result
 from priorpad.core.scene import Scene
+from priorpad.core.scene.slices import Slice
 
 from ...plots.comparison import comparison_plot
 from ...plots.convergence import convergence_plot
@@ -33,12 +35,17 @@ _ASK_TIP = "Its answer would narrow the prior most. Give it with the interval to
 
 
 def _axes(scene: Scene) -> object:
-    return scene.inputs, scene.link, scene.output.scale
+    return [axis.model_dump(exclude={"usual"}) for axis in scene.inputs], scene.link, scene.output.scale
 
 
 @remembered
 def _shared_plot(model: Model, draws: tuple[tuple[str, Draws], ...], view: View, palette: Palette) -> Plot:
     return sketch_plot(model, dict(draws), view, palette)
+
+
+@remembered
+def _far(model: Model, cut: Slice | None) -> list[str]:
+    return far_from_rows(model, cut) if cut else []
 
 
 @dataclass(frozen=True)
@@ -56,13 +63,14 @@ class SketchFrames:
 
     def parts(self) -> dict[str, FramePart]:
         lines = texts(self.model, self.job, self.view.main)
+        lines["warnings"] += [Line(text, "warning") for text in _far(self.model, self.view.cut)]
         question = self._question()
         view = replace(self.view, ask_at=question and tuple(question.at.values()))
         lines["ask-next"] = [Line(f"Ask next: {question.text}", "question", _ASK_TIP)] if question else []
         if "named-priors" in self.opened:
             lines["named-priors"] = named_prior_lines(self.job.latest, self.job.on_change)
         draws = self._draws()
-        stale = self.view.main not in draws or draws[self.view.main].model is not self.model
+        stale = self.view.main not in draws or not draws[self.view.main].model.stands_for(self.model)
         # Rather than an empty plot while the sampler compiles.
         free = (
             None
@@ -83,10 +91,11 @@ class SketchFrames:
             parts["traces"] = FramePart(
                 (main, self.palette), lambda: {"figure": to_plotly(convergence_plot(main, self.palette))}
             )
-        prior = self.job.latest and self.job.latest.prior
+        prior = self.job.latest and self.job.latest.fitted.get("prior")
         if "simulated" in self.opened and prior and prior.ready:
             parts["simulated"] = FramePart(
-                (prior, self.palette), lambda: {"figure": to_plotly(simulated_plot(prior, self.palette))}
+                (prior, self.palette, view.cut),
+                lambda: {"figure": to_plotly(simulated_plot(prior, self.palette, view.cut))},
             )
         if "check" in self.opened:
             result = self.job.latest
@@ -105,7 +114,9 @@ class SketchFrames:
         if result is None or not self.asks or self.view.show == "posterior":
             return None
         own = result.experts.get(self.speaker or "", result) if isinstance(result, PooledResult) else result
-        return own.ask_next if own.prior.converged and own.statements_hold else None
+        prior = own.fitted.get("prior")
+        whole = self.view.cut is None or self.view.cut.is_whole
+        return own.ask_next if whole and prior and prior.converged and own.statements_hold else None
 
     def _draws(self) -> dict[str, Draws]:
         result = self.job.latest
@@ -132,9 +143,9 @@ class SketchFrames:
         main = draws.get(self.view.main)
         return {
             "figure": to_plotly(_shared_plot(self.model, tuple(draws.items()), view, self.palette)),
-            "moving": any(not each.done or each.model is not self.model for each in draws.values()),
+            "moving": any(not each.done or not each.model.stands_for(self.model) for each in draws.values()),
             "marks": {
                 "revision": self.revision,
-                "samples": main.phase if main and main.model is self.model else "stale",
+                "samples": main.phase if main and main.model.stands_for(self.model) else "stale",
             },
         }

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from priorpad.core.fitting.checks.comparison import is_compared
 from priorpad.core.scene.look import Look
 
-from ...plots.style import Palette
 from ...server.precompile import precompile
 from ...session.sketch_editor import SketchEditor
 from ...widgets import state, surface, theme
@@ -18,14 +16,15 @@ from ...widgets.belief_form import belief_form
 from ...widgets.cards import cards
 from ...widgets.formula_panel import model_drawers
 from ...widgets.header import header
-from ...widgets.plot_page import columns, follow, pad_basics, run_status, take_events
+from ...widgets.plot_page import columns, follow, other_page_button, pad_basics, run_status, take_events
 from ...widgets.sampler_panel import sampler_panel
-from . import events, shapes, tools
+from . import events, tools
 from .axes_panel import axes_panel
 from .data_panel import data_panel
 from .experts_panel import experts_panel, speaker_choice
 from .feedback_panel import feedback_panel
 from .live import SketchFrames
+from .slice_panel import belief_scope, slice_strip
 
 _CHECK = "Check of the fit"
 _NAMED = "Named priors"
@@ -36,6 +35,7 @@ _PARTS = {"Diagnostics": "traces", "Feedback": "simulated", _CHECK: "check", _NA
 def page(links: Callable[[], None]) -> None:
     editor = state.sketch_editor()
     before = editor.revision
+    cut_before = state.kept("cut", lambda: [editor.cut])
     take_events(partial(events.handle, editor), "pad")
     model = editor.model
     channel = state.channel()
@@ -49,14 +49,18 @@ def page(links: Callable[[], None]) -> None:
         model, editor.revision, editor.view, palette, job, last_draws, opened, asks, editor.speaker
     )
     channel.publish(frames.parts)
-    if editor.revision != before:
+    if editor.revision != before or editor.cut != cut_before[0]:
+        cut_before[0] = editor.cut
         channel.wait_for_answer()
     precompile(model)
 
     header(editor, links, job)
     main, side = columns()
     with main:
-        surface.surface("pad", _pad_spec(editor, palette))
+        slice_strip(editor)
+        surface.surface(
+            "pad", pad_basics(editor, tools.switches(editor)) | tools.pad_contents(editor, palette)
+        )
         run_status(editor, job)
         slot("ask-next")
         if model.formula is not None:
@@ -67,25 +71,15 @@ def page(links: Callable[[], None]) -> None:
         drawer("Diagnostics", _diagnostics, "diagnostics")
     with side:
         speaker_choice(editor)
-        cards(editor, "Draw one on the plot, or type one below.")
+        cards(editor, "Draw one on the plot, or type one below.", partial(belief_scope, editor))
         drawer("Add a belief by typing", partial(belief_form, editor), "typing")
         drawer("Data", partial(data_panel, editor), "data")
         drawer("Experts", partial(experts_panel, editor))
         drawer("Axes", partial(axes_panel, editor))
         model_drawers(editor)
         drawer("Sampler", partial(sampler_panel, editor), "sampler")
-
-
-def _pad_spec(editor: SketchEditor, palette: Palette) -> dict[str, Any]:
-    scene = editor.scene
-    return pad_basics(editor, tools.switches(editor)) | {
-        "label": f"Sketch pad: {scene.output_name} against {' and '.join(scene.names)}",
-        "tools": tools.tools(scene, palette),
-        "shapes": shapes.shapes(editor.model),
-        "points": shapes.data_points(editor.model).tolist(),
-        "selected": editor.selected,
-        "tables": editor.tables_used,
-    }
+        if len(model.data) and shows("") and (editor.scene.tabular or not editor.edits_rows):
+            other_page_button("tables")
 
 
 def _check(editor: SketchEditor) -> None:

@@ -1,5 +1,6 @@
 """Adding, moving and erasing data points, and erasing drawn lines. Places are in the pad's scaled units."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -42,19 +43,22 @@ def move(model: Model, start: Floats, end: Floats | None) -> Scene:
     return edit_rows(scene, {int(model.data.index[index]): moved})
 
 
-def erase(model: Model, path: Floats, reach: Floats) -> Scene:
-    """Remove the points under the eraser or, failing those, the lines. `reach` is its two radii."""
-    scene = model.scene
-    axes = PadAxes.of(model.scene)
+def under_eraser(path: Floats, reach: Floats) -> Callable[[Floats], Mask]:
+    """A test of places. `reach` is the eraser's two radii."""
     swept = scipy.spatial.KDTree(resample(path / reach, 0.3, most=5_000))
+    return lambda scaled: np.asarray(swept.query(scaled / reach)[0] <= 1)
 
-    def touched(scaled: Floats) -> Mask:
-        return np.asarray(swept.query(scaled / reach)[0] <= 1)
 
-    hit = touched(axes.scaling.to_scaled(data_points(model)))
-    if hit.any():
-        return edit_rows(scene, dict.fromkeys(model.data.index[hit].tolist()))
-    for belief in model.scene.beliefs:
+def erase_rows(model: Model, touched: Callable[[Floats], Mask]) -> Scene | None:
+    """None if no point is touched."""
+    hit = touched(PadAxes.of(model.scene).scaling.to_scaled(data_points(model)))
+    return edit_rows(model.scene, dict.fromkeys(model.data.index[hit].tolist())) if hit.any() else None
+
+
+def erase_lines(before: Scene, touched: Callable[[Floats], Mask]) -> Scene:
+    scene = before
+    axes = PadAxes.of(scene)
+    for belief in before.beliefs:
         lines = belief.strokes or tuple(filter(None, [belief.guide_curve or belief.curve]))
         kept = [
             line for line in lines if not touched(resample(axes.scaling.to_scaled(line), 0.01, 1_000)).any()
@@ -65,7 +69,7 @@ def erase(model: Model, path: Floats, reach: Floats) -> Scene:
                 if kept
                 else edits.remove_belief(scene, belief.id)
             )
-    if scene is model.scene:
+    if scene is before:
         raise InputError(
             "There is no point or line there. To remove a span or region, select it and press Delete."
         )

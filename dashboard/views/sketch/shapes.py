@@ -19,12 +19,12 @@ from .direction_strokes import set_region
 GUIDE = "guide"
 
 
-def shapes(model: Model) -> list[dict[str, Any]]:
+def shapes(scene: Scene) -> list[dict[str, Any]]:
     """Each has its belief's id, a `part` (GUIDE or an index into the region), a `kind` and `paths`."""
     return [
         {"belief": belief.id, "part": part, "kind": kind, "paths": paths}
-        for belief in model.scene.beliefs
-        for part, kind, paths in _parts(belief, model.scene)
+        for belief in scene.beliefs
+        for part, kind, paths in _parts(belief, scene)
     ]
 
 
@@ -76,7 +76,7 @@ def _parts(belief: Belief, scene: Scene) -> Iterator[tuple[str | int, str, Any]]
     for index, part in enumerate(parts):
         if isinstance(part, Shape) and part.polygon is not None:
             yield index, "polygon", [part.polygon]
-        elif isinstance(part, Shape) and part.box is not None:
+        elif isinstance(part, Shape) and part.box and all(isinstance(s, tuple) for s in part.box.values()):
             yield index, "span" if on_a_line else "box", [PadAxes.of(scene).corners(scene.names, part.box)]
     if belief.strokes or belief.guide_curve:
         yield GUIDE, "line", belief.strokes or [belief.guide_curve]

@@ -91,6 +91,9 @@ def _holds(result: Result | None, index: int, shown: str) -> Line:
             text += f", and {share:.0%} with the data"
         return Line(text, "holds")
     text = f"holds in {share:.0%} of draws"
+    if result.distributions[shown].method == "map":
+        text = "holds in the best fit" if share else "does not hold in the best fit"
+        return Line(text if belief.imposed else f"{text}, and is not imposed", "holds")
     without = result.share(f"{shown}_without_beliefs", index)
     if not result.scene.beliefs[index].imposed:
         text += ", though not imposed"

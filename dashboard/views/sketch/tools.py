@@ -2,14 +2,17 @@
 
 from typing import Any
 
+from priorpad.core.editing.on_slice import flat_scene
 from priorpad.core.scene import Scene
 
 from ...plots.style import Palette
 from ...session.sketch_editor import SketchEditor
 from ...widgets.pad_tool import tool
+from . import shapes
 
 
-def tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
+def tools(editor: SketchEditor, palette: Palette) -> list[dict[str, Any]]:
+    scene = editor.cut.flat(editor.scene)
     ink = palette.ink
     select = tool(
         "select",
@@ -24,9 +27,22 @@ def tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
         "push", "push", "u", "point", ink, "Click to see where the guide pushes a point, and the effect."
     )
     own = (_line_tools if len(scene.inputs) == 1 else _map_tools)(scene, palette)
-    pushes = any(belief.form != "cosine" for belief in scene.beliefs)
+    own = [each for each in own if editor.edits_rows or each["gesture"] not in ("point", "brush")]
+    pushes = editor.view.push is not None
     first_row = [select, *own, erase, push] if pushes else [select, *own, erase]
     return [*first_row, *_value_tools(scene, palette)]
+
+
+def pad_contents(editor: SketchEditor, palette: Palette) -> dict[str, Any]:
+    """What assets/pad/pad.js needs of a sketch."""
+    return {
+        "label": f"Sketch pad: {editor.scene.output_name} against {' and '.join(editor.cut.along)}",
+        "tools": tools(editor, palette),
+        "shapes": shapes.shapes(flat_scene(editor.scene, editor.cut)),
+        "points": shapes.data_points(editor.model).tolist() if editor.edits_rows else [],
+        "selected": editor.selected,
+        "tables": editor.tables_used,
+    }
 
 
 def switches(editor: SketchEditor) -> list[dict[str, Any]]:
@@ -40,6 +56,8 @@ def switches(editor: SketchEditor) -> list[dict[str, Any]]:
     }
     if not len(editor.model.data):
         show["unavailable"] = dict.fromkeys(["posterior", "both"], "Add data to see a posterior")
+    elif not editor.has_prior:
+        show["unavailable"] = dict.fromkeys(["prior", "both"], "A large table's prior is not sampled")
     layer = {
         "name": "map",
         "label": "Map",
@@ -54,7 +72,7 @@ def switches(editor: SketchEditor) -> list[dict[str, Any]]:
         "options": ["function", "with noise"],
         "tip": "With noise, an outer band shows where 90% of new observations would fall.",
     }
-    if len(editor.scene.inputs) == 2:
+    if len(editor.cut.along) == 2:
         return [show, layer | {"corner": True}]
     return [show] if editor.scene.classifies else [band, show]
 

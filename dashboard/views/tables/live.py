@@ -37,7 +37,7 @@ class TableFrames:
         }
 
     def _frame(self, result: Result | None) -> dict[str, Any]:
-        plot = tab_plot(self.model, result, self.tab, self.first, self.palette)
+        plot = tab_plot(result.model if result else self.model, result, self.tab, self.first, self.palette)
         reported = (
             result.report is not None if isinstance(result, TableResult) else bool(result and result.done)
         )

@@ -17,7 +17,7 @@ from ...widgets.belief_form import belief_form
 from ...widgets.cards import cards
 from ...widgets.formula_panel import model_drawers
 from ...widgets.header import header
-from ...widgets.plot_page import columns, follow
+from ...widgets.plot_page import columns, follow, other_page_button
 from ...widgets.sampler_panel import sampler_panel
 from ...widgets.scatter_panel import adopt_button, scatter_panel
 from ...widgets.title_fields import title_fields
@@ -55,6 +55,8 @@ def page(links: Callable[[], None]) -> None:
                 help="Upload, paste or pick a table, and say which columns to fit.",
                 on_click=lambda: setattr(editor, "choosing", not editor.choosing),
             )
+        if shows("") and editor.scene.numeric_names:
+            other_page_button("sketch")
         cards(editor, "Add one below.")
         drawer("Add a belief by typing", partial(belief_form, editor), "typing")
         drawer("Held-out rows", partial(_holdout, editor), "data")

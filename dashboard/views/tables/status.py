@@ -18,6 +18,7 @@ _STAGES = {"posterior": "fitting", "prior": "sampling the prior", "data_alone": 
 def texts(model: Model, job: Job[Result], tab: str) -> dict[str, list[Line]]:
     finished = job.finished
     result = job.latest
+    model = result.model if result else model
     report = result.report if isinstance(result, TableResult) else None
     status = _status(job, finished)
     rows = f"{len(model.data):,} rows fitted and {len(model.data.held_out):,} held out"

@@ -19,6 +19,7 @@ from priorpad.dashboard.plots.grid import grid_plot
 from priorpad.dashboard.plots.maps import data_marks, map_marks
 from priorpad.dashboard.plots.marks import HeatMap
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
+from priorpad.dashboard.plots.section import Section
 from priorpad.dashboard.plots.style import LIGHT
 
 from .findings import OURS, PAPER, PAPER_NETWORK, Findings, spread
@@ -80,7 +81,7 @@ def run(restarts: int) -> Findings:
 def _panel(draws: Draws, title: Words) -> Panel:
     marks = [
         replace(mark, colour_bar=None) if isinstance(mark, HeatMap) else mark
-        for mark in map_marks(draws.model, draws, [np.linspace(-10, 10, 40)] * 2, "mean", LIGHT)
+        for mark in map_marks(Section.of(draws.model), draws, [np.linspace(-10, 10, 40)] * 2, "mean", LIGHT)
     ]
-    marks += data_marks(draws.model, LIGHT)
+    marks += data_marks(Section.of(draws.model), LIGHT)
     return Panel(Axis("x", (-10, 10)), Axis("y", (-10, 10)), marks, Heading(title))

@@ -1,0 +1,130 @@
+"""A model as one slice shows it: the axes, and the beliefs and rows as they fall on those."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from priorpad.core.arrays import Floats, Mask
+from priorpad.core.beliefs.field import Field
+from priorpad.core.beliefs.guides import unit
+from priorpad.core.errors import InputError
+from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.nearness import distances
+from priorpad.core.regions import Area, Patch
+from priorpad.core.scene import Rows, Scaling, Scene
+from priorpad.core.scene.places import find_input, labels_of
+from priorpad.core.scene.slices import Slice
+
+from .memory import remembered
+
+# The opacity of rows up to each distance from the slice.
+_FADING = {0.4: 1.0, 0.8: 0.5, 1.2: 0.25, np.inf: 0.12}
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    model: Model
+    cut: Slice
+    apart: str | None = None  # a category whose other labels have panels of their own
+
+    @classmethod
+    def of(cls, model: Model, cut: Slice | None = None) -> "Section":
+        return cls(model, cut or Slice.of(model.scene))
+
+    @cached_property
+    def scene(self) -> Scene:
+        """With the axes for its inputs."""
+        return self.cut.flat(self.model.scene)
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        return self.scene.input_scaling
+
+    @property
+    def fields(self) -> dict[int, Field]:
+        """Of the beliefs that show here, by their numbers, on the axes alone."""
+        return _fields(self.model, self.cut)
+
+    def groups_in_words(self, field: Field) -> str:
+        """Such as " (treated)", where a belief is about some of the curves only."""
+        by = self.cut.by
+        belief = field.belief
+        stated = (getattr(belief.region, "box", None) or {}) | (belief.only or belief.at or {})
+        if by is None or by not in stated:
+            return ""
+        return f" ({', '.join(map(str, labels_of(find_input(self.cut.inputs, by), stated[by])))})"
+
+    def places(self, rows: Rows) -> Floats:
+        """(rows, axes)."""
+        return rows.x[:, self.cut.columns]
+
+    @property
+    def fades(self) -> bool:
+        return bool(self.cut.held.keys() - {self.cut.by, self.apart})
+
+    def by_nearness(self, rows: Rows) -> Iterator[tuple[Mask, float]]:
+        """The rows in a few classes with their opacities, the faintest first."""
+        if not self.fades or not len(rows):
+            yield np.ones(len(rows), dtype=bool), 1.0
+            return
+        classes = np.searchsorted(list(_FADING), distances(self.model, self.cut, rows))
+        for index in np.unique(classes)[::-1]:
+            yield classes == index, list(_FADING.values())[index]
+
+
+@remembered
+def _fields(model: Model, cut: Slice) -> dict[int, Field]:
+    numbered = dict(enumerate(model.fields, start=1))
+    if cut.is_whole:
+        return numbered
+    scaling = model.space.scaling
+    origin = scaling.to_user(np.zeros(len(model.space.names)))[None, cut.columns]
+    bases = [scaling.to_scaled(group.features(origin))[0] for group in cut.groups.values()]
+    flat = {
+        n: _flattened(field, cut.columns, bases)
+        for n, field in numbered.items()
+        if cut.shows(field.belief, model.scene)
+    }
+    return {number: field for number, field in flat.items() if field is not None}
+
+
+def _flattened(field: Field, columns: list[int], bases: list[Floats]) -> Field | None:
+    """`bases` are the scaled features of each group. None where the region misses them all."""
+    off_axes = ~np.isin(np.arange(len(bases[0])), columns)
+    compared = "by" in (field.belief.model_extra or {})
+    patches = []
+    base = bases[0]
+    for patch in field.area.patches:
+        within = [np.clip(each, patch.low, patch.high) for each in bases]
+        met = [
+            near
+            for near, each in zip(within, bases, strict=True)
+            if compared or np.allclose(near[off_axes], each[off_axes])
+        ]
+        if met:
+            base = met[0]
+            test = patch.test and partial(_lifted, patch.test, base, columns)
+            patches.append(Patch(patch.low[columns], patch.high[columns], test))
+    rows = None if field.area.rows is None else field.area.rows[:, columns]
+    if rows is not None and not (field.belief.at or field.belief.curve) and np.ptp(rows, axis=0).all():
+        patches.append(Patch(rows.min(axis=0), rows.max(axis=0)))
+        rows = None
+    try:
+        area = Area(patches, rows)
+    except InputError:  # it is empty here
+        return None
+    return replace(field, area=area, read=partial(_read, field, base, columns))
+
+
+def _lifted(function: Callable[[Floats], Any], base: Floats, columns: list[int], points: Floats) -> Any:
+    whole = np.tile(base, (len(points), 1))
+    whole[:, columns] = points
+    return function(whole)
+
+
+def _read(field: Field, base: Floats, columns: list[int], points: Floats) -> tuple[Floats, Mask]:
+    directions, level = _lifted(field.read, base, columns, points)
+    return unit(directions[:, columns]), level
