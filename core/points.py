@@ -25,7 +25,7 @@ def read_points(given: Any, names: Sequence[str], argument: str) -> Floats:
 
 def select_columns(given: Any, names: Sequence[str], argument: str) -> Any:
     """Of values with labels, the named columns in any letter case. Anything else is left as it is."""
-    given = _as_frame(given, names, argument)
+    given = as_frame(given, names, argument)
     if not hasattr(given, "columns"):
         return given
     folded = {str(column).casefold(): column for column in given.columns}
@@ -37,7 +37,7 @@ def select_columns(given: Any, names: Sequence[str], argument: str) -> Any:
     return given[[name if name in given.columns else folded[name.casefold()] for name in names]]
 
 
-def _as_frame(given: Any, names: Sequence[str], argument: str) -> Any:
+def as_frame(given: Any, names: Sequence[str], argument: str) -> Any:
     """From a dict of columns, a record array, or one or more points by name."""
     if isinstance(given, pd.Series) and (len(names) > 1 or names[0] in given.index):
         given = given.to_dict() if given.index.inferred_type == "string" else given

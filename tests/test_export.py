@@ -15,8 +15,9 @@ from numpyro.infer import MCMC, NUTS
 from numpyro.infer.util import log_density
 
 import priorpad
+from priorpad.core.export.arviz import draws_netcdf
 from priorpad.core.export.code import prior_code
-from priorpad.core.export.draws import draws_csv, draws_netcdf
+from priorpad.core.export.draws import draws_csv
 from priorpad.core.fitting.result import Result
 from priorpad.core.run import prepare, stream
 from priorpad.dashboard.export.record import record_html

@@ -50,8 +50,8 @@ export function listenToSteering(pad, canvas, plot) {
   };
 }
 
-export function listenToShortcuts(pad) {
-  document.addEventListener("keydown", (event) => {
+export function listenToShortcuts(pad, within) {
+  within.addEventListener("keydown", (event) => {
     const typing = event.target.closest?.(`${TEXT}, select, [role=menu]`);
     if (pad.root.isConnected && !typing && shortcut(event, pad)) {
       event.preventDefault();
@@ -61,8 +61,8 @@ export function listenToShortcuts(pad) {
 }
 
 // For the whole page, as Tables has no pad. Text keeps its own undo.
-export function listenToUndo(post) {
-  document.addEventListener("keydown", (event) => {
+export function listenToUndo(post, within = document) {
+  within.addEventListener("keydown", (event) => {
     const key = event.key?.toLowerCase();
     if (!(event.ctrlKey || event.metaKey) || (key !== "z" && key !== "y") || event.target.closest?.(TEXT)) return;
     event.preventDefault();

@@ -6,7 +6,7 @@ import { Keeper } from "./keeper.js";
 import { Live } from "./live.js";
 import { Pad } from "./pad.js";
 import { Plot } from "./plot.js";
-import { setTexts } from "./slots.js";
+import { fillSlots } from "./slots.js";
 
 const plots = new Map();
 const pads = new Map();
@@ -16,19 +16,19 @@ function plotFor(key) {
   return plots.get(key);
 }
 
-async function showOrSay(plot, frame) {
-  plot.root.dataset.fault = frame.fault ?? "";
-  try {
-    if (!frame.fault) await plot.show(frame);
-  } catch (error) {
-    plot.root.dataset.fault = "This browser could not draw the plot.";
-    reportError(error);
-  }
+let shownTexts = {};
+
+function setTexts(next, { keep = false } = {}) {
+  shownTexts = keep ? { ...shownTexts, ...next } : next;
+  fillSlots(document, shownTexts);
 }
+
+// Streamlit's slots may appear after their texts.
+new MutationObserver(() => fillSlots(document, shownTexts)).observe(document.body, { childList: true, subtree: true });
 
 const live = new Live({
   async onMessage({ texts, ...frames }) {
-    await Promise.all(Object.entries(frames).map(([key, frame]) => showOrSay(plotFor(key), frame)));
+    await Promise.all(Object.entries(frames).map(([key, frame]) => plotFor(key).showOrSay(frame)));
     if (texts) setTexts(texts);
   },
   onLost: () => setTexts({ status: [["no connection to the server; trying again", "status bad lost", ""]] }, { keep: true }),

@@ -26,7 +26,8 @@ export class Pad {
   #readout = element("div", { class: "pp-readout" });
   cursor = null;
 
-  constructor(plot) {
+  // Its keys count anywhere within `keys`.
+  constructor(plot, keys = document) {
     this.#plot = plot;
     this.#overlay = new Overlay(plot);
     this.toolbar = new Toolbar({
@@ -46,7 +47,7 @@ export class Pad {
     };
     listenToPointer(this, this.#overlay.canvas, plot);
     listenToSteering(this, this.#overlay.canvas, plot);
-    listenToShortcuts(this);
+    listenToShortcuts(this, keys);
   }
 
   get pressed() {

@@ -27,9 +27,19 @@ export class Plot {
     if (height) this.root.style.height = `${height}px`;
   }
 
+  async showOrSay(frame) {
+    this.root.dataset.fault = frame.fault ?? "";
+    try {
+      if (!frame.fault) await this.show(frame);
+    } catch (error) {
+      this.root.dataset.fault = "This browser could not draw the plot.";
+      reportError(error);
+    }
+  }
+
   async show(frame) {
     this.#frame = frame;
-    const Plotly = await window.priorpadPlotly; // see dashboard/server/plotly_route.py
+    const Plotly = await window.priorpadPlotly; // see dashboard/server/plotly_route.py, and loader.js
     if (frame !== this.#frame || !this.root.clientWidth) return;
     const { data, layout } = fitted(frame.figure, this.root);
     const marks = frame.marks ?? {};

@@ -1,11 +1,10 @@
-// Live text for the places that the page marks with data-slot, including those that appear later.
+// Live text for the places that are marked with data-slot.
 import { element } from "./dom.js";
 
-let texts = {};
 const filled = new WeakMap();
 
-function fill() {
-  for (const slot of document.querySelectorAll("[data-slot]")) {
+export function fillSlots(root, texts) {
+  for (const slot of root.querySelectorAll("[data-slot]")) {
     const lines = texts[slot.dataset.slot] ?? [];
     if (filled.get(slot) === JSON.stringify(lines)) continue;
     filled.set(slot, JSON.stringify(lines));
@@ -13,10 +12,3 @@ function fill() {
     slot.replaceChildren(...lines.map(([text, style, tip]) => element("div", { class: classes(style), title: tip }, text)));
   }
 }
-
-export function setTexts(next, { keep = false } = {}) {
-  texts = keep ? { ...texts, ...next } : next;
-  fill();
-}
-
-new MutationObserver(fill).observe(document.body, { childList: true, subtree: true });

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, Mask
 from ..units import Units
 from .direction_tests import DRIFT, SETBACK, mean_error
-from .field import Field
+from .field import Demand, Field
 from .gauge import Curves, Gauge
 
 FIRM_RISING = 30_000.0
@@ -21,9 +21,11 @@ _LINES = 24
 _TICKS = 21
 
 
-def slope_rows(field: Field, units: Units, count: int, strength: float) -> Floats:
+def slope_rows(field: Field, axes: list[int], units: Units, count: int, strength: float) -> Floats:
     """For `Pushes`: a short step along the guide at each point, which costs its squared slope."""
-    demand = field.demand(count)
+    points, shares = field.area.spread(count, most_rows=count)
+    points = _some_in_corners(points, field, axes)
+    demand = Demand(points, *field.read(points), shares)
     weights = strength * demand.weights / (_STEP * units.output_stretch) ** 2
     ends = map(units.from_scaled, _steps(demand.points, demand.directions))
     rows = np.column_stack([*ends, weights * ~demand.level, weights * demand.level])
@@ -52,6 +54,16 @@ def slopes_hold(gauge: Gauge, curves: Curves) -> Mask:
     )
     setback = (np.maximum.accumulate(climb, axis=2) - climb).max(axis=(1, 2))
     return np.asarray((setback < SETBACK) & (np.ptp(drift, axis=2).max(axis=1) < DRIFT))
+
+
+def _some_in_corners(points: Floats, field: Field, axes: list[int]) -> Floats:
+    """A quarter go to extremes of the other inputs, where a fit is least bound by its rows."""
+    if not len(corners := field.area.rim()):
+        return points
+    moved = np.resize(corners, points.shape)[np.arange(len(points)) // 4]
+    moved[:, axes] = points[:, axes]
+    chosen = (np.arange(len(points)) % 4 == 0) & field.area.contains(moved)
+    return np.where(chosen[:, None], moved, points)
 
 
 def _steps(points: Floats, directions: Floats) -> list[Floats]:

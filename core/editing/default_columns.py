@@ -1,16 +1,18 @@
 """Which columns of a table to offer first as the output and the inputs, and what the output likely is."""
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from .. import limits
 from ..arrays import Floats
+from ..loading import load
+from ..scene.data import Data
 from ..scene.schema import Scene
 from ..tables import Table
 from ..tables.identifiers import informative_columns
-from .tables import Columns
+from .tables import Columns, for_table
 
 _EVENTS = re.compile(
     r"\b(counts?|number|num|cases|events|deaths|births|claims|accidents|crashes|visits|admissions|defects|"
@@ -67,6 +69,12 @@ def default_type(table: Table, output: str, scene: Scene) -> Measured:
 
 def default_inputs(table: Table, output: str, size_column: str | None = None) -> list[str]:
     return [name for name in informative_columns(table) if name not in (output, size_column)]
+
+
+def first_scene(data: Data) -> Scene:
+    """Of a table's likeliest columns. It has no numeric input only if the table has none."""
+    blank = cast(Scene, load("blank"))
+    return for_table(blank, data, first_columns(data.table, blank), scored=False).scene()
 
 
 def first_columns(table: Table, scene: Scene) -> Columns:

@@ -9,6 +9,7 @@ from ..beliefs.kinds import firm_strength
 from ..errors import InputError
 from ..loading.defaults import default_smoothing
 from ..loading.files import load_untrusted
+from ..loading.resolve import resolve
 from ..loading.resolve_simulator import resolve_simulator
 from ..scene import AnyScene
 from ..scene.data import Data
@@ -23,11 +24,19 @@ def change(scene: Edited, **parts: Any) -> Edited:
     """Replace top-level keys, given as a scene file writes them. None restores a default."""
     if isinstance(scene, SimulatorScene) and "simulator" not in parts:  # its code, if any, is trusted already
         return cast(Edited, resolve_simulator(validate(SimulatorScene, dict(scene) | parts)))
+    if isinstance(scene, Scene) and _has_code(scene) and "model" not in parts:
+        kept = {key: value for key, value in scene if key != "network" or scene.model is None}
+        return cast(Edited, resolve(validate(Scene, kept | parts)))
     changed = load_untrusted(scene.to_dict() | parts)
     # An undo history then holds one copy of the rows, not one for each step.
     if isinstance(scene, Scene) and isinstance(changed, Scene) and changed.data == scene.data:
         changed = changed.model_copy(update={"data": scene.data})
     return cast(Edited, changed)
+
+
+def _has_code(scene: Scene) -> bool:
+    """Which only a trusted source can have given it."""
+    return bool(scene.model and scene.model.function) or any(callable(b.guide) for b in scene.beliefs)
 
 
 def update(scene: Edited, part: str, **values: Any) -> Edited:
@@ -104,7 +113,11 @@ def _experts(scene: Scene, wanted: int) -> list[dict[str, Any]]:
 
 
 def _beliefs(scene: AnyScene) -> list[dict[str, Any]]:
-    return [belief.model_dump(mode="json", exclude_none=True) for belief in scene.beliefs]
+    return [
+        belief.model_dump(mode="json", exclude_none=True)
+        | ({"guide": belief.guide} if callable(belief.guide) else {})
+        for belief in scene.beliefs
+    ]
 
 
 def _set_beliefs(scene: Edited, beliefs: list[dict[str, Any]]) -> Edited:

@@ -12,7 +12,7 @@ from .sweep import Trial
 from .verdicts import SENTENCES, outweighs, overrules
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TableResult(Result):
     report: Report | None = field(default=None, repr=False)
     trials: tuple[Trial, ...] = field(default=(), repr=False)

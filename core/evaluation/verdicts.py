@@ -11,6 +11,7 @@ from ..beliefs.direction_tests import EFFECT_ALONG, mean_error
 from ..beliefs.kinds.direction import DirectionGauge
 from ..fitting.checks.patterns import Pattern
 from ..fitting.draws import Draws
+from ..fitting.feedback import misses_more
 from ..fitting.workers import free_draws, worker
 from ..scene import Belief
 from .evidence import concerns, why_silent
@@ -154,6 +155,9 @@ def _fits_worse(one: Draws, other: Draws) -> bool:
     """By a material amount, and by twice its standard error. On the held-out rows, if there are any."""
     data = one.model.data
     likelihood = one.model.likelihood
+    # On the fitted rows any belief costs something, so there the loss has to be plain to see.
+    if one.method == "hmc" and not len(data.held_out) and not misses_more(one, other):
+        return False
     rows = (data.held_out if len(data.held_out) else data).sample(20_000)
     first, second = (
         likelihood.losses(predictions(mean_predictor(draws), rows), rows) for draws in (one, other)

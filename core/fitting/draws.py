@@ -83,7 +83,6 @@ class Draws:
     @cached_property
     def functions(self) -> Functions:
         inference = self.model.scene.inference
-        available = len(self.iterations)
         if self.pooled:
             shares = np.array([share for share, _ in self.pooled.values()])
             total = inference.draws if self.done else min(inference.draws, _FEW)
@@ -98,10 +97,23 @@ class Draws:
             count = inference.draws if self.done else min(inference.draws, _FEW)
             drawn = self.model.with_weights(fitted.draw(np.random.default_rng(self.model.scene.seed), count))
             return drawn.chosen(defined) if (defined := drawn.defined()).any() else drawn
-        per_chain = min(available, -(-inference.draws // inference.chains))
-        kept = np.linspace(0, available - 1, per_chain).astype(int)
-        by_chain = np.stack([self.iterations[index] for index in kept], axis=1)
-        return self.model.functions(by_chain.reshape(-1, by_chain.shape[-1])[: inference.draws])
+        return self.model.functions(self._by_chain(self.iterations))
+
+    @property
+    def sampler_statistics(self) -> dict[str, Floats]:
+        """For each draw of `functions`, by ArviZ's names. There are none but HMC's."""
+        if self.history is None or not self.iterations or not self.done:
+            return {}
+        stride = 2 ** round(np.log2(len(self.history.values) / len(self.iterations)))  # as `Trace` thins them
+        recorded = {"acceptance_rate": self.history.acceptance, "diverging": self.history.divergent}
+        return {name: self._by_chain(values[::stride]) for name, values in recorded.items()}
+
+    def _by_chain(self, iterations: list[Any]) -> Floats:
+        """Of entries (chains, ...), evenly spaced ones as (draws, ...), chain after chain."""
+        inference = self.model.scene.inference
+        per_chain = min(len(iterations), -(-inference.draws // inference.chains))
+        kept = np.linspace(0, len(iterations) - 1, per_chain).astype(int)
+        return np.concatenate(np.stack([iterations[index] for index in kept], axis=1))[: inference.draws]
 
     @cached_property
     def holding(self) -> list[float]:

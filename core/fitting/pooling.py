@@ -16,7 +16,7 @@ from .result import Result
 _PHASES = ("starting", "tuning", "sampling", "done")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class PooledResult(Result):
     """The data do not change the weights: the posterior is the pool of the experts' posteriors."""
 

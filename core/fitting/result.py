@@ -10,7 +10,7 @@ import numpy as np
 from ..beliefs.words import describe
 from ..likelihoods.base import spread_of
 from ..models.inferred_wiggle import InferredWiggle
-from ..notebook_display import NotebookDisplay
+from ..notebook_display import WithDraws
 from ..scene import Scene
 from ..scene.questions import outside, read_question
 from . import advice
@@ -32,8 +32,8 @@ def without_key(index: int) -> str:
     return f"without belief {index + 1}"
 
 
-@dataclass(frozen=True, eq=False)
-class Result(NotebookDisplay):
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(WithDraws):
     """A network's or a formula's prior and posterior, or a snapshot of them on the way.
 
     `prior` and `posterior` are `Draws`, `summary` has all figures, and `converged` says whether to trust

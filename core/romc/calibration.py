@@ -39,7 +39,7 @@ class CalibrationPlan:
             raise InputError(f"runs: {quote(self.runs)} is not between {_FEWEST_RUNS} and {_MOST_RUNS:,}.")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class RankCalibration(NotebookDisplay):
     """The ranks so far, and whether they are uniform.
 
@@ -114,7 +114,7 @@ class RankCalibration(NotebookDisplay):
 
     def figure(self, **style: Any) -> Any:
         """The ranks' histograms, as `priorpad.figure` gives them."""
-        return NotebookDisplay.picture_of(self, **style)
+        return NotebookDisplay.lookup("figure")(self, **style)
 
 
 def calibrations(
@@ -126,7 +126,7 @@ def calibrations(
     # Leaving out some observations biases no rank, as the ranks are uniform for each one.
     while len(found.ranks) < plan.runs and found.skipped <= plan.runs:
         rng = problem.rng("calibration", len(found.ranks) + found.skipped)
-        truth = _from_prior(problem, rng)
+        truth = from_prior(problem, rng, 1)
         observed = problem.replicates(truth, rng)
         run = None
         for run in fit(_observing(problem, observed, rng)) if np.isfinite(observed).all() else ():  # noqa: B007
@@ -138,15 +138,16 @@ def calibrations(
     yield replace(found, done=True)
 
 
-def _from_prior(problem: Problem, rng: np.random.Generator) -> Floats:
-    """With its region and beliefs, as (1, parameters) in the user's units."""
+def from_prior(problem: Problem, rng: np.random.Generator, count: int) -> Floats:
+    """With its region and beliefs, as (count, parameters) in the user's units."""
     prior = problem.prior
-    points = prior.draw(rng, _CANDIDATES if prior.areas or problem.beliefs.imposed else 1)
+    is_plain = not (prior.areas or problem.beliefs.imposed)
+    points = prior.draw(rng, count if is_plain else max(_CANDIDATES, 16 * count))
     points = points[prior.allows(points)]
     allowed = Weighted.of(points, problem.beliefs.factor(points))
     if not len(allowed):
         raise InputError("the prior's region and the beliefs leave too little of the prior to draw from.")
-    return prior.scaling.to_user(allowed.resample(1, rng))
+    return prior.scaling.to_user(points if is_plain else rng.permutation(allowed.resample(count, rng)))
 
 
 def _observing(problem: Problem, observed: Floats, rng: np.random.Generator) -> Problem:

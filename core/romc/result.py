@@ -12,7 +12,7 @@ from .. import formula
 from ..arrays import Floats
 from ..beliefs.words import describe
 from ..errors import InputError, at, quote
-from ..notebook_display import NotebookDisplay
+from ..notebook_display import WithDraws
 from ..points import read_points
 from . import advice, exact_posterior
 from .calibration import USUAL_RUNS, CalibrationPlan, RankCalibration, calibrations
@@ -24,7 +24,7 @@ _SHARES = ("posterior", "posterior_without_beliefs")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SimulatorResult(State, NotebookDisplay):
+class SimulatorResult(State, WithDraws):
     """A simulator's posterior. `summary` has all its figures, and `converged` says whether to trust it.
 
     Parameters are in the scene's order and the user's units.

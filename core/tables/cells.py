@@ -1,5 +1,6 @@
 """What a column's texts mean. Where they can be read in two ways, the column carries a doubt."""
 
+import re
 import string
 import unicodedata
 from collections import Counter
@@ -44,7 +45,7 @@ def read_columns(
         if plain is None and (dates := as_dates(sparser, order)) is not None:
             texts[name] = dates
             continue
-        if plain is None and _mostly_words(sparser):
+        if plain is None and (_mostly_words(sparser) or _numbered_labels(sparser)):
             continue
         found = plain or readings(sparser.values)
         if _mostly(sparser, found.readable | found.with_units):
@@ -207,6 +208,12 @@ def _mostly(column: Column, true_of_values: Mask) -> bool:
 def _mostly_words(column: Column) -> bool:
     """A text that begins with a letter is no number, with units or without."""
     return not _mostly(column, ~Packed.of(column.values).has(string.ascii_letters.encode(), 0))
+
+
+def _numbered_labels(column: Column) -> bool:
+    """Such as "1. Poor" and "2. Good", which are no numbers with units."""
+    texts = column.values
+    return len(texts) <= limits.CATEGORIES and all(re.match(r"\d+[.)] +\D", text) for text in texts)
 
 
 def _first(wrong: Floats, values: Any, reason: str) -> Doubt | None:

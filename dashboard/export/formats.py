@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from priorpad.core.export.arviz import ARVIZ_MISSING, can_write_arviz, draws_netcdf
 from priorpad.core.export.code import prior_code
 from priorpad.core.export.compact import compact_code, has_compact_form, stan_code
-from priorpad.core.export.draws import ARVIZ_MISSING, can_write_arviz, draws_csv, draws_netcdf
+from priorpad.core.export.draws import draws_csv
 from priorpad.core.scene import AnyScene, Scene
 
 from .record import record_html

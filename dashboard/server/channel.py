@@ -6,16 +6,12 @@ nothing queues. A channel is found by a secret token that only its visitor's pag
 """
 
 import asyncio
-import json
-import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
 from weakref import WeakValueDictionary
 
 from starlette.routing import WebSocketRoute
@@ -24,29 +20,13 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from priorpad.core.resources import cores
 
-from ..plots.renderers.plotly_json import encode
+from .frames import Compose, next_message
 
 # Painting an interim figure would hold up the real one, so it is sent only if that takes longer than this.
 _INTERIM_SECONDS = 0.5
-_FAULT = (
-    "This could not be drawn, and the server's log says why. Choose another view, or undo the last change."
-)
-_UNSHOWN = {"status": [(_FAULT, "status bad", "")]}
-
-_LOG = logging.getLogger(__name__)
 # The loop's own threads also prepare downloads, which can wait long for a run.
 _builders = ThreadPoolExecutor(cores() + 4, "priorpad-frames")
 _channels: WeakValueDictionary[str, "Channel"] = WeakValueDictionary()
-
-
-@dataclass(frozen=True)
-class FramePart:
-    """One figure or set of texts. It is built and sent only when `shows` has changed."""
-
-    shows: object  # all that the part depends on, compared by ==
-    build: Callable[[], Any]  # gives what `encode` can write
-    interim: bool = False  # a stand-in, such as the last scene's draws
-    awaited: bool = False  # the samples that the visitor's last edit asked for
 
 
 class Channel:
@@ -54,13 +34,13 @@ class Channel:
 
     def __init__(self) -> None:
         self.token = secrets.token_urlsafe(24)
-        self._compose: Callable[[], Mapping[str, FramePart]] = dict
+        self._compose: Compose = dict
         self._wake: Callable[[], object] | None = None
         self._answered = threading.Event()
         self._published = 0.0
         _channels[self.token] = self
 
-    def publish(self, compose: Callable[[], Mapping[str, FramePart]]) -> None:
+    def publish(self, compose: Compose) -> None:
         """Set what the visitor sees from now on. `compose` runs on another thread."""
         self._compose = compose
         self._published = time.monotonic()
@@ -94,7 +74,9 @@ class Channel:
                 changed.clear()
                 answered = self._answered
                 early = self._published + _INTERIM_SECONDS - time.monotonic()
-                parts, message = await loop.run_in_executor(_builders, self._message, sent, early > 0)
+                parts, message = await loop.run_in_executor(
+                    _builders, next_message, self._compose, sent, early > 0
+                )
                 if early > 0 and any(part.interim for part in parts.values()):
                     loop.call_later(early, changed.set)
                 awaited = any(part.awaited for part in parts.values())
@@ -125,31 +107,6 @@ class Channel:
         finally:
             if self._wake is wake:  # or the browser has connected again already
                 self._wake = None
-
-    def _message(self, sent: dict[str, object], early: bool) -> tuple[Mapping[str, FramePart], str | None]:
-        """All the parts, and the JSON of those that are not in `sent` yet, which is brought up to date."""
-        try:
-            every = self._compose()
-        except Exception:
-            _LOG.exception("A frame failed")
-            every = {"texts": FramePart(_UNSHOWN, lambda: _UNSHOWN)}
-        parts = {
-            key: part
-            for key, part in every.items()
-            if key not in sent or (sent[key] != part.shows and not (early and part.interim))
-        }
-        sent.update({key: part.shows for key, part in parts.items()})
-        built = [f"{json.dumps(key)}:{_built(key, part)}" for key, part in parts.items()]
-        return every, "{" + ",".join(built) + "}" if built else None
-
-
-def _built(key: str, part: FramePart) -> str:
-    """One figure's fault costs that figure alone."""
-    try:
-        return encode(part.build())
-    except Exception:
-        _LOG.exception("The figure %r failed", key)
-        return encode({"fault": _FAULT})
 
 
 async def _connect(socket: WebSocket) -> None:

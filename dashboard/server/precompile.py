@@ -33,3 +33,10 @@ def precompile(model: Model) -> threading.Thread:
             _threads[key] = threading.Thread(target=work, name="priorpad-precompile", daemon=True)
             _threads[key].start()
         return _threads[key]
+
+
+def wait_for_compilers() -> None:
+    with _lock:
+        threads = list(_threads.values())
+    for thread in threads:
+        thread.join()

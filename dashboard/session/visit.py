@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 from priorpad.core.editing import edits
-from priorpad.core.editing.default_columns import first_columns
-from priorpad.core.editing.tables import for_table
 from priorpad.core.errors import InputError
 from priorpad.core.loading import load, load_untrusted
 from priorpad.core.loading.files import carried, parse_json
 from priorpad.core.loading.packing import is_figure
-from priorpad.core.scene import AnyScene, Scene
-from priorpad.core.scene.data import Data
+from priorpad.core.scene import AnyScene
 from priorpad.core.scene.look import Look
 from priorpad.core.scene.slices import Slice
 
@@ -83,15 +80,6 @@ class Visit:
             self.draft = self.draft.joined(opened)
         else:
             self.show(opened, Source(opened if example else None))
-
-    def open_table(self, data: Data) -> None:
-        """On the pad, with its likeliest columns. Data offers the others."""
-        blank = cast(Scene, load("blank"))
-        chosen = first_columns(data.table, blank)
-        if not any(data.table.column(name).kind != "category" for name in chosen.inputs):
-            self.show(for_table(blank, data, chosen).scene(), Source())
-        else:
-            self.show(for_table(blank, data, chosen, scored=False).scene(), Source(), "sketch")
 
     def go_to(self, place: LessonPlace) -> None:
         """Show a lesson's step."""

@@ -49,6 +49,7 @@ def page() -> None:
         st.switch_page(pages[wanted])
     if here in EDITORS:
         visit.arrive_at(here)
+    st.html(ROOT / "pad" / "texts.css")
     st.html(ROOT / "page.css")
     st.html(ROOT / "pad" / "pad.css")
     unseen = st.container(key="unseen")

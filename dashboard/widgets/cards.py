@@ -6,28 +6,15 @@ from typing import Any
 
 import streamlit as st
 
-from priorpad.core.beliefs.kinds import firm_strength
 from priorpad.core.beliefs.words import describe
 from priorpad.core.editing import edits
 from priorpad.core.scene import Belief
-from priorpad.core.wording import rounded
 
 from ..session.editor import AnyEditor
+from ..session.firmness import firmness
 from . import state
 from .basics import fingerprint, heading, row, say, shows, slot
 from .belief_form import belief_form
-
-_ODDS = (0.1, 0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-# As multiples of the default strength.
-_STEPS = {
-    0.003: "faint",
-    0.01: "gentle",
-    0.03: "gentle",
-    0.1: "moderate",
-    0.3: "moderate",
-    1: "firm",
-    3: "rigid",
-}
 
 
 def cards(editor: AnyEditor, invitation: str, scope: Callable[[Belief, int], None] | None = None) -> None:
@@ -59,12 +46,7 @@ def _card(
             scope(belief, number)
         slot(f"holds-{number - 1}")
         with row(vertical_alignment="bottom"):
-            measure = "strength" if belief.probability is None else "probability"
-            names = (
-                _odds_names(belief.probability)
-                if belief.probability
-                else _strength_names(belief, len(editor.scene.features))
-            )
+            measure, names = firmness(belief, editor.scene)
             st.select_slider(
                 f"{measure.capitalize()} of belief {number}",
                 list(names),
@@ -98,14 +80,3 @@ def _card(
                 key=f"delete-{key}",
                 on_click=lambda: editor.edit(lambda scene: edits.remove_belief(scene, belief_id)),
             )
-
-
-def _odds_names(probability: float) -> dict[float, str]:
-    return {odds: f"{100 * odds:.4g}% sure" for odds in sorted({*_ODDS, probability})}
-
-
-def _strength_names(belief: Belief, inputs: int) -> dict[float, str]:
-    firm = firm_strength(belief, inputs)
-    names = {round(firm * step, 6): word for step, word in _STEPS.items()}
-    names.setdefault(belief.strength or 0.0, "own")
-    return {strength: f"{word} (λ {rounded(strength, 6)})" for strength, word in sorted(names.items())}

@@ -2,9 +2,11 @@
 
 import streamlit as st
 
+from priorpad.core.editing.default_columns import first_scene
 from priorpad.core.scene.data import Data
 from priorpad.core.tables import table_text
 
+from ..session.editor import Source
 from ..session.figure_draft import Draft
 from ..session.visit import read_file
 from . import state
@@ -26,7 +28,7 @@ def file_chooser(name: str, label: str, page: str | None = None) -> None:
                 if file.name.rpartition(".")[
                     2
                 ].lower() in FILE_TYPES and not file.getvalue().lstrip().startswith(b"{"):
-                    visit.open_table(Data(csv=table_text(file.getvalue(), None)))
+                    visit.show(first_scene(Data(csv=table_text(file.getvalue(), None))), Source(), "sketch")
                     return
                 opened = read_file(file.getvalue())
                 visit.open(opened)

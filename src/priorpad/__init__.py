@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from priorpad.core.romc.result import SimulatorResult
     from priorpad.core.run import run
     from priorpad.core.scene import Scene, SimulatorScene
+    from priorpad.exporting import export
     from priorpad.notebook import figure
+    from priorpad.own_pad import pad
     from priorpad.own_simulator import romc
 
 __all__ = [
@@ -33,8 +35,10 @@ __all__ = [
     "SimulatorScene",
     "Surrogate",
     "TableResult",
+    "export",
     "figure",
     "load",
+    "pad",
     "romc",
     "run",
 ]
@@ -50,7 +54,9 @@ _HOMES = {
     **dict.fromkeys(["Scene", "SimulatorScene", "load"], "core.loading"),
     "SimulatorResult": "core.romc.result",
     "TableResult": "core.evaluation.result",
+    "export": "exporting",
     "figure": "notebook",
+    "pad": "own_pad",
     "romc": "own_simulator",
     "run": "core.run",
 }
@@ -67,7 +73,10 @@ def __getattr__(name: str) -> Any:
 def _register_display() -> None:
     from priorpad.core.notebook_display import NotebookDisplay
 
-    NotebookDisplay.picture_of = lambda result, **style: __getattr__("figure")(result, **style)
+    homes = {"figure": "notebook", "as_bundle": "notebook", "to_arviz": "core.export.arviz"}
+    NotebookDisplay.lookup = lambda name: getattr(
+        import_module(f"priorpad.{homes.get(name, 'overview')}"), name
+    )
 
 
 _register_display()

@@ -2,10 +2,12 @@
 
 import warnings
 from base64 import b64encode
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from priorpad.core.editing.edits import self_contained
+from priorpad.core.errors import InputError
 from priorpad.core.fitting.result import Result
 from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.romc.result import SimulatorResult
@@ -21,6 +23,7 @@ from priorpad.dashboard.session.editors import editor_for
 from priorpad.dashboard.session.figure_draft import Draft, Pin
 
 from .outputs import write
+from .overview import as_html, as_text
 
 
 class Picture:
@@ -37,12 +40,29 @@ class Picture:
         for text in faults:
             warnings.warn(text, stacklevel=2)
 
+    def __repr__(self) -> str:
+        return f"Picture: {self.caption}"
+
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        return self.bundle(self._warnings)
+
+    def bundle(self, warnings: Sequence[str], name: str = "") -> dict[str, str]:
+        """By media type. `name` is a class for its HTML."""
         content, faults = image_file(self._panels, self._draft.style, "png", dpi=130)
         png = b64encode(content).decode()
-        lines = [self.caption, *(f"Warning: {warning}" for warning in [*self._warnings, *faults])]
-        html = render("notebook", png=png, caption=self.caption, lines=lines)
+        lines = [self.caption, *(f"Warning: {warning}" for warning in [*warnings, *faults])]
+        html = render("notebook", png=png, caption=self.caption, lines=lines, name=name)
         return {"text/html": html, "image/png": png, "text/plain": "\n".join(lines)}
+
+
+def as_bundle(result: Result | SimulatorResult | RankCalibration) -> dict[str, str]:
+    """Its overview, above its picture if it has one."""
+    words = {"text/plain": as_text(result), "text/html": as_html(result)}
+    try:
+        picture = figure(result).bundle(())
+    except InputError:  # as with no samples
+        return words
+    return picture | words | {"text/html": words["text/html"] + picture["text/html"]}
 
 
 def figure(result: Result | SimulatorResult | RankCalibration, **options: Any) -> Picture:

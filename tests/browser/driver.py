@@ -65,7 +65,7 @@ def serving(command=SERVE, *after_port, base="", port=None, **options):
             process = subprocess.Popen(arguments, stdout=output, stderr=output, **options)
         try:
             server = Server(process, f"http://localhost:{port}{base}", log)
-            _wait_until_up(server)
+            wait_until_up(server)
             yield server
         finally:
             process.terminate()
@@ -75,11 +75,11 @@ def serving(command=SERVE, *after_port, base="", port=None, **options):
                 process.kill()
 
 
-def _wait_until_up(server):
+def wait_until_up(server, path="/_stcore/health"):
     for _ in range(900):
         assert server.process.poll() is None, server.log
         try:
-            build_opener(ProxyHandler({})).open(f"{server.url}/_stcore/health", timeout=2).close()
+            build_opener(ProxyHandler({})).open(f"{server.url}{path}", timeout=2).close()
             return
         except OSError:
             time.sleep(0.1)
@@ -234,14 +234,14 @@ class Visitor:
         chooser = self.page.get_by_label(label).locator("input")
         chooser.set_input_files({"name": name, "mimeType": "text/plain", "buffer": text.encode()})
 
-    def drop(self, content):
+    def drop(self, content, name="file"):
         """A file, on the middle of the page."""
-        script = """(text) => {
+        script = """([text, name]) => {
             const transfer = new DataTransfer();
-            transfer.items.add(new File([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))], "file"));
+            transfer.items.add(new File([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))], name));
             return transfer;
         }"""
-        transfer = self.page.evaluate_handle(script, base64.b64encode(content).decode())
+        transfer = self.page.evaluate_handle(script, [base64.b64encode(content).decode(), name])
         self.wait_for_page()
         self.page.dispatch_event(".stApp", "drop", {"dataTransfer": transfer})
 

@@ -161,7 +161,8 @@ class Direction(BeliefKind):
         strength = self.working_strength(field.belief, inputs)
         count = penalty_points(field.area, scene)
         if field.belief.axes and field.belief.form == "cosine":
-            return slopes.slope_rows(field, units, count, strength)
+            axes = [scene.features.index(name) for name in field.belief.axes]
+            return slopes.slope_rows(field, axes, units, count, strength)
         count = min(most, 2_048) if inputs > 2 and not isinstance(field.area, TableArea) else count
         rows = penalty_rows(field, field.demand(count, most), units.stretch, strength)
         rows[:, :inputs] = units.from_scaled(rows[:, :inputs])

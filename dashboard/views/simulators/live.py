@@ -13,11 +13,11 @@ from ...plots.romc.graph import graph_plot
 from ...plots.romc.regions import regions_plot
 from ...plots.romc.view import RegionView
 from ...plots.style import Palette
-from ...server.channel import FramePart
+from ...server.frames import FramePart
 from ...server.jobs import Job
 from ...session.simulator_editor import SimulatorEditor
 from .status import texts
-from .trust_panel import ranks_part, trust_texts
+from .trust_texts import ranks_part, trust_texts
 
 
 @dataclass(frozen=True)

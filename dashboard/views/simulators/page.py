@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from priorpad.core.editing import edits
 
 from ...plots.romc.dials import MOST_ROWS
-from ...plots.style import Palette
 from ...session.simulator_editor import SimulatorEditor
 from ...widgets import state, surface, theme
 from ...widgets.basics import drawer, heading, row, shows, slot
@@ -18,7 +16,7 @@ from ...widgets.cards import cards
 from ...widgets.header import header
 from ...widgets.plot_page import columns, pad_basics, run_status, take_events
 from ...widgets.title_fields import title_fields
-from . import events, prior_shapes, tools
+from . import events, tools
 from .live import SimulatorFrames
 from .questions_panel import questions_panel
 from .sampler_panel import looking_controls, method_controls, romc_panel
@@ -45,7 +43,9 @@ def page(links: Callable[[], None]) -> None:
         if editor.shows_graph and editor.has_graph:
             surface.surface("graph", {"label": "What each of the simulator's variables is computed from"})
         else:
-            surface.surface("regions", _pad_spec(editor, palette))
+            surface.surface(
+                "regions", pad_basics(editor, tools.switches(editor)) | tools.pad_contents(editor, palette)
+            )
         run_status(editor, job)
         drawer("Simulator, prior and observation", partial(simulator_panel, editor), "typing")
     with side:
@@ -69,19 +69,6 @@ def page(links: Callable[[], None]) -> None:
         drawer("Title", partial(title_fields, editor))
 
 
-def _pad_spec(editor: SimulatorEditor, palette: Palette) -> dict[str, Any]:
-    shapes = prior_shapes.shapes(editor)
-    return pad_basics(editor, tools.switches(editor)) | {
-        "label": f"Acceptance regions and posterior of {' and '.join(editor.axis_names)}",
-        "tools": tools.tools(editor, palette),
-        "sentence": tools.sentence(editor),
-        "shapes": shapes,
-        "points": [],
-        "selected": prior_shapes.PRIOR if editor.prior_selected and shapes else None,
-        "escapable": editor.view.seed is not None,
-    }
-
-
 def _dials(editor: SimulatorEditor) -> None:
     with row():
         heading("How close is close enough")
@@ -92,9 +79,7 @@ def _dials(editor: SimulatorEditor) -> None:
             disabled=editor.scene.inference.epsilon is None,
             on_click=lambda: editor.edit(lambda scene: edits.update(scene, "inference", epsilon=None)),
         )
-    surface.surface(
-        "epsilon", {"label": "ε, on a histogram of the seeds' least distances", "height": 88, "dial": True}
-    )
+    surface.surface("epsilon", tools.EPSILON_DIAL)
     slot("epsilon")
     rows = min(editor.model.observed.size, MOST_ROWS)
     heading("Observation, on what the prior gives")

@@ -8,6 +8,7 @@ from ...plots.romc.view import STEPS
 from ...plots.style import Palette
 from ...session.simulator_editor import SimulatorEditor
 from ...widgets.pad_tool import tool
+from . import prior_shapes
 
 _SENTENCES: dict[Step, str] = {
     "noise": "Fix the noise for each seed, and its distance from the observation is an ordinary function.",
@@ -29,6 +30,23 @@ _OTHERWISE: dict[tuple[str, Step], str] = {
         "weight",
     ): "Weight each optimum by its prior over the slope there, so a flat spot takes nearly all.",
 }
+
+
+EPSILON_DIAL = {"label": "ε, on a histogram of the seeds' least distances", "height": 88, "dial": True}
+
+
+def pad_contents(editor: SimulatorEditor, palette: Palette) -> dict[str, Any]:
+    """What assets/pad/pad.js needs of a simulator's regions."""
+    shapes = prior_shapes.shapes(editor)
+    return {
+        "label": f"Acceptance regions and posterior of {' and '.join(editor.axis_names)}",
+        "tools": tools(editor, palette),
+        "sentence": sentence(editor),
+        "shapes": shapes,
+        "points": [],
+        "selected": prior_shapes.PRIOR if editor.prior_selected and shapes else None,
+        "escapable": editor.view.seed is not None,
+    }
 
 
 def tools(editor: SimulatorEditor, palette: Palette) -> list[dict[str, Any]]:

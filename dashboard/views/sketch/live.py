@@ -24,7 +24,7 @@ from ...plots.simulated import simulated_plot
 from ...plots.sketch import sketch_plot
 from ...plots.style import Palette
 from ...plots.view import View
-from ...server.channel import FramePart
+from ...server.frames import FramePart
 from ...server.jobs import Job
 from ...session.text_lines import Line
 from .named_priors import named_prior_lines

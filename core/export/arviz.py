@@ -1,0 +1,185 @@
+"""A result as ArviZ takes it: in memory with all its groups, or as a lean netCDF file."""
+
+import json
+import tempfile
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..fitting.draws import Draws
+from ..fitting.result import Result
+from ..romc.calibration import from_prior
+from ..romc.predictive_check import value_names
+from ..romc.result import SimulatorResult
+from ..scene.columns import without_unused_columns
+from ..scene.encoding import Encoded, Encoding
+from .draws import by_chain, places_of, quantity_of
+
+# By group and variable: its dimensions and values.
+Groups: TypeAlias = dict[str, dict[str, Any]]
+
+ARVIZ_MISSING = 'a result for ArviZ needs more packages: pip install "priorpad[arviz]"'
+_DRAWS = ("chain", "draw")
+_DIMENSIONS = (*_DRAWS, "point", "sample", "parameter", "row", "value")
+_MOST_VALUES = 50_000_000  # draws times rows, in one group
+_PRIOR_DRAWS = 1_000
+
+
+def can_write_arviz() -> bool:
+    return all(map(find_spec, ("xarray", "h5netcdf", "h5py")))
+
+
+def draws_netcdf(result: Result | SimulatorResult) -> bytes:
+    """Without the groups that have a value for each draw and row. Raises InputError without the extra."""
+    if not can_write_arviz():
+        raise InputError(ARVIZ_MISSING)
+    groups = _simulator_groups(result) if isinstance(result, SimulatorResult) else _network_groups(result)
+    with tempfile.TemporaryDirectory() as folder:
+        _tree(result, groups, {}).to_netcdf(path := Path(folder) / "draws.nc", engine="h5netcdf")
+        return path.read_bytes()
+
+
+def to_arviz(result: Result | SimulatorResult) -> Any:
+    """An `InferenceData` where the installed ArviZ is older than 1.0, and otherwise an `xarray.DataTree`."""
+    if not find_spec("xarray"):
+        raise InputError(ARVIZ_MISSING)
+    labels: dict[str, Any]
+    if isinstance(result, SimulatorResult):
+        groups = _simulator_groups(result)
+        groups |= _simulated_groups(result, groups["posterior"])
+        labels = {"parameter": list(result.scene.parameter_names), "value": value_names(result.problem)}
+    else:
+        groups = _network_groups(result) | _row_groups(result)
+        labels = {"point": _place_names(result), "row": result.model.data.index}
+    tree = _tree(result, groups, labels)
+    if find_spec("arviz") and version("arviz").startswith("0."):
+        return import_module("arviz").InferenceData.from_datatree(tree)
+    return tree
+
+
+def _tree(result: Result | SimulatorResult, groups: Groups, labels: dict[str, Any]) -> Any:
+    import xarray  # an extra
+
+    scene = result.scene if isinstance(result, SimulatorResult) else without_unused_columns(result.scene)
+    facts = {
+        "inference_library": "priorpad",
+        "inference_library_version": version("priorpad"),
+        "converged": str(result.converged),
+        "warnings": " ".join(result.warnings),
+        "scene": json.dumps(scene.to_dict()),
+    }
+    datasets = {}
+    for group, variables in groups.items():
+        dataset = xarray.Dataset({_variable_name(name): v for name, v in variables.items()}, attrs=facts)
+        coordinates = {dim: labels.get(str(dim), np.arange(size)) for dim, size in dataset.sizes.items()}
+        datasets[group] = dataset.assign_coords(coordinates)
+    return xarray.DataTree.from_dict(datasets)
+
+
+def _variable_name(name: str) -> str:
+    """netCDF takes a slash for a path, and a dimension's name is taken."""
+    return f"{name}_" if name in _DIMENSIONS else name.replace("/", "_")
+
+
+def _network_groups(result: Result) -> Groups:
+    places = places_of(result)
+    scene = result.scene
+    data = result.model.data
+    groups: Groups = {}
+    for name, draws in result.distributions.items():
+        parameters = draws.parameters.items() if result.model.formula else ()
+        groups[name] = {str(key): _per_draw(draws, column.to_numpy()) for key, column in parameters}
+        groups[name][quantity_of(result)] = (
+            (*_DRAWS, "point"),
+            by_chain(draws, draws.functions.values(places)),
+        )
+        if statistics := draws.sampler_statistics:
+            group = "sample_stats" if name == "posterior" else "sample_stats_prior"
+            groups[group] = {key: _per_draw(draws, values) for key, values in statistics.items()}
+    groups["constant_data"] = {
+        name: (("point",), column) for name, column in zip(scene.features, places.T, strict=True)
+    }
+    observed = {scene.output_name: (("row",), data.y)}
+    if scene.output.size_column is not None:
+        observed[scene.output.size_column] = ("row",), data.size
+    return groups | ({"observed_data": observed} if len(data) else {})
+
+
+def _row_groups(result: Result) -> Groups:
+    """New observations at the rows, and each row's log density. The trials or exposure are no observation."""
+    model = result.model
+    data = model.data
+    name = result.scene.output_name
+    posterior = result.posterior
+    if posterior is None or len(data) * result.scene.inference.draws > _MOST_VALUES:
+        return {}
+    size = None if result.scene.link == "identity" or result.scene.classifies else data.size
+    groups: Groups = {
+        f"{which}_predictive": {name: _per_draw(draws, draws.simulate(Encoded(data.x), size), "row")}
+        for which, draws in result.distributions.items()
+    }
+    if posterior.method != "map":  # a single fit would pass for a posterior with no doubt
+        functions = posterior.functions
+        densities = model.likelihood.log_density(functions.values(data.x), data, model.fit_of(functions))
+        groups["log_likelihood"] = {name: _per_draw(posterior, densities, "row")}
+    return groups | {"observed_data": {name: (("row",), data.y)}}
+
+
+def _per_draw(draws: Draws, values: Floats, *further: str) -> tuple[tuple[str, ...], Floats]:
+    return (*_DRAWS, *further), by_chain(draws, values)
+
+
+def _place_names(result: Result) -> list[Any]:
+    """The input's value, or with several a text such as "dose=5, sex=female". No two are the same."""
+    places = places_of(result)
+    if places.shape[1] == 1:
+        return list(places[:, 0])
+    encoding = Encoding(result.scene.inputs)
+    columns = [
+        [
+            f"{axis.name}={axis.categories[own.argmax()] if axis.categories else format(own[0], '.6g')}"
+            for own in places[:, block]
+        ]
+        for axis, block in zip(encoding.inputs, encoding.blocks, strict=True)
+    ]
+    names = [", ".join(parts) for parts in zip(*columns, strict=True)]
+    return [f"{text} ({index})" if text in names[:index] else text for index, text in enumerate(names)]
+
+
+def _simulator_groups(result: SimulatorResult) -> Groups:
+    """ArviZ knows no weights, so its posterior is resampled, and no larger than the effective sample size."""
+    if not len(result.posterior):
+        raise InputError(f"there are no samples to write. {' '.join(result.warnings[:1])}")
+    rng = np.random.default_rng(result.scene.seed)
+    # Shuffled, as neighbours in order would look like a chain that mixes badly.
+    even = rng.permutation(result.posterior.resample(max(1, int(result.ess)), rng))
+    return {
+        "posterior": _by_parameter(result, even),
+        "weighted_samples": {
+            "values": (("sample", "parameter"), result.samples),
+            "weight": (("sample",), result.weights),
+        },
+    }
+
+
+def _simulated_groups(result: SimulatorResult, posterior: dict[str, Any]) -> Groups:
+    problem = result.problem
+    rng = problem.rng("predict", 3)
+    thetas = np.column_stack([values[0] for _, values in posterior.values()])
+    return {
+        "prior": _by_parameter(result, from_prior(problem, rng, _PRIOR_DRAWS)),
+        "posterior_predictive": {"observed": ((*_DRAWS, "value"), problem.replicates(thetas, rng)[None])},
+        "observed_data": {"observed": (("value",), problem.observed.ravel())},
+    }
+
+
+def _by_parameter(result: SimulatorResult, thetas: Floats) -> dict[str, Any]:
+    return {
+        name: (_DRAWS, own[None]) for name, own in zip(result.scene.parameter_names, thetas.T, strict=True)
+    }

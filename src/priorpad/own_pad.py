@@ -1,0 +1,101 @@
+"""`priorpad.pad`: the scene that it opens on, and that scene as code."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from pprint import pformat
+from typing import TYPE_CHECKING, Any
+
+from priorpad.core.editing.default_columns import first_scene
+from priorpad.core.errors import InputError, at
+from priorpad.core.loading import SceneSource, load
+from priorpad.core.points import as_frame
+from priorpad.core.scene import AnyScene, Scene
+from priorpad.core.scene.data import Data
+from priorpad.core.scene.validate import validate
+from priorpad.core.tables import read_bytes, table_text
+
+if TYPE_CHECKING:
+    from .widget import Pad
+
+
+def pad(scene: SceneSource | None = None, data: Any = None) -> "Pad":
+    """The pad as a notebook widget. Its `scene` can be read and set, and its `result` waits for the run.
+
+    Args:
+        scene: As for `priorpad.load`. Left out, a blank pad, or with data their likeliest columns.
+        data: A DataFrame, a dict of columns or the path of a table, in place of the scene's own rows.
+
+    Raises:
+        InputError: The scene or the data are bad.
+        ImportError: The notebook extra is not installed.
+    """
+    if not find_spec("anywidget"):
+        raise ImportError('priorpad.pad needs more packages: pip install "priorpad[notebook]"')
+    from .widget import Pad
+
+    rows = None if data is None else _as_data(data)
+    return Pad(_opening(scene, rows), partial(as_python, given=data, rows=rows))
+
+
+def _as_data(data: Any) -> Data:
+    with at("data"):
+        if isinstance(data, str | os.PathLike):
+            return Data(csv=table_text(read_bytes(Path(data)), None))
+        if isinstance(data, dict):
+            data = as_frame(data, (), "it")
+        return validate(Data, {"rows": data})
+
+
+def _opening(scene: SceneSource | None, rows: Data | None) -> AnyScene:
+    if rows is None:
+        return load("blank" if scene is None else scene)
+    if scene is None:
+        return first_scene(rows)
+    given = scene if isinstance(scene, dict) else dict(load(scene))
+    if "simulator" in given:
+        raise InputError('data: a simulator scene takes its rows as "observed".')
+    if given.get("model"):
+        given = {key: value for key, value in given.items() if key != "network" or isinstance(scene, dict)}
+    return load(given | {"data": rows})
+
+
+def as_python(scene: AnyScene, given: Any = None, rows: Data | None = None) -> str:
+    """Rows that are still those `given` go by their name in the notebook, and functions by their own."""
+    document = scene.to_dict()
+    name = next(_names_of(given), None) if isinstance(scene, Scene) and scene.data == rows else None
+    if name is not None:
+        del document["data"]
+    written = pformat(_with_code(document, scene), width=100, sort_dicts=False, compact=True)
+    data = f", data={name}" if name else ""
+    return f"import priorpad\n\nscene = {written}\npad = priorpad.pad(scene{data})\npad\n"
+
+
+def _names_of(given: Any) -> Iterator[str]:
+    if isinstance(given, str | os.PathLike):
+        yield repr(os.fspath(given))
+    elif given is not None:
+        from IPython import get_ipython  # which anywidget brings
+
+        shell = get_ipython()
+        variables = dict(shell.user_ns) if shell else {}
+        yield from (name for name, value in variables.items() if value is given and not name.startswith("_"))
+
+
+class _Bare(str):
+    """A name in code."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _with_code(written: Any, part: Any) -> Any:
+    if callable(part) and getattr(part, "__name__", "").isidentifier():
+        return _Bare(part.__name__)
+    if isinstance(written, dict) and hasattr(part, "model_dump"):
+        return {key: _with_code(value, getattr(part, key, None)) for key, value in written.items()}
+    if isinstance(written, list) and isinstance(part, tuple):
+        return [_with_code(*pair) for pair in zip(written, part, strict=True)]
+    return written
