@@ -45,7 +45,8 @@ export class Plot {
     const marks = frame.marks ?? {};
     const sized = { ...withRoomForLegend(data, layout, this.root.clientWidth), width: this.root.clientWidth, height: this.root.clientHeight };
     const moving = frame.moving ? data.filter((trace) => trace.live) : [];
-    const still = data.map((trace, i) => (trace.live ? { ...(frame.moving ? placeholder(trace) : trace), uid: `live${i}` } : trace));
+    // A trace with no uid would inherit that of the one before it in its place, and be hidden as a live one.
+    const still = data.map((trace, i) => ({ ...(trace.live && frame.moving ? placeholder(trace) : trace), uid: `${trace.live ? "live" : "still"}${i}` }));
     const axes = JSON.stringify(Object.entries(sized).filter(([name]) => /axis|margin|width|height/.test(name)));
     const axesHold = axes === this.#drawn.axes;
     const picture = JSON.stringify([still, sized]);

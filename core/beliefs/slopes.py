@@ -26,7 +26,8 @@ def slope_rows(field: Field, axes: list[int], units: Units, count: int, strength
     points, shares = field.area.spread(count, most_rows=count)
     points = _some_in_corners(points, field, axes)
     demand = Demand(points, *field.read(points), shares)
-    weights = strength * demand.weights / (_STEP * units.output_stretch) ** 2
+    # The more inputs vary, the more each point has to answer for.
+    weights = strength * max(1, count / 128) * demand.weights / (_STEP * units.output_stretch) ** 2
     ends = map(units.from_scaled, _steps(demand.points, demand.directions))
     rows = np.column_stack([*ends, weights * ~demand.level, weights * demand.level])
     return rows[demand.directions.any(axis=1)]

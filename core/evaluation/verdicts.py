@@ -1,6 +1,6 @@
 """What the data say to each belief: they agree, it adds something, they contradict it, or nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -9,9 +9,9 @@ import numpy as np
 from ..arrays import Floats
 from ..beliefs.direction_tests import EFFECT_ALONG, mean_error
 from ..beliefs.kinds.direction import DirectionGauge
+from ..fitting.checks.leave_one_out import FEWEST_DRAWS, leave_one_out
 from ..fitting.checks.patterns import Pattern
 from ..fitting.draws import Draws
-from ..fitting.feedback import misses_more
 from ..fitting.workers import free_draws, worker
 from ..scene import Belief
 from .evidence import concerns, why_silent
@@ -131,7 +131,14 @@ def verdicts(
         for index, (belief, (_, free)) in enumerate(zip(model.scene.beliefs, standings, strict=True))
         if belief.imposed and free.holds < 0.5
     ]
-    if open_cases and _fits_worse(posterior, data_alone):
+    left_out = (
+        model.method == "hmc" and not len(model.data.held_out) and len(posterior.functions) >= FEWEST_DRAWS
+    )
+    if open_cases and (
+        (yield from _predicts_worse(posterior, data_alone))
+        if left_out
+        else _fits_worse(posterior, data_alone)
+    ):
         guilty = open_cases
         if len(open_cases) > 1:
             # To tell which of them it is, each is imposed alone.
@@ -151,13 +158,18 @@ def verdicts(
     yield found
 
 
+def _predicts_worse(one: Draws, other: Draws) -> Generator[None, None, bool]:
+    """Each row from the others, as on the fitted rows any belief costs something."""
+    with_beliefs = yield from leave_one_out(one)
+    without = yield from leave_one_out(other)
+    losses = without.elpd - with_beliefs.elpd
+    return bool(losses.mean() > max(_MATERIAL, 2 * losses.std() / np.sqrt(len(losses))))
+
+
 def _fits_worse(one: Draws, other: Draws) -> bool:
     """By a material amount, and by twice its standard error. On the held-out rows, if there are any."""
     data = one.model.data
     likelihood = one.model.likelihood
-    # On the fitted rows any belief costs something, so there the loss has to be plain to see.
-    if one.method == "hmc" and not len(data.held_out) and not misses_more(one, other):
-        return False
     rows = (data.held_out if len(data.held_out) else data).sample(20_000)
     first, second = (
         likelihood.losses(predictions(mean_predictor(draws), rows), rows) for draws in (one, other)

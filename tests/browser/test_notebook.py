@@ -69,7 +69,7 @@ def lab(tmp_path):
 
 
 def opened(browser, lab):
-    ready = ".jp-Notebook-ExecutionIndicator[data-status=idle]"
+    ready = "#jp-main-statusbar >> text=own | Idle"
     return Visitor(
         browser, f"{lab.url}/lab/tree/a.ipynb?token=own", ready, viewport={"width": 1366, "height": 2000}
     )

@@ -28,7 +28,7 @@ def test_a_dropped_table_is_drawn_on_narrowed_sliced_and_scored(visitor):
     visitor.tool("rises")
     with visitor.edit():
         visitor.drag((1, 5), (9, 5))
-    assert "rises with dose for dose 1 to 9, whatever the arm and age" in visitor.claims[0]
+    assert "rises for dose 1 to 9, whatever the arm and age" in visitor.claims[0]
     with visitor.edit():
         page.locator("[class*=st-key-scope]").get_by_text("only **a**").click()
     expect(page.locator(".pp-claim")).to_contain_text("only for arm **a**")

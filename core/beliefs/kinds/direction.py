@@ -126,7 +126,8 @@ class Direction(BeliefKind):
         if self.level:
             return "is flat" if len(scene.features) == 1 else f"does not change with {name}"
         verb = "rises" if sign > 0 else "falls"
-        named_by_region = scene.names == (name,) and isinstance(belief.region, Shape) and belief.region.box
+        box = belief.region.box if isinstance(belief.region, Shape) else None
+        named_by_region = (belief.axes or scene.names) == (name,) and list(box or ()) == [name]
         return verb if named_by_region else f"{verb} with {name}"
 
     def test_in_words(self, belief: Belief, scene: Scene) -> str:
