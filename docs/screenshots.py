@@ -16,7 +16,7 @@ from tests.browser.driver import PLOT, Visitor, chromium, serving
 IMAGES = Path(__file__).parent / "images"
 SCREEN = {"x": 0, "y": 0, "width": 1366, "height": 700}
 # The step that stands for each lesson.
-COVERS = (2, 2, 3, 7, 2, 2, 4, 3, 3, 3)
+COVERS = (2, 2, 3, 7, 2, 2, 4, 3, 3, 3, 2)
 # A screenshot has no pointer in it.
 POINTER = """() => {
     const dot = document.body.appendChild(document.createElement("div"));
@@ -118,6 +118,10 @@ if __name__ == "__main__":
         shoot(visitor, "elicitation.png")
         visitor.example("Emax")
         shoot(visitor, "emax.png")
+        visitor.example("Bills")
+        with visitor.edit():
+            visitor.drag((34, 15), (56, 15))
+        shoot(visitor, "slices.png")
         shoot(Visitor(browser, f"{server.url}/simulators"), "simulators.png")
         visitor = Visitor(browser, f"{server.url}/tables")
         visitor.page.get_by_role("radio", name="Effects").click()

@@ -40,7 +40,9 @@ class TableResult(Result):
                 continue
             text = "The fit gives way to it, and is worse for that."
             if self.scene.beliefs[index].axes:
-                text += " Or the rows bend too sharply for the network to obey it: try a log axis, or a formula."
+                text += (
+                    " Or the rows bend too sharply for the network to obey it: try a log axis, or a formula."
+                )
             if outweighs(self.scene.beliefs[index], self.report.standings[index][0]):
                 text = "They outweigh it, so the fit breaks it."
             elif overrules(*self.report.standings[index]):

@@ -54,8 +54,12 @@ def resolve(scene: Scene) -> Scene:
     inputs = [
         axis if axis.categories else resolve_input(axis, seen[:, i], i) for i, axis in enumerate(broken)
     ]
-    if not scene.sketchable:
-        inputs = [_with_usual(axis, data.compact[:, i], i) for i, axis in enumerate(inputs)]
+    # A question's text does not say where the inputs that it leaves out are held.
+    asks = bool(scene.questions) and not scene.sketchable
+    inputs = [
+        _with_usual(axis, data.compact[:, i], i) if asks or axis.usual is not None else axis
+        for i, axis in enumerate(inputs)
+    ]
     model = scene.model and resolve_model(scene.model, scene)
     scene = scene.model_copy(update={"inputs": tuple(inputs), "model": model})
     scene = scene.model_copy(

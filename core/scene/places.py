@@ -1,15 +1,18 @@
 """Places as a user names them: a number for each numeric input, and a label for each category."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import cached
 
 from ..arrays import Floats
 from ..errors import InputError, listed, quote, suggest
 from ..tables.numbers import read_number
 from ..wording import number, rounded
-from .dataset import load_dataset
+from .dataset import Dataset, load_dataset
 from .schema import NetworkInput, Scene, check_on_axis
 
 
@@ -77,10 +80,16 @@ def usual_value(axis: NetworkInput, column: Floats) -> Any:
 
 def usual_place(scene: Scene) -> dict[str, Any]:
     """Where each input is held unless something says otherwise."""
+    of_rows = _usual_values(load_dataset(scene), scene.inputs)
     return {
-        axis.name: usual_value(axis, load_dataset(scene).compact[:, i]) if axis.usual is None else axis.usual
-        for i, axis in enumerate(scene.inputs)
+        axis.name: value if axis.usual is None else axis.usual
+        for axis, value in zip(scene.inputs, of_rows, strict=True)
     }
+
+
+@cached(WeakKeyDictionary(), key=lambda data, _: data, lock=threading.Lock())
+def _usual_values(data: Dataset, inputs: Sequence[NetworkInput]) -> list[Any]:
+    return [usual_value(axis, column) for axis, column in zip(inputs, data.compact.T, strict=True)]
 
 
 def whole_place(scene: Scene, given: Mapping[str, Any]) -> dict[str, Any]:

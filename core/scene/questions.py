@@ -119,7 +119,8 @@ def example(scene: Scene) -> str:
     if scene.sketchable:
         place = ", ".join(rounded(value) for value in scene.input_scaling.to_user([0.0] * len(scene.inputs)))
     else:
-        usual = [(axis.name, axis.usual if axis.categories else rounded(axis.usual)) for axis in scene.inputs]
+        held = usual_place(scene)
+        usual = [(name, rounded(held[name]) if name in scene.numeric_names else held[name]) for name in held]
         place = ", ".join(f"{name} = {value}" for name, value in usual[:2])
     return f"{_bare_subject(scene)} at {place} above {rounded(value)}"
 

@@ -41,7 +41,7 @@ class Slice:
                     "Hold it at one label, or merge the rare ones."
                 )
         with at("view.at"):
-            place = whole_place(scene, look.at or {})
+            place = whole_place(scene, look.at or {}) if look.at or len(along) < len(scene.inputs) else {}
         values = tuple(None if name in along else place[name] for name in scene.names)
         return cls(scene.inputs, along, by if len(along) == 1 else None, values)
 

@@ -90,7 +90,7 @@ def _place_fields(scene: Scene, place: dict[str, Any], key: str) -> None:
     for label, axis in zip(labels, scene.inputs, strict=True):
         own = f"{key}:at:{axis.name}"
         if axis.categories is not None:
-            first = axis.categories.index(place.get(axis.name, axis.usual))
+            first = axis.categories.index(place.get(axis.name, axis.categories[0]))
             st.selectbox(label, axis.categories, first, help="The group that it is about.", key=own)
         else:
             value = float(place.get(axis.name, middle[axis.name]))

@@ -153,7 +153,7 @@ def test_conflicts_are_found_among_groups():
     ],
 )
 def test_what_a_question_leaves_out_is_held_at_the_median_or_the_commonest_label(text, place):
-    scene = priorpad.load(trial(data={"rows": rows()}))
+    scene = priorpad.load(trial(data={"rows": rows()}, questions=[text]))
     assert [axis.usual for axis in scene.inputs] == [rows().dose.median(), "male", rows().age.median()]
     assert read_question(text, scene).about == (
         *place[:3],
