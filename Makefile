@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # The workers fill the cores, so thread pools in BLAS and XLA would only contend.
 PYTEST := OPENBLAS_NUM_THREADS=1 NPROC=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
-BENCHMARKS ?= sketch classroom heavy_visitor against_release scaling reading samplers simulators numpy_simulators against_pyabc against_elfi accuracy tables elicitation next_question smoothness real_data learning_curve
+BENCHMARKS ?= sketch slices notebook classroom heavy_visitor against_release scaling reading samplers simulators numpy_simulators against_pyabc against_elfi accuracy tables elicitation next_question smoothness real_data learning_curve
 
 .PHONY: run test test-long lint benchmark lock config
 

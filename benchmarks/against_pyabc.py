@@ -10,19 +10,19 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 import priorpad
+from benchmarks.calls import all_calls
 from benchmarks.report import Row, report
 from tests.hard_simulators import CASES, errors, rejection
 
 SEEDS = range(3)
 # ε, and the scales that it is measured in.
-TOLERANCES = {"epidemic": (1.5, [8, 22, 25, 19, 19, 14]), "ricker": (0.5, [0.5, 6, 0.05])}
+TOLERANCES = {"epidemic": (1.5, [8, 22, 25, 19, 19, 14]), "ricker": (1.0, [0.5, 6, 0.05])}
 
 
 def ours(name: str, seed: int, simulator: Any = None, **options: Any) -> Any:
@@ -32,25 +32,9 @@ def ours(name: str, seed: int, simulator: Any = None, **options: Any) -> Any:
     return priorpad.romc(simulator or case.simulator, case.observed, case.prior, **settings, **options)
 
 
-_CALLS = count()
-
-
-def counted(name: str, seed: int) -> int:
-    """All calls, also those that choose the engine and check the fit."""
-
-    def simulator(theta: Any, rng: Any) -> Any:
-        next(sys.modules["__main__"]._CALLS)  # a plain name would be pickled, and count in its copy
-        return CASES[name].simulator(theta, rng)
-
-    before = next(_CALLS)
-    with ThreadPoolExecutor(1) as thread:
-        ours(name, seed, simulator, executor=thread)
-    return next(_CALLS) - before - 1
-
-
 def compare(name: str, python: str) -> Iterator[Row]:
     truth = rejection(CASES[name], *TOLERANCES[name])
-    beside = counted(name, 0) - ours(name, 0).simulator_calls
+    beside = all_calls(CASES[name].simulator, partial(ours, name, 0)) - ours(name, 0).simulator_calls
     found = []
     for seed in SEEDS:
         command = [python, "-m", "benchmarks.pyabc_side", json.dumps([name, *TOLERANCES[name]])]

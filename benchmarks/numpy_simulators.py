@@ -3,12 +3,14 @@
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 import priorpad
+from benchmarks.calls import all_calls
 from benchmarks.report import Row, report
 from priorpad.core.arrays import Floats
 from tests.hard_simulators import CASES, errors, rejection
@@ -59,11 +61,12 @@ def thirty_microseconds(theta: Floats, rng: np.random.Generator) -> Floats:
 
 
 def overhead() -> Iterator[Row]:
-    """The whole run on one worker, less the simulator's own time, over the calls that it reports."""
+    """The whole run on one worker, less the simulator's own time, over all its calls."""
     for method in ("romc", "smc"):
-        given = thirty_microseconds, [0.5, 1], [(-3, 3)] * 2
-        runs = [timed(*given, method=method, workers=1, seed=seed) for seed in range(6)][1:]
-        added = [1e6 * (seconds / result.simulator_calls - CALL_SECONDS) for result, seconds in runs]
+        given = {"observed": [0.5, 1], "prior": [(-3, 3)] * 2, "method": method}
+        calls = all_calls(thirty_microseconds, partial(timed, **given))
+        runs = [timed(thirty_microseconds, **given, workers=1) for _ in range(6)][1:]
+        added = [1e6 * (seconds / calls - CALL_SECONDS) for _, seconds in runs]
         yield Row(f"{method}: µs added to a call", added, 50)
 
 

@@ -29,9 +29,7 @@ def choose(scene: Scene, rows: int) -> Choice:
     condenses = len(scene.features) == 1 and likelihood_of(scene).condenses and scene.model is None
     quick = rows <= (_HMC_CONDENSED_ROWS if condenses else _HMC_ROWS_ON_THE_PAD)
     if not scene.sketchable:
-        quick = (
-            quick and len(scene.features) <= _HMC_FEATURES and gradient_work(scene, rows) <= _HMC_TABLE_WORK
-        )
+        quick &= len(scene.features) <= _HMC_FEATURES and gradient_work(scene, rows) <= _HMC_TABLE_WORK
     if not rows or quick or (scene.model is not None and rows <= _HMC_ROWS_OF_A_FORMULA):
         return Choice("hmc", "the default, where the data are few enough")
     return Choice("map", f"chosen as HMC would be slow on {rows:,} rows of {len(scene.inputs)} input(s)")

@@ -39,6 +39,6 @@ def page_of(scene: AnyScene, usual: str | None = None) -> str:
     is_table = scene.tabular or not scene.sketchable
     if is_table and (look.plot in _OF_TABLES or look.first):
         return "tables"
-    if look.along or look.by or look.at or look.plot in _OF_THE_PAD:
+    if look.along or look.by or look.at or look.plot in _OF_THE_PAD or scene.experts:
         return "sketch"
     return "tables" if not belongs_on_the_pad(scene) or (is_table and usual == "tables") else "sketch"

@@ -1,16 +1,13 @@
-"""The pad in JupyterLab. PRIORPAD_KERNEL names the Python of its kernel, which in CI has the wheel."""
+"""The pad in JupyterLab."""
 
 import json
-import os
-import socket
-import subprocess
-import sys
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import MARKUP, Server, Visitor, wait_until_up
+from tests.browser.driver import MARKUP
+from tests.browser.lab import jupyterlab, opened, run_cell
 
 pytestmark = pytest.mark.long
 
@@ -30,55 +27,8 @@ one""",
 
 @pytest.fixture
 def lab(tmp_path):
-    python = os.environ.get("PRIORPAD_KERNEL", sys.executable)
-    kernel = {"argv": [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"], "language": "python"}
-    (tmp_path / "kernels" / "own").mkdir(parents=True)
-    (tmp_path / "kernels" / "own" / "kernel.json").write_text(json.dumps(kernel | {"display_name": "own"}))
-    cells = [
-        {"cell_type": "code", "source": text, "metadata": {}, "outputs": [], "execution_count": None}
-        for text in CELLS
-    ]
-    facts = {"kernelspec": {"name": "own", "display_name": "own"}}
-    (tmp_path / "a.ipynb").write_text(
-        json.dumps({"cells": cells, "metadata": facts, "nbformat": 4, "nbformat_minor": 4})
-    )
-    with socket.create_server(("localhost", 0)) as free:
-        port = free.getsockname()[1]
-    folders = dict.fromkeys(
-        ["JUPYTER_PATH", "JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"], str(tmp_path)
-    )
-    options = [
-        f"--port={port}",
-        "--no-browser",
-        "--allow-root",
-        "--IdentityProvider.token=own",
-        "--LabApp.news_url=None",
-    ]
-    options += ["--LabApp.extension_manager=readonly"]
-    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    with (tmp_path / "log").open("w") as log:
-        command = [sys.executable, "-m", "jupyterlab", *options]
-        process = subprocess.Popen(command, cwd=tmp_path, env=os.environ | folders, stdout=log, stderr=log)
-    try:
-        server = Server(process, f"http://localhost:{port}", tmp_path / "log")
-        wait_until_up(server, "/api")
+    with jupyterlab(tmp_path, CELLS) as server:
         yield server
-    finally:
-        process.terminate()
-        process.wait(30)
-
-
-def opened(browser, lab):
-    ready = "#jp-main-statusbar >> text=own | Idle"
-    return Visitor(
-        browser, f"{lab.url}/lab/tree/a.ipynb?token=own", ready, viewport={"width": 1366, "height": 2000}
-    )
-
-
-def run_cell(page, index):
-    page.locator(".jp-Cell .cm-content").nth(index).click()
-    page.keyboard.press("Control+Enter")
-    return page.locator(".jp-Cell").nth(index)
 
 
 def test_a_stroke_in_a_cell_is_read_by_the_next_and_outlasts_the_kernel(browser, lab, tmp_path):

@@ -172,14 +172,16 @@ PUROMYCIN = pd.DataFrame(
 )  # fmt: skip
 
 
-@pytest.mark.parametrize("coded", [False, pytest.param(True, marks=long)])
+@long
+@pytest.mark.parametrize("coded", [False, True])
 def test_a_maximum_rate_for_each_state_matches_least_squares(coded):
     parameters = [{"name": "top", "range": [0, 400], "by": "state"}, {"name": "half", "range": [0, 1]}]
     formula = (
         (lambda conc, top, half, **_: top * conc / (half + conc)) if coded else "top * conc / (half + conc)"
     )
     scene = {"inputs": ["conc", "state"], "output": {"name": "rate"}, "data": {"rows": PUROMYCIN}}
-    result = priorpad.run(scene | {"model": {"formula": formula, "parameters": parameters}})
+    model = {"formula": formula, "parameters": parameters}
+    result = priorpad.run(scene | {"model": model, "inference": {"compare": False}})
     treated = (PUROMYCIN.state == "treated").to_numpy()
     best, covariance = optimize.curve_fit(
         lambda x, one, other, half: np.where(treated, one, other) * x / (half + x),

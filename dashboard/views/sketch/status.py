@@ -56,6 +56,8 @@ def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
     if job.failed:
         return failure(job.cause)
     draws = result.distributions.get(shown) if result else None
+    if result is not None and draws is None:  # HMC has given way to MAP
+        return Line("a large table's prior is not sampled: show the posterior", "bad")
     if result is None or draws is None or not draws.ready:
         return Line(
             "paused" if job.paused else "starting: faint draws have not met the beliefs or the data yet",

@@ -47,6 +47,7 @@ def scene(settings: str, **evaluation: Any) -> dict[str, Any]:
         "output": {"name": "rearrested", "type": "classification"},
         "beliefs": [{"type": "invariant", "guide": {"learned": "race"}, "strength": 10_000}],
         "data": {"builtin": "compas"},
+        "inference": {"method": "map"},
         "evaluation": {"holdout": 0.3, "group": "race", **evaluation},
     } | _SETTINGS[settings]
 

@@ -51,7 +51,7 @@ def scene(settings: str, guide: str, form: str, **evaluation: Any) -> dict[str, 
     return {
         "inputs": [{"name": name, "range": [-2, 2]} for name in "xyz"],
         "network": PAPER_NETWORK | {"units": "raw"} if settings == PAPER else {"wiggle": 1},
-        "inference": {"max_iterations": _PAPER_STEPS} if settings == PAPER else {},
+        "inference": {"method": "map", "max_iterations": _PAPER_STEPS if settings == PAPER else None},
         "output": {"name": "f"},
         "beliefs": [{"type": "invariant", "guide": guide, "form": form, "strength": strength}],
         "data": {"rows": rows},

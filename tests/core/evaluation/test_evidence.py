@@ -22,7 +22,8 @@ def rows(count=600, **columns):
 
 
 def scene(frame, *beliefs, inputs=INPUTS):
-    return {"inputs": inputs, "output": {"name": "y"}, "data": {"rows": frame}, "beliefs": list(beliefs)}
+    parts = {"output": {"name": "y"}, "data": {"rows": frame}, "inference": {"method": "map"}}
+    return {"inputs": inputs, "beliefs": list(beliefs), **parts}
 
 
 @pytest.mark.parametrize(

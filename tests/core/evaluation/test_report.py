@@ -14,6 +14,7 @@ from priorpad.core.evaluation.predictions import predictions_csv
 from tests.scenes import flat, rises
 
 NOISE = 0.5
+BY_MAP = {"method": "map"}
 
 
 def truth(frame):
@@ -35,7 +36,7 @@ def frame():
 
 def scene(frame, *beliefs, **more):
     columns = {"inputs": ["dose", "age", "site", "twin"], "output": {"name": "y"}, "data": {"rows": frame}}
-    return columns | {"beliefs": list(beliefs), "evaluation": {"holdout": 0.3}} | more
+    return columns | {"beliefs": list(beliefs), "evaluation": {"holdout": 0.3}, "inference": BY_MAP} | more
 
 
 @pytest.fixture(scope="module")
@@ -135,6 +136,8 @@ def test_a_small_table_with_dates_gets_many_draws(method):
 
 
 def test_a_spent_budget_is_said_aloud_and_a_seed_fixes_the_numbers(frame):
-    first, second = (priorpad.run(scene(frame, inference={"max_iterations": 200})).summary for _ in range(2))
+    first, second = (
+        priorpad.run(scene(frame, inference=BY_MAP | {"max_iterations": 200})).summary for _ in range(2)
+    )
     assert not first["converged"] and "still improving after 200 steps" in first["warnings"][0]
     assert first | {"timing": None} == second | {"timing": None}

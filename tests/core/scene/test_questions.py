@@ -81,6 +81,6 @@ def test_differences_and_crossings_are_read_on_two_inputs_and_as_chances():
     assert difference == (Difference((-1, 0), (-0.5, 0)), -0.1, None)
     crossing = read_question("Y where the chance of z is 50% at x = 0.5 between -1 and 0", scene)
     assert crossing == (Crossing(1, 0.5, (0.5, -1)), -1, 0)
-    for text, message in [("x where z is 0.5", "add where y is held"), ("w where z is 0.5", "no input 'w'")]:
-        with pytest.raises(priorpad.InputError, match=message):
-            read_question(text, scene)
+    assert read_question("x where z is 0.5", scene).about == Crossing(0, 0.5, (-1, 0))
+    with pytest.raises(priorpad.InputError, match="no input 'w'"):
+        read_question("w where z is 0.5", scene)
