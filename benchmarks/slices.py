@@ -58,6 +58,7 @@ def on_the_page() -> Iterator[Row]:
             with visitor.edit():
                 visitor.button("Undo").click()
             visitor.wait_until_idle()
+            page.wait_for_timeout(1_000)
         yield Row("Pen-up to painted samples that obey (s)", strokes, 1)
 
 

@@ -17,18 +17,20 @@ FIRM_LEVEL = 10_000.0
 AGAINST = 0.02
 ALONG = 0.06
 _STEP = 0.04
+_MOST_POINTS = 256  # where more are wanted, the steps are longer instead
 _LINES = 24
 _TICKS = 21
 
 
 def slope_rows(field: Field, axes: list[int], units: Units, count: int, strength: float) -> Floats:
     """For `Pushes`: a short step along the guide at each point, which costs its squared slope."""
-    points, shares = field.area.spread(count, most_rows=count)
+    points, shares = field.area.spread(min(count, _MOST_POINTS), most_rows=_MOST_POINTS)
     points = _some_in_corners(points, field, axes)
     demand = Demand(points, *field.read(points), shares)
+    step = _STEP * max(1, count / _MOST_POINTS)
     # The more inputs vary, the more each point has to answer for.
-    weights = strength * max(1, count / 128) * demand.weights / (_STEP * units.output_stretch) ** 2
-    ends = map(units.from_scaled, _steps(demand.points, demand.directions))
+    weights = strength * max(1, count / 128) * demand.weights / (step * units.output_stretch) ** 2
+    ends = map(units.from_scaled, _steps(demand, step))
     rows = np.column_stack([*ends, weights * ~demand.level, weights * demand.level])
     return rows[demand.directions.any(axis=1)]
 
@@ -39,7 +41,7 @@ def slopes_hold(gauge: Gauge, curves: Curves) -> Mask:
     assert field.belief.axes is not None
     if len(field.belief.axes) == 2:
         demand = field.demand(288)
-        before, after = (gauge.heights(curves, end) for end in _steps(demand.points, demand.directions))
+        before, after = (gauge.heights(curves, end) for end in _steps(demand, _STEP))
         slopes = (after - before) / _STEP
         return np.asarray(mean_error(demand, slopes / np.where(demand.level, ALONG, AGAINST)) < 1)
     axis = gauge.scene.features.index(field.belief.axes[0])
@@ -67,5 +69,5 @@ def _some_in_corners(points: Floats, field: Field, axes: list[int]) -> Floats:
     return np.where(chosen[:, None], moved, points)
 
 
-def _steps(points: Floats, directions: Floats) -> list[Floats]:
-    return [np.clip(points + side * _STEP / 2 * directions, -1, 1) for side in (-1, 1)]
+def _steps(demand: Demand, step: float) -> list[Floats]:
+    return [np.clip(demand.points + side * step / 2 * demand.directions, -1, 1) for side in (-1, 1)]

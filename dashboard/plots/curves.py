@@ -37,6 +37,7 @@ from .view import View
 _CURVES = 32
 _GRID = 128
 _THICK = 3.2
+_GROUP_DRAWS = 384  # so that a new slice of several curves comes at once
 _FEWEST_FOR_BAND = 24
 
 
@@ -61,12 +62,12 @@ def curves_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: P
 
 
 def _distribution(section: Section, name: str, draws: Draws, view: View, palette: Palette) -> Iterator[Mark]:
-    x = section.scaling.to_user(np.linspace(-1, 1, _GRID))
+    x = section.scaling.to_user(np.linspace(-1, 1, _GRID if section.cut.by is None else _GRID // 2))
     behind = view.show == "both" and name == "prior"
     groups = {None: section.cut} if behind else section.cut.groups
     for index, (label, group) in enumerate(groups.items()):
         features = group.features(x)
-        values = as_stated(draws, features, 2_000 // len(groups) if draws.done else 256)
+        values = as_stated(draws, features, (2_000 if label is None else _GROUP_DRAWS) if draws.done else 256)
         style = GroupStyle(palette.of_distribution(name), "dash" if name == "prior" else "solid", "circle")
         style = style if label is None else group_style(index, palette)
         count = _CURVES // (2 if behind else len(groups))

@@ -20,6 +20,7 @@ from .editor import Editor
 class SketchEditor(Editor[Scene, Model]):
     _speaker: str | None = None
     _slice = Look()
+    _cut: tuple[Scene, Look, Slice] | None = None  # the last one, with what it was made of
     tables_used = 0  # a new number brings the plot into view, as its button lies far down the page
 
     @property
@@ -32,7 +33,9 @@ class SketchEditor(Editor[Scene, Model]):
 
     @property
     def cut(self) -> Slice:
-        return Slice.of(self.scene, self._slice)
+        if self._cut is None or self._cut[0] is not self.scene or self._cut[1] is not self._slice:
+            self._cut = self.scene, self._slice, Slice.of(self.scene, self._slice)
+        return self._cut[2]
 
     def look_at(self, look: Look) -> None:
         """Take the slice of this view, or leave a notice."""
