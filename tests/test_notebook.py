@@ -12,7 +12,7 @@ import pytest
 import priorpad
 from priorpad import own_pad
 from tests.browser.driver import MARKUP
-from tests.core.test_slices import rows as trial_rows
+from tests.core.test_slices import PUROMYCIN
 from tests.monte_carlo import SIGMAS
 from tests.scenes import builtin, formula, line
 
@@ -107,8 +107,8 @@ def test_a_pad_draws_on_the_users_own_function():
 
 
 def test_a_table_alone_opens_on_its_likeliest_columns():
-    scene = own_pad._opening(None, own_pad._as_data(trial_rows()))
-    assert (scene.names, scene.output_name) == (("dose", "sex"), "response")
+    scene = own_pad._opening(None, own_pad._as_data(PUROMYCIN))
+    assert (scene.names, scene.output_name) == (("conc", "state"), "rate")
 
 
 def test_without_the_extra_the_command_to_install_it_is_given(monkeypatch):

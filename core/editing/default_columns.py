@@ -25,6 +25,7 @@ _TRIALS = re.compile(r"\b(n|trials?|totals?|tested|attempts|exposed|out of|(samp
 _EXPOSURE = re.compile(r"\b(exposure|(person|patient) ?\w+|p ?y(ea)?rs|population|pop|at risk|holders)\b")
 # These are as often inputs, so they are taken for an exposure only beside a column that names events.
 _DURATION = re.compile(r"\b(years|months|weeks|days|hours|duration|area|miles|km)\b")
+_GROUPS = re.compile(r"state|group|arm|sex|gender|treatment|condition|site|cohort")
 _MOST_COLUMNS = 30
 _SMALL_COUNT = 5
 
@@ -45,6 +46,7 @@ def default_output(table: Table, scene: Scene) -> str:
     ]
     if (own := table.get(scene.output_name)) is not None:
         return own
+    usable = [name for name in usable if not _GROUPS.fullmatch(_words(name).strip())] or usable
     last = (usable or list(table.columns))[-1]
     # In a long row of columns a pair that fits by chance is likelier, and the last is the better guess.
     counted = (name for name in reversed(usable[-4:]) if _likely_type(table, name).size_column)

@@ -16,7 +16,7 @@ from .axes import output_axis, variable_axis
 from .description import Panel, Plot
 from .direction_spans import direction_spans
 from .experts import expert_styles
-from .groups import GroupStyle, group_style
+from .groups import GroupStyle, group_name, group_style
 from .marks import (
     Curve,
     Filled,
@@ -74,12 +74,16 @@ def _distribution(section: Section, name: str, draws: Draws, view: View, palette
         marks = list(_function(name, draws, x, values, style, count, behind))
         if view.band == "data" and not behind and not draws.model.scene.classifies:
             marks.append(_predictive_band(name, draws, x, features, style.colour))
-        yield from marks if label is None else (_of_group(mark, label, first=not index) for mark in marks)
+        yield from (
+            marks
+            if label is None
+            else (_of_group(mark, group_name(section.cut.by, label), first=not index) for mark in marks)
+        )
     if not behind:
         yield from _experts(draws, x, section.cut.features(x), palette)
 
 
-def _of_group(mark: Mark, label: object, *, first: bool) -> Mark:
+def _of_group(mark: Mark, label: str, *, first: bool) -> Mark:
     """The thick line names its group. The other entries stand in the legend once."""
     if isinstance(mark, Curve) and mark.width == _THICK:
         return replace(mark, name=f"{label}: {mark.name}", layer=mark.layer_name)

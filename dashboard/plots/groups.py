@@ -23,5 +23,10 @@ class GroupStyle(NamedTuple):
     symbol: Symbol
 
 
+def group_name(by: str | None, label: object) -> str:
+    """A code such as 0 says nothing by itself."""
+    return label if isinstance(label, str) else f"{by} {label}"
+
+
 def group_style(index: int, palette: Palette) -> GroupStyle:
     return GroupStyle(*(each[index % len(each)] for each in (palette.chains, _DASHES, _SYMBOLS)))  # type: ignore[arg-type]

@@ -9,13 +9,15 @@ from priorpad.core import limits
 from priorpad.core.arrays import Floats
 from priorpad.core.scene import Rows, Scene
 
-from .groups import GroupStyle, group_style
+from .groups import GroupStyle, group_name, group_style
 from .marks import Marker, Points
 from .section import Section
 from .style import Palette
 
 _LARGEST = 20
 _SMALLEST = 6
+_FEW = 100
+_CROWD = 1_000
 
 
 def heights(rows: Rows, scene: Scene) -> Floats:
@@ -47,7 +49,9 @@ def row_marks(section: Section, palette: Palette, some: Rows | None = None) -> I
     rows = (section.model.data if some is None else some).sample(limits.SKETCH_ROWS)
     x = section.places(rows)[:, 0]
     y = heights(rows, scene)
-    sizes = np.broadcast_to(marker_sizes(rows, 8), len(rows))
+    sizes = np.broadcast_to(marker_sizes(rows, 4 if len(rows) > _CROWD else 8), len(rows))
+    # A few rows would be lost among curves of their own colour.
+    edge = palette.ink if by and len(rows) <= _FEW else palette.paper
     off_axis = (rows.y == 0) & (scene.output.scale == "log")
     groups = rows.compact[:, section.model.scene.names.index(by)] if by else np.zeros(len(rows))
     classes = list(section.by_nearness(rows))
@@ -56,14 +60,14 @@ def row_marks(section: Section, palette: Palette, some: Rows | None = None) -> I
     marks = []
     for (near, opacity), (index, label) in product(classes[::-1], enumerate(section.cut.groups)):
         style = group_style(index, palette) if by else GroupStyle(palette.ink, "solid", "circle")
-        own = f"{label} rows" if by else name
+        own = f"{group_name(by, label)}: rows" if by else name
         for part, symbol, words in (
             (~off_axis, style.symbol, own),
             (off_axis, "open diamond", "a count of 0"),
         ):
             if (chosen := part & near & (groups == index)).any():
                 size = sizes[chosen] if np.ptp(sizes) else float(sizes[0])
-                outline = style.colour if symbol.startswith("open") else palette.paper
+                outline = style.colour if symbol.startswith("open") else edge
                 marker = Marker(style.colour, size, symbol, outline, 1)
                 first = words not in explained
                 marks.append(
