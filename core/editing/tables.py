@@ -253,14 +253,14 @@ def _fits(belief: Belief, scene: Scene, names: tuple[str, ...], features: list[s
     if (drawn or along_the_only) and names != scene.names and not belief.axes:
         return False
     by = (belief.model_extra or {}).get("by")
-    if not {*(belief.axes or ()), *filter(None, [by])} <= set(names):
+    kept = [axis for axis in scene.inputs if set(axis.features) <= set(features)]
+    if not {*(belief.axes or ()), *(belief.at or ()), *filter(None, [by])} <= {axis.name for axis in kept}:
         return False
     if (belief.at and set(belief.at) != set(names)) or belief.along not in (None, *names):
         return False
     if not belief.guided and set(names).isdisjoint(scene.names):
         return False
     try:
-        kept = [axis for axis in scene.inputs if set(axis.features) <= set(features)]
         resolve_beliefs([belief], features, kept or scene.inputs[:1])
         list(columns_of_belief(belief, table, names))
     except InputError:

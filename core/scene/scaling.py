@@ -62,7 +62,7 @@ class Scaling:
             return given
         logarithms = np.log(np.maximum(given, self._breaks))
         if any(self.linear_below):
-            below = np.minimum(given - self._breaks, 0) * np.greater(self.linear_below, 0)
+            below = np.where(np.greater(self.linear_below, 0), np.minimum(given - self._breaks, 0), 0)
             logarithms = logarithms + below / self._breaks
         return np.where(self.log, logarithms, given)
 

@@ -39,7 +39,7 @@ def simulated_plot(prior: Draws, palette: Palette, cut: Slice | None = None) -> 
         features = rows.x
         sizes = rows.size
     rows = Rows(Encoding(scene.inputs), np.arange(len(x)), x, np.zeros(len(x)), sizes)
-    sets = prior.simulate(Encoded(features), None if scene.link == "identity" else sizes)
+    sets = prior.simulate(Encoded(features), None if scene.link == "identity" or scene.classifies else sizes)
     y_axis = _vertical_axis(scene)
     panels = [
         Panel(

@@ -1,16 +1,21 @@
 """Gestures, pages and figures of slices, without a browser."""
 
+import numpy as np
 import pytest
 
 import priorpad
+from priorpad.core.editing.tables import Columns, for_pad
+from priorpad.core.fitting.workers import free_draws
+from priorpad.core.scene.data import Data
 from priorpad.core.scene.look import Look
+from priorpad.dashboard.plots.simulated import simulated_plot
 from priorpad.dashboard.plots.sketch import sketch_plot
 from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.session.editors import page_of
 from priorpad.dashboard.session.sketch_editor import SketchEditor
 from priorpad.dashboard.session.visit import Visit
 from priorpad.dashboard.views.sketch import events, tools
-from tests.core.test_slices import ORDER, RISES, rows, trial
+from tests.core.test_slices import INPUTS, ORDER, RISES, rows, trial
 
 ARC = [[10, 20], [30, 50], [50, 60], [70, 50], [90, 20]]
 
@@ -88,3 +93,23 @@ def test_a_slice_is_a_figure_with_a_panel_for_each_group_if_wanted(tmp_path):
     assert "against dose for each sex, at age 42" in together.caption
     priorpad.figure(result, plot="panels").save(tmp_path / "panels.svg")
     assert all(f"sex: {label}" in (tmp_path / "panels.svg").read_text() for label in ("female", "male"))
+
+
+def test_a_group_can_be_named_beside_a_log_axis_that_holds_zero():
+    inputs = [INPUTS[0] | {"scale": "log"}, *INPUTS[1:]]
+    editor = SketchEditor(priorpad.load(trial(RISES | {"only": {"sex": "male"}}, inputs=inputs)))
+    points = editor.model.fields[0].area.spread(64, 64)[0]
+    assert (points[:, 2] == 1).all() and np.ptp(points[:, [0, 3]], axis=0).min() > 1.8
+
+
+def test_classes_are_simulated_from_the_prior():
+    editor = SketchEditor(priorpad.load(trial(output={"name": "ill", "type": "classification"})))
+    plot = simulated_plot(free_draws(editor.model), LIGHT, editor.cut)
+    assert {value for mark in plot.marks for value in mark.y} == {0, 1}
+
+
+def test_other_labels_take_only_the_beliefs_that_name_the_old_ones():
+    scene = priorpad.load(trial(RISES, ORDER, data={"rows": rows()}))
+    other = Data(csv=rows().replace({"female": "f", "male": "m"}).to_csv(index=False))
+    replaced = for_pad(scene, other, Columns(scene.names, "response"))
+    assert "belief 2" in replaced.consequences[0] and len(replaced.scene().beliefs) == 1
