@@ -25,7 +25,7 @@ _CORES = cores()
 _THREADS = ThreadPoolExecutor(16 * _CORES, "priorpad-chains")
 
 
-class Stretch(NamedTuple):
+class Iterations(NamedTuple):
     """A few iterations in a row."""
 
     positions: Floats  # (iterations, chains, size)
@@ -35,7 +35,7 @@ class Stretch(NamedTuple):
 
 
 # It yields whenever it has worked for a while, so that it can be paused or dropped.
-Moving: TypeAlias = Generator[None, None, Stretch]
+Moving: TypeAlias = Generator[None, None, Iterations]
 
 
 class Pace:
@@ -86,7 +86,7 @@ def move(
     gain[np.isnan(gain)] = -np.inf
     divergent = (gain < -_DIVERGENCE) & (last != np.float32(OUTSIDE))
     path = end.path[:, :iterations].swapaxes(0, 1)
-    return Stretch(path, np.exp(np.minimum(gain, 0)), divergent, np.ones_like(divergent))
+    return Iterations(path, np.exp(np.minimum(gain, 0)), divergent, np.ones_like(divergent))
 
 
 def _in_groups(

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Floats, Mask
 from .batches import BATCH, most_at_once
 from .chains import Chains
-from .kernel import Stretch
+from .kernel import Iterations
 from .trace import Move
 
 _WIDENINGS = (8, 4, 2)
@@ -72,7 +72,7 @@ class Sieve:
         self._chances.clear()
         self._droughts[:] = 0
 
-    def sift(self, stretch: Stretch) -> Iterator[None]:
+    def sift(self, stretch: Iterations) -> Iterator[None]:
         """Lines up what passes for `take`. No divergence is lost: it goes with the chain's next draw."""
         all_passed = (yield from self._passing(stretch)) if self.softness else stretch.counted
         for positions, acceptance, divergent, counted, passed in zip(*stretch, all_passed, strict=True):
@@ -85,7 +85,7 @@ class Sieve:
                 )
             self._diverged[passed] = False
 
-    def _passing(self, stretch: Stretch) -> Generator[None, None, Mask]:
+    def _passing(self, stretch: Iterations) -> Generator[None, None, Mask]:
         walls = self._chains.target.walls
         assert walls is not None
         counted = stretch.counted

@@ -67,7 +67,7 @@ class GroupGauge(Gauge):
         return _relabelled(_places(self.field, count), self.field.belief, self.scene)
 
 
-class Comparison(BeliefKind):
+class BetweenGroups(BeliefKind):
     own_keys = Keys
     about_values = True
     costs = (Pushes(),)
@@ -131,6 +131,6 @@ class Comparison(BeliefKind):
 
 
 KINDS = [
-    Comparison("order", "one group is never below another", level=False),
-    Comparison("same", "is the same for some groups", level=True),
+    BetweenGroups("order", "one group is never below another", level=False),
+    BetweenGroups("same", "is the same for some groups", level=True),
 ]

@@ -123,6 +123,7 @@ def belief_scope(editor: SketchEditor, belief: Belief, number: int) -> None:
         f"Whom belief {number} is about",
         range(len(names)),
         format_func=lambda index: plain_label(names[index]),
+        help="Everyone, one group, or the inputs as they are held here.",
         required=True,
         label_visibility="collapsed",
         **state.bind(

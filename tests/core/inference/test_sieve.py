@@ -9,7 +9,7 @@ import pytest
 
 from priorpad.core.inference.chains import Chains
 from priorpad.core.inference.hmc import Sampler, SamplerSettings
-from priorpad.core.inference.kernel import Stretch
+from priorpad.core.inference.kernel import Iterations
 from priorpad.core.inference.sieve import Sieve
 from priorpad.core.inference.target import Target, Walls
 from priorpad.core.run import prepare
@@ -78,9 +78,11 @@ def test_a_divergence_counts_though_its_position_is_dropped():
     sieve = Sieve(Chains(target_of(WALLS["one-sided"]), inside, rng, None), rng)
     sieve.soften()
     counted = np.ones((1, 2), dtype=bool)
-    list(sieve.sift(Stretch(inside[None] * [[-1], [2]], 1.0 * counted, np.array([[True, False]]), counted)))
+    list(
+        sieve.sift(Iterations(inside[None] * [[-1], [2]], 1.0 * counted, np.array([[True, False]]), counted))
+    )
     assert sieve.take() is None and sieve.kept[:, 0].tolist() == [1, 2]
-    list(sieve.sift(Stretch(3 * inside[None], 1.0 * counted, ~counted, counted)))
+    list(sieve.sift(Iterations(3 * inside[None], 1.0 * counted, ~counted, counted)))
     taken = sieve.take()
     assert taken.positions[:, 0].tolist() == [3, 2] and taken.divergent.tolist() == [True, False]
 
