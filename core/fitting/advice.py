@@ -19,6 +19,7 @@ _HARDLY = 0.1
 _FLAT = 0.05  # of the free prior's steepness, squared
 _ODDS_TOLERANCE = 0.05
 _FAR_BEYOND = 5
+_RECOUNTED = 4_000
 
 
 def unconverged(name: str, draws: Draws) -> list[str]:
@@ -141,9 +142,12 @@ def unmet_odds(prior: Draws) -> list[str]:
     for index in prior.tilts:
         stated = fields[index].belief.probability or 0.0
         achieved = prior.holding[index]
-        if abs(achieved - stated) <= max(
-            _ODDS_TOLERANCE, 3.5 * np.sqrt(stated * (1 - stated) / max(size, 1))
-        ):
+        tolerance = max(_ODDS_TOLERANCE, 3.5 * np.sqrt(stated * (1 - stated) / max(size, 1)))
+        if abs(achieved - stated) > tolerance and prior.iterations:
+            # The chains keep up to twice the draws that are shown, and those count more finely.
+            kept = prior.model.functions(np.concatenate(prior.iterations)).subset(_RECOUNTED)
+            achieved = float(prior.model.gauges[index].holds(kept).mean())
+        if abs(achieved - stated) <= tolerance:
             continue
         points = fields[index].area.spread(32, most_rows=32)[0]
         rivals = [

@@ -173,7 +173,7 @@ def test_formulas_without_noise_settle_only_on_a_chosen_tolerance():
 def test_an_output_that_rarely_moves_decides_the_answer(simulate):
     result = priorpad.romc(simulate, [9, 0.5], {"t": (0, 10)}, seed=4, seeds=600, samples_per_region=10)
     # Every match has the second output within ε, and those are symmetric about 9.95.
-    assert np.abs(result.samples - 9.95).max() <= result.epsilon / 10 < 0.02
+    assert np.abs(result.samples - 9.95).max() <= result.epsilon * result.summary["scales"][1] / 10 < 0.02
     assert not any("Left out" in text for text in result.warnings)
 
 
