@@ -25,6 +25,7 @@ class Closeness:
     holding: list[float]  # the same in the full prior, for each of the scene's beliefs
     converged: bool  # the full prior
     band_error: float  # the largest, of the 5%, 50% and 95% curves at the probes, as beliefs state values
+    band_miss: float  # the same as a share of the full prior's widest 90% band
     width_ratio: float  # of its mean 90% band to the full prior's
     undefined: float  # the share of its draws
 
@@ -40,9 +41,9 @@ class Closeness:
         ratio = np.ptp(band, axis=0).mean() / (np.ptp(full_band, axis=0).mean() or 1)
         error = float(np.abs(band - full_band).max())
         achieved = aims.held(curves).mean(axis=0)
-        return cls(
-            aims, achieved, prior.holding, prior.converged, error, float(ratio), float(1 - defined.mean())
-        )
+        miss = error / (float(np.ptp(full_band, axis=0).max()) or 1)
+        undefined = float(1 - defined.mean())
+        return cls(aims, achieved, prior.holding, prior.converged, error, miss, float(ratio), undefined)
 
     @property
     def largest_miss(self) -> float:

@@ -27,8 +27,9 @@ _NUDGE = 1e-5
 _CHANCE = 3.5  # standard errors, within which all correlations together are taken as none
 _STRAIGHT = 0.5
 _DRAWS = 4_000
-_SHARES_OF_DRAWS = (1, 0.5, 0.12)
-_GOOD_ENOUGH = 0.018
+_SHARES_OF_DRAWS = (1, 0.75, 0.5, 0.12)
+_GOOD_ODDS = 0.018
+_GOOD_BAND = 0.08
 _ATTAINED = 0.1  # the full prior's own miss, beyond which the statements do not hold together
 
 
@@ -195,13 +196,13 @@ def named_priors(prior: Draws) -> NamedPriors:
     if _widths(start, prior) is None:
         closeness = Closeness.of(start, prior, aims)
         return NamedPriors(start, closeness, closeness, None)
-    copula, closeness = min(_attempts(start, prior, aims), key=lambda attempt: attempt[1].largest_miss)
+    copula, closeness = min(_attempts(start, prior, aims), key=lambda attempt: _faults(attempt[1]))
     apart = replace(copula, correlation=np.eye(copula.size))
     return NamedPriors(copula, closeness, Closeness.of(apart, prior, aims), _widths(copula, prior))
 
 
 def _attempts(start: Copula, prior: Draws, aims: Aims) -> Iterator[tuple[Copula, Closeness]]:
-    """Until one meets the odds. No copula follows a thin, bent ridge, but a piece of it is straight."""
+    """Until one is good. No copula follows a thin, bent ridge, but a piece of it is straight."""
     attainable = (
         np.abs(aims.misses(np.take(prior.holding, np.array(aims.beliefs, int)))).max(initial=0) < _ATTAINED
     )
@@ -213,8 +214,13 @@ def _attempts(start: Copula, prior: Draws, aims: Aims) -> Iterator[tuple[Copula,
             copula = matched(start, aims).tidied()
             closeness = Closeness.of(copula, prior, aims)
         yield copula, closeness
-        if closeness.largest_miss < _GOOD_ENOUGH or not attainable:
+        if _faults(closeness) == (0, 0) or not attainable:
             return
+
+
+def _faults(closeness: Closeness) -> tuple[float, float]:
+    """How far it is from good: first in the odds, and then in the band."""
+    return max(closeness.largest_miss - _GOOD_ODDS, 0), max(closeness.band_miss - _GOOD_BAND, 0)
 
 
 def _widths(copula: Copula, prior: Draws) -> Floats | None:

@@ -98,6 +98,14 @@ def check_posterior(name, values, steps, divergences):
     assert np.std(values.mean(axis=0) - truth) < 0.8 * np.std(y - truth)
 
 
+@pytest.mark.parametrize("seed", [0, 2])
+def test_named_priors_on_a_bent_ridge_keep_the_band_as_well_as_the_odds(seed):
+    named = priorpad.run(SCENES["hill"] | {"seed": seed}).named_priors
+    assert named["meets_odds"]
+    assert named["band_error"] < 0.75
+    assert named["band_width_ratio"] == pytest.approx(1, abs=0.12)
+
+
 @pytest.mark.parametrize(
     "name", ["emax", *(pytest.param(n, marks=pytest.mark.long) for n in list(SCENES)[1:])]
 )
