@@ -11,7 +11,7 @@ from ..arrays import Floats, Mask
 from ..loading.resolve_simulator import observed_table
 from ..scene import SimulatorScene
 from . import kernels
-from .output_scales import automatic_scales
+from .output_scales import automatic_scales, spreads
 from .output_survey import Survey, survey
 from .prior import Prior
 from .response import ResponseBeliefs
@@ -83,6 +83,9 @@ class Problem:
 
         with np.errstate(all="ignore"):
             found = automatic_scales(self.outputs, draw_noise, self.prior, observed.ravel(), self.glance, rng)
+        if not self.scene.inputs:
+            # Where parameters set the noise, next to none matches the median best. The rows show how much.
+            found = np.maximum(found, spreads(self.observed - observed))
         return np.resize(found, shape)
 
     def _survey(self) -> Survey:

@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 import pytest
+from scipy import stats
 
 import priorpad
 from tests.monte_carlo import SIGMAS, moment_errors
@@ -32,3 +33,23 @@ def test_the_rows_of_a_scene_multiply():
 @pytest.mark.parametrize(("simulate", "least_ess"), [(shifted_in_jax, 5_000), (shifted, 300)])
 def test_several_observations_multiply(simulate, least_ess):
     assert_rows_multiply(priorpad.romc(simulate, observations=DATA, prior=(-3, 3)), least_ess)
+
+
+def exact_noise(values, most):
+    """The posterior mean and deviation of a centred normal's deviation, which is uniform up to `most`."""
+    grid = np.linspace(0, most, 4_001)[1:]
+    weights = stats.norm.pdf(values[:, None], scale=grid).prod(axis=0)
+    mean = np.average(grid, weights=weights)
+    return mean, np.sqrt(np.average((grid - mean) ** 2, weights=weights))
+
+
+def test_rows_whose_noise_is_unknown_are_scaled_by_their_own_spread():
+    # Next to no noise matches their median best, and would make any ratio of the two scales.
+    values = stats.norm.ppf(np.linspace(0.1, 0.9, 7))
+    rows = np.column_stack([500 * values, 0.02 * np.roll(values, 3)])
+    parameters = [{"name": "a", "range": [0, 1_000]}, {"name": "b", "range": [0, 1]}]
+    result = priorpad.run(simulator("a * u", "b * w", parameters=parameters, observed=rows.tolist()))
+    assert result.converged
+    assert result.problem.scales[0] == pytest.approx(rows.std(axis=0), rel=0.5)
+    means, deviations = np.transpose([exact_noise(rows[:, 0], 1_000), exact_noise(rows[:, 1], 1)])
+    assert moment_errors(result, means, deviations, least_ess=5_000)[0].max() < SIGMAS
