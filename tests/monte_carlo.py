@@ -24,6 +24,12 @@ def weighted_mean(values, weights):
     return mean, np.sqrt(weights**2 @ (values - mean) ** 2)
 
 
+def grid_moments(grid, density):
+    """The mean and deviation of a density on an even grid. It need not be normalised."""
+    mean = np.average(grid, weights=density)
+    return mean, np.sqrt(np.average((grid - mean) ** 2, weights=density))
+
+
 def z_scores(first, second):
     return np.abs(first[0] - second[0]) / np.hypot(first[1], second[1])
 

@@ -13,7 +13,7 @@ from scipy import stats
 import priorpad
 from priorpad.core.editing import simulator_text
 from priorpad.core.labels import OutputOrder, flattened
-from tests.monte_carlo import LEAST_ESS, SIGMAS, ess_of, moment_errors
+from tests.monte_carlo import LEAST_ESS, SIGMAS, ess_of, grid_moments, moment_errors
 from tests.scenes import simulator
 from tests.simulators import NOISE, shifted
 
@@ -196,8 +196,7 @@ def test_an_output_that_moves_too_rarely_to_be_found_is_a_doubt(observed, cause)
 def on_grid(prior, observed):
     grid = np.linspace(observed - 8 * NOISE, observed + 8 * NOISE, 4_001)
     weights = prior.pdf(grid) * stats.norm(grid, NOISE).pdf(observed)
-    mean = np.average(grid, weights=weights)
-    return mean, np.sqrt(np.average((grid - mean) ** 2, weights=weights))
+    return grid_moments(grid, weights)
 
 
 AWKWARD_PRIORS = {

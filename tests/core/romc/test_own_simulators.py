@@ -13,7 +13,7 @@ from scipy import stats
 
 import priorpad
 from priorpad.core.loading import load_untrusted
-from tests.monte_carlo import LEAST_ESS, SIGMAS, ess_of, moment_errors
+from tests.monte_carlo import LEAST_ESS, SIGMAS, ess_of, grid_moments, moment_errors
 from tests.simulators import NOISE, shifted, squared
 
 WIDE = {"a": (-3, 3), "b": (-3, 3)}
@@ -31,18 +31,13 @@ class Unpicklable:
         return shifted(theta, rng)
 
 
-def on_grid(grid, density):
-    mean = np.average(grid, weights=density)
-    return mean, np.sqrt(np.average((grid - mean) ** 2, weights=density))
-
-
 @pytest.mark.parametrize(("simulator", "engine"), [(shifted_in_jax, "pooled"), (shifted, "black box")])
 def test_a_function_with_a_scipy_prior_gives_the_exact_posterior(simulator, engine):
     prior = stats.gamma(2, scale=0.3)
     grid = np.linspace(0, 4, 4_001)
     result = priorpad.romc(simulator, [0.9], {"rate": prior})
     assert result.converged and result.summary["engine"] == engine
-    truth = on_grid(grid, prior.pdf(grid) * stats.norm(grid, NOISE).pdf(0.9))
+    truth = grid_moments(grid, prior.pdf(grid) * stats.norm(grid, NOISE).pdf(0.9))
     assert moment_errors(result, *truth, least_ess=LEAST_ESS[engine]).max() < SIGMAS
     assert (
         json.loads(json.dumps(result.summary))["scene"]["parameters"][0]["distribution"]["scipy"] == "gamma"
@@ -79,7 +74,7 @@ def test_both_modes_are_found(optimiser):
     seeds = 16 if optimiser == "bayesian" else 300
     result = priorpad.romc(squared, 2, (-3, 3), optimiser=optimiser, seeds=seeds, starts=4)
     grid = np.linspace(0, 3, 3_001)
-    truth = on_grid(grid, stats.norm(grid**2, NOISE).pdf(2))
+    truth = grid_moments(grid, stats.norm(grid**2, NOISE).pdf(2))
     assert moment_errors(result, *truth, np.abs(result.samples), least_ess=0.85 * seeds).max() < SIGMAS
     assert 0.35 < result.expectation("theta1 > 0") < 0.65
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import priorpad
-from tests.monte_carlo import SIGMAS, moment_errors
+from tests.monte_carlo import SIGMAS, grid_moments, moment_errors
 from tests.scenes import simulator
 from tests.simulators import NOISE, shifted
 
@@ -39,8 +39,7 @@ def exact_noise(values, most):
     """The posterior mean and deviation of a centred normal's deviation, which is uniform up to `most`."""
     grid = np.linspace(0, most, 4_001)[1:]
     weights = stats.norm.pdf(values[:, None], scale=grid).prod(axis=0)
-    mean = np.average(grid, weights=weights)
-    return mean, np.sqrt(np.average((grid - mean) ** 2, weights=weights))
+    return grid_moments(grid, weights)
 
 
 def test_rows_whose_noise_is_unknown_are_scaled_by_their_own_spread():
