@@ -1,3 +1,4 @@
+import os
 import shutil
 from urllib.parse import urlsplit
 
@@ -5,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import Visitor, chromium, find_chromium, serving
+from tests.browser.held_runs import RELEASED, SERVE_HELD
 from tests.programs import require
 
 expect.set_options(timeout=60_000)
@@ -39,6 +41,16 @@ def server(_chromium_installed):
     """For the session, as a worker takes other folders' tests between these, and a start is slow."""
     with serving() as running:
         yield running
+
+
+@pytest.fixture
+def held_server(_chromium_installed, tmp_path):
+    """Its runs do not end before `release(seed)`. It is killed, as it may have work left."""
+    with serving(SERVE_HELD, env=os.environ | {RELEASED: str(tmp_path)}) as running:
+        running.release = lambda seed: (tmp_path / str(seed)).touch()
+        yield running
+        assert "Traceback" not in running.log
+        running.process.kill()
 
 
 @pytest.fixture

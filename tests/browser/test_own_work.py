@@ -16,14 +16,6 @@ from tests.browser.slow_line import delayed
 from tests.scenes import line, rises, rows
 
 
-@pytest.fixture
-def own_server():
-    """For a test that leaves work behind."""
-    with serving() as running:
-        yield running
-        running.process.kill()
-
-
 def opened_on(visit, url, scene, **options):
     return visit(f"{url}?scene={pack(scene)}", **options)
 
@@ -130,20 +122,17 @@ def test_a_cancelled_fit_never_shows_another_scenes_result(visit, server):
 
 
 @pytest.mark.long
-def test_waiting_downloads_freeze_nobody_and_a_paused_run_gives_a_figure(visit, own_server):
-    server = own_server
-    slow = line(rises(), inference={"draws": 100_000, "chains": 4})
+def test_waiting_downloads_freeze_nobody_and_a_paused_run_gives_a_figure(visit, held_server):
     for _ in range(2):
-        author = opened_on(visit, server.url, slow)
+        author = opened_on(visit, held_server.url, line(rises()))
         author.button("Export").click()
         for name in ["as NumPyro", "as PyMC", "Draws for ArviZ", "A record"]:
             author.button(name).click()
             expect(author.button(name)).to_be_disabled()
-    # Pause goes when the run ends, and a new run has the cores to itself at first.
-    lasting = line(rises(), seed=5, inference={"draws": 10_000})
-    other = opened_on(visit, server.url, lasting, ready=".pp-status.pp-active")
+    other = opened_on(visit, held_server.url, line(rises(), seed=5))
     other.button("Pause").click()
     expect(other.page.locator(".pp-status")).to_contain_text("paused")
+    held_server.release(5)
     assert other.saved_scene()["seed"] == 5
     other.button("Export").click()
     other.button("A figure of this view").click()

@@ -55,19 +55,20 @@ def test_a_messy_upload_is_fitted_and_its_saved_scene_gives_the_same_numbers(vis
 
 
 @pytest.mark.long
-def test_a_sweep_can_be_cancelled_and_started_again(visit, server):
-    visitor = visit(f"{server.url}/tables")
+def test_a_sweep_can_be_cancelled_and_started_again(visit, held_server):
+    visitor = visit(f"{held_server.url}/tables")
     page = visitor.page
     show(visitor, "Sweep")
     with visitor.edit():
         page.get_by_text("Run the sweep").click()
-    expect(page.locator(".pp-status")).to_contain_text(re.compile("sweeping · [1-9] of 18"), timeout=120_000)
+    sweeping = re.compile("sweeping · [1-9] of 18")
+    expect(page.locator(".pp-status")).to_contain_text(sweeping, timeout=120_000)
     visitor.button("Cancel").click()
     expect(page.locator(".pp-status")).to_have_text("cancelled")
     assert visitor.trace("median", "y")[0] < 6
-    assert server.comes_to_rest()  # or the click would rejoin the run that is still stopping
+    assert held_server.comes_to_rest()  # or the click would rejoin the run that is still stopping
     visitor.button("Fit again").click()
-    expect(page.locator(".pp-status")).to_contain_text("fitting")
+    expect(page.locator(".pp-status")).to_contain_text(sweeping, timeout=120_000)
 
 
 @pytest.mark.long
