@@ -12,6 +12,7 @@ from ..beliefs.kinds.direction import DirectionGauge
 from ..fitting.checks.leave_one_out import FEWEST_DRAWS, leave_one_out
 from ..fitting.checks.patterns import Pattern
 from ..fitting.draws import Draws
+from ..fitting.feedback import rules_out
 from ..fitting.workers import free_draws, worker
 from ..scene import Belief
 from .evidence import concerns, why_silent
@@ -104,14 +105,14 @@ def lacking_evidence(data_alone: Draws, missed: list[Pattern]) -> list[str | Non
 
 
 def _at_first_sight(
-    belief: Belief, imposed: Standing, free: Standing, by_chance: float, evident: bool
+    belief: Belief, imposed: Standing, free: Standing, by_chance: float, *, evident: bool, ruled_out: bool
 ) -> Verdict:
     # Half of all straight lines rise, so the data have to take it well past what the prior gives.
     if free.holds >= (1 + by_chance) / 2:
         return "agrees" if evident else "unknown"
     if not belief.imposed:
         return "not imposed" if evident else "unknown"
-    if overrules(imposed, free) or outweighs(belief, imposed):
+    if (ruled_out and overrules(imposed, free)) or outweighs(belief, imposed):
         return "contradicted" if evident else "unknown"
     return "adds"
 
@@ -122,15 +123,13 @@ def verdicts(
     """None while it works, and then the verdicts. `standings` are with the beliefs and without."""
     model = posterior.model
     chances = np.zeros(len(standings)) if data_alone.method == "map" else free_draws(model).holding
+    beliefs = model.scene.beliefs
+    ruled_out = [rules_out(free.holds, chance) for (_, free), chance in zip(standings, chances, strict=True)]
     found = [
-        _at_first_sight(belief, *pair, chance, cause is None)
-        for belief, pair, chance, cause in zip(model.scene.beliefs, standings, chances, lacking, strict=True)
+        _at_first_sight(belief, *standings[i], chances[i], evident=lacking[i] is None, ruled_out=ruled_out[i])
+        for i, belief in enumerate(beliefs)
     ]
-    open_cases = [
-        index
-        for index, (belief, (_, free)) in enumerate(zip(model.scene.beliefs, standings, strict=True))
-        if belief.imposed and free.holds < 0.5
-    ]
+    open_cases = [index for index, belief in enumerate(beliefs) if belief.imposed and ruled_out[index]]
     left_out = (
         model.method == "hmc" and not len(model.data.held_out) and len(posterior.functions) >= FEWEST_DRAWS
     )
@@ -144,8 +143,8 @@ def verdicts(
             # To tell which of them it is, each is imposed alone.
             fits = []
             for kept in [[], *([index] for index in open_cases)]:
-                beliefs = tuple(model.scene.beliefs[index] for index in kept)
-                fitting = worker(model.descended("map", beliefs=beliefs), "posterior", "map")
+                chosen = tuple(beliefs[index] for index in kept)
+                fitting = worker(model.descended("map", beliefs=chosen), "posterior", "map")
                 while not fitting.draws().done:
                     fitting.advance()
                     yield None

@@ -9,8 +9,9 @@ from ..inference.diagnostics import DIVERGENT_LIMIT, LEAST_ESS, RHAT_LIMIT, Diag
 from ..inference.tilting import MOST_TILT
 from ..scene import Scene
 from ..wording import rounded
+from .checks.patterns import crowded_input, shape_remedy
 from .draws import Draws
-from .feedback import misses_more, root_mean_square_miss
+from .feedback import misses_more, root_mean_square_miss, speaks_against
 from .model import Model
 
 _MOSTLY = 0.5
@@ -109,11 +110,25 @@ def against_data(posterior: Draws, data_alone: Draws) -> list[str]:
         posterior.done and data_alone.converged and misses_more(posterior, data_alone)
     ):
         return []
+    model = posterior.model
+    misses = (
+        f"the fit misses by {rounded(root_mean_square_miss(posterior))} with them "
+        f"and by {rounded(root_mean_square_miss(data_alone))} without (root mean square)"
+    )
+    imposed = [index for index, belief in enumerate(model.scene.beliefs) if belief.imposed]
+    if any(speaks_against(data_alone, index) for index in imposed):
+        return [f"The beliefs pull against the data: {misses}."]
     return [
-        "The beliefs pull against the data: the fit misses by "
-        f"{rounded(root_mean_square_miss(posterior))} with them "
-        f"and by {rounded(root_mean_square_miss(data_alone))} without (root mean square)."
+        f"The beliefs hold the curve away from the rows: {misses}. They may be right, and "
+        f"{_it(model)} too stiff to obey them. Try {shape_remedy(model)}."
     ]
+
+
+def perhaps_too_stiff(model: Model) -> str:
+    """To follow a contradiction where the network's prior may be its true cause. Else nothing."""
+    if model.formula is not None or not crowded_input(model):
+        return ""
+    return f" Or the network is too stiff to obey it: try {shape_remedy(model)}."
 
 
 def overridden(prior: Draws, posterior: Draws) -> list[str]:

@@ -6,13 +6,16 @@ import numpy as np
 
 from ..arrays import Floats
 from ..scene.questions import Crossing, Difference, Place, Question
+from .checks.patterns import missed_patterns
 from .crossings import first_crossings
 from .draws import Draws
+from .workers import free_draws
 
 QUANTILES = (5, 25, 50, 75, 95)
 _JUDGED_ROWS = 2_000
 _JUDGED_DRAWS = 256
 _SURPRISE = 0.05
+_LEAST_SHARE = 0.01  # of the draws, as fewer cannot be counted
 
 
 class Influence(NamedTuple):
@@ -72,8 +75,22 @@ def influence(posterior: Draws, without: Draws, index: int) -> Influence:
         float(np.sqrt(np.mean(moves**2))),
         float(moves.max()),
         float(np.mean(high - low)) / free_width if free_width else None,
-        overruled or misses_more(posterior, without),
+        overruled or (misses_more(posterior, without) and speaks_against(without, index)),
     )
+
+
+def rules_out(given_rows: float, by_chance: float) -> bool:
+    """From the shares of draws that obey a belief that is not imposed: with the rows, and in the free prior.
+
+    Their ratio is the Bayes factor for the belief.
+    """
+    return given_rows < max(_LEAST_SHARE, _SURPRISE * by_chance)
+
+
+def speaks_against(without: Draws, index: int) -> bool:
+    """A belief also worsens a fit by making it smoother, so a worse fit alone is no evidence against it."""
+    by_chance = free_draws(without.model).holding[index]
+    return rules_out(without.holding[index], by_chance) and not missed_patterns(without)
 
 
 def misses_more(one: Draws, other: Draws) -> bool:

@@ -134,7 +134,7 @@ class Result(WithDraws):
         if self.check is not None:
             # Where a belief holds the fit away from the rows, that is the pattern's cause.
             if self.check.missed is not None and not (self._against_data or self.check.misses_shape):
-                found.append(pattern_warning(self.check.missed, self.scene))
+                found.append(pattern_warning(self.check.missed, self.model))
             found += self.check.warnings
         return found
 
@@ -151,7 +151,7 @@ class Result(WithDraws):
         if not (self.posterior and self.data_alone) or self.scene.tabular:
             return []
         named = [
-            advice.contradicted(i, self.scene)
+            advice.contradicted(i, self.scene) + advice.perhaps_too_stiff(self.model)
             for i, each in enumerate(self.influences)
             if each and each.contradicted
         ]

@@ -1,4 +1,4 @@
-"""A shape that a fit has missed shows as neighbouring rows with like residuals."""
+"""A shape that a fit has missed shows as neighbouring or repeated rows with like residuals."""
 
 from itertools import combinations
 from typing import NamedTuple
@@ -8,9 +8,10 @@ import scipy
 
 from ...arrays import Floats
 from ...errors import listed, quote
-from ...scene import Scene
+from ...scene import Rows
 from ...wording import rounded
 from ..draws import Draws
+from ..model import Model
 
 _DRAWS = 64
 _ROWS = 3_000
@@ -21,6 +22,8 @@ _MOST_PAIRED = 8
 _SURE = 5.0
 _OF_RESIDUALS = 0.1
 _OF_OUTPUT = 0.015
+_FALSE_ALARMS = 0.001  # of the test on repeated rows
+_CROWDED = 0.2  # the share of an input's span that holds half of its values
 
 
 class Pattern(NamedTuple):
@@ -31,14 +34,81 @@ class Pattern(NamedTuple):
 
 
 def missed_patterns(draws: Draws) -> list[Pattern]:
-    """Where neighbouring rows have like residuals: along single inputs, or else pairs, or else all."""
+    """Among neighbouring rows or, failing that, among rows with the same inputs. The largest is first."""
     model = draws.model
     rows = model.data.sample(_ROWS)
-    count = len(model.scene.inputs)
+    expected = model.likelihood.expected(draws.functions.subset(_DRAWS).values(rows.x)).mean(axis=0)
+    return _among_neighbours(rows, rows.observed - expected) or _among_repeats(model, rows, expected)
+
+
+def pattern_warning(pattern: Pattern, model: Model) -> str:
+    along = listed(quote(model.scene.names[index]) for index in pattern.inputs)
+    return (
+        f"The fit misses a pattern along {along}: neighbouring rows share errors of about "
+        f"{rounded(pattern.size, 2)}. Do not rely on its shape there. Try {shape_remedy(model)}."
+    )
+
+
+def shape_remedy(model: Model) -> str:
+    """What would let the model follow the rows more closely."""
+    if model.formula is not None:
+        return "another formula, or wider ranges"
+    if name := crowded_input(model):
+        return f"a log axis for {quote(name)}, whose values crowd near 0, or a formula"
+    return "more wiggle or more layers"
+
+
+def crowded_input(model: Model) -> str | None:
+    """The first that a log axis would spread out. A network cannot bend sharply at one end alone."""
+    for axis, values in zip(model.scene.inputs, model.data.compact.T, strict=True):
+        distinct = np.unique(values)
+        can_be_log = axis.categories is None and axis.scale != "log" and distinct[0] >= 0
+        if can_be_log and np.median(distinct) < _CROWDED * distinct[-1]:
+            return axis.name
+    return None
+
+
+def lack_of_fit(places: Floats, residuals: Floats) -> float:
+    """The variance that residuals (rows,) at the same place (rows, inputs) share, by the F test.
+
+    It is 0 where chance could give as much, where their scatter around each other is larger, and where
+    most rows have no repeat.
+    """
+    _, group, counts = np.unique(places, axis=0, return_inverse=True, return_counts=True)
+    means = np.bincount(group, residuals) / counts
+    repeated = counts > 1
+    if counts[repeated].sum() < len(residuals) / 2:
+        return 0.0
+    groups = int(repeated.sum())
+    freedom = len(residuals) - len(counts)
+    within = float(np.sum((residuals - means[group]) ** 2)) / freedom
+    between = float(counts[repeated] @ means[repeated] ** 2) / groups
+    shared = (between - within) / float(counts[repeated].mean())
+    is_sure = between > within * scipy.special.fdtri(groups, freedom, 1 - _FALSE_ALARMS)
+    return shared if is_sure and shared > within else 0.0
+
+
+def _among_repeats(model: Model, rows: Rows, expected: Floats) -> list[Pattern]:
+    """The test needs the same noise everywhere."""
+    scene = model.scene
+    if scene.link != "identity" or scene.output.noise_varies:
+        return []
+    observed = scene.output_scaling.unbent(rows.y)
+    residuals = observed - scene.output_scaling.unbent(expected)
+    # A copy of a row is no repeat: it would make the scatter look small.
+    _, distinct = np.unique(np.column_stack([rows.compact, rows.y]), axis=0, return_index=True)
+    shared = lack_of_fit(rows.compact[distinct], residuals[distinct])
+    if shared <= _OF_OUTPUT**2 * np.var(observed):
+        return []
+    size = np.sqrt(shared / np.mean(residuals**2) * np.mean((rows.y - expected) ** 2))
+    return [Pattern(tuple(range(len(scene.inputs))), float(size))]
+
+
+def _among_neighbours(rows: Rows, residuals: Floats) -> list[Pattern]:
+    """Along single inputs, or else pairs, or else all."""
+    count = rows.compact.shape[1]
     if len(rows) < 4 * _NEIGHBOURS:
         return []
-    values = draws.functions.subset(_DRAWS).values(rows.x)
-    residuals = rows.observed - model.likelihood.expected(values).mean(axis=0)
     least = max(_OF_RESIDUALS * np.mean(residuals**2), _OF_OUTPUT**2 * np.var(rows.observed))
     # Ranks give every input the same reach, and the jitter parts rows with equal values.
     ranks = scipy.stats.rankdata(rows.compact, "min", axis=0)
@@ -50,15 +120,6 @@ def missed_patterns(draws: Draws) -> list[Pattern]:
         if found := [Pattern(inputs, value**0.5) for inputs, value in shared.items() if value > least]:
             return sorted(found, key=lambda pattern: -pattern.size)
     return []
-
-
-def pattern_warning(pattern: Pattern, scene: Scene) -> str:
-    along = listed(quote(scene.names[index]) for index in pattern.inputs)
-    remedy = "more wiggle or more layers" if scene.model is None else "another formula, or wider ranges"
-    return (
-        f"The fit misses a pattern along {along}: neighbouring rows share errors of about "
-        f"{rounded(pattern.size, 2)}. Do not rely on its shape there. Try {remedy}."
-    )
 
 
 def _shared_variance(places: Floats, residuals: Floats) -> float:
