@@ -11,6 +11,7 @@ _NOISE_SHARE = 0.1
 _PRIOR_SHARE = 0.002
 _QUANTILE = 0.05
 _REPEATS = 64
+_MOST_SCALED_SPREAD = 2.0
 
 
 def pilot_size(problem: Problem, usual: int, most_seeds: int) -> int:
@@ -36,7 +37,12 @@ def noise_spread_at(problem: Problem, points: Floats) -> float:
         finite = residuals[np.isfinite(residuals)]
         return float(np.median(finite)) if len(finite) else 0.0
     by_point = residuals.reshape(len(points), _REPEATS, -1)
-    return float(np.median([_robust_deviation(runs) for runs in by_point]))
+    spread = float(np.median([_robust_deviation(runs) for runs in by_point]))
+    if problem.scene.inference.scale != "auto":
+        return spread
+    # One value whose scale came out too small must not set an ε that hides the others.
+    each = np.median([_robust_deviations(runs) for runs in by_point], axis=0)
+    return min(spread, max(_MOST_SCALED_SPREAD, float(each.min())))
 
 
 def choose_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
@@ -90,9 +96,14 @@ def _prior_spread(problem: Problem) -> float:
 
 
 def _robust_deviation(runs: Floats) -> float:
-    """The root mean square over the outputs of a standard deviation that ignores outliers."""
+    """The root mean square of `_robust_deviations` over the outputs."""
+    return float(np.hypot.reduce(_robust_deviations(runs)) / np.sqrt(runs.shape[1]))
+
+
+def _robust_deviations(runs: Floats) -> Floats:
+    """For each output, a standard deviation that ignores outliers."""
     usable = runs[np.isfinite(runs).all(axis=1)]
     if len(usable) < 2:
-        return 0.0
+        return np.zeros(runs.shape[1])
     low, high = np.quantile(usable, [0.1587, 0.8413], axis=0)
-    return float(np.hypot.reduce((high - low) / 2) / np.sqrt(runs.shape[1]))
+    return np.asarray((high - low) / 2)

@@ -32,7 +32,7 @@ def nothing_to_optimise(problem: Problem) -> str | None:
     names = problem.scene.parameter_names
     if (whole := problem.prior.scaling.whole) is not None:
         return f"{_named(names, whole)} takes whole numbers only, so there is nothing to optimise"
-    if not may_hand_over(problem) or not (stepwise := _stepwise(problem)).any():
+    if not may_hand_over(problem) or not (stepwise := stepwise_parameters(problem)).any():
         return None
     return (
         f"The outputs have no slope in {_named(names, stepwise)}, as with whole-number draws, "
@@ -74,7 +74,7 @@ def tail_index(weights: Floats) -> float:
         return float(np.nan_to_num(array_stats.psislw(-parted)[1], posinf=9.99))
 
 
-def _stepwise(problem: Problem) -> Floats:
+def stepwise_parameters(problem: Problem) -> Floats:
     """For each parameter: of the pairs of its values that give different outputs, most have no slope."""
     prior = problem.prior
     size = prior.size

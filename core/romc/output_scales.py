@@ -5,8 +5,10 @@ values that say most about the parameters would spread most, and so count least.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+import scipy
 
 from ..arrays import Floats
 from .output_survey import Simulate
@@ -21,6 +23,10 @@ _PLACES = 8
 _LEAST_REPEATS = 32
 # Of a value's spread under the prior. It stands in for the noise that the value does not have.
 _NOISELESS_SHARE = 0.02
+_COLLAPSED = 3  # a scale is raised only by this factor or more
+_SOLVED_SEEDS = 16
+_SOLVER_STEPS = 15
+_SOLVED_PARAMETERS = 10
 
 
 def automatic_scales(
@@ -42,14 +48,41 @@ def automatic_scales(
         points = np.concatenate([points, fresh])
         outputs = np.concatenate([outputs, simulate(draw_noise(count), fresh)])
     places, _ = _closest(points, outputs, observed, _PLACES)
-    repeats = max(_LEAST_REPEATS, count // 4)
-    runs = simulate(draw_noise(_PLACES * repeats), np.tile(places, (repeats, 1))).reshape(
-        repeats, _PLACES, -1
-    )
-    noise = spreads(np.concatenate(runs - _medians(runs)))
+    noise = _noise_at(simulate, draw_noise, places, max(_LEAST_REPEATS, count // 4))
     floor = _NOISELESS_SHARE * np.where(under_prior > 0, under_prior, np.abs(observed))
     only_rounding = noise <= 1e-12 * np.abs(observed)
     return np.where(only_rounding, np.where(floor > 0, floor, 1.0), noise)
+
+
+def without_collapse(
+    scales: Floats,
+    simulate: Simulate,
+    draw_noise: Callable[[int], Floats],
+    prior: Prior,
+    observed: Floats,
+    rng: np.random.Generator,
+) -> Floats:
+    """`scales`, raised where the observation leaves a value's noise open.
+
+    The search for them ends at the least noise that a parameter can set, as that matches most often.
+    Seeds that are each solved on their own have no such leaning.
+    """
+    if prior.size > _SOLVED_PARAMETERS:
+        return scales
+    starts = prior.draw(rng, _SOLVED_SEEDS)
+    noise = draw_noise(_SOLVED_SEEDS)
+    first = simulate(noise, starts)
+    second = simulate(draw_noise(_SOLVED_SEEDS), starts)
+    if np.all(spreads(first - second) / np.sqrt(2) < _COLLAPSED * scales):
+        return scales
+    units = np.maximum(spreads(first - observed), scales)
+    optima = _solved(lambda points: (simulate(noise, points) - observed) / units, starts, len(observed))
+    # A simulation at the true parameters would miss by about 1 in the mean square.
+    matched = np.mean(((simulate(noise, optima) - observed) / scales) ** 2, axis=1) < 2
+    if matched.mean() < 0.5:
+        return scales
+    found = _noise_at(simulate, draw_noise, optima[matched], _LEAST_REPEATS // 2)
+    return np.where(found > _COLLAPSED * scales, found, scales)
 
 
 def spreads(deviations: Floats) -> Floats:
@@ -58,6 +91,35 @@ def spreads(deviations: Floats) -> Floats:
     robust = _quantiles(sizes, 0.6827)
     plain = np.sqrt(np.mean(np.where(np.isfinite(sizes), np.minimum(sizes, 1e150), 0) ** 2, axis=0))
     return np.where(robust > 0, robust, plain)
+
+
+def _noise_at(
+    simulate: Simulate, draw_noise: Callable[[int], Floats], places: Floats, repeats: int
+) -> Floats:
+    """Each value's spread under the noise, pooled over the places."""
+    runs = simulate(draw_noise(len(places) * repeats), np.tile(places, (repeats, 1)))
+    runs = runs.reshape(repeats, len(places), -1)
+    return spreads(np.concatenate(runs - _medians(runs)))
+
+
+def _solved(residuals: Callable[[Floats], Floats], starts: Floats, values: int) -> Floats:
+    """All seeds as one sparse problem, so that each step's simulations run side by side."""
+    seeds, parameters = starts.shape
+
+    def stacked(flat: Floats) -> Floats:
+        found = residuals(flat.reshape(starts.shape))
+        return np.where(np.isfinite(found), np.clip(found, -1e6, 1e6), 0).ravel()
+
+    solve: Any = scipy.optimize.least_squares
+    fit = solve(
+        stacked,
+        starts.ravel(),
+        bounds=(-1, 1),
+        jac_sparsity=scipy.sparse.block_diag([np.ones((values, parameters))] * seeds),
+        diff_step=1e-4,
+        max_nfev=_SOLVER_STEPS,
+    )
+    return np.asarray(fit.x.reshape(starts.shape))
 
 
 def _medians(runs: Floats) -> Floats:

@@ -6,11 +6,16 @@ import numpy as np
 
 from ..arrays import Floats, Mask
 from ..errors import listed, quote
-from .handover import weights_fault
+from ..wording import rounded
+from .handover import stepwise_parameters, weights_fault
 from .output_survey import differ
 from .predictive_check import with_predictive_check
 from .result import SimulatorResult
 from .simulators import FunctionSimulator
+
+_FUNNEL_POINTS = 64
+_FUNNEL_SEEDS = 4
+_FUNNEL_RATIO = 30  # of the noise's 90% quantile over the posterior to its 10% quantile
 
 
 def with_checks(run: SimulatorResult) -> SimulatorResult:
@@ -37,6 +42,7 @@ def with_checks(run: SimulatorResult) -> SimulatorResult:
         doubts += _wrongly_left_out(run, np.asarray(moving))
     if is_function or problem.survey.leads.size:
         doubts += _never_reached(run, simulated)
+    doubts += _funnel(run, near[:_FUNNEL_POINTS], noise[:_FUNNEL_SEEDS])
     return with_predictive_check(replace(run, doubts=(*run.doubts, *doubts), notes=(*run.notes, *notes)))
 
 
@@ -46,6 +52,27 @@ def _unsound_weights(run: SimulatorResult) -> list[str]:
         return []
     remedy = "a larger ε" if run.engine in ("smc", "apart") else "the method smc"
     return [f"{fault}, so mass may be missing, whatever the effective sample size. Try {remedy}."]
+
+
+def _funnel(run: SimulatorResult, points: Floats, noise: Floats) -> list[str]:
+    """Where the noise is large, matches are too rare to be found, though together they may weigh as much."""
+    problem = run.problem
+    if run.engine == "apart" or run.scene.simulator.distance is not None:
+        return []
+    # Under the same seeds a smooth simulator's spreads differ by the parameters alone.
+    runs = problem.outputs(np.repeat(noise, len(points), axis=0), np.tile(points, (len(noise), 1)))
+    with np.errstate(all="ignore"):
+        spreads = runs.reshape(len(noise), len(points), -1).std(axis=0) / problem.scales[0]
+        low, high = np.quantile(spreads, [0.1, 0.9], axis=0)
+        ratios = high / low
+    funnels = problem.heeded & (high > (run.epsilon or 0)) & (ratios > _FUNNEL_RATIO) & (ratios < 1e9)
+    if not funnels.any() or stepwise_parameters(problem).any():
+        return []
+    return [
+        f"The noise of {_names(run, funnels)} differs about {rounded(ratios[funnels].max(), 1)}-fold across "
+        "the posterior. Matches are rare where it is large, so mass may be missing there, whatever the "
+        "effective sample size. Narrow the prior of what sets that noise, or observe more values."
+    ]
 
 
 def _never_noisy(run: SimulatorResult, noise: Floats, rng: np.random.Generator) -> bool:

@@ -11,7 +11,7 @@ from ..arrays import Floats, Mask
 from ..loading.resolve_simulator import observed_table
 from ..scene import SimulatorScene
 from . import kernels
-from .output_scales import automatic_scales, spreads
+from .output_scales import automatic_scales, spreads, without_collapse
 from .output_survey import Survey, survey
 from .prior import Prior
 from .response import ResponseBeliefs
@@ -83,10 +83,18 @@ class Problem:
 
         with np.errstate(all="ignore"):
             found = automatic_scales(self.outputs, draw_noise, self.prior, observed.ravel(), self.glance, rng)
-        if not self.scene.inputs:
-            # Where parameters set the noise, next to none matches the median best. The rows show how much.
-            found = np.maximum(found, spreads(self.observed - observed))
+            if len(observed) == len(self.observed):
+                found = without_collapse(found, self.outputs, draw_noise, self.prior, observed.ravel(), rng)
+            else:
+                # Next to no noise matches the median best, but the rows show how much there is.
+                found = np.maximum(found, spreads(self.observed - observed))
         return np.resize(found, shape)
+
+    @property
+    def distinct_scales(self) -> list[float]:
+        """The scales to show: one for each output, unless they differ from row to row."""
+        alike = np.all(self.scales == self.scales[0])
+        return list(self.scales[0] if alike else self.scales.flat)
 
     def _survey(self) -> Survey:
         rng = self.rng("pilot", 2)

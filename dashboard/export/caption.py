@@ -193,8 +193,8 @@ def _simulator(panel: FigurePanel) -> Iterator[str]:
         if run.engine == "apart"
         else f"{run.accepted:,} of {len(run.distances):,} seeds kept"
     )
-    scales = _listed([rounded(each) for each in run.problem.scales.flat[:8]])
-    more = " and so on" if run.problem.scales.size > 8 else ""
+    scales = _listed([rounded(each) for each in run.problem.distinct_scales[:8]])
+    more = " and so on" if len(run.problem.distinct_scales) > 8 else ""
     scaled = f" in units of {scales}{more}" if run.scene.inference.is_scaled else ""
     yield (
         f"Sampler: {method_name(run)} at ε = {rounded(run.epsilon or 0)}{scaled}, "

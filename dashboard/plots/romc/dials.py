@@ -69,7 +69,7 @@ def observation_plot(problem: Problem, palette: Palette) -> Plot:
         counts = np.histogram((problem.prior_predictive[:, row] - low) / (high - low), edges)[0]
         x, heights = histogram_outline(edges, 0.7 * counts / max(counts.max(), 1))
         hills.append(np.column_stack([x, heights - row - 0.25]))
-        name = names[row % len(names)][:12] + (f" {row // len(names) + 1}" if several else "")
+        name = names[row % len(names)][:12] + (f" #{row // len(names) + 1}" if several else "")
         words = Words(f"{name} = {rounded(value, 5)}")
         labels.append(Label(words, 0, -row - 0.1, x_is_share=True, anchor_y="middle", layer=HEADINGS_LAYER))
     places = np.clip((observed - spans[:, 0]) / np.ptp(spans, axis=1), 0, 1)

@@ -80,7 +80,7 @@ def _epsilon(run: SimulatorResult) -> Line:
 def _scales(run: SimulatorResult) -> Iterator[Line]:
     if run.scene.inference.is_scaled:
         tip = "Each output is divided by its scale, which by default is its spread under the noise."
-        yield Line(f"in units of {listed(map(rounded, run.problem.scales.flat))}", "aside", tip)
+        yield Line(f"in units of {listed(map(rounded, run.problem.distinct_scales))}", "aside", tip)
 
 
 def _estimates(run: SimulatorResult) -> Iterator[Line]:

@@ -67,7 +67,7 @@ def tools(editor: SimulatorEditor, palette: Palette) -> list[dict[str, Any]]:
             "s",
             "point",
             ink,
-            "Click a region to look at its seed, and Esc to stop. Or drag ε, on the right.",
+            "Drag ε, on the right. Where regions are drawn, click one for its seed, and Esc to stop.",
         ),
     ]
     if len(editor.view.pair) == 1:

@@ -10,6 +10,7 @@ from scipy import stats
 
 import priorpad
 from priorpad.core.editing import edits
+from priorpad.core.romc.epsilon import noise_spread_at
 from priorpad.core.run import prepare
 from tests.monte_carlo import LEAST_ESS, SIGMAS, moment_errors
 from tests.scenes import formula, line
@@ -42,6 +43,36 @@ def test_a_scale_is_the_noise_near_the_posterior_and_a_value_without_noise_has_o
     }
     noisy, exact = prepare(scene).scales[0]
     assert noisy == pytest.approx(2, rel=0.25) and 1 < exact < 20
+
+
+def own_noise(theta, rng):
+    return [theta[0] + theta[1] * rng.normal(), 1_000 * (theta[2] + 0.1 * rng.normal())]
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_an_output_whose_noise_is_a_parameter_does_not_hide_another(seed):
+    prior = {"a": (-15, 15), "s": (0.001, 3), "b": (-1, 1)}
+    result = priorpad.romc(own_noise, [1, 300], prior, seed=seed, progress=False)
+    # One value says nothing of its own noise, so s keeps its prior, and a has the variance E s².
+    deviations = [np.sqrt(3), 3 / np.sqrt(12), 0.1]
+    errors = moment_errors(result, [1, 1.5, 0.3], deviations, least_ess=LEAST_ESS[result.engine])
+    assert result.converged and errors.max() < SIGMAS and 0.4 < result.summary["scales"][0] < 3
+
+
+def test_a_scale_that_is_too_small_does_not_set_epsilon():
+    problem = prepare(UNEQUAL)
+    problem.scales = np.array([[0.0002, 100]])
+    assert noise_spread_at(problem, np.zeros((16, 2))) == 2
+
+
+@pytest.mark.long
+def test_a_funnel_is_not_called_settled():
+    def simulate(theta, rng):
+        return own_noise([theta[0], 10 ** theta[1], theta[2]], rng)
+
+    prior = {"a": (-5, 5), "log_s": (-3, 0.5), "b": (-1, 1)}
+    result = priorpad.romc(simulate, [1, 300], prior, seed=2, progress=False)
+    assert not result.converged and any("noise of 'y1' differs" in text for text in result.warnings)
 
 
 def test_given_divisors_are_the_units_of_epsilon():
