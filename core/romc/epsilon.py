@@ -37,12 +37,12 @@ def noise_spread_at(problem: Problem, points: Floats) -> float:
         finite = residuals[np.isfinite(residuals)]
         return float(np.median(finite)) if len(finite) else 0.0
     by_point = residuals.reshape(len(points), _REPEATS, -1)
-    spread = float(np.median([_robust_deviation(runs) for runs in by_point]))
+    deviations = np.array([_robust_deviations(runs) for runs in by_point])
+    spread = float(np.median(_root_mean_square(deviations)))
     if problem.scene.inference.scale != "auto":
         return spread
     # One value whose scale came out too small must not set an ε that hides the others.
-    each = np.median([_robust_deviations(runs) for runs in by_point], axis=0)
-    return min(spread, max(_MOST_SCALED_SPREAD, float(each.min())))
+    return min(spread, max(_MOST_SCALED_SPREAD, float(np.median(deviations, axis=0).min())))
 
 
 def choose_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
@@ -92,12 +92,12 @@ def _prior_spread(problem: Problem) -> float:
     rng = problem.rng("pilot", 0)
     noise = problem.draw_noise(rng, problem.glance)
     points = problem.prior.draw(rng, problem.glance)
-    return _robust_deviation(problem.residuals(noise, points))
+    return float(_root_mean_square(_robust_deviations(problem.residuals(noise, points))))
 
 
-def _robust_deviation(runs: Floats) -> float:
-    """The root mean square of `_robust_deviations` over the outputs."""
-    return float(np.hypot.reduce(_robust_deviations(runs)) / np.sqrt(runs.shape[1]))
+def _root_mean_square(deviations: Floats) -> Floats:
+    """Over the outputs, on the last axis."""
+    return np.asarray(np.hypot.reduce(deviations, axis=-1) / np.sqrt(deviations.shape[-1]))
 
 
 def _robust_deviations(runs: Floats) -> Floats:

@@ -42,7 +42,9 @@ class SimulatorFrames:
         lines = texts(self.job, run) | trust_texts(self.job.latest, self.calibration)
         stale = run is not None and run.problem is not problem
         parts = {
-            "regions": FramePart((problem, self.view, palette, run), lambda: self._pad(run), interim=stale),
+            "regions": FramePart(
+                (problem, self.view, palette, run), lambda: self._pad(run), interim=stale, awaited=not stale
+            ),
             "texts": FramePart(lines, lambda: lines),
         }
         if self.calibration and (ranks := self.calibration.latest):
@@ -59,11 +61,14 @@ class SimulatorFrames:
             parts["epsilon"] = FramePart(
                 (run.problem, len(run.distances), epsilon, palette),
                 lambda: {"figure": to_plotly(epsilon_plot(run, epsilon, palette))},
+                interim=stale,
             )
             # Until the run has simulated, this would compile on the channel's thread.
             if run.scene.simulator == problem.scene.simulator:
                 parts["observation"] = FramePart(
-                    (problem, palette), lambda: {"figure": to_plotly(observation_plot(problem, palette))}
+                    (problem, palette),
+                    lambda: {"figure": to_plotly(observation_plot(problem, palette))},
+                    interim=stale,
                 )
         return parts
 

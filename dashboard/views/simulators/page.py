@@ -26,6 +26,7 @@ from .trust_panel import trust_panel
 
 def page(links: Callable[[], None]) -> None:
     editor = state.simulator_editor()
+    before = editor.revision
     take_events(partial(events.handle, editor), "regions", "epsilon", "observation")
     problem = editor.model
     channel = state.channel()
@@ -36,6 +37,8 @@ def page(links: Callable[[], None]) -> None:
     channel.publish(
         SimulatorFrames(editor, problem, editor.revision, editor.view, palette, job, *calibrating).parts
     )
+    if editor.revision != before:
+        channel.wait_for_answer()
 
     header(editor, links, job)
     main, side = columns()
