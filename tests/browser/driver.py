@@ -201,7 +201,8 @@ class Visitor:
         self.page.mouse.up()
 
     def turn(self, dial, *shares, row=0.5):
-        """Drag over a dial, through these shares of its width."""
+        """Drag over a dial, through these shares of its width. It is drawn only once a run has its ε."""
+        self.page.wait_for_function(f"document.querySelector('[data-surface={dial}]')?.plot.ready")
         box = self.page.locator(f'[data-surface="{dial}"]').bounding_box()
         first, *rest = [(box["x"] + share * box["width"], box["y"] + row * box["height"]) for share in shares]
         self.page.mouse.move(*first)

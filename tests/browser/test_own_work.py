@@ -149,7 +149,7 @@ def test_a_dial_wipes_no_typing_and_new_formulas_get_their_own_epsilon(visit, se
     page.mouse.wheel(0, -2_000)
     page.wait_for_timeout(500)
     for dial in ("epsilon", "observation"):
-        visitor.turn(dial, 0.6)
+        visitor.turn(dial, 0.7)
     expect(page.get_by_role("textbox", name="Observed")).not_to_have_value("0")
     expect(outputs).to_have_value("y = 100 * (theta + u)")
     assert "epsilon" in visitor.saved_scene()["inference"]
