@@ -4,8 +4,8 @@
 const REPEATABLE = ".st-key-undo, .st-key-redo";
 const DOWNLOAD = "[data-testid=stDownloadButton] button";
 
-// `caughtUp` resolves once the server has dealt with all that was sent before.
-export function guardClicks(caughtUp) {
+// `caughtUp` resolves once the server has dealt with all that was sent before. `busy` says if it has not.
+export function guardClicks({ caughtUp, busy }) {
   let changed = false;
   let replaying = false;
   const noteChange = (event) => {
@@ -18,7 +18,8 @@ export function guardClicks(caughtUp) {
     if (!button || replaying) return;
     const doubled = event.detail > 1 && !button.closest(REPEATABLE);
     // A download is made beside the page's own runs, and would overtake an edit that is on its way.
-    const early = changed && button.matches(DOWNLOAD);
+    // The page also runs unasked, as when it restores its work, and that voids the download's address.
+    const early = (changed || busy()) && button.matches(DOWNLOAD);
     if (!doubled && !early) return;
     event.preventDefault();
     event.stopImmediatePropagation();

@@ -21,7 +21,7 @@ export class Keeper {
 
   constructor() {
     setInterval(() => this.#reportTheme(), THEME_CHECK_MS);
-    guardClicks(() => this.#caughtUp());
+    guardClicks({ caughtUp: () => this.#caughtUp(), busy: () => this.#busy });
     document.addEventListener("dragover", (event) => isOurs(event) && event.preventDefault());
     document.addEventListener("drop", (event) => isOurs(event) && passOn(event));
   }
@@ -48,7 +48,11 @@ export class Keeper {
   async #caughtUp() {
     this.post({ type: "wake" });
     do await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    while (this.#outbox.waiting || !Outbox.quiet || !document.querySelector("[data-test-script-state=notRunning]"));
+    while (this.#busy);
+  }
+
+  get #busy() {
+    return this.#outbox.waiting > 0 || !Outbox.quiet || !document.querySelector("[data-test-script-state=notRunning]");
   }
 
   #keep({ query, work }) {

@@ -88,6 +88,17 @@ def test_on_a_slow_line_typing_is_kept_and_a_double_click_counts_once(visit, ser
 
 
 @pytest.mark.long
+def test_save_works_while_a_reloaded_page_is_restoring_its_work(visit, server):
+    with delayed(server.url, 0.4) as url:
+        visitor = opened_on(visit, url, line(rises(), seed=7))
+        visitor.wait_until_kept()
+        visitor.page.reload()
+        visitor.page.wait_for_selector(".pp-keeper", state="attached")
+        assert visitor.saved_scene()["seed"] == 7
+        visitor.close()
+
+
+@pytest.mark.long
 def test_ctrl_z_follows_a_switch_of_scene_and_a_reload(visit, server):
     mine = line(rises(), title="Mine", data=rows((2, 3)), view={"show": "both"})
     visitor = opened_on(visit, server.url, mine)
