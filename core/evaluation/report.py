@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
+from ..fitting.advice import against_data
 from ..fitting.checks.patterns import Pattern, missed_patterns
 from ..fitting.draws import Draws
 from ..linear import fit_linear
@@ -32,6 +33,7 @@ class Report:
     groups: dict[str, Any] | None
     lacking: list[str | None]  # for each belief, why there is no evidence about it
     missed: list[Pattern]  # by the fit without beliefs
+    worse_fit: list[str]  # a warning, if the beliefs worsen the fit though none is contradicted
 
 
 def judged_rows(data: Dataset) -> Rows:
@@ -81,4 +83,7 @@ def report(posterior: Draws, data_alone: Draws) -> Iterator[Report | None]:
         if found is None:
             yield None
         else:
-            yield Report(predicted, scores, effects, mattering, standings, found, groups, lacking, missed)
+            worse_fit = [] if "contradicted" in found else against_data(posterior, data_alone)
+            yield Report(
+                predicted, scores, effects, mattering, standings, found, groups, lacking, missed, worse_fit
+            )

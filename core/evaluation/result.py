@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..fitting.advice import against_data
 from ..fitting.checks.patterns import pattern_warning
 from ..fitting.result import Result
 from .report import Report
@@ -29,8 +28,7 @@ class TableResult(Result):
             pattern_warning(each, self.model) for each in (self.report.missed[:1] if self.report else ())
         ]
         found += self._contradictions()
-        if self.report and "contradicted" not in self.report.verdicts and self.posterior and self.data_alone:
-            found += against_data(self.posterior, self.data_alone)
+        found += self.report.worse_fit if self.report else []
         if unfinished := sum(not trial.figures["converged"] for trial in self.trials):
             found.append(
                 f"{unfinished} of the sweep's {len(self.trials)} fits were still improving when they stopped."

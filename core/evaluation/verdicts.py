@@ -105,14 +105,14 @@ def lacking_evidence(data_alone: Draws, missed: list[Pattern]) -> list[str | Non
 
 
 def _at_first_sight(
-    belief: Belief, imposed: Standing, free: Standing, by_chance: float, *, evident: bool, ruled_out: bool
+    belief: Belief, imposed: Standing, free: Standing, by_chance: float, evident: bool
 ) -> Verdict:
     # Half of all straight lines rise, so the data have to take it well past what the prior gives.
     if free.holds >= (1 + by_chance) / 2:
         return "agrees" if evident else "unknown"
     if not belief.imposed:
         return "not imposed" if evident else "unknown"
-    if (ruled_out and overrules(imposed, free)) or outweighs(belief, imposed):
+    if (rules_out(free.holds, by_chance) and overrules(imposed, free)) or outweighs(belief, imposed):
         return "contradicted" if evident else "unknown"
     return "adds"
 
@@ -124,12 +124,15 @@ def verdicts(
     model = posterior.model
     chances = np.zeros(len(standings)) if data_alone.method == "map" else free_draws(model).holding
     beliefs = model.scene.beliefs
-    ruled_out = [rules_out(free.holds, chance) for (_, free), chance in zip(standings, chances, strict=True)]
     found = [
-        _at_first_sight(belief, *standings[i], chances[i], evident=lacking[i] is None, ruled_out=ruled_out[i])
-        for i, belief in enumerate(beliefs)
+        _at_first_sight(belief, *pair, chance, cause is None)
+        for belief, pair, chance, cause in zip(beliefs, standings, chances, lacking, strict=True)
     ]
-    open_cases = [index for index, belief in enumerate(beliefs) if belief.imposed and ruled_out[index]]
+    open_cases = [
+        index
+        for index, (belief, (_, free), chance) in enumerate(zip(beliefs, standings, chances, strict=True))
+        if belief.imposed and rules_out(free.holds, chance)
+    ]
     left_out = (
         model.method == "hmc" and not len(model.data.held_out) and len(posterior.functions) >= FEWEST_DRAWS
     )

@@ -16,6 +16,7 @@ from .simulators import FunctionSimulator
 _FUNNEL_POINTS = 64
 _FUNNEL_SEEDS = 4
 _FUNNEL_RATIO = 30  # of the noise's 90% quantile over the posterior to its 10% quantile
+_NOISELESS_RATIO = 1e9  # the lower one is then 0 or rounding, as for an output that is cut off
 
 
 def with_checks(run: SimulatorResult) -> SimulatorResult:
@@ -65,7 +66,8 @@ def _funnel(run: SimulatorResult, points: Floats, noise: Floats) -> list[str]:
         spreads = runs.reshape(len(noise), len(points), -1).std(axis=0) / problem.scales[0]
         low, high = np.quantile(spreads, [0.1, 0.9], axis=0)
         ratios = high / low
-    funnels = problem.heeded & (high > (run.epsilon or 0)) & (ratios > _FUNNEL_RATIO) & (ratios < 1e9)
+    uneven = (ratios > _FUNNEL_RATIO) & (ratios < _NOISELESS_RATIO)
+    funnels = problem.heeded & uneven & (high > (run.epsilon or 0))
     if not funnels.any() or stepwise_parameters(problem).any():
         return []
     return [
