@@ -114,6 +114,11 @@ class NamedPriors:
     )  # of each parameter's middle 90%, as a share of the full prior's; None if they are it
 
     @property
+    def names(self) -> list[str]:
+        """A parameter with `by` has one for each label."""
+        return [each.name for each in self.copula.model.scene.parameters]
+
+    @property
     def text(self) -> str:
         """To paste into a paper."""
         return "\n".join([*self.definition, *self.fidelity])
@@ -125,9 +130,7 @@ class NamedPriors:
             yield "No belief is imposed, so these are exactly the parameters' own priors."
             return
         yield from self.closeness.lines(TOLERANCE)
-        model = self.copula.model.scene.model
-        assert model is not None
-        widths = [f"{width:.0%} ({name})" for name, width in zip(model.names, self.widths, strict=True)]
+        widths = [f"{width:.0%} ({name})" for name, width in zip(self.names, self.widths, strict=True)]
         yield f"The parameters' 90% intervals are {listed(widths, len(widths))} as wide as in the full prior."
         yield from self._loss()
 
@@ -135,7 +138,7 @@ class NamedPriors:
     def definition(self) -> Iterator[str]:
         scene = self.copula.model.scene
         assert scene.model is not None
-        names = [each.name for each in scene.parameters]
+        names = self.names
         quantity = f"log-odds of {scene.event}" if scene.predicts_chance else scene.quantity
         yield f"{quantity} = {scene.model.words}"
         for parameter, marginal in zip(scene.parameters, self.copula.marginals, strict=True):
@@ -160,12 +163,10 @@ class NamedPriors:
 
     @property
     def summary(self) -> dict[str, Any]:
-        model = self.copula.model.scene.model
-        assert model is not None
         beliefs = zip(self.closeness.beliefs, self.independent.achieved.tolist(), strict=True)
         return {
             "parameters": {
-                name: each.summary for name, each in zip(model.names, self.copula.marginals, strict=True)
+                name: each.summary for name, each in zip(self.names, self.copula.marginals, strict=True)
             },
             "correlation": self.copula.correlation.tolist(),
             "beliefs": [each | {"if_independent": share} for each, share in beliefs],
