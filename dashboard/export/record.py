@@ -9,7 +9,7 @@ from priorpad.core.fitting.pooling import PooledResult
 from priorpad.core.fitting.result import Result
 from priorpad.core.fitting.words import answer_lines, figures, influence_text
 from priorpad.core.loading import dumps
-from priorpad.core.scene.columns import without_unused_columns
+from priorpad.core.scene.passing_on import as_passed_on
 from priorpad.core.wording import rounded
 
 from ..plots.renderers.plotly_figure import to_plotly
@@ -43,7 +43,7 @@ def record_html(result: Result) -> str:
         named_priors=summary["named_priors"],
         comparison=summary["comparison"],
         diagnostics=_diagnostics(result),
-        scene_json=dumps(without_unused_columns(scene)),
+        scene_json=dumps(as_passed_on(scene)),
     )
 
 
