@@ -3,7 +3,7 @@
 
 def line(*beliefs, **more):
     axes = {"inputs": [{"name": "x", "range": [0, 10]}], "output": {"name": "y", "range": [0, 10]}}
-    return {"priorpad": 1, "kind": "network", **axes, "beliefs": list(beliefs), **more}
+    return {"kind": "network", **axes, "beliefs": list(beliefs), **more}
 
 
 def plane(*beliefs, **more):

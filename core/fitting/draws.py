@@ -17,6 +17,7 @@ from ..inference.diagnostics import Diagnostics
 from ..inference.hmc import Phase
 from ..inference.trace import History
 from ..likelihoods.base import Sites
+from ..scene import Belief
 from ..scene.counts import read_sizes
 from .functions import Functions
 from .model import Model
@@ -47,6 +48,7 @@ class Draws:
     has_data: bool = False
     pooled: "dict[str, tuple[float, Draws]]" = field(default_factory=dict, repr=False)  # experts' shares
     scouted: Floats | None = field(default=None, repr=False)  # a formula's first positions, (many, size)
+    stiffened: dict[int, Belief] = field(default_factory=dict, repr=False)  # firm ones that the rows outvoted
 
     @property
     def ready(self) -> bool:

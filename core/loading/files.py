@@ -17,6 +17,7 @@ from ..scene.simulator import AnyScene, SimulatorScene
 from ..scene.validate import validate
 from ..tables import decode, read_bytes
 from ..tables.files import is_workbook
+from .migrations import migrated
 from .packing import is_figure, stamped
 from .resolve import resolve
 from .resolve_simulator import resolve_simulator
@@ -135,7 +136,7 @@ def _validate(document: Any) -> AnyScene:
             raise InputError("kind: this is a lesson, not a scene. `priorpad serve` opens it.")
         if not isinstance(kind, str) or kind not in _KINDS:
             raise InputError(f"kind: {quote(kind)} is not available. {suggest(str(kind), _KINDS)}")
-        return validate(_KINDS[kind], document)
+        return validate(_KINDS[kind], migrated(document, kind))
     return validate(Scene, document)
 
 

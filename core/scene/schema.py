@@ -17,7 +17,7 @@ from .own_model import OwnModel
 from .parameters import Parameter
 from .scaling import Scaling
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Activation: TypeAlias = Literal["softplus", "rbf", "tanh"]
 Scale: TypeAlias = Literal["linear", "log"]
@@ -35,8 +35,8 @@ _LOWEST_RATE = 0.01
 
 
 def _readable(version: int) -> int:
-    if version != FORMAT_VERSION:
-        raise ValueError(f"this priorpad reads format version {FORMAT_VERSION}, not {version}.")
+    if not 0 < version <= FORMAT_VERSION:
+        raise ValueError(f"this priorpad reads format versions up to {FORMAT_VERSION}, not {version}.")
     return version
 
 
@@ -82,6 +82,7 @@ class Output(Part):
     unit: ShortText | None = None
     scale: Scale | None = None
     noise: Annotated[Number, Field(gt=0)] | None = None
+    noise_prior: Literal["rows", "range"] | None = None  # what sets its scale; left out, the rows
     classes: tuple[Cell, Cell] | None = None
     trials: Name | None = None
     exposure: Name | None = None

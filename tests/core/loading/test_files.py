@@ -7,9 +7,15 @@ import pytest
 import priorpad
 from priorpad.core.loading import builtin_scenes, dumps, load_untrusted
 from priorpad.core.scene import load_dataset
+from priorpad.core.scene.schema import FORMAT_VERSION
 from tests.scenes import flat, line, rises, rows
 
 FROZEN = Path(__file__).parents[2] / "frozen"
+# The defaults of format 1 that have changed since.
+WRITTEN_OUT = {"simulator-v1": {("inference", "scale"): "none"}} | {
+    f"network-v1-{name}": {("output", "noise_prior"): "range"}
+    for name in ("elicited", "groups", "scatter", "slices", "table")
+}
 
 
 @pytest.mark.parametrize("name", builtin_scenes())
@@ -20,7 +26,11 @@ def test_a_saved_scene_opens_unchanged(name):
 
 @pytest.mark.parametrize("path", sorted(FROZEN.glob("[ns]*-v*.json")), ids=lambda path: path.name)
 def test_a_frozen_scene_opens_whole(path):
-    assert priorpad.load(path).to_dict() == json.loads(path.read_text())
+    saved = json.loads(path.read_text()) | {"priorpad": FORMAT_VERSION}
+    for (part, key), value in WRITTEN_OUT.get(path.stem, {}).items():
+        assert key not in saved[part]
+        saved[part][key] = value
+    assert priorpad.load(path).to_dict() == saved
 
 
 @pytest.mark.parametrize("activation", ["tanh", "rbf", "softplus"])

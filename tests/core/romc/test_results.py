@@ -141,7 +141,6 @@ def test_a_bad_scene_is_refused_by_place_and_cause(scene, message):
         prepare(scene)
 
 
-def test_the_frozen_scene_opens_whole():
+def test_the_frozen_scene_can_be_run():
     path = Path(__file__).parents[2] / "frozen" / "simulator-v1.json"
-    opened = prepare(path).scene.to_dict()
-    assert {key: opened[key] for key in json.loads(path.read_text())} == json.loads(path.read_text())
+    assert prepare(path).scene == priorpad.load(path)

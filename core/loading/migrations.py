@@ -1,0 +1,37 @@
+"""Scenes of earlier formats, brought up to date by writing out the defaults that they were saved under.
+
+The documents are not yet checked. What has the wrong shape is left as it is, for the schema to name.
+"""
+
+from typing import Any, TypeAlias
+
+Document: TypeAlias = dict[str, Any]
+
+# A simulator's scene that has all of these was written by priorpad itself.
+_WRITTEN_OUT = {"method", "samples_per_region", "starts", "compare"}
+
+
+def migrated(document: Document, kind: str) -> Document:
+    """The same scene in the present format."""
+    version = document.get("priorpad")
+    if version != 1 or isinstance(version, bool):
+        return document
+    from_1 = _simulator_from_1 if kind == "simulator" else _network_from_1
+    return from_1(document) | {"priorpad": 2}
+
+
+def _network_from_1(scene: Document) -> Document:
+    """The output's range alone set the prior of the noise."""
+    output = scene.get("output", {})
+    if not isinstance(output, dict) or scene.get("data") is None:
+        return scene
+    inferred = output.get("type", "regression") == "regression" and output.get("noise") is None
+    return scene | {"output": {"noise_prior": "range"} | output} if inferred else scene
+
+
+def _simulator_from_1(scene: Document) -> Document:
+    """The first scenes were saved before outputs had scales."""
+    inference = scene.get("inference")
+    if isinstance(inference, dict) and inference.keys() >= _WRITTEN_OUT and inference.get("scale") is None:
+        return scene | {"inference": inference | {"scale": "none"}}
+    return scene

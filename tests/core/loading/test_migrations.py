@@ -1,0 +1,38 @@
+import pytest
+
+import priorpad
+from tests.scenes import builtin, line, rows
+
+SAVED = {"method": "romc", "samples_per_region": 50, "starts": 8, "compare": []}
+PAIRS = rows((1, 2), (4, 6))
+
+
+def test_format_1_keeps_the_prior_of_its_noise():
+    old = priorpad.load(line(data=PAIRS, priorpad=1))
+    assert (old.priorpad, old.output.noise_prior) == (2, "range")
+    assert priorpad.load(old.to_dict()) == old
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        line(data=PAIRS),
+        line(data=PAIRS, priorpad=2),
+        line(priorpad=1),
+        line(data=PAIRS, priorpad=1, output={"name": "y", "noise": 1}),
+        line(data=PAIRS, priorpad=1, output={"name": "y", "type": "count"}),
+    ],
+)
+def test_other_scenes_get_the_present_prior(scene):
+    assert priorpad.load(scene).output.noise_prior is None
+
+
+def test_a_simulator_that_was_saved_without_scales_has_none():
+    assert priorpad.load(builtin("ma2", **SAVED) | {"priorpad": 1}).inference.scale == "none"
+    assert priorpad.load(builtin("ma2") | {"priorpad": 1}).inference.scale == "auto"
+
+
+@pytest.mark.parametrize("wrong", [{"output": 3}, {"beliefs": 3}, {"beliefs": [3]}, {"priorpad": True}])
+def test_a_mistake_in_an_old_scene_is_named(wrong):
+    with pytest.raises(priorpad.InputError, match=f"^{next(iter(wrong))}"):
+        priorpad.load(line(data=PAIRS, priorpad=1) | wrong)
