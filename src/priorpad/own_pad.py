@@ -14,6 +14,7 @@ from priorpad.core.loading import SceneSource, load
 from priorpad.core.points import as_frame
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.data import Data
+from priorpad.core.scene.passing_on import as_passed_on
 from priorpad.core.scene.validate import validate
 from priorpad.core.tables import read_bytes, table_text
 
@@ -59,18 +60,29 @@ def _opening(scene: SceneSource | None, rows: Data | None) -> AnyScene:
         raise InputError('data: a simulator scene takes its rows as "observed".')
     if given.get("model"):
         given = {key: value for key, value in given.items() if key != "network" or isinstance(scene, dict)}
-    return load(given | {"data": rows})
+    hidden = dict(given.get("data") or {}).get("hidden")
+    return load(given | {"data": rows.model_copy(update={"hidden": True}) if hidden else rows})
 
 
 def as_python(scene: AnyScene, given: Any = None, rows: Data | None = None) -> str:
-    """Rows that are still those `given` go by their name in the notebook, and functions by their own."""
-    document = scene.to_dict()
-    name = next(_names_of(given), None) if isinstance(scene, Scene) and scene.data == rows else None
-    if name is not None:
-        del document["data"]
+    """Rows that are still those `given` go by their name in the notebook, and functions by their own.
+
+    Other rows are written out with only the columns in use, unless they are hidden.
+    """
+    own = scene.data if isinstance(scene, Scene) else None
+    hidden = own is not None and own.hidden
+    as_given = own is not None and rows is not None and dict(own) == dict(rows) | {"hidden": own.hidden}
+    name = next(_names_of(given), None) if as_given else None
+    if name is None:
+        scene = as_passed_on(scene)
+        document = scene.to_dict()
+    else:
+        document = scene.model_copy(update={"data": None}).to_dict()
+        document |= {"data": {"hidden": True}} if hidden else {}
     written = pformat(_with_code(document, scene), width=100, sort_dicts=False, compact=True)
     data = f", data={name}" if name else ""
-    return f"import priorpad\n\nscene = {written}\npad = priorpad.pad(scene{data})\npad\n"
+    remark = "  # the hidden rows are left out" if hidden and not name else ""
+    return f"import priorpad\n\nscene = {written}\npad = priorpad.pad(scene{data}){remark}\npad\n"
 
 
 def _names_of(given: Any) -> Iterator[str]:
