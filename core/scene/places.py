@@ -1,7 +1,7 @@
 """Places as a user names them: a number for each numeric input, and a label for each category."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -31,20 +31,28 @@ def find_category(inputs: Sequence[NetworkInput], name: str) -> NetworkInput:
 
 def label_of(axis: NetworkInput, given: Any) -> Any:
     """The category's own label, whatever the letter case, and for a code also as text."""
-    labels = axis.categories or ()
-    text = str(given).strip().casefold()
-    exact = [label for label in labels if label == given]
-    loose = [label for label in labels if text == str(label).casefold() or read_number(text) == label]
-    if not (found := exact or loose):
-        raise InputError(
-            f"{quote(axis.name)} has no label {quote(given)}. {suggest(str(given), map(str, labels))}"
-        )
-    return found[0]
+    return labels_of(axis, (given,))[0]
 
 
 def labels_of(axis: NetworkInput, given: Any) -> list[Any]:
     """From one label or several."""
-    return [label_of(axis, each) for each in (given if isinstance(given, tuple) else [given])]
+    labels = axis.categories or ()
+    exact = {label: label for label in labels}
+    folded = {str(label).casefold(): label for label in reversed(labels)}
+
+    def found(one: Any) -> Any:
+        if isinstance(one, Hashable) and one in exact:
+            return exact[one]
+        text = str(one).strip().casefold()
+        if text in folded:
+            return folded[text]
+        if (value := read_number(text)) in exact:
+            return exact[value]
+        raise InputError(
+            f"{quote(axis.name)} has no label {quote(one)}. {suggest(str(one), map(str, labels))}"
+        )
+
+    return [found(each) for each in (given if isinstance(given, tuple) else [given])]
 
 
 def is_number(given: Any) -> bool:

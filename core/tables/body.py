@@ -38,9 +38,7 @@ def data_rows(
             yield from map(checked, held)
             held.clear()
             yield record
-        elif record.cells == header.cells or (
-            len(record.cells) < width and record.cells[0].strip().startswith("# ")
-        ):
+        elif record.cells == header.cells or _is_remark(record, width):
             skipped.append(record.line)
         elif len(held) < _FOOT and _may_be_footer(record, width):
             held.append(record)
@@ -48,6 +46,13 @@ def data_rows(
             yield from map(checked, [*held, record])
             held.clear()
     skipped += [record.line for record in held]
+
+
+def _is_remark(record: Record, width: int) -> bool:
+    """A comment, or a stray cell that lies beside the table in a line of its own."""
+    if len(record.cells) < width:
+        return record.cells[0].strip().startswith("# ")
+    return len(record.cells) > width and not "".join(record.cells[:width]).strip()
 
 
 def _may_be_footer(record: Record, width: int) -> bool:

@@ -17,6 +17,7 @@ from ..errors import quote
 from .column import MISSING, MISSING_NUMBER, Column, Doubt, Kind
 from .dates import DateOrder, date_readings, years
 from .distinct import distinct_texts
+from .lookalikes import labels_among_gaps
 from .numbers import MARKS, Decimal, Readings, plain_readings, readings
 from .texts import DIGITS, Packed
 
@@ -33,8 +34,12 @@ def read_columns(
     order: DateOrder | None,
     kept: Mapping[str, Collection[str]],
 ) -> dict[str, Column]:
-    """One column's decimal mark settles that of the others. `kept` are labels that would count as missing."""
-    texts = {name: _without(_text_column(each), MISSING, kept.get(name, ())) for name, each in cells.items()}
+    """One column's decimal mark settles that of the others.
+
+    `kept` says which of the words for a missing cell are labels. In other columns the labels decide.
+    """
+    written = {name: _text_column(each) for name, each in cells.items()}
+    texts = {name: _without(each, MISSING, kept.get(name, ())) for name, each in written.items()}
     numeric: dict[str, Readings] = {}
     for name, column in texts.items():
         if kept.get(name):
@@ -53,11 +58,17 @@ def read_columns(
             numeric[name] = found
     shown = {found.possible[0] for found in numeric.values() if len(found.possible) == 1}
     usual = shown.pop() if len(shown) == 1 else None
+    among_numbers = {word for name in numeric for word in texts[name].gap_words}
 
     def finished(name: str, column: Column) -> Column:
         if name in numeric:
             return _as_numbers(column, numeric[name], decimal, usual, delimiter)
-        return column if column.kind == "date" else _as_labels(column)
+        if column.kind == "date":
+            return column
+        if name not in kept and (labels := labels_among_gaps(column, among_numbers)):
+            column = _without(written[name], MISSING, labels)
+        column = _as_labels(column)
+        return _as_headings(column) if name == next(iter(cells)) else column
 
     return {name: finished(name, column) for name, column in texts.items()}
 
@@ -80,6 +91,14 @@ def given_column(cells: list[Any]) -> Column:
             return coded
     doubt = _first(is_text, values, "is text, not a number. Write it without quotes or units.")
     return Column("number", codes, values, numbers, doubt)
+
+
+def as_categorical(column: Column) -> Column:
+    """Its values are labels. Numbers among them can still be asked for as such."""
+    if column.kind == "category":
+        return column
+    whole = column.kind == "number" and bool((column.numbers % 1 == 0).all())
+    return replace(column, kind="category", codes_as_text=whole)
 
 
 def as_dates(column: Column, order: DateOrder | None) -> Column | None:
@@ -164,6 +183,16 @@ def _as_labels(column: Column) -> Column:
     alike = sorted((label for label in labels if counts[_essence(label)] > 1), key=_essence)
     note = f"has both {quote(alike[0])} and {quote(alike[1])}, which count as different." if alike else None
     return replace(column, doubt=doubt, note=note)
+
+
+def _as_headings(column: Column) -> Column:
+    """Merged cells saved as CSV leave each label only in the first of its rows, and the others empty."""
+    starts = np.flatnonzero(column.codes >= 0)
+    lengths = np.diff(starts, append=len(column.codes))
+    if not 1 < len(starts) == len(column.values) or starts[0] or lengths.min() < 2 or column.gap_words:
+        return column
+    note = "has each label only once, so it also stands for the empty cells below it."
+    return replace(column, codes=np.repeat(column.codes[starts], lengths), note=note)
 
 
 def _essence(label: str) -> str:

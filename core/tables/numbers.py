@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -44,6 +45,7 @@ class Readings:
         return np.asarray(~np.isnan(self.under["."]) | ~np.isnan(self.under[","]))
 
 
+@lru_cache(maxsize=1_024)  # it takes milliseconds
 def read_number(text: str) -> float | None:
     """One typed number with a decimal point. Commas may group its thousands, as in 1,500."""
     value = float(readings(pd.Series([text.strip()], dtype="str")).under["."][0])

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Floats
 from ..errors import InputError, quote, suggest
-from .cells import given_column, read_columns
+from .cells import as_categorical, given_column, read_columns
 from .column import Column
 from .dates import DateOrder
 from .layout import read_grid
@@ -38,6 +38,11 @@ class Table:
 
     def column(self, name: str) -> Column:
         return self.columns[self.find(name)]
+
+    def with_categorical(self, names: Collection[str]) -> "Table":
+        """With the values of these columns as labels."""
+        chosen = {self.find(name): as_categorical(self.column(name)) for name in names}
+        return replace(self, columns=self.columns | chosen)
 
     def place(self, name: str, code: int) -> str:
         """The first cell of a column that has one of its distinct values."""
@@ -110,9 +115,12 @@ def table_of_rows(rows: Sequence[Mapping[str, Any]]) -> Table:
 
 
 def _find(name: str, columns: Collection[str]) -> str:
-    matches = [column for column in columns if _folded(column) == _folded(name)]
-    if name in matches or len(matches) == 1:
-        return name if name in matches else matches[0]
+    if name in columns:
+        return name
+    folded = _folded(name)
+    matches = [column for column in columns if _folded(column) == folded]
+    if len(matches) == 1:
+        return matches[0]
     raise InputError(f"there is no column {quote(name)}. {suggest(name, columns)}")
 
 

@@ -152,10 +152,10 @@ def test_scenes_that_were_saved_with_codes_as_numbers_still_open():
 
 
 def test_a_label_that_looks_missing_can_be_kept_in_one_column():
-    text = "region,cover,y\nEU,a,1\nNA,b,2\nEU,NA,3\n,a,4\nNA,a,NA\n"
+    text = "region,cover,y\nAsia,a,1\nNA,b,2\nAsia,NA,3\n,a,4\nNA,a,NA\n"
     usual = load_dataset(scene(text, "region", "cover"))
     assert len(usual) == 1 and "'NA' counts as missing" in usual.notes[1]
-    kept = scene(text, {"name": "region", "categories": ["EU", "NA"]}, "cover")
+    kept = scene(text, {"name": "region", "categories": ["Asia", "NA"]}, "cover")
     assert load_dataset(kept).y.tolist() == [1, 2] and load(kept.to_dict()) == kept
     by_key = scene(text, "region", data={"csv": text, "keep": {"Region": ["NA"]}})
-    assert by_key.inputs[0].categories == ("EU", "NA")
+    assert by_key.inputs[0].categories == ("Asia", "NA")
