@@ -14,10 +14,8 @@ from ..linear import fit_linear
 from ..scene import Dataset, Rows
 from .bands import plausible
 from .inputs import effect_curve, importances
-from .scores import Predictor, group_rates, mean_predictor, predictions
+from .scores import SCORED_ROWS, Predictor, group_rates, mean_predictor, predictions
 from .verdicts import Standing, Verdict, lacking_evidence, verdicts
-
-_SCORED_ROWS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,7 @@ class Report:
 
 def judged_rows(data: Dataset) -> Rows:
     """The held-out rows, or failing those the fitted ones."""
-    return (data.held_out if len(data.held_out) else data).sample(_SCORED_ROWS)
+    return (data.held_out if len(data.held_out) else data).sample(SCORED_ROWS)
 
 
 def report(posterior: Draws, data_alone: Draws) -> Iterator[Report | None]:
@@ -53,7 +51,7 @@ def report(posterior: Draws, data_alone: Draws) -> Iterator[Report | None]:
     to_stated = np.exp if scene.link == "log" else likelihood.expected
     predictors: dict[str, Predictor] = networks | {"linear": lambda x: to_stated(linear(x))}
     judged = judged_rows(data)
-    fitted = data.sample(_SCORED_ROWS)
+    fitted = data.sample(SCORED_ROWS)
     predicted = {}
     scores = {}
     for name, predictor in predictors.items():
@@ -74,9 +72,7 @@ def report(posterior: Draws, data_alone: Draws) -> Iterator[Report | None]:
     }
     standings = [(Standing.of(posterior, i), Standing.of(data_alone, i)) for i in range(len(scene.beliefs))]
     group = scene.evaluation and scene.evaluation.group
-    groups = (
-        {name: group_rates(each, judged, data, group) for name, each in predicted.items()} if group else None
-    )
+    groups = {name: group_rates(each, data, group) for name, each in predictors.items()} if group else None
     missed = missed_patterns(data_alone)
     lacking = lacking_evidence(data_alone, missed)
     for found in verdicts(posterior, data_alone, standings, lacking):

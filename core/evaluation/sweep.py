@@ -69,12 +69,12 @@ def _scored(trial: Trial, fitting: Worker) -> Trial:
     model = fitted.model
     scene = fitted.model.scene
     rows = judged_rows(fitted.model.data)
-    predicted = predictions(mean_predictor(fitted), rows)
+    predictor = mean_predictor(fitted)
     group = scene.evaluation and scene.evaluation.group
     trial.figures |= {
         "converged": fitted.converged,
-        **model.likelihood.metrics(predicted, rows),
+        **model.likelihood.metrics(predictions(predictor, rows), rows),
         "errors": [error_of(fitted, index) for index in range(len(scene.beliefs))],
-        "gaps": group_rates(predicted, rows, model.data, group)["gaps"] if group else None,
+        "gaps": group_rates(predictor, model.data, group)["gaps"] if group else None,
     }
     return trial

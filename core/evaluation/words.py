@@ -1,8 +1,9 @@
 """A table's figures in words, for the page and the terminal."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from ..fitting.methods import NAMES
 from ..wording import rounded, signed
 from .verdicts import SENTENCES, Verdict
 
@@ -40,7 +41,14 @@ def gaps(groups: Mapping[str, Any]) -> Iterator[str]:
         listed = ", ".join(
             f"{GAPS[key]} {signed(gap)}" for key, gap in found["gaps"].items() if gap is not None
         )
-        yield f"{MODELS[name]}, {first} minus {second}: {listed or 'too few rows'}"
+        basis = f" (errors on {found['errors_on']})" if "errors_on" in found else ""
+        yield f"{MODELS[name]}, {first} minus {second}: {listed or 'too few rows'}{basis}"
+
+
+def sweep_method(trials: Sequence[Mapping[str, Any]]) -> str:
+    """From the summary's `sweep`, whose method need not be that of the posterior."""
+    expert = f", with the beliefs of {trials[0]['expert']}" if "expert" in trials[0] else ""
+    return f"The sweep's fits are by {NAMES[trials[0]['method']]}{expert}."
 
 
 def verdict_text(verdict: Verdict, no_evidence: str | None) -> str:

@@ -12,7 +12,8 @@ from ..likelihoods.base import spread_of
 from ..models.inferred_wiggle import InferredWiggle
 from ..notebook_display import WithDraws
 from ..scene import Scene
-from ..scene.questions import outside, read_question
+from ..scene.passing_on import as_passed_on
+from ..scene.questions import held_inputs, outside, read_question
 from . import advice
 from .checks.check import FitCheck
 from .checks.edges import pressed
@@ -182,13 +183,15 @@ class Result(WithDraws):
         """What the prior and the posterior say to a question such as "response at 200 above 60".
 
         Others are "response at 200", "response at 200 minus response at 0" and "dose where response is 50".
-        Each answer has `quantiles` or a `probability`, and a `note` where it is not to be relied on.
+        Each answer has `quantiles` or a `probability`, `held` with the values of the inputs that the
+        question left out, and a `note` where it is not to be relied on.
         """
         read = read_question(question, self.scene)
         answers = {name: answer(draws, read) for name, draws in self.distributions.items() if draws.ready}
         unsettled = self.done and not self.converged and "The run has not settled, so do not rely on this."
         note = outside(read, self.scene) or unsettled
-        return {name: found | {"note": note} if note else found for name, found in answers.items()}
+        more = {"held": held_inputs(question, self.scene)} | ({"note": note} if note else {})
+        return {name: found | more for name, found in answers.items()}
 
     def tilt(self, index: int) -> float | None:
         """The calibrated tilt of belief `index`. None if it has no odds, or is not calibrated yet."""
@@ -236,7 +239,7 @@ class Result(WithDraws):
                 for i, belief in enumerate(scene.beliefs)
             ],
             "answers": [{"question": text, **self.ask(text)} for text in scene.questions or ()],
-            "scene": scene.to_dict(),
+            "scene": as_passed_on(scene, reads_file=False).to_dict(),
             "timing": {name: round(seconds, 3) for name, seconds in self.timing.items()},
         }
 

@@ -27,9 +27,19 @@ def answer_lines(question: str, answers: Mapping[str, Any]) -> Iterator[str]:
         ):
             if found.get(key):
                 text += f"; {max(found[key], 0.01):.0%} of the draws {words}"
+        if held := found.get("held"):
+            text += f", with {_held_in_words(held)}"
         yield f"{question}: {text}"
     notes = [answers[name].get("note") for name in ("prior", "posterior") if name in answers]
     yield from (f"{question}: {note}" for note in dict.fromkeys(notes) if note)
+
+
+def _held_in_words(held: Mapping[str, Any]) -> str:
+    parts = [
+        f"{name} held at {rounded(value, 6) if isinstance(value, float) else value}"
+        for name, value in held.items()
+    ]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def influence_text(influence: Mapping[str, Any]) -> str:

@@ -17,6 +17,7 @@ from .places import features_at, find_input, label_of, usual_place
 from .schema import NetworkInput, Scene, check_on_axis
 
 Place: TypeAlias = tuple[float, ...]  # a number for each feature
+Held: TypeAlias = dict[str, Any]  # by input, a number or a label
 
 _RELATION = r"(?:\s+is)?(?:\s+(above|over|below|under|between)\s+|\s*([<>])=?\s*)"
 _REACHES = r"(?:is|=|equals|reaches|crosses)"
@@ -48,6 +49,17 @@ class Question(NamedTuple):
 
 def read_question(text: str, scene: Scene) -> Question:
     """Such as "y at 3 > 5", "y at 3 minus y at 1" or "x where y is 5". InputError where it cannot be read."""
+    return _question(text, scene, {})
+
+
+def held_inputs(text: str, scene: Scene) -> Held:
+    """The values of the inputs that the question leaves out, at any of its places."""
+    held: Held = {}
+    _question(text, scene, held)
+    return {name: held[name] for name in scene.names if name in held}
+
+
+def _question(text: str, scene: Scene, held: Held) -> Question:
     tidy = " ".join(text.replace("−", "-").split())
     subjects = {scene.output_name, scene.subject, scene.subject.removeprefix("the ")}
     subject = "|".join(map(re.escape, sorted(subjects, key=len, reverse=True)))
@@ -57,14 +69,14 @@ def read_question(text: str, scene: Scene) -> Question:
     )
     rest = crossing[2] if crossing else re.sub(rf"(^|\s)(?:{subject})(?= at )", r"\1", tidy, flags=re.I)
     left, *bounded = re.split(_RELATION, rest, maxsplit=1)
-    about = _crossing(crossing[1], left, scene) if crossing else _place_or_difference(left, scene)
+    about = _crossing(crossing[1], left, scene, held) if crossing else _place_or_difference(left, scene, held)
     if not bounded:
         return Question(about)
     relation = bounded[0] or bounded[1]
     right = bounded[2]
     if relation != "between":
         at_a_place = right.lstrip().startswith("at ") and not isinstance(about, Crossing | Difference)
-        bound = _place(right, scene) if at_a_place else _bound(right, about, scene)
+        bound = _place(right, scene, held) if at_a_place else _bound(right, about, scene)
         return (
             Question(about, low=bound) if relation in ("above", "over", ">") else Question(about, high=bound)
         )
@@ -74,30 +86,31 @@ def read_question(text: str, scene: Scene) -> Question:
     return Question(about, *ends)
 
 
-def _place_or_difference(text: str, scene: Scene) -> Place | Difference:
+def _place_or_difference(text: str, scene: Scene, held: Held) -> Place | Difference:
     first, *second = re.split(r" (?:minus|-)\s+(?=(?:(?:it|f|chance) )?at )", text, maxsplit=1)
     if second:
-        return Difference(_place(first, scene), _place(second[0], scene))
+        return Difference(_place(first, scene, held), _place(second[0], scene, held))
     if " where " in text:
         raise InputError(
             f'write it like "{(scene.numeric_names or scene.names)[0]} where {_bare_subject(scene)} is 0.5".'
         )
-    return _place(text, scene)
+    return _place(text, scene, held)
 
 
-def _crossing(name: str, text: str, scene: Scene) -> Crossing:
+def _crossing(name: str, text: str, scene: Scene, held: Held) -> Crossing:
     """From the input's name, and from "50" or with two inputs "50 at age = 40"."""
     by_case = {each.casefold(): each for each in scene.names}
     name = name.strip("`")
     name = name if name in scene.names else by_case.get(name.casefold().removeprefix("the "), name)
     if (span := find_input(scene.inputs, name).range) is None:
         raise InputError(f"{quote(name)} is a category, so nothing crosses along it.")
-    level, _, held = text.partition(" at ")
+    level, _, where = text.partition(" at ")
     others = [each for each in scene.inputs if each.name != name]
-    if held and not others:
+    if where and not others:
         raise InputError("a crossing is at no place of its own.")
-    given = _named_values(f"at {held}", scene, others) if held else {}
-    return Crossing(scene.features.index(name), _value(level, scene), _whole(given | {name: span[0]}, scene))
+    given = _named_values(f"at {where}", scene, others) if where else {}
+    start = _whole(given | {name: span[0]}, scene, held)
+    return Crossing(scene.features.index(name), _value(level, scene), start)
 
 
 def _bound(text: str, about: Place | Difference | Crossing, scene: Scene) -> float:
@@ -125,12 +138,14 @@ def example(scene: Scene) -> str:
     return f"{_bare_subject(scene)} at {place} above {rounded(value)}"
 
 
-def _place(text: str, scene: Scene) -> Place:
-    return _whole(_named_values(text, scene, scene.inputs), scene)
+def _place(text: str, scene: Scene, held: Held) -> Place:
+    return _whole(_named_values(text, scene, scene.inputs), scene, held)
 
 
-def _whole(given: dict[str, Any], scene: Scene) -> Place:
+def _whole(given: dict[str, Any], scene: Scene, held: Held) -> Place:
+    """What it fills in is added to `held`."""
     place = given if len(given) == len(scene.inputs) else usual_place(scene) | given
+    held |= {name: value for name, value in place.items() if name not in given}
     return tuple(features_at(scene.inputs, place))
 
 

@@ -7,6 +7,7 @@ from priorpad.core import limits
 from priorpad.core.beliefs.words import describe
 from priorpad.core.editing.simulator_text import prior_text
 from priorpad.core.evaluation.bands import LAPLACE_NOTE
+from priorpad.core.evaluation.words import sweep_method
 from priorpad.core.fitting.methods import NAMES
 from priorpad.core.fitting.words import figures, fit_lines
 from priorpad.core.scene import AnyScene, Dataset, Scene
@@ -164,6 +165,12 @@ def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
         yield summary["comparison"]["text"]
     if panel.result.check is not None:
         yield from panel.result.check.warnings
+    if panel.plot_name in ("sweep", "groups") and summary["sweep"]:
+        yield sweep_method(summary["sweep"])
+    if panel.plot_name == "sweep":  # which shows nothing of the posterior
+        unfinished = sum(not trial["converged"] for trial in summary["sweep"])
+        yield f"{unfinished} of them HAVE NOT CONVERGED." if unfinished else "All converged."
+        return
     usual = ("posterior",) if len(editor.model.data) else ("prior",)
     wanted = (
         editor.view.distributions

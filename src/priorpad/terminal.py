@@ -122,9 +122,12 @@ def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
     if "metrics" in summary:
         held = summary["rows_held_out"]
         yield f"On {held:,} held-out rows:" if held else "On the fitted rows, as none are held out:"
-        yield from (
-            f"  {line}" for line in [*words.scores(summary["metrics"]), *words.gaps(summary["groups"] or {})]
-        )
+        yield from (f"  {line}" for line in words.scores(summary["metrics"]))
+        if summary["groups"]:
+            yield "Gaps between the two largest groups, over the whole table:"
+            yield from (f"  {line}" for line in words.gaps(summary["groups"]))
+        if summary["sweep"]:
+            yield words.sweep_method(summary["sweep"])
         for trial in summary["sweep"]:
             strength = rounded(trial["strength"], 6)
             yield f"  strength {strength}, start {trial['restart'] + 1}: {words.score(trial)}"

@@ -27,9 +27,17 @@ def texts(model: Model, job: Job[Result], tab: str) -> dict[str, list[Line]]:
         "warnings": [Line(text, "warning") for text in (result.warnings if result else model.warnings)],
         "reading": [Line(text) for text in (_reading(model, report, tab) if report else ())]
         + check_lines(result if tab == "Check" else None)
-        + [Line(f"{rows}. By {NAMES[model.method]}, {model.method_reason}.", "aside")],
+        + [Line(f"{rows}. {_method(model, result, tab)}", "aside")],
         **{f"holds-{index}": _verdict(model, report, index, finished) for index in range(len(model.fields))},
     }
+
+
+def _method(model: Model, result: Result | None, tab: str) -> str:
+    own = f"By {NAMES[model.method]}, {model.method_reason}."
+    trials = [trial.figures for trial in result.trials] if isinstance(result, TableResult) else []
+    if tab == "Sweep":
+        return words.sweep_method(trials) if trials else ""
+    return f"{own} {words.sweep_method(trials)}" if tab == "Groups" and trials else own
 
 
 def _status(job: Job[Result], finished: bool) -> Line:

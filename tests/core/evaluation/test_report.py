@@ -101,12 +101,14 @@ def test_group_gaps_and_a_sweep(frame):
     belief = flat("`site=south` - `site==north`")
     output = {"name": "ill", "type": "classification"}
     result = priorpad.run(scene(frame, belief, output=output, evaluation=evaluation))
-    held = frame[frame.age > 60]
-    held = held.assign(chance=expit(result.posterior.predict(held)[0]), said=lambda rows: rows.chance > 0.5)
+    whole = frame.assign(
+        chance=expit(result.posterior.predict(frame)[0]), said=lambda rows: rows.chance > 0.5
+    )
+    assert result.summary["groups"]["network"]["errors_on"] == "all rows"  # few of the old are well
     rates = [
-        held.groupby("site").chance.mean(),
-        held[~held.ill].groupby("site").said.mean(),
-        1 - held[held.ill].groupby("site").said.mean(),
+        whole.groupby("site").chance.mean(),
+        whole[~whole.ill].groupby("site").said.mean(),
+        1 - whole[whole.ill].groupby("site").said.mean(),
     ]
     gaps = result.summary["groups"]["network"]["gaps"]
     assert list(gaps.values()) == pytest.approx([each["=north"] - each["south"] for each in rates], abs=1e-5)

@@ -74,7 +74,7 @@ def test_differences_and_crossings_are_those_of_the_parameters(elicited):
         expected = np.percentile(dose[crosses], [5, 25, 50, 75, 95])
         np.testing.assert_allclose(list(found["quantiles"].values()), expected, rtol=2e-3)
     assert elicited.ask("x where y is 6 below 7")["prior"]["probability"] == np.mean(crosses & (dose < 7))
-    assert elicited.ask("x where y is 90")["prior"] == {"quantiles": None, "never": 1}
+    assert elicited.ask("x where y is 90")["prior"] == {"quantiles": None, "never": 1, "held": {}}
 
 
 def test_the_next_question_lies_where_least_is_known():
