@@ -1,6 +1,7 @@
-"""Numbers as a reader expects them, with no exponent unless they are very large or very small."""
+"""Numbers and names as a reader expects them. Only very large or very small numbers have an exponent."""
 
 import math
+from collections.abc import Container
 
 _PLAIN_FROM = 1e-6
 _PLAIN_UP_TO = 1e15
@@ -36,3 +37,10 @@ def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{rounded(seconds, 2)} s"
     return f"{seconds / 60:.0f} min" if seconds < 6_000 else f"{seconds / 3_600:.1f} h"
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """The name, with underscores after it until it is none of those. So ours make way for the user's."""
+    while name in taken:
+        name += "_"
+    return name

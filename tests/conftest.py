@@ -1,6 +1,7 @@
 import gc
 import os
 
+import jax
 import pytest
 from hypothesis import settings
 
@@ -21,3 +22,11 @@ def _own_compile_cache(tmp_path_factory):
         (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
     )
     os.environ["PRIORPAD_DATA_DIR"] = str(DATA)  # so that no test downloads anything
+
+
+@pytest.fixture(autouse=True)
+def _precision_as_before():
+    """Exported NumPyro code switches double precision on for the whole process."""
+    before = jax.config.jax_enable_x64
+    yield
+    jax.config.update("jax_enable_x64", before)

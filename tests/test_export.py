@@ -11,7 +11,7 @@ import jax
 import numpy as np
 import pandas as pd
 import pytest
-from numpyro.infer import MCMC, NUTS
+from numpyro.infer import MCMC, NUTS, Predictive
 from numpyro.infer.util import log_density
 
 import priorpad
@@ -23,7 +23,7 @@ from priorpad.core.run import prepare, stream
 from priorpad.dashboard.export.record import record_html
 from tests.core.likelihoods.test_likelihoods import scene_of
 from tests.monte_carlo import LEAST_ESS, SIGMAS, chain_mean, ess_of, z_scores
-from tests.scenes import builtin, flat, formula, interval, line, plane, rises, rows
+from tests.scenes import builtin, flat, formula, interval, line, plane, rises, rows, simulator
 
 HOSTILE = '=x"""\'\n</script><b>$y \\ coding: rot13\u2028import os'
 GENTLE = line(
@@ -89,11 +89,13 @@ def gentle():
 def test_exported_code_has_our_log_density_and_function(name, library, monkeypatch):
     model = prepare(EVERYTHING[name])
     monkeypatch.setattr(Result, "tilt", lambda self, index: model.first_tilts.get(index))
-    exported = loaded(prior_code(next(stream(model)), library))
+    code = prior_code(next(stream(model)), library)
     x = model.probes[::5]
     positions = np.random.default_rng(0).normal(size=(3, model.architecture.size)).astype(np.float32)
     target = model.target(beliefs=True, data=False)
     ours = [float(jax.jit(target.density)(position, target.arguments, 0.0)[0]) for position in positions]
+    predicted = model.functions(positions).predict(x)
+    exported = loaded(code)
     if library == "numpyro":
         found = [log_density(exported["model"], (x,), {}, {"f_weights": position}) for position in positions]
         theirs = [each[0] for each in found]
@@ -108,7 +110,7 @@ def test_exported_code_has_our_log_density_and_function(name, library, monkeypat
         )
     constant = model.architecture.size * np.log(2 * np.pi) / 2
     np.testing.assert_allclose(np.array(theirs) + constant, ours, rtol=2e-3, atol=0.02)
-    np.testing.assert_allclose(values, model.functions(positions).predict(x), rtol=1e-4, atol=1e-4)
+    np.testing.assert_allclose(values, predicted, rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.long
@@ -161,6 +163,51 @@ def test_the_pymc_model_can_be_observed_intervened_on_and_scored(gentle):
     np.testing.assert_allclose(found, -((x - f) ** 2) / 8 - np.log(2 * np.sqrt(2 * np.pi)), atol=1e-3)
 
 
+def test_the_full_prior_refuses_to_be_sampled_forwards_without_its_beliefs(gentle):
+    import pymc as pm
+    import pytensor
+
+    x = np.array([3.0])
+    model = loaded(priorpad.export(gentle, "numpyro-full"))["model"]
+    with pytest.raises(NotImplementedError, match="Run NUTS"):
+        Predictive(model, num_samples=2)(jax.random.key(0), x)
+    weights = gentle.prior.functions.weights[:2] / gentle.model.scales
+    given = Predictive(model, {"f_weights": weights})(jax.random.key(0), x)["f"]
+    np.testing.assert_allclose(given, gentle.prior.predict(x)[:2], rtol=1e-4)
+    built = loaded(priorpad.export(gentle, "pymc-full"))["model"](x)
+    with (
+        pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""),
+        pytest.raises(NotImplementedError, match=r"Run pm\.sample"),
+    ):
+        pm.sample_prior_predictive(2, model=built)
+
+
+@pytest.mark.parametrize("to", ["numpyro", "numpyro-full", "pymc"])
+@pytest.mark.parametrize("model", [None, formula("1e9 + a * exp(-(x - 1.7e9) / 90)", a=[1, 9])])
+def test_exported_code_keeps_the_digits_of_clock_times(model, to):
+    """An offset on both axes changes nothing else."""
+    axes = {"inputs": [{"name": "x", "range": [1.7e9, 1.7e9 + 600]}], "output": {"range": [1e9, 1e9 + 10]}}
+    seconds = np.arange(0, 600, 10)
+    shifted = line(**axes, **({"model": model} if model else {"network": {"hidden": [8]}}))
+    exported = loaded(priorpad.export(priorpad.run(shifted), to))
+    if model:
+        found = exported["formula_at"](1_700_000_000 + seconds, {"a": 5.0})
+        expected = 5 * np.exp(-seconds / 90)
+    else:
+        plain = line(inputs=[{"name": "x", "range": [0, 600]}], network={"hidden": [8]})
+        plain = loaded(priorpad.export(priorpad.run(plain), "numpyro" + "-full" * to.endswith("full")))
+        found, expected = (
+            some_function(code)(start + seconds) for code, start in [(exported, 1_700_000_000), (plain, 0)]
+        )
+    found = found.eval(mode="FAST_COMPILE") if to == "pymc" else found
+    np.testing.assert_allclose(np.asarray(found) - 1e9, expected, atol=2e-3)
+
+
+def some_function(exported):
+    own = exported["PRIORS"][None] if "PRIORS" in exported else {}
+    return exported["function_of"](np.sin(np.arange(own.get("size") or exported["SIZE"])), **own)
+
+
 @pytest.mark.long
 def test_numpyros_own_sampler_gives_our_bands(gentle):
     x = np.array([0.0, 3, 6, 10])
@@ -190,7 +237,18 @@ def test_the_command_writes_a_file_that_runs_as_an_example(library, tmp_path):
     scene = line(*beliefs, network={"hidden": [3]}, experts=[{"name": "A"}, {"name": HOSTILE}])
     (tmp_path / "scene.json").write_text(json.dumps(scene))
     subprocess.run(
-        [sys.executable, "-m", "priorpad", "export", "scene.json", "--to", library, "-o", "mine.py"],
+        [
+            sys.executable,
+            "-m",
+            "priorpad",
+            "export",
+            "scene.json",
+            "--to",
+            library,
+            "--no-compact",
+            "-o",
+            "mine.py",
+        ],
         cwd=tmp_path,
         check=True,
     )
@@ -230,6 +288,14 @@ def test_weighted_samples_open_in_pandas_and_arviz(arviz, tmp_path):
         -0.449, abs=SIGMAS * 0.934 * np.sqrt(2 / ess_of(result, least=LEAST_ESS["pooled"]))
     )
     assert float(opened["weighted_samples"]["weight"].sum()) == pytest.approx(1)
+
+
+@pytest.mark.long
+def test_a_simulators_parameter_named_weight_keeps_its_column():
+    result = priorpad.run(simulator("weight + 0.3 * u", parameters=["weight"]))
+    table = pd.read_csv(io.StringIO(draws_csv(result)))
+    assert list(table) == ["weight", "weight_"]
+    np.testing.assert_allclose(table, np.column_stack([result.samples, result.weights]), atol=1e-6)
 
 
 class Page(HTMLParser):

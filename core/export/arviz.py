@@ -17,9 +17,10 @@ from ..fitting.result import Result
 from ..romc.calibration import from_prior
 from ..romc.predictive_check import value_names
 from ..romc.result import SimulatorResult
-from ..scene.columns import without_unused_columns
 from ..scene.encoding import Encoded, Encoding
-from .draws import by_chain, places_of, quantity_of
+from ..scene.passing_on import as_passed_on
+from ..wording import unused
+from .draws import by_chain, places_of, quantity_of, tidied
 
 # By group and variable: its dimensions and values.
 Groups: TypeAlias = dict[str, dict[str, Any]]
@@ -66,25 +67,30 @@ def to_arviz(result: Result | SimulatorResult) -> Any:
 def _tree(result: Result | SimulatorResult, groups: Groups, labels: dict[str, Any]) -> Any:
     import xarray  # an extra
 
-    scene = result.scene if isinstance(result, SimulatorResult) else without_unused_columns(result.scene)
     facts = {
         "inference_library": "priorpad",
         "inference_library_version": version("priorpad"),
         "converged": str(result.converged),
         "warnings": " ".join(result.warnings),
-        "scene": json.dumps(scene.to_dict()),
+        "scene": json.dumps(as_passed_on(result.scene).to_dict()),
     }
+    names = _variable_names(groups)
     datasets = {}
     for group, variables in groups.items():
-        dataset = xarray.Dataset({_variable_name(name): v for name, v in variables.items()}, attrs=facts)
+        dataset = xarray.Dataset({names[name]: own for name, own in variables.items()}, attrs=facts)
         coordinates = {dim: labels.get(str(dim), np.arange(size)) for dim, size in dataset.sizes.items()}
         datasets[group] = dataset.assign_coords(coordinates)
     return xarray.DataTree.from_dict(datasets)
 
 
-def _variable_name(name: str) -> str:
-    """netCDF takes a slash for a path, and a dimension's name is taken."""
-    return f"{name}_" if name in _DIMENSIONS else name.replace("/", "_")
+def _variable_names(groups: Groups) -> dict[str, str]:
+    """One of its own for each. netCDF takes a slash for a path, and a dimension's name is taken."""
+    given = dict.fromkeys(name for variables in groups.values() for name in variables)
+    found = {name: name for name in given if "/" not in name and name not in _DIMENSIONS}
+    for name in given:
+        if name not in found:
+            found[name] = unused(name.replace("/", "_"), [*_DIMENSIONS, *found.values()])
+    return found
 
 
 def _network_groups(result: Result) -> Groups:
@@ -141,9 +147,10 @@ def _place_names(result: Result) -> list[Any]:
     if places.shape[1] == 1:
         return list(places[:, 0])
     encoding = Encoding(result.scene.inputs)
+    places = np.column_stack([tidied(column, 6) for column in places.T])
     columns = [
         [
-            f"{axis.name}={axis.categories[own.argmax()] if axis.categories else format(own[0], '.6g')}"
+            f"{axis.name}={axis.categories[own.argmax()] if axis.categories else format(own[0], '.15g')}"
             for own in places[:, block]
         ]
         for axis, block in zip(encoding.inputs, encoding.blocks, strict=True)

@@ -10,6 +10,7 @@ from ..fitting.draws import Draws
 from ..fitting.result import Result
 from ..romc.result import SimulatorResult
 from ..tables import csv_text
+from ..wording import unused
 
 _TABLE_ROWS = 100
 
@@ -17,18 +18,19 @@ _TABLE_ROWS = 100
 def draws_csv(result: Result | SimulatorResult) -> str:
     """A simulator's samples with their weights; or one row for each draw of the function at each place."""
     if isinstance(result, SimulatorResult):
+        parameters = result.scene.parameter_names
         return csv_text(
-            [*result.scene.parameter_names, "weight"],
+            [*parameters, unused("weight", parameters)],
             np.column_stack([result.samples, result.weights]).tolist(),
         )
     places = places_of(result)
     rows = []
     for name, draws in result.distributions.items():
-        for chain, values in enumerate(
-            by_chain(draws, draws.functions.values(places)).astype(np.float32), start=1
-        ):
+        drawn = tidied(draws.functions.values(places), 8)
+        for chain, values in enumerate(by_chain(draws, drawn), start=1):
             rows.append(_long_rows(name, chain, places.tolist(), values))
-    names = ["distribution", "chain", "draw", *result.scene.features, quantity_of(result)]
+    own = [*result.scene.features, quantity_of(result)]
+    names = [*(unused(name, own) for name in ("distribution", "chain", "draw")), *own]
     return csv_text(names, (row for chain_rows in rows for row in chain_rows))
 
 
@@ -38,7 +40,7 @@ def places_of(result: Result) -> Floats:
         return model.data.sample(_TABLE_ROWS).x if len(model.data) else model.probes
     ticks = np.linspace(-1, 1, 101 if model.architecture.inputs == 1 else 11)
     places = model.space.scaling.to_user(list(product(ticks, repeat=model.architecture.inputs)))
-    return np.vectorize(lambda value: float(f"{value:.12g}"))(places)  # type: ignore[no-any-return]
+    return np.column_stack([tidied(column, 12) for column in places.T])
 
 
 def by_chain(draws: Draws, values: Floats) -> Floats:
@@ -49,9 +51,20 @@ def by_chain(draws: Draws, values: Floats) -> Floats:
 
 
 def quantity_of(result: Result) -> str:
-    return f"log-odds of {result.scene.event}" if result.scene.predicts_chance else result.scene.quantity
+    scene = result.scene
+    name = f"log-odds of {scene.event}" if scene.predicts_chance else scene.quantity
+    return unused(name, [*scene.features, *(each.name for each in scene.parameters)])
+
+
+def tidied(values: Floats, digits: int) -> Floats:
+    """To so many significant digits, after those that they all share."""
+    finite = values[np.isfinite(values)].astype(float)
+    span = np.ptp(finite) if len(finite) else 0
+    shared = max(0, int(np.log10(np.abs(finite).max() / span))) if span else 15
+    shown = min(digits + shared, 15)
+    return np.reshape([float(f"{value:.{shown}g}") for value in values.ravel().tolist()], values.shape)
 
 
 def _long_rows(name: str, chain: int, places: list[list[float]], values: Floats) -> Any:
-    for draw, row in enumerate(values, start=1):
+    for draw, row in enumerate(values.tolist(), start=1):
         yield from ((name, chain, draw, *place, value) for place, value in zip(places, row, strict=True))

@@ -1,7 +1,5 @@
 """A typed formula and its parameters' distributions as pieces of exported code."""
 
-import keyword
-import re
 from typing import NamedTuple
 
 import jax
@@ -13,17 +11,8 @@ from ..fitting.compact.marginals import Marginal
 from ..fitting.model import Model
 from ..formula.source import Language, source
 from ..models.expressions import Typed
+from .identifiers import identifiers
 
-# Stan's reserved words and constants, and the one global that the formula reads in Python.
-_RESERVED = """
-    for in while repeat until if then else true false target struct typedef export auto extern var static
-    int real complex vector row_vector matrix complex_vector complex_row_vector complex_matrix simplex
-    unit_vector sum_to_zero_vector sum_to_zero_matrix ordered positive_ordered cholesky_factor_corr
-    cholesky_factor_cov corr_matrix cov_matrix row_stochastic_matrix column_stochastic_matrix array tuple
-    functions model data parameters quantities transformed generated lower upper offset multiplier print
-    reject fatal_error profile get_lp jacobian return break continue void e pi xp formula cut weights
-    abs sqrt exp log sin cos tan tanh atan2 fmin fmax
-"""
 # Of an input's range. It stands for 0 where the formula has a value there but no derivative.
 _NEARLY_ZERO = 1e-12
 
@@ -33,6 +22,7 @@ class FormulaSource(NamedTuple):
     parameters: list[str]
     expression: str
     zeros: list[float]  # for each input what stands for 0, or 0 itself
+    renamed: list[str]  # in words
 
 
 def formula_source(model: Model, language: Language) -> FormulaSource:
@@ -43,12 +33,14 @@ def formula_source(model: Model, language: Language) -> FormulaSource:
             "a model that is a Python function cannot be written as code. Type it as a formula, "
             'or take its parameters\' priors from summary["named_priors"].'
         )
-    names = _identifiers([*typed.inputs, *typed.parameters])
+    # The program records a parameter as f_NAME, and has an f_weights of its own.
+    names = identifiers([*typed.inputs, *typed.parameters], taken=["weights"])
     return FormulaSource(
         [names[name] for name in typed.inputs],
         [names[name] for name in typed.parameters],
         source(typed.tree, names, language),
         _zeros(model, typed).tolist(),
+        [f"{identifier} is {name}" for name, identifier in names.items() if identifier != name],
     )
 
 
@@ -62,18 +54,6 @@ def quantile_source(marginal: Marginal, score: str, language: Language) -> str:
     standard = f"cut({score}, {below:.8e}, {above:.8e})" if below or above else score
     straight = f"{float(marginal.location)!r} + {float(marginal.scale)!r} * {standard}"
     return f"{prefix}exp({straight})" if marginal.family == "lognormal" else straight
-
-
-def _identifiers(names: list[str]) -> dict[str, str]:
-    """Each name itself where both languages allow it."""
-    found: dict[str, str] = {}
-    for index, name in enumerate(names, start=1):
-        plain = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")
-        identifier = plain if re.match("[A-Za-z]", plain) else f"v{index}"
-        while keyword.iskeyword(identifier) or identifier in [*_RESERVED.split(), *found.values()]:
-            identifier += str(index)
-        found[name] = identifier
-    return found
 
 
 def _zeros(model: Model, typed: Typed) -> Floats:

@@ -74,8 +74,8 @@ def remarks(result: Result) -> Iterator[str]:
     yield from (f"Warning: {text}" for text in result.warnings)
 
 
-def short(value: float) -> float:
-    return float(f"{value:.8g}")
+def short(value: float, digits: int = 8) -> float:
+    return float(f"{value:.{digits}g}")
 
 
 @cache
@@ -98,9 +98,11 @@ def _comment(text: str, indent: int = 0, sign: str = "#") -> str:
     return textwrap.fill(printable, 100, initial_indent=f"{margin} ", subsequent_indent=f"{margin}   ")
 
 
-def _numbers(array: Floats, indent: int) -> str:
+def _numbers(array: Floats, indent: int, digits: int = 8) -> str:
+    """Eight digits do for scaled units. The user's own may hold little but an offset in them."""
+
     def spelled(value: Any) -> str:
-        return f"[{','.join(map(spelled, value))}]" if isinstance(value, list) else repr(short(value))
+        return f"[{','.join(map(spelled, value))}]" if isinstance(value, list) else repr(short(value, digits))
 
     listed = array.tolist()
     text = f"[{', '.join(map(spelled, listed))}]" if isinstance(listed, list) else spelled(listed)

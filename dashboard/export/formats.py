@@ -8,6 +8,7 @@ from priorpad.core.export.arviz import ARVIZ_MISSING, can_write_arviz, draws_net
 from priorpad.core.export.code import prior_code
 from priorpad.core.export.compact import compact_code, has_compact_form, stan_code
 from priorpad.core.export.draws import draws_csv
+from priorpad.core.export.templates import LIBRARIES
 from priorpad.core.scene import AnyScene, Scene
 
 from .record import record_html
@@ -19,24 +20,35 @@ class Format(NamedTuple):
     make: Callable[[Any], str | bytes]  # from a finished run
 
 
-CODE = ("numpyro", "pymc")
-COMPACT = ("numpyro-compact", "pymc-compact", "stan")
-FORMATS = {
-    "numpyro": Format(
-        "The prior as NumPyro code", "prior_numpyro.py", partial(prior_code, library="numpyro")
-    ),
-    "pymc": Format("The prior as PyMC code", "prior_pymc.py", partial(prior_code, library="pymc")),
+COMPACT = {
     "numpyro-compact": Format(
-        "A compact prior for NumPyro", "compact_numpyro.py", partial(compact_code, library="numpyro")
+        "The prior as NumPyro code", "prior_numpyro.py", partial(compact_code, library="numpyro")
     ),
-    "pymc-compact": Format(
-        "A compact prior for PyMC", "compact_pymc.py", partial(compact_code, library="pymc")
-    ),
+    "pymc-compact": Format("The prior as PyMC code", "prior_pymc.py", partial(compact_code, library="pymc")),
     "stan": Format("A compact prior for Stan", "prior.stan", stan_code),
+}
+FULL = {
+    "numpyro-full": Format(
+        "The full prior for NumPyro's MCMC", "full_numpyro.py", partial(prior_code, library="numpyro")
+    ),
+    "pymc-full": Format(
+        "The full prior for PyMC's MCMC", "full_pymc.py", partial(prior_code, library="pymc")
+    ),
+}
+FORMATS = {
+    **COMPACT,
+    **FULL,
     "csv": Format("Draws as CSV", "draws.csv", draws_csv),
     "arviz": Format("Draws for ArviZ", "draws.nc", draws_netcdf),
     "record": Format("A record of the elicitation", "record.html", record_html),
 }
+
+
+def form_of(to: str, scene: AnyScene, *, compact: bool | None = None) -> str:
+    """A library's name stands for the form that can be sampled forwards, wherever there is one."""
+    if to not in LIBRARIES:
+        return to
+    return f"{to}-compact" if (has_compact_form(scene) if compact is None else compact) else f"{to}-full"
 
 
 def lacking(name: str, scene: AnyScene) -> str | None:
@@ -45,9 +57,9 @@ def lacking(name: str, scene: AnyScene) -> str | None:
         isinstance(scene, Scene) and scene.numeric_names and scene.evaluation is None
     ):
         return "a network scene of the sketch page"
-    if name in CODE + COMPACT and not isinstance(scene, Scene):
+    if name in COMPACT | FULL and not isinstance(scene, Scene):
         return "a network scene"
-    if name in CODE + COMPACT and isinstance(scene, Scene) and scene.model and scene.model.formula is None:
+    if name in COMPACT | FULL and isinstance(scene, Scene) and scene.model and scene.model.formula is None:
         return "a typed formula, as a Python function cannot be written as code"
     if name in COMPACT and not has_compact_form(scene):
         return "a formula, or a network of one or two numeric inputs"

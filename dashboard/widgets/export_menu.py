@@ -42,7 +42,7 @@ def export_menu(editor: AnyEditor, job: Job[Any]) -> None:
                     say(sentence(cause), "aside")
         say(
             "A download waits up to three minutes for the run to end. "
-            "The record and the ArviZ file hold the data in use.",
+            "The record and the ArviZ file hold the columns in use, unless the data are hidden.",
             "aside",
         )
 

@@ -184,7 +184,7 @@ def figure(
     columns: int | None = None,
     plot: str | None = None,
     show: Literal["prior", "posterior", "both"] | None = None,
-    carry: Literal["all", "no-data", "nothing"] | None = None,
+    carry: Literal["shown", "all", "no-data", "nothing"] | None = None,
     caption: Path | None = None,
     csv: Path | None = None,
 ) -> None:
@@ -231,7 +231,8 @@ def figure(
     show
         Which draws.
     carry
-        What the file holds for reopening. Left out, all: the scene with its data.
+        What the file holds for reopening: the scene with the rows that are shown in full, with all rows in
+        use, or with no data; or nothing. Left out, shown.
     caption
         Also write the caption to this file.
     csv
@@ -253,7 +254,7 @@ def export(
     *,
     to: Literal["numpyro", "pymc", "stan", "csv", "arviz", "record"],
     out: Annotated[Path, Parameter(alias="-o")],
-    compact: bool = False,
+    compact: Annotated[bool | None, Parameter(negative="--no-compact")] = None,
 ) -> None:
     """Write the prior as code of its own, the draws, or a record of the elicitation.
 
@@ -266,7 +267,8 @@ def export(
     out
         The file to write.
     compact
-        A close prior of few parameters that can be sampled forwards. Stan's is always compact.
+        A close prior of few parameters that can be sampled forwards, or else the full one, for MCMC alone.
+        Left out, compact wherever there is such a form.
     """
     from priorpad.core.loading import load
     from priorpad.outputs import check_writable, write
@@ -277,15 +279,17 @@ def export(
     from priorpad.dashboard.export import formats
     from priorpad.terminal import compute, printable
 
-    name = f"{to}-compact" if compact and to != "stan" else to
-    if name not in formats.FORMATS:
+    name = formats.form_of(to, loaded, compact=compact)
+    if compact and name not in formats.COMPACT:
         raise InputError("--compact: that goes with --to numpyro, pymc or stan.")
+    if compact is False and name not in formats.FULL:
+        raise InputError("--no-compact: that goes with --to numpyro or pymc.")
     if needed := formats.lacking(name, loaded):
         raise InputError(f"--to {to}: that needs {needed}.")
     if cause := formats.missing(name):
         raise InputError(cause)
     is_compact = name in formats.COMPACT
-    result: Any = compute(loaded, until="prior" if is_compact else "odds" if name in formats.CODE else "end")
+    result: Any = compute(loaded, until="prior" if is_compact else "odds" if name in formats.FULL else "end")
     write(out, formats.FORMATS[name].make(result))
     for warning in [*result.warnings, *(shortfalls(result) if is_compact else ())]:
         print(printable(f"Warning: {warning}"), file=sys.stderr)

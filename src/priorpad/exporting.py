@@ -1,22 +1,31 @@
 """`priorpad.export`: what `priorpad export` writes, from a result at hand."""
 
+import warnings
+
 from priorpad.core.errors import InputError, quote, suggest
+from priorpad.core.export.compact import shortfalls
+from priorpad.core.export.templates import LIBRARIES
 from priorpad.core.fitting.result import Result
 from priorpad.core.romc.result import SimulatorResult
-from priorpad.dashboard.export.formats import FORMATS, lacking
+from priorpad.dashboard.export.formats import COMPACT, FORMATS, form_of, lacking
 
 
 def export(result: Result | SimulatorResult, to: str) -> str | bytes:
     """The content of a file. Only that of "arviz" is bytes.
 
     Args:
-        to: "numpyro", "pymc", "numpyro-compact", "pymc-compact", "stan", "csv", "arviz" or "record".
+        to: "numpyro", "pymc", "stan", "csv", "arviz" or "record". The first two give the compact prior, which
+            can be sampled forwards, wherever there is one. With "-compact" or "-full" they give that form.
 
     Raises:
         InputError: There is no such format, or it does not suit the scene.
     """
-    if to not in FORMATS:
-        raise InputError(f"to: {quote(to)} is not available. {suggest(to, FORMATS)}")
-    if (needed := lacking(to, result.scene)) is not None:
+    name = form_of(to, result.scene)
+    if name not in FORMATS:
+        raise InputError(f"to: {quote(to)} is not available. {suggest(to, [*LIBRARIES, *FORMATS])}")
+    if (needed := lacking(name, result.scene)) is not None:
         raise InputError(f"to: {quote(to)} needs {needed}.")
-    return FORMATS[to].make(result)
+    if name in COMPACT and isinstance(result, Result):
+        for text in shortfalls(result):
+            warnings.warn(text, stacklevel=2)
+    return FORMATS[name].make(result)

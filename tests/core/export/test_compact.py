@@ -38,13 +38,6 @@ def fitted(name):
     return priorpad.run(SCENES[name])
 
 
-@pytest.fixture(autouse=True)
-def single_precision_again():
-    """A file may switch double precision on for the whole process."""
-    yield
-    jax.config.update("jax_enable_x64", False)
-
-
 @pytest.fixture(scope="module")
 def compiled(tmp_path_factory):
     require(os.environ.get("CMDSTAN"), "CmdStan is not installed. docs/architecture.md says how to.")
@@ -110,7 +103,7 @@ def test_named_priors_on_a_bent_ridge_keep_the_band_as_well_as_the_odds(seed):
     "name", ["emax", *(pytest.param(n, marks=pytest.mark.long) for n in list(SCENES)[1:])]
 )
 def test_numpyro(name):
-    code = compact_code(fitted(name), "numpyro")
+    code = priorpad.export(fitted(name), "numpyro")
     assert "factor(" not in code
     assert "of the full prior's" in " ".join(code.replace("#", "").split())
     x, y = some_rows(name)
@@ -119,7 +112,6 @@ def test_numpyro(name):
     sampler = MCMC(NUTS(model), num_warmup=1_000, num_samples=1_000, progress_bar=False)
     sampler.run(jax.random.key(0), x, y, extra_fields=["num_steps"])
     found = jax.device_get(sampler.get_samples() | sampler.get_extra_fields())
-    jax.config.update("jax_enable_x64", False)
     check_forward_draws(name, forward)
     check_posterior(name, found["f"], found["num_steps"], found["diverging"].sum())
 
@@ -129,7 +121,7 @@ def test_numpyro(name):
 def test_pymc(name):
     import pymc as pm
 
-    model = loaded(compact_code(fitted(name), "pymc"))["model"]
+    model = loaded(priorpad.export(fitted(name), "pymc"))["model"]
     prior = pm.sample_prior_predictive(DRAWS, model=model(places(name)), random_seed=0)
     check_forward_draws(name, prior["prior"]["f"].values[0])
     trace = pm.sample(
@@ -220,10 +212,11 @@ def test_stans_compiler_takes_every_likelihood_and_operator(name, compiled, tmp_
 
 
 @pytest.mark.long
-def test_the_command_writes_a_compact_file_that_runs_as_an_example(tmp_path):
+def test_by_default_the_command_writes_a_compact_file_that_runs_as_an_example(tmp_path):
     (tmp_path / "scene.json").write_text(json.dumps(SCENES["emax"]))
-    command = [sys.executable, "-m", "priorpad", "export", "scene.json", "--to", "numpyro", "--compact"]
+    command = [sys.executable, "-m", "priorpad", "export", "scene.json", "--to", "numpyro"]
     subprocess.run([*command, "-o", "mine.py"], cwd=tmp_path, check=True)
     printed = subprocess.check_output([sys.executable, "mine.py"], cwd=tmp_path, text=True)
     low, median, high = map(float, printed.splitlines()[1].rpartition("[")[2].strip("] ").split())
+    assert "factor(" not in (tmp_path / "mine.py").read_text(encoding="utf-8")
     assert 2.5 < low < median < high < 5.5
