@@ -51,9 +51,14 @@ export function listenToSteering(pad, canvas, plot) {
 }
 
 export function listenToShortcuts(pad, within) {
+  // A form that is sent is built anew and loses the focus, so the target alone does not say where the user is.
+  let atThePad = false;
+  for (const kind of ["pointerdown", "focusin"]) {
+    within.addEventListener(kind, (event) => (atThePad = pad.root.contains(event.target)), true);
+  }
   within.addEventListener("keydown", (event) => {
     const typing = event.target.closest?.(`${TEXT}, select, [role=menu]`);
-    if (pad.root.isConnected && !typing && shortcut(event, pad)) {
+    if (pad.root.isConnected && !typing && shortcut(event, pad, atThePad)) {
       event.preventDefault();
       event.stopPropagation(); // Streamlit has keys of its own
     }
@@ -64,7 +69,7 @@ export function listenToShortcuts(pad, within) {
 export function listenToUndo(post, within = document) {
   within.addEventListener("keydown", (event) => {
     const key = event.key?.toLowerCase();
-    if (!(event.ctrlKey || event.metaKey) || (key !== "z" && key !== "y") || event.target.closest?.(TEXT)) return;
+    if (!(event.ctrlKey || event.metaKey) || event.altKey || (key !== "z" && key !== "y") || event.target.closest?.(TEXT)) return;
     event.preventDefault();
     event.stopPropagation();
     post({ type: key === "y" || event.shiftKey ? "redo" : "undo" });
@@ -72,6 +77,7 @@ export function listenToUndo(post, within = document) {
 }
 
 function steerPen(event, pad, plot) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return false;
   const direction = ARROWS[event.key];
   if (!direction && event.key !== " " && event.key !== "Enter") return false;
   const [low, high] = plot.bounds;
@@ -84,13 +90,13 @@ function steerPen(event, pad, plot) {
   return true;
 }
 
-function shortcut(event, pad) {
+function shortcut(event, pad, atThePad) {
   const key = event.key?.toLowerCase();
   if (event.ctrlKey || event.metaKey) return false;
   if (key === "escape") {
     pad.escape();
     return false; // it may also have to close a menu
   }
-  if (key === "delete" || key === "backspace") return pad.deleteSelection();
+  if (key === "delete" || key === "backspace") return atThePad && pad.deleteSelection();
   return !event.altKey && pad.toolbar.chooseByKey(key);
 }

@@ -67,7 +67,7 @@ export class Keeper {
     try {
       sessionStorage.setItem(STORE, JSON.stringify(work));
     } catch {
-      // A frame may be refused storage. The address still holds this page's scene.
+      // A frame may be refused storage. The address still holds this page's beliefs.
     }
     this.root.dataset.kept = this.#spec.revision;
   }

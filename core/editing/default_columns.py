@@ -9,7 +9,7 @@ from .. import limits
 from ..arrays import Floats
 from ..loading import load
 from ..scene.data import Data
-from ..scene.schema import Scene
+from ..scene.schema import NetworkInput, Output, Scene
 from ..tables import Table
 from ..tables.identifiers import informative_columns
 from .tables import Columns, for_table
@@ -76,6 +76,10 @@ def default_inputs(table: Table, output: str, size_column: str | None = None) ->
 def first_scene(data: Data) -> Scene:
     """Of a table's likeliest columns. It has no numeric input only if the table has none."""
     blank = cast(Scene, load("blank"))
+    # Columns that happen to be called as its axes are not to get their ranges.
+    blank = blank.model_copy(
+        update={"inputs": (NetworkInput(name=blank.names[0]),), "output": Output(name=blank.output_name)}
+    )
     return for_table(blank, data, first_columns(data.table, blank), scored=False).scene()
 
 
@@ -94,6 +98,17 @@ def first_columns(table: Table, scene: Scene) -> Columns:
         ]
         inputs = [name for name in usual if name not in labelled][:1] + groups[:1]
     return Columns(inputs, output, measured.type, size_column=measured.size_column)
+
+
+def own_columns(table: Table, scene: Scene) -> Columns | None:
+    """Those of the scene, if the table has them all."""
+    size_column = scene.output.size_column
+    if not all(map(table.get, [*scene.names, scene.output_name, *filter(None, [size_column])])):
+        return None
+    output = table.find(scene.output_name)
+    measured = default_type(table, output, scene)
+    groups = [table.find(axis.name) for axis in scene.inputs if axis.categories]
+    return Columns([*map(table.find, scene.names)], output, measured.type, groups, measured.size_column)
 
 
 def size_candidates(table: Table, output: str) -> list[str]:

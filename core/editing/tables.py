@@ -1,7 +1,8 @@
 """Giving a scene other rows or columns. What still makes sense stays, and the rest can be told beforehand."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, cast
 
 import numpy as np
@@ -60,7 +61,7 @@ class Replacement:
 
 
 def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
-    """The chosen columns as rows that can be moved on the pad. There are one or two inputs, both numeric."""
+    """The chosen columns alone, as plain rows. There are one or two inputs, both numeric."""
     _check(chosen)
     inputs = [_same_input(scene, table, name) or {"name": name} for name in chosen.inputs]
     output = _same_output(scene, table, chosen)
@@ -80,13 +81,10 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
         if name not in map(table.find, columns):
             columns[name] = table.cells(name)
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    tied = bool(document["beliefs"]) or scene.hides_data
-    if output["type"] == "count" and output.get("range") and not tied:
-        consequences += _fit_rates(output, table)
+    consequences += _fit_ranges(document, scene, table)
     for axis in numeric:
-        values = table.numbers(axis["name"])
-        if np.isfinite(values).any():
-            consequences += _fit_range(axis, values[np.isfinite(values)], axis is output, tied=tied)
+        if not axis.get("range"):
+            axis["range"] = _roomy_range(table, axis, 0.2) if axis is output else _input_range(table, axis)
         if axis is not output:
             axis["type"] = "date" if table.column(axis["name"]).kind == "date" else None
     consequences += _infer_wiggle(document, scene, table)
@@ -95,7 +93,7 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
 
 
 def for_pad(scene: Scene, data: Data, chosen: Columns) -> Replacement:
-    """Any choice of columns, for the Sketch page."""
+    """Any choice of columns, for the Sketch page. The table's other columns stay, to be chosen later."""
     table = data.table
     numeric = [n for n in chosen.inputs if table.column(n).kind != "category" and n not in chosen.categories]
     # Under an axis of the scene's, text is a slip to point out.
@@ -105,7 +103,10 @@ def for_pad(scene: Scene, data: Data, chosen: Columns) -> Replacement:
         and len(chosen.inputs) <= 2
         and table.size <= limits.SKETCH_ROWS
     ):
-        return for_sketch(scene, table, chosen)
+        replacement = for_sketch(scene, table, chosen)
+        if len(table.columns) == len({*chosen.inputs, chosen.output, *filter(None, [chosen.size_column])}):
+            return replacement
+        return replace(replacement, document=replacement.document | {"data": _in_place_of(scene, data)})
     if not numeric:
         raise InputError(
             "Choose a numeric column among the inputs, for the axis. Tables takes categories alone."
@@ -124,33 +125,62 @@ def for_table(scene: Scene, data: Data, chosen: Columns, *, scored: bool = True)
     inputs = []
     for name in chosen.inputs:
         labelled = name in chosen.categories or table.column(name).kind == "category"
-        before = _same_input(scene, table, name) or {"name": name}
-        if not (same_table and labelled == ("categories" in before)):
-            # The ranges and the labels were the last table's.
-            before = {
-                "name": before["name"],
-                "unit": before.get("unit"),
-                "type": "category" if labelled else None,
-            }
-        inputs.append(before)
+        axis = _same_input(scene, table, name) or {"name": name}
+        if labelled != ("categories" in axis):
+            axis = {"name": axis["name"], "unit": axis.get("unit"), "type": "category" if labelled else None}
+        elif not same_table and labelled:
+            axis = _with_labels(axis, table, tied=bool(scene.beliefs or scene.model))
+        elif not same_table:
+            axis = _without_taken_range(axis, scene) | {"type": None}
+        inputs.append(axis)
     output = _same_output(scene, table, chosen)
-    if output is not None and not same_table:
-        output |= {"range": output["range"] if scene.predicts_chance else None, "classes": None}
+    if output is not None and not same_table and not scene.predicts_chance:
+        output = _without_taken_range(output, scene)
     document, consequences = _carried_over(scene, table, inputs, output, chosen)
     evaluation = document.get("evaluation", {} if same_table else {"holdout": 0.2})
     if not same_table:
+        consequences += _fit_ranges(document, scene, table)
         consequences += _adapt_evaluation(evaluation, table)
         consequences += _infer_wiggle(document, scene, table)
     sketchable = len(inputs) <= 2 and all(axis.get("type") != "category" for axis in inputs)
     consequences += _network_defaults(document, scene, sketchable=sketchable)
-    written = data.model_dump(exclude_none=True)
     if not scored:
         evaluation = scene.to_dict().get("evaluation") if same_table else None
         axis = document["output"]
-        if axis["type"] == "regression" and not axis.get("range") and axis.get("scale") != "log":
-            known = (values := table.numbers(axis["name"]))[np.isfinite(values)]
-            axis["range"] = _roomy(known, 0.1) if len(known) else None
-    return Replacement(document | {"data": written, "evaluation": evaluation}, consequences)
+        if axis["type"] == "regression" and not axis.get("range"):
+            axis["range"] = _roomy_range(table, axis, 0.1)
+    return Replacement(document | {"data": _in_place_of(scene, data), "evaluation": evaluation}, consequences)
+
+
+def _in_place_of(scene: Scene, data: Data) -> dict[str, Any]:
+    """As a scene writes them, and as hidden as its own."""
+    return data.model_dump(exclude_none=True) | ({"hidden": True} if scene.hides_data else {})
+
+
+def _with_labels(axis: dict[str, Any], table: Table, *, tied: bool) -> dict[str, Any]:
+    """Its labels keep their order, and new ones follow. Those with no rows stay if a prior is `tied`."""
+    found = {str(label).casefold(): label for label in table.column(axis["name"]).sorted_labels}
+    known = {str(label).casefold(): label for label in axis["categories"]}
+    if found.keys().isdisjoint(known):
+        return {key: value for key, value in axis.items() if key != "categories"}
+    kept = {key: label for key, label in known.items() if tied or key in found}
+    return axis | {
+        "categories": [*kept.values(), *(label for key, label in found.items() if key not in kept)]
+    }
+
+
+def _without_taken_range(axis: dict[str, Any], scene: Scene) -> dict[str, Any]:
+    """The mere span of the last table's column follows the rows, unless a prior was agreed on it."""
+    last = scene.data and scene.data.table
+    if not axis.get("range") or not last or not last.size or _is_agreed(scene, scene.beliefs):
+        return axis
+    values = last.numbers(axis["name"])
+    is_taken = axis["range"] == [np.nanmin(values), np.nanmax(values)]
+    return axis | {"range": None} if is_taken and axis.get("scale") != "log" else axis
+
+
+def _is_agreed(scene: Scene, beliefs: Iterable[Belief]) -> bool:
+    return scene.hides_data or any(map(is_elicited, beliefs))
 
 
 def _network_defaults(document: dict[str, Any], scene: Scene, *, sketchable: bool) -> Iterator[str]:
@@ -195,12 +225,17 @@ def _carried_over(
     document = scene.model_copy(update={"data": None}).to_dict()
     names = tuple(axis["name"] for axis in inputs)
     features = [feature for axis in inputs for feature in _features(axis, table)]
+    numeric = tuple(axis["name"] for axis in inputs if axis.get("type") != "category")
+    gains_groups = scene.sketchable and numeric == scene.names != names
+    beliefs = [_on_named_axes(belief, scene) if gains_groups else belief for belief in scene.beliefs]
     stays = [
-        _fits(belief, scene, names, features, table)
+        _fits(belief, scene, numeric if gains_groups else names, features, table)
         and (output is not None or not kind_of(belief).about_values)
-        for belief in scene.beliefs
+        for belief in beliefs
     ]
-    document["beliefs"] = [belief for belief, kept in zip(document["beliefs"], stays, strict=True) if kept]
+    document["beliefs"] = [
+        belief.model_dump(mode="json", exclude_none=True) for belief in compress(beliefs, stays)
+    ]
     document |= {"inputs": inputs, "output": output or chosen.new_output}
     lost = [f"belief {number}" for number, kept in enumerate(stays, start=1) if not kept]
     if (output is None or names != scene.names) and document.pop("questions", None):
@@ -212,6 +247,11 @@ def _carried_over(
     if output is None:
         document = {key: value for key, value in document.items() if not describes_an_example(key, value)}
     consequences = [f"This removes what is about other columns: {listed(lost, 20)}."] if lost else []
+    placed = [number for number, belief in enumerate(beliefs, start=1) if belief.at and stays[number - 1]]
+    if gains_groups and placed:
+        consequences.append(
+            f"Belief(s) {listed(placed, 16)} will be about the commonest group. Edit names another."
+        )
     consequences += carry_over(document, scene, features)
     if output is None and document["beliefs"]:
         kept = listed((number for number, kept in enumerate(stays, start=1) if kept), 16)
@@ -219,9 +259,27 @@ def _carried_over(
     return document, consequences
 
 
+def _on_named_axes(belief: Belief, scene: Scene) -> Belief:
+    """So that what was drawn on a sketch still says the same beside a group."""
+    named: dict[str, Any] = {}
+    if belief.curve or belief.guide_curve or belief.strokes:
+        named["axes"] = scene.names
+    if "along" in kind_of(belief).takes:
+        named["along"] = belief.along or scene.names[0]
+    if parts := region_parts(belief.region):
+        placed = [
+            part.model_copy(update={"axes": scene.names})
+            if isinstance(part, Shape) and part.polygon
+            else part
+            for part in parts
+        ]
+        named["region"] = tuple(placed) if isinstance(belief.region, tuple) else placed[0]
+    return belief.model_copy(update=named)
+
+
 def _infer_wiggle(document: dict[str, Any], scene: Scene, table: Table) -> Iterator[str]:
     """Changes a usual wiggle of `document` for new rows, and says so. A prior that was agreed stays."""
-    agreed = scene.hides_data or any(is_elicited(Belief(**belief)) for belief in document["beliefs"])
+    agreed = _is_agreed(scene, (Belief(**belief) for belief in document["beliefs"]))
     usual = scene.network.wiggle == 1 or describes_an_example("title", scene.title or "")
     if (
         usual
@@ -283,15 +341,23 @@ def _adapt_evaluation(evaluation: dict[str, Any], table: Table) -> Iterator[str]
             yield f"A fifth of the rows is held out, in place of those with {condition}."
 
 
-def _fit_range(axis: dict[str, Any], values: Floats, is_output: bool, *, tied: bool) -> Iterator[str]:
+def _fit_ranges(document: dict[str, Any], scene: Scene, table: Table) -> Iterator[str]:
+    """Changes the ranges that `document` has for new rows, and says how."""
+    output = document["output"]
+    tied = bool(document["beliefs"]) or scene.hides_data
+    if output["type"] == "count" and output.get("range") and not tied:
+        yield from _fit_rates(output, table)
+    for axis in [*document["inputs"], *([output] if output["type"] == "regression" else [])]:
+        if axis.get("range") and len(_known(table, axis)):
+            yield from _fit_range(axis, table, axis is output, tied=tied)
+
+
+def _fit_range(axis: dict[str, Any], table: Table, is_output: bool, *, tied: bool) -> Iterator[str]:
     """A range shapes the prior, so it stays where it can. `tied` says that a prior has been stated on it."""
-    before = axis.get("range")
+    before = axis["range"]
+    values = _known(table, axis)
     low = float(values.min())
     high = float(values.max())
-    roomy = _roomy(values, 0.2 if is_output else 0.1)
-    if before is None:
-        axis["range"] = roomy
-        return
     outside = low < before[0] or high > before[1]
     dwarfed = high - low < _LEAST_FILLED * (before[1] - before[0]) and len(values) > 2
     if tied and is_output and outside:
@@ -301,7 +367,7 @@ def _fit_range(axis: dict[str, Any], values: Floats, is_output: bool, *, tied: b
         )
         return
     if not tied and (outside or dwarfed) and axis.get("scale") != "log":
-        axis["range"] = roomy
+        axis["range"] = _roomy_range(table, axis, 0.2) if is_output else _input_range(table, axis)
     elif outside:
         axis["range"] = min(low, before[0]), max(high, before[1])
     else:
@@ -322,8 +388,25 @@ def _fit_rates(output: dict[str, Any], table: Table) -> Iterator[str]:
         yield f"The range of {output['name']} is fitted to the rows, which changes the prior."
 
 
-def _roomy(values: Floats, margin: float) -> tuple[float, float]:
-    """A range with round ends that leaves room around the values."""
+def _known(table: Table, axis: dict[str, Any]) -> Floats:
+    values = table.numbers(axis["name"])
+    return np.asarray(values[np.isfinite(values)])
+
+
+def _input_range(table: Table, axis: dict[str, Any]) -> tuple[float, float] | None:
+    """Its room ends at a 0 that the rows do not cross, as there is no dose or age beyond it."""
+    if (span := _roomy_range(table, axis, 0.1)) is None:
+        return None
+    values = _known(table, axis)
+    if values.min() >= 0:
+        return max(span[0], 0.0), span[1]
+    return (span[0], min(span[1], 0.0)) if values.max() <= 0 else span
+
+
+def _roomy_range(table: Table, axis: dict[str, Any], margin: float) -> tuple[float, float] | None:
+    """With round ends that leave room around the column's values. None leaves it to the scene's default."""
+    if not len(values := _known(table, axis)) or axis.get("scale") == "log":
+        return None
     width = float(np.ptp(values)) or abs(float(values[0])) or 1.0
     step = 10.0 ** np.floor(np.log10(width / 4))
     low = np.floor((values.min() - margin * width) / step)

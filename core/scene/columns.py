@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 from .. import formula
+from ..arrays import Floats
 from ..tables import Table, plain_csv
 from .beliefs import Belief, Shape, region_parts
 from .data import Data
+from .dataset import load_dataset
 from .schema import Scene
 from .variables import variables_of
 
@@ -43,16 +47,29 @@ def without_unused_columns(scene: Scene) -> Scene:
     data = scene.data
     if data is None or data.builtin is not None or not (table := data.table).size:
         return scene
+    return _narrowed(scene, data, np.arange(table.size))
+
+
+def with_fitted_rows_only(scene: Scene) -> Scene:
+    """The same, and with none of the rows that are left out for a gap. It holds no rows out."""
+    if scene.data is None or scene.data.builtin is not None:
+        return scene
+    return _narrowed(scene, scene.data, load_dataset(scene).index)
+
+
+def _narrowed(scene: Scene, data: Data, places: Floats) -> Scene:
+    """With the rows at these places in its table."""
+    table = data.table
     used = used_columns(scene, table)
-    if len(used) == len(table.columns) and not table.notes:
+    if len(used) == len(table.columns) and len(places) == table.size and not table.notes:
         return scene
     written: dict[str, Any] = {"hidden": data.hidden}
     if data.rows is not None:
-        written["rows"] = [{name: row.get(name) for name in used} for row in data.rows]
+        written["rows"] = [{name: data.rows[place].get(name) for name in used} for place in places.tolist()]
     else:
         # With its number first, no row can be taken for a blank line or a total.
         counter = "#" * (1 + max(name.count("#") for name in used))
-        rows = zip(range(1, table.size + 1), *map(table.cells, used), strict=True)
+        rows = zip(range(1, len(places) + 1), *(table.cells(name, places) for name in used), strict=True)
         keep = {name: labels for name, labels in (data.keep or {}).items() if table.find(name) in used}
         written |= {"csv": plain_csv([counter, *used], rows), "decimal": ".", "dates": data.dates}
         written["keep"] = keep or None

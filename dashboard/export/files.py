@@ -7,6 +7,7 @@ from priorpad.core.errors import InputError, quote
 from priorpad.core.loading.packing import stamp
 
 from ..session.figure_draft import Draft
+from .carried import carried_draft
 from .figure_panels import FigurePanel
 from .images import image_file
 from .webpage import webpage
@@ -23,7 +24,7 @@ def kind_of(path: Path) -> str:
 
 def figure_file(draft: Draft, panels: Sequence[FigurePanel], kind: str) -> tuple[bytes, list[str]]:
     """The file, and what the author should know about it."""
-    carried, sentence = draft.carried()
+    carried, sentence = carried_draft(draft, panels)
     word = stamp(carried.to_dict()) if carried else ""
     if kind == "html":
         return webpage(panels, draft.style, word), [sentence]

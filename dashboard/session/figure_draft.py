@@ -1,6 +1,6 @@
 """What a figure is made of: views of scenes, and a style. An exported file carries this."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
@@ -10,16 +10,15 @@ from priorpad.core import limits
 from priorpad.core.errors import InputError, at
 from priorpad.core.loading import load_untrusted
 from priorpad.core.scene import AnyScene, Scene
-from priorpad.core.scene.columns import without_unused_columns
 from priorpad.core.scene.fields import Number, Part, ShortText, Whole, within
 from priorpad.core.scene.look import Look
-from priorpad.core.scene.schema import Version
+from priorpad.core.scene.schema import FORMAT_VERSION, Version
 from priorpad.core.scene.validate import validate
 
 PresetName: TypeAlias = Literal["column", "page", "slide"]
 Font: TypeAlias = Literal["sans", "serif", "mono"]
 Legend: TypeAlias = Literal["below", "right", "none"]
-Carry: TypeAlias = Literal["all", "no-data", "nothing"]
+Carry: TypeAlias = Literal["shown", "all", "no-data", "nothing"]
 
 
 class Preset(NamedTuple):
@@ -36,6 +35,7 @@ PRESETS: dict[PresetName, Preset] = {
     "page": Preset("full page", 175, 95, 8, 300, 3),
     "slide": Preset("slide", 338.7, 190.5, 18, 144, 3),
 }
+_NO_WORDS: dict[str, Any] = {"title": None, "x_label": None, "y_label": None, "hide": ()}
 _Label = Annotated[str, Field(max_length=200)]
 
 
@@ -55,16 +55,17 @@ class Style(Part):
     hide: Annotated[tuple[_Label, ...], Field(max_length=100)] = ()
     greyscale: StrictBool = False
     columns: Annotated[Whole, within(1, limits.PANELS)] | None = None
-    carry: Carry = "all"
+    carry: Carry = "shown"
 
 
 class _SavedPin(Part):
     title: ShortText | None = None
     scene: dict[str, Any]
+    rows_left_out: StrictBool = False
 
 
 class _FigureFile(Part):
-    priorpad: Version = 1
+    priorpad: Version = FORMAT_VERSION
     style: Style = Style()
     panels: Annotated[tuple[_SavedPin, ...], Field(max_length=limits.PANELS)] = ()
     pins: Annotated[tuple[_SavedPin, ...], Field(max_length=limits.PANELS)] = ()
@@ -75,6 +76,7 @@ class _FigureFile(Part):
 class Pin:
     scene: AnyScene  # with its view
     title: str | None = None
+    rows_left_out: bool = False  # by the file that it came in, so that it is a prior alone
 
 
 @dataclass(frozen=True)
@@ -110,13 +112,21 @@ class Draft:
     def of_view(self, scene: AnyScene) -> "Draft":
         """The author's words stay only for another look at the same axes."""
         if self.single and _axes_of(self.single.scene) == _axes_of(scene):
-            return replace(self, single=replace(self.single, scene=scene))
+            return replace(self, single=Pin(scene, self.single.title))
         return self._in_front(Draft(self._unworded, single=Pin(scene)))
 
     def pinned(self, scene: AnyScene) -> "Draft":
+        """A figure of this view gives its words to the pins. Where it cannot, it stays in front of them."""
         if len(self.pins) == limits.PANELS:
             raise InputError(f"A figure has up to {limits.PANELS} panels.")
-        return replace(self.of_pins(), pins=(*self.pins, Pin(scene)))
+        style = self.of_pins().style
+        words = {key: getattr(self.style, key) for key in _NO_WORDS if getattr(self.style, key)}
+        is_same_view = self.single is not None and _axes_of(self.single.scene) == _axes_of(scene)
+        if is_same_view and all(getattr(style, key) in (_NO_WORDS[key], own) for key, own in words.items()):
+            return Draft(style.model_copy(update=words), (*self.pins, Pin(scene, self.panels[0].title)))
+        pins = Draft(style, (*self.pins, Pin(scene)))
+        is_worded = bool(words) or any(pin.title for pin in self.panels)
+        return pins._in_front(self) if self.reopened or (self.single and is_worded) else pins
 
     def joined(self, opened: "Draft") -> "Draft":
         """A reopened figure leaves the pins alone."""
@@ -132,15 +142,36 @@ class Draft:
 
     @property
     def _unworded(self) -> Style:
-        """Sizes and type suit the next figure too. Its title, labels and layers do not."""
-        return self.style.model_copy(update={"title": None, "x_label": None, "y_label": None, "hide": ()})
+        """Sizes and type suit the next figure too. Its words and layers do not, nor carrying all rows."""
+        carry = "shown" if self.style.carry == "all" else self.style.carry
+        return self.style.model_copy(update=_NO_WORDS | {"carry": carry})
+
+    def changed(self, change: Callable[[Pin], Pin]) -> "Draft":
+        """With the change made to each of its views, shown or not."""
+        return replace(
+            self,
+            pins=tuple(map(change, self.pins)),
+            single=self.single and change(self.single),
+            reopened=tuple(map(change, self.reopened)),
+        )
+
+    @property
+    def missing_rows(self) -> str | None:
+        """What to tell someone who reopens it, if it came without some rows."""
+        if not any(pin.rows_left_out for pin in self.panels):
+            return None
+        return "The figure came without its rows, so it reopens with the prior alone."
 
     def restyled(self, **values: Any) -> "Draft":
         return replace(self, style=validate(Style, self.style.model_dump() | values))
 
     def to_dict(self) -> dict[str, Any]:
         def written(pins: tuple[Pin, ...]) -> list[dict[str, Any]]:
-            return [{"title": pin.title, "scene": pin.scene.to_dict()} for pin in pins]
+            return [
+                {"title": pin.title, "scene": pin.scene.to_dict()}
+                | ({"rows_left_out": True} if pin.rows_left_out else {})
+                for pin in pins
+            ]
 
         beside: dict[str, Any] = (
             {} if self.shows_pins and len(self.pins) != 1 else {"pins": written(self.pins)}
@@ -148,7 +179,7 @@ class Draft:
         if self.pins_style is not None:
             beside["pins_style"] = self.pins_style.model_dump(mode="json", exclude_none=True)
         style = self.style.model_dump(mode="json", exclude_none=True)
-        return {"priorpad": 1, "style": style, "panels": written(self.panels), **beside}
+        return {"priorpad": FORMAT_VERSION, "style": style, "panels": written(self.panels), **beside}
 
     @classmethod
     def read(cls, document: Mapping[str, Any]) -> "Draft":
@@ -164,46 +195,12 @@ class Draft:
             return cls(written.style, pins, panels[0], pins_style=written.pins_style)
         return cls(written.style, pins, reopened=panels, pins_style=written.pins_style)
 
-    def carried(self) -> tuple["Draft | None", str]:
-        """What the file is to hold, and a sentence that says so."""
-        if any(_has_code(pin.scene) for pin in self.panels):
-            return None, "A figure cannot carry Python code, so this one cannot be reopened."
-        if self.style.carry == "all":
-            own = self._alone(tuple(replace(pin, scene=_as_passed_on(pin.scene)) for pin in self.panels))
-            return own, "The file carries the scene, data included, so that priorpad can reopen it."
-        if self.style.carry == "no-data":
-            try:
-                panels = tuple(replace(pin, scene=_without_data(pin.scene)) for pin in self.panels)
-            except InputError:
-                return None, "This scene cannot be stated without its data, so the file carries no scene."
-            return self._alone(panels), "The file carries the scene, but not its data."
-        return None, "The file carries no scene, and cannot be reopened."
-
-    def _alone(self, panels: tuple[Pin, ...]) -> "Draft":
-        return Draft(self.style, panels) if len(panels) > 1 else Draft(self.style, single=panels[0])
-
 
 def _read_pins(panels: tuple[_SavedPin, ...]) -> tuple[Pin, ...]:
-    return tuple(Pin(load_untrusted(panel.scene), panel.title) for panel in panels)
+    return tuple(Pin(load_untrusted(panel.scene), panel.title, panel.rows_left_out) for panel in panels)
 
 
 def _axes_of(scene: AnyScene) -> object:
     names = (scene.names, scene.output_name) if isinstance(scene, Scene) else scene.parameter_names
     look = scene.view or Look()
     return names, look.plot, look.axes
-
-
-def _as_passed_on(scene: AnyScene) -> AnyScene:
-    return without_unused_columns(scene) if isinstance(scene, Scene) else scene
-
-
-def _has_code(scene: AnyScene) -> bool:
-    definition = scene.model if isinstance(scene, Scene) else scene.simulator
-    return bool(definition and definition.function) or any(callable(belief.guide) for belief in scene.beliefs)
-
-
-def _without_data(scene: AnyScene) -> AnyScene:
-    dropped = ("data", "evaluation") if isinstance(scene, Scene) else ("observed",)
-    if not isinstance(scene, Scene) and scene.simulator.builtin is not None:
-        raise InputError("a built-in's own observation would take its place.")
-    return load_untrusted({key: value for key, value in scene.to_dict().items() if key not in dropped})

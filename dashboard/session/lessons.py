@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
@@ -15,7 +15,8 @@ from priorpad.core.loading import builtin_scenes, load_untrusted
 from priorpad.core.loading.files import parse_json
 from priorpad.core.scene import AnyScene
 from priorpad.core.scene.fields import Note, Part, ShortText
-from priorpad.core.scene.schema import Version
+from priorpad.core.scene.passing_on import as_passed_on
+from priorpad.core.scene.schema import FORMAT_VERSION, Version
 from priorpad.core.scene.validate import validate
 
 from .mode import CONTROLS
@@ -39,7 +40,7 @@ class LessonStep(Part):
 
 
 class _LessonFile(Part):
-    priorpad: Version = 1
+    priorpad: Version = FORMAT_VERSION
     kind: Literal["lesson"] = "lesson"
     title: ShortText
     summary: Note | None = None
@@ -56,7 +57,20 @@ class Lesson:
     def text(self) -> str:
         """As a file."""
         written = self.written.model_dump(mode="json", exclude_defaults=True)
-        return json.dumps({"priorpad": 1, "kind": "lesson"} | written, indent=2, ensure_ascii=False)
+        start = {"priorpad": self.written.priorpad, "kind": "lesson"}
+        return json.dumps(start | written, indent=2, ensure_ascii=False)
+
+    @cached_property
+    def passed_on(self) -> "Lesson":
+        """With no hidden rows, and only the columns in use. If any go, each step is written out whole."""
+        scenes = tuple(map(as_passed_on, self.scenes))
+        if scenes == self.scenes:
+            return self
+        steps = tuple(
+            step.model_copy(update={"scene": scene.to_dict(), "change": {}})
+            for step, scene in zip(self.written.steps, scenes, strict=True)
+        )
+        return Lesson(self.name, self.written.model_copy(update={"steps": steps}), scenes)
 
 
 @dataclass(frozen=True)
@@ -80,7 +94,7 @@ def read_lesson(document: Mapping[str, Any], name: str | None = None) -> Lesson:
             if current is None:
                 raise InputError("the first step needs a scene.")
             current = _changed(current, step.change)
-            scenes.append(load_untrusted(current))
+            scenes.append(load_untrusted({"priorpad": written.priorpad} | current))
     return Lesson(name, written, tuple(scenes))
 
 

@@ -1,29 +1,36 @@
 """A visit as an address, and as packed texts that the browser keeps for its tab. The server stores none."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 from urllib.parse import urlencode
 
 from priorpad.core.errors import InputError
 from priorpad.core.loading import load_untrusted
 from priorpad.core.loading.files import parse_json
 from priorpad.core.loading.packing import pack, unpack
-from priorpad.core.scene import AnyScene
+from priorpad.core.scene import AnyScene, Scene
+from priorpad.core.scene.passing_on import as_passed_on, needs_rows, without_rows
 
 from .editor import Source
 from .editors import EDITORS, page_of
-from .figure_draft import Draft
+from .figure_draft import Draft, Pin
 from .lessons import Lesson, LessonPlace, builtin_lesson, read_lesson
 from .mode import Mode
-from .visit import Visit
+from .own_rows import holds_own_rows
+from .visit import BRING_ROWS, Visit
+
+_Subject: TypeAlias = AnyScene | Lesson | Draft
 
 # Proxies commonly refuse addresses past 8 kB, and browsers keep about 5 MB for a tab.
 LINK_LENGTH = 6_000
 QR_LENGTH = 2_900
 KEPT_LENGTH = 4_000_000
-KEPT = "kept"  # stands in an address for what is too large for it, and is in the tab's storage
+KEPT = "kept"  # stands in an address for what is too large or too private for it, and is in the tab's storage
 _BEFORE = ", before "  # in the name of a scene that another was opened over
-_NOT_HERE = "its scene was too large for an address, and stayed in its author's browser. Ask for the file."
+_BARE = ", without rows"  # ends the name of work whose rows were too large for the tab
+_NOT_HERE = "its scene stayed in its author's browser. Ask for the file, or for the link under Share."
+_ROWS_NOT_HERE = f"An address holds no rows, and this tab has not kept them. {BRING_ROWS}"
 
 
 class Links:
@@ -37,23 +44,24 @@ class Links:
         self._visit = visit
         self._arrived: dict[str, str] = {}
         self._linked_page: str | None = None  # the page that the address has filled
+        self._brought: dict[str, tuple[object, str]] = {}  # what the address itself held, by its key
         self._packed: dict[str, tuple[object, str]] = {}
 
     def query(self, page: str, *, whole: bool = False) -> dict[str, str]:
-        """A scene that the page opens on anyway is left out, unless the link has to be `whole`."""
-        visit = self._visit
-        work = self._packed_work()
-        query = visit.mode.query
-        source = visit.editor(page).source if page in EDITORS else Source()
-        if (place := source.place) is not None:
-            query |= {
-                "lesson": place.lesson.name or self._packed_lesson(place.lesson),
-                "step": str(place.step + 1),
-            }
-        if page in work and not ("lesson" in query and visit.editor(page).document == source.given):
-            query["scene"] = work[page]
-        elif whole and "lesson" not in query and page in EDITORS:
-            query["scene"] = pack(visit.editor(page).document.to_dict())
+        """For the address bar, which reaches history and logs, so that no rows of a user's own go in.
+
+        A `whole` one is for Share. It has the columns in use, and the scene even if the page opens on it.
+        """
+        query = self._visit.mode.query
+        if page not in EDITORS:
+            return query
+        editor = self._visit.editor(page)
+        document = editor.document
+        if (place := editor.source.place) is not None:
+            query |= {"lesson": self._lesson_word(place.lesson, whole), "step": str(place.step + 1)}
+        opens_on = editor.source.given if place else None if whole else self._visit.usual.get(page)
+        if document != opens_on:
+            query |= self._shared(document) if whole else self._addressed(document)
         for key in ("lesson", "scene"):
             if key in query and len(urlencode(query)) > LINK_LENGTH and len(query[key]) > LINK_LENGTH / 3:
                 query[key] = KEPT
@@ -62,38 +70,47 @@ class Links:
     def work(self) -> tuple[dict[str, str], list[str]]:
         """What the browser is to keep, and a sentence on each thing that is too large for that."""
         kept: dict[str, str] = {}
-        packed = self._packed_work()
+        warnings = []
+        subjects = self._work()
+        packed = {
+            name: self._pack_once(name, each, partial(_written, each)) for name, each in subjects.items()
+        }
         for name in sorted(packed, key=lambda name: (_BEFORE in name, len(packed[name]))):
             if sum(map(len, kept.values())) + len(packed[name]) <= KEPT_LENGTH:
                 kept[name] = packed[name]
-        return kept, list(dict.fromkeys(_too_large(name) for name in packed if name not in kept))
+                continue
+            bare = _bare(subjects[name])
+            if bare is not None:  # the browser's own limit leaves room for these
+                kept[name + _BARE] = self._pack_once(name + _BARE, bare, bare.to_dict)
+            warnings.append(_too_large(name, subjects[name]))
+        return kept, list(dict.fromkeys(warnings))
 
     def follow(self, query: Mapping[str, str], work: Mapping[str, str] | None = None) -> None:
         """Open an address. `work` is None until the browser has said what it kept."""
         visit = self._visit
         query = dict(query)
-        wanted = {key: (query.get(key) or "") for key in ("lesson", "scene")}
-        if query == self._arrived and KEPT not in wanted.values():
+        needs_work = KEPT in map(query.get, ("lesson", "scene", "rows"))
+        if query == self._arrived and not needs_work:
             return
         self._arrived = query
         visit.mode = Mode.of(query.get("mode"), query.get("controls"))
-        if work is None and KEPT in wanted.values():
+        if work is None and needs_work:
             return
         with visit.refusing("The link"):
-            for key, name in (("lesson", "lesson"), ("scene", visit.page)):
-                if wanted[key] == KEPT:
-                    wanted[key] = (work or {}).get(name, "")
-                    if not wanted[key]:
-                        raise InputError(_NOT_HERE)
-            scene = _scene(wanted["scene"]) if "scene" in query else None
-            if name := wanted["lesson"]:
+            name = _word(query, "lesson", (work or {}).get("lesson"))
+            scene, lacks_rows = self._scene_of(query, work or {}) if "scene" in query else (None, False)
+            if name:
                 lesson = read_lesson(parse_json(unpack(name))) if "." in name else builtin_lesson(name)
                 steps = [str(number + 1) for number in range(len(lesson.scenes))]
                 if (step := query.get("step", "1")) not in steps:
                     raise InputError(f"the lesson has steps 1 to {len(steps)}.")
                 visit.go_to(LessonPlace(lesson, steps.index(step)))
+                self._brought["lesson"] = lesson, query["lesson"]
             if scene is not None:
                 visit.show(scene, None if name else Source())
+                visit.notice = _ROWS_NOT_HERE if lacks_rows else None
+                if not needs_work:
+                    self._brought["scene"] = visit.editor(visit.page).document, query["scene"]
             self._linked_page = visit.page if name or scene else None
 
     def restore(self, query: Mapping[str, str], work: Mapping[str, str]) -> None:
@@ -103,37 +120,75 @@ class Links:
         destination = visit.destination
         page = visit.page
         notice = visit.notice
-        for name in sorted(work, key=lambda name: (name == self._linked_page, name)):
+        for key in sorted(work, key=lambda key: (key.removesuffix(_BARE) == self._linked_page, key)):
+            name = key.removesuffix(_BARE)
             with visit.refusing("What this tab had kept"):
                 if name == "figure":
-                    visit.draft = Draft.read(parse_json(unpack(work[name])))
+                    visit.draft = Draft.read(parse_json(unpack(work[key])))
                 elif name in EDITORS and name != self._linked_page:
-                    visit.show(_scene(work[name]), Source(), name)
+                    visit.show(_scene(work[key]), Source(), name)
+                    if key != name:
+                        notice = (
+                            notice
+                            or f"The table under {name.capitalize()} was too large to keep. {BRING_ROWS}"
+                        )
                 elif _kept_page(name) in EDITORS:
-                    earlier = _scene(work[name])
+                    earlier = _scene(work[key])
                     if page_of(earlier, _kept_page(name)) == _kept_page(name):
                         visit.editor(_kept_page(name)).remember(earlier)
         visit.destination = destination
         visit.page = page
         visit.notice = notice or visit.notice
 
-    def _packed_work(self) -> dict[str, str]:
+    def _scene_of(self, query: Mapping[str, str], work: Mapping[str, str]) -> tuple[AnyScene, bool]:
+        """That of an address, and whether it lacks its rows. The tab's count only if it kept that scene."""
+        own = work.get(self._visit.page)
+        word = _word(query, "scene", own or work.get(self._visit.page + _BARE))
+        scene = _scene(word)
+        if "rows" not in query or word == own:
+            return scene, False
+        kept = _scene(own) if own else None
+        if isinstance(kept, Scene) and scene == load_untrusted(without_rows(kept).to_dict()):
+            return kept, False
+        return scene, True
+
+    def _addressed(self, document: AnyScene) -> dict[str, str]:
+        # A link that is not yet edited stays as it came, so that it can be bookmarked or handed on.
+        brought, word = self._brought.get("scene", (None, ""))
+        if document == brought:
+            return {"scene": word}
+        if not holds_own_rows(document):
+            return {"scene": self._pack_once("address", document, document.to_dict)}
+        if not isinstance(document, Scene):  # which cannot be stated without its observation
+            return {"scene": KEPT}
+        bare = without_rows(document)
+        return {"scene": self._pack_once("address", bare, bare.to_dict), "rows": KEPT}
+
+    def _shared(self, document: AnyScene) -> dict[str, str]:
+        return {"scene": self._pack_once("share", document, lambda: as_passed_on(document).to_dict())}
+
+    def _lesson_word(self, lesson: Lesson, whole: bool) -> str:
+        if lesson.name is not None:
+            return lesson.name
+        if whole:
+            return self._pack_once("shared lesson", lesson, lambda: _written(lesson.passed_on))
+        if not any(map(holds_own_rows, lesson.scenes)):
+            return self._pack_once("lesson", lesson, partial(_written, lesson))
+        brought, word = self._brought.get("lesson", (None, ""))
+        return word if lesson is brought else KEPT
+
+    def _work(self) -> dict[str, _Subject]:
         visit = self._visit
-        packed = {}
+        work: dict[str, _Subject] = {}
         for page, editor in visit.editors.items():
             if (document := editor.document) != visit.usual.get(page):
-                packed[page] = self._pack_once(page, document, document.to_dict)
-            for index, earlier in enumerate(editor.displaced):
-                name = f"{page}{_BEFORE}{index}"
-                packed[name] = self._pack_once(name, earlier, earlier.to_dict)
+                work[page] = document
+            work |= {f"{page}{_BEFORE}{index}": earlier for index, earlier in enumerate(editor.displaced)}
         if visit.place is not None and visit.place.lesson.name is None:
-            packed["lesson"] = self._packed_lesson(visit.place.lesson)
+            work["lesson"] = visit.place.lesson
         if visit.draft != Draft():
-            packed["figure"] = self._pack_once("figure", visit.draft, visit.draft.to_dict)
-        return packed
-
-    def _packed_lesson(self, lesson: Lesson) -> str:
-        return self._pack_once("lesson", lesson, lambda: lesson.written.model_dump(mode="json"))
+            work["figure"] = visit.draft
+        return work
 
     def _pack_once(self, name: str, subject: object, written: Callable[[], Any]) -> str:
         if name not in self._packed or self._packed[name][0] != subject:
@@ -141,10 +196,44 @@ class Links:
         return self._packed[name][1]
 
 
-def _too_large(name: str) -> str:
+def _written(subject: _Subject) -> dict[str, Any]:
+    return subject.written.model_dump(mode="json") if isinstance(subject, Lesson) else subject.to_dict()
+
+
+def _bare(subject: _Subject) -> Scene | Draft | None:
+    """What can be kept of it without its rows."""
+
+    def bare_pin(pin: Pin) -> Pin:
+        if isinstance(pin.scene, Scene) and holds_own_rows(pin.scene):
+            return Pin(without_rows(pin.scene), pin.title, rows_left_out=True)
+        return pin
+
+    if isinstance(subject, Draft):
+        return subject.changed(bare_pin)
+    return without_rows(subject) if isinstance(subject, Scene) else None
+
+
+def _too_large(name: str, subject: _Subject) -> str:
     if _BEFORE in name:
-        return "A scene that you had open before is too large to outlast a reload. Undo to it, and save it."
-    return f"The work under {name.capitalize()} is too large to outlast a reload. Save it as a file."
+        return "A table that you had open before is too large to outlast a reload. Undo to it, and save it."
+    if isinstance(subject, Draft):
+        return "The figure's rows are too large to outlast a reload. Its titles, style and beliefs will."
+    if not isinstance(subject, Scene):
+        return f"The work under {name.capitalize()} is too large to outlast a reload. Save it as a file."
+    beliefs = "The beliefs that name no rows" if any(map(needs_rows, subject.beliefs)) else "The beliefs"
+    return (
+        f"The table under {name.capitalize()} is too large to outlast a reload. {beliefs} will, "
+        "and Save keeps everything."
+    )
+
+
+def _word(query: Mapping[str, str], key: str, kept: str | None) -> str:
+    """The address's own, or what it stands for."""
+    if query.get(key) != KEPT:
+        return query.get(key) or ""
+    if not kept:
+        raise InputError(_NOT_HERE)
+    return kept
 
 
 def _kept_page(name: str) -> str:

@@ -14,6 +14,7 @@ from ..plots.axes import vertical_range
 
 # A stroke shorter than this is a slip of the hand.
 SHORTEST = 0.04
+_TREMOR = 0.008  # two or three pixels
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,12 @@ class PadAxes:
         stretch = np.where(extended, new_high - new_low, 1) / np.where(extended, size, 1)
         return [self.write(new_low + (self.scaling.to_scaled(path) - old_low) * stretch) for path in paths]
 
+    def carry_ends(self, ends: Any, before: Any, after: Any) -> list[list[float]]:
+        """The same for a box's corners or a line's two ends. A number that hardly moves stays as it was."""
+        [moved] = self.carry([ends], before, after)
+        still = np.abs(self.scaling.to_scaled(moved) - self.scaling.to_scaled(ends)) < _TREMOR
+        return [[x, y] for x, y in np.where(still, ends, moved).tolist()]
+
     def enclosure(self, names: Sequence[str], tool: str, path: Floats) -> dict[str, Any]:
         """The part of a region that was drawn with the box or the lasso."""
         if tool == "box":
@@ -76,6 +83,21 @@ def box(names: Sequence[str], corners: list[list[float]]) -> dict[str, Any]:
     return {
         "box": {name: sorted(ends) for name, ends in zip(names, zip(*corners, strict=True), strict=False)}
     }
+
+
+def moved_box(
+    names: Sequence[str], stated: Mapping[str, Any], before: Any, after: Any
+) -> dict[str, Any] | None:
+    """The region of the spans `stated`, once the corners that are in view have gone from `before` to `after`.
+
+    A side that was not moved stays as it was stated, which may be out of view or not at all.
+    """
+    spans = dict(stated)
+    for name, old, new in zip(names, zip(*before, strict=True), zip(*after, strict=True), strict=False):
+        if new != old:
+            ends = zip(spans.get(name, old), old, new, strict=True)
+            spans[name] = sorted(typed if now == was else now for typed, was, now in ends)
+    return {"box": spans} if spans else None
 
 
 def require_width(path: Floats) -> None:

@@ -5,14 +5,18 @@ from contextlib import contextmanager
 from typing import TypeAlias
 
 from priorpad.core.editing import edits
+from priorpad.core.editing.default_columns import first_scene, own_columns
+from priorpad.core.editing.tables import for_pad, for_table
 from priorpad.core.errors import InputError
 from priorpad.core.loading import load, load_untrusted
 from priorpad.core.loading.files import carried, parse_json
 from priorpad.core.loading.packing import is_figure
-from priorpad.core.scene import AnyScene
+from priorpad.core.scene import AnyScene, Scene
+from priorpad.core.scene.data import Data
 from priorpad.core.scene.look import Look
 from priorpad.core.scene.slices import Slice
 
+from .drafts import Drafts
 from .editor import AnyEditor, Source
 from .editors import EDITORS, page_of
 from .figure_draft import Draft
@@ -21,6 +25,7 @@ from .mode import USUAL, Mode
 
 Opened: TypeAlias = AnyScene | Lesson | Draft
 
+BRING_ROWS = "Drop the table on the page to fit it again."
 _OPENING = {"sketch": "cars", "simulators": "flat-1d", "tables": "concrete"}
 
 
@@ -37,10 +42,22 @@ class Visit:
         self.editors: dict[str, AnyEditor] = {}
         self.usual: dict[str, AnyScene] = {}  # what each page opens on, which an address need not carry
         self.mode = Mode()
-        self.draft = Draft()
+        self.drafts = Drafts(Draft())
         self.page = "sketch"  # the last one with a scene
         self.destination: str | None = None  # the page to switch to at the next script run
         self.notice: str | None = None
+
+    @property
+    def draft(self) -> Draft:
+        return self.drafts.draft
+
+    @draft.setter
+    def draft(self, draft: Draft) -> None:
+        self.drafts.change(draft)
+
+    def history(self, page: str) -> AnyEditor | Drafts:
+        """What Undo acts on there."""
+        return self.drafts if page == "figure" else self.editor(page)
 
     @property
     def place(self) -> LessonPlace | None:
@@ -78,8 +95,21 @@ class Visit:
         elif isinstance(opened, Draft):
             self.show(opened.panels[0].scene, Source())
             self.draft = self.draft.joined(opened)
+            self.notice = opened.missing_rows and f"{opened.missing_rows} {BRING_ROWS}"
         else:
             self.show(opened, Source(opened if example else None))
+
+    def take_table(self, data: Data) -> None:
+        """Into the visitor's own scene if it has that scene's columns, or else as a new one."""
+        editor = self.editors.get(self.page)
+        scene = editor.scene if editor and not editor.source.is_unedited(editor.scene) else None
+        chosen = own_columns(data.table, scene) if isinstance(scene, Scene) else None
+        if scene is None or chosen is None:
+            self.show(first_scene(data), Source(), "sketch")
+            return
+        replacement = (for_table if self.page == "tables" else for_pad)(scene, data, chosen)
+        self.show(replacement.scene(), Source())
+        self.notice = " ".join(replacement.consequences) or None
 
     def go_to(self, place: LessonPlace) -> None:
         """Show a lesson's step."""

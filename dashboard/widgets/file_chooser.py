@@ -2,11 +2,9 @@
 
 import streamlit as st
 
-from priorpad.core.editing.default_columns import first_scene
 from priorpad.core.scene.data import Data
 from priorpad.core.tables import table_text
 
-from ..session.editor import Source
 from ..session.figure_draft import Draft
 from ..session.visit import read_file
 from . import state
@@ -28,7 +26,7 @@ def file_chooser(name: str, label: str, page: str | None = None) -> None:
                 if file.name.rpartition(".")[
                     2
                 ].lower() in FILE_TYPES and not file.getvalue().lstrip().startswith(b"{"):
-                    visit.show(first_scene(Data(csv=table_text(file.getvalue(), None))), Source(), "sketch")
+                    visit.take_table(Data(csv=table_text(file.getvalue(), None)))
                     return
                 opened = read_file(file.getvalue())
                 visit.open(opened)

@@ -10,6 +10,7 @@ import streamlit as st
 from priorpad.core.loading import builtin_scenes, load
 
 from ..server.jobs import Job
+from ..session.drafts import Drafts
 from ..session.editor import AnyEditor
 from . import state
 from .basics import row, say, shows
@@ -48,7 +49,7 @@ def header(editor: AnyEditor, links: Callable[[], None], job: Job[Any]) -> None:
         if mode.kind == "work":
             _example_menu(editor)
         if shows("undo"):
-            _undo_buttons(editor)
+            undo_buttons(editor)
         if mode.kind == "work":
             with st.popover(
                 "Open", icon=":material/folder_open:", help="Open a scene, a lesson or a figure."
@@ -82,22 +83,22 @@ def notices() -> None:
         say(text, "warning")
 
 
-def _undo_buttons(editor: AnyEditor) -> None:
+def undo_buttons(history: AnyEditor | Drafts) -> None:
     st.button(
         "Undo",
         key="undo",
         help="Take back the last change (Ctrl+Z).",
         icon=":material/undo:",
-        on_click=editor.undo,
-        disabled=not editor.can_undo,
+        on_click=history.undo,
+        disabled=not history.can_undo,
     )
     st.button(
         "Redo",
         key="redo",
         help="Make it again (Ctrl+Shift+Z).",
         icon=":material/redo:",
-        on_click=editor.redo,
-        disabled=not editor.can_redo,
+        on_click=history.redo,
+        disabled=not history.can_redo,
     )
 
 

@@ -25,10 +25,10 @@ def receive(page: str) -> None:
         match event:
             case {"type": "theme", "dark": bool(dark)}:
                 theme.set_dark(dark)
-            case {"type": "undo"} if page in EDITORS:
-                visit.editor(page).undo()
-            case {"type": "redo"} if page in EDITORS:
-                visit.editor(page).redo()
+            case {"type": "undo"} if page in (*EDITORS, "figure"):
+                visit.history(page).undo()
+            case {"type": "redo"} if page in (*EDITORS, "figure"):
+                visit.history(page).redo()
             case {"type": "restore", "query": str(query), "work": dict(work)}:
                 packed = {name: text for name, text in work.items() if isinstance(text, str)}
                 state.links().restore(

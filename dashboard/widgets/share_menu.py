@@ -8,10 +8,15 @@ from urllib.parse import urlencode
 import segno
 import streamlit as st
 
+from priorpad.core.errors import listed
 from priorpad.core.loading import dumps
+from priorpad.core.scene import Scene
+from priorpad.core.scene.columns import used_columns
+from priorpad.core.scene.passing_on import as_passed_on
 
 from ..session.editor import AnyEditor
 from ..session.links import KEPT, QR_LENGTH
+from ..session.own_rows import holds_own_rows
 from . import state
 from .basics import say
 
@@ -20,14 +25,15 @@ def file_stem(title: str | None) -> str:
     return re.sub(r"\W+", "-", (title or "").lower()).strip("-") or "scene"
 
 
-def save_button(editor: AnyEditor, label: str) -> None:
+def save_button(editor: AnyEditor, label: str, *, to_pass_on: bool = False) -> None:
+    held = "the columns in use" if to_pass_on else "its data"
     st.download_button(
         label,
-        lambda: dumps(editor.document),
+        lambda: dumps(as_passed_on(editor.document) if to_pass_on else editor.document),
         file_name=f"{file_stem(editor.scene.title)}.json",
         mime="application/json",
         icon=":material/download:",
-        help="Download the scene, with its data, as a file.",
+        help=f"Download the scene, with {held}, as a file.",
         on_click="ignore",
     )
 
@@ -56,15 +62,16 @@ def share_menu(editor: AnyEditor) -> None:
             if place is not None and query.get("lesson") == KEPT:
                 st.download_button(
                     "Download the lesson",
-                    lambda: place.lesson.text,
+                    lambda: place.lesson.passed_on.text,
                     file_name=f"{file_stem(place.lesson.written.title)}.json",
                     mime="application/json",
                     icon=":material/download:",
-                    help="All its steps, as they were written.",
+                    help="All its steps, with the columns in use.",
                     on_click="ignore",
                 )
             if "scene" in query:
-                save_button(editor, "Download the scene")
+                save_button(editor, "Download the scene", to_pass_on=True)
+            say(_what_it_holds("file", editor), "aside")
             return
         st.container(key="link").code(link, None)
         if len(link.encode()) <= QR_LENGTH:
@@ -72,7 +79,7 @@ def share_menu(editor: AnyEditor) -> None:
             st.html(f'<img class="pp-qr" alt="The link as a QR code" src="{code}">')
         else:
             say("The link is too long for a QR code.", "aside")
-        say("The link holds the scene and its whole table. Nothing is stored on the server.", "aside")
+        say(f"{_what_it_holds('link', editor)} Nothing is stored on the server.", "aside")
         if re.match(r"https?://(localhost|127\.0\.0\.1)", base):
             say(
                 "Other machines cannot reach this address. Start with --host 0.0.0.0, and open the page "
@@ -84,3 +91,21 @@ def share_menu(editor: AnyEditor) -> None:
         st.container(key="embed").code(
             f'<iframe src="{escape(base + "?" + embedded)}" width="100%" height="760"></iframe>', None
         )
+
+
+def _what_it_holds(carrier: str, editor: AnyEditor) -> str:
+    scene = editor.scene
+    place = editor.source.place
+    start = f"The {carrier} holds the"
+    readers = "Anyone who has it can read them."
+    if place and place.lesson.name is None and any(map(holds_own_rows, place.lesson.passed_on.scenes)):
+        return f"{start} lesson, and the rows of the columns that its steps use. {readers}"
+    if isinstance(scene, Scene) and scene.hides_data:
+        return f"{start} scene, but not its hidden rows."
+    if not holds_own_rows(scene):
+        return f"{start} scene."
+    if not isinstance(scene, Scene) or scene.data is None:
+        return f"{start} scene and its observed values. {readers}"
+    table = scene.data.table
+    columns = listed(used_columns(scene, table), 12)
+    return f"{start} scene, and the {table.size:,} row(s) of the columns in use: {columns}. {readers}"

@@ -51,7 +51,7 @@ def make_figure(
     layers = offered_layers(panels)
     for layer in set(style["hide"] or ()) - set(layers):
         raise InputError(f"--hide: there is no layer {quote(layer)}. {suggest(layer, layers)}")
-    for doubt in doubts(panels):
+    for doubt in filter(None, [draft.missing_rows, *doubts(panels)]):
         print(printable(f"Warning: {doubt}"), file=sys.stderr)
     content, notes = figure_file(draft, panels, kind)
     write(out, content)
@@ -59,8 +59,7 @@ def make_figure(
         write(files["--caption"], caption(panels) + "\n")
     if files["--csv"] is not None:
         write(files["--csv"], numbers_csv(panels))
-    if draft.style.carry == "all":
-        notes.append("--carry no-data or --carry nothing leaves them out.")
+    notes.append("--carry changes that.")
     print(*notes, file=sys.stderr)
     print(printable(caption(panels)))
 
@@ -87,7 +86,8 @@ def _draft(
         if "plot" in view:
             with at("--plot"):
                 check_plot(editor_for(scene), view["plot"])
-        pins[index] = Pin(scene, titles[index][: limits.NAME_LENGTH] if index < len(titles) else pin.title)
+        title = titles[index][: limits.NAME_LENGTH] if index < len(titles) else pin.title
+        pins[index] = Pin(scene, title, pin.rows_left_out)
     return Draft(drafts[0].style, tuple(pins))
 
 

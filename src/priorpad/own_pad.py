@@ -71,7 +71,7 @@ def as_python(scene: AnyScene, given: Any = None, rows: Data | None = None) -> s
     """
     own = scene.data if isinstance(scene, Scene) else None
     hidden = own is not None and own.hidden
-    as_given = own is not None and rows is not None and dict(own) == dict(rows) | {"hidden": own.hidden}
+    as_given = own is not None and own.model_copy(update={"hidden": None}) == rows
     name = next(_names_of(given), None) if as_given else None
     if name is None:
         scene = as_passed_on(scene)

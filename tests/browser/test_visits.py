@@ -9,6 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from priorpad import load
 from priorpad.core.loading.packing import pack
 from tests.browser.driver import MARKUP, serving
 from tests.scenes import line, rises
@@ -45,7 +46,8 @@ def test_a_table_is_uploaded_with_a_choice_of_columns(visitor):
         visitor.button("Use these 4 rows").click()
     expect(visitor.page.locator(".ytitle")).to_have_text("effect")
     expect(visitor.page.locator(".pp-warning")).to_contain_text(["1 data row(s) with a missing value"])
-    assert [row.get("effect") for row in visitor.saved_scene()["data"]["rows"]] == [2.5, 3.5, None, 7]
+    table = load(visitor.saved_scene()).data.table
+    assert (table.cells("effect"), table.cells("site")) == ([2.5, 3.5, None, 7], [*"abcd"])
 
 
 @pytest.mark.long

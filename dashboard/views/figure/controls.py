@@ -17,7 +17,7 @@ from ...session.text_lines import in_words
 from ...widgets import state
 from ...widgets.basics import drawer, fingerprint, heading, row
 
-_CARRIES = {"all": "scene and data", "no-data": "scene alone", "nothing": "nothing"}
+_CARRIES = {"shown": "rows shown", "all": "all rows", "no-data": "no rows", "nothing": "nothing"}
 _MATHS = "Mathematics goes between dollar signs, as in `$\\theta_1$`. θ₁ works too."
 _LABEL = f"For the first panel, and all that have the same axis. {_MATHS}"
 
@@ -59,7 +59,7 @@ def style_controls() -> None:
         "The file carries",
         list(_CARRIES),
         format_func=_CARRIES.__getitem__,
-        help="With its scene, a figure reopens in priorpad. Anyone who has the file can then read the data.",
+        help="With its scene, a figure reopens in priorpad. Anyone who has the file can read the rows in it.",
         **choice,
         **_style("carry"),
     )

@@ -13,7 +13,7 @@ from ...session.figure_draft import Draft
 from ...session.text_lines import failure, in_words
 from ...widgets import state
 from ...widgets.basics import fingerprint, heading, row, say
-from ...widgets.header import brand, notices
+from ...widgets.header import brand, notices, undo_buttons
 from ...widgets.share_menu import file_stem
 from .controls import layer_controls, panel_controls, style_controls
 
@@ -29,6 +29,7 @@ def page(links: Callable[[], None]) -> None:
         job.resume()
     with row(key="header", wrap=True):
         brand(links)
+        undo_buttons(state.visit().drafts)
     notices()
     if not jobs:
         say("There is no view to draw yet. On any page, choose Export, and then a figure or a pin.")
@@ -67,6 +68,7 @@ def _figure(draft: Draft, results: list[Any]) -> list[str]:
     """Gives the layers that it could have."""
     # Matplotlib is slow to import, and most visits never come here.
     from ...export.caption import caption, doubts
+    from ...export.carried import carried_draft
     from ...export.figure_panels import figure_panels, offered_layers
     from ...export.files import KINDS, figure_file
     from ...export.images import image_file
@@ -80,10 +82,10 @@ def _figure(draft: Draft, results: list[Any]) -> list[str]:
     if last.get("of") != (draft, results):
         panels = figure_panels(draft, results)
         dpi = int(25.4 * _PREVIEW_PIXELS / max(sheet.width_mm, sheet.height_mm))
-        made = panels, *image_file(panels, draft.style, "png", dpi=dpi), draft.carried()[1]
+        made = panels, *image_file(panels, draft.style, "png", dpi=dpi), carried_draft(draft, panels)[1]
         last.update(of=(draft, results), made=made)
     panels, preview, notes, carries = last["made"]
-    for text in [*doubts(panels), *notes]:
+    for text in filter(None, [draft.missing_rows, *doubts(panels), *notes]):
         say(text, "warning")
     tip = "The caption will say that it is not to be relied on."
     held = bool(doubts(panels)) and not st.checkbox(

@@ -11,7 +11,7 @@ from priorpad.core.errors import InputError
 from priorpad.core.regions import area_of
 from priorpad.core.scene import Shape, SimulatorScene, region_parts, written
 
-from ...session.pad_axes import box, require_width
+from ...session.pad_axes import box, moved_box, require_width
 from ...session.simulator_editor import SimulatorEditor
 
 # What the pad is told in place of a belief's id.
@@ -48,12 +48,12 @@ def draw(editor: SimulatorEditor, tool: str, path: Floats, *, keep_all: bool) ->
 def transform(editor: SimulatorEditor, part: int, before: Any, after: Any) -> SimulatorScene:
     """Move and stretch a part, so that the corners `before` land on `after`. Both are in the user's units."""
     kind, path = _find(editor, part)
-    (moved,) = editor.pad_axes.carry([path], before, after)
     parts = written(editor.scene.prior_region)
     if kind == "polygon":
-        parts[part] = _with_axes(editor, {"polygon": moved})
+        parts[part] = _with_axes(editor, {"polygon": editor.pad_axes.carry([path], before, after)[0]})
     else:
-        parts[part] = {"box": parts[part]["box"] | box(editor.axis_names, moved)["box"]}
+        moved = editor.pad_axes.carry_ends(path, before, after)
+        parts[part] = moved_box(editor.axis_names, parts[part]["box"], path, moved)
     return _set(editor, parts)
 
 

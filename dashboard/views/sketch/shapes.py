@@ -12,7 +12,7 @@ from priorpad.core.fitting.model import Model
 from priorpad.core.scene import Belief, Scene, Shape, region_parts, written
 
 from ...plots.rows import heights
-from ...session.pad_axes import PadAxes, box
+from ...session.pad_axes import PadAxes, moved_box
 from . import value_strokes
 from .direction_strokes import set_region
 
@@ -36,16 +36,21 @@ def data_points(model: Model) -> Floats:
 def transform(scene: Scene, belief: Belief, part: str | int, before: Any, after: Any) -> Scene:
     """Move and stretch a part, so that the corners `before` land on `after`. Both are in the user's units."""
     kind, paths = _find(belief, scene, part)
-    moved = PadAxes.of(scene).carry(paths, before, after)
+    axes = PadAxes.of(scene)
+    has_two_ends = kind in ("span", "box") or belief.at is not None
+    moved = [axes.carry_ends(paths[0], before, after)] if has_two_ends else axes.carry(paths, before, after)
     assert belief.id is not None
     if part == GUIDE and not belief.guided:
-        return edits.update_belief(scene, belief.id, **value_strokes.moved(belief, scene, moved[0]))
+        return edits.update_belief(scene, belief.id, **value_strokes.moved(belief, scene, paths[0], moved[0]))
     if part == GUIDE:
         return edits.update_belief(
             scene, belief.id, guide={"curve": moved[0]} if belief.guide_curve else {"strokes": moved}
         )
     region = written(belief.region) or [None]
-    region[int(part)] = {"polygon": moved[0]} if kind == "polygon" else box(scene.names, moved[0])
+    stated = (region[int(part)] or {}).get("box", {})
+    region[int(part)] = (
+        {"polygon": moved[0]} if kind == "polygon" else moved_box(scene.names, stated, paths[0], moved[0])
+    )
     return set_region(scene, belief, region)
 
 

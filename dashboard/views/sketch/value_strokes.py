@@ -11,7 +11,7 @@ from priorpad.core.errors import InputError
 from priorpad.core.scene import Belief, Scene
 
 from ...plots.axes import vertical_range
-from ...session.pad_axes import SHORTEST, PadAxes, box, length, steadied
+from ...session.pad_axes import SHORTEST, PadAxes, length, moved_box, steadied
 from .direction_strokes import even_curve, span_region
 
 TOOLS = ("range", "interval", "near", "convex", "concave")
@@ -34,7 +34,7 @@ def _on_a_line(scene: Scene, tool: str, path: Floats) -> dict[str, Any]:
     corners = sheet.write(path[[0, -1]])
     if tool == "interval":
         return KINDS[tool].starting_values(scene) | _interval(scene, corners)
-    return _bounds(scene, corners) | {"region": span_region(scene, path)}
+    return _closed(_drawn_bounds(scene, corners)) | {"region": span_region(scene, path)}
 
 
 def _on_a_map(scene: Scene, tool: str, path: Floats) -> dict[str, Any]:
@@ -69,14 +69,21 @@ def outline(belief: Belief, scene: Scene) -> tuple[str, Any] | None:
     return "box", [[[left, low], [right, high]]]
 
 
-def moved(belief: Belief, scene: Scene, path: list[list[float]]) -> dict[str, Any]:
-    """The keys that change when its `outline` has become `path`."""
+def moved(belief: Belief, scene: Scene, before: list[list[float]], path: list[list[float]]) -> dict[str, Any]:
+    """The keys that change when its `outline` has gone from `before` to `path`."""
     on_a_line = len(scene.inputs) == 1
     if belief.curve is not None:
         return {"curve": _possible(scene, path) if on_a_line else path}
     if belief.at is not None:
         return _interval(scene, path) if on_a_line else {"at": dict(zip(scene.names, path[0], strict=True))}
-    return _bounds(scene, path) | {"region": box(scene.names, path)}
+    bounds = _drawn_bounds(scene, path)
+    heights = (PadAxes.of(scene).scaling.to_scaled(corners)[:, 1] for corners in (before, path))
+    for end, was, now in zip(("low", "high"), *heights, strict=True):
+        # A typed bound at the plot's edge, or beyond it, looks like an open side.
+        if now == was or (min(abs(was), abs(now)) > _EDGE and was * now > 0):
+            bounds[end] = getattr(belief, end)
+    stated = getattr(belief.region, "box", None) or {}
+    return _closed(bounds) | {"region": moved_box(scene.names, stated, before, path)}
 
 
 def _interval(scene: Scene, ends: list[list[float]]) -> dict[str, Any]:
@@ -84,10 +91,14 @@ def _interval(scene: Scene, ends: list[list[float]]) -> dict[str, Any]:
     return {"at": {scene.names[0]: float(np.clip(ends[0][0], *scene.ranges[0]))}, "low": low, "high": high}
 
 
-def _bounds(scene: Scene, corners: list[list[float]]) -> dict[str, Any]:
-    heights = np.sort(PadAxes.of(scene).scaling.to_scaled(corners)[:, 1])
-    if heights[0] < -_EDGE and heights[1] > _EDGE:
+def _closed(bounds: dict[str, Any]) -> dict[str, Any]:
+    if bounds["low"] is None and bounds["high"] is None:
         raise InputError("That range is open on both sides. Let its top or its bottom end inside the plot.")
+    return bounds
+
+
+def _drawn_bounds(scene: Scene, corners: list[list[float]]) -> dict[str, Any]:
+    heights = np.sort(PadAxes.of(scene).scaling.to_scaled(corners)[:, 1])
     low, high = sorted(y for _, y in _possible(scene, corners))
     reaches_zero = scene.link == "log" and min(y for _, y in corners) <= 0
     return {

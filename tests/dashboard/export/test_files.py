@@ -91,7 +91,7 @@ def test_files_have_their_real_size_and_vector_text_and_reopen(free, tmp_path, c
         assert priorpad.load(path) == priorpad.load(free)
         assert read_file(path.read_bytes()).style.preset == "column"
     said = capsys.readouterr()
-    assert "data included" in said.err and "middle 90%" in said.out and "Seed 7." in said.out
+    assert "carries the scene" in said.err and "middle 90%" in said.out and "Seed 7." in said.out
     svg = ElementTree.parse(tmp_path / "a.svg").getroot()
     assert float(svg.get("width").removesuffix("pt")) == pytest.approx(85 / 25.4 * 72, abs=0.01)
     assert MARKUP in "".join(svg.itertext()) and not svg.findall(".//{*}image") + svg.findall(".//{*}img")

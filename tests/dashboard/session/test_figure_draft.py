@@ -3,6 +3,7 @@
 import priorpad
 from priorpad.core.editing import edits
 from priorpad.dashboard.session.figure_draft import Draft, Pin
+from priorpad.dashboard.session.visit import Visit
 
 
 def test_pins_and_their_words_outlast_other_figures():
@@ -25,3 +26,32 @@ def test_a_pins_words_outlast_a_reload_behind_a_figure_of_the_same_view():
     pinned = Draft().pinned(scene).restyled(title="Mine")
     for draft in (pinned, pinned.of_view(scene)):
         assert Draft.read(draft.to_dict()) == draft and draft.of_pins() == pinned
+
+
+def test_pinning_erases_no_title():
+    one = priorpad.load("cars")
+    other = priorpad.load("dose")
+    titled = Draft().of_view(one).restyled(title="Braking", x_label="v").with_panels([Pin(one, "Before")])
+    pinned = titled.pinned(one)
+    assert (pinned.shows_pins, pinned.style, pinned.pins) == (True, titled.style, (Pin(one, "Before"),))
+    behind = titled.pinned(other)
+    assert (behind.style, behind.panels, behind.pins) == (titled.style, titled.panels, (Pin(other),))
+    both = pinned.of_view(one).restyled(title="Another").pinned(one)
+    assert (both.style.title, both.of_pins().style.title, len(both.pins)) == ("Another", "Braking", 2)
+
+
+def test_leave_to_carry_all_rows_does_not_pass_to_the_next_figure():
+    first = Draft().of_view(priorpad.load("cars")).restyled(carry="all")
+    assert first.of_view(priorpad.load("dose")).style.carry == "shown"
+
+
+def test_the_figure_has_an_undo_of_its_own():
+    visit = Visit()
+    visit.draft = visit.draft.pinned(priorpad.load("cars")).restyled(title="Mine")
+    before = visit.draft
+    assert not visit.history("figure").can_undo
+    visit.draft = visit.draft.with_panels([])
+    visit.history("figure").undo()
+    assert visit.draft == before
+    visit.history("figure").redo()
+    assert visit.draft.panels == ()

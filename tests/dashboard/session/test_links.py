@@ -65,7 +65,7 @@ def test_a_sketch_of_strokes_and_points_fits_in_2000_characters_with_its_view():
     for index, point in enumerate(rng.uniform(0, 10, (30, 2)).tolist()):
         handle(editor, {"type": "draw", "tool": f"class{index % 2}", "points": [point]})
     handle(editor, {"type": "switch", "name": "map", "value": "uncertainty"})
-    query = Links(visit).query("sketch")
+    query = Links(visit).query("sketch", whole=True)
     assert (len(editor.scene.beliefs), len(editor.model.data)) == (2, 30)
     assert len(urlencode(query)) < 1_950
     again = arrive(query).editor("sketch")
@@ -116,10 +116,12 @@ def test_data_that_pack_as_well_as_a_bomb_still_unpack():
 
 
 def test_a_large_scene_stays_in_the_tab_and_its_address_says_so_elsewhere():
-    visit = opened(line(data=rows(*np.random.default_rng(0).uniform(0, 10, (900, 2)).tolist())))
+    rng = np.random.default_rng(0)
+    curves = [np.column_stack([np.linspace(0, 10, 100), rng.uniform(0, 10, 100)]).tolist() for _ in range(4)]
+    visit = opened(line(*(rises({"curve": curve}) for curve in curves), data=rows((1, 2))))
     query = Links(visit).query("sketch")
     work, too_large = Links(visit).work()
-    assert (query, too_large) == ({"scene": KEPT}, [])
+    assert (query, too_large) == ({"scene": KEPT, "rows": KEPT}, [])
     assert arrive(query, work).editor("sketch").scene == visit.editor("sketch").scene
     assert "Ask for the file" in arrive(query, {}).notice
 
