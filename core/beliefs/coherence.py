@@ -19,7 +19,7 @@ from .field import Field
 from .kinds import firm_strength, kind_of
 
 _INFEASIBLE = 2  # a status of linprog
-_ONLY_ABOUT_IT = {"probability", "strength", "expert", "id", "note"}
+_ONLY_ABOUT_IT = {"probability", "strength", "firm", "expert", "id", "note"}
 
 
 class Clash(NamedTuple):

@@ -37,6 +37,10 @@ class Gauge(ABC):
     def holds(self, curves: Curves) -> Mask:
         """For each draw, whether it visibly obeys."""
 
+    def outvoted(self, posterior: Curves) -> bool:
+        """Whether the rows have their way against the belief."""
+        return bool(self.holds(posterior).mean() < 0.5)
+
     def heights(self, curves: Curves, points: Floats) -> Floats:
         """The draws at points (points, inputs), as (draws, points). Both are in scaled units."""
         return self.scene.output_scaling.to_scaled(curves.values(self.units.ranges.to_user(points)))

@@ -17,7 +17,7 @@ from .field import Field, region_field
 from .gauge import Gauge
 from .lattice import Lattice
 
-_OF_EVERY_KIND = {"type", "probability", "expert", "id", "enabled", "note"}
+_OF_EVERY_KIND = {"type", "firm", "probability", "expert", "id", "enabled", "note"}
 
 
 class BeliefKind(ABC):
@@ -48,6 +48,8 @@ class BeliefKind(ABC):
             raise InputError(f"a belief of type {self.name!r} takes no {min(extra)!r}.")
         if belief.strength is not None and belief.probability is not None:
             raise InputError("give a strength or a probability, not both: the probability sets the strength.")
+        if belief.firm and belief.probability is not None:
+            raise InputError("a belief is firm or has a probability, not both.")
         if belief.low is not None and belief.high is not None and not belief.low < belief.high:
             raise InputError(
                 f"from {rounded(belief.low, 6)} to {rounded(belief.high, 6)} has no width, so no function "
@@ -74,6 +76,10 @@ class BeliefKind(ABC):
     def working_strength(self, belief: Belief, features: int) -> float:
         """A belief with odds is measured at its firm strength, and its tilt says how much that counts."""
         return self.firm_strength(belief, features) if belief.strength is None else belief.strength
+
+    def stiffened(self, belief: Belief, features: int, factor: float) -> Belief:
+        """A firm belief that the rows have outvoted, with this many times the say."""
+        return belief.model_copy(update={"strength": factor * self.working_strength(belief, features)})
 
     def starting_values(self, scene: Scene) -> dict[str, Any]:
         """For its keys, where a form or a gesture gives none."""

@@ -1,5 +1,6 @@
 """A function as its values on a grid, on which statements are linear inequalities."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
@@ -21,8 +22,9 @@ class Lattice:
 
     def lines(self, axis: int) -> Iterator[Floats]:
         """The numbers of the nodes on each line along an input."""
-        numbers = np.arange(len(self.nodes)).reshape([len(each) for each in self.ticks])
-        yield from np.moveaxis(numbers, axis, -1).reshape(-1, len(self.ticks[axis]))
+        before = math.prod(len(each) for each in self.ticks[:axis])
+        numbers = np.arange(len(self.nodes)).reshape(before, len(self.ticks[axis]), -1)
+        yield from numbers.swapaxes(1, 2).reshape(-1, len(self.ticks[axis]))
 
     def inequality(self, nodes: Sequence[int], factors: Sequence[float], limit: float = 0.0) -> Floats:
         """The row (a, b) for Σ factor · f(node) ≤ limit."""

@@ -1,11 +1,14 @@
-"""A direction that is drawn on a slice is judged by the slope along it, whatever the other slopes.
+"""A direction as the slope along its guide, whatever the other slopes:  s = (f(end) − f(start)) / length.
 
-A cosine could be met by growing steep in the inputs that are out of view.
+A cosine could be met by growing steep in the other inputs.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats, Mask
+from ..scene import Belief, Scene
 from ..units import Units
 from .direction_tests import DRIFT, SETBACK, mean_error
 from .field import Demand, Field
@@ -13,37 +16,101 @@ from .gauge import Curves, Gauge
 
 FIRM_RISING = 30_000.0
 FIRM_LEVEL = 10_000.0
-# Root mean square slopes on two axes, in scaled units: the wrong way, and where there should be none.
-AGAINST = 0.02
-ALONG = 0.06
+# Root mean square slopes in scaled units: the wrong way, and where there should be none.
+_LIMITS = (0.02, 0.06)
+# On two inputs a cosine leaves the draws this much play, which lets a network follow a curved guide.
+_COSINE_LIMITS = (0.03, 0.2)
 _STEP = 0.04
 _MOST_POINTS = 256  # where more are wanted, the steps are longer instead
+_FARTHEST = 2.0
+_WAYPOINTS = 6
 _LINES = 24
 _TICKS = 21
 
 
+@dataclass(frozen=True)
+class Steps:
+    """One up the guide for each point of `demand`, in scaled inputs."""
+
+    demand: Demand
+    starts: Floats
+    ends: Floats
+    lengths: Floats
+
+    def rows(self, units: Units, strength: float) -> Floats:
+        """For `Pushes`, so that each step costs its squared slope."""
+        level = self.demand.level
+        weights = strength * self.demand.weights / (self.lengths * units.output_stretch) ** 2
+        ends = map(units.from_scaled, (self.starts, self.ends))
+        return np.column_stack([*ends, weights * ~level, weights * level])[self.demand.directions.any(axis=1)]
+
+    def hold(self, slopes: Floats, limits: tuple[float, float]) -> Mask:
+        """For slopes (..., steps), and limits as `limits_of` gives them."""
+        against, along = limits
+        return np.asarray(mean_error(self.demand, slopes / np.where(self.demand.level, along, against)) < 1)
+
+
+def limits_of(belief: Belief, scene: Scene) -> tuple[float, float]:
+    """The typical slope that still counts as none: the wrong way, and where it should be level."""
+    by_cosine = belief.form == "cosine" and not belief.axes and len(scene.features) == 2
+    return _COSINE_LIMITS if by_cosine else _LIMITS
+
+
+def steps_along(field: Field, demand: Demand, *, far: bool) -> Steps:
+    """Short steps through the points. If `far`, every second one is long where the guide runs straight.
+
+    With short ones alone, a fit could be level at each value that an input takes, and jump between them.
+    """
+    low, high = _box(field)
+    half = _STEP / 2 * demand.directions
+    middles = np.clip(demand.points, low + np.abs(half), high - np.abs(half))
+    middles = np.clip(middles, np.minimum(low, -1) + np.abs(half), np.maximum(high, 1) - np.abs(half))
+    travel = _far_travel(field, demand, low, high) if far else np.zeros(len(half))
+    long = (np.abs(travel) > _STEP) & (np.arange(len(half)) % 2 == 1)
+    half = np.where(long[:, None], np.abs(travel)[:, None] / 2 * demand.directions, half)
+    middles = np.where(long[:, None], demand.points + np.sign(travel)[:, None] * half, middles)
+    starts, ends = np.clip([middles - half, middles + half], np.minimum(low, -1), np.maximum(high, 1))
+    return Steps(demand, starts, ends, np.where(long, np.abs(travel), _STEP))
+
+
+def _box(field: Field) -> tuple[Floats, Floats]:
+    """Around the belief's area."""
+    corners = [end for patch in field.area.patches for end in (patch.low, patch.high)]
+    points = np.vstack([*corners, *([] if field.area.rows is None else [field.area.rows])])
+    return points.min(axis=0), points.max(axis=0)
+
+
+def _far_travel(field: Field, demand: Demand, low: Floats, high: Floats) -> Floats:
+    """A random distance up or down the guide within the box. It is 0 where the belief changes on the way."""
+    moves = np.abs(demand.directions) > 1e-9
+    to_faces = (np.array([low, high])[:, None] - demand.points) / np.where(moves, demand.directions, 1)
+    back = np.max(to_faces.min(axis=0), axis=1, where=moves, initial=-_FARTHEST)
+    ahead = np.min(to_faces.max(axis=0), axis=1, where=moves, initial=_FARTHEST)
+    travel = back + (ahead - back) * np.random.default_rng(0).random(len(back))
+    for share in np.linspace(0, 1, _WAYPOINTS + 1)[1:]:
+        places = demand.points + share * travel[:, None] * demand.directions
+        directions, level = field.read(places)
+        same = (np.sum(directions * demand.directions, axis=1) > 1 - 1e-6) & (level == demand.level)
+        # "data" stands for their span.
+        travel = travel * same * (field.area.rows is not None or field.area.contains(places))
+    return np.asarray(travel)
+
+
 def slope_rows(field: Field, axes: list[int], units: Units, count: int, strength: float) -> Floats:
-    """For `Pushes`: a short step along the guide at each point, which costs its squared slope."""
+    """Of a direction that is drawn on a slice: a short step at each point."""
     points, shares = field.area.spread(min(count, _MOST_POINTS), most_rows=_MOST_POINTS)
     points = _some_in_corners(points, field, axes)
     demand = Demand(points, *field.read(points), shares)
     step = _STEP * max(1, count / _MOST_POINTS)
     # The more inputs vary, the more each point has to answer for.
-    weights = strength * max(1, count / 128) * demand.weights / (step * units.output_stretch) ** 2
-    ends = map(units.from_scaled, _steps(demand, step))
-    rows = np.column_stack([*ends, weights * ~demand.level, weights * demand.level])
-    return rows[demand.directions.any(axis=1)]
+    starts, ends = (np.clip(points + side * step / 2 * demand.directions, -1, 1) for side in (-1, 1))
+    return Steps(demand, starts, ends, np.full(len(points), step)).rows(units, strength * max(1, count / 128))
 
 
 def slopes_hold(gauge: Gauge, curves: Curves) -> Mask:
-    """On one axis, along each of many lines across the region. On two, on average over it."""
+    """Of a direction that is drawn on one axis: along each of many lines across its region."""
     field = gauge.field
     assert field.belief.axes is not None
-    if len(field.belief.axes) == 2:
-        demand = field.demand(288)
-        before, after = (gauge.heights(curves, end) for end in _steps(demand, _STEP))
-        slopes = (after - before) / _STEP
-        return np.asarray(mean_error(demand, slopes / np.where(demand.level, ALONG, AGAINST)) < 1)
     axis = gauge.scene.features.index(field.belief.axes[0])
     lines, inside = field.area.lines(axis, _LINES, _TICKS)
     directions, level = field.read(np.concatenate(lines[:, 1:] + lines[:, :-1]) / 2)
@@ -67,7 +134,3 @@ def _some_in_corners(points: Floats, field: Field, axes: list[int]) -> Floats:
     moved[:, axes] = points[:, axes]
     chosen = (np.arange(len(points)) % 4 == 0) & field.area.contains(moved)
     return np.where(chosen[:, None], moved, points)
-
-
-def _steps(demand: Demand, step: float) -> list[Floats]:
-    return [np.clip(demand.points + side * step / 2 * demand.directions, -1, 1) for side in (-1, 1)]

@@ -70,9 +70,17 @@ def update_belief(scene: Edited, belief_id: str, **values: Any) -> Edited:
     old = next((belief for belief in scene.beliefs if belief.id == belief_id), None)
     if old is not None and old.strength == firm_strength(old, len(scene.features)):
         values.setdefault("strength", None)
+    if "strength" in values:
+        values.setdefault("firm", True)  # which counts from the usual strength up
     if values.get("probability") is not None:
-        values["strength"] = None
+        values |= {"strength": None, "firm": None}
     return _set_beliefs(scene, [b | values if b.get("id") == belief_id else b for b in _beliefs(scene)])
+
+
+def for_other_inputs(belief: Mapping[str, Any]) -> dict[str, Any]:
+    """A written belief without what a firm one has by default, which depends on the number of inputs."""
+    usual = {"strength"} if belief.get("form") in ("push", "hint") else {"strength", "form"}
+    return {key: value for key, value in belief.items() if key not in usual or not belief.get("firm")}
 
 
 def remove_belief(scene: Edited, belief_id: str) -> Edited:

@@ -8,6 +8,7 @@ from .kept_fits import keep_fit, kept_fit
 from .methods import prior_method
 from .model import Model
 from .result import without_key
+from .stiffening import firm_posterior
 from .workers import Worker, free_draws, worker
 
 
@@ -20,7 +21,7 @@ class Stages:
         of_prior = prior_method(model.scene, model.method, len(model.data))
         self._workers: dict[str, Worker] = {}
         if has_data:
-            self._workers["posterior"] = worker(model, "posterior", model.method)
+            self._workers["posterior"] = firm_posterior(model, model.method)
         if model.has_beliefs and not prior_waits(model):
             self._workers["prior"] = worker(model, "prior", of_prior)
         alone = kept_fit(model) if has_data and model.has_beliefs else None
@@ -48,7 +49,7 @@ class Stages:
         if self.calibrating and name == "prior" and draws.tilts is not None:
             self.calibrating = False
             if "posterior" in latest:
-                self._workers["posterior"] = worker(model, "posterior", model.method, draws.tilts)
+                self._workers["posterior"] = firm_posterior(model, model.method, draws.tilts)
                 latest["posterior"] = replace(latest["posterior"], phase="tuning")
 
     def open(self) -> list[str]:
@@ -60,9 +61,7 @@ class Stages:
             names.remove("posterior")
         if not names and self._to_leave_out:
             name = without_key(index := self._to_leave_out.pop(0))
-            self._workers[name] = worker(
-                model, "posterior", model.method, latest["prior"].tilts, without=index
-            )
+            self._workers[name] = firm_posterior(model, model.method, latest["prior"].tilts, without=index)
             latest[name] = self._workers[name].draws()
             names = [name]
         return names

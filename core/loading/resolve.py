@@ -15,7 +15,6 @@ from ..errors import InputError, at, quote
 from ..likelihoods import Likelihood, likelihood_of
 from ..scene.beliefs import Belief
 from ..scene.counts import check_size_column
-from ..scene.data import Data
 from ..scene.dataset import Dataset, load_dataset, remember_dataset
 from ..scene.fields import Span
 from ..scene.places import usual_value, value_of
@@ -84,18 +83,12 @@ def _with_usual(axis: NetworkInput, column: Floats, index: int) -> NetworkInput:
 
 
 def _with_listed_labels_kept(scene: Scene) -> Scene:
-    """A label such as "NA" that the scene lists among the categories or classes is no missing value."""
+    """A word such as "NA" is a label just if the scene lists it among the categories or classes."""
     data = scene.data
     if data is None or data.builtin or not data.table.size:
         return scene
     listed = {axis.name: axis.categories for axis in scene.inputs} | {scene.output_name: scene.output.classes}
-    keep = dict(data.keep or {})
-    for name, labels in listed.items():
-        if labels and (words := [word for word in data.table.column(name).gap_words if word in labels]):
-            keep[name] = (*keep.get(name, ()), *words)
-    if keep == (data.keep or {}):
-        return scene
-    return scene.model_copy(update={"data": Data(**data.model_dump() | {"keep": keep})})
+    return scene.model_copy(update={"data": data.with_labels(listed)})
 
 
 def _with_type(axis: NetworkInput, table: Table, index: int) -> NetworkInput:
@@ -207,19 +200,24 @@ def resolve_beliefs(
             raise InputError(f"beliefs[{index}]: 'only' and 'axes' are for a network or a formula.")
         with at(f"beliefs[{index}].only"):
             check_box(belief.only or {}, names, "input", inputs)
-        if belief.form == "cosine" and belief.epsilon is not None:
+        if not belief.has_reach and belief.epsilon is not None:
             raise InputError(f'beliefs[{index}].epsilon: only the forms "push" and "hint" have a reach.')
-    return tuple(_with_defaults(belief, len(names)) for belief in beliefs)
+    return tuple(_with_defaults(belief, len(names), of_a_simulator=not inputs) for belief in beliefs)
 
 
-def _with_defaults(belief: Belief, features: int) -> Belief:
-    strength = (
-        firm_strength(belief, features)
-        if belief.strength is None and belief.probability is None
-        else belief.strength
+def _with_defaults(belief: Belief, features: int, *, of_a_simulator: bool) -> Belief:
+    unstated = belief.strength is None
+    formless = belief.guided and not belief.axes and "form" not in belief.model_fields_set
+    if formless and unstated and features > 2 and not of_a_simulator:
+        # Among many inputs a fit can meet a cosine by growing steep in the others.
+        belief = belief.model_copy(update={"form": "slope"})
+    usual = firm_strength(belief, features)
+    strength = usual if unstated and belief.probability is None else belief.strength
+    firm = (unstated if belief.firm is None else belief.firm) and (strength or 0) >= usual
+    reach = (belief.epsilon or default_reach(features)) if belief.has_reach else None
+    return belief.model_copy(
+        update={"strength": strength, "firm": (firm and not of_a_simulator) or None, "epsilon": reach}
     )
-    reach = None if belief.form == "cosine" else belief.epsilon or default_reach(features)
-    return belief.model_copy(update={"strength": strength, "epsilon": reach})
 
 
 def check_unique(place: str, names: Sequence[str]) -> None:

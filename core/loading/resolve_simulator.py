@@ -12,9 +12,6 @@ from .check_regions import check_region
 from .elicitation_checks import is_elicited
 from .resolve import check_unique, resolve_beliefs, resolve_input
 
-# A saved scene writes out all of these. Beside them, no scale stands for "none".
-_WRITTEN_OUT = {"method", "samples_per_region", "starts", "compare"}
-
 
 def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
     """The scene, with a built-in's defaults, its outputs' names and its inputs' ranges filled in.
@@ -88,8 +85,7 @@ def _row(row: object, columns: list[str]) -> list[object]:
 
 def _with_scale(scene: SimulatorScene) -> SimulatorScene:
     inference = scene.inference
-    saved = "priorpad" in scene.model_fields_set and inference.model_fields_set >= _WRITTEN_OUT
-    if inference.scale is not None or saved:
+    if inference.scale is not None:
         return scene
     has_units = isinstance(inference.epsilon, float) or scene.simulator.distance is not None
     scaled = inference.model_copy(update={"scale": "none" if has_units else "auto"})

@@ -97,7 +97,7 @@ def function_name(function: Callable[..., Any]) -> str:
     return str(getattr(function, "__name__", "a function"))
 
 
-Form: TypeAlias = Literal["cosine", "push", "hint"]
+Form: TypeAlias = Literal["cosine", "slope", "push", "hint"]
 Guide = Annotated[
     Annotated[str, Tag("<text>")]
     | Annotated[Drawing, Tag("<object>")]
@@ -159,6 +159,7 @@ class Belief(Part):
     region: StatedRegion | None = None
     only: Box | None = None  # the groups or the slice that it is narrowed to
     strength: Annotated[Number, within(0, limits.STRENGTH)] | None = None
+    firm: StrictBool | None = None  # whether the strength rises until no rows outvote it
     probability: Annotated[Number, AfterValidator(_uncertain)] | None = None
     form: Form = "cosine"
     epsilon: Annotated[Number, within(1e-6, 1e6)] | None = None  # how far a push or a hint reaches
@@ -174,6 +175,11 @@ class Belief(Part):
     @property
     def guided(self) -> bool:
         return self.guide is not None
+
+    @property
+    def has_reach(self) -> bool:
+        """Whether its form takes an `epsilon`."""
+        return self.form in ("push", "hint")
 
     @property
     def guide_curve(self) -> Path | None:

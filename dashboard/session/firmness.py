@@ -31,5 +31,7 @@ def _odds_names(probability: float) -> dict[float, str]:
 def _strength_names(belief: Belief, inputs: int) -> dict[float, str]:
     firm = firm_strength(belief, inputs)
     names = {round(firm * step, 6): word for step, word in _STEPS.items()}
+    if belief.strength and belief.strength >= firm and not belief.firm:
+        names[belief.strength] = "own"  # which many rows can outvote
     names.setdefault(belief.strength or 0.0, "own")
     return {strength: f"{word} (λ {rounded(strength, 6)})" for strength, word in sorted(names.items())}

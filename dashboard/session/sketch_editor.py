@@ -91,7 +91,7 @@ class SketchEditor(Editor[Scene, Model]):
     @property
     def view(self) -> View:
         """What was chosen, as far as the scene allows it, or else what suits the scene."""
-        pushing = [(b.id != self.selected, i) for i, b in enumerate(self.scene.beliefs) if b.form != "cosine"]
+        pushing = [(b.id != self.selected, i) for i, b in enumerate(self.scene.beliefs) if b.has_reach]
         cut = self.cut
         push = (min(pushing)[1], self.pushed_from) if pushing and cut.is_whole else None
         band = self.band or "function"

@@ -27,10 +27,11 @@ _GUIDE_HELP = (
 )
 # Kinds with one label share a form.
 _KINDS: dict[Any, str] = {name: kind.label for name, kind in KINDS.items() if name != "invariant"}
-_FORMS = {"cosine": "slope", "push": "push", "hint": "straight step"}
+_FORMS = {"cosine": "angle", "slope": "slope", "push": "push", "hint": "straight step"}
 _FORM_HELP = (
-    "**slope** compares the function's gradient with the guide's. **push** moves each point up the guide "
-    "by at most ε, and compares the function's two values. **straight step** does so with one step of ε."
+    "**angle** compares the function's gradient with the guide's. **slope** is how much the function changes "
+    "along the guide. **push** moves each point up the guide by at most ε, and compares the function's two "
+    "values. **straight step** does so with one step of ε."
 )
 
 
@@ -86,7 +87,7 @@ def belief_form(editor: AnyEditor, belief: Belief | None = None) -> None:
             with row():
                 # With many inputs a fit can meet a cosine by growing steep in other directions.
                 chosen = list(_FORMS).index(
-                    belief.form if belief else "cosine" if scene.sketchable else "push"
+                    belief.form if belief else "cosine" if len(scene.features) <= 2 else "slope"
                 )
                 st.selectbox(
                     "Judged by",
@@ -157,4 +158,7 @@ def _values(scene: AnyScene, key: str, belief: Belief | None) -> dict[str, Any]:
     values: dict[str, Any] = {"type": belief_type, "guide": guide, "region": region}
     values["axes"] = None if isinstance(guide, dict) and "learned" in guide else axes
     form = state.widget(f"{key}:form") or "cosine"
-    return values | {"form": form, "epsilon": None if form == "cosine" else state.widget(f"{key}:reach")}
+    return values | {
+        "form": form,
+        "epsilon": state.widget(f"{key}:reach") if form in ("push", "hint") else None,
+    }

@@ -21,6 +21,8 @@ from ..kind import BeliefKind
 from ..lattice import Lattice
 
 _SIGNS = {"convex": 1, "concave": -1}
+_LINES = 12
+_MOST_CROWDING = 8
 _SOURCE = '''def bends(layers, x, factor):
     """The function bends one way along runs of even points."""
     f = network(layers, x)
@@ -53,7 +55,8 @@ class BendGauge(Gauge):
 
     @cached_property
     def _runs(self) -> list[Floats]:
-        return _even_runs(self.field, self.scene, 41 if len(self.scene.inputs) == 1 else 21, 9)
+        lines = 9 if self.scene.sketchable else 24
+        return _even_runs(self.field, self.scene, 41 if len(self.scene.inputs) == 1 else 21, lines)
 
 
 class Bend(BeliefKind):
@@ -94,10 +97,14 @@ class Bend(BeliefKind):
 
     def rows(self, field: Field, scene: Scene, units: Units, most: int) -> Floats:
         inputs = len(scene.features)
-        runs = _even_runs(field, scene, 32 if inputs == 1 else 16, 12)
+        strength = self.working_strength(field.belief, inputs)
+        # Where the rows push hard, a fit would bend the wrong way between few lines.
+        pressure = strength / self.firm_strength(field.belief, inputs) if field.belief.firm else 1
+        lines = round(_LINES * np.clip(np.sqrt(pressure), 1, _MOST_CROWDING))
+        runs = _even_runs(field, scene, 32 if inputs == 1 else 16, lines)
         if not runs:
             raise InputError("it is too narrow for anything to bend in it.")
-        weight = self.working_strength(field.belief, inputs) / sum(len(run) - 2 for run in runs)
+        weight = strength / sum(len(run) - 2 for run in runs)
         parts: list[Floats] = []
         for run in runs:
             # Of a short span the bend is hard to see, and a wall against it would be needlessly stiff.

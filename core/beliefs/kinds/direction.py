@@ -28,6 +28,9 @@ from ..kind import BeliefKind
 from ..lattice import Lattice
 from ..push import push
 
+# Of the slope that a level draw may have.
+_SHARED = 1 / 3
+
 
 class DirectionGauge(Gauge):
     """Each measure has a row for each draw."""
@@ -59,17 +62,44 @@ class DirectionGauge(Gauge):
 
     def errors(self, curves: Curves) -> Floats:
         """The mean Err that λ multiplies, without smoothing."""
+        if self.field.belief.form == "slope":
+            return tests.mean_error(self._steps.demand, self._slopes(curves))
         if self.field.belief.form == "cosine":
             return tests.mean_error(self.demand, self.cosines(curves))
         return tests.mean_error(self.demand, self.effects(curves) / self.units.output.half_width)
 
     def holds(self, curves: Curves) -> Mask:
-        if self.field.belief.form != "cosine":
+        belief = self.field.belief
+        if belief.has_reach:
             return tests.effects_hold(self.demand, self.effects(curves) / self.output_span)
-        if self.field.belief.axes:
+        if self._over_steps:
+            return self._steps.hold(self._slopes(curves), slopes.limits_of(belief, self.scene))
+        if belief.axes:
             return slopes.slopes_hold(self, curves)
-        to_scaled = self.units.stretch * 2 / self.output_span if len(self.units.stretch) == 1 else 1
+        to_scaled = self.units.stretch * 2 / self.output_span
         return tests.holds(self.demand, self.field.area.share, self._gradients(curves) * to_scaled)
+
+    def outvoted(self, posterior: Curves) -> bool:
+        """Each draw may wobble about a level. An effect that they share is the rows' doing."""
+        if self.field.belief.has_reach or not self._over_steps:
+            return super().outvoted(posterior)
+        against, along = slopes.limits_of(self.field.belief, self.scene)
+        shared = self._slopes(posterior).mean(axis=0)
+        return super().outvoted(posterior) or not self._steps.hold(shared, (against, along * _SHARED))
+
+    @property
+    def _over_steps(self) -> bool:
+        """Along one axis a draw is judged by its whole course instead."""
+        return len(self.field.belief.axes or self.scene.features) > 1
+
+    @cached_property
+    def _steps(self) -> slopes.Steps:
+        far = self.field.belief.form == "slope" or len(self.scene.features) > 2
+        return slopes.steps_along(self.field, self._scaled, far=far)
+
+    def _slopes(self, curves: Curves) -> Floats:
+        before, after = (self.heights(curves, end) for end in (self._steps.starts, self._steps.ends))
+        return np.asarray((after - before) / self._steps.lengths)
 
     @cached_property
     def _scaled(self) -> Demand:
@@ -104,9 +134,11 @@ class Direction(BeliefKind):
         flat; at the data, they prevent that. A squared cosine shrinks with the number of features, and a
         squared effect is small throughout.
         """
-        if belief.form != "cosine":
+        if belief.has_reach:
             return 300_000.0
-        if belief.axes:
+        if belief.form == "slope" and self.level and features > 2:
+            return 100_000.0
+        if belief.axes or belief.form == "slope":
             return slopes.FIRM_LEVEL if self.level else slopes.FIRM_RISING
         if features > 2:
             return 10_000.0 * min(features, 30) if self.level else 500.0 * min(features, 100)
@@ -115,6 +147,12 @@ class Direction(BeliefKind):
         if features == 1:
             return 10_000.0
         return 2_500.0 if belief.region == "data" else 500.0
+
+    def stiffened(self, belief: Belief, features: int, factor: float) -> Belief:
+        """A cosine gives way to the slope. Its cost has a ceiling, and falls as other slopes grow."""
+        if belief.form == "cosine":
+            belief = belief.model_copy(update={"form": "slope", "strength": None})
+        return super().stiffened(belief, features, factor)
 
     def claim(self, belief: Belief, scene: AnyScene) -> str:
         on_axes = f" on {' and '.join(belief.axes)}" if belief.axes else ""
@@ -131,24 +169,20 @@ class Direction(BeliefKind):
         return verb if named_by_region else f"{verb} with {name}"
 
     def test_in_words(self, belief: Belief, scene: Scene) -> str:
-        if belief.form != "cosine":
+        if belief.has_reach:
             return (
                 f"has a typical effect the wrong way under {tests.EFFECT_AGAINST:.1%} of the output's range, "
                 f"or under {tests.EFFECT_ALONG:.1%} either way where there should be none"
-            )
-        if len(belief.axes or ()) == 2:
-            return (
-                f"typically moves the wrong way by under {slopes.AGAINST:.0%} of the output's range over an "
-                f"axis's length, and by under {slopes.ALONG:.0%} where it should be constant"
             )
         if len(belief.axes or scene.features) == 1:
             return (
                 f"moves the wrong way by under {tests.SETBACK:.0%} of the output's range, "
                 f"and drifts by under {tests.DRIFT:.0%} where it should be flat"
             )
+        against, along = slopes.limits_of(belief, scene)
         return (
-            f"has a mean squared cosine with the guide under {tests.ALONG} where it should be constant, "
-            f"and under {tests.AGAINST} the wrong way where it should rise"
+            f"typically moves the wrong way by under {against:.0%} of the output's range over an "
+            f"axis's length, and by under {along:.0%} where it should be constant"
         )
 
     def field(self, belief: Belief, space: Space, place: str) -> Field:
@@ -165,9 +199,13 @@ class Direction(BeliefKind):
             axes = [scene.features.index(name) for name in field.belief.axes]
             return slopes.slope_rows(field, axes, units, count, strength)
         count = min(most, 2_048) if inputs > 2 and not isinstance(field.area, TableArea) else count
+        if field.belief.form == "slope":
+            # Half of the steps are long, and the short ones have to leave no gap.
+            demand = field.demand(min(2 * count, most), most)
+            return slopes.steps_along(field, demand, far=True).rows(units, strength)
         rows = penalty_rows(field, field.demand(count, most), units.stretch, strength)
         rows[:, :inputs] = units.from_scaled(rows[:, :inputs])
-        if field.belief.form != "cosine":
+        if field.belief.has_reach:
             rows[:, inputs:-2] = units.from_scaled(rows[:, inputs:-2])
         return rows
 

@@ -37,7 +37,7 @@ def fit(settings: str, method: str, ignored: str | None, seed: int) -> Draws:
     points = np.random.default_rng(seed).uniform(-10, 10, (2_000, 2))
     points = points[np.equal(*_signs(points).values())][:400]
     strength = _PAPER_STRENGTH if settings == PAPER else None
-    belief = {"type": "invariant", "guide": ignored, "region": "data", "strength": strength}
+    belief = {"type": "invariant", "guide": ignored, "region": "data", "strength": strength, "firm": False}
     scene: dict[str, Any] = {
         "seed": seed,
         "inputs": [{"name": name, "range": [-10, 10]} for name in "xy"],

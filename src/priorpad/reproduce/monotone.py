@@ -30,7 +30,9 @@ def scene(name: str, settings: str, form: str = "cosine", seed: int = 0) -> dict
     return given | {
         "seed": seed,
         "network": PAPER_NETWORK if settings == PAPER else {},
-        "beliefs": [belief | {"form": form, "strength": strength} for belief in given["beliefs"]],
+        "beliefs": [
+            belief | {"form": form, "strength": strength, "firm": False} for belief in given["beliefs"]
+        ],
     }
 
 

@@ -53,7 +53,7 @@ def scene(settings: str, guide: str, form: str, **evaluation: Any) -> dict[str, 
         "network": PAPER_NETWORK | {"units": "raw"} if settings == PAPER else {"wiggle": 1},
         "inference": {"method": "map", "max_iterations": _PAPER_STEPS if settings == PAPER else None},
         "output": {"name": "f"},
-        "beliefs": [{"type": "invariant", "guide": guide, "form": form, "strength": strength}],
+        "beliefs": [{"type": "invariant", "guide": guide, "form": form, "strength": strength, "firm": False}],
         "data": {"rows": rows},
         "evaluation": {"holdout": "test == 1", **evaluation},
     }
