@@ -1,12 +1,14 @@
 """Which of its table's columns a scene uses, and the scene with no others."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from .. import formula
 from ..arrays import Floats
+from ..errors import InputError
 from ..tables import Table, plain_csv
 from .beliefs import Belief, Shape, region_parts
 from .data import Data
@@ -63,14 +65,20 @@ def _narrowed(scene: Scene, data: Data, places: Floats) -> Scene:
     used = used_columns(scene, table)
     if len(used) == len(table.columns) and len(places) == table.size and not table.notes:
         return scene
-    written: dict[str, Any] = {"hidden": data.hidden}
     if data.rows is not None:
-        written["rows"] = [{name: data.rows[place].get(name) for name in used} for place in places.tolist()]
-    else:
-        # With its number first, no row can be taken for a blank line or a total.
-        counter = "#" * (1 + max(name.count("#") for name in used))
-        rows = zip(range(1, len(places) + 1), *(table.cells(name, places) for name in used), strict=True)
-        keep = {name: labels for name, labels in (data.keep or {}).items() if table.find(name) in used}
-        written |= {"csv": plain_csv([counter, *used], rows), "decimal": ".", "dates": data.dates}
-        written["keep"] = keep or None
-    return scene.model_copy(update={"data": Data(**written)})
+        rows = tuple({name: data.rows[place].get(name) for name in used} for place in places.tolist())
+        return scene.model_copy(update={"data": Data(rows=rows, hidden=data.hidden)})
+    columns = {name: table.cells(name, places) for name in used}
+    keep = {name: labels for name, labels in (data.keep or {}).items() if table.find(name) in used}
+
+    def written(columns: dict[str, list[Any]]) -> Data:
+        text = plain_csv(list(columns), zip(*columns.values(), strict=True))
+        return Data(csv=text, decimal=".", dates=data.dates, keep=keep or None, hidden=data.hidden)
+
+    with suppress(InputError):
+        narrow = written(columns)
+        if (narrow.table.size, list(narrow.table.columns), narrow.table.notes) == (len(places), used, ()):
+            return scene.model_copy(update={"data": narrow})
+    # With its number first, no row can be taken for a blank line or a total.
+    counter = "#" * (1 + max(name.count("#") for name in used))
+    return scene.model_copy(update={"data": written({counter: list(range(1, len(places) + 1))} | columns)})

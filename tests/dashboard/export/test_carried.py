@@ -9,6 +9,7 @@ import priorpad
 from priorpad.core.loading.packing import stamped
 from priorpad.core.scene import load_dataset
 from priorpad.core.scene.data import Data
+from priorpad.core.scene.passing_on import as_passed_on
 from priorpad.dashboard.export.carried import carried_draft
 from priorpad.dashboard.export.figure_panels import figure_panels
 from priorpad.dashboard.session.figure_draft import Draft, Pin, Style
@@ -100,14 +101,14 @@ def test_hidden_rows_leave_with_nothing(name, tmp_path):
     assert not any("3.62519437" in text or "Secret " in text for text in texts)
 
 
-def test_code_has_the_columns_in_use_and_rows_that_go_by_name_stay_hidden(tmp_path):
+def test_code_has_the_columns_in_use_and_rows_that_go_by_name_stay_hidden(tmp_path, monkeypatch):
     code = as_python(priorpad.load(SCENES["line"]))
     assert "3.62519437" in code and "Secret" not in code
     (path := tmp_path / "trial.csv").write_text(CSV)
+    monkeypatch.setattr("priorpad.widget.Pad", lambda scene, _: scene)  # a pad would start a run
     pasted = {}
     exec(as_python(priorpad.load(SCENES["hidden"]), path, Data(csv=CSV)), pasted)
-    assert pasted["pad"].scene.hides_data and pasted["scene"]["data"] == {"hidden": True}
-    pasted["pad"].close()
+    assert pasted["pad"].hides_data and pasted["scene"]["data"] == {"hidden": True}
 
 
 def test_a_simulators_own_rows_are_carried_only_where_they_are_drawn():
@@ -115,3 +116,8 @@ def test_a_simulators_own_rows_are_carried_only_where_they_are_drawn():
     for plot, is_carried in (("main", False), ("observation", True)):
         draft = Draft(single=Pin(priorpad.load(result.scene.to_dict() | {"view": {"plot": plot}})))
         assert (carried_draft(draft, figure_panels(draft, [result]))[0] is not None) == is_carried
+
+
+def test_a_row_with_no_cell_in_use_keeps_its_place():
+    scene = priorpad.load(line(data={"csv": "name,x,y\nAl,1,2\nBo,,\nCy,3,4\n"}))
+    assert load_dataset(priorpad.load(as_passed_on(scene).to_dict())).index.tolist() == [0, 2]
