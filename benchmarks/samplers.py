@@ -20,7 +20,7 @@ from priorpad.core.arrays import Floats
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.workers import worker
 from priorpad.core.inference.diagnostics import diagnose
-from priorpad.core.likelihoods.gaussian import NOISE_SCALE, NOISE_SHAPE
+from priorpad.core.likelihoods.noise_prior import USUAL
 from priorpad.core.run import prepare
 
 PROBLEMS = {
@@ -72,7 +72,7 @@ def ordinary_energy(model: Model, with_data: bool, xp: Any, slopes_of: Any) -> C
         if scene.classifies:
             return found + xp.sum(xp.logaddexp(0, (1 - 2 * y) * model.units.output.half_width[0] * f(x)))
         misfit = xp.sum((f(x) - model.units.output.to_scaled(y)) ** 2)
-        return found + (NOISE_SHAPE + len(y) / 2) * xp.log1p(misfit / (2 * NOISE_SCALE))
+        return found + (USUAL.shape + len(y) / 2) * xp.log1p(misfit / (2 * USUAL.scale**2))
 
     return energy
 

@@ -24,7 +24,7 @@ class Units:
         ranges = scene.input_scaling
         output = scene.output_scaling
         if scene.model is not None:
-            # Not centred, as single precision would then lose the doses that lie close to 0.
+            # Not centred, as rounding would then move a dose of 0.
             inputs = replace(ranges, centre=np.where(ranges.log, ranges.centre, 0))
             return cls(ranges, inputs, output, output, len(scene.ranges) / 3)
         if scene.network.units == "standard":

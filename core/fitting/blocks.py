@@ -14,6 +14,7 @@ from jax import Array
 
 from ..arrays import Floats
 from ..beliefs.cost import BLOCK
+from ..programs import on_device
 
 
 class Blocks(NamedTuple):
@@ -21,16 +22,18 @@ class Blocks(NamedTuple):
     used: Array
 
     @classmethod
-    def of(cls, chunks: Iterable[Floats], shape: tuple[int, ...], least: int) -> "Blocks":
+    def of(
+        cls, chunks: Iterable[Floats], shape: tuple[int, ...], least: int, dtype: Any = np.float32
+    ) -> "Blocks":
         """From chunks of rows, each but the last a whole number of blocks. The padding has zero weight."""
         used = -(-shape[0] // BLOCK)
         columns = shape[1]
-        table = np.zeros((max(used, least // BLOCK, 1), columns, BLOCK), dtype=np.float32)
+        table = np.zeros((max(used, least // BLOCK, 1), columns, BLOCK), dtype=dtype)
         first = 0
         for rows in chunks:
             blocks = np.pad(rows, ((0, -len(rows) % BLOCK), (0, 0))).reshape(-1, BLOCK, columns)
             table[first : (first := first + len(blocks))] = blocks.transpose(0, 2, 1)
-        return cls(jax.device_put(table), jax.device_put(np.int32(used)))
+        return cls(*on_device((table, np.int32(used)), dtype))
 
     def total(
         self, term: Callable[[Array, Array], Array], weights: Array, span: Any = None

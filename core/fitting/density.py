@@ -33,9 +33,9 @@ _FAR = 1e4
 class Odds(NamedTuple):
     """Slot 0 holds the beliefs that have a strength or tilt their own row. Each other has its own."""
 
-    spans: dict[str, Array]  # (slots, 2): the slot's first block, and the one after its last
-    slots: Array  # how many have blocks
-    tilts: Array
+    spans: dict[str, Any]  # (slots, 2): the slot's first block, and the one after its last
+    slots: Any  # how many have blocks
+    tilts: Any
 
 
 class Terms(NamedTuple):
@@ -49,6 +49,7 @@ class Terms(NamedTuple):
     rows: Array
     likelihood: dict[str, Array]  # its constants
     family: Any = None  # and those of the family
+    firmness: Any = np.float32(1)  # multiplies the penalty; below 1 in tempering
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,10 @@ class MinibatchCost:
     """A bound method would key the compiled code by identity; this does by value."""
 
     density: "LogDensity"
+
+    @property
+    def dtype(self) -> Any:
+        return self.density.dtype
 
     def __call__(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
         converted, own = self.density.converted(weights, terms)
@@ -66,6 +71,10 @@ class MinibatchCost:
 class LogDensity:
     architecture: FunctionFamily
     likelihood: Likelihood
+
+    @property
+    def dtype(self) -> Any:
+        return self.architecture.dtype
 
     def __call__(self, position: Array, terms: Terms, softness: Array) -> tuple[Array, Array]:
         """The log density and its gradient. `softness` runs from 1 to 0 in warm-up; 0 is the true density."""
@@ -98,7 +107,7 @@ class LogDensity:
         """The beliefs, as a sampler can soften them."""
 
         def excess(positions: Floats, softness: float) -> Floats:
-            return in_batches(LogDensity.excess, self, positions, terms, np.float32(softness))
+            return in_batches(LogDensity.excess, self, positions, terms, self.dtype(softness))
 
         return Walls(_SOFT_SMOOTHING / float(terms.smoothing), excess)
 
@@ -144,10 +153,8 @@ class LogDensity:
                 gradient = gradient + more[1]
             return value, gradient
 
-        if odds is None:
-            return of_slot(0)
-
         def add(slot: Array, so_far: tuple[Array, Array]) -> tuple[Array, Array]:
+            assert odds is not None
             value, gradient = of_slot(slot)
             tilt = odds.tilts[slot]
             tilted = jnp.where(slot == 0, value, tilt * jnp.log1p(jnp.abs(value) / ODDS_SCALE))
@@ -155,8 +162,8 @@ class LogDensity:
                 slot == 0, 1, tilt / (ODDS_SCALE + value)
             ) * gradient
 
-        total: tuple[Array, Array] = jax.lax.fori_loop(0, odds.slots, add, nothing)
-        return total
+        value, gradient = of_slot(0) if odds is None else jax.lax.fori_loop(0, odds.slots, add, nothing)
+        return terms.firmness * value, terms.firmness * gradient
 
     def _cost(self, name: str, terms: Terms, widening: Array, weights: Array, block: Array) -> Array:
         family = self.architecture

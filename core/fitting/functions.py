@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import jax
@@ -12,6 +11,7 @@ from jax import Array
 from ..arrays import Floats, Mask
 from ..errors import InputError
 from ..models.protocol import FunctionFamily
+from ..programs import compiled, on_device
 from ..scene.encoding import Encoding
 from ..units import Units
 
@@ -60,7 +60,7 @@ class Functions:
     def weight_slopes(self, features: Floats) -> Floats:
         """The derivative of f by each weight, as (draws, points, weights)."""
         slopes = self._tiled(_weight_slopes, self._in_own_units(features), self.architecture.size)
-        return np.asarray(slopes * np.float32(self.units.output.half_width[0]))
+        return np.asarray(slopes * slopes.dtype.type(self.units.output.half_width[0]))
 
     def defined(self) -> Mask:
         """For each draw, whether it is a function all over the inputs' ranges."""
@@ -68,7 +68,7 @@ class Functions:
         found = np.ones(len(self), dtype=bool)
         for first in range(0, len(self) if family.restricted else 0, _CHECKED_AT_ONCE):
             place = found[first : first + _CHECKED_AT_ONCE]
-            weights = _padded(self.weights[first : first + _CHECKED_AT_ONCE], _CHECKED_AT_ONCE)
+            weights = self._padded(self.weights[first : first + _CHECKED_AT_ONCE], _CHECKED_AT_ONCE)
             place[:] = np.asarray(_defined(family, family.constants, weights))[: len(place)]
         return found
 
@@ -95,13 +95,11 @@ class Functions:
         draws, width = (
             _LONE_TILE if len(self) == 1 and (points.size > 8_192 or points.shape[1] > 2) else _TILE
         )
-        tiles = [
-            jax.device_put(_padded(points[at : at + width], width).T) for at in range(0, len(points), width)
-        ]
+        tiles = [self._padded(points[at : at + width], width, axis=1) for at in range(0, len(points), width)]
         constants = self.architecture.constants
-        result = np.empty((len(self), len(points), *trailing), dtype=np.float32)
+        result = np.empty((len(self), len(points), *trailing), dtype=self.architecture.dtype)
         for first in range(0, len(self), draws):
-            weights = jax.device_put(_padded(self.weights[first : first + draws], draws))
+            weights = self._padded(self.weights[first : first + draws], draws)
             for index, tile in enumerate(tiles):
                 place = result[first : first + draws, index * width : (index + 1) * width]
                 place[...] = np.asarray(function(self.architecture, constants, weights, tile))[
@@ -109,30 +107,31 @@ class Functions:
                 ]
         return result
 
+    def _padded(self, rows: Floats, count: int, axis: int = 0) -> Array:
+        """`count` rows on the device, along this axis."""
+        tile = np.zeros((count, rows.shape[1]), dtype=self.architecture.dtype)
+        tile[: len(rows)] = rows
+        placed: Array = on_device(tile.swapaxes(0, axis), tile.dtype)
+        return placed
 
-def _padded(rows: Floats, count: int) -> Floats:
-    tile = np.zeros((count, rows.shape[1]), dtype=np.float32)
-    tile[: len(rows)] = rows
-    return tile
 
-
-@partial(jax.jit, static_argnums=0)
+@compiled
 def _weight_slopes(architecture: FunctionFamily, constants: Any, weights: Array, x: Array) -> Array:
     at_one_point = jax.grad(lambda own, point: architecture.using(constants).value(own, point[:, None])[0])
     slopes: Array = jax.vmap(jax.vmap(at_one_point, (None, 1)), (0, None))(weights, x)
     return slopes
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled
 def _values(architecture: FunctionFamily, constants: Any, weights: Array, x: Array) -> Array:
     return jax.vmap(architecture.using(constants).value, (0, None))(weights, x)
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled
 def _gradients(architecture: FunctionFamily, constants: Any, weights: Array, x: Array) -> Array:
     return jax.vmap(architecture.using(constants).gradient, (0, None))(weights, x).transpose(0, 2, 1)
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled
 def _defined(architecture: FunctionFamily, constants: Any, weights: Array) -> Array:
     return jax.vmap(architecture.using(constants).is_defined)(weights)

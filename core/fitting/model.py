@@ -68,15 +68,17 @@ class Model:
         self._given_family = family
         self.formula = Formula.of(scene, self.units, self.probes) if scene.model and not family else None
         self.family: FunctionFamily = family or self.formula or _network_of(scene, self.method)
-        self.likelihood = likelihood_of(scene)
+        self.likelihood = likelihood_of(scene).given(scene, self.data)
         own = self.likelihood.own_count(self.family.inputs)
         # All that is sampled: the function's weights, and then the likelihood's own parameters.
         self.architecture: FunctionFamily = Extended(self.family, own) if own else self.family
         self.density = LogDensity(self.architecture, self.likelihood)
         self.fields = [field_of(b, self.space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs)]
         self.gauges = [kind_of(field.belief).gauge(field, self.units, scene) for field in self.fields]
-        self.scales = self.architecture.prior_scales(scene, self.units).astype(np.float32)
-        self._terms = TermsBuilder(scene, self.units, self.scales, len(self.data), self.family.constants)
+        self.scales = self.architecture.prior_scales(scene, self.units).astype(self.family.dtype)
+        self._terms = TermsBuilder(
+            scene, self.units, self.scales, len(self.data), self.family, self.likelihood
+        )
         self.undefined = self._check_domain(self.formula) if self.formula else []
         if self.elicits:
             _ = self.clauses  # which can refuse a region

@@ -60,7 +60,7 @@ class PosteriorShortcuts:
             return exact
         # Of the same shape as few rows have, so that nothing is compiled.
         least = DATA_CAPACITY if model.scene.sketchable else len(model.data) + BLOCK - 1
-        terms = exact.arguments._replace(data=Blocks.of([table], table.shape, least))
+        terms = exact.arguments._replace(data=Blocks.of([table], table.shape, least, model.family.dtype))
         if condenser.is_exact:
             return replace(exact, arguments=terms)
         correction = partial(

@@ -11,7 +11,9 @@ from ..arrays import Floats
 from ..beliefs.cost import BLOCK
 from ..beliefs.direction_costs import Cosines
 from ..beliefs.kinds import COSTS
-from ..likelihoods import likelihood_of
+from ..likelihoods import Likelihood
+from ..models.protocol import FunctionFamily
+from ..programs import on_device
 from ..scene import Rows, Scene
 from ..units import Units
 from .blocks import Blocks
@@ -32,25 +34,27 @@ class TermsBuilder:
     units: Units
     scales: Floats  # of the weights
     all_rows: int
-    family_constants: Any
+    family: FunctionFamily
+    likelihood: Likelihood
 
     def build(
         self, clauses: list[Clause], tilts: dict[int, float], rows: Rows, *, minibatches: bool
     ) -> Terms:
         """For these of the scene's beliefs and rows. `tilts` are by the index of each belief with odds."""
         scene = self.scene
+        dtype = self.family.dtype
         tables, odds = self._belief_tables(clauses, tilts, minibatches=minibatches)
         least = CAPACITY + BLOCK * _SLOTS if self._holds_its_shapes(minibatches=minibatches) else 0
-        constants = likelihood_of(scene).constants(scene, self.units.output, len(rows))
+        constants = self.likelihood.constants(scene, self.units.output, len(rows))
         return Terms(
-            scales=_on_device(self.scales),
-            smoothing=_on_device(scene.smoothing),
-            beliefs={name: Blocks.of([table], table.shape, least) for name, table in tables.items()},
-            odds=odds,
+            scales=self._on_device(self.scales),
+            smoothing=self._on_device(scene.smoothing),
+            beliefs={name: Blocks.of([table], table.shape, least, dtype) for name, table in tables.items()},
+            odds=odds and on_device(odds, dtype),
             data=self._data_blocks(rows),
-            rows=_on_device(len(rows)),
-            likelihood={name: _on_device(value) for name, value in constants.items()},
-            family=self.family_constants,
+            rows=self._on_device(len(rows)),
+            likelihood={name: self._on_device(value) for name, value in constants.items()},
+            family=self.family.constants,
         )
 
     def _belief_tables(
@@ -72,19 +76,17 @@ class TermsBuilder:
         return self.scene.sketchable or (not minibatches and len(self.scene.features) <= _MOST_FEATURES)
 
     def _data_blocks(self, rows: Rows) -> Blocks:
-        likelihood = likelihood_of(self.scene)
-
         def columns(chunk: Rows) -> Floats:
-            targets = likelihood.targets(chunk, self.scene, self.units.output)
+            targets = self.likelihood.targets(chunk, self.scene, self.units.output)
             return np.column_stack([self.units.inputs.to_scaled(chunk.x), targets, np.ones(len(chunk))])
 
         least = DATA_CAPACITY if self.scene.sketchable else 0
-        return Blocks.of(map(columns, rows.chunks()), (len(rows), columns(rows[:0]).shape[1]), least)
+        shape = len(rows), columns(rows[:0]).shape[1]
+        return Blocks.of(map(columns, rows.chunks()), shape, least, self.family.dtype)
 
-
-def _on_device(value: Any) -> jax.Array:
-    placed: jax.Array = jax.device_put(np.asarray(value, dtype=np.float32))
-    return placed
+    def _on_device(self, value: Any) -> jax.Array:
+        placed: jax.Array = on_device(np.asarray(value, dtype=float), self.family.dtype)
+        return placed
 
 
 def _no_rows(cost: str, inputs: int) -> Floats:
@@ -110,9 +112,9 @@ def _by_slot(clauses: list[Clause], tilts: dict[int, float], inputs: int) -> tup
         ends = np.cumsum([0, *(len(part) // BLOCK for part in parts)], dtype=np.int32)
         tables[name] = np.concatenate(parts)
         spans[name] = np.resize(np.column_stack([ends[:-1], ends[1:]]), (_SLOTS, 2))
-    by_slot = np.zeros(_SLOTS, dtype=np.float32)
+    by_slot = np.zeros(_SLOTS)
     by_slot[1 : 1 + len(tilted)] = [tilts[clause.index] for clause in tilted]
-    return tables, Odds(*jax.device_put((spans, np.int32(len(groups)), by_slot)))
+    return tables, Odds(spans, np.int32(len(groups)), by_slot)
 
 
 def _whole_blocks(rows: Floats) -> Floats:

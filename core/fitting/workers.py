@@ -1,7 +1,9 @@
 """One distribution under way, by any method."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Literal, TypeAlias
 
 import jax
@@ -88,6 +90,7 @@ def worker(
             inference.max_iterations,
             calibration.wanted_ess if calibration else LEAST_ESS,
             scouts=model.formula is not None,
+            searches=has_rows,
         ),
         rng,
         calibration.steer if calibration else None,
@@ -154,10 +157,8 @@ def _scouted_descent(
     model: Model, formula: Formula, terms: Terms, settings: descent.DescentSettings, rng: np.random.Generator
 ) -> descent.Descent:
     population = Population(model.architecture.size, rng)
-    for _ in population.scout(
-        model.target(beliefs=settings.ramp, data=bool(terms.rows), most_rows=_SCOUTED_ROWS)
-    ):
-        pass
+    target = model.target(beliefs=settings.ramp, data=bool(terms.rows), most_rows=_SCOUTED_ROWS)
+    deque(chain(population.scout(target), population.search(target)), maxlen=0)
     precisions = np.ones(model.architecture.size)
     if not settings.variational:  # the mode is that of the parameters, and in a range they have no pull
         precisions[: formula.size] = [kind != "range" for kind in formula.kinds]

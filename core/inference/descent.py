@@ -5,7 +5,7 @@ As with HMC, every decision rests on counts of steps and never on time.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 import jax
@@ -14,6 +14,7 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats
+from ..programs import compiled, in_precision, precision_of
 from .hmc import Phase
 
 # (weights, arguments, turn, firmness) -> an estimate of −log density, less the Gaussian prior's part.
@@ -90,7 +91,9 @@ class Descent:
         self._settings = settings
         self._key = rng.integers(2**32, size=2, dtype=np.uint32)
         log_spread = np.full_like(start, np.log(_FIRST_SPREAD * (np.sqrt(np.mean(start**2)) or 1)))
-        self._script = self._run(np.array([start, log_spread][: 1 + settings.variational], dtype=np.float32))
+        self._script = self._run(
+            np.array([start, log_spread][: 1 + settings.variational], precision_of(cost))
+        )
         self.phase: Phase = "starting"
         self.latest: Approximation | None = None
 
@@ -106,7 +109,9 @@ class Descent:
         settings = self._settings
         budget = settings.max_steps or BUDGET
         ramp = min(_RAMP_STEPS, budget // 3) * settings.ramp
-        moments = None
+        real = precision_of(self._cost)
+        with in_precision(real):
+            moments = jax.device_get(_adam().init(parameters))
         steps = 0
         cuts = 0
         objective: list[float] = []
@@ -116,8 +121,7 @@ class Descent:
             slowed = max(cuts, int(10 * steps / budget) - 6)
             count = min(STEPS_AT_ONCE, budget - steps)
             rate = (settings.learning_rate or LEARNING_RATE) * _CUT**slowed
-            schedule = np.int32(steps), np.int32(count), np.float32(rate), np.float32(ramp)
-            moments = moments or jax.device_get(_adam().init(parameters))
+            schedule = np.int32(steps), np.int32(count), real(rate), real(ramp)
             parameters, moments, reading = _descend(
                 self._cost, self._problem, parameters, moments, self._key, *schedule
             )
@@ -151,7 +155,7 @@ class Descent:
                 return
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled
 def _descend(
     cost: MinibatchObjective,
     problem: DescentProblem,

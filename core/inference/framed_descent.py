@@ -7,7 +7,9 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats
+from ..programs import precision_of
 from .descent import Approximation, Descent, DescentProblem, DescentSettings, MinibatchObjective
+from .frame import Frame
 from .population import Population
 
 # The prior is part of the cost, so that of the coordinates has to be flat.
@@ -17,6 +19,10 @@ _FLAT = 1e6
 @dataclass(frozen=True)
 class _FramedCost:
     cost: MinibatchObjective
+
+    @property
+    def dtype(self) -> Any:
+        return precision_of(self.cost)
 
     def __call__(self, coordinates: Array, arguments: Any, turn: Array, firmness: Array) -> Array:
         own, frame, precisions = arguments
@@ -36,9 +42,9 @@ class FramedDescent(Descent):
         rng: np.random.Generator,
     ) -> None:
         """`precisions` are those of the Gaussian prior on the positions."""
-        self._frame = scouted.frame._replace(centre=scouted.best()).single
-        framed = arguments, self._frame, precisions.astype(np.float32)
-        problem = DescentProblem(framed, np.full(len(precisions), _FLAT, dtype=np.float32))
+        self._frame = Frame.of(scouted.particles)._replace(centre=scouted.best())
+        framed = arguments, self._frame, precisions
+        problem = DescentProblem(framed, np.full(len(precisions), _FLAT))
         super().__init__(_FramedCost(cost), problem, np.zeros(len(precisions)), settings, rng)
 
     def _published(self, found: Approximation) -> Approximation:

@@ -39,6 +39,7 @@ class SamplerSettings:
     max_iterations: int | None = None
     wanted_ess: float = LEAST_ESS  # to go on for, where the budget allows
     scouts: bool = False  # with a `Population`, which suits few dimensions
+    searches: bool = False  # for the modes that this has missed
 
 
 class Sampler:
@@ -138,6 +139,10 @@ class Sampler:
                 target, final = self._steer(population.particles)
                 chains.place(target)
                 self._steer = None if final else self._steer
+        if self._settings.searches:
+            yield from population.search(chains.target)
+            self.scouted = population.particles
+            self._recent.extend(population.some(len(chains)) for _ in range(_RECENT))
         chains.place(chains.target, self._recent[-1])
 
     def _sample(self) -> Generator[None, None, bool]:

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ..arrays import Floats, Mask
+from ..programs import precision_of
 from ..resources import cores
 from .batches import most_at_once
 from .target import OUTSIDE, Target
@@ -70,9 +71,10 @@ def move(
     """
     chains, size = positions.shape
     iterations = len(step_sizes)
-    zeros = partial(np.zeros, dtype=np.float32)
+    real = precision_of(target.density)
+    zeros = partial(np.zeros, dtype=real)
     room = chains, most_at_once(size)
-    inverse_mass = np.broadcast_to(1 / target.mass, size).astype(np.float32)
+    inverse_mass = np.broadcast_to(1 / target.mass, size).astype(real)
     plan = Plan(zeros((*room, size)), zeros((*room, 3)))
     plan.momenta[:, :iterations] = rng.standard_normal((chains, iterations, size), dtype=np.float32)
     plan.momenta[:, :iterations] /= np.sqrt(inverse_mass)
@@ -80,11 +82,11 @@ def move(
     start = Flight(zeros((chains, 5, size)), zeros((chains, 2)), zeros((*room, size)), zeros((*room, 2)))
     start.vectors[:, 2] = positions
     start.vectors[:, 4] = plan.momenta[:, 0]
-    course = Course(inverse_mass, target.mirror.astype(np.float32), np.float32(softness))
+    course = Course(inverse_mass, target.mirror.astype(real), real(softness))
     end = yield from _in_groups(target, course, plan, start, iterations, PROBES + steps, pace)
     gain, last = end.outcomes[:, :iterations].astype(float).T
     gain[np.isnan(gain)] = -np.inf
-    divergent = (gain < -_DIVERGENCE) & (last != np.float32(OUTSIDE))
+    divergent = (gain < -_DIVERGENCE) & (last != real(OUTSIDE))
     path = end.path[:, :iterations].swapaxes(0, 1)
     return Iterations(path, np.exp(np.minimum(gain, 0)), divergent, np.ones_like(divergent))
 

@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from ..programs import compiled
 from .target import ValueAndGradient
 
 PROBES = 2
@@ -47,7 +48,7 @@ class _Point(NamedTuple):
     log_density: Array
 
 
-@partial(jax.jit, static_argnums=0)
+@compiled
 def fly(
     density: ValueAndGradient, arguments: Any, course: Course, plans: Plan, flights: Flight, span: Array
 ) -> Flight:

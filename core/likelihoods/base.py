@@ -60,7 +60,7 @@ class Rival(NamedTuple):
 
 
 class Likelihood(ABC):
-    """It has no state: a scene's own numbers reach compiled code as `constants`, so no edit compiles."""
+    """A scene's own numbers reach compiled code as `constants`, so no edit compiles."""
 
     name: ClassVar[str]  # in a scene's `output.type`
     keys: ClassVar[frozenset[str]] = frozenset()  # of `output`, that only some types take
@@ -74,6 +74,10 @@ class Likelihood(ABC):
     @abstractmethod
     def words(self) -> str:
         """For a caption, as in "Poisson counts"."""
+
+    def given(self, scene: Scene, rows: Rows) -> "Likelihood":
+        """An equal one, whose own parameters have the priors that suit these rows."""
+        return self
 
     def own_count(self, features: int) -> int:
         return 0
@@ -117,7 +121,7 @@ class Likelihood(ABC):
     def misfit(self, xp: ModuleType, f: Any, targets: Any, own: Any, constants: Mapping[str, Any]) -> Any:
         """For each row, from the model's raw output `f` (rows,) and `targets` (columns, rows).
 
-        `xp` is jax.numpy, in single precision. Targets of zero are padding, and have to give finite numbers.
+        `xp` is jax.numpy, in either precision. Targets of zero are padding, and must give finite numbers.
         """
 
     @property

@@ -1,6 +1,7 @@
 """A measurement with Gaussian noise:  y ~ N(f, σ²),  or on a log axis  log y ~ N(log f, σ²).
 
-σ is given, or has σ² ~ InverseGamma(a, b) and is integrated out. With S the sum of squares over n rows:
+σ is given, or has σ² ~ InverseGamma(a, b) as in `noise_prior`, and is integrated out. With S the sum of
+squares over n rows:
 
     −log p(y | f) = S / 2σ²        or        (a + n/2) · log(1 + S / 2b)
 """
@@ -17,17 +18,12 @@ from ..units import Units
 from .base import Fit, Likelihood, Pool, spread_of
 from .code import STAN_VALUES, StanCode, observed
 from .measurement import OfMeasurement, in_turn
+from .noise_prior import USUAL
 from .scatter import Scatter
 
-# a and b, in units where the output's range is [−1, 1].
-NOISE_SHAPE = 1.0
-NOISE_SCALE = 0.0025
 _NOISE_DRAWS = 2_000
-
-_INFERRED_NOISE = {
-    "numpyro": 'numpyro.sample("variance", dist.InverseGamma({shape}, {scale:.6g})) ** 0.5',
-    "pymc": 'pm.InverseGamma("variance", {shape}, {scale:.6g}) ** 0.5',
-}
+# Of log σ² in exported code, where the rows are yet to come or leave the prior free of any scale.
+_VAGUE = 6.0
 
 
 class Gaussian(OfMeasurement):
@@ -35,14 +31,14 @@ class Gaussian(OfMeasurement):
 
     @property
     def explicit(self) -> Likelihood:
-        return Scatter()
+        return Scatter(prior=self.prior)
 
     def constants(self, scene: Scene, output: Scaling, rows: int) -> dict[str, Any]:
         half_width = output.half_width[0]
         return {
-            "rows": rows,
+            "shape": self.prior.shape + rows / 2,
             "noise": (scene.output.noise or 0) / half_width,  # 0 where it is inferred
-            "noise_scale": NOISE_SCALE * (scene.output_scaling.half_width[0] / half_width) ** 2,
+            "noise_scale": (self.prior.scale * scene.output_scaling.half_width[0] / half_width) ** 2,
         }
 
     def targets(self, rows: Rows, scene: Scene, output: Scaling) -> Floats:
@@ -52,7 +48,7 @@ class Gaussian(OfMeasurement):
         return (f - targets[0]) ** 2
 
     def loss(self, xp: ModuleType, misfit: Any, constants: Mapping[str, Any]) -> Any:
-        inferred = (NOISE_SHAPE + constants["rows"] / 2) * xp.log1p(misfit / (2 * constants["noise_scale"]))
+        inferred = constants["shape"] * xp.log1p(misfit / (2 * constants["noise_scale"]))
         given = constants["noise"] > 0
         return xp.where(given, misfit / (2 * xp.where(given, constants["noise"], 1) ** 2), inferred)
 
@@ -79,23 +75,27 @@ class Gaussian(OfMeasurement):
     def integrated_noise(
         self, misfits: Floats, constants: Mapping[str, Any], rng: np.random.Generator
     ) -> Floats:
-        gammas = rng.gamma(NOISE_SHAPE + constants["rows"] / 2, size=len(misfits))
+        gammas = rng.gamma(constants["shape"], size=len(misfits))
         return np.asarray(np.sqrt((constants["noise_scale"] + misfits / 2) / gammas))
 
     def noise_levels(self, x: Floats, fit: Fit, draws: int, rng: np.random.Generator) -> Floats:
-        return in_turn(_noise_levels(fit, rng, draws), draws)[:, None]
+        return in_turn(self._levels(fit, rng, draws), draws)[:, None]
 
     def noise_summary(self, fit: Fit) -> dict[str, Any] | None:
         if fit.scene.output.noise is not None:
             return None
-        return spread_of(_noise_levels(fit, np.random.default_rng(fit.scene.seed)))
+        return spread_of(self._levels(fit, np.random.default_rng(fit.scene.seed)))
 
     def precisions(self, values: Floats, rows: Rows, fit: Fit, rng: np.random.Generator) -> Floats:
-        return np.full(len(values), np.median(_noise_levels(fit, rng)) ** -2.0)
+        return np.full(len(values), np.median(self._levels(fit, rng)) ** -2.0)
 
     def exported(self, library: str, scene: Scene, units: Units) -> str:
-        scale = NOISE_SCALE * scene.output_scaling.half_width[0] ** 2
-        noise = scene.output.noise or _INFERRED_NOISE[library].format(shape=NOISE_SHAPE, scale=scale)
+        name, _, numbers = self._variance_prior(scene)
+        variance = {
+            "numpyro": f'numpyro.sample("variance", dist.{name}({numbers}))',
+            "pymc": f'pm.{name}("variance", {numbers})',
+        }
+        noise = scene.output.noise or f"{variance[library]} ** 0.5"
         family = f"LogNormal(xp.log(f), {noise})" if scene.models_logarithm else f"Normal(f, {noise})"
         return observed(library, numpyro=family, pymc=family)
 
@@ -103,25 +103,32 @@ class Gaussian(OfMeasurement):
         rows = "y ~ lognormal(log(f), {});" if scene.models_logarithm else "y ~ normal(f, {});"
         if scene.output.noise is not None:
             return StanCode(STAN_VALUES, [rows.format(scene.output.noise)])
-        scale = NOISE_SCALE * scene.output_scaling.half_width[0] ** 2
-        statements = [f"variance ~ inv_gamma({NOISE_SHAPE}, {scale:.6e});", rows.format("sqrt(variance[1])")]
+        _, name, numbers = self._variance_prior(scene)
+        statements = [f"variance ~ {name}({numbers});", rows.format("sqrt(variance[1])")]
         return StanCode(STAN_VALUES, statements, ["vector<lower=0>[observed] variance;"])
 
+    def _variance_prior(self, scene: Scene) -> tuple[str, str, str]:
+        """Its name in Python and in Stan, and its arguments."""
+        unit = scene.output_scaling.half_width[0]
+        if self.prior.is_scale_free or scene.data is None or scene.hides_data:
+            return "LogNormal", "lognormal", f"{2 * np.log(USUAL.scale * unit):.6f}, {_VAGUE}"
+        return "InverseGamma", "inv_gamma", f"{self.prior.shape}, {(self.prior.scale * unit) ** 2:.6e}"
 
-def _noise_levels(fit: Fit, rng: np.random.Generator, least: int = 0) -> Floats:
-    """σ as given, or 2,000 draws or `least`: from its prior, or given each draw of the function in turn."""
-    scene = fit.scene
-    if scene.output.noise is not None:
-        return np.array([scene.output.noise])
-    scale = np.full(max(_NOISE_DRAWS, least), NOISE_SCALE * scene.output_scaling.half_width[0] ** 2)
-    shape = NOISE_SHAPE
-    if fit.at_rows is not None:
-        rows, values = fit.at_rows()
-        unbent = scene.output_scaling.unbent
-        squares = len(fit.data) * np.mean((unbent(values) - unbent(rows.y)) ** 2, axis=1)
-        scale += np.resize(squares, len(scale)) / 2
-        shape += len(fit.data) / 2
-    return np.asarray(np.sqrt(scale / rng.gamma(shape, size=len(scale))))
+    def _levels(self, fit: Fit, rng: np.random.Generator, least: int = 0) -> Floats:
+        """σ as given, or 2,000 draws or `least`: from its prior, or given each function in turn."""
+        scene = fit.scene
+        if scene.output.noise is not None:
+            return np.array([scene.output.noise])
+        # Before the rows, a prior that they have set would tell of them, or could not be drawn from.
+        shape, scale = USUAL if fit.at_rows is None else self.prior
+        spread = np.full(max(_NOISE_DRAWS, least), (scale * scene.output_scaling.half_width[0]) ** 2)
+        if fit.at_rows is not None:
+            rows, values = fit.at_rows()
+            unbent = scene.output_scaling.unbent
+            squares = len(fit.data) * np.mean((unbent(values) - unbent(rows.y)) ** 2, axis=1)
+            spread += np.resize(squares, len(spread)) / 2
+            shape += len(fit.data) / 2
+        return np.asarray(np.sqrt(spread / rng.gamma(shape, size=len(spread))))
 
 
 LIKELIHOODS = [Gaussian()]

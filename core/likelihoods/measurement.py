@@ -1,6 +1,7 @@
 """What the likelihoods of a measurement share:  y = f + σ·ε,  or on a log axis  log y = log f + σ·ε."""
 
 from abc import abstractmethod
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,22 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..scene import Rows, Scene
 from .base import PREDICTIVE_DRAWS, WORSE_FIT, Fit, Likelihood, Rival, Sites
+from .noise_prior import USUAL, NoisePrior, noise_prior
 from .noise_steps import trend_in_words
 
 _OUTLIERS = "a few rows lie far from the rest"
 _MOST_EXPONENT = 100
 
 
+@dataclass(frozen=True)
 class OfMeasurement(Likelihood):
+    prior: NoisePrior = field(default=USUAL, compare=False, kw_only=True)
+
     name = "regression"
     keys = frozenset({"noise"})
+
+    def given(self, scene: Scene, rows: Rows) -> Likelihood:
+        return replace(self, prior=noise_prior(scene, rows))
 
     @abstractmethod
     def noise_levels(self, x: Floats, fit: Fit, draws: int, rng: np.random.Generator) -> Floats:

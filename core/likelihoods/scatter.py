@@ -1,10 +1,10 @@
 """A measurement whose noise varies with the inputs, has heavy tails, or both.
 
-    log σ(x) = log 0.1 + g(1.5·z₀) + steps(x)·z     in units where the output's range is [−1, 1]
+    σ(x) = least + usual · exp(g(z₀) + steps(x)·z)
     ε ~ Student(ν),   log(ν − 1) = log 4 + z₁
 
-g is asinh below 0, and the identity above. Without that short lower tail, a few rows that the curve can run
-through would lead the chains into a funnel.
+Above 0, g = 1.5·z₀. Below, it is asinh(1.5·z₀), a short tail that keeps the chains out of a funnel where the
+curve can run through its rows. Where `noise_prior` finds that it cannot, the tail is long: 1.5·z₀ − z₀².
 
 The own parameters are z₀, z₁ and the steps' heights z. One that the scene does not use keeps its prior.
 """
@@ -23,12 +23,13 @@ from .base import Fit, Pool, spread_of
 from .code import STAN_VALUES, StanCode, observed, standard_normal
 from .counting import stirling_remainder
 from .measurement import OfMeasurement, in_turn
+from .noise_prior import USUAL
 from .noise_steps import knots_and_width, noise_steps, step_count
 
-_USUAL_NOISE = 0.1
 _NOISE_SD = 1.5
-# Rows with equal values would otherwise draw the noise around them to zero.
-_LEAST_NOISE = 0.001
+# As multiples of the prior's scale. Without a least, rows with equal values would draw the noise to zero.
+_USUAL_NOISE = 2.0
+_LEAST_NOISE = 0.02
 _USUAL_FREEDOM = 4.0
 
 
@@ -54,8 +55,19 @@ class Scatter(OfMeasurement):
         half_width = output.half_width[0]
         return {
             "noise": (scene.output.noise or 0) / half_width,  # 0 where it is inferred
-            "noise_unit": scene.output_scaling.half_width[0] / half_width,
+            "noise_sizes": self._sizes(scene) / half_width,
+            "long_tail": self.prior.is_scale_free,
         }
+
+    def _sizes(self, scene: Scene) -> Floats:
+        """The least noise and the usual one, along the output's axis."""
+        scale = self.prior.scale
+        sizes = (
+            [scale, _USUAL_NOISE * USUAL.scale]
+            if self.prior.is_scale_free
+            else [_LEAST_NOISE * scale, _USUAL_NOISE * scale]
+        )
+        return np.asarray(scene.output_scaling.half_width[0] * np.array(sizes))
 
     def targets(self, rows: Rows, scene: Scene, output: Scaling) -> Floats:
         steps = [noise_steps(scene, rows.x)] if self.varies else []
@@ -63,7 +75,7 @@ class Scatter(OfMeasurement):
 
     def misfit(self, xp: ModuleType, f: Any, targets: Any, own: Any, constants: Mapping[str, Any]) -> Any:
         variation = own[2:] @ targets[1:] if self.varies else 0.0
-        inferred = constants["noise_unit"] * _level(xp, own[0], variation)
+        inferred = _level(xp, constants["noise_sizes"], constants["long_tail"], own[0], variation)
         level = xp.where(constants["noise"] > 0, constants["noise"], inferred)
         squares = ((f - targets[0]) / level) ** 2
         if not self.heavy_tails:
@@ -97,7 +109,7 @@ class Scatter(OfMeasurement):
             return np.full((draws, 1), scene.output.noise)
         own = fit.own.astype(float)
         variation = own[:, 2:] @ noise_steps(scene, x).T if self.varies else 0.0
-        return in_turn(scene.output_scaling.half_width[0] * _level(np, own[:, :1], variation), draws)
+        return in_turn(_level(np, self._sizes(scene), self.prior.is_scale_free, own[:, :1], variation), draws)
 
     def freedoms(self, fit: Fit, draws: int) -> Floats | None:
         return in_turn(_freedom(np, fit.own[:, 1:2].astype(float)), draws) if self.heavy_tails else None
@@ -149,22 +161,27 @@ class Scatter(OfMeasurement):
             f"    = tanh((scaled[ : , i] - {knots.round(8).tolist()}[k]) / {width:.8f});",
         ]
         variation = f" + steps * own[3 : ] / sqrt({count})" if self.varies else ""
-        unit = scene.output_scaling.half_width[0]
-        noise = (
-            scene.output.noise or f"{unit:.8e} * ({_LEAST_NOISE} + {_USUAL_NOISE} * exp(level{variation}))"
-        )
+        least, usual = self._sizes(scene)
+        noise = scene.output.noise or f"{least:.8e} + {usual:.8e} * exp(level{variation})"
+        level = f"{_NOISE_SD} * own[1]"
+        below = f"{level} - square(own[1])" if self.prior.is_scale_free else f"asinh({level})"
         rows, centre = ("log(y)", "log(f)") if scene.models_logarithm else ("y", "f")
         family = f"student_t(1 + {_USUAL_FREEDOM} * exp(own[2]), " if self.heavy_tails else "normal("
         statements = [
-            f"real level = own[1] < 0 ? asinh({_NOISE_SD} * own[1]) : {_NOISE_SD} * own[1];",
+            f"real level = own[1] < 0 ? {below} : {level};",
             f"{rows} ~ {family}{centre}, {noise});",
         ]
         return StanCode(STAN_VALUES, statements, prepared=prepared if self.varies else ())
 
     def _noise_code(self, library: str, scene: Scene, units: Units) -> list[str]:
+        below = (
+            f"log_noise - (log_noise / {_NOISE_SD}) ** 2"
+            if self.prior.is_scale_free
+            else "xp.arcsinh(log_noise)"
+        )
         lines = [
             f"log_noise = {_NOISE_SD} * {standard_normal(library, 'noise_level')}",
-            "log_noise = xp.where(log_noise < 0, xp.arcsinh(log_noise), log_noise)",
+            f"log_noise = xp.where(log_noise < 0, {below}, log_noise)",
         ]
         if self.varies:
             features = len(scene.features)
@@ -178,14 +195,14 @@ class Scatter(OfMeasurement):
                 f"heights = {standard_normal(library, 'noise_steps', count)}",
                 f"log_noise = log_noise + steps.reshape((-1, {count})) @ heights / {count} ** 0.5",
             ]
-        unit = scene.output_scaling.half_width[0]
-        return [*lines, f"noise = {unit:.8g} * ({_LEAST_NOISE} + {_USUAL_NOISE} * xp.exp(log_noise))"]
+        least, usual = self._sizes(scene)
+        return [*lines, f"noise = {least:.8g} + {usual:.8g} * xp.exp(log_noise)"]
 
 
-def _level(xp: ModuleType, overall: Any, variation: Any) -> Any:
+def _level(xp: ModuleType, sizes: Any, long_tail: Any, overall: Any, variation: Any) -> Any:
     scaled = _NOISE_SD * overall
-    shortened = xp.where(scaled < 0, xp.arcsinh(scaled), scaled)
-    return _LEAST_NOISE + _USUAL_NOISE * xp.exp(xp.minimum(shortened + variation, 30))
+    below = xp.where(long_tail, scaled - overall**2, xp.arcsinh(scaled))
+    return sizes[0] + sizes[1] * xp.exp(xp.minimum(xp.where(scaled < 0, below, scaled) + variation, 30))
 
 
 def _freedom(xp: ModuleType, own: Any) -> Any:

@@ -15,6 +15,7 @@ from jax.extend.core import jaxpr_as_fun
 from .. import formula
 from ..errors import InputError, at, listed, quote, users_code
 from ..formula import Call, Node
+from ..programs import in_precision
 from ..scene import Scene
 from ..scene.code import imported
 from ..scene.own_model import ModelParameter
@@ -103,12 +104,13 @@ def _traced(
         given = {name: formula.evaluate(own.get(name, name), known, jnp) for name in names}
         return jnp.reshape(function(**given), ()).astype(x.dtype)
 
-    blanks = [np.zeros(len(each), np.float32) for each in (inputs, parameters)]
-    with users_code("it has to give one number, by operations that JAX can differentiate. It"):
-        traced = jax.make_jaxpr(at_one_point)(*blanks)
-        run = jaxpr_as_fun(traced)
-        jax.eval_shape(jax.grad(lambda x, values: run(x, values)[0], (0, 1)), *blanks)
-    return Traced(jax.jit(run).lower(*blanks).as_text(), run)
+    blanks = [np.zeros(len(each)) for each in (inputs, parameters)]
+    with in_precision(np.float64):
+        with users_code("it has to give one number, by operations that JAX can differentiate. It"):
+            traced = jax.make_jaxpr(at_one_point)(*blanks)
+            run = jaxpr_as_fun(traced)
+            jax.eval_shape(jax.grad(lambda x, values: run(x, values)[0], (0, 1)), *blanks)
+        return Traced(jax.jit(run).lower(*blanks).as_text(), run)
 
 
 def _quotients(node: Node) -> Iterator[tuple[Node, Node]]:

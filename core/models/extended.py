@@ -28,6 +28,10 @@ class Extended:
     def size(self) -> int:
         return self.family.size + self.extra
 
+    @property
+    def dtype(self) -> Any:
+        return self.family.dtype
+
     def value(self, weights: Array, x: Array) -> Array:
         return self.family.value(self.family_weights(weights), x)
 

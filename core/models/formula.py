@@ -10,6 +10,7 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats
+from ..programs import on_device
 from ..scene import Scene
 from ..scene.parameters import Parameter
 from ..units import Units
@@ -44,6 +45,8 @@ class Formula(NotLinear):
     takes_scores: bool = True  # or else the parameters themselves
 
     restricted = True
+    # It sees the user's own units, such as clock times and molar doses, and its rows may be very precise.
+    dtype = np.float64
 
     @classmethod
     def of(cls, scene: Scene, units: Units, places: Floats) -> "Formula":
@@ -62,7 +65,7 @@ class Formula(NotLinear):
             tuple(map(prior_kind, declared)),
             inputs.log,
             scene.models_logarithm,
-            jax.device_put(jax.tree.map(lambda array: array.astype(np.float32), constants)),
+            on_device(constants, cls.dtype),
             declared,
         )
 
@@ -145,7 +148,7 @@ class Formula(NotLinear):
         bent = jnp.exp(jnp.where(logarithmic, straight, 0))
         tangent = straight - jnp.log(jnp.where(knee > 0, knee, 1)) + 1
         # Rounding must not move the axis's end off 0.
-        bent = jnp.where(bent < knee, knee * jnp.where(tangent < 1e-5, 0, tangent), bent)
+        bent = jnp.where(bent < knee, knee * jnp.where(tangent < 1e-12, 0, tangent), bent)
         return jnp.where(logarithmic, bent, straight)
 
 

@@ -24,7 +24,7 @@ def prior_kind(parameter: Parameter) -> PriorKind:
 def prior_numbers(parameter: Parameter) -> Floats:
     """Its two ends, its mean and deviation, or its quantiles at SCORES."""
     if parameter.distribution is None:
-        return np.array(parameter.range or parameter.normal)
+        return np.array(parameter.range or parameter.normal, dtype=float)
     return np.asarray(parameter.distribution.frozen.ppf(scipy.special.ndtr(SCORES)))
 
 

@@ -25,6 +25,10 @@ class FunctionFamily(Protocol):
     def size(self) -> int:
         """The number of weights."""
 
+    @property
+    def dtype(self) -> Any:
+        """The precision that it is computed in."""
+
     def value(self, weights: Array, x: Array) -> Array:
         """f at x (inputs, points) -> (points,)."""
 
@@ -89,8 +93,9 @@ class NotLinear:
 
 
 class PlainFamily(NotLinear):
-    """The last five members, for a family with no constants that is defined everywhere."""
+    """`dtype` and the last five members, for a family with no constants that is defined everywhere."""
 
+    dtype: Any = np.float32
     constants = None
     restricted = False
 

@@ -47,7 +47,7 @@ def evidence(
 
     `median` is the posterior's. Unless it is `trusted`, it is only where the fit starts, and no part of Φ.
     """
-    likelihood = likelihood_of(scene).explicit
+    likelihood = likelihood_of(scene).given(scene, model.data).explicit
     scaling = scene.output_scaling
     centre = scaling.to_scaled(median)
     design = np.column_stack([modes, np.ones(len(rows)), *([centre] if trusted else [])])

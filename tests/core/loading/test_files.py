@@ -12,7 +12,7 @@ from tests.scenes import flat, line, rises, rows
 
 FROZEN = Path(__file__).parents[2] / "frozen"
 # The defaults of format 1 that have changed since.
-WRITTEN_OUT = {"simulator-v1": {("inference", "scale"): "none"}} | {
+WRITTEN_OUT = {f"simulator-v1{name}": {("inference", "scale"): "none"} for name in ("", "-distribution")} | {
     f"network-v1-{name}": {("output", "noise_prior"): "range"}
     for name in ("elicited", "groups", "scatter", "slices", "table")
 }

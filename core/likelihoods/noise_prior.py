@@ -1,0 +1,78 @@
+"""The prior of an inferred noise, in units where the output's range is [−1, 1].
+
+    p(σ) ∝ σ^(−2·shape − 1) · exp(−scale² / σ²),   that is,   σ² ~ InverseGamma(shape, scale²)
+
+It ends just below `scale`. Some end is needed where the model can run through its rows, as the posterior
+would otherwise be a funnel. It is put where it does not hold the noise above what the rows show.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from ..arrays import Floats
+from ..scene import Rows, Scene
+
+_SPARE_ROWS = 2  # beyond those that a formula can run through
+_LEAST_FOR_A_FORMULA = 1e-9
+# A network is sampled in single precision, and ever more slowly as its rows get more precise.
+_LEAST_FOR_A_NETWORK = 0.002
+_SMOOTHED_ROWS = 100
+_LENGTH_SCALES = np.geomspace(0.1, 6.4, 7)
+
+
+class NoisePrior(NamedTuple):
+    shape: float
+    scale: float
+
+    @property
+    def is_scale_free(self) -> bool:
+        """Whether it is Jeffreys's 1 / σ, down to the rows' rounding."""
+        return self.shape == 0
+
+
+# A median of 3% of the output's range.
+USUAL = NoisePrior(1.0, 0.05)
+
+
+def noise_prior(scene: Scene, rows: Rows) -> NoisePrior:
+    if scene.output.noise is not None or scene.output.noise_prior == "range" or not len(rows):
+        return USUAL
+    if scene.model is None:
+        return USUAL._replace(
+            scale=float(np.clip(_smoothed_noise(scene, rows), _LEAST_FOR_A_NETWORK, USUAL.scale))
+        )
+    # Under heavy tails a curve through half of the rows can pass the rest off as outliers.
+    if len(rows) < len(scene.parameters) * (2 if scene.output.heavy_tails else 1) + _SPARE_ROWS:
+        return USUAL
+    return NoisePrior(0.0, max(_rounding_error(scene, rows) / np.sqrt(2), _LEAST_FOR_A_FORMULA))
+
+
+def _rounding_error(scene: Scene, rows: Rows) -> float:
+    """The deviation that the last digit of the outputs stands for, where that is least."""
+    y = rows.sample(_SMOOTHED_ROWS).y
+    step = next((10.0**-digits for digits in range(30) if np.allclose(y, y.round(digits), 1e-13, 0)), 0.0)
+    scaling = scene.output_scaling
+    return float(np.min(step / scaling.rate(scaling.to_scaled(y))) / np.sqrt(12))
+
+
+def _smoothed_noise(scene: Scene, rows: Rows) -> float:
+    """The noise's median under a Gaussian process, with a half-Cauchy prior of about the usual median."""
+    rows = rows.sample(_SMOOTHED_ROWS)
+    x = scene.input_scaling.to_scaled(rows.x)
+    y = scene.output_scaling.to_scaled(rows.y)
+    lengths = np.sum(x**2, axis=1)
+    squares = (lengths + lengths[:, None] - 2 * x @ x.T) / len(scene.inputs)
+    levels = np.geomspace(_LEAST_FOR_A_NETWORK / 10, 2, 60)
+    log_evidence = [_log_evidence(np.exp(-squares / (2 * each**2)), y, levels) for each in _LENGTH_SCALES]
+    log_prior = np.log(levels) - np.log1p((levels / (1.2 * USUAL.scale)) ** 2)
+    shares = scipy.special.softmax(np.logaddexp.reduce(log_evidence) + log_prior)
+    return float(levels[np.searchsorted(np.cumsum(shares), 0.5)])
+
+
+def _log_evidence(kernel: Floats, y: Floats, levels: Floats) -> Floats:
+    """For each level of the noise, up to a constant."""
+    signal, axes = np.linalg.eigh(kernel)
+    variances = np.maximum(signal, 0) + levels[:, None] ** 2
+    return np.asarray(-np.sum((y @ axes) ** 2 / variances + np.log(variances), axis=1) / 2)
