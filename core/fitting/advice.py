@@ -14,7 +14,6 @@ from .draws import Draws
 from .feedback import misses_more, root_mean_square_miss, speaks_against
 from .model import Model
 
-_MOSTLY = 0.5
 _FIRMLY = 0.9
 _HARDLY = 0.1
 _FLAT = 0.05  # of the free prior's steepness, squared
@@ -88,8 +87,8 @@ def gone_flat(prior: Draws, free: Draws) -> list[str]:
     if model.architecture.inputs == 1 or prior.method != "hmc" or not prior.done or model.conflicts:
         return []
     sentences = []
-    for number, (field, share) in enumerate(zip(model.fields, prior.holding, strict=True), start=1):
-        if not (field.belief.strength and field.belief.enabled and field.belief.guided) or share >= _MOSTLY:
+    for number, field in enumerate(model.fields, start=1):
+        if not (field.belief.strength and field.belief.enabled and field.belief.guided):
             continue
         points = model.space.scaling.to_user(field.demand(64).points)
         imposed, unimposed = (
@@ -136,11 +135,12 @@ def overridden(prior: Draws, posterior: Draws) -> list[str]:
     scene = posterior.model.scene
     if not (prior.done and posterior.done and posterior.model.has_beliefs):
         return []
-    return [
+    broken = [
         f"{contradicted(index, scene)} It holds in {after:.0%} of the posterior's draws, as they outweigh it."
         for index, (before, after) in enumerate(zip(prior.holding, posterior.holding, strict=True))
         if scene.beliefs[index].imposed and before > _FIRMLY and after < _HARDLY
     ]
+    return broken or [contradicted(index, scene) for index in posterior.stiffened]
 
 
 def contradicted(index: int, scene: Scene) -> str:

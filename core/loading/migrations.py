@@ -16,11 +16,23 @@ def migrated(document: Document, kind: str) -> Document:
     version = document.get("priorpad")
     if version != 1 or isinstance(version, bool):
         return document
-    from_1 = _simulator_from_1 if kind == "simulator" else _network_from_1
-    return from_1(document) | {"priorpad": 2}
+    own = _with_unscaled_outputs if kind == "simulator" else _with_noise_by_range
+    return own(_with_plain_cosines(document)) | {"priorpad": 2}
 
 
-def _network_from_1(scene: Document) -> Document:
+def _with_plain_cosines(scene: Document) -> Document:
+    """The usual strength was not raised against the rows, and every direction was the paper's cosine."""
+
+    def written(belief: Document) -> Document:
+        strength = {"firm": False} if belief.get("strength") is None else {}
+        return strength | ({"form": "cosine"} if belief.get("guide") is not None else {}) | belief
+
+    if not isinstance(beliefs := scene.get("beliefs"), list | tuple):
+        return scene
+    return scene | {"beliefs": [written(each) if isinstance(each, dict) else each for each in beliefs]}
+
+
+def _with_noise_by_range(scene: Document) -> Document:
     """The output's range alone set the prior of the noise."""
     output = scene.get("output", {})
     if not isinstance(output, dict) or scene.get("data") is None:
@@ -29,7 +41,7 @@ def _network_from_1(scene: Document) -> Document:
     return scene | {"output": {"noise_prior": "range"} | output} if inferred else scene
 
 
-def _simulator_from_1(scene: Document) -> Document:
+def _with_unscaled_outputs(scene: Document) -> Document:
     """The first scenes were saved before outputs had scales."""
     inference = scene.get("inference")
     if isinstance(inference, dict) and inference.keys() >= _WRITTEN_OUT and inference.get("scale") is None:
