@@ -6,6 +6,8 @@ from contextlib import closing
 from dataclasses import replace
 from time import perf_counter
 
+from ..errors import InputError
+from ..scene import SimulatorScene
 from ..wording import duration
 from .problem import Problem
 from .result import SimulatorResult
@@ -13,6 +15,15 @@ from .state import StopReason
 
 USUAL_SECONDS = 3_600.0
 USUAL_CALLS = 3_000_000  # without gradients
+
+
+class OutOfTime(InputError):
+    """The time ran out in a wait for workers."""
+
+
+def seconds_allowed(scene: SimulatorScene) -> float:
+    """A scene that gives its seeds has said how much work it wants."""
+    return scene.inference.max_seconds or (math.inf if scene.inference.seeds else USUAL_SECONDS)
 
 
 class _Forecast:
@@ -37,16 +48,16 @@ class _Forecast:
 def within_allowance(problem: Problem, snapshots: Generator[SimulatorResult]) -> Iterator[SimulatorResult]:
     """The snapshots with the time that is left, up to one that is done. Pauses between them do not count."""
     inference = problem.scene.inference
-    # A scene that gives its seeds has said how much work it wants.
-    most_seconds = inference.max_seconds or (math.inf if inference.seeds else USUAL_SECONDS)
+    most_seconds = seconds_allowed(problem.scene)
     most_calls = inference.max_calls or math.inf
     seconds = 0.0
     forecast = _Forecast()
     with closing(snapshots):
         began = perf_counter()
-        for run in snapshots:
+        for run in _while_workers_answer(snapshots):
             forecast.note(run.share_done, seconds)
             seconds += perf_counter() - began
+            problem.allow(most_seconds - seconds)
             if not run.done and run.simulator_calls >= most_calls:
                 spent = f"its {most_calls:,} simulator calls"
                 yield cut_short(run, "budget", f"It has spent {spent}; raise inference.max_calls to go on")
@@ -59,6 +70,23 @@ def within_allowance(problem: Problem, snapshots: Generator[SimulatorResult]) ->
             left = None if expected is None else max(min(expected, most_seconds) - seconds, 0)
             yield replace(run, seconds_left=left)
             began = perf_counter()
+
+
+def _while_workers_answer(snapshots: Iterator[SimulatorResult]) -> Iterator[SimulatorResult]:
+    run = None
+    try:
+        for run in snapshots:
+            yield run
+    except OutOfTime:
+        if run is None:
+            raise
+        yield unanswered(run)
+
+
+def unanswered(run: SimulatorResult) -> SimulatorResult:
+    """A snapshot as the result, after `OutOfTime`."""
+    cause = "No worker answered in the time that was left; see to the cluster, or raise inference.max_seconds"
+    return cut_short(run, "budget", cause)
 
 
 def interrupted(run: SimulatorResult) -> SimulatorResult:

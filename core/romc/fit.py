@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..resources import Resources
 from ..scene import SimulatorScene
 from . import baselines
-from .allowance import within_allowance
+from .allowance import OutOfTime, seconds_allowed, unanswered, within_allowance
 from .driver import Preparation, drive
 from .engines import per_row, pooled_boxes
 from .engines.black_box import engine as black_box
@@ -80,11 +80,21 @@ def sampled(problem: Problem) -> Iterator[SimulatorResult]:
 
 
 def _snapshots(problem: Problem) -> Iterator[SimulatorResult]:
-    for run in sampled(problem):
-        if run.done:
-            run = with_checks(run)
-        yield run
+    try:
+        for run in sampled(problem):
+            if run.done:
+                run = _checked(run)
+            yield run
+    finally:  # a result can simulate again
+        problem.allow(seconds_allowed(problem.scene))
     yield from _with_baselines(run)
+
+
+def _checked(run: SimulatorResult) -> SimulatorResult:
+    try:
+        return with_checks(run)
+    except OutOfTime:
+        return run if run.stop_reason == "budget" and run.doubts else unanswered(run)
 
 
 def _by_any_engine(problem: Problem) -> Generator[SimulatorResult]:

@@ -57,6 +57,9 @@ class Problem:
         """One with the same simulator."""
         return Problem(scene, self.simulator)
 
+    def allow(self, seconds: float) -> None:
+        """From now on, a wait for others to simulate ends in `OutOfTime` after so long."""
+
     @cached_property
     def survey(self) -> Survey:
         """Which outputs count, and where rare ones move. The first use runs the simulator."""

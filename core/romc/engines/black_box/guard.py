@@ -6,15 +6,14 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from time import monotonic, sleep
 from typing import Any, NamedTuple
 
-import cloudpickle
 import numpy as np
 
 from .objective import CountedSimulator
-from .tasks import Work
+from .shipment import Shipment
+from .tasks import Pilot, Work
 
 
 class Outcome(NamedTuple):
@@ -45,18 +44,29 @@ def follow_parent(parent: int) -> None:
 
 
 def guarded(
-    packed: bytes, timeout: float, expendable: bool, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]
+    shipment: Shipment,
+    pilot: Pilot | None,
+    timeout: float,
+    expendable: bool,
+    task: Callable[..., Any],
+    jobs: Sequence[tuple[Any, ...]],
 ) -> list[Outcome]:
     """Run `task(work, simulator, *job)` for each job, and give up on one in which a simulation hangs.
 
     Args:
-        packed: The pickled `Work`.
+        pilot: None for a task that only simulates.
         timeout: In seconds, for each call of the simulator.
         expendable: Whether this process may end itself where native code hangs and holds Python's lock.
+
+    Returns:
+        One for each job, or none at all if this worker has yet to be sent the whole shipment.
     """
+    if (work := shipment.opened()) is None:
+        return []
+    work = work if pilot is None else work.after(pilot)
     outcomes: list[Outcome] = []
     while len(outcomes) < len(jobs):
-        outcomes += _Shift(_unpacked(packed), task, jobs[len(outcomes) :]).watched(timeout, expendable)
+        outcomes += _Shift(work, task, jobs[len(outcomes) :]).watched(timeout, expendable)
     return outcomes
 
 
@@ -111,9 +121,3 @@ class _Shift:
                     self._outcomes.append(Outcome(value, *counts, monotonic() - began))
         except BaseException as error:  # raised again in the thread that reports
             self._error = error
-
-
-@lru_cache(maxsize=4)
-def _unpacked(packed: bytes) -> Work:
-    work: Work = cloudpickle.loads(packed)
-    return work

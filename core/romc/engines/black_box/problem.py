@@ -1,22 +1,20 @@
 """A simulator that can only be called, in workers: NumPy code, or JAX code with parts of the user's own."""
 
-import sys
-import sysconfig
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any, Literal
 
-import cloudpickle
 import jax
 import numpy as np
 
 from ....arrays import Floats
-from ....errors import InputError, at, users_code
+from ....errors import InputError, at
 from ....resources import Resources
 from ....scene import SimulatorScene
 from ....scene.code import imported, name_of
+from ...allowance import seconds_allowed
 from ...output_survey import Survey
 from ...problem import Problem
 from ...simulators import FunctionSimulator, Simulator
@@ -25,7 +23,7 @@ from . import tasks
 from .guard import Outcome
 from .objective import SimulatorCode
 from .optimisers import OPTIMISERS
-from .regions import REGIONS
+from .shipment import Shipment
 from .surrogates import SURROGATES
 from .workers import WorkerPool
 
@@ -97,16 +95,14 @@ class BlackBox(Problem):
         )
         self.resources = resources
         self.failure: str | None = None  # the first that `outputs` has met
-        self._pool = WorkerPool(resources, inference.timeout or _TIMEOUT)
-        self._sent_code = [
-            simulator.function,
-            simulator.summaries,
-            distance,
-            inference.optimiser,
-            inference.region,
-            inference.surrogate,
-        ]
-        self._packed_for_survey = self._pack(self._model, "box")
+        optimiser = _part(OPTIMISERS, inference.optimiser or "least-squares")
+        region = inference.region if callable(inference.region) else None
+        work = tasks.Work(self._model, optimiser, region, _part(SURROGATES, inference.surrogate))
+        self._pool = WorkerPool(resources, Shipment.of(work), inference.timeout or _TIMEOUT)
+        self.allow(seconds_allowed(scene))
+
+    def allow(self, seconds: float) -> None:
+        self._pool.patience = seconds
 
     def for_scene(self, scene: SimulatorScene) -> Problem:
         return BlackBox(scene, self.simulator, replace(self.resources, checkpoint=None, keeps_seeds=False))
@@ -155,8 +151,8 @@ class BlackBox(Problem):
     ) -> Iterator[tuple[int, Outcome]]:
         """Run one of `tasks` on each job's arguments, and give the job's index and outcome as they come."""
         # The survey simulates in order to learn which outputs count, so simulating cannot wait for it.
-        packed = self._packed_for_survey if task is tasks.simulate else self._packed
-        return self._pool.outcomes(packed, task, jobs)
+        pilot = None if task is tasks.simulate else tasks.Pilot(self.heeded, self.scales, self.shape)
+        return self._pool.outcomes(pilot, task, jobs)
 
     def outputs(self, noise: Floats, points: Floats, inputs: Floats | None = None) -> Floats:
         seeds = noise.ravel()
@@ -206,29 +202,6 @@ class BlackBox(Problem):
     def _scaled_model(self) -> SimulatorCode:
         return replace(self._model, heeded=self.heeded, divisors=self.scales)
 
-    @cached_property
-    def _packed(self) -> bytes:
-        region = self.scene.inference.region or self.shape
-        return self._pack(self._scaled_model, region)
-
-    def _pack(self, model: SimulatorCode, region: Any) -> bytes:
-        """The user's own modules travel whole, as a worker elsewhere does not have them."""
-        inference = self.scene.inference
-        optimiser = _part(OPTIMISERS, inference.optimiser or "least-squares")
-        work = tasks.Work(model, optimiser, _part(REGIONS, region), _part(SURROGATES, inference.surrogate))
-        for code in filter(callable, self._sent_code):
-            _pickle_by_value(getattr(code, "__module__", None) or "")
-        with users_code("the simulator cannot be sent to a worker: pickling it"):
-            return bytes(cloudpickle.dumps(work))
-
 
 def _part(known: dict[str, Any], chosen: Any) -> Any:
     return known[chosen] if isinstance(chosen, str) else chosen
-
-
-@lru_cache
-def _pickle_by_value(name: str) -> None:
-    file = getattr(sys.modules.get(name), "__file__", None) or ""
-    installed = file.startswith((sysconfig.get_path("purelib"), sysconfig.get_path("stdlib")))
-    if file.endswith(".py") and not installed and not name.startswith(("priorpad", "__main__")):
-        cloudpickle.register_pickle_by_value(sys.modules[name])

@@ -3,7 +3,7 @@
 Every task takes the run's `Work` and a fresh `CountedSimulator` first. All is in the user's units.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from ....arrays import Floats, Mask
 from ....errors import InputError, quote, users_code
 from .objective import CountedSimulator, Objective, SimulatorCode
 from .parts import Optimiser, Region, RegionBuilder, Surrogate
-from .regions import AffineRegion
+from .regions import REGIONS, AffineRegion
 from .surrogates import training_size
 
 # As in the pooled proposal: the regions, the same made larger, and the prior.
@@ -21,14 +21,26 @@ PRIOR_SHARE = 0.1
 _HALO_VOLUME = 6.0
 
 
+class Pilot(NamedTuple):
+    """What a run's first simulations settle, after its code has been sent."""
+
+    heeded: Mask
+    divisors: Floats
+    shape: str
+
+
 @dataclass(frozen=True)
 class Work:
     """The code that is sent to the workers."""
 
     model: SimulatorCode
     optimiser: Optimiser
-    region: RegionBuilder
+    region: RegionBuilder | None  # the user's own; otherwise the pilot's shape says which
     surrogate: Surrogate | None
+
+    def after(self, pilot: Pilot) -> "Work":
+        model = replace(self.model, heeded=pilot.heeded, divisors=pilot.divisors)
+        return replace(self, model=model, region=self.region or REGIONS[pilot.shape])
 
 
 class SeedSamples(NamedTuple):
@@ -88,6 +100,7 @@ def sample(
         count: About how many points to try, those from the prior included.
         from_prior: (points, parameters), drawn by the caller, who has the prior.
     """
+    assert work.region is not None
     objective = Objective(simulator, noise)
     low, high = objective.bounds.T
     size = optima.shape[1]

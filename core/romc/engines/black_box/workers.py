@@ -2,32 +2,44 @@
 
 import math
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 from ....resources import Resources, cores
+from ...allowance import OutOfTime
 from . import tasks
 from .guard import Outcome, follow_parent, guarded
+from .shipment import ONE_THREAD, Shipment, Surroundings
 
 _PARCEL_SECONDS = 0.05  # quick jobs go together, as sending one costs about a millisecond
 DIED = Outcome(None, failure="its worker died")
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_LEAST_PATIENCE = 2.0
+_Running: TypeAlias = dict[Future[list[Outcome]], tuple[list[int], bool]]  # the jobs, and whether alone
 _local: list[Any] = []  # loky's pool, once there is one
 
 
 class WorkerPool:
-    """The executor in `resources`, or else local processes. `timeout` is for one simulation, in seconds."""
+    """The executor in `resources`, or else local processes. `timeout` is for one simulation, in seconds.
 
-    def __init__(self, resources: Resources, timeout: float) -> None:
+    Attributes:
+        patience: The seconds for which it waits on an executor that has no job under way.
+    """
+
+    def __init__(self, resources: Resources, shipment: Shipment, timeout: float) -> None:
+        self.patience = math.inf
+        self._shipment = shipment
+        self._surroundings = Surroundings.here()
         self._given = resources.executor
         self._timeout = timeout
         self._workers = resources.workers or cores()
         self._seconds_a_call: float | None = None
 
     def outcomes(
-        self, packed: bytes, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]
+        self, pilot: tasks.Pilot | None, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]
     ) -> Iterator[tuple[int, Outcome]]:
         """Run `task` on each job's arguments, and give the job's index and outcome as they come.
 
@@ -36,11 +48,12 @@ class WorkerPool:
         """
         waiting = deque(range(len(jobs)))
         suspects = deque[int]()
-        running: dict[Future[list[Outcome]], tuple[list[int], bool]] = {}  # the jobs, and whether alone
+        running: _Running = {}
         seconds = self._guess(task, jobs)
 
-        def submit(parcel: list[int], alone: bool) -> None:
-            running[self._submit(packed, task, [jobs[index] for index in parcel])] = parcel, alone
+        def submit(parcel: list[int], alone: bool, whole: bool = False) -> None:
+            shipment = self._shipment if whole else self._shipment.label
+            running[self._submit(shipment, pilot, task, [jobs[index] for index in parcel])] = parcel, alone
 
         try:
             while waiting or suspects or running:
@@ -54,10 +67,13 @@ class WorkerPool:
                     size = min(int(_PARCEL_SECONDS / seconds), -(-len(jobs) // self._workers))
                     while waiting and len(running) < most_running:
                         submit([waiting.popleft() for _ in range(min(max(size, 1), len(waiting)))], False)
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                for future in self._first_done(running):
                     parcel, alone = running.pop(future)
                     if (found := _outcomes(future)) is None and not alone:
                         suspects.extend(parcel)
+                        continue
+                    if found == []:
+                        submit(parcel, alone, whole=True)
                         continue
                     if found and (spent := sum(outcome.seconds for outcome in found)):
                         seconds = spent / len(found)
@@ -71,6 +87,17 @@ class WorkerPool:
             for future in running:
                 future.cancel()
 
+    def _first_done(self, running: _Running) -> set[Future[list[Outcome]]]:
+        """A job that has begun ends by its own timeout. But a cluster with no workers never begins one."""
+        patience = min(max(self.patience, _LEAST_PATIENCE), threading.TIMEOUT_MAX)
+        while not (done := wait(running, patience, FIRST_COMPLETED).done):
+            if self._given is not None and not any(future.running() for future in running):
+                raise OutOfTime(
+                    "no worker answered in the time that was left. "
+                    "See that the cluster has workers, or raise inference.max_seconds."
+                )
+        return done
+
     def _guess(self, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]) -> float:
         """A job's seconds, before one has been timed."""
         if task is tasks.simulate and jobs and self._seconds_a_call:
@@ -78,23 +105,30 @@ class WorkerPool:
         return math.inf
 
     def _submit(
-        self, packed: bytes, task: Callable[..., Any], parcel: list[tuple[Any, ...]]
+        self,
+        shipment: Shipment,
+        pilot: tasks.Pilot | None,
+        task: Callable[..., Any],
+        parcel: list[tuple[Any, ...]],
     ) -> Future[list[Outcome]]:
         if self._given is not None:
             try:
-                return self._given.submit(guarded, packed, self._timeout, False, task, parcel)
+                return self._given.submit(guarded, shipment, pilot, self._timeout, False, task, parcel)
             except BrokenExecutor:  # it cannot be mended from here, so local processes go on
                 self._given = None
         from loky import get_reusable_executor
 
         try:
             local = get_reusable_executor(
-                self._workers, timeout=60, env=_ONE_THREAD, initializer=follow_parent, initargs=(os.getpid(),)
+                self._workers, timeout=60, env=ONE_THREAD, initializer=follow_parent, initargs=(os.getpid(),)
             )
             _local[:] = [local]
-            future: Future[list[Outcome]] = local.submit(guarded, packed, self._timeout, True, task, parcel)
+            sent = replace(shipment, surroundings=self._surroundings) if shipment.content else shipment
+            future: Future[list[Outcome]] = local.submit(
+                guarded, sent, pilot, self._timeout, True, task, parcel
+            )
         except BrokenExecutor:  # in the moment since it was handed out
-            return self._submit(packed, task, parcel)
+            return self._submit(shipment, pilot, task, parcel)
         return future
 
 
