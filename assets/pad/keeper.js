@@ -31,7 +31,7 @@ export class Keeper {
     this.#spec = spec;
     this.#outbox.connect(spec, send);
     document.documentElement.dataset.mode = spec.mode;
-    const hasWork = before || Object.keys(this.#work).length || address.includes("=kept");
+    const hasWork = before || Object.keys(this.#work).length || spec.waiting;
     if (spec.token !== before?.token && hasWork) {
       this.#restoring = this.#outbox.post({ type: "restore", query: address, work: this.#work });
       this.#bulky = true;

@@ -24,6 +24,7 @@ from ..scene.schema import NetworkInput, Output, Scene, indicator_name
 from ..scene.variables import rows_where
 from ..tables import Table
 from ..wording import rounded
+from .edits import for_other_inputs
 from .examples import describes_an_example
 from .formulas import carry_over
 from .rows import numbers_of, rows_as_data
@@ -236,6 +237,8 @@ def _carried_over(
     document["beliefs"] = [
         belief.model_dump(mode="json", exclude_none=True) for belief in compress(beliefs, stays)
     ]
+    if len(features) != len(scene.features):
+        document["beliefs"] = [for_other_inputs(belief) for belief in document["beliefs"]]
     document |= {"inputs": inputs, "output": output or chosen.new_output}
     lost = [f"belief {number}" for number, kept in enumerate(stays, start=1) if not kept]
     if (output is None or names != scene.names) and document.pop("questions", None):

@@ -65,15 +65,17 @@ def _narrowed(scene: Scene, data: Data, places: Floats) -> Scene:
     used = used_columns(scene, table)
     if len(used) == len(table.columns) and len(places) == table.size and not table.notes:
         return scene
+    categorical = tuple(name for name in data.categorical or () if table.find(name) in used)
+    options: dict[str, Any] = {"categorical": categorical or None, "hidden": data.hidden}
     if data.rows is not None:
         rows = tuple({name: data.rows[place].get(name) for name in used} for place in places.tolist())
-        return scene.model_copy(update={"data": Data(rows=rows, hidden=data.hidden)})
+        return scene.model_copy(update={"data": Data(rows=rows, **options)})
     columns = {name: table.cells(name, places) for name in used}
     keep = {name: labels for name, labels in (data.keep or {}).items() if table.find(name) in used}
 
     def written(columns: dict[str, list[Any]]) -> Data:
         text = plain_csv(list(columns), zip(*columns.values(), strict=True))
-        return Data(csv=text, decimal=".", dates=data.dates, keep=keep or None, hidden=data.hidden)
+        return Data(csv=text, decimal=".", dates=data.dates, keep=keep or None, **options)
 
     with suppress(InputError):
         narrow = written(columns)

@@ -18,6 +18,7 @@ from ..plots.style import LIGHT
 from ..plots.view import View
 from .offline_html import render_page
 
+_WEIGHTS = ("weight", "posterior_weight")
 _STATEMENT_COLUMNS = ("", "Statement", "Rationale", "Stated", "Achieved", "Without beliefs")
 
 
@@ -37,7 +38,15 @@ def record_html(result: Result) -> str:
         warnings=summary["warnings"],
         statement_columns=(*_STATEMENT_COLUMNS, "With the data") if result.posterior else _STATEMENT_COLUMNS,
         statements=_statements(result),
-        experts=[[expert["name"], f"{expert['weight']:.0%}"] for expert in experts],
+        expert_columns=[
+            "Name",
+            "Weight in the pool",
+            *(["Weight given the data"] if result.posterior else []),
+        ],
+        experts=[
+            [each["name"], *(f"{each[key]:.0%}" for key in _WEIGHTS if each.get(key) is not None)]
+            for each in experts
+        ],
         figures={name: _figure(result, name) for name in result.distributions},
         answers=[line for each in summary["answers"] for line in answer_lines(each["question"], each)],
         named_priors=summary["named_priors"],
@@ -61,6 +70,8 @@ def _statements(result: Result) -> Iterator[list[Any]]:
             stated = f"{100 * belief.probability:.4g}%"
         else:
             stated = f"strength {rounded(belief.strength or 0, 6)}"
+            if result.posterior and (stiffer := result.posterior.stiffened.get(number - 1)):
+                stated += f", raised to {rounded(stiffer.strength or 0, 6)} against the rows"
         held = [found["holds"][name] for name in ("prior", "prior_without_beliefs")]
         shares = ["" if share is None else f"{share:.0%}" for share in held]
         row = [number, found["words"], belief.note or "", stated, *shares]

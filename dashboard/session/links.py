@@ -42,6 +42,7 @@ class Links:
 
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
+        self.waiting = False  # for the browser to say what it kept, which the address needs
         self._arrived: dict[str, str] = {}
         self._linked_page: str | None = None  # the page that the address has filled
         self._brought: dict[str, tuple[object, str]] = {}  # what the address itself held, by its key
@@ -94,7 +95,8 @@ class Links:
             return
         self._arrived = query
         visit.mode = Mode.of(query.get("mode"), query.get("controls"))
-        if work is None and needs_work:
+        self.waiting = work is None and needs_work
+        if self.waiting:
             return
         with visit.refusing("The link"):
             name = _word(query, "lesson", (work or {}).get("lesson"))

@@ -9,6 +9,7 @@ from priorpad.assets import ROOT
 
 from ..session.editors import EDITORS
 from ..widgets import keeper, state
+from ..widgets.basics import say
 from . import lessons
 from .figure import page as figure
 from .simulators import page as simulators
@@ -43,16 +44,21 @@ def page() -> None:
     here = next(name for name in pages if pages[name] is current)
     visit = state.visit()
     keeper.receive(here)
-    wanted = visit.destination
+    # Until the tab has handed back its work, an example would stand in its place, to be edited or saved.
+    waiting = state.links().waiting
+    wanted = None if waiting else visit.destination
     visit.destination = None
     if wanted not in (None, here):
         st.switch_page(pages[wanted])
-    if here in EDITORS:
+    if here in EDITORS and not waiting:
         visit.arrive_at(here)
     st.html(ROOT / "pad" / "texts.css")
     st.html(ROOT / "page.css")
     st.html(ROOT / "pad" / "pad.css")
     unseen = st.container(key="unseen")
-    current.run()
+    if waiting:
+        say("Opening your work…", "aside")
+    else:
+        current.run()
     with unseen:
         keeper.mount(here)
