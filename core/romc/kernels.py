@@ -4,7 +4,7 @@ Points are in scaled units. All runs in double precision, as ε may be tiny besi
 Each kernel takes a simulator and a `Setting` first, which `Problem.call` supplies.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial, wraps
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats, Mask
+from ..programs import program
 from .optimise import DampingSchedule, levenberg_marquardt
 from .scaling import ScalingArrays
 from .simulators import Simulator
@@ -33,12 +34,11 @@ class Setting(NamedTuple):
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile for each simulator, the first argument. NumPy arrays go in and out, in double precision."""
-    jitted = jax.jit(function, static_argnums=0)
 
     @wraps(function)
-    def call(*arguments: Any) -> Any:
+    def call(simulator: Hashable, *arguments: Any) -> Any:
         with jax.enable_x64(True):
-            return jax.tree.map(np.asarray, jitted(*arguments))
+            return jax.tree.map(np.asarray, program(function, simulator)(*arguments))
 
     return call
 
