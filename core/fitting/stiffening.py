@@ -4,6 +4,7 @@ No fixed λ can do that. Enough rows, or precise enough ones, outweigh any, and 
 every table would slow the fits in which the belief is never in doubt.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..beliefs.kinds import kind_of
@@ -23,7 +24,12 @@ _FIRST_LOOK = 24  # iterations of HMC
 
 def firm_posterior(model: Model, method: Method, tilts: Tilts = None, without: int | None = None) -> Worker:
     """The posterior's worker. It starts over whenever a firm belief has to be stiffened."""
-    fitting = _Stiffening(model, method, tilts, without)
+    return held_firm(model, lambda varied: worker(varied, "posterior", method, tilts, without), without)
+
+
+def held_firm(model: Model, start: Callable[[Model], Worker], without: int | None = None) -> Worker:
+    """The same for any way of drawing the posterior of this model, or of one with stiffer beliefs."""
+    fitting = _Stiffening(model, start, without)
     return Worker(fitting.advance, fitting.draws, fitting.hurry)
 
 
@@ -36,9 +42,9 @@ def with_stiffened(model: Model, stiffened: dict[int, Belief]) -> Model:
 
 
 class _Stiffening:
-    def __init__(self, model: Model, method: Method, tilts: Tilts, without: int | None) -> None:
+    def __init__(self, model: Model, start: Callable[[Model], Worker], without: int | None) -> None:
         self._model = model
-        self._start = lambda varied: worker(varied, "posterior", method, tilts, without)
+        self._start = start
         self._worker = self._start(model)
         self._firm = [i for i, b in enumerate(model.scene.beliefs) if b.firm and b.imposed and i != without]
         self._stiffened: dict[int, Belief] = {}
