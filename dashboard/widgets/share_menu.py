@@ -74,12 +74,12 @@ def share_menu(editor: AnyEditor) -> None:
             say(_what_it_holds("file", editor), "aside")
             return
         st.container(key="link").code(link, None)
+        say(f"{_what_it_holds('link', editor)} Nothing is stored on the server.", "aside")
         if len(link.encode()) <= QR_LENGTH:
             code = segno.make_qr(link, error="l").png_data_uri(scale=6, border=3)
             st.html(f'<img class="pp-qr" alt="The link as a QR code" src="{code}">')
         else:
             say("The link is too long for a QR code.", "aside")
-        say(f"{_what_it_holds('link', editor)} Nothing is stored on the server.", "aside")
         if re.match(r"https?://(localhost|127\.0\.0\.1)", base):
             say(
                 "Other machines cannot reach this address. Start with --host 0.0.0.0, and open the page "

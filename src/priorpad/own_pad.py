@@ -14,7 +14,7 @@ from priorpad.core.loading import SceneSource, load
 from priorpad.core.points import as_frame
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.data import Data
-from priorpad.core.scene.passing_on import as_passed_on
+from priorpad.core.scene.passing_on import as_passed_on, has_own_rows
 from priorpad.core.scene.validate import validate
 from priorpad.core.tables import read_bytes, table_text
 
@@ -64,15 +64,17 @@ def _opening(scene: SceneSource | None, rows: Data | None) -> AnyScene:
     return load(given | {"data": rows.model_copy(update={"hidden": True}) if hidden else rows})
 
 
-def as_python(scene: AnyScene, given: Any = None, rows: Data | None = None) -> str:
+def as_python(scene: AnyScene, given: Any = None, rows: Data | None = None, *, with_rows: bool = True) -> str:
     """Rows that are still those `given` go by their name in the notebook, and functions by their own.
 
-    Other rows are written out with only the columns in use, unless they are hidden.
+    Other rows are written out with only the columns in use, unless they are hidden or not `with_rows`.
     """
     own = scene.data if isinstance(scene, Scene) else None
     hidden = own is not None and own.hidden
     as_given = own is not None and own.model_copy(update={"hidden": None}) == rows
     name = next(_names_of(given), None) if as_given else None
+    if name is None and not with_rows and has_own_rows(scene):
+        name = "..."  # for the user to put the table back
     if name is None:
         scene = as_passed_on(scene)
         document = scene.to_dict()

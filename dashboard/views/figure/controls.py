@@ -98,21 +98,24 @@ def panel_controls(editors: list[AnyEditor]) -> None:
     visit = state.visit()
     panels = visit.draft.panels
 
-    # Several of these can run in one go, so each takes the panels as they are by then.
+    # Several of these can run in one go, so each takes the panels as they are by then. Its own may be gone.
     def put(index: int, *pins: Pin, count: int = 1) -> None:
         now = visit.draft.panels
         visit.draft = visit.draft.with_panels([*now[:index], *pins, *now[index + count :]])
 
     def set_title(index: int, title: str) -> None:
-        put(index, replace(visit.draft.panels[index], title=title or None))
+        if index < len(now := visit.draft.panels):
+            put(index, replace(now[index], title=title or None))
 
     def set_plot(index: int, plot: Any) -> None:
-        pin = visit.draft.panels[index]
-        view = (pin.scene.view or Look()).model_copy(update={"plot": plot})
-        put(index, replace(pin, scene=pin.scene.model_copy(update={"view": view})))
+        if index < len(now := visit.draft.panels):
+            scene = now[index].scene
+            view = (scene.view or Look()).model_copy(update={"plot": plot})
+            put(index, replace(now[index], scene=scene.model_copy(update={"view": view})))
 
     def move_up(index: int) -> None:
-        put(index - 1, visit.draft.panels[index], visit.draft.panels[index - 1], count=2)
+        if index < len(now := visit.draft.panels):
+            put(index - 1, now[index], now[index - 1], count=2)
 
     def show_pins() -> None:
         visit.draft = visit.draft.of_pins()
