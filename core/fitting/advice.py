@@ -5,7 +5,7 @@ import numpy as np
 from ..beliefs.kinds import firm_strength
 from ..beliefs.words import describe
 from ..inference.descent import STEPS_AT_ONCE
-from ..inference.diagnostics import DIVERGENT_LIMIT, LEAST_ESS, RHAT_LIMIT, Diagnostics
+from ..inference.diagnostics import LEAST_ESS, RHAT_LIMIT, Diagnostics
 from ..inference.tilting import MOST_TILT
 from ..scene import Scene
 from ..wording import rounded
@@ -42,8 +42,8 @@ def unconverged(name: str, draws: Draws) -> list[str]:
         reasons.append(f"it has only {found.ess:.0f} effective draws ({LEAST_ESS} wanted)")
     elif found.tail_ess < LEAST_ESS:
         reasons.append(f"its tails have only {found.tail_ess:.0f} effective draws ({LEAST_ESS} wanted)")
-    if found.divergent >= DIVERGENT_LIMIT:
-        reasons.append(f"{found.divergent:.0%} of its steps diverged")
+    if found.divergent:
+        reasons.append(f"{rounded(100 * found.divergent, 2)}% of its steps diverged")
     verdict = f"The {name} has not converged, so do not rely on it: {', and '.join(reasons)}."
     if found.stopped == "hurried":
         return [f"{verdict} It was cut short, as another part of the run cannot converge."]
@@ -69,7 +69,7 @@ def _remedies(draws: Draws, found: Diagnostics) -> list[str]:
         f"a larger noise level, as the fit misses the rows by {rounded(miss, 2)}": too_exact,
         f"the usual firm strength for belief(s) {', '.join(harsh)}": bool(harsh),
         "automatic leapfrog steps": scene.inference.leapfrog_steps is not None,
-        "a higher target acceptance": found.divergent >= DIVERGENT_LIMIT,
+        "a higher target acceptance": found.divergent > 0,
         "gentler beliefs": model.has_beliefs and not harsh,
         "a larger noise level": draws.has_data
         and not too_exact

@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..inference.descent import Approximation
 from ..inference.diagnostics import Diagnostics
 from ..inference.hmc import Phase
-from ..inference.trace import History
+from ..inference.trace import History, thinned
 from ..likelihoods.base import Sites
 from ..scene import Belief
 from ..scene.counts import read_sizes
@@ -113,9 +113,7 @@ class Draws:
     def _by_chain(self, iterations: list[Any]) -> Floats:
         """Of entries (chains, ...), evenly spaced ones as (draws, ...), chain after chain."""
         inference = self.model.scene.inference
-        per_chain = min(len(iterations), -(-inference.draws // inference.chains))
-        kept = np.linspace(0, len(iterations) - 1, per_chain).astype(int)
-        return np.concatenate(np.stack([iterations[index] for index in kept], axis=1))[: inference.draws]
+        return np.concatenate(thinned(iterations, -(-inference.draws // inference.chains)))[: inference.draws]
 
     @cached_property
     def holding(self) -> list[float]:

@@ -35,6 +35,7 @@ from .terms import TermsBuilder
 _FARTHEST_DATA = 1e4
 _WELL_OUTSIDE = 1.5
 _PROBES = 49
+_GRID_ROWS = 100
 _NOISE_ROWS = 5_000
 _USUAL_TRIALS = 20.0
 _MODEL_BYTES = 100_000
@@ -141,6 +142,15 @@ class Model:
         return np.concatenate(
             [rows, self.space.scaling.to_user(2 * even_points(_PROBES, inputs)[:between] - 1)]
         )
+
+    @cached_property
+    def grid(self) -> Floats:
+        """Where draws are exported, in the user's units. It is finer than the probes."""
+        if not self.scene.sketchable:
+            return self.data.sample(_GRID_ROWS).x if len(self.data) else self.probes
+        inputs = len(self.scene.features)
+        ticks = np.linspace(-1, 1, 101 if inputs == 1 else 11)
+        return self.space.scaling.to_user(list(product(ticks, repeat=inputs)))
 
     @cached_property
     def conflicts(self) -> list[str]:
@@ -250,6 +260,11 @@ class Model:
         else:
             values = self.formula.parameters(positions)
         return np.column_stack([values, positions[:, self.family.size :]])
+
+    def exported(self, positions: Floats) -> Floats:
+        """What an export has of each draw: the function on the grid, and a formula's parameters."""
+        values = self.functions(positions).values(self.grid)
+        return np.column_stack([values, self.formula.parameters(positions)]) if self.formula else values
 
     def watched_in_words(self, index: int) -> tuple[str, str]:
         """One of those quantities: its name, and a phrase such as "where dose is 5"."""

@@ -95,6 +95,7 @@ def worker(
         rng,
         calibration.steer if calibration else None,
         shortcuts,
+        model.exported,
     )
 
     def draws() -> Draws:

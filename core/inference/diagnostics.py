@@ -3,7 +3,7 @@
 ArviZ gives the same numbers, as a test shows, but importing it takes a third as long as a whole run.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -14,13 +14,17 @@ from ..arrays import Floats
 
 RHAT_LIMIT = 1.01
 LEAST_ESS = 400
-DIVERGENT_LIMIT = 0.01
 # Good enough to look at, though not to quote.
 _USABLE_RHAT = 1.05
 _USABLE_ESS = 100
+_USABLE_DIVERGENT = 0.01
 # R-hat comes under its limit at an ESS of about 1,000, so this leaves a wide margin for a slow start.
 _LEAST_PROSPECT = 200
 _TAILS = (0.05, 0.95)
+# In fewer or shorter chains, even independent draws fail these limits by chance.
+_JUDGED_DRAWS = 800
+_JUDGED_LENGTH = 100
+_ESS_MARGIN = 0.98  # ArviZ ends its sum of correlations a little differently
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,13 @@ class Diagnostics:
 
     @property
     def converged(self) -> bool:
-        """Stan's standard: Vehtari and others (2021)."""
+        """Stan's standard: Vehtari and others (2021), and no divergence."""
         enough = min(self.ess, self.tail_ess) >= LEAST_ESS
-        return self.rhat < RHAT_LIMIT and enough and self.divergent < DIVERGENT_LIMIT
+        return self.rhat < RHAT_LIMIT and enough and not self.divergent
 
     @property
     def usable(self) -> bool:
-        return self.rhat < _USABLE_RHAT and self.ess >= _USABLE_ESS and self.divergent < DIVERGENT_LIMIT
+        return self.rhat < _USABLE_RHAT and self.ess >= _USABLE_ESS and self.divergent < _USABLE_DIVERGENT
 
     def shortfall(self, wanted_ess: float) -> float:
         """About how many times as long the chains have to be."""
@@ -73,13 +77,30 @@ def diagnose(values: Floats, acceptance: float, divergent: float) -> Diagnostics
         rhat = np.maximum(_rhat(bulk), _rhat(folded))
         ess = _ess(bulk)
         below = halves <= np.quantile(values.astype(float), _TAILS, axis=(0, 1))[:, :, None, None]
-        tail_ess = _ess(below.reshape(-1, *halves.shape[1:]).astype(float)).reshape(2, -1).min(axis=0)
+        tail_ess = _ess(below.reshape(-1, *halves.shape[1:]).astype(float)).reshape(2, -1)
+        # Where a formula is level at its highest, all draws lie below the upper quantile.
+        tail_ess = np.fmin(*tail_ess)
     rhat[~np.isfinite(halves).all(axis=(1, 2))] = np.nan
     # Chains that never moved have no R-hat. That is a failure, and has to be a number that JSON can hold.
     rhat = np.clip(np.nan_to_num(rhat, nan=np.inf), None, 99.0)
     least, least_tail = (float(np.where(rhat < 99, np.nan_to_num(each), 0).min()) for each in (ess, tail_ess))
     jump = float(np.nan_to_num(np.mean(np.diff(bulk) ** 2, axis=(1, 2))).min())
     return Diagnostics(float(rhat.max()), least, acceptance, divergent, int(rhat.argmax()), least_tail, jump)
+
+
+def can_be_judged(chains: int, length: int) -> bool:
+    """Whether so many thinned draws can be held to the standard themselves."""
+    return length >= _JUDGED_LENGTH and chains * length >= _JUDGED_DRAWS
+
+
+def with_kept(whole: Diagnostics, values: Floats) -> Diagnostics:
+    """Those of whole chains, made worse if the draws that are handed on (chains, draws, quantities) fail."""
+    varying = np.isfinite(values).all(axis=(0, 1)) & (values != values[0, 0]).any(axis=(0, 1))
+    if not varying.any():
+        return whole
+    kept = diagnose(values[..., varying], whole.acceptance, whole.divergent)
+    judged = replace(whole, rhat=kept.rhat, ess=_ESS_MARGIN * kept.ess, tail_ess=_ESS_MARGIN * kept.tail_ess)
+    return whole if judged.converged else judged
 
 
 def _normal_scores(values: Floats) -> Floats:

@@ -13,11 +13,11 @@ import numpy as np
 from .. import limits
 from ..arrays import Floats
 from .chains import Chains
-from .diagnostics import DIVERGENT_LIMIT, LEAST_ESS, Diagnostics
+from .diagnostics import LEAST_ESS, Diagnostics, can_be_judged, with_kept
 from .population import Population
 from .sieve import Sieve
 from .target import Target
-from .trace import Trace
+from .trace import Trace, thinned
 from .warm_up import Shortcuts, Steer, WarmUp
 
 Phase: TypeAlias = Literal["starting", "tuning", "sampling", "done"]
@@ -29,6 +29,7 @@ _BUDGET_ITERATIONS = 6_000
 _BUDGET_STEPS = 1_200_000
 _HURRIED_STEPS = 50_000
 _FILLING_STEPS = 4
+_RECHECK_STEPS = 200  # which cost about as much as a check
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Sampler:
 
     `steer` sees the positions while the step size is tuned, and gives the target to go on with and whether
     that is final. Sampling starts only then, so its draws are fresh. `shortcuts` are quicker ways to
-    sample the same density.
+    sample the same density. `exported` maps positions to the values that users are handed, which have to
+    pass the same checks after thinning.
     """
 
     def __init__(
@@ -59,7 +61,9 @@ class Sampler:
         rng: np.random.Generator,
         steer: Steer | None = None,
         shortcuts: Shortcuts | None = None,
+        exported: Callable[[Floats], Floats] | None = None,
     ) -> None:
+        self._exported = exported
         self._observe = observe
         self._settings = settings
         self._keep = -(-settings.draws // len(starts))
@@ -147,19 +151,20 @@ class Sampler:
 
     def _sample(self) -> Generator[None, None, bool]:
         """Fills the trace. False if the way of moving had to change, so that it has to start afresh."""
-        next_check = min(_FIRST_CHECK, _FIRST_CHECK_STEPS // self.leapfrog_steps)
+        first_check = next_check = min(_FIRST_CHECK, _FIRST_CHECK_STEPS // self.leapfrog_steps)
         while True:
-            yield from self._record(self.leapfrog_steps)
+            diverged = yield from self._record(self.leapfrog_steps)
             count = len(self.trace)
             left = self._budget() - self._spent
-            if left > 0 and count < next_check:
+            if left > 0 and count < (first_check if diverged else next_check):
                 yield
                 continue
-            self.diagnostics = found = self.trace.diagnose()
-            enough = found.converged and found.ess >= self._settings.wanted_ess
-            if enough and count >= self._keep:
+            whole = self.trace.diagnose()
+            enough = whole.converged and whole.ess >= self._settings.wanted_ess
+            self.diagnostics = found = self._with_kept(whole) if enough and count >= self._keep else whole
+            if enough and found.converged and count >= self._keep:
                 return True
-            hopeless = self._settings.max_iterations is None and found.is_hopeless(
+            hopeless = self._settings.max_iterations is None and whole.is_hopeless(
                 count, count + left, len(self._chains)
             )
             # With the most steps there are, smaller ones only move less. They get one try.
@@ -173,10 +178,19 @@ class Sampler:
                     yield from self._record(_FILLING_STEPS)
                 return True
             growth = np.clip(np.sqrt(found.shortfall(self._settings.wanted_ess)), 1.1, 1.5)
-            next_check = self._keep if enough else int(growth * count)
+            soon = count + max(count // 20, _RECHECK_STEPS // self.leapfrog_steps)
+            next_check = int(growth * count) if not enough else self._keep if count < self._keep else soon
             yield
 
-    def _record(self, most_steps: int) -> Iterator[None]:
+    def _with_kept(self, whole: Diagnostics) -> Diagnostics:
+        chains = len(self._chains)
+        if self._exported is None or not can_be_judged(chains, self._keep):
+            return whole
+        values = self._exported(np.concatenate(thinned(self.trace.positions(), self._keep)))
+        return with_kept(whole, values.reshape(chains, self._keep, -1))
+
+    def _record(self, most_steps: int) -> Generator[None, None, bool]:
+        """One more iteration. True if a chain diverged in it."""
         while (step := self._sieve.take()) is None:
             yield from self._warm_up.stretch(min(most_steps, self.leapfrog_steps))
             if self._warm_up.stiffens():
@@ -184,6 +198,7 @@ class Sampler:
         self._recent.append(step.positions)
         self.trace.add(step)
         self._spent += 1
+        return bool(step.divergent.any())
 
     def _budget(self) -> int:
         """In iterations."""
@@ -193,7 +208,7 @@ class Sampler:
 
     def _mends(self, found: Diagnostics) -> bool:
         """What more of the same would not cure: divergences, and a shortcut that is too rough."""
-        if found.divergent >= DIVERGENT_LIMIT:
+        if found.divergent:
             self._warm_up.step_size *= 0.7
             return True
         return self._warm_up.refine()

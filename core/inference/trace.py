@@ -28,6 +28,12 @@ class History(NamedTuple):
     divergent: list[Mask]  # (chains,)
 
 
+def thinned(iterations: list[Floats], length: int) -> Floats:
+    """Of entries (chains, …), up to `length` evenly spaced ones, as (chains, length, …)."""
+    kept = np.linspace(0, len(iterations) - 1, min(len(iterations), length)).astype(int)
+    return np.stack([iterations[index] for index in kept], axis=1)
+
+
 class Trace:
     def __init__(self, keep: int, observe: Callable[[Floats], Floats]) -> None:
         """`keep` is how many positions of each chain are wanted at the end."""

@@ -8,7 +8,7 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
-from priorpad.core.inference.diagnostics import Diagnostics, diagnose
+from priorpad.core.inference.diagnostics import Diagnostics, diagnose, with_kept
 from priorpad.core.inference.hmc import Sampler, SamplerSettings
 from priorpad.core.inference.kernel import Pace, move
 from priorpad.core.inference.target import Target
@@ -53,7 +53,7 @@ def test_chains_stuck_in_different_modes_spend_the_budget_and_fail():
 def test_chains_that_differ_only_in_spread_fail():
     values = np.random.default_rng(0).normal(size=(8, 200, 2))
     assert diagnose(values, 0.8, 0).converged
-    assert not diagnose(values, 0.8, divergent=0.01).converged
+    assert not diagnose(values, 0.8, divergent=0.0005).converged
     values[:4, :, 1] *= 3
     assert not diagnose(values, 0.8, 0).converged
 
@@ -137,3 +137,15 @@ def test_moves_that_are_made_ahead_of_their_corrections_have_the_true_density():
     found = chain_mean(np.column_stack([draws, (draws - 0.1) ** 2]), chains=8)
     assert z_scores(found, (np.array([0.1, 0.1, 1, 1]), 0)).max() < SIGMAS
     assert z_scores(found, (np.array([0, 0, 1, 1]), 0)).max() > 2 * SIGMAS
+
+
+def test_the_draws_that_are_handed_on_have_to_pass_too():
+    whole = Diagnostics(1.005, 2_000, 0.8, 0, 0, tail_ess=2_000)
+    values = np.random.default_rng(0).normal(size=(8, 100, 4))
+    # A formula may be the same in all draws, level at its highest, or undefined between its probes.
+    values[..., 1] = 0
+    values[..., 2] = np.minimum(values[..., 0], 1)
+    values[0, 0, 3] = np.nan
+    assert with_kept(whole, values) == whole
+    values[0, :, 0] += 0.6
+    assert not with_kept(whole, values).converged
