@@ -1,11 +1,10 @@
 """A result as ArviZ takes it: in memory with all its groups, or as a lean netCDF file."""
 
+import io
 import json
-import tempfile
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -41,9 +40,9 @@ def draws_netcdf(result: Result | SimulatorResult) -> bytes:
     if not can_write_arviz():
         raise InputError(ARVIZ_MISSING)
     groups = _simulator_groups(result) if isinstance(result, SimulatorResult) else _network_groups(result)
-    with tempfile.TemporaryDirectory() as folder:
-        _tree(result, groups, {}).to_netcdf(path := Path(folder) / "draws.nc", engine="h5netcdf")
-        return path.read_bytes()
+    file = io.BytesIO()
+    _tree(result, groups, {}).to_netcdf(file, engine="h5netcdf")
+    return file.getvalue()
 
 
 def to_arviz(result: Result | SimulatorResult) -> Any:

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..fitting.compact.marginals import declared_marginal
 from ..fitting.model import Model
 from ..fitting.result import Result
+from ..fitting.stiffening import with_stiffened
 from ..models.formula import LEAST_RATE, Formula
 from ..models.inferred_wiggle import MEAN_SQUARES, MOST_LOG_WIGGLE, InferredWiggle
 from ..models.network import Architecture
@@ -98,7 +99,7 @@ def _layer_scales(network: Architecture, scales: Floats) -> list[tuple[float, fl
 
 
 def _beliefs(result: Result) -> Iterator[_ExportedBelief]:
-    model = result.model
+    model = with_stiffened(result.model, result.posterior.stiffened if result.posterior else {})
     for clause in model.clauses:
         belief = model.scene.beliefs[clause.index]
         words = ". ".join(filter(None, [describe(belief, model.scene), belief.note]))

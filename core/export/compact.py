@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..fitting.compact import named, spline_prior
+from ..fitting.compact.copula import Mixture
 from ..fitting.compact.spline import padded
 from ..fitting.result import Result
 from ..formula.source import Language
@@ -63,9 +64,11 @@ def shortfalls(result: Result) -> list[str]:
 def _values(result: Result, language: Language) -> dict[str, Any]:
     if not has_compact_form(result.scene):
         raise InputError("a compact prior needs a formula, or a network of one or two numeric inputs.")
+    priors = {expert: _prior(run, language) for expert, run in runs_by_expert(result).items()}
     return {
         "formula": result.model.formula and formula_source(result.model, language),
-        "priors": {expert: _prior(run, language) for expert, run in runs_by_expert(result).items()},
+        "priors": priors,
+        "mixes": any(own.arrays.get("mixture") for own in priors.values()),
         "softness": spline_prior.SOFTNESS,
     }
 
@@ -73,16 +76,19 @@ def _values(result: Result, language: Language) -> dict[str, Any]:
 def _prior(result: Result, language: Language) -> _ExpertsPrior:
     if result.model.formula is not None:
         found = named.named_priors(result.prior)
-        copula = found.copula
+        joint = found.joint
         first = 1 if language == "stan" else 0
         values = [
             quantile_source(marginal, f"u[{index}]", language)
-            for index, marginal in enumerate(copula.marginals, start=first)
+            for index, marginal in enumerate(joint.marginals, start=first)
         ]
-        missed = found.closeness.missed(spline_prior.TOLERANCE)
-        return _ExpertsPrior(
-            copula.size, found.text.splitlines(), missed, {"factor": copula.factor, "formulas": values}
+        dependence: dict[str, Any] = (
+            {"factor": None, "mixture": joint.normals}
+            if isinstance(joint, Mixture)
+            else {"factor": joint.factor, "mixture": None}
         )
+        missed = found.closeness.missed(spline_prior.TOLERANCE)
+        return _ExpertsPrior(len(values), found.text.splitlines(), missed, dependence | {"formulas": values})
     spline, closeness = spline_prior.spline_prior(result.prior)
     notes = [
         f"A quadratic spline of {spline.size} standard normal numbers stands in for the network. "

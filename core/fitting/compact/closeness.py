@@ -28,11 +28,13 @@ class Closeness:
     band_miss: float  # the same as a share of the full prior's widest 90% band
     width_ratio: float  # of its mean 90% band to the full prior's
     undefined: float  # the share of its draws
+    quantiles: Floats  # of its parameters, as in `aims`
 
     @classmethod
     def of(cls, compact: Compact, prior: Draws, aims: Aims) -> "Closeness":
         model = prior.model
-        curves = compact.curves(compact.latents(even_normals(_DRAWS, compact.size, _FRESH_SEED)))
+        latents = compact.latents(even_normals(_DRAWS, compact.size, _FRESH_SEED))
+        curves = compact.curves(latents)
         own, full = (
             model.likelihood.expected(each.values(model.probes)) for each in (curves, prior.functions)
         )
@@ -43,7 +45,25 @@ class Closeness:
         achieved = aims.held(curves).mean(axis=0)
         miss = error / (float(np.ptp(full_band, axis=0).max()) or 1)
         undefined = float(1 - defined.mean())
-        return cls(aims, achieved, prior.holding, prior.converged, error, miss, float(ratio), undefined)
+        quantiles = np.quantile(aims.parameters(latents), [0.05, 0.5, 0.95], axis=0)
+        return cls(
+            aims, achieved, prior.holding, prior.converged, error, miss, float(ratio), undefined, quantiles
+        )
+
+    @property
+    def widths(self) -> Floats:
+        """Of each parameter's 90% interval, as a share of the full prior's."""
+        return np.asarray(np.ptp(self.quantiles, axis=0) / self._full_widths)
+
+    @property
+    def interval_miss(self) -> float:
+        """The largest error in the width or an end of those intervals, as such a share."""
+        ends = (self.quantiles - self.aims.quantiles)[[0, -1]] / self._full_widths
+        return float(np.abs([*ends, self.widths - 1]).max(initial=0))
+
+    @property
+    def _full_widths(self) -> Floats:
+        return np.asarray(np.maximum(np.ptp(self.aims.quantiles, axis=0), 1e-300))
 
     @property
     def largest_miss(self) -> float:

@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from ...arrays import Floats
 from ...scene.parameters import Parameter
-from ...wording import number, rounded
+from ...wording import rounded
 
 # A normal's peak lies no more deviations than this beyond an end, and its deviation is at most so many
 # times the range. Beyond these its shape no longer changes much, and single precision fails.
@@ -92,23 +92,25 @@ class Marginal:
     @property
     def text(self) -> str:
         if self.family == "uniform":
-            return f"Uniform({number(self.low)}, {number(self.high)})"
+            return f"Uniform({_exact(self.low)}, {_exact(self.high)})"
         name = "LogNormal" if self.family == "lognormal" else "Normal"
-        plain = f"{name}({number(self.location)}, {number(self.scale)})"
+        plain = f"{name}({_exact(self.location)}, {_exact(self.scale)})"
         match np.isfinite([self.low, self.high]).tolist():
             case [True, True]:
-                return f"{plain} truncated to [{number(self.low)}, {number(self.high)}]"
+                return f"{plain} truncated to [{_exact(self.low)}, {_exact(self.high)}]"
             case [True, False]:
-                return f"{plain} truncated below at {number(self.low)}"
+                return f"{plain} truncated below at {_exact(self.low)}"
             case [False, True]:
-                return f"{plain} truncated above at {number(self.high)}"
+                return f"{plain} truncated above at {_exact(self.high)}"
         return plain
 
-    @property
-    def spread_in_words(self) -> str:
-        low, median, high = self.from_scores(ndtri([0.05, 0.5, 0.95]))
-        low, median, high = (rounded(value, spread=high - low) for value in (low, median, high))
-        return f"median {median}, 90% between {low} and {high}"
+    def spanning(self, ends: Floats) -> "Marginal":
+        """Moved until its 5% and 95% points are these, or as near as it can be."""
+
+        def misses(step: Floats) -> Floats:
+            return np.asarray((self.moved(*step).from_scores(ndtri([0.05, 0.95])) - ends) / np.ptp(ends))
+
+        return self.moved(*scipy.optimize.least_squares(misses, np.zeros(2)).x)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -158,6 +160,10 @@ def fitted_marginal(parameter: Parameter, values: Floats, *, may_be_plain: bool)
         loss = np.mean(best.log_density(values) - plain.log_density(values))
         return plain if loss < _PLAINER_BY else best
     return best
+
+
+def _exact(value: float) -> str:
+    return rounded(value, 15)
 
 
 def _likeliest(start: Marginal, values: Floats) -> Marginal:

@@ -1,4 +1,4 @@
-"""Move a compact prior until beliefs hold in it as often as they should, and its band is the full prior's.
+"""Move a compact prior until beliefs hold in it as often as they should, and its spread is the full prior's.
 
 Whether a draw holds has no slope, but its probability has:  ∂P(A) = Cov(1_A, ∂ log q).  Each round takes the
 Gauss–Newton step that changes the distribution least, as Fisher's information measures change.
@@ -49,6 +49,7 @@ class Aims:
     firm: Floats  # whether more is as good
     places: Floats  # (points, features)
     band: Floats  # (levels, points)
+    quantiles: Floats  # of a formula's parameters, (levels, parameters)
 
     @classmethod
     def of(cls, prior: Draws) -> "Aims":
@@ -63,13 +64,18 @@ class Aims:
             ticks = np.linspace(-1, 1, 9 if len(model.scene.inputs) == 1 else 4)
             places = model.space.scaling.to_user(list(product(ticks, repeat=len(model.scene.inputs))))
         band = np.quantile(prior.functions.subset(_DRAWS).values(places), _LEVELS, axis=0)
-        return cls(model, list(imposed), np.where(firm, _FIRM_SHARE, shares), firm, places, band)
+        quantiles = np.quantile(prior.parameters, _LEVELS, axis=0) if model.formula else band[:, :0]
+        return cls(model, list(imposed), np.where(firm, _FIRM_SHARE, shares), firm, places, band, quantiles)
 
     def held(self, curves: Curves) -> Floats:
         """(draws, beliefs)"""
         with np.errstate(all="ignore"):  # a formula's draws may be undefined, and then do not hold
             columns = [self.model.gauges[index].holds(curves) for index in self.beliefs]
         return np.reshape(columns, (len(columns), len(curves))).T.astype(float)
+
+    def parameters(self, latents: Floats) -> Floats:
+        """A formula's latents are its parameters, and a network has none."""
+        return latents[:, : self.quantiles.shape[1]]
 
     def misses(self, achieved: Floats) -> Floats:
         return np.where(self.firm, np.maximum(self.shares - achieved, 0), self.shares - achieved)
@@ -97,7 +103,8 @@ def matched(start: Matched, aims: Aims) -> Matched:
     least_miss = np.inf
     for turn in range(_ROUNDS):
         standard = even_normals(_DRAWS, compact.size, turn)
-        curves = compact.curves(compact.latents(standard))
+        latents = compact.latents(standard)
+        curves = compact.curves(latents)
         held = aims.held(curves)
         miss = max(np.abs(aims.misses(held.mean(axis=0))).max(initial=0), _CLOSE)
         if miss <= least_miss:
@@ -107,7 +114,8 @@ def matched(start: Matched, aims: Aims) -> Matched:
             break
         # The longer the beliefs resist, the more the band gives way.
         band_slack = _BAND_SLACK * _YIELDING ** max(turn - _LEAST_ROUNDS, 0)
-        for step in _steps(compact.scores(standard), held, curves.values(aims.places), aims, band_slack):
+        values = np.column_stack([curves.values(aims.places), aims.parameters(latents)])
+        for step in _steps(compact.scores(standard), held, values, aims, band_slack):
             if not compact.bends(step, standard[:_FEW_DRAWS]):
                 compact = compact.moved(step)
                 break
@@ -118,8 +126,9 @@ def _steps(scores: Floats, held: Floats, values: Floats, aims: Aims, band_slack:
     """From the boldest to the most timid."""
     # A firm belief that holds often enough needs no more.
     wanted = np.where(aims.firm, np.maximum(aims.shares, held.mean(axis=0)), aims.shares)
-    varying = aims.band[-1] > aims.band[0]
-    events = np.column_stack([held, *(values[:, varying] < level[varying] for level in aims.band)])
+    levels = np.column_stack([aims.band, aims.quantiles])
+    varying = levels[-1] > levels[0]
+    events = np.column_stack([held, *(values[:, varying] < level[varying] for level in levels)])
     wanted = np.append(wanted, np.repeat(_LEVELS, varying.sum()))
     slack = np.where(np.arange(len(wanted)) < held.shape[1], _BELIEF_SLACK, band_slack)
     achieved = events.mean(axis=0)

@@ -83,20 +83,19 @@ def check_forward_draws(name, values):
     assert np.abs(np.quantile(values, [0.05, 0.5, 0.95], axis=0) - full).max() < 0.08 * span
 
 
+def check_parameters(name, drawn):
+    """`drawn` gives the draws of a variable by its name."""
+    for key, column in fitted(name).prior.parameters.items() if "model" in SCENES[name] else ():
+        full = np.quantile(column, [0.05, 0.95])
+        np.testing.assert_allclose(np.quantile(drawn(f"f_{key}"), [0.05, 0.95]), full, atol=np.ptp(full) / 10)
+
+
 def check_posterior(name, values, steps, divergences):
     x, y = some_rows(name)
     assert np.mean(steps) < 64
     assert divergences == 0
     truth = typical_curve(name, x)
     assert np.std(values.mean(axis=0) - truth) < 0.8 * np.std(y - truth)
-
-
-@pytest.mark.parametrize("seed", [0, 2])
-def test_named_priors_on_a_bent_ridge_keep_the_band_as_well_as_the_odds(seed):
-    named = priorpad.run(SCENES["hill"] | {"seed": seed}).named_priors
-    assert named["meets_odds"]
-    assert named["band_error"] < 0.75
-    assert named["band_width_ratio"] == pytest.approx(1, abs=0.12)
 
 
 @pytest.mark.parametrize(
@@ -108,11 +107,12 @@ def test_numpyro(name):
     assert "of the full prior's" in " ".join(code.replace("#", "").split())
     x, y = some_rows(name)
     model = loaded(code)["model"]
-    forward = np.asarray(Predictive(model, num_samples=DRAWS)(jax.random.key(0), places(name))["f"])
+    forward = jax.device_get(Predictive(model, num_samples=DRAWS)(jax.random.key(0), places(name)))
     sampler = MCMC(NUTS(model), num_warmup=1_000, num_samples=1_000, progress_bar=False)
     sampler.run(jax.random.key(0), x, y, extra_fields=["num_steps"])
     found = jax.device_get(sampler.get_samples() | sampler.get_extra_fields())
-    check_forward_draws(name, forward)
+    check_forward_draws(name, forward["f"])
+    check_parameters(name, forward.get)
     check_posterior(name, found["f"], found["num_steps"], found["diverging"].sum())
 
 
@@ -124,6 +124,7 @@ def test_pymc(name):
     model = loaded(priorpad.export(fitted(name), "pymc"))["model"]
     prior = pm.sample_prior_predictive(DRAWS, model=model(places(name)), random_seed=0)
     check_forward_draws(name, prior["prior"]["f"].values[0])
+    check_parameters(name, prior["prior"].get)
     trace = pm.sample(
         500, tune=700, chains=1, model=model(*some_rows(name)), random_seed=0, progressbar=False
     )
@@ -148,6 +149,7 @@ def test_stan(name, compiled):
         **settings,
     )
     check_forward_draws(name, forward.stan_variable("f"))
+    check_parameters(name, forward.stan_variable)
     x, y = some_rows(name)
     found = program.sample(
         {"N": len(x), "x": x, "observed": 1, "y": y}, iter_sampling=500, iter_warmup=500, **settings
