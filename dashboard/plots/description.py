@@ -28,6 +28,7 @@ class Axis:
     whole_ticks: bool = False
     tick_marks: bool = True
     tick_labels: bool = True
+    small_title: bool = False
     tick_size: float | None = None
     tick_angle: float | None = None
     exponents: Literal["SI", "power", "none"] = "SI"

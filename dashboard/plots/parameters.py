@@ -21,6 +21,7 @@ _MOST = 5
 _BINS = 24
 _DOTS = 250
 _GAP = 0.014
+_LETTERS = 32  # of the usual size, that fit beneath all the panels
 _DEVIATIONS = 3.5
 # An axis closes in on draws that would fill less of it than this.
 _LEAST_FILLED = 0.35
@@ -37,6 +38,7 @@ def parameter_panels(
     guide = _values(shown[view.main], first=True) if view.show != "both" and view.main in shown else None
     spans = [_span(each, None if guide is None else guide[:, i]) for i, each in enumerate(declared)]
     count = len(declared)
+    small = count * max((len(axis_title(each.name, each.unit)) for each in declared), default=0) > _LETTERS
     panels: list[Panel] = []
     for column, row in combinations_with_replacement(range(count), 2):
         marks: list[Mark] = []
@@ -50,8 +52,8 @@ def parameter_panels(
             marks += as_live(
                 [replace(mark, role=f"{name} parameters")], 1 if shown[name].model.stands_for(model) else 0.3
             )
-        x_axis = _axis(declared[column], spans[column], count, labelled=row == count - 1)
-        y_axis = _axis(declared[row], spans[row], count, labelled=column == 0)
+        x_axis = _axis(declared[column], spans[column], count, labelled=row == count - 1, small=small)
+        y_axis = _axis(declared[row], spans[row], count, labelled=column == 0, small=small)
         if column == row:
             y_axis = Axis(range=(0, 1.15), grid=False, tick_marks=False, tick_labels=False)
             marks += [
@@ -110,11 +112,14 @@ def _declared(parameter: Parameter, span: tuple[float, float], palette: Palette)
         yield Curve(x, heights / heights.max() / 2, palette.flat, 1.5, "dot", name="as declared")
 
 
-def _axis(parameter: Parameter, span: tuple[float, float], count: int, *, labelled: bool) -> Axis:
+def _axis(
+    parameter: Parameter, span: tuple[float, float], count: int, *, labelled: bool, small: bool
+) -> Axis:
     return Axis(
         axis_title(parameter.name, parameter.unit) if labelled else "",
         span,
         grid=False,
+        small_title=small,
         tick_size=11 if count > 2 else 13,
         tick_angle=0,
         most_ticks=4 if count < 4 else 3,

@@ -128,6 +128,8 @@ def _axis(axis: Axis, palette: Palette, markup: Markup) -> PlotlyDict:
         "showticklabels": axis.tick_labels,
         "exponentformat": axis.exponents,
     }
+    if axis.small_title:
+        found["title"]["font"] = {"size": 12}
     found |= given(zerolinecolor=axis.zero_line, nticks=axis.most_ticks, tickangle=axis.tick_angle)
     found |= tick_keys(axis.ticks, markup)
     if axis.range is None:
