@@ -1,12 +1,9 @@
-"""The curves that can be picked by name, with parameters' ranges that suit a scene's axes."""
+"""The curves that can be picked by name, written to suit a scene's axes."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from ..scene import Scene
-from ..scene.fields import Span
 from ..wording import number
 
 
@@ -15,94 +12,47 @@ class Axes(NamedTuple):
 
     x: str  # a placeholder for the input: _0 for the first
     since: str  # the same from the start of its range, where that is far from 0
-    span: Span
-    width: float
-    low: float
-    high: float
-    height: float
+    past_middle: str  # how far it is beyond the parameter `middle`, along its axis
     link: str  # "log" where the values have to be positive
 
-
-def _line(axes: Axes) -> tuple[str, dict[str, Span]]:
-    if axes.link == "log":
-        low, high = np.log([axes.low, axes.high]).tolist()
-        text, ranges = _line(
-            axes._replace(low=short(low), high=short(high), height=high - low, link="identity")
-        )
-        return f"exp({text})", ranges
-    steepest = short(1.5 * axes.height / axes.width)
-    return f"intercept + slope * {axes.since}", {
-        "intercept": (axes.low, axes.high),
-        "slope": (-steepest, steepest),
-    }
+    @property
+    def rise(self) -> str:
+        """A positive curve names both of its levels, so that it can fall without passing 0."""
+        return "(last - base)" if self.link == "log" else "top"
 
 
-def _logistic(axes: Axes) -> tuple[str, dict[str, Span]]:
-    steepest = short(20 / axes.width)
+def _line(axes: Axes) -> str:
+    line = f"intercept + slope * {axes.since}"
+    return f"exp({line})" if axes.link == "log" else line
+
+
+def _logistic(axes: Axes) -> str:
     if axes.link == "logit":  # a line in the log-odds is a logistic curve in the chance
-        return f"slope * ({axes.x} - middle)", {"slope": (-steepest, steepest), "middle": axes.span}
-    ranges = _ends(axes) | {"steepness": (0, steepest), "middle": axes.span}
-    return f"base + top / (1 + exp(-steepness * ({axes.x} - middle)))", ranges
+        return f"slope * {axes.past_middle}"
+    return f"base + {axes.rise} / (1 + exp(-steepness * {axes.past_middle}))"
 
 
-def _emax(axes: Axes) -> tuple[str, dict[str, Span]]:
-    return f"base + top * {axes.since} / (half + {axes.since})", _ends(axes) | half_range(axes)
+def _decay(axes: Axes) -> str:
+    excess = "(first - base)" if axes.link == "log" else "excess"
+    return f"base + {excess} * exp(-decay * {axes.since})"
 
 
-def _hill(axes: Axes) -> tuple[str, dict[str, Span]]:
-    """Powers of very large or very small doses would leave single precision, which their ratio does not."""
-    powers = f"top * {axes.since}^hill / (half^hill + {axes.since}^hill)"
-    rise = powers if 0.01 < axes.width < 1e4 else f"top / (1 + (half / {axes.since})^hill)"
-    return f"base + {rise}", _ends(axes) | half_range(axes) | {"hill": (0.5, 4)}
-
-
-def _michaelis_menten(axes: Axes) -> tuple[str, dict[str, Span]]:
-    ranges = {"Vmax": (0, short(1.5 * abs(axes.high) or axes.height)), "Km": half_range(axes)["half"]}
-    return f"Vmax * {axes.since} / (Km + {axes.since})", ranges
-
-
-def _decay(axes: Axes) -> tuple[str, dict[str, Span]]:
-    ranges = _ends(axes)
-    ranges = {"base": ranges["base"], "excess": ranges["top"], "decay": (0, short(10 / axes.width))}
-    return f"base + excess * exp(-decay * {axes.since})", ranges
-
-
-def _gompertz(axes: Axes) -> tuple[str, dict[str, Span]]:
-    top = short(1.2 * abs(axes.high) or axes.height)
-    ranges = {"top": (0.0, top), "growth": (0, short(15 / axes.width)), "turn": axes.span}
-    return f"top * exp(-exp(-growth * ({axes.x} - turn)))", ranges
-
-
-USUAL: dict[str, Callable[[Axes], tuple[str, dict[str, Span]]]] = {
+USUAL: dict[str, Callable[[Axes], str]] = {
     "line": _line,
     "logistic": _logistic,
-    "Emax": _emax,
-    "Hill": _hill,
-    "Michaelis–Menten": _michaelis_menten,
+    "Emax": lambda axes: f"base + {axes.rise} * {axes.since} / (half + {axes.since})",
+    "Hill": lambda axes: f"base + {axes.rise} * {axes.since}^hill / (half^hill + {axes.since}^hill)",
+    "Michaelis–Menten": lambda axes: f"Vmax * {axes.since} / (Km + {axes.since})",
     "exponential decay": _decay,
-    "Gompertz": _gompertz,
+    "Gompertz": lambda axes: f"top * exp(-exp(-growth * ({axes.x} - turn)))",
 }
 
 
 def axes_of(scene: Scene, index: int) -> Axes:
     start, end = scene.ranges[index]
-    low, high = scene.output_range
     x = f"_{index}"
     offset = number(abs(start)).replace(",", "")
     since = x if 0 <= start < end - start else f"({x} {'-' if start > 0 else '+'} {offset})"
-    link = "log" if scene.models_logarithm else scene.link
-    return Axes(x, since, (start, end), end - start, low, high, high - low, link)
-
-
-def _ends(axes: Axes) -> dict[str, Span]:
-    """Where a curve starts, and how far it can rise."""
-    start = axes.low + float(f"{axes.height / 3:.1g}")
-    return {"base": (axes.low, float(f"{start:.12g}")), "top": (0, short(1.2 * axes.height))}
-
-
-def half_range(axes: Axes) -> dict[str, Span]:
-    return {"half": (float(f"{axes.width / 200:.1g}"), short(axes.width))}
-
-
-def short(value: float) -> float:
-    return float(f"{value:.2g}")
+    logarithmic = scene.input_scaling.axis(index).log[0] and start > 0
+    past_middle = f"log({x} / middle)" if logarithmic else f"({x} - middle)"
+    return Axes(x, since, past_middle, "log" if scene.models_logarithm else scene.link)

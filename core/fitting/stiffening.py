@@ -19,7 +19,7 @@ _MATCHED_ROWS = 100
 _FACTOR = 10.0
 _MOST_ROUNDS = 5
 _JUDGED_DRAWS = 64
-_FIRST_LOOK = 24  # iterations of HMC
+_FIRST_LOOK = 8  # iterations of HMC
 
 
 def firm_posterior(model: Model, method: Method, tilts: Tilts = None, without: int | None = None) -> Worker:
@@ -60,7 +60,7 @@ class _Stiffening:
         iterations = len(draws.history.values) if draws.history and draws.phase == "sampling" else 0
         if not draws.done and iterations < self._next_look:
             return
-        self._next_look *= 2
+        self._next_look *= 4
         functions = draws.functions.subset(_JUDGED_DRAWS)
         outvoted = [index for index in self._firm if self._model.gauges[index].outvoted(functions)]
         # Beliefs that contradict each other cannot all be made to hold.

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import reduce
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -26,8 +27,12 @@ def _evaluate(node: Node, values: Mapping[str, Any], xp: ModuleType) -> Any:
     if not isinstance(node, Call):
         return values[node] if isinstance(node, str) else node
     arguments = [_evaluate(argument, values, xp) for argument in node.arguments]
-    function = getattr(xp, node.operation)
+    function = _normal_cdf(xp) if node.operation == "ndtr" else getattr(xp, node.operation)
     if node.operation == "where":
         return function(arguments[0] != 0, *arguments[1:])
     result = function(*arguments) if len(arguments) == 1 else reduce(function, arguments)
     return xp.where(result, 1.0, 0.0) if node.operation in _TRUTH_VALUED else result
+
+
+def _normal_cdf(xp: ModuleType) -> Any:
+    return import_module("scipy.special" if xp is np else "jax.scipy.special").ndtr

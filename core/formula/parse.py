@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import zip_longest
@@ -12,9 +12,11 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from .. import limits
 from ..errors import InputError, quote, suggest
+from .functions import called, is_function
 from .tree import Call, Node
 
-_NAME = r"[^\W\d]\w*"
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_NAME = rf"[^\W\d{_RAISED}][^\W{_RAISED}]*"
 _GRAMMAR = rf"""
 ?start: either
 ?either: both (_OR both)*
@@ -25,10 +27,11 @@ _GRAMMAR = rf"""
 ?product: signed ((TIMES | OVER) signed)*
 ?signed: (PLUS | MINUS) signed -> sign | power | juxtaposed
 juxtaposed: NUMBER named_power
-?named_power: named | named _POWER signed -> raised
-?power: atom | atom _POWER signed -> raised
+?named_power: named | named _POWER signed -> raised | named SUPERSCRIPT -> raised
+?power: atom | atom _POWER signed -> raised | atom SUPERSCRIPT -> raised
 ?atom: NUMBER | named
-?named: NAME | QUOTED | NAME "(" either ("," either)* ")" -> call | "(" either ")" -> group
+?named: NAME | QUOTED | NAME "(" either ("," either)* ")" -> call | _ROOT atom -> root
+    | "(" either ")" -> group | "[" either "]" -> group | "{{" either "}}" -> group
 
 _OR.2: /or\b/
 _AND.2: /and\b/
@@ -36,30 +39,29 @@ _NOT.2: /not\b/
 _POWER.2: "^" | "**"
 COMPARE: "<=" | ">=" | "==" | "!=" | "<" | ">" | "≤" | "≥"
 PLUS: "+"
-MINUS: "-" | "−"
-TIMES: "*" | "×" | "·"
-OVER: "/"
+MINUS: "-" | "−" | "–"
+TIMES: "*" | "×" | "·" | "⋅" | "∗"
+OVER: "/" | "÷"
+_ROOT: "√"
+SUPERSCRIPT: /[⁻⁺]?[{_RAISED}]+/
 NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
 NAME: /{_NAME}/
 QUOTED: /`[^`]+`/
+LIBRARY.3: /(np|jnp|numpy|math)\.(?=[a-z])/
+%ignore LIBRARY
 %ignore /\s+/
 """
 
 _OPERATORS = {
-    **dict.fromkeys("-−", "subtract"),
-    **dict.fromkeys("*×·", "multiply"),
+    **dict.fromkeys("-−–", "subtract"),
+    **dict.fromkeys("*×·⋅∗", "multiply"),
+    **dict.fromkeys("/÷", "divide"),
     **dict.fromkeys(["<=", "≤"], "less_equal"),
     **dict.fromkeys([">=", "≥"], "greater_equal"),
-    **{"+": "add", "/": "divide", "<": "less", ">": "greater", "==": "equal", "!=": "not_equal"},
+    **{"+": "add", "<": "less", ">": "greater", "==": "equal", "!=": "not_equal"},
 }
-# Name in a formula: (name in NumPy, number of arguments or None for two and more).
-_FUNCTIONS: dict[str, tuple[str, int | None]] = {
-    **{name: (name, 1) for name in ("abs", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh")},
-    "atan2": ("arctan2", 2),
-    "min": ("minimum", None),
-    "max": ("maximum", None),
-    "where": ("where", 3),
-}
+CONSTANTS = {"e": math.e, **dict.fromkeys(["pi", "PI", "π"], math.pi)}
+_LOWERED = str.maketrans(f"{_RAISED}⁻⁺", "0123456789-+")
 
 
 def parse(text: str, names: Sequence[str]) -> Node:
@@ -68,18 +70,22 @@ def parse(text: str, names: Sequence[str]) -> Node:
         raise InputError(f"the formula has {len(text):,} characters; the limit is {limits.FORMULA_LENGTH}.")
     if not text.strip():
         raise InputError("the formula is empty.")
-    return _parse(text, tuple(names))
+    return _parse(_with_names_whole(text, names), tuple(names))
 
 
-def names_in(text: str) -> list[str]:
-    """The variables of a formula in their order, whatever they are. Raises InputError as `parse` does."""
-    words = []
-    with suppress(UnexpectedCharacters):  # which `parse` reports
-        for token in _parser().lex(text[: limits.FORMULA_LENGTH]):
-            if token.type == "QUOTED" or (token.type == "NAME" and token not in (*_FUNCTIONS, "pi", "ln")):
-                words.append(token.strip("`"))
-    parse(text, words)
-    return list(dict.fromkeys(words))
+def tokens_of(text: str, names: Iterable[str]) -> list[Token]:
+    """Up to the first character that no formula has, which `parse` reports."""
+    tokens = []
+    with suppress(UnexpectedCharacters):
+        for token in _parser().lex(_with_names_whole(text[: limits.FORMULA_LENGTH], names)):
+            tokens.append(token)
+    return tokens
+
+
+def _with_names_whole(text: str, names: Iterable[str]) -> str:
+    """A variable such as m² goes into backticks, so that it is not read as a power."""
+    powers = {name for name in names if re.search(f"[{_RAISED}]", name)}
+    return re.sub(r"`[^`]*`|[^\W\d]\w*", lambda word: f"`{word[0]}`" if word[0] in powers else word[0], text)
 
 
 def spell(name: str) -> str:
@@ -89,6 +95,7 @@ def spell(name: str) -> str:
 
 def rename(text: str, names: Mapping[str, str]) -> str:
     """A valid formula with its variables renamed, and all else as it was typed."""
+    text = _with_names_whole(text, names)
     tokens = list(_parser().lex(text))
     for token, following in reversed(list(zip_longest(tokens, tokens[1:]))):
         if token.type in ("NAME", "QUOTED") and following != "(" and token.strip("`") in names:
@@ -146,13 +153,15 @@ def _build(node: Tree[Token] | Token, names: tuple[str, ...], depth: int) -> Nod
         case "sum" | "product":
             result, *rest = built(children[::2])
             for operator, written, term in zip(children[1::2], children[2::2], rest, strict=True):
-                if operator == "/":
+                if operator in ("/", "÷"):
                     _refuse_juxtaposed(written, "1/2x", "1/(2x) or (1/2)*x")
                 result = Call(_OPERATORS[str(operator)], (result, term))
             return result
         case "raised":
             _refuse_juxtaposed(children[1], "x^2y", "x^(2y) or x^2*y")
-            return Call("power", built(children))
+            return _power(*built(children))
+        case "root":
+            return Call("sqrt", built(children))
         case "juxtaposed":
             return Call("multiply", built(children))
         case rule:
@@ -167,6 +176,9 @@ def _refuse_juxtaposed(node: Tree[Token] | Token, form: str, choices: str) -> No
 
 
 def _leaf(token: Token, names: tuple[str, ...]) -> Node:
+    if token.type == "SUPERSCRIPT":
+        size = _leaf(Token("NUMBER", token.translate(_LOWERED).lstrip("-+")), names)
+        return Call("negative", (size,)) if token[0] == "⁻" else size
     if token.type == "NUMBER":
         if not math.isfinite(float(token)):
             raise InputError(f"the number {quote(str(token))} is too large.")
@@ -174,20 +186,18 @@ def _leaf(token: Token, names: tuple[str, ...]) -> Node:
     name = token.strip("`")
     if name in names:
         return name
-    if name == "pi":
-        return math.pi
-    if name in _FUNCTIONS:
+    if name in CONSTANTS:
+        return CONSTANTS[name]
+    if is_function(name):
         raise InputError(f"{name} is a function; write {name}(…).")
     raise InputError(f"unknown name {quote(name)}. {suggest(name, names)}")
 
 
 def _call(name: str, arguments: tuple[Node, ...], names: tuple[str, ...]) -> Node:
-    if name not in _FUNCTIONS:
-        if name in names:
-            raise InputError(f"{quote(name)} is not a function. Write {name}*(…) to multiply.")
-        hint = "Write log, which is natural." if name == "ln" else suggest(name, _FUNCTIONS)
-        raise InputError(f"unknown function {quote(name)}. {hint}")
-    operation, count = _FUNCTIONS[name]
-    if len(arguments) != count and (count is not None or len(arguments) < 2):
-        raise InputError(f"{name} takes {count or 'two or more'} argument(s), not {len(arguments)}.")
-    return Call(operation, arguments)
+    if name in names and not is_function(name):
+        raise InputError(f"{quote(name)} is not a function. Write {name}*(…) to multiply.")
+    return called(name, arguments)
+
+
+def _power(base: Node, exponent: Node) -> Node:
+    return Call("exp", (exponent,)) if base == math.e else Call("power", (base, exponent))

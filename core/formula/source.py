@@ -23,12 +23,18 @@ _COMPARISONS = {
     "equal": "==",
     "not_equal": "!=",
 }
-_STAN_NAMES = {"arctan2": "atan2", "minimum": "fmin", "maximum": "fmax"}
+_STAN_NAMES = {"minimum": "fmin", "maximum": "fmax", "logaddexp": "log_sum_exp", "ndtr": "Phi"}
 
 
 def source(node: Node, names: Mapping[str, str], language: Language) -> str:
     """`names` has the identifier for each variable. Truth is 1 or 0, as in `evaluate`."""
     return _written(node, names, language)[0]
+
+
+def _function_name(operation: str, language: Language) -> str:
+    if language == "stan":
+        return _STAN_NAMES.get(operation, operation.replace("arc", "a"))
+    return operation if operation == "ndtr" else f"xp.{operation}"  # the program defines that one
 
 
 def _written(node: Node, names: Mapping[str, str], language: Language) -> tuple[str, int]:
@@ -75,6 +81,5 @@ def _written(node: Node, names: Mapping[str, str], language: Language) -> tuple[
         case Call("logical_or", (left, right)):
             return choice("not_equal", left, 0.0, 1.0, Call("not_equal", (right, 0.0)))
         case Call(operation, arguments):
-            name = _STAN_NAMES.get(operation, operation) if language == "stan" else f"xp.{operation}"
-            return f"{name}({', '.join(map(within, arguments))})", _ATOM
+            return f"{_function_name(operation, language)}({', '.join(map(within, arguments))})", _ATOM
     return repr(node), _ATOM

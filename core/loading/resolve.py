@@ -26,6 +26,7 @@ from .check_regions import check_box, check_region
 from .defaults import default_activation, default_smoothing, default_spread, default_wiggle
 from .elicitation_checks import check_elicited, with_axes, with_whole_places
 from .log_axes import check_log_axes, with_break
+from .ranges import with_guessed_ranges
 from .resolve_formula import formula_range, resolve_model
 
 AnyInput = TypeVar("AnyInput", bound=Input)
@@ -59,8 +60,8 @@ def resolve(scene: Scene) -> Scene:
         _with_usual(axis, data.compact[:, i], i) if asks or axis.usual is not None else axis
         for i, axis in enumerate(inputs)
     ]
-    model = scene.model and resolve_model(scene.model, scene)
-    scene = scene.model_copy(update={"inputs": tuple(inputs), "model": model})
+    scene = scene.model_copy(update={"inputs": tuple(inputs)})
+    scene = scene.model_copy(update={"model": scene.model and resolve_model(scene.model, scene)})
     scene = scene.model_copy(
         update={
             "output": _output(scene, data, likelihood),
@@ -73,7 +74,7 @@ def resolve(scene: Scene) -> Scene:
     check_elicited(scene)
     if scene.view and (scene.view.along or scene.view.by or scene.view.at):
         Slice.of(scene, scene.view)
-    return scene
+    return with_guessed_ranges(scene, data)
 
 
 def _with_usual(axis: NetworkInput, column: Floats, index: int) -> NetworkInput:

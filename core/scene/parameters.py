@@ -1,5 +1,7 @@
 """A named parameter with its prior, as simulators and formulas have them."""
 
+from typing import ClassVar
+
 from pydantic import model_validator
 
 from .distributions import TAIL, Distribution
@@ -12,6 +14,8 @@ NORMAL_REACH = 8
 class Parameter(Part):
     """Its prior is uniform over `range`, `normal` with this mean and deviation, or a `distribution`."""
 
+    needs_prior: ClassVar[bool] = True
+
     name: Name
     range: Span | None = None
     normal: Point | None = None
@@ -20,7 +24,8 @@ class Parameter(Part):
 
     @model_validator(mode="after")
     def _one_prior(self) -> "Parameter":
-        if [self.range, self.normal, self.distribution].count(None) != 2:
+        priors = 3 - [self.range, self.normal, self.distribution].count(None)
+        if priors > 1 or (priors == 0 and self.needs_prior):
             raise ValueError(
                 "give exactly one of 'range' (a uniform prior), 'normal' (mean and deviation) "
                 "and 'distribution'."
@@ -30,6 +35,10 @@ class Parameter(Part):
                 "the standard deviation in 'normal' must be above zero, and not lost beside the mean."
             )
         return self
+
+    @property
+    def has_prior(self) -> bool:
+        return (self.range or self.normal or self.distribution) is not None
 
     @property
     def is_discrete(self) -> bool:

@@ -18,6 +18,7 @@ from .basics import drawer, fingerprint, refusal, row, say
 from .network_panel import network_panel
 
 _ORIGIN = "formula"
+_GIVES = ("chance", "log-odds")
 _FIELDS = {"range": ("from", "to"), "normal": ("mean", "deviation")}
 
 
@@ -37,6 +38,9 @@ def formula_panel(editor: AnyEditor) -> None:
     def retype(text: str) -> None:
         editor.edit(lambda current: formulas.with_formula(current, text), _ORIGIN)
 
+    def set_gives(gives: str) -> None:
+        editor.edit(lambda current: formulas.with_gives(current, gives), _ORIGIN)
+
     st.menu_button(
         "Pick a curve",
         list(USUAL),
@@ -44,7 +48,7 @@ def formula_panel(editor: AnyEditor) -> None:
         help="It takes the place of the network or the present formula. Beliefs and data stay.",
         on_click=pick,
     )
-    gives = "log-odds" if scene.predicts_chance else "rate" if scene.link == "log" else "output"
+    gives = "chance or its log-odds" if scene.predicts_chance else "rate" if scene.link == "log" else "output"
     st.text_input(
         "Formula",
         placeholder=f"a + b * {formula.spell((scene.numeric_names or scene.features)[0])}",
@@ -56,6 +60,17 @@ def formula_panel(editor: AnyEditor) -> None:
         return
     if model.formula is None:
         say(f"The model is {model.words}.", "aside")
+    if model.gives is not None:
+        st.radio(
+            "It gives",
+            _GIVES,
+            format_func=lambda given: f"the {given}",
+            help="A chance lies between 0 and 1. Log-odds can be any number.",
+            horizontal=True,
+            **state.bind("formula:gives", model.gives, set_gives),
+        )
+    if any(parameter.is_guessed for parameter in model.parameters):
+        say("A guessed range follows the axes, the statements and the rows, until you type over it.", "aside")
     for number, parameter in enumerate(model.parameters, start=1):
         _prior_fields(editor, parameter, number)
     st.button(
@@ -85,6 +100,16 @@ def _prior_fields(editor: AnyEditor, parameter: ModelParameter, number: int) -> 
 
     with row():
         say(parameter.name, "claim")
+        if parameter.is_guessed:
+            say("guessed", "aside")
+        elif editor.scene.model.formula is not None:
+            st.button(
+                "guess",
+                key=f"{key}:guess",
+                type="tertiary",
+                help="Let its range follow the axes, the statements and the rows.",
+                on_click=lambda: set_prior({}),
+            )
         st.toggle(
             "normal",
             help="A normal prior in place of an even one over a range.",

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from priorpad import InputError
 from priorpad.core.formula import evaluate, parse, rename
 
-VALUES = {"x": 2.0, "y": 3.0, "bill length": 5.0, "order": 7.0, "θ₁": 0.5}
+VALUES = {"x": 2.0, "y": 3.0, "bill length": 5.0, "order": 7.0, "θ₁": 0.5, "m²": 11.0}
 
 
 def value(text):
@@ -44,6 +44,19 @@ def value(text):
         ("atan2(y, x)", math.atan2(3, 2)),
         ("`bill length` + order + θ₁", 12.5),
         ("10^10^10", math.inf),
+        ("e^x", math.exp(2)),
+        ("2e^{-x}", 2 * math.exp(-2)),
+        ("3x² - x⁻¹ + (x + y)³", 136.5),
+        ("m² + x¹⁰", 1_035),
+        ("log10(1000) + log2(8) + ln(e) + log(81, y)", 11),
+        ("pow(x, y) + POWER(y, x)", 17),
+        ("EXP(x) + np.exp(y)", math.exp(2) + math.exp(3)),
+        ("plogis(x)", 1 / (1 + math.exp(-2))),
+        ("plogis(-1000) + expit(1000)", 1),
+        ("logit(0.8)", math.log(4)),
+        ("pnorm(x)", (1 + math.erf(2**0.5)) / 2),
+        ("√(8x) ÷ [x – 4]", -2),
+        ("ifelse(x > y, 1, asin(1))", math.pi / 2),
     ],
 )
 def test_values(text, expected):
@@ -63,7 +76,9 @@ def test_values(text, expected):
         ("x = 1", "=="),
         ("ordr", "Did you mean 'order'"),
         ("sinn(x)", "Did you mean 'sin'"),
-        ("ln(x)", "log"),
+        ("LOG(x)", "log10 or ln"),
+        ("gamma(x)", "unknown function"),
+        ("1/2x²", "ambiguous"),
         ("x(y)", "not a function"),
         ("sin", "is a function"),
         ("atan2(x)", "takes 2"),
@@ -97,3 +112,4 @@ def test_any_text_gives_a_value_or_an_input_error(text):
 def test_renaming_touches_variables_only():
     assert rename("2x + max(x, y)", {"x": "e1", "y": "a b", "max": "no"}) == "2 e1 + max(e1, `a b`)"
     assert rename("x - y", {"x": "y", "y": "x"}) == "y - x"
+    assert rename("x² + m²", {"x": "t", "m²": "area"}) == "t² + area"

@@ -43,6 +43,48 @@ def test_a_typed_formula_gets_ranges_that_keep_it_in_view(text):
     assert share_in_view(formulas.with_formula(priorpad.load(axes), text)) > 0.4
 
 
+@pytest.mark.parametrize(
+    ("text", "formula", "names"),
+    [
+        ("f(x) = a * e^x", "a * e^x", "a"),
+        ("f(t) = a + b*t²", "a + b*x²", "a b"),
+        ("y ~ a * log10(x + 1)", "a * log10(x + 1)", "a"),
+        ("=a*EXP(-b*x)", "a*EXP(-b*x)", "a b"),
+        ("log(y) = a + b*x", "exp(a + b*x)", "a b"),
+        ("d / (1 + (x/e)^b)", "d / (1 + (x/e)^b)", "d e b"),
+        ("min + (max - min) * x/10", "min + (max - min) * x/10", "min max"),
+    ],
+)
+def test_a_formula_means_the_same_on_the_page_and_in_a_scene(text, formula, names):
+    typed = formulas.with_formula(priorpad.load(line()), text).model
+    assert (typed.formula, typed.names) == (formula, tuple(names.split()))
+    assert priorpad.load(line(model={"formula": text})).model == typed
+
+
+def test_a_parameter_named_e_keeps_its_meaning():
+    scene = priorpad.load(line(model={"formula": "e^x", "parameters": [{"name": "e", "range": [1, 1.1]}]}))
+    assert free_values("e^x", scene.model.parameters, scene).max() < 1.1**10
+    assert formulas.with_formula(scene, "c + e^x").model.names == ("c", "e")
+    other = formulas.with_formula(scene, "x / (e + x)")
+    assert formulas.with_formula(other, "c * e^-x").model.names == ("c",)
+
+
+def test_what_a_formula_gives_follows_it_until_the_user_says():
+    scene = priorpad.load(line(output={"name": "y", "type": "classification"}))
+    for text, gives in [
+        ("plogis(a + b*x)", "chance"),
+        ("a + b*x", "log-odds"),
+        ("logit(p) = a + b*x", "chance"),
+        ("c + (1 - c) / (1 + e^(-a*x))", "chance"),
+        ("a*x", "log-odds"),
+    ]:
+        scene = formulas.with_formula(scene, text)
+        assert scene.model.gives == gives
+    assert formulas.with_formula(formulas.with_gives(scene, "chance"), "a*x + c").model.gives == "chance"
+    with pytest.raises(priorpad.InputError, match="for classes and proportions"):
+        priorpad.load(line(model={"formula": "a*x", "gives": "chance"}))
+
+
 def test_retyping_keeps_the_priors_and_beliefs_and_refuses_by_cause():
     scene = priorpad.load(line(rises(), model=EMAX))
     changed = formulas.with_formula(scene, "top * x^n / (half^n + x^n)")
@@ -52,7 +94,9 @@ def test_retyping_keeps_the_priors_and_beliefs_and_refuses_by_cause():
     for text, message in [
         ("a * dose", "uses no input"),
         ("2x", "needs 1 to"),
-        ("a * ln(x)", "Write log"),
+        ("a * gamma(x)", "unknown function"),
+        ("a * exp(-kx) + x", r"Write k\*x"),
+        ("sqrt(y) = a * x", "Solve it for y"),
         ("a(x + 1)", "to multiply"),
     ]:
         with pytest.raises(priorpad.InputError, match=message):

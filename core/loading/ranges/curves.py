@@ -1,0 +1,140 @@
+"""A typed formula for many values of its parameters at once, in NumPy, and where to start fitting it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ... import formula
+from ...arrays import Floats, Mask
+from ...formula import Node
+from ...regions import even_points
+from ...scene import Scene
+from ...scene.parameters import Parameter
+
+_PLACES = 33
+_LARGEST = 1e30
+
+
+class Curves:
+    """Parameters are arrays (..., parameters). One that has a prior keeps to it."""
+
+    def __init__(self, scene: Scene, tree: Node, parameters: Sequence[Parameter]) -> None:
+        self.scene = scene
+        self.names = [each.name for each in parameters]
+        self.open = np.array([not each.has_prior for each in parameters])
+        self.bounds = np.array([p.span(3) if p.has_prior else (-_LARGEST, _LARGEST) for p in parameters]).T
+        self._tree = tree
+        self.used = [i for i, name in enumerate(scene.features) if name in formula.variables(tree)]
+
+    @cached_property
+    def linear(self) -> Mask:
+        """Open parameters in which the formula is linear, all at once."""
+        found: list[str] = []
+        for name, is_open in zip(self.names, self.open, strict=True):
+            if is_open and formula.is_linear(self._tree, [*found, name]):
+                found.append(name)
+        return np.isin(self.names, found)
+
+    @cached_property
+    def grid(self) -> Floats:
+        """Scaled places (places, features) that reach the ends of each axis, with one label each."""
+        numeric = len(self.scene.numeric_names)
+        count = _PLACES if numeric == 1 else 2 * _PLACES
+        ranks = even_points(count, len(self.scene.inputs)).argsort(axis=0).argsort(axis=0)
+        columns = []
+        for axis, rank in zip(self.scene.inputs, ranks.T, strict=True):
+            labels = len(axis.categories or ())
+            columns.append(np.eye(labels)[rank * labels // count] if labels else rank[:, None] / (count - 1))
+        return 2 * np.hstack(columns) - 1
+
+    @cached_property
+    def places(self) -> Floats:
+        """The same in the user's units."""
+        return self.scene.input_scaling.to_user(self.grid)
+
+    def values(self, parameters: Floats, places: Floats) -> Floats:
+        """What `predict` would give at places (places, features), as (..., places)."""
+        return self._evaluated(self._tree, parameters, places)
+
+    def heights(self, parameters: Floats, places: Floats) -> Floats:
+        """The same where the output's range is [−1, 1]."""
+        values = self.values(parameters, places)
+        if self.scene.models_logarithm:
+            values = np.where(values < 0, np.nan, np.maximum(values, 1e-6 * self.scene.output_range[0]))
+        return self.scene.output_scaling.to_scaled(values)
+
+    def defined(self, parameters: Floats) -> Mask:
+        """Whether it has a value all over the axes, and no pole between two places."""
+        found: Mask = np.all(np.abs(self.heights(parameters, self.places)) < _LARGEST, axis=-1)
+        for quotient in self._quotients:
+            top, bottom = (np.sign(self._evaluated(each, parameters, self.places)) for each in quotient)
+            crosses = [signs[..., 1:] * signs[..., :-1] < 0 for signs in (top, bottom)]
+            found &= ~np.any(crosses[1] & ~crosses[0], axis=-1)
+        return found
+
+    def candidates(self, count: int, rng: np.random.Generator) -> Floats:
+        """Parameters (count, parameters) of the sizes that the axes' units suggest, mostly positive."""
+        shape = (count, len(self.names))
+        numeric = [i for i in self.used if self.scene.features[i] in self.scene.numeric_names] or [0]
+        axes = rng.choice(numeric, shape)
+        width = np.ptp(self.places, axis=0)[axes]
+        place = self.places[rng.integers(len(self.places), size=shape), axes]
+        place = np.where(place == 0, width / 50, place)
+        height = self.scene.output_scaling.to_user(rng.uniform(-1, 1, shape))
+
+        def between(low: float, high: float) -> Floats:
+            return np.asarray(np.exp(rng.uniform(np.log(low), np.log(high), shape)))
+
+        sizes = [
+            between(0.3, 4),
+            between(0.05, 20),
+            place,
+            place,
+            1 / np.abs(place),
+            width * between(0.02, 1),
+            between(0.5, 60) / width,
+            between(0.5, 60) / width,
+            (width * between(0.02, 1)) ** rng.choice([-2, 2], shape),
+            np.log10(np.abs(place)) * rng.choice([1, np.log(10)], shape),
+            height,
+            height / width,
+        ]
+        drawn = np.choose(rng.integers(len(sizes), size=shape), sizes)
+        flipped = (rng.random(shape) < 0.4) & (rng.random((count, 1)) < 0.5)
+        return np.where(self.open, np.where(flipped, -drawn, drawn), rng.uniform(*self.bounds, shape))
+
+    def projected(
+        self, candidates: Floats, places: Floats, targets: Floats, weights: Floats | float
+    ) -> Floats:
+        """With the linear parameters that come closest to each of `targets` (targets, places).
+
+        `weights` are for the places. It gives (targets, candidates, parameters).
+        """
+        rest = np.where(self.linear, 0, candidates)
+        found = np.tile(rest, (len(targets), 1, 1))
+        if not self.linear.any():
+            return found
+        offset = self.values(rest, places)
+        # Large, so that rounding against the offset loses nothing.
+        terms = (
+            self.values(rest + 1e20 * np.eye(len(self.names))[self.linear, None], places) - offset
+        ) / 1e20
+        terms = np.where(np.abs(terms) < 1e100, terms, 0).transpose(1, 0, 2) * weights
+        sizes = np.linalg.norm(terms, axis=2, keepdims=True) + 1e-150
+        terms = terms / sizes
+        inverse = np.linalg.solve(terms @ terms.transpose(0, 2, 1) + 1e-12 * np.eye(terms.shape[1]), terms)
+        inverse = inverse * weights / sizes
+        solved = inverse @ targets.T - inverse @ np.nan_to_num(offset)[:, :, None]
+        found[:, :, self.linear] = solved.transpose(2, 0, 1)
+        return found
+
+    @cached_property
+    def _quotients(self) -> list[tuple[Node, Node]]:
+        features = set(self.scene.features)
+        return [pair for pair in formula.quotients(self._tree) if formula.variables(pair[1]) & features]
+
+    def _evaluated(self, node: Node, parameters: Floats, places: Floats) -> Floats:
+        known = {self.scene.features[index]: places[:, index] for index in self.used}
+        known |= {name: parameters[..., index, None] for index, name in enumerate(self.names)}
+        return np.broadcast_to(formula.evaluate(node, known), (*parameters.shape[:-1], len(places)))

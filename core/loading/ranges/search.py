@@ -1,0 +1,154 @@
+"""A range holds the formula's ordinary curves on the axes, and those near the rows or the statements."""
+
+import hashlib
+import threading
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from ...arrays import Floats
+from ...beliefs.field import Field
+from ...beliefs.kinds import field_of
+from ...scene import Dataset, Scene
+from ...scene.fields import Span
+from ...scene.formula_trees import grouped_tree, shared_tree
+from ...space import Space
+from .aims import Aim, aims_of
+from .boxes import breaks_at_zero, covering, share_in_view, trimmed, usual_box
+from .curves import Curves
+from .least_squares import solve
+from .ordinary import Fits, ordinary_fits
+
+_CANDIDATES = 1_000
+_STARTS = 24
+# With fewer starts, more steps can be afforded to follow a bent valley.
+_STEPS_IN_ALL = 2_400
+_REPLICATES = 32
+_INFLATION = 2.5  # of the noise in the replicates, whose span then covers about five standard errors
+_OTHER_SIGN = 12  # the gain in χ² for which a scale or a rate is taken to be negative
+_FINEST_NOISE = 1e-7
+
+
+def with_guessed_ranges(scene: Scene, data: Dataset) -> Scene:
+    """For the parameters that have no prior. All else is resolved. Hidden rows play no part."""
+    model = scene.model
+    if model is None or all(each.has_prior for each in model.parameters):
+        return scene
+    spans = _ranges(scene, data.thinned(0) if scene.hides_data else data)
+    parameters = tuple(
+        each if each.has_prior else each.model_copy(update={"range": span, "guessed": span})
+        for each, span in zip(model.parameters, spans, strict=True)
+    )
+    return scene.model_copy(update={"model": model.model_copy(update={"parameters": parameters})})
+
+
+def _key(scene: Scene, data: Dataset) -> bytes:
+    digest = hashlib.sha256(repr((scene.inputs, scene.output, scene.model, scene.beliefs)).encode())
+    for part in (data.compact, data.y, data.size):
+        digest.update(np.ascontiguousarray(part).data)
+    return digest.digest()
+
+
+@cached(LRUCache(64), key=_key, lock=threading.Lock())
+def _ranges(scene: Scene, data: Dataset) -> list[Span]:
+    assert scene.model is not None
+    curves = Curves(scene, shared_tree(scene), scene.model.parameters)
+    space = Space.of(scene.features, scene.input_scaling, data)
+    fields = [field_of(b, space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs) if b.imposed]
+    with np.errstate(all="ignore"):
+        ways = ordinary_fits(curves, np.random.default_rng(0))
+        if not any(len(way.charges) for way in ways):  # it is undefined, and the model will say where
+            return [(0.0, 1.0)] * len(curves.names)
+        ordinary = _of_useful_ways(curves, ways, fields)
+        box = trimmed(curves, usual_box(curves, ordinary), ordinary.parameters)
+        reached = [_near(curves, aim, box, ordinary.parameters) for aim in aims_of(scene, data, fields)]
+        for fits in filter(len, reached):
+            box = covering(curves, box, fits)
+    # Without the last digits, which differ between machines.
+    return [(float(f"{low:.10g}") + 0.0, float(f"{high:.10g}") + 0.0) for low, high in box.T]
+
+
+def _of_useful_ways(curves: Curves, ways: list[Fits], fields: list[Field]) -> Fits:
+    """Both rising and falling, unless one box for the two is mostly out of view, or crosses a pole."""
+    both = Fits(*map(np.concatenate, zip(*ways, strict=True)))
+    if not all(len(way.charges) for way in ways):
+        return both
+    demands = [field.demand(16, most_rows=16) for field in fields if field.belief.guided]
+    axis = (curves.used or [0])[0]
+    believed = sum(float(np.sum(each.directions[~each.level, axis])) for each in demands)
+    alone = ways[int(believed < 0)] if believed else min(ways, key=lambda way: np.median(way.charges))
+    straddled = np.flatnonzero((both.parameters.min(axis=0) < 0) & (both.parameters.max(axis=0) > 0))
+    if any(breaks_at_zero(curves, index, both.parameters) for index in straddled):
+        return alone
+    joint, single = share_in_view(curves, np.array([usual_box(curves, each) for each in (both, alone)]))
+    return both if joint > single / 2 else alone
+
+
+def _near(curves: Curves, aim: Aim, box: Floats, ordinary: Floats) -> Floats:
+    """Fits (fits, parameters) to an aim under inflated noise, with a row for each label's values.
+
+    A weak, heavy-tailed charge outside the `box` decides between equal fits, and keeps one from running
+    off along a ridge.
+    """
+    scene = curves.scene
+    assert scene.model is not None
+    rng = np.random.default_rng(0)
+    labels = {axis.name: len(axis.categories or ()) for axis in scene.inputs}
+    counts = [labels.get(each.by or "", 1) for each in scene.model.parameters]
+    owners = np.repeat(np.arange(len(counts)), counts)
+    grouped = Curves(scene, grouped_tree(scene), scene.parameters)
+    width = np.ptp(box, axis=0)[owners]
+
+    def fitted(
+        starts: Floats, noise: float, free: Floats, shifts: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        def residuals(parameters: Floats) -> Floats:
+            misses = aim.residuals(grouped.values(parameters, aim.places)) / noise
+            excess = grouped.open * (parameters - np.clip(parameters, *free)) / width
+            charges = np.sign(excess) * np.sqrt(np.log1p(excess**2))
+            parts = [misses, charges] if shifts is None else [misses / _INFLATION + shifts, 2 * charges]
+            return np.concatenate(parts, axis=-1)
+
+        found, squares = solve(
+            residuals, grouped.defined, starts, grouped.bounds, _STEPS_IN_ALL // len(starts)
+        )
+        return found, squares + _OTHER_SIGN * np.sum((found < 0) & (free[0] >= 0) & ~grouped.linear, axis=1)
+
+    def scatter(parameters: Floats) -> float:
+        squares = np.sum(aim.residuals(grouped.values(parameters, aim.places)) ** 2)
+        spare = len(aim.places) - len(owners)
+        # Few rows say little about their noise, so a row's worth of a usual one is added.
+        return float(np.sqrt((squares + (spare < 3) * 0.1**2) / max(spare, 1)) + _FINEST_NOISE)
+
+    starts = _starts(curves, aim, box, ordinary, rng)[:, owners]
+    free = box[:, owners]
+    noise = 1.0
+    if aim.has_unknown_scale:
+        noise = float(np.nanmin([*map(scatter, starts), 1]))
+        for _ in range(2):
+            starts, squares = fitted(starts, noise, free)
+            starts = starts[np.argsort(squares)[: _STARTS // 3]]
+            noise = scatter(starts[0])
+        noise = noise if scene.link == "identity" else max(noise, 1)
+    starts, squares = fitted(starts, noise, free)
+    if not np.isfinite(squares.min()):
+        return np.zeros((0, len(counts)))
+    best = starts[squares.argmin()]
+    shifts = rng.standard_normal((_REPLICATES // 2, len(aim.places)))
+    free = np.array([np.minimum(free[0], best), np.maximum(free[1], best)])
+    width = np.ptp(free, axis=0)
+    found, _ = fitted(np.tile(best, (_REPLICATES, 1)), noise, free, np.vstack([shifts, -shifts]))
+    firsts = np.cumsum(counts) - counts
+    return np.concatenate([found[:, firsts + label % np.array(counts)] for label in range(max(counts))])
+
+
+def _starts(curves: Curves, aim: Aim, box: Floats, ordinary: Floats, rng: np.random.Generator) -> Floats:
+    """The most promising within the box, and as many from anywhere."""
+    inside = np.concatenate([ordinary, rng.uniform(*box, (_CANDIDATES // 2, box.shape[1]))])
+    found = []
+    for pool in (np.clip(inside, *curves.bounds), curves.candidates(_CANDIDATES, rng)):
+        [projected] = curves.projected(pool, aim.places, aim.rough[None], aim.weights)
+        tried = np.concatenate([projected, pool]) if len(aim.places) <= pool.shape[1] else projected
+        squares = np.sum(aim.residuals(curves.values(tried, aim.places)) ** 2, axis=1)
+        found.append(tried[np.argsort(np.where(curves.defined(tried), squares, np.inf))[: _STARTS // 2]])
+    return np.concatenate(found)
