@@ -49,9 +49,18 @@ def stream(
         return calibrations(model, simulator.sampled)
     if isinstance(model, Problem):
         return simulator.fit(model)
-    if model.scene.experts:
-        return pool(model, focus)
-    return study.fit(model) if model.scene.tabular and len(model.data) else network.fit(model, focus)
+    if model.scene.tabular and len(model.data):
+        return _answered(study.fit(model))
+    return _answered(pool(model, focus) if model.scene.experts else network.fit(model, focus))
+
+
+def _answered(snapshots: Iterator[Result]) -> Iterator[Result]:
+    """The same, and more of the last while any draws are made that the scene's questions need."""
+    for result in snapshots:
+        yield result
+    for _, sampling in result.samplings if result.scene.questions else ():
+        for _ in sampling.steps():
+            yield result
 
 
 def last_of(model: Model | Problem, snapshots: Iterator[Snapshot]) -> Snapshot:

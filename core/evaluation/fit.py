@@ -1,13 +1,14 @@
 """Fit a table, then report on the fit, then sweep: one stream of snapshots."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from time import perf_counter
 
 from ..fitting.model import Model
 from ..fitting.patience import fit_table
+from ..fitting.pooling import PooledResult
 from .report import report
-from .result import TableResult
+from .result import PooledTableResult, TableResult
 from .sweep import sweep
 
 
@@ -20,14 +21,19 @@ def fit(model: Model) -> Iterator[TableResult]:
 
 def _stages(model: Model) -> Iterator[TableResult]:
     for plain in fit_table(model):
-        model = plain.model
-        result = TableResult(
-            model, plain.free, plain.fitted, plain.late_prior, plain.timing, check=plain.check
-        )
-        yield result
+        kind = PooledTableResult if isinstance(plain, PooledResult) else TableResult
+        yield (result := kind(**{each.name: getattr(plain, each.name) for each in fields(plain)}))
+    # A belief is judged in the run of its expert, and one that all share in that of the heaviest.
+    runs = plain.experts if isinstance(plain, PooledResult) else {}
+    heaviest = plain.heaviest if isinstance(plain, PooledResult) else ""
+    imposing = [runs.get(b.expert or heaviest, plain).fitted["posterior"] for b in plain.scene.beliefs]
     assert result.posterior is not None and result.data_alone is not None
-    for found in report(result.posterior, result.data_alone):
+    for found in report(result.posterior, result.data_alone, imposing):
         yield (result := replace(result, report=found))
+    swept = runs.get(heaviest, plain).model
     plan = model.scene.evaluation and model.scene.evaluation.sweep
-    for trial in sweep(model, plan) if plan and model.has_beliefs else ():
-        yield (result := replace(result, trials=(*result.trials, trial)) if trial else result)
+    for trial in sweep(swept, plan) if plan and swept.has_beliefs else ():
+        if trial is not None:
+            trial.figures |= {"expert": heaviest} if runs else {}
+            result = replace(result, trials=(*result.trials, trial))
+        yield result

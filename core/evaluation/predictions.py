@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import listed
 from ..fitting.draws import Draws
 from ..tables import csv_text
+from ..wording import unused
 from .bands import plausible
 from .scores import mean_predictor
 
@@ -21,7 +22,8 @@ def predictions_csv(posterior: Draws) -> str:
     table = posterior.model.data.table
     label = f"chance of {scene.event}" if scene.predicts_chance else f"predicted {scene.quantity}"
     used = [*scene.names, scene.output_name]
-    names = ["row", "use", *used, label, "low", "high", _INTERVAL]
+    row, use, *figures = (unused(name, used) for name in ("row", "use", label, "low", "high", _INTERVAL))
+    names = [row, use, *used, *figures]
     others = [name for name in table.columns if name not in set(map(table.find, used))]
     names += [f"{name} (data)" if name in names else name for name in others]
     return csv_text(names, _rows(posterior, others))

@@ -39,8 +39,8 @@ def judged_rows(data: Dataset) -> Rows:
     return (data.held_out if len(data.held_out) else data).sample(SCORED_ROWS)
 
 
-def report(posterior: Draws, data_alone: Draws) -> Iterator[Report | None]:
-    """None between its steps, so that a run can stop there."""
+def report(posterior: Draws, data_alone: Draws, imposing: list[Draws]) -> Iterator[Report | None]:
+    """None between its steps, so that a run can stop there. `imposing` has a posterior for each belief."""
     model = posterior.model
     scene = model.scene
     data = model.data
@@ -70,16 +70,14 @@ def report(posterior: Draws, data_alone: Draws) -> Iterator[Report | None]:
         name: dict(zip(scene.names, importances(data, predictor), strict=True))
         for name, predictor in networks.items()
     }
-    standings = [(Standing.of(posterior, i), Standing.of(data_alone, i)) for i in range(len(scene.beliefs))]
+    standings = [(Standing.of(own, i), Standing.of(data_alone, i)) for i, own in enumerate(imposing)]
     group = scene.evaluation and scene.evaluation.group
     groups = {name: group_rates(each, data, group) for name, each in predictors.items()} if group else None
     missed = missed_patterns(data_alone)
     lacking = lacking_evidence(data_alone, missed)
-    for found in verdicts(posterior, data_alone, standings, lacking):
-        if found is None:
-            yield None
-        else:
-            worse_fit = [] if "contradicted" in found else against_data(posterior, data_alone)
-            yield Report(
-                predicted, scores, effects, mattering, standings, found, groups, lacking, missed, worse_fit
-            )
+    judgements = {}
+    for own in dict.fromkeys(imposing):
+        judgements[own] = yield from verdicts(own, data_alone, standings, lacking)
+    found = [judgements[own][index] for index, own in enumerate(imposing)]
+    worse_fit = [] if "contradicted" in found else against_data(posterior, data_alone)
+    yield Report(predicted, scores, effects, mattering, standings, found, groups, lacking, missed, worse_fit)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ..fitting.checks.patterns import pattern_warning
+from ..fitting.pooling import PooledResult
 from ..fitting.result import Result
 from .report import Report
 from .sweep import Trial
@@ -47,9 +48,7 @@ class TableResult(Result):
             if outweighs(self.scene.beliefs[index], self.report.standings[index][0]):
                 text = "They outweigh it, so the fit breaks it."
             elif overrules(*self.report.standings[index]):
-                by_cosine = self.scene.beliefs[index].form == "cosine"
-                remedy = 'Judged by "push"' if by_cosine else "Made stronger"
-                text = f"The fit still has the effects that it forbids. {remedy}, it would count for more."
+                text = "The fit still has the effects that it forbids. Made firm, it would hold."
             yield f"Belief {index + 1}: {SENTENCES[verdict]}. {text}"
 
     @cached_property
@@ -75,3 +74,8 @@ class TableResult(Result):
             "groups": report.groups,
             "sweep": [trial.figures for trial in self.trials],
         }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PooledTableResult(TableResult, PooledResult):
+    """With several experts. It is their pool that is scored."""

@@ -1,6 +1,6 @@
 """What the data say to each belief: they agree, it adds something, they contradict it, or nothing."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -119,8 +119,8 @@ def _at_first_sight(
 
 def verdicts(
     posterior: Draws, data_alone: Draws, standings: list[tuple[Standing, Standing]], lacking: list[str | None]
-) -> Iterator[list[Verdict] | None]:
-    """None while it works, and then the verdicts. `standings` are with the beliefs and without."""
+) -> Generator[None, None, list[Verdict]]:
+    """None while it works. `standings` are with the beliefs and without."""
     model = posterior.model
     chances = np.zeros(len(standings)) if data_alone.method == "map" else free_draws(model).holding
     beliefs = model.scene.beliefs
@@ -146,7 +146,7 @@ def verdicts(
             # To tell which of them it is, each is imposed alone.
             fits = []
             for kept in [[], *([index] for index in open_cases)]:
-                chosen = tuple(beliefs[index] for index in kept)
+                chosen = tuple(posterior.stiffened.get(index, beliefs[index]) for index in kept)
                 fitting = worker(model.descended("map", beliefs=chosen), "posterior", "map")
                 while not fitting.draws().done:
                     fitting.advance()
@@ -157,7 +157,9 @@ def verdicts(
             ]
             guilty = alone or [index for index in open_cases if not lacking[index]]
         found = ["contradicted" if index in guilty else verdict for index, verdict in enumerate(found)]
-    yield found
+    # Rows that outvoted a firm belief contradict it, even where the loss of fit is small.
+    outvoted = [index for index in open_cases if index in posterior.stiffened and not lacking[index]]
+    return ["contradicted" if index in outvoted else verdict for index, verdict in enumerate(found)]
 
 
 def _predicts_worse(one: Draws, other: Draws) -> Generator[None, None, bool]:

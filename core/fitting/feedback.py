@@ -1,5 +1,6 @@
 """Reading draws back in the expert's units, and what a belief does to the posterior."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..scene.questions import Crossing, Difference, Place, Question
 from .checks.patterns import missed_patterns
 from .crossings import first_crossings
 from .draws import Draws
+from .pooled_draws import dealt
 from .workers import free_draws
 
 QUANTILES = (5, 25, 50, 75, 95)
@@ -33,11 +35,28 @@ def as_stated(draws: Draws, x: Any, most: int = 100_000) -> Floats:
     return draws.model.likelihood.expected(values)
 
 
-def answer(draws: Draws, question: Question) -> dict[str, Any]:
+def answer(parts: Sequence[tuple[float, Draws]], question: Question) -> dict[str, Any]:
     """The quantiles of what it is about or, where it has bounds, the share of draws within them.
 
-    A crossing also has `never`. Its quantiles are of the draws that cross, and None if none does.
+    `parts` are the draws of a mixture, with their shares. A crossing also has `never`. Its quantiles are of
+    the draws that cross, and None if none does.
     """
+    each = [_values(draws, question) for _, draws in parts]
+    count = min(own.shape[1] for own in each)
+    owners = dealt([share for share, _ in parts], count)
+    values, within = np.stack([own[:, :count] for own in each])[owners, :, np.arange(count)].T
+    crosses = isinstance(question.about, Crossing)
+    missing = float(np.mean(~np.isfinite(values)))
+    more = {"never": missing} if crosses else {"undefined": missing} if missing else {}
+    if question.low is None and question.high is None:
+        finite = values[np.isfinite(values)]
+        levels = {f"{each}%": float(np.percentile(finite, each)) for each in QUANTILES if len(finite)}
+        return {"quantiles": levels or None} | more
+    return {"probability": float(np.mean(within))} | more
+
+
+def _values(draws: Draws, question: Question) -> Floats:
+    """For each draw what the question is about, and whether that is within its bounds: (2, draws)."""
 
     def at(bound: float | Place) -> Floats | float:
         return as_stated(draws, [bound])[:, 0] if isinstance(bound, tuple) else bound
@@ -49,15 +68,9 @@ def answer(draws: Draws, question: Question) -> dict[str, Any]:
         values = np.asarray(
             at(about.first) - at(about.second) if isinstance(about, Difference) else at(about)
         )
-    missing = {"never" if isinstance(about, Crossing) else "undefined": float(np.mean(~np.isfinite(values)))}
-    more = missing if isinstance(about, Crossing) or missing["undefined"] else {}
-    if question.low is None and question.high is None:
-        finite = values[np.isfinite(values)]
-        levels = {f"{each}%": float(np.percentile(finite, each)) for each in QUANTILES if len(finite)}
-        return {"quantiles": levels or None} | more
     above = True if question.low is None else values > at(question.low)
     below = True if question.high is None else values < at(question.high)
-    return {"probability": float(np.mean(above & below))} | more
+    return np.array([values, np.broadcast_to(above & below, values.shape)], dtype=float)
 
 
 def influence(posterior: Draws, without: Draws, index: int) -> Influence:

@@ -1,45 +1,124 @@
-"""Laplace's approximation around one fit: linear in its weights, the function has a Gaussian posterior."""
+"""Laplace's approximation about one fit: linear in its weights, the function has a Gaussian posterior.
+
+With J the function's derivatives by the weights at the rows, W the rows' information and s their scores:
+
+    precision = I + Jᵀ W J,     mean = precision⁻¹ (Jᵀ s − the fit's own weights)
+
+MAP switches off the units that it does not need, and their derivatives with them, so that a flat fit would
+have no doubt left. A network is therefore also linearised about a draw of its prior.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
 
+import jax
 import numpy as np
 import scipy
 
 from ..arrays import Floats
+from ..programs import on_device
+from ..scene import Rows
 from .functions import Functions
+from .linearised import Expansion, Linearised
 from .model import Model
 
-_MOST_WEIGHTS = 1_000
-_MOST_ROWS = 4_096
-_NUDGE = 0.01
+_MOST_WEIGHTS = 600  # for each anchor
+_BAND_ROWS = 4_096
+_CHUNK = 512
+_PRIOR_DRAWS = 64
+_NUDGE = 1e-4
+
+
+def laplace(model: Model, best: Functions) -> Linearised:
+    """The family whose standard normal weights give the posterior without beliefs, near the fit `best`."""
+    return _approximation(model, best, model.data)
 
 
 def linearised(model: Model, best: Functions, draws: int) -> Callable[[Floats], Floats]:
-    """Features -> so many draws of the function (draws, points). The beliefs are left out."""
+    """For a quick band around `best`: features -> so many draws (draws, points). The beliefs are left out."""
+    family = _approximation(model, best, model.data.sample(_BAND_ROWS))
+    centred = family.using(family.constants._replace(centre=np.zeros(family.size, family.dtype)))
+    scores = np.random.default_rng(model.scene.seed).standard_normal((draws // 2, family.size))
+    return replace(best, architecture=centred, weights=np.concatenate([scores, -scores])).values
+
+
+def _approximation(model: Model, best: Functions, rows: Rows) -> Linearised:
+    """`rows` stand for all of the model's."""
     rng = np.random.default_rng(model.scene.seed)
-    rows = model.data.sample(_MOST_ROWS)
-    varied = _varied_weights(model)
-    precision = model.likelihood.precisions(best.values(rows.x)[0], rows, model.fit_of(best), rng)
-    parts = np.array_split(rows.x, -(-len(rows) // 512))
-    slopes = np.concatenate([best.weight_slopes(part)[0][:, varied] for part in parts]).astype(float)
-    slopes *= model.scales[varied] * np.sqrt(precision * len(model.data) / len(rows))[:, None]
-    curvature = slopes.T @ slopes
-    root = scipy.linalg.cholesky(curvature + np.eye(len(varied)) * (1 + 1e-12 * np.trace(curvature)))
-    steps = np.zeros((draws // 2, model.architecture.size), dtype=np.float32)
-    steps[:, varied] = scipy.linalg.solve_triangular(root, rng.standard_normal((len(varied), draws // 2))).T
-    nudged = replace(best, weights=best.weights + _NUDGE * model.scales * np.concatenate([steps, -steps]))
+    anchors, varied, scales = _anchors(model, best, rng)
+    share = len(rows) / len(model.data)
+    information, scores = _at_rows(model, best, rows, rng)
+    curvature = np.zeros((len(varied), len(varied)))
+    pull = np.zeros(len(varied))
+    for first in range(0, len(rows), _CHUNK):
+        chunk = slice(first, first + _CHUNK)
+        slopes = _slopes(model, anchors, rows[chunk].x)[:, varied] * scales
+        weighted = slopes * np.sqrt(information[chunk] / share)[:, None]
+        curvature += weighted.T @ weighted
+        pull += scores[chunk] @ slopes / share
+    gains, axes = scipy.linalg.eigh(curvature)
+    gains = np.maximum(gains, 0)
+    # A fit's residuals are too small by the weights that it has spent on them (MacKay 1992).
+    spent = np.sum(gains / (1 + gains)) if model.likelihood.integrates_noise(model.scene) else 0
+    trust = max(len(model.data) - spent, 1) / len(model.data)
+    size = model.family.size
+    own = np.where(varied < size, anchors[0, varied % size] / scales, 0)
+    variances = 1 / (1 + trust * gains)
+    centre = axes @ (variances * ((trust * pull - own) @ axes))
+    parts = anchors, varied, scales * centre, scales[:, None] * axes * np.sqrt(variances)
+    anchors, varied, centre, basis = on_device(parts, model.family.dtype)
+    return Linearised(
+        model.family, len(varied), Expansion(anchors, varied, centre, basis, model.family.constants)
+    )
 
-    def values(features: Floats) -> Floats:
-        points = model.units.inputs.to_scaled(features)
-        ahead, behind = np.split(nudged.bare_values(points).astype(float), 2)
-        change = (ahead - behind) / (2 * _NUDGE)
-        return model.units.output.to_user(best.bare_values(points) + np.concatenate([change, -change]))
 
-    return values
+def _anchors(model: Model, best: Functions, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
+    """The weights to linearise about, which of them vary, and the prior deviation of each that does."""
+    size = model.family.size
+    x = model.data.sample(_CHUNK).x
+    importance = model.family.importance(model.units.inputs.to_scaled(x).std(axis=0))
+    varied = np.argsort(-importance, kind="stable")[:_MOST_WEIGHTS]
+    if not model.family.linear.start:  # there are no hidden units
+        return best.weights[:, :size], varied, model.scales[varied].astype(float)
+    free = model.functions(model.free_positions(rng, _PRIOR_DRAWS))
+    anchors = np.stack([best.weights[0, :size], free.weights[0, :size]])
+    # By lot, so that even a rare label has some.
+    added = rng.permutation(size)[:_MOST_WEIGHTS]
+    slopes = _slopes(model, anchors[1:], x)[:, added] * model.scales[added]
+    wanted = np.mean(free.bare_values(model.units.inputs.to_scaled(x)) ** 2)
+    gain = np.sqrt(wanted / np.mean(np.sum(slopes**2, axis=1)))
+    return (
+        anchors,
+        np.append(varied, size + added),
+        np.append(model.scales[varied], gain * model.scales[added]),
+    )
 
 
-def _varied_weights(model: Model) -> Floats:
-    """All, or of very many the most important."""
-    spread = model.units.inputs.to_scaled(model.data.sample(_MOST_ROWS).x).std(axis=0)
-    return np.argsort(-model.architecture.importance(spread), kind="stable")[:_MOST_WEIGHTS]
+def _slopes(model: Model, anchors: Floats, x: Floats) -> Floats:
+    """Of the model's raw output by all the anchors' weights, as (points, weights)."""
+    size = model.family.size
+    padded = np.pad(anchors, ((0, 0), (0, model.architecture.size - size)))
+    each = [model.with_weights(anchor[None]).weight_slopes(x)[0, :, :size] for anchor in padded]
+    return np.asarray(np.hstack(each, dtype=float) / model.units.output.half_width[0])
+
+
+def _at_rows(model: Model, best: Functions, rows: Rows, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Each row's information about the model's raw output, and the slope of its log likelihood."""
+    likelihood = model.likelihood
+    output = model.units.output
+    fit = model.fit_of(best)
+    constants = jax.tree.map(np.float64, likelihood.constants(model.scene, output, len(model.data)))
+    information = []
+    misfits = []
+    for chunk in rows.chunks():
+        raw = best.bare_values(model.units.inputs.to_scaled(chunk.x))[0].astype(float)
+        targets = likelihood.targets(chunk, model.scene, output).T
+        information.append(likelihood.precisions(best.values(chunk.x)[0], chunk, fit, rng))
+        nudged = (raw - _NUDGE, raw, raw + _NUDGE)
+        misfits.append([likelihood.misfit(np, f, targets, fit.own[0], constants) for f in nudged])
+    below, here, above = np.concatenate(misfits, axis=1)
+    total = here.mean() * len(model.data)
+    step = _NUDGE * (abs(total) or 1)
+    rise = likelihood.loss(np, total + step, constants) - likelihood.loss(np, total, constants)
+    scores = rise / step * (below - above) / (2 * _NUDGE)
+    return np.concatenate(information) * output.half_width[0] ** 2, scores

@@ -13,6 +13,7 @@ from .fit import fit
 from .kept_fits import rows_key
 from .methods import Choice, gradient_work
 from .model import Model
+from .pooling import pool
 from .result import Result
 from .workers import worker
 
@@ -28,13 +29,14 @@ def fit_table(model: Model) -> Iterator[Result]:
     """The snapshots of HMC, or of MAP from where HMC turns out to be too slow."""
     scene = model.scene
     work = gradient_work(scene, len(model.data))
-    snapshots = fit(model, lambda: "posterior")
+    run = pool if scene.experts else fit
+    snapshots: Iterator[Result] = run(model, lambda: "posterior")
     chosen = scene.inference.method != "auto" or scene.inference.leapfrog_steps or model.formula
     if not (chosen or scene.sketchable or model.method != "hmc" or work < _SMALL):
         steps = yield from _steps_needed(model, snapshots)
         if steps * work > _MOST_WORK:
             reason = f"chosen as HMC would take {steps} steps for each draw on these {len(model.data):,} rows"
-            snapshots = fit(model.approximated(Choice("map", reason)), lambda: "posterior")
+            snapshots = run(model.approximated(Choice("map", reason)), lambda: "posterior")
     yield from snapshots
 
 

@@ -1,26 +1,49 @@
-"""Several experts: each one's prior and posterior, and their mixtures with the experts' weights."""
+"""Several experts: each one's prior and posterior, the pool of their priors, and the posterior of that."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from time import perf_counter
 from typing import Any
 
+from .advice import unconverged
 from .checks.check import check_fit
 from .draws import Draws
+from .expert_weights import Weights, updated_weights
 from .feedback import Influence
 from .fit import Focus, compared, fit
+from .methods import Choice
 from .model import Model
+from .pooled_draws import PooledDraws, progress
 from .result import Result
-
-_PHASES = ("starting", "tuning", "sampling", "done")
+from .uncertainty import Sampling
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PooledResult(Result):
-    """The data do not change the weights: the posterior is the pool of the experts' posteriors."""
+    """The prior mixes the experts' with their stated weights, and the posterior with their updated ones."""
 
     experts: dict[str, Result] = field(default_factory=dict, repr=False)
+    weights: Weights | None = field(default=None, repr=False)  # given the rows, once they are known
+
+    @property
+    def heaviest(self) -> str:
+        """The expert who counts for most."""
+        weights = self.weights.shares if self.weights else shares(self.model)
+        return max(weights, key=weights.__getitem__)
+
+    @property
+    def converged(self) -> bool:
+        return super().converged and (self.weights is None or self.weights.settled)
+
+    @property
+    def samplings(self) -> list[tuple[float, Sampling]]:
+        return [
+            (share, sampling)
+            for name, share in (self.weights.shares.items() if self.weights else ())
+            for _, sampling in self.experts[name].samplings
+            if share * self.scene.inference.draws >= 0.5
+        ]
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -29,9 +52,28 @@ class PooledResult(Result):
             f"{name}: {text}"
             for name, own in self.experts.items()
             for text in own.warnings
-            if text not in shared
+            if text not in shared and text not in self._of_no_account(name)
         ]
-        return [*shared, *each, *(self.check.warnings if self.check else ())]
+        return [*shared, *self._unsettled(), *each, *(self.check.warnings if self.check else ())]
+
+    def _of_no_account(self, name: str) -> list[str]:
+        """The pool has no draws from the posterior of an expert whom the rows rule out."""
+        posterior = self.experts[name].posterior
+        ruled_out = self.weights is not None and not self.weights.shares[name]
+        return unconverged("posterior", posterior) if posterior and ruled_out else []
+
+    def _unsettled(self) -> Iterator[str]:
+        if self.weights is not None and not self.weights.settled:
+            yield (
+                "The experts' weights given the data have not converged, so do not rely on the posterior. "
+                "Check the beliefs that the data contradict."
+            )
+        for name, draws in self.distributions.items():
+            if isinstance(draws, PooledDraws) and draws.done and draws.mixed and not draws.mixed.converged:
+                yield (
+                    f"The pooled {name} has not converged (R-hat {draws.mixed.rhat:.3f}, "
+                    f"{min(draws.mixed.ess, draws.mixed.tail_ess):.0f} effective draws). Try more draws."
+                )
 
     @property
     def named_priors(self) -> dict[str, Any] | None:
@@ -69,10 +111,18 @@ class PooledResult(Result):
     def summary(self) -> dict[str, Any]:
         kept = ("converged", "prior", "posterior", "answers", "parameters", "ask_next")
         experts = [
-            {"name": name, "weight": share, **{key: self.experts[name].summary[key] for key in kept}}
-            for name, share in shares(self.model).items()
+            each | {key: self.experts[each["name"]].summary[key] for key in kept}
+            for each in self.expert_weights
         ]
         return super().summary | {"experts": experts}
+
+    @property
+    def expert_weights(self) -> list[dict[str, Any]]:
+        """Each one's `name`, stated `weight` and `posterior_weight`, which is None until there is one."""
+        return [
+            {"name": name, "weight": share, "posterior_weight": self.weights and self.weights.shares[name]}
+            for name, share in shares(self.model).items()
+        ]
 
     def _owner(self, index: int) -> Result | None:
         return self.experts.get(self.scene.beliefs[index].expert or "")
@@ -85,27 +135,46 @@ def shares(model: Model) -> dict[str, float]:
 
 
 def pool(model: Model, focus: Focus) -> Iterator[PooledResult]:
-    """Snapshots of all experts' runs, and of their linear pool  p(f) = Σ share · p_expert(f)."""
+    """Snapshots of all experts' runs, of their pool  p(f) = Σ share · p_expert(f),  and of its posterior."""
     started = perf_counter()
-    streams = {name: fit(_own_model(model, name), focus, checked=False) for name in shares(model)}
+    stated = shares(model)
+    streams = {name: fit(_own_model(model, name), focus, checked=False) for name in stated}
     latest = {name: next(stream) for name, stream in streams.items()}
-    while True:
+
+    @cache
+    def late_prior() -> Draws:
+        return PooledDraws.of(model, {name: (stated[name], own.prior) for name, own in latest.items()})
+
+    def snapshot(weights: Weights | None = None) -> PooledResult:
         first = next(iter(latest.values()))
-        fitted = {name: _mixture(model, latest, name) for name in first.distributions}
-        fitted |= {"data_alone": first.data_alone} if first.data_alone else {}
+        fitted: dict[str, Draws] = {}
+        for name, each in {"prior": stated, "posterior": weights.shares if weights else stated}.items():
+            if all(name in own.fitted for own in latest.values()):
+                parts = {expert: (each[expert], own.fitted[name]) for expert, own in latest.items()}
+                fitted[name] = PooledDraws.of(model, parts, final=name == "prior" or weights is not None)
+        fitted |= {"data_alone": first.data_alone} if first.data_alone and model.has_beliefs else {}
         timing = {"total": perf_counter() - started}
-        yield (result := PooledResult(model, first.free, fitted, first.late_prior, timing, dict(latest)))
-        if not streams:
-            for check in check_fit(result.posterior) if result.posterior else ():
-                yield (result := replace(result, check=check))
-            yield from compared(result)
-            return
-        name = min(
-            streams, key=lambda n: min(_PHASES.index(d.phase) for d in latest[n].distributions.values())
-        )
-        if (snapshot := next(streams[name], None)) is None:
+        return PooledResult(model, first.free, fitted, late_prior, timing, dict(latest), weights)
+
+    while streams:
+        yield snapshot()
+        name = min(streams, key=lambda n: min(map(progress, latest[n].distributions.values())))
+        if (advanced := next(streams[name], None)) is None:
             del streams[name]
-        latest[name] = snapshot or latest[name]
+        latest[name] = advanced or latest[name]
+    yield (result := snapshot())
+    if result.posterior is None:
+        return
+    steps = updated_weights(stated, latest)
+    while result.weights is None:
+        try:
+            next(steps)
+        except StopIteration as end:
+            result = snapshot(end.value)
+        yield result
+    for check in check_fit(result.fitted["posterior"]):
+        yield (result := replace(result, check=check))
+    yield from compared(result)
 
 
 def _own_model(model: Model, expert: str) -> Model:
@@ -115,16 +184,5 @@ def _own_model(model: Model, expert: str) -> Model:
         for b in model.scene.beliefs
     ]
     seed = (model.scene.seed + 1_000_003 * list(shares(model)).index(expert)) % 2**32
-    return model.varied(beliefs=tuple(beliefs), experts=None, seed=seed)
-
-
-def _mixture(model: Model, latest: dict[str, Result], name: str) -> Draws:
-    """With the diagnostics of the expert whose chains are worst off."""
-    parts = {expert: (share, latest[expert].fitted[name]) for expert, share in shares(model).items()}
-    worst = min(
-        (d for _, d in parts.values()),
-        key=lambda d: (_PHASES.index(d.phase), d.converged, d.method == "exact"),
-    )
-    ready = {expert: part for expert, part in parts.items() if part[1].ready}
-    pooled = ready if any(share for share, _ in ready.values()) else {}
-    return replace(worst, model=model, iterations=[], tilts=None, pooled=pooled)
+    own = model.varied(beliefs=tuple(beliefs), experts=None, seed=seed)
+    return own if own.method == model.method else own.approximated(Choice(model.method, model.method_reason))

@@ -22,8 +22,10 @@ from .checks.reach import out_of_reach
 from .compact.named import named_priors
 from .draws import Draws
 from .feedback import Influence, answer, influence
-from .model import Model
+from .model import Model, Tilts
 from .next_question import NextQuestion, next_question
+from .pooled_draws import PooledDraws
+from .uncertainty import Sampling, sampling_of
 
 _SHARES = ("prior", "prior_without_beliefs", "posterior", "posterior_without_beliefs")
 
@@ -184,18 +186,45 @@ class Result(WithDraws):
 
         Others are "response at 200", "response at 200 minus response at 0" and "dose where response is 50".
         Each answer has `quantiles` or a `probability`, `held` with the values of the inputs that the
-        question left out, and a `note` where it is not to be relied on.
+        question left out, and a `note` where it is not to be relied on. Under MAP the first question waits
+        for draws of the posterior.
         """
+        read_question(question, self.scene)  # a slip should not wait for the draws
+        for _, sampling in self.samplings:
+            sampling.finish()
+        return self.answers_so_far(question)
+
+    @property
+    def samplings(self) -> list[tuple[float, Sampling]]:
+        """Under MAP, the posterior's draws for answers, with their shares of it. Asking starts no work."""
+        posterior = self.posterior
+        wanted = posterior is not None and posterior.method == "map" and self.done
+        return [(1.0, sampling_of(posterior, self.tilts))] if posterior and wanted else []
+
+    def answers_so_far(self, question: str) -> dict[str, Any]:
+        """As `ask`, from the draws that there are."""
         read = read_question(question, self.scene)
-        answers = {name: answer(draws, read) for name, draws in self.distributions.items() if draws.ready}
-        unsettled = self.done and not self.converged and "The run has not settled, so do not rely on this."
+        answers = {
+            name: answer([(1.0, draws)], read)
+            for name, draws in self.distributions.items()
+            if draws.ready and draws.method != "map"
+        }
+        sampled = [(share, each.draws) for share, each in self.samplings if each.draws is not None]
+        if sampled and len(sampled) == len(self.samplings):
+            answers["posterior"] = answer(sampled, read)
+        settled = self.converged and all(draws.converged for _, draws in sampled)
+        unsettled = self.done and not settled and "The run has not settled, so do not rely on this."
         note = outside(read, self.scene) or unsettled
         more = {"held": held_inputs(question, self.scene)} | ({"note": note} if note else {})
         return {name: found | more for name, found in answers.items()}
 
+    @property
+    def tilts(self) -> Tilts:
+        return self.prior.tilts if "prior" in self.fitted else None
+
     def tilt(self, index: int) -> float | None:
         """The calibrated tilt of belief `index`. None if it has no odds, or is not calibrated yet."""
-        return (self.prior.tilts or {}).get(index) if "prior" in self.fitted else None
+        return (self.tilts or {}).get(index)
 
     def share(self, name: str, index: int) -> float | None:
         """How often a belief visibly holds in one of `_SHARES`. None where there are no draws to rely on."""
@@ -269,8 +298,10 @@ def _sampling(draws: Draws | None) -> dict[str, Any] | None:
     if draws is None:
         return None
     common = {"method": draws.method, "converged": draws.converged, "draws": len(draws.functions)}
-    if draws.pooled:
-        return common
+    if isinstance(draws, PooledDraws):
+        mixed = draws.mixed if draws.done else None
+        figures = {"rhat": mixed.rhat, "ess": mixed.ess, "tail_ess": mixed.tail_ess} if mixed else {}
+        return common | {"pooled": True} | figures
     if (fitted := draws.approximation) is not None:
         return common | {
             "steps": fitted.steps,

@@ -1,10 +1,11 @@
 """A network run's findings in words, for the page, the terminal and the record."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..wording import rounded
 from .draws import Draws
+from .pooled_draws import PooledDraws
 
 _APPROXIMATE = {"map": "MAP: one best fit", "vi": "VI: a rough approximation"}
 
@@ -42,6 +43,14 @@ def _held_in_words(held: Mapping[str, Any]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
+def weight_lines(experts: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """From the summary's `experts`."""
+    for expert in experts:
+        updated = expert["posterior_weight"]
+        given = "" if updated is None else f", and {updated:.0%} given the data"
+        yield f"{expert['name']}: weight {expert['weight']:.0%} as stated{given}"
+
+
 def influence_text(influence: Mapping[str, Any]) -> str:
     """From a belief's `influence` in the summary."""
     typical, most = (rounded(influence[key], 2) for key in ("shift", "largest_shift"))
@@ -68,6 +77,8 @@ def figures(draws: Draws) -> list[str]:
     """The method's settings and diagnostics, as short phrases."""
     inference = draws.model.scene.inference
     found = draws.diagnostics
+    if isinstance(draws, PooledDraws):
+        found = draws.mixed or found
     if draws.method in _APPROXIMATE:
         steps = draws.approximation.steps if draws.approximation else 0
         why = [draws.model.method_reason] if inference.method == "auto" else []
@@ -85,5 +96,5 @@ def figures(draws: Draws) -> list[str]:
         f"{len(draws.history.values):,} iterations",
         f"{draws.leapfrog_steps} leapfrog steps of {rounded(draws.step_size or 0, 2)}",
         f"acceptance {found.acceptance:.2f}",
-        f"{found.divergent:.1%} divergent",
+        f"{rounded(100 * found.divergent, 2)}% divergent",
     ]

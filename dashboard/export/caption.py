@@ -9,8 +9,8 @@ from priorpad.core.editing.simulator_text import prior_text
 from priorpad.core.evaluation.bands import LAPLACE_NOTE
 from priorpad.core.evaluation.words import sweep_method
 from priorpad.core.fitting.methods import NAMES
-from priorpad.core.fitting.words import figures, fit_lines
-from priorpad.core.scene import AnyScene, Dataset, Scene
+from priorpad.core.fitting.words import figures, fit_lines, weight_lines
+from priorpad.core.scene import AnyScene, Belief, Dataset, Scene
 from priorpad.core.wording import rounded
 
 from ..plots.romc.layers import method_name
@@ -87,7 +87,8 @@ def _sentences(panel: FigurePanel) -> Iterator[str]:
         yield f"The points are {limits.SKETCH_ROWS:,} of the rows, chosen at random."
     if panel.plot_name == "effects" and panel.result.model.method == "map":
         yield LAPLACE_NOTE
-    yield _beliefs(scene)
+    posterior = panel.result.posterior if isinstance(scene, Scene) else None
+    yield _beliefs(scene, posterior.stiffened if posterior else {})
     yield from _network(panel, scene) if isinstance(scene, Scene) else _simulator(panel)
     yield f"Seed {scene.seed}."
 
@@ -133,11 +134,15 @@ def _listed(names: Sequence[str]) -> str:
     )
 
 
-def _beliefs(scene: AnyScene) -> str:
+def _strength(belief: Belief, stiffened: Belief | None) -> str:
+    raised = f", raised to {rounded(stiffened.strength or 0, 6)} against the rows" if stiffened else ""
+    return "" if belief.probability else f" (λ = {rounded(belief.strength or 0, 6)}{raised})"
+
+
+def _beliefs(scene: AnyScene, stiffened: dict[int, Belief]) -> str:
     said = [
-        f"{number}, {describe(belief, scene)}"
-        + ("" if belief.probability else f" (λ = {rounded(belief.strength or 0, 6)})")
-        for number, belief in enumerate(scene.beliefs, start=1)
+        f"{index + 1}, {describe(belief, scene)}{_strength(belief, stiffened.get(index))}"
+        for index, belief in enumerate(scene.beliefs)
         if belief.imposed
     ]
     return f"Beliefs: {'; '.join(said)}." if said else "No beliefs are imposed."
@@ -154,6 +159,8 @@ def _model(scene: Scene) -> str:
 def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
     yield _model(scene)
     summary = panel.result.summary
+    if "experts" in summary:
+        yield f"Experts: {'; '.join(weight_lines(summary['experts']))}."
     if summary["wiggle"] is not None:
         yield f"Its wiggle is inferred, with a median of {rounded(summary['wiggle']['median'], 2)}."
     editor = panel.editor

@@ -14,5 +14,7 @@ def expert_styles(draws: Draws, palette: Palette) -> Iterator[tuple[Draws, str, 
     """Their draws, name, colour and dash."""
     colours = (palette.rises, palette.falls, palette.classes[0], palette.value, palette.flat, palette.ink)
     names = [expert.name for expert in draws.model.scene.experts or ()]
-    for name, (_, own) in draws.pooled.items():
-        yield own, name, colours[names.index(name)], _DASHES[names.index(name)]
+    for name, (share, own) in draws.pooled.items():
+        # Until a posterior is done, its shares are still the stated ones.
+        label = f"{name}, {share:.0%} given the data" if draws.has_data and draws.done else name
+        yield own, label, colours[names.index(name)], _DASHES[names.index(name)]

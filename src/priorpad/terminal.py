@@ -12,7 +12,7 @@ from priorpad.core.fitting.checks.comparison import is_compared
 from priorpad.core.fitting.methods import NAMES
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.result import Result
-from priorpad.core.fitting.words import answer_lines, fit_lines, influence_text
+from priorpad.core.fitting.words import answer_lines, fit_lines, influence_text, weight_lines
 from priorpad.core.resources import Resources
 from priorpad.core.romc.calibration import CalibrationPlan, RankCalibration
 from priorpad.core.romc.result import SimulatorResult
@@ -96,6 +96,9 @@ def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
     for name in ("prior", "posterior"):
         if summary[name] is not None:
             yield f"  {name:<10} {_sampling(summary[name], summary['chains'])}"
+    if "experts" in summary:
+        yield "Experts:"
+        yield from (f"  {line}" for line in weight_lines(summary["experts"]))
     noise = summary["noise"] or {}
     inferred = {
         "noise": noise if "median" in noise else None,
@@ -184,12 +187,15 @@ def printable(line: str) -> str:
 def _sampling(found: dict[str, Any], chains: int) -> str:
     if found["method"] == "exact":
         return f"{found['draws']} exact draws"
-    if "steps" not in found and "rhat" not in found:
-        return f"{found['draws']} draws, pooled over the experts"
+    if found.get("pooled") and found["method"] == "map":
+        return "MAP, the best fit of the expert who weighs most"
+    if found.get("pooled"):
+        checks = f", R-hat {found['rhat']:.3f}, {found['ess']:.0f} effective" if "rhat" in found else ""
+        return f"{found['draws']} draws, pooled over the experts{checks}"
     if found["method"] != "hmc":
         return f"{NAMES[found['method']]}, {found['steps']:,} steps"
     return (
         f"{found['draws']} draws from {chains} chains, R-hat {found['rhat']:.3f}, "
         f"{found['ess']:.0f} effective ({found['tail_ess']:.0f} in the tails), "
-        f"{found['divergent']:.1%} divergent"
+        f"{rounded(100 * found['divergent'], 2)}% divergent"
     )

@@ -27,8 +27,6 @@ def tab_plot(model: Model, result: Result | None, tab: str, first: int, palette:
             if tab == "Convergence"
             else slices_plot(result.prior, palette, first)
         )
-    if model.scene.experts:
-        return "With several experts there are no scores. Draw on it shows their pool."
     if not isinstance(result, TableResult) or result.posterior is None or not result.posterior.ready:
         return "Starting. A new shape of table or network compiles first."
     report = result.report

@@ -9,7 +9,7 @@ from priorpad.core.editing import edits
 
 from ...session.sketch_editor import SketchEditor
 from ...widgets import state
-from ...widgets.basics import fingerprint, refusal, row, say
+from ...widgets.basics import fingerprint, refusal, row, say, slot
 
 
 def experts_panel(editor: SketchEditor) -> None:
@@ -28,7 +28,8 @@ def experts_panel(editor: SketchEditor) -> None:
             editor.listen_to(editor.scene.experts[-1].name)
 
     say(
-        "Each expert has beliefs of their own, beside those that all share. The plot shows their pool.",
+        "Each expert has beliefs of their own, beside those that all share. The plot shows their pool. "
+        "Data raise the weight of those who foresaw them.",
         "aside",
     )
     for index, expert in enumerate(experts):
@@ -57,6 +58,7 @@ def experts_panel(editor: SketchEditor) -> None:
                 icon=":material/delete:",
                 type="tertiary",
             )
+    slot("experts")
     refusal(editor, "experts")
     st.button(
         "Add an expert",

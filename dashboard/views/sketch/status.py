@@ -3,8 +3,9 @@
 from priorpad.core.beliefs.kinds import kind_of
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.pooling import PooledResult
 from priorpad.core.fitting.result import Result
-from priorpad.core.fitting.words import answer_lines, figures, influence_text
+from priorpad.core.fitting.words import answer_lines, figures, influence_text, weight_lines
 
 from ...server.jobs import Job
 from ...session.text_lines import Line, check_lines, failure, settled, status_lines
@@ -24,17 +25,27 @@ def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
             Line(f"{name.capitalize()}: {' · '.join(figures(draws))}", "aside")
             for name, draws in (result.distributions.items() if result else ())
         ],
+        "experts": [
+            Line(text)
+            for text in weight_lines(result.expert_weights if isinstance(result, PooledResult) else ())
+        ],
         "check": check_lines(result),
         "answers": [
             Line(line)
             for text in model.scene.questions or ()
-            for line in (answer_lines(text, counted.ask(text)) if counted else ())
-        ],
+            for line in (answer_lines(text, counted.answers_so_far(text)) if counted else ())
+        ]
+        + _awaited(result),
         **{
             f"holds-{i}": [_holds(counted, i, shown), *_influence(counted, i)]
             for i in range(len(model.fields))
         },
     }
+
+
+def _awaited(result: Result | None) -> list[Line]:
+    waits = result and result.scene.questions and any(each.draws is None for _, each in result.samplings)
+    return [Line("drawing from the posterior, as one best fit cannot answer…", "aside")] if waits else []
 
 
 def _just_begun(draws: Draws | None) -> bool:

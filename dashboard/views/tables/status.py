@@ -6,8 +6,9 @@ from priorpad.core.evaluation.report import Report
 from priorpad.core.evaluation.result import TableResult
 from priorpad.core.fitting.methods import NAMES
 from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.pooling import PooledResult
 from priorpad.core.fitting.result import Result
-from priorpad.core.fitting.words import figures
+from priorpad.core.fitting.words import figures, weight_lines
 
 from ...server.jobs import Job
 from ...session.text_lines import Line, check_lines, failure, settled, status_lines
@@ -20,12 +21,14 @@ def texts(model: Model, job: Job[Result], tab: str) -> dict[str, list[Line]]:
     result = job.latest
     model = result.model if result else model
     report = result.report if isinstance(result, TableResult) else None
+    experts = result.expert_weights if isinstance(result, PooledResult) and tab == "Fit" else []
     status = _status(job, finished)
     rows = f"{len(model.data):,} rows fitted and {len(model.data.held_out):,} held out"
     return {
         "status": status_lines(status, finished, job.queued),
         "warnings": [Line(text, "warning") for text in (result.warnings if result else model.warnings)],
         "reading": [Line(text) for text in (_reading(model, report, tab) if report else ())]
+        + [Line(text) for text in weight_lines(experts)]
         + check_lines(result if tab == "Check" else None)
         + [Line(f"{rows}. {_method(model, result, tab)}", "aside")],
         **{f"holds-{index}": _verdict(model, report, index, finished) for index in range(len(model.fields))},

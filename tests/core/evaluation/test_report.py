@@ -69,12 +69,10 @@ def test_effects_and_importances_find_the_truth_once_the_twin_is_ruled_out(resul
     assert [belief["verdict"] for belief in result.summary["beliefs"]] == ["agrees", "adds"]
 
 
-@pytest.mark.parametrize(("form", "advice"), [("cosine", 'Judged by "push"'), ("push", "gives way")])
+@pytest.mark.parametrize(("strength", "advice"), [(2_000, "Made firm"), (None, "gives way")])
 @pytest.mark.long
-def test_the_one_belief_that_the_data_contradict_is_named(frame, form, advice):
-    summary = priorpad.run(
-        scene(frame, flat("twin"), rises("age", form=form, strength=1e6 if form == "push" else None))
-    ).summary
+def test_the_one_belief_that_the_data_contradict_is_named(frame, strength, advice):
+    summary = priorpad.run(scene(frame, flat("twin"), rises("age", strength=strength))).summary
     assert [belief["verdict"] for belief in summary["beliefs"]] == ["adds", "contradicted"]
     [warning] = summary["warnings"]
     assert warning.startswith("Belief 2: the data contradict it") and advice in warning

@@ -1,0 +1,118 @@
+"""Draws of a mixture of the experts' distributions, as chains in which each draw is some expert's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats
+from ..inference.diagnostics import Diagnostics, can_be_judged, with_kept
+from .draws import Draws
+from .functions import Functions
+from .model import Model
+
+_PHASES = ("starting", "tuning", "sampling", "done")
+_FEW = 128
+_GOLDEN = (5**0.5 - 1) / 2
+_DEALS = 16
+
+
+def progress(draws: Draws) -> int:
+    return _PHASES.index(draws.phase)
+
+
+def dealt(shares: Sequence[float], count: int, shift: float = 0.0) -> Floats:
+    """Whose each of so many draws is. Every stretch of them, such as half a chain, has about these shares."""
+    ranks = np.argsort(np.argsort((shift + _GOLDEN * np.arange(count)) % 1))
+    return np.searchsorted(np.cumsum(shares) / np.sum(shares), (ranks + 0.5) / count)
+
+
+@dataclass(frozen=True, eq=False)
+class PooledDraws(Draws):
+    """Its phase and its traces are those of the expert whose chains are worst off, of those who count."""
+
+    @classmethod
+    def of(cls, model: Model, parts: dict[str, tuple[float, Draws]], *, final: bool = True) -> "PooledDraws":
+        """`parts` has each expert's share and draws. Unless the shares are `final`, it is not done."""
+        counted = [draws for share, draws in parts.values() if share]
+        worst = min(counted, key=lambda draws: (progress(draws), draws.converged, draws.method == "exact"))
+        kept = {each.name: getattr(worst, each.name) for each in fields(worst)}
+        ready = {name: part for name, part in parts.items() if part[1].ready}
+        phase = "sampling" if worst.done and not final else worst.phase
+        pooled = ready if any(draws.ready for draws in counted) else {}
+        stiffened = {index: each for _, draws in parts.values() for index, each in draws.stiffened.items()}
+        kept |= {"model": model, "phase": phase, "tilts": None, "pooled": pooled, "stiffened": stiffened}
+        return cls(**kept)
+
+    @property
+    def ready(self) -> bool:
+        return bool(self.pooled)
+
+    @property
+    def converged(self) -> bool:
+        if not (self.done and all(draws.converged for _, draws in self._counted)):
+            return False
+        return self.mixed is None or self.mixed.converged
+
+    @property
+    def usable(self) -> bool:
+        return self.ready and all(draws.usable for _, draws in self._counted)
+
+    @property
+    def nbytes(self) -> int:
+        """The experts' own draws are counted with their runs."""
+        return 4 * self.model.scene.inference.draws * self.model.architecture.size
+
+    @cached_property
+    def functions(self) -> Functions:
+        if self.method == "map":  # the best fit of a mixture is that of its heaviest part
+            return self.model.with_weights(max(self._counted, key=lambda part: part[0])[1].functions.weights)
+        return self._functions(self._deal[0])
+
+    @property
+    def mixed(self) -> Diagnostics | None:
+        """Where the experts' chains have converged: their diagnostics, or these draws' own if those fail."""
+        return self._deal[1]
+
+    @property
+    def sampler_statistics(self) -> dict[str, Floats]:
+        """An exact draw is always accepted."""
+        each = [draws.sampler_statistics for _, draws in self._counted]
+        if not self.done or not any(each):
+            return {}
+        exact = {"acceptance_rate": np.ones(1), "diverging": np.zeros(1, dtype=bool)}
+        return {name: _gathered([(own or exact)[name] for own in each], self._deal[0]) for name in exact}
+
+    @property
+    def _counted(self) -> list[tuple[float, Draws]]:
+        return [part for part in self.pooled.values() if part[0]]
+
+    @cached_property
+    def _deal(self) -> tuple[Floats, Diagnostics | None]:
+        """Whose each draw is. All deals are right, so one that trips a check by chance is redone."""
+        inference = self.model.scene.inference
+        shares = [share for share, _ in self._counted]
+        count = inference.draws if self.done else min(inference.draws, _FEW)
+        length, rest = divmod(count, inference.chains)
+        settled = self.done and all(draws.converged for _, draws in self._counted)
+        if self.diagnostics is None or not settled:
+            return dealt(shares, count), None
+        if len(shares) == 1 or rest or not can_be_judged(inference.chains, length):
+            return dealt(shares, count), self.diagnostics
+        for shift in np.arange(_DEALS) / _DEALS:
+            owners = dealt(shares, count, shift)
+            values = self.model.exported(self._functions(owners).weights / self.model.scales)
+            found = with_kept(self.diagnostics, values.reshape(inference.chains, length, -1))
+            if found.converged:
+                break
+        return owners, found
+
+    def _functions(self, owners: Floats) -> Functions:
+        return self.model.with_weights(_gathered([d.functions.weights for _, d in self._counted], owners))
+
+
+def _gathered(parts: list[Floats], owners: Floats) -> Floats:
+    """Each draw from its owner's part, at the same place in it."""
+    spread = [part[np.linspace(0, len(part) - 1, len(owners)).round().astype(int)] for part in parts]
+    return np.asarray(np.stack(spread)[owners, np.arange(len(owners))])

@@ -1,0 +1,175 @@
+"""Draws for what one best fit cannot tell: answers to questions, and an expert's evidence.
+
+They are HMC's on the posterior itself where that is cheap, as it is for few rows. Many rows make it nearly
+Gaussian but for the beliefs, so there Laplace's approximation stands in for the rows, and beliefs act on it.
+"""
+
+import threading
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+from typing import TypeAlias
+from weakref import WeakKeyDictionary
+
+import jax.numpy as jnp
+import numpy as np
+import scipy
+from cachetools import cached
+from jax import Array
+
+from ..arrays import Floats
+from ..inference import hmc
+from ..inference.batches import in_batches
+from ..programs import on_device
+from ..scene import Belief
+from .density import LogDensity, Terms
+from .draws import Draws
+from .laplace import laplace
+from .linearised import Linearised
+from .methods import Choice, gradient_work
+from .model import Model, Tilts
+from .stiffening import firm_posterior, held_firm, with_stiffened
+from .tempering import penalties
+from .workers import Worker, free_draws, random_stream, worker
+
+# None between its steps, so that a run can pause or stop there.
+Drawing: TypeAlias = Generator[None, None, Draws]
+
+# In the units of `gradient_work`. HMC is quick below the first, and worth waiting for below the second where
+# there are so few rows for each weight that a best fit follows their noise.
+_QUICK_WORK = 350_000
+_MOST_WORK = 4e6
+_ROWS_A_WEIGHT = 4
+_ROWS_OF_A_FORMULA = 10_000
+_PROPOSALS = 8  # for each draw that is wanted
+_GLIMPSE = 8  # iterations, by which beliefs are judged on the way
+_NUDGE = 0.3  # in standard deviations
+
+
+class Sampling:
+    """Draws on their way. Any thread may work on them."""
+
+    def __init__(self, steps: Drawing) -> None:
+        self._steps = steps
+        self._lock = threading.Lock()
+        self.draws: Draws | None = None
+
+    def steps(self) -> Iterator[None]:
+        while self.draws is None:
+            with self._lock:
+                try:
+                    next(self._steps)
+                except StopIteration as end:
+                    self.draws = self.draws or end.value
+            yield
+
+    def finish(self) -> Draws:
+        for _ in self.steps():
+            pass
+        assert self.draws is not None
+        return self.draws
+
+
+@cached(WeakKeyDictionary(), key=lambda fitted, _: fitted, lock=threading.Lock())
+def sampling_of(fitted: Draws, tilts: Tilts) -> Sampling:
+    """For a finished fit by MAP, of the posterior with its beliefs."""
+    return Sampling(_with_beliefs(fitted.model, _best_weights(fitted), fitted.stiffened, tilts))
+
+
+def without_beliefs(alone: Draws) -> Drawing:
+    """From a finished fit to the rows alone, by any method.
+
+    If the draws do not have `has_data`, the rows are in their model's family, whose prior they are.
+    """
+    model = alone.model
+    if alone.method == "hmc":
+        return alone
+    if _suits_hmc(model):
+        return (yield from _finished(worker(model, "data_alone", "hmc")))
+    return free_draws(of_family(model, laplace(model, model.with_weights(_best_weights(alone)))))
+
+
+def of_family(model: Model, family: Linearised) -> Model:
+    return Model(model.scene, family, model.data, Choice("hmc", model.method_reason))
+
+
+def _best_weights(fitted: Draws) -> Floats:
+    assert fitted.approximation is not None
+    return fitted.approximation.mean[None]
+
+
+def _suits_hmc(model: Model) -> bool:
+    rows = len(model.data)
+    if model.formula is not None:
+        return rows <= _ROWS_OF_A_FORMULA
+    if model.likelihood.condenses and model.can_whiten:  # rows at one place count as one
+        rows = len(np.unique(model.data.compact, axis=0))
+    overfits = len(model.data) < _ROWS_A_WEIGHT * model.family.size
+    return gradient_work(model.scene, rows) <= (_MOST_WORK if overfits else _QUICK_WORK)
+
+
+def _finished(fitting: Worker) -> Drawing:
+    while True:
+        fitting.advance()
+        if (draws := fitting.draws()).done:
+            return draws
+        yield
+
+
+def _with_beliefs(model: Model, best: Floats, stiffened: dict[int, Belief], tilts: Tilts) -> Drawing:
+    model = with_stiffened(model, stiffened)
+    if _suits_hmc(model):
+        return (yield from _finished(firm_posterior(model, "hmc", tilts)))
+    linear = of_family(model, laplace(model, model.with_weights(best)))
+    yield
+    if not model.has_beliefs:
+        return free_draws(linear)
+    return (yield from _finished(held_firm(linear, lambda varied: _within_beliefs(varied, tilts))))
+
+
+def _within_beliefs(linear: Model, tilts: Tilts) -> Worker:
+    """Exact draws by rejection where the rows mostly agree with the beliefs, and otherwise HMC's."""
+    inference = linear.scene.inference
+    rng = random_stream(linear, "posterior")
+    wanted = -(-inference.draws // inference.chains) * inference.chains
+    positions = linear.free_positions(rng, _PROPOSALS * wanted)
+    costs = penalties(linear, positions, tilts)
+    kept = positions[costs - min(costs.min(), 0) <= rng.exponential(size=len(costs))]
+    if len(kept) < wanted:
+        return _chains(linear, tilts, rng)
+    exact = Draws(linear, "exact", list(kept[:wanted].reshape(-1, inference.chains, kept.shape[1])))
+    return Worker(lambda: None, lambda: exact)
+
+
+def _chains(linear: Model, tilts: Tilts, rng: np.random.Generator) -> Worker:
+    """From the best fit, along the axes of the density's curvature there, which is their mass."""
+    inference = linear.scene.inference
+    size = linear.family.size
+    target = linear.target(beliefs=True, data=False, tilts=tilts)
+    terms = target.arguments
+    start = linear.architecture.starting_weights(linear.units, rng)
+    nudges = _NUDGE * np.eye(size, len(start))
+    below, above = (in_batches(_gradient, linear.density, start + each, terms) for each in (-nudges, nudges))
+    curvature = (below - above)[:, :size] / (2 * _NUDGE)
+    masses, axes = scipy.linalg.eigh((curvature + curvature.T) / 2)
+    turned = terms.family._replace(basis=np.asarray(terms.family.basis) @ axes)
+    terms = terms._replace(family=on_device(turned, linear.family.dtype))
+    masses = np.append(np.maximum(masses, 1), np.ones(len(start) - size))
+    axes = scipy.linalg.block_diag(axes, np.eye(len(start) - size)).astype(linear.family.dtype)
+    sampler = hmc.Sampler(
+        replace(target, arguments=terms, mass=masses, walls=linear.density.walls(terms)),
+        np.tile(start @ axes, (inference.chains, 1)),
+        lambda coordinates: linear.watched(coordinates @ axes.T),
+        hmc.SamplerSettings(inference.draws, inference.target_acceptance),
+        rng,
+    )
+
+    def draws() -> Draws:
+        shown = sampler.iterations()[0 if sampler.phase == "done" else -_GLIMPSE :]
+        positions = [coordinates @ axes.T for coordinates in shown]
+        return Draws(linear, "hmc", positions, sampler.phase, sampler.diagnostics, sampler.trace.history())
+
+    return Worker(sampler.advance, draws)
+
+
+def _gradient(density: LogDensity, position: Array, terms: Terms) -> Array:
+    return density(position, terms, jnp.zeros((), position.dtype))[1]
