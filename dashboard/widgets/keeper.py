@@ -42,6 +42,6 @@ def mount(page: str) -> None:
     links = state.links()
     spec = {"label": "", "mode": visit.mode.kind, "dark": theme.is_dark(), "work": links.work()[0]}
     revision = visit.editor(page).revision if page in EDITORS else 0
-    spec |= {"query": urlencode(links.query(page)), "revision": revision, "waiting": links.waiting}
-    surface.surface("keeper", spec)
+    address = {"query": urlencode(links.query(page)), "waiting": links.waiting}
+    surface.surface("keeper", {**spec, **address, "revision": revision})
     file_chooser("dropped", "A file dropped on the page", page)

@@ -131,7 +131,7 @@ def _draw_axis(axes: Axes, letter: Literal["x", "y"], axis: Axis, letters: int) 
         draw_line(0, color=rgba(axis.zero_line), linewidth=0.6)
     drawn.set_label_text(for_matplotlib(axis.title, letters))
     if axis.small_title:
-        drawn.label.set_size("small")
+        drawn.label.set_fontsize("small")
     drawn.grid(axis.grid)
     if not axis.tick_labels:
         drawn.set_tick_params(label1On=False)
