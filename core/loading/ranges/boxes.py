@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Floats, Mask
 from ...regions import even_points
-from .curves import Curves
+from .curves import FormulaCurves
 from .ordinary import Fits
 
 _MARGINS = (0.2, 0.1, 0.03, 0.0)  # as shares of a range, of which the widest that stays defined is taken
@@ -19,7 +19,7 @@ _OUTLIER = 100  # times the typical size
 _LEAST_WIDTH = 16  # visible steps
 
 
-def usual_box(curves: Curves, ordinary: Fits) -> Floats:
+def usual_box(curves: FormulaCurves, ordinary: Fits) -> Floats:
     """A parameter keeps its sign, unless the fits have both or it is as good as 0."""
     fits = ordinary.parameters
     for index in np.flatnonzero((fits.min(axis=0) < 0) & (fits.max(axis=0) > 0)):
@@ -38,14 +38,14 @@ def usual_box(curves: Curves, ordinary: Fits) -> Floats:
     return _with_margins(curves, np.array([low, high]), wanted, fits, signed)
 
 
-def share_in_view(curves: Curves, boxes: Floats) -> Floats:
+def share_in_view(curves: FormulaCurves, boxes: Floats) -> Floats:
     """Of the values that even draws from each box (..., 2, parameters) have on the axes."""
     levels = even_points(_DRAWS, len(curves.names))
     draws = boxes[..., :1, :] + levels * (boxes[..., 1:, :] - boxes[..., :1, :])
     return np.asarray(np.mean(np.abs(curves.heights(draws, curves.places)) < 1, axis=(-2, -1)))
 
 
-def trimmed(curves: Curves, box: Floats, fits: Floats) -> Floats:
+def trimmed(curves: FormulaCurves, box: Floats, fits: Floats) -> Floats:
     """Ends move in towards the middle third of the fits, one at a time, until enough curves are in view."""
     core = np.quantile(fits, [1 / 3, 2 / 3], axis=0).clip(*box)
     # Both ends of a signed coefficient move together, so that neither direction is favoured.
@@ -68,7 +68,7 @@ def trimmed(curves: Curves, box: Floats, fits: Floats) -> Floats:
     return box
 
 
-def covering(curves: Curves, box: Floats, fits: Floats) -> Floats:
+def covering(curves: FormulaCurves, box: Floats, fits: Floats) -> Floats:
     """The box, widened at the ends that these fits come close to or pass."""
     hull = np.array([fits.min(axis=0), fits.max(axis=0)])
     joint = np.array([np.minimum(box[0], hull[0]), np.maximum(box[1], hull[1])])
@@ -83,7 +83,7 @@ def covering(curves: Curves, box: Floats, fits: Floats) -> Floats:
     return np.where(clear, box, wider)
 
 
-def breaks_at_zero(curves: Curves, index: int, fits: Floats) -> bool:
+def breaks_at_zero(curves: FormulaCurves, index: int, fits: Floats) -> bool:
     """As the tau of exp(-t/tau) and the half of x/(half + x) do, just below 0."""
     if curves.linear[index]:
         return False
@@ -93,7 +93,7 @@ def breaks_at_zero(curves: Curves, index: int, fits: Floats) -> bool:
     return bool(tame.mean(axis=1).min() < 0.5)
 
 
-def _with_margins(curves: Curves, safe: Floats, wanted: Floats, fits: Floats, signed: Mask) -> Floats:
+def _with_margins(curves: FormulaCurves, safe: Floats, wanted: Floats, fits: Floats, signed: Mask) -> Floats:
     """Beyond the `wanted` box, or as far past the `safe` one as the formula stays defined for `fits`."""
     width = np.maximum(np.ptp(wanted, axis=0), 1e-4 * np.abs(wanted).max(axis=0) + 1e-20)
     box = curves.bounds.copy()

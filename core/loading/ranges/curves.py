@@ -16,7 +16,7 @@ _PLACES = 33
 _LARGEST = 1e30
 
 
-class Curves:
+class FormulaCurves:
     """Parameters are arrays (..., parameters). One that has a prior keeps to it."""
 
     def __init__(self, scene: Scene, tree: Node, parameters: Sequence[Parameter]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from ...arrays import Floats, Mask
-from .curves import Curves
+from .curves import FormulaCurves
 from .least_squares import jacobian, solve
 
 # Where a shape starts and peaks, as heights from −1 to 1. Each takes the first, and one of the others.
@@ -34,7 +34,7 @@ class Fits(NamedTuple):
         return Fits(*(part[which] for part in self))
 
 
-def ordinary_fits(curves: Curves, rng: np.random.Generator) -> list[Fits]:
+def ordinary_fits(curves: FormulaCurves, rng: np.random.Generator) -> list[Fits]:
     """Those that suit the formula: to rising shapes, and to falling ones. Either may be empty."""
     shapes = _shapes(curves, rng)
     candidates = curves.candidates(_CANDIDATES, rng)
@@ -59,11 +59,11 @@ def ordinary_fits(curves: Curves, rng: np.random.Generator) -> list[Fits]:
     return kept
 
 
-def _projected(curves: Curves, candidates: Floats, shapes: Floats) -> Floats:
+def _projected(curves: FormulaCurves, candidates: Floats, shapes: Floats) -> Floats:
     return curves.projected(candidates, curves.places, curves.scene.output_scaling.to_user(shapes), 1.0)
 
 
-def _fitted(curves: Curves, starts: Floats, shapes: Floats) -> Fits:
+def _fitted(curves: FormulaCurves, starts: Floats, shapes: Floats) -> Fits:
     def residuals(parameters: Floats) -> Floats:
         return np.asarray(
             (curves.heights(parameters, curves.places) - shapes) / (_VISIBLE * len(shapes.T) ** 0.5)
@@ -86,7 +86,7 @@ def _fitted(curves: Curves, starts: Floats, shapes: Floats) -> Fits:
     return Fits(parameters, 1 / sizes, np.nan_to_num(charges, nan=np.inf, posinf=np.inf))
 
 
-def _unmirrored(curves: Curves, fits: Fits, shapes: Floats, index: int) -> Fits:
+def _unmirrored(curves: FormulaCurves, fits: Fits, shapes: Floats, index: int) -> Fits:
     """With one parameter positive wherever that draws the same curve, which spares the posterior a twin."""
     negative = fits.parameters[:, index] < 0
     if not negative.any():
@@ -99,13 +99,13 @@ def _unmirrored(curves: Curves, fits: Fits, shapes: Floats, index: int) -> Fits:
     )
 
 
-def _unnatural(curves: Curves, parameters: Floats) -> Mask:
+def _unnatural(curves: FormulaCurves, parameters: Floats) -> Mask:
     """Negative values, unless they are coefficients or could be places on an axis, as it is drawn."""
     lowest = curves.scene.input_scaling.unbent(curves.places)[:, curves.used].min(initial=0)
     return np.asarray(curves.open & ~curves.linear & (parameters < lowest))
 
 
-def _shapes(curves: Curves, rng: np.random.Generator) -> Floats:
+def _shapes(curves: FormulaCurves, rng: np.random.Generator) -> Floats:
     """Heights (shapes, places), rising and falling in turn. Each further input adds one of its own."""
     u = (curves.grid[:, curves.used or [0]].T + 1) / 2
     sigmoids = ((8, 0.25), (16, 0.25), (7, 0.5), (12, 0.5), (9, 0.7))

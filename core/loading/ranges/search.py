@@ -15,7 +15,7 @@ from ...scene.formula_trees import grouped_tree, shared_tree
 from ...space import Space
 from .aims import Aim, aims_of
 from .boxes import breaks_at_zero, covering, share_in_view, trimmed, usual_box
-from .curves import Curves
+from .curves import FormulaCurves
 from .least_squares import solve
 from .ordinary import Fits, ordinary_fits
 
@@ -52,7 +52,7 @@ def _key(scene: Scene, data: Dataset) -> bytes:
 @cached(LRUCache(64), key=_key, lock=threading.Lock())
 def _ranges(scene: Scene, data: Dataset) -> list[Span]:
     assert scene.model is not None
-    curves = Curves(scene, shared_tree(scene), scene.model.parameters)
+    curves = FormulaCurves(scene, shared_tree(scene), scene.model.parameters)
     space = Space.of(scene.features, scene.input_scaling, data)
     fields = [field_of(b, space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs) if b.imposed]
     with np.errstate(all="ignore"):
@@ -68,7 +68,7 @@ def _ranges(scene: Scene, data: Dataset) -> list[Span]:
     return [(float(f"{low:.10g}") + 0.0, float(f"{high:.10g}") + 0.0) for low, high in box.T]
 
 
-def _of_useful_ways(curves: Curves, ways: list[Fits], fields: list[Field]) -> Fits:
+def _of_useful_ways(curves: FormulaCurves, ways: list[Fits], fields: list[Field]) -> Fits:
     """Both rising and falling, unless one box for the two is mostly out of view, or crosses a pole."""
     both = Fits(*map(np.concatenate, zip(*ways, strict=True)))
     if not all(len(way.charges) for way in ways):
@@ -84,7 +84,7 @@ def _of_useful_ways(curves: Curves, ways: list[Fits], fields: list[Field]) -> Fi
     return both if joint > single / 2 else alone
 
 
-def _near(curves: Curves, aim: Aim, box: Floats, ordinary: Floats) -> Floats:
+def _near(curves: FormulaCurves, aim: Aim, box: Floats, ordinary: Floats) -> Floats:
     """Fits (fits, parameters) to an aim under inflated noise, with a row for each label's values.
 
     A weak, heavy-tailed charge outside the `box` decides between equal fits, and keeps one from running
@@ -96,7 +96,7 @@ def _near(curves: Curves, aim: Aim, box: Floats, ordinary: Floats) -> Floats:
     labels = {axis.name: len(axis.categories or ()) for axis in scene.inputs}
     counts = [labels.get(each.by or "", 1) for each in scene.model.parameters]
     owners = np.repeat(np.arange(len(counts)), counts)
-    grouped = Curves(scene, grouped_tree(scene), scene.parameters)
+    grouped = FormulaCurves(scene, grouped_tree(scene), scene.parameters)
     width = np.ptp(box, axis=0)[owners]
 
     def fitted(
@@ -142,7 +142,9 @@ def _near(curves: Curves, aim: Aim, box: Floats, ordinary: Floats) -> Floats:
     return np.concatenate([found[:, firsts + label % np.array(counts)] for label in range(max(counts))])
 
 
-def _starts(curves: Curves, aim: Aim, box: Floats, ordinary: Floats, rng: np.random.Generator) -> Floats:
+def _starts(
+    curves: FormulaCurves, aim: Aim, box: Floats, ordinary: Floats, rng: np.random.Generator
+) -> Floats:
     """The most promising within the box, and as many from anywhere."""
     inside = np.concatenate([ordinary, rng.uniform(*box, (_CANDIDATES // 2, box.shape[1]))])
     found = []
