@@ -64,8 +64,8 @@ def test_evidence_is_right_where_no_free_draw_obeys_the_expert():
     scene = slope_scene([-0.9, 0.2]) | {"experts": [{"name": "A"}, {"name": "B", "weight": 600}]}
     own, other = updated(priorpad.run(scene))
     weight, _ = exact_slope(-0.9, 0.2)
-    # Ten stages, each good to about 0.1.
-    assert np.log(600 * own / other) == pytest.approx(np.log(weight / (1 - weight) / 3), abs=1.0)
+    # Eight stages, each good to about 0.1.
+    assert np.log(600 * own / other) == pytest.approx(np.log(weight / (1 - weight) / 3), abs=0.8)
 
 
 @pytest.fixture(scope="module")
