@@ -94,10 +94,11 @@ class Linearised(NotLinear):
         return jnp.zeros(anchors.size, weights.dtype).at[varied].set(centre + basis @ weights)
 
     def _expanded(self, function: Callable[[Array], Array], weights: Array) -> Array:
-        anchors = self.constants.anchors
-        found = function(anchors[0])
-        for anchor, step in zip(anchors, self._steps(weights).reshape(anchors.shape), strict=True):
+        def at_anchor(anchor: Array, step: Array) -> tuple[Array, Array]:
             # The network has no forward mode, so this is the transpose of the reverse one.
             value, pull_back = jax.vjp(function, anchor)
-            found += jax.vjp(pull_back, value)[1]((step,))[0]
-        return found
+            return value, jax.vjp(pull_back, value)[1]((step,))[0]
+
+        anchors = self.constants.anchors
+        values, changes = jax.vmap(at_anchor)(anchors, self._steps(weights).reshape(anchors.shape))
+        return values[0] + changes.sum(axis=0)
