@@ -13,7 +13,7 @@ _RESERVED = """
     unit_vector sum_to_zero_vector sum_to_zero_matrix ordered positive_ordered cholesky_factor_corr
     cholesky_factor_cov corr_matrix cov_matrix row_stochastic_matrix column_stochastic_matrix array tuple
     functions model data parameters quantities transformed generated lower upper offset multiplier print
-    reject fatal_error profile get_lp jacobian return break continue void xp formula cut
+    reject fatal_error profile get_lp jacobian return break continue void xp ndtr formula cut
 """
 _SIGNS = {"+": "plus", "-": "minus", "<": "below", ">": "above", "≤": "at_most", "≥": "at_least"}
 _SIGNS |= {"%": "percent", "−": "minus"}

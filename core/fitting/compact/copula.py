@@ -58,9 +58,20 @@ class Copula(_OfScores):
         return self._parameters(standard @ self.factor.T)
 
     def scores(self, standard: Floats) -> Floats:
-        latents = self.latents(standard)
-        nudges = _NUDGE * np.eye(2 * self.size + self.size * (self.size - 1) // 2)
-        return np.column_stack([gain / _NUDGE for gain in self._gains(nudges, latents)])
+        """A marginal's by a nudge, and a pair's exactly: that of a shear, less the rescaling that follows."""
+        u = standard @ self.factor.T
+        pulls = u @ np.linalg.inv(self.correlation)
+        own = []
+        for each, values, excess in zip(self.marginals, self._parameters(u).T, (pulls - u).T, strict=True):
+            nudged = [each.moved(*step) for step in _NUDGE * np.eye(3, 2, -1)]
+            with np.errstate(all="ignore"):
+                here, *there = (one.log_density(values) - excess * one.to_scores(values) for one in nudged)
+                own += [np.nan_to_num((height - here) / _NUDGE, posinf=0, neginf=0) for height in there]
+        root = np.linalg.cholesky(self.correlation)
+        white = pulls @ root
+        first, second = np.tril_indices(self.size, -1)
+        pairs = white[:, first] * white[:, second] - (u * pulls - 1) @ (root[:, first] * root[:, second])
+        return np.column_stack([*own, pairs])
 
     def bends(self, step: Floats, standard: Floats) -> bool:
         start, whole = self._gains(np.outer([_NUDGE, 1], step), self.latents(standard))

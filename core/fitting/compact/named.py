@@ -24,10 +24,11 @@ _Joint = TypeVar("_Joint", Copula, Mixture)
 TOLERANCE = 0.03
 _INTERVAL_TOLERANCE = 0.2
 _BAND_TOLERANCE = 0.13
-_GOOD = 0.6  # of those, which leaves room for the full prior's own Monte Carlo error
+_GOOD = 0.75  # of those, which leaves room for the full prior's own Monte Carlo error
 _CHANCE = 3.5  # standard errors, within which all correlations together are taken as none
 _DRAWS = 4_000
 _COMPONENTS = (2, 4, 8, 16, 32)
+_DRAWS_EACH = 8  # for each component and parameter
 _MOST_SCORE = 4.0
 _ATTAINED = 0.1  # the full prior's own miss, beyond which the statements do not hold together
 _MEANINGS = {
@@ -185,14 +186,18 @@ def _best_mixture(values: Floats, prior: Draws, aims: Aims) -> tuple[Mixture, Cl
     """
     marginals = tuple(
         fitted_marginal(each, own, may_be_plain=False).spanning(ends).tidied()
-        for each, own, ends in zip(aims.model.scene.parameters, values.T, aims.quantiles[[0, -1]].T, strict=True)
+        for each, own, ends in zip(
+            aims.model.scene.parameters, values.T, aims.quantiles[[0, -1]].T, strict=True
+        )
     )
     scores = _scores(marginals, values)
 
     def rank(fitted: tuple[Mixture, Closeness]) -> tuple[float, float]:
         return max(_miss(fitted[1]), _GOOD), fitted[0].normals.bic(scores)
 
-    starts = (Mixture(aims.model, marginals, NormalMixture.fitted(scores, count)) for count in _COMPONENTS)
+    most = max(len(scores) / (_DRAWS_EACH * len(marginals)), _COMPONENTS[0])
+    fits = (NormalMixture.fitted(scores, count) for count in _COMPONENTS if count <= most)
+    starts = (Mixture(aims.model, marginals, normals) for normals in fits)
     best = _matched(next(starts), prior, aims)
     for start in starts:
         if rank(richer := _matched(start, prior, aims)) < rank(best):

@@ -5,6 +5,8 @@ import pytest
 from scipy import stats
 
 import priorpad
+from priorpad.core.fitting.compact.copula import Copula
+from priorpad.core.fitting.compact.marginals import Marginal
 from tests.scenes import formula, interval, line
 
 DRAWS = 40_000
@@ -82,3 +84,30 @@ def test_they_keep_the_odds_the_band_and_each_parameters_interval(name):
     if len(drawn) == 2:  # no mode is lost, and no stretch of a ridge
         sectors = [np.histogram(np.arctan2(*each), 16, (-np.pi, np.pi))[0] / DRAWS for each in (drawn, truth)]
         np.testing.assert_allclose(*sectors, atol=0.04)
+
+
+def test_a_copulas_scores_are_the_slopes_of_its_log_density():
+    marginals = (
+        Marginal("normal", 1, 2, 0, 5),
+        Marginal("lognormal", 0, 0.5),
+        Marginal("uniform", 0, 1, 2, 3),
+    )
+    copula = Copula(None, marginals, np.array([[1, 0.6, -0.3], [0.6, 1, 0.2], [-0.3, 0.2, 1]]))
+    standard = np.random.default_rng(0).normal(size=(20, 3))
+    values = copula.latents(standard).T
+
+    def log_density(step):
+        moved = copula.moved(step)
+        first, second, _ = moved.marginals
+        ends = (np.array([0, 5]) - first.location) / first.scale
+        each = [
+            stats.truncnorm(*ends, first.location, first.scale),
+            stats.lognorm(second.scale, scale=np.exp(second.location)),
+            stats.uniform(2, 1),
+        ]
+        u = stats.norm.ppf([own.cdf(column) for own, column in zip(each, values, strict=True)]).T
+        joint = stats.multivariate_normal(cov=moved.correlation).logpdf(u) - stats.norm.logpdf(u).sum(axis=1)
+        return joint + sum(own.logpdf(column) for own, column in zip(each, values, strict=True))
+
+    slopes = [(log_density(step) - log_density(-step)) / 2e-5 for step in 1e-5 * np.eye(9)]
+    np.testing.assert_allclose(copula.scores(standard), np.transpose(slopes), atol=1e-3)
