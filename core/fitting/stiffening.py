@@ -14,8 +14,9 @@ from .methods import Method
 from .model import Model, Tilts
 from .workers import Worker, worker
 
-# The rows' pull grows with their number. The usual strength is a match for about this many.
+# The rows' pull grows with their number. The usual strength is a match for about this many,
 _MATCHED_ROWS = 100
+_MATCHED_NOISE = 0.05  # and where their noise is stated, for this much of it in scaled units
 _FACTOR = 10.0
 _MOST_ROUNDS = 5
 _JUDGED_DRAWS = 64
@@ -39,6 +40,12 @@ def with_stiffened(model: Model, stiffened: dict[int, Belief]) -> Model:
         return model
     beliefs = tuple(stiffened.get(index, belief) for index, belief in enumerate(model.scene.beliefs))
     return model.descended(model.method, beliefs=beliefs)
+
+
+def _first_factor(model: Model) -> float:
+    stated = model.scene.output.noise
+    noise = stated / model.scene.output_scaling.half_width[0] if stated else _MATCHED_NOISE
+    return float(max(len(model.data) / _MATCHED_ROWS * max(_MATCHED_NOISE / noise, 1) ** 2, 2))
 
 
 class _Stiffening:
@@ -84,7 +91,7 @@ class _Stiffening:
         stiffened = dict(self._stiffened)
         for index in indices:
             belief = stiffened.get(index, scene.beliefs[index])
-            factor = _FACTOR if index in stiffened else max(len(self._model.data) / _MATCHED_ROWS, 2)
+            factor = _FACTOR if index in stiffened else _first_factor(self._model)
             stiffened[index] = kind_of(belief).stiffened(belief, len(scene.features), factor)
         self._stiffened = stiffened
         self._worker = self._start(with_stiffened(self._model, stiffened))

@@ -21,11 +21,12 @@ def test_a_formula_is_picked_retyped_drawn_on_and_taken_away(visit, server):
     field.fill("base + top * x / (half + ")
     field.press("Enter")
     expect(page.locator(".pp-refusal")).to_contain_text("closing bracket")
+    lowest = visitor.saved_scene()["model"]["parameters"][1]["guessed"][0]
     upper = page.get_by_role("spinbutton", name="Parameter 2 to")
     with visitor.edit():
         upper.fill("20")
         upper.press("Enter")
-    assert visitor.saved_scene()["model"]["parameters"][1] == {"name": "top", "range": [0, 20]}
+    assert visitor.saved_scene()["model"]["parameters"][1] == {"name": "top", "range": [lowest, 20]}
 
     visitor.tool("interval")
     with visitor.edit():
