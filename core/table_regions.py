@@ -84,11 +84,12 @@ class TableArea(Area):
 
 
 def is_on_a_table(belief: Belief, space: Space) -> bool:
-    """A direction that names no label, value or axes keeps to the rows, as in the paper."""
+    """A direction that names no label, value or axes keeps to the rows, as in the paper, if it has any."""
     boxes = [part.box for part in region_parts(belief.region) if isinstance(part, Shape) and part.box]
     holds = any(name not in space.names or not isinstance(box[name], tuple) for box in boxes for name in box)
     many = len(space.names) > 2 or space.has_categories
-    return bool(belief.axes or belief.only or holds or (many and not belief.guided))
+    labels_alone = space.has_categories and not len(space.data)
+    return bool(belief.axes or belief.only or holds or labels_alone or (many and not belief.guided))
 
 
 def table_area(belief: Belief, parts: Sequence[RegionPart], default: list[Patch], space: Space) -> TableArea:

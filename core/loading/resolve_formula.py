@@ -17,7 +17,7 @@ from ..scene.schema import Scene
 from ..scene.validate import validate
 
 _SMOOTHING = (0.2, 0.05, 0.02)  # δ for one input, for two, and for more
-_LARGEST = 1e30  # single precision ends a little beyond it
+_LARGEST = limits.MAGNITUDE
 _DRAWS = 256
 _PLACES = 32
 
@@ -38,7 +38,7 @@ def resolve_model(model: OwnModel, scene: Scene) -> OwnModel:
             if parameter.is_discrete:
                 raise InputError("a formula's parameters are sampled by gradients, so none can be discrete.")
             low, high = parameter.span()
-            narrow = high - low < max(1 / _LARGEST, 1e-5 * abs(high))
+            narrow = high - low < max(1 / _LARGEST, 1e-12 * abs(high))
             if parameter.has_prior and (narrow or max(-low, high) > _LARGEST):
                 raise InputError(
                     f"the prior of {quote(parameter.name)} is too large or too narrow to compute with. "

@@ -1,9 +1,11 @@
 """From the network to the user's own formula, its priors and its export, by hand."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from priorpad.assets import ROOT
 from priorpad.core.loading.packing import pack
 from tests.scenes import line
 
@@ -49,3 +51,23 @@ def test_a_formula_is_picked_retyped_drawn_on_and_taken_away(visit, server):
     scene = visitor.saved_scene()
     assert "model" not in scene
     assert len(scene["beliefs"]) == 1
+
+
+@pytest.mark.long
+def test_a_dropped_table_settles_on_a_typed_formula_with_untouched_ranges(visitor):
+    page = visitor.page
+    treated = pd.read_csv(ROOT / "data" / "puromycin.csv").assign(state="treated")
+    rows = pd.concat([treated, treated.assign(state="untreated", rate=(0.75 * treated.rate).round())])
+    with visitor.edit():
+        visitor.drop(rows.to_csv(index=False).encode(), "enzyme.csv")
+    visitor.drawer("My own formula")
+    field = page.get_by_role("textbox", name="Formula")
+    with visitor.edit():
+        field.fill("f(c) = Vmax * concentration / (Km + concentration)")
+        field.press("Enter")
+    with visitor.edit():
+        visitor.choose("Parameter 1 is", "different for each state")
+    visitor.wait_until_settled()
+    top, half = visitor.saved_scene()["model"]["parameters"]
+    assert top["by"] == "state" and top["range"] == top["guessed"] and half["range"] == half["guessed"]
+    expect(page.get_by_role("spinbutton", name="Parameter 1 to")).to_have_value(f"{top['range'][1]:g}")

@@ -112,3 +112,11 @@ def test_a_belief_is_firm_unless_it_has_a_strength_or_odds_of_its_own():
     gentle = edits.update_belief(scene, "b1", strength=30)
     assert not gentle.beliefs[0].firm and edits.update_belief(gentle, "b1", strength=1_000) == scene
     assert not edits.update_belief(scene, "b1", probability=0.9).beliefs[0].firm
+
+
+def test_without_rows_a_direction_is_asked_of_each_label():
+    inputs = [{"name": "x", "range": [0, 10]}, {"name": "g", "categories": list("abcdefghijkl")}]
+    model = prepare(line(rises(), inputs=inputs, model=formula("b*x", b={"normal": [0, 1], "by": "g"})))
+    slopes = np.ones((2, 12))
+    slopes[1, 5] = -0.3
+    assert model.gauges[0].holds(model.functions(slopes)).tolist() == [True, False]

@@ -195,7 +195,7 @@ def test_doses_near_zero_keep_their_digits_on_a_wide_linear_axis():
         (formula("x * x", x=[0, 1]), "'x' is used twice"),
         (formula("a * log(x)", a=[0, 1]), "undefined where x is 0 for nearly all"),
         (formula("sqrt(-a) * x", a=[1, 2]), "undefined where x is between 0 and 10"),
-        (formula("a * x", a=[0, 1e50]), "too large or too narrow"),
+        (formula("a * x", a={"normal": [0, 1e100]}), "too large or too narrow"),
         (formula(lambda x, theta: x, a=[0, 1]), "take 'x' and 'a' as arguments by name"),
         (formula(lambda x, a: np.exp(a * x), a=[0, 1]), "operations that JAX can differentiate"),
         ({"parameters": [{"name": "a", "range": [0, 1]}]}, "either a 'formula' or a 'function'"),
