@@ -2,12 +2,17 @@
 
 import os
 import shutil
+import signal
 import tempfile
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from priorpad.core.errors import InputError
 from priorpad.core.scene import AnyScene, Scene
+
+_ENDINGS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def check_writable(targets: Mapping[str, Path | None], source: str, scene: AnyScene) -> None:
@@ -37,8 +42,9 @@ def try_opening(path: Path) -> None:
     if path.is_file():
         path.open("ab").close()
     elif not path.exists():
-        path.resolve().touch()
-        path.resolve().unlink()
+        with _ending_put_off():
+            path.resolve().touch()
+            path.resolve().unlink()
 
 
 def write(path: Path, content: str | bytes) -> None:
@@ -50,7 +56,7 @@ def write(path: Path, content: str | bytes) -> None:
         if path.exists() and not (path.is_file() and os.access(target.parent, os.W_OK)):
             path.write_bytes(content)
             return
-        with tempfile.TemporaryDirectory(prefix=".priorpad-", dir=target.parent) as folder:
+        with _ending_put_off(), tempfile.TemporaryDirectory(prefix=".priorpad-", dir=target.parent) as folder:
             draft = Path(folder) / "draft"
             draft.write_bytes(content)
             if target.exists():
@@ -59,3 +65,19 @@ def write(path: Path, content: str | bytes) -> None:
             draft.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {str(path)!r}: {error.strerror}.") from None
+
+
+@contextmanager
+def _ending_put_off() -> Iterator[None]:
+    """A signal that ends the process runs no clean-up, so one that comes inside takes effect afterwards."""
+    caught: list[int] = []
+    try:
+        with ExitStack() as handlers:
+            for number in _ENDINGS if threading.current_thread() is threading.main_thread() else ():
+                if (usual := signal.getsignal(number)) is not None:  # None was set from C
+                    handlers.callback(signal.signal, number, usual)
+                    signal.signal(number, lambda number, _: caught.append(number))
+            yield
+    finally:
+        for each in caught:
+            signal.raise_signal(each)
