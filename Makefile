@@ -1,11 +1,15 @@
-PYTHON ?= python3
+WINDOWS := $(filter Windows_NT,$(OS))
+PYTHON ?= $(if $(WINDOWS),python,python3)
+SCRIPTS := $(if $(WINDOWS),Scripts,bin)
 VENV ?= .venv
-BIN := $(VENV)/bin
+BIN := $(VENV)/$(SCRIPTS)
+FLOORS := $(VENV)-floors
+EXTRAS := arviz dask notebook numpyro pymc surrogates
 # The workers fill the cores, so thread pools in BLAS and XLA would only contend.
 PYTEST := OPENBLAS_NUM_THREADS=1 NPROC=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 BENCHMARKS ?= sketch slices notebook classroom heavy_visitor against_release scaling reading samplers simulators numpy_simulators against_pyabc against_elfi accuracy tables elicitation next_question smoothness real_data learning_curve
 
-.PHONY: run test test-long lint benchmark lock config
+.PHONY: run test test-long test-floors lint benchmark lock config
 
 run: $(VENV)/.ready
 	$(BIN)/priorpad serve $(ARGS)
@@ -15,6 +19,10 @@ test: $(VENV)/.ready-dev
 
 test-long: $(VENV)/.ready-dev
 	$(PYTEST) -m long $(ARGS)
+
+# With the oldest release of each library that pyproject.toml allows.
+test-floors: $(FLOORS)/.ready
+	OPENBLAS_NUM_THREADS=1 NPROC=1 $(FLOORS)/$(SCRIPTS)/pytest $(or $(ARGS),tests/floors.py)
 
 lint: $(VENV)/.ready-dev
 	$(BIN)/ruff check
@@ -45,4 +53,11 @@ $(VENV)/.ready: requirements.txt pyproject.toml
 
 $(VENV)/.ready-dev: $(VENV)/.ready
 	$(BIN)/python -m pip install --quiet -r requirements.txt -e ".[dev]"
+	touch $@
+
+$(FLOORS)/.ready: $(VENV)/.ready-dev
+	$(BIN)/uv venv --quiet --clear --python $(VENV) $(FLOORS)
+	$(BIN)/uv pip install --quiet --python $(FLOORS) --resolution lowest-direct \
+		-r pyproject.toml $(EXTRAS:%=--extra %)
+	$(BIN)/uv pip install --quiet --python $(FLOORS) -e . pytest hypothesis odfpy playwright xlwt
 	touch $@
