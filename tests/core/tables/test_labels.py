@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from priorpad import InputError, load
+from priorpad.core.run import prepare
 from priorpad.core.scene import places
 from priorpad.core.scene.dataset import load_dataset
 from priorpad.core.scene.schema import NetworkInput
@@ -77,3 +78,11 @@ def test_only_a_label_that_is_not_spelled_as_listed_is_read_as_a_number(monkeypa
     assert read == ["1,500"]
     with pytest.raises(InputError, match="Did you mean 'North'"):
         places.label_of(axis, "Nort")
+
+
+def test_an_order_of_as_many_labels_as_there_can_be_is_checked():
+    labels = [f"g{number}" for number in range(100)]
+    order = {"type": "order", "by": "g", "labels": labels}
+    beliefs = [order, {"type": "monotone", "guide": "x"}]
+    inputs = [{"name": "x", "range": [0, 1]}, {"name": "g", "categories": labels}]
+    assert prepare({"inputs": inputs, "beliefs": beliefs}).warnings == []
