@@ -3,14 +3,20 @@ import { controls } from "./controls.js";
 import { Dial } from "./dial.js";
 import { element } from "./dom.js";
 import { listenToUndo } from "./input.js";
+import { Kernel } from "./kernel.js";
 import { Pad } from "./pad.js";
 import { Plot } from "./plot.js";
 import { fillSlots } from "./slots.js";
 
+const SILENT = "no answer from the kernel: it is busy, or has stopped. If it has stopped, run this cell again.";
+
 const slot = (name) => element("div", { "data-slot": name });
 
 class View {
-  #model;
+  #send;
+  #still;
+  #hider = element("style");
+  #silent = false;
   #surfaces = new Map();
   #built = {};
   #texts = {};
@@ -18,23 +24,36 @@ class View {
   #code = element("textarea", { class: "pp-code", readonly: "", rows: 12, hidden: "", "aria-label": "The scene as Python" });
   id = Math.random().toString(36).slice(2);
 
-  constructor(model, still) {
-    this.#model = model;
+  constructor(send, still) {
+    this.#send = send;
+    this.#still = still;
     const { buttons, slice, stage, dial, cards } = this.#parts;
-    // Jupyter leaves the keys and the mathematics of such an element alone.
-    const attributes = { class: "pp-notebook tex2jax_ignore mathjax_ignore", tabindex: "-1", "data-lm-suppress-shortcuts": "true" };
+    // Jupyter leaves the mathematics of such an element alone.
+    const attributes = { class: "pp-notebook tex2jax_ignore mathjax_ignore", tabindex: "-1" };
     const line = element("div", { class: "pp-line" }, slot("status"), buttons);
     const texts = ["warnings", "epsilon", "estimates", "answers"].map(slot);
-    const hider = element("style", {}, `.${still} { display: none; }`);
-    this.root = element("div", attributes, hider, slice, stage, line, dial, ...texts, cards, this.#code);
+    this.root = element("div", attributes, this.#hider, slice, stage, line, dial, ...texts, cards, this.#code);
     listenToUndo((event) => this.#post(event), this.root);
+    this.setSilent(false);
+  }
+
+  // Without its kernel the pad vouches for nothing, and offers the code of the output that lasts.
+  setSilent(silent) {
+    this.#silent = silent;
+    this.root.dataset.silent = silent;
+    this.#hider.textContent = `.${this.#still}${silent ? " > :not(details)" : ""} { display: none; }`;
+    this.#say();
+  }
+
+  #say() {
+    fillSlots(this.root, this.#silent ? { ...this.#texts, status: [[SILENT, "status bad", ""]] } : this.#texts);
   }
 
   async receive({ spec, texts, ...frames }) {
     if (spec) this.#update(spec);
     await Promise.all(Object.entries(frames).map(([key, frame]) => this.#surfaces.get(key)?.plot.showOrSay(frame)));
     this.#texts = texts ?? this.#texts;
-    fillSlots(this.root, this.#texts);
+    this.#say();
   }
 
   #post(event) {
@@ -48,7 +67,7 @@ class View {
       const [acknowledged, attempt] = answered[token] ?? [0, 0];
       const { plot, handler } = this.#surface(key, given.dial);
       plot.configure(given);
-      handler.update({ ...given, key, token, acknowledged, attempt }, (outbox) => this.#model.send({ type: "outbox", outbox }));
+      handler.update({ ...given, key, token, acknowledged, attempt }, (outbox) => this.#send({ type: "outbox", outbox }));
     }
     const drawn = (looks) => controls(looks, (event) => this.#post(event));
     this.#rebuild("buttons", buttons, drawn);
@@ -87,20 +106,31 @@ class View {
   }
 }
 
-export function show(model, parent, still) {
-  const view = new View(model, still);
-  let painting = Promise.resolve();
-  const listen = ({ frames }) => {
-    if (!frames) return;
-    painting = painting.then(() => view.receive(JSON.parse(frames))).catch(reportError).then(() => model.send({ type: "painted" }));
+// Jupyter's plain keys, which would cut or delete the cell, are kept from it. Ctrl+S and the like are not.
+function shareKeys(root, signal) {
+  const decide = (event) => {
+    const theirs = (event.ctrlKey || event.metaKey) && !["z", "y"].includes(event.key?.toLowerCase());
+    root.toggleAttribute("data-lm-suppress-shortcuts", !theirs);
   };
-  model.on("msg:custom", listen);
+  window.addEventListener("keydown", decide, { capture: true, signal });
+}
+
+export function show(model, parent, still) {
+  const closing = new AbortController();
+  const view = new View((message) => kernel.send(message), still);
+  let painting = Promise.resolve();
+  const paint = (frames) => {
+    painting = painting.then(() => view.receive(JSON.parse(frames))).catch(reportError).then(() => kernel.send({ type: "painted" }));
+  };
+  const kernel = new Kernel(model, view.root, { onFrames: paint, onSilence: (silent) => view.setSilent(silent) });
+  shareKeys(view.root, closing.signal);
   parent.append(view.root);
-  const dark = document.body.dataset.jpThemeLight === "false" || document.body.classList.contains("vscode-dark");
+  const dark = document.body.dataset.jpThemeLight === "false" || document.body.matches(".vscode-dark, .dark");
   view.root.dataset.dark = dark;
-  model.send({ type: "shown", view: view.id, dark });
+  kernel.send({ type: "shown", view: view.id, dark });
   return () => {
-    model.off("msg:custom", listen);
-    model.send({ type: "gone", view: view.id });
+    closing.abort();
+    kernel.close();
+    kernel.send({ type: "gone", view: view.id });
   };
 }

@@ -11,7 +11,7 @@ from ..plots.style import DARK, LIGHT
 from ..server.frames import Compose, FramePart
 from ..server.jobs import Job, Runner
 from ..server.precompile import precompile
-from ..session.editor import AnyEditor
+from ..session.editor import AnyEditor, Notice
 from ..session.inbox import Inbox
 from ..session.simulator_editor import SimulatorEditor
 from ..session.sketch_editor import SketchEditor
@@ -44,7 +44,7 @@ class Desk:
         self.compose: Compose = dict
         self.job: Job[Any] = self.refresh()
 
-    def open(self, scene: AnyScene) -> None:
+    def open(self, scene: AnyScene, remark: str | None = None) -> None:
         """As a step that Undo takes back. A scene that cannot run raises InputError, and changes nothing."""
         with self._lock:
             fresh = _editor_for(scene)
@@ -53,6 +53,8 @@ class Desk:
             else:
                 fresh.revision = self.editor.revision + 1
                 self.editor = fresh
+            if remark is not None:
+                self.editor.notice = Notice(remark, "pad")
             self.refresh()
 
     def take(self, outbox: Mapping[str, Any]) -> None:

@@ -1,6 +1,5 @@
 """The thread that sends a pad's frames, so that samples stream while other cells run."""
 
-import logging
 import threading
 from collections.abc import Callable
 from time import monotonic
@@ -11,7 +10,6 @@ _INTERIM_SECONDS = 0.5  # as on the page
 # A busy kernel may hold the browser's answers back, so a frame is not waited for longer than this.
 _ANSWER_SECONDS = 0.7
 _REST_SECONDS = 0.6
-_LOG = logging.getLogger(__name__)
 
 
 class Feed:
@@ -57,10 +55,7 @@ class Feed:
         while not self._closed:
             if not self._changed.wait(_REST_SECONDS):
                 self._send_news()  # an interim figure that was held back
-                try:
-                    self._at_rest()
-                except Exception:  # the live pad matters more
-                    _LOG.exception("The lasting picture failed")
+                self._at_rest()
                 self._changed.wait()
             self._changed.clear()
             self._send_news()

@@ -36,7 +36,7 @@ def jupyterlab(folder, sources):
         "--IdentityProvider.token=own",
         "--LabApp.news_url=None",
     ]
-    options += ["--LabApp.extension_manager=readonly"]
+    options += ["--LabApp.extension_manager=readonly", "--expose-app-in-browser"]
     options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     with (folder / "log").open("w") as log:
         command = [sys.executable, "-m", "jupyterlab", *options]

@@ -31,6 +31,12 @@ def lab(tmp_path):
         yield server
 
 
+def saved_outputs(page, folder):
+    with page.expect_response(lambda answer: answer.request.method == "PUT" and "a.ipynb" in answer.url):
+        page.keyboard.press("Control+s")
+    return json.loads((folder / "a.ipynb").read_text())["cells"][0]["outputs"]
+
+
 def test_a_stroke_in_a_cell_is_read_by_the_next_and_outlasts_the_kernel(browser, lab, tmp_path):
     visitor = opened(browser, lab)
     page = visitor.page
@@ -60,12 +66,22 @@ def test_a_stroke_in_a_cell_is_read_by_the_next_and_outlasts_the_kernel(browser,
     expect(picture).to_be_hidden()
     expect(run_cell(page, 3)).to_contain_text("epsilon True 1")
     expect(picture).to_be_visible()
-    with page.expect_response(lambda answer: answer.request.method == "PUT" and "a.ipynb" in answer.url):
-        page.keyboard.press("Control+s")
-    outputs = json.loads((tmp_path / "a.ipynb").read_text())["cells"][0]["outputs"]
+    outputs = saved_outputs(page, tmp_path)
     assert outputs[-1]["data"]["image/png"].startswith("iVBOR") and "falls" in "".join(
         outputs[-1]["data"]["text/plain"]
     )
+
+    # Under a new kernel the cell brings its stroke back. Keys in the pad save, and cut no cell.
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    third.scroll_into_view_if_needed()
+    expect(third.locator(".pp-status")).to_contain_text("no answer from the kernel")
+    run_cell(page, 0)
+    expect(first.locator(".pp-claim")).to_have_text(f"1. {MARKUP} falls for x 6 to 9")
+    expect(first.locator(".pp-hint")).to_contain_text("brought back")
+    first.locator(".pp-overlay").click(position={"x": 2, "y": 2})
+    page.keyboard.press("x")
+    assert "'guide': '-x'" in "".join(saved_outputs(page, tmp_path)[-1]["data"]["text/plain"])
+    expect(page.locator(".jp-Cell")).to_have_count(len(CELLS))
     hosts = {urlsplit(asked.removeprefix("blob:")).netloc for asked in visitor.requests}
     assert hosts - {""} == {urlsplit(lab.url).netloc} and visitor.errors == []
     visitor.close()
