@@ -16,8 +16,10 @@ def migrated(document: Document, kind: str) -> Document:
     version = document.get("priorpad")
     if version != 1 or isinstance(version, bool):
         return document
-    own = _with_unscaled_outputs if kind == "simulator" else _with_noise_by_range
-    return own(_with_plain_cosines(document)) | {"priorpad": 2}
+    steps = [_with_unscaled_outputs] if kind == "simulator" else [_with_noise_by_range, _with_log_odds]
+    for step in [_with_plain_cosines, *steps]:
+        document = step(document)
+    return document | {"priorpad": 2}
 
 
 def _with_plain_cosines(scene: Document) -> Document:
@@ -30,6 +32,12 @@ def _with_plain_cosines(scene: Document) -> Document:
     if not isinstance(beliefs := scene.get("beliefs"), list | tuple):
         return scene
     return scene | {"beliefs": [written(each) if isinstance(each, dict) else each for each in beliefs]}
+
+
+def _with_log_odds(scene: Document) -> Document:
+    """A formula of classes or proportions always gave log-odds."""
+    model = scene.get("model")
+    return scene | {"model": {"gives": "log-odds"} | model} if isinstance(model, dict) else scene
 
 
 def _with_noise_by_range(scene: Document) -> Document:

@@ -1,9 +1,8 @@
 """What a formula model computes at one point: a typed formula, or a JAX function of the user's."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import reduce
 from typing import Any
 
 import jax
@@ -14,12 +13,11 @@ from jax.extend.core import jaxpr_as_fun
 
 from .. import formula
 from ..errors import InputError, at, listed, quote, users_code
-from ..formula import Call, Node
+from ..formula import Node
 from ..programs import in_precision
 from ..scene import Scene
 from ..scene.code import imported
-from ..scene.own_model import ModelParameter
-from ..scene.places import find_input
+from ..scene.formula_trees import by_group, grouped_tree, linked
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Typed:
         # Where the numerator passes through zero too, the two may well cancel.
         poles = [
             jnp.any(changes_sign(bottom) & ~changes_sign(top))
-            for top, bottom in _quotients(self.tree)
+            for top, bottom in formula.quotients(self.tree)
             if formula.variables(bottom) & set(self.inputs)
         ]
         return jnp.any(jnp.array([False, *poles]))
@@ -70,29 +68,25 @@ class Traced:
 def expression_of(scene: Scene) -> Typed | Traced:
     """Of a resolved scene that has a model."""
     assert scene.model is not None
-    own = {each.name: _by_group(each, scene) for each in scene.model.parameters}
     names = tuple(each.name for each in scene.parameters)
     if scene.model.formula is not None:
-        tree = formula.parse(scene.model.formula, [*scene.features, *own])
-        return Typed(formula.substituted(tree, own), scene.features, names)
+        return Typed(grouped_tree(scene), scene.features, names)
+    own = {each.name: by_group(each, scene) for each in scene.model.parameters}
     with at("model.function"):
-        return _traced(imported(scene.model.function), scene.features, names, own)
-
-
-def _by_group(parameter: ModelParameter, scene: Scene) -> Node:
-    """Its value at a point: the sum over the labels of each one's indicator times its value."""
-    if parameter.by is None:
-        return parameter.name
-    axis = find_input(scene.inputs, parameter.by)
-    pairs = zip(axis.features, parameter.for_labels(axis.categories or ()), strict=True)
-    terms = [Call("multiply", (indicator, each.name)) for indicator, each in pairs]
-    return reduce(lambda total, term: Call("add", (total, term)), terms)
+        return _traced(imported(scene.model.function), scene.features, names, own, linked(scene.model, "f"))
 
 
 def _traced(
-    function: Callable[..., Any], inputs: tuple[str, ...], parameters: tuple[str, ...], own: dict[str, Node]
+    function: Callable[..., Any],
+    inputs: tuple[str, ...],
+    parameters: tuple[str, ...],
+    own: dict[str, Node],
+    link: Node,
 ) -> Traced:
-    """`own` has the parameters that the function takes, in terms of those that are sampled."""
+    """`own` has the parameters that the function takes, in terms of those that are sampled.
+
+    `link` leads from its value `f` to what `predict` gives.
+    """
     names = [*inputs, *own]
     try:
         inspect.signature(function).bind(**dict.fromkeys(names))
@@ -102,7 +96,8 @@ def _traced(
     def at_one_point(x: Array, values: Array) -> Array:
         known = dict(zip([*inputs, *parameters], [*x, *values], strict=True))
         given = {name: formula.evaluate(own.get(name, name), known, jnp) for name in names}
-        return jnp.reshape(function(**given), ()).astype(x.dtype)
+        value = jnp.reshape(function(**given), ()).astype(x.dtype)
+        return jnp.asarray(formula.evaluate(link, {"f": value}, jnp))
 
     blanks = [np.zeros(len(each)) for each in (inputs, parameters)]
     with in_precision(np.float64):
@@ -111,16 +106,3 @@ def _traced(
             run = jaxpr_as_fun(traced)
             jax.eval_shape(jax.grad(lambda x, values: run(x, values)[0], (0, 1)), *blanks)
         return Traced(jax.jit(run).lower(*blanks).as_text(), run)
-
-
-def _quotients(node: Node) -> Iterator[tuple[Node, Node]]:
-    """Each numerator with its denominator. A `where` may be there to guard those within it."""
-    if not isinstance(node, Call) or node.operation == "where":
-        return
-    match node:
-        case Call("divide", (top, bottom)):
-            yield top, bottom
-        case Call("power", (base, Call("negative", (float(),)))):
-            yield 1.0, base
-    for argument in node.arguments:
-        yield from _quotients(argument)

@@ -1,7 +1,7 @@
 import pytest
 
 import priorpad
-from tests.scenes import builtin, line, rows
+from tests.scenes import builtin, formula, line, rises, rows
 
 SAVED = {"method": "romc", "samples_per_region": 50, "starts": 8, "compare": []}
 PAIRS = rows((1, 2), (4, 6))
@@ -25,6 +25,14 @@ def test_format_1_keeps_the_prior_of_its_noise():
 )
 def test_other_scenes_get_the_present_prior(scene):
     assert priorpad.load(scene).output.noise_prior is None
+
+
+def test_format_1_keeps_its_beliefs_and_its_log_odds():
+    model = formula("1 / (1 + exp(-a * x))", a=[0, 1])
+    scene = line(rises(), model=model, output={"name": "y", "type": "classification"})
+    old, new = (priorpad.load(scene | {"priorpad": version}) for version in (1, 2))
+    assert (old.model.gives, bool(old.beliefs[0].firm), old.beliefs[0].strength) == ("log-odds", False, 1_000)
+    assert (new.model.gives, new.beliefs[0].firm) == ("chance", True)
 
 
 def test_a_simulator_that_was_saved_without_scales_has_none():
