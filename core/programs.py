@@ -1,11 +1,11 @@
 """Compiled code: in its owner's precision, and released when it is no longer used.
 
 `jax.jit` keeps a program for each value of a static argument as long as the process lives. A formula's
-programs take about 30 MB and 600 memory maps, and Linux allows a process 65,530 maps.
+programs take about 50 MB and 900 memory maps, and Linux allows a process 65,530 maps.
 """
 
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable
 from functools import partial, wraps
 from time import monotonic
@@ -17,12 +17,13 @@ import numpy as np
 Given = ParamSpec("Given")
 Found = TypeVar("Found")
 
-# The latest are kept, about those of eight models. More stay only while in use, as in a busy classroom.
-KEPT = 64
+# The latest are kept, by whether they are in double precision: about those of six networks, and apart from
+# them, of five formulas or simulators. More stay only while they are in use, as in a busy classroom.
+KEPT = {False: 64, True: 30}
 IDLE_SECONDS = 20
-_MOST = 400
+_MOST = 200  # at about 150 maps each
 
-_programs: OrderedDict[Hashable, tuple[Callable[..., Any], float]] = OrderedDict()
+_programs: dict[bool, OrderedDict[Hashable, tuple[Callable[..., Any], float]]] = defaultdict(OrderedDict)
 _lock = threading.Lock()
 
 
@@ -58,16 +59,18 @@ def compiled(function: Callable[Given, Found]) -> Callable[Given, Found]:
 
 
 def program(function: Callable[..., Any], owner: Hashable) -> Callable[..., Any]:
-    """function(owner, …) as compiled code. JAX frees that once nothing refers to it."""
+    """function(owner, …) as compiled code, in the present precision. JAX frees that once nothing refers to it."""
     key = function, owner
     now = monotonic()
+    double = bool(jax.enable_x64.value)
     with _lock:
-        known = _programs.pop(key, None)
+        store = _programs[double]
+        known = store.pop(key, None)
         jitted = known[0] if known else jax.jit(partial(function, owner))
-        _programs[key] = jitted, now
-        while len(_programs) > KEPT:
-            _, used = next(iter(_programs.values()))
-            if now - used < IDLE_SECONDS and len(_programs) <= _MOST:
+        store[key] = jitted, now
+        while len(store) > KEPT[double]:
+            _, used = next(iter(store.values()))
+            if now - used < IDLE_SECONDS and len(store) <= _MOST:
                 break
-            _programs.popitem(last=False)
+            store.popitem(last=False)
     return jitted

@@ -53,7 +53,7 @@ class Draws:
     @property
     def ready(self) -> bool:
         """Whether there is anything to show yet."""
-        return bool(self.iterations or self.pooled) or self.approximation is not None
+        return bool(self.iterations) or self.approximation is not None
 
     @property
     def done(self) -> bool:
@@ -62,14 +62,12 @@ class Draws:
     @property
     def converged(self) -> bool:
         verdict = self.diagnostics or self.approximation
-        parts_converged = all(part.converged for _, part in self.pooled.values())
-        return self.done and parts_converged and (verdict is None or verdict.converged)
+        return self.done and (verdict is None or verdict.converged)
 
     @property
     def usable(self) -> bool:
         """Whether the picture can be relied on already, though its finer figures cannot."""
-        parts_usable = all(part.usable for _, part in self.pooled.values())
-        return self.converged or (parts_usable and self.diagnostics is not None and self.diagnostics.usable)
+        return self.converged or (self.diagnostics is not None and self.diagnostics.usable)
 
     @property
     def nbytes(self) -> int:
@@ -79,22 +77,12 @@ class Draws:
         shown = self.model.scene.inference.draws if self.method != "map" else 1
         return (
             sum(each.nbytes + _ARRAY_BYTES for each in arrays)
-            + 4 * (shown + 2) * self.model.architecture.size
+            + (shown + 2) * self.model.scales.nbytes
         )
 
     @cached_property
     def functions(self) -> Functions:
         inference = self.model.scene.inference
-        if self.pooled:
-            shares = np.array([share for share, _ in self.pooled.values()])
-            total = inference.draws if self.done else min(inference.draws, _FEW)
-            counts = np.diff(np.round(total * np.cumsum([0, *shares]) / shares.sum())).astype(int)
-            own = [part.functions.weights for _, part in self.pooled.values()]
-            chosen = [
-                weights[np.linspace(0, len(weights) - 1, n).astype(int)]
-                for weights, n in zip(own, counts, strict=True)
-            ]
-            return self.model.with_weights(np.concatenate(chosen))
         if (fitted := self.approximation) is not None:
             count = inference.draws if self.done else min(inference.draws, _FEW)
             drawn = self.model.with_weights(fitted.draw(np.random.default_rng(self.model.scene.seed), count))

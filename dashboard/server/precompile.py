@@ -4,6 +4,8 @@ import threading
 from contextlib import suppress
 from importlib import import_module
 
+from cachetools import LRUCache
+
 from priorpad.core import compile_cache
 from priorpad.core.errors import InputError
 from priorpad.core.fitting.fit import compile_for
@@ -11,7 +13,7 @@ from priorpad.core.fitting.model import Model
 
 _MOST_ROWS = 1_000
 _MOST_WEIGHTS = 2_000
-_threads: dict[object, threading.Thread] = {}
+_threads: LRUCache[object, threading.Thread] = LRUCache(64)
 _lock = threading.Lock()
 
 

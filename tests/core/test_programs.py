@@ -1,5 +1,6 @@
 import gc
 import weakref
+from collections import OrderedDict
 from dataclasses import dataclass
 
 import jax
@@ -27,8 +28,8 @@ def test_each_owner_has_its_own_precision_whatever_jax_is_set_to():
 
 
 def test_a_program_is_released_once_it_is_old_and_idle(monkeypatch):
-    monkeypatch.setattr(programs, "_programs", type(programs._programs)())
-    monkeypatch.setattr(programs, "KEPT", 1)
+    monkeypatch.setattr(programs, "_programs", {False: OrderedDict()})
+    monkeypatch.setattr(programs, "KEPT", {False: 1})
     owner = Owner(2)
     shifted(owner, 0.0)
     alive = weakref.ref(owner)
