@@ -60,4 +60,6 @@ def test_a_tables_figure_counts_its_held_out_rows_and_leaks_no_column(tmp_path):
     result = priorpad.run(scene)
     assert "given 150 data rows, with 50 more held out" in priorpad.figure(result).caption
     assert " ".join(words(svg(result, tmp_path, preset="column"))).count("linear baseline") == 1
+    assert priorpad.load(tmp_path / "figure.svg").data is None
+    svg(result, tmp_path, carry="all")
     assert list(priorpad.load(tmp_path / "figure.svg").data.table.columns) == ["x", "y"]
