@@ -46,12 +46,12 @@ class Picture:
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         return self.bundle(self._warnings)
 
-    def bundle(self, warnings: Sequence[str], name: str = "") -> dict[str, str]:
-        """By media type. `name` is a class for its HTML."""
+    def bundle(self, warnings: Sequence[str]) -> dict[str, str]:
+        """By media type."""
         content, faults = image_file(self._panels, self._draft.style, "png", dpi=130)
         png = b64encode(content).decode()
         lines = [self.caption, *(f"Warning: {warning}" for warning in [*warnings, *faults])]
-        html = render("notebook", png=png, caption=self.caption, lines=lines, name=name)
+        html = render("notebook", png=png, caption=self.caption, lines=lines)
         return {"text/html": html, "image/png": png, "text/plain": "\n".join(lines)}
 
 
