@@ -19,11 +19,12 @@ from priorpad.core.export.arviz import draws_netcdf
 from priorpad.core.export.code import prior_code
 from priorpad.core.export.draws import draws_csv
 from priorpad.core.fitting.result import Result
+from priorpad.core.programs import in_precision
 from priorpad.core.run import prepare, stream
 from priorpad.dashboard.export.record import record_html
 from tests.core.likelihoods.test_likelihoods import scene_of
 from tests.monte_carlo import LEAST_ESS, SIGMAS, chain_mean, ess_of, z_scores
-from tests.scenes import builtin, flat, formula, interval, line, plane, rises, rows, simulator
+from tests.scenes import EMAX, builtin, flat, formula, interval, line, plane, rises, rows, simulator
 
 HOSTILE = '=x"""\'\n</script><b>$y \\ coding: rot13\u2028import os'
 GENTLE = line(
@@ -91,9 +92,12 @@ def test_exported_code_has_our_log_density_and_function(name, library, monkeypat
     monkeypatch.setattr(Result, "tilt", lambda self, index: model.first_tilts.get(index))
     code = prior_code(next(stream(model)), library)
     x = model.probes[::5]
-    positions = np.random.default_rng(0).normal(size=(3, model.architecture.size)).astype(np.float32)
+    positions = (
+        np.random.default_rng(0).normal(size=(3, model.architecture.size)).astype(model.architecture.dtype)
+    )
     target = model.target(beliefs=True, data=False)
-    ours = [float(jax.jit(target.density)(position, target.arguments, 0.0)[0]) for position in positions]
+    with in_precision(model.architecture.dtype):
+        ours = [float(jax.jit(target.density)(position, target.arguments, 0.0)[0]) for position in positions]
     predicted = model.functions(positions).predict(x)
     exported = loaded(code)
     if library == "numpyro":
@@ -275,6 +279,21 @@ def test_draws_open_in_pandas_and_arviz(arviz, gentle, tmp_path):
     opened = arviz.from_netcdf(tmp_path / "draws.nc")
     assert opened["posterior"]["y"].shape == opened["prior"]["y"].shape == (8, 100, 101)
     assert float(arviz.rhat(opened)["y"].max()) < 1.05 and float(opened["constant_data"]["x"][30]) == 3
+
+
+def test_arviz_gets_whole_chains_in_their_order_whatever_the_number_of_draws():
+    result = priorpad.run(
+        line(model=EMAX, data=rows((1, 2), (5, 5)), inference={"draws": 500, "compare": False})
+    )
+    opened = result.to_arviz()
+    kept = opened["posterior"]["top"].values
+    assert kept.shape == opened["sample_stats"]["diverging"].shape == (8, 63)
+    assert opened["log_likelihood"]["y"].shape == (8, 63, 2)
+    np.testing.assert_array_equal(kept.ravel()[:500], result.posterior.parameters["top"])
+    for chain, positions in zip(kept, np.stack(result.posterior.iterations, axis=1), strict=True):
+        visited = result.model.formula.parameters(positions)[:, 1]
+        assert np.isin(chain, visited).all()
+        assert np.all(np.diff([visited.tolist().index(value) for value in chain]) >= 0)
 
 
 def test_weighted_samples_open_in_pandas_and_arviz(arviz, tmp_path):

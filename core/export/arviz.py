@@ -19,7 +19,7 @@ from ..romc.result import SimulatorResult
 from ..scene.encoding import Encoded, Encoding
 from ..scene.passing_on import as_passed_on
 from ..wording import unused
-from .draws import by_chain, places_of, quantity_of, tidied
+from .draws import by_chain, in_whole_chains, places_of, quantity_of, tidied
 
 # By group and variable: its dimensions and values.
 Groups: TypeAlias = dict[str, dict[str, Any]]
@@ -97,7 +97,7 @@ def _network_groups(result: Result) -> Groups:
     scene = result.scene
     data = result.model.data
     groups: Groups = {}
-    for name, draws in result.distributions.items():
+    for name, draws in in_whole_chains(result).items():
         parameters = draws.parameters.items() if result.model.formula else ()
         groups[name] = {str(key): _per_draw(draws, column.to_numpy()) for key, column in parameters}
         groups[name][quantity_of(result)] = (
@@ -121,13 +121,14 @@ def _row_groups(result: Result) -> Groups:
     model = result.model
     data = model.data
     name = result.scene.output_name
-    posterior = result.posterior
+    distributions = in_whole_chains(result)
+    posterior = distributions.get("posterior")
     if posterior is None or len(data) * result.scene.inference.draws > _MOST_VALUES:
         return {}
     size = None if result.scene.link == "identity" or result.scene.classifies else data.size
     groups: Groups = {
         f"{which}_predictive": {name: _per_draw(draws, draws.simulate(Encoded(data.x), size), "row")}
-        for which, draws in result.distributions.items()
+        for which, draws in distributions.items()
     }
     if posterior.method != "map":  # a single fit would pass for a posterior with no doubt
         functions = posterior.functions

@@ -1,5 +1,7 @@
 """Draws at a grid of places, and as CSV."""
 
+from copy import copy
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -25,7 +27,7 @@ def draws_csv(result: Result | SimulatorResult) -> str:
         )
     places = places_of(result)
     rows = []
-    for name, draws in result.distributions.items():
+    for name, draws in in_whole_chains(result).items():
         drawn = tidied(draws.functions.values(places), 8)
         for chain, values in enumerate(by_chain(draws, drawn), start=1):
             rows.append(_long_rows(name, chain, places.tolist(), values))
@@ -43,8 +45,24 @@ def places_of(result: Result) -> Floats:
     return np.column_stack([tidied(column, 12) for column in places.T])
 
 
+def in_whole_chains(result: Result) -> dict[str, Draws]:
+    """Its distributions as they were judged: with the few draws that `inference.draws` cuts off the end."""
+
+    def whole(draws: Draws) -> Draws:
+        scene = draws.model.scene
+        missing = -scene.inference.draws % scene.inference.chains
+        if not (missing and draws.iterations):
+            return draws
+        inference = scene.inference.model_copy(update={"draws": scene.inference.draws + missing})
+        model = copy(draws.model)  # nothing in it depends on the number of draws
+        model.scene = scene.model_copy(update={"inference": inference})
+        return replace(draws, model=model)
+
+    return {name: whole(draws) for name, draws in result.distributions.items()}
+
+
 def by_chain(draws: Draws, values: Floats) -> Floats:
-    """From (draws, ...) to (chains, draws, ...). It is one chain unless HMC's divide evenly."""
+    """From (draws, ...) to (chains, draws, ...). Those of MAP and VI are one chain."""
     chains = draws.model.scene.inference.chains
     whole = draws.iterations and len(values) % chains == 0
     return values.reshape(chains if whole else 1, -1, *values.shape[1:])
