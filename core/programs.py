@@ -59,7 +59,7 @@ def compiled(function: Callable[Given, Found]) -> Callable[Given, Found]:
 
 
 def program(function: Callable[..., Any], owner: Hashable) -> Callable[..., Any]:
-    """function(owner, …) as compiled code, in the present precision. JAX frees that once nothing refers to it."""
+    """function(owner, …) as compiled code, in the present precision. JAX frees it once it is dropped."""
     key = function, owner
     now = monotonic()
     double = bool(jax.enable_x64.value)
