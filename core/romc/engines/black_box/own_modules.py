@@ -182,6 +182,7 @@ class _Unpickler(pickle.Unpickler):
         module, source, key = recipe
         if module not in self._made:
             received = dict(vars(module))
+            sys.modules.setdefault(module.__name__, module)  # as in an import: a dataclass looks for it
             exec(compile(source, module.__file__ or module.__name__, "exec"), vars(module))
             self._made[module] = dict(vars(module))
             vars(module).update(received)

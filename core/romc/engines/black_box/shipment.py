@@ -7,7 +7,7 @@ import uuid
 from dataclasses import dataclass, replace
 from importlib import invalidate_caches
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ....errors import users_code
 from . import own_modules
@@ -75,12 +75,11 @@ class Shipment:
             for name in own_modules.own_modules():  # those of earlier runs
                 del sys.modules[name]
             invalidate_caches()
-        work: Work
         with users_code("the simulator cannot be sent to a worker: unpickling it"):
             work, modules = own_modules.loads(content)
         if elsewhere:
             sys.modules.update(modules)
-        return work
+        return cast(Work, work)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Shipment, (self.key, self.sender, None, self.content, self.surroundings)

@@ -76,7 +76,8 @@ def test_an_edit_counts_once_it_is_reloaded(module, tmp_path):
         "def value(n=2):\n    return value(n - 1) if n else physics.GAIN",
         "import physics\nclass Model:\n"
         "    def value(self):\n        return physics.signal()\nvalue = Model().value",
-        "import threading, physics\nLOCK = threading.Lock()\n"
+        "import dataclasses, threading, physics\nLOCK = threading.Lock()\n"
+        "@dataclasses.dataclass\nclass Settings:\n    gain: 'int'\n"
         "def value():\n    with LOCK:\n        return physics.GAIN",
     ],
     ids=["from", "when called", "cached", "method", "beside a lock"],
