@@ -109,12 +109,10 @@ class PooledResult(Result):
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        kept = ("converged", "prior", "posterior", "answers", "parameters", "ask_next")
-        experts = [
-            each | {key: self.experts[each["name"]].summary[key] for key in kept}
-            for each in self.expert_weights
-        ]
-        return super().summary | {"experts": experts}
+        pooled = super().summary  # first, as it makes the draws for the answers of the experts who count
+        return pooled | {
+            "experts": [each | self.experts[each["name"]].outline for each in self.expert_weights]
+        }
 
     @property
     def expert_weights(self) -> list[dict[str, Any]]:

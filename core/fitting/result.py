@@ -201,6 +201,11 @@ class Result(WithDraws):
         wanted = posterior is not None and posterior.method == "map" and self.done
         return [(1.0, sampling_of(posterior, self.tilts))] if posterior and wanted else []
 
+    @property
+    def awaits_draws(self) -> bool:
+        """Whether the scene's questions still wait for those."""
+        return bool(self.scene.questions) and any(each.draws is None for _, each in self.samplings)
+
     def answers_so_far(self, question: str) -> dict[str, Any]:
         """As `ask`, from the draws that there are."""
         read = read_question(question, self.scene)
@@ -270,6 +275,19 @@ class Result(WithDraws):
             "answers": [{"question": text, **self.ask(text)} for text in scene.questions or ()],
             "scene": as_passed_on(scene, reads_file=False).to_dict(),
             "timing": {name: round(seconds, 3) for name, seconds in self.timing.items()},
+        }
+
+    @property
+    def outline(self) -> dict[str, Any]:
+        """The chief parts of `summary`, with the answers that need no further draws."""
+        return {
+            "converged": self.converged,
+            **{name: _sampling(self.fitted.get(name)) for name in ("prior", "posterior")},
+            "answers": [
+                {"question": text, **self.answers_so_far(text)} for text in self.scene.questions or ()
+            ],
+            "parameters": self._parameters(),
+            "ask_next": self.ask_next and self.ask_next.summary,
         }
 
     def _parameters(self) -> dict[str, Any] | None:

@@ -5,8 +5,9 @@ Gaussian but for the beliefs, so there Laplace's approximation stands in for the
 """
 
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -48,8 +49,9 @@ _NUDGE = 0.3  # in standard deviations
 class Sampling:
     """Draws on their way. Any thread may work on them."""
 
-    def __init__(self, steps: Drawing) -> None:
-        self._steps = steps
+    def __init__(self, start: Callable[[], Drawing]) -> None:
+        self._start = start
+        self._steps = start()
         self._lock = threading.Lock()
         self.draws: Draws | None = None
 
@@ -60,6 +62,8 @@ class Sampling:
                     next(self._steps)
                 except StopIteration as end:
                     self.draws = self.draws or end.value
+                    # Steps that were interrupted, as by Ctrl-C, end without draws.
+                    self._steps = self._steps if self.draws else self._start()
             yield
 
     def finish(self) -> Draws:
@@ -72,7 +76,7 @@ class Sampling:
 @cached(WeakKeyDictionary(), key=lambda fitted, _: fitted, lock=threading.Lock())
 def sampling_of(fitted: Draws, tilts: Tilts) -> Sampling:
     """For a finished fit by MAP, of the posterior with its beliefs."""
-    return Sampling(_with_beliefs(fitted.model, _best_weights(fitted), fitted.stiffened, tilts))
+    return Sampling(partial(_with_beliefs, fitted.model, _best_weights(fitted), fitted.stiffened, tilts))
 
 
 def without_beliefs(alone: Draws) -> Drawing:

@@ -74,8 +74,12 @@ def calibrated(plan: CalibrationPlan) -> RankCalibration:
 
 
 def _progress(result: Result | SimulatorResult) -> str:
+    drawing = "drawing for the questions" if isinstance(result, Result) and result.awaits_draws else ""
     if isinstance(result, TableResult) and result.done:
-        return f"sweep: {len(result.trials)} fits done" if result.trials else "comparing with the baselines"
+        stage = f"sweep: {len(result.trials)} fits done" if result.trials else "comparing with the baselines"
+        return f"{stage}, then {drawing}" if drawing else stage
+    if drawing:
+        return drawing
     if isinstance(result, Result) and result.check and result.check.left_out and is_compared(result.model):
         return "comparing with the free network"
     if isinstance(result, Result):

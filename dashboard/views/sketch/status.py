@@ -44,7 +44,7 @@ def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
 
 
 def _awaited(result: Result | None) -> list[Line]:
-    waits = result and result.scene.questions and any(each.draws is None for _, each in result.samplings)
+    waits = result and result.awaits_draws
     return [Line("drawing from the posterior, as one best fit cannot answer…", "aside")] if waits else []
 
 

@@ -86,3 +86,18 @@ def test_a_firm_belief_holds_in_the_draws_of_a_large_table():
     assert result.summary["method"] == "map"
     assert 0.8 < along_a["5%"] < 1 < along_a["95%"] < 1.25
     assert -0.02 < along_b["5%"] < along_b["95%"] < 0.25
+
+
+def test_draws_that_were_interrupted_are_begun_again():
+    endings = iter([None, "draws"])
+
+    def drawing():
+        yield
+        if (ending := next(endings)) is None:
+            raise KeyboardInterrupt
+        return ending
+
+    sampling = uncertainty.Sampling(drawing)
+    with pytest.raises(KeyboardInterrupt):
+        sampling.finish()
+    assert sampling.finish() == "draws"
