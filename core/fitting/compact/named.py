@@ -218,7 +218,7 @@ def _miss(closeness: Closeness) -> float:
 
 def _scores(marginals: tuple[Marginal, ...], values: Floats) -> Floats:
     scores = [each.to_scores(own) for each, own in zip(marginals, values.T, strict=True)]
-    return np.clip(np.column_stack(scores), -_MOST_SCORE, _MOST_SCORE)
+    return np.column_stack(scores).clip(-_MOST_SCORE, _MOST_SCORE)
 
 
 def _correlation(scores: Floats) -> Floats:
