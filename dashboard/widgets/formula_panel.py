@@ -102,14 +102,6 @@ def _prior_fields(editor: AnyEditor, parameter: ModelParameter, number: int) -> 
         say(parameter.name, "claim")
         if parameter.is_guessed:
             say("guessed", "aside")
-        elif editor.scene.model.formula is not None:
-            st.button(
-                "guess",
-                key=f"{key}:guess",
-                type="tertiary",
-                help="Let its range follow the axes, the statements and the rows.",
-                on_click=lambda: set_prior({}),
-            )
         st.toggle(
             "normal",
             help="A normal prior in place of an even one over a range.",
@@ -150,4 +142,12 @@ def _prior_fields(editor: AnyEditor, parameter: ModelParameter, number: int) -> 
             )
             if index == 0:
                 say("±" if kind == "normal" else "to", "aside between")
+    if not parameter.is_guessed and editor.scene.model.formula is not None:
+        st.button(
+            "Guess its range",
+            key=f"{key}:guess",
+            type="tertiary",
+            help="It then follows the axes, the statements and the rows.",
+            on_click=lambda: set_prior({}),
+        )
     refusal(editor, key)
