@@ -145,7 +145,7 @@ def _within_beliefs(linear: Model, tilts: Tilts) -> Worker:
 
 
 def _chains(linear: Model, tilts: Tilts, rng: np.random.Generator) -> Worker:
-    """From the best fit, along the axes of the density's curvature there, which is their mass."""
+    """From the best fit, along the axes of the density's curvature there."""
     inference = linear.scene.inference
     size = linear.family.size
     target = linear.target(beliefs=True, data=False, tilts=tilts)
@@ -154,10 +154,11 @@ def _chains(linear: Model, tilts: Tilts, rng: np.random.Generator) -> Worker:
     nudges = _NUDGE * np.eye(size, len(start))
     below, above = (in_batches(_gradient, linear.density, start + each, terms) for each in (-nudges, nudges))
     curvature = (below - above)[:, :size] / (2 * _NUDGE)
-    masses, axes = scipy.linalg.eigh((curvature + curvature.T) / 2)
+    stiffness, axes = scipy.linalg.eigh((curvature + curvature.T) / 2)
     turned = terms.family._replace(basis=np.asarray(terms.family.basis) @ axes)
     terms = terms._replace(family=on_device(turned, linear.family.dtype))
-    masses = np.append(np.maximum(masses, 1), np.ones(len(start) - size))
+    # The curvature itself would suit a level that is held, and no mass a wall that is open on one side.
+    masses = np.append(np.sqrt(np.maximum(stiffness, 1)), np.ones(len(start) - size))
     axes = scipy.linalg.block_diag(axes, np.eye(len(start) - size)).astype(linear.family.dtype)
     sampler = hmc.Sampler(
         replace(target, arguments=terms, mass=masses, walls=linear.density.walls(terms)),

@@ -79,7 +79,7 @@ def test_a_firm_belief_holds_in_the_draws_of_a_large_table():
     rng = np.random.default_rng(1)
     frame = pd.DataFrame({name: rng.uniform(-1, 1, 6_000) for name in "abc"})
     frame["y"] = frame.a + rng.normal(size=6_000)
-    result = fit(frame, list("abc"), beliefs=[rises("b")])
+    result = fit(frame, list("abc"), beliefs=[rises("b")], network={"hidden": [4]})
     along_a, along_b = (
         result.ask(f"y at {name} = 0.5 minus y at {name} = -0.5")["posterior"]["quantiles"] for name in "ab"
     )
