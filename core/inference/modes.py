@@ -26,7 +26,7 @@ _SAME_MODE = 3.0  # deviations
 _NUDGE = 1e-3  # deviations
 
 
-class Mode(NamedTuple):
+class LocalMode(NamedTuple):
     frame: Frame  # its Gaussian
     log_height: float
 
@@ -35,15 +35,15 @@ class Mode(NamedTuple):
         return float(self.log_height + np.linalg.slogdet(np.sqrt(2 * np.pi) * self.frame.basis)[1])
 
 
-def modes_from(target: Target, starts: Floats) -> Generator[None, None, list[Mode]]:
+def modes_from(target: Target, starts: Floats) -> Generator[None, None, list[LocalMode]]:
     """The highest distinct ones that starts (count, size) lead to. It yields between steps."""
     positions, heights, covariances = yield from _climbed(target, starts)
-    found: list[Mode] = []
+    found: list[LocalMode] = []
     for index in np.argsort(-heights):
         if len(found) == _MOST_MODES or not heights[index] > heights.max() - _NEGLIGIBLE:
             break
         if all(np.linalg.norm(mode.frame.to_coordinates(positions[index])) > _SAME_MODE for mode in found):
-            found.append(Mode(_laplace(target, positions[index], covariances[index]), heights[index]))
+            found.append(LocalMode(_laplace(target, positions[index], covariances[index]), heights[index]))
     return found
 
 
