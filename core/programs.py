@@ -9,12 +9,11 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable
 from functools import partial, wraps
 from time import monotonic
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
 
-Given = ParamSpec("Given")
 Found = TypeVar("Found")
 
 # The latest are kept, by whether they are in double precision: about those of six networks, and apart from
@@ -47,7 +46,7 @@ def on_device(arrays: Any, dtype: Any) -> Any:
         )
 
 
-def compiled(function: Callable[Given, Found]) -> Callable[Given, Found]:
+def compiled(function: Callable[..., Found]) -> Callable[..., Found]:
     """As `jax.jit` with a static first argument, the owner. Equal owners share their program."""
 
     @wraps(function)
@@ -55,7 +54,7 @@ def compiled(function: Callable[Given, Found]) -> Callable[Given, Found]:
         with in_precision(precision_of(owner)):
             return program(function, owner)(*arguments)
 
-    return cast(Callable[Given, Found], call)
+    return call
 
 
 def program(function: Callable[..., Any], owner: Hashable) -> Callable[..., Any]:

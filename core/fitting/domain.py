@@ -30,8 +30,7 @@ def check_domain(formula: Formula, free: Functions, space: Space, rows: Floats) 
         )
     if place := _place(free.chosen(defined).subset(_DRAWS_AT_ROWS), rows, space):
         raise InputError(f"model: the formula is undefined at the data's rows{place}. Look for {causes}.")
-    # A range that was guessed is nobody's statement, so there is nothing to narrow.
-    if defined.all() or any(each.is_guessed for each in formula.declared):
+    if defined.all():
         return []
     share = f"{max(1 - defined.mean(), 0.001):.1%}".replace(".0%", "%")
     return [

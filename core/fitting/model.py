@@ -297,7 +297,10 @@ class Model:
     def _check_domain(self, formula: Formula) -> list[str]:
         positions = np.random.default_rng(0).standard_normal((domain.DRAWS, self.architecture.size))
         rows = self.data.sample(_NOISE_ROWS).x
-        return domain.check_domain(formula, self.functions(positions), self.space, rows)
+        found = domain.check_domain(formula, self.functions(positions), self.space, rows)
+        # A range that was guessed is nobody's statement, so there is nothing to narrow.
+        guessed = self.scene.model and any(each.is_guessed for each in self.scene.model.parameters)
+        return [] if guessed else found
 
     def _check_data(self) -> int:
         """Gives the number of rows outside the input ranges."""

@@ -45,7 +45,7 @@ class Proposal:
         standard = rng.standard_normal(self._centres[parts].shape)
         standard /= np.sqrt(rng.chisquare(_FREEDOM, (count, 1)) / _FREEDOM)
         drawn = self._centres[parts] + np.einsum("nij,nj->ni", self._bases[parts], standard)
-        return np.where(self._framed[parts, None], self._frame.to_positions(drawn), drawn)
+        return np.asarray(np.where(self._framed[parts, None], self._frame.to_positions(drawn), drawn))
 
     def log_density(self, positions: Floats) -> Floats:
         """Of positions (count, size)."""

@@ -1,5 +1,5 @@
-import arviz
 import pytest
+from arviz_stats.base import array_stats
 
 import priorpad
 
@@ -12,7 +12,10 @@ def test_what_is_called_settled_passes_arviz(name, seed):
     assert result.converged
     found = result.to_arviz()
     for group in result.distributions:
-        assert arviz.rhat(found[group]).to_array().max() < 1.01
-        for method in ("bulk", "tail"):
-            assert arviz.ess(found[group], method=method).to_array().min() >= 400
+        for values in found[group].values():
+            chains = values.to_numpy().reshape(8, 100, -1)
+            axes = {"chain_axis": 0, "draw_axis": 1}
+            assert array_stats.rhat(chains, method="rank", **axes).max() < 1.01
+            assert array_stats.ess(chains, method="bulk", **axes).min() >= 400
+            assert array_stats.ess(chains, method="tail", prob=(0.05, 0.95), **axes).min() >= 400
         assert not found["sample_stats" if group == "posterior" else "sample_stats_prior"]["diverging"].any()
