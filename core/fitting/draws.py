@@ -75,10 +75,7 @@ class Draws:
         arrays = [*self.iterations, *(each for part in self.history or () for each in part)]
         arrays += [] if self.scouted is None else [self.scouted]
         shown = self.model.scene.inference.draws if self.method != "map" else 1
-        return (
-            sum(each.nbytes + _ARRAY_BYTES for each in arrays)
-            + (shown + 2) * self.model.scales.nbytes
-        )
+        return sum(each.nbytes + _ARRAY_BYTES for each in arrays) + (shown + 2) * self.model.scales.nbytes
 
     @cached_property
     def functions(self) -> Functions:
