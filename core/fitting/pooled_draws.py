@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,18 @@ def dealt(shares: Sequence[float], count: int, shift: float = 0.0) -> Floats:
     """Whose each of so many draws is. Every stretch of them, such as half a chain, has about these shares."""
     ranks = np.argsort(np.argsort((shift + _GOLDEN * np.arange(count)) % 1))
     return np.searchsorted(np.cumsum(shares) / np.sum(shares), (ranks + 0.5) / count)
+
+
+@dataclass(frozen=True)
+class _DealtFunctions(Functions):
+    owners: Floats
+
+    def chosen(self, draws: Any) -> Functions:
+        return Functions(self.architecture, self.encoding, self.units, self.weights[draws])
+
+    def subset(self, count: int) -> Functions:
+        """Expert after expert, as an even stride through the deal could favour one."""
+        return self.chosen(np.argsort(self.owners, kind="stable")).subset(count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +122,9 @@ class PooledDraws(Draws):
         return owners, found
 
     def _functions(self, owners: Floats) -> Functions:
-        return self.model.with_weights(_gathered([d.functions.weights for _, d in self._counted], owners))
+        model = self.model
+        weights = _gathered([draws.functions.weights for _, draws in self._counted], owners)
+        return _DealtFunctions(model.architecture, model.data.encoding, model.units, weights, owners)
 
 
 def _gathered(parts: list[Floats], owners: Floats) -> Floats:

@@ -20,7 +20,7 @@ from ..inference.batches import in_batches
 from ..inference.chains import Chains
 from ..inference.frame import Frame, framed_move
 from ..inference.kernel import Moving, Pace
-from ..inference.target import Target
+from ..inference.target import OUTSIDE, Target
 from .density import LogDensity, Terms
 from .model import Model, Tilts
 from .shortcuts import PosteriorShortcuts
@@ -43,7 +43,7 @@ def penalties(model: Model, positions: Floats, tilts: Tilts) -> Floats:
 
 
 def _penalties(model: Model, positions: Floats, terms: Terms) -> Floats:
-    return np.nan_to_num(in_batches(_penalty, model.density, positions, terms), nan=np.finfo(np.float32).max)
+    return np.nan_to_num(in_batches(_penalty, model.density, positions, terms), nan=-OUTSIDE)
 
 
 def _penalty(density: LogDensity, position: Array, terms: Terms) -> Array:

@@ -97,6 +97,15 @@ def test_a_settled_pool_passes_the_checks_of_arviz(with_odds):
             assert arviz.rhat(point) < 1.01 and arviz.ess(point) >= 400
 
 
+def test_a_few_of_the_pools_draws_have_the_experts_shares(with_odds):
+    first = {bytes(weights) for weights in with_odds.experts["A"].prior.functions.weights}
+    for count in (32, 64, 128):
+        assert (
+            sum(bytes(each) in first for each in with_odds.prior.functions.subset(count).weights)
+            == 0.75 * count
+        )
+
+
 def test_every_stretch_of_draws_has_the_experts_shares():
     owners = dealt([0.7, 0.25, 0.05], 800)
     assert np.bincount(owners).tolist() == [560, 200, 40]
