@@ -26,7 +26,8 @@ def with_usual_formula(scene: Scene, name: str) -> Scene:
     # The inputs stand in it as placeholders so far, as one may have a parameter's name.
     placeholders = {f"_{index}": each for index, each in enumerate(scene.features)}
     small = [axis.name for axis in scene.inputs if 2 <= len(axis.categories or ()) <= _FEW_GROUPS]
-    groups = dict.fromkeys(formula.parameters_in(text, list(placeholders)), small[0] if small else None)
+    by = small[0] if small else None
+    groups: dict[str, str | None] = dict.fromkeys(formula.parameters_in(text, list(placeholders)), by)
     for index in others:
         groups[f"slope{index + 1}"] = None
         term = f"slope{index + 1} * {axes_of(scene, index).since}"

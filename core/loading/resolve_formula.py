@@ -98,7 +98,7 @@ def usually_gives(model: OwnModel, scene: Scene) -> str:
         return "log-odds"
     rng = np.random.default_rng(0)
     values = {name: 10 ** rng.uniform(-4, 4, _DRAWS) for name in scene.numeric_names}
-    values |= {name: rng.integers(2, size=_DRAWS) for name in scene.features if name not in values}
+    values |= {name: rng.random(_DRAWS).round() for name in scene.features if name not in values}
     for each in model.parameters:
         levels = rng.random(_DRAWS)
         values[each.name] = levels if each.is_guessed else _quantiles(each, levels)

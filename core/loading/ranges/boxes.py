@@ -22,7 +22,7 @@ _LEAST_WIDTH = 16  # visible steps
 def usual_box(curves: FormulaCurves, ordinary: Fits) -> Floats:
     """A parameter keeps its sign, unless the fits have both or it is as good as 0."""
     fits = ordinary.parameters
-    for index in np.flatnonzero((fits.min(axis=0) < 0) & (fits.max(axis=0) > 0)):
+    for index in np.flatnonzero((fits.min(axis=0) < 0) & (fits.max(axis=0) > 0)).tolist():
         if (fits[:, index] > 0).any() and breaks_at_zero(curves, index, fits):
             fits = fits[fits[:, index] > 0]
     steps = np.minimum(np.median(ordinary.steps, axis=0), 1e20)
@@ -72,10 +72,10 @@ def covering(curves: FormulaCurves, box: Floats, fits: Floats) -> Floats:
     """The box, widened at the ends that these fits come close to or pass."""
     hull = np.array([fits.min(axis=0), fits.max(axis=0)])
     joint = np.array([np.minimum(box[0], hull[0]), np.maximum(box[1], hull[1])])
-    for index in np.flatnonzero((hull[1] < 0) & (box[1] > 0) | (hull[0] > 0) & (box[0] < 0)):
+    for index in np.flatnonzero((hull[1] < 0) & (box[1] > 0) | (hull[0] > 0) & (box[0] < 0)).tolist():
         if breaks_at_zero(curves, index, fits):
             joint[:, index] = hull[:, index]
-    for index in np.flatnonzero((hull[0] < 0) & (np.median(fits, axis=0) > 0) & (box[0] >= 0)):
+    for index in np.flatnonzero((hull[0] < 0) & (np.median(fits, axis=0) > 0) & (box[0] >= 0)).tolist():
         if breaks_at_zero(curves, index, fits):
             joint[0, index] = 0
     wider = _with_margins(curves, joint, joint, fits, curves.linear | (joint[0] * joint[1] < 0))
@@ -95,9 +95,9 @@ def breaks_at_zero(curves: FormulaCurves, index: int, fits: Floats) -> bool:
 
 def _with_margins(curves: FormulaCurves, safe: Floats, wanted: Floats, fits: Floats, signed: Mask) -> Floats:
     """Beyond the `wanted` box, or as far past the `safe` one as the formula stays defined for `fits`."""
-    width = np.maximum(np.ptp(wanted, axis=0), 1e-4 * np.abs(wanted).max(axis=0) + 1e-20)
+    width = np.maximum(np.ptp(wanted, axis=0), 1e-4 * np.abs(wanted).max(axis=0) + 1e-90)
     box = curves.bounds.copy()
-    for index in np.flatnonzero(curves.open):
+    for index in np.flatnonzero(curves.open).tolist():
         for side, reach in enumerate((-width[index], width[index])):
             tried = [_ends(each[side, index], reach, signed=signed[index]) for each in (wanted, safe)]
             ends = np.array([*tried[0], *tried[1], safe[side, index]])

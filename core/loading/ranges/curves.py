@@ -46,7 +46,7 @@ class FormulaCurves:
         for axis, rank in zip(self.scene.inputs, ranks.T, strict=True):
             labels = len(axis.categories or ())
             columns.append(np.eye(labels)[rank * labels // count] if labels else rank[:, None] / (count - 1))
-        return 2 * np.hstack(columns) - 1
+        return np.asarray(2 * np.hstack(columns) - 1)
 
     @cached_property
     def places(self) -> Floats:
@@ -102,7 +102,9 @@ class FormulaCurves:
         ]
         drawn = np.choose(rng.integers(len(sizes), size=shape), sizes)
         flipped = (rng.random(shape) < 0.4) & (rng.random((count, 1)) < 0.5)
-        return np.where(self.open, np.where(flipped, -drawn, drawn), rng.uniform(*self.bounds, shape))
+        return np.where(
+            self.open, np.where(flipped, -drawn, drawn), rng.uniform(self.bounds[0], self.bounds[1], shape)
+        )
 
     def projected(
         self, candidates: Floats, places: Floats, targets: Floats, weights: Floats | float

@@ -49,7 +49,7 @@ def ordinary_fits(curves: FormulaCurves, rng: np.random.Generator) -> list[Fits]
     fits = found.chosen(
         found.charges.reshape(_STARTS, -1).argmin(axis=0) * len(shapes) + np.arange(len(shapes))
     )
-    for index in np.flatnonzero(curves.open & ~curves.linear):
+    for index in np.flatnonzero(curves.open & ~curves.linear).tolist():
         fits = _unmirrored(curves, fits, shapes, index)
     kept = []
     for way in (fits.chosen(np.arange(first, len(shapes), 2)) for first in (0, 1)):

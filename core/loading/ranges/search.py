@@ -78,7 +78,7 @@ def _of_useful_ways(curves: FormulaCurves, ways: list[Fits], fields: list[Field]
     believed = sum(float(np.sum(each.directions[~each.level, axis])) for each in demands)
     alone = ways[int(believed < 0)] if believed else min(ways, key=lambda way: np.median(way.charges))
     straddled = np.flatnonzero((both.parameters.min(axis=0) < 0) & (both.parameters.max(axis=0) > 0))
-    if any(breaks_at_zero(curves, index, both.parameters) for index in straddled):
+    if any(breaks_at_zero(curves, index, both.parameters) for index in straddled.tolist()):
         return alone
     joint, single = share_in_view(curves, np.array([usual_box(curves, each) for each in (both, alone)]))
     return both if joint > single / 2 else alone
@@ -146,7 +146,7 @@ def _starts(
     curves: FormulaCurves, aim: Aim, box: Floats, ordinary: Floats, rng: np.random.Generator
 ) -> Floats:
     """The most promising within the box, and as many from anywhere."""
-    inside = np.concatenate([ordinary, rng.uniform(*box, (_CANDIDATES // 2, box.shape[1]))])
+    inside = np.concatenate([ordinary, rng.uniform(box[0], box[1], (_CANDIDATES // 2, box.shape[1]))])
     found = []
     for pool in (np.clip(inside, *curves.bounds), curves.candidates(_CANDIDATES, rng)):
         [projected] = curves.projected(pool, aim.places, aim.rough[None], aim.weights)
