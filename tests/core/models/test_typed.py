@@ -77,6 +77,6 @@ def test_stans_compiler_takes_every_function(tmp_path):
 def test_a_textbook_curve_is_recovered_with_untouched_ranges(text, truth, x, y):
     data = rows_of(text, truth, x, 0.02 * np.ptp(y))
     result = priorpad.run(on_axes(text, x, y, data=data, inference={"compare": False}))
-    draws = result.posterior.parameters
+    draws = result.posterior.parameters[list(truth)]
     assert result.converged and not result.warnings
     assert (np.abs(draws.mean() - pd.Series(truth)) < 4 * draws.std()).all()
