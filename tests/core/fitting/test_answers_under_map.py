@@ -75,11 +75,13 @@ def test_pure_noise_among_many_labels_gives_no_certainty():
 
 
 @pytest.mark.long
-def test_a_firm_belief_holds_in_the_draws_of_a_large_table():
+def test_a_strong_belief_holds_in_the_draws_of_a_large_table():
     rng = np.random.default_rng(1)
     frame = pd.DataFrame({name: rng.uniform(-1, 1, 6_000) for name in "abc"})
     frame["y"] = frame.a + rng.normal(size=6_000)
-    result = fit(frame, list("abc"), beliefs=[rises("b")], network={"hidden": [4]})
+    result = fit(
+        frame, list("abc"), beliefs=[rises("b", form="slope", strength=1e6)], network={"hidden": [4]}
+    )
     along_a, along_b = (
         result.ask(f"y at {name} = 0.5 minus y at {name} = -0.5")["posterior"]["quantiles"] for name in "ab"
     )
