@@ -48,7 +48,7 @@ def log_odds_of(chance: Node) -> Node:
         case Call("divide", (top, Call("add", (1.0, Call("exp", (inner,))) | (Call("exp", (inner,)), 1.0)))):
             if top in (1.0, Call("exp", (inner,))):
                 return _negative(inner) if top == 1.0 else inner
-    # Exported code may run in single precision, where nothing lies closer to 1.
+    # Code that is pasted elsewhere may run in single precision, where nothing lies closer to 1.
     return logit(Call("add", (1e-12, Call("multiply", (1 - 2e-7, chance)))))
 
 

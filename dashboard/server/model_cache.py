@@ -12,25 +12,31 @@ from priorpad.core.scene import AnyScene, Scene
 
 from . import options
 
-_models: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
+_models: WeakValueDictionary[bytes, Any] = WeakValueDictionary()
 _lock = threading.Lock()
 
 
 def model_of(scene: AnyScene) -> Any:
     """A `Model`, or a simulator's `Problem`. Raises InputError for a scene that cannot run."""
-    key = hashlib.sha256(json.dumps(scene.to_dict()).encode()).digest(), *map(id, _code_in(scene))
+    if _holds_code(scene):
+        return _prepared(scene)
+    key = hashlib.sha256(json.dumps(scene.to_dict()).encode()).digest()
     if (model := _models.get(key)) is None:
-        model = Model(scene) if isinstance(scene, Scene) else problem_of(scene, options.resources)
+        model = _prepared(scene)
         with _lock:
             model = _models.setdefault(key, model)
     return model
 
 
-def _code_in(scene: AnyScene) -> list[object]:
-    """A scene writes only a function's name, which two lambdas share. The model keeps them alive."""
+def _prepared(scene: AnyScene) -> Any:
+    return Model(scene) if isinstance(scene, Scene) else problem_of(scene, options.resources)
+
+
+def _holds_code(scene: AnyScene) -> bool:
+    """A scene writes only a function's name, and what the function reads may have changed since."""
     parts: list[object] = [belief.guide for belief in scene.beliefs]
     if isinstance(scene, Scene):
         parts.append(scene.model and scene.model.function)
     else:
         parts += [value for part in (scene.simulator, scene.inference) for _, value in part]
-    return [part for part in parts if callable(part)]
+    return any(map(callable, parts))
