@@ -2,7 +2,6 @@
 
 from copy import copy
 from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,6 @@ from ..fitting.result import Result
 from ..romc.result import SimulatorResult
 from ..tables import csv_text
 from ..wording import unused
-
-_TABLE_ROWS = 100
 
 
 def draws_csv(result: Result | SimulatorResult) -> str:
@@ -37,12 +34,9 @@ def draws_csv(result: Result | SimulatorResult) -> str:
 
 
 def places_of(result: Result) -> Floats:
-    model = result.model
-    if not model.scene.sketchable:
-        return model.data.sample(_TABLE_ROWS).x if len(model.data) else model.probes
-    ticks = np.linspace(-1, 1, 101 if model.architecture.inputs == 1 else 11)
-    places = model.space.scaling.to_user(list(product(ticks, repeat=model.architecture.inputs)))
-    return np.column_stack([tidied(column, 12) for column in places.T])
+    """Those at which the sampler judged the draws. A grid's lose their rounding errors."""
+    grid = result.model.grid
+    return np.column_stack([tidied(column, 12) for column in grid.T]) if result.scene.sketchable else grid
 
 
 def in_whole_chains(result: Result) -> dict[str, Draws]:
