@@ -15,8 +15,7 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats
-from ..models.protocol import FunctionFamily, NotLinear
-from ..scene import Scene
+from ..models.protocol import FunctionFamily, StandardWeights
 from ..units import Units
 
 
@@ -29,11 +28,11 @@ class Expansion(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Linearised(NotLinear):
+class Linearised(StandardWeights):
     """A `FunctionFamily`."""
 
     family: FunctionFamily
-    size: int
+    count: int  # of the weights
     constants: Expansion = field(compare=False)
     takes_scores: bool = True  # or else the steps themselves, of all the anchors' weights
 
@@ -42,6 +41,10 @@ class Linearised(NotLinear):
     @property
     def inputs(self) -> int:
         return self.family.inputs
+
+    @property
+    def size(self) -> int:
+        return self.count
 
     @property
     def dtype(self) -> Any:
@@ -60,28 +63,14 @@ class Linearised(NotLinear):
 
     def converted(self, weights: Array) -> tuple["Linearised", Array]:
         steps = self._steps(weights)
-        return replace(self, size=len(steps), takes_scores=False), steps
+        return replace(self, count=len(steps), takes_scores=False), steps
 
     def is_defined(self, weights: Array) -> Array:
         return jnp.asarray(True)
 
-    def prior_scales(self, scene: Scene, units: Units) -> Floats:
-        return np.ones(self.size)
-
     def starting_weights(self, units: Units, rng: np.random.Generator) -> Floats:
         """Those of f(x; w₀)."""
         return np.linalg.solve(np.asarray(self.constants.basis), -np.asarray(self.constants.centre))
-
-    @property
-    def mirror(self) -> Floats:
-        return np.ones(self.size)
-
-    @property
-    def masses(self) -> Floats:
-        return np.ones(self.size)
-
-    def importance(self, input_spread: Floats) -> Floats:
-        return np.ones(self.size)
 
     @property
     def simplifications(self) -> list[str]:

@@ -16,7 +16,7 @@ from ..scene.parameters import Parameter
 from ..units import Units
 from .expressions import Traced, Typed, expression_of
 from .parameter_priors import PriorKind, from_scores, prior_kind, prior_numbers
-from .protocol import NotLinear
+from .protocol import StandardWeights
 
 _PATH_POINTS = 49
 # A rate of 0 has no logarithm, so it counts as this share of the low end of the output's range.
@@ -33,7 +33,7 @@ class Constants(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Formula(NotLinear):
+class Formula(StandardWeights):
     """A `FunctionFamily`."""
 
     expression: Typed | Traced
@@ -99,22 +99,8 @@ class Formula(NotLinear):
         pole = self.expression.has_pole(jax.vmap(self._to_user, 1, 1)(path), self._parameters(weights))
         return jnp.isfinite(self.value(weights, path)).all() & ~pole
 
-    def prior_scales(self, scene: Scene, units: Units) -> Floats:
-        return np.ones(self.size)
-
     def starting_weights(self, units: Units, rng: np.random.Generator) -> Floats:
         return np.zeros(self.size)
-
-    @property
-    def mirror(self) -> Floats:
-        return np.ones(self.size)
-
-    @property
-    def masses(self) -> Floats:
-        return np.ones(self.size)
-
-    def importance(self, input_spread: Floats) -> Floats:
-        return np.ones(self.size)
 
     @property
     def simplifications(self) -> list[str]:

@@ -92,6 +92,28 @@ class NotLinear:
         return mixing[:0]
 
 
+class StandardWeights(NotLinear):
+    """For a family whose weights are all standard normal and alike, with no reflection between modes."""
+
+    @property
+    def size(self) -> int:
+        raise NotImplementedError
+
+    def prior_scales(self, scene: Scene, units: Units) -> Floats:
+        return np.ones(self.size)
+
+    @property
+    def mirror(self) -> Floats:
+        return np.ones(self.size)
+
+    @property
+    def masses(self) -> Floats:
+        return np.ones(self.size)
+
+    def importance(self, input_spread: Floats) -> Floats:
+        return np.ones(self.size)
+
+
 class PlainFamily(NotLinear):
     """`dtype` and the last five members, for a family with no constants that is defined everywhere."""
 
