@@ -13,6 +13,52 @@ class Code(Enum):
     """The kinds of finding, each with its meaning. Programs rely on the names, in lower case."""
 
     NOT_CONVERGED = "The sampler or the optimiser failed its diagnostics."
+    BELIEFS_CONFLICT = "Only a flat function obeys some beliefs together."
+
+    # Of a simulator's run
+    STOPPED_EARLY = "The run was interrupted, or spent its calls or its time."
+    NO_FINITE_OUTPUT = "No simulation gave a finite output."
+    NO_MATCH = "No seed came within ε of the observation."
+    REGION_EXCLUDES_MATCHES = "The prior's region leaves out all parameters that match."
+    BELIEFS_EXCLUDE_MATCHES = "The beliefs leave no weight to any parameters that match."
+    LOW_ESS = "The importance weights have too small an effective sample size."
+    HEAVY_TAILED_WEIGHTS = "The importance weights fail the Pareto k diagnostic."
+    CURVED_REGIONS = "Much of the weight lies outside the boxes or ellipsoids."
+    EPSILON_OUT_OF_REACH = "Sequential Monte Carlo did not get down to the stated ε."
+    WIDE_EPSILON = "ε widens the posterior noticeably."
+    NO_NOISE = "The simulator is deterministic, so the posterior's width is that of ε."
+    NO_SLOPE = "The optimiser never moved."
+    FUNNEL = "The noise differs so much across the posterior that mass may be missing."
+    CANNOT_REPRODUCE = "An observed value fails the posterior predictive check."
+    OUTPUT_LEFT_OUT = "An output that says nothing about the parameters is not in the distance."
+    INFORMATIVE_OUTPUT_LEFT_OUT = "An output that was left out does move near the posterior."
+    MATCHED_BY_ORDER = "Labelled observations were matched with unlabelled outputs by their order."
+    UNDEFINED_SIMULATIONS = "Some simulations gave NaN or infinity."
+    SIMULATOR_FAILED = "Some simulations raised, hung or ended their worker."
+    UNDEFINED_EXPECTATION = "A formula is undefined on part of the posterior."
+    HANDED_OVER = "Sequential Monte Carlo went on in ROMC's place."
+    UNSOUND_METHOD = "The method is one of those that are there to show how they fail."
+    NO_BASELINE = "A comparison that was asked for cannot be made."
+    BASELINE_NOT_CONVERGED = "The HMC comparison failed its diagnostics."
+    MISCALIBRATED = "Simulation-based calibration failed."
+
+
+_NO_POSTERIOR = {
+    Code.NO_FINITE_OUTPUT,
+    Code.NO_MATCH,
+    Code.REGION_EXCLUDES_MATCHES,
+    Code.BELIEFS_EXCLUDE_MATCHES,
+}
+# A cause, and the symptoms that are not worth telling beside it. No check silences another in any other way.
+EXPLAINS: Mapping[Code, set[Code]] = {
+    Code.STOPPED_EARLY: {*_NO_POSTERIOR, Code.LOW_ESS},
+    Code.NO_FINITE_OUTPUT: {Code.LOW_ESS, Code.UNDEFINED_SIMULATIONS, Code.NO_SLOPE},
+    Code.NO_MATCH: {Code.LOW_ESS, Code.WIDE_EPSILON},
+    Code.REGION_EXCLUDES_MATCHES: {Code.LOW_ESS},
+    Code.BELIEFS_EXCLUDE_MATCHES: {Code.LOW_ESS},
+    Code.CANNOT_REPRODUCE: {Code.WIDE_EPSILON},
+    Code.INFORMATIVE_OUTPUT_LEFT_OUT: {Code.OUTPUT_LEFT_OUT},
+}
 
 
 @dataclass(frozen=True)
@@ -66,6 +112,17 @@ class Finding:
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
     """Sorted by severity. Those of one severity keep their order."""
     return sorted(findings, key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
+
+
+def worth_telling(findings: Iterable[Finding]) -> list[Finding]:
+    """The gravest first, without those that another `EXPLAINS`. None is hidden by a milder one."""
+    ordered = gravest_first(findings)
+
+    def explains(cause: Finding, symptom: Finding) -> bool:
+        as_grave = _GRAVEST_FIRST.index(cause.severity) <= _GRAVEST_FIRST.index(symptom.severity)
+        return as_grave and symptom.kind in EXPLAINS.get(cause.kind, ())
+
+    return [finding for finding in ordered if not any(explains(cause, finding) for cause in ordered)]
 
 
 class WithFindings:
