@@ -111,6 +111,11 @@ class Model:
         return self._given_family is not None or (own is not None and own.function is not None)
 
     @property
+    def low_dimensional(self) -> bool:
+        """Whether the weights are so few that particles can search them for modes and ridges."""
+        return self.formula is not None
+
+    @property
     def can_whiten(self) -> bool:
         return len(range(self.family.size)[self.family.linear]) > 0
 
