@@ -15,8 +15,8 @@ from .fitting.result import Result
 from .loading import SceneSource, load
 from .resources import Resources
 from .romc import fit as simulator
-from .romc.allowance import interrupted
 from .romc.calibration import CalibrationPlan, RankCalibration, calibrations
+from .romc.driver import interrupted
 from .romc.problem import Problem
 from .romc.result import SimulatorResult
 from .scene import AnyScene, Scene

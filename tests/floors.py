@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import priorpad
-from priorpad.core.romc.engines.black_box.surrogates import SURROGATES
+from priorpad.core.romc.engines.black_box.parts import SURROGATES
 from priorpad.core.tables import read_table, table_text
 from tests.browser.driver import serving
 from tests.core.romc.engines.test_own_modules import (  # noqa: F401

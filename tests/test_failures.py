@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from priorpad.core.romc.engines.black_box.checkpoint import Checkpoint
+from priorpad.core.romc.engines.black_box.problem import Checkpoint
 from tests.browser.driver import SERVE, serving
 from tests.scenes import line, rises
 

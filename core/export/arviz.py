@@ -14,7 +14,6 @@ from ..errors import InputError
 from ..fitting.draws import Draws
 from ..fitting.result import Result
 from ..romc.calibration import from_prior
-from ..romc.predictive_check import value_names
 from ..romc.result import SimulatorResult
 from ..scene.encoding import Encoded, Encoding
 from ..scene.passing_on import as_passed_on
@@ -53,7 +52,7 @@ def to_arviz(result: Result | SimulatorResult) -> Any:
     if isinstance(result, SimulatorResult):
         groups = _simulator_groups(result)
         groups |= _simulated_groups(result, groups["posterior"])
-        labels = {"parameter": list(result.scene.parameter_names), "value": value_names(result.problem)}
+        labels = {"parameter": list(result.scene.parameter_names), "value": result.problem.value_names}
     else:
         groups = _network_groups(result) | _row_groups(result)
         labels = {"point": _place_names(result), "row": result.model.data.index}

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..errors import listed
 from ..wording import rounded
-from .epsilon import noticeable_epsilon
-from .exact_posterior import suits_hmc
+from .baselines import suits_hmc
+from .seeds import noticeable_epsilon
 from .state import State
 
 LEAST_ESS = 200

@@ -1,17 +1,27 @@
-"""What to compare with: rejection ABC at the same ε and simulator calls, and HMC on a known likelihood."""
+"""What to compare with: rejection ABC at the same ε and simulator calls, and HMC on a known likelihood.
 
-from collections.abc import Iterator
+The exact posterior where the likelihood is known, and the distance of samples from a truth.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
+import scipy
+from jax import Array
 
+from ..arrays import Floats
+from ..errors import InputError, users_code
 from ..inference.hmc import Sampler, SamplerSettings
 from ..inference.target import Target
 from ..scene.parameters import NORMAL_REACH
-from .exact_posterior import LogPosterior
-from .posterior import Weighted, effective_size
+from .importance import Weighted, effective_size
+from .kernels import Setting
 from .problem import Problem
+from .simulators import Simulator
 
 _BATCH = 32_768
 _MOST_KEPT = 200_000
@@ -78,3 +88,115 @@ def hmc(problem: Problem) -> Iterator[Baseline | None]:
     draws = Weighted.of(prior.scaling.to_user(points[prior.allows(points)]))
     facts = {"converged": diagnostics.converged, "rhat": diagnostics.rhat, "ess": diagnostics.ess}
     yield Baseline(draws, facts | {"draws": len(draws)})
+
+
+# These add standard normal noise to a function of the parameters.
+_GAUSSIAN = ("flat_1d", "gaussian_2d")
+# Bins and grid points along each axis, for one parameter and for two.
+_BINS = {1: 25, 2: 8}
+_GRID = {1: 2_000, 2: 160}
+
+
+def has_likelihood(problem: Problem) -> bool:
+    """Whether the simulator is a built-in whose likelihood is known."""
+    return problem.scene.simulator.builtin in _GAUSSIAN
+
+
+def suits_hmc(problem: Problem) -> bool:
+    """Whether HMC can be compared with. Its density is for independent uniform and normal priors."""
+    scene = problem.scene
+    plain = scene.prior_correlation is None and not any(each.distribution for each in scene.parameters)
+    return has_likelihood(problem) and plain
+
+
+def exact_posterior(problem: Problem) -> Weighted | None:
+    """prior(θ) · exp(−|f(θ) − observed|² / 2) as weights on a fine grid, or None without a likelihood."""
+    if not has_likelihood(problem):
+        return None
+    points = _grid(problem)
+    no_noise = np.zeros_like(problem.draw_noise(problem.rng("pilot"), 1))
+    gaps = problem.outputs(np.repeat(no_noise, len(points), axis=0), points) - problem.observed.ravel()
+    log_likelihood = -np.sum(gaps**2, axis=1) / 2
+    prior = problem.prior.density(points)
+    largest = log_likelihood.max(initial=-np.inf, where=prior > 0)
+    likelihood = np.exp(np.minimum(log_likelihood - largest, 0))
+    return Weighted.of(problem.prior.scaling.to_user(points), prior * likelihood)
+
+
+def on_grid(problem: Problem, density: Callable[[Floats], Floats]) -> Weighted:
+    """A user's density as weights on a fine grid over the prior's support.
+
+    Args:
+        density: From (points, parameters) in the user's units to (points,). It need not be normalised.
+    """
+    if problem.prior.size > 2:
+        raise InputError("a divergence is computed on a grid, so it needs one or two parameters.")
+    grid = _grid(problem)
+    scaling = problem.prior.scaling
+    points = scaling.to_user(grid)
+    with users_code("the true density"):
+        values = np.asarray(density(points), dtype=float).reshape(-1)
+    if len(values) != len(points) or not np.isfinite(values).all() or values.min() < 0 or not values.any():
+        raise InputError(
+            "the true density must give one finite value of zero or more for each point, not all zero."
+        )
+    return Weighted.of(points, values * scaling.rate(grid).prod(axis=1))
+
+
+def divergence(found: Weighted, truth: Weighted) -> dict[str, float] | None:
+    """How far samples are from a truth on a grid, over bins on the truth's middle 99.9%.
+
+    Returns:
+        `total_variation`, Σ |p − q| / 2, and `jensen_shannon` in nats. None if either has no samples.
+    """
+    if not len(found) or not len(truth):
+        return None
+    edges = _bin_edges(truth)
+    found_mass = np.histogramdd(found.samples, edges, weights=found.weights)[0].ravel()
+    true_mass = np.histogramdd(truth.samples, edges, weights=truth.weights)[0].ravel()
+    jensen_shannon_distance = scipy.spatial.distance.jensenshannon(found_mass, true_mass)
+    return {
+        "total_variation": float(np.abs(found_mass - true_mass).sum() / 2),
+        "jensen_shannon": float(np.nan_to_num(jensen_shannon_distance) ** 2),
+    }
+
+
+def _bin_edges(truth: Weighted) -> list[Floats]:
+    bins = _BINS[truth.samples.shape[1]]
+    edges = []
+    for column, (low, high) in zip(truth.samples.T, truth.quantiles([0.0005, 0.9995]).T, strict=True):
+        # Edges fall between grid points, or a bin would gain or lose a whole row of them.
+        ticks = np.unique(column)
+        midpoints = ((ticks[1:] + ticks[:-1]) / 2)[(ticks[:-1] >= low) & (ticks[1:] <= high)]
+        chosen = np.unique(np.linspace(0, len(midpoints), bins + 1).astype(int)[1:-1])
+        edges.append(np.array([-np.inf, *midpoints[chosen[chosen < len(midpoints)]], np.inf]))
+    return edges
+
+
+def _grid(problem: Problem) -> Floats:
+    size = problem.prior.size
+    ticks = (np.arange(_GRID[size]) + 0.5) * 2 / _GRID[size] - 1
+    return np.stack(np.meshgrid(*[ticks] * size), axis=-1).reshape(-1, size)
+
+
+@dataclass(frozen=True)
+class LogPosterior:
+    """For HMC: the log density and its gradient, over positions whose tanh is the scaled parameter."""
+
+    simulator: Simulator
+
+    def __call__(
+        self, position: Array, arguments: tuple[Setting, Array], softness: Array
+    ) -> tuple[Array, Array]:
+        setting, prior_precision = arguments
+
+        def log_density(free: Array) -> Array:
+            point = jnp.tanh(free)
+            theta = setting.scaling.to_user(point, jnp)
+            no_noise = jnp.zeros(setting.observed.shape[1])
+            residuals = self.simulator(theta, no_noise, jnp.zeros(0)) - setting.observed
+            log_jacobian = -2 * jnp.logaddexp(free, -free)
+            return jnp.sum(log_jacobian - prior_precision * point**2 / 2) - jnp.sum(residuals**2) / 2
+
+        result: tuple[Array, Array] = jax.value_and_grad(log_density)(position)
+        return result

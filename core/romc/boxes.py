@@ -12,8 +12,7 @@ from ..arrays import Floats, Mask
 from .kernels import Setting, compiled, in_tiles, residual_of
 from .optimise import ResidualFunction, linearise
 from .problem import Problem
-from .records import Records
-from .seeds import Seeds
+from .seeds import Records, Seeds
 from .simulators import Simulator
 
 _SAME_OPTIMUM = 1e-6

@@ -17,7 +17,7 @@ from ..errors import InputError, listed, quote
 from ..loading.resolve_simulator import observed_table
 from ..notebook_display import NotebookDisplay
 from ..scene import SimulatorScene
-from .posterior import Weighted
+from .importance import Weighted
 from .problem import Problem
 from .state import State
 

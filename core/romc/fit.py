@@ -9,14 +9,11 @@ from ..errors import InputError
 from ..resources import Resources
 from ..scene import SimulatorScene
 from . import baselines
-from .allowance import OutOfTime, seconds_allowed, unanswered, within_allowance
-from .driver import Preparation, drive
-from .engines import per_row, pooled_boxes
+from .baselines import suits_hmc
+from .driver import OutOfTime, Preparation, drive, seconds_allowed, unanswered, within_allowance
+from .engines import ellipsoids, per_row, pooled_boxes, sequential
 from .engines.black_box import engine as black_box
 from .engines.black_box.problem import BlackBox, is_black_box
-from .engines.ellipsoids import engine as ellipsoids
-from .engines.sequential import engine as sequential
-from .exact_posterior import suits_hmc
 from .handover import may_hand_over, misfit_of_regions, nothing_to_optimise, weights_fault
 from .posterior_checks import with_checks
 from .problem import Problem

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import listed, quote
-from .output_survey import differ
+from .outputs import differ
 from .problem import Problem
 from .state import State
 

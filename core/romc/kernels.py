@@ -16,7 +16,7 @@ from jax import Array
 from ..arrays import Floats, Mask
 from ..programs import program
 from .optimise import DampingSchedule, levenberg_marquardt
-from .scaling import ScalingArrays
+from .prior import ScalingArrays
 from .simulators import Simulator
 
 _DAMPING = DampingSchedule(initial=0.05, decrease=5)

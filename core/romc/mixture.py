@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from ..arrays import Floats
-from .posterior import Weighted, effective_size
+from .importance import Weighted, effective_size
 from .prior import Prior
 
 _MOST_COMPONENTS = 24

@@ -8,7 +8,7 @@ from ..arrays import Floats, Mask
 from ..errors import listed, quote
 from ..wording import rounded
 from .handover import stepwise_parameters, weights_fault
-from .output_survey import differ
+from .outputs import differ
 from .predictive_check import with_predictive_check
 from .result import SimulatorResult
 from .simulators import FunctionSimulator

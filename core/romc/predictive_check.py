@@ -6,19 +6,10 @@ import numpy as np
 
 from ..errors import listed, quote
 from ..wording import rounded
-from .problem import Problem
 from .result import SimulatorResult
 
 _SIMULATIONS = 500
 _MOST_NAMED = 4
-
-
-def value_names(problem: Problem) -> list[str]:
-    """Of the observed values, row after row."""
-    rows = len(problem.observed)
-    return [
-        f"{n} in row {row + 1}" if rows > 1 else n for row in range(rows) for n in problem.scene.output_names
-    ]
 
 
 def with_predictive_check(run: SimulatorResult) -> SimulatorResult:
@@ -43,7 +34,7 @@ def with_predictive_check(run: SimulatorResult) -> SimulatorResult:
     outside = (observed > middle + reach * (high - middle) + slack) | (
         observed < middle - reach * (middle - low) - slack
     )
-    names = value_names(problem)
+    names = problem.value_names
     cases = [
         f"{quote(names[i])} is {rounded(observed[i])}, against {rounded(low[i])} to {rounded(high[i])}"
         for i in np.flatnonzero(outside)

@@ -1,20 +1,31 @@
-"""A resolved simulator scene as arrays and functions."""
+"""A resolved simulator scene as arrays and functions.
+
+Beliefs about a simulator's mean response to its inputs, as a factor on the prior.
+"""
 
 import math
 from functools import cached_property, partial
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
 from ..arrays import Floats, Mask
+from ..beliefs.conflicts import conflicts
+from ..beliefs.direction_costs import penalty
+from ..beliefs.direction_tests import holds
+from ..beliefs.field import Field
+from ..beliefs.kinds import field_of
+from ..beliefs.kinds.direction import penalty_table
 from ..loading.resolve_simulator import observed_table
-from ..scene import SimulatorScene
+from ..scene import Scaling, SimulatorScene
+from ..space import Space
 from . import kernels
-from .output_scales import automatic_scales, spreads, without_collapse
-from .output_survey import Survey, survey
+from .kernels import Setting, compiled, in_tiles
+from .outputs import Survey, automatic_scales, spreads, survey, without_collapse
 from .prior import Prior
-from .response import ResponseBeliefs
 from .simulators import FormulaSimulator, FunctionSimulator, Simulator
 
 # Seeds are compared with points in tiles of this many of each.
@@ -130,6 +141,13 @@ class Problem:
         return len(self.observed) * int(self.heeded.sum())
 
     @property
+    def value_names(self) -> list[str]:
+        """Of all the observed values, row after row."""
+        names = self.scene.output_names
+        rows = range(1, len(self.observed) + 1)
+        return [f"{name} in row {row}" if len(rows) > 1 else name for row in rows for name in names]
+
+    @property
     def row_tile(self) -> int:
         """How many seeds for each row are simulated side by side."""
         return int(np.clip(16_384 // self.observed.size, 32, 2_048))
@@ -238,3 +256,78 @@ class Problem:
         """Outputs simulated from the prior: (runs, values)."""
         rng = self.rng("pilot", 0)
         return self.outputs(self.draw_noise(rng, self.glance), self.prior.draw(rng, self.glance))
+
+
+SMOOTHING = 0.05
+_NOISE_DRAWS = 16
+_THETA_TILE = 256
+_INPUT_TILE = 8
+
+
+class ResponseBeliefs:
+    """The mean response is taken over fixed draws of the noise, and scaled by the observed outputs' span."""
+
+    def __init__(
+        self, scene: SimulatorScene, simulator: Simulator, setting: Setting, rng: np.random.Generator
+    ) -> None:
+        self._simulator = simulator
+        self._setting = setting
+        self._noise = simulator.draw_noise(rng, (_NOISE_DRAWS,))
+        self.fields: list[Field] = []
+        self.conflicts: list[str] = []
+        if scene.beliefs:
+            self._scaling = Scaling.of(scene.ranges)
+            space = Space(scene.names, self._scaling, self._scaling.to_scaled(setting.inputs))
+            self.fields = [field_of(belief, space, f"beliefs[{i}]") for i, belief in enumerate(scene.beliefs)]
+            self.conflicts = conflicts(self.fields, space)
+
+    @property
+    def imposed(self) -> bool:
+        return any(field.belief.imposed for field in self.fields)
+
+    def factor(self, points: Floats) -> Floats:
+        """exp(−Σ λ · mean Err) at scaled parameters."""
+        if not self.imposed:
+            return np.ones(len(points))
+        inputs = len(self._scaling.centre)
+        places = self._table[:, :inputs]
+        directions = self._table[:, inputs:-2]
+        rising, level = self._table[:, -2:].T
+        gradients = self._gradients(points, places).transpose(2, 0, 1)
+        return np.asarray(np.exp(-penalty(gradients, directions.T[:, None], rising, level, SMOOTHING)))
+
+    def holding(self, points: Floats) -> list[Floats]:
+        """For each belief, whether it visibly holds at each of the scaled parameters."""
+        demands = [(field.demand(64), field.area.share) for field in self.fields]
+        return [holds(demand, share, self._gradients(points, demand.points)) for demand, share in demands]
+
+    def calls(self, points: int) -> int:
+        """The simulator calls that `factor` takes, a derivative counting as one."""
+        return points * len(self._table) * _NOISE_DRAWS * len(self._scaling.centre) if self.imposed else 0
+
+    @cached_property
+    def _table(self) -> Floats:
+        return penalty_table(self.fields, np.ones(len(self._scaling.centre)), most=32)
+
+    def _gradients(self, points: Floats, places: Floats) -> Floats:
+        """(points, places, inputs), in scaled units."""
+        thetas = self._setting.scaling.to_user(points, np)
+        observed = self._setting.observed
+
+        def over_places(theta_tile: Floats) -> Floats:
+            kernel = partial(_mean_gradients, self._simulator, self._noise, theta_tile)
+            return np.asarray(in_tiles(kernel, _INPUT_TILE, self._scaling.to_user(places), axis=1))
+
+        half_span = np.ptp(observed) / 2 or np.abs(observed).max() or 1.0
+        return np.asarray(
+            np.nan_to_num(in_tiles(over_places, _THETA_TILE, thetas)) * self._scaling.half_width / half_span
+        )
+
+
+@compiled
+def _mean_gradients(simulator: Simulator, noise: Array, thetas: Array, inputs: Array) -> Array:
+    def mean_response(x: Array, theta: Array) -> Array:
+        return jnp.mean(jax.vmap(simulator, (None, 0, None))(theta, noise, x))
+
+    gradients: Array = jax.vmap(jax.vmap(jax.jacfwd(mean_response), (0, None)), (None, 0))(inputs, thetas)
+    return gradients

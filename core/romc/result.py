@@ -1,9 +1,13 @@
-"""What can be asked of a simulator scene's run: of a snapshot while it lasts, and of the result."""
+"""What can be asked of a simulator scene's run: of a snapshot while it lasts, and of the result.
+
+A posterior's figures as lines of text, for the terminal and the page.
+"""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import floor, log10
 from typing import Any
 
 import numpy as np
@@ -14,9 +18,11 @@ from ..beliefs.words import describe
 from ..errors import InputError, at, quote
 from ..notebook_display import WithDraws
 from ..points import read_points
-from . import advice, exact_posterior
+from ..wording import number, rounded
+from . import advice
+from .baselines import divergence, on_grid
 from .calibration import USUAL_RUNS, CalibrationPlan, RankCalibration, calibrations
-from .posterior import Weighted
+from .importance import Weighted
 from .problem import Problem
 from .state import State
 
@@ -140,8 +146,8 @@ class SimulatorResult(State, WithDraws):
         Returns:
             None where there is no truth, or there are no samples.
         """
-        known = self.exact if density is None else exact_posterior.on_grid(self.problem, density)
-        return None if known is None else exact_posterior.divergence(self.posterior, known)
+        known = self.exact if density is None else on_grid(self.problem, density)
+        return None if known is None else divergence(self.posterior, known)
 
     @cached_property
     def expectations(self) -> dict[str, float | None]:
@@ -224,7 +230,7 @@ class SimulatorResult(State, WithDraws):
     def _described(self, found: Weighted) -> dict[str, Any]:
         return {
             "parameters": found.describe(self.scene.parameter_names),
-            "divergence": exact_posterior.divergence(found, self.exact) if self.exact else None,
+            "divergence": divergence(found, self.exact) if self.exact else None,
         }
 
     def _values(self, text: str) -> Floats:
@@ -235,3 +241,27 @@ class SimulatorResult(State, WithDraws):
     def _require_samples(self) -> None:
         if not len(self.posterior):
             raise InputError(f"there is no posterior to ask. {' '.join(self.warnings[:1])}")
+
+
+def estimate(name: str, moments: Mapping[str, Any]) -> str:
+    """One entry of `Weighted.describe` as a line, rounded to three digits of its standard deviation."""
+    places = 2 - floor(log10(moments["sd"])) if moments["sd"] else 6
+    mean, deviation, low, high = (
+        number(round(value, places)) for value in (moments["mean"], moments["sd"], *moments["interval_90"])
+    )
+    return f"{name}: {mean} ± {deviation}, 90% in {low} to {high}"
+
+
+def answers(
+    expectations: Mapping[str, float | None], predictions: Sequence[Mapping[str, Any]]
+) -> Iterator[str]:
+    """A line for each of a summary's expectations and predicted outputs."""
+    for text, value in expectations.items():
+        yield f"Mean of {text}: {'undefined' if value is None else rounded(value, 4)}"
+    for found in predictions:
+        place = ", ".join(f"{name} {rounded(value, 6)}" for name, value in found["at"].items())
+        where = f" at {place}" if place else ""
+        for name, moments in (found["outputs"] or {}).items():
+            yield estimate(f"Predicted {name}{where}", moments)
+        if found["undefined"]:
+            yield f"{found['undefined']:.1%} of the predictions{where} are NaN or infinite, and left out"

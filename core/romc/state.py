@@ -8,16 +8,66 @@ import numpy as np
 
 from ..arrays import Floats
 from ..scene import SimulatorScene
-from . import exact_posterior
-from .baselines import Baseline
+from .baselines import Baseline, exact_posterior
 from .boxes import Boxes
-from .posterior import Weighted, effective_size
+from .importance import Weighted, effective_size
 from .problem import Problem
 from .seeds import Seeds, paths_of
-from .weighting import Group
 
 EngineName: TypeAlias = Literal["pooled", "ellipsoids", "black box", "apart", "smc"]
 StopReason: TypeAlias = Literal["enough", "hopeless", "budget", "interrupted"]
+MISSES_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some accepted seeds and their weighted samples, in scaled units. Weights are not normalised."""
+
+    numbers: Floats  # (seeds,): their places among all solved seeds
+    boxes: Boxes
+    points: Floats  # (samples, parameters): those with weight
+    weights: Floats  # (samples,)
+    free_weights: Floats  # the same, without the beliefs
+    seed_weights: Floats  # (seeds,): the total that each has contributed
+    missed: Floats  # a few of the points that got no weight
+    hits: int  # points within ε, wherever the prior's region lies
+    calls: int  # of the simulator
+    undefined: int  # simulations that were not finite
+    weight_outside: float = 0.0  # found beyond a seed's own regions, where only few points go
+
+    @classmethod
+    def of(
+        cls,
+        problem: Problem,
+        numbers: Floats,
+        boxes: Boxes,
+        points: Floats,
+        weights: Floats,
+        owners: Floats,
+        calls: int,
+    ) -> "Group":
+        """Where each point stands for one seed. This applies the prior's region and the beliefs.
+
+        Args:
+            weights: (points,): the unrestricted prior over the proposal, or 0 where a point is not within ε.
+            owners: (points,): each point's seed, by its place in `numbers`.
+            calls: Of the simulator, so far.
+        """
+        hit = weights > 0
+        kept = hit & problem.prior.allows(points)
+        weighted = weights[kept] * problem.beliefs.factor(points[kept])
+        return cls(
+            numbers,
+            boxes,
+            points=points[kept],
+            weights=weighted,
+            free_weights=weights[kept],
+            seed_weights=np.bincount(owners[kept], weighted, len(numbers)),
+            missed=points[~kept][:MISSES_KEPT],
+            hits=int(hit.sum()),
+            calls=calls + problem.beliefs.calls(int(kept.sum())),
+            undefined=0,
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,7 +131,7 @@ class State:
     @cached_property
     def exact(self) -> Weighted | None:
         """The posterior from the likelihood, where a built-in has one."""
-        return exact_posterior.exact_posterior(self.problem)
+        return exact_posterior(self.problem)
 
     @cached_property
     def distances(self) -> Floats:

@@ -13,7 +13,7 @@ from priorpad.core.fitting.words import figures, fit_lines, weight_lines
 from priorpad.core.scene import AnyScene, Belief, Dataset, Scene
 from priorpad.core.wording import rounded
 
-from ..plots.romc.layers import method_name
+from ..plots.romc.view import method_name
 from ..session.simulator_editor import SimulatorEditor
 from ..session.sketch_editor import SketchEditor
 from .figure_panels import FigurePanel

@@ -10,10 +10,8 @@ from ..plots.comparison import comparison_plot
 from ..plots.convergence import convergence_plot
 from ..plots.description import Plot
 from ..plots.fit_check import fit_check_plot
-from ..plots.romc.dials import epsilon_plot, observation_plot
-from ..plots.romc.graph import graph_plot
-from ..plots.romc.ranks import ranks_plot
 from ..plots.romc.regions import regions_plot
+from ..plots.romc.small_plots import epsilon_plot, graph_plot, observation_plot, ranks_plot
 from ..plots.simulated import simulated_plot
 from ..plots.sketch import panels_plot, sketch_plot
 from ..plots.style import Palette

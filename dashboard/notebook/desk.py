@@ -15,8 +15,7 @@ from ..session.editor import AnyEditor, Notice
 from ..session.inbox import Inbox
 from ..session.simulator_editor import SimulatorEditor
 from ..session.sketch_editor import SketchEditor
-from ..views.simulators import events as simulator_events
-from ..views.simulators import tools as simulator_tools
+from ..views.simulators import pad as simulator_pad
 from ..views.simulators.live import SimulatorFrames
 from ..views.sketch import events as sketch_events
 from ..views.sketch import tools as sketch_tools
@@ -101,10 +100,10 @@ class Desk:
                 parts = SimulatorFrames(
                     editor, editor.model, editor.revision, editor.view, palette, job
                 ).parts
-                pad = simulator_tools.pad_contents(editor, palette) | {
-                    "switches": simulator_tools.switches(editor)
+                pad = simulator_pad.pad_contents(editor, palette) | {
+                    "switches": simulator_pad.switches(editor)
                 }
-                surfaces = {"regions": pad, "epsilon": simulator_tools.EPSILON_DIAL}
+                surfaces = {"regions": pad, "epsilon": simulator_pad.EPSILON_DIAL}
             pad |= {
                 "revision": editor.revision,
                 "notice": editor.notice and editor.notice.text,
@@ -125,7 +124,7 @@ class Desk:
         elif isinstance(editor, SketchEditor):
             sketch_events.handle(editor, event)
         elif isinstance(editor, SimulatorEditor):
-            simulator_events.handle(editor, event)
+            simulator_pad.handle(editor, event)
 
     def _panels(self) -> dict[str, Any]:
         editor = self.editor

@@ -13,8 +13,13 @@ if TYPE_CHECKING:
     from priorpad.core.evaluation.result import TableResult
     from priorpad.core.fitting.result import Result
     from priorpad.core.loading import load
-    from priorpad.core.romc.engines.black_box.objective import Objective
-    from priorpad.core.romc.engines.black_box.parts import Optimiser, Region, RegionBuilder, Surrogate
+    from priorpad.core.romc.engines.black_box.objective import (
+        Objective,
+        Optimiser,
+        Region,
+        RegionBuilder,
+        Surrogate,
+    )
     from priorpad.core.romc.result import SimulatorResult
     from priorpad.core.run import run
     from priorpad.core.scene import Scene, SimulatorScene
@@ -46,9 +51,9 @@ __all__ = [
 # Imported on first use, so that the command line answers without waiting for JAX.
 _HOMES = {
     "InputError": "core.errors",
-    "Objective": "core.romc.engines.black_box.objective",
     **dict.fromkeys(
-        ["Optimiser", "Region", "RegionBuilder", "Surrogate"], "core.romc.engines.black_box.parts"
+        ["Objective", "Optimiser", "Region", "RegionBuilder", "Surrogate"],
+        "core.romc.engines.black_box.objective",
     ),
     "Result": "core.fitting.result",
     **dict.fromkeys(["Scene", "SimulatorScene", "load"], "core.loading"),

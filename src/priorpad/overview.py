@@ -7,8 +7,7 @@ from priorpad.core.fitting.methods import NAMES
 from priorpad.core.fitting.result import Result
 from priorpad.core.fitting.words import figures
 from priorpad.core.romc.calibration import RankCalibration
-from priorpad.core.romc.result import SimulatorResult
-from priorpad.core.romc.words import estimate
+from priorpad.core.romc.result import SimulatorResult, estimate
 from priorpad.core.wording import rounded
 from priorpad.dashboard.export.offline_html import render
 

@@ -15,8 +15,7 @@ from priorpad.core.fitting.result import Result
 from priorpad.core.fitting.words import answer_lines, fit_lines, influence_text, weight_lines
 from priorpad.core.resources import Resources
 from priorpad.core.romc.calibration import CalibrationPlan, RankCalibration
-from priorpad.core.romc.result import SimulatorResult
-from priorpad.core.romc.words import answers, estimate
+from priorpad.core.romc.result import SimulatorResult, answers, estimate
 from priorpad.core.run import last_of, prepare_resolved, stream
 from priorpad.core.scene import AnyScene
 from priorpad.core.wording import rounded

@@ -13,20 +13,17 @@ import numpy as np
 
 from ...arrays import Floats
 from ...scene.simulator import Quantile
-from ..allowance import USUAL_CALLS
 from ..boxes import Boxes
-from ..driver import Budget, Preparation, Progress
-from ..epsilon import noise_spread
-from ..importance_tilt import tempered
+from ..driver import USUAL_CALLS, Budget, Preparation, Progress
+from ..importance import Weighted, tempered
 from ..mixture import GaussianMixture
-from ..posterior import Weighted
 from ..problem import ROW_POINTS, Problem
 from ..result import SimulatorResult
-from ..weighting import Group
+from ..seeds import noise_spread
+from ..state import Group
+from .black_box.engine import Starts, solve_seeds
 from .black_box.problem import BlackBox
-from .black_box.solving import solve_seeds
-from .black_box.starts import Starts
-from .ellipsoids.solving import Solver
+from .ellipsoids import Solver
 
 _ADAPTATION_ROUNDS = 12
 _SETTLED_ROUNDS = 3

@@ -14,9 +14,10 @@ from ..annotations import Heading
 from ..description import Axis, Extent, LegendPlace, Panel, Plot
 from ..marks import Curve, Filled, Mark, joined, legend_line
 from ..style import Palette, tint
-from .layers import (
+from .view import (
     MARGINS,
     MOST_BOXES,
+    RegionView,
     across,
     faded_if_stale,
     marginals,
@@ -28,7 +29,6 @@ from .layers import (
     some_samples,
     spots,
 )
-from .view import RegionView
 
 _CURVES = 16
 _GRID = 400
@@ -77,7 +77,7 @@ def one_parameter_plot(problem: Problem, run: State | None, view: RegionView, pa
     return Plot(palette, panels, stacked=True, dividers=dividers, margins=MARGINS)
 
 
-def seed_at(run: State, view: RegionView, place: Floats) -> int:
+def seed_on_line(run: State, view: RegionView, place: Floats) -> int:
     """The seed whose curve or interval is nearest to a place on the pad."""
     x, y = place
     span = view.ranges(run.problem, run)[0]

@@ -7,7 +7,7 @@ import streamlit as st
 
 from priorpad.core.editing import edits
 
-from ...plots.romc.dials import MOST_ROWS
+from ...plots.romc.small_plots import MOST_ROWS
 from ...session.simulator_editor import SimulatorEditor
 from ...widgets import state, surface, theme
 from ...widgets.basics import drawer, heading, row, shows, slot
@@ -16,18 +16,22 @@ from ...widgets.cards import cards
 from ...widgets.header import header
 from ...widgets.plot_page import columns, pad_basics, run_status, take_events
 from ...widgets.title_fields import title_fields
-from . import events, tools
+from . import pad
 from .live import SimulatorFrames
-from .questions_panel import questions_panel
-from .sampler_panel import looking_controls, method_controls, romc_panel
-from .simulator_form import simulator_panel
-from .trust_panel import trust_panel
+from .panels import (
+    looking_controls,
+    method_controls,
+    questions_panel,
+    romc_panel,
+    simulator_panel,
+    trust_panel,
+)
 
 
 def page(links: Callable[[], None]) -> None:
     editor = state.simulator_editor()
     before = editor.revision
-    take_events(partial(events.handle, editor), "regions", "epsilon", "observation")
+    take_events(partial(pad.handle, editor), "regions", "epsilon", "observation")
     problem = editor.model
     channel = state.channel()
     job, *calibrating = state.runner().follow(
@@ -47,7 +51,7 @@ def page(links: Callable[[], None]) -> None:
             surface.surface("graph", {"label": "What each of the simulator's variables is computed from"})
         else:
             surface.surface(
-                "regions", pad_basics(editor, tools.switches(editor)) | tools.pad_contents(editor, palette)
+                "regions", pad_basics(editor, pad.switches(editor)) | pad.pad_contents(editor, palette)
             )
         run_status(editor, job)
         drawer("Simulator, prior and observation", partial(simulator_panel, editor), "typing")
@@ -82,7 +86,7 @@ def _dials(editor: SimulatorEditor) -> None:
             disabled=editor.scene.inference.epsilon is None,
             on_click=lambda: editor.edit(lambda scene: edits.update(scene, "inference", epsilon=None)),
         )
-    surface.surface("epsilon", tools.EPSILON_DIAL)
+    surface.surface("epsilon", pad.EPSILON_DIAL)
     slot("epsilon")
     rows = min(editor.model.observed.size, MOST_ROWS)
     heading("Observation, on what the prior gives")

@@ -10,7 +10,7 @@ from scipy import stats
 
 import priorpad
 from priorpad.core.editing import edits
-from priorpad.core.romc.epsilon import noise_spread_at
+from priorpad.core.romc.seeds import noise_spread_at
 from priorpad.core.run import prepare
 from tests.monte_carlo import LEAST_ESS, SIGMAS, moment_errors
 from tests.scenes import formula, line

@@ -2,8 +2,7 @@
 
 import priorpad
 from priorpad.dashboard.session.simulator_editor import SimulatorEditor
-from priorpad.dashboard.views.simulators.events import handle
-from priorpad.dashboard.views.simulators.prior_shapes import shapes
+from priorpad.dashboard.views.simulators.pad import handle, shapes
 from tests.scenes import builtin, simulator
 
 

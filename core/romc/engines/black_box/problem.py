@@ -1,30 +1,36 @@
-"""A simulator that can only be called, in workers: NumPy code, or JAX code with parts of the user's own."""
+"""A simulator that can only be called, in workers: NumPy code, or JAX code with parts of the user's own.
 
+Solved seeds on disk, so that an interrupted run need not solve them again.
+"""
+
+import hashlib
+import json
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Literal
 
 import jax
 import numpy as np
 
 from ....arrays import Floats
+from ....cache_folder import cache_folder
 from ....errors import InputError, at
 from ....resources import Resources
 from ....scene import SimulatorScene
 from ....scene.code import imported, name_of
-from ...allowance import seconds_allowed
-from ...output_survey import Survey
+from ...driver import seconds_allowed
+from ...outputs import Survey
 from ...problem import Problem
-from ...simulators import FunctionSimulator, Simulator
-from ...tracing import OWN_RANDOMNESS
+from ...simulators import OWN_RANDOMNESS, FunctionSimulator, Simulator
 from . import tasks
-from .guard import Outcome
 from .objective import SimulatorCode
-from .optimisers import OPTIMISERS
-from .shipment import Shipment
-from .surrogates import SURROGATES
+from .parts import OPTIMISERS, SURROGATES
+from .tasks import Outcome, Shipment
 from .workers import WorkerPool
 
 _TIMEOUT = 60.0
@@ -205,3 +211,59 @@ class BlackBox(Problem):
 
 def _part(known: dict[str, Any], chosen: Any) -> Any:
     return known[chosen] if isinstance(chosen, str) else chosen
+
+
+_TABLE = (
+    "CREATE TABLE IF NOT EXISTS solved (problem, seed, starts, outcome, PRIMARY KEY (problem, seed, starts))"
+)
+
+
+class Checkpoint:
+    """One problem's solved seeds, in an SQLite file that may hold those of several.
+
+    Args:
+        path: The user's file. Left out, one in the cache folder, whose failures are passed over.
+        identity: All that the seeds depend on.
+    """
+
+    def __init__(self, path: Path | None, identity: str) -> None:
+        self._named_by_user = path is not None
+        self._path = path or cache_folder("seeds") / "solved.sqlite"
+        self._key = hashlib.sha256(identity.encode()).hexdigest()
+
+    def read(self) -> dict[tuple[int, int], Outcome]:
+        """All that are stored, by seed and number of starts."""
+        rows = self._execute("SELECT seed, starts, outcome FROM solved WHERE problem = ?", [self._key])
+        found = {(seed, starts): Outcome(*json.loads(text)) for seed, starts, text in rows}
+        return {key: outcome._replace(value=np.array(outcome.value)) for key, outcome in found.items()}
+
+    def write(self, solved: dict[tuple[int, int], Outcome]) -> None:
+        """Store outcomes by seed and number of starts."""
+        rows = []
+        for (seed, starts), outcome in solved.items():
+            text = json.dumps([outcome.value.tolist(), outcome.calls, outcome.undefined, outcome.failure])
+            rows.append((self._key, seed, starts, text))
+        self._execute("INSERT OR REPLACE INTO solved VALUES (?, ?, ?, ?)", *rows)
+
+    def forget(self) -> None:
+        """Drop this problem's seeds."""
+        self._execute("DELETE FROM solved WHERE problem = ?", [self._key])
+
+    def _execute(self, statement: str, *rows: Sequence[Any]) -> list[Any]:
+        """Where the cache's own file is full or damaged, the run goes on with no seeds kept."""
+        if not self._named_by_user:
+            with suppress(OSError):
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with closing(sqlite3.connect(self._path, timeout=30)) as file, file:
+                file.execute(_TABLE)
+                if len(rows) == 1:
+                    return file.execute(statement, rows[0]).fetchall()
+                file.executemany(statement, rows)
+        except sqlite3.Error as error:
+            if self._named_by_user:
+                raise InputError(f"checkpoint: cannot use {str(self._path)!r}: {error}.") from None
+            if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                with suppress(OSError):
+                    self._path.unlink()
+        return []

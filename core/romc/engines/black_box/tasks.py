@@ -1,19 +1,33 @@
 """What a worker does with one seed. Each task brings its own random stream, so no worker changes a result.
 
 Every task takes the run's `Work` and a fresh `CountedSimulator` first. All is in the user's units.
+
+A run's code on its way to the workers. It is pickled once, and a worker is sent it only when it asks.
+
+Run jobs in a worker so that a simulator that hangs costs that job alone.
 """
 
+import ctypes
+import faulthandler
+import os
+import signal
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from importlib import invalidate_caches
+from pathlib import Path
+from time import monotonic, sleep
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from ....arrays import Floats, Mask
 from ....errors import InputError, quote, users_code
-from .objective import CountedSimulator, Objective, SimulatorCode
-from .parts import Optimiser, Region, RegionBuilder, Surrogate
-from .regions import REGIONS, AffineRegion
-from .surrogates import training_size
+from . import own_modules
+from .objective import CountedSimulator, Objective, Optimiser, Region, RegionBuilder, SimulatorCode, Surrogate
+from .parts import REGIONS, AffineRegion, training_size
 
 # As in the pooled proposal: the regions, the same made larger, and the prior.
 _HALO_SHARE = 0.25
@@ -154,3 +168,186 @@ def _frame(region: Region, rng: np.random.Generator) -> tuple[Floats, Floats]:
         return region.centre, region.sides
     points = region.draw(rng, 200)
     return (points.max(axis=0) + points.min(axis=0)) / 2, np.diag(np.ptp(points, axis=0) / 2)
+
+
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_INTERPRETER = uuid.uuid4()
+# Only the last: cloudpickle keeps one copy of a class, whose methods see the globals that came last.
+_unpacked: dict[uuid.UUID, Work] = {}
+_lock = threading.Lock()
+
+
+class Surroundings(NamedTuple):
+    """What a process inherits when it starts. Local workers outlast a run, so they are told again."""
+
+    folder: Path
+    path: list[str]
+    environment: dict[str, str]
+
+    @classmethod
+    def here(cls) -> "Surroundings":
+        return cls(Path.cwd(), list(sys.path), os.environ | ONE_THREAD)
+
+    def adopt(self) -> None:
+        os.chdir(self.folder)
+        sys.path[:] = self.path
+        for name in os.environ.keys() - self.environment.keys():
+            del os.environ[name]
+        os.environ.update(self.environment)
+
+
+@dataclass(frozen=True)
+class Shipment:
+    key: uuid.UUID
+    sender: tuple[uuid.UUID, int]
+    work: Work | None  # for the sender's own threads
+    content: bytes | None
+    surroundings: Surroundings | None = None
+
+    @classmethod
+    def of(cls, work: Work) -> "Shipment":
+        with users_code("the simulator cannot be sent to a worker: pickling it"):
+            return cls(uuid.uuid4(), _this_process(), work, own_modules.dumps(work))
+
+    @property
+    def label(self) -> "Shipment":
+        """Enough for a worker that has had the whole."""
+        return replace(self, content=None, surroundings=None)
+
+    def opened(self) -> Work | None:
+        """In a worker. None if it needs the whole."""
+        if self.work is not None:
+            return self.work
+        with _lock:
+            if self.key not in _unpacked and self.content is not None:
+                _unpacked.clear()
+                _unpacked[self.key] = self._unpack(self.content)
+            return _unpacked.get(self.key)
+
+    def _unpack(self, content: bytes) -> Work:
+        elsewhere = self.sender != _this_process()
+        if self.surroundings is not None:
+            self.surroundings.adopt()
+        if elsewhere:
+            for name in own_modules.own_modules():  # those of earlier runs
+                del sys.modules[name]
+            invalidate_caches()
+        with users_code("the simulator cannot be sent to a worker: unpickling it"):
+            work, modules = own_modules.loads(content)
+        if elsewhere:
+            sys.modules.update(modules)
+        return cast(Work, work)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shipment, (self.key, self.sender, None, self.content, self.surroundings)
+
+
+def _this_process() -> tuple[uuid.UUID, int]:
+    return _INTERPRETER, os.getpid()
+
+
+class Outcome(NamedTuple):
+    """What came of one task."""
+
+    value: Any  # None where the task was lost
+    calls: int = 0  # of the simulator
+    undefined: int = 0  # simulations that were not finite
+    failure: str | None = None  # the first thing that went wrong, in words
+    seconds: float = 0.0
+
+
+class _Abandoned(BaseException):
+    """Raised in a thread that has timed out. No `except Exception` of the user's can catch it."""
+
+
+def follow_parent(parent: int) -> None:
+    """In a local worker: leave Ctrl-C to the parent, and end with it, however it ends."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # elsewhere a process keeps its parent's number after that has ended
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def guarded(
+    shipment: Shipment,
+    pilot: Pilot | None,
+    timeout: float,
+    expendable: bool,
+    task: Callable[..., Any],
+    jobs: Sequence[tuple[Any, ...]],
+) -> list[Outcome]:
+    """Run `task(work, simulator, *job)` for each job, and give up on one in which a simulation hangs.
+
+    Args:
+        pilot: None for a task that only simulates.
+        timeout: In seconds, for each call of the simulator.
+        expendable: Whether this process may end itself where native code hangs and holds Python's lock.
+
+    Returns:
+        One for each job, or none at all if this worker has yet to be sent the whole shipment.
+    """
+    if (work := shipment.opened()) is None:
+        return []
+    work = work if pilot is None else work.after(pilot)
+    outcomes: list[Outcome] = []
+    while len(outcomes) < len(jobs):
+        outcomes += _Shift(work, task, jobs[len(outcomes) :]).watched(timeout, expendable)
+    return outcomes
+
+
+class _Shift:
+    """A thread's work on some jobs."""
+
+    def __init__(self, work: Work, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]) -> None:
+        self._thread = threading.Thread(target=self._run, args=(work, task, jobs), daemon=True)
+        self._simulator = CountedSimulator(work.model)
+        self._outcomes: list[Outcome] = []
+        self._error: BaseException | None = None
+
+    def watched(self, timeout: float, expendable: bool) -> list[Outcome]:
+        """The outcomes of all jobs, or of those up to the one that hangs."""
+        thread = self._thread
+        seen = None
+        since = monotonic()
+        try:
+            while seen is None or (thread.is_alive() and monotonic() - since < timeout):
+                simulator = self._simulator
+                if seen != (simulator, simulator.calls) or not simulator.simulating:
+                    since = monotonic()
+                    if expendable:
+                        faulthandler.dump_traceback_later(timeout + 5, exit=True, file=2)
+                if seen is None:
+                    thread.start()
+                seen = simulator, simulator.calls
+                thread.join(min(timeout / 4, 1))
+        finally:
+            if expendable:
+                faulthandler.cancel_dump_traceback_later()
+        if self._error is not None:
+            raise self._error
+        if not thread.is_alive():
+            return self._outcomes
+        failure = f"the simulator gave no answer within {timeout:g} s (inference.timeout)"
+        so_far = [*self._outcomes, Outcome(None, self._simulator.calls, failure=failure)]
+        # This stops a loop in Python. A thread that sleeps or blocks is left behind, and costs nothing.
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(
+            ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Abandoned)
+        )
+        return so_far
+
+    def _run(self, work: Work, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]) -> None:
+        try:
+            with np.errstate(all="ignore"):
+                for job in jobs:
+                    began = monotonic()
+                    self._simulator = simulator = CountedSimulator(work.model)
+                    value = task(work, simulator, *job)
+                    counts = simulator.calls, simulator.undefined, simulator.failure
+                    self._outcomes.append(Outcome(value, *counts, monotonic() - began))
+        except BaseException as error:  # raised again in the thread that reports
+            self._error = error

@@ -10,10 +10,9 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from ....resources import Resources, cores
-from ...allowance import OutOfTime
+from ...driver import OutOfTime
 from . import tasks
-from .guard import Outcome, follow_parent, guarded
-from .shipment import ONE_THREAD, Shipment, Surroundings
+from .tasks import ONE_THREAD, Outcome, Shipment, Surroundings, follow_parent, guarded
 
 _PARCEL_SECONDS = 0.05  # quick jobs go together, as sending one costs about a millisecond
 DIED = Outcome(None, failure="its worker died")

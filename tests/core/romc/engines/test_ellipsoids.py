@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import priorpad
-from priorpad.core.romc.random_draws import count_draws
+from priorpad.core.romc.simulators import count_draws
 from tests.monte_carlo import LEAST_ESS, SIGMAS, ess_of, moment_errors
 from tests.scenes import builtin, simulator
 

@@ -11,13 +11,13 @@ from priorpad.core.romc.boxes import Boxes
 from priorpad.core.run import stream
 from priorpad.core.scene import Scaling
 from priorpad.dashboard.plots.renderers.plotly_json import encode
-from priorpad.dashboard.plots.romc.one_seed import outlines
+from priorpad.dashboard.plots.romc.side_panels import outlines
 from priorpad.dashboard.plots.romc.view import STEPS
 from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.server.jobs import Job
 from priorpad.dashboard.session.simulator_editor import SimulatorEditor
-from priorpad.dashboard.views.simulators.events import handle
 from priorpad.dashboard.views.simulators.live import SimulatorFrames
+from priorpad.dashboard.views.simulators.pad import handle
 from tests.scenes import builtin, simulator
 
 

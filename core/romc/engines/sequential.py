@@ -2,27 +2,36 @@
 
 ε is the least that leaves enough matches to fit the next proposal to. Once it has reached its aim, or matches
 have become too dear, it stays, and the rounds go on until the ESS is enough.
+
+The simulated points of all rounds that are still within ε, as one importance sample.
+
+    weight = prior(θ) / Σ_rounds points · proposal(θ)
+
+So no round's matches are thrown away (Cornuet and others 2012), and one poor proposal does little harm.
+
+The distances of a run's simulations, in order. Without gradients they are kept on disk, for resuming.
 """
 
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import replace
+from time import monotonic
 
 import numpy as np
+from scipy.special import logsumexp
 
-from ....arrays import Floats
-from ....wording import rounded
-from ...allowance import USUAL_CALLS
-from ...driver import Budget, Preparation, Progress
-from ...epsilon import least_epsilon, noise_spread_at, noticeable_epsilon
-from ...mixture import GaussianMixture
-from ...posterior import effective_size
-from ...problem import Problem
-from ...result import SimulatorResult
-from ...seeds import Seeds
-from ..black_box.problem import BlackBox
-from .particles import Particles
-from .simulations import Simulations
+from ...arrays import Floats
+from ...wording import rounded
+from ..boxes import Boxes
+from ..driver import USUAL_CALLS, Budget, Preparation, Progress
+from ..importance import effective_size
+from ..mixture import GaussianMixture
+from ..problem import Problem
+from ..result import SimulatorResult
+from ..seeds import Seeds, least_epsilon, noise_spread_at, noticeable_epsilon
+from ..state import Group
+from .black_box.problem import BlackBox, Checkpoint
+from .black_box.tasks import Outcome
 
 _LEAST_ESS = 1_500
 _MOST_ESS = 5_000  # where this many more calls buy it:
@@ -185,3 +194,162 @@ class SequentialEngine:
             epsilon=self._epsilon,
             doing=f"sequential Monte Carlo, {stage} {rounded(self._epsilon)}",
         )
+
+
+class Particles:
+    """Points are in scaled units, and in the order of their distances."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._rounds: list[tuple[int, GaussianMixture | None]] = []
+        self.points = np.zeros((0, problem.prior.size))
+        self.distances = np.zeros(0)
+        self.numbers = np.zeros(0, dtype=int)  # among all simulations
+        self._log_prior = np.zeros(0)
+        self._log_proposed = np.zeros(0)
+        self._factors = np.zeros(0)  # of the beliefs
+
+    def __len__(self) -> int:
+        return len(self.distances)
+
+    @property
+    def free_weights(self) -> Floats:
+        """Without the beliefs."""
+        return np.asarray(np.exp(self._log_prior - self._log_proposed))
+
+    @property
+    def weights(self) -> Floats:
+        return np.asarray(self.free_weights * self._factors)
+
+    def add_round(
+        self, drawn: int, proposal: GaussianMixture | None, points: Floats, distances: Floats, numbers: Floats
+    ) -> None:
+        """The matches of `drawn` points from `proposal`, or without one from the prior."""
+        self._rounds.append((drawn, proposal))
+        log_prior = self._problem.prior.log_unrestricted(points)
+        at_old = _log_proposed(self._rounds[-1:], self.points, self._log_prior)
+        at_new = _log_proposed(self._rounds, points, log_prior)
+        self._log_proposed = np.concatenate([np.logaddexp(self._log_proposed, at_old), at_new])
+        self._log_prior = np.concatenate([self._log_prior, log_prior])
+        self._factors = np.concatenate([self._factors, self._problem.beliefs.factor(points)])
+        self.points = np.concatenate([self.points, points])
+        self.distances = np.concatenate([self.distances, distances])
+        self.numbers = np.concatenate([self.numbers, numbers])
+        self._keep(np.argsort(self.distances, kind="stable"))
+
+    def least_epsilon(self, ess: float) -> float:
+        """The least distance within which they have this ESS, or else the largest that they have."""
+        weights = self.weights / max(self.weights.max(), 1e-300)
+        enough = np.cumsum(weights) ** 2 >= ess * np.maximum(np.cumsum(weights**2), 1e-300)
+        return float(self.distances[enough.argmax() if enough.any() else -1])
+
+    def narrow_to(self, epsilon: float) -> None:
+        self._keep(np.flatnonzero(self.distances <= epsilon))
+
+    def ess_since(self, number: int) -> float:
+        """The part of the ESS that is owed to the simulations from this one on."""
+        return effective_size(self.weights) * float(np.mean(self.numbers >= number)) if len(self) else 0.0
+
+    def proposal(self, rng: np.random.Generator) -> GaussianMixture:
+        """For the posterior, and a little for the one without beliefs, which is shown beside it."""
+        weights, free = (each / max(each.sum(), 1e-300) for each in (self.weights, self.free_weights))
+        return GaussianMixture(
+            self._problem.prior, self.points, 0.8 * weights + 0.2 * free, rng, slender=True
+        )
+
+    def as_group(self, undefined: int) -> Group:
+        weights = self.weights
+        return Group(
+            self.numbers,
+            Boxes.none(self._problem.prior.size),
+            self.points,
+            weights,
+            self.free_weights,
+            seed_weights=weights,
+            missed=self.points[:0],
+            hits=len(self),
+            calls=0,
+            undefined=undefined,
+        )
+
+    def _keep(self, chosen: Floats) -> None:
+        self.points = self.points[chosen]
+        self.distances = self.distances[chosen]
+        self.numbers = self.numbers[chosen]
+        self._log_prior = self._log_prior[chosen]
+        self._log_proposed = self._log_proposed[chosen]
+        self._factors = self._factors[chosen]
+
+
+def _log_proposed(
+    rounds: list[tuple[int, GaussianMixture | None]], points: Floats, log_prior: Floats
+) -> Floats:
+    if not len(points):
+        return np.zeros(0)
+    each = [
+        np.log(drawn) + (log_prior if proposal is None else proposal.log_density(points, log_prior))
+        for drawn, proposal in rounds
+    ]
+    return np.asarray(logsumexp(each, axis=0))
+
+
+_PIECE_SECONDS = 0.5
+_FIRST_PIECE = 64
+_RECHECKED = 4  # of each stored round
+
+
+class Simulations:
+    """How a round is cut into pieces follows the clock, and changes no number."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._piece = _FIRST_PIECE if isinstance(problem, BlackBox) else 16_384
+        self._checkpoint = None
+        self._stored = np.zeros(0)
+        self.count = 0
+        if isinstance(problem, BlackBox):
+            scene = problem.scene
+            identity = f"smc {problem.identity} {scene.inference.epsilon} {scene.prior_region}"
+            self._checkpoint = Checkpoint(problem.resources.checkpoint, identity)
+            for (first, _), piece in sorted(self._checkpoint.read().items()):
+                if first == len(self._stored):
+                    self._stored = np.concatenate([self._stored, piece.value])
+
+    def distances(self, noise: Floats, points: Floats) -> Generator[int, None, Floats]:
+        """Infinite where undefined. Between the pieces it yields how many of the run's have been made."""
+        found = self._restored(noise, points)
+        while (first := len(found)) < len(points):
+            began = monotonic()
+            piece = slice(first, first + self._piece)
+            fresh = self._simulated(noise[piece], points[piece])
+            if self._checkpoint is not None:
+                self._checkpoint.write({(self.count + first, 0): Outcome(fresh)})
+                affordable = int(_PIECE_SECONDS * len(fresh) / (monotonic() - began))
+                self._piece = max(affordable, _FIRST_PIECE)
+            found = np.concatenate([found, fresh])
+            if len(found) < len(points):
+                yield self.count + len(found)
+        self.count += len(found)
+        return found
+
+    def close(self) -> None:
+        """At the end of a run."""
+        problem = self._problem
+        if self._checkpoint and isinstance(problem, BlackBox) and not problem.keeps_its_work:
+            self._checkpoint.forget()
+
+    def _restored(self, noise: Floats, points: Floats) -> Floats:
+        """The code may have changed since, so a few are simulated again."""
+        stored = self._stored[self.count : self.count + len(points)]
+        if not len(stored) or self._checkpoint is None:
+            return stored
+        some = np.argsort(stored)[np.linspace(0, len(stored) - 1, _RECHECKED).astype(int)]
+        if np.allclose(self._simulated(noise[some], points[some]), stored[some], rtol=1e-6, atol=0):
+            return stored
+        self._checkpoint.forget()
+        self._stored = stored[:0]
+        return self._stored
+
+    def _simulated(self, noise: Floats, points: Floats) -> Floats:
+        distances = np.hypot.reduce(np.abs(self._problem.residuals(noise, points)), axis=1)
+        return np.asarray(np.nan_to_num(distances, nan=np.inf, posinf=np.inf))

@@ -1,1 +1,0 @@
-"""ROMC with gradients in many dimensions: ellipsoids, and noise that is drawn where it counts."""

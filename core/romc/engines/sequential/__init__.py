@@ -1,1 +1,0 @@
-"""Sequential Monte Carlo ABC, for simulators that give ROMC nothing to optimise or to bound."""
