@@ -1,7 +1,4 @@
-"""What to compare with: rejection ABC at the same ε and simulator calls, and HMC on a known likelihood.
-
-The exact posterior where the likelihood is known, and the distance of samples from a truth.
-"""
+"""What to compare with: rejection ABC, and HMC and the exact posterior where the likelihood is known."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -18,7 +15,7 @@ from ..errors import InputError, users_code
 from ..inference.hmc import Sampler, SamplerSettings
 from ..inference.target import Target
 from ..scene.parameters import NORMAL_REACH
-from .importance import Weighted, effective_size
+from .importance import Weighted, effective_sample_size
 from .kernels import Setting
 from .problem import Problem
 from .simulators import Simulator
@@ -59,7 +56,7 @@ def rejection(problem: Problem, epsilon: float, calls: int) -> Iterator[Baseline
         kept = np.concatenate([kept, close])
         weights = np.concatenate([weights, problem.beliefs.factor(close)])
         # The draws beyond those that are kept would have counted alike.
-        ess = effective_size(weights) * accepted / max(len(kept), 1)
+        ess = effective_sample_size(weights) * accepted / max(len(kept), 1)
         facts = {"simulator_calls": first + count, "accepted": accepted, "ess": ess}
         yield Baseline(Weighted.of(problem.prior.scaling.to_user(kept), weights), facts)
 

@@ -31,7 +31,7 @@ class Boxes(Records):
     centre: Floats  # (boxes, parameters)
     axes: Floats  # (boxes, parameters, parameters): a unit vector in each row
     half: Floats  # (boxes, parameters): half the side along each axis
-    steepness: Floats  # (boxes, parameters): the simulator's slope along each axis, ascending
+    singular_values: Floats  # (boxes, parameters): of the Jacobian, along each axis, ascending
 
     @classmethod
     def none(cls, parameters: int) -> "Boxes":
@@ -88,10 +88,10 @@ def boxes_of(problem: Problem, seeds: Seeds, epsilon: float, *, several: bool) -
     def bound_tile(noise: Floats, optima: Floats) -> object:
         return problem.call(_bound, noise, optima, epsilon)
 
-    axes, reach, steepness = in_tiles(bound_tile, _TILE, seeds.noise[owner], optimum)
+    axes, reach, singular_values = in_tiles(bound_tile, _TILE, seeds.noise[owner], optimum)
     reach = np.maximum(reach, 1e-12)
     centre = optimum + np.einsum("ba,bap->bp", (reach[:, 1] - reach[:, 0]) / 2, axes)
-    boxes = Boxes(owner, optimum, centre, axes, reach.mean(axis=1), steepness)
+    boxes = Boxes(owner, optimum, centre, axes, reach.mean(axis=1), singular_values)
     # An optimum inside an earlier box of its seed has found the same piece of the region.
     covered = np.triu(boxes.contain(optimum) & (owner[:, None] == owner), 1).any(axis=0)
     size = problem.prior.size
@@ -113,11 +113,11 @@ def _bound(
         residual = partial(residual_of, simulator, setting, seed_noise)
         jacobian = linearise(residual, optimum).jacobian
         eigenvalues, eigenvectors = jnp.linalg.eigh(jacobian.T @ jacobian)
-        steepness = jnp.sqrt(jnp.maximum(eigenvalues, 0))
+        singular_values = jnp.sqrt(jnp.maximum(eigenvalues, 0))
         axes = eigenvectors.T
         search = partial(_line_search, residual, optimum, epsilon)
-        both_ways = jax.vmap(search)(jnp.concatenate([-axes, axes]), jnp.tile(steepness, 2))
-        return axes, both_ways.reshape(2, -1), steepness
+        both_ways = jax.vmap(search)(jnp.concatenate([-axes, axes]), jnp.tile(singular_values, 2))
+        return axes, both_ways.reshape(2, -1), singular_values
 
     return jax.vmap(one_box)(noise, optima)
 

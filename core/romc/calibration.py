@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 import scipy
 
+from .. import thresholds
 from ..arrays import Floats
 from ..errors import InputError, listed, quote
+from ..findings import Code, Finding, WithFindings
 from ..loading.resolve_simulator import observed_table
 from ..notebook_display import NotebookDisplay
 from ..scene import SimulatorScene
@@ -26,7 +28,6 @@ _FEWEST_RUNS = 10
 _MOST_RUNS = 10_000
 _ENOUGH_ESS = 100  # to tell one rank
 _CANDIDATES = 4_096
-_FALSE_ALARMS = 0.01
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class CalibrationPlan:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RankCalibration(NotebookDisplay):
+class RankCalibration(WithFindings, NotebookDisplay):
     """The ranks so far, and whether they are uniform.
 
     Attributes:
@@ -76,14 +77,14 @@ class RankCalibration(NotebookDisplay):
         """By parameter, how its posterior is wrong. Folding the ranks about ½ shows a wrong width."""
         if len(self.ranks) < _FEWEST_RUNS:
             return {}
-        level = _FALSE_ALARMS / (2 * self.ranks.shape[1])
+        level = thresholds.CALIBRATION_LEVEL / (2 * self.ranks.shape[1])
         found = {}
         for name, ranks in zip(self.scene.parameter_names, self.ranks.T, strict=True):
             folded = np.abs(2 * ranks - 1)
-            of_place, of_width = (scipy.stats.kstest(each, "uniform").pvalue for each in (ranks, folded))
-            if of_width < min(level, of_place):
+            p_location, p_scale = (scipy.stats.kstest(each, "uniform").pvalue for each in (ranks, folded))
+            if p_scale < min(level, p_location):
                 found[name] = "too narrow" if folded.mean() > 0.5 else "too wide"
-            elif of_place < level:
+            elif p_location < level:
                 found[name] = "too low" if ranks.mean() > 0.5 else "too high"
         return found
 
@@ -101,11 +102,20 @@ class RankCalibration(NotebookDisplay):
         return f"Calibration FAILED: over {runs} simulated observations, the posterior is {faults}.{skipped}"
 
     @property
+    def findings(self) -> list[Finding]:
+        """The verdict, once it has failed."""
+        if self.passed or not self.done:
+            return []
+        evidence = {"faults": self.faults, "runs": len(self.ranks), "skipped": self.skipped}
+        return [Finding(Code.MISCALIBRATED, "invalid", self.verdict, evidence)]
+
+    @property
     def summary(self) -> dict[str, Any]:
         """Plain JSON values."""
         return {
             "passed": self.passed,
             "verdict": self.verdict,
+            "findings": [finding.to_dict() for finding in self.findings],
             "faults": self.faults,
             "skipped": self.skipped,
             "parameters": list(self.scene.parameter_names),
@@ -120,7 +130,14 @@ class RankCalibration(NotebookDisplay):
 def calibrations(
     plan: CalibrationPlan, fit: Callable[[Problem], Iterator[State]]
 ) -> Iterator[RankCalibration]:
-    """A snapshot for each of every fit's. The last is the result."""
+    """Fit one simulated observation after another.
+
+    Args:
+        fit: Gives the snapshots of a problem's posterior.
+
+    Yields:
+        The ranks so far, for each snapshot of every fit. The last is the result.
+    """
     problem = plan.problem
     found = RankCalibration(plan, np.zeros((0, problem.prior.size)))
     # Leaving out some observations biases no rank, as the ranks are uniform for each one.
@@ -139,7 +156,7 @@ def calibrations(
 
 
 def from_prior(problem: Problem, rng: np.random.Generator, count: int) -> Floats:
-    """With its region and beliefs, as (count, parameters) in the user's units."""
+    """Draws from the prior with its region and beliefs, as (count, parameters) in the user's units."""
     prior = problem.prior
     is_plain = not (prior.areas or problem.beliefs.imposed)
     points = prior.draw(rng, count if is_plain else max(_CANDIDATES, 16 * count))

@@ -1,10 +1,8 @@
 """The one loop that grows a run until its ESS is enough, it is hopeless, or its budget is spent.
 
 An engine says how to grow, and a `Budget` says for how long. To add an engine, write a class that fits
-`Engine` and a generator that prepares it, and list that generator in `fit.py`. To add a reason to stop,
-give `Budget` a field and `stop_reason` a line.
-
-Every run ends: at the latest with its calls or its time, and then with the best answer so far.
+`Engine` and a generator that prepares it, and list that generator in `fit.py`. The scene's own limits on
+calls and time hold across engines: `within_limits` ends a run there, with the best answer so far.
 """
 
 import math
@@ -16,6 +14,7 @@ from time import perf_counter
 from typing import Protocol, TypeAlias
 
 from ..errors import InputError
+from ..findings import Code, Finding, Remedy
 from ..scene import SimulatorScene
 from ..wording import duration
 from .problem import Problem
@@ -23,6 +22,8 @@ from .result import SimulatorResult
 from .state import StopReason
 
 UNLIMITED = sys.maxsize
+USUAL_SECONDS = 3_600.0
+USUAL_CALLS = 3_000_000  # without gradients
 
 
 @dataclass(frozen=True)
@@ -138,10 +139,6 @@ def drive(preparation: Preparation, enough_ess: float = math.inf) -> Iterator[Si
     yield replace(engine.run, done=True, stop_reason=reason)
 
 
-USUAL_SECONDS = 3_600.0
-USUAL_CALLS = 3_000_000  # without gradients
-
-
 class OutOfTime(InputError):
     """The time ran out in a wait for workers."""
 
@@ -170,7 +167,7 @@ class _Forecast:
         self._share_done = share_done
 
 
-def within_allowance(problem: Problem, snapshots: Generator[SimulatorResult]) -> Iterator[SimulatorResult]:
+def within_limits(problem: Problem, snapshots: Generator[SimulatorResult]) -> Iterator[SimulatorResult]:
     """The snapshots with the time that is left, up to one that is done. Pauses between them do not count."""
     inference = problem.scene.inference
     most_seconds = seconds_allowed(problem.scene)
@@ -184,12 +181,10 @@ def within_allowance(problem: Problem, snapshots: Generator[SimulatorResult]) ->
             seconds += perf_counter() - began
             problem.allow(most_seconds - seconds)
             if not run.done and run.simulator_calls >= most_calls:
-                spent = f"its {most_calls:,} simulator calls"
-                yield cut_short(run, "budget", f"It has spent {spent}; raise inference.max_calls to go on")
+                yield _spent(run, f"its {most_calls:,} simulator calls", "max_calls", most_calls)
                 return
             if not run.done and seconds >= most_seconds:
-                spent = f"its time of {duration(most_seconds)}"
-                yield cut_short(run, "budget", f"It has spent {spent}; raise inference.max_seconds to go on")
+                yield _spent(run, f"its time of {duration(most_seconds)}", "max_seconds", most_seconds)
                 return
             expected = None if run.done else forecast.seconds
             left = None if expected is None else max(min(expected, most_seconds) - seconds, 0)
@@ -211,17 +206,24 @@ def _while_workers_answer(snapshots: Iterator[SimulatorResult]) -> Iterator[Simu
 def unanswered(run: SimulatorResult) -> SimulatorResult:
     """A snapshot as the result, after `OutOfTime`."""
     cause = "No worker answered in the time that was left; see to the cluster, or raise inference.max_seconds"
-    return cut_short(run, "budget", cause)
+    return _cut_short(run, "budget", cause)
 
 
 def interrupted(run: SimulatorResult) -> SimulatorResult:
     """A snapshot as the result, after Ctrl-C."""
-    return run if run.done else cut_short(run, "interrupted", "It was interrupted")
+    return run if run.done else _cut_short(run, "interrupted", "It was interrupted")
 
 
-def cut_short(run: SimulatorResult, reason: StopReason, cause: str) -> SimulatorResult:
+def _spent(run: SimulatorResult, spent: str, key: str, limit: float) -> SimulatorResult:
+    remedy = Remedy("Go on for four times as long", {f"inference.{key}": 4 * limit})
+    return _cut_short(run, "budget", f"It has spent {spent}; raise inference.{key} to go on", remedy)
+
+
+def _cut_short(
+    run: SimulatorResult, reason: StopReason, cause: str, remedy: Remedy | None = None
+) -> SimulatorResult:
     outcome = "this is only the best answer so far" if len(run.posterior) else "it has no samples yet"
-    doubt = f"The run stopped early, and {outcome}. {cause}."
-    return replace(
-        run, done=True, stop_reason=reason, doubts=(doubt, *run.doubts), doing=None, seconds_left=None
-    )
+    text = f"The run stopped early, and {outcome}. {cause}."
+    evidence = {"reason": reason, "ess": run.ess, "simulator_calls": run.simulator_calls}
+    recorded = (Finding(Code.STOPPED_EARLY, "invalid", text, evidence, remedy), *run.recorded)
+    return replace(run, done=True, stop_reason=reason, recorded=recorded, doing=None, seconds_left=None)

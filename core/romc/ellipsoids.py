@@ -1,10 +1,8 @@
-"""Regions as ellipsoids around the optima, in scaled parameters. `boxes.py` has the other shape.
+"""Regions as ellipsoids around the optima, and their compiled steps. `boxes.py` has the other shape.
 
-Where the simulator is linear, with JᵀJ = LLᵀ, a seed's region is exactly
+Where the simulator is linear in the scaled parameters, with JᵀJ = LLᵀ, a seed's region is exactly
 
     |Lᵀ(θ − centre)|² + least ≤ ε²
-
-The compiled steps: minimise over some of the parameters, and try points in the ellipsoid of JᵀJ.
 """
 
 from dataclasses import dataclass
@@ -42,13 +40,6 @@ def ellipsoid_at(optimum: Linearisation) -> Ellipsoid:
     factor = jnp.linalg.cholesky(curvature + jnp.diag(1e-10 * jnp.diag(curvature) + 1e-200))
     shift = -jax.scipy.linalg.cho_solve((factor, True), residual @ jacobian)
     return Ellipsoid(factor, point + shift, jnp.sum((residual + jacobian @ shift) ** 2))
-
-
-def draw_in_unit_ball(rng: np.random.Generator, shape: tuple[int, ...], size: int) -> Floats:
-    """Uniform points in `size` dimensions: (*shape, size)."""
-    directions = rng.standard_normal((*shape, size))
-    radii = rng.random(shape) ** (1 / size)
-    return np.asarray(directions * (radii / np.linalg.norm(directions, axis=-1))[..., None])
 
 
 def propose(
@@ -107,11 +98,11 @@ class ReducedSimulator:
     simulator: Simulator
     solved: tuple[int, ...]
 
-    def part(self, point: Array) -> Array:
+    def restrict(self, point: Array) -> Array:
         """The solved parameters of a point."""
         return point if len(self.solved) == len(point) else point[np.array(self.solved)]
 
-    def whole(self, point: Array, part: Array) -> Array:
+    def embed(self, point: Array, part: Array) -> Array:
         """The point, with `part` as its solved parameters."""
         return part if len(part) == len(point) else point.at[np.array(self.solved)].set(part)
 
@@ -137,10 +128,10 @@ def descend(model: ReducedSimulator, setting: Setting, noise: Array, starts: Arr
 
     def one_start(seed_noise: Array, start: Array) -> tuple[Array, ...]:
         def residual(part: Array) -> Array:
-            return residual_of(model.simulator, setting, seed_noise, model.whole(start, part))
+            return residual_of(model.simulator, setting, seed_noise, model.embed(start, part))
 
-        fit = levenberg_marquardt(residual, model.part(start), setting.observed.size, _DAMPING, _STOPPING)
-        optimum = model.whole(start, fit.best.point)
+        fit = levenberg_marquardt(residual, model.restrict(start), setting.observed.size, _DAMPING, _STOPPING)
+        optimum = model.embed(start, fit.best.point)
         return optimum, jnp.sqrt(fit.best.cost), *ellipsoid_at(fit.best), fit.steps
 
     return jax.vmap(one_start)(noise, starts)
@@ -176,7 +167,7 @@ def try_points(
         ellipsoids = Ellipsoid(*fields)
         usable = (reached <= epsilon) & (ellipsoids.least < epsilon**2)
         parts, log_density, inner = propose(ellipsoids, usable, unit_points, epsilon)
-        points = jax.vmap(model.whole, (None, 0))(optima[0], parts)
+        points = jax.vmap(model.embed, (None, 0))(optima[0], parts)
         distances = jnp.where(jnp.repeat(usable, TRIES), jax.vmap(distance)(points), jnp.inf)
         return points, distances, log_density, inner
 

@@ -6,16 +6,17 @@ from time import perf_counter
 
 from .. import limits
 from ..errors import InputError
+from ..findings import Code, Finding
 from ..resources import Resources
 from ..scene import SimulatorScene
 from . import baselines
 from .baselines import suits_hmc
-from .driver import OutOfTime, Preparation, drive, seconds_allowed, unanswered, within_allowance
+from .driver import OutOfTime, Preparation, drive, seconds_allowed, unanswered, within_limits
 from .engines import ellipsoids, per_row, pooled_boxes, sequential
 from .engines.black_box import engine as black_box
 from .engines.black_box.problem import BlackBox, is_black_box
-from .handover import may_hand_over, misfit_of_regions, nothing_to_optimise, weights_fault
-from .posterior_checks import with_checks
+from .handover import Fault, early_weight_faults, may_hand_over, nothing_to_optimise, weight_faults
+from .predictive_checks import with_checks
 from .problem import Problem
 from .result import SimulatorResult
 from .simulators import simulator_of
@@ -48,13 +49,13 @@ def problem_of(scene: SimulatorScene, resources: Resources | None = None) -> Pro
         problem = Problem(scene, simulator)
     inference = scene.inference
     has_gradients = not isinstance(problem, BlackBox)
-    fits_boxes = _suits_boxes(problem, limits.BOXED_PARAMETERS)
+    fits_boxes = problem.suits_boxes(limits.BOXED_PARAMETERS)
     if not inference.is_sound and not (has_gradients and fits_boxes):
         raise InputError(
             f"inference.method: {inference.method} needs gradients, up to {limits.BOXED_PARAMETERS} "
             f"parameters and up to {limits.BOXED_VALUES} observed values. Use romc."
         )
-    if not inference.is_sound and problem.prior.scaling.whole is not None:
+    if not inference.is_sound and problem.prior.scaling.discrete is not None:
         raise InputError(f"inference.method: {inference.method} takes no discrete prior. Use romc or smc.")
     if inference.region == "box" and has_gradients and not fits_boxes:
         raise InputError(
@@ -73,7 +74,7 @@ def fit(problem: Problem) -> Iterator[SimulatorResult]:
 
 def sampled(problem: Problem) -> Iterator[SimulatorResult]:
     """Snapshots of the posterior alone, with no checks or baselines."""
-    return within_allowance(problem, _by_any_engine(problem))
+    return within_limits(problem, _by_any_engine(problem))
 
 
 def _snapshots(problem: Problem) -> Iterator[SimulatorResult]:
@@ -91,32 +92,32 @@ def _checked(run: SimulatorResult) -> SimulatorResult:
     try:
         return with_checks(run)
     except OutOfTime:
-        return run if run.stop_reason == "budget" and run.doubts else unanswered(run)
+        return run if any(each.kind is Code.STOPPED_EARLY for each in run.recorded) else unanswered(run)
 
 
 def _by_any_engine(problem: Problem) -> Generator[SimulatorResult]:
     """ROMC where it can serve, and sequential Monte Carlo from where it turns out that it cannot."""
     name = _choose_engine(problem)
-    cause = (
-        None
-        if name in ("smc", "apart") or not problem.scene.inference.is_sound
-        else nothing_to_optimise(problem)
-    )
+    optimises = name not in ("smc", "apart") and problem.scene.inference.is_sound
+    fault = nothing_to_optimise(problem) if optimises else None
     calls = 0
-    if name != "smc" and cause is None:
+    if name != "smc" and fault is None:
         for run in drive(_ENGINES[name](problem), problem.enough_ess):
             if run.done and name != "apart" and may_hand_over(problem):
-                cause = misfit_of_regions(run) if name == "black box" else weights_fault(run)
-            if cause is None:
+                fault = next(early_weight_faults(run) if name == "black box" else weight_faults(run), None)
+            if fault is None:
                 yield run
-        if cause is None:
+        if fault is None:
             return
         calls = run.simulator_calls
-    yield from drive(sequential.prepare(problem, cause, calls), problem.enough_ess)
+    recorded = (_handed_over(fault),) if fault else ()
+    start = SimulatorResult(problem, (), engine="smc", solver_calls=calls, recorded=recorded)
+    yield from drive(sequential.prepare(start), problem.enough_ess)
 
 
-def _suits_boxes(problem: Problem, most_parameters: int) -> bool:
-    return problem.prior.size <= most_parameters and problem.observed.size <= limits.BOXED_VALUES
+def _handed_over(fault: Fault) -> Finding:
+    text = f"{fault.cause}. The run went on by sequential Monte Carlo ABC."
+    return Finding(Code.HANDED_OVER, "note", text, {"cause": fault.kind.name.lower(), **fault.evidence})
 
 
 def _choose_engine(problem: Problem) -> EngineName:
@@ -129,7 +130,7 @@ def _choose_engine(problem: Problem) -> EngineName:
         return "apart"
     if isinstance(problem, BlackBox):
         return "black box"
-    boxes = inference.region == "box" if inference.region else _suits_boxes(problem, _BOXES_UP_TO)
+    boxes = inference.region == "box" if inference.region else problem.suits_boxes(_BOXES_UP_TO)
     return "pooled" if boxes else "ellipsoids"
 
 

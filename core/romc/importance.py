@@ -1,9 +1,6 @@
-"""Weighted samples, and what can be read from them.
+"""Importance sampling: weighted samples, their effective size, resampling, tempering and a fitted proposal.
 
-A distribution on the unit cube that is fitted to weighted points, one coordinate at a time.
-
-Each coordinate's density is constant between its quantiles, as in Lepage's VEGAS. It is known exactly, so
-weights undo it exactly: a poor fit costs precision, and adds no bias.
+It is NumPy alone: the counts vary from call to call, so JAX would compile for each, and workers import it.
 """
 
 from dataclasses import dataclass
@@ -15,14 +12,38 @@ import scipy
 
 from ..arrays import Floats
 
+_TAIL = [0.0, 0.001, 0.005, 0.02, 0.06, 0.13, 0.23, 0.35]
+_LEVELS = np.array([*_TAIL, 0.5, *(1 - level for level in reversed(_TAIL))])
+_KEPT_SHARE = 0.3
+_LEAST_LOG_BETA = -60
 
-def effective_size(weights: Floats) -> float:
+
+def effective_sample_size(weights: Floats) -> float:
     """Kish's effective sample size, (Σw)² / Σw². It is 0 where nothing has weight."""
     largest = weights.max(initial=0)
     if not largest > 0:
         return 0.0
     relative = weights / largest  # their squares could overflow
     return float(relative.sum() ** 2 / np.sum(relative**2))
+
+
+def systematic(weights: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Systematic resampling: each index is drawn its expected number of times, give or take one.
+
+    Args:
+        weights: (n,). What their sum lacks of 1 goes to the index n.
+
+    Returns:
+        (count,), ascending.
+    """
+    return np.searchsorted(np.cumsum(weights), (np.arange(count) + rng.random()) / count)
+
+
+def draw_in_unit_ball(rng: np.random.Generator, shape: tuple[int, ...], size: int) -> Floats:
+    """Uniform points in `size` dimensions: (*shape, size)."""
+    directions = rng.standard_normal((*shape, size))
+    radii = rng.random(shape) ** (1 / size)
+    return np.asarray(directions * (radii / np.linalg.norm(directions, axis=-1))[..., None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +82,7 @@ class Weighted:
 
     def resample(self, count: int, rng: np.random.Generator) -> Floats:
         """Unweighted draws in random order, by systematic resampling: (count, parameters)."""
-        chosen = np.searchsorted(np.cumsum(self.weights), (np.arange(count) + rng.random()) / count)
+        chosen = systematic(self.weights, count, rng)
         return np.asarray(self.samples[rng.permutation(np.minimum(chosen, len(self) - 1))])
 
     def describe(self, names: tuple[str, ...]) -> dict[str, Any] | None:
@@ -77,15 +98,13 @@ class Weighted:
         }
 
 
-_TAIL = [0.0, 0.001, 0.005, 0.02, 0.06, 0.13, 0.23, 0.35]
-_LEVELS = np.array([*_TAIL, 0.5, *(1 - level for level in reversed(_TAIL))])
-_KEPT_SHARE = 0.3
-_LEAST_LOG_POWER = -60
-
-
 @dataclass(frozen=True)
 class ImportanceTilt:
-    """Independent coordinates, each with its quantiles at the same fixed levels."""
+    """A proposal on the unit cube with independent coordinates, as in Lepage's VEGAS.
+
+    Each density is constant between its quantiles. It is known exactly, so weights undo it exactly: a poor
+    fit costs precision, and adds no bias.
+    """
 
     knots: Floats  # (coordinates, levels)
 
@@ -104,7 +123,7 @@ class ImportanceTilt:
         # Mixing in a little of the identity keeps the knots apart.
         knots = (1 - 1e-6) * knots + 1e-6 * _LEVELS
         # Within Monte Carlo error of no tilt, a fit would only add noise.
-        errors = np.sqrt((_LEVELS * (1 - _LEVELS) + 1e-3) / effective_size(weights))
+        errors = np.sqrt((_LEVELS * (1 - _LEVELS) + 1e-3) / effective_sample_size(weights))
         within_error = np.abs(knots - _LEVELS) < 3.5 * errors
         uniform = np.all(within_error[:, 3:-3], axis=1, keepdims=True)
         return cls(np.where(uniform, _LEVELS, knots))
@@ -127,21 +146,24 @@ def _lower_tail(knots: Floats) -> Floats:
 
 
 def tempered(log_weights: Floats, share: float = _KEPT_SHARE) -> tuple[Floats, float]:
-    """Flatten weights w to w^β, with the largest β ≤ 1 at which their ESS is `share` of their number.
+    """Adaptive tempering: w^β, with the largest β ≤ 1 at which the ESS is `share` of their number.
+
+    Args:
+        log_weights: (n,).
 
     Returns:
-        Those weights, relative to the largest and 0 where the log is not finite; and β.
+        The weights (n,), relative to the largest and 0 where the log is not finite; and β.
     """
     finite = np.isfinite(log_weights)
     relative = np.where(finite, log_weights - log_weights.max(where=finite, initial=-1e300), 0)
 
-    def surplus_ess(log_power: float) -> float:
-        return effective_size(finite * np.exp(np.exp(log_power) * relative)) - share * int(finite.sum())
+    def surplus_ess(log_beta: float) -> float:
+        return effective_sample_size(finite * np.exp(np.exp(log_beta) * relative)) - share * int(finite.sum())
 
     if surplus_ess(0) >= 0:
-        power = 1.0
-    elif surplus_ess(_LEAST_LOG_POWER) <= 0:
-        power = 0.0
+        beta = 1.0
+    elif surplus_ess(_LEAST_LOG_BETA) <= 0:
+        beta = 0.0
     else:
-        power = float(np.exp(scipy.optimize.brentq(surplus_ess, _LEAST_LOG_POWER, 0, xtol=0.01)))
-    return finite * np.exp(power * relative), power
+        beta = float(np.exp(scipy.optimize.brentq(surplus_ess, _LEAST_LOG_BETA, 0, xtol=0.01)))
+    return finite * np.exp(beta * relative), beta

@@ -28,7 +28,7 @@ class Setting(NamedTuple):
     scaling: ScalingArrays
     inputs: Floats  # (rows, inputs)
     observed: Floats  # (rows, outputs)
-    heeded: Mask  # (outputs,): those that count in the distance
+    informative: Mask  # (outputs,): those that count in the distance
     scales: Floats  # (rows, outputs): the divisors
 
 
@@ -68,11 +68,11 @@ def residual_of(simulator: Simulator, setting: Setting, noise: Array, point: Arr
         point: (parameters,).
 
     Returns:
-        (values,), row after row. An output that is not heeded gives 0.
+        (values,), row after row. An output that is not informative gives 0.
     """
     theta = setting.scaling.to_user(point, jnp)
     outputs = jax.vmap(simulator, (None, 0, 0))(theta, noise, jnp.asarray(setting.inputs))
-    return jnp.where(setting.heeded, (outputs - setting.observed) / setting.scales, 0).ravel()
+    return jnp.where(setting.informative, (outputs - setting.observed) / setting.scales, 0).ravel()
 
 
 @compiled
@@ -119,7 +119,10 @@ def _row_distances(simulator: Simulator, setting: Setting, noise: Array, points:
         over_seeds = jax.vmap(simulator, (None, 0, None), 0)
         outputs = jax.vmap(over_seeds, (None, 1, 0))(theta, noise, jnp.asarray(setting.inputs))
         gaps = (outputs - setting.observed[:, None]) / setting.scales[:, None]
-        by_output = (jnp.where(heeded, gaps[..., index], 0) for index, heeded in enumerate(setting.heeded))
+        by_output = (
+            jnp.where(informative, gaps[..., index], 0)
+            for index, informative in enumerate(setting.informative)
+        )
         return jnp.sqrt(sum(residual**2 for residual in by_output))
 
     return jax.vmap(at_point)(points)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from ..arrays import Floats
-from .importance import Weighted, effective_size
+from .importance import Weighted, effective_sample_size
 from .prior import Prior
 
 _MOST_COMPONENTS = 24
@@ -36,11 +36,11 @@ class GaussianMixture:
         self._prior = prior
         size = prior.size
         self._widths = 1 + np.array([0.2, 2.5]) / np.sqrt(size)
-        ess = effective_size(weights)
+        ess = effective_sample_size(weights)
         cloud = Weighted.of(points, weights).resample(_POINTS, rng)
         unknowns_per_component = size * (size + 3) / 2
         count = int(np.clip(ess / (unknowns_per_component + 4) / (2 if slender else 1), 1, _MOST_COMPONENTS))
-        scale = np.maximum(cloud.std(axis=0), 1e-6 * prior.breadth)
+        scale = np.maximum(cloud.std(axis=0), 1e-6 * prior.scaled_iqr)
         nearest = np.linalg.norm((cloud - cloud[:count, None]) / scale, axis=-1).argmin(axis=0)
         responsibilities = (nearest == np.arange(count)[:, None]).astype(float)
         for _ in range(_EM_STEPS):

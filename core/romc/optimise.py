@@ -145,9 +145,9 @@ def _worth_trying(state: _Iterate, stopping: StoppingRule) -> Array:
 
 def _damped_step(best: Linearisation, damping: Array) -> Array:
     point, _, residual, jacobian = best
-    # A parameter that is pressed against its bound drops out, so that the others can still move.
-    pressed = (jnp.abs(point) >= 1) & (point * (residual @ jacobian) < 0)
-    jacobian = jnp.where(pressed, 0, jacobian)
+    # The active set: a parameter that pushes against its bound drops out, so that the others can still move.
+    active = (jnp.abs(point) >= 1) & (point * (residual @ jacobian) < 0)
+    jacobian = jnp.where(active, 0, jacobian)
     # The residual's size keeps a step short where the simulator is nearly flat.
     scale = jnp.sum(jacobian**2) / len(point) + jnp.sum(residual**2) + 1e-300
     curvature = jacobian.T @ jacobian / scale + jnp.maximum(damping, 1e-12) * jnp.eye(len(point))

@@ -1,9 +1,8 @@
-"""Which outputs of a simulator say anything about the parameters. The others only add to each distance.
+"""Which summary statistics count in the ABC distance, and the scale that each is divided by.
 
-A divisor for each observed value, so that one in thousands does not hide one in units.
-
-It is the value's spread under the noise alone, near the posterior (Prangle 2017). Under the whole prior, the
-values that say most about the parameters would spread most, and so count least.
+An output that says nothing about the parameters only adds to each distance, so it is screened out. A scale is
+the value's standard deviation under the noise alone, near the posterior (Prangle 2017). Under the whole
+prior, the values that say most about the parameters would spread most, and so count least.
 """
 
 from collections.abc import Callable
@@ -21,22 +20,22 @@ Simulate: TypeAlias = Callable[[Floats, Floats], Floats]
 _SURE = 4.5  # standard errors of a rank correlation
 _RARELY = 0.2
 _WIDER_SEARCH = 16
-_LEADS = 4
+_WARM_STARTS = 4
 
 
-class Survey(NamedTuple):
+class Screening(NamedTuple):
     """What a first look at a simulator has shown."""
 
-    heeded: Mask  # (outputs,): those that count in the distance
-    # Where an output that is level on most of the prior comes closest to the observation, as (leads,
+    informative: Mask  # (outputs,): those that count in the distance
+    # Where an output that is level on most of the prior comes closest to the observation, as (starts,
     # parameters). An optimiser would find no slope that leads there.
-    leads: Floats
+    warm_starts: Floats
 
 
-def survey(
+def screen_outputs(
     simulate: Simulate, noise: Floats, prior: Prior, observed: Floats, rng: np.random.Generator
-) -> Survey:
-    """Heed the outputs that move under frozen noise, and those whose noise is tied to theirs.
+) -> Screening:
+    """Keep the outputs that move under frozen noise, and those whose noise is tied to theirs.
 
     Args:
         noise: (runs, 1, noise size). An output that rarely moves gets 16 times as many runs.
@@ -45,24 +44,24 @@ def survey(
     points = prior.draw(rng, len(noise))
     here = simulate(noise, points)
     moves = differ(here, simulate(noise, np.roll(points, 1, axis=0)))
-    heeded = np.asarray(moves.any(axis=0))
+    informative = np.asarray(moves.any(axis=0))
     rare = moves.mean(axis=0) < _RARELY
     if not rare.any():
-        return Survey(heeded, points[:0])
+        return Screening(informative, points[:0])
     # Thresholds lie in the tails as often as not, so this search leans towards them.
     further = prior.from_uniform(rng.beta(0.5, 0.5, (_WIDER_SEARCH * len(noise), prior.size)))
     there = simulate(np.concatenate([noise] * _WIDER_SEARCH), further)
     moves = differ(there, np.concatenate([here] * _WIDER_SEARCH))
-    heeded |= moves.any(axis=0)
+    informative |= moves.any(axis=0)
     gaps = np.where(moves & np.isfinite(there), np.abs(there - observed), np.inf)
     seen_moving = rare & np.isfinite(gaps).any(axis=0)
-    closest = np.unique(gaps[:, seen_moving].argsort(axis=0)[:_LEADS])
-    leads = further[closest[np.isfinite(gaps[closest][:, rare]).any(axis=1)]]
-    if heeded.all() or not heeded.any():
-        return Survey(np.ones_like(heeded), leads)
+    closest = np.unique(gaps[:, seen_moving].argsort(axis=0)[:_WARM_STARTS])
+    warm_starts = further[closest[np.isfinite(gaps[closest][:, rare]).any(axis=1)]]
+    if informative.all() or not informative.any():
+        return Screening(np.ones_like(informative), warm_starts)
     usable = points[np.isfinite(here).all(axis=1).argmax()]
     noise_alone = simulate(noise, np.broadcast_to(usable, points.shape))
-    return Survey(_with_tied(heeded, noise_alone), leads)
+    return Screening(_with_tied(informative, noise_alone), warm_starts)
 
 
 def differ(one: Floats, other: Floats) -> Mask:
@@ -70,7 +69,7 @@ def differ(one: Floats, other: Floats) -> Mask:
     return np.asarray((one != other) & ~(np.isnan(one) & np.isnan(other)))
 
 
-def _with_tied(heeded: Mask, runs: Floats) -> Mask:
+def _with_tied(informative: Mask, runs: Floats) -> Mask:
     """`runs` differ in their noise alone. A tie can be between the values, or between their sizes."""
     runs = np.nan_to_num(runs)
     sizes = np.abs(runs - np.median(runs, axis=0))
@@ -79,12 +78,12 @@ def _with_tied(heeded: Mask, runs: Floats) -> Mask:
     ranks -= ranks.mean(axis=1, keepdims=True)
     ranks /= np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-9)
     correlated = np.abs(ranks @ ranks.T) > _SURE / np.sqrt(len(runs))
-    tied = correlated.reshape(2, len(heeded), 2, -1).any(axis=(0, 2))
+    tied = correlated.reshape(2, len(informative), 2, -1).any(axis=(0, 2))
     while True:
-        with_neighbours = heeded | tied[heeded].any(axis=0)
-        if np.array_equal(with_neighbours, heeded):
-            return heeded
-        heeded = with_neighbours
+        with_neighbours = informative | tied[informative].any(axis=0)
+        if np.array_equal(with_neighbours, informative):
+            return informative
+        informative = with_neighbours
 
 
 _POPULATION = 40  # a smaller one collapses on the way. This and the calls are
@@ -110,11 +109,20 @@ def automatic_scales(
     count: int,
     rng: np.random.Generator,
 ) -> Floats:
-    """For `observed` (values,), from rounds of `count` or more simulations that close in on it."""
+    """Each value's noise, after a population search has closed in on the observation.
+
+    Args:
+        draw_noise: Gives the noise of so many runs.
+        observed: (values,).
+        count: The least number of simulations in a round.
+
+    Returns:
+        (values,), all positive.
+    """
     count = max(count, _POPULATION * min(prior.size, _SEARCHED_PARAMETERS))
     points = prior.draw(rng, count)
     outputs = simulate(draw_noise(count), points)
-    under_prior = spreads(outputs - _medians(outputs))
+    under_prior = robust_sd(outputs - _medians(outputs))
     for _ in range(max(_LEAST_ROUNDS, _SEARCH_CALLS * min(prior.size, _SEARCHED_PARAMETERS) // count)):
         points, outputs = _closest(points, outputs, observed, int(_BEST_SHARE * count))
         fresh = _around(points, count, rng)
@@ -146,9 +154,9 @@ def without_collapse(
     noise = draw_noise(_SOLVED_SEEDS)
     first = simulate(noise, starts)
     second = simulate(draw_noise(_SOLVED_SEEDS), starts)
-    if np.all(spreads(first - second) / np.sqrt(2) < _COLLAPSED * scales):
+    if np.all(robust_sd(first - second) / np.sqrt(2) < _COLLAPSED * scales):
         return scales
-    units = np.maximum(spreads(first - observed), scales)
+    units = np.maximum(robust_sd(first - observed), scales)
     optima = _solved(lambda points: (simulate(noise, points) - observed) / units, starts, len(observed))
     # A simulation at the true parameters would miss by about 1 in the mean square.
     matched = np.mean(((simulate(noise, optima) - observed) / scales) ** 2, axis=1) < 2
@@ -158,8 +166,8 @@ def without_collapse(
     return np.where(found > _COLLAPSED * scales, found, scales)
 
 
-def spreads(deviations: Floats) -> Floats:
-    """Each column's standard deviation, heedless of outliers. A count that is mostly 0 has one too."""
+def robust_sd(deviations: Floats) -> Floats:
+    """Each column's standard deviation, robust to outliers. A count that is mostly 0 has one too."""
     sizes = np.abs(deviations)
     robust = _quantiles(sizes, 0.6827)
     plain = np.sqrt(np.mean(np.where(np.isfinite(sizes), np.minimum(sizes, 1e150), 0) ** 2, axis=0))
@@ -172,7 +180,7 @@ def _noise_at(
     """Each value's spread under the noise, pooled over the places."""
     runs = simulate(draw_noise(len(places) * repeats), np.tile(places, (repeats, 1)))
     runs = runs.reshape(repeats, len(places), -1)
-    return spreads(np.concatenate(runs - _medians(runs)))
+    return robust_sd(np.concatenate(runs - _medians(runs)))
 
 
 def _solved(residuals: Callable[[Floats], Floats], starts: Floats, values: int) -> Floats:
@@ -209,7 +217,7 @@ def _quantiles(runs: Floats, level: float) -> Floats:
 
 def _closest(points: Floats, outputs: Floats, observed: Floats, count: int) -> tuple[Floats, Floats]:
     """By a distance in which each value counts in units of its present spread."""
-    spread = spreads(outputs - _medians(outputs))
+    spread = robust_sd(outputs - _medians(outputs))
     gaps = np.abs(outputs - observed) / np.where(spread > 0, spread, np.inf)
     best = np.argsort(np.hypot.reduce(gaps, axis=1), kind="stable")[:count]
     return points[best], outputs[best]

@@ -1,12 +1,10 @@
-"""Between parameters in the user's units and scaled units, in which the prior's support is [−1, 1].
+"""The prior on the parameters, in scaled units: its support is [−1, 1] on each axis.
 
-A prior with long tails spans so much that its bulk would be lost to rounding. Its axis is bent:
+A heavy-tailed prior spans so much that its bulk would be lost to rounding. Its axis is bent:
 
     θ = origin + knee · sinh(centre + half_width · scaled)
 
 That is linear within `knee` of `origin`, and logarithmic beyond.
-
-The prior on the parameters, in scaled units: its support is [−1, 1] on each axis.
 """
 
 from collections.abc import Sequence
@@ -39,13 +37,13 @@ class ScalingArrays(NamedTuple):
     half_width: Floats
     origin: Floats | None
     knee: Floats | None
-    whole: Mask | None  # the axes that are rounded, if there are any
+    discrete: Mask | None  # the axes that are rounded, if there are any
 
     def to_user(self, points: Any, xp: ModuleType) -> Any:
         """From scaled (…, parameters). `xp` is NumPy or JAX's."""
         straight = self.centre + self.half_width * points
-        if self.whole is not None:
-            straight = xp.where(self.whole, xp.round(straight), straight)
+        if self.discrete is not None:
+            straight = xp.where(self.discrete, xp.round(straight), straight)
         if self.knee is None:
             return straight
         bent = self.knee > 0
@@ -58,7 +56,7 @@ class ParameterScaling(Scaling):
 
     origin: Floats | None = None
     knee: Floats | None = None
-    whole: Mask | None = None
+    discrete: Mask | None = None
 
     @classmethod
     def for_priors(cls, parameters: Sequence[Parameter]) -> "ParameterScaling":
@@ -68,12 +66,12 @@ class ParameterScaling(Scaling):
         spans = np.array([parameter.span() for parameter in parameters])
         # Unbending needs neither a centre nor a width, so any will do here.
         low, high = cls(origin, knee, **bend).unbent(spans.T)
-        whole = np.array([parameter.is_discrete for parameter in parameters])
-        return cls((low + high) / 2, (high - low) / 2, **bend, whole=whole if whole.any() else None)
+        discrete = np.array([parameter.is_discrete for parameter in parameters])
+        return cls((low + high) / 2, (high - low) / 2, **bend, discrete=discrete if discrete.any() else None)
 
     @property
     def arrays(self) -> ScalingArrays:
-        return ScalingArrays(self.centre, self.half_width, self.origin, self.knee, self.whole)
+        return ScalingArrays(self.centre, self.half_width, self.origin, self.knee, self.discrete)
 
     def to_user(self, values: ArrayLike) -> Floats:
         with np.errstate(over="ignore"):  # far outside the support
@@ -90,8 +88,8 @@ class ParameterScaling(Scaling):
     def axis(self, index: int) -> "ParameterScaling":
         """That of one parameter alone."""
         parts: list[Any] = [None if part is None else part[[index]] for part in self.arrays]
-        centre, half_width, origin, knee, whole = parts
-        return ParameterScaling(centre, half_width, origin=origin, knee=knee, whole=whole)
+        centre, half_width, origin, knee, discrete = parts
+        return ParameterScaling(centre, half_width, origin=origin, knee=knee, discrete=discrete)
 
     def rate(self, scaled: Floats) -> Floats:
         """dθ / d scaled on each axis, as (…, parameters). Their product turns one density into the other."""
@@ -108,13 +106,13 @@ def _bend(parameter: Parameter) -> tuple[float, float]:
     frozen = parameter.distribution.frozen
     low, high = parameter.span()
     least, lower, median, upper, most = frozen.ppf([0.01, 0.25, 0.5, 0.75, 0.99])
-    breadth = upper - lower
-    if high - low <= _LONGEST * breadth:
+    iqr = upper - lower
+    if high - low <= _LONGEST * iqr:
         return 0.0, 0.0
     for end, near in [(low, least), (high, most)]:
-        if abs(median - end) < 2 * breadth:
-            return end, max(abs(near - end), 1e-6 * breadth, 1e-12 * abs(end), 1e-100)
-    return median, max(breadth / 2, 1e-100)
+        if abs(median - end) < 2 * iqr:
+            return end, max(abs(near - end), 1e-6 * iqr, 1e-12 * abs(end), 1e-100)
+    return median, max(iqr / 2, 1e-100)
 
 
 class Prior:
@@ -187,14 +185,14 @@ class Prior:
         return self.from_uniform(rng.random((count, self.size)))
 
     @cached_property
-    def breadth(self) -> Floats:
+    def scaled_iqr(self) -> Floats:
         """Each parameter's interquartile range, which is 1 for a uniform."""
         return np.asarray(np.ptp(self._quartiles, axis=0))
 
     @property
     def interquartile_range(self) -> Floats:
-        """`breadth` in the user's units: (parameters,)."""
-        return np.asarray(np.ptp(replace(self.scaling, whole=None).to_user(self._quartiles), axis=0))
+        """`scaled_iqr` in the user's units: (parameters,)."""
+        return np.asarray(np.ptp(replace(self.scaling, discrete=None).to_user(self._quartiles), axis=0))
 
     @property
     def _quartiles(self) -> Floats:
@@ -228,8 +226,8 @@ class Prior:
     def allows(self, points: Floats) -> Mask:
         """Whether each point is in the support and in the region: (points,)."""
         inside: Mask = np.all(np.abs(points) <= 1, axis=1)
-        if (whole := self.scaling.whole) is not None:
-            points = np.where(whole, self.scaling.to_scaled(self.scaling.to_user(points)), points)
+        if (discrete := self.scaling.discrete) is not None:
+            points = np.where(discrete, self.scaling.to_scaled(self.scaling.to_user(points)), points)
         for area in self.areas:
             inside &= area.contains(points)
         return inside

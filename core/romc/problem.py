@@ -1,7 +1,4 @@
-"""A resolved simulator scene as arrays and functions.
-
-Beliefs about a simulator's mean response to its inputs, as a factor on the prior.
-"""
+"""A resolved simulator scene as arrays and functions: the ABC distance, and the prior with its beliefs."""
 
 import math
 from functools import cached_property, partial
@@ -12,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from .. import limits
 from ..arrays import Floats, Mask
 from ..beliefs.conflicts import conflicts
 from ..beliefs.direction_costs import penalty
@@ -24,7 +22,7 @@ from ..scene import Scaling, SimulatorScene
 from ..space import Space
 from . import kernels
 from .kernels import Setting, compiled, in_tiles
-from .outputs import Survey, automatic_scales, spreads, survey, without_collapse
+from .outputs import Screening, automatic_scales, robust_sd, screen_outputs, without_collapse
 from .prior import Prior
 from .simulators import FormulaSimulator, FunctionSimulator, Simulator
 
@@ -33,6 +31,10 @@ SEED_TILE = 32
 _POINT_TILE = 800
 ROW_POINTS = 32  # where rows are matched apart, these many share their noise
 _STREAMS = ("seeds", "samples", "pilot", "rejection", "hmc", "predict", "response", "adapt", "calibration")
+SMOOTHING = 0.05
+_NOISE_DRAWS = 16
+_THETA_TILE = 256
+_INPUT_TILE = 8
 
 
 class Problem:
@@ -44,12 +46,12 @@ class Problem:
     Attributes:
         observed: (rows, outputs).
         beliefs: About the mean response, as a factor on the prior.
-        glance: How many simulations a rough look may take.
+        pilot_simulations: How many simulations a rough look may take.
         drawable: Whether the simulator is cheap enough for figures to run it.
         enough_ess: Where a rough posterior will do, it ends a run before its engine would.
     """
 
-    glance = 512
+    pilot_simulations = 512
     drawable = True
     enough_ess = math.inf
 
@@ -72,14 +74,14 @@ class Problem:
         """From now on, a wait for others to simulate ends in `OutOfTime` after so long."""
 
     @cached_property
-    def survey(self) -> Survey:
+    def screening(self) -> Screening:
         """Which outputs count, and where rare ones move. The first use runs the simulator."""
-        return self._survey()
+        return self._screen()
 
     @property
-    def heeded(self) -> Mask:
+    def informative(self) -> Mask:
         """Which outputs count in the distance: (outputs,)."""
-        return self.survey.heeded
+        return self.screening.informative
 
     @cached_property
     def scales(self) -> Floats:
@@ -96,12 +98,14 @@ class Problem:
             return self.simulator.draw_noise(rng, (count, len(observed)))
 
         with np.errstate(all="ignore"):
-            found = automatic_scales(self.outputs, draw_noise, self.prior, observed.ravel(), self.glance, rng)
+            found = automatic_scales(
+                self.outputs, draw_noise, self.prior, observed.ravel(), self.pilot_simulations, rng
+            )
             if len(observed) == len(self.observed):
                 found = without_collapse(found, self.outputs, draw_noise, self.prior, observed.ravel(), rng)
             else:
                 # Next to no noise matches the median best, but the rows show how much there is.
-                found = np.maximum(found, spreads(self.observed - observed))
+                found = np.maximum(found, robust_sd(self.observed - observed))
         return np.resize(found, shape)
 
     @property
@@ -110,16 +114,16 @@ class Problem:
         alike = np.all(self.scales == self.scales[0])
         return list(self.scales[0] if alike else self.scales.flat)
 
-    def _survey(self) -> Survey:
+    def _screen(self) -> Screening:
         rng = self.rng("pilot", 2)
-        noise = self.simulator.draw_noise(rng, (self.glance, 1))
-        found = survey(self.outputs, noise, self.prior, self.observed[0], rng)
+        noise = self.simulator.draw_noise(rng, (self.pilot_simulations, 1))
+        found = screen_outputs(self.outputs, noise, self.prior, self.observed[0], rng)
         if isinstance(self.simulator, FunctionSimulator):
             return found
         # Formulas show what they depend on.
         if isinstance(self.simulator, FormulaSimulator) and any(self.simulator.informative):
-            return found._replace(heeded=np.array(self.simulator.informative))
-        return found._replace(heeded=self._full_setting.heeded)
+            return found._replace(informative=np.array(self.simulator.informative))
+        return found._replace(informative=self._full_setting.informative)
 
     def gives_labels(self) -> bool:
         """Whether the outputs come with names of their own."""
@@ -138,7 +142,7 @@ class Problem:
     @property
     def values(self) -> int:
         """How many observed values the distance is over."""
-        return len(self.observed) * int(self.heeded.sum())
+        return len(self.observed) * int(self.informative.sum())
 
     @property
     def value_names(self) -> list[str]:
@@ -155,7 +159,11 @@ class Problem:
     @property
     def setting(self) -> kernels.Setting:
         """What the kernels take beside the simulator."""
-        return self._full_setting._replace(heeded=self.heeded, scales=self.scales)
+        return self._full_setting._replace(informative=self.informative, scales=self.scales)
+
+    def suits_boxes(self, most_parameters: int) -> bool:
+        """Whether it is small enough for pooled boxes."""
+        return self.prior.size <= most_parameters and self.observed.size <= limits.BOXED_VALUES
 
     def rng(self, purpose: str, *index: int) -> np.random.Generator:
         """A stream of its own for each purpose and batch, so that no result depends on another's size."""
@@ -187,9 +195,9 @@ class Problem:
         return np.asarray(kernels.in_tiles(kernel, tile, noise, points))
 
     def residuals(self, noise: Floats, points: Floats) -> Floats:
-        """Output minus observation over the scale, for the heeded outputs: (pairs, values)."""
+        """Output minus observation over the scale, for the informative outputs: (pairs, values)."""
         gaps = (self.outputs(noise, points) - self.observed.ravel()) / self.scales.ravel()
-        return np.asarray(gaps[:, np.tile(self.heeded, len(self.observed))])
+        return np.asarray(gaps[:, np.tile(self.informative, len(self.observed))])
 
     def distances(self, noise: Floats, points: Floats) -> Floats:
         """d_i(θ) for every seed at every point: (seeds, points). NaN where the simulator is undefined."""
@@ -255,17 +263,16 @@ class Problem:
     def prior_predictive(self) -> Floats:
         """Outputs simulated from the prior: (runs, values)."""
         rng = self.rng("pilot", 0)
-        return self.outputs(self.draw_noise(rng, self.glance), self.prior.draw(rng, self.glance))
-
-
-SMOOTHING = 0.05
-_NOISE_DRAWS = 16
-_THETA_TILE = 256
-_INPUT_TILE = 8
+        return self.outputs(
+            self.draw_noise(rng, self.pilot_simulations), self.prior.draw(rng, self.pilot_simulations)
+        )
 
 
 class ResponseBeliefs:
-    """The mean response is taken over fixed draws of the noise, and scaled by the observed outputs' span."""
+    """Beliefs about the mean response to the inputs, as a factor on the prior.
+
+    The mean is taken over common random numbers, and scaled by the observed outputs' span.
+    """
 
     def __init__(
         self, scene: SimulatorScene, simulator: Simulator, setting: Setting, rng: np.random.Generator
@@ -286,7 +293,7 @@ class ResponseBeliefs:
         return any(field.belief.imposed for field in self.fields)
 
     def factor(self, points: Floats) -> Floats:
-        """exp(−Σ λ · mean Err) at scaled parameters."""
+        """exp(−Σ λ · mean Err), from scaled (points, parameters) to (points,)."""
         if not self.imposed:
             return np.ones(len(points))
         inputs = len(self._scaling.centre)

@@ -1,7 +1,4 @@
-"""What can be asked of a simulator scene's run: of a snapshot while it lasts, and of the result.
-
-A posterior's figures as lines of text, for the terminal and the page.
-"""
+"""What can be asked of a simulator's run, as a snapshot or as the result, and its figures in words."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,12 +13,13 @@ from .. import formula
 from ..arrays import Floats
 from ..beliefs.words import describe
 from ..errors import InputError, at, quote
+from ..findings import Finding, WithFindings, worth_telling
 from ..notebook_display import WithDraws
 from ..points import read_points
 from ..wording import number, rounded
-from . import advice
 from .baselines import divergence, on_grid
 from .calibration import USUAL_RUNS, CalibrationPlan, RankCalibration, calibrations
+from .checks import findings_of, undefined_expectations
 from .importance import Weighted
 from .problem import Problem
 from .state import State
@@ -30,7 +28,7 @@ _SHARES = ("posterior", "posterior_without_beliefs")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SimulatorResult(State, WithDraws):
+class SimulatorResult(State, WithFindings, WithDraws):
     """A simulator's posterior. `summary` has all its figures, and `converged` says whether to trust it.
 
     Parameters are in the scene's order and the user's units.
@@ -50,17 +48,14 @@ class SimulatorResult(State, WithDraws):
 
     @property
     def converged(self) -> bool:
-        """Whether it is done, with an ESS of at least 200, and no check has raised a doubt."""
-        return self.done and self.ess >= advice.LEAST_ESS and not self.doubts
+        """Whether it is done, and no finding is `invalid`."""
+        return self.done and self.valid
 
     @cached_property
-    def warnings(self) -> list[str]:
-        """What may be wrong and what to try, in sentences."""
-        found = advice.warnings(self)
-        for text, value in self.expectations.items():
-            if value is None and len(self.posterior):
-                found.append(f"{text!r} is undefined on part of the posterior, so it has no expectation.")
-        return found
+    def findings(self) -> list[Finding]:
+        """What may be wrong and what to try, the gravest first."""
+        expectations = self.expectations if len(self.posterior) else {}
+        return worth_telling([*findings_of(self), *undefined_expectations(expectations)])
 
     def density(self, theta: Any, *, normalised: bool = True) -> Floats:
         """prior(θ) · Σ_i 1[d_i(θ) ≤ ε] / seeds, by running the simulator for every accepted seed.
@@ -108,11 +103,14 @@ class SimulatorResult(State, WithDraws):
         return float(self.weights @ values)
 
     def predict(self, x: Any = None, *, draws: int = 2_000) -> Floats:
-        """The posterior predictive: outputs simulated with fresh noise, as (draws, points, outputs).
+        """The posterior predictive: outputs simulated with fresh noise.
 
         Args:
             x: (points, inputs). A simulator without inputs takes none, and gives one point.
             draws: How many parameters to draw from the posterior.
+
+        Returns:
+            (draws, points, outputs).
         """
         self._require_samples()
         problem = self.problem
@@ -195,6 +193,7 @@ class SimulatorResult(State, WithDraws):
         return {
             "converged": self.converged,
             "warnings": self.warnings,
+            "findings": [finding.to_dict() for finding in self.findings],
             "epsilon": self.epsilon,
             "scales": self.problem.scales.ravel().tolist(),
             "seeds": len(self.distances),

@@ -1,8 +1,6 @@
-"""Dataclasses whose fields are arrays with one row for each item.
+"""Seeds: frozen noise and its optima, and the choice of ε from the distances that they reach.
 
-Frozen noise and its optima. They depend on neither ε, the method, the prior's region nor the beliefs.
-
-Choosing ε, the largest distance that counts as a match.
+The optima depend on neither ε, the method, the prior's region nor the beliefs, so they are remembered.
 """
 
 import threading
@@ -13,16 +11,27 @@ from typing import NamedTuple, Self
 import numpy as np
 from cachetools import LRUCache, cached
 
+from .. import thresholds
 from ..arrays import Floats
 from ..scene.simulator import Quantile
 from . import kernels
 from .optimise import SOLVER_STEPS
 from .problem import Problem
 
+BATCH = 256
+_CANDIDATES = 8  # for each seed of a batch
+_REMEMBERED_BYTES = 100_000_000
+# Of an automatic ε:
+_NOISE_SHARE = 0.1
+_PRIOR_SHARE = 0.002
+_QUANTILE = 0.05
+_REPEATS = 64
+_MOST_SCALED_SD = 2.0
+
 
 @dataclass(frozen=True)
 class Records:
-    """`len` counts the items, and an index, a slice or a mask applies to every field."""
+    """Arrays with a row for each item. `len` counts the items, and an index applies to every field."""
 
     def __len__(self) -> int:
         return len(getattr(self, fields(self)[0].name))
@@ -34,11 +43,6 @@ class Records:
     def join(cls, parts: list[Self]) -> Self:
         """The items of all the parts, of which there must be at least one."""
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
-
-
-BATCH = 256
-_CANDIDATES = 8  # for each seed of a batch
-_REMEMBERED_BYTES = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -102,15 +106,15 @@ def paths_of(problem: Problem, seed: int) -> Floats:
 def spread_starts(problem: Problem, rng: np.random.Generator, seeds: int, starts: int) -> Floats:
     """A Latin hypercube over the prior for each seed: (seeds, starts, parameters).
 
-    Up to a quarter of the starts are put on the survey's leads instead, if it has any.
+    Up to a quarter of the starts are put on the screening's warm starts instead, if it has any.
     """
     shape = (seeds, starts, problem.prior.size)
     strata = rng.random(shape).argsort(axis=1)
     points = problem.prior.from_uniform((strata + rng.random(shape)) / starts)
-    leads = problem.survey.leads
-    on_leads = min(len(leads), starts // 4)
-    if on_leads:
-        points[:, :on_leads] = leads[rng.integers(len(leads), size=(seeds, on_leads))]
+    warm_starts = problem.screening.warm_starts
+    warm = min(len(warm_starts), starts // 4)
+    if warm:
+        points[:, :warm] = warm_starts[rng.integers(len(warm_starts), size=(seeds, warm))]
     return points
 
 
@@ -147,13 +151,6 @@ def _stratified_noise(problem: Problem, rng: np.random.Generator) -> Floats:
     return np.asarray(noise[strata[rng.permutation(BATCH), rng.integers(_CANDIDATES, size=BATCH)]])
 
 
-_NOISE_SHARE = 0.1
-_PRIOR_SHARE = 0.002
-_QUANTILE = 0.05
-_REPEATS = 64
-_MOST_SCALED_SPREAD = 2.0
-
-
 def pilot_size(problem: Problem, usual: int, most_seeds: int) -> int:
     """How many seeds choose ε. A quantile that was asked for is one of all the seeds that were asked for."""
     inference = problem.scene.inference
@@ -162,14 +159,14 @@ def pilot_size(problem: Problem, usual: int, most_seeds: int) -> int:
     return min(usual, most_seeds)
 
 
-def noise_spread(problem: Problem, seeds: Seeds) -> float:
-    """`noise_spread_at` the closest seeds' optima."""
-    return noise_spread_at(problem, seeds.best_optimum[np.argsort(seeds.distance, kind="stable")])
+def noise_sd(problem: Problem, seeds: Seeds) -> float:
+    """`noise_sd_at` the closest seeds' optima."""
+    return noise_sd_at(problem, seeds.best_optimum[np.argsort(seeds.distance, kind="stable")])
 
 
-def noise_spread_at(problem: Problem, points: Floats) -> float:
+def noise_sd_at(problem: Problem, points: Floats) -> float:
     """The typical standard deviation of an output under the noise alone, at the first few points."""
-    points = points[: max(2, problem.glance // 32)]
+    points = points[: max(2, problem.pilot_simulations // 32)]
     noise = problem.draw_noise(problem.rng("pilot", 1), _REPEATS * len(points))
     residuals = problem.residuals(noise, np.repeat(points, _REPEATS, axis=0))
     if problem.scene.simulator.distance is not None:
@@ -182,7 +179,7 @@ def noise_spread_at(problem: Problem, points: Floats) -> float:
     if problem.scene.inference.scale != "auto":
         return spread
     # One value whose scale came out too small must not set an ε that hides the others.
-    return min(spread, max(_MOST_SCALED_SPREAD, float(np.median(deviations, axis=0).min())))
+    return min(spread, max(_MOST_SCALED_SD, float(np.median(deviations, axis=0).min())))
 
 
 def choose_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
@@ -192,7 +189,7 @@ def choose_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
 
     Args:
         seeds: The pilot's.
-        spread: Their `noise_spread`.
+        spread: Their `noise_sd`.
     """
     asked = problem.scene.inference.epsilon
     if isinstance(asked, float):
@@ -206,7 +203,7 @@ def choose_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
     return quantile if quantile > negligible else floor
 
 
-def thrifty_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
+def costly_call_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
     """Where calls are dear, an automatic ε keeps up to half the seeds, if that blurs by under a twentieth."""
     usual = choose_epsilon(problem, seeds, spread)
     inference = problem.scene.inference
@@ -217,21 +214,26 @@ def thrifty_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
 
 
 def least_epsilon(problem: Problem, spread: float) -> float:
-    """The floor of an automatic ε: a tenth of the noise's spread, or without noise 0.2% of the prior's."""
-    floor = _NOISE_SHARE * spread or _PRIOR_SHARE * _prior_spread(problem)
+    """The floor of an automatic ε: a tenth of the noise's sd, or without noise 0.2% of the prior's."""
+    floor = _NOISE_SHARE * spread or _PRIOR_SHARE * _prior_predictive_sd(problem)
     resolution = 1e-9 * float(np.abs(problem.observed / problem.scales).max())
     return max(floor, resolution) or 1e-9
 
 
 def noticeable_epsilon(spread: float, values: int) -> float:
-    """A ball of radius ε adds a variance of ε²/(values + 2) to each output: here, a fifth of the noise's."""
-    return float(spread * np.sqrt((values + 2) / 5))
+    """The ε that widens the posterior. A ball of radius ε adds a variance of ε²/(values + 2) to each output.
+
+    Args:
+        spread: The noise's standard deviation.
+        values: How many the distance is over.
+    """
+    return float(spread * np.sqrt((values + 2) / thresholds.NOISE_OVER_EPSILON_VARIANCE))
 
 
-def _prior_spread(problem: Problem) -> float:
+def _prior_predictive_sd(problem: Problem) -> float:
     rng = problem.rng("pilot", 0)
-    noise = problem.draw_noise(rng, problem.glance)
-    points = problem.prior.draw(rng, problem.glance)
+    noise = problem.draw_noise(rng, problem.pilot_simulations)
+    points = problem.prior.draw(rng, problem.pilot_simulations)
     return float(_root_mean_square(_robust_deviations(problem.residuals(noise, points))))
 
 

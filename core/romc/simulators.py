@@ -1,11 +1,8 @@
 """Simulators with their randomness frozen: an ordinary function of parameters, noise and inputs.
 
-Whether a user's function is JAX code, and what it computes at this moment.
-
-Open up a JAX function's randomness, so that it can be drawn from another distribution.
-
-Every sampler of jax.random starts from uniform bits. The function is traced and replayed with the leading
-bits replaced. Draws inside its loops and branches stay as they are.
+A user's JAX function is traced, to tell what it computes and to reparameterise its draws. Every sampler of
+jax.random starts from uniform bits, so its jaxpr is replayed with the leading bits replaced. Draws inside
+its loops and branches stay as they are.
 """
 
 import hashlib

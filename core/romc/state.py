@@ -7,10 +7,11 @@ from typing import Literal, Self, TypeAlias
 import numpy as np
 
 from ..arrays import Floats
+from ..findings import Finding
 from ..scene import SimulatorScene
 from .baselines import Baseline, exact_posterior
 from .boxes import Boxes
-from .importance import Weighted, effective_size
+from .importance import Weighted, effective_sample_size
 from .problem import Problem
 from .seeds import Seeds, paths_of
 
@@ -21,7 +22,10 @@ MISSES_KEPT = 200
 
 @dataclass(frozen=True)
 class Group:
-    """Some accepted seeds and their weighted samples, in scaled units. Weights are not normalised."""
+    """Some accepted seeds and their importance sample, in scaled units. Weights are not normalised.
+
+    Each aims at prior(θ) · Σ_i 1[d_i(θ) ≤ ε] over its own seeds, so groups simply add up.
+    """
 
     numbers: Floats  # (seeds,): their places among all solved seeds
     boxes: Boxes
@@ -49,6 +53,8 @@ class Group:
         """Where each point stands for one seed. This applies the prior's region and the beliefs.
 
         Args:
+            numbers: (seeds,): their places among all solved seeds.
+            points: (points, parameters).
             weights: (points,): the unrestricted prior over the proposal, or 0 where a point is not within ε.
             owners: (points,): each point's seed, by its place in `numbers`.
             calls: Of the simulator, so far.
@@ -78,32 +84,30 @@ class State:
         batches: The solved seeds that are kept, in order.
         groups: The weighted samples so far.
         epsilon: None until it is chosen.
-        noise_spread: The typical standard deviation of an output under the noise.
+        noise_sd: The typical standard deviation of an output under the noise.
         done: Whether ROMC itself has ended. Baselines may follow.
         solver_calls: The simulator calls that no group has counted.
         later: The distances of seeds that are too many to keep.
-        notes: The engine's own warnings.
-        doubts: Why it is not to be trusted, whatever its ESS.
+        recorded: The findings that cannot be read off a snapshot: the engine's, and those that simulate.
         failed: What went wrong, by seed.
         stop_reason: Why it stopped growing, once it is done.
         doing: What is under way, in words for a status line.
         shape: Of the regions.
         share_done: Of the run, when its present round began. 0 where that cannot be told.
         seconds_left: About how long it will go on, if that can be told.
-        check: For each observed value, the share of simulations from the posterior that lie below it.
+        check: Posterior predictive p-values: for each observed value, the share of simulations below it.
     """
 
     problem: Problem
     batches: tuple[Seeds, ...]
     groups: tuple[Group, ...] = ()
     epsilon: float | None = None
-    noise_spread: float = 0.0
+    noise_sd: float = 0.0
     done: bool = False
     engine: EngineName = "pooled"
     solver_calls: int = 0
     later: tuple[Floats, ...] = ()
-    notes: tuple[str, ...] = ()
-    doubts: tuple[str, ...] = ()
+    recorded: tuple[Finding, ...] = ()
     failed: dict[int, str] = field(default_factory=dict)
     stop_reason: StopReason | None = None
     doing: str | None = None
@@ -167,12 +171,12 @@ class State:
     @property
     def sample_ess(self) -> float:
         """The effective size of the samples' weights."""
-        return effective_size(self._joined("weights"))
+        return effective_sample_size(self._joined("weights"))
 
     @property
     def seed_ess(self) -> float:
         """The effective size of the seeds' total weights."""
-        return effective_size(self._joined("seed_weights"))
+        return effective_sample_size(self._joined("seed_weights"))
 
     @cached_property
     def ess(self) -> float:
@@ -212,6 +216,10 @@ class State:
     def with_group(self, group: Group) -> Self:
         """The run, with one more group of weighted samples."""
         return replace(self, groups=(*self.groups, group))
+
+    def with_findings(self, *findings: Finding) -> Self:
+        """The run, with these recorded too."""
+        return replace(self, recorded=(*self.recorded, *findings))
 
     def seeds(self, numbers: Floats) -> Seeds:
         """Those with these numbers, which must be among the `kept`."""

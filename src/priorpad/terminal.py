@@ -179,6 +179,7 @@ def report(summary: dict[str, Any]) -> str:
     if summary.get("ask_next") and any(belief["probability"] for belief in summary["beliefs"]):
         lines.append(f"Ask next: {summary['ask_next']['question']}")
     lines += [f"Warning: {warning}" for warning in summary["warnings"]]
+    lines += [f"Note: {each['text']}" for each in summary.get("findings", ()) if each["severity"] == "note"]
     return "\n".join(map(printable, lines))
 
 

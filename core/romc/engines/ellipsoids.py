@@ -1,8 +1,7 @@
-"""Draw seeds and solve them, with as few parameters and starts as the problem needs.
+"""ROMC with gradients in many dimensions: ellipsoids, and importance sampling of the noise.
 
-Solve a pilot and adapt the noise's distribution. Then each round solves a batch and samples it.
-
-One weighted sample from each accepted seed. In many dimensions regions never meet, so none is shared.
+A pilot chooses the parameters to solve for and the number of starts, and the noise's proposal is adapted
+towards the seeds that get weight. Regions never meet here, so each accepted seed gives one sample of its own.
 """
 
 from collections.abc import Generator, Iterator
@@ -13,7 +12,9 @@ import numpy as np
 import scipy
 from scipy.special import logsumexp
 
+from ... import limits, thresholds
 from ...arrays import Floats
+from ...findings import Code, Finding, Remedy
 from ...scene.simulator import Quantile
 from ..boxes import Boxes
 from ..driver import Budget, Preparation, Progress
@@ -21,16 +22,15 @@ from ..ellipsoids import (
     TRIES,
     ReducedSimulator,
     descend,
-    draw_in_unit_ball,
     jacobians,
     principal_axes,
     try_points,
 )
-from ..importance import ImportanceTilt, effective_size, tempered
+from ..importance import ImportanceTilt, draw_in_unit_ball, effective_sample_size, tempered
 from ..kernels import in_tiles
 from ..problem import Problem
 from ..result import SimulatorResult
-from ..seeds import Records, Seeds, choose_epsilon, least_epsilon, noise_spread, spread_starts
+from ..seeds import Records, Seeds, choose_epsilon, least_epsilon, noise_sd, spread_starts
 from ..simulators import FormulaSimulator, FunctionSimulator, count_draws
 from ..state import Group
 
@@ -114,7 +114,7 @@ class Solver:
         return max(256, 4 * self.tile // self.starts)
 
     def solve(self, rng: np.random.Generator, count: int) -> SolvedSeeds:
-        """Draw `count` seeds from the tilt, and minimise their distances."""
+        """Draw `count` seeds from the tilt, and minimise each one's distance from each start."""
         problem = self.problem
         prior = problem.prior
         free = [index for index in range(prior.size) if index not in self.solved]
@@ -157,7 +157,7 @@ def _identifiable_parameters(problem: Problem) -> tuple[int, ...]:
     noise = problem.draw_noise(rng, _RANK_PROBES)
     points = problem.prior.draw(rng, _RANK_PROBES)
     choices = []
-    for jacobian in problem.call(jacobians, noise, points) * problem.prior.breadth:
+    for jacobian in problem.call(jacobians, noise, points) * problem.prior.scaled_iqr:
         triangle, pivots = scipy.linalg.qr(jacobian, mode="r", pivoting=True)
         diagonal = np.abs(np.diag(triangle))
         rank = np.sum(diagonal > 1e-7 * diagonal[0])
@@ -182,11 +182,6 @@ _DRAWN_ELLIPSOIDS = 128
 # There is one sample a seed, and a repeat among them shows far sooner in many dimensions.
 _BUDGET = Budget(wanted_ess=10_000, most_seeds=2_000_000, hopeless_seeds=20_000)
 _MOST_OPERATIONS = 6e10
-_MOST_WEIGHT_OUTSIDE = 0.1
-_CURVED = (
-    "The regions are not close to ellipsoids, so parts of them may be missed. "
-    "Lower ε, or with up to 10 parameters set inference.region to box."
-)
 
 
 def prepare(problem: Problem) -> Preparation:
@@ -200,10 +195,10 @@ def prepare(problem: Problem) -> Preparation:
         (pilot.seeds,),
         engine="ellipsoids",
         shape="ellipsoid",
-        noise_spread=noise_spread(problem, pilot.seeds),
+        noise_sd=noise_sd(problem, pilot.seeds),
         solver_calls=pilot.calls,
     )
-    epsilon = choose_epsilon(problem, pilot.seeds, run.noise_spread)
+    epsilon = choose_epsilon(problem, pilot.seeds, run.noise_sd)
     if len(solver.tilt.knots):
         run, solver, epsilon = yield from _adapt(run, solver, epsilon)
     return EllipsoidEngine(replace(run, batches=(), epsilon=epsilon), solver, epsilon)
@@ -224,7 +219,7 @@ class EllipsoidEngine:
 
     def progress(self) -> Progress:
         # With the number of seeds given, nothing turns on the ESS, which takes a pass over all weights.
-        ess = 0.0 if self.run.scene.inference.seeds else effective_size(self._weights)
+        ess = 0.0 if self.run.scene.inference.seeds else effective_sample_size(self._weights)
         return Progress(ess, promising=ess > 0, seeds=self._solved)
 
     def grow(self) -> Iterator[SimulatorResult]:
@@ -239,8 +234,9 @@ class EllipsoidEngine:
 
     def finish(self) -> Iterator[SimulatorResult]:
         total = sum(group.free_weights.sum() for group in self.run.groups)
-        if self._weight_outside > _MOST_WEIGHT_OUTSIDE * total:
-            self.run = replace(self.run, notes=(_CURVED,))
+        if self._weight_outside > thresholds.WEIGHT_OUTSIDE * total:
+            share = self._weight_outside / max(total, self._weight_outside)
+            self.run = self.run.with_findings(_curved(self.run.problem, float(share)))
         yield from ()
 
     def _sample(self, seeds: SolvedSeeds, numbers: Floats, rng: np.random.Generator) -> None:
@@ -260,6 +256,18 @@ class EllipsoidEngine:
         self.run = self.run.with_group(group)
         self._weight_outside += weights @ share_outside
         self._weights = np.concatenate([self._weights, group.weights])
+
+
+def _curved(problem: Problem, share_outside: float) -> Finding:
+    suits_boxes = problem.suits_boxes(limits.BOXED_PARAMETERS)
+    return Finding(
+        Code.CURVED_REGIONS,
+        "caution",
+        "The regions are not close to ellipsoids, so parts of them may be missed. "
+        f"Lower ε, or with up to {limits.BOXED_PARAMETERS} parameters set inference.region to box.",
+        {"weight_outside": share_outside},
+        Remedy("Use boxes", {"inference.region": "box"}) if suits_boxes else None,
+    )
 
 
 def _budget(solver: Solver) -> Budget:
@@ -286,18 +294,16 @@ def _adapt(
         run = replace(run, solver_calls=run.solver_calls + sum(batch.calls for batch in batches))
         previous = epsilon
         if not isinstance(asked, Quantile):
-            epsilon = choose_epsilon(
-                problem, Seeds.join([batch.seeds for batch in batches]), run.noise_spread
-            )
-        aim = epsilon if asked else max(0.6 * epsilon, least_epsilon(problem, run.noise_spread))
-        log_weights = np.concatenate([_approximate_log_weights(solver, batch, aim) for batch in batches])
-        weights, power = tempered(log_weights)
-        stalled = aim < epsilon and number > 1 and epsilon > 0.97 * previous
+            epsilon = choose_epsilon(problem, Seeds.join([batch.seeds for batch in batches]), run.noise_sd)
+        target = epsilon if asked else max(0.6 * epsilon, least_epsilon(problem, run.noise_sd))
+        log_weights = np.concatenate([_approximate_log_weights(solver, batch, target) for batch in batches])
+        weights, beta = tempered(log_weights)
+        stalled = target < epsilon and number > 1 and epsilon > 0.97 * previous
         if stalled or not weights.any():
             break
         uniforms = np.concatenate([batch.uniforms for batch in batches])
         solver = replace(solver, tilt=ImportanceTilt.fitted(uniforms, weights))
-        if power == 1 and aim == epsilon == previous:
+        if beta == 1 and target == epsilon == previous:
             break
     return run, solver, epsilon
 
@@ -346,4 +352,4 @@ def frames(solver: Solver, seeds: SolvedSeeds, epsilon: float) -> Boxes:
     half = np.zeros((len(seeds), size))
     half[:, : len(solved)] = solved_half
     optima = seeds.optima[best]
-    return Boxes(np.arange(len(seeds)), optima, centre=optima, axes=axes, half=half, steepness=half)
+    return Boxes(np.arange(len(seeds)), optima, centre=optima, axes=axes, half=half, singular_values=half)

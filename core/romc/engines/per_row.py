@@ -19,7 +19,7 @@ from ..importance import Weighted, tempered
 from ..mixture import GaussianMixture
 from ..problem import ROW_POINTS, Problem
 from ..result import SimulatorResult
-from ..seeds import noise_spread
+from ..seeds import noise_sd
 from ..state import Group
 from .black_box.engine import Starts, solve_seeds
 from .black_box.problem import BlackBox
@@ -74,7 +74,7 @@ def prepare(problem: Problem) -> Preparation:
     effort = _BLACK_BOX if isinstance(problem, BlackBox) else _COMPILED
     run = yield from _solve_pilot(problem, problem.scene.inference.seeds or effort.pilot_seeds)
     seeds = run.batches[0]
-    run = replace(run, noise_spread=noise_spread(problem, seeds))
+    run = replace(run, noise_sd=noise_sd(problem, seeds))
     points = seeds.best_optimum
     closest = seeds.distance <= np.quantile(seeds.distance, 0.3, method="lower")
     weights = closest.astype(float)
@@ -91,8 +91,8 @@ def prepare(problem: Problem) -> Preparation:
         calls = run.solver_calls + tolerance.calls + problem.row_calls(len(points), tolerance.row_seeds)
         run = replace(run, solver_calls=calls, doing=f"adapting the proposal, round {number + 1}")
         yield run
-        _, power = tempered(log_weights, 0.1)
-        if power == 1:
+        _, beta = tempered(log_weights, 0.1)
+        if beta == 1:
             settled += 1
         if settled == _SETTLED_ROUNDS:
             break
@@ -167,13 +167,13 @@ def _truncated_weights(log_weights: Floats) -> Floats:
 
 
 def _tolerance(
-    run: SimulatorResult, effort: _Effort, cloud: Weighted, most_seeds: int, rng: np.random.Generator
+    run: SimulatorResult, effort: _Effort, particles: Weighted, most_seeds: int, rng: np.random.Generator
 ) -> _Tolerance:
-    """Unless the scene gives ε, the smallest at which `most_seeds` a row count steadily near the `cloud`."""
+    """The scene's ε, or else the least at which `most_seeds` a row count steadily near the `particles`."""
     problem = run.problem
     inference = run.scene.inference
     most_seeds = inference.seeds or most_seeds
-    points = cloud.resample(effort.epsilon_points, rng)
+    points = particles.resample(effort.epsilon_points, rng)
     distances = np.nan_to_num(problem.row_distances(rng, points, most_seeds), nan=np.inf, posinf=np.inf)
     finite = distances[np.isfinite(distances)]
     calls = problem.row_calls(len(points), most_seeds)
@@ -190,7 +190,7 @@ def _tolerance(
     elif inference.epsilon is not None:
         epsilon = inference.epsilon
     else:
-        floor = max(_NOISE_SHARE * run.noise_spread * effort.epsilon_floor_factor, 1e-12)
+        floor = max(_NOISE_SHARE * run.noise_sd * effort.epsilon_floor_factor, 1e-12)
         ladder: list[float] = np.maximum(np.quantile(finite, np.geomspace(1e-3, 1, 60)), floor).tolist()
         epsilon = next((rung for rung in ladder if seeds_needed(rung) <= most_seeds), ladder[-1])
     tiles = max(1, int(np.ceil(seeds_needed(epsilon) / problem.row_tile)))

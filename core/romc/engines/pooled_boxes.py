@@ -1,8 +1,6 @@
-"""For a few parameters: boxes around every optimum, and samples that groups of seeds share.
+"""ROMC with gradients for a few parameters: a box around every optimum, and samples that seeds share.
 
-Weighted samples from a group of accepted seeds, by each of the three methods.
-
-All aim at prior(θ) · Σ_i 1[d_i(θ) ≤ ε] over the group's seeds, so groups simply add up.
+The methods `classic` and `omc` differ only in their proposal, so they are here too.
 """
 
 from collections.abc import Iterator
@@ -15,16 +13,23 @@ from ... import limits
 from ...arrays import Floats
 from ..boxes import Boxes, boxes_of
 from ..driver import Budget, Preparation, Progress
-from ..importance import effective_size
+from ..importance import effective_sample_size, systematic
 from ..problem import SEED_TILE, Problem
 from ..result import SimulatorResult
-from ..seeds import BATCH, Seeds, choose_epsilon, noise_spread, pilot_size, solved_batch, solver_calls
+from ..seeds import BATCH, Seeds, choose_epsilon, noise_sd, pilot_size, solved_batch, solver_calls
 from ..state import MISSES_KEPT, Group
 
 _PILOT_SEEDS = 1_024
 _BUDGET = Budget(wanted_ess=1_500, most_seeds=65_536, hopeless_seeds=8_192)
 # The samples' ESS takes a pass over all their weights, so it is looked at only once in so many groups.
 _GROUPS_BETWEEN_CHECKS = 8
+# The pooled proposal: the boxes, cubes around them for where a region bends away, and the prior itself.
+_BOX_SHARE = 0.7
+_HALO_SHARE = 0.22
+_PRIOR_SHARE = 0.08
+_HALO = 2.0
+_CHUNK = 1_600
+_UNTRIED = -1.0
 
 
 def prepare(problem: Problem) -> Preparation:
@@ -35,9 +40,9 @@ def prepare(problem: Problem) -> Preparation:
         run = _with_next_batch(run, budget)
         yield run
     pilot = Seeds.join(list(run.batches))
-    spread = noise_spread(problem, pilot)
+    spread = noise_sd(problem, pilot)
     epsilon = choose_epsilon(problem, pilot, spread)
-    return PooledEngine(replace(run, epsilon=epsilon, noise_spread=spread), budget, pilot, epsilon)
+    return PooledEngine(replace(run, epsilon=epsilon, noise_sd=spread), budget, pilot, epsilon)
 
 
 class PooledEngine:
@@ -53,7 +58,7 @@ class PooledEngine:
         self._seed_weights = np.zeros(0)
 
     def progress(self) -> Progress:
-        seed_ess = effective_size(self._seed_weights)
+        seed_ess = effective_sample_size(self._seed_weights)
         check_due = seed_ess >= self.budget.wanted_ess and len(self.run.groups) % _GROUPS_BETWEEN_CHECKS == 0
         ess = min(seed_ess, self.run.sample_ess) if check_due else 0.0
         promising = seed_ess > 0 or len(self._waiting) > 0
@@ -105,15 +110,6 @@ def _with_next_batch(run: SimulatorResult, budget: Budget) -> SimulatorResult:
     return replace(run, batches=(*run.batches, batch), solver_calls=calls)
 
 
-# The pooled proposal: the boxes, cubes around them for where a region bends away, and the prior itself.
-_BOX_SHARE = 0.7
-_HALO_SHARE = 0.22
-_PRIOR_SHARE = 0.08
-_HALO = 2.0
-_CHUNK = 1_600
-_UNTRIED = -1.0
-
-
 class _Trials(NamedTuple):
     points: Floats  # (points, parameters)
     proposal: Floats  # (points,): the expected number of points per unit of volume there
@@ -126,7 +122,8 @@ def weigh(problem: Problem, seeds: Seeds, numbers: Floats, epsilon: float, rng: 
         prior(θ) / proposal(θ) · Σ_i 1[d_i(θ) ≤ ε]
 
     Args:
-        numbers: The seeds' places among all that were solved.
+        seeds: All within ε.
+        numbers: (seeds,): their places among all that were solved.
     """
     inference = problem.scene.inference
     prior = problem.prior
@@ -137,7 +134,7 @@ def weigh(problem: Problem, seeds: Seeds, numbers: Floats, epsilon: float, rng: 
         points = boxes.optimum
         matches = np.eye(len(seeds), dtype=bool)
         # The volume of a region as ε shrinks, up to a factor that all seeds share.
-        steepest = boxes.steepness[:, -problem.values :]
+        steepest = boxes.singular_values[:, -problem.values :]
         proposal = np.prod(np.maximum(steepest, 1e-6 * epsilon), axis=1)
     else:
         propose = _pooled_trials if inference.method == "romc" else _classic_trials
@@ -186,7 +183,7 @@ def _classic_trials(
 def _pooled_trials(
     problem: Problem, seeds: Seeds, boxes: Boxes, count: int, rng: np.random.Generator
 ) -> _Trials:
-    """One mixture for the whole group, every point of which is tried on every seed.
+    """One defensive mixture for the whole group, every point of which is tried on every seed.
 
     It covers the whole prior, so a piece of a region that no box holds costs precision but no mass.
     """
@@ -195,9 +192,7 @@ def _pooled_trials(
     by_seed = 1 / np.bincount(boxes.owner)[boxes.owner]
     by_mass = boxes.volume * prior.density(boxes.optimum) + 1e-300
     shares = 0.3 * by_seed / by_seed.sum() + 0.7 * by_mass / by_mass.sum()
-    # Systematic sampling of the components: each gets its expected number of points, give or take one.
-    edges = np.cumsum([*(_BOX_SHARE * shares), *(_HALO_SHARE * shares)])
-    component = np.searchsorted(edges, (np.arange(count) + rng.random()) / count)
+    component = systematic(np.concatenate([_BOX_SHARE * shares, _HALO_SHARE * shares]), count, rng)
     kind, chosen = np.divmod(component, len(boxes))  # of kind 0 a box, 1 a halo, 2 the prior
     points = np.concatenate(
         [

@@ -1,15 +1,10 @@
-"""Rounds of points from a proposal that follows the matches so far, while ε falls.
+"""Sequential Monte Carlo ABC, for simulators that give ROMC nothing to optimise or to bound.
 
-ε is the least that leaves enough matches to fit the next proposal to. Once it has reached its aim, or matches
-have become too dear, it stays, and the rounds go on until the ESS is enough.
+Each round draws from a proposal that is fitted to the matches so far. ε falls to the least that leaves
+enough of them, until it reaches its target or matches have become too dear. The matches of all rounds stay,
+as in adaptive multiple importance sampling (Cornuet and others 2012), so one poor proposal does little harm:
 
-The simulated points of all rounds that are still within ε, as one importance sample.
-
-    weight = prior(θ) / Σ_rounds points · proposal(θ)
-
-So no round's matches are thrown away (Cornuet and others 2012), and one poor proposal does little harm.
-
-The distances of a run's simulations, in order. Without gradients they are kept on disk, for resuming.
+    weight = prior(θ) / Σ_rounds draws · proposal(θ)
 """
 
 import math
@@ -21,14 +16,16 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ...arrays import Floats
+from ...findings import Code, Finding
 from ...wording import rounded
 from ..boxes import Boxes
+from ..checks import AUTOMATIC_EPSILON
 from ..driver import USUAL_CALLS, Budget, Preparation, Progress
-from ..importance import effective_size
+from ..importance import effective_sample_size
 from ..mixture import GaussianMixture
 from ..problem import Problem
 from ..result import SimulatorResult
-from ..seeds import Seeds, least_epsilon, noise_spread_at, noticeable_epsilon
+from ..seeds import Seeds, least_epsilon, noise_sd_at, noticeable_epsilon
 from ..state import Group
 from .black_box.problem import BlackBox, Checkpoint
 from .black_box.tasks import Outcome
@@ -44,17 +41,16 @@ _SEARCH_CALLS = 4_000  # for each parameter, and as many again
 _NEGLIGIBLE = 0.4  # of the ε that would be warned of
 
 
-def prepare(problem: Problem, cause: str | None, calls: int) -> Preparation:
-    """`cause` says why ROMC has handed over, after so many `calls`."""
-    said = f"{cause}. The run went on by sequential Monte Carlo ABC."
-    engine = SequentialEngine(
-        SimulatorResult(problem, (), engine="smc", solver_calls=calls, notes=(said,) if cause else ())
-    )
+def prepare(run: SimulatorResult) -> Preparation:
+    """Make a first round from the prior. `run` has no seeds, but may have ROMC's calls and findings."""
+    engine = SequentialEngine(run)
     yield from engine.grow()
     return engine
 
 
 class SequentialEngine:
+    """A round simulates each of its points once, and adds the matches to the particles."""
+
     def __init__(self, run: SimulatorResult) -> None:
         problem = run.problem
         inference = problem.scene.inference
@@ -64,14 +60,14 @@ class SequentialEngine:
         self._earlier_calls = run.solver_calls
         self._simulations = Simulations(problem)
         self._particles = Particles(problem)
-        self._steering_ess = 100 + 40 * problem.prior.size
+        self._adaptation_ess = 100 + 40 * problem.prior.size
         self._search_calls = _SEARCH_CALLS * (1 + problem.prior.size)
         self._asked = inference.epsilon if isinstance(inference.epsilon, float) else None
-        self._aim = self._asked or 0.0
-        self._aimed_at = math.inf  # the ε at which the noise was last measured
+        self._target = self._asked or 0.0
+        self._measured_at = math.inf  # the ε at which the noise was last measured
         self._epsilon = math.inf
-        self._stays = False
-        self._yield = 1.0  # effective samples for each point of the last round
+        self._epsilon_fixed = False
+        self._efficiency = 1.0  # effective samples for each point of the last round
         self._rounds = 0
         self._drawn = 0
         self._undefined = 0
@@ -80,17 +76,18 @@ class SequentialEngine:
         """Points that the prior rules out count as calls here, so that a run of nothing else ends too."""
         calls = self._drawn
         ess = self.run.ess
-        missing = (self.budget.wanted_ess - ess) / self._yield
-        affordable = ess + self._yield * (self.budget.most_calls - calls)
+        missing = (self.budget.wanted_ess - ess) / self._efficiency
+        affordable = ess + self._efficiency * (self.budget.most_calls - calls)
         expected = calls + (
-            missing if self._stays else max(missing, self.budget.wanted_ess * _CALLS_A_SAMPLE)
+            missing if self._epsilon_fixed else max(missing, self.budget.wanted_ess * _CALLS_A_SAMPLE)
         )
         searched = calls > self._search_calls
         return Progress(
-            ess if self._stays else 0.0,
+            ess if self._epsilon_fixed else 0.0,
             promising=ess > 0,
             simulator_calls=calls,
-            unsuited=searched and (not ess or (not self._stays and affordable < 2 * self._steering_ess)),
+            unsuited=searched
+            and (not ess or (not self._epsilon_fixed and affordable < 2 * self._adaptation_ess)),
             share_done=calls / max(expected, calls),
         )
 
@@ -104,51 +101,55 @@ class SequentialEngine:
         first = self._simulations.count - len(points)
         close = np.flatnonzero(np.isfinite(distances) & (distances <= self._epsilon))
         particles.add_round(drawn, proposal, points[close], distances[close], first + close)
-        if len(particles) and not self._stays:
+        if len(particles) and not self._epsilon_fixed:
             self._lower_epsilon()
-        self._yield = max(particles.ess_since(first), 0.5) / drawn
+        self._efficiency = max(particles.ess_since(first), 0.5) / drawn
         self._rounds += 1
         self._drawn += drawn
         self._undefined += int(np.isinf(distances).sum())
-        if not self._stays and self._should_stay():
-            self._stays = True
-            cheap = float(np.clip(self._yield * _SPARE_CALLS, _LEAST_ESS, _MOST_ESS))
+        if not self._epsilon_fixed and self._should_fix_epsilon():
+            self._epsilon_fixed = True
+            cheap = float(np.clip(self._efficiency * _SPARE_CALLS, _LEAST_ESS, _MOST_ESS))
             self.budget = replace(self.budget, wanted_ess=min(cheap, problem.enough_ess))
         self.run = self._snapshot()
         yield self.run
 
     def finish(self) -> Iterator[SimulatorResult]:
         self._simulations.close()
-        run = self.run
-        if self._asked is not None and len(run.posterior) and self._epsilon > self._asked:
-            doubt = (
-                f"ε = {rounded(self._asked)} is out of reach of {self.budget.most_calls:,} simulator calls, "
-                f"and this is the posterior at ε = {rounded(self._epsilon)}. Raise ε, or leave it out."
-            )
-            run = replace(run, doubts=(*run.doubts, doubt))
-        if isinstance(self._problem, BlackBox) and self._problem.failure:
-            run = replace(run, notes=(*run.notes, f"In some simulations {self._problem.failure}."))
-        self.run = replace(run, doing=None)
+        self.run = replace(self.run.with_findings(*self._findings()), doing=None)
         yield from ()
 
-    def _should_stay(self) -> bool:
-        too_dear = self._drawn > self._search_calls and self._yield * _CALLS_A_SAMPLE < 1
+    def _findings(self) -> Iterator[Finding]:
+        if self._asked is not None and len(self.run.posterior) and self._epsilon > self._asked:
+            yield Finding(
+                Code.EPSILON_OUT_OF_REACH,
+                "invalid",
+                f"ε = {rounded(self._asked)} is out of reach of {self.budget.most_calls:,} simulator calls, "
+                f"and this is the posterior at ε = {rounded(self._epsilon)}. Raise ε, or leave it out.",
+                {"stated": self._asked, "reached": self._epsilon},
+                AUTOMATIC_EPSILON,
+            )
+        if isinstance(self._problem, BlackBox) and (cause := self._problem.failure):
+            yield Finding(Code.SIMULATOR_FAILED, "caution", f"In some simulations {cause}.", {"cause": cause})
+
+    def _should_fix_epsilon(self) -> bool:
+        too_dear = self._drawn > self._search_calls and self._efficiency * _CALLS_A_SAMPLE < 1
         # As where whole numbers leave no smaller distance.
-        stuck = effective_size(self._particles.weights) > _MOST_ESS
-        return self._epsilon <= self._aim or (self._asked is None and (too_dear or stuck))
+        stuck = effective_sample_size(self._particles.weights) > _MOST_ESS
+        return self._epsilon <= self._target or (self._asked is None and (too_dear or stuck))
 
     def _round_size(self) -> int:
         """Enough to double the matches, or to bring the ESS that is missing."""
         ess = self.run.ess
         missing = max(1.05 * self.budget.wanted_ess - ess, 50)
-        wanted = min(missing, max(ess, self._steering_ess)) if self._stays else self._steering_ess
-        least = _LEAST_ROUND if self._rounds else 5 * self._steering_ess
+        wanted = min(missing, max(ess, self._adaptation_ess)) if self._epsilon_fixed else self._adaptation_ess
+        least = _LEAST_ROUND if self._rounds else 5 * self._adaptation_ess
         most = min(
             max(self._drawn, least),
             max(_MOST_ROUND_VALUES // self._problem.observed.size, least),
             self.budget.most_calls - self._drawn,
         )
-        return int(min(max(wanted / self._yield, least), most))
+        return int(min(max(wanted / self._efficiency, least), most))
 
     def _simulated(
         self, proposal: GaussianMixture | None, drawn: int, rng: np.random.Generator
@@ -172,22 +173,22 @@ class SequentialEngine:
 
     def _lower_epsilon(self) -> None:
         particles = self._particles
-        epsilon = particles.least_epsilon(self._steering_ess)
-        if epsilon < self._aimed_at / 2 or epsilon <= self._aim:
-            self._aimed_at = epsilon
-            spread = noise_spread_at(self._problem, particles.points)
-            self.run = replace(self.run, noise_spread=spread)
+        epsilon = particles.least_epsilon(self._adaptation_ess)
+        if epsilon < self._measured_at / 2 or epsilon <= self._target:
+            self._measured_at = epsilon
+            spread = noise_sd_at(self._problem, particles.points)
+            self.run = replace(self.run, noise_sd=spread)
             negligible = _NEGLIGIBLE * noticeable_epsilon(spread, self._problem.values)
-            self._aim = self._asked or max(negligible, least_epsilon(self._problem, spread))
+            self._target = self._asked or max(negligible, least_epsilon(self._problem, spread))
         # Matches beyond the last ε are gone, so it cannot rise again.
-        self._epsilon = min(max(epsilon, self._aim), self._epsilon)
+        self._epsilon = min(max(epsilon, self._target), self._epsilon)
         particles.narrow_to(self._epsilon)
 
     def _snapshot(self) -> SimulatorResult:
         run = replace(self.run, solver_calls=self._earlier_calls + self._simulations.count)
         if not len(self._particles):
             return run
-        stage = "sampling at ε =" if self._stays else "lowering ε, now"
+        stage = "sampling at ε =" if self._epsilon_fixed else "lowering ε, now"
         return replace(
             run,
             groups=(self._particles.as_group(self._undefined),),
@@ -197,7 +198,7 @@ class SequentialEngine:
 
 
 class Particles:
-    """Points are in scaled units, and in the order of their distances."""
+    """The matches of all rounds as one importance sample, in scaled units and in order of distance."""
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
@@ -224,7 +225,13 @@ class Particles:
     def add_round(
         self, drawn: int, proposal: GaussianMixture | None, points: Floats, distances: Floats, numbers: Floats
     ) -> None:
-        """The matches of `drawn` points from `proposal`, or without one from the prior."""
+        """Add the matches of `drawn` points from `proposal`, or without one from the prior.
+
+        Args:
+            points: (matches, parameters).
+            distances: (matches,).
+            numbers: (matches,): their places among all simulations.
+        """
         self._rounds.append((drawn, proposal))
         log_prior = self._problem.prior.log_unrestricted(points)
         at_old = _log_proposed(self._rounds[-1:], self.points, self._log_prior)
@@ -248,7 +255,9 @@ class Particles:
 
     def ess_since(self, number: int) -> float:
         """The part of the ESS that is owed to the simulations from this one on."""
-        return effective_size(self.weights) * float(np.mean(self.numbers >= number)) if len(self) else 0.0
+        return (
+            effective_sample_size(self.weights) * float(np.mean(self.numbers >= number)) if len(self) else 0.0
+        )
 
     def proposal(self, rng: np.random.Generator) -> GaussianMixture:
         """For the posterior, and a little for the one without beliefs, which is shown beside it."""
@@ -299,7 +308,10 @@ _RECHECKED = 4  # of each stored round
 
 
 class Simulations:
-    """How a round is cut into pieces follows the clock, and changes no number."""
+    """The distances of a run's simulations, in order. Without gradients they are kept on disk, for resuming.
+
+    How a round is cut into pieces follows the clock, and changes no number.
+    """
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem

@@ -96,7 +96,7 @@ def seed_on_line(run: State, view: RegionView, place: Floats) -> int:
 def _ceiling(run: State) -> float:
     first = run.batches[0].distance
     typical = np.quantile(first[np.isfinite(first)], 0.3) if np.isfinite(first).any() else 0
-    return float(max(2.5 * run.noise_spread, 2 * typical, 1.5 * (run.epsilon or 0)) or 1.0)
+    return float(max(2.5 * run.noise_sd, 2 * typical, 1.5 * (run.epsilon or 0)) or 1.0)
 
 
 def _curve_seeds(run: State) -> Floats:

@@ -1,6 +1,6 @@
 """The plot on the pad of the Simulators page: the seeds' regions, and the posterior that they make.
 
-Several parameters: the regions on a pair of them, beside a corner plot or a look at one seed.
+Several parameters are shown on a pair of them, beside the `side_panels`. One has a layout of its own.
 """
 
 from collections.abc import Iterator
@@ -49,7 +49,6 @@ _SIDE_START = 0.61
 
 
 def _several_parameters_plot(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Plot:
-    """`run` is None before there is one, and may be of an earlier problem and so faded."""
     ranges = view.ranges(problem, run)
     marks: list[Mark] = []
     labels = []

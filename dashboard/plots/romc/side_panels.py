@@ -1,7 +1,4 @@
-"""The corner plot: each parameter's posterior, and below those the pairs.
-
-One seed among several parameters: its distance, the optimiser's paths, its region and its boxes.
-"""
+"""Beside the regions: the corner plot, or one seed's distance, optimiser's paths, true region and boxes."""
 
 from collections.abc import Iterator
 from dataclasses import replace

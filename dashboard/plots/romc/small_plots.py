@@ -1,16 +1,11 @@
-"""Two small plots to drag on: ε on the solved distances, and the observation on the prior's outputs.
-
-Simulation-based calibration: a histogram of each parameter's ranks, on the band that chance allows.
-
-A typed simulator as a graph: what each latent variable and output is computed from.
-"""
+"""The other plots of a simulator: the dials for ε and the observation, calibration's ranks, and its graph."""
 
 from dataclasses import replace
 
 import numpy as np
 import scipy
 
-from priorpad.core import formula
+from priorpad.core import formula, thresholds
 from priorpad.core.arrays import Floats
 from priorpad.core.loading.resolve_simulator import formula_names
 from priorpad.core.romc.calibration import RankCalibration
@@ -113,12 +108,12 @@ def _decades(run: State) -> tuple[float, float]:
     distances = first_seeds(run).distance
     finite = distances[np.isfinite(distances)]
     middle, far = np.quantile(finite, [0.05, 0.98]) if len(finite) else (0.0, 0.0)
-    scale = run.noise_spread or 0.02 * float(np.ptp(reaches(run.problem), axis=1).mean())
+    scale = run.noise_sd or 0.02 * float(np.ptp(reaches(run.problem), axis=1).mean())
     return float(np.log10(max(scale, middle)) - 2.3), float(np.log10(max(4 * scale, 1.5 * far)))
 
 
 MOST_PANELS = 6
-_BAND = 0.99
+_BAND = 1 - thresholds.CALIBRATION_LEVEL
 
 
 def shown_parameters(found: RankCalibration) -> list[int]:

@@ -1,7 +1,4 @@
-"""The choices that decide which plot of a simulator scene is drawn.
-
-What the plots for one parameter and for several both draw.
-"""
+"""The choices that decide which plot of a simulator's run is drawn, and the layers that those plots share."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -61,7 +58,7 @@ class RegionView:
         first = first_seeds(run)
         if not np.isfinite(first.distance).any():
             return whole
-        close = max(np.quantile(first.distance[np.isfinite(first.distance)], 0.05), 0.1 * run.noise_spread)
+        close = max(np.quantile(first.distance[np.isfinite(first.distance)], 0.05), 0.1 * run.noise_sd)
         optima = run.problem.prior.scaling.to_user(first.optima[first.reached <= close])
         low, high = np.quantile(optima, [0.005, 0.995], axis=0)
         margin = np.maximum(0.25 * (high - low), 2e-4 * problem.prior.interquartile_range)
@@ -133,8 +130,7 @@ def seed_title(run: State, number: int, note: str = "") -> Words:
 def optima(run: State, count: int = _MOST_OPTIMA) -> tuple[Floats, Floats]:
     """The best point of each of the first seeds, in the user's units, and its distance."""
     seeds = first_seeds(run)[:count]
-    best = seeds.optima[np.arange(len(seeds)), seeds.reached.argmin(axis=1)]
-    return run.problem.prior.scaling.to_user(best), seeds.distance
+    return run.problem.prior.scaling.to_user(seeds.best_optimum), seeds.distance
 
 
 def some_samples(run: State, count: int = _MOST_SAMPLES) -> tuple[Floats, Floats]:

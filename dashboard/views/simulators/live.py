@@ -1,15 +1,11 @@
-"""What the Simulators page's channel carries at any moment of a run.
-
-The live texts of the Simulators page: whether to trust the run, and what it has found.
-
-What is shown live in the panel that checks a fit.
-"""
+"""What the Simulators page's channel carries at any moment of a run: its figures and its texts."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from priorpad.core.errors import listed
+from priorpad.core.findings import Code
 from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.result import SimulatorResult, answers, estimate
@@ -45,7 +41,7 @@ class SimulatorFrames:
         run = self.editor.shown
         if run is not None and run.scene.parameter_names != problem.scene.parameter_names:
             return {}
-        lines = texts(self.job, run) | trust_texts(self.job.latest, self.calibration)
+        lines = _run_texts(self.job, run) | _trust_texts(self.job.latest, self.calibration)
         stale = run is not None and run.problem is not problem
         parts = {
             "regions": FramePart(
@@ -54,7 +50,7 @@ class SimulatorFrames:
             "texts": FramePart(lines, lambda: lines),
         }
         if self.calibration and (ranks := self.calibration.latest):
-            parts["ranks"] = ranks_part(ranks, palette)
+            parts["ranks"] = _ranks_part(ranks, palette)
         if self.editor.shows_graph and self.editor.has_graph:
             marks = {"revision": self.revision, "samples": "done"}
             parts["graph"] = FramePart(
@@ -93,14 +89,17 @@ _OUTDATED = "From before the last change."
 _HOLDS = "The posterior probability that the simulator's mean response visibly obeys."
 
 
-def texts(job: Job[SimulatorResult], shown: SimulatorResult | None) -> dict[str, list[Line]]:
+def _run_texts(job: Job[SimulatorResult], shown: SimulatorResult | None) -> dict[str, list[Line]]:
     """By the name of the slot on the page that each goes into. `shown` may be the run before `job`."""
     finished = job.finished
     run = job.latest
     status = _status(job, run)
     found = {
         "status": status_lines(status, finished, job.queued),
-        "warnings": [Line(text, "warning") for text in (run.warnings if run and run.done else ())],
+        "warnings": [
+            Line(finding.text, "aside" if finding.severity == "note" else "warning")
+            for finding in (run.findings if run and run.done else ())
+        ],
     }
     if shown is None or shown.epsilon is None:
         return found
@@ -129,9 +128,9 @@ def _status(job: Job[SimulatorResult], run: SimulatorResult | None) -> Line:
     elif not run.converged:
         verdict = "not settled: do not rely on it"
         style = "bad"
-    elif not run.scene.inference.is_sound:
-        verdict = "finished, by a method that can miss mass"
-        style = "bad"
+    elif run.warnings:
+        verdict = "settled, but see below"
+        style = "doubt"
     else:
         verdict = "settled"
         style = "good"
@@ -178,21 +177,18 @@ def _estimates(run: SimulatorResult) -> Iterator[Line]:
         yield Line(f"By {BASELINE_NAMES[name]}: {facts['ess']:,.0f} effective samples{calls}{off}", "aside")
 
 
-_UNUSUAL = 0.01
-
-
-def trust_texts(run: SimulatorResult | None, job: Job[RankCalibration] | None) -> dict[str, list[Line]]:
+def _trust_texts(run: SimulatorResult | None, job: Job[RankCalibration] | None) -> dict[str, list[Line]]:
     """By the slot that each goes into."""
     found = {"check": list(_shares(run))}
     if job is not None and job.failed:
         found["calibration"] = [failure(job.cause)]
     elif job is not None and (latest := job.latest) is not None:
-        style = "busy" if not latest.done else "good" if latest.passed else "bad"
+        style = "busy" if not latest.done else "good" if latest.valid else "bad"
         found["calibration"] = [Line(latest.verdict, style)]
     return found
 
 
-def ranks_part(found: RankCalibration, palette: Palette) -> FramePart:
+def _ranks_part(found: RankCalibration, palette: Palette) -> FramePart:
     def frame() -> dict[str, Any]:
         return {"figure": to_plotly(ranks_plot(found, palette, in_a_column=True))}
 
@@ -207,6 +203,9 @@ def _shares(run: SimulatorResult | None) -> Iterator[Line]:
     if len(shares) > MOST_ROWS:
         yield Line(f"The {MOST_ROWS} furthest out of {len(shares)}:", "aside")
         shares = sorted(shares, key=lambda each: -abs(each[1] - 0.5))[:MOST_ROWS]
+    missed = next(
+        (each.evidence["values"] for each in run.findings if each.kind is Code.CANNOT_REPRODUCE), ()
+    )
     for name, share in shares:
-        unusual = min(share, 1 - share) < _UNUSUAL
-        yield Line(f"{name}: {share:.0%}" + ", which is far out" * unusual, "warning" if unusual else "plain")
+        text = f"{name}: {share:.0%}"
+        yield Line(f"{text}, which is far out", "warning") if name in missed else Line(text)

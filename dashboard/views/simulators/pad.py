@@ -1,9 +1,4 @@
-"""The tools, the switches and the step-through's sentences.
-
-Apply what happened on the pad and the two dials to the editor.
-
-Drawing, moving and deleting the parts of the prior's region.
-"""
+"""The simulator's pad and dials: their tools and sentences, and what each gesture does to the editor."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -1,11 +1,4 @@
-"""Typing a simulator with its prior and observation.
-
-Choosing the method, what to look at, and the sampler's settings.
-
-Expectations and predictions to ask of a simulator's posterior.
-
-The folded panel that checks a fit: simulations from the posterior, and calibration.
-"""
+"""The controls beside a simulator's pad: its formulas, the sampler, questions, and the checks of a fit."""
 
 from functools import partial
 from typing import Any

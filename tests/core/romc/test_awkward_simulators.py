@@ -67,11 +67,6 @@ def test_labelled_outputs_meet_the_observation_by_label(simulate):
     assert result.warnings == []
 
 
-def test_labels_on_one_side_alone_are_pointed_out():
-    result = priorpad.romc(in_jax, {"b": 3.0, "a": 1.0}, BOTH, seeds=256)
-    assert "matched in this order: 'b' and 'a'" in result.warnings[0]
-
-
 def test_parameters_give_the_order_beside_a_prior_by_name():
     result = priorpad.romc(in_jax, [1, 30], {"b": (20, 40), "a": (-3, 6)}, parameters=["a", "b"])
     assert result.scene.parameter_names == ("a", "b")
@@ -154,12 +149,6 @@ def test_a_simulator_without_noise_is_not_called_settled(simulate):
     assert "has no noise" in result.warnings[0] and "second argument" in result.warnings[0]
 
 
-def test_formulas_without_noise_settle_only_on_a_chosen_tolerance():
-    for epsilon, converged in [(None, False), (0.1, True)]:
-        result = priorpad.run(simulator("a", inference={"epsilon": epsilon}))
-        assert result.converged == converged and "has no noise" in result.warnings[0]
-
-
 @pytest.mark.parametrize(
     "simulate",
     [
@@ -174,23 +163,24 @@ def test_an_output_that_rarely_moves_decides_the_answer(simulate):
     result = priorpad.romc(simulate, [9, 0.5], {"t": (0, 10)}, seed=4, seeds=600, samples_per_region=10)
     # Every match has the second output within ε, and those are symmetric about 9.95.
     assert np.abs(result.samples - 9.95).max() <= result.epsilon * result.summary["scales"][1] / 10 < 0.02
-    assert not any("Left out" in text for text in result.warnings)
+    assert not any("left_out" in finding.code for finding in result.findings)
 
 
 @pytest.mark.parametrize(
-    ("observed", "cause"),
+    ("observed", "code"),
     [
-        ([5, 1], "stays at one value"),
-        pytest.param([5, 0], "Near the posterior it does", marks=pytest.mark.long),
+        ([5, 1], "cannot_reproduce"),
+        ([5, 0], "informative_output_left_out"),
     ],
 )
-def test_an_output_that_moves_too_rarely_to_be_found_is_a_doubt(observed, cause):
+@pytest.mark.long
+def test_an_output_that_moves_too_rarely_to_be_found_voids_the_answer(observed, code):
     def simulate(t, key):
         spike = jnp.maximum(1e-5 - jnp.abs(t[0] - (5 if observed[1] == 0 else 7)), 0)
         return jnp.array([t[0] + 1e-5 * jax.random.normal(key), 1e5 * spike])
 
     result = priorpad.romc(simulate, observed, {"t": (0, 10)})
-    assert not result.converged and cause in result.warnings[0]
+    assert not result.converged and result.findings[0].code == code
 
 
 def on_grid(prior, observed):

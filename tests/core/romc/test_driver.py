@@ -37,7 +37,7 @@ class SteadyEngine:
         yield replace(self.run, doing=f"round {self.rounds}")
 
     def finish(self):
-        self.run = replace(self.run, notes=("finished",))
+        self.run = replace(self.run, recorded=("finished",))
         yield replace(self.run, doing="finishing")
 
 
@@ -75,7 +75,7 @@ def test_every_snapshot_is_passed_on_and_only_the_last_is_done():
     assert [run.doing for run in earlier] == ["pilot", "round 1", "round 2", "finishing"]
     assert not any(run.done or run.stop_reason for run in earlier)
     assert result.done
-    assert result.notes == ("finished",)
+    assert result.recorded == ("finished",)
 
 
 def test_nothing_grows_until_the_next_snapshot_is_asked_for():

@@ -104,7 +104,7 @@ def test_outputs_that_say_nothing_leave_epsilon_alone(library):
 
     result = priorpad.romc(padded, [0.5, *range(8)], (-3, 3), seeds=300)
     assert result.epsilon * result.summary["scales"][0] < 0.2 * NOISE
-    assert "Left out of the distance" in result.warnings[-1]
+    assert result.findings[-1].code == "output_left_out"
     assert moment_errors(result, 0.5, NOISE, least_ess=250).max() < SIGMAS
 
 

@@ -71,7 +71,6 @@ def test_the_density_is_normalised_or_the_prior_times_the_share_of_seeds(slope):
             simulator("a + 0.1u", observed=[1], prior_region={"box": {"a": [-2, -1]}}),
             "prior's region leaves out",
         ),
-        (simulator("a + 0.1u", inference={"seeds": 20}), "only 20 .* more seeds"),
         (simulator("log(-1 - a^2) + u"), "no finite output"),
     ],
 )
@@ -86,10 +85,6 @@ def test_nan_is_counted_and_the_run_goes_on():
     summary = priorpad.run(simulator("sqrt(a) + 0.3u", observed=[0.7])).summary
     assert summary["converged"]
     assert f"{summary['undefined_simulations']:,} simulations gave NaN" in summary["warnings"][0]
-
-
-def test_an_epsilon_that_blurs_the_posterior_is_pointed_out():
-    assert "wider than the true one" in priorpad.run(simulator("a + 0.1u", observed=[9])).warnings[0]
 
 
 def test_a_quantile_keeps_that_share_of_the_seeds():

@@ -10,7 +10,7 @@ from scipy import stats
 
 import priorpad
 from priorpad.core.editing import edits
-from priorpad.core.romc.seeds import noise_spread_at
+from priorpad.core.romc.seeds import noise_sd_at
 from priorpad.core.run import prepare
 from tests.monte_carlo import LEAST_ESS, SIGMAS, moment_errors
 from tests.scenes import formula, line
@@ -62,7 +62,7 @@ def test_an_output_whose_noise_is_a_parameter_does_not_hide_another(seed):
 def test_a_scale_that_is_too_small_does_not_set_epsilon():
     problem = prepare(UNEQUAL)
     problem.scales = np.array([[0.0002, 100]])
-    assert noise_spread_at(problem, np.zeros((16, 2))) == 2
+    assert noise_sd_at(problem, np.zeros((16, 2))) == 2
 
 
 @pytest.mark.long

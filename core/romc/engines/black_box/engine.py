@@ -1,10 +1,6 @@
-"""Solve and sample seeds in rounds. The rounds' sizes follow from the results alone, not from the workers.
+"""Have the workers solve and sample seeds, in rounds whose sizes follow from the results alone.
 
-Where later seeds start, going by the first ones, which have tried every start.
-
-Have the workers solve seeds, but for those that an interrupted run has left on disk.
-
-Have the workers sample the regions of accepted seeds, and weight what they find.
+The first seeds, the scouts, try every start, and tell where later ones need to start.
 """
 
 from collections.abc import Generator, Iterator
@@ -18,11 +14,11 @@ from .... import limits
 from ....arrays import Floats
 from ...boxes import Boxes
 from ...driver import USUAL_CALLS, Budget, Preparation, Progress
-from ...handover import may_hand_over, misfit_of_regions
+from ...handover import early_weight_faults, may_hand_over
 from ...prior import Prior
 from ...problem import Problem
 from ...result import SimulatorResult
-from ...seeds import Seeds, noise_spread, pilot_size, spread_starts, thrifty_epsilon
+from ...seeds import Seeds, costly_call_epsilon, noise_sd, pilot_size, spread_starts
 from ...state import Group
 from . import tasks
 from .problem import BlackBox, Checkpoint
@@ -35,6 +31,13 @@ _BUDGET = Budget(wanted_ess=400, most_seeds=32_768, most_calls=USUAL_CALLS, hope
 # Of more estimates, one is sooner off by chance.
 _ESS_PAST_TWO_PARAMETERS = 1_000
 _MOST_ROUND = 4_096
+_SAME_PLACE = 0.02  # of the prior's interquartile range
+_NEARBY = 0.1
+_AS_CLOSE = 0.01  # of the noise's sd
+# If no scout has a second optimum within so many times the noise of the usual distance, hardly a seed has.
+_MODE_GAP = 1
+_REPORT_SECONDS = 0.5
+_RECHECKED_SEEDS = 8
 
 
 class Starts(NamedTuple):
@@ -56,14 +59,14 @@ def prepare(problem: Problem) -> Preparation:
     budget = _budget(problem)
     run = SimulatorResult(problem, (), engine="black box", shape=problem.shape)
     run = yield from solve_seeds(problem, run, min(_SCOUT_SEEDS, budget.most_seeds), Starts(inference.starts))
-    starts, calls = later_starts(problem, run.batches[0])
+    starts, calls = _later_starts(problem, run.batches[0])
     run = replace(run, solver_calls=run.solver_calls + calls)
     remaining = pilot_size(problem, _PILOT_SEEDS, budget.most_seeds) - run.kept
     run = yield from solve_seeds(problem, run, remaining, starts)
     pilot = Seeds.join(list(run.batches))
-    spread = noise_spread(problem, pilot)
-    run = replace(run, epsilon=thrifty_epsilon(problem, pilot, spread), noise_spread=spread)
-    run = yield from sample_seeds(problem, run, first=0)
+    spread = noise_sd(problem, pilot)
+    run = replace(run, epsilon=costly_call_epsilon(problem, pilot, spread), noise_sd=spread)
+    run = yield from _sample_seeds(problem, run, first=0)
     return BlackBoxEngine(problem, run, budget, starts)
 
 
@@ -78,7 +81,7 @@ class BlackBoxEngine:
 
     def progress(self) -> Progress:
         run = self.run
-        unsuited = may_hand_over(self._problem) and misfit_of_regions(run) is not None
+        unsuited = may_hand_over(self._problem) and any(early_weight_faults(run))
         return Progress(
             run.ess,
             promising=run.ess > 0,
@@ -90,11 +93,11 @@ class BlackBoxEngine:
     def grow(self) -> Iterator[SimulatorResult]:
         first = self.run.kept
         solved = yield from solve_seeds(self._problem, self.run, self._round_size(), self._starts)
-        self.run = yield from sample_seeds(self._problem, solved, first)
+        self.run = yield from _sample_seeds(self._problem, solved, first)
 
     def finish(self) -> Iterator[SimulatorResult]:
         if not self._problem.keeps_its_work:
-            checkpoint_of(self._problem).forget()
+            _checkpoint_of(self._problem).forget()
         yield from ()
 
     def _round_size(self) -> int:
@@ -120,18 +123,11 @@ def _budget(problem: Problem) -> Budget:
     )
 
 
-_SAME_PLACE = 0.02  # of the prior's breadth
-_NEARBY = 0.1
-_AS_CLOSE = 0.01  # of the noise's spread
-# If no scout has a second optimum within so many times the noise of the usual distance, hardly a seed has.
-_OUT_OF_THE_RUNNING = 1
-
-
-def later_starts(problem: BlackBox, scouts: Seeds) -> tuple[Starts, int]:
+def _later_starts(problem: BlackBox, scouts: Seeds) -> tuple[Starts, int]:
     """The fewest that would have found the scouts' optima, and the simulator calls that it took to tell."""
     inference = problem.scene.inference
     solved = scouts[np.isfinite(scouts.distance)]
-    tolerance = _SAME_PLACE * problem.prior.breadth
+    tolerance = _SAME_PLACE * problem.prior.scaled_iqr
     # The Bayesian optimiser needs its starts as first observations, whether or not they agree.
     if inference.optimiser == "bayesian" or not len(solved):
         return Starts(inference.starts), 0
@@ -139,10 +135,10 @@ def later_starts(problem: BlackBox, scouts: Seeds) -> tuple[Starts, int]:
     asked = inference.epsilon if isinstance(inference.epsilon, float) else 0
     if inference.optimiser is not None or inference.seeds is not None:
         return usual, 0
-    spread = noise_spread(problem, solved)
+    spread = noise_sd(problem, solved)
     as_close = solved.distance + _AS_CLOSE * spread
-    if _have_rivals(
-        problem, solved, as_close, max(np.median(solved.distance), asked) + _OUT_OF_THE_RUNNING * spread
+    if _are_multimodal(
+        problem, solved, as_close, max(np.median(solved.distance), asked) + _MODE_GAP * spread
     ):
         return usual, 0
     warm = Starts(0, np.median(solved.best_optimum, axis=0))
@@ -156,18 +152,14 @@ def later_starts(problem: BlackBox, scouts: Seeds) -> tuple[Starts, int]:
     return (warm if np.all(reached <= as_close + 0.1 * solved.distance) else usual), calls
 
 
-def _have_rivals(problem: Problem, seeds: Seeds, as_close: Floats, reach: float) -> bool:
+def _are_multimodal(problem: Problem, seeds: Seeds, as_close: Floats, reach: float) -> bool:
     """Whether any seed has a second optimum within `reach`. One that is nearby and worse has only stalled."""
-    gaps = np.max(np.abs(seeds.optima - seeds.best_optimum[:, None]) / problem.prior.breadth, axis=-1)
+    gaps = np.max(np.abs(seeds.optima - seeds.best_optimum[:, None]) / problem.prior.scaled_iqr, axis=-1)
     twins = (gaps > _SAME_PLACE) & (seeds.reached <= as_close[:, None])
     return bool(np.any(twins | ((gaps > _NEARBY) & (seeds.reached <= reach))))
 
 
-REPORT_SECONDS = 0.5
-_RECHECKED_SEEDS = 8
-
-
-def checkpoint_of(problem: BlackBox) -> Checkpoint:
+def _checkpoint_of(problem: BlackBox) -> Checkpoint:
     """Where this problem's solved seeds are kept."""
     return Checkpoint(problem.resources.checkpoint, problem.identity)
 
@@ -188,7 +180,7 @@ def solve_seeds(
     numbers = range(run.kept, run.kept + count)
     rngs = {number: problem.rng("seeds", number) for number in numbers}
     noise = {number: problem.draw_noise(rng, 1)[0] for number, rng in rngs.items()}
-    checkpoint = checkpoint_of(problem)
+    checkpoint = _checkpoint_of(problem)
     stored = checkpoint.read()
     outcomes = {number: stored[key] for number in numbers if (key := (number, starts.spread)) in stored}
     if not _reproducible(problem, noise, outcomes):
@@ -203,7 +195,7 @@ def solve_seeds(
             outcomes[unsolved[place]] = outcome
             if not outcome.failure:
                 unsaved[unsolved[place], starts.spread] = outcome
-            if monotonic() - reported > REPORT_SECONDS:
+            if monotonic() - reported > _REPORT_SECONDS:
                 checkpoint.write(unsaved)
                 unsaved = {}
                 reported = monotonic()
@@ -254,7 +246,7 @@ def _as_seeds(problem: BlackBox, noise: Floats, outcomes: list[Outcome]) -> Seed
     )
 
 
-def sample_seeds(
+def _sample_seeds(
     problem: BlackBox, run: SimulatorResult, first: int
 ) -> Generator[SimulatorResult, None, SimulatorResult]:
     """Sample the accepted seeds from number `first` on.
@@ -285,7 +277,7 @@ def sample_seeds(
     reported = monotonic()
     for index, outcome in problem.outcomes(tasks.sample, jobs):
         outcomes[index] = outcome
-        if monotonic() - reported > REPORT_SECONDS:
+        if monotonic() - reported > _REPORT_SECONDS:
             reported = monotonic()
             sampled = run.accepted + len(outcomes)
             yield replace(run, doing=f"sampled {sampled:,} of {run.accepted + len(jobs):,} regions")
@@ -334,4 +326,4 @@ def _boxes(prior: Prior, by_owner: dict[int, tasks.SeedSamples]) -> Boxes:
     sides = sides / scaling.rate(centre)[:, None]
     half = np.maximum(np.linalg.norm(sides, axis=-1), 1e-300)
     axes = sides / half[..., None]
-    return Boxes(owner, scaling.to_scaled(optimum), centre, axes, half, steepness=half)
+    return Boxes(owner, scaling.to_scaled(optimum), centre, axes, half, singular_values=half)

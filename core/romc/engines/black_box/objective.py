@@ -1,6 +1,6 @@
-"""One seed's distance from the observation, as a function of the parameters in the user's units.
+"""One seed's distance from the observation, and the three parts of ROMC that a user can replace.
 
-The three parts of ROMC that a user can replace. All work in the user's units, within one seed.
+All work within one seed, and in the user's units.
 """
 
 import math
@@ -26,10 +26,10 @@ class SimulatorCode:
     distance: Callable[[Floats, Floats], float] | None
     order: OutputOrder
     observed: Floats  # (rows, outputs)
-    heeded: Mask  # (outputs,): those that count in the distance
+    informative: Mask  # (outputs,): those that count in the distance
     divisors: Floats  # (rows, outputs): the values' scales
     bounds: Floats  # (parameters, 2)
-    whole: Mask | None  # (parameters,): those that are whole numbers, if any are
+    discrete: Mask | None  # (parameters,): those that are whole numbers, if any are
     scale: Floats  # (parameters,): the prior's interquartile ranges
 
     def residuals(self, outputs: Floats, row: int) -> Floats:
@@ -38,15 +38,15 @@ class SimulatorCode:
         divisors = self.divisors[row]
         if self.distance is None:
             gaps: Floats = (outputs - observed) / divisors
-            return gaps if self._heeds_all else gaps[self.heeded]
+            return gaps if self._all_informative else gaps[self.informative]
         if not np.isfinite(outputs).all():
             return np.array([np.nan])
         with users_code("simulator.distance: it gave no single number, but"):
             return np.array([float(self.distance(outputs / divisors, observed / divisors))])
 
     @cached_property
-    def _heeds_all(self) -> bool:
-        return bool(self.heeded.all())
+    def _all_informative(self) -> bool:
+        return bool(self.informative.all())
 
 
 class Generators:
@@ -140,8 +140,8 @@ class Objective:
         """The vector whose norm is the distance. Outside the bounds, that of the nearest point within."""
         model = self._simulator.model
         theta = np.minimum(np.maximum(theta, self._low), self._high)
-        if model.whole is not None:
-            theta = np.where(model.whole, theta.round(), theta)
+        if model.discrete is not None:
+            theta = np.where(model.discrete, theta.round(), theta)
         outputs = self._simulator.outputs
         by_row = [model.residuals(outputs(theta, seed), row) for row, seed in enumerate(self._seeds)]
         return by_row[0] if len(by_row) == 1 else np.concatenate(by_row)

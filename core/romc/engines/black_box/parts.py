@@ -1,12 +1,6 @@
-"""Optimisers that need no gradient from the simulator. `parts.Optimiser` gives their arguments.
+"""The built-in optimisers, regions and surrogates, none of which needs a gradient from the simulator.
 
-Least squares on one seed's residuals from one start, by SciPy.
-
-MINPACK has a tenth of the overhead of SciPy's bounded solver, so that one takes over only at a bound.
-
-Boxes and ellipsoids without gradients, along the axes of a distance's curvature.
-
-Cheap stand-ins for one seed's distance around one of its optima. See `parts.Surrogate`.
+The protocols in `objective.py` give their arguments and shapes.
 """
 
 import math
@@ -21,6 +15,7 @@ import numpy as np
 import scipy
 
 from ....arrays import Floats
+from ...importance import draw_in_unit_ball
 from .objective import Objective, Optimiser, RegionBuilder, Surrogate
 
 
@@ -108,7 +103,10 @@ class _EndedError(Exception):
 
 
 class SeedDescent:
-    """It moves from 1 on each axis in units of the prior's breadth, so a first step may be that long.
+    """Least squares on one seed's residuals from one start, by SciPy.
+
+    MINPACK has a tenth of the overhead of SciPy's bounded solver, so that one takes over only at a bound.
+    It moves from 1 on each axis in units of the prior's interquartile range, so a first step may be as long.
 
     Attributes:
         has_slope: Whether the last Jacobian had any.
@@ -202,10 +200,7 @@ class AffineRegion:
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         size = len(self.centre)
-        if not self.round:
-            return np.asarray(self.centre + rng.uniform(-1, 1, (count, size)) @ self.sides)
-        z = rng.standard_normal((count, size))
-        z *= rng.random((count, 1)) ** (1 / size) / np.linalg.norm(z, axis=1, keepdims=True)
+        z = draw_in_unit_ball(rng, (count,), size) if self.round else rng.uniform(-1, 1, (count, size))
         return np.asarray(self.centre + z @ self.sides)
 
     def density(self, points: Floats) -> Floats:

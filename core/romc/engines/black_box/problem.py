@@ -1,6 +1,6 @@
-"""A simulator that can only be called, in workers: NumPy code, or JAX code with parts of the user's own.
+"""A simulator that can only be called, in workers, and the checkpoint that lets its run resume.
 
-Solved seeds on disk, so that an interrupted run need not solve them again.
+That is NumPy code, or JAX code with parts of the user's own.
 """
 
 import hashlib
@@ -24,13 +24,13 @@ from ....resources import Resources
 from ....scene import SimulatorScene
 from ....scene.code import imported, name_of
 from ...driver import seconds_allowed
-from ...outputs import Survey
+from ...outputs import Screening
 from ...problem import Problem
 from ...simulators import OWN_RANDOMNESS, FunctionSimulator, Simulator
 from . import tasks
 from .objective import SimulatorCode
 from .parts import OPTIMISERS, SURROGATES
-from .tasks import Outcome, Shipment
+from .tasks import Outcome, Payload
 from .workers import WorkerPool
 
 _TIMEOUT = 60.0
@@ -69,7 +69,7 @@ class _WithKey:
 class BlackBox(Problem):
     """A `Problem` whose every simulation runs in a worker, where `resources` say."""
 
-    glance = 64
+    pilot_simulations = 64
     drawable = False
     row_tile = 8
 
@@ -93,9 +93,9 @@ class BlackBox(Problem):
             distance=distance,
             order=simulator.order,
             observed=self.observed,
-            heeded=self._full_setting.heeded,
+            informative=self._full_setting.informative,
             divisors=self._full_setting.scales,
-            whole=scaling.whole,
+            discrete=scaling.discrete,
             bounds=scaling.to_user(np.outer([-1, 1], np.ones(self.prior.size))).T,
             scale=self.prior.interquartile_range,
         )
@@ -104,16 +104,16 @@ class BlackBox(Problem):
         optimiser = _part(OPTIMISERS, inference.optimiser or "least-squares")
         region = inference.region if callable(inference.region) else None
         work = tasks.Work(self._model, optimiser, region, _part(SURROGATES, inference.surrogate))
-        self._pool = WorkerPool(resources, Shipment.of(work), inference.timeout or _TIMEOUT)
+        self._pool = WorkerPool(resources, Payload.of(work), inference.timeout or _TIMEOUT)
         self.allow(seconds_allowed(scene))
 
     def allow(self, seconds: float) -> None:
-        self._pool.patience = seconds
+        self._pool.max_wait = seconds
 
     def for_scene(self, scene: SimulatorScene) -> Problem:
         return BlackBox(scene, self.simulator, replace(self.resources, checkpoint=None, keeps_seeds=False))
 
-    def _survey(self) -> Survey:
+    def _screen(self) -> Screening:
         """A distance of the user's own gets all outputs. These are a run's first simulations."""
         rng = self.rng("pilot", 5)
         noise = self.simulator.draw_noise(rng, (3, 1))
@@ -122,8 +122,8 @@ class BlackBox(Problem):
         second = self.outputs(noise, points)
         if np.any(np.isfinite(first + second) & ~np.isclose(first, second, rtol=1e-6, atol=0)):
             raise InputError(OWN_RANDOMNESS)
-        found = super()._survey()
-        return found._replace(heeded=self._full_setting.heeded) if self._model.distance else found
+        found = super()._screen()
+        return found._replace(informative=self._full_setting.informative) if self._model.distance else found
 
     def gives_labels(self) -> bool:
         if isinstance(self.simulator, FunctionSimulator) and self.simulator.program:
@@ -156,8 +156,8 @@ class BlackBox(Problem):
         self, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]
     ) -> Iterator[tuple[int, Outcome]]:
         """Run one of `tasks` on each job's arguments, and give the job's index and outcome as they come."""
-        # The survey simulates in order to learn which outputs count, so simulating cannot wait for it.
-        pilot = None if task is tasks.simulate else tasks.Pilot(self.heeded, self.scales, self.shape)
+        # The screening simulates in order to learn which outputs count, so simulating cannot wait for it.
+        pilot = None if task is tasks.simulate else tasks.Pilot(self.informative, self.scales, self.shape)
         return self._pool.outcomes(pilot, task, jobs)
 
     def outputs(self, noise: Floats, points: Floats, inputs: Floats | None = None) -> Floats:
@@ -171,7 +171,7 @@ class BlackBox(Problem):
             found[parts[index]] = np.nan if outcome.value is None else outcome.value
             failure = failure or outcome.failure
         self.failure = self.failure or failure
-        if failure and np.isnan(found).all() and len(seeds) >= self.glance:
+        if failure and np.isnan(found).all() and len(seeds) >= self.pilot_simulations:
             raise InputError(f"none of {len(seeds)} simulations worked: {failure}")
         return found.reshape(len(points), noise.shape[1] * self.observed.shape[1])
 
@@ -192,7 +192,7 @@ class BlackBox(Problem):
         runs = self.outputs(noise, np.repeat(points, seeds, axis=0))
         if self._model.distance is None:
             gaps = ((runs - row) / scales for row, scales in zip(self.observed, self.scales, strict=True))
-            found = np.array([np.linalg.norm(each[:, self.heeded], axis=1) for each in gaps])
+            found = np.array([np.linalg.norm(each[:, self.informative], axis=1) for each in gaps])
         else:
             rows = range(len(self.observed))
             found = np.array([[self._scaled_model.residuals(run, row)[0] for run in runs] for row in rows])
@@ -206,7 +206,7 @@ class BlackBox(Problem):
 
     @cached_property
     def _scaled_model(self) -> SimulatorCode:
-        return replace(self._model, heeded=self.heeded, divisors=self.scales)
+        return replace(self._model, informative=self.informative, divisors=self.scales)
 
 
 def _part(known: dict[str, Any], chosen: Any) -> Any:

@@ -1,10 +1,7 @@
-"""What a worker does with one seed. Each task brings its own random stream, so no worker changes a result.
+"""What runs in a worker: the tasks on one seed, the code that they are sent, and their timeout.
 
-Every task takes the run's `Work` and a fresh `CountedSimulator` first. All is in the user's units.
-
-A run's code on its way to the workers. It is pickled once, and a worker is sent it only when it asks.
-
-Run jobs in a worker so that a simulator that hangs costs that job alone.
+Every task takes the run's `Work` and a fresh `CountedSimulator` first, and works in the user's units. Each
+brings its own random stream, so no worker changes a result.
 """
 
 import ctypes
@@ -29,7 +26,7 @@ from . import own_modules
 from .objective import CountedSimulator, Objective, Optimiser, Region, RegionBuilder, SimulatorCode, Surrogate
 from .parts import REGIONS, AffineRegion, training_size
 
-# As in the pooled proposal: the regions, the same made larger, and the prior.
+# A defensive mixture, like the pooled one: the regions, the same made larger, and the prior.
 _HALO_SHARE = 0.25
 PRIOR_SHARE = 0.1
 _HALO_VOLUME = 6.0
@@ -38,7 +35,7 @@ _HALO_VOLUME = 6.0
 class Pilot(NamedTuple):
     """What a run's first simulations settle, after its code has been sent."""
 
-    heeded: Mask
+    informative: Mask
     divisors: Floats
     shape: str
 
@@ -53,7 +50,7 @@ class Work:
     surrogate: Surrogate | None
 
     def after(self, pilot: Pilot) -> "Work":
-        model = replace(self.model, heeded=pilot.heeded, divisors=pilot.divisors)
+        model = replace(self.model, informative=pilot.informative, divisors=pilot.divisors)
         return replace(self, model=model, region=self.region or REGIONS[pilot.shape])
 
 
@@ -110,6 +107,7 @@ def sample(
     """Build a region around each separate optimum of one seed, and try points in and around them.
 
     Args:
+        noise: (rows, 1): the seed of each observed row.
         optima: (optima, parameters), all within ε.
         count: About how many points to try, those from the prior included.
         from_prior: (points, parameters), drawn by the caller, who has the prior.
@@ -177,7 +175,7 @@ _unpacked: dict[uuid.UUID, Work] = {}
 _lock = threading.Lock()
 
 
-class Surroundings(NamedTuple):
+class ProcessContext(NamedTuple):
     """What a process inherits when it starts. Local workers outlast a run, so they are told again."""
 
     folder: Path
@@ -185,7 +183,7 @@ class Surroundings(NamedTuple):
     environment: dict[str, str]
 
     @classmethod
-    def here(cls) -> "Surroundings":
+    def here(cls) -> "ProcessContext":
         return cls(Path.cwd(), list(sys.path), os.environ | ONE_THREAD)
 
     def adopt(self) -> None:
@@ -197,22 +195,24 @@ class Surroundings(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Shipment:
+class Payload:
+    """A run's code on its way to the workers. It is pickled once, and sent to a worker only when it asks."""
+
     key: uuid.UUID
     sender: tuple[uuid.UUID, int]
     work: Work | None  # for the sender's own threads
     content: bytes | None
-    surroundings: Surroundings | None = None
+    context: ProcessContext | None = None
 
     @classmethod
-    def of(cls, work: Work) -> "Shipment":
+    def of(cls, work: Work) -> "Payload":
         with users_code("the simulator cannot be sent to a worker: pickling it"):
             return cls(uuid.uuid4(), _this_process(), work, own_modules.dumps(work))
 
     @property
-    def label(self) -> "Shipment":
+    def label(self) -> "Payload":
         """Enough for a worker that has had the whole."""
-        return replace(self, content=None, surroundings=None)
+        return replace(self, content=None, context=None)
 
     def opened(self) -> Work | None:
         """In a worker. None if it needs the whole."""
@@ -226,8 +226,8 @@ class Shipment:
 
     def _unpack(self, content: bytes) -> Work:
         elsewhere = self.sender != _this_process()
-        if self.surroundings is not None:
-            self.surroundings.adopt()
+        if self.context is not None:
+            self.context.adopt()
         if elsewhere:
             for name in own_modules.own_modules():  # those of earlier runs
                 del sys.modules[name]
@@ -239,7 +239,7 @@ class Shipment:
         return cast(Work, work)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shipment, (self.key, self.sender, None, self.content, self.surroundings)
+        return Payload, (self.key, self.sender, None, self.content, self.context)
 
 
 def _this_process() -> tuple[uuid.UUID, int]:
@@ -273,8 +273,8 @@ def follow_parent(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def guarded(
-    shipment: Shipment,
+def run_with_timeout(
+    payload: Payload,
     pilot: Pilot | None,
     timeout: float,
     expendable: bool,
@@ -289,19 +289,19 @@ def guarded(
         expendable: Whether this process may end itself where native code hangs and holds Python's lock.
 
     Returns:
-        One for each job, or none at all if this worker has yet to be sent the whole shipment.
+        One for each job, or none at all if this worker has yet to be sent the whole payload.
     """
-    if (work := shipment.opened()) is None:
+    if (work := payload.opened()) is None:
         return []
     work = work if pilot is None else work.after(pilot)
     outcomes: list[Outcome] = []
     while len(outcomes) < len(jobs):
-        outcomes += _Shift(work, task, jobs[len(outcomes) :]).watched(timeout, expendable)
+        outcomes += _WatchedThread(work, task, jobs[len(outcomes) :]).watched(timeout, expendable)
     return outcomes
 
 
-class _Shift:
-    """A thread's work on some jobs."""
+class _WatchedThread:
+    """Some jobs in a thread of their own, so that a simulator that hangs costs that job alone."""
 
     def __init__(self, work: Work, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]) -> None:
         self._thread = threading.Thread(target=self._run, args=(work, task, jobs), daemon=True)

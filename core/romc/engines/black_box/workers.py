@@ -12,11 +12,11 @@ from typing import Any, TypeAlias
 from ....resources import Resources, cores
 from ...driver import OutOfTime
 from . import tasks
-from .tasks import ONE_THREAD, Outcome, Shipment, Surroundings, follow_parent, guarded
+from .tasks import ONE_THREAD, Outcome, Payload, ProcessContext, follow_parent, run_with_timeout
 
-_PARCEL_SECONDS = 0.05  # quick jobs go together, as sending one costs about a millisecond
+_CHUNK_SECONDS = 0.05  # quick jobs go together, as sending one costs about a millisecond
 DIED = Outcome(None, failure="its worker died")
-_LEAST_PATIENCE = 2.0
+_LEAST_WAIT = 2.0
 _Running: TypeAlias = dict[Future[list[Outcome]], tuple[list[int], bool]]  # the jobs, and whether alone
 _local: list[Any] = []  # loky's pool, once there is one
 
@@ -25,13 +25,13 @@ class WorkerPool:
     """The executor in `resources`, or else local processes. `timeout` is for one simulation, in seconds.
 
     Attributes:
-        patience: The seconds for which it waits on an executor that has no job under way.
+        max_wait: The seconds for which it waits on an executor that has no job under way.
     """
 
-    def __init__(self, resources: Resources, shipment: Shipment, timeout: float) -> None:
-        self.patience = math.inf
-        self._shipment = shipment
-        self._surroundings = Surroundings.here()
+    def __init__(self, resources: Resources, payload: Payload, timeout: float) -> None:
+        self.max_wait = math.inf
+        self._payload = payload
+        self._context = ProcessContext.here()
         self._given = resources.executor
         self._timeout = timeout
         self._workers = resources.workers or cores()
@@ -50,9 +50,9 @@ class WorkerPool:
         running: _Running = {}
         seconds = self._guess(task, jobs)
 
-        def submit(parcel: list[int], alone: bool, whole: bool = False) -> None:
-            shipment = self._shipment if whole else self._shipment.label
-            running[self._submit(shipment, pilot, task, [jobs[index] for index in parcel])] = parcel, alone
+        def submit(chunk: list[int], alone: bool, whole: bool = False) -> None:
+            payload = self._payload if whole else self._payload.label
+            running[self._submit(payload, pilot, task, [jobs[index] for index in chunk])] = chunk, alone
 
         try:
             while waiting or suspects or running:
@@ -61,23 +61,23 @@ class WorkerPool:
                         submit([suspects.popleft()], True)
                 else:
                     # Another executor's size is unknown, so it gets all there is, once a job has been timed.
-                    timed = seconds < _PARCEL_SECONDS or len(waiting) < len(jobs)
+                    timed = seconds < _CHUNK_SECONDS or len(waiting) < len(jobs)
                     most_running = len(jobs) if self._given and timed else 2 * self._workers
-                    size = min(int(_PARCEL_SECONDS / seconds), -(-len(jobs) // self._workers))
+                    size = min(int(_CHUNK_SECONDS / seconds), -(-len(jobs) // self._workers))
                     while waiting and len(running) < most_running:
                         submit([waiting.popleft() for _ in range(min(max(size, 1), len(waiting)))], False)
                 for future in self._first_done(running):
-                    parcel, alone = running.pop(future)
+                    chunk, alone = running.pop(future)
                     if (found := _outcomes(future)) is None and not alone:
-                        suspects.extend(parcel)
+                        suspects.extend(chunk)
                         continue
                     if found == []:
-                        submit(parcel, alone, whole=True)
+                        submit(chunk, alone, whole=True)
                         continue
                     if found and (spent := sum(outcome.seconds for outcome in found)):
                         seconds = spent / len(found)
                         self._seconds_a_call = spent / max(sum(outcome.calls for outcome in found), 1)
-                    yield from zip(parcel, found or [DIED], strict=True)
+                    yield from zip(chunk, found or [DIED], strict=True)
         except (KeyboardInterrupt, SystemExit):
             if self._given is None:
                 stop_local_workers()
@@ -88,8 +88,8 @@ class WorkerPool:
 
     def _first_done(self, running: _Running) -> set[Future[list[Outcome]]]:
         """A job that has begun ends by its own timeout. But a cluster with no workers never begins one."""
-        patience = min(max(self.patience, _LEAST_PATIENCE), threading.TIMEOUT_MAX)
-        while not (done := wait(running, patience, FIRST_COMPLETED).done):
+        max_wait = min(max(self.max_wait, _LEAST_WAIT), threading.TIMEOUT_MAX)
+        while not (done := wait(running, max_wait, FIRST_COMPLETED).done):
             if self._given is not None and not any(future.running() for future in running):
                 raise OutOfTime(
                     "no worker answered in the time that was left. "
@@ -105,14 +105,14 @@ class WorkerPool:
 
     def _submit(
         self,
-        shipment: Shipment,
+        payload: Payload,
         pilot: tasks.Pilot | None,
         task: Callable[..., Any],
-        parcel: list[tuple[Any, ...]],
+        chunk: list[tuple[Any, ...]],
     ) -> Future[list[Outcome]]:
         if self._given is not None:
             try:
-                return self._given.submit(guarded, shipment, pilot, self._timeout, False, task, parcel)
+                return self._given.submit(run_with_timeout, payload, pilot, self._timeout, False, task, chunk)
             except BrokenExecutor:  # it cannot be mended from here, so local processes go on
                 self._given = None
         from loky import get_reusable_executor
@@ -122,12 +122,12 @@ class WorkerPool:
                 self._workers, timeout=60, env=ONE_THREAD, initializer=follow_parent, initargs=(os.getpid(),)
             )
             _local[:] = [local]
-            sent = replace(shipment, surroundings=self._surroundings) if shipment.content else shipment
+            sent = replace(payload, context=self._context) if payload.content else payload
             future: Future[list[Outcome]] = local.submit(
-                guarded, sent, pilot, self._timeout, True, task, parcel
+                run_with_timeout, sent, pilot, self._timeout, True, task, chunk
             )
         except BrokenExecutor:  # in the moment since it was handed out
-            return self._submit(shipment, pilot, task, parcel)
+            return self._submit(payload, pilot, task, chunk)
         return future
 
 

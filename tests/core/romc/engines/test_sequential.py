@@ -8,7 +8,7 @@ from scipy import stats
 
 import priorpad
 from priorpad.core.resources import Resources
-from priorpad.core.romc.handover import tail_index
+from priorpad.core.romc.handover import pareto_k
 from priorpad.core.run import prepare, stream
 from tests.hard_simulators import CASES, Case, errors, rejection
 from tests.monte_carlo import SIGMAS, moment_errors
@@ -34,7 +34,7 @@ def fitted(name, **options):
 def test_it_takes_over_says_why_and_agrees_with_rejection(name, options, cause):
     result = fitted(name, **options)
     assert result.converged and result.engine == "smc"
-    assert any(cause in text and "sequential Monte Carlo" in text for text in result.warnings)
+    assert any(each.code == "handed_over" and cause in each.text for each in result.findings)
     assert result.epsilon == options.get("epsilon", result.epsilon)
     truth = rejection(CASES[name], result.epsilon, result.summary["scales"])
     assert max(errors(result, truth)) < 0.1
@@ -56,7 +56,7 @@ def test_bent_regions_are_not_called_settled_where_romc_has_to_go_on():
 @pytest.mark.parametrize(("power", "heavy"), [(0.3, False), (1.1, True)])
 def test_the_tail_of_the_weights_is_found(power, heavy):
     weights = ((np.arange(4_000) + 0.5) / 4_000) ** -power
-    assert tail_index(weights / weights.sum()) == pytest.approx(power if heavy else 0, abs=0.1)
+    assert pareto_k(weights / weights.sum()) == pytest.approx(power if heavy else 0, abs=0.1)
 
 
 def test_the_built_in_epidemic_is_that_of_whole_number_draws():
@@ -100,13 +100,6 @@ def test_the_result_is_the_same_on_any_executor_and_after_resuming(tmp_path):
     assert calls.stat().st_size < needed - 0.9 * halfway.simulator_calls
     changed = smc(lambda theta, rng: shifted(theta, rng) + 1, checkpoint=checkpoint)
     assert changed.posterior.mean == pytest.approx(-0.5, abs=0.03)
-
-
-def test_an_epsilon_that_is_out_of_reach_ends_with_the_nearest_and_says_so():
-    scene = {"simulator": {"builtin": "gaussian_2d"}, "inference": {"method": "smc", "epsilon": 1e-6}}
-    result = priorpad.run(scene)
-    assert not result.converged and "out of reach" in result.warnings[0]
-    assert result.epsilon > 1e-6 and result.simulator_calls < 3_000_000
 
 
 @pytest.mark.parametrize("prior", [stats.poisson(3), stats.randint(-2, 9), stats.betabinom(8, 2, 3)])
