@@ -23,7 +23,12 @@ def apply_remedy(scene: Edited, remedy: Remedy) -> Edited:
         place = parts
         for step in way:
             place = place.setdefault(step, {}) if isinstance(place, dict) else place[_index(place, step)]
-        place[last if isinstance(place, dict) else _index(place, last)] = value
+        if not isinstance(place, dict):
+            place[_index(place, last)] = value
+        elif value is None and way:  # a key that is left out has its default
+            place.pop(last, None)
+        else:
+            place[last] = value
     return change(scene, **parts)
 
 
