@@ -53,7 +53,7 @@ def ordinary_energy(model: Model, with_data: bool, xp: Any, slopes_of: Any) -> C
 
     def energy(position: Any) -> Any:
         weights = model.scales * position
-        edge = (inputs + 1) * scene.network.hidden[0]
+        edge = (inputs + 1) * scene.model.hidden[0]
         first = xp.reshape(weights[:edge], (inputs + 1, -1))
         last = weights[edge:]
 
@@ -62,7 +62,7 @@ def ordinary_energy(model: Model, with_data: bool, xp: Any, slopes_of: Any) -> C
 
         slopes = slopes_of(f)(table[:, :inputs])
         along = xp.sum(slopes * table[:, inputs:-2], axis=1)
-        cosine = along / xp.sqrt(xp.sum(slopes**2, axis=1) + scene.network.smoothing**2)
+        cosine = along / xp.sqrt(xp.sum(slopes**2, axis=1) + scene.model.smoothing**2)
         errors = (
             table[:, -2] * xp.minimum(cosine, 0) ** 2 + table[:, -1] * (along if inputs == 1 else cosine) ** 2
         )

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Floats
-from .errors import InputError
 from .linear import standard_scaling
 from .scene import Dataset, Scaling, Scene, load_dataset
 
@@ -20,22 +19,20 @@ class Units:
 
     @classmethod
     def of(cls, scene: Scene, data: Dataset) -> "Units":
-        """By `network.units`: the ranges as [−1, 1], standardised columns, or the numbers as they are."""
+        """As the model's `coordinates` ask."""
         ranges = scene.input_scaling
         output = scene.output_scaling
-        if scene.model is not None:
-            # Not centred, as rounding would then move a dose of 0.
+        coordinates = scene.model.coordinates
+        if coordinates == "uncentred":
             inputs = replace(ranges, centre=np.where(ranges.log, ranges.centre, 0))
             return cls(ranges, inputs, output, output, len(scene.ranges) / 3)
-        if scene.network.units == "standard":
+        if coordinates == "standard":
             data = data if len(data) else load_dataset(scene)  # hidden data set the scales too
             inputs = standard_scaling(data, ranges)
             power = float(np.sum(inputs.to_scaled(data.sample(20_000).x) ** 2, axis=1).mean())
             return cls(ranges, inputs, output, output, max(power, 1 / 3))
-        if scene.network.units == "scaled":
+        if coordinates == "scaled":
             return cls(ranges, ranges, output, output, len(scene.ranges) / 3)
-        if np.abs([*scene.ranges, scene.output_range]).max() > 1e6:
-            raise InputError('network.units: "raw" needs ranges within ±1,000,000. Use "scaled".')
         power = float(np.sum(ranges.centre**2 + ranges.half_width**2 / 3))
         return cls(ranges, Scaling.of([(-1, 1)] * len(scene.ranges)), Scaling.of([(-1, 1)]), output, power)
 

@@ -291,7 +291,7 @@ def test_arviz_gets_whole_chains_in_their_order_whatever_the_number_of_draws():
     assert opened["log_likelihood"]["y"].shape == (8, 63, 2)
     np.testing.assert_array_equal(kept.ravel()[:500], result.posterior.parameters["top"])
     for chain, positions in zip(kept, np.stack(result.posterior.iterations, axis=1), strict=True):
-        visited = result.model.formula.parameters(positions)[:, 1]
+        visited = result.model.parameters(positions)[:, 1]
         assert np.isin(chain, visited).all()
         assert np.all(np.diff([visited.tolist().index(value) for value in chain]) >= 0)
 

@@ -129,7 +129,7 @@ def test_both_distributions_predict_and_simulate(result):
     for draws in (result.prior, result.posterior):
         for values in (draws.predict(at), draws.expected(at), draws.simulate(at)):
             assert values.shape == (1 if draws.method == "map" else DRAWS, ROWS) and np.isfinite(values).all()
-        if result.scene.model:
+        if result.scene.parameters:
             assert list(draws.parameters) == [parameter.name for parameter in result.scene.parameters]
     assert len(pd.read_csv(io.StringIO(predictions_csv(result.posterior)))) == ROWS
 

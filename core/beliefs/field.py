@@ -11,7 +11,6 @@ from ..arrays import Floats, Mask
 from ..errors import InputError, at
 from ..regions import Area, Patch, area_of, hull, polygon_patch
 from ..scene import Belief, Scene, region_parts
-from ..scene.schema import Network
 from ..space import MOST_ROWS, Space
 from ..table_regions import TableArea, is_on_a_table, table_area
 from . import guides
@@ -47,21 +46,15 @@ class Field:
         return guides.unit(directions * stretch ** (1 if self.belief.strokes else -1))
 
 
-# So many times the usual points, where the wiggle is inferred.
-_INFERRED_CROWDING = 2.0
-
-
-def point_count(share: float, inputs: int, network: Network | None = None) -> int:
+def point_count(share: float, inputs: int, fineness: float = 1) -> int:
     """How many points a penalty needs on a region that covers this `share` of the space.
 
-    The finer the network's draws vary, the closer they must stand.
+    The finer a model's draws vary, the closer they must stand: `fineness` times as many.
     """
     if inputs > 2:
         return 512
     over_all, step = (64, 32) if inputs == 1 else (256, 64)
-    wiggle = network.wiggle if network else None
-    crowding = _INFERRED_CROWDING if wiggle == "inferred" else max(wiggle or 1, 1) ** inputs
-    wanted = over_all * share * crowding
+    wanted = over_all * share * fineness
     return int(np.clip(step * np.ceil(wanted / step - 1e-6), over_all // 2, 512))
 
 
@@ -69,7 +62,7 @@ def penalty_points(area: Area, scene: Scene) -> int:
     """The same for a belief's area in a scene."""
     if isinstance(area, TableArea):
         return area.point_count()
-    return point_count(area.share, len(scene.features), scene.network)
+    return point_count(area.share, len(scene.features), scene.model.fineness(len(scene.features)))
 
 
 def area_field(belief: Belief, area: Area) -> Field:

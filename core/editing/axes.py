@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .. import formula
-from ..errors import InputError
+from ..models.kind import model_kind
 from ..scene.schema import Scene
 from ..scene.validate import validate
 from .edits import change
@@ -22,21 +22,12 @@ def set_axes(scene: Scene, inputs: Sequence[Mapping[str, Any]], output: Mapping[
     bare = validate(Scene, {"inputs": merged, "output": before["output"] | dict(output)})
     pairs = zip([*scene.names, scene.output_name], [*bare.names, bare.output_name], strict=True)
     renamed = {old: new for old, new in pairs if old != new}
-    renamed_inputs = dict(zip(scene.names, bare.names, strict=True))
     parts = {key: value for key, value in bare.to_dict().items() if key in ("inputs", "output")}
     parts["beliefs"] = [_renamed_belief(belief, renamed) for belief in before["beliefs"]]
-    if scene.model is not None and renamed.keys() & set(scene.names):
-        if scene.model.formula is None:
-            raise InputError("The model is a Python function, which takes the inputs by their present names.")
-        parts["model"] = before["model"] | {"formula": formula.rename(scene.model.formula, renamed_inputs)}
+    if changed := model_kind(scene).on_axes(scene, bare):
+        parts[scene.model.key] = before[scene.model.key] | changed
     if scene.data is not None and (renamed or scene.output.classes != bare.output.classes):
         parts["data"] = rows_as_data(table_rows(scene, bare), scene)
-    if (
-        not scene.sketchable
-        and scene.model is None
-        and "log" in (bare.output.scale, *(a.scale for a in bare.inputs))
-    ):
-        parts["network"] = before["network"] | {"units": "scaled"}
     if scene.questions and (renamed or scene.subject != bare.subject):
         parts["questions"] = [_renamed_question(text, scene, bare) for text in scene.questions]
     return change(scene, **parts)

@@ -7,11 +7,13 @@ from typing import Any, TypeVar, cast
 
 from ..beliefs.kinds import firm_strength
 from ..errors import InputError
-from ..loading.defaults import default_smoothing
 from ..loading.files import load_untrusted
 from ..loading.resolve import resolve
 from ..loading.resolve_simulator import resolve_simulator
+from ..models.kind import model_kind
+from ..models.kinds import KINDS
 from ..scene import AnyScene
+from ..scene.code import refuse_code
 from ..scene.data import Data
 from ..scene.schema import Scene
 from ..scene.simulator import SimulatorScene
@@ -21,12 +23,17 @@ Edited = TypeVar("Edited", bound=AnyScene)
 
 
 def change(scene: Edited, **parts: Any) -> Edited:
-    """Replace top-level keys, given as a scene file writes them. None restores a default."""
+    """Replace top-level keys, given as a scene file writes them. None restores a default.
+
+    A model takes the place of the one that there was.
+    """
+    if any(parts.get(key) is not None for key in KINDS):
+        parts = dict.fromkeys(KINDS) | parts
     if isinstance(scene, SimulatorScene) and "simulator" not in parts:  # its code, if any, is trusted already
         return cast(Edited, resolve_simulator(validate(SimulatorScene, dict(scene) | parts)))
-    if isinstance(scene, Scene) and _has_code(scene) and "model" not in parts:
-        kept = {key: value for key, value in scene if key != "network" or scene.model is None}
-        return cast(Edited, resolve(validate(Scene, kept | parts)))
+    if isinstance(scene, Scene) and _has_code(scene):
+        refuse_code(parts)
+        return cast(Edited, resolve(validate(Scene, scene.parts | parts)))
     changed = load_untrusted(scene.to_dict() | parts)
     # An undo history then holds one copy of the rows, not one for each step.
     if isinstance(scene, Scene) and isinstance(changed, Scene) and changed.data == scene.data:
@@ -36,19 +43,16 @@ def change(scene: Edited, **parts: Any) -> Edited:
 
 def _has_code(scene: Scene) -> bool:
     """Which only a trusted source can have given it."""
-    return bool(scene.model and scene.model.function) or any(callable(b.guide) for b in scene.beliefs)
+    return bool(scene.model.users_code) or any(callable(b.guide) for b in scene.beliefs)
 
 
 def update(scene: Edited, part: str, **values: Any) -> Edited:
-    """Set keys of `output`, `network`, `inference` or `evaluation`. None restores a default."""
-    merged = scene.to_dict().get(part, {}) | values
-    if (
-        "activation" in values
-        and isinstance(scene, Scene)
-        and scene.network.smoothing == default_smoothing(scene, scene.network.activation or "tanh")
-    ):
-        merged["smoothing"] = None  # each activation has a δ that suits it
-    return change(scene, **{part: merged})
+    """Set keys of `output`, `inference`, `evaluation` or the model. None restores a default."""
+    if part in KINDS and isinstance(scene, Scene):
+        if part != scene.model.key:
+            raise InputError(f"the {KINDS[part].name} is no longer there.")
+        values = model_kind(scene).updated(scene, values)
+    return change(scene, **{part: scene.to_dict().get(part, {}) | values})
 
 
 def self_contained(scene: Edited) -> Edited:

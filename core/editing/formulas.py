@@ -1,18 +1,22 @@
-"""Putting a formula in the network's place, and changing it."""
+"""The formula's editor: putting one in the model's place, and changing it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from .. import formula
 from ..errors import InputError, at
-from ..loading.resolve_formula import declared_names, usually_gives
+from ..models.kinds.formula import Formula, declared_names
 from ..scene import Scene
-from ..scene.formula_trees import shared_tree
 from .edits import change
 from .usual_formulas import USUAL, axes_of
 
 _FEW_GROUPS = 4
+
+
+def formula_of(scene: Scene) -> Formula | None:
+    """The one that is being edited, or None before the first has been given."""
+    return scene.model if isinstance(scene.model, Formula) else None
 
 
 def with_usual_formula(scene: Scene, name: str) -> Scene:
@@ -45,7 +49,7 @@ def _numeric_features(scene: Scene) -> list[int]:
 
 def with_formula(scene: Scene, text: str) -> Scene:
     """Each name that is no input is a parameter. Known ones keep their priors, and new ones get a guess."""
-    model = scene.model
+    model = formula_of(scene)
     known = {p.name: p.model_dump(mode="json", exclude_none=True) for p in model.parameters} if model else {}
     # Where e was a parameter, a new e^x is still the exponential, unless that parameter was raised before.
     raised = model is not None and _raises_e(model.formula or "")
@@ -53,7 +57,7 @@ def with_formula(scene: Scene, text: str) -> Scene:
         text = formula.right_side(text.strip(), scene.features, scene.output_name)
         names = declared_names(text, scene, [name for name in known if name != "e" or raised])
     # What the user has said that it gives stays. Otherwise that follows the formula.
-    gives = model.gives if model and model.gives != usually_gives(model, scene) else None
+    gives = model.gives if model and model.gives != model.usually_gives(scene) else None
     return _with_model(scene, text, [known.get(name, {"name": name}) for name in names], gives)
 
 
@@ -86,36 +90,7 @@ def with_prior(scene: Scene, name: str, prior: Mapping[str, Any]) -> Scene:
     return change(scene, model=model | {"parameters": parameters})
 
 
-def without_formula(scene: Scene) -> Scene:
-    return change(scene, model=None)
-
-
-def carry_over(document: dict[str, Any], scene: Scene, features: Sequence[str]) -> Iterator[str]:
-    """Changes the formula of `document`, which is `scene` on other inputs, to suit them. It says how."""
-    if scene.model is None:
-        return
-    names = [axis["name"] for axis in document["inputs"] if axis.get("type") == "category"]
-    for parameter in [
-        each for each in document["model"]["parameters"] if each.get("by") not in (None, *names)
-    ]:
-        yield f"The parameter {parameter['name']} no longer differs by {parameter.pop('by')}."
-    text = scene.model.formula
-    used = formula.variables(shared_tree(scene)) if text else set(scene.features)
-    if document["output"].get("type") not in ("classification", "proportion"):
-        document["model"].pop("gives", None)
-    gone = [name for name in scene.features if name in used and name not in features]
-    fresh = [name for name in features if name not in scene.features]
-    clashes = {*features, document["output"]["name"]} & set(scene.model.names)
-    if clashes or (text is None and (gone or fresh)) or (gone and len(gone) != len(fresh)):
-        del document["model"]
-        yield "The network takes the place of the formula, which was written for other columns."
-    elif gone and text is not None:
-        document["model"]["formula"] = formula.rename(text, dict(zip(gone, fresh, strict=True)))
-        check = "" if all(p.is_guessed for p in scene.model.parameters) else " Check its parameters' ranges."
-        yield f"The formula becomes {document['model']['formula']}.{check}"
-
-
 def _with_model(scene: Scene, text: str, parameters: list[dict[str, Any]], gives: str | None) -> Scene:
-    smoothing = scene.model and scene.model.smoothing
+    smoothing = present.smoothing if (present := formula_of(scene)) else None
     model = {"formula": text, "parameters": parameters, "gives": gives, "smoothing": smoothing}
-    return change(scene, network={}, model=model)
+    return change(scene, model=model)

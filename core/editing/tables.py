@@ -12,10 +12,10 @@ from ..arrays import Floats
 from ..beliefs.kinds import kind_of
 from ..errors import InputError, listed, quote
 from ..likelihoods import likelihood_of
-from ..loading.defaults import default_wiggle
 from ..loading.elicitation_checks import is_elicited
 from ..loading.files import load_untrusted
 from ..loading.resolve import resolve_beliefs
+from ..models.kind import model_kind
 from ..scene.beliefs import Belief, Shape, region_parts
 from ..scene.columns import columns_of_belief
 from ..scene.counts import sizes_of
@@ -26,7 +26,6 @@ from ..tables import Table
 from ..wording import rounded
 from .edits import for_other_inputs
 from .examples import describes_an_example
-from .formulas import carry_over
 from .rows import numbers_of, rows_as_data
 
 # With no belief to tie them, axes that the rows would fill less of than this are fitted to the rows.
@@ -88,8 +87,7 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
             axis["range"] = _roomy_range(table, axis, 0.2) if axis is output else _input_range(table, axis)
         if axis is not output:
             axis["type"] = "date" if table.column(axis["name"]).kind == "date" else None
-    consequences += _infer_wiggle(document, scene, table)
-    consequences += _network_defaults(document, scene, sketchable=True)
+    consequences += _meet_rows(document, scene, table)
     return Replacement(document | {"data": rows_as_data(rows, scene), "evaluation": None}, consequences)
 
 
@@ -130,7 +128,7 @@ def for_table(scene: Scene, data: Data, chosen: Columns, *, scored: bool = True)
         if labelled != ("categories" in axis):
             axis = {"name": axis["name"], "unit": axis.get("unit"), "type": "category" if labelled else None}
         elif not same_table and labelled:
-            axis = _with_labels(axis, table, tied=bool(scene.beliefs or scene.model))
+            axis = _with_labels(axis, table, tied=bool(scene.beliefs or scene.parameters))
         elif not same_table:
             axis = _without_taken_range(axis, scene) | {"type": None}
         inputs.append(axis)
@@ -142,9 +140,7 @@ def for_table(scene: Scene, data: Data, chosen: Columns, *, scored: bool = True)
     if not same_table:
         consequences += _fit_ranges(document, scene, table)
         consequences += _adapt_evaluation(evaluation, table)
-        consequences += _infer_wiggle(document, scene, table)
-    sketchable = len(inputs) <= 2 and all(axis.get("type") != "category" for axis in inputs)
-    consequences += _network_defaults(document, scene, sketchable=sketchable)
+        consequences += _meet_rows(document, scene, table)
     if not scored:
         evaluation = scene.to_dict().get("evaluation") if same_table else None
         axis = document["output"]
@@ -182,13 +178,6 @@ def _without_taken_range(axis: dict[str, Any], scene: Scene) -> dict[str, Any]:
 
 def _is_agreed(scene: Scene, beliefs: Iterable[Belief]) -> bool:
     return scene.hides_data or any(map(is_elicited, beliefs))
-
-
-def _network_defaults(document: dict[str, Any], scene: Scene, *, sketchable: bool) -> Iterator[str]:
-    """These differ between a table and a sketch."""
-    if scene.sketchable != sketchable and "network" in document:
-        document["network"] |= dict.fromkeys(["activation", "smoothing", "spread", "units"])
-        yield "The network's activation, smoothing, spread and units return to their defaults."
 
 
 def _check(chosen: Columns) -> None:
@@ -255,7 +244,7 @@ def _carried_over(
         consequences.append(
             f"Belief(s) {listed(placed, 16)} will be about the commonest group. Edit names another."
         )
-    consequences += carry_over(document, scene, features)
+    consequences += model_kind(scene).carry_over(document, scene, features)
     if output is None and document["beliefs"]:
         kept = listed((number for number, kept in enumerate(stays, start=1) if kept), 16)
         consequences.append(f"Belief(s) {kept} will be about {chosen.output}.")
@@ -280,19 +269,12 @@ def _on_named_axes(belief: Belief, scene: Scene) -> Belief:
     return belief.model_copy(update=named)
 
 
-def _infer_wiggle(document: dict[str, Any], scene: Scene, table: Table) -> Iterator[str]:
-    """Changes a usual wiggle of `document` for new rows, and says so. A prior that was agreed stays."""
+def _meet_rows(document: dict[str, Any], scene: Scene, table: Table) -> Iterator[str]:
+    """Lets the model in `document` adapt to new rows, and says how. A prior that was agreed stays."""
     agreed = _is_agreed(scene, (Belief(**belief) for belief in document["beliefs"]))
-    usual = scene.network.wiggle == 1 or describes_an_example("title", scene.title or "")
-    if (
-        usual
-        and scene.model is None
-        and not agreed
-        and scene.network.wiggle != "inferred"
-        and default_wiggle(scene, table.size) == "inferred"
-    ):
-        document["network"]["wiggle"] = "inferred"
-        yield "The wiggle will be inferred from the rows. Network can fix it again."
+    if table.size and not agreed and scene.model.key in document:
+        of_an_example = describes_an_example("title", scene.title or "")
+        yield from model_kind(scene).meet_rows(document, of_an_example=of_an_example)
 
 
 def _features(axis: dict[str, Any], table: Table) -> list[str]:

@@ -97,7 +97,7 @@ def _network_groups(result: Result) -> Groups:
     data = result.model.data
     groups: Groups = {}
     for name, draws in in_whole_chains(result).items():
-        parameters = draws.parameters.items() if result.model.formula else ()
+        parameters = draws.parameters.items() if result.model.parameter_names else ()
         groups[name] = {str(key): _per_draw(draws, column.to_numpy()) for key, column in parameters}
         groups[name][quantity_of(result)] = (
             (*_DRAWS, "point"),

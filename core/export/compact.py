@@ -26,12 +26,12 @@ class _ExpertsPrior(NamedTuple):
 
 
 def has_compact_form(scene: AnyScene) -> bool:
-    return isinstance(scene, Scene) and (scene.sketchable or scene.model is not None)
+    return isinstance(scene, Scene) and (scene.sketchable or bool(scene.parameters))
 
 
 def compact_code(result: Result, library: str) -> str:
     """A Python file for "numpyro" or "pymc". The prior of `result` is finished."""
-    body = "compact_spline" if result.model.formula is None else "compact_formula"
+    body = "compact_formula" if result.scene.parameters else "compact_spline"
     return python_program(result, library, body, _units(result), compact=True, **_values(result, "python"))
 
 
@@ -63,10 +63,10 @@ def shortfalls(result: Result) -> list[str]:
 
 def _values(result: Result, language: Language) -> dict[str, Any]:
     if not has_compact_form(result.scene):
-        raise InputError("a compact prior needs a formula, or a network of one or two numeric inputs.")
+        raise InputError("a compact prior needs a formula, or one or two numeric inputs.")
     priors = {expert: _prior(run, language) for expert, run in runs_by_expert(result).items()}
     return {
-        "formula": result.model.formula and formula_source(result.model, language),
+        "formula": formula_source(result.model, language),
         "priors": priors,
         "mixes": any(own.arrays.get("mixture") for own in priors.values()),
         "softness": spline_prior.SOFTNESS,
@@ -74,7 +74,7 @@ def _values(result: Result, language: Language) -> dict[str, Any]:
 
 
 def _prior(result: Result, language: Language) -> _ExpertsPrior:
-    if result.model.formula is not None:
+    if result.scene.parameters:
         found = named.named_priors(result.prior)
         joint = found.joint
         first = 1 if language == "stan" else 0
@@ -91,8 +91,8 @@ def _prior(result: Result, language: Language) -> _ExpertsPrior:
         return _ExpertsPrior(len(values), found.text.splitlines(), missed, dependence | {"formulas": values})
     spline, closeness = spline_prior.spline_prior(result.prior)
     notes = [
-        f"A quadratic spline of {spline.size} standard normal numbers stands in for the network. "
-        "It is meant for the inputs' ranges, and levels off beyond them.",
+        f"A quadratic spline of {spline.size} standard normal numbers stands in for "
+        f"{result.model.kind.noun}. It is meant for the inputs' ranges, and levels off beyond them.",
         *closeness.lines(spline_prior.TOLERANCE),
     ]
     arrays = {

@@ -1,4 +1,4 @@
-"""A typed formula and its parameters' distributions as pieces of exported code."""
+"""A model's closed form and its parameters' distributions as pieces of exported code."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..fitting.compact.marginals import Marginal
 from ..fitting.model import Model
 from ..formula.source import Language, source
-from ..models.expressions import Typed
+from ..models.parametric import ClosedForm
 from .identifiers import identifiers
 
 # Of an input's range. It stands for 0 where the formula has a value there but no derivative.
@@ -25,21 +25,21 @@ class FormulaSource(NamedTuple):
     renamed: list[str]  # in words
 
 
-def formula_source(model: Model, language: Language) -> FormulaSource:
-    assert model.formula is not None
-    typed = model.formula.expression
-    if not isinstance(typed, Typed):
-        raise InputError(
-            "a model that is a Python function cannot be written as code. Type it as a formula, "
-            'or take its parameters\' priors from summary["named_priors"].'
-        )
+def formula_source(model: Model, language: Language) -> FormulaSource | None:
+    """None where the model has no closed form. Raises InputError if it cannot be written as code at all."""
+    scene = model.scene
+    if lack := model.kind.export_lacks:
+        raise InputError(f'exported code needs {lack}. summary["named_priors"] has the parameters\' priors.')
+    if (tree := model.kind.closed_form(scene)) is None:
+        return None
+    form = ClosedForm(tree, scene.features, tuple(model.parameter_names))
     # The program records a parameter as f_NAME, and has an f_weights of its own.
-    names = identifiers([*typed.inputs, *typed.parameters], taken=["weights"])
+    names = identifiers([*form.inputs, *form.parameters], taken=["weights"])
     return FormulaSource(
-        [names[name] for name in typed.inputs],
-        [names[name] for name in typed.parameters],
-        source(typed.tree, names, language),
-        _zeros(model, typed).tolist(),
+        [names[name] for name in form.inputs],
+        [names[name] for name in form.parameters],
+        source(form.tree, names, language),
+        _zeros(model, form).tolist(),
         [f"{identifier} is {name}" for name, identifier in names.items() if identifier != name],
     )
 
@@ -56,13 +56,12 @@ def quantile_source(marginal: Marginal, score: str, language: Language) -> str:
     return f"{prefix}exp({straight})" if marginal.family == "lognormal" else straight
 
 
-def _zeros(model: Model, typed: Typed) -> Floats:
+def _zeros(model: Model, form: ClosedForm) -> Floats:
     """A sampler cannot move where a derivative is 0 · ∞, as that of (half / dose)ⁿ at a dose of 0."""
-    assert model.formula is not None
     ranges = np.array(model.scene.ranges)
     places = np.tile(ranges.mean(axis=1), (len(ranges), 1))
     np.fill_diagonal(places, 0)
-    draws = model.formula.parameters(model.free_positions(np.random.default_rng(0), 64))
-    slopes = jax.jit(jax.vmap(jax.vmap(jax.grad(typed, 1), (None, 0)), (0, None)))(places, draws)
+    draws = model.parameters(model.free_positions(np.random.default_rng(0), 64))
+    slopes = jax.jit(jax.vmap(jax.vmap(jax.grad(form, 1), (None, 0)), (0, None)))(places, draws)
     fails = ~np.isfinite(slopes).all(axis=(1, 2)) & (ranges[:, 0] <= 0) & (ranges[:, 1] >= 0)
     return np.array([float(f"{each:.0e}") for each in fails * _NEARLY_ZERO * np.ptp(ranges, axis=1)])

@@ -39,7 +39,7 @@ def python_program(result: Result, library: str, body: str, units: Units, **valu
         library=LIBRARIES[library],
         about=[f"In your model, write f = {call}. Then f(x) is {subject(scene)}.", *remarks(result)],
         likelihood=model.likelihood.exported(library, scene, units),
-        **{"compact": False, "softplus": False, "formula": None} | values,
+        **{"compact": False, "source": "", "formula": None} | values,
     )
 
 

@@ -75,14 +75,14 @@ def _remedies(draws: Draws, found: Diagnostics) -> list[str]:
         and not too_exact
         and scene.link == "identity"
         and not scene.output.noise_varies,
-        **dict.fromkeys(model.architecture.simplifications, True),
+        **dict.fromkeys(model.kind.simplifications, True),
         "a larger budget of iterations (inference.max_iterations)": found.stopped is None,
     }
     return [remedy for remedy, applies in remedies.items() if applies]
 
 
 def gone_flat(prior: Draws, free: Draws) -> list[str]:
-    """A 2D belief that the network cannot follow is met by having no gradient at all."""
+    """A 2D belief that the model cannot follow is met by having no gradient at all."""
     model = prior.model
     if model.architecture.inputs == 1 or prior.method != "hmc" or not prior.done or model.conflicts:
         return []
@@ -97,7 +97,7 @@ def gone_flat(prior: Draws, free: Draws) -> list[str]:
         )
         if imposed < _FLAT * unimposed:
             sentences.append(
-                f"Belief {number} makes the draws go flat, as {_it(model)} cannot follow its guide. "
+                f"Belief {number} makes the draws go flat, as {model.kind.noun} cannot follow its guide. "
                 "Try a gentler strength, or a region that leaves out where the guide turns sharply."
             )
     return sentences
@@ -119,15 +119,15 @@ def against_data(posterior: Draws, data_alone: Draws) -> list[str]:
         return [f"The beliefs pull against the data: {misses}."]
     return [
         f"The beliefs hold the curve away from the rows: {misses}. They may be right, and "
-        f"{_it(model)} too stiff to obey them. Try {shape_remedy(model)}."
+        f"{model.kind.noun} too stiff to obey them. Try {shape_remedy(model)}."
     ]
 
 
 def perhaps_too_stiff(model: Model) -> str:
-    """To follow a contradiction where the network's prior may be its true cause. Else nothing."""
-    if model.formula is not None or not crowded_input(model):
+    """To follow a contradiction where the model's prior may be its true cause. Else nothing."""
+    if not crowded_input(model):
         return ""
-    return f" Or the network is too stiff to obey it: try {shape_remedy(model)}."
+    return f" Or {model.kind.noun} is too stiff to obey it: try {shape_remedy(model)}."
 
 
 def overridden(prior: Draws, posterior: Draws) -> list[str]:
@@ -172,18 +172,11 @@ def unmet_odds(prior: Draws) -> list[str]:
             and field.belief.imposed
             and (field.area.contains(points).any() or abs(prior.tilts.get(other, 0)) > MOST_TILT / 2)
         ]
-        cause = f"{_it(prior.model).capitalize()} cannot reach it"
+        cause = f"{prior.model.kind.noun.capitalize()} cannot reach it"
         if rivals:
             cause = f"It conflicts with belief(s) {', '.join(rivals)}"
-        settings = "the output's range or the wiggle"
-        if prior.model.formula is not None:
-            settings = "the formula or its parameters' ranges"
         sentences.append(
             f"Belief {index + 1} holds in {achieved:.0%} of the prior's draws, not the stated {stated:.0%}. "
-            f"{cause}. Change the statements, {settings}."
+            f"{cause}. Change the statements, {prior.model.kind.prior_settings}."
         )
     return sentences
-
-
-def _it(model: Model) -> str:
-    return "the network" if model.formula is None else "the formula"

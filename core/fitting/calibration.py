@@ -18,7 +18,7 @@ class Calibration:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._clauses = [clause for clause in model.clauses if clause.odds]
-        tilting = Tilting if model.formula is None else ParticleTilting
+        tilting = ParticleTilting if model.low_dimensional else Tilting
         self._tilting = tilting(np.array([clause.odds for clause in self._clauses]), self._measure)
         self._target = model.target(beliefs=True, data=False)
         # Chasing odds that cannot be had would only tear the prior apart.

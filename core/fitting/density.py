@@ -18,7 +18,7 @@ from ..beliefs.kinds import COSTS
 from ..inference.batches import in_batches
 from ..inference.target import OUTSIDE, Walls
 from ..likelihoods import Likelihood
-from ..models.protocol import FunctionFamily
+from ..models.family import FunctionFamily
 from .blocks import Blocks
 
 # Warm-up starts from this δ, where a wrong chain still feels which way is right.

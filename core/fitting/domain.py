@@ -1,10 +1,10 @@
-"""Where a formula is undefined. Such values of its parameters are left out of the prior."""
+"""Where a model is undefined. Such values of its parameters are left out of the prior."""
 
 import numpy as np
 
 from ..arrays import Floats, Mask
 from ..errors import InputError, listed
-from ..models.formula import Formula
+from ..scene import Scene
 from ..space import Space
 from ..wording import number
 from .functions import Functions
@@ -15,26 +15,27 @@ _DRAWS_AT_ROWS = 64
 _CAUSES = "a division by zero, a root or logarithm of a negative number, or a number too large to compute"
 
 
-def check_domain(formula: Formula, free: Functions, space: Space, rows: Floats) -> list[str]:
+def check_domain(scene: Scene, free: Functions, space: Space, path: Floats, rows: Floats) -> list[str]:
     """A warning if some of these draws of the parameters' priors are undefined, and InputError if most are.
 
-    `rows` are the data's features, at each of which some draw has to be defined.
+    Every draw has to be defined along `path`, and some draw at each of the data's `rows`. Both are
+    (points, features).
     """
+    key, noun = scene.model.key, scene.model.noun
     defined = free.defined()
-    causes = f"a value below zero, {_CAUSES}" if formula.log_output else _CAUSES
+    causes = f"a value below zero, {_CAUSES}" if scene.models_logarithm else _CAUSES
     if defined.mean() < _LEAST_DEFINED:
-        path = free.units.inputs.to_user(np.asarray(formula.constants.path).T)
         raise InputError(
-            f"model: the formula is undefined{_place(free, path, space)} for nearly all values of its "
-            f"parameters. Look for {causes}. Change the formula, or the ranges of its parameters or inputs."
+            f"{key}: {noun} is undefined{_place(free, path, space)} for nearly all values of its "
+            f"parameters. Look for {causes}. Change {noun}, or the ranges of its parameters or inputs."
         )
     if place := _place(free.chosen(defined).subset(_DRAWS_AT_ROWS), rows, space):
-        raise InputError(f"model: the formula is undefined at the data's rows{place}. Look for {causes}.")
+        raise InputError(f"{key}: {noun} is undefined at the data's rows{place}. Look for {causes}.")
     if defined.all():
         return []
     share = f"{max(1 - defined.mean(), 0.001):.1%}".replace(".0%", "%")
     return [
-        f"The formula is undefined on {share} of its parameters' prior{_culprit(formula, free, defined)}: "
+        f"{noun.capitalize()} is undefined on {share} of its parameters' prior{_culprit(free, defined)}: "
         f"look for {causes}. Those values are left out. Narrow the ranges to avoid them."
     ]
 
@@ -45,11 +46,10 @@ def _place(draws: Functions, features: Floats, space: Space) -> str:
     return f" where {space.describe(space.scaling.to_scaled(features[never]))}" if never.any() else ""
 
 
-def _culprit(formula: Formula, free: Functions, defined: Mask) -> str:
+def _culprit(free: Functions, defined: Mask) -> str:
     """The parameters whose values are much narrower among the undefined draws than among all."""
-    values = formula.parameters(free.weights)
     found = []
-    for parameter, column in zip(formula.declared, values.T, strict=True):
+    for name, column in free.architecture.named(free.weights).items():
         low, high = np.quantile(column[~defined], [0, 1]).tolist()
         below = np.mean(column < low)
         above = np.mean(column > high)
@@ -59,5 +59,5 @@ def _culprit(formula: Formula, free: Functions, defined: Mask) -> str:
         sides = [f"above {number(round(low, decimals))}"] if below > unusual else []
         sides += [f"below {number(round(high, decimals))}"] if above > unusual else []
         if sides:
-            found.append(f"{parameter.name} {' and '.join(sides)}")
+            found.append(f"{name} {' and '.join(sides)}")
     return f", with {listed(found)}" if found else ""

@@ -47,7 +47,7 @@ class Draws:
     tilts: dict[int, float] | None = None  # of the beliefs with odds, once they are final
     has_data: bool = False
     pooled: "dict[str, tuple[float, Draws]]" = field(default_factory=dict, repr=False)  # experts' shares
-    scouted: Floats | None = field(default=None, repr=False)  # a formula's first positions, (many, size)
+    scouted: Floats | None = field(default=None, repr=False)  # particles' first positions, (many, size)
     stiffened: dict[int, Belief] = field(default_factory=dict, repr=False)  # firm ones that the rows outvoted
 
     @property
@@ -114,11 +114,10 @@ class Draws:
 
     @property
     def parameters(self) -> pd.DataFrame:
-        """A formula's: a row for each draw of `predict`, and a column for each parameter."""
-        if (formula := self.model.formula) is None:
-            raise InputError('parameters: only a scene with a "model" has named parameters.')
-        names = [parameter.name for parameter in formula.declared]
-        return pd.DataFrame(formula.parameters(self.functions.weights), columns=names)
+        """The model's named ones: a row for each draw of `predict`, and a column for each parameter."""
+        if not self.model.parameter_names:
+            raise InputError(f"parameters: {self.model.kind.noun} has no named parameters, as a formula has.")
+        return pd.DataFrame(self.model.family.named(self.functions.weights))
 
     def predict(self, x: Any) -> Floats:
         """The function without noise at x, as (draws, points), chain after chain. MAP has one draw.

@@ -63,7 +63,7 @@ def fit(model: Model, focus: Focus, *, checked: bool = True) -> Iterator[Result]
 
 
 def compared(result: AnyResult) -> Iterator[AnyResult]:
-    """Further snapshots of a checked result, while its formula is compared with the free network."""
+    """Further snapshots of a checked result, while its model is compared with the free network."""
     if result.check is None or result.posterior is None:
         return
     started = perf_counter()
@@ -76,11 +76,11 @@ def compared(result: AnyResult) -> Iterator[AnyResult]:
 
 
 def compile_for(model: Model) -> None:
-    """All that any edit of this network's beliefs and data will need."""
+    """All that any edit of this model's beliefs and data will need."""
     for method in {model.method, prior_method(model.scene, model.method, len(model.data))}:
         started = worker(model, "posterior", method)
         started.advance()
-        while model.formula and not started.draws().ready:  # it scouts first
+        while model.low_dimensional and not started.draws().ready:  # it scouts first
             started.advance()
     if model.method == "hmc":
         compile_shortcuts(model)

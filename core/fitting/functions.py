@@ -10,7 +10,7 @@ from jax import Array
 
 from ..arrays import Floats, Mask
 from ..errors import InputError
-from ..models.protocol import FunctionFamily
+from ..models.family import FunctionFamily
 from ..programs import compiled, on_device
 from ..scene.encoding import Encoding
 from ..units import Units

@@ -67,9 +67,8 @@ def _approximation(model: Model, best: Functions, rows: Rows) -> Linearised:
     centre = axes @ (variances * ((trust * pull - own) @ axes))
     parts = anchors, varied, scales * centre, scales[:, None] * axes * np.sqrt(variances)
     anchors, varied, centre, basis = on_device(parts, model.family.dtype)
-    return Linearised(
-        model.family, len(varied), Expansion(anchors, varied, centre, basis, model.family.constants)
-    )
+    expansion = Expansion(anchors, varied, centre, basis, model.family.constants)
+    return Linearised(model.family.inputs, model.family, len(varied), constants=expansion)
 
 
 def _anchors(model: Model, best: Functions, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:

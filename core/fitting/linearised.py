@@ -6,7 +6,7 @@ With z standard normal, `centre` and `basis` can hold any Gaussian distribution 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import jax
@@ -15,7 +15,7 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats
-from ..models.protocol import FunctionFamily, StandardWeights
+from ..models.family import FunctionFamily, ParameterBlock
 from ..units import Units
 
 
@@ -28,23 +28,16 @@ class Expansion(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Linearised(StandardWeights):
-    """A `FunctionFamily`."""
+class Linearised(FunctionFamily):
+    """Its constants are an `Expansion`."""
 
     family: FunctionFamily
     count: int  # of the weights
-    constants: Expansion = field(compare=False)
     takes_scores: bool = True  # or else the steps themselves, of all the anchors' weights
 
-    restricted = False
-
     @property
-    def inputs(self) -> int:
-        return self.family.inputs
-
-    @property
-    def size(self) -> int:
-        return self.count
+    def blocks(self) -> tuple[ParameterBlock, ...]:
+        return (ParameterBlock("steps", self.count, "latent"),)
 
     @property
     def dtype(self) -> Any:
@@ -58,23 +51,13 @@ class Linearised(StandardWeights):
         family = self.family.using(self.constants.family)
         return self._expanded(lambda own: family.gradient(own, x), weights)
 
-    def using(self, constants: Expansion) -> "Linearised":
-        return replace(self, constants=constants)
-
     def converted(self, weights: Array) -> tuple["Linearised", Array]:
         steps = self._steps(weights)
         return replace(self, count=len(steps), takes_scores=False), steps
 
-    def is_defined(self, weights: Array) -> Array:
-        return jnp.asarray(True)
-
     def starting_weights(self, units: Units, rng: np.random.Generator) -> Floats:
         """Those of f(x; w₀)."""
         return np.linalg.solve(np.asarray(self.constants.basis), -np.asarray(self.constants.centre))
-
-    @property
-    def simplifications(self) -> list[str]:
-        return []
 
     def _steps(self, weights: Array) -> Array:
         if not self.takes_scores:

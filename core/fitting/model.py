@@ -15,11 +15,9 @@ from ..inference.target import Target
 from ..inference.tilting import first_tilts
 from ..likelihoods import likelihood_of
 from ..likelihoods.base import Fit
-from ..models.extended import Extended
-from ..models.formula import Formula
-from ..models.inferred_wiggle import InferredWiggle
-from ..models.network import Architecture
-from ..models.protocol import FunctionFamily
+from ..models.family import Extended, FunctionFamily, ParameterBlock
+from ..models.kind import Context, model_kind
+from ..programs import on_device
 from ..regions import even_points
 from ..scene import Dataset, Rows, Scene, load_dataset
 from ..space import Space
@@ -35,6 +33,7 @@ from .terms import TermsBuilder
 _FARTHEST_DATA = 1e4
 _WELL_OUTSIDE = 1.5
 _PROBES = 49
+_PATH_POINTS = 49
 _GRID_ROWS = 100
 _NOISE_ROWS = 5_000
 _USUAL_TRIALS = 20.0
@@ -55,11 +54,12 @@ class Model:
         data: Dataset | None = None,
         choice: Choice | None = None,
     ) -> None:
-        """`scene` is resolved. `family` stands in place of its network or formula, `data` of its rows, and
+        """`scene` is resolved. `family` stands in place of its model's own, `data` of its rows, and
         `choice` of its method.
         """
         self._origin: Model | None = None
         self.scene = scene
+        self.kind = model_kind(scene)
         shown = scene.model_copy(update={"data": None}) if scene.hides_data else scene
         self.data = load_dataset(shown) if data is None else data
         self.method, self.method_reason = choice or choose(scene, len(self.data))
@@ -67,12 +67,11 @@ class Model:
         self._outside = self._check_data()
         self.units = Units.of(scene, self.data)
         self._given_family = family
-        self.formula = Formula.of(scene, self.units, self.probes) if scene.model and not family else None
-        self.family: FunctionFamily = family or self.formula or _network_of(scene, self.method)
+        self.family = family or self._own_family()
         self.likelihood = likelihood_of(scene).given(scene, self.data)
-        own = self.likelihood.own_count(self.family.inputs)
+        own = ParameterBlock("scatter", self.likelihood.own_count(self.family.inputs), "likelihood")
         # All that is sampled: the function's weights, and then the likelihood's own parameters.
-        self.architecture: FunctionFamily = Extended(self.family, own) if own else self.family
+        self.architecture = Extended.of(self.family, own) if own.size else self.family
         self.density = LogDensity(self.architecture, self.likelihood)
         self.fields = [field_of(b, self.space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs)]
         self.gauges = [kind_of(field.belief).gauge(field, self.units, scene) for field in self.fields]
@@ -80,7 +79,7 @@ class Model:
         self._terms = TermsBuilder(
             scene, self.units, self.scales, len(self.data), self.family, self.likelihood
         )
-        self.undefined = self._check_domain(self.formula) if self.formula else []
+        self.undefined = self._check_domain() if self.family.restricted else []
         if self.elicits:
             _ = self.clauses  # which can refuse a region
 
@@ -107,13 +106,12 @@ class Model:
 
     @property
     def runs_users_code(self) -> bool:
-        own = self.scene.model
-        return self._given_family is not None or (own is not None and own.function is not None)
+        return self._given_family is not None or self.kind.users_code is not None
 
     @property
     def low_dimensional(self) -> bool:
         """Whether the weights are so few that particles can search them for modes and ridges."""
-        return self.formula is not None
+        return self.kind.low_dimensional and self._given_family is None
 
     @property
     def can_whiten(self) -> bool:
@@ -158,6 +156,17 @@ class Model:
         return self.space.scaling.to_user(list(product(ticks, repeat=inputs)))
 
     @cached_property
+    def path(self) -> Floats:
+        """Where f has to be defined: along one input, back and forth over two, or at the probes."""
+        if not self.scene.sketchable:
+            return self.probes[np.arange(_PATH_POINTS) % len(self.probes)]
+        if len(self.scene.inputs) == 1:
+            return self.space.scaling.to_user(np.linspace([-1], [1], _PATH_POINTS))
+        ticks = np.linspace(-1, 1, round(_PATH_POINTS**0.5))
+        snake = [(across, up) for row, up in enumerate(ticks) for across in ticks[:: (-1) ** row]]
+        return self.space.scaling.to_user(snake)
+
+    @cached_property
     def conflicts(self) -> list[str]:
         if self.scene.experts:  # they may well disagree; each one's own model is checked
             return []
@@ -175,7 +184,7 @@ class Model:
             found.append(
                 f"{self._outside:,} data row(s) lie outside the input ranges. They count, but are not shown."
             )
-        if self.formula is None and (beyond := self._beyond_the_output()):
+        if self.kind.prior_follows_axes and (beyond := self._beyond_the_output()):
             found.append(
                 f"{beyond:,} data row(s) lie well outside the output's range. That range sets the prior's "
                 "scale, so the fit may fall short of them. Widen it."
@@ -211,7 +220,7 @@ class Model:
         family = self.architecture
         plain = self.scene.inference.leapfrog_steps is not None  # the paper's recipe
         masses = np.ones(family.size) if plain else family.masses
-        walls = self.density.walls(terms) if clauses and self.formula is None else None
+        walls = self.density.walls(terms) if clauses and not self.low_dimensional else None
         return Target(self.density, terms, family.mirror, masses, walls=walls)
 
     def shuffled_terms(
@@ -245,41 +254,43 @@ class Model:
         return positions
 
     def chain_starts(self, rng: np.random.Generator) -> Floats:
-        """Draws of the free prior (chains, size), with no wiggle above the usual.
+        """From draws of the free prior, as (chains, size)."""
+        return self.family.chain_starts(self.free_positions(rng, self.scene.inference.chains))
 
-        A chain that began with sharp units could get stuck with a step hidden between a belief's points.
-        """
-        starts = self.free_positions(rng, self.scene.inference.chains)
-        if isinstance(self.family, InferredWiggle):
-            starts[:, self.family.size - 1] = -np.abs(starts[:, self.family.size - 1])
-        return starts
+    @cached_property
+    def parameter_names(self) -> list[str]:
+        """Of the weights that mean something by themselves."""
+        return list(self.family.labels("parameter"))
+
+    def parameters(self, positions: Floats) -> Floats:
+        """Their values (draws, parameters), from positions (draws, size)."""
+        if not self.parameter_names:
+            return positions[:, :0]
+        return np.column_stack(list(self.family.named(self.scales * positions).values()))
 
     def watched(self, positions: Floats) -> Floats:
-        """What has to converge, as (draws, quantities). The likelihood's own parameters come last.
+        """What has to converge, as (draws, quantities).
 
-        A network's weights have symmetries, so it is watched at the probes. A formula's parameters are
-        watched themselves, as it may well have one value at a probe whatever they are.
+        First the function at the probes, if some weights are not identifiable. Then the named parameters, as
+        the function may well have one value at a probe whatever they are. Last the likelihood's own.
         """
-        if self.formula is None:
-            values = self.functions(positions).values(self.probes)
-        else:
-            values = self.formula.parameters(positions)
-        return np.column_stack([values, positions[:, self.family.size :]])
-
-    def exported(self, positions: Floats) -> Floats:
-        """What an export has of each draw: the function on the grid, and a formula's parameters."""
-        values = self.functions(positions).values(self.grid)
-        return np.column_stack([values, self.formula.parameters(positions)]) if self.formula else values
+        values = [] if self.family.identifiable else [self.functions(positions).values(self.probes)]
+        return np.column_stack([*values, self.parameters(positions), positions[:, self.family.size :]])
 
     def watched_in_words(self, index: int) -> tuple[str, str]:
         """One of those quantities: its name, and a phrase such as "where dose is 5"."""
-        if self.formula is not None and index < self.formula.size:
-            name = self.formula.declared[index].name
-            return name, f"about {name}"
-        if self.formula is None and index < len(self.probes):
+        probes = 0 if self.family.identifiable else len(self.probes)
+        if index < probes:
             place = self.space.describe(self.space.scaling.to_scaled(self.probes[[index]]))
             return "log-odds" if self.scene.predicts_chance else self.scene.quantity, f"where {place}"
+        if index - probes < len(self.parameter_names):
+            name = self.parameter_names[index - probes]
+            return name, f"about {name}"
         return "standardised value", "about the scatter"
+
+    def exported(self, positions: Floats) -> Floats:
+        """What an export has of each draw: the function on the grid, and the named parameters."""
+        return np.column_stack([self.functions(positions).values(self.grid), self.parameters(positions)])
 
     @cached_property
     def clauses(self) -> list[Clause]:
@@ -299,13 +310,16 @@ class Model:
     def _beyond_the_output(self) -> int:
         return int(np.sum(np.abs(self._scaled_outputs) > _WELL_OUTSIDE))
 
-    def _check_domain(self, formula: Formula) -> list[str]:
+    def _own_family(self) -> FunctionFamily:
+        family = self.kind.family(Context(self.scene, self.units, self.path, self.method == "map"))
+        return family.using(on_device(family.constants, family.dtype))
+
+    def _check_domain(self) -> list[str]:
         positions = np.random.default_rng(0).standard_normal((domain.DRAWS, self.architecture.size))
         rows = self.data.sample(_NOISE_ROWS).x
-        found = domain.check_domain(formula, self.functions(positions), self.space, rows)
+        found = domain.check_domain(self.scene, self.functions(positions), self.space, self.path, rows)
         # A range that was guessed is nobody's statement, so there is nothing to narrow.
-        guessed = self.scene.model and any(each.is_guessed for each in self.scene.model.parameters)
-        return [] if guessed else found
+        return [] if any(each.is_guessed for each in self.family.priors) else found
 
     def _check_data(self) -> int:
         """Gives the number of rows outside the input ranges."""
@@ -327,10 +341,3 @@ def _check_reach(scaled: Floats, name: str) -> None:
         raise InputError(
             f"data: values of {name!r} lie far outside its range. Check the range and the units."
         )
-
-
-def _network_of(scene: Scene, method: Method) -> FunctionFamily:
-    """MAP keeps the usual wiggle, as a scale's mode only makes the weights cheap, whatever the data ask."""
-    network = Architecture.of(scene)
-    inferred = scene.network.wiggle == "inferred" and scene.network.can_wiggle and method != "map"
-    return InferredWiggle(network) if inferred else network

@@ -31,7 +31,7 @@ def fit_table(model: Model) -> Iterator[Result]:
     work = gradient_work(scene, len(model.data))
     run = pool if scene.experts else fit
     snapshots: Iterator[Result] = run(model, lambda: "posterior")
-    chosen = scene.inference.method != "auto" or scene.inference.leapfrog_steps or model.formula
+    chosen = scene.inference.method != "auto" or scene.inference.leapfrog_steps or model.low_dimensional
     if not (chosen or scene.sketchable or model.method != "hmc" or work < _SMALL):
         steps = yield from _steps_needed(model, snapshots)
         if steps * work > _MOST_WORK:

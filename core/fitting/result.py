@@ -5,11 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from ..beliefs.words import describe
 from ..likelihoods.base import spread_of
-from ..models.inferred_wiggle import InferredWiggle
 from ..notebook_display import WithDraws
 from ..scene import Scene
 from ..scene.passing_on import as_passed_on
@@ -37,7 +34,7 @@ def without_key(index: int) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(WithDraws):
-    """A network's or a formula's prior and posterior, or a snapshot of them on the way.
+    """A model's prior and posterior, or a snapshot of them on the way.
 
     `prior` and `posterior` are `Draws`, `summary` has all figures, and `converged` says whether to trust
     them. `free` is the prior and `data_alone` the posterior with no belief imposed.
@@ -114,9 +111,9 @@ class Result(WithDraws):
 
     @property
     def named_priors(self) -> dict[str, Any] | None:
-        """Ordinary distributions for a formula's parameters, once its prior is complete, with a `text`."""
+        """Ordinary distributions for the declared parameters, once the prior is complete, with a `text`."""
         prior = self._finished_prior
-        return named_priors(prior).summary if prior and self.model.formula else None
+        return named_priors(prior).summary if prior and self.model.family.priors else None
 
     @property
     def ask_next(self) -> NextQuestion | None:
@@ -245,6 +242,7 @@ class Result(WithDraws):
         return {
             "converged": self.converged,
             "warnings": self.warnings,
+            "model": scene.model.name,
             "rows": len(self.model.data),
             "rows_dropped": self.model.data.dropped,
             "method": (self.posterior or self.prior).method,
@@ -252,7 +250,8 @@ class Result(WithDraws):
             "chains": 1 if (self.posterior or self.prior).approximation else scene.inference.chains,
             **{name: _sampling(self.fitted.get(name)) for name in ("prior", "posterior")},
             "noise": self._noise(),
-            "wiggle": self._wiggle(),
+            "wiggle": None,  # unless it is among the next
+            **self._hyperparameters(),
             "fit": self.check
             and self.check.summary(converged=bool(self.posterior and self.posterior.converged)),
             "parameters": self._parameters(),
@@ -291,7 +290,7 @@ class Result(WithDraws):
         }
 
     def _parameters(self) -> dict[str, Any] | None:
-        if self.model.formula is None:
+        if not self.model.parameter_names:
             return None
         return {
             name: {column: spread_of(values.to_numpy()) for column, values in draws.parameters.items()}
@@ -305,11 +304,11 @@ class Result(WithDraws):
         functions = self.posterior.functions.subset(2_000 if self.scene.sketchable else 128)
         return self.model.likelihood.noise_summary(self.model.fit_of(functions))
 
-    def _wiggle(self) -> dict[str, Any] | None:
-        family = self.model.family
-        if self.posterior is None or not isinstance(family, InferredWiggle):
-            return None
-        return spread_of(family.wiggles(np, self.posterior.functions.weights))
+    def _hyperparameters(self) -> dict[str, Any]:
+        if self.posterior is None:
+            return {}
+        named = self.model.family.named(self.posterior.functions.weights, "hyperparameter")
+        return {name: spread_of(values) for name, values in named.items()}
 
 
 def _sampling(draws: Draws | None) -> dict[str, Any] | None:

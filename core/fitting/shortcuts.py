@@ -74,7 +74,7 @@ def compile_shortcuts(model: Model) -> None:
     target = model.target(beliefs=False, data=False)
     positions = np.zeros((1, model.architecture.size))
     total_misfits(model.density, target.arguments, positions)
-    if model.formula is None:
+    if not model.low_dimensional:
         model.density.walls(target.arguments).excess(positions, 0)
     if model.can_whiten:
         whitened = replace(target, whitening=blank_whitening(model, target))

@@ -128,7 +128,7 @@ class Tempering:
         positions = resampled[:_CHAINS]
         target = self._target(positions)
         chains = Chains(target, positions, rng, None)
-        frame = Frame.bent(resampled) if self._model.formula else None
+        frame = Frame.bent(resampled) if self._model.low_dimensional else None
 
         def move(step_sizes: Floats, steps: int) -> Moving:
             if frame is None:

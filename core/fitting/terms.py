@@ -12,7 +12,7 @@ from ..beliefs.cost import BLOCK
 from ..beliefs.direction_costs import Cosines
 from ..beliefs.kinds import COSTS
 from ..likelihoods import Likelihood
-from ..models.protocol import FunctionFamily
+from ..models.family import FunctionFamily
 from ..programs import on_device
 from ..scene import Rows, Scene
 from ..units import Units

@@ -40,7 +40,7 @@ Drawing: TypeAlias = Generator[None, None, Draws]
 _QUICK_WORK = 350_000
 _MOST_WORK = 4e6
 _ROWS_A_WEIGHT = 4
-_ROWS_OF_A_FORMULA = 10_000
+_ROWS_IN_LOW_DIMENSION = 10_000
 _PROPOSALS = 8  # for each draw that is wanted
 _GLIMPSE = 8  # iterations, by which beliefs are judged on the way
 _NUDGE = 0.3  # in standard deviations
@@ -103,8 +103,8 @@ def _best_weights(fitted: Draws) -> Floats:
 
 def _suits_hmc(model: Model) -> bool:
     rows = len(model.data)
-    if model.formula is not None:
-        return rows <= _ROWS_OF_A_FORMULA
+    if model.low_dimensional:
+        return rows <= _ROWS_IN_LOW_DIMENSION
     if model.likelihood.condenses and model.can_whiten:  # rows at one place count as one
         rows = len(np.unique(model.data.compact, axis=0))
     overfits = len(model.data) < _ROWS_A_WEIGHT * model.family.size

@@ -14,7 +14,6 @@ from ..inference import descent, hmc
 from ..inference.diagnostics import LEAST_ESS
 from ..inference.framed_descent import FramedDescent
 from ..inference.population import Population
-from ..models.formula import Formula
 from .calibration import Calibration
 from .density import MinibatchCost, Terms
 from .draws import Draws
@@ -89,7 +88,7 @@ def worker(
             inference.leapfrog_steps,
             inference.max_iterations,
             calibration.wanted_ess if calibration else LEAST_ESS,
-            scouts=model.formula is not None,
+            scouts=model.low_dimensional,
             searches=has_rows,
         ),
         rng,
@@ -141,11 +140,11 @@ def descending(model: Model, terms: Terms, method: Method, rng: np.random.Genera
         learning_rate=inference.learning_rate,
         max_steps=inference.max_iterations,
     )
-    if model.formula is None:
+    if model.low_dimensional:
+        fitter = _scouted_descent(model, terms, settings, rng)
+    else:
         problem = descent.DescentProblem(terms, terms.scales)
         fitter = descent.Descent(MinibatchCost(model.density), problem, start, settings, rng)
-    else:
-        fitter = _scouted_descent(model, model.formula, terms, settings, rng)
     return Worker(
         fitter.advance,
         lambda: Draws(
@@ -155,13 +154,13 @@ def descending(model: Model, terms: Terms, method: Method, rng: np.random.Genera
 
 
 def _scouted_descent(
-    model: Model, formula: Formula, terms: Terms, settings: descent.DescentSettings, rng: np.random.Generator
+    model: Model, terms: Terms, settings: descent.DescentSettings, rng: np.random.Generator
 ) -> descent.Descent:
     population = Population(model.architecture.size, rng)
     target = model.target(beliefs=settings.ramp, data=bool(terms.rows), most_rows=_SCOUTED_ROWS)
     deque(chain(population.scout(target), population.search(target)), maxlen=0)
     precisions = np.ones(model.architecture.size)
     if not settings.variational:  # the mode is that of the parameters, and in a range they have no pull
-        precisions[: formula.size] = [kind != "range" for kind in formula.kinds]
+        precisions[: len(model.family.priors)] = [each.range is None for each in model.family.priors]
     cost = MinibatchCost(model.density)
     return FramedDescent(cost, terms, precisions, population, replace(settings, ramp=False), rng)

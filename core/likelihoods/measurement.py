@@ -143,7 +143,7 @@ def _on_a_log_axis(scene: Scene, rows: Rows) -> dict[str, Any] | None:
     curves = [belief.curve or belief.guide_curve for belief in scene.beliefs if belief.value is None]
     stated += [height for curve in curves for _, height in curve or ()]
     lowest = min([rows.y.min(), *(value for value in stated if value is not None)])
-    possible = scene.sketchable and not scene.tabular and scene.network.units == "scaled"
+    possible = scene.sketchable and not scene.tabular and scene.model.coordinates in ("scaled", "uncentred")
     if output.scale == "log" or not possible or lowest <= 0:
         return None
     changes: dict[str, Any] = {"scale": "log"}

@@ -14,10 +14,10 @@ import scipy
 from ..arrays import Floats
 from ..scene import Rows, Scene
 
-_SPARE_ROWS = 2  # beyond those that a formula can run through
-_LEAST_FOR_A_FORMULA = 1e-9
-# A network is sampled in single precision, and ever more slowly as its rows get more precise.
-_LEAST_FOR_A_NETWORK = 0.002
+_SPARE_ROWS = 2  # beyond those that a parametric model can run through
+_LEAST_IF_PARAMETRIC = 1e-9
+# Any other model is sampled in single precision, and ever more slowly as its rows get more precise.
+_LEAST = 0.002
 _SMOOTHED_ROWS = 100
 _LENGTH_SCALES = np.geomspace(0.1, 6.4, 7)
 
@@ -39,14 +39,12 @@ USUAL = NoisePrior(1.0, 0.05)
 def noise_prior(scene: Scene, rows: Rows) -> NoisePrior:
     if scene.output.noise is not None or scene.output.noise_prior == "range" or not len(rows):
         return USUAL
-    if scene.model is None:
-        return USUAL._replace(
-            scale=float(np.clip(_smoothed_noise(scene, rows), _LEAST_FOR_A_NETWORK, USUAL.scale))
-        )
+    if not scene.parameters:
+        return USUAL._replace(scale=float(np.clip(_smoothed_noise(scene, rows), _LEAST, USUAL.scale)))
     # Under heavy tails a curve through half of the rows can pass the rest off as outliers.
     if len(rows) < len(scene.parameters) * (2 if scene.output.heavy_tails else 1) + _SPARE_ROWS:
         return USUAL
-    return NoisePrior(0.0, max(_rounding_error(scene, rows) / np.sqrt(2), _LEAST_FOR_A_FORMULA))
+    return NoisePrior(0.0, max(_rounding_error(scene, rows) / np.sqrt(2), _LEAST_IF_PARAMETRIC))
 
 
 def _rounding_error(scene: Scene, rows: Rows) -> float:
@@ -64,7 +62,7 @@ def _smoothed_noise(scene: Scene, rows: Rows) -> float:
     y = scene.output_scaling.to_scaled(rows.y)
     lengths = np.sum(x**2, axis=1)
     squares = (lengths + lengths[:, None] - 2 * x @ x.T) / len(scene.inputs)
-    levels = np.geomspace(_LEAST_FOR_A_NETWORK / 10, 2, 60)
+    levels = np.geomspace(_LEAST / 10, 2, 60)
     log_evidence = [_log_evidence(np.exp(-squares / (2 * each**2)), y, levels) for each in _LENGTH_SCALES]
     log_prior = np.log(levels) - np.log1p((levels / (1.2 * USUAL.scale)) ** 2)
     shares = scipy.special.softmax(np.logaddexp.reduce(log_evidence) + log_prior)

@@ -41,8 +41,6 @@ class Poisson(OfCounts):
     def usual_range(self, scene: Scene, rows: Rows) -> tuple[float, float]:
         if scene.output.range is not None and scene.output.range[0] < 0:
             raise InputError("output.range: a count's range is that of its rate, which cannot be negative.")
-        if scene.network.units == "raw":
-            raise InputError('network.units: a count needs "scaled" or "standard".')
         if not len(rows):
             return 1.0, 100.0
         rates = (rows.y + 0.5) / rows.size

@@ -59,7 +59,7 @@ def load(source: SceneSource) -> AnyScene:
         if scene.simulator.function is not None:
             look_in(str(folder.absolute()))
         return resolve_simulator(scene)
-    if scene.model is not None and isinstance(scene.model.function, str):
+    if isinstance(scene.model.users_code, str):
         look_in(str(folder.absolute()))
     if scene.data is not None and scene.data.file is not None:
         file = (folder / scene.data.file).absolute()

@@ -30,8 +30,6 @@ def check_log_axes(scene: Scene, data: Dataset) -> None:
     axes: list[NetworkInput | Output] = [*scene.inputs, scene.output]
     if scene.output.scale == "log" and scene.predicts_chance:
         raise InputError(f"output.scale: log-odds can be negative, so {scene.output.type} has no log axis.")
-    if scene.network.units not in (None, "scaled") and any(axis.scale == "log" for axis in axes):
-        raise InputError('network.units: a log axis needs "scaled".')
     places = [*(f"inputs[{i}]" for i in range(len(scene.inputs))), "output"]
     # It is a count's rate that lies on the axis, and that is never 0.
     outputs = data.y[:0] if scene.link == "log" else data.y

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -13,21 +12,19 @@ from ..beliefs.kinds import check_kinds, firm_strength
 from ..beliefs.push import default_reach
 from ..errors import InputError, at, quote
 from ..likelihoods import Likelihood, likelihood_of
+from ..models.kind import model_kind
 from ..scene.beliefs import Belief
 from ..scene.counts import check_size_column
 from ..scene.dataset import Dataset, load_dataset, remember_dataset
 from ..scene.fields import Span
 from ..scene.places import usual_value, value_of
-from ..scene.schema import Input, Network, NetworkInput, Output, Scene, indicator_name
+from ..scene.schema import Input, NetworkInput, Output, Scene, indicator_name
 from ..scene.slices import Slice
 from ..scene.validate import validate
 from ..tables import Table
 from .check_regions import check_box, check_region
-from .defaults import default_activation, default_smoothing, default_spread, default_wiggle
 from .elicitation_checks import check_elicited, with_axes, with_whole_places
 from .log_axes import check_log_axes, with_break
-from .ranges import with_guessed_ranges
-from .resolve_formula import formula_range, resolve_model
 
 AnyInput = TypeVar("AnyInput", bound=Input)
 
@@ -61,20 +58,14 @@ def resolve(scene: Scene) -> Scene:
         for i, axis in enumerate(inputs)
     ]
     scene = scene.model_copy(update={"inputs": tuple(inputs)})
-    scene = scene.model_copy(update={"model": scene.model and resolve_model(scene.model, scene)})
-    scene = scene.model_copy(
-        update={
-            "output": _output(scene, data, likelihood),
-            "network": _network(scene, data),
-            "beliefs": beliefs,
-        }
-    )
+    scene = scene.model_copy(update={"model": model_kind(scene).resolved(scene, len(data))})
+    scene = scene.model_copy(update={"output": _output(scene, data, likelihood), "beliefs": beliefs})
     remember_dataset(scene, data)
     scene = with_whole_places(scene)
     check_elicited(scene)
     if scene.view and (scene.view.along or scene.view.by or scene.view.at):
         Slice.of(scene, scene.view)
-    return with_guessed_ranges(scene, data)
+    return scene.model_copy(update={"model": model_kind(scene).completed(scene, data)})
 
 
 def _with_usual(axis: NetworkInput, column: Floats, index: int) -> NetworkInput:
@@ -117,26 +108,6 @@ def _with_type(axis: NetworkInput, table: Table, index: int) -> NetworkInput:
         return axis.model_copy(update={"type": "category", "categories": labels})
 
 
-def _network(scene: Scene, data: Dataset) -> Network:
-    if scene.model is not None:
-        return Network(units="scaled")
-    network = scene.network
-    bent = "log" in (scene.output.scale, *(axis.scale for axis in scene.inputs))
-    units = network.units or ("standard" if len(data) and not scene.sketchable and not bent else "scaled")
-    if units == "standard" and not len(data):
-        raise InputError('network.units: "standard" takes its scales from the data, and there is none.')
-    activation = network.activation or default_activation(scene, len(data))
-    return network.model_copy(
-        update={
-            "wiggle": network.wiggle or default_wiggle(scene, len(data)),
-            "activation": activation,
-            "spread": network.spread or default_spread(scene, len(data)),
-            "smoothing": network.smoothing or default_smoothing(scene, activation),
-            "units": units,
-        }
-    )
-
-
 def _check_evaluation(scene: Scene, data: Dataset) -> None:
     if (evaluation := scene.evaluation) is None:
         return
@@ -170,7 +141,12 @@ def resolve_input(axis: AnyInput, values: Floats, index: int) -> AnyInput:
 def _output(scene: Scene, data: Dataset, likelihood: Likelihood) -> Output:
     output = scene.output
     usual = likelihood.usual_range(scene, data)
-    span = output.range or (None if len(data) else formula_range(scene)) or usual or _span(data.y)
+    span = (
+        output.range
+        or (None if len(data) else model_kind(scene).output_range(scene))
+        or usual
+        or _span(data.y)
+    )
     width = np.log(span[1] / span[0]) if output.scale == "log" else span[1] - span[0]
     switches = {key: getattr(output, key) or None for key in ("overdispersed", "noise_varies", "heavy_tails")}
     if output.noise is not None and not 1e-6 <= output.noise / width <= 1e6:
@@ -234,13 +210,6 @@ def _check_size(scene: Scene, table: Table) -> None:
             f"data: {table.size:,} rows by {len(scene.features):,} numeric inputs and categories is past the "
             f"limit of {limits.ENCODED_VALUES:,} values. Use fewer of either."
         )
-    widths = [len(scene.features), *scene.network.hidden, 1]
-    weights = sum((fan_in + 1) * fan_out for fan_in, fan_out in pairwise(widths))
-    if weights > limits.WEIGHTS:
-        raise InputError(f"network.hidden: that makes {weights:,} weights; the limit is {limits.WEIGHTS:,}.")
-    if weights * scene.inference.draws > limits.KEPT_WEIGHTS:
-        most = limits.KEPT_WEIGHTS // weights
-        raise InputError(f"inference.draws: with {weights:,} weights the limit is {most:,} draws.")
     inference = scene.inference
     budget = None if inference.method in ("map", "vi") else inference.max_iterations
     if budget is not None and budget * inference.chains < inference.draws:

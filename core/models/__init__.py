@@ -1,1 +1,1 @@
-"""What the function is. Each model is a family of functions with a prior on its weights."""
+"""What the function is. `kinds/` has one file for each model, and `kind.py` says what such a file holds."""

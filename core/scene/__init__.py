@@ -3,11 +3,10 @@
 from .beliefs import Belief, Drawing, RegionPart, Shape, StatedRegion, region_parts, written
 from .dataset import Dataset, Rows, load_dataset
 from .scaling import Scaling
-from .schema import Activation, Scene
+from .schema import Scene
 from .simulator import AnyScene, SimulatorScene
 
 __all__ = [
-    "Activation",
     "AnyScene",
     "Belief",
     "Dataset",

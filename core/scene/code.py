@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, PlainSerializer
 
 from ..errors import InputError, quote, suggest, users_code
+from .model_keys import model_kinds
 
 KEYS = ("function", "summaries", "distance")
 _served: list[Any] = []
@@ -65,9 +66,10 @@ def _code_by_key(document: Mapping[str, Any]) -> dict[str, Any]:
     simulator = document.get("simulator")
     if isinstance(simulator, Mapping):
         found |= {f"simulator.{key}": simulator for key in KEYS if simulator.get(key) is not None}
-    model = document.get("model")
-    if isinstance(model, Mapping) and model.get("function") is not None:
-        found["model.function"] = model["function"]
+    for key in model_kinds():
+        model = document.get(key)
+        if isinstance(model, Mapping) and model.get("function") is not None:
+            found[f"{key}.function"] = model["function"]
     return found
 
 

@@ -15,13 +15,18 @@ class Part(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    @classmethod
+    def allowed_keys(cls) -> list[str]:
+        return list(cls.model_fields)
+
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
         if isinstance(given, dict) and cls.model_config["extra"] == "forbid":
+            allowed = cls.allowed_keys()
             for key in given:
-                if key not in cls.model_fields:
-                    raise ValueError(f"unknown key {quote(key)}. {suggest(str(key), cls.model_fields)}")
+                if key not in allowed:
+                    raise ValueError(f"unknown key {quote(key)}. {suggest(str(key), allowed)}")
         return given
 
 

@@ -1,6 +1,7 @@
-"""A named parameter with its prior, as simulators and formulas have them."""
+"""A named parameter with its prior, as simulators and parametric models have them."""
 
-from typing import ClassVar
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
 
 from pydantic import model_validator
 
@@ -49,3 +50,29 @@ class Parameter(Part):
             return self.distribution.span(TAIL if deviations == NORMAL_REACH else 0.005)
         mean, deviation = self.normal or (0, 0)
         return self.range or (mean - deviations * deviation, mean + deviations * deviation)
+
+
+class ModelParameter(Parameter):
+    """With `by`, each label of that category has a value of its own, all with this prior.
+
+    Without a prior it gets a range, which `guessed` repeats. While the two agree, the range is untouched.
+    """
+
+    needs_prior = False
+
+    by: Name | None = None
+    guessed: Span | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _by_name_alone(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+    @property
+    def is_guessed(self) -> bool:
+        return not self.has_prior or (self.range is not None and self.range == self.guessed)
+
+    def for_labels(self, labels: Sequence[Any]) -> list[Self]:
+        """One for each of them, or itself if there are none."""
+        named = [self.model_copy(update={"name": f"{self.name}[{label}]", "by": None}) for label in labels]
+        return named or [self]

@@ -26,11 +26,9 @@ def as_passed_on(scene: Passed, *, reads_file: bool = True) -> Passed:
 
 def without_rows(scene: Scene) -> Scene:
     """A resolved scene's axes, model and beliefs, less what cannot be stated without rows."""
-    network = scene.network
-    if network.units == "standard":
-        network = network.model_copy(update={"units": "scaled"})
+    model = scene.model.without_rows()
     beliefs = tuple(belief for belief in scene.beliefs if not needs_rows(belief))
-    return scene.model_copy(update={"data": None, "evaluation": None, "network": network, "beliefs": beliefs})
+    return scene.model_copy(update={"data": None, "evaluation": None, "model": model, "beliefs": beliefs})
 
 
 def needs_rows(belief: Belief) -> bool:

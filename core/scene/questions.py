@@ -258,7 +258,7 @@ def outside(question: Question, scene: Scene) -> str | None:
                 )
     low, high = scene.output_range
     values = [about.level] if isinstance(about, Crossing) else question[1:] if is_plain else []
-    if scene.predicts_chance or scene.model is not None:
+    if scene.predicts_chance or not scene.model.prior_follows_axes:
         return None
     for value in [each for each in values if isinstance(each, float)]:
         if abs(scene.output_scaling.to_scaled(value)[0]) > _FAR_OUTSIDE:

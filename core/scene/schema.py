@@ -1,9 +1,18 @@
-"""The network scene: what each key may hold. Checks that span several keys are in `resolve`."""
+"""The scene of a function: what each key may hold. Checks that span several keys are in `resolve`."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import AfterValidator, Discriminator, Field, StrictBool, Tag, model_serializer, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    SerializeAsAny,
+    StrictBool,
+    TypeAdapter,
+    model_serializer,
+    model_validator,
+)
 
 from .. import limits
 from ..errors import InputError, quote
@@ -13,22 +22,16 @@ from .beliefs import Belief
 from .data import Data, Evaluation
 from .fields import Cell, Name, Note, Number, Part, ShortText, Span, Whole, within
 from .look import Look
-from .own_model import OwnModel
-from .parameters import Parameter
+from .model_keys import ModelKeys, model_kinds
+from .parameters import ModelParameter
 from .scaling import Scaling
 
 FORMAT_VERSION = 2
 
-Activation: TypeAlias = Literal["softplus", "rbf", "tanh"]
 Scale: TypeAlias = Literal["linear", "log"]
 Link: TypeAlias = Literal["identity", "logit", "log"]
 Seed = Annotated[Whole, within(0, 2**32 - 1)]
 
-
-_Wiggle = Annotated[
-    Annotated[Number, within(0.1, 5), Tag("<object>")] | Annotated[Literal["inferred"], Tag("<text>")],
-    Discriminator(lambda given: "<text>" if isinstance(given, str) else "<object>"),
-]
 _LINKS: dict[str, Link] = {"classification": "logit", "proportion": "logit", "count": "log"}
 # A rate cannot be 0, so the prior of a range that starts there reaches down to this share of its top.
 _LOWEST_RATE = 0.01
@@ -115,28 +118,6 @@ def check_on_axis(values: Iterable[float], axis: NetworkInput | Output) -> None:
         raise InputError(f"{start}, which holds 0 only where its range starts at 0.")
 
 
-class Network(Part):
-    hidden: Annotated[
-        tuple[Annotated[Whole, within(1, limits.WIDTH)], ...], Field(max_length=limits.LAYERS)
-    ] = (50,)
-    activation: Activation | None = None
-    wiggle: _Wiggle | None = None
-    spread: Annotated[Number, within(0.1, 100)] | None = None
-    smoothing: Annotated[Number, within(1e-6, 100)] | None = None
-    weight_sd: Annotated[Number, within(1e-3, 100)] | None = None
-    units: Literal["scaled", "standard", "raw"] | None = None
-
-    @property
-    def can_wiggle(self) -> bool:
-        """Whether the wiggle has hidden units to act on, and no `weight_sd` stands in its place."""
-        return bool(self.hidden) and self.weight_sd is None
-
-    @property
-    def usual_wiggle(self) -> float:
-        """As it is given, or the median of its prior."""
-        return self.wiggle if isinstance(self.wiggle, float) else 1.0
-
-
 class Inference(Part):
     method: Literal["auto", "hmc", "vi", "map"] = "auto"
     draws: Annotated[Whole, within(1, limits.DRAWS)] = 800
@@ -146,7 +127,7 @@ class Inference(Part):
     target_acceptance: Annotated[Number, within(0.5, 0.99)] = 0.8
     learning_rate: Annotated[Number, within(1e-5, 1)] | None = None
     influence: StrictBool | None = None  # whether to fit once more without each belief
-    compare: StrictBool | None = None  # whether to compare a formula with the free network
+    compare: StrictBool | None = None  # whether to compare a parametric model with the free network
 
 
 class Expert(Part):
@@ -168,15 +149,22 @@ class Document(Part):
         """The scene as plain JSON values."""
         return self.model_dump(mode="json", exclude_none=True)
 
+    @property
+    def parts(self) -> dict[str, Any]:
+        """Its checked parts, by their keys in a file. Unlike `to_dict`, they keep Python's functions."""
+        return dict(self)
+
 
 class Scene(Document):
-    """A network scene: everything on the Sketch or Tables page, in the user's own units."""
+    """A function's axes, model, beliefs and data, in the user's own units.
+
+    A file gives the model under that model's own key, such as `network`. Here it is always `model`.
+    """
 
     kind: Literal["network"] = "network"
     inputs: Annotated[tuple[NetworkInput, ...], Field(min_length=1, max_length=limits.INPUTS)]
     output: Output = Output()
-    network: Network = Network()
-    model: OwnModel | None = None
+    model: SerializeAsAny[ModelKeys]
     beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS)] = ()
     experts: Annotated[tuple[Expert, ...], Field(max_length=limits.EXPERTS)] | None = None
     questions: Annotated[tuple[Note, ...], Field(max_length=limits.QUESTIONS)] | None = None
@@ -184,21 +172,44 @@ class Scene(Document):
     evaluation: Evaluation | None = None
     inference: Inference = Inference()
 
+    @classmethod
+    def allowed_keys(cls) -> list[str]:
+        return list(dict.fromkeys([*cls.model_fields, *model_kinds()]))
+
     @model_validator(mode="before")
     @classmethod
-    def _network_or_model(cls, given: Any) -> Any:
-        if isinstance(given, dict) and given.get("model") is not None and given.get("network"):
-            raise ValueError("'model' stands in place of 'network', so give only one of them.")
-        return given
+    def _one_model(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        kinds = model_kinds()
+        default = next(iter(kinds))
+        # Beside another model, the default one with no keys says nothing.
+        stated = [key for key in kinds if given.get(key) is not None and (key, given[key]) != (default, {})]
+        if len(stated) > 1:
+            raise ValueError(f"{stated[1]!r} stands in place of {stated[0]!r}, so give only one of them.")
+        key, model = (stated[0], given[stated[0]]) if stated else (default, {})
+        if not isinstance(model, ModelKeys):
+            model = _under_its_key(kinds[key]).validate_python({key: model})[key]
+        return {name: part for name, part in given.items() if name not in kinds} | {"model": model}
 
     @model_serializer(mode="wrap")
-    def _without_idle_network(self, usual: Callable[["Scene"], dict[str, Any]]) -> dict[str, Any]:
-        return {key: value for key, value in usual(self).items() if key != "network" or self.model is None}
+    def _model_under_its_key(self, usual: Callable[["Scene"], dict[str, Any]]) -> dict[str, Any]:
+        written = usual(self)
+        if (keys := written.get("model")) is not None:
+            written["model"] = {key: keys[key] for key in self.model.own_keys_first() if key in keys}
+        return self._by_files_keys(written)
+
+    @property
+    def parts(self) -> dict[str, Any]:
+        return self._by_files_keys(dict(self))
+
+    def _by_files_keys(self, parts: dict[str, Any]) -> dict[str, Any]:
+        return {self.model.key if name == "model" else name: part for name, part in parts.items()}
 
     @property
     def smoothing(self) -> float:
         """δ of a resolved scene. Slopes well below it count as none."""
-        return (self.model or self.network).smoothing or 0.0
+        return self.model.smoothing or 0.0
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -214,10 +225,10 @@ class Scene(Document):
         return tuple(axis.name for axis in self.inputs if axis.categories is None)
 
     @property
-    def parameters(self) -> tuple[Parameter, ...]:
-        """A formula's. One that differs by group stands once for each label, as in top[treated]."""
+    def parameters(self) -> tuple[ModelParameter, ...]:
+        """The model's declared ones. One that differs by group stands for each label, as top[treated]."""
         labels = {axis.name: axis.categories or () for axis in self.inputs}
-        declared = self.model.parameters if self.model else ()
+        declared = self.model.declared
         return tuple(each for one in declared for each in one.for_labels(labels.get(one.by or "", ())))
 
     @property
@@ -280,6 +291,10 @@ class Scene(Document):
         return Scaling.of([self.output_range], [self.models_logarithm])
 
     @property
+    def has_log_axis(self) -> bool:
+        return "log" in (self.output.scale, *(axis.scale for axis in self.inputs))
+
+    @property
     def hides_data(self) -> bool:
         return bool(self.data and self.data.hidden)
 
@@ -301,3 +316,9 @@ class Scene(Document):
     def models_logarithm(self) -> bool:
         """Whether the function is positive, with its prior on the logarithm."""
         return self.link == "log" or self.output.scale == "log"
+
+
+@cache
+def _under_its_key(kind: type[ModelKeys]) -> TypeAdapter[dict[str, Any]]:
+    """Checks a model within a dict, so that an error's place begins with the key that the file has."""
+    return TypeAdapter(dict[str, kind])  # type: ignore[valid-type]

@@ -10,6 +10,7 @@ from priorpad.core.evaluation.bands import LAPLACE_NOTE
 from priorpad.core.evaluation.words import sweep_method
 from priorpad.core.fitting.methods import NAMES
 from priorpad.core.fitting.words import figures, fit_lines, weight_lines
+from priorpad.core.models.kind import model_kind
 from priorpad.core.scene import AnyScene, Belief, Dataset, Scene
 from priorpad.core.wording import rounded
 
@@ -37,7 +38,7 @@ _SUBJECTS = {
     "simulated": "Data sets simulated from the prior for {}",
     "convergence": "Convergence of the fit of {}",
     "check": "Leave-one-out residuals, and data sets simulated from the posterior, for {}",
-    "comparison": "The formula's posterior beside that of a network without beliefs, for {}",
+    "comparison": "The model's posterior beside that of a network without beliefs, for {}",
     "epsilon": "The seeds' least distances, counted on a square-root scale, for {}",
     "observation": "The observation on the prior's predictions, for {}",
     "ranks": "Simulation-based calibration: each true value's rank in its own posterior, for {}",
@@ -149,11 +150,8 @@ def _beliefs(scene: AnyScene, stiffened: dict[int, Belief]) -> str:
 
 
 def _model(scene: Scene) -> str:
-    if scene.model is not None:
-        priors = [f"{each.name} ~ {prior_text(each)}" for each in scene.parameters]
-        return f"The model is {scene.model.words}, with {', '.join(priors)} before the beliefs."
-    widths = " + ".join(map(str, scene.network.hidden))
-    return f"The network has {widths} {scene.network.activation} units." if widths else "The model is linear."
+    priors = ", ".join(f"{each.name} ~ {prior_text(each)}" for each in scene.parameters)
+    return model_kind(scene).caption + (f", with {priors} before the beliefs." if priors else ".")
 
 
 def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:

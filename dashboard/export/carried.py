@@ -128,5 +128,5 @@ def _withholds_observation(scene: AnyScene, carry: Carry, panels: Sequence[Figur
 
 
 def _has_code(scene: AnyScene) -> bool:
-    definition = scene.model if isinstance(scene, Scene) else scene.simulator
-    return bool(definition and definition.function) or any(callable(belief.guide) for belief in scene.beliefs)
+    code = scene.model.users_code if isinstance(scene, Scene) else scene.simulator.function
+    return bool(code) or any(callable(belief.guide) for belief in scene.beliefs)

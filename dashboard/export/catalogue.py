@@ -35,7 +35,7 @@ NAMES = {
     "graph": "The model's graph",
     **{tab.lower(): tab for tab in TABS},
     "parameters": "The parameters alone",
-    "comparison": "The formula beside the free network",
+    "comparison": "The model beside the free network",
     "check": "The check of the fit",
 }
 
@@ -52,7 +52,7 @@ def plots_of(editor: AnyEditor) -> list[str]:
         return ["main", *parts, "epsilon", "observation", *graph]
     assert isinstance(editor, SketchEditor)
     parts = ["map", "gallery"] if len(editor.cut.along) == 2 else []
-    if editor.model.formula is not None:
+    if editor.model.family.priors:
         parts = ["map", "parameters"]
     parts += ["panels"] if editor.cut.by else []
     checks = {"check": _is_checked(editor), "comparison": is_compared(editor.model)}

@@ -9,6 +9,7 @@ from priorpad.core.export.code import prior_code
 from priorpad.core.export.compact import compact_code, has_compact_form, stan_code
 from priorpad.core.export.draws import draws_csv
 from priorpad.core.export.templates import LIBRARIES
+from priorpad.core.models.kind import model_kind
 from priorpad.core.scene import AnyScene, Scene
 
 from .record import record_html
@@ -59,10 +60,10 @@ def lacking(name: str, scene: AnyScene) -> str | None:
         return "a network scene of the sketch page"
     if name in COMPACT | FULL and not isinstance(scene, Scene):
         return "a network scene"
-    if name in COMPACT | FULL and isinstance(scene, Scene) and scene.model and scene.model.formula is None:
-        return "a typed formula, as a Python function cannot be written as code"
+    if name in COMPACT | FULL and isinstance(scene, Scene) and (lack := model_kind(scene).export_lacks):
+        return lack
     if name in COMPACT and not has_compact_form(scene):
-        return "a formula, or a network of one or two numeric inputs"
+        return "a formula, or one or two numeric inputs"
     return None
 
 

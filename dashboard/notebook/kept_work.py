@@ -21,8 +21,10 @@ class KeptWork:
         self.path = cache_folder("pads") / f"{name}.json"
 
     def write(self, scene: AnyScene) -> None:
-        changed = {key for key, part in scene if part != getattr(self._given, key, None)}
-        changes = dict.fromkeys(changed) | scene.model_dump(mode="json", include=changed, exclude_none=True)
+        now, before = scene.parts, self._given.parts
+        changed = {key for key in now | before if now.get(key) != before.get(key)}
+        written = scene.model_dump(mode="json", include={*changed, "model"}, exclude_none=True)
+        changes = {key: written.get(key) for key in changed}
         try:
             if not changes:
                 self.path.unlink(missing_ok=True)
@@ -48,10 +50,9 @@ class KeptWork:
     def _changed(self, changes: dict[str, Any]) -> dict[str, Any]:
         """The given scene's own parts are used where they can be, as only they hold Python's functions."""
         given = self._given
-        parts = {key: part for key, part in given if key != "network" or not getattr(given, "model", None)}
         if "beliefs" in changes:
             guides = {
                 belief.id: {"guide": belief.guide} for belief in given.beliefs if callable(belief.guide)
             }
             changes["beliefs"] = [belief | guides.get(belief.get("id"), {}) for belief in changes["beliefs"]]
-        return {key: part for key, part in (parts | changes).items() if part is not None}
+        return {key: part for key, part in (given.parts | changes).items() if part is not None}

@@ -1,4 +1,4 @@
-"""A formula's posterior beside the free network's, and where they part."""
+"""A parametric model's posterior beside the free network's, and where they part."""
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def _along_the_input(posterior: Draws, comparison: Comparison, palette: Palette)
     marks: list[Mark] = []
     fits: list[tuple[str, Draws, str, Dash]] = [
         ("free network", comparison.network, palette.prior, "dash"),
-        ("formula", posterior, palette.posterior, "solid"),
+        (comparison.name, posterior, palette.posterior, "solid"),
     ]
     for name, draws, colour, dash in fits:
         low, median, high = np.quantile(as_stated(draws, x[:, None], _DRAWS), [0.05, 0.5, 0.95], axis=0)
@@ -58,7 +58,8 @@ def _at_the_rows(posterior: Draws, comparison: Comparison, palette: Palette) -> 
             as_stated(each, comparison.places, _DRAWS).mean(axis=0)
             for each in (posterior, comparison.network)
         )
-        x_axis, y_axis = (Axis(f"{prediction_title(scene)}, by the {who}") for who in ("formula", "network"))
+        models = comparison.name, "network"
+        x_axis, y_axis = (Axis(f"{prediction_title(scene)}, by the {who}") for who in models)
     parted = comparison.parted
     marks = [
         Points(x[~parted], y[~parted], Marker(tint(palette.ink, 0.5), 6), name="rows where they agree"),

@@ -20,7 +20,7 @@ def convergence_plot(draws: Draws, palette: Palette) -> Plot:
     if draws.approximation is not None:
         return _objective_plot(draws.approximation, palette)
     model = draws.model
-    usual = 0 if model.formula else len(model.probes) // 2
+    usual = 0 if model.family.identifiable else len(model.probes) // 2
     probe = draws.diagnostics.worst_probe if draws.diagnostics else usual
     chains: list[Mark] = []
     transitions: list[Mark] = []

@@ -61,7 +61,7 @@ def maps_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Pal
     return Plot(
         palette,
         [_map_panel(section, draws.get(view.main), ticks, view, palette)],
-        sides=[] if model.formula else [_gallery_panel(section, name, draws.get(name), ticks, palette)],
+        sides=[] if model.family.priors else [_gallery_panel(section, name, draws.get(name), ticks, palette)],
         legend=_LEGEND,
     )
 

@@ -19,12 +19,7 @@ from .view import View
 
 
 def has_parameter_plane(model: Model) -> bool:
-    scene = model.scene
-    return not (
-        scene.network.hidden
-        or scene.link != "identity"
-        or "log" in (scene.output.scale, scene.inputs[0].scale)
-    )
+    return model.kind.is_affine and model.scene.link == "identity" and not model.scene.has_log_axis
 
 
 def with_parameter_plane(curves: Plot, model: Model, draws: Mapping[str, Draws], view: View) -> Plot:

@@ -1,4 +1,4 @@
-"""Beside a formula's curves: each parameter's distribution, and below those their pairs."""
+"""Beside the curves: each declared parameter's distribution, and below those their pairs."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -30,9 +30,8 @@ _LEAST_FILLED = 0.35
 def parameter_panels(
     model: Model, draws: Mapping[str, Draws], view: View, room: Extent, palette: Palette
 ) -> list[Panel]:
-    """For the first few parameters of the model's formula. Draws of an earlier scene fade."""
-    assert model.formula is not None
-    declared = model.formula.declared[:_MOST]
+    """For the first few parameters of the model. Draws of an earlier scene fade."""
+    declared = model.family.priors[:_MOST]
     shown = {name: draws[name] for name in view.distributions if name in draws and _alike(draws[name], model)}
     values = {name: _values(each) for name, each in shown.items()}
     guide = _values(shown[view.main], first=True) if view.show != "both" and view.main in shown else None
@@ -70,9 +69,8 @@ def _alike(draws: Draws, model: Model) -> bool:
 
 def _values(draws: Draws, *, first: bool = False) -> Floats:
     """While chains are short, or for the `first` that there were, the particles that scouted for them."""
-    assert draws.model.formula is not None
     scouted = draws.scouted if (first or not draws.done) and not draws.pooled else None
-    return draws.model.formula.parameters(draws.functions.weights if scouted is None else scouted)
+    return draws.parameters.to_numpy() if scouted is None else draws.model.parameters(scouted)
 
 
 def _span(parameter: Parameter, values: Floats | None) -> tuple[float, float]:

@@ -31,11 +31,11 @@ def sketch_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: P
     cut = view.cut or Slice.of(model.scene)
     on_a_map = len(cut.along) > 1
     plot = (maps_plot if on_a_map else curves_plot)(model, draws, view, palette)
-    if model.formula is not None and on_a_map:
+    if model.family.priors and on_a_map:
         plot = replace(
             plot, sides=parameter_panels(model, draws, view, _BESIDE_A_MAP, palette), legend=_MAPS_LEGEND
         )
-    elif model.formula is not None:
+    elif model.family.priors:
         sides = parameter_panels(model, draws, view, _BESIDE_CURVES, palette)
         plot = replace(plot, panels=[replace(plot.panels[0], extent=_CURVES)], sides=sides)
     elif cut.is_whole and not on_a_map and has_parameter_plane(model):

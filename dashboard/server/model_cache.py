@@ -36,7 +36,7 @@ def _holds_code(scene: AnyScene) -> bool:
     """A scene writes only a function's name, and what the function reads may have changed since."""
     parts: list[object] = [belief.guide for belief in scene.beliefs]
     if isinstance(scene, Scene):
-        parts.append(scene.model and scene.model.function)
+        parts.append(scene.model.users_code)
     else:
         parts += [value for part in (scene.simulator, scene.inference) for _, value in part]
     return any(map(callable, parts))

@@ -9,7 +9,7 @@ CONTROLS = {
     "beliefs": "Beliefs' cards",
     "typing": "Typing beliefs and simulators",
     "data": "Data",
-    "network": "Network or formula",
+    "network": "Model",
     "sampler": "Sampler",
     "diagnostics": "Feedback and diagnostics",
     "undo": "Undo and redo",

@@ -49,7 +49,7 @@ def setting(editor: AnyEditor, part: str, name: str, bind: Callable[..., Any] = 
     """Arguments that tie a widget to one key of a part of the scene."""
     return bind(
         f"{editor.scene.kind}.{part}.{name}",
-        getattr(getattr(editor.scene, part), name),
+        getattr(editor.scene.parts[part], name),
         lambda value: editor.edit(lambda scene: edits.update(scene, part, **{name: value}), part),
     )
 

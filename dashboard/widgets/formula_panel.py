@@ -1,4 +1,4 @@
-"""The drawer for the user's own formula: picking or typing it, and its parameters' priors."""
+"""The formula's own editor: picking or typing it, and its parameters' priors."""
 
 from functools import partial
 from typing import Any
@@ -10,27 +10,20 @@ from priorpad.core.editing import formulas
 from priorpad.core.editing.simulator_text import prior_text
 from priorpad.core.editing.usual_formulas import USUAL
 from priorpad.core.scene import Scene
-from priorpad.core.scene.own_model import ModelParameter
+from priorpad.core.scene.parameters import ModelParameter
 
 from ..session.editor import AnyEditor
 from . import state
-from .basics import drawer, fingerprint, refusal, row, say
-from .network_panel import network_panel
+from .basics import fingerprint, refusal, row, say
 
 _ORIGIN = "formula"
 _GIVES = ("chance", "log-odds")
 _FIELDS = {"range": ("from", "to"), "normal": ("mean", "deviation")}
 
 
-def model_drawers(editor: AnyEditor) -> None:
-    drawer("My own formula", partial(formula_panel, editor), "network")
-    if editor.scene.model is None:
-        drawer("Network", partial(network_panel, editor), "network")
-
-
 def formula_panel(editor: AnyEditor) -> None:
     scene: Scene = editor.scene
-    model = scene.model
+    model = formulas.formula_of(scene)
 
     def pick() -> None:
         editor.edit(lambda current: formulas.with_usual_formula(current, state.widget("usual")), _ORIGIN)
@@ -45,7 +38,7 @@ def formula_panel(editor: AnyEditor) -> None:
         "Pick a curve",
         list(USUAL),
         key="usual",
-        help="It takes the place of the network or the present formula. Beliefs and data stay.",
+        help="It takes the place of the present model. Beliefs and data stay.",
         on_click=pick,
     )
     gives = "chance or its log-odds" if scene.predicts_chance else "rate" if scene.link == "log" else "output"
@@ -73,12 +66,6 @@ def formula_panel(editor: AnyEditor) -> None:
         say("A guessed range follows the axes, the statements and the rows, until you type over it.", "aside")
     for number, parameter in enumerate(model.parameters, start=1):
         _prior_fields(editor, parameter, number)
-    st.button(
-        "Back to the network",
-        type="tertiary",
-        help="Undo brings the formula back.",
-        on_click=lambda: editor.edit(formulas.without_formula, _ORIGIN),
-    )
 
 
 def _prior_fields(editor: AnyEditor, parameter: ModelParameter, number: int) -> None:

@@ -1,4 +1,4 @@
-"""The Network drawer: the shape of the network, and the prior on its weights."""
+"""The network's own editor: its shape, and the prior on its weights."""
 
 import re
 
@@ -14,7 +14,7 @@ from .basics import refusal, setting
 
 
 def network_panel(editor: AnyEditor) -> None:
-    hidden = ", ".join(map(str, editor.scene.network.hidden))
+    hidden = ", ".join(map(str, editor.scene.model.hidden))
 
     def set_hidden(text: str) -> None:
         editor.edit(lambda scene: edits.update(scene, "network", hidden=_widths(text)), "network")
@@ -69,7 +69,7 @@ def network_panel(editor: AnyEditor) -> None:
 
 
 def _wiggle(editor: AnyEditor) -> None:
-    inferred = editor.scene.network.wiggle == "inferred"
+    inferred = editor.scene.model.wiggle == "inferred"
 
     def infer(on: bool) -> None:
         editor.edit(lambda scene: edits.update(scene, "network", wiggle="inferred" if on else 1.0), "network")

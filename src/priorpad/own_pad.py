@@ -55,11 +55,9 @@ def _opening(scene: SceneSource | None, rows: Data | None) -> AnyScene:
         return load("blank" if scene is None else scene)
     if scene is None:
         return first_scene(rows)
-    given = scene if isinstance(scene, dict) else dict(load(scene))
+    given = scene if isinstance(scene, dict) else load(scene).parts
     if "simulator" in given:
         raise InputError('data: a simulator scene takes its rows as "observed".')
-    if given.get("model"):
-        given = {key: value for key, value in given.items() if key != "network" or isinstance(scene, dict)}
     hidden = dict(given.get("data") or {}).get("hidden")
     return load(given | {"data": rows.model_copy(update={"hidden": True}) if hidden else rows})
 
@@ -109,7 +107,8 @@ def _with_code(written: Any, part: Any) -> Any:
     if callable(part) and getattr(part, "__name__", "").isidentifier():
         return _Bare(part.__name__)
     if isinstance(written, dict) and hasattr(part, "model_dump"):
-        return {key: _with_code(value, getattr(part, key, None)) for key, value in written.items()}
+        parts = part.parts if isinstance(part, Scene) else dict(part)
+        return {key: _with_code(value, parts.get(key)) for key, value in written.items()}
     if isinstance(written, list) and isinstance(part, tuple):
         return [_with_code(*pair) for pair in zip(written, part, strict=True)]
     return written

@@ -14,7 +14,8 @@ from tests.scenes import line
 def test_a_formula_is_picked_retyped_drawn_on_and_taken_away(visit, server):
     visitor = visit(f"{server.url}?scene={pack(line())}")
     page = visitor.page
-    visitor.drawer("My own formula")
+    visitor.drawer("Model")
+    page.get_by_text("My own formula", exact=True).click()
     with visitor.edit():
         visitor.button("Pick a curve").click()
         page.get_by_role("menuitem", name="Emax").click()
@@ -47,7 +48,7 @@ def test_a_formula_is_picked_retyped_drawn_on_and_taken_away(visit, server):
     assert b"return base + top * x / (half + x);" in visitor.download("A compact prior for Stan")
     page.keyboard.press("Escape")
     with visitor.edit():
-        visitor.button("Back to the network").click()
+        page.get_by_role("radiogroup", name="The function is").get_by_text("Network").click()
     scene = visitor.saved_scene()
     assert "model" not in scene
     assert len(scene["beliefs"]) == 1
@@ -60,7 +61,8 @@ def test_a_dropped_table_settles_on_a_typed_formula_with_untouched_ranges(visito
     rows = pd.concat([treated, treated.assign(state="untreated", rate=(0.75 * treated.rate).round())])
     with visitor.edit():
         visitor.drop(rows.to_csv(index=False).encode(), "enzyme.csv")
-    visitor.drawer("My own formula")
+    visitor.drawer("Model")
+    page.get_by_text("My own formula", exact=True).click()
     field = page.get_by_role("textbox", name="Formula")
     with visitor.edit():
         field.fill("f(c) = Vmax * concentration / (Km + concentration)")

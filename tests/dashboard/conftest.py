@@ -14,7 +14,7 @@ APP = Path(__file__).parents[2] / "dashboard" / "app.py"
 def page(monkeypatch):
     """With every drawer open, and runs that compute nothing."""
     monkeypatch.setattr("priorpad.dashboard.server.jobs.stream", lambda model, focus: [])
-    for module in ("views.sketch.page", "widgets.formula_panel"):
+    for module in ("views.sketch.page", "widgets.model_panel"):
         monkeypatch.setattr(f"priorpad.dashboard.{module}.drawer", lambda label, fill, *_: fill())
     monkeypatch.setattr("priorpad.dashboard.server.jobs._SERVER", Runs())
     # A thread that is still compiling when Python exits aborts the process.

@@ -31,7 +31,7 @@ class FitCheck:
     suggestion: Suggestion | None = None
     missed: Pattern | None = None  # a table's report looks for its own
     too_wide: float | None = None  # VI's band, as a multiple of what the rows leave open
-    comparison: Comparison | None = None  # of a formula with the free network, which comes last
+    comparison: Comparison | None = None  # of a parametric model with the free network, which comes last
 
     @property
     def misses_shape(self) -> bool:
@@ -42,8 +42,8 @@ class FitCheck:
         """The chief fault, in a few words for the status line."""
         if self.too_wide is not None:
             return f"VI's band is about {rounded(self.too_wide, 2)} times too wide"
-        if self.misses_shape:
-            return "the free network fits the rows clearly better than the formula"
+        if self.comparison is not None and self.misses_shape:
+            return f"the free network fits the rows clearly better than the {self.comparison.name}"
         return self.suggestion and self.suggestion.finding
 
     @property
@@ -76,7 +76,7 @@ def check_fit(posterior: Draws) -> Iterator[FitCheck | None]:
 
 
 def with_comparison(check: FitCheck, posterior: Draws) -> Iterator[FitCheck]:
-    """The check as it is between steps, and at last with a formula's comparison. Else nothing."""
+    """The check as it is between steps, and at last with a model's comparison. Else nothing."""
     if check.left_out is None or not is_compared(posterior.model):
         return
     steps = compare(posterior, check.left_out)
@@ -100,10 +100,10 @@ def _steps(posterior: Draws) -> Generator[None, None, FitCheck]:
         return FitCheck()
     left_out = yield from leave_one_out(posterior)
     missed = next(iter(missed_patterns(posterior)), None)
-    # Where beliefs or a formula may hold the curve away from the rows, their scatter around it says nothing.
+    # Where beliefs or a fixed form may hold the curve off the rows, their scatter around it says nothing.
     proposed = (
         None
-        if missed and (model.has_beliefs or model.formula)
+        if missed and (model.has_beliefs or not model.kind.nonparametric)
         else (yield from suggestion(posterior, left_out))
     )
     return FitCheck(left_out, proposed, None if model.scene.tabular else missed)

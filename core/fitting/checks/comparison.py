@@ -1,4 +1,4 @@
-"""A formula beside the network without beliefs: which predicts left-out rows better, and where they part."""
+"""A parametric model beside the free network: which predicts left-out rows better, and where they part."""
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
@@ -9,7 +9,8 @@ import numpy as np
 from ...arrays import Floats, Mask
 from ...errors import listed
 from ...loading.resolve import resolve
-from ...scene.schema import Inference, Network
+from ...models.kinds import KINDS
+from ...scene.schema import Inference
 from ..draws import Draws
 from ..kept_fits import keep_fit, kept_fit
 from ..model import Model
@@ -32,8 +33,9 @@ _VISIBLE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    name: str  # of the model
     network: Draws = field(repr=False)
-    formula_scores: Floats  # each compared row's leave-one-out log density
+    model_scores: Floats  # each compared row's leave-one-out log density
     network_scores: Floats
     reliable: bool
     places: Floats  # (points, features): a grid over the rows' span with one input, or else the rows
@@ -41,19 +43,19 @@ class Comparison:
 
     @property
     def lead(self) -> float:
-        """The formula's, in nats."""
-        return float(np.sum(self.formula_scores - self.network_scores))
+        """The model's, in nats."""
+        return float(np.sum(self.model_scores - self.network_scores))
 
     @property
     def lead_error(self) -> float:
-        return float(np.std(self.formula_scores - self.network_scores) * len(self.formula_scores) ** 0.5)
+        return float(np.std(self.model_scores - self.network_scores) * len(self.model_scores) ** 0.5)
 
     @property
     def better(self) -> str | None:
         """None where neither is clearly better."""
         if abs(self.lead) < max(_CLEAR_NATS, _CLEAR_ERRORS * self.lead_error):
             return None
-        return "formula" if self.lead > 0 else "network"
+        return self.name if self.lead > 0 else "network"
 
     @property
     def stretches(self) -> list[Floats]:
@@ -66,13 +68,13 @@ class Comparison:
     def lines(self) -> list[str]:
         model = self.network.model
         verdicts = {
-            "formula": "The formula predicts left-out rows better than the free network",
-            "network": "The free network predicts left-out rows clearly better than the formula",
-            None: "The formula predicts left-out rows about as well as the free network",
+            self.name: f"The {self.name} predicts left-out rows better than the free network",
+            "network": f"The free network predicts left-out rows clearly better than the {self.name}",
+            None: f"The {self.name} predicts left-out rows about as well as the free network",
         }
         spans = [model.space.describe(model.space.scaling.to_scaled(each)) for each in self.stretches]
         found = [
-            f"{verdicts[self.better]}: the formula's log score less the network's is {self.lead:,.1f} ± "
+            f"{verdicts[self.better]}: the {self.name}'s log score less the network's is {self.lead:,.1f} ± "
             f"{self.lead_error:,.1f}, on {len(model.data):,} rows.",
             f"They part {listed(f'where {span}' for span in spans)}."
             if spans
@@ -86,11 +88,11 @@ class Comparison:
     def summary(self) -> dict[str, Any]:
         names = self.network.model.scene.features
         return {
-            "elpd_formula": float(self.formula_scores.sum()),
+            f"elpd_{self.name}": float(self.model_scores.sum()),
             "elpd_network": float(self.network_scores.sum()),
             "difference": self.lead,
             "se": self.lead_error,
-            "rows": len(self.formula_scores),
+            "rows": len(self.model_scores),
             "better": self.better,
             "reliable": self.reliable,
             "parts": [
@@ -102,12 +104,12 @@ class Comparison:
 
 
 def is_compared(model: Model) -> bool:
-    wanted = model.formula is not None and model.scene.inference.compare is not False
+    wanted = not model.kind.nonparametric and model.scene.inference.compare is not False
     return wanted and len(model.data) > 0 and model.method == "hmc"
 
 
 def compare(posterior: Draws, left_out: LeaveOneOut) -> Generator[None, None, Comparison]:
-    """Of a formula's finished posterior. It yields between the network's iterations."""
+    """Of a finished posterior. It yields between the network's iterations."""
     model = posterior.model
     network, its_left_out = yield from _network_fit(model)
     rows = network.model.data
@@ -124,11 +126,13 @@ def compare(posterior: Draws, left_out: LeaveOneOut) -> Generator[None, None, Co
     parted = gap > np.maximum(_PARTED_DEVIATIONS * np.hypot(own.std(axis=0), its.std(axis=0)), _VISIBLE)
     doubtful = left_out.doubtful[shared].any() or its_left_out.doubtful.any()
     reliable = bool(posterior.converged and network.converged and not doubtful)
-    return Comparison(network, left_out.elpd[shared], its_left_out.elpd, reliable, places, parted)
+    return Comparison(
+        model.kind.name, network, left_out.elpd[shared], its_left_out.elpd, reliable, places, parted
+    )
 
 
 def _network_fit(model: Model) -> Generator[None, None, tuple[Draws, LeaveOneOut]]:
-    bare = {"model": None, "network": Network(), "beliefs": (), "experts": None, "questions": None}
+    bare = {"model": KINDS["network"](), "beliefs": (), "experts": None, "questions": None}
     inference = Inference(method="hmc", max_iterations=_ITERATIONS)
     scene = resolve(model.scene.model_copy(update=bare | {"inference": inference}))
     rows = model.data.thinned(_MOST_ROWS_ON_THE_PAD if scene.sketchable else _MOST_ROWS)

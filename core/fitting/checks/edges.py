@@ -18,12 +18,12 @@ _FAR_SCORE = 3.0
 
 def pressed(name: str, draws: Draws) -> dict[str, str]:
     """A sentence for each such parameter, by its name. `name` is "prior" or "posterior"."""
-    formula = draws.model.formula
-    if formula is None or not draws.done or draws.method == "exact":
+    priors = draws.model.family.priors
+    if not priors or not draws.done or draws.method == "exact":
         return {}
     cause = "beliefs" if name == "prior" else "data"
     found = {}
-    for parameter, scores in zip(formula.declared, draws.functions.weights.T.astype(float), strict=False):
+    for parameter, scores in zip(priors, draws.functions.weights.T.astype(float), strict=False):
         if parameter.range is not None:
             for side in _touched_ends(scores):
                 found[parameter.name] = (

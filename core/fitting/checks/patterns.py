@@ -51,15 +51,15 @@ def pattern_warning(pattern: Pattern, model: Model) -> str:
 
 def shape_remedy(model: Model) -> str:
     """What would let the model follow the rows more closely."""
-    if model.formula is not None:
-        return "another formula, or wider ranges"
     if name := crowded_input(model):
         return f"a log axis for {quote(name)}, whose values crowd near 0, or a formula"
-    return "more wiggle or more layers"
+    return model.kind.more_flexible
 
 
 def crowded_input(model: Model) -> str | None:
-    """The first that a log axis would spread out. A network cannot bend sharply at one end alone."""
+    """The first that a log axis would spread out. A stationary prior cannot bend sharply at one end."""
+    if not model.kind.prior_follows_axes:
+        return None
     for axis, values in zip(model.scene.inputs, model.data.compact.T, strict=True):
         distinct = np.unique(values)
         can_be_log = axis.categories is None and axis.scale != "log" and distinct[0] >= 0

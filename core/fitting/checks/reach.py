@@ -1,4 +1,4 @@
-"""Beliefs that no values of a formula's parameters can meet, alone or together."""
+"""Beliefs that no values of a model's declared parameters can meet, alone or together."""
 
 from collections.abc import Sequence
 
@@ -26,7 +26,7 @@ _UNDEFINED = 1e9
 def out_of_reach(prior: Draws) -> list[str]:
     """A sentence for each. `prior` is finished, and one of its draws usually shows that there is none."""
     model = prior.model
-    if model.formula is None or model.conflicts or not model.clauses:
+    if not model.family.priors or model.conflicts or not model.clauses:
         return []
     known = prior.functions.subset(_WITNESSES)
     met = {clause: _meets(model, clause, known) for clause in model.clauses}
@@ -34,10 +34,11 @@ def out_of_reach(prior: Draws) -> list[str]:
     def can_meet(group: Sequence[Clause]) -> bool:
         return bool(np.all([met[clause] for clause in group], axis=0).any()) or _found(model, group, known)
 
-    remedy = "Widen the parameters' ranges, or change the formula or the"
+    noun = model.kind.noun
+    remedy = f"Widen the parameters' ranges, or change {noun} or the"
     alone = [clause for clause in model.clauses if not can_meet([clause])]
     sentences = [
-        f"The formula cannot meet belief {clause.index + 1} with any values of its parameters: "
+        f"{noun.capitalize()} cannot meet belief {clause.index + 1} with any values of its parameters: "
         f"{describe(model.scene.beliefs[clause.index], model.scene)}. {remedy} belief."
         for clause in alone
     ]
@@ -50,7 +51,7 @@ def out_of_reach(prior: Draws) -> list[str]:
     # Statements with odds may exclude each other, as long as their doubts add up to one.
     if sum(1 - (clause.odds or 1) for clause in group) < 1 - 1e-9:
         numbers = listed(sorted(clause.index + 1 for clause in group), 16)
-        sentences.append(f"The formula cannot meet beliefs {numbers} together. {remedy} beliefs.")
+        sentences.append(f"{noun.capitalize()} cannot meet beliefs {numbers} together. {remedy} beliefs.")
     return sentences
 
 

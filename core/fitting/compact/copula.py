@@ -25,10 +25,7 @@ class _OfScores:
 
     def curves(self, latents: Floats) -> Functions:
         model = self.model
-        assert model.formula is not None
-        return Functions(
-            replace(model.formula, takes_scores=False), model.data.encoding, model.units, latents
-        )
+        return Functions(model.family.taking_parameters(), model.data.encoding, model.units, latents)
 
     def _parameters(self, scores: Floats) -> Floats:
         """Both are (draws, parameters)."""

@@ -64,7 +64,7 @@ class Aims:
             ticks = np.linspace(-1, 1, 9 if len(model.scene.inputs) == 1 else 4)
             places = model.space.scaling.to_user(list(product(ticks, repeat=len(model.scene.inputs))))
         band = np.quantile(prior.functions.subset(_DRAWS).values(places), _LEVELS, axis=0)
-        quantiles = np.quantile(prior.parameters, _LEVELS, axis=0) if model.formula else band[:, :0]
+        quantiles = np.quantile(prior.parameters, _LEVELS, axis=0) if model.family.priors else band[:, :0]
         return cls(model, list(imposed), np.where(firm, _FIRM_SHARE, shares), firm, places, band, quantiles)
 
     def held(self, curves: Curves) -> Floats:

@@ -69,9 +69,8 @@ class NamedPriors:
     @property
     def definition(self) -> Iterator[str]:
         scene = self.joint.model.scene
-        assert scene.model is not None
         quantity = f"log-odds of {scene.event}" if scene.predicts_chance else scene.quantity
-        yield f"{quantity} = {scene.model.words}"
+        yield f"{quantity} = {self.joint.model.kind.words}"
         sign = "≈" if isinstance(self.joint, Mixture) else "~"
         for parameter, marginal, points in zip(
             scene.parameters, self.joint.marginals, self._quantiles.T, strict=True
@@ -144,12 +143,11 @@ class NamedPriors:
 
 @once_for_each
 def named_priors(prior: Draws) -> NamedPriors:
-    """For a formula's finished prior."""
+    """For the finished prior of a model with declared parameters."""
     prior = enough_of(prior)
     aims = Aims.of(prior)
     model = prior.model
-    assert model.formula is not None
-    declared = model.formula.declared
+    declared = model.family.priors
     identity = np.eye(len(declared))
     values = prior.parameters.to_numpy()[:: -(-len(prior.functions) // _DRAWS)]
     untouched = not model.has_beliefs and not model.undefined

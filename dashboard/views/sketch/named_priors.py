@@ -15,7 +15,7 @@ _texts: WeakKeyDictionary[Model, Future[str]] = WeakKeyDictionary()
 
 def named_prior_lines(result: Result | None, on_ready: Callable[[], None]) -> list[Line]:
     waiting = [Line("They come once the prior is complete.", "aside")]
-    if result is None or result.model.formula is None or not result.prior.done:
+    if result is None or not result.model.family.priors or not result.prior.done:
         return waiting
     if (text := _texts.get(result.model)) is None:
         text = _texts[result.model] = _fitter.submit(lambda: (result.named_priors or {})["text"])

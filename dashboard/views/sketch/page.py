@@ -14,8 +14,8 @@ from ...widgets import state, surface, theme
 from ...widgets.basics import drawer, shows, slot
 from ...widgets.belief_form import belief_form
 from ...widgets.cards import cards
-from ...widgets.formula_panel import model_drawers
 from ...widgets.header import header
+from ...widgets.model_panel import model_drawer
 from ...widgets.plot_page import columns, follow, other_page_button, pad_basics, run_status, take_events
 from ...widgets.sampler_panel import sampler_panel
 from . import events, tools
@@ -63,7 +63,7 @@ def page(links: Callable[[], None]) -> None:
         )
         run_status(editor, job)
         slot("ask-next")
-        if model.formula is not None:
+        if model.family.priors:
             drawer(_NAMED, partial(slot, "named-priors"), "diagnostics")
         drawer("Feedback", partial(feedback_panel, editor), "diagnostics")
         if len(model.data):
@@ -76,7 +76,7 @@ def page(links: Callable[[], None]) -> None:
         drawer("Data", partial(data_panel, editor), "data")
         drawer("Experts", partial(experts_panel, editor))
         drawer("Axes", partial(axes_panel, editor))
-        model_drawers(editor)
+        model_drawer(editor)
         drawer("Sampler", partial(sampler_panel, editor), "sampler")
         if len(model.data) and shows("") and (editor.scene.tabular or not editor.edits_rows):
             other_page_button("tables")
@@ -93,7 +93,7 @@ def _check(editor: SketchEditor) -> None:
         "check", {"label": "Residuals, and data sets simulated from the posterior", "height": 330}
     )
     if is_compared(editor.model):
-        surface.surface("comparison", {"label": "The formula beside the free network", "height": 330})
+        surface.surface("comparison", {"label": "The model beside the free network", "height": 330})
     if editor.model.method == "hmc" and shows(""):
         st.button(
             "A figure of this check", help="SVG, PDF, PNG or HTML, with a caption.", on_click=make_figure

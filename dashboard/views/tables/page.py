@@ -15,8 +15,8 @@ from ...widgets import state, surface, theme
 from ...widgets.basics import drawer, refusal, row, shows, slot
 from ...widgets.belief_form import belief_form
 from ...widgets.cards import cards
-from ...widgets.formula_panel import model_drawers
 from ...widgets.header import header
+from ...widgets.model_panel import model_drawer
 from ...widgets.plot_page import columns, follow, other_page_button
 from ...widgets.sampler_panel import sampler_panel
 from ...widgets.scatter_panel import adopt_button, scatter_panel
@@ -62,7 +62,7 @@ def page(links: Callable[[], None]) -> None:
         drawer("Held-out rows", partial(_holdout, editor), "data")
         if not editor.scene.classifies:
             drawer("Scatter", partial(scatter_panel, editor), "data")
-        model_drawers(editor)
+        model_drawer(editor)
         drawer("Method", partial(sampler_panel, editor), "sampler")
         drawer("Title", partial(title_fields, editor))
 

@@ -45,6 +45,6 @@ def test_the_pad_takes_the_sizes_along_and_names_a_bad_rows_line():
 def test_new_rows_get_an_inferred_wiggle_unless_a_prior_has_been_agreed():
     table = read_table("x,y\n1,2\n3,4\n")
     plain = for_sketch(BLANK, table, Columns(["x"], "y"))
-    assert plain.scene().network.wiggle == "inferred" and "wiggle" in plain.consequences[0]
+    assert plain.scene().model.wiggle == "inferred" and "wiggle" in plain.consequences[0]
     agreed = priorpad.load(line(interval(5, 2, 4, 0.9)))
-    assert for_sketch(agreed, table, Columns(["x"], "y")).scene().network.wiggle == 1
+    assert for_sketch(agreed, table, Columns(["x"], "y")).scene().model.wiggle == 1

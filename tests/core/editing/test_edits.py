@@ -23,9 +23,9 @@ def test_data_follow_a_renamed_class():
 
 
 def test_a_default_smoothing_follows_the_activation_and_a_chosen_one_stays():
-    assert edits.update(load(line()), "network", activation="rbf").network.smoothing == 0.3
+    assert edits.update(load(line()), "network", activation="rbf").model.smoothing == 0.3
     chosen = load(line(network={"smoothing": 0.07}))
-    assert edits.update(chosen, "network", activation="rbf").network.smoothing == 0.07
+    assert edits.update(chosen, "network", activation="rbf").model.smoothing == 0.07
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from priorpad.core.editing import formulas
 from priorpad.core.editing.axes import set_axes
 from priorpad.core.editing.tables import Columns, for_sketch
 from priorpad.core.editing.usual_formulas import USUAL
-from priorpad.core.loading.resolve_formula import free_values
+from priorpad.core.models.kinds.formula import free_values
 from priorpad.core.scene.data import Data
 from tests.scenes import EMAX, line, plane, rises
 
@@ -112,5 +112,5 @@ def test_the_formula_and_questions_follow_new_names_and_new_columns():
     moved = for_sketch(scene, table, Columns(["t"], "y"))
     assert moved.scene().model.formula == "base + top * t / (half + t)"
     dropped = for_sketch(scene, table, Columns(["t", "u"], "y"))
-    assert dropped.scene().model is None
+    assert dropped.scene().model.name == "network"
     assert any("takes the place of the formula" in text for text in dropped.consequences)

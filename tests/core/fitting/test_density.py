@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from priorpad.core.models.network import Architecture
+from priorpad.core.models.kinds.network import Architecture
 from priorpad.core.run import prepare
 from tests.scenes import flat, line, plane, rises, rows
 

@@ -51,7 +51,7 @@ def test_a_firm_monotone_prior_matches_rejection(network):
     scene = line(rises(span=[2, 8]), network=network, inference=SAMPLED)
     result = priorpad.run(scene)
     free = free_prior(scene)
-    chance = np.exp(-1_000 * against(slopes(free, 2, 8), result.scene.network.smoothing))
+    chance = np.exp(-1_000 * against(slopes(free, 2, 8), result.scene.model.smoothing))
     accepted = np.random.default_rng(0).uniform(size=len(chance)) < chance
     assert_matches(result.prior, free, accepted.astype(float), PLACES)
 

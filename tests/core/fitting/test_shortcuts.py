@@ -86,7 +86,7 @@ def test_the_whitened_density_has_its_own_gradient_and_leads_back_to_the_positio
 
 def exact_moments(model, rows, draws=6_000):
     """Given the hidden weights, the model is linear and Gaussian. Those are weighted by their evidence."""
-    units = model.scene.network.hidden[0]
+    units = model.scene.model.hidden[0]
     weights = model.scales * np.random.default_rng(1).standard_normal((draws, model.architecture.size))
     x = np.append(rows["x"], PLACES) / 5 - 1
     y = (rows["y"].to_numpy() - 5) / NOISE

@@ -25,10 +25,10 @@ def test_given_its_wiggle_the_prior_is_that_of_the_fixed_one(activation, wiggle)
 
 def test_it_is_the_default_where_there_are_data_and_a_saved_number_stays():
     data = rows((1, 2), (3, 4))
-    assert priorpad.load(line()).network.wiggle == 1
-    assert priorpad.load(line(data=data)).network.wiggle == "inferred"
-    assert priorpad.load(line(data=data | {"hidden": True})).network.wiggle == "inferred"
-    assert priorpad.load(priorpad.load(line()).to_dict() | {"data": data}).network.wiggle == 1
+    assert priorpad.load(line()).model.wiggle == 1
+    assert priorpad.load(line(data=data)).model.wiggle == "inferred"
+    assert priorpad.load(line(data=data | {"hidden": True})).model.wiggle == "inferred"
+    assert priorpad.load(priorpad.load(line()).to_dict() | {"data": data}).model.wiggle == 1
     with pytest.raises(priorpad.InputError, match=r"network\.wiggle.*inferred"):
         priorpad.load(line(network={"wiggle": "infered"}))
 

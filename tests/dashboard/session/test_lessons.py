@@ -25,7 +25,7 @@ def test_presenting_keeps_the_controls_that_a_task_names(name):
     for step, written in enumerate(lesson.written.steps):
         visit.go_to(LessonPlace(lesson, step))
         for words, control in [
-            ("Network|My own formula", "network"),
+            ("Model", "network"),
             ("Diagnostics|Check of the fit|Named priors", "diagnostics"),
             ("New seed", "sampler"),
         ]:

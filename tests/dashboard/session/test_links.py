@@ -144,7 +144,7 @@ def test_a_new_visit_gets_back_every_page_and_the_pins_and_a_pasted_link_can_be_
 def test_a_lecturers_lesson_builds_each_step_on_the_last_and_travels_in_a_link():
     visit = opened(LESSON)
     first, second = visit.place.lesson.scenes
-    assert (first.network.wiggle, second.network.wiggle, second.network.hidden) == (2, 1, (7,))
+    assert (first.model.wiggle, second.model.wiggle, second.model.hidden) == (2, 1, (7,))
     again = arrive(Links(visit).query("sketch") | {"step": "2", "mode": "embed", "controls": "beliefs"})
     assert len(again.editor("sketch").scene.beliefs) == 1
     assert [again.mode.shows(control) for control in ("beliefs", "tools")] == [True, False]

@@ -1,5 +1,7 @@
 """The Streamlit widgets, without a browser."""
 
+from priorpad.core.models.kinds import KINDS
+from tests.core.models.cosines import Cosines
 from tests.dashboard.controls import control, editor, scene
 
 
@@ -36,7 +38,7 @@ def test_settings_reach_the_scene_and_a_refused_one_does_not(page):
     control(page.button, "Apply axes").click().run()
     control(page.button, "New seed").click().run()
     now = scene(page)
-    assert (now.network.hidden, now.output.noise, now.seed) == ((20, 10), 12, 1)
+    assert (now.model.hidden, now.output.noise, now.seed) == ((20, 10), 12, 1)
     assert (now.beliefs[0].guide, now.ranges) == ("pace", ((0, 50),))
 
 
@@ -64,6 +66,8 @@ def test_a_title_can_be_typed(page):
 
 
 def test_a_range_can_move_past_its_own_end_in_two_steps(page):
+    control(page.radio, "The function is").set_value("model").run()
+    assert scene(page).model.name == "network"
     control(page.text_input, "Formula").set_value("a * speed").run()
     low, high = scene(page).model.parameters[0].range
     control(page.number_input, "Parameter 1 from").set_value(high + 1).run()
@@ -73,3 +77,14 @@ def test_a_range_can_move_past_its_own_end_in_two_steps(page):
     assert scene(page).model.parameters[0].range == (high + 1, high + 5)
     control(page.toggle, "normal").set_value(True).run()
     assert scene(page).model.parameters[0].normal == (high + 3, 1)
+    control(page.radio, "The function is").set_value("network").run()
+    assert scene(page).model.name == "network" and len(scene(page).beliefs) == 1
+
+
+def test_a_model_with_no_editor_of_its_own_gets_a_form_from_its_schema(page, monkeypatch):
+    monkeypatch.setitem(KINDS, Cosines.key, Cosines)
+    control(page.run().radio, "The function is").set_value("cosines").run()
+    control(page.number_input, "Terms").set_value(5).run()
+    control(page.number_input, "Terms").set_value(500).run()
+    assert "terms: 500 is outside" in editor(page).notice.text
+    assert scene(page).to_dict()["cosines"] == {"terms": 5, "smoothing": 0.2}

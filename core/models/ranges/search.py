@@ -9,9 +9,9 @@ from cachetools import LRUCache, cached
 from ...arrays import Floats
 from ...beliefs.field import Field
 from ...beliefs.kinds import field_of
+from ...formula import Node
 from ...scene import Dataset, Scene
 from ...scene.fields import Span
-from ...scene.formula_trees import grouped_tree, shared_tree
 from ...space import Space
 from .aims import Aim, aims_of
 from .boxes import breaks_at_zero, covering, share_in_view, trimmed, usual_box
@@ -29,20 +29,7 @@ _OTHER_SIGN = 12  # the gain in χ² for which a scale or a rate is taken to be 
 _FINEST_NOISE = 1e-7
 
 
-def with_guessed_ranges(scene: Scene, data: Dataset) -> Scene:
-    """For the parameters that have no prior. All else is resolved. Hidden rows play no part."""
-    model = scene.model
-    if model is None or all(each.has_prior for each in model.parameters):
-        return scene
-    spans = _ranges(scene, data.thinned(0) if scene.hides_data else data)
-    parameters = tuple(
-        each if each.has_prior else each.model_copy(update={"range": span, "guessed": span})
-        for each, span in zip(model.parameters, spans, strict=True)
-    )
-    return scene.model_copy(update={"model": model.model_copy(update={"parameters": parameters})})
-
-
-def _key(scene: Scene, data: Dataset) -> bytes:
+def _key(scene: Scene, data: Dataset, *trees: Node) -> bytes:
     digest = hashlib.sha256(repr((scene.inputs, scene.output, scene.model, scene.beliefs)).encode())
     for part in (data.compact, data.y, data.size):
         digest.update(np.ascontiguousarray(part).data)
@@ -50,9 +37,16 @@ def _key(scene: Scene, data: Dataset) -> bytes:
 
 
 @cached(LRUCache(64), key=_key, lock=threading.Lock())
-def _ranges(scene: Scene, data: Dataset) -> list[Span]:
-    assert scene.model is not None
-    curves = FormulaCurves(scene, shared_tree(scene), scene.model.parameters)
+def guessed_ranges(scene: Scene, data: Dataset, shared_tree: Node, grouped_tree: Node) -> list[Span]:
+    """A range for each of the model's declared parameters.
+
+    Args:
+        scene: Resolved, but for those ranges.
+        data: The rows that may be looked at.
+        shared_tree: The function, of the features and the parameters as they are declared.
+        grouped_tree: The same of `scene.parameters`, where each label has its own.
+    """
+    curves = FormulaCurves(scene, shared_tree, scene.model.declared)
     space = Space.of(scene.features, scene.input_scaling, data)
     fields = [field_of(b, space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs) if b.imposed]
     with np.errstate(all="ignore"):
@@ -61,7 +55,9 @@ def _ranges(scene: Scene, data: Dataset) -> list[Span]:
             return [(0.0, 1.0)] * len(curves.names)
         ordinary = _of_useful_ways(curves, ways, fields)
         box = trimmed(curves, usual_box(curves, ordinary), ordinary.parameters)
-        reached = [_near(curves, aim, box, ordinary.parameters) for aim in aims_of(scene, data, fields)]
+        grouped = FormulaCurves(scene, grouped_tree, scene.parameters)
+        aims = aims_of(scene, data, fields)
+        reached = [_near(curves, grouped, aim, box, ordinary.parameters) for aim in aims]
         for fits in filter(len, reached):
             box = covering(curves, box, fits)
     # Without the last digits, which differ between machines.
@@ -84,19 +80,17 @@ def _of_useful_ways(curves: FormulaCurves, ways: list[Fits], fields: list[Field]
     return both if joint > single / 2 else alone
 
 
-def _near(curves: FormulaCurves, aim: Aim, box: Floats, ordinary: Floats) -> Floats:
+def _near(curves: FormulaCurves, grouped: FormulaCurves, aim: Aim, box: Floats, ordinary: Floats) -> Floats:
     """Fits (fits, parameters) to an aim under inflated noise, with a row for each label's values.
 
     A weak, heavy-tailed charge outside the `box` decides between equal fits, and keeps one from running
     off along a ridge.
     """
     scene = curves.scene
-    assert scene.model is not None
     rng = np.random.default_rng(0)
     labels = {axis.name: len(axis.categories or ()) for axis in scene.inputs}
-    counts = [labels.get(each.by or "", 1) for each in scene.model.parameters]
+    counts = [labels.get(each.by or "", 1) for each in scene.model.declared]
     owners = np.repeat(np.arange(len(counts)), counts)
-    grouped = FormulaCurves(scene, grouped_tree(scene), scene.parameters)
     width = np.ptp(box, axis=0)[owners]
 
     def fitted(

@@ -1,0 +1,244 @@
+"""A family of functions f(x; w) with a Gaussian prior on its weights:  w = scales · z,  z ~ N(0, I).
+
+It is all that samplers, diagnostics and questions know of the function. A prior of another shape is had by
+transforming w inside `value`. Inputs and output are in the model's units.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from ..arrays import Floats
+from ..scene import Scene
+from ..scene.parameters import ModelParameter
+from ..units import Units
+from .lazy_jax import Array, jax, jnp
+
+Role: TypeAlias = Literal["latent", "parameter", "hyperparameter", "likelihood"]
+
+
+class ParameterBlock(NamedTuple):
+    """Consecutive weights under one name. Its role says what is done with their draws.
+
+    latent: not identifiable, so convergence is judged by the function's values in their place.
+    parameter: watched for convergence, listed in `parameters`, and given to ArviZ.
+    hyperparameter: summarised under its own name.
+    likelihood: no part of the function, but watched for convergence.
+    """
+
+    name: str
+    size: int = 1
+    role: Role = "parameter"
+    scale: float = 1.0  # the prior's standard deviation
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.name] if self.size == 1 else [f"{self.name}[{index}]" for index in range(self.size)]
+
+
+@dataclass(frozen=True)
+class FunctionFamily(ABC):
+    """A subclass is a frozen dataclass with `blocks` and `value`. Equal ones share their compiled code.
+
+    Attributes:
+        inputs: The number of features.
+        constants: A tree of arrays in which equal families may differ. Compiled code takes it as an argument.
+    """
+
+    inputs: int
+    constants: Any = field(default=None, compare=False, kw_only=True)
+
+    @property
+    @abstractmethod
+    def blocks(self) -> tuple[ParameterBlock, ...]:
+        """All the weights, in their order."""
+
+    @abstractmethod
+    def value(self, weights: Array, x: Array) -> Array:
+        """f for weights (size,) at x (inputs, points), as (points,)."""
+
+    def gradient(self, weights: Array, x: Array) -> Array:
+        """∇f at x (inputs, points), as (inputs, points)."""
+        slopes: Array = jax.grad(lambda points: self.value(weights, points).sum())(x)
+        return slopes
+
+    @cached_property
+    def size(self) -> int:
+        """The number of weights."""
+        return sum(block.size for block in self.blocks)
+
+    @property
+    def dtype(self) -> Any:
+        """The precision that it is computed in."""
+        return np.float32
+
+    def prior_scales(self, scene: Scene, units: Units) -> Floats:
+        """The standard deviation of each weight, as (size,)."""
+        return np.concatenate([np.full(block.size, block.scale) for block in self.blocks])
+
+    # What is reported of the weights.
+
+    @property
+    def identifiable(self) -> bool:
+        return all(block.role != "latent" for block in self.blocks)
+
+    @property
+    def priors(self) -> tuple[ModelParameter, ...]:
+        """The user's own priors, where each weight is the normal score of one of these parameters."""
+        return ()
+
+    def natural(self, weights: Floats) -> Floats:
+        """From weights (draws, size) to the values that their blocks' names stand for, in the same shape."""
+        return weights
+
+    def labels(self, role: Role) -> dict[str, int]:
+        """The name and the index of each weight in that role."""
+        found: dict[str, int] = {}
+        start = 0
+        for block in self.blocks:
+            if block.role == role:
+                found |= {label: index for index, label in enumerate(block.labels, start)}
+            start += block.size
+        return found
+
+    def named(self, weights: Floats, role: Role = "parameter") -> dict[str, Floats]:
+        """By name, the values (draws,) in that role. `weights` is (draws, size or more)."""
+        labels = self.labels(role)
+        values = self.natural(weights[:, : self.size]) if labels else weights
+        return {label: values[:, index] for label, index in labels.items()}
+
+    # Where some weights give no function.
+
+    @property
+    def restricted(self) -> bool:
+        """Whether there may be such weights. They have no prior probability."""
+        return False
+
+    def is_defined(self, weights: Array) -> Array:
+        return jnp.asarray(True)
+
+    # What makes sampling quicker. None of it changes the distribution.
+
+    @property
+    def linear(self) -> slice:
+        """The weights that f is linear in, given the others. A posterior is whitened along them."""
+        return slice(0, 0)
+
+    def terms(self, weights: Array, x: Array, mixing: Array) -> Array:
+        """What each of those adds to f at x (inputs, points), times `mixing` (points, k), as (linear, k)."""
+        slopes: Array = jax.jacrev(lambda own: self.value(own, x) @ mixing)(weights)
+        return (weights * slopes)[:, self.linear].T
+
+    @property
+    def mirror(self) -> Floats:
+        """Signs (size,) that turn f into −f, for a move between modes. All ones make no move."""
+        return np.ones(self.size)
+
+    @property
+    def masses(self) -> Floats:
+        """HMC's diagonal mass matrix (size,), larger for the weights that are stiff."""
+        return np.ones(self.size)
+
+    def importance(self, input_spread: Floats) -> Floats:
+        """Ranks the weights (size,) for a Laplace approximation that cannot vary them all."""
+        return np.ones(self.size)
+
+    def starting_weights(self, units: Units, rng: np.random.Generator) -> Floats:
+        """Where an optimiser begins, as (size,)."""
+        return np.zeros(self.size)
+
+    def chain_starts(self, positions: Floats) -> Floats:
+        """Where chains begin, from draws of z (chains, size or more)."""
+        return positions
+
+    def using(self, constants: Any) -> Self:
+        """The same with these `constants`. Compiled code has to call it before anything else."""
+        return replace(self, constants=constants)
+
+    def converted(self, weights: Array) -> tuple["FunctionFamily", Array]:
+        """An equal function, as a family and weights that are cheaper to evaluate many times over."""
+        return self, weights
+
+    def taking_parameters(self) -> "FunctionFamily":
+        """Where there are `priors`: the family whose weights are the parameters, and not their scores."""
+        return self
+
+
+@dataclass(frozen=True)
+class Extended(FunctionFamily):
+    """A family with one more block at its end, such as the likelihood's own parameters."""
+
+    family: FunctionFamily
+    block: ParameterBlock
+
+    @classmethod
+    def of(cls, family: FunctionFamily, block: ParameterBlock) -> Self:
+        return cls(family.inputs, family, block, constants=family.constants)
+
+    @property
+    def blocks(self) -> tuple[ParameterBlock, ...]:
+        return *self.family.blocks, self.block
+
+    def family_weights(self, weights: Array) -> Array:
+        """Those that the inner family is given. A hyperparameter acts here."""
+        return weights[: self.family.size]
+
+    def value(self, weights: Array, x: Array) -> Array:
+        return self.family.value(self.family_weights(weights), x)
+
+    def gradient(self, weights: Array, x: Array) -> Array:
+        return self.family.gradient(self.family_weights(weights), x)
+
+    @property
+    def dtype(self) -> Any:
+        return self.family.dtype
+
+    def prior_scales(self, scene: Scene, units: Units) -> Floats:
+        return self._padded(self.family.prior_scales(scene, units), self.block.scale)
+
+    def natural(self, weights: Floats) -> Floats:
+        inner, own = np.split(weights, [self.family.size], axis=1)
+        return np.hstack([self.family.natural(inner), own])
+
+    @property
+    def restricted(self) -> bool:
+        return self.family.restricted
+
+    def is_defined(self, weights: Array) -> Array:
+        return self.family.is_defined(self.family_weights(weights))
+
+    @property
+    def linear(self) -> slice:
+        return self.family.linear
+
+    def terms(self, weights: Array, x: Array, mixing: Array) -> Array:
+        return self.family.terms(self.family_weights(weights), x, mixing)
+
+    @property
+    def mirror(self) -> Floats:
+        return self._padded(self.family.mirror, 1)
+
+    @property
+    def masses(self) -> Floats:
+        return self._padded(self.family.masses, 1)
+
+    def importance(self, input_spread: Floats) -> Floats:
+        return self._padded(self.family.importance(input_spread), -1)
+
+    def starting_weights(self, units: Units, rng: np.random.Generator) -> Floats:
+        return self._padded(self.family.starting_weights(units, rng), 0)
+
+    def using(self, constants: Any) -> Self:
+        return replace(self, family=self.family.using(constants), constants=constants)
+
+    def converted(self, weights: Array) -> tuple[FunctionFamily, Array]:
+        family, own = self.family.converted(weights[: self.family.size])
+        if family is self.family:
+            return self, weights
+        return replace(self, family=family), jnp.concatenate([own, weights[self.family.size :]])
+
+    def _padded(self, values: Floats, fill: float) -> Floats:
+        return np.append(values, np.full(self.block.size, fill))
