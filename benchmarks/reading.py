@@ -13,8 +13,8 @@ from benchmarks.report import Row, report
 from priorpad.core.tables import read_table
 
 ROWS = 200_000
-REPEATS = 7
-TARGET = 5
+REPEATS = 3
+TARGET = 20
 
 
 def files() -> Iterator[tuple[str, str, dict[str, Any]]]:

@@ -10,8 +10,7 @@ from ..arrays import Floats
 from ..loading import load
 from ..scene.data import Data
 from ..scene.schema import NetworkInput, Output, Scene
-from ..tables import Table
-from ..tables.identifiers import informative_columns
+from ..tables import Table, informative_columns
 from .tables import Columns, for_table
 
 _EVENTS = re.compile(

@@ -1,7 +1,6 @@
 """What a column's texts mean. Where they can be read in two ways, the column carries a doubt."""
 
 import re
-import string
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -16,15 +15,14 @@ from ..arrays import Floats, Mask
 from ..errors import quote
 from .column import MISSING, MISSING_NUMBER, Column, Doubt, Kind
 from .dates import DateOrder, date_readings, years
-from .distinct import distinct_texts
-from .lookalikes import labels_among_gaps
-from .numbers import MARKS, Decimal, Readings, plain_readings, readings
-from .texts import DIGITS, Packed
+from .numbers import MARKS, Decimal, Readings, readings, rewritten
 
 _AS_CATEGORY = "Correct it, or read the column as categories."
 _POSTCODE_DIGITS = 5
 _LONG_DIGITS = 16
 _DAYS = 0.003  # by which a year of even length can begin after the calendar's
+_REGIONS = {"EU", "EUR", "EMEA", "APAC", "APJ", "LATAM", "MEA", "MENA", "ROW", "AF", "AS", "OC", "SA"}
+_FEWEST_COUNTRIES = 3  # two codes are as likely WT and KO
 
 
 def read_columns(
@@ -34,9 +32,14 @@ def read_columns(
     order: DateOrder | None,
     kept: Mapping[str, Collection[str]],
 ) -> dict[str, Column]:
-    """One column's decimal mark settles that of the others.
+    """Gives each column of a file its kind. One column's decimal mark settles that of the others.
 
-    `kept` says which of the words for a missing cell are labels. In other columns the labels decide.
+    Args:
+        cells: Stripped texts by column, all of one length.
+        delimiter: The file's. Among semicolons, 1.234 may well be a thousand and more.
+        decimal: The decimal mark, if the user has stated it.
+        order: Whether the day or the month is first, if the user has stated it.
+        kept: By column, the words for a missing value that are labels there. Elsewhere the labels decide.
     """
     written = {name: _text_column(each) for name, each in cells.items()}
     texts = {name: _without(each, MISSING, kept.get(name, ())) for name, each in written.items()}
@@ -45,15 +48,10 @@ def read_columns(
         if kept.get(name):
             continue
         sparser = _without(column, MISSING_NUMBER)
-        plain = plain_readings(sparser.values)
-        # No plain number has the shape of a date.
-        if plain is None and (dates := as_dates(sparser, order)) is not None:
+        found = readings(sparser.values)
+        if not _mostly(sparser, found.readable) and (dates := as_dates(sparser, order)) is not None:
             texts[name] = dates
-            continue
-        if plain is None and (_mostly_words(sparser) or _numbered_labels(sparser)):
-            continue
-        found = plain or readings(sparser.values)
-        if _mostly(sparser, found.readable | found.with_units):
+        elif _mostly(sparser, found.readable | found.with_units) and not _numbered_labels(sparser):
             texts[name] = sparser
             numeric[name] = found
     shown = {found.possible[0] for found in numeric.values() if len(found.possible) == 1}
@@ -65,7 +63,7 @@ def read_columns(
             return _as_numbers(column, numeric[name], decimal, usual, delimiter)
         if column.kind == "date":
             return column
-        if name not in kept and (labels := labels_among_gaps(column, among_numbers)):
+        if name not in kept and (labels := _labels_among_gaps(column, among_numbers)):
             column = _without(written[name], MISSING, labels)
         column = _as_labels(column)
         return _as_headings(column) if name == next(iter(cells)) else column
@@ -145,7 +143,7 @@ def _as_numbers(
         # A point is a decimal point, except among semicolons, which come from where it groups thousands.
         open_to_doubt = under["."] != under[","]
         if delimiter != ";":
-            open_to_doubt &= Packed.of(texts).contains(b",")
+            open_to_doubt &= texts.str.contains(",", regex=False).to_numpy()
         if (doubt := _first(open_to_doubt, texts, "")) is not None:
             either = " or ".join(f"{under[each][doubt.code]:.15g}" for each in MARKS)
             choice = 'Choose the decimal mark, "." or "," ("decimal" in a scene).'
@@ -155,8 +153,8 @@ def _as_numbers(
         doubt = _first(bare, texts, "has no % sign, but others in its column do. Write them all one way.")
     if doubt is not None:
         return replace(column, kind="number", numbers=numbers, doubt=doubt)
-    rewritten = np.flatnonzero(found.percent | found.powers)
-    note = f"reads {texts.iloc[rewritten[0]]} as {numbers[rewritten[0]]:.15g}." if len(rewritten) else None
+    converted = np.flatnonzero(found.percent | found.powers)
+    note = f"reads {texts.iloc[converted[0]]} as {numbers[converted[0]]:.15g}." if len(converted) else None
     return _as_codes(column, numbers) or replace(
         column, kind="number", values=numbers, numbers=numbers, note=note
     )
@@ -165,13 +163,13 @@ def _as_numbers(
 def _as_codes(column: Column, numbers: Floats) -> Column | None:
     """Whole numbers that a float would not give back: with leading zeros, or of very many digits."""
     texts = column.values
-    packed = Packed.of(texts)
-    if not packed.holds_only(DIGITS) or not packed.lengths.all():
+    if not (texts.str.isascii().all() and texts.str.isdecimal().all()):
         return None
-    zero_first = packed.has(b"0", 0)
-    if not (zero_first & (packed.lengths > 1)).any() and not (packed.lengths >= _LONG_DIGITS).any():
+    lengths = texts.str.len()
+    zero_first = texts.str.startswith("0")
+    if not (zero_first & (lengths > 1)).any() and lengths.max() < _LONG_DIGITS:
         return None
-    postal = zero_first.any() and packed.lengths.min() >= _POSTCODE_DIGITS
+    postal = zero_first.any() and lengths.min() >= _POSTCODE_DIGITS
     kind: Kind = "category" if postal and len(texts) <= limits.CATEGORIES else "number"
     return replace(column, kind=kind, numbers=numbers, codes_as_text=True)
 
@@ -183,6 +181,29 @@ def _as_labels(column: Column) -> Column:
     alike = sorted((label for label in labels if counts[_essence(label)] > 1), key=_essence)
     note = f"has both {quote(alike[0])} and {quote(alike[1])}, which count as different." if alike else None
     return replace(column, doubt=doubt, note=note)
+
+
+def _labels_among_gaps(column: Column, among_numbers: Collection[str]) -> list[str]:
+    """Those of its `gap_words` that are labels, as the labels beside them show.
+
+    `among_numbers` are the file's words for a missing number.
+    """
+    if not column.gap_words or not 0 < len(column.values) <= limits.CATEGORIES:
+        return []
+    others = set(column.labels)
+
+    def all_match(pattern: str) -> bool:
+        return all(re.fullmatch(pattern, label) for label in others)
+
+    countries = len(others) >= _FEWEST_COUNTRIES and all_match("[A-Z]{2}") and "NA" not in among_numbers
+    is_label = {
+        "NA": countries or bool(others & _REGIONS),  # Namibia, or North America
+        "Na": all_match("[A-Z][a-z]?"),  # sodium
+        "-": "+" in others,
+        "–": "+" in others,
+        "--": "++" in others,
+    }
+    return [word for word in column.gap_words if is_label.get(word)]
 
 
 def _as_headings(column: Column) -> Column:
@@ -201,24 +222,19 @@ def _essence(label: str) -> str:
 
 def _text_column(cells: "pd.Series[str]") -> Column:
     """Texts that look the same are one value, however their accents and spaces are stored."""
-    codes, values = distinct_texts(cells)
-    packed = Packed.of(values)
-    # The cells are stripped, so in ASCII with single spaces there is nothing to merge.
-    if not packed.holds_only_from(" ") or packed.has_double_space():
-        if not values.str.isascii().all():
-            values = values.str.normalize("NFC").str.replace("[\u200b\ufeff\u00ad]", "", regex=True)
-        merged, distinct = pd.factorize(values.str.replace("[\\s\u00a0\u202f]+", " ", regex=True).str.strip())
-        codes = merged[codes]
-        values = pd.Series(distinct, dtype="str")
-    return Column("category", codes, values, np.full(len(values), np.nan))
+    codes, distinct = pd.factorize(rewritten(cells, cells.str.contains("[^ -~]|  "), _normalised))
+    return Column("category", codes, pd.Series(distinct, dtype="str"), np.full(len(distinct), np.nan))
+
+
+def _normalised(texts: "pd.Series[str]") -> "pd.Series[str]":
+    visible = texts.str.normalize("NFC").str.replace("[\u200b\ufeff\u00ad]", "", regex=True)
+    return visible.str.replace("[\\s\u00a0\u202f]+", " ", regex=True).str.strip()
 
 
 def _without(column: Column, missing: set[str], labels: Collection[str] = ()) -> Column:
-    # No word for a missing cell ends in a digit.
-    kept = Packed.of(column.values).has(DIGITS, -1)
-    if not kept.all():
-        others = column.values[~kept]
-        kept[~kept] = ~others.str.lower().isin(missing) | others.isin(labels)
+    """With the words in `missing` as missing values, in any letter case, unless they are among `labels`."""
+    kept = ~column.values.str.lower().isin(missing).to_numpy()
+    kept[~kept] = column.values[~kept].isin(labels)
     if kept.all():
         return column
     renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
@@ -230,13 +246,9 @@ def _without(column: Column, missing: set[str], labels: Collection[str] = ()) ->
 
 
 def _mostly(column: Column, true_of_values: Mask) -> bool:
+    """Whether it holds for at least half of the rows that are not missing."""
     agreeing = int(np.count_nonzero(np.append(true_of_values, False).take(column.codes)))
     return agreeing >= max(1, int(np.count_nonzero(column.codes >= 0)) - agreeing)
-
-
-def _mostly_words(column: Column) -> bool:
-    """A text that begins with a letter is no number, with units or without."""
-    return not _mostly(column, ~Packed.of(column.values).has(string.ascii_letters.encode(), 0))
 
 
 def _numbered_labels(column: Column) -> bool:

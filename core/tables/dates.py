@@ -1,26 +1,21 @@
 """Dates as numbers: years of even length, so that 2020.5 is early July of 2020."""
 
-import calendar
-import re
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ..arrays import Floats, Mask
-from .texts import Packed
 
 DateOrder: TypeAlias = Literal["day first", "month first"]
 
 _YEAR = np.timedelta64(31_556_952, "s")  # 365.2425 days
 # A two-digit year past this one is more likely to be of the century before.
 _LATEST_LIKELY = 2035
-_SHAPES = [r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}", r"^\d{4}-\d\d$", r"[A-Za-z]{3}.* \d{4}", r"-[A-Za-z]{3}-\d\d"]
-_LOOKS_LIKE = f".*({'|'.join(_SHAPES)}).*"
-_PLAIN_ISO = re.compile(rb"0000-00-00([T ]00:00(:00(\.0{1,6})?)?)?")
-_CLEAR = ["%Y/%m/%d", "%Y.%m.%d", "%b %Y", "%B %Y", "%d-%b-%Y", "%d-%b-%y"]
-_CLEAR += [
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_DATE_SHAPE = rf"\d[-/.]\d{{1,2}}[-/.]\d|^\d{{4}}-\d\d$|(?:{_MONTH}).* \d{{4}}|-(?:{_MONTH})-\d\d"
+_UNAMBIGUOUS = ["%Y/%m/%d", "%Y.%m.%d", "%b %Y", "%B %Y", "%d-%b-%Y", "%d-%b-%y"]
+_UNAMBIGUOUS += [
     form.replace("%b", month) for form in ("%d %b %Y", "%b %d, %Y", "%b %d %Y") for month in ("%b", "%B")
 ]
 _YEARS = ("%Y", "%y")
@@ -37,49 +32,30 @@ class DateReading(NamedTuple):
 
 
 def years(moments: Any) -> Floats:
+    """1970 + (moment − 1 January 1970) / 365.2425 days, in UTC. NaN where a moment is missing."""
     # Nanoseconds would reach no further back than 1677.
     exact = pd.to_datetime(pd.Series(moments), utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
-    return _in_years(exact)
-
-
-def _in_years(exact: Any) -> Floats:
     return np.asarray(1970 + (exact - np.datetime64(0, "us")) / _YEAR, dtype=float)
 
 
 def date_readings(texts: "pd.Series[str]") -> dict[DateOrder, DateReading] | None:
-    """Under each order. None if they do not look like dates."""
-    if (plain := _plain_reading(texts)) is not None:
-        return dict.fromkeys(_ORDERED, plain)
-    shaped = texts.str.fullmatch(_LOOKS_LIKE).to_numpy()
+    """What stripped texts say as dates.
+
+    Returns:
+        For each order, arrays of shape (len(texts),). None unless most of the texts look like dates.
+    """
+    shaped = texts.str.contains(_DATE_SHAPE, case=False).to_numpy()
     if not shaped.any() or shaped.mean() <= 0.5:
         return None
-    shaped = shaped & ~_begin_with_other_word(texts)
     year_first = texts.str.match(r"[0-9]{4}[-/.]").to_numpy()
     worded = shaped & (year_first | texts.str.contains("[A-Za-z]{3}").to_numpy())
     unread = DateReading(np.full(len(texts), np.nan), np.zeros(len(texts), dtype=bool))
-    clear = _parsed(texts, _CLEAR, _parsed(texts, ["ISO8601"], unread, year_first), worded)
+    clear = _parsed(texts, _UNAMBIGUOUS, _parsed(texts, ["ISO8601"], unread, year_first), worded)
     return {order: _in_centuries(_parsed(texts, forms, clear, shaped)) for order, forms in _ORDERED.items()}
 
 
-def _begin_with_other_word(texts: "pd.Series[str]") -> Mask:
-    """No form begins with a word but a month, so labels such as "plot 1234" need not be tried with each."""
-    months = [name[:3].lower() for name in (*calendar.month_abbr, *calendar.month_name)]
-    return (texts.str.match("[A-Za-z]{3}") & ~texts.str[:3].str.lower().isin(months)).to_numpy()
-
-
-def _plain_reading(texts: "pd.Series[str]") -> DateReading | None:
-    """None unless all are valid ISO dates of one shape and with no zone, which Arrow reads quickly."""
-    packed = Packed.of(texts)
-    if not _PLAIN_ISO.fullmatch(packed.common_shape() or b"") or packed.has(b"0", 0).any():
-        return None
-    try:
-        moments = packed.array().cast(pa.timestamp("us"))
-    except pa.ArrowInvalid:
-        return None
-    return DateReading(_in_years(moments.to_numpy()), np.zeros(len(texts), dtype=bool))
-
-
-def _parsed(texts: "pd.Series[str]", forms: list[str], known: DateReading, wanted: Floats) -> DateReading:
+def _parsed(texts: "pd.Series[str]", forms: list[str], known: DateReading, wanted: Mask) -> DateReading:
+    """`known`, with each `wanted` text that it lacks read by the first of the forms that fits."""
     found = known.years.copy()
     guessed = known.guessed.copy()
     for form in [form + time for time in _TIMES for form in forms if form != "ISO8601" or not time]:

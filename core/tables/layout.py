@@ -1,24 +1,29 @@
-"""Where the table stands in a text: its delimiter, its line of names, and the cells below the names."""
+"""Where the table stands in a text: its delimiter, its header, and which lines below that are data."""
 
+import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from functools import cached_property
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from .. import limits
 from ..arrays import Floats
 from ..errors import InputError, quote
-from .body import VALUE, data_rows, gathered, in_bulk
 from .column import MISSING
-from .plain_rows import RowRun
-from .records import Record, has_more_lines, lines_of, records_of
 
-DELIMITERS = "\t;|,"  # the rarest first
-_HEAD = 60
+_DELIMITERS = "\t;|,"  # the rarest first
+_HEAD = 60  # records among which the header is looked for
+_FOOT = 10  # records at the end that can be notes or totals
+_BATCH = 10_000  # cells that are held as Python's strings, which take several times the room of Arrow's
+_VALUE = re.compile(r"[-+−(]?[$€£]?\s*[0-9.,][0-9\s.,'/:eET+-]*[%$€£)]?")
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average)\s*:?", re.IGNORECASE)
 
 
 @dataclass
@@ -27,54 +32,81 @@ class Grid:
 
     delimiter: str
     columns: dict[str, "pd.Series[str]"]
-    lines: Floats
+    lines: Floats  # (rows,): where each row begins in the text, from 1
     notes: list[str] = field(default_factory=list)
 
 
+class _Record(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return list(filter(None, self.cells))
+
+
+@dataclass(frozen=True)
+class _Records:
+    """All records of a text. They differ in length, so their cells lie end to end."""
+
+    cells: "pd.Series[str]"  # stripped
+    starts: Floats  # (records,): the place of each one's first cell
+    lengths: Floats  # (records,)
+    lines: Floats  # (records,)
+
+    def __getitem__(self, index: int) -> _Record:
+        start = self.starts[index]
+        return _Record(int(self.lines[index]), self.cells.iloc[start : start + self.lengths[index]].tolist())
+
+    def column(self, index: int, records: Floats) -> "pd.Series[str]":
+        return pd.Series(self.cells.array.take(self.starts[records] + index))
+
+    def count_filled(self, width: int) -> Floats:
+        """For each record, how many of its first `width` cells are not empty."""
+        ends = self.starts + np.minimum(self.lengths, width)
+        return np.asarray(self._filled_before[ends] - self._filled_before[self.starts])
+
+    @cached_property
+    def _filled_before(self) -> Floats:
+        return np.cumsum(np.append(False, self.cells != ""), dtype=np.int32)
+
+
 def read_grid(text: str) -> Grid:
-    if has_more_lines(text, limits.ROWS + _HEAD):
+    """The table in a delimited text, without its titles, repeated headers, notes and totals.
+
+    Raises:
+        InputError: If the text is past a limit, has no header, or has a row of another length.
+    """
+    if max(text.count("\n"), text.count("\r")) > limits.ROWS + _HEAD:
         raise InputError(f"the file has more than the limit of {limits.ROWS:,} rows.")
     text = text.lstrip("\ufeff").rstrip("\x1a")
     declared = re.match(r'"?sep=(.)"?[^\w\r\n]*(?=[\r\n])', text, re.IGNORECASE)
     text = text[declared.end() :] if declared else text
     delimiter = declared[1] if declared and declared[1] != '"' else _delimiter(text[:200_000])
-    records = records_of(lines_of(text), delimiter)
-    head = list(islice(records, _HEAD))
-    if len(head) < 2:
+    records = _split(text, delimiter)
+    filled = records.count_filled(limits.COLUMNS)
+    written = np.flatnonzero(filled)
+    if len(written) < 2:
         raise InputError("the file has no rows: it needs a line of column names, then the data.")
-    start = _header_index(head)
-    header = head[start]
-    skipped = [record.line for record in head[:start]]
-    names = [" ".join(cell.split()) for cell in header.cells]
-    width = max(index for index, name in enumerate(names) if name) + 1
-    below = head[start + 1 :]
-    rest: Iterable[Record | RowRun] = records
-    # A table that the head holds whole has been split already.
-    if len(head) == _HEAD and below and delimiter in DELIMITERS:
-        last = below.pop()
-        rest = in_bulk(text, delimiter, last, header, width) or chain([last], records)
-    chunks = list(gathered(data_rows(chain(below, rest), header, width, skipped), width))
-    if not chunks:
+    start = _header_index([records[index] for index in written[:_HEAD]])
+    header = records[written[start]]
+    width = max(index for index, name in enumerate(header.cells) if name) + 1
+    rows = _data_rows(records, written[start + 1 :], header.cells[:width])
+    if not len(rows):
         raise InputError(f"the file has no rows below the column names on line {header.line}.")
-    grid = Grid(delimiter, {}, np.concatenate([chunk.lines for chunk in chunks]))
+    ragged = rows[((records.lengths < width) | (records.count_filled(width) < filled))[rows]]
+    if len(ragged):
+        line, cells = records[ragged[0]]
+        raise InputError(f"line {line} has {len(cells)} cells, but line {header.line} names {width}.")
+    grid = Grid(delimiter, {}, records.lines[rows])
     for index in range(width):
-        cells = pd.concat([chunk.columns[index] for chunk in chunks], ignore_index=True)
-        _add_column(grid, names[index], index, cells, header.line)
-    if skipped:
-        listed = ", ".join(map(str, skipped[:8]))
-        if len(skipped) > 8:
-            listed += f" and {len(skipped) - 8:,} more"
+        _add_column(grid, header, index, records.column(index, rows))
+    skipped = records.lines[np.setdiff1d(np.delete(written, start), rows, assume_unique=True)]
+    if len(skipped):
+        more = f" and {len(skipped) - 8:,} more" if len(skipped) > 8 else ""
+        listed = ", ".join(map(str, skipped[:8])) + more
         grid.notes.append(f"Line(s) {listed} hold a title, note or total, and were not read as data.")
     return grid
-
-
-def _add_column(grid: Grid, name: str, index: int, cells: "pd.Series[str]", line: int) -> None:
-    if not name and (cells == "").all():
-        return
-    name = name or f"column {index + 1}"
-    if name in grid.columns and not grid.columns[name].equals(cells):
-        raise InputError(f"line {line} names the column {quote(name)} twice. Rename one of them.")
-    grid.columns[name] = cells
 
 
 def _delimiter(sample: str) -> str:
@@ -84,12 +116,51 @@ def _delimiter(sample: str) -> str:
     def agreement(mark: str) -> int:
         return max(Counter(line.count(mark) for line in lines if mark in line).values(), default=0)
 
-    best = max(map(agreement, DELIMITERS))
+    best = max(map(agreement, _DELIMITERS))
     # Decimal commas split lines too, so a rarer mark that does nearly as well is the likelier one.
-    return next((mark for mark in DELIMITERS if agreement(mark) > 0.7 * best), ",")
+    return next((mark for mark in _DELIMITERS if agreement(mark) > 0.7 * best), ",")
 
 
-def _header_index(head: list[Record]) -> int:
+def _split(text: str, delimiter: str) -> _Records:
+    """By the `csv` module, since pandas tells neither the line of a row nor how many cells it had."""
+    # StringIO would take four bytes for each character.
+    source = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+    batches = []
+    batch: list[str] = []
+    lengths = []
+    lines = []
+    line = 1
+    try:
+        for cells in reader:
+            length = len(cells)
+            last_line = reader.line_num
+            if length > limits.COLUMNS:
+                raise InputError(f"line {line} has more than the limit of {limits.COLUMNS} columns.")
+            if last_line > line and _swallows_rows(cells, delimiter):
+                raise InputError(f"line {line} opens a quote that runs over the rows below. Close it.")
+            batch += cells
+            lengths.append(length)
+            lines.append(line)
+            line = last_line + 1
+            if len(batch) > _BATCH:
+                batches.append(pa.array(batch, pa.large_string()))
+                batch.clear()
+    except csv.Error as error:
+        raise InputError(f"line {line} is not valid CSV: {error}.") from None
+    joined = pd.Series(pa.concat_arrays([*batches, pa.array(batch, pa.large_string())]), dtype="str")
+    batches.clear()
+    counts = np.array(lengths, int)
+    return _Records(joined.str.strip(), np.cumsum(counts) - counts, counts, np.array(lines, int))
+
+
+def _swallows_rows(cells: list[str], delimiter: str) -> bool:
+    """An unclosed quote takes in the rows below it, so the last line of its cell looks like a row."""
+    last_lines = (cell.rstrip("\n").rpartition("\n")[2] for cell in cells if "\n" in cell)
+    return any(line.count(delimiter) >= len(cells) - 1 > 0 for line in last_lines)
+
+
+def _header_index(head: list[_Record]) -> int:
     """The first full line, or a later one if that is the first with words only and values below it."""
     counts = [len(record.filled) for record in head]
     usual = int(np.median(counts[len(counts) // 2 :]))
@@ -101,10 +172,10 @@ def _header_index(head: list[Record]) -> int:
         )
 
     def only_words(index: int) -> bool:
-        return not any(VALUE.fullmatch(c) or c.casefold() in MISSING for c in head[index].filled)
+        return not any(_VALUE.fullmatch(c) or c.casefold() in MISSING for c in head[index].filled)
 
     # A title with a comma in it does not reach as far to the right as the names do.
-    reaches = [max(i for i, cell in enumerate(record.cells) if cell.strip()) for record in head]
+    reaches = [max(i for i, cell in enumerate(record.cells) if cell) for record in head]
     wide = [i for i in full if reaches[i] >= np.quantile(reaches, 0.7, method="lower")]
     full = wide if any(map(only_words, wide)) else full
     found = next(
@@ -112,6 +183,46 @@ def _header_index(head: list[Record]) -> int:
     )
     if found is None or (found - 1 in full and head[found - 1].line + 1 == head[found].line):
         found = full[0]
-    if all(VALUE.fullmatch(cell) for cell in head[found].filled):
+    if all(_VALUE.fullmatch(cell) for cell in head[found].filled):
         raise InputError(f"line {head[found].line} holds numbers, but should name the columns.")
     return found
+
+
+def _data_rows(records: _Records, below: Floats, names: list[str]) -> Floats:
+    """Those of the records `below` the header that are no repeated header, comment, stray cell or footer."""
+    width = len(names)
+    is_data = records.count_filled(width) > 0  # or all that it has lies beside the table
+    short = below[records.lengths[below] < width]
+    is_data[short[records.column(0, short).str.startswith("# ").to_numpy()]] = False
+    headers = below[records.lengths[below] >= width]
+    for index, name in enumerate(names):
+        if len(headers):
+            headers = headers[(records.column(index, headers) == name).to_numpy()]
+    is_data[headers] = False
+    rows = below[is_data[below]]
+    # A label that also stands above the foot, such as "mean" in a long table, is one of the data's.
+    above = records[rows[-_FOOT - 1]].cells[0] if len(rows) > _FOOT else ""
+    foot = (records[row] for row in rows[: -_FOOT - 1 : -1])
+    footers = takewhile(lambda record: record.filled[0] != above and _is_footer(record, width), foot)
+    return np.asarray(rows[: len(rows) - len(list(footers))])
+
+
+def _is_footer(record: _Record, width: int) -> bool:
+    """A total, or words that stand nearly alone in their line."""
+    if record.cells[0][:1].isdigit():
+        return False
+    first = record.filled[0]
+    if _TOTAL.fullmatch(first):
+        return True
+    alone = len(record.cells) < width or not any(record.cells[1:])
+    return alone and len(record.filled) <= max(1, width // 2) and not _VALUE.fullmatch(first)
+
+
+def _add_column(grid: Grid, header: _Record, index: int, cells: "pd.Series[str]") -> None:
+    name = " ".join(header.cells[index].split())
+    if not name and (cells == "").all():
+        return
+    name = name or f"column {index + 1}"
+    if name in grid.columns and not grid.columns[name].equals(cells):
+        raise InputError(f"line {header.line} names the column {quote(name)} twice. Rename one of them.")
+    grid.columns[name] = cells

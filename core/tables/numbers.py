@@ -2,20 +2,20 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ..arrays import Floats, Mask
-from .texts import DIGITS, Packed
 
 Decimal: TypeAlias = Literal[".", ","]
 MARKS: tuple[Decimal, Decimal] = (".", ",")
 _SIGNS = "%$€£¥"
+_DECORATED = r".*([%$(^]|[^ -~]).*|.*-"  # what has to be rewritten before it can be a number
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
 _LOWERED = str.maketrans(_RAISED, "0123456789+-")
 _POWER = re.compile(rf"([-+]?)(?:([0-9.,]+) ?[x×*·⋅] ?)?10(?:\^([-+]?[0-9]+)|([{_RAISED}]+))")
@@ -42,7 +42,7 @@ class Readings:
 
     @property
     def readable(self) -> Mask:
-        return np.asarray(~np.isnan(self.under["."]) | ~np.isnan(self.under[","]))
+        return ~_unread(self.under)
 
 
 @lru_cache(maxsize=1_024)  # it takes milliseconds
@@ -52,57 +52,44 @@ def read_number(text: str) -> float | None:
     return None if np.isnan(value) or set(text) & set("%()") else value
 
 
-def plain_readings(texts: "pd.Series[str]") -> Readings | None:
-    """As `readings`, but quick. None unless all are as programs write them: -1.5e3, or else -1,5e3."""
-    packed = Packed.of(texts)
-    mark, other = MARKS[::-1] if b"," in packed.content else MARKS
-    if not packed.holds_only(DIGITS + b"+-eE" + mark.encode()):
-        return None
-    try:
-        # Of these characters Arrow reads only what `_under` does, and rounds as `float` does.
-        pointed = packed._replace(content=packed.content.replace(b",", b"."))
-        numbers = np.array(pointed.array().cast(pa.float64()))
-    except pa.ArrowInvalid:
-        return None
-    none = np.zeros(len(texts), bool)
-    return Readings({mark: numbers, other: _as_thousands(texts, packed, numbers, other)}, none, none, none)
+def readings(texts: "pd.Series[str]") -> Readings:
+    """What stripped texts say as numbers. Each array of the result has shape (len(texts),)."""
+    under = _under_each_mark(texts)
+    decorated = _matching(texts, _unread(under), _DECORATED)
+    texts = rewritten(texts, decorated, lambda some: some.str.translate(_PLAIN))
+    powers = _matching(texts, decorated, f".*10[\\^{_RAISED}].*")
+    if decorated.any():
+        texts = rewritten(texts, powers, lambda some: some.map(_with_exponent))
+        for mark, numbers in _under_each_mark(_without_signs(texts[decorated])).items():
+            under[mark][decorated] = numbers
+    with_units = _matching(texts, _unread(under), "[<>~]? ?-?[0-9][0-9.,]* ?[^0-9]{0,12}")
+    return Readings(under, _matching(texts, decorated, ".*%"), powers, with_units)
 
 
-def _as_thousands(texts: "pd.Series[str]", packed: Packed, numbers: Floats, other: Decimal) -> Floats:
-    """Plain numbers under the decimal mark that they do not have. Theirs can then only group, as in 1.234."""
-    if b"." not in packed.content and b"," not in packed.content:
-        return numbers.copy()
-    found = np.full(len(numbers), np.nan)
-    # A fraction has a mark or an exponent, so only whole numbers need a look.
-    whole = numbers == np.floor(numbers)
-    unmarked = ~Packed.of(texts[whole]).contains(b".,")
-    found[whole] = np.where(unmarked, numbers[whole], np.nan)
-    grouped = packed.has(b".,", -len(".234"))
-    if grouped.any():
-        signed = packed.has(b"+-", 0)
-        leading_zero = np.where(signed, packed.has(b"0", 1), packed.has(b"0", 0))
-        whole_digits = packed.lengths - signed - len(".234")
-        grouped &= ~leading_zero & (whole_digits >= 1) & (whole_digits <= 3)
-        found[grouped] = np.round(1_000 * numbers[grouped])
-    with_exponent = packed.contains(b"eE")
-    if with_exponent.any():
-        found[with_exponent] = _under(texts[with_exponent], other)
+def rewritten(
+    texts: "pd.Series[str]", chosen: "Mask | pd.Series[bool]", rewrite: Callable[["pd.Series[str]"], Any]
+) -> "pd.Series[str]":
+    """The texts, with the `chosen` ones put through `rewrite`."""
+    return texts.mask(chosen, rewrite(texts[chosen])) if chosen.any() else texts
+
+
+def _matching(texts: "pd.Series[str]", among: Mask, pattern: str) -> Mask:
+    found = among.copy()
+    if among.any():
+        found[among] = texts[among].str.fullmatch(pattern)
     return found
 
 
-def readings(texts: "pd.Series[str]") -> Readings:
-    if not texts.str.isascii().all():
-        texts = texts.str.translate(_PLAIN)
-    powers = texts.str.contains(f"10[\\^{_RAISED}]").to_numpy()
-    if powers.any():
-        texts = texts.mask(powers, texts[powers].map(_with_exponent))
+def _unread(under: dict[Decimal, Floats]) -> Mask:
+    return np.asarray(np.isnan(under["."]) & np.isnan(under[","]))
+
+
+def _without_signs(texts: "pd.Series[str]") -> "pd.Series[str]":
+    """$5 as 5, and the accountants' (3) and 3- as -3."""
     bare = texts.str.replace(rf"\s*[{_SIGNS}]\s*", "", regex=True)
-    for loss in (r"^\((.*)\)$", r"^(.*[0-9])-$"):  # as accountants write one
+    for loss in (r"^\((.*)\)$", r"^(.*[0-9])-$"):
         bare = bare.str.replace(loss, r"-\1", regex=True)
-    under = {mark: _under(bare, mark) for mark in MARKS}
-    begun = texts.str.fullmatch(r"[<>~]?\s*-?[0-9][0-9.,]*\s*[^0-9]{0,12}").to_numpy()
-    with_units = begun & np.isnan(under["."]) & np.isnan(under[","])
-    return Readings(under, texts.str.endswith("%").to_numpy(), powers, with_units)
+    return bare
 
 
 def _with_exponent(text: str) -> str:
@@ -113,13 +100,28 @@ def _with_exponent(text: str) -> str:
     return f"{sign}{factor or 1}e{typed or raised.translate(_LOWERED)}"
 
 
+def _under_each_mark(texts: "pd.Series[str]") -> dict[Decimal, Floats]:
+    """A text with neither mark means the same under both."""
+    marked = (texts.str.contains(".", regex=False) | texts.str.contains(",", regex=False)).to_numpy()
+    with_point = _under(texts, ".")
+    with_comma = with_point.copy()
+    with_comma[marked] = _under(texts[marked], ",")
+    return {".": with_point, ",": with_comma}
+
+
 def _under(texts: "pd.Series[str]", mark: Decimal) -> Floats:
-    group = "[, ']" if mark == "." else "[. ']"
-    whole = rf"([0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+|[1-9][0-9]?(,[0-9]{{2}})+{group}[0-9]{{3}})"
-    fits = texts.str.fullmatch(
-        rf"[-+]?({whole}([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][-+]?[0-9]+)?"
-    ).to_numpy()
-    plain = texts[fits].str.replace(group, "", regex=True).str.replace(",", ".")
+    """With this decimal mark. The other, a space or an apostrophe can group thousands, or India's lakhs."""
+    separators = ", '" if mark == "." else ". '"
+    group = f"[{separators}]"
+    lakhs = rf"|[1-9][0-9]?(,[0-9]{{2}})+{group}[0-9]{{3}}" if mark == "." else ""
+    whole = rf"([0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+{lakhs})"
+    number = rf"[-+]?({whole}([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][-+]?[0-9]+)?"
+    fits = texts.str.fullmatch(number).to_numpy()
     numbers = np.full(len(texts), np.nan)
-    numbers[fits] = plain.to_numpy(dtype=object).astype(float)
+    if fits.any():
+        plain = texts[fits]
+        for separator in separators:
+            plain = plain.str.replace(separator, "")
+        plain = plain.str.replace(",", ".") if mark == "," else plain
+        numbers[fits] = plain.astype("float64[pyarrow]").to_numpy(float)
     return numbers

@@ -1,5 +1,6 @@
 """A table that has been read: named columns, and where each row stands in its file."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,14 @@ from .column import Column
 from .dates import DateOrder
 from .layout import read_grid
 from .numbers import Decimal
+
+_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|uuid|identifier)($|[\W_]))|[a-z](Id|ID)$")
+# These can also name a measurement, as in "price index", so the values have to look the part too.
+_COUNTER = re.compile(
+    r"(^|[\W_])(no|nr|num|number|row|rownames|index|idx|key|obs|record|case|subject|patient|participant|sample)\.?$"
+    r"|^(#+|column \d+|unnamed: 0)$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +63,14 @@ class Table:
         return f"{line}, column {quote(self.find(name))}"
 
     def numbers(self, name: str) -> Floats:
-        """For each row, with NaN where the cell is missing. Dates are in years."""
+        """A column as numbers.
+
+        Returns:
+            Shape (rows,), with NaN where the cell is missing. Dates are in years.
+
+        Raises:
+            InputError: With the line of the first cell that is no number, or can be read in two ways.
+        """
         column = self.column(name)
         if column.doubt is not None:
             raise InputError(f"{self.place(name, column.doubt.code)}: {column.doubt.reason}")
@@ -64,7 +80,15 @@ class Table:
         return column.spread(column.numbers)
 
     def indices(self, name: str, labels: Sequence[Any]) -> Floats:
-        """For each row, the place of its value among `labels`, with NaN where the cell is missing."""
+        """A categorical column as the indices of its levels.
+
+        Args:
+            name: The column.
+            labels: Its levels, in their order. Any other value is refused.
+
+        Returns:
+            Shape (rows,): each value's place among `labels`, or NaN where the cell is missing.
+        """
         column = self.column(name)
         # A file has no types: its 1 is also the label "1", and its TRUE the label true.
         places = {str(label).casefold(): index for index, label in enumerate(labels)}
@@ -99,7 +123,17 @@ def read_table(
     dates: DateOrder | None = None,
     keep: tuple[tuple[str, tuple[str, ...]], ...] = (),
 ) -> Table:
-    """The options settle what the text leaves open. `keep` pairs columns with labels such as "NA"."""
+    """The table in a delimited text. The options settle what the text leaves open.
+
+    Args:
+        text: As `table_text` gives it.
+        decimal: The decimal mark. Left out, the file's numbers decide.
+        dates: Whether the day or the month is first. Left out, each column's dates decide.
+        keep: Pairs of a column and its labels that look like missing values, such as "NA".
+
+    Returns:
+        Its typed columns. A cell that makes no number is refused only by `Table.numbers`.
+    """
     grid = read_grid(text)
     kept = {_find(name, grid.columns): labels for name, labels in keep}
     columns = read_columns(grid.columns, grid.delimiter, decimal, dates, kept)
@@ -112,6 +146,24 @@ def table_of_rows(rows: Sequence[Mapping[str, Any]]) -> Table:
     if len(names) > limits.COLUMNS:
         raise InputError(f"the rows have more than the limit of {limits.COLUMNS} columns.")
     return Table({name: given_column([row.get(name) for row in rows]) for name in names}, len(rows))
+
+
+def informative_columns(table: Table) -> list[str]:
+    """All but constants and identifiers, which nobody means as an input or an output."""
+    return [name for name in table.columns if _is_informative(table, name)]
+
+
+def _is_informative(table: Table, name: str) -> bool:
+    column = table.columns[name]
+    distinct = len(column.values)
+    if distinct < 2 or _IDENTIFIER.search(name):
+        return False
+    if column.kind == "category":
+        return distinct <= min(limits.CATEGORIES, max(2, table.size / 2))
+    all_different = (
+        column.kind == "number" and distinct == table.size and bool((column.numbers % 1 == 0).all())
+    )
+    return not (all_different and (column.codes_as_text or _COUNTER.search(name)))
 
 
 def _find(name: str, columns: Collection[str]) -> str:

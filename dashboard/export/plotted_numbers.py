@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from priorpad.core.tables.writing import csv_text
+from priorpad.core.tables import csv_text
 
 from ..plots.description import Axis, Panel
 from ..plots.marks import ColourByValue, HeatMap, Mark, Points

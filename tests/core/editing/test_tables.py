@@ -11,8 +11,7 @@ from priorpad.core.editing.tables import Columns, for_sketch, for_table
 from priorpad.core.scene import load_dataset
 from priorpad.core.scene.columns import without_unused_columns
 from priorpad.core.scene.data import Data
-from priorpad.core.tables import read_table
-from priorpad.core.tables.identifiers import informative_columns
+from priorpad.core.tables import informative_columns, read_table
 from tests.scenes import flat, interval, line, plane, rises, rows
 
 CSV = "id,x,site,y,w\n007,1,a,2,100\n008,,b,3,200\n009,4,a,5,300\n010,6,b,7,250\n"

@@ -19,7 +19,7 @@ def published(tmp_path, monkeypatch):
     folder = tmp_path / "published"
     folder.mkdir()
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         for name, text in FILES.items():
             (folder / name).write_bytes(text.encode())
             source = f"http://127.0.0.1:{server.server_port}/", hashlib.sha256(text.encode()).hexdigest()

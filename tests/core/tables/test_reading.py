@@ -54,6 +54,41 @@ def test_common_spellings_give_the_same_cells(name):
     np.testing.assert_array_equal(table.numbers("y"), [2, np.nan, 4.125])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["°C ±", "€", "µg/m³", "“é” – ½"])
+def test_a_short_file_full_of_signs_keeps_them_in_each_encoding(name, encoding):
+    assert list(read(f"{name};y\n1;2".encode(encoding)).columns) == [name, "y"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_rows_keep_their_lines_among_all_that_is_no_data(end):
+    rows = [f"{number},a" for number in range(6_000)]
+    odd = ["# a note", "", " , ", "x,y", ",,stray", f'7,"two{end}lines"', "8,b,", '9, "c"']
+    table = read(end.join(["x,y", *rows, *odd, *rows, "Total,12", "Source: our own"]))
+    assert table.numbers("x").tolist() == [*range(6_000), 7, 8, 9, *range(6_000)]
+    assert table.cells("y", slice(6_000, 6_003)) == ["two lines", "b", "c"]
+    assert table.lines[5_999:6_004].tolist() == [6_001, 6_007, 6_009, 6_010, 6_011]
+    assert "Line(s) 6002, 6005, 6006, 12011, 12012 hold" in table.notes[0]
+
+
+@pytest.mark.parametrize("mark", [".", ","])
+def test_numbers_are_rounded_as_python_does(mark):
+    random = np.random.default_rng(0)
+    texts = list(map(repr, (random.normal(size=500) * 10.0 ** random.integers(-90, 90, 500)).tolist()))
+    texts += ["+1", "1.", ".5", "-0", "1E+2", "1e-999", "49e-325", "9007199254740993", "0." + "12" * 40]
+    found = read("x;y\n" + "".join(f"{text.replace('.', mark)};1\n" for text in texts)).numbers("x")
+    assert found.tolist() == list(map(float, texts))
+
+
+def test_thousands_can_be_grouped_as_in_india():
+    assert read("x;y\n12,34,567.5;1\n2;1").numbers("x").tolist() == [1_234_567.5, 2]
+
+
+@pytest.mark.parametrize("count", [11, 12, 25])
+def test_a_label_such_as_mean_on_many_rows_is_no_footer(count):
+    assert read("kind,y\n" + "max,2\n" * count + "mean,1\n" * count).size == 2 * count
+
+
 def test_lines_that_are_left_out_are_named():
     assert "Line(s) 1, 2, 9, 10 " in read(SPELLINGS["titles"]).notes[0]
 
@@ -110,7 +145,7 @@ def test_a_workbook_keeps_its_dates_and_row_numbers():
         (["1 kg", "2 kg", "3 g"], "line 2.*'1 kg' is not a plain number"),
         (["1.5", "2,5", "3.5"], "line 3.*decimal mark"),
         (["10%", "0.2", "30%"], "line 3.*no % sign"),
-        (["1", "inf", "2"], "line 3"),
+        *((["1", cell, "2"], "line 3") for cell in ["inf", "1e", "1-2", "+", "1e5.0", "0x1"]),
         (["1", "1e999", "2"], "too large"),
         (["2020-01-01", "2020-02-30", "2020-03-01"], "line 3.*not a date"),
         (["13/01/2020", "01/13/2020", "14/01/2020"], "line 3.*not a date"),
@@ -151,6 +186,8 @@ def bomb():
         ('x,y\n1,"a\n2,b\n3,c', "line 2 opens a quote"),
         (b"PK\x03\x04\x00\x00", "nor a workbook"),
         (b"\x89PNG\0\0", "not plain text"),
+        ("名前、姓,値\n太郎,1".encode("shift_jis"), "Save it as UTF-8"),
+        (lambda: "x,y\n1,2\n" + "3" * 140_000 + ",4", "line 3 is not valid CSV"),
         (lambda: workbook(A=CELLS, B=CELLS), "sheets 'A', 'B'. Choose one"),
         (bomb, "unpacks to more than"),
         (lambda: "x,y\n" + "1,2\n" * (limits.ROWS + 100), "2,000,000 rows"),

@@ -11,7 +11,6 @@ from odf import opendocument, style, table, text
 
 from priorpad import InputError
 from priorpad.core.tables import read_table, sheets_of, table_text
-from priorpad.core.tables.workbooks.xlsx import Excel
 
 
 def saved(book):
@@ -21,21 +20,15 @@ def saved(book):
 
 
 # Cells are by (row, column), from 0. Merges are by their first cell, and give (height, width).
-def xlsx(cells, merges, percent=False):
+def xlsx(cells, merges):
     book = openpyxl.Workbook()
     book.active.title = "A"
     for (row, column), value in cells.items():
         book.active.cell(row + 1, column + 1, value)
     for (row, column), (height, width) in merges.items():
         book.active.merge_cells(None, row + 1, column + 1, row + height, column + width)
-    hidden = book.create_sheet("B")
-    hidden.sheet_state = "hidden"
-    hidden["A1"].number_format = "0%" if percent else "General"
+    book.create_sheet("B").sheet_state = "hidden"
     return saved(book)
-
-
-def xlsx_with_formats(cells, merges):
-    return xlsx(cells, merges, percent=True)
 
 
 def xls(cells, merges):
@@ -87,7 +80,7 @@ def placed(*rows):
     return {(i, j): value for i, row in enumerate(rows) for j, value in enumerate(row) if value is not None}
 
 
-FORMATS = pytest.mark.parametrize("write", [xlsx, xlsx_with_formats, xls, ods])
+FORMATS = pytest.mark.parametrize("write", [xlsx, xls, ods])
 
 
 @FORMATS
@@ -118,8 +111,7 @@ def test_merged_cells_that_were_saved_as_csv_are_filled_too():
 
 
 @pytest.mark.parametrize(("write", "last"), [(xlsx, 1_048_575), (xls, 65_535), (ods, 1_048_575)])
-def test_a_stray_far_cell_is_left_out_and_no_rectangle_is_filled_up_to_it(write, last, monkeypatch):
-    monkeypatch.delattr(Excel, "_by_calamine")
+def test_a_stray_far_cell_is_left_out_and_no_rectangle_is_filled_up_to_it(write, last):
     written = table_text(write(placed(["x", "y"], [1, 2], [3, 4]) | {(last, 19): "z"}, {}))
     found = read_table(written)
     assert len(written) < last + 1_000
@@ -135,8 +127,7 @@ def rewritten(content, old, new):
     return file.getvalue()
 
 
-def test_the_size_that_a_sheet_states_is_not_believed(monkeypatch):
-    monkeypatch.delattr(Excel, "_by_calamine")
+def test_the_size_that_a_sheet_states_is_not_believed():
     content = xlsx(placed(["x", "y"], [1, 2]) | {(50_000, 0): 3, (50_000, 1): 4}, {})
     assert read_table(table_text(rewritten(content, b"A1:B50001", b"A1:B2"))).cells("y") == [2, 4]
 
@@ -149,7 +140,7 @@ def test_the_size_that_a_sheet_states_is_not_believed(monkeypatch):
             lambda: rewritten(ods({(0, 0): "x"}, {}), b'rows-spanned="1', b'columns-repeated="9999999999'),
             "past the limit",
         ),
-        (lambda: rewritten(xlsx_with_formats({(0, 0): 1}, {}), b"<v>1", b"<v>one"), "cannot be read"),
+        (lambda: rewritten(xlsx({(0, 0): 1}, {}), b"<v>1", b"<v>one"), "cannot be read"),
     ],
 )
 def test_refusals_name_the_cause(content, message):

@@ -1,13 +1,17 @@
-"""A sheet's filled rows as text. The empty ones take no room, however many lie between the others."""
+"""A workbook's sheet as the text that it would have if it were saved as CSV."""
 
 import csv
+import datetime
 import io
+import re
 from bisect import bisect_left, bisect_right
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from ... import limits
-from ...errors import InputError, quote
+from .. import limits
+from ..errors import InputError, quote
 
+PERCENT = "%"
 _AROUND_A_CELL = len('"",')
 
 
@@ -20,6 +24,8 @@ class Merge(NamedTuple):
 
 
 class Sheet:
+    """Its filled rows as text. The empty ones take no room, however many lie between the others."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.merges: list[Merge] = []
@@ -102,3 +108,32 @@ class Sheet:
             raise InputError(
                 f"the sheet {quote(self.name)} holds more than the limit of {limits.FILE_BYTES / 1e6:g} MB."
             )
+
+
+def spelled(value: Any) -> str:
+    """A cell's value as text that can be read in only one way."""
+    if isinstance(value, float) or type(value) is int:
+        text = repr(float(value)).removesuffix(".0")
+        # A fourth decimal shows that the point does not separate thousands.
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return str(value.date())
+    return "" if value is None else " ".join(str(value).splitlines())
+
+
+def as_shown(value: Any, number_format: str) -> str:
+    """Two of Excel's formats change what a number says: a percentage, and leading zeros as in 02139."""
+    if type(value) not in (int, float):
+        return spelled(value)
+    bare = _bare(number_format)
+    if PERCENT in bare:
+        return spelled(float(f"{100 * value:.15g}")) + PERCENT
+    if bare.startswith("00") and not bare.strip("0") and value >= 0 and value == int(value):
+        return str(int(value)).zfill(len(bare))
+    return spelled(value)
+
+
+@lru_cache(maxsize=256)
+def _bare(number_format: str) -> str:
+    """A quoted or escaped sign is only decoration."""
+    return re.sub(r'"[^"]*"|[\\_*].|\[[^]]*]', "", number_format).partition(";")[0]
