@@ -22,6 +22,11 @@ from .simulators import Simulator
 
 _BATCH = 32_768
 _MOST_KEPT = 200_000
+# These add standard normal noise to a function of the parameters.
+_GAUSSIAN = ("flat_1d", "gaussian_2d")
+# Bins and grid points along each axis, for one parameter and for two.
+_BINS = {1: 25, 2: 8}
+_GRID = {1: 2_000, 2: 160}
 
 
 @dataclass(frozen=True)
@@ -85,13 +90,6 @@ def hmc(problem: Problem) -> Iterator[Baseline | None]:
     draws = Weighted.of(prior.scaling.to_user(points[prior.allows(points)]))
     facts = {"converged": diagnostics.converged, "rhat": diagnostics.rhat, "ess": diagnostics.ess}
     yield Baseline(draws, facts | {"draws": len(draws)})
-
-
-# These add standard normal noise to a function of the parameters.
-_GAUSSIAN = ("flat_1d", "gaussian_2d")
-# Bins and grid points along each axis, for one parameter and for two.
-_BINS = {1: 25, 2: 8}
-_GRID = {1: 2_000, 2: 160}
 
 
 def has_likelihood(problem: Problem) -> bool:

@@ -23,6 +23,10 @@ from .simulators import Simulator
 TRIES = 8
 _OUTER_TRIES = 2
 _OUTER_VOLUME = 4.0
+# Nearly Gauss–Newton, which solves a linear simulator in one step.
+_DAMPING = DampingSchedule(initial=1e-4, decrease=10, least_after_failure=1e-2)
+# What is left by then is small enough to be taken as linear.
+_STOPPING = StoppingRule(relative_gain=1e-5, step_length=1e-7)
 
 
 class Ellipsoid(NamedTuple):
@@ -83,12 +87,6 @@ def principal_axes(factors: Floats, least: Floats, epsilon: float) -> tuple[Floa
     vectors, slopes, _ = np.linalg.svd(np.nan_to_num(factors))
     radii = np.sqrt(np.maximum(epsilon**2 - least, 0))
     return vectors.swapaxes(1, 2), np.minimum(radii[:, None] / np.maximum(slopes, 1e-300), 2)
-
-
-# Nearly Gauss–Newton, which solves a linear simulator in one step.
-_DAMPING = DampingSchedule(initial=1e-4, decrease=10, least_after_failure=1e-2)
-# What is left by then is small enough to be taken as linear.
-_STOPPING = StoppingRule(relative_gain=1e-5, step_length=1e-7)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,20 @@ _SURE = 4.5  # standard errors of a rank correlation
 _RARELY = 0.2
 _WIDER_SEARCH = 16
 _WARM_STARTS = 4
+# The search for the scales takes these for each of up to so many parameters. A smaller population collapses.
+_POPULATION = 40
+_SEARCH_CALLS = 600
+_SEARCHED_PARAMETERS = 6
+_LEAST_ROUNDS = 6
+_BEST_SHARE = 0.3
+_PLACES = 8
+_LEAST_REPEATS = 32
+# Of a value's spread under the prior. It stands in for the noise that the value does not have.
+_NOISELESS_SHARE = 0.02
+_COLLAPSED = 3  # a scale is raised only by this factor or more
+_SOLVED_SEEDS = 16
+_SOLVER_STEPS = 15
+_SOLVED_PARAMETERS = 10
 
 
 class Screening(NamedTuple):
@@ -84,21 +98,6 @@ def _with_tied(informative: Mask, runs: Floats) -> Mask:
         if np.array_equal(with_neighbours, informative):
             return informative
         informative = with_neighbours
-
-
-_POPULATION = 40  # a smaller one collapses on the way. This and the calls are
-_SEARCH_CALLS = 600  # for each of up to so many parameters:
-_SEARCHED_PARAMETERS = 6
-_LEAST_ROUNDS = 6
-_BEST_SHARE = 0.3
-_PLACES = 8
-_LEAST_REPEATS = 32
-# Of a value's spread under the prior. It stands in for the noise that the value does not have.
-_NOISELESS_SHARE = 0.02
-_COLLAPSED = 3  # a scale is raised only by this factor or more
-_SOLVED_SEEDS = 16
-_SOLVER_STEPS = 15
-_SOLVED_PARAMETERS = 10
 
 
 def automatic_scales(

@@ -26,6 +26,12 @@ from ..loading.resolve_simulator import builtin_names, formula_names
 from ..scene import SimulatorScene
 from ..scene.code import imported
 
+OWN_RANDOMNESS = (
+    "the simulator gave two answers for the same parameters and seed. "
+    "Take all its randomness from its second argument, and none from np.random or the clock."
+)
+_MOST_DRAWS = 1_024
+
 
 class Simulator(Protocol):
     """Hashable, as it keys the compiled code."""
@@ -216,12 +222,6 @@ def simulator_of(scene: SimulatorScene) -> Simulator:
     )
 
 
-OWN_RANDOMNESS = (
-    "the simulator gave two answers for the same parameters and seed. "
-    "Take all its randomness from its second argument, and none from np.random or the clock."
-)
-
-
 def program_of(simulator: Callable[..., Any], scene: SimulatorScene) -> str | None:
     """A digest of a simulator's operations and constants, or None for code that JAX cannot trace.
 
@@ -255,9 +255,6 @@ def program_of(simulator: Callable[..., Any], scene: SimulatorScene) -> str | No
 
 def _fingerprint(jaxpr: Any) -> tuple[str, list[bytes]]:
     return str(jaxpr), [np.asarray(c).tobytes() for c in jaxpr.consts if jnp.issubdtype(c.dtype, float)]
-
-
-_MOST_DRAWS = 1_024
 
 
 def count_draws(function: Callable[..., Array], *arguments: Any) -> int:

@@ -48,6 +48,14 @@ def test_the_regions_and_the_posterior_follow_epsilon_the_observation_and_the_pr
 
 
 @pytest.mark.long
+def test_a_caution_takes_the_tick_away(visitor):
+    with visitor.edit():
+        visitor.page.get_by_text("one box a seed", exact=True).click()
+    expect(visitor.page.locator(".pp-status.pp-doubt")).to_contain_text("settled, but see below")
+    expect(visitor.page.locator(".pp-warning")).to_contain_text("misses mass")
+
+
+@pytest.mark.long
 def test_a_click_shows_a_seed_and_the_steps_have_their_sentences(visitor):
     visitor.example("Ring")
     visitor.wait_until_settled()

@@ -36,6 +36,13 @@ from ..state import Group
 
 _TILE_VALUES = 1_000_000
 _RANK_PROBES = 9
+_PILOT_SEEDS = 256
+_ADAPTATION_ROUNDS = 24
+_ADAPTATION_SEEDS = 4_096  # in each round
+_DRAWN_ELLIPSOIDS = 128
+# There is one sample a seed, and a repeat among them shows far sooner in many dimensions.
+_BUDGET = Budget(wanted_ess=10_000, most_seeds=2_000_000, hopeless_seeds=20_000)
+_MOST_OPERATIONS = 6e10
 
 
 @dataclass(frozen=True)
@@ -173,15 +180,6 @@ def _tiltable_draws(problem: Problem) -> int:
     if isinstance(simulator, FunctionSimulator):
         return count_draws(simulator, problem.prior.scaling.centre, np.zeros(1), np.zeros(0))
     return len(simulator.noise) if isinstance(simulator, FormulaSimulator) else 0
-
-
-_PILOT_SEEDS = 256
-_ADAPTATION_ROUNDS = 24
-_ADAPTATION_SEEDS = 4_096  # in each round
-_DRAWN_ELLIPSOIDS = 128
-# There is one sample a seed, and a repeat among them shows far sooner in many dimensions.
-_BUDGET = Budget(wanted_ess=10_000, most_seeds=2_000_000, hopeless_seeds=20_000)
-_MOST_OPERATIONS = 6e10
 
 
 def prepare(problem: Problem) -> Preparation:

@@ -39,6 +39,9 @@ _MOST_ROUND_VALUES = 4_000_000
 _CALLS_A_SAMPLE = 60
 _SEARCH_CALLS = 4_000  # for each parameter, and as many again
 _NEGLIGIBLE = 0.4  # of the ε that would be warned of
+_PIECE_SECONDS = 0.5
+_FIRST_PIECE = 64
+_RECHECKED = 4  # of each stored round
 
 
 def prepare(run: SimulatorResult) -> Preparation:
@@ -300,11 +303,6 @@ def _log_proposed(
         for drawn, proposal in rounds
     ]
     return np.asarray(logsumexp(each, axis=0))
-
-
-_PIECE_SECONDS = 0.5
-_FIRST_PIECE = 64
-_RECHECKED = 4  # of each stored round
 
 
 class Simulations:

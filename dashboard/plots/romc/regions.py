@@ -36,16 +36,15 @@ from .view import (
     spots,
 )
 
+_MAP = Extent(right=0.53)
+_SIDE_START = 0.61
+
 
 def regions_plot(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Plot:
     """`run` is None before there is one, and may be of an earlier problem and so faded."""
     if len(view.pair) == 1:
         return one_parameter_plot(problem, run, view, palette)
     return _several_parameters_plot(problem, run, view, palette)
-
-
-_MAP = Extent(right=0.53)
-_SIDE_START = 0.61
 
 
 def _several_parameters_plot(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Plot:

@@ -20,6 +20,8 @@ from .view import RegionView, across, joint, marginals, seed_title, slice_throug
 
 _MOST_PARAMETERS = 5
 _GAP = 0.012
+_GRID = 80
+_CIRCLE = np.column_stack([wave(np.linspace(0, 2 * np.pi, 25)) for wave in (np.cos, np.sin)])
 
 
 def corner_panels(run: State, view: RegionView, ranges: Floats, left: float, palette: Palette) -> list[Panel]:
@@ -93,10 +95,6 @@ def credible_regions(
         level = ordered[np.searchsorted(np.cumsum(ordered), share * ordered.sum())]
         outline = joined(contours(ticks, rimmed, level))
         yield Filled(*outline, tint(palette.posterior, shade), palette.posterior, 1.5, name=name, layer=layer)
-
-
-_GRID = 80
-_CIRCLE = np.column_stack([wave(np.linspace(0, 2 * np.pi, 25)) for wave in (np.cos, np.sin)])
 
 
 def outlines(boxes: Boxes, scaling: Scaling, pair: list[int], shape: str = "box") -> Floats:

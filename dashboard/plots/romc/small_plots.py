@@ -22,6 +22,9 @@ from .view import first_seeds, spots
 
 MOST_ROWS = 8
 _BINS = 30
+MOST_PANELS = 6
+_BAND = 1 - thresholds.CALIBRATION_LEVEL
+_Node = tuple[str, str]  # its kind and name
 
 
 def epsilon_plot(run: State, epsilon: float, palette: Palette, *, handle: bool = True) -> Plot:
@@ -112,10 +115,6 @@ def _decades(run: State) -> tuple[float, float]:
     return float(np.log10(max(scale, middle)) - 2.3), float(np.log10(max(4 * scale, 1.5 * far)))
 
 
-MOST_PANELS = 6
-_BAND = 1 - thresholds.CALIBRATION_LEVEL
-
-
 def shown_parameters(found: RankCalibration) -> list[int]:
     """All, or among many those with a fault first."""
     names = found.scene.parameter_names
@@ -160,9 +159,6 @@ def _marks(edges: Floats, counts: Floats, band: tuple[float, float], palette: Pa
         Filled([0, 1, 1, 0, 0], [low, low, high, high, low], grey, grey, 0, name=f"{_BAND:.0%} by chance"),
         Curve(*histogram_outline(edges, counts), palette.posterior, 2.5, name="ranks"),
     ]
-
-
-_Node = tuple[str, str]  # its kind and name
 
 
 def graph_plot(scene: SimulatorScene, palette: Palette) -> Plot:

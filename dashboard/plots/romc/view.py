@@ -26,6 +26,14 @@ STEPS: tuple[Step, ...] = get_args(Step)
 
 _NORMAL_VIEW = 3.5
 _FIRST_BATCHES = 4
+# More than these would be a solid blot, and slow to draw.
+MOST_BOXES = 4_000
+_MOST_OPTIMA = 600
+_MOST_SAMPLES = 700
+METHOD_NAMES = {"romc": "ROMC", "smc": "SMC", "classic": "one box a seed", "omc": "plain OMC"}
+BASELINE_NAMES = {"rejection": "rejection ABC", "hmc": "HMC"}
+# With room for a legend of two lines.
+MARGINS = Margins(top=52, bottom=58)
 
 
 @dataclass(frozen=True)
@@ -69,16 +77,6 @@ class RegionView:
 
 def first_seeds(run: State) -> Seeds:
     return Seeds.join(list(run.batches[:_FIRST_BATCHES]))
-
-
-# More than these would be a solid blot, and slow to draw.
-MOST_BOXES = 4_000
-_MOST_OPTIMA = 600
-_MOST_SAMPLES = 700
-METHOD_NAMES = {"romc": "ROMC", "smc": "SMC", "classic": "one box a seed", "omc": "plain OMC"}
-BASELINE_NAMES = {"rejection": "rejection ABC", "hmc": "HMC"}
-# With room for a legend of two lines.
-MARGINS = Margins(top=52, bottom=58)
 
 
 def method_name(run: State) -> str:

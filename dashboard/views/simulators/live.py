@@ -21,6 +21,10 @@ from ...server.jobs import Job
 from ...session.simulator_editor import SimulatorEditor
 from ...session.text_lines import Line, failure, status_lines
 
+_SOON = 3  # seconds
+_OUTDATED = "From before the last change."
+_HOLDS = "The posterior probability that the simulator's mean response visibly obeys."
+
 
 @dataclass(frozen=True)
 class SimulatorFrames:
@@ -82,11 +86,6 @@ class SimulatorFrames:
             "figure": to_plotly(regions_plot(self.problem, run, self.view, self.palette)),
             "marks": {"revision": self.revision, "samples": phase},
         }
-
-
-_SOON = 3  # seconds
-_OUTDATED = "From before the last change."
-_HOLDS = "The posterior probability that the simulator's mean response visibly obeys."
 
 
 def _run_texts(job: Job[SimulatorResult], shown: SimulatorResult | None) -> dict[str, list[Line]]:

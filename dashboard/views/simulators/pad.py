@@ -44,6 +44,8 @@ _OTHERWISE: dict[tuple[str, Step], str] = {
 
 
 EPSILON_DIAL = {"label": "ε, on a histogram of the seeds' least distances", "height": 88, "dial": True}
+# What the pad is told in place of a belief's id.
+PRIOR = "prior"
 
 
 def pad_contents(editor: SimulatorEditor, palette: Palette) -> dict[str, Any]:
@@ -174,10 +176,6 @@ def _observe(editor: SimulatorEditor, row: int, share: float) -> SimulatorScene:
     outputs.flat[row] = round(low + share * (high - low), 2 - int(np.floor(np.log10(high - low)))) + 0.0
     rows = np.hstack([inputs, outputs]).tolist()
     return edits.change(editor.scene, observed=rows[0] if len(rows) == 1 else rows)
-
-
-# What the pad is told in place of a belief's id.
-PRIOR = "prior"
 
 
 def shapes(editor: SimulatorEditor) -> list[dict[str, Any]]:

@@ -84,10 +84,18 @@ def test_calibration_passes_on_an_exact_case(tmp_path):
     assert "Calibration passed" in priorpad.figure(found).caption
 
 
+@pytest.fixture(scope="module")
+def fits():
+    """By observation. Each calibration of one scene simulates the same ones."""
+    return {}
+
+
 @pytest.mark.parametrize(("stretch", "shift", "fault"), [(0.4, 0, "too narrow"), (1, 0.5, "too high")])
-def test_calibration_fails_on_a_sampler_that_is_spoilt_on_purpose(stretch, shift, fault):
+def test_calibration_fails_on_a_sampler_that_is_spoilt_on_purpose(fits, stretch, shift, fault):
     def spoilt(problem):
-        *_, run = sampled(problem)
+        if problem.scene.observed not in fits:
+            *_, fits[problem.scene.observed] = sampled(problem)
+        run = fits[problem.scene.observed]
         scaling = problem.prior.scaling
         mean = run.posterior.mean
         groups = [

@@ -18,6 +18,12 @@ from ....arrays import Floats
 from ...importance import draw_in_unit_ball
 from .objective import Objective, Optimiser, RegionBuilder, Surrogate
 
+_SOLVED = 1e-7  # of the distance at the start
+_FAR = 1e50
+_MOST_TIMES_OUTSIDE = 3
+_TOLERANCES: dict[str, Any] = {"ftol": 1e-4, "xtol": 1e-5}
+_MOST_STEPS = 30
+
 
 def nelder_mead(objective: Objective, starts: Floats, rng: np.random.Generator) -> Floats:
     """SciPy's simplex search from each start, in units of the prior's interquartile range."""
@@ -89,13 +95,6 @@ OPTIMISERS: dict[str, Optimiser] = {
     "nelder-mead": nelder_mead,
     "bayesian": bayesian,
 }
-
-
-_SOLVED = 1e-7  # of the distance at the start
-_FAR = 1e50
-_MOST_TIMES_OUTSIDE = 3
-_TOLERANCES: dict[str, Any] = {"ftol": 1e-4, "xtol": 1e-5}
-_MOST_STEPS = 30
 
 
 class _EndedError(Exception):

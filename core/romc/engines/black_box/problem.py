@@ -36,6 +36,9 @@ from .workers import WorkerPool
 _TIMEOUT = 60.0
 _MOST_IN_A_JOB = 64  # simulations, all of which are lost if one hangs
 _EXTRA_MODULES = {"bayesian": "bayes_opt", "neural": "sklearn"}
+_TABLE = (
+    "CREATE TABLE IF NOT EXISTS solved (problem, seed, starts, outcome, PRIMARY KEY (problem, seed, starts))"
+)
 
 
 def is_black_box(scene: SimulatorScene, simulator: Simulator) -> bool:
@@ -211,11 +214,6 @@ class BlackBox(Problem):
 
 def _part(known: dict[str, Any], chosen: Any) -> Any:
     return known[chosen] if isinstance(chosen, str) else chosen
-
-
-_TABLE = (
-    "CREATE TABLE IF NOT EXISTS solved (problem, seed, starts, outcome, PRIMARY KEY (problem, seed, starts))"
-)
 
 
 class Checkpoint:

@@ -30,6 +30,8 @@ from .parts import REGIONS, AffineRegion, training_size
 _HALO_SHARE = 0.25
 PRIOR_SHARE = 0.1
 _HALO_VOLUME = 6.0
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_INTERPRETER = uuid.uuid4()
 
 
 class Pilot(NamedTuple):
@@ -168,8 +170,6 @@ def _frame(region: Region, rng: np.random.Generator) -> tuple[Floats, Floats]:
     return (points.max(axis=0) + points.min(axis=0)) / 2, np.diag(np.ptp(points, axis=0) / 2)
 
 
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-_INTERPRETER = uuid.uuid4()
 # Only the last: cloudpickle keeps one copy of a class, whose methods see the globals that came last.
 _unpacked: dict[uuid.UUID, Work] = {}
 _lock = threading.Lock()
