@@ -57,6 +57,7 @@ def to_arviz(result: Result | SimulatorResult) -> Any:
         groups = _network_groups(result) | _row_groups(result)
         labels = {"point": _place_names(result), "row": result.model.data.index}
     tree = _tree(result, groups, labels)
+    # Both are in use: Python 3.11 can install no ArviZ from 1.0 on, and PyMC 6 takes no earlier one.
     if find_spec("arviz") and version("arviz").startswith("0."):
         return import_module("arviz").InferenceData.from_datatree(tree)
     return tree

@@ -11,7 +11,7 @@ from ..fitting.compact import named, spline_prior
 from ..fitting.compact.copula import Mixture
 from ..fitting.compact.spline import padded
 from ..fitting.result import Result
-from ..formula.source import Language
+from ..formula.tree import Language
 from ..scene import AnyScene, Scene
 from ..units import Units
 from .formula_source import formula_source, quantile_source

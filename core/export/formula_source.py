@@ -9,7 +9,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..fitting.compact.marginals import Marginal
 from ..fitting.model import Model
-from ..formula.source import Language, source
+from ..formula.tree import Language, source
 from ..models.parametric import ClosedForm
 from .identifiers import identifiers
 

@@ -14,7 +14,7 @@ from ..arrays import Floats
 from ..fitting.model import Model
 from ..fitting.pooling import PooledResult, shares
 from ..fitting.result import Result
-from ..likelihoods.counting import OfCounts
+from ..likelihoods.counts import CountLikelihood
 from ..scene import Scene
 from ..units import Units
 
@@ -54,7 +54,7 @@ def render(template: str, model: Model, units: Units, **values: Any) -> str:
             log_inputs=np.resize(units.inputs.log, inputs).tolist(),
             linear_below=np.resize(units.inputs.linear_below, inputs).tolist(),
             shares=shares(model),
-            counted=isinstance(model.likelihood, OfCounts),
+            counted=isinstance(model.likelihood, CountLikelihood),
             example=model.probes[np.linspace(0, len(model.probes) - 1, 5).astype(int)],
             **values,
         )

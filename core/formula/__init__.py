@@ -1,11 +1,8 @@
 """Formulas as a scientist would type them. They are parsed, never handed to `eval`."""
 
-from .evaluate import evaluate
 from .functions import log_odds_of
-from .parse import parse, rename, spell
-from .source import source
-from .tree import Call, Node, is_linear, quotients, substituted, variables
-from .typed import parameters_in, right_side
+from .parse import parameters_in, parse, rename, right_side, spell
+from .tree import Call, Node, evaluate, is_linear, quotients, source, substituted, variables
 
 __all__ = [
     "Call",

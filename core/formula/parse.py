@@ -1,8 +1,11 @@
-"""Text to tree, with messages that point at the mistake."""
+"""From text to an expression tree, with messages that point at the mistake.
+
+A model is taken as people type it: perhaps as an equation, and with parameters that nobody has declared.
+"""
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import zip_longest
@@ -12,7 +15,7 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from .. import limits
 from ..errors import InputError, quote, suggest
-from .functions import called, is_function
+from .functions import ELEMENTARY, called, is_function
 from .tree import Call, Node
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
@@ -201,3 +204,71 @@ def _call(name: str, arguments: tuple[Node, ...], names: tuple[str, ...]) -> Nod
 
 def _power(base: Node, exponent: Node) -> Node:
     return Call("exp", (exponent,)) if base == math.e else Call("power", (base, exponent))
+
+
+_LEFT_SIDE = r"(?:`[^`]+`|[^\W\d][\w ]*?)"
+_EQUATION = re.compile(
+    rf"\s*(?:(?P<name>{_LEFT_SIDE})\s*(?:\((?P<arguments>[^()=]*)\))?)?\s*(?:=(?!=)|~|:=)(?P<right>.*)",
+    re.DOTALL,
+)
+_INVERSES = {"log": "exp({})", "ln": "exp({})", "log10": "10^({})", "log2": "2^({})", "logit": "plogis({})"}
+
+
+def right_side(text: str, inputs: Sequence[str], output: str) -> str:
+    """Of `y = …`, `f(x) = …` or `log(y) = …`, as a formula of the inputs. Any other text is left as it is."""
+    if len(text) > limits.FORMULA_LENGTH or (equation := _EQUATION.fullmatch(text)) is None:
+        return text
+    name = (equation["name"] or "").strip("`")
+    arguments = [each.strip(" `") for each in re.split("[,;]", equation["arguments"] or "") if each.strip()]
+    right = equation["right"].strip()
+    of_an_input = bool(arguments) and arguments[0] in inputs
+    if name in inputs or (of_an_input and name.lower() in ELEMENTARY):
+        raise InputError(f"an input stands on its left side. Write it as {output} = ….")
+    if arguments and is_function(name) and not of_an_input:
+        if name.lower() not in _INVERSES or name == "LOG" or len(arguments) > 1:
+            raise InputError(f"its left side has {quote(name)}. Solve it for {output}.")
+        return _INVERSES[name.lower()].format(right)
+    # f(t) = … calls the only input t.
+    if len(inputs) == 1 and arguments and inputs[0] not in [*arguments, *_words(right, inputs)]:
+        parse(right, _words(right, inputs))
+        return rename(right, {arguments[0]: inputs[0]})
+    return right
+
+
+def parameters_in(text: str, inputs: Sequence[str], known: Collection[str] = ()) -> list[str]:
+    """The names that are no input, function or constant, in their order. Raises InputError as `parse` does.
+
+    Args:
+        text: A formula's right side.
+        inputs: The names of the inputs.
+        known: Names that stay parameters, whatever else they could mean.
+    """
+    found = []
+    tokens = tokens_of(text, [*inputs, *known])
+    for token, following in zip_longest(tokens, tokens[1:]):
+        name = token.strip("`")
+        raised = following is not None and following.type in ("_POWER", "SUPERSCRIPT")
+        if token.type not in ("NAME", "QUOTED") or name in inputs or following == "(":
+            continue
+        if token.type == "NAME" and name not in known:
+            # An e that is not raised to a power is the fifth parameter, or the ED50 of a log-logistic curve.
+            if name in ELEMENTARY or (name in CONSTANTS and (name != "e" or raised)):
+                continue
+            _refuse_run_together(name, [*inputs, "e"] if following in ("^", "**") else inputs)
+        found.append(name)
+    parse(text, [*inputs, *found])
+    return list(dict.fromkeys(found))
+
+
+def _words(text: str, inputs: Sequence[str]) -> list[str]:
+    return [token.strip("`") for token in tokens_of(text, inputs) if token.type in ("NAME", "QUOTED")]
+
+
+def _refuse_run_together(name: str, endings: Sequence[str]) -> None:
+    """As a parameter, the kx of exp(-kx) would silently take x out of the formula."""
+    for ending in endings:
+        if name.endswith(ending) and re.fullmatch(r"[^\W\d_]\d?", factor := name.removesuffix(ending)):
+            raise InputError(
+                f"{quote(name)} is ambiguous. Write {factor}*{ending} to multiply, "
+                f"or `{name}` in backticks for a parameter."
+            )

@@ -1,26 +1,39 @@
-"""What every likelihood has to say about itself.
+"""What every likelihood has to say about itself, and the pieces of its exported code.
 
 Three scales meet here. The *model's* is that of its raw output. The *function's* is what `predict` gives,
-such as log-odds. The *stated* one is that of beliefs, questions and plots, such as a chance.
+such as log-odds. The *stated* one is that of beliefs, questions and plots, such as a chance. The link
+function leads from the last to the second.
 
-A likelihood's *own* parameters, such as a dispersion, are standard normal and are sampled with the weights.
+A likelihood's *own* (nuisance) parameters, such as a dispersion, are standard normal and are sampled with the
+weights.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.special import expit, logit
 
 from ..arrays import Floats
 from ..errors import InputError
 from ..scene import Dataset, Rows, Scaling, Scene
 from ..units import Units
-from .code import StanCode
 
 WORSE_FIT = 1.3
 PREDICTIVE_DRAWS = 2_000
+STAN_VALUES = ("vector[observed * N] y;",)
+STAN_COUNTS = ("array[observed * N] int<lower=0> y;",)
+
+
+class StanCode(NamedTuple):
+    """Lines for the blocks of a program that has `f`, the inputs `scaled` to [−1, 1], and `own`."""
+
+    data: Sequence[str]
+    statements: Sequence[str]
+    parameters: Sequence[str] = ()  # beside `own`
+    prepared: Sequence[str] = ()  # in transformed data
 
 
 class Fit(NamedTuple):
@@ -84,7 +97,7 @@ class Likelihood(ABC):
 
     @property
     def explicit(self) -> "Likelihood":
-        """The same with nothing integrated out, so that `Fit.own` holds all of its unknowns."""
+        """The same with nothing marginalised out, so that `Fit.own` holds all of its unknowns."""
         return self
 
     def rivals(self, scene: Scene, rows: Rows) -> list[Rival]:
@@ -119,14 +132,22 @@ class Likelihood(ABC):
 
     @abstractmethod
     def misfit(self, xp: ModuleType, f: Any, targets: Any, own: Any, constants: Mapping[str, Any]) -> Any:
-        """For each row, from the model's raw output `f` (rows,) and `targets` (columns, rows).
+        """Each row's negative log likelihood up to a constant, or its term of the sum that `loss` takes.
 
-        `xp` is jax.numpy, in either precision. Targets of zero are padding, and must give finite numbers.
+        Args:
+            xp: jax.numpy, in either precision.
+            f: The model's raw output, (rows,).
+            targets: (columns, rows). Targets of zero are padding, and must give finite numbers.
+            own: The likelihood's own parameters, (own_count,).
+            constants: As `constants` gives them.
+
+        Returns:
+            Shape (rows,).
         """
 
     @property
     def condenses(self) -> bool:
-        """Whether the misfit of the rows at one place is a function of a few sums."""
+        """Whether the rows at one place have sufficient statistics that are sums."""
         return False
 
     def condensed(self, pool: Pool, rows: Rows, scene: Scene, units: Units) -> Floats:
@@ -149,14 +170,33 @@ class Likelihood(ABC):
 
     @abstractmethod
     def log_density(self, values: Floats, rows: Rows, fit: Fit) -> Floats:
-        """Of each row in its own units, given the function's `values` there. Both are (draws, rows)."""
+        """The pointwise log likelihood, of each row in its own units.
+
+        Args:
+            values: Draws of the function at the rows, (draws, rows).
+            rows: The observations.
+            fit: Has the same draws of the own parameters.
+
+        Returns:
+            Shape (draws, rows).
+        """
 
     @abstractmethod
     def simulate(self, values: Floats, at: Sites, fit: Fit, rng: np.random.Generator) -> Floats:
         """An observation for each of the function's `values` (draws, points)."""
 
     def predictive(self, values: Floats, at: Sites, fit: Fit, levels: list[float]) -> Floats:
-        """Quantiles of new observations, as (levels, points)."""
+        """Quantiles of the predictive distribution.
+
+        Args:
+            values: Draws of the function, (draws, points).
+            at: Where the new observations are made.
+            fit: Has the same draws of the own parameters.
+            levels: The quantiles' probabilities.
+
+        Returns:
+            Shape (levels, points).
+        """
         rng = np.random.default_rng(0)
         new = [self.simulate(values, at, fit, rng) for _ in range(-(-PREDICTIVE_DRAWS // len(values)))]
         return np.asarray(np.quantile(np.concatenate(new), levels, axis=0))
@@ -206,3 +246,37 @@ def spread_of(draws: Floats) -> dict[str, Any]:
     """A number's draws, as the summary gives them."""
     low, median, high = np.quantile(draws, [0.05, 0.5, 0.95]).tolist()
     return {"median": median, "interval_90": [low, high]}
+
+
+class LogitLikelihood(Likelihood):
+    """With the logit link: the function is log-odds, f = log(p / (1 − p))."""
+
+    def usual_range(self, scene: Scene, rows: Rows) -> tuple[float, float]:
+        return -6.0, 6.0
+
+    def expected(self, values: Floats) -> Floats:
+        return np.asarray(expit(values))
+
+    def link(self, stated: Any) -> Any:
+        return logit(np.asarray(stated, dtype=float))
+
+    def linked_tolerance(self, stated: Floats, tolerance: float, scene: Scene) -> tuple[Floats, Floats]:
+        margin = min(tolerance / 2, 0.02)
+        reachable = np.clip(stated, margin, 1 - margin)
+        return reachable, tolerance / (reachable * (1 - reachable))
+
+
+def standard_normal(library: str, name: str, count: int | None = None) -> str:
+    """An expression that samples one, or a vector of `count`."""
+    if library == "pymc":
+        return f'pm.Normal("{name}", shape={count})' if count else f'pm.Normal("{name}")'
+    shape = f".expand([{count}]).to_event(1)" if count else ""
+    return f'numpyro.sample("{name}", dist.Normal(){shape})'
+
+
+def observed(library: str, *, numpyro: str, pymc: str) -> str:
+    """The statement that observes `y`, from each library's distribution, such as "Poisson(f)"."""
+    if library == "numpyro":
+        return f'numpyro.sample("y", dist.{numpyro}, obs=y)'
+    family, arguments = pymc.removesuffix(")").split("(", 1)
+    return f'pm.{family}("y", {arguments}, observed=y)'

@@ -13,15 +13,13 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..scene import Rows, Scaling, Scene
 from ..units import Units
-from .base import WORSE_FIT, Fit, Pool, Sites
-from .chances import OfChance
-from .code import STAN_COUNTS, StanCode, observed
+from .base import STAN_COUNTS, WORSE_FIT, Fit, LogitLikelihood, Pool, Sites, StanCode, observed
 
 _VISIBLE = 0.05
 _MORE_ERRORS = 0.02
 
 
-class Bernoulli(OfChance):
+class Bernoulli(LogitLikelihood):
     name = "classification"
     keys = frozenset({"classes"})
     words = "two classes"

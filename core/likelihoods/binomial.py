@@ -1,6 +1,7 @@
 """Successes out of n trials, where the function is the log-odds of the chance p:  y ~ Binomial(n, p).
 
-Overdispersed, each row has a chance of its own from Beta(p·c, (1 − p)·c), with c inferred.
+Overdispersed, it is beta-binomial: each row has a chance of its own from Beta(p·c, (1 − p)·c), and the
+concentration c is inferred.
 """
 
 from collections.abc import Mapping
@@ -13,13 +14,11 @@ from scipy.special import betaln, expit, log_expit, rel_entr
 from ..arrays import Floats
 from ..scene import Rows, Scaling, Scene
 from ..units import Units
-from .base import Fit, Sites
-from .chances import OfChance
-from .code import STAN_COUNTS, StanCode, observed
-from .counting import (
+from .base import STAN_COUNTS, Fit, LogitLikelihood, Sites, StanCode, observed
+from .counts import (
     FARTHEST,
     STAN_CONCENTRATION,
-    OfCounts,
+    CountLikelihood,
     concentration,
     concentration_code,
     log_ratio,
@@ -27,7 +26,7 @@ from .counting import (
 )
 
 
-class Binomial(OfCounts, OfChance):
+class Binomial(CountLikelihood, LogitLikelihood):
     name = "proportion"
     keys = frozenset({"trials"})
     counted = "shares"
@@ -51,16 +50,16 @@ class Binomial(OfCounts, OfChance):
         shares = xp.stack([y, trials - y]) / trials
         gap = chances[0] - shares[0]
         if not self.overdispersed:
-            return trials * _divergence(xp, shares, chances, gap)
+            return trials * _kl_divergence(xp, shares, chances, gap)
         c = concentration(xp, own)
         pooled = (trials * shares + c * chances) / (trials + c)
         counts = trials * shares
         priors = c * chances
         return (
-            trials * _divergence(xp, shares, pooled, gap * c / (trials + c))
-            + c * _divergence(xp, chances, pooled, -gap * trials / (trials + c))
-            + _rising(xp, priors, counts).sum(axis=0)
-            - _rising(xp, c, trials)
+            trials * _kl_divergence(xp, shares, pooled, gap * c / (trials + c))
+            + c * _kl_divergence(xp, chances, pooled, -gap * trials / (trials + c))
+            + _log_rising_remainder(xp, priors, counts).sum(axis=0)
+            - _log_rising_remainder(xp, c, trials)
         )
 
     def log_density(self, values: Floats, rows: Rows, fit: Fit) -> Floats:
@@ -108,14 +107,14 @@ def _beta_shapes(values: Floats, fit: Fit) -> tuple[Floats, Floats]:
     return c * expit(log_odds), c * expit(-log_odds)
 
 
-def _divergence(xp: ModuleType, first: Any, second: Any, gap: Any) -> Any:
+def _kl_divergence(xp: ModuleType, first: Any, second: Any, gap: Any) -> Any:
     """Kullback–Leibler's, between coins (2, rows) whose first chances differ by `gap` = second − first."""
     possible = first > 0
     ratios = log_ratio(xp, second, xp.where(possible, first, 1), xp.stack([gap, -gap]))
     return -(first * ratios).sum(axis=0)
 
 
-def _rising(xp: ModuleType, start: Any, steps: Any) -> Any:
+def _log_rising_remainder(xp: ModuleType, start: Any, steps: Any) -> Any:
     """What the divergences leave out of  log Γ(start) − log Γ(start + steps)."""
     return xp.log1p(steps / start) / 2 + stirling_remainder(xp, start) - stirling_remainder(xp, start + steps)
 

@@ -1,6 +1,6 @@
-"""A measurement with Gaussian noise:  y ~ N(f, σ²),  or on a log axis  log y ~ N(log f, σ²).
+"""Homoscedastic Gaussian noise:  y ~ N(f, σ²),  or log-normal on a log axis:  log y ~ N(log f, σ²).
 
-σ is given, or has σ² ~ InverseGamma(a, b) as in `noise_prior`, and is integrated out. With S the sum of
+σ is given, or has σ² ~ InverseGamma(a, b) as in `noise_prior`, and is marginalised out. With S the sum of
 squares over n rows:
 
     −log p(y | f) = S / 2σ²        or        (a + n/2) · log(1 + S / 2b)
@@ -15,23 +15,22 @@ import numpy as np
 from ..arrays import Floats
 from ..scene import Rows, Scaling, Scene
 from ..units import Units
-from .base import Fit, Likelihood, Pool, spread_of
-from .code import STAN_VALUES, StanCode, observed
-from .measurement import OfMeasurement, in_turn
+from .base import STAN_VALUES, Fit, Likelihood, Pool, StanCode, observed, spread_of
+from .measurement import LocationScaleLikelihood, recycled
 from .noise_prior import USUAL
-from .scatter import Scatter
+from .student_t import HeteroscedasticStudentT
 
 _NOISE_DRAWS = 2_000
 # Of log σ² in exported code, where the rows are yet to come or leave the prior free of any scale.
 _VAGUE = 6.0
 
 
-class Gaussian(OfMeasurement):
+class Gaussian(LocationScaleLikelihood):
     words = "Gaussian noise"
 
     @property
     def explicit(self) -> Likelihood:
-        return Scatter(prior=self.prior)
+        return HeteroscedasticStudentT(prior=self.prior)
 
     def constants(self, scene: Scene, output: Scaling, rows: int) -> dict[str, Any]:
         half_width = output.half_width[0]
@@ -79,7 +78,7 @@ class Gaussian(OfMeasurement):
         return np.asarray(np.sqrt((constants["noise_scale"] + misfits / 2) / gammas))
 
     def noise_levels(self, x: Floats, fit: Fit, draws: int, rng: np.random.Generator) -> Floats:
-        return in_turn(self._levels(fit, rng, draws), draws)[:, None]
+        return recycled(self._levels(fit, rng, draws), draws)[:, None]
 
     def noise_summary(self, fit: Fit) -> dict[str, Any] | None:
         if fit.scene.output.noise is not None:

@@ -1,4 +1,9 @@
-"""What the likelihoods of a measurement share:  y = f + σ·ε,  or on a log axis  log y = log f + σ·ε."""
+"""What the location-scale likelihoods of a measurement share:
+
+    y = f + σ·ε,   or on a log axis   log y = log f + σ·ε
+
+ε is normal or Student-t. Where σ is heteroscedastic, its logarithm is a sum of gentle steps along each input.
+"""
 
 from abc import abstractmethod
 from dataclasses import dataclass, field, replace
@@ -12,14 +17,14 @@ from ..errors import InputError
 from ..scene import Rows, Scene
 from .base import PREDICTIVE_DRAWS, WORSE_FIT, Fit, Likelihood, Rival, Sites
 from .noise_prior import USUAL, NoisePrior, noise_prior
-from .noise_steps import trend_in_words
 
 _OUTLIERS = "a few rows lie far from the rest"
+_STEPS = 10  # shared among the inputs, of which each has at least one
 _MOST_EXPONENT = 100
 
 
 @dataclass(frozen=True)
-class OfMeasurement(Likelihood):
+class LocationScaleLikelihood(Likelihood):
     prior: NoisePrior = field(default=USUAL, compare=False, kw_only=True)
 
     name = "regression"
@@ -30,9 +35,19 @@ class OfMeasurement(Likelihood):
 
     @abstractmethod
     def noise_levels(self, x: Floats, fit: Fit, draws: int, rng: np.random.Generator) -> Floats:
-        """σ for so many of the fit's draws in turn, as (draws, points) or (draws, 1)."""
+        """The residual scale σ.
 
-    def freedoms(self, fit: Fit, draws: int) -> Floats | None:
+        Args:
+            x: In the user's units, (points, features).
+            fit: Its draws are recycled, if they are too few.
+            draws: How many are wanted.
+            rng: For a σ that was marginalised out.
+
+        Returns:
+            Shape (draws, points), or (draws, 1) if it is homoscedastic.
+        """
+
+    def degrees_of_freedom(self, fit: Fit, draws: int) -> Floats | None:
         """Student's degrees of freedom for ε, as (draws, 1). None where it is normal."""
         return None
 
@@ -65,7 +80,7 @@ class OfMeasurement(Likelihood):
         unbent = fit.scene.output_scaling.unbent
         levels = self.noise_levels(rows.x, fit, len(values), np.random.default_rng(fit.scene.seed))
         squares = ((unbent(rows.y) - unbent(values)) / levels) ** 2
-        if (freedom := self.freedoms(fit, len(values))) is None:
+        if (freedom := self.degrees_of_freedom(fit, len(values))) is None:
             standard = -(squares + np.log(2 * np.pi)) / 2
         else:
             constant = betaln(0.5, freedom / 2) + np.log(freedom) / 2
@@ -75,14 +90,14 @@ class OfMeasurement(Likelihood):
 
     def leverages(self, values: Floats, rows: Rows, fit: Fit) -> Floats:
         """With normal noise: the function's variance at the row, as a share of the noise's."""
-        if self.freedoms(fit, 1) is not None:
+        if self.degrees_of_freedom(fit, 1) is not None:
             return super().leverages(values, rows, fit)
         levels = self.noise_levels(rows.x, fit, len(values), np.random.default_rng(fit.scene.seed))
         return np.asarray(fit.scene.output_scaling.unbent(values).var(axis=0) / np.mean(levels**2, axis=0))
 
     def simulate(self, values: Floats, at: Sites, fit: Fit, rng: np.random.Generator) -> Floats:
         levels = self.noise_levels(at.x, fit, len(values), rng)
-        freedom = self.freedoms(fit, len(values))
+        freedom = self.degrees_of_freedom(fit, len(values))
         errors = (
             rng.standard_normal(values.shape) if freedom is None else rng.standard_t(freedom, values.shape)
         )
@@ -91,11 +106,11 @@ class OfMeasurement(Likelihood):
     def predictive(self, values: Floats, at: Sites, fit: Fit, levels: list[float]) -> Floats:
         rng = np.random.default_rng(0)
         sizes = self.noise_levels(at.x, fit, PREDICTIVE_DRAWS, rng)
-        freedom = self.freedoms(fit, PREDICTIVE_DRAWS)
+        freedom = self.degrees_of_freedom(fit, PREDICTIVE_DRAWS)
         # The same evenly spread noise at every point, so that the band is smooth.
         shares = (rng.permutation(PREDICTIVE_DRAWS)[:, None] + 0.5) / PREDICTIVE_DRAWS
         errors = ndtri(shares) if freedom is None else stdtrit(freedom, shares)
-        new = _with_noise(in_turn(values, PREDICTIVE_DRAWS), sizes * errors, fit.scene)
+        new = _with_noise(recycled(values, PREDICTIVE_DRAWS), sizes * errors, fit.scene)
         return np.asarray(np.quantile(new, levels, axis=0))
 
     def losses(self, predicted: Floats, rows: Rows) -> Floats:
@@ -125,7 +140,7 @@ class OfMeasurement(Likelihood):
         return bool(self.typical_miss(one, rows, scene) >= least)
 
 
-def in_turn(draws: Floats, count: int) -> Floats:
+def recycled(draws: Floats, count: int) -> Floats:
     """`count` rows of an array: from the first again, where it has too few."""
     return draws[np.arange(count) % len(draws)]
 
@@ -152,3 +167,43 @@ def _on_a_log_axis(scene: Scene, rows: Rows) -> dict[str, Any] | None:
         changes["range"] = [float(f"{lowest / 1.5:.1g}"), max(high, float(rows.y.max()))]
     # A level in the output's units means nothing there, and the axis may do what varying noise did.
     return changes | {key: None for key in ("noise", "noise_varies") if getattr(output, key)}
+
+
+def basis_size(features: int) -> int:
+    return features * max(1, _STEPS // features)
+
+
+def knots_and_width(features: int) -> tuple[Floats, float]:
+    """Where the steps stand on each input, and how gradual they are, in scaled units."""
+    each = basis_size(features) // features
+    return (2 * np.arange(each) + 1) / each - 1, 1.4 / each
+
+
+def log_scale_basis(scene: Scene, x: Floats) -> Floats:
+    """The tanh steps of which a heteroscedastic log σ(x) is a weighted sum.
+
+    Args:
+        scene: Gives the inputs' ranges.
+        x: In the user's units, (points, features).
+
+    Returns:
+        Shape (points, steps). Under standard normal weights their sum has a variance of at most 1.
+    """
+    knots, width = knots_and_width(x.shape[1])
+    steps = np.tanh((scene.input_scaling.to_scaled(x)[:, :, None] - knots) / width)
+    count = basis_size(x.shape[1])
+    return np.asarray(steps.reshape(len(x), count) / np.sqrt(count))
+
+
+def trend_in_words(scene: Scene, x: Floats, heights: Floats) -> str:
+    """Such as "the scatter grows with income", for the input that matters most over the rows `x`."""
+    parts = (log_scale_basis(scene, x) * heights).reshape(*x.shape, -1).sum(axis=2)
+    feature = int(parts.std(axis=0).argmax())
+    axis = [each for each in scene.inputs for _ in each.features][feature]
+    if axis.categories is not None:
+        return f"the scatter differs by {axis.name}"
+    along = parts[np.argsort(x[:, feature]), feature]
+    rise = np.max(along - np.minimum.accumulate(along))
+    fall = np.max(np.maximum.accumulate(along) - along)
+    verb = "grows" if fall < rise / 4 else "shrinks" if rise < fall / 4 else "changes"
+    return f"the scatter {verb} with {axis.name}"

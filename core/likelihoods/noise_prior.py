@@ -63,13 +63,15 @@ def _smoothed_noise(scene: Scene, rows: Rows) -> float:
     lengths = np.sum(x**2, axis=1)
     squares = (lengths + lengths[:, None] - 2 * x @ x.T) / len(scene.inputs)
     levels = np.geomspace(_LEAST / 10, 2, 60)
-    log_evidence = [_log_evidence(np.exp(-squares / (2 * each**2)), y, levels) for each in _LENGTH_SCALES]
+    log_marginals = [
+        _log_marginal_likelihood(np.exp(-squares / (2 * each**2)), y, levels) for each in _LENGTH_SCALES
+    ]
     log_prior = np.log(levels) - np.log1p((levels / (1.2 * USUAL.scale)) ** 2)
-    shares = scipy.special.softmax(np.logaddexp.reduce(log_evidence) + log_prior)
+    shares = scipy.special.softmax(np.logaddexp.reduce(log_marginals) + log_prior)
     return float(levels[np.searchsorted(np.cumsum(shares), 0.5)])
 
 
-def _log_evidence(kernel: Floats, y: Floats, levels: Floats) -> Floats:
+def _log_marginal_likelihood(kernel: Floats, y: Floats, levels: Floats) -> Floats:
     """For each level of the noise, up to a constant."""
     signal, axes = np.linalg.eigh(kernel)
     variances = np.maximum(signal, 0) + levels[:, None] ** 2

@@ -14,12 +14,11 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..scene import Rows, Scaling, Scene
 from ..units import Units
-from .base import Fit, Sites
-from .code import STAN_COUNTS, StanCode, observed
-from .counting import (
+from .base import STAN_COUNTS, Fit, Sites, StanCode, observed
+from .counts import (
     FARTHEST,
     STAN_CONCENTRATION,
-    OfCounts,
+    CountLikelihood,
     concentration,
     concentration_code,
     log_ratio,
@@ -29,7 +28,7 @@ from .counting import (
 _MOST_MEAN = 1e15  # NumPy draws no Poisson count much beyond it
 
 
-class Poisson(OfCounts):
+class Poisson(CountLikelihood):
     name = "count"
     keys = frozenset({"exposure"})
     counted = "counts"

@@ -10,7 +10,7 @@ import pandas as pd
 from .. import limits
 from ..errors import InputError, quote
 from ..tables import Column
-from ..tables.cells import as_dates
+from ..tables.column import as_dates
 from ..tables.numbers import read_number
 from ..wording import rounded
 from .places import features_at, find_input, label_of, usual_place

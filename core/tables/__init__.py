@@ -1,6 +1,5 @@
 """The one reader for users' tables: bytes to text, text to cells, and cells to numbers, dates or labels."""
 
-from .cells import as_dates
 from .column import Column
 from .files import csv_text, decode, plain_csv, read_bytes, sheets_of, table_text
 from .table import Table, informative_columns, read_table, table_of_rows
@@ -8,7 +7,6 @@ from .table import Table, informative_columns, read_table, table_of_rows
 __all__ = [
     "Column",
     "Table",
-    "as_dates",
     "csv_text",
     "decode",
     "informative_columns",

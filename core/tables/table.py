@@ -12,8 +12,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Floats
 from ..errors import InputError, quote, suggest
-from .cells import as_categorical, given_column, read_columns
-from .column import Column
+from .column import Column, as_categorical, given_column, read_columns
 from .dates import DateOrder
 from .layout import read_grid
 from .numbers import Decimal

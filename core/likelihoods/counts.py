@@ -1,4 +1,4 @@
-"""What the likelihoods of counts share: their scores, their rival, and sums that survive single precision."""
+"""What the likelihoods of counts share: overdispersion, deviance, and sums for single precision."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
@@ -10,8 +10,7 @@ import numpy as np
 from ..arrays import Floats
 from ..scene import Rows, Scene
 from ..units import Units
-from .base import WORSE_FIT, Fit, Likelihood, Pool, Rival, spread_of
-from .code import standard_normal
+from .base import WORSE_FIT, Fit, Likelihood, Pool, Rival, spread_of, standard_normal
 
 # The concentration c has  log c ~ N(log 20, 2²). As it grows, the extra scatter vanishes.
 _USUAL_CONCENTRATION = 20.0
@@ -23,7 +22,7 @@ FARTHEST = 30.0
 
 
 @dataclass(frozen=True)
-class OfCounts(Likelihood):
+class CountLikelihood(Likelihood):
     overdispersed: bool = False
     counted: ClassVar[str]  # what the rows are, in the plural
 

@@ -1,4 +1,4 @@
-"""A measurement whose noise varies with the inputs, has heavy tails, or both.
+"""A measurement with heteroscedastic noise, Student-t noise (robust regression), or both.
 
     σ(x) = least + usual · exp(g(z₀) + steps(x)·z)
     ε ~ Student(ν),   log(ν − 1) = log 4 + z₁
@@ -19,12 +19,10 @@ import numpy as np
 from ..arrays import Floats
 from ..scene import Rows, Scaling, Scene
 from ..units import Units
-from .base import Fit, Pool, spread_of
-from .code import STAN_VALUES, StanCode, observed, standard_normal
-from .counting import stirling_remainder
-from .measurement import OfMeasurement, in_turn
+from .base import STAN_VALUES, Fit, Pool, StanCode, observed, spread_of, standard_normal
+from .counts import stirling_remainder
+from .measurement import LocationScaleLikelihood, basis_size, knots_and_width, log_scale_basis, recycled
 from .noise_prior import USUAL
-from .noise_steps import knots_and_width, noise_steps, step_count
 
 _NOISE_SD = 1.5
 # As multiples of the prior's scale. Without a least, rows with equal values would draw the noise to zero.
@@ -34,22 +32,24 @@ _USUAL_FREEDOM = 4.0
 
 
 @dataclass(frozen=True)
-class Scatter(OfMeasurement):
-    varies: bool = False
+class HeteroscedasticStudentT(LocationScaleLikelihood):
+    """With neither switch it is the Gaussian, with σ sampled and not marginalised out."""
+
+    heteroscedastic: bool = False
     heavy_tails: bool = False
 
     @property
     def switches(self) -> frozenset[str]:
-        wanted = {"noise_varies": self.varies, "heavy_tails": self.heavy_tails}
+        wanted = {"noise_varies": self.heteroscedastic, "heavy_tails": self.heavy_tails}
         return frozenset(key for key, on in wanted.items() if on)
 
     @property
     def words(self) -> str:
         noise = "Student-t noise" if self.heavy_tails else "Gaussian noise"
-        return f"{noise} that varies smoothly" if self.varies else noise
+        return f"{noise} that varies smoothly" if self.heteroscedastic else noise
 
     def own_count(self, features: int) -> int:
-        return 2 + self.varies * step_count(features)
+        return 2 + self.heteroscedastic * basis_size(features)
 
     def constants(self, scene: Scene, output: Scaling, rows: int) -> dict[str, Any]:
         half_width = output.half_width[0]
@@ -70,11 +70,11 @@ class Scatter(OfMeasurement):
         return np.asarray(scene.output_scaling.half_width[0] * np.array(sizes))
 
     def targets(self, rows: Rows, scene: Scene, output: Scaling) -> Floats:
-        steps = [noise_steps(scene, rows.x)] if self.varies else []
+        steps = [log_scale_basis(scene, rows.x)] if self.heteroscedastic else []
         return np.column_stack([output.to_scaled(rows.y), *steps])
 
     def misfit(self, xp: ModuleType, f: Any, targets: Any, own: Any, constants: Mapping[str, Any]) -> Any:
-        variation = own[2:] @ targets[1:] if self.varies else 0.0
+        variation = own[2:] @ targets[1:] if self.heteroscedastic else 0.0
         inferred = _level(xp, constants["noise_sizes"], constants["long_tail"], own[0], variation)
         level = xp.where(constants["noise"] > 0, constants["noise"], inferred)
         squares = ((f - targets[0]) / level) ** 2
@@ -98,7 +98,7 @@ class Scatter(OfMeasurement):
         places, sizes, sums = pool(np.ones(len(y)), np.column_stack([y, y**2]))
         means, squares = sums.T / sizes
         spreads = np.sqrt(np.maximum(squares - means**2, 0))
-        steps = [noise_steps(scene, units.inputs.to_user(places))] if self.varies else []
+        steps = [log_scale_basis(scene, units.inputs.to_user(places))] if self.heteroscedastic else []
         return np.concatenate(
             [np.column_stack([places, means + sign * spreads, *steps, sizes / 2]) for sign in (-1, 1)]
         )
@@ -108,25 +108,27 @@ class Scatter(OfMeasurement):
         if scene.output.noise is not None:
             return np.full((draws, 1), scene.output.noise)
         own = fit.own.astype(float)
-        variation = own[:, 2:] @ noise_steps(scene, x).T if self.varies else 0.0
-        return in_turn(_level(np, self._sizes(scene), self.prior.is_scale_free, own[:, :1], variation), draws)
+        variation = own[:, 2:] @ log_scale_basis(scene, x).T if self.heteroscedastic else 0.0
+        return recycled(
+            _level(np, self._sizes(scene), self.prior.is_scale_free, own[:, :1], variation), draws
+        )
 
-    def freedoms(self, fit: Fit, draws: int) -> Floats | None:
-        return in_turn(_freedom(np, fit.own[:, 1:2].astype(float)), draws) if self.heavy_tails else None
+    def degrees_of_freedom(self, fit: Fit, draws: int) -> Floats | None:
+        return recycled(_freedom(np, fit.own[:, 1:2].astype(float)), draws) if self.heavy_tails else None
 
     def noise_summary(self, fit: Fit) -> dict[str, Any] | None:
         draws = len(fit.own)
         levels = self.noise_levels(fit.data.sample(1_000).x, fit, draws, np.random.default_rng(0))
         found = spread_of(np.median(levels, axis=1))
-        if self.varies:
+        if self.heteroscedastic:
             typical = np.median(levels, axis=0)
             found["over_the_rows"] = [float(typical.min()), float(typical.max())]
-        if (freedoms := self.freedoms(fit, draws)) is not None:
+        if (freedoms := self.degrees_of_freedom(fit, draws)) is not None:
             found["degrees_of_freedom"] = spread_of(freedoms)
         return found
 
     def precisions(self, values: Floats, rows: Rows, fit: Fit, rng: np.random.Generator) -> Floats:
-        freedom = self.freedoms(fit, 1)
+        freedom = self.degrees_of_freedom(fit, 1)
         share = 1 if freedom is None else (freedom[0] + 1) / (freedom[0] + 3)
         return np.broadcast_to(share * self.noise_levels(rows.x, fit, 1, rng)[0] ** -2.0, len(rows))
 
@@ -152,7 +154,7 @@ class Scatter(OfMeasurement):
 
     def stan_code(self, scene: Scene) -> StanCode:
         features = len(scene.features)
-        count = step_count(features)
+        count = basis_size(features)
         knots, width = knots_and_width(features)
         prepared = [
             f"matrix[N, {count}] steps;",
@@ -160,7 +162,7 @@ class Scatter(OfMeasurement):
             f"  steps[ : , (i - 1) * {len(knots)} + k]",
             f"    = tanh((scaled[ : , i] - {knots.round(8).tolist()}[k]) / {width:.8f});",
         ]
-        variation = f" + steps * own[3 : ] / sqrt({count})" if self.varies else ""
+        variation = f" + steps * own[3 : ] / sqrt({count})" if self.heteroscedastic else ""
         least, usual = self._sizes(scene)
         noise = scene.output.noise or f"{least:.8e} + {usual:.8e} * exp(level{variation})"
         level = f"{_NOISE_SD} * own[1]"
@@ -171,7 +173,7 @@ class Scatter(OfMeasurement):
             f"real level = own[1] < 0 ? {below} : {level};",
             f"{rows} ~ {family}{centre}, {noise});",
         ]
-        return StanCode(STAN_VALUES, statements, prepared=prepared if self.varies else ())
+        return StanCode(STAN_VALUES, statements, prepared=prepared if self.heteroscedastic else ())
 
     def _noise_code(self, library: str, scene: Scene, units: Units) -> list[str]:
         below = (
@@ -183,9 +185,9 @@ class Scatter(OfMeasurement):
             f"log_noise = {_NOISE_SD} * {standard_normal(library, 'noise_level')}",
             f"log_noise = xp.where(log_noise < 0, {below}, log_noise)",
         ]
-        if self.varies:
+        if self.heteroscedastic:
             features = len(scene.features)
-            count = step_count(features)
+            count = basis_size(features)
             knots, width = knots_and_width(features)
             origin = ((units.inputs.centre - units.ranges.centre) / units.ranges.half_width).tolist()
             lines += [
@@ -209,4 +211,8 @@ def _freedom(xp: ModuleType, own: Any) -> Any:
     return 1 + _USUAL_FREEDOM * xp.exp(xp.minimum(own, 10))
 
 
-LIKELIHOODS = [Scatter(varies=True), Scatter(heavy_tails=True), Scatter(varies=True, heavy_tails=True)]
+LIKELIHOODS = [
+    HeteroscedasticStudentT(heteroscedastic=True),
+    HeteroscedasticStudentT(heavy_tails=True),
+    HeteroscedasticStudentT(heteroscedastic=True, heavy_tails=True),
+]
