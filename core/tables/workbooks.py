@@ -50,6 +50,7 @@ def visible_sheets(content: bytes) -> tuple[str, ...]:
         return tuple(book.visible())
 
 
+@lru_cache(maxsize=1)  # a large sheet takes seconds, and each copy of a scene asks for it
 def sheet_text(content: bytes, sheet: str | None) -> str:
     """With one line for each row. Left out, the sheet is the only one that holds a table."""
     with _opened(content) as book:
