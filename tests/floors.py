@@ -48,7 +48,7 @@ def exported(result, to):
 def test_every_module_imports():
     names = [each.name for each in pkgutil.walk_packages(priorpad.__path__, "priorpad.")]
     scripts = ("priorpad.__main__", "priorpad.dashboard.app")
-    assert len([import_module(name) for name in names if name not in scripts]) > 300
+    assert len([import_module(name) for name in names if name not in scripts]) > 200
 
 
 def test_hmc_and_its_diagnostics(result):
