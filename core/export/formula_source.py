@@ -1,5 +1,13 @@
-"""A model's closed form and its parameters' distributions as pieces of exported code."""
+"""A model's closed form and its parameters' distributions as pieces of exported code.
 
+Users' names become identifiers that both Python and Stan take, and that a reader can still tell apart.
+"""
+
+import keyword
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
@@ -11,7 +19,6 @@ from ..fitting.compact.marginals import Marginal
 from ..fitting.model import Model
 from ..formula.tree import Language, source
 from ..models.parametric import ClosedForm
-from .identifiers import identifiers
 
 # Of an input's range. It stands for 0 where the formula has a value there but no derivative.
 _NEARLY_ZERO = 1e-12
@@ -65,3 +72,65 @@ def _zeros(model: Model, form: ClosedForm) -> Floats:
     slopes = jax.jit(jax.vmap(jax.vmap(jax.grad(form, 1), (None, 0)), (0, None)))(places, draws)
     fails = ~np.isfinite(slopes).all(axis=(1, 2)) & (ranges[:, 0] <= 0) & (ranges[:, 1] >= 0)
     return np.array([float(f"{each:.0e}") for each in fails * _NEARLY_ZERO * np.ptp(ranges, axis=1)])
+
+
+# Stan's reserved words, and the functions and globals that are in sight of the formula in either language.
+_RESERVED = """
+    for in while repeat until if then else true false target struct typedef export auto extern var static
+    int real complex vector row_vector matrix complex_vector complex_row_vector complex_matrix simplex
+    unit_vector sum_to_zero_vector sum_to_zero_matrix ordered positive_ordered cholesky_factor_corr
+    cholesky_factor_cov corr_matrix cov_matrix row_stochastic_matrix column_stochastic_matrix array tuple
+    functions model data parameters quantities transformed generated lower upper offset multiplier print
+    reject fatal_error profile get_lp jacobian return break continue void xp ndtr formula cut
+"""
+_SIGNS = {"+": "plus", "-": "minus", "<": "below", ">": "above", "≤": "at_most", "≥": "at_least"}
+_SIGNS |= {"%": "percent", "−": "minus"}
+
+
+def identifiers(names: Sequence[str], taken: Sequence[str] = ()) -> dict[str, str]:
+    """For each name one of its own, which is none of `taken`.
+
+    A name that is an identifier stays as it is. Only a reserved word ends in an underscore, so they are
+    still distinct without it.
+    """
+    brief = {name: _spelled(name, in_full=False) for name in names}
+    counts = Counter(brief.values())
+    found: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: brief[name] != name):
+        stem = brief[name] if counts[brief[name]] == 1 else _spelled(name, in_full=True)
+        identifier = stem
+        version = 1
+        while identifier in taken or identifier in found.values():
+            version += 1
+            identifier = f"{stem}_v{version}"
+        found[name] = identifier
+    return {name: found[name] + "_" * _is_reserved(found[name]) for name in names}
+
+
+def _is_reserved(identifier: str) -> bool:
+    return keyword.iskeyword(identifier) or identifier in _RESERVED.split()
+
+
+def _spelled(name: str, *, in_full: bool) -> str:
+    """ "top[A+]" gives top_A_plus. Accents, spaces and hyphens are spelled only `in_full`."""
+    letters = unicodedata.normalize("NFKD", name)
+    if not in_full:
+        letters = re.sub(r"(?<=\w)-(?=\w)", " ", letters)
+    text = "".join(_letter(letter, in_full=in_full) for letter in letters)
+    text = re.sub("_+", "_", text).strip("_")
+    return text if re.match("[A-Za-z]", text) else f"v_{text}".rstrip("_")
+
+
+def _letter(letter: str, *, in_full: bool) -> str:
+    if letter.isascii() and letter.isalnum():
+        return letter
+    if letter in _SIGNS:
+        return f"_{_SIGNS[letter]}_"
+    if unicodedata.combining(letter) and not in_full:
+        return ""
+    if letter in "_[]=" or not (in_full or letter.isalnum()):
+        return "_"
+    # The Unicode name of β is "GREEK SMALL LETTER BETA".
+    word = unicodedata.name(letter, f"u{ord(letter):x}").rpartition("LETTER ")[2].rpartition("IDEOGRAPH-")[2]
+    word = re.sub("[^A-Za-z0-9]", "_", word)
+    return f"_{word.capitalize() if letter.isupper() else word.lower()}_"

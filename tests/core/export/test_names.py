@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpyro.infer import Predictive
 
 import priorpad
-from priorpad.core.export.identifiers import identifiers
+from priorpad.core.export.formula_source import identifiers
 from tests.programs import require
 from tests.scenes import formula, line
 from tests.test_export import loaded
