@@ -14,11 +14,11 @@ else:
 
     # Not relative, as `streamlit run` imports this file outside the package.
     from priorpad.dashboard import startup
-    from priorpad.dashboard.server import channel, lasting_files, plotly_route
+    from priorpad.dashboard.server import channel, static_files
 
     app = st.App(
         __file__,
-        routes=[channel.ROUTE, plotly_route.ROUTE],
-        middleware=[Middleware(lasting_files.LastingFiles), Middleware(plotly_route.Preloading)],
+        routes=[channel.ROUTE, static_files.ROUTE],
+        middleware=[Middleware(static_files.LastingFiles), Middleware(static_files.Preloading)],
         lifespan=startup.lifespan,
     )

@@ -14,7 +14,7 @@ import streamlit as st
 from streamlit.cli_util import open_browser
 from threadpoolctl import threadpool_limits
 
-from .server import options, plotly_route
+from .server import options, static_files
 
 _DOWNLOADS_AT_ONCE = 512
 
@@ -27,7 +27,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     gc.disable()
     # Streamlit prepares each download on one of these threads, where it may wait long for its run.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_DOWNLOADS_AT_ONCE))
-    for work in (_get_ready, plotly_route.compressed, _announce):
+    for work in (_get_ready, static_files.plotly_js, _announce):
         threading.Thread(target=work, daemon=True).start()
     yield
 
@@ -55,7 +55,7 @@ def _in_url(host: str) -> str:
 def _get_ready() -> None:
     try:
         import_module(".views.navigation", __package__)  # first, so that a visitor's script waits at one lock
-        from .server.precompile import precompile
+        from .server.models import precompile
         from .session.sketch_editor import SketchEditor
         from .session.visit import Visit
 

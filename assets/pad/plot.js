@@ -39,7 +39,7 @@ export class Plot {
 
   async show(frame) {
     this.#frame = frame;
-    const Plotly = await window.priorpadPlotly; // see dashboard/server/plotly_route.py, and loader.js
+    const Plotly = await window.priorpadPlotly; // see dashboard/server/static_files.py, and loader.js
     if (frame !== this.#frame || !this.root.clientWidth) return;
     const { data, layout } = fitted(frame.figure, this.root);
     const marks = frame.marks ?? {};

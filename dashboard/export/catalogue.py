@@ -6,14 +6,11 @@ from typing import Any
 from priorpad.core.errors import InputError, quote
 from priorpad.core.fitting.checks.comparison import is_compared
 
-from ..plots.comparison import comparison_plot
-from ..plots.convergence import convergence_plot
+from ..plots.checks import comparison_plot, convergence_plot, fit_check_plot
 from ..plots.description import Plot
-from ..plots.fit_check import fit_check_plot
 from ..plots.romc.regions import regions_plot
 from ..plots.romc.small_plots import epsilon_plot, graph_plot, observation_plot, ranks_plot
-from ..plots.simulated import simulated_plot
-from ..plots.sketch import panels_plot, sketch_plot
+from ..plots.sketch import panels_plot, simulated_plot, sketch_plot
 from ..plots.style import Palette
 from ..plots.tables.tabs import TABS, tab_plot
 from ..session.editor import AnyEditor

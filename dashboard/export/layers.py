@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..plots.annotations import HEADINGS_LAYER
 from ..plots.description import Panel, Plot
+from ..plots.marks import HEADINGS_LAYER
 
 _GRID_LAYER = "grid"
 

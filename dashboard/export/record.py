@@ -13,9 +13,9 @@ from priorpad.core.scene.passing_on import as_passed_on
 from priorpad.core.wording import rounded
 
 from ..plots.renderers.plotly_figure import to_plotly
+from ..plots.section import View
 from ..plots.sketch import sketch_plot
 from ..plots.style import LIGHT
-from ..plots.view import View
 from .offline_html import render_page
 
 _WEIGHTS = ("weight", "posterior_weight")

@@ -8,9 +8,9 @@ from priorpad.core.errors import InputError
 from priorpad.core.scene import AnyScene, Scene
 
 from ..plots.style import DARK, LIGHT
-from ..server.frames import Compose, FramePart
+from ..server.channel import Compose, FramePart
 from ..server.jobs import Job, Runner
-from ..server.precompile import precompile
+from ..server.models import precompile
 from ..session.editor import AnyEditor, Notice
 from ..session.inbox import Inbox
 from ..session.simulator_editor import SimulatorEditor

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from time import monotonic
 
-from ..server.frames import Compose, next_message
+from ..server.channel import Compose, next_message
 
 _INTERIM_SECONDS = 0.5  # as on the page
 # A busy kernel may hold the browser's answers back, so a frame is not waited for longer than this.

@@ -1,8 +1,11 @@
-"""Axes for a scene's variables."""
+"""Axes for a scene's variables, and contours on a pair of them."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
+from contourpy import contour_generator
+
+from priorpad.core.arrays import Floats
 from priorpad.core.scene import Scene
 
 from .description import Axis
@@ -44,3 +47,9 @@ def category_axis(
     names = [name if len(name) <= longest else name[: longest - 1] + "…" for name in map(str, categories)]
     ticks = Ticks(tuple(range(len(names))), tuple(names))
     return Axis(title, span, ticks=ticks, counts_categories=True, grid=False)
+
+
+def contours(ticks: Sequence[Floats], values: Floats, level: float) -> list[Floats]:
+    """The paths (points, 2) on which `values` (len(y), len(x)) equal `level`. `ticks` are x and y."""
+    generator = contour_generator(ticks[0], ticks[1], values, line_type="Separate")
+    return cast(list[Floats], generator.lines(level))

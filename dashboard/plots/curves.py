@@ -13,10 +13,8 @@ from priorpad.core.scene.encoding import Encoded
 from priorpad.core.wording import rounded
 
 from .axes import output_axis, variable_axis
+from .belief_marks import direction_spans, push_marks, value_marks
 from .description import Panel, Plot
-from .direction_spans import direction_spans
-from .experts import expert_styles
-from .groups import GroupStyle, group_name, group_style
 from .marks import (
     Curve,
     Filled,
@@ -27,12 +25,9 @@ from .marks import (
     named_by_distribution,
     on_beliefs_layer,
 )
-from .push_marks import push_marks
-from .rows import row_marks
-from .section import Section
-from .style import Palette, tint
-from .value_marks import value_marks
-from .view import View
+from .rows import expert_styles, row_marks
+from .section import Section, View
+from .style import GroupStyle, Palette, group_name, group_style, tint
 
 _CURVES = 32
 _GRID = 128

@@ -1,11 +1,11 @@
-"""A plot as plain values: its panels, their axes, and where the legend stands."""
+"""A plot as plain values: its panels, their axes and places, and where the legend stands."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Literal
 
-from .annotations import Heading, Label, PanelShape
-from .marks import Mark, Ticks
+from .marks import Heading, Label, Mark, PanelShape, Ticks, Words
 from .style import Palette
 
 
@@ -130,3 +130,46 @@ class Plot:
 
     def map_marks(self, change: Callable[[Mark], Mark]) -> "Plot":
         return self.map_panels(lambda panel: replace(panel, marks=[change(mark) for mark in panel.marks]))
+
+
+# Room for the legend, above the first row's headings.
+_MARGINS = Margins(top=62)
+_LEGEND = LegendPlace(y=1, anchor_y="top", y_includes_margins=True)
+
+
+def grid_plot(
+    panels: Sequence[Panel],
+    columns: int,
+    palette: Palette,
+    gaps: tuple[float, float] = (0.08, 0.2),
+    margins: Margins = _MARGINS,
+) -> Plot:
+    """Fills the grid row by row. A name stands in the legend once, however many panels have it.
+
+    `gaps` lie between columns and between rows, in shares of the plot.
+    """
+    rows = max(1, ceil(len(panels) / columns))
+    gap_x = gaps[0]
+    gap_y = min(gaps[1], 0.55 / rows)
+    width = (1 + gap_x) / columns - gap_x
+    height = (1 + gap_y) / rows - gap_y
+    placed = []
+    explained: set[str] = set()
+    for index, panel in enumerate(panels):
+        row, column = divmod(index, columns)
+        left = column * (width + gap_x)
+        top = 1 - row * (height + gap_y)
+        marks = []
+        for mark in panel.marks:
+            marks.append(replace(mark, in_legend=mark.name not in explained))
+            explained.add(mark.name)
+        extent = Extent(left, min(1, left + width), max(0, top - height), top)
+        placed.append(replace(panel, marks=marks, extent=extent))
+    return Plot(palette, placed, legend=_LEGEND, margins=margins)
+
+
+def message_plot(text: str, palette: Palette) -> Plot:
+    """Words in the place of a plot."""
+    hidden = Axis(visible=False)
+    label = Label(Words(text), 0.5, 0.55, x_is_share=True, y_is_share=True, anchor_x="center", size=18)
+    return Plot(palette, [Panel(hidden, hidden, labels=[label])])

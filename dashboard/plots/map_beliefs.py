@@ -15,12 +15,10 @@ from priorpad.core.scene import Belief
 from priorpad.core.scene.slices import Slice
 from priorpad.core.wording import rounded
 
-from .annotations import Label, Words
-from .contours import contours
-from .direction_spans import DIRECTION_TYPES
-from .marks import BELIEFS_LAYER, Curve, Dash, joined
-from .memory import remembered
-from .section import Section
+from .axes import contours
+from .belief_marks import DIRECTION_TYPES
+from .marks import BELIEFS_LAYER, Curve, Dash, Label, Words, joined
+from .section import Section, remembered
 from .style import Palette, tint
 
 _ARROWS = 11

@@ -15,32 +15,30 @@ from priorpad.core.scene import Rows, Scene
 from priorpad.core.scene.look import MapLayer
 from priorpad.core.wording import rounded
 
-from .annotations import Heading, Words
-from .axes import axis_title, variable_axis
-from .contours import contours
+from .axes import axis_title, contours, variable_axis
+from .belief_marks import push_marks
 from .description import Axis, Extent, LegendPlace, Panel, Plot
-from .experts import expert_styles
 from .map_beliefs import belief_marks
 from .marks import (
     ColourBar,
     ColourByValue,
     ColourScale,
     Curve,
+    Heading,
     HeatMap,
     Mark,
     Marker,
     Points,
     Symbol,
     Ticks,
+    Words,
     as_live,
     joined,
     on_beliefs_layer,
 )
-from .push_marks import push_marks
-from .rows import faded_name, marker_sizes, rows_name
-from .section import Section
+from .rows import expert_styles, faded_name, marker_sizes, rows_name
+from .section import Section, View
 from .style import Palette, tint
-from .view import View
 
 _GRID = 40
 _BOUNDARIES = 24

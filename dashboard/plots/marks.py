@@ -1,4 +1,4 @@
-"""The marks that show numbers in a panel: curves, filled areas, points, arrows, bars and heat maps.
+"""What a panel holds: the marks that show numbers, and the headings, labels and shapes that explain them.
 
 Coordinates are in the units of the panel's axes, also where those are logarithmic. Widths and sizes are in
 screen pixels, colours are `#rrggbb` or come from `style.tint`, and all words are plain text.
@@ -22,6 +22,7 @@ Symbol: TypeAlias = Literal[
 ]  # fmt: skip
 
 BELIEFS_LAYER = "beliefs"
+HEADINGS_LAYER = "headings"
 
 
 @dataclass(frozen=True)
@@ -211,3 +212,80 @@ def named_by_distribution(mark: Mark) -> Mark:
         return mark
     plain = mark.name.removeprefix(f"{mark.distribution} ") or mark.layer_name
     return replace(mark, name=f"{mark.distribution} {plain}", layer=mark.layer_name)
+
+
+@dataclass(frozen=True)
+class Words:
+    """Plain text, which may follow a bold beginning."""
+
+    plain: str = ""
+    bold: str = ""
+    second_line: str = ""
+
+    def __str__(self) -> str:
+        first_line = self.bold + self.plain
+        return f"{first_line}\n{self.second_line}" if self.second_line else first_line
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A panel's title, on one of its upper corners. In a printed figure it always stands above the panel."""
+
+    words: Words
+    corner: Literal["left", "right"] = "left"
+    offset: tuple[float, float] = (0, 0)  # from that corner, in shares of the plot
+    inside: bool = False  # where the legend takes the room above
+    background: str | None = None
+
+
+@dataclass(frozen=True)
+class Label:
+    """Words at a place. `anchor_x` and `anchor_y` say which side of them lies there."""
+
+    words: Words
+    x: float
+    y: float
+    x_is_share: bool = False  # from 0 to 1 across the plot, whatever the axis
+    y_is_share: bool = False
+    anchor_x: Literal["left", "center", "right"] = "left"
+    anchor_y: Literal["top", "middle", "bottom"] = "bottom"
+    shift: tuple[float, float] = (0, 0)  # pixels to the right, and upwards
+    size: float = 14
+    colour: str | None = None
+    background: str | None = None
+    border: str | None = None
+    padding: float | None = None
+    layer: str = ""
+
+
+@dataclass(frozen=True)
+class ShadedSpan:
+    """A stretch of x, over the panel's whole height and behind its marks."""
+
+    left: float
+    right: float
+    fill: str
+    colour: str
+    dash: Dash = "solid"
+    layer: str = ""
+
+
+@dataclass(frozen=True)
+class VerticalLine:
+    x: float
+    colour: str
+    dash: Dash = "dot"
+    layer: str = ""
+
+
+@dataclass(frozen=True)
+class GraphEdge:
+    """An arrow from one node to another."""
+
+    start: tuple[float, float]
+    end: tuple[float, float]
+    colour: str
+    layer: str = ""
+
+
+PanelShape: TypeAlias = ShadedSpan | VerticalLine | GraphEdge

@@ -1,4 +1,4 @@
-"""The data on a plot of one input: values, or counts as shares and rates that are sized by their weight."""
+"""The rows on a plot of one input, sized by their trials or exposure, and the styles of pooled experts."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -7,17 +7,18 @@ import numpy as np
 
 from priorpad.core import limits
 from priorpad.core.arrays import Floats
+from priorpad.core.fitting.draws import Draws
 from priorpad.core.scene import Rows, Scene
 
-from .groups import GroupStyle, group_name, group_style
-from .marks import Marker, Points
+from .marks import Dash, Marker, Points
 from .section import Section
-from .style import Palette
+from .style import GroupStyle, Palette, group_name, group_style
 
 _LARGEST = 20
 _SMALLEST = 6
 _FEW = 100
 _CROWD = 1_000
+_DASHES: tuple[Dash, ...] = ("dot", "dashdot", "longdash", "dash", "longdashdot", "solid")
 
 
 def heights(rows: Rows, scene: Scene) -> Floats:
@@ -86,3 +87,13 @@ def row_marks(section: Section, palette: Palette, some: Rows | None = None) -> I
     if by and len(rows) and name != "data":
         nowhere = np.full(1, np.nan)
         yield Points(nowhere, nowhere, Marker(palette.ink, 8), name=name, layer="data", opacity=0.4)
+
+
+def expert_styles(draws: Draws, palette: Palette) -> Iterator[tuple[Draws, str, str, Dash]]:
+    """Their draws, name, colour and dash."""
+    colours = (palette.rises, palette.falls, palette.classes[0], palette.value, palette.flat, palette.ink)
+    names = [expert.name for expert in draws.model.scene.experts or ()]
+    for name, (share, own) in draws.pooled.items():
+        # Until a posterior is done, its shares are still the stated ones.
+        label = f"{name}, {share:.0%} given the data" if draws.has_data and draws.done else name
+        yield own, label, colours[names.index(name)], _DASHES[names.index(name)]

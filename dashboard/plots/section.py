@@ -1,27 +1,69 @@
-"""A model as one slice shows it: the axes, and the beliefs and rows as they fall on those."""
+"""A model as one view shows it: the slice's axes, and the beliefs and rows as they fall on those."""
 
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Literal, ParamSpec, TypeVar, cast
+from weakref import ref
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from priorpad.core.arrays import Floats, Mask
 from priorpad.core.beliefs.field import Field
 from priorpad.core.beliefs.guides import unit
 from priorpad.core.errors import InputError
+from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.nearness import distances
 from priorpad.core.regions import Area, Patch
 from priorpad.core.scene import Rows, Scaling, Scene
+from priorpad.core.scene.look import Band, MapLayer, Show
 from priorpad.core.scene.places import find_input, labels_of
 from priorpad.core.scene.slices import Slice
 
-from .memory import remembered
+Arguments = ParamSpec("Arguments")
+Drawn = TypeVar("Drawn")
 
+_KEPT = 32
 # The opacity of rows up to each distance from the slice.
 _FADING = {0.4: 1.0, 0.8: 0.5, 1.2: 0.25, np.inf: 0.12}
+
+
+def remembered(function: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
+    """Memoised for the last few positional arguments, without keeping their models and draws alive.
+
+    Whoever asks for one that is being drawn waits for it.
+    """
+    wrap = cached(LRUCache(_KEPT), key=lambda *given: _weakly(given), condition=threading.Condition())
+    return cast(Callable[Arguments, Drawn], wrap(function))
+
+
+def _weakly(value: object) -> object:
+    if type(value) is tuple:
+        return tuple(map(_weakly, value))
+    return ref(value) if isinstance(value, Model | Draws) else value
+
+
+@dataclass(frozen=True)
+class View:
+    """The choices that decide how the pad draws a scene."""
+
+    show: Show
+    map_layer: MapLayer  # for two inputs
+    push: tuple[int, tuple[float, ...] | None] | None = None  # which belief's to show, and from where
+    band: Band = "function"
+    ask_at: tuple[float, ...] | None = None  # the place of the next question, which only the page marks
+    cut: Slice | None = None  # left out, the scene's usual one
+
+    @property
+    def main(self) -> Literal["prior", "posterior"]:
+        return "prior" if self.show == "prior" else "posterior"
+
+    @property
+    def distributions(self) -> tuple[str, ...]:
+        return ("prior", "posterior") if self.show == "both" else (self.show,)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,9 @@
-"""The colours of all plots. No meaning rests on colour alone, or on red against green."""
+"""Colours, dashes and symbols. No meaning rests on colour alone, or on red against green."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from .marks import Dash, Hatching, Symbol
 
 
 @dataclass(frozen=True)
@@ -86,3 +89,40 @@ def tint(colour: str, opacity: float) -> str:
     """A `#rrggbb` colour made translucent, as CSS writes it."""
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity:.3g})"
+
+
+_DASHES: tuple[Dash, ...] = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+_SYMBOLS: tuple[Symbol, ...] = (
+    "circle",
+    "triangle",
+    "square",
+    "diamond",
+    "cross",
+    "open circle",
+    "open diamond",
+)
+
+
+class GroupStyle(NamedTuple):
+    colour: str
+    dash: Dash
+    symbol: Symbol
+
+
+def group_name(by: str | None, label: object) -> str:
+    """A code such as 0 says nothing by itself."""
+    return label if isinstance(label, str) else f"{by} {label}"
+
+
+def group_style(index: int, palette: Palette) -> GroupStyle:
+    return GroupStyle(*(each[index % len(each)] for each in (palette.chains, _DASHES, _SYMBOLS)))  # type: ignore[arg-type]
+
+
+# Of the three models, wherever they are compared.
+DASHES: dict[str, Dash] = {"network": "solid", "without_beliefs": "dash", "linear": "dot"}
+SYMBOLS: dict[str, Symbol] = {"network": "circle", "without_beliefs": "open diamond", "linear": "cross"}
+HATCHINGS: dict[str, Hatching] = {"network": "none", "without_beliefs": "stripes", "linear": "dots"}
+
+
+def colour_of(model: str, palette: Palette) -> str:
+    return {"network": palette.posterior, "without_beliefs": palette.prior, "linear": palette.flat}[model]

@@ -1,4 +1,4 @@
-"""Frames and live text reach the browser over a WebSocket of their own.
+"""Frames and live text reach the browser over a WebSocket of their own, as far as they have changed.
 
 Sending them by timed Streamlit reruns took over a second under load, and made some clicks count twice.
 The browser asks for the next message once it has painted the last, so a slow one skips frames and
@@ -6,12 +6,16 @@ nothing queues. A channel is found by a secret token that only its visitor's pag
 """
 
 import asyncio
+import json
+import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
 from starlette.routing import WebSocketRoute
@@ -20,13 +24,60 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from priorpad.core.resources import cores
 
-from .frames import Compose, next_message
+from ..plots.renderers.plotly_json import encode
 
+_FAULT = (
+    "This could not be drawn, and the server's log says why. Choose another view, or undo the last change."
+)
+_UNSHOWN = {"status": [(_FAULT, "status bad", "")]}
+
+_LOG = logging.getLogger(__name__)
 # Painting an interim figure would hold up the real one, so it is sent only if that takes longer than this.
 _INTERIM_SECONDS = 0.5
 # The loop's own threads also prepare downloads, which can wait long for a run.
 _builders = ThreadPoolExecutor(cores() + 4, "priorpad-frames")
 _channels: WeakValueDictionary[str, "Channel"] = WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class FramePart:
+    """One figure or set of texts. It is built and sent only when `shows` has changed."""
+
+    shows: object  # all that the part depends on, compared by ==
+    build: Callable[[], Any]  # gives what `encode` can write
+    interim: bool = False  # a stand-in, such as the last scene's draws
+    awaited: bool = False  # the samples that the visitor's last edit asked for
+
+
+Compose: TypeAlias = Callable[[], Mapping[str, FramePart]]
+
+
+def next_message(
+    compose: Compose, sent: dict[str, object], early: bool
+) -> tuple[Mapping[str, FramePart], str | None]:
+    """All the parts, and the JSON of those that are not in `sent` yet, which is brought up to date."""
+    try:
+        every = compose()
+    except Exception:
+        _LOG.exception("A frame failed")
+        every = {"texts": FramePart(_UNSHOWN, lambda: _UNSHOWN)}
+    parts = {
+        key: part
+        for key, part in every.items()
+        if key not in sent or (sent[key] != part.shows and not (early and part.interim))
+    }
+    sent.update({key: part.shows for key, part in parts.items()})
+    built = [f"{json.dumps(key)}:{_built(key, part)}" for key, part in parts.items()]
+    return every, "{" + ",".join(built) + "}" if built else None
+
+
+def _built(key: str, part: FramePart) -> str:
+    """One figure's fault costs that figure alone."""
+    try:
+        return encode(part.build())
+    except Exception:
+        _LOG.exception("The figure %r failed", key)
+        return encode({"fault": _FAULT})
 
 
 class Channel:

@@ -11,7 +11,7 @@ from priorpad.core.errors import InputError
 from priorpad.core.scene import AnyScene, Belief
 from priorpad.core.scene.look import Look
 
-from ..server.model_cache import model_of
+from ..server.models import model_of
 from .lessons import LessonPlace
 from .text_lines import in_words
 

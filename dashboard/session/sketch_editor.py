@@ -13,7 +13,7 @@ from priorpad.core.scene import Scene
 from priorpad.core.scene.look import Look
 from priorpad.core.scene.slices import Slice
 
-from ..plots.view import View
+from ..plots.section import View
 from .editor import Editor
 
 

@@ -14,7 +14,7 @@ from streamlit.components.v1 import declare_component
 
 from priorpad.assets import ROOT
 
-from ..server import plotly_route
+from ..server import static_files
 from ..session.inbox import Inbox
 from . import state
 
@@ -53,7 +53,7 @@ def _scripts() -> str:
 
 def _component() -> Any:
     loader = f"""
-        {plotly_route.LOADER}
+        {static_files.LOADER}
         export default (await import(new URL("component/{_scripts()}/main.js", document.baseURI))).surface;
     """
     return st.components.v2.component("priorpad_surface", js=loader, isolate_styles=False)

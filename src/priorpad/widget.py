@@ -20,8 +20,8 @@ from priorpad.core.scene import AnyScene
 from priorpad.dashboard.notebook.desk import Desk
 from priorpad.dashboard.notebook.feed import Feed
 from priorpad.dashboard.notebook.kept_work import KeptWork
-from priorpad.dashboard.server import plotly_route
-from priorpad.dashboard.server.precompile import wait_for_compilers
+from priorpad.dashboard.server import static_files
+from priorpad.dashboard.server.models import wait_for_compilers
 
 from . import cell
 from .lasting_output import LastingOutput
@@ -104,7 +104,7 @@ class Pad(anywidget.AnyWidget):
     def _receive(self, _: object, message: dict[str, Any], buffers: object) -> None:
         match message:
             case {"type": "load", "plotly": wanted}:
-                plotly = [plotly_route.compressed()] if wanted else []
+                plotly = [static_files.plotly_js()] if wanted else []
                 self.send({"modules": _modules(), "still": self._lasting.name}, plotly)
             case {"type": "shown", "view": view, "dark": dark}:
                 self._views.add(view)

@@ -8,8 +8,7 @@ from priorpad.core.editing.tables import Columns, for_pad
 from priorpad.core.fitting.workers import free_draws
 from priorpad.core.scene.data import Data
 from priorpad.core.scene.look import Look
-from priorpad.dashboard.plots.simulated import simulated_plot
-from priorpad.dashboard.plots.sketch import sketch_plot
+from priorpad.dashboard.plots.sketch import simulated_plot, sketch_plot
 from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.session.editors import page_of
 from priorpad.dashboard.session.sketch_editor import SketchEditor

@@ -13,9 +13,8 @@ import numpy as np
 from priorpad.core.arrays import Floats
 from priorpad.core.wording import rounded
 
-from ..annotations import Label, PanelShape, ShadedSpan, VerticalLine, Words
 from ..description import Axis, Panel
-from ..marks import Ticks
+from ..marks import Label, PanelShape, ShadedSpan, Ticks, VerticalLine, Words
 
 _MOST_TICKS = 7
 _MARGIN = 0.025  # of the axis, beyond 0, so that the rows there show whole

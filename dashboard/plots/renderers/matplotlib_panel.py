@@ -7,9 +7,20 @@ from typing import Any, Literal, TypeAlias, assert_never
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator, StrMethodFormatter
 
-from ..annotations import GraphEdge, Label, PanelShape, ShadedSpan, VerticalLine
 from ..description import Axis, Panel
-from ..marks import Arrow, Bars, Curve, Filled, HeatMap, Mark
+from ..marks import (
+    Arrow,
+    Bars,
+    Curve,
+    Filled,
+    GraphEdge,
+    HeatMap,
+    Label,
+    Mark,
+    PanelShape,
+    ShadedSpan,
+    VerticalLine,
+)
 from .broken_axes import unbroken
 from .mathematics import for_matplotlib
 from .matplotlib_marks import draw_mark, rgba, stroke

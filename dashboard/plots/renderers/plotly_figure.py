@@ -9,8 +9,8 @@ import html
 import math
 from collections.abc import Iterator
 
-from ..annotations import GraphEdge, Heading, Label, ShadedSpan, VerticalLine, Words
 from ..description import Axis, Extent, LegendPlace, Panel, Plot
+from ..marks import GraphEdge, Heading, Label, ShadedSpan, VerticalLine, Words
 from ..style import Palette, tint
 from .broken_axes import unbroken
 from .plotly_marks import Markup, PlotlyDict, given, tick_keys, trace

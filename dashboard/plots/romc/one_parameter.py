@@ -10,9 +10,8 @@ from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.state import State
 from priorpad.core.wording import rounded
 
-from ..annotations import Heading
 from ..description import Axis, Extent, LegendPlace, Panel, Plot
-from ..marks import Curve, Filled, Mark, joined, legend_line
+from ..marks import Curve, Filled, Heading, Mark, joined, legend_line
 from ..style import Palette, tint
 from .view import (
     MARGINS,

@@ -14,9 +14,20 @@ from priorpad.core.arrays import Floats
 from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.state import State
 
-from ..annotations import HEADINGS_LAYER, Label, Words
 from ..description import Extent, Panel, Plot
-from ..marks import ColourScale, Curve, Filled, HeatMap, Mark, joined, legend_line, legend_swatch
+from ..marks import (
+    HEADINGS_LAYER,
+    ColourScale,
+    Curve,
+    Filled,
+    HeatMap,
+    Label,
+    Mark,
+    Words,
+    joined,
+    legend_line,
+    legend_swatch,
+)
 from ..style import Palette, tint
 from .one_parameter import one_parameter_plot, seed_on_line
 from .side_panels import corner_panels, credible_regions, distance_surface, outlines, seed_panels

@@ -11,10 +11,9 @@ from priorpad.core.romc.boxes import Boxes
 from priorpad.core.romc.state import State
 from priorpad.core.scene import Scaling
 
-from ..annotations import Heading, Words
-from ..contours import contours
+from ..axes import contours
 from ..description import Axis, Extent, Panel
-from ..marks import ColourScale, Curve, Filled, HeatMap, Mark, joined, legend_swatch
+from ..marks import ColourScale, Curve, Filled, Heading, HeatMap, Mark, Words, joined, legend_swatch
 from ..style import Palette, tint
 from .view import RegionView, across, joint, marginals, seed_title, slice_through, spots
 

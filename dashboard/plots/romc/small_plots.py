@@ -14,9 +14,21 @@ from priorpad.core.romc.state import State
 from priorpad.core.scene import SimulatorScene
 from priorpad.core.wording import rounded
 
-from ..annotations import HEADINGS_LAYER, GraphEdge, Heading, Label, Words
 from ..description import Axis, Extent, Margins, Panel, Plot
-from ..marks import Curve, Filled, Mark, Symbol, Ticks, histogram_outline, joined
+from ..marks import (
+    HEADINGS_LAYER,
+    Curve,
+    Filled,
+    GraphEdge,
+    Heading,
+    Label,
+    Mark,
+    Symbol,
+    Ticks,
+    Words,
+    histogram_outline,
+    joined,
+)
 from ..style import Palette, tint
 from .view import first_seeds, spots
 

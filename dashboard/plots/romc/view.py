@@ -16,10 +16,9 @@ from priorpad.core.scene import SimulatorScene
 from priorpad.core.scene.look import Step
 from priorpad.core.wording import rounded
 
-from ..annotations import Words
 from ..axes import axis_title
 from ..description import Axis, Margins
-from ..marks import Curve, Dash, Filled, Mark, Marker, Points, Symbol, histogram_outline, joined
+from ..marks import Curve, Dash, Filled, Mark, Marker, Points, Symbol, Words, histogram_outline, joined
 from ..style import Palette, tint
 
 STEPS: tuple[Step, ...] = get_args(Step)

@@ -1,1 +1,1 @@
-"""Plots of a fit to a table."""
+"""The plots in the tabs under the pad."""

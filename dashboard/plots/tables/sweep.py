@@ -9,13 +9,10 @@ from priorpad.core.evaluation.report import Report
 from priorpad.core.evaluation.words import GAPS, MODELS
 from priorpad.core.fitting.model import Model
 
-from ..annotations import Heading, Words
 from ..axes import category_axis
-from ..description import Axis, Panel, Plot
-from ..grid import grid_plot
-from ..marks import Curve, Dash, Mark, Marker, Points
-from ..style import Palette, tint
-from .models import SYMBOLS, colour_of
+from ..description import Axis, Panel, Plot, grid_plot
+from ..marks import Curve, Dash, Heading, Mark, Marker, Points, Words
+from ..style import SYMBOLS, Palette, colour_of, tint
 
 Trials = Sequence[Mapping[str, Any]]  # each fit's `Trial.figures`
 

@@ -4,14 +4,11 @@ from priorpad.core.evaluation.result import TableResult
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.result import Result
 
-from ..convergence import convergence_plot
+from ..checks import convergence_plot, fit_check_plot
 from ..description import Plot
-from ..fit_check import fit_check_plot
 from ..style import Palette
-from .beliefs import beliefs_plot
-from .fit import fit_plot
-from .inputs import effects_plot, importance_plot
-from .slices import slices_plot
+from .fit import beliefs_plot, fit_plot
+from .inputs import effects_plot, importance_plot, slices_plot
 from .sweep import groups_plot, sweep_plot
 
 TABS = ("Fit", "Effects", "Beliefs", "Importance", "Sweep", "Groups", "Check", "Convergence")

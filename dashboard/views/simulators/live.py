@@ -16,7 +16,7 @@ from ...plots.romc.regions import regions_plot
 from ...plots.romc.small_plots import MOST_ROWS, epsilon_plot, graph_plot, observation_plot, ranks_plot
 from ...plots.romc.view import BASELINE_NAMES, RegionView
 from ...plots.style import Palette
-from ...server.frames import FramePart
+from ...server.channel import FramePart
 from ...server.jobs import Job
 from ...session.simulator_editor import SimulatorEditor
 from ...session.text_lines import Line, failure, status_lines

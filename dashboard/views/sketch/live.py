@@ -13,18 +13,13 @@ from priorpad.core.fitting.result import Result
 from priorpad.core.scene import Scene
 from priorpad.core.scene.slices import Slice
 
-from ...plots.comparison import comparison_plot
-from ...plots.convergence import convergence_plot
-from ...plots.description import Plot
-from ...plots.fit_check import fit_check_plot
-from ...plots.memory import remembered
-from ...plots.message import message_plot
+from ...plots.checks import comparison_plot, convergence_plot, fit_check_plot
+from ...plots.description import Plot, message_plot
 from ...plots.renderers.plotly_figure import to_plotly
-from ...plots.simulated import simulated_plot
-from ...plots.sketch import sketch_plot
+from ...plots.section import View, remembered
+from ...plots.sketch import simulated_plot, sketch_plot
 from ...plots.style import Palette
-from ...plots.view import View
-from ...server.frames import FramePart
+from ...server.channel import FramePart
 from ...server.jobs import Job
 from ...session.text_lines import Line
 from .named_priors import named_prior_lines

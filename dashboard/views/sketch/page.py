@@ -8,7 +8,7 @@ import streamlit as st
 from priorpad.core.fitting.checks.comparison import is_compared
 from priorpad.core.scene.look import Look
 
-from ...server.precompile import precompile
+from ...server.models import precompile
 from ...session.sketch_editor import SketchEditor
 from ...widgets import state, surface, theme
 from ...widgets.basics import drawer, shows, slot

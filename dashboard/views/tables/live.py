@@ -7,11 +7,11 @@ from priorpad.core.evaluation.result import TableResult
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.result import Result
 
-from ...plots.message import message_plot
+from ...plots.description import message_plot
 from ...plots.renderers.plotly_figure import to_plotly
 from ...plots.style import Palette
 from ...plots.tables.tabs import tab_plot
-from ...server.frames import FramePart
+from ...server.channel import FramePart
 from ...server.jobs import Job
 from .status import texts
 

@@ -12,7 +12,8 @@ from priorpad.core.errors import at
 from priorpad.core.scene import Scene
 from priorpad.core.scene.data import Evaluation, Sweep
 
-from ...plots.tables import beliefs, inputs
+from ...plots.tables import fit as beliefs
+from ...plots.tables import inputs
 from ...plots.tables.tabs import TABS
 from ...session.table_editor import TableEditor
 from ...widgets import state

@@ -13,11 +13,9 @@ from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.workers import worker
 from priorpad.core.run import prepare
-from priorpad.dashboard.plots.annotations import Heading, Words
-from priorpad.dashboard.plots.description import Axis, Panel
-from priorpad.dashboard.plots.grid import grid_plot
+from priorpad.dashboard.plots.description import Axis, Panel, grid_plot
 from priorpad.dashboard.plots.maps import data_marks, map_marks
-from priorpad.dashboard.plots.marks import HeatMap
+from priorpad.dashboard.plots.marks import Heading, HeatMap, Words
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
 from priorpad.dashboard.plots.section import Section
 from priorpad.dashboard.plots.style import LIGHT

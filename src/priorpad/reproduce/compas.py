@@ -6,14 +6,12 @@ import numpy as np
 
 from priorpad.core.evaluation.result import TableResult
 from priorpad.core.evaluation.words import GAPS, MODELS
-from priorpad.dashboard.plots.annotations import Heading, Words
 from priorpad.dashboard.plots.axes import category_axis
-from priorpad.dashboard.plots.description import Axis, Margins, Panel
-from priorpad.dashboard.plots.grid import grid_plot
+from priorpad.dashboard.plots.description import Axis, Margins, Panel, grid_plot
+from priorpad.dashboard.plots.marks import Heading, Words
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
 from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict
-from priorpad.dashboard.plots.style import LIGHT
-from priorpad.dashboard.plots.tables.models import colour_of
+from priorpad.dashboard.plots.style import LIGHT, colour_of
 from priorpad.dashboard.plots.tables.sweep import gap_panels, strength_dots
 
 from .findings import OURS, PAPER, PAPER_NETWORK, Findings, at_strength, fitted, spread, with_height

@@ -6,11 +6,11 @@ from typing import Any
 from priorpad.core.evaluation.result import TableResult
 from priorpad.core.evaluation.verdicts import SENTENCES
 from priorpad.core.loading import builtin_scenes
-from priorpad.dashboard.plots.grid import grid_plot
+from priorpad.dashboard.plots.description import grid_plot
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
 from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict
 from priorpad.dashboard.plots.style import LIGHT
-from priorpad.dashboard.plots.tables.beliefs import belief_panels
+from priorpad.dashboard.plots.tables.fit import belief_panels
 
 from .findings import OURS, PAPER, PAPER_NETWORK, Findings, fitted, spread, with_height
 

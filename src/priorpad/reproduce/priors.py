@@ -6,12 +6,12 @@ from itertools import product
 
 from priorpad.core.fitting.result import Result
 from priorpad.core.run import run as compute
-from priorpad.dashboard.plots.annotations import Heading, Words
 from priorpad.dashboard.plots.curves import curves_plot
-from priorpad.dashboard.plots.grid import grid_plot
+from priorpad.dashboard.plots.description import grid_plot
+from priorpad.dashboard.plots.marks import Heading, Words
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
+from priorpad.dashboard.plots.section import View
 from priorpad.dashboard.plots.style import LIGHT
-from priorpad.dashboard.plots.view import View
 
 from .findings import Findings
 

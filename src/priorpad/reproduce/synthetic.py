@@ -8,10 +8,8 @@ import numpy as np
 from priorpad.core.arrays import Floats
 from priorpad.core.evaluation.result import TableResult
 from priorpad.core.loading import load
-from priorpad.dashboard.plots.annotations import Heading, Label, Words
-from priorpad.dashboard.plots.description import Axis, Margins, Panel, Plot
-from priorpad.dashboard.plots.grid import grid_plot
-from priorpad.dashboard.plots.marks import ColourScale, Dash, Mark
+from priorpad.dashboard.plots.description import Axis, Margins, Panel, Plot, grid_plot
+from priorpad.dashboard.plots.marks import ColourScale, Dash, Heading, Label, Mark, Words
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
 from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict, stops
 from priorpad.dashboard.plots.style import LIGHT

@@ -9,14 +9,14 @@ import pytest
 
 import priorpad
 from priorpad.core.run import prepare, stream
-from priorpad.dashboard.plots.convergence import convergence_plot
+from priorpad.dashboard.plots.checks import convergence_plot
 from priorpad.dashboard.plots.curves import curves_plot
 from priorpad.dashboard.plots.maps import maps_plot
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
 from priorpad.dashboard.plots.renderers.plotly_json import encode
+from priorpad.dashboard.plots.section import View
 from priorpad.dashboard.plots.sketch import sketch_plot
 from priorpad.dashboard.plots.style import DARK, LIGHT
-from priorpad.dashboard.plots.view import View
 from tests.scenes import flat, line, plane, rises, rows
 
 

@@ -17,8 +17,7 @@ from websockets.exceptions import ConnectionClosedError
 from websockets.sync.client import connect
 
 from priorpad.dashboard.server import channel as channel_module
-from priorpad.dashboard.server.channel import ROUTE, Channel
-from priorpad.dashboard.server.frames import FramePart
+from priorpad.dashboard.server.channel import ROUTE, Channel, FramePart
 
 PATIENCE = 60  # seconds, which only a failing test spends
 

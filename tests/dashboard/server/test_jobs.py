@@ -10,7 +10,7 @@ import pytest
 
 from priorpad.dashboard.server import jobs, runs
 from priorpad.dashboard.server.jobs import Job, Runner
-from priorpad.dashboard.server.turns import Turns
+from priorpad.dashboard.server.runs import Turns
 from priorpad.dashboard.session.text_lines import Line, status_lines
 
 
@@ -100,7 +100,7 @@ def test_kept_runs_are_bounded_by_their_bytes_and_the_least_recently_used_goes(s
 
 
 def test_first_frames_go_in_order_before_refinement_and_then_whoever_has_had_least(monkeypatch):
-    monkeypatch.setattr("priorpad.dashboard.server.turns._LONG_TURN", 300)
+    monkeypatch.setattr("priorpad.dashboard.server.runs._LONG_TURN", 300)
     turns = Turns(seats=1)
     order = []
 
@@ -127,7 +127,7 @@ def test_first_frames_go_in_order_before_refinement_and_then_whoever_has_had_lea
 
 
 def test_a_run_that_has_to_wait_says_so_until_its_turn_comes(monkeypatch):
-    monkeypatch.setattr("priorpad.dashboard.server.turns._LONG_TURN", 3)
+    monkeypatch.setattr("priorpad.dashboard.server.runs._LONG_TURN", 3)
     jobs._SERVER._turns = Turns(seats=1)
     release = threading.Event()
     entered = threading.Event()

@@ -10,15 +10,6 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from priorpad.dashboard.plots.annotations import (
-    GraphEdge,
-    Heading,
-    Label,
-    PanelShape,
-    ShadedSpan,
-    VerticalLine,
-    Words,
-)
 from priorpad.dashboard.plots.axes import category_axis
 from priorpad.dashboard.plots.description import Axis, Extent, Panel, Plot
 from priorpad.dashboard.plots.marks import (
@@ -28,12 +19,19 @@ from priorpad.dashboard.plots.marks import (
     Curve,
     Dash,
     Filled,
+    GraphEdge,
     Hatching,
+    Heading,
     HeatMap,
+    Label,
     Mark,
     Marker,
+    PanelShape,
     Points,
+    ShadedSpan,
     Symbol,
+    VerticalLine,
+    Words,
     band_outline,
 )
 from priorpad.dashboard.plots.renderers.matplotlib_panel import draw_panel

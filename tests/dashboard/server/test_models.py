@@ -1,7 +1,7 @@
 """Which scenes share a model."""
 
 import priorpad
-from priorpad.dashboard.server.model_cache import model_of
+from priorpad.dashboard.server.models import model_of
 from tests.scenes import line, rises
 
 

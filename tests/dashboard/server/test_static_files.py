@@ -5,7 +5,7 @@ import pytest
 from starlette.datastructures import Headers
 from starlette.responses import Response
 
-from priorpad.dashboard.server.lasting_files import LastingFiles
+from priorpad.dashboard.server.static_files import LastingFiles
 
 SCRIPT = b"let answer = 42;" * 100
 GZIP = {"accept-encoding": "gzip, br"}

@@ -1,0 +1,227 @@
+"""Checks of a fit: trace plots, leave-one-out residuals, posterior predictive data sets, and a rival model."""
+
+from math import ceil
+
+import numpy as np
+from scipy.special import ndtri
+
+from priorpad.core.arrays import Floats
+from priorpad.core.fitting.checks.comparison import Comparison
+from priorpad.core.fitting.checks.leave_one_out import FEWEST_DRAWS, LeaveOneOut
+from priorpad.core.fitting.draws import Draws
+from priorpad.core.fitting.feedback import as_stated
+from priorpad.core.fitting.result import Result
+from priorpad.core.inference.descent import STEPS_AT_ONCE, Approximation
+from priorpad.core.likelihoods.base import Sites
+from priorpad.core.scene import Scene
+
+from .axes import axis_title, output_axis, prediction_title, variable_axis
+from .description import Axis, Extent, LegendPlace, Panel, Plot, grid_plot
+from .marks import (
+    Curve,
+    Dash,
+    Filled,
+    Heading,
+    Mark,
+    Marker,
+    Points,
+    ShadedSpan,
+    Words,
+    band_outline,
+    joined,
+    legend_swatch,
+)
+from .rows import row_marks
+from .section import Section
+from .style import Palette, tint
+
+_LONGEST = 400
+_MOST_ROWS = 1_500
+_DATA_SETS = 30
+_LEVELS = 100
+# Rows beyond this normal score are drawn at it, as the draws cannot tell how much farther they are.
+_FARTHEST = 3.3
+_DRAWS = 800
+
+
+def convergence_plot(draws: Draws, palette: Palette) -> Plot:
+    """The traces are of the quantity on which the chains agree least."""
+    if draws.approximation is not None:
+        return _objective_plot(draws.approximation, palette)
+    model = draws.model
+    usual = 0 if model.family.identifiable else len(model.probes) // 2
+    probe = draws.diagnostics.worst_probe if draws.diagnostics else usual
+    chains: list[Mark] = []
+    transitions: list[Mark] = []
+    if draws.history is not None and draws.history.values:
+        values, acceptance, divergent = draws.history
+        shown = np.arange(0, len(values), ceil(len(values) / _LONGEST))
+        for chain, trace in enumerate(np.array([values[i][:, probe] for i in shown]).T):
+            colour = tint(palette.chains[chain % len(palette.chains)], 0.7)
+            chains.append(Curve(shown + 1, trace, colour, 1, role="chains"))
+        rates = np.array([acceptance[i].mean() for i in shown])
+        diverged = np.flatnonzero(np.any(divergent, axis=1)) + 1
+        transitions = [
+            Curve(shown + 1, rates, palette.posterior, 1.5, name="mean over chains"),
+            Points(
+                diverged, np.full(len(diverged), 0.05), Marker(palette.prior, 9, "cross"), name="divergence"
+            ),
+        ]
+    quantity, about = model.watched_in_words(probe)
+    heading = Heading(Words(f"One line a chain, {about}"))
+    panels = [
+        Panel(Axis("iteration"), Axis(quantity), chains, heading, extent=Extent(right=0.56)),
+        Panel(Axis("iteration"), Axis("acceptance", (0, 1.03)), transitions, extent=Extent(left=0.65)),
+    ]
+    return Plot(palette, panels, legend=LegendPlace(x=0.64))
+
+
+def _objective_plot(fitted: Approximation, palette: Palette) -> Plot:
+    values = np.array(fitted.objective)
+    steps = STEPS_AT_ONCE * np.arange(1, len(values) + 1)
+    curve = Curve(steps, values - values.min(initial=np.inf) + 1, palette.posterior, 2)
+    return Plot(palette, [Panel(Axis("step"), Axis("objective − best + 1", scale="log"), [curve])])
+
+
+
+
+def fit_check_plot(result: Result | None, palette: Palette) -> Plot | str:
+    """Or the words to show in its place."""
+    if result is not None and result.posterior is None:
+        return "Add data to see whether the model fits them."
+    if result is None or result.posterior is None or result.check is None:
+        return "The check comes once the posterior is complete."
+    if result.check.left_out is None:
+        return (
+            f"The check needs {FEWEST_DRAWS} draws or more by HMC. Choose that among the sampler's settings."
+        )
+    panels = [
+        _residuals(result.posterior, result.check.left_out, palette),
+        _replicates(result.posterior, palette),
+    ]
+    return grid_plot(panels, 2, palette, gaps=(0.1, 0))
+
+
+def _residuals(posterior: Draws, left_out: LeaveOneOut, palette: Palette) -> Panel:
+    """A count has a span of chances of its own, within which its place is drawn at random."""
+    model = posterior.model
+    scene = model.scene
+    rng = np.random.default_rng(scene.seed)
+    chances = left_out.below + rng.random(len(model.data)) * (left_out.at_most - left_out.below)
+    scores = np.clip(ndtri(np.clip(chances, 0, 1)), -_FARTHEST, _FARTHEST)
+    if len(scene.features) == 1:
+        x = model.data.x[:, 0]
+        x_axis = variable_axis(scene.inputs[0])
+    else:
+        x = model.likelihood.expected(np.exp(left_out.centre) if scene.models_logarithm else left_out.centre)
+        x_axis = Axis(
+            f"predicted {prediction_title(scene)}", scale="log" if scene.models_logarithm else "linear"
+        )
+    ends = np.array(x_axis.range or (x.min(), x.max()))
+    band = band_outline(ends, *np.full((2, 2), ndtri([[0.05], [0.95]])))
+    marks: list[Mark] = [
+        Filled(*band, tint(palette.posterior, 0.12), palette.posterior, name="90% belong here")
+    ]
+    shown = rng.permutation(len(x)) < _MOST_ROWS
+    sure = shown & ~left_out.doubtful
+    marks.append(Points(x[sure], scores[sure], Marker(tint(palette.ink, 0.75), 6), name="row"))
+    if (doubtful := shown & left_out.doubtful).any():
+        marker = Marker(palette.prior, 9, "open diamond", palette.prior, 1.5)
+        marks.append(Points(x[doubtful], scores[doubtful], marker, name="may lie farther out"))
+    y_axis = Axis("residual (normal score)", (-3.6, 3.6), zero_line=tint(palette.ink, 0.4))
+    return Panel(x_axis, y_axis, marks, Heading(Words(bold="Each row, left out")))
+
+
+def _replicates(posterior: Draws, palette: Palette) -> Panel:
+    model = posterior.model
+    scene = model.scene
+    rows = model.data.sample(_MOST_ROWS)
+    functions = posterior.functions.subset(_DATA_SETS)
+    rng = np.random.default_rng(scene.seed)
+    sets = model.likelihood.simulate(
+        functions.values(rows.x), Sites(rows.x, rows.size), model.fit_of(functions), rng
+    )
+    marks = [
+        Curve(
+            *joined(_staircase(each / rows.size) for each in sets),
+            tint(palette.posterior, 0.3),
+            1,
+            name="simulated",
+        ),
+        Curve(*joined([_staircase(rows.observed)]), palette.ink, 2.5, name="observed"),
+    ]
+    heading = Heading(Words(bold="Data sets from the posterior"))
+    return Panel(
+        _values_axis(scene, rows.observed), Axis("share of rows at or below", (0, 1.02)), marks, heading
+    )
+
+
+def _staircase(values: Floats) -> Floats:
+    """The empirical distribution function, as (points, 2)."""
+    steps = min(len(values), _LEVELS)
+    levels = np.quantile(values, np.arange(1, steps + 1) / steps - 1e-9, method="inverted_cdf")
+    return np.column_stack([np.repeat(levels, 2), np.repeat(np.arange(steps + 1) / steps, 2)[1:-1]])
+
+
+def _values_axis(scene: Scene, observed: Floats) -> Axis:
+    """Around the rows, so that one wild simulation cannot squeeze them."""
+    title = (
+        f"share of {scene.event}" if scene.predicts_chance else axis_title(scene.quantity, scene.output.unit)
+    )
+    if scene.output.scale == "log" and scene.link == "identity":
+        return Axis(title, (observed.min() / 2, 2 * observed.max()), "log")
+    margin = (0.05 if scene.predicts_chance else 0.25) * (float(np.ptp(observed)) or 1.0)
+    low = observed.min() - margin
+    return Axis(title, (low if scene.link == "identity" else max(low, -margin / 5), observed.max() + margin))
+
+
+
+
+def comparison_plot(result: Result | None, palette: Palette) -> Plot | str:
+    """Or the words to show in its place."""
+    comparison = result.check.comparison if result and result.check else None
+    if result is None or result.posterior is None or comparison is None:
+        return "The comparison with the free network comes last."
+    panel = _along_the_input if comparison.places.shape[1] == 1 else _at_the_rows
+    return Plot(palette, [panel(result.posterior, comparison, palette)])
+
+
+def _along_the_input(posterior: Draws, comparison: Comparison, palette: Palette) -> Panel:
+    scene = posterior.model.scene
+    x = comparison.places[:, 0]
+    marks: list[Mark] = []
+    fits: list[tuple[str, Draws, str, Dash]] = [
+        ("free network", comparison.network, palette.prior, "dash"),
+        (comparison.name, posterior, palette.posterior, "solid"),
+    ]
+    for name, draws, colour, dash in fits:
+        low, median, high = np.quantile(as_stated(draws, x[:, None], _DRAWS), [0.05, 0.5, 0.95], axis=0)
+        marks.append(Filled(*band_outline(x, low, high), tint(colour, 0.15), colour, layer=name))
+        marks.append(Curve(x, median, colour, 2.5, dash, name=f"{name}, with its 90% band", layer=name))
+    marks += row_marks(Section.of(posterior.model), palette)
+    wash = tint(palette.value, 0.1)
+    spans = [ShadedSpan(each.min(), each.max(), wash, palette.value, "dot") for each in comparison.stretches]
+    if spans:
+        marks.append(legend_swatch("where they part", tint(palette.value, 0.25)))
+    return Panel(variable_axis(scene.inputs[0]), output_axis(scene), marks, shapes=spans)
+
+
+def _at_the_rows(posterior: Draws, comparison: Comparison, palette: Palette) -> Panel:
+    """On the plane of two inputs, and with more as one prediction against the other."""
+    scene = posterior.model.scene
+    x, y = comparison.places.T[:2]
+    if scene.sketchable:
+        x_axis, y_axis = map(variable_axis, scene.inputs)
+    else:
+        x, y = (
+            as_stated(each, comparison.places, _DRAWS).mean(axis=0)
+            for each in (posterior, comparison.network)
+        )
+        models = comparison.name, "network"
+        x_axis, y_axis = (Axis(f"{prediction_title(scene)}, by the {who}") for who in models)
+    parted = comparison.parted
+    marks = [
+        Points(x[~parted], y[~parted], Marker(tint(palette.ink, 0.5), 6), name="rows where they agree"),
+        Points(x[parted], y[parted], Marker(palette.value, 10, "diamond"), name="rows where they part"),
+    ]
+    return Panel(x_axis, y_axis, marks)
