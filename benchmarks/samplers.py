@@ -117,7 +117,7 @@ def nuts_rates(model: Model, with_data: bool) -> list[float]:
 
 def paper_rate(name: str, which: str, seed: int) -> float:
     """Autograd would take hours, so the chains run in JAX and are charged Autograd's time a gradient."""
-    model = model_of(name, seed, leapfrog_steps=10, target_acceptance=0.7, max_iterations=3_000)
+    model = model_of(name, seed, recipe="paper", max_iterations=3_000)
     draws = ours(model, which)[0]
     place = np.ones(model.architecture.size) / 3
     gradient = autograd.grad(ordinary_energy(model, which == "posterior", anp, autograd.elementwise_grad))

@@ -12,7 +12,7 @@ import pandas as pd
 import priorpad
 from benchmarks.report import Row, report
 from priorpad.core import limits
-from priorpad.core.fitting import kept_fits
+from priorpad.core.fitting.draws import forget_fits
 
 SEEDS = range(3)
 RISES = {"type": "monotone", "guide": "x"}
@@ -39,7 +39,7 @@ def hopeless() -> dict[str, Any]:
 
 def seconds(scene: dict[str, Any], *, settles: bool = True) -> list[float]:
     """For each seed, of a whole run by HMC."""
-    kept_fits.forget()
+    forget_fits()
     priorpad.run(scene | {"seed": 99, "inference": {"draws": 104, "max_iterations": 13}})
     found = []
     for seed in SEEDS:

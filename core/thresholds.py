@@ -6,6 +6,12 @@ from typing import Annotated
 
 RHAT: Annotated[float, "Rank-normalised R-hat must lie below it (Vehtari and others 2021)."] = 1.01
 ESS: Annotated[int, "With fewer effective draws, R-hat and the ends of a 90% interval are too noisy."] = 400
+USABLE_RHAT: Annotated[float, "The older standard, under which a picture no longer changes visibly."] = 1.05
+USABLE_ESS: Annotated[int, "A mean is then known to a tenth of the posterior's sd."] = 100
+USABLE_DIVERGENT: Annotated[float, "So small a share of the transitions can hide only a far tail."] = 0.01
+HOPELESS_ESS: Annotated[int, "R-hat passes at about 1,000, so this leaves room for a slow start."] = 200
+JUDGED_DRAWS: Annotated[int, "Fewer thinned draws fail by chance, even if they are independent."] = 800
+JUDGED_LENGTH: Annotated[int, "So do shorter chains of them."] = 100
 
 # A simulator's importance weights
 

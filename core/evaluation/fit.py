@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import fields, replace
 from time import perf_counter
 
+from ..fitting.fit import fit as fit_one
 from ..fitting.model import Model
-from ..fitting.patience import fit_table
-from ..fitting.pooling import PooledResult
+from ..fitting.pooling import PooledResult, pool
+from ..fitting.stages import piloted
 from .report import report
 from .result import PooledTableResult, TableResult
 from .sweep import sweep
@@ -20,7 +21,8 @@ def fit(model: Model) -> Iterator[TableResult]:
 
 
 def _stages(model: Model) -> Iterator[TableResult]:
-    for plain in fit_table(model):
+    run = pool if model.scene.experts else fit_one
+    for plain in piloted(model, lambda chosen: run(chosen, lambda: "posterior")):
         kind = PooledTableResult if isinstance(plain, PooledResult) else TableResult
         yield (result := kind(**{each.name: getattr(plain, each.name) for each in fields(plain)}))
     # A belief is judged in the run of its expert, and one that all share in that of the heaviest.

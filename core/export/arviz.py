@@ -18,7 +18,7 @@ from ..romc.result import SimulatorResult
 from ..scene.encoding import Encoded, Encoding
 from ..scene.passing_on import as_passed_on
 from ..wording import unused
-from .draws import by_chain, in_whole_chains, places_of, quantity_of, tidied
+from .draws import by_chain, places_of, quantity_of, tidied
 
 # By group and variable: its dimensions and values.
 Groups: TypeAlias = dict[str, dict[str, Any]]
@@ -97,7 +97,8 @@ def _network_groups(result: Result) -> Groups:
     scene = result.scene
     data = result.model.data
     groups: Groups = {}
-    for name, draws in in_whole_chains(result).items():
+    for name, distribution in result.distributions.items():
+        draws = distribution.whole_chains
         parameters = draws.parameters.items() if result.model.parameter_names else ()
         groups[name] = {str(key): _per_draw(draws, column.to_numpy()) for key, column in parameters}
         groups[name][quantity_of(result)] = (
@@ -121,7 +122,7 @@ def _row_groups(result: Result) -> Groups:
     model = result.model
     data = model.data
     name = result.scene.output_name
-    distributions = in_whole_chains(result)
+    distributions = {which: draws.whole_chains for which, draws in result.distributions.items()}
     posterior = distributions.get("posterior")
     if posterior is None or len(data) * result.scene.inference.draws > _MOST_VALUES:
         return {}

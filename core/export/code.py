@@ -9,7 +9,7 @@ from ..beliefs.words import describe
 from ..fitting.compact.marginals import declared_marginal
 from ..fitting.model import Model
 from ..fitting.result import Result
-from ..fitting.stiffening import with_stiffened
+from ..fitting.workers import with_stiffened
 from ..models.parametric import LEAST_RATE, SCORES, prior_numbers
 from .formula_source import FormulaSource, formula_source, quantile_source
 from .templates import python_program, runs_by_expert

@@ -1,7 +1,5 @@
 """Draws at a grid of places, and as CSV."""
 
-from copy import copy
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +22,8 @@ def draws_csv(result: Result | SimulatorResult) -> str:
         )
     places = places_of(result)
     rows = []
-    for name, draws in in_whole_chains(result).items():
+    for name, distribution in result.distributions.items():
+        draws = distribution.whole_chains
         drawn = tidied(draws.functions.values(places), 8)
         for chain, values in enumerate(by_chain(draws, drawn), start=1):
             rows.append(_long_rows(name, chain, places.tolist(), values))
@@ -39,22 +38,6 @@ def places_of(result: Result) -> Floats:
     return np.column_stack([tidied(column, 12) for column in grid.T]) if result.scene.sketchable else grid
 
 
-def in_whole_chains(result: Result) -> dict[str, Draws]:
-    """Its distributions as they were judged: with the few draws that `inference.draws` cuts off the end."""
-
-    def whole(draws: Draws) -> Draws:
-        scene = draws.model.scene
-        missing = -scene.inference.draws % scene.inference.chains
-        if not (missing and draws.iterations):
-            return draws
-        inference = scene.inference.model_copy(update={"draws": scene.inference.draws + missing})
-        model = copy(draws.model)  # nothing in it depends on the number of draws
-        model.scene = scene.model_copy(update={"inference": inference})
-        return replace(draws, model=model)
-
-    return {name: whole(draws) for name, draws in result.distributions.items()}
-
-
 def by_chain(draws: Draws, values: Floats) -> Floats:
     """From (draws, ...) to (chains, draws, ...). Those of MAP and VI are one chain."""
     chains = draws.model.scene.inference.chains
@@ -65,7 +48,7 @@ def by_chain(draws: Draws, values: Floats) -> Floats:
 def quantity_of(result: Result) -> str:
     scene = result.scene
     name = f"log-odds of {scene.event}" if scene.predicts_chance else scene.quantity
-    return unused(name, [*scene.features, *(each.name for each in scene.parameters)])
+    return unused(name, [*scene.features, *result.model.parameter_names])
 
 
 def tidied(values: Floats, digits: int) -> Floats:

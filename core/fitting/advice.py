@@ -5,10 +5,11 @@ import numpy as np
 from ..beliefs.kinds import firm_strength
 from ..beliefs.words import describe
 from ..inference.descent import STEPS_AT_ONCE
-from ..inference.diagnostics import LEAST_ESS, RHAT_LIMIT, Diagnostics
-from ..inference.tilting import MOST_TILT
+from ..inference.diagnostics import Diagnostics
 from ..scene import Scene
+from ..thresholds import ESS, RHAT
 from ..wording import rounded
+from .calibration import MOST_TILT
 from .checks.patterns import crowded_input, shape_remedy
 from .draws import Draws
 from .feedback import misses_more, root_mean_square_miss, speaks_against
@@ -35,13 +36,13 @@ def unconverged(name: str, draws: Draws) -> list[str]:
     if found is None or not draws.done or found.converged:
         return []
     reasons = []
-    if found.rhat >= RHAT_LIMIT:
+    if found.rhat >= RHAT:
         _, about = model.watched_in_words(found.worst_probe)
-        reasons.append(f"its chains disagree {about} (R-hat {found.rhat:.3f}, wanted under {RHAT_LIMIT})")
-    if found.ess < LEAST_ESS:
-        reasons.append(f"it has only {found.ess:.0f} effective draws ({LEAST_ESS} wanted)")
-    elif found.tail_ess < LEAST_ESS:
-        reasons.append(f"its tails have only {found.tail_ess:.0f} effective draws ({LEAST_ESS} wanted)")
+        reasons.append(f"its chains disagree {about} (R-hat {found.rhat:.3f}, wanted under {RHAT})")
+    if found.ess < ESS:
+        reasons.append(f"it has only {found.ess:.0f} effective draws ({ESS} wanted)")
+    elif found.tail_ess < ESS:
+        reasons.append(f"its tails have only {found.tail_ess:.0f} effective draws ({ESS} wanted)")
     if found.divergent:
         reasons.append(f"{rounded(100 * found.divergent, 2)}% of its steps diverged")
     verdict = f"The {name} has not converged, so do not rely on it: {', and '.join(reasons)}."
@@ -68,6 +69,7 @@ def _remedies(draws: Draws, found: Diagnostics) -> list[str]:
     remedies = {
         f"a larger noise level, as the fit misses the rows by {rounded(miss, 2)}": too_exact,
         f"the usual firm strength for belief(s) {', '.join(harsh)}": bool(harsh),
+        "priorpad's own recipe in place of the paper's": scene.inference.recipe == "paper",
         "automatic leapfrog steps": scene.inference.leapfrog_steps is not None,
         "a higher target acceptance": found.divergent > 0,
         "gentler beliefs": model.has_beliefs and not harsh,

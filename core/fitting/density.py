@@ -1,8 +1,12 @@
 """The log density of a model's weights, written so that no edit needs a new compilation.
 
-log p(w) = −‖w‖²/2 − penalty + log likelihood,     with weights = scales · w
+    log p(w) = −‖w‖²/2 − penalty + log likelihood,     with weights = scales · w
+
+Rows and the beliefs' points lie in blocks within arrays of fixed size, and the number of blocks in use is an
+argument. A loop of unknown length has no reverse-mode derivative, so each block's gradient is taken inside.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,21 +17,67 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats
-from ..beliefs.cost import ODDS_SCALE, Subject
+from ..beliefs.cost import BLOCK, ODDS_SCALE, Subject
 from ..beliefs.kinds import COSTS
-from ..inference.batches import in_batches
-from ..inference.target import OUTSIDE, Walls
+from ..inference.target import OUTSIDE, Walls, in_batches
 from ..likelihoods import Likelihood
 from ..models.family import FunctionFamily
-from .blocks import Blocks
+from ..programs import on_device
 
-# Warm-up starts from this δ, where a wrong chain still feels which way is right.
-_SOFT_SMOOTHING = 3.0
+# The widest δ, at which a cosine's cost hardly saturates any more.
+WIDE_SMOOTHING = 3.0
 # In a minibatch.
 DATA_BLOCKS = 8
 BELIEF_BLOCKS = 4
 # In the model's units. It stands for a value that is undefined, as on a padding row.
 _FAR = 1e4
+
+
+class Blocks(NamedTuple):
+    table: Array  # (blocks, columns, BLOCK)
+    used: Array
+
+    @classmethod
+    def of(
+        cls, chunks: Iterable[Floats], shape: tuple[int, ...], least: int, dtype: Any = np.float32
+    ) -> "Blocks":
+        """From chunks of rows, each but the last a whole number of blocks. The padding has zero weight."""
+        used = -(-shape[0] // BLOCK)
+        columns = shape[1]
+        table = np.zeros((max(used, least // BLOCK, 1), columns, BLOCK), dtype=dtype)
+        first = 0
+        for rows in chunks:
+            blocks = np.pad(rows, ((0, -len(rows) % BLOCK), (0, 0))).reshape(-1, BLOCK, columns)
+            table[first : (first := first + len(blocks))] = blocks.transpose(0, 2, 1)
+        return cls(*on_device((table, np.int32(used)), dtype))
+
+    def total(
+        self, term: Callable[[Array, Array], Array], weights: Array, span: Any = None
+    ) -> tuple[Array, Array]:
+        """The sum of term(weights, block) over the blocks in use or a span of them, and its gradient."""
+
+        def add(index: Array, so_far: tuple[Array, Array]) -> tuple[Array, Array]:
+            value, gradient = jax.value_and_grad(term)(weights, self.table[index])
+            return so_far[0] + value, so_far[1] + gradient
+
+        start = jnp.zeros((), weights.dtype), jnp.zeros_like(weights)
+        first, end = (0, self.used) if span is None else span
+        total: tuple[Array, Array] = jax.lax.fori_loop(first, end, add, start)
+        return total
+
+    def value(self, term: Callable[[Array], Array]) -> Array:
+        """The sum of term(block) over the blocks in use."""
+        zero = jnp.zeros((), self.table.dtype)
+        total: Array = jax.lax.fori_loop(0, self.used, lambda at, so_far: so_far + term(self.table[at]), zero)
+        return total
+
+    def minibatch(self, turn: Array, count: int, weight_columns: int) -> Array:
+        """`count` blocks as one, with the weights in its last columns raised to stand for all the rows."""
+        places = jnp.arange(count, dtype=turn.dtype)
+        blocks = self.table[(turn * count + places) % jnp.maximum(self.used, 1)]
+        factors = jnp.maximum(self.used / count, 1) * (places < self.used)
+        blocks = blocks.at[:, -weight_columns:].multiply(factors[:, None, None].astype(blocks.dtype))
+        return blocks.transpose(1, 0, 2).reshape(blocks.shape[1], -1)
 
 
 class Odds(NamedTuple):
@@ -76,13 +126,13 @@ class LogDensity:
     def dtype(self) -> Any:
         return self.architecture.dtype
 
-    def __call__(self, position: Array, terms: Terms, softness: Array) -> tuple[Array, Array]:
-        """The log density and its gradient. `softness` runs from 1 to 0 in warm-up; 0 is the true density."""
+    def __call__(self, position: Array, terms: Terms, relaxation: Array) -> tuple[Array, Array]:
+        """The log density and its gradient, with every wall exp(relaxation) times as wide."""
         family = self.architecture.using(terms.family)
         weights = terms.scales * position
         converted = LogDensity(family.converted(weights)[0], self.likelihood)
         own, pull_back = jax.vjp(lambda given: family.converted(given)[1], weights)
-        penalty, penalty_gradient = converted._penalty(own, terms, _widening(terms, softness))
+        penalty, penalty_gradient = converted._penalty(own, terms, jnp.exp(relaxation))
         misfit, misfit_gradient = terms.data.total(lambda w, block: converted._misfit(w, block, terms), own)
         loss, loss_slope = jax.value_and_grad(self._loss)(misfit, terms)
         value = -0.5 * position @ position - penalty - loss
@@ -104,17 +154,17 @@ class LogDensity:
         return self.architecture.terms(terms.scales * position.at[self.linear].set(1), x, mixing)
 
     def walls(self, terms: Terms) -> Walls:
-        """The beliefs, as a sampler can soften them."""
+        """The beliefs, as a sampler can relax them."""
 
-        def excess(positions: Floats, softness: float) -> Floats:
-            return in_batches(LogDensity.excess, self, positions, terms, self.dtype(softness))
+        def excess(positions: Floats, relaxation: float) -> Floats:
+            return in_batches(LogDensity.excess, self, positions, terms, self.dtype(relaxation))
 
-        return Walls(_SOFT_SMOOTHING / float(terms.smoothing), excess)
+        return Walls(WIDE_SMOOTHING / float(terms.smoothing), excess)
 
-    def excess(self, position: Array, terms: Terms, softness: Array) -> Array:
-        """How much lower the true log density is than that at this softness."""
+    def excess(self, position: Array, terms: Terms, relaxation: Array) -> Array:
+        """How much lower the true log density is than that at this relaxation."""
         converted, own = self.converted(terms.scales * position, terms)
-        widenings = _widening(terms, jnp.array([0, softness]))
+        widenings = jnp.exp(jnp.array([0, relaxation]))
         true, soft = jax.vmap(lambda widening: converted._penalty(own, terms, widening)[0])(widenings)
         return jnp.asarray(true - soft)
 
@@ -194,7 +244,3 @@ class LogDensity:
     def _loss(self, misfit: Array, terms: Terms) -> Array:
         loss: Array = self.likelihood.loss(jnp, misfit, terms.likelihood)
         return loss
-
-
-def _widening(terms: Terms, softness: Array) -> Array:
-    return jnp.maximum(_SOFT_SMOOTHING / terms.smoothing, 1) ** softness

@@ -1,21 +1,26 @@
-"""Draws from one distribution at one moment of a run, with how far they can be trusted."""
+"""Draws from one distribution at one moment of a run, with how far they can be trusted.
 
+Finished fits to the data alone are kept for whoever needs one next, as no edit of a belief changes them.
+"""
+
+import hashlib
+import json
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-from cachetools import cached
+from cachetools import LRUCache, cached
 
 from ..arrays import Floats
 from ..errors import InputError
 from ..inference.descent import Approximation
-from ..inference.diagnostics import Diagnostics
-from ..inference.hmc import Phase
-from ..inference.trace import History, thinned
+from ..inference.diagnostics import Diagnostics, History, thinned
+from ..inference.sampler import Phase
 from ..likelihoods.base import Sites
 from ..scene import Belief
 from ..scene.counts import read_sizes
@@ -29,6 +34,12 @@ _MANY = 2_000
 _FEW = 128
 _SIMULATION_STREAM = 101
 _ARRAY_BYTES = 120  # that an empty one takes
+KEPT_BYTES = 30_000_000
+_IRRELEVANT = {"beliefs", "experts", "questions", "title", "note", "view", "data"}
+
+# Without their models, which hold the tables.
+_fits: LRUCache[bytes, tuple[dict[str, Any], int]] = LRUCache(KEPT_BYTES, getsizeof=lambda kept: kept[1])
+_lock = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +60,19 @@ class Draws:
     pooled: "dict[str, tuple[float, Draws]]" = field(default_factory=dict, repr=False)  # experts' shares
     scouted: Floats | None = field(default=None, repr=False)  # particles' first positions, (many, size)
     stiffened: dict[int, Belief] = field(default_factory=dict, repr=False)  # firm ones that the rows outvoted
+    uncut: bool = False  # whether the last chain is whole, though that makes more than `inference.draws`
+
+    @property
+    def count(self) -> int:
+        """How many draws `functions` has in the end."""
+        inference = self.model.scene.inference
+        return inference.draws + self.uncut * (-inference.draws % inference.chains)
+
+    @property
+    def whole_chains(self) -> Self:
+        """The draws as they were judged: with the few that `inference.draws` cuts off the last chain."""
+        inference = self.model.scene.inference
+        return replace(self, uncut=True) if self.iterations and inference.draws % inference.chains else self
 
     @property
     def ready(self) -> bool:
@@ -97,8 +121,8 @@ class Draws:
 
     def _by_chain(self, iterations: list[Any]) -> Floats:
         """Of entries (chains, ...), evenly spaced ones as (draws, ...), chain after chain."""
-        inference = self.model.scene.inference
-        return np.concatenate(thinned(iterations, -(-inference.draws // inference.chains)))[: inference.draws]
+        length = -(-self.count // self.model.scene.inference.chains)
+        return np.concatenate(thinned(iterations, length))[: self.count]
 
     @cached_property
     def holding(self) -> list[float]:
@@ -160,3 +184,36 @@ class Draws:
 def once_for_each(function: Callable[[Draws], Found]) -> Callable[[Draws], Found]:
     """Remembers its result while the draws last. That result must not refer to them."""
     return cached(WeakKeyDictionary(), key=lambda draws: draws)(function)
+
+
+def kept_fit(model: Model) -> Draws | None:
+    """The finished fit of this model to its rows without any belief, if it is at hand."""
+    key = rows_key(model)
+    with _lock:
+        kept = _fits.get(key) if key else None
+    return Draws(model, **kept[0]) if kept else None
+
+
+def keep_fit(draws: Draws) -> None:
+    """Of finished draws that no belief has acted on."""
+    cut_short = draws.diagnostics is not None and draws.diagnostics.stopped == "hurried"
+    if not cut_short and draws.nbytes <= KEPT_BYTES and (key := rows_key(draws.model)):
+        parts = {each.name: getattr(draws, each.name) for each in fields(draws) if each.name != "model"}
+        with _lock:
+            _fits[key] = parts, draws.nbytes
+
+
+def forget_fits() -> None:
+    with _lock:
+        _fits.clear()
+
+
+def rows_key(model: Model) -> bytes | None:
+    """Of all that the fit to the rows alone depends on. None for the user's code, which may have changed."""
+    if model.runs_users_code:
+        return None
+    settings = model.scene.model_dump(mode="json", exclude=_IRRELEVANT)
+    digest = hashlib.sha256(json.dumps([settings, model.method]).encode())
+    for part in (model.data.index, model.data.compact, model.data.y, model.data.size):
+        digest.update(np.ascontiguousarray(part).data)
+    return digest.digest()

@@ -11,11 +11,11 @@ import numpy as np
 from scipy.special import softmax
 
 from .draws import Draws
-from .linearised import Linearised
+from .laplace import Linearised
 from .result import Result
-from .stiffening import with_stiffened
 from .tempering import Tempering
 from .uncertainty import of_family, without_beliefs
+from .workers import with_stiffened
 
 _STREAM = 102
 _FREE_VALUES = 4_000_000  # in the free prior's draws, which are exact and cheap

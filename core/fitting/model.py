@@ -12,7 +12,6 @@ from ..beliefs.feasibility import impossible
 from ..beliefs.kinds import field_of, kind_of
 from ..errors import InputError
 from ..inference.target import Target
-from ..inference.tilting import first_tilts
 from ..likelihoods import likelihood_of
 from ..likelihoods.base import Fit
 from ..models.family import Extended, FunctionFamily, ParameterBlock
@@ -23,11 +22,10 @@ from ..scene import Dataset, Rows, Scene, load_dataset
 from ..space import Space
 from ..units import Units
 from . import domain
-from .clauses import Clause, clauses_of
 from .density import LogDensity, Terms
 from .functions import Functions
 from .methods import Choice, Method, choose
-from .terms import TermsBuilder
+from .terms import Clause, TermsBuilder, clauses_of
 
 # In half-widths of a range. Beyond it single precision overflows or loses the data.
 _FARTHEST_DATA = 1e4
@@ -202,7 +200,7 @@ class Model:
     @cached_property
     def first_tilts(self) -> dict[int, float]:
         """A guess for each belief with odds, by its index."""
-        return {c.index: float(first_tilts(np.array(c.odds))) for c in self.clauses if c.odds}
+        return {c.index: c.first_tilt for c in self.clauses if c.odds}
 
     def target(
         self,
@@ -218,10 +216,10 @@ class Model:
         rows = self.data.sample(most_rows or len(self.data)) if data else self.data[:0]
         terms = self._terms.build(clauses, tilts or self.first_tilts, rows, minibatches=False)
         family = self.architecture
-        plain = self.scene.inference.leapfrog_steps is not None  # the paper's recipe
-        masses = np.ones(family.size) if plain else family.masses
+        if self.scene.inference.recipe == "paper":
+            return Target(self.density, terms, family.mirror)
         walls = self.density.walls(terms) if clauses and not self.low_dimensional else None
-        return Target(self.density, terms, family.mirror, masses, walls=walls)
+        return Target(self.density, terms, family.mirror, family.masses, walls)
 
     def shuffled_terms(
         self, *, beliefs: bool, data: bool, tilts: Tilts = None, without: int | None = None

@@ -106,7 +106,7 @@ class PooledDraws(Draws):
         """Whose each draw is. All deals are right, so one that trips a check by chance is redone."""
         inference = self.model.scene.inference
         shares = [share for share, _ in self._counted]
-        count = inference.draws if self.done else min(inference.draws, _FEW)
+        count = self.count if self.done else min(self.count, _FEW)
         length, rest = divmod(count, inference.chains)
         settled = self.done and all(draws.converged for _, draws in self._counted)
         if self.diagnostics is None or not settled:

@@ -1,15 +1,20 @@
 """Which distributions a scene needs, and which of them can be worked on now."""
 
+import threading
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from functools import cache
 
-from .draws import Draws
-from .kept_fits import keep_fit, kept_fit
-from .methods import prior_method
+from cachetools import LRUCache
+
+from .draws import Draws, keep_fit, kept_fit, rows_key
+from .methods import after_pilot, needs_pilot, prior_method
 from .model import Model
-from .result import without_key
-from .stiffening import firm_posterior
-from .workers import Worker, free_draws, worker
+from .result import Result, without_key
+from .workers import Worker, firm_posterior, free_draws, worker
+
+_pilots: LRUCache[bytes, int] = LRUCache(256)  # the leapfrog steps that each found
+_lock = threading.Lock()
 
 
 class Stages:
@@ -85,3 +90,34 @@ def _left_out(model: Model) -> list[int]:
     asked = model.scene.inference.influence
     wanted = len(model.data) and not model.scene.tabular and (model.elicits if asked is None else asked)
     return imposed if wanted and len(imposed) > 1 else []
+
+
+def piloted(model: Model, run: Callable[[Model], Iterator[Result]]) -> Iterator[Result]:
+    """The snapshots of `run`: by the model's method, or by MAP from where HMC turns out to be too slow."""
+    snapshots = run(model)
+    if model.method == "hmc" and needs_pilot(model.scene, len(model.data)):
+        steps = yield from _pilot(model, snapshots)
+        if choice := after_pilot(model.scene, len(model.data), steps):
+            snapshots = run(model.approximated(choice))
+    yield from snapshots
+
+
+def _pilot(model: Model, snapshots: Iterator[Result]) -> Generator[Result, None, int]:
+    """The leapfrog steps that the rows alone need, so that no belief changes the method."""
+    key = rows_key(model) or b""
+    with _lock:
+        known = _pilots.get(key) if key else None
+    if known is not None:
+        return known
+    result = next(snapshots)
+    # Without beliefs the run itself is that fit.
+    alone = worker(model, "data_alone", "hmc") if model.has_beliefs else None
+    while (draws := alone.draws() if alone else result.fitted["posterior"]).phase in ("starting", "tuning"):
+        yield result
+        if alone:
+            alone.advance()
+        else:
+            result = next(snapshots)
+    with _lock:
+        _pilots[key] = draws.leapfrog_steps or 0
+    return draws.leapfrog_steps or 0

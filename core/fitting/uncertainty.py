@@ -18,29 +18,21 @@ from cachetools import cached
 from jax import Array
 
 from ..arrays import Floats
-from ..inference import hmc
-from ..inference.batches import in_batches
+from ..inference.sampler import Sampler, SamplerSettings
+from ..inference.target import in_batches
 from ..programs import on_device
 from ..scene import Belief
 from .density import LogDensity, Terms
 from .draws import Draws
-from .laplace import laplace
-from .linearised import Linearised
-from .methods import Choice, gradient_work
+from .laplace import Linearised, laplace
+from .methods import Choice, answers_by_hmc
 from .model import Model, Tilts
-from .stiffening import firm_posterior, held_firm, with_stiffened
 from .tempering import penalties
-from .workers import Worker, free_draws, random_stream, worker
+from .workers import Worker, firm_posterior, free_draws, held_firm, random_stream, with_stiffened, worker
 
 # None between its steps, so that a run can pause or stop there.
 Drawing: TypeAlias = Generator[None, None, Draws]
 
-# In the units of `gradient_work`. HMC is quick below the first, and worth waiting for below the second where
-# there are so few rows for each weight that a best fit follows their noise.
-_QUICK_WORK = 350_000
-_MOST_WORK = 4e6
-_ROWS_A_WEIGHT = 4
-_ROWS_IN_LOW_DIMENSION = 10_000
 _PROPOSALS = 8  # for each draw that is wanted
 _GLIMPSE = 8  # iterations, by which beliefs are judged on the way
 _NUDGE = 0.3  # in standard deviations
@@ -87,7 +79,7 @@ def without_beliefs(alone: Draws) -> Drawing:
     model = alone.model
     if alone.method == "hmc":
         return alone
-    if _suits_hmc(model):
+    if answers_by_hmc(model.scene, model.data, model.family):
         return (yield from _finished(worker(model, "data_alone", "hmc")))
     return free_draws(of_family(model, laplace(model, model.with_weights(_best_weights(alone)))))
 
@@ -101,16 +93,6 @@ def _best_weights(fitted: Draws) -> Floats:
     return fitted.approximation.mean[None]
 
 
-def _suits_hmc(model: Model) -> bool:
-    rows = len(model.data)
-    if model.low_dimensional:
-        return rows <= _ROWS_IN_LOW_DIMENSION
-    if model.likelihood.condenses and model.can_whiten:  # rows at one place count as one
-        rows = len(np.unique(model.data.compact, axis=0))
-    overfits = len(model.data) < _ROWS_A_WEIGHT * model.family.size
-    return gradient_work(model.scene, rows) <= (_MOST_WORK if overfits else _QUICK_WORK)
-
-
 def _finished(fitting: Worker) -> Drawing:
     while True:
         fitting.advance()
@@ -121,7 +103,7 @@ def _finished(fitting: Worker) -> Drawing:
 
 def _with_beliefs(model: Model, best: Floats, stiffened: dict[int, Belief], tilts: Tilts) -> Drawing:
     model = with_stiffened(model, stiffened)
-    if _suits_hmc(model):
+    if answers_by_hmc(model.scene, model.data, model.family):
         return (yield from _finished(firm_posterior(model, "hmc", tilts)))
     linear = of_family(model, laplace(model, model.with_weights(best)))
     yield
@@ -160,11 +142,11 @@ def _chains(linear: Model, tilts: Tilts, rng: np.random.Generator) -> Worker:
     # The curvature itself would suit a level that is held, and no mass a wall that is open on one side.
     masses = np.append(np.sqrt(np.maximum(stiffness, 1)), np.ones(len(start) - size))
     axes = scipy.linalg.block_diag(axes, np.eye(len(start) - size)).astype(linear.family.dtype)
-    sampler = hmc.Sampler(
+    sampler = Sampler(
         replace(target, arguments=terms, mass=masses, walls=linear.density.walls(terms)),
         np.tile(start @ axes, (inference.chains, 1)),
         lambda coordinates: linear.watched(coordinates @ axes.T),
-        hmc.SamplerSettings(inference.draws, inference.target_acceptance),
+        SamplerSettings(inference.draws, inference.target_acceptance),
         rng,
     )
 

@@ -1,4 +1,9 @@
-"""One distribution under way, by any method."""
+"""One distribution under way, by any method.
+
+A posterior meets its firm beliefs as constraints, by the penalty method: one that the rows outvote is
+stiffened until it holds. No fixed λ can do that. Enough rows, or precise enough ones, outweigh any, and one
+that is large enough for every table would slow the fits in which the belief is never in doubt.
+"""
 
 from collections import deque
 from collections.abc import Callable
@@ -9,11 +14,13 @@ from typing import Any, Literal, TypeAlias
 import jax
 import numpy as np
 
+from .. import thresholds
 from ..arrays import Floats
-from ..inference import descent, hmc
-from ..inference.diagnostics import LEAST_ESS
-from ..inference.framed_descent import FramedDescent
-from ..inference.population import Population
+from ..beliefs.kinds import kind_of
+from ..inference import descent
+from ..inference.sampler import Sampler, SamplerSettings
+from ..inference.smc import Population
+from ..scene import Belief
 from .calibration import Calibration
 from .density import MinibatchCost, Terms
 from .draws import Draws
@@ -31,6 +38,13 @@ _STREAMS = {"free": 0, "prior": 1, "posterior": 2, "data_alone": 2, "restart": 4
 _TOLERANCE = 0.1
 _ROW_TOLERANCE = 0.002
 _SCOUTED_ROWS = 2_000
+# The rows' pull grows with their number. The usual strength is a match for about this many,
+_MATCHED_ROWS = 100
+_MATCHED_NOISE = 0.05  # and where their noise is stated, for this much of it in scaled units
+_FACTOR = 10.0
+_MOST_ROUNDS = 5
+_JUDGED_DRAWS = 64
+_FIRST_LOOK = 8  # iterations of HMC
 
 
 @dataclass(frozen=True)
@@ -62,7 +76,12 @@ def free_draws(model: Model) -> Draws:
 def worker(
     model: Model, name: DistributionName, method: Method, tilts: Tilts = None, without: int | None = None
 ) -> Worker:
-    """The prior's worker finds the tilts that the others are given."""
+    """Starts on one distribution of a model.
+
+    Args:
+        tilts: Of the beliefs with odds. The prior's worker finds those that the others are given.
+        without: The index of a belief to leave out.
+    """
     parts: dict[str, Any] = {"beliefs": name != "data_alone", "data": name != "prior", "without": without}
     if method != "hmc":
         # With and without beliefs the start is the same, so that what differs is their doing.
@@ -74,20 +93,19 @@ def worker(
 
     target = model.target(**parts, tilts=tilts)
     has_rows = parts["data"] and len(model.data) > 0
-    # A fixed number of steps asks for the paper's plain recipe.
-    quickens = has_rows and model.can_whiten and inference.leapfrog_steps is None
+    quickens = has_rows and model.can_whiten and inference.recipe != "paper"
     shortcuts = PosteriorShortcuts(model, target) if quickens else None
     first = shortcuts.first if shortcuts else target
-    sampler = hmc.Sampler(
+    sampler = Sampler(
         first,
         model.chain_starts(rng),
         _with_noise(model, first.arguments) if has_rows else model.watched,
-        hmc.SamplerSettings(
+        SamplerSettings(
             inference.draws,
             inference.target_acceptance,
-            inference.leapfrog_steps,
+            inference.fixed_steps,
             inference.max_iterations,
-            calibration.wanted_ess if calibration else LEAST_ESS,
+            calibration.wanted_ess if calibration else thresholds.ESS,
             scouts=model.low_dimensional,
             searches=has_rows,
         ),
@@ -163,4 +181,81 @@ def _scouted_descent(
     if not settings.variational:  # the mode is that of the parameters, and in a range they have no pull
         precisions[: len(model.family.priors)] = [each.range is None for each in model.family.priors]
     cost = MinibatchCost(model.density)
-    return FramedDescent(cost, terms, precisions, population, replace(settings, ramp=False), rng)
+    frame = population.frame_at_best()
+    return descent.PreconditionedDescent(cost, terms, precisions, frame, replace(settings, ramp=False), rng)
+
+
+def firm_posterior(model: Model, method: Method, tilts: Tilts = None, without: int | None = None) -> Worker:
+    """The posterior's worker. It starts over whenever a firm belief has to be stiffened."""
+    return held_firm(model, lambda varied: worker(varied, "posterior", method, tilts, without), without)
+
+
+def held_firm(model: Model, start: Callable[[Model], Worker], without: int | None = None) -> Worker:
+    """The same for any way of drawing the posterior of this model, or of one with stiffer beliefs."""
+    fitting = _Stiffening(model, start, without)
+    return Worker(fitting.advance, fitting.draws, fitting.hurry)
+
+
+def with_stiffened(model: Model, stiffened: dict[int, Belief]) -> Model:
+    """The model with these beliefs, by their index, in place of its own."""
+    if not stiffened:
+        return model
+    beliefs = tuple(stiffened.get(index, belief) for index, belief in enumerate(model.scene.beliefs))
+    return model.descended(model.method, beliefs=beliefs)
+
+
+def _first_factor(model: Model) -> float:
+    stated = model.scene.output.noise
+    noise = stated / model.scene.output_scaling.half_width[0] if stated else _MATCHED_NOISE
+    return float(max(len(model.data) / _MATCHED_ROWS * max(_MATCHED_NOISE / noise, 1) ** 2, 2))
+
+
+class _Stiffening:
+    def __init__(self, model: Model, start: Callable[[Model], Worker], without: int | None) -> None:
+        self._model = model
+        self._start = start
+        self._worker = self._start(model)
+        self._firm = [i for i, b in enumerate(model.scene.beliefs) if b.firm and b.imposed and i != without]
+        self._stiffened: dict[int, Belief] = {}
+        self._rounds = 0
+        self._next_look = _FIRST_LOOK
+        self._outvoted: Draws | None = None  # which are shown until the next round has draws
+
+    def advance(self) -> None:
+        self._worker.advance()
+        if not self._firm or self._rounds == _MOST_ROUNDS:
+            return
+        draws = self._worker.draws()
+        iterations = len(draws.history.values) if draws.history and draws.phase == "sampling" else 0
+        if not draws.done and iterations < self._next_look:
+            return
+        self._next_look *= 4
+        functions = draws.functions.subset(_JUDGED_DRAWS)
+        outvoted = [index for index in self._firm if self._model.gauges[index].outvoted(functions)]
+        # Beliefs that contradict each other cannot all be made to hold.
+        if outvoted and not self._model.conflicts:
+            self._outvoted = replace(draws, model=self._model, phase="tuning")
+            self._stiffen(outvoted)
+
+    def draws(self) -> Draws:
+        draws = self._worker.draws()
+        if self._outvoted is None:
+            return draws
+        if draws.phase == "starting":
+            return self._outvoted
+        return replace(draws, model=self._model, stiffened=self._stiffened)
+
+    def hurry(self) -> None:
+        self._worker.hurry()
+
+    def _stiffen(self, indices: list[int]) -> None:
+        scene = self._model.scene
+        stiffened = dict(self._stiffened)
+        for index in indices:
+            belief = stiffened.get(index, scene.beliefs[index])
+            factor = _FACTOR if index in stiffened else _first_factor(self._model)
+            stiffened[index] = kind_of(belief).stiffened(belief, len(scene.features), factor)
+        self._stiffened = stiffened
+        self._worker = self._start(with_stiffened(self._model, stiffened))
+        self._rounds += 1
+        self._next_look = _FIRST_LOOK

@@ -4,7 +4,7 @@ As with HMC, every decision rests on counts of steps and never on time.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,7 +15,8 @@ from jax import Array
 
 from ..arrays import Floats
 from ..programs import compiled, in_precision, precision_of
-from .hmc import Phase
+from .sampler import Phase
+from .transport import Frame
 
 # (weights, arguments, turn, firmness) -> an estimate of −log density, less the Gaussian prior's part.
 # Successive turns go through the minibatches. `firmness` scales the beliefs. Hashable, as it keys the code.
@@ -32,6 +33,7 @@ _READING_TURNS = 32
 _CUTS = 3
 _CUT = 0.3
 _FIRST_SPREAD = 0.01
+_FLAT = 1e6  # a prior's scale
 
 
 @cache
@@ -76,7 +78,7 @@ class Approximation:
 
 
 class Descent:
-    """Call `advance` until `phase` is "done"."""
+    """Call `advance` until `phase` is "done". It begins at `start`, (size,)."""
 
     def __init__(
         self,
@@ -153,6 +155,45 @@ class Descent:
             yield
             if done:
                 return
+
+
+class PreconditionedDescent(Descent):
+    """In the coordinates of a straight frame, from its centre. VI then has the frame's correlations.
+
+    Args:
+        precisions: Of the Gaussian prior on the positions, (size,). It becomes part of the cost.
+    """
+
+    def __init__(
+        self,
+        cost: MinibatchObjective,
+        arguments: Any,
+        precisions: Floats,
+        frame: Frame,
+        settings: DescentSettings,
+        rng: np.random.Generator,
+    ) -> None:
+        self._frame = frame
+        problem = DescentProblem((arguments, frame, precisions), np.full(len(precisions), _FLAT))
+        super().__init__(_FramedCost(cost), problem, np.zeros(len(precisions)), settings, rng)
+
+    def _published(self, found: Approximation) -> Approximation:
+        return replace(found, mean=self._frame.to_positions(found.mean), basis=self._frame.basis)
+
+
+@dataclass(frozen=True)
+class _FramedCost:
+    cost: MinibatchObjective
+
+    @property
+    def dtype(self) -> Any:
+        return precision_of(self.cost)
+
+    def __call__(self, coordinates: Array, arguments: Any, turn: Array, firmness: Array) -> Array:
+        own, frame, precisions = arguments
+        position = frame.to_positions(coordinates)
+        prior: Array = precisions @ position**2 / 2
+        return prior + self.cost(position, own, turn, firmness)
 
 
 @compiled

@@ -1,30 +1,21 @@
-"""Have the chains converged? Judged on function values, as weights have symmetries.
+"""The chains' trace, and whether they have converged: by ArviZ's rank-normalised R-hat and bulk and tail ESS.
 
-ArviZ gives the same numbers, as a test shows, but importing it takes a third as long as a whole run.
+They are judged on quantities such as a function's values at probes, as a network's weights have symmetries.
 """
 
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-import scipy
-from scipy.special import ndtri
 
-from ..arrays import Floats
+from .. import thresholds
+from ..arrays import Floats, Mask
 
-RHAT_LIMIT = 1.01
-LEAST_ESS = 400
-# Good enough to look at, though not to quote.
-_USABLE_RHAT = 1.05
-_USABLE_ESS = 100
-_USABLE_DIVERGENT = 0.01
-# R-hat comes under its limit at an ESS of about 1,000, so this leaves a wide margin for a slow start.
-_LEAST_PROSPECT = 200
 _TAILS = (0.05, 0.95)
-# In fewer or shorter chains, even independent draws fail these limits by chance.
-_JUDGED_DRAWS = 800
-_JUDGED_LENGTH = 100
-_ESS_MARGIN = 0.98  # ArviZ ends its sum of correlations a little differently
+_NO_RHAT = 99.0  # of chains that never moved, which is a failure, and has to be a number that JSON can hold
+_VALUES_AT_ONCE = 5_000  # between two pauses
+_OBSERVED_AT_ONCE = 8  # iterations, which cost about as much as one
 
 
 @dataclass(frozen=True)
@@ -35,7 +26,7 @@ class Diagnostics:
     divergent: float  # as a fraction of the transitions
     worst_probe: int
     tail_ess: float = 0.0  # the smallest, of the 5% and 95% quantiles
-    # The mean squared move of the slowest probe's normal scores in one iteration: 2 for independent draws.
+    # The slowest probe's expected squared jump distance, in its variances: 2 for independent draws.
     jump: float = 0.0
     # Before its budget was spent: as that could not have been enough, or as the rest of the run had failed.
     stopped: Literal["hopeless", "hurried"] | None = None
@@ -43,95 +34,176 @@ class Diagnostics:
     @property
     def converged(self) -> bool:
         """Stan's standard: Vehtari and others (2021), and no divergence."""
-        enough = min(self.ess, self.tail_ess) >= LEAST_ESS
-        return self.rhat < RHAT_LIMIT and enough and not self.divergent
+        enough = min(self.ess, self.tail_ess) >= thresholds.ESS
+        return self.rhat < thresholds.RHAT and enough and not self.divergent
 
     @property
     def usable(self) -> bool:
-        return self.rhat < _USABLE_RHAT and self.ess >= _USABLE_ESS and self.divergent < _USABLE_DIVERGENT
+        """Good enough to look at, though not to quote."""
+        mixed = self.rhat < thresholds.USABLE_RHAT and self.ess >= thresholds.USABLE_ESS
+        return mixed and self.divergent < thresholds.USABLE_DIVERGENT
 
     def shortfall(self, wanted_ess: float) -> float:
         """About how many times as long the chains have to be."""
-        by_ess = max(wanted_ess / max(self.ess, 1), LEAST_ESS / max(self.tail_ess, 1))
-        return max(by_ess, (self.rhat - 1) / (RHAT_LIMIT - 1))
+        by_ess = max(wanted_ess / max(self.ess, 1), thresholds.ESS / max(self.tail_ess, 1))
+        return max(by_ess, (self.rhat - 1) / (thresholds.RHAT - 1))
 
     def is_hopeless(self, iterations: int, budget: int, chains: int) -> bool:
-        """Whether the whole budget would leave the ESS far too small.
+        """Whether a budget of so many iterations would leave the ESS far too small.
 
         Chains that hardly move have an ESS of about their number however short they are, which flatters
         them. But no reversible chain gains more than jump / (4 − jump) from an iteration.
         """
         rate = min(self.ess / iterations, chains * self.jump / max(4 - self.jump, 1))
-        return rate * budget < _LEAST_PROSPECT
+        return rate * budget < thresholds.HOPELESS_ESS
+
+
+# It pauses between probes, as ArviZ can take long over chains that are long and stuck.
+Diagnosing: TypeAlias = Generator[None, None, Diagnostics]
 
 
 def diagnose(values: Floats, acceptance: float, divergent: float) -> Diagnostics:
-    """From `values` (chains, iterations, probes), before any thinning."""
-    half = values.shape[1] // 2
-    if half < 2:
-        return Diagnostics(99.0, 0.0, acceptance, divergent, 0)
-    halves = np.concatenate([values[:, :half], values[:, -half:]]).transpose(2, 0, 1).astype(float)
-    bulk = _normal_scores(halves)
-    folded = _normal_scores(np.abs(halves - np.median(halves, (1, 2), keepdims=True)))
-    with np.errstate(all="ignore"):
-        rhat = np.maximum(_rhat(bulk), _rhat(folded))
-        ess = _ess(bulk)
-        below = halves <= np.quantile(values.astype(float), _TAILS, axis=(0, 1))[:, :, None, None]
-        tail_ess = _ess(below.reshape(-1, *halves.shape[1:]).astype(float)).reshape(2, -1)
-        # Where a formula is level at its highest, all draws lie below the upper quantile.
-        tail_ess = np.fmin(*tail_ess)
-    rhat[~np.isfinite(halves).all(axis=(1, 2))] = np.nan
-    # Chains that never moved have no R-hat. That is a failure, and has to be a number that JSON can hold.
-    rhat = np.clip(np.nan_to_num(rhat, nan=np.inf), None, 99.0)
-    least, least_tail = (float(np.where(rhat < 99, np.nan_to_num(each), 0).min()) for each in (ess, tail_ess))
-    jump = float(np.nan_to_num(np.mean(np.diff(bulk) ** 2, axis=(1, 2))).min())
-    return Diagnostics(float(rhat.max()), least, acceptance, divergent, int(rhat.argmax()), least_tail, jump)
+    """R-hat and ESS, each of the probe at which it is worst.
+
+    Args:
+        values: (chains, iterations, probes), before any thinning.
+        acceptance: The mean acceptance rate, which is passed on.
+        divergent: The share of the transitions that diverged, likewise.
+    """
+    return _finished(_diagnosing(values, acceptance, divergent, until_failure=False))
 
 
 def can_be_judged(chains: int, length: int) -> bool:
     """Whether so many thinned draws can be held to the standard themselves."""
-    return length >= _JUDGED_LENGTH and chains * length >= _JUDGED_DRAWS
+    return length >= thresholds.JUDGED_LENGTH and chains * length >= thresholds.JUDGED_DRAWS
 
 
 def with_kept(whole: Diagnostics, values: Floats) -> Diagnostics:
     """Those of whole chains, made worse if the draws that are handed on (chains, draws, quantities) fail."""
+    return _finished(judging_kept(whole, values))
+
+
+def judging_kept(whole: Diagnostics, values: Floats) -> Diagnosing:
+    """`with_kept`, with pauses. It ends with the first quantities that fail."""
     varying = np.isfinite(values).all(axis=(0, 1)) & (values != values[0, 0]).any(axis=(0, 1))
     if not varying.any():
         return whole
-    kept = diagnose(values[..., varying], whole.acceptance, whole.divergent)
-    judged = replace(whole, rhat=kept.rhat, ess=_ESS_MARGIN * kept.ess, tail_ess=_ESS_MARGIN * kept.tail_ess)
-    return whole if judged.converged else judged
+    kept = yield from _diagnosing(values[..., varying], whole.acceptance, 0.0, until_failure=True)
+    return whole if kept.converged else replace(whole, rhat=kept.rhat, ess=kept.ess, tail_ess=kept.tail_ess)
 
 
-def _normal_scores(values: Floats) -> Floats:
-    """Of the ranks within each probe, for (probes, chains, iterations). Ties share their mean rank."""
-    ranks = scipy.stats.rankdata(values.reshape(len(values), -1), axis=1)
-    return np.asarray(ndtri((ranks - 3 / 8) / (values[0].size + 1 / 4))).reshape(values.shape)
+def _diagnosing(values: Floats, acceptance: float, divergent: float, *, until_failure: bool) -> Diagnosing:
+    """A few probes at a time, beginning with the slowest. They lie far apart, as neighbours fail together."""
+    from arviz_stats.base import array_stats  # slow to load, so the first samples do not wait for it
+
+    found = Diagnostics(_NO_RHAT, 0.0, acceptance, divergent, 0)
+    if values.shape[1] < 4:
+        return found
+    probes = np.moveaxis(values, 2, 0).astype(float)
+    probes[~np.isfinite(probes).all(axis=(1, 2))] = 0
+    with np.errstate(all="ignore"):
+        jumps = np.nan_to_num(np.mean(np.diff(probes) ** 2, axis=(1, 2)) / probes.var(axis=(1, 2)))
+    rhat = np.zeros(len(probes))
+    sizes = np.full((2, len(probes)), np.inf)
+    parts = min(len(probes), -(-probes.size // _VALUES_AT_ONCE))
+    for part in range(parts):
+        if part:
+            yield
+        some = slice((jumps.argmin() + part) % parts, None, parts)
+        with np.errstate(all="ignore"):
+            rhat[some] = np.fmin(array_stats.rhat(probes[some]), _NO_RHAT)
+            sizes[0, some] = array_stats.ess(probes[some])
+            sizes[1, some] = array_stats.ess(probes[some], method="tail", prob=_TAILS)
+        bulk, tail = np.nan_to_num(np.where(rhat < _NO_RHAT, sizes, 0)).min(axis=1).tolist()
+        worst = int(rhat.argmax())
+        found = Diagnostics(float(rhat[worst]), bulk, acceptance, divergent, worst, tail, float(jumps.min()))
+        if until_failure and not found.converged:
+            break
+    return found
 
 
-def _variances(values: Floats) -> tuple[Floats, Floats]:
-    """Within the chains, and over all."""
-    within = values.var(axis=2, ddof=1).mean(axis=1)
-    between = values.mean(axis=2).var(axis=1, ddof=1)
-    return within, values.var(axis=2).mean(axis=1) + between
+def _finished(steps: Diagnosing) -> Diagnostics:
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        found: Diagnostics = end.value
+        return found
 
 
-def _rhat(values: Floats) -> Floats:
-    within, overall = _variances(values)
-    return np.asarray(np.sqrt(overall / within))
+class Draw(NamedTuple):
+    """One of every chain."""
+
+    positions: Floats  # (chains, size)
+    acceptance: Floats  # (chains,)
+    divergent: Mask  # (chains,)
 
 
-def _ess(values: Floats) -> Floats:
-    """By Geyer's initial monotone sequence."""
-    within, overall = _variances(values)
-    length = values.shape[2]
-    count = values[0].size
-    spectrum = np.abs(np.fft.rfft(values - values.mean(axis=2, keepdims=True), 2 * length)) ** 2
-    covariance = np.fft.irfft(spectrum.mean(axis=1))[:, : 2 * max(1, (length - 1) // 2)] / length
-    correlation = 1 - (within[:, None] - covariance) / overall[:, None]
-    correlation[:, 0] = 1
-    pairs = correlation[:, ::2] + correlation[:, 1::2]
-    counted = np.cumprod(pairs > 0, axis=1)[:, :-1]
-    beyond = np.maximum(correlation[np.arange(len(pairs)), 2 * counted.sum(axis=1)], 0)
-    time = 2 * np.sum(np.minimum.accumulate(pairs, axis=1)[:, :-1] * counted, axis=1) - 1 + beyond
-    return np.asarray(count / np.maximum(time, 1 / np.log10(count)))
+class History(NamedTuple):
+    """One entry for each iteration."""
+
+    values: list[Floats]  # (chains, probes)
+    acceptance: list[Floats]  # (chains,)
+    divergent: list[Mask]  # (chains,)
+
+
+def thinned(iterations: list[Floats], length: int) -> Floats:
+    """Of entries (chains, …), up to `length` evenly spaced ones, as (chains, length, …)."""
+    kept = np.linspace(0, len(iterations) - 1, min(len(iterations), length)).astype(int)
+    return np.stack([iterations[index] for index in kept], axis=1)
+
+
+class Trace:
+    """What chains leave behind: every value at the probes, and a bounded number of positions.
+
+    Args:
+        keep: How many positions of each chain are wanted at the end.
+        observe: From positions (count, size) to the values at the probes, (count, probes).
+    """
+
+    def __init__(self, keep: int, observe: Callable[[Floats], Floats]) -> None:
+        self._keep = keep
+        self._observe = observe
+        self._unobserved: list[Draw] = []
+        self._stride = 1
+        self._positions: list[Floats] = []
+        self._history = History([], [], [])
+
+    def __len__(self) -> int:
+        return len(self._history.values) + len(self._unobserved)
+
+    def add(self, draw: Draw) -> None:
+        """Records an iteration. Positions are thinned by half whenever they reach twice `keep`."""
+        if len(self) % self._stride == 0:
+            self._positions.append(draw.positions)
+        if len(self._positions) > 2 * self._keep:
+            self._positions = self._positions[::2]
+            self._stride *= 2
+        self._unobserved.append(draw)
+        if len(self._unobserved) == _OBSERVED_AT_ONCE:
+            self._catch_up()
+
+    def positions(self) -> list[Floats]:
+        """Evenly spaced iterations, each (chains, size): all so far, or between `keep` and twice as many."""
+        return list(self._positions)
+
+    def history(self) -> History:
+        """A copy that later iterations leave alone. It may lack the last few, until they are diagnosed."""
+        values, acceptance, divergent = self._history
+        return History(list(values), list(acceptance), list(divergent))
+
+    def diagnosing(self, *, until_failure: bool) -> Diagnosing:
+        """Over all iterations so far: at every probe, or for less work only until some have failed."""
+        self._catch_up()
+        values, acceptance, divergent = self._history
+        rates = float(np.mean(acceptance)), float(np.mean(divergent))
+        return _diagnosing(np.stack(values, axis=1), *rates, until_failure=until_failure)
+
+    def _catch_up(self) -> None:
+        if not (draws := self._unobserved):
+            return
+        values = self._observe(np.concatenate([draw.positions for draw in draws]))
+        self._history.values.extend(np.split(values, len(draws)))
+        self._history.acceptance.extend(draw.acceptance for draw in draws)
+        self._history.divergent.extend(draw.divergent for draw in draws)
+        self._unobserved = []

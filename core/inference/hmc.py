@@ -1,214 +1,301 @@
-"""HMC that tunes itself, and runs until its diagnostics pass, or plainly will not within its budget.
+"""BlackJAX's Hamiltonian Monte Carlo, driven so that it can pause after any leapfrog step.
 
-Every decision rests on counts of iterations, never on time, so a seed fixes the result.
+Every transition is one call of `blackjax.hmc`'s kernel, which draws the momentum, integrates, detects
+divergence and accepts by Metropolis's rule. There are three kinds:
+
+    evaluation   one step of length 0 from a log density of −∞, which is always accepted
+    reflection   one step of length 0 from the mirror image, which is Metropolis's rule for that image
+    trajectory   the leapfrog steps proper
+
+So the density stands once in the compiled program, which halves the time to compile it. BlackJAX is imported
+where it is used, as only a run that samples should wait for it.
 """
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
+from time import perf_counter
+from typing import Any, NamedTuple, TypeAlias
 
+import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
 from .. import limits
-from ..arrays import Floats
-from .chains import Chains
-from .diagnostics import LEAST_ESS, Diagnostics, can_be_judged, with_kept
-from .population import Population
-from .sieve import Sieve
-from .target import Target
-from .trace import Trace, thinned
-from .warm_up import Shortcuts, Steer, WarmUp
+from ..arrays import Floats, Mask
+from ..programs import compiled, on_device, precision_of
+from ..resources import cores
+from .target import OUTSIDE, Target, ValueAndGradient, most_at_once
 
-Phase: TypeAlias = Literal["starting", "tuning", "sampling", "done"]
+# Chains advance in groups of one fixed size, so neither their number nor the number of cores
+# changes what is compiled or what is computed.
+_GROUP = 4
+_SLICE_SECONDS = 0.05
+_LONGEST_STEP = 1.0
+# Stan's t₀ = 10 and γ = 0.05 suit hundreds of iterations of one chain, and would overshoot in our few dozen.
+_DUAL_AVERAGING = {"t0": 3, "gamma": 0.25}
 
-_RECENT = 12  # iterations that are shown until the trace has as many
-_FIRST_CHECK = 50
-_FIRST_CHECK_STEPS = 25_000
-_BUDGET_ITERATIONS = 6_000
-_BUDGET_STEPS = 1_200_000
-_HURRIED_STEPS = 50_000
-_FILLING_STEPS = 4
-_RECHECK_STEPS = 200  # which cost about as much as a check
+_CORES = cores()
+# Roomy, so that a retired run that is finishing a costly gradient does not hold up the next.
+_THREADS = ThreadPoolExecutor(16 * _CORES, "priorpad-chains")
 
 
-@dataclass(frozen=True)
-class SamplerSettings:
-    draws: int
-    target_acceptance: float = 0.8
-    leapfrog_steps: int | None = None
-    max_iterations: int | None = None
-    wanted_ess: float = LEAST_ESS  # to go on for, where the budget allows
-    scouts: bool = False  # with a `Population`, which suits few dimensions
-    searches: bool = False  # for the modes that this has missed
+class Iterations(NamedTuple):
+    """A few iterations in a row."""
+
+    positions: Floats  # (iterations, chains, size)
+    acceptance: Floats  # (iterations, chains)
+    divergent: Mask  # (iterations, chains)
+    counted: Mask  # (iterations, chains): a chain's run of them may end early
 
 
-class Sampler:
-    """Call `advance` until `phase` is "done". `observe` maps positions to the values to diagnose.
+# It yields whenever it has worked for a while, so that it can be paused or dropped.
+Moving: TypeAlias = Generator[None, None, Iterations]
 
-    `steer` sees the positions while the step size is tuned, and gives the target to go on with and whether
-    that is final. Sampling starts only then, so its draws are fresh. `shortcuts` are quicker ways to
-    sample the same density. `exported` maps positions to the values that users are handed, which have to
-    pass the same checks after thinning.
+
+class Pace:
+    """How many steps fit between two pauses. Where a trajectory pauses changes none of its numbers."""
+
+    def __init__(self) -> None:
+        self.steps = 1
+
+    def note(self, steps: int, seconds: float) -> None:
+        self.steps = max(1, int(_SLICE_SECONDS * steps / seconds))
+
+
+class DualAveraging:
+    """BlackJAX's adaptation of the step size (Hoffman and Gelman 2014), for each chain or for all as one."""
+
+    def __init__(self, step_size: float, acceptance: float, chains: int = 1) -> None:
+        from blackjax.adaptation.step_size import DualAveragingAdaptationState
+
+        # For the most chains that there can be, so that their number compiles nothing.
+        start = np.full(limits.CHAINS, np.log(step_size), np.float32)
+        self._state = DualAveragingAdaptationState(start, start, np.float32(1), np.zeros_like(start), start)
+        self._acceptance = np.float32(acceptance)
+        self._chains = chains
+
+    @property
+    def step_sizes(self) -> Floats:
+        """For the next iteration, (chains,)."""
+        return self._bounded(self._state.log_step_size)
+
+    @property
+    def averaged(self) -> Floats:
+        """To sample with, (chains,)."""
+        return self._bounded(self._state.log_step_size_avg)
+
+    def update(self, acceptance: Floats) -> None:
+        """From the last iteration's acceptance rates, (chains,) or one for all."""
+        rates = np.resize(acceptance, limits.CHAINS).astype(np.float32)
+        self._state = _adapted(self._state, rates, self._acceptance)
+
+    def _bounded(self, logarithms: Array) -> Floats:
+        used = np.asarray(logarithms, float)[: self._chains]
+        return np.asarray(np.exp(np.minimum(used, np.log(_LONGEST_STEP))))
+
+
+@jax.jit
+def _adapted(state: Any, rates: Array, acceptance: Array) -> Any:
+    from blackjax.adaptation.step_size import dual_averaging_adaptation
+
+    _, update, _ = dual_averaging_adaptation(acceptance, **_DUAL_AVERAGING)
+    return update(state, rates)
+
+
+class _Shared(NamedTuple):
+    """The same for all chains."""
+
+    inverse_mass: Any  # (size,)
+    mirror: Any  # (size,)
+    relaxation: Any
+    starts: Any  # (transitions + 1,): the leapfrog steps that come before each
+
+
+class _Schedule(NamedTuple):
+    """What chance has decided, by chain and transition."""
+
+    keys: Any
+    step_sizes: Any
+    reflects: Any
+
+
+class _Progress(NamedTuple):
+    """Chains under way. Every array begins with the axis of the chains."""
+
+    state: tuple[Any, ...]  # BlackJAX's HMCState
+    paused: tuple[Any, ...]  # its IntegratorState, where the last call left off
+    path: Any  # (transitions, size): the position after each
+    outcomes: Any  # (transitions, 2): the acceptance rate, and whether it diverged
+
+
+def iterate(
+    target: Target,
+    rng: np.random.Generator,
+    positions: Floats,
+    step_sizes: Floats,
+    leapfrog_steps: int,
+    relaxation: float,
+    pace: Pace,
+) -> Moving:
+    """Advance every chain. An iteration is a trajectory, after a reflection that is proposed half the time.
+
+    Args:
+        positions: (chains, size).
+        step_sizes: (iterations, chains), for up to `most_at_once(size)` iterations.
+        leapfrog_steps: Of each trajectory.
+        relaxation: Of the target's walls.
+        pace: That of this density's earlier moves.
     """
+    chains, size = positions.shape
+    real = precision_of(target.density)
+    room = 1 + 2 * most_at_once(size)
+    period = 2 if target.mirror.min() < 0 else 1
+    trajectories = period * np.arange(1, len(step_sizes) + 1)
 
-    def __init__(
-        self,
-        target: Target,
-        starts: Floats,
-        observe: Callable[[Floats], Floats],
-        settings: SamplerSettings,
-        rng: np.random.Generator,
-        steer: Steer | None = None,
-        shortcuts: Shortcuts | None = None,
-        exported: Callable[[Floats], Floats] | None = None,
-    ) -> None:
-        self._exported = exported
-        self._observe = observe
-        self._settings = settings
-        self._keep = -(-settings.draws // len(starts))
-        self._recent: deque[Floats] = deque(maxlen=_RECENT)
-        self._population = Population(starts.shape[1], rng) if settings.scouts else None
-        self._chains = Chains(target, starts, rng, self._population)
-        self._sieve = Sieve(self._chains, rng)
-        self._warm_up = WarmUp(
-            self._chains, self._sieve, rng, settings.leapfrog_steps, settings.scouts, shortcuts
-        )
-        self._steer = steer
-        self._hurried = False
-        self._spent = 0  # iterations of sampling, with those of traces that were dropped
-        self._script = self._run()
-        self.phase: Phase = "starting"
-        self.trace = Trace(self._keep, observe)
-        self.diagnostics: Diagnostics | None = None
-        self.scouted: Floats | None = None  # the particles, as they first reached the target
+    lengths = np.ones(room, dtype=np.int32)
+    lengths[trajectories] = leapfrog_steps
+    starts = np.cumulative_sum(lengths, include_initial=True, dtype=np.int32)
+    inverse_mass = np.broadcast_to(1 / target.mass, size).astype(real)
+    shared = _Shared(inverse_mass, target.mirror.astype(real), real(relaxation), starts)
 
-    @property
-    def step_size(self) -> float:
-        return self._warm_up.step_size
+    keys = rng.integers(2**32, size=(chains, room, 2), dtype=np.uint32)
+    schedule = _Schedule(keys, np.zeros((chains, room), real), rng.random((chains, room)) < 0.5)
+    schedule.step_sizes[:, trajectories] = step_sizes.T
+    schedule.reflects[:, [0, *trajectories]] = False
 
-    @property
-    def leapfrog_steps(self) -> int:
-        return self._warm_up.leapfrog_steps
+    groups = np.resize(np.arange(chains), (-(-chains // _GROUP), _GROUP))
+    schedules = [_Schedule(*(part[group] for part in schedule)) for group in groups]
+    blank = _blank(room, size, real)
+    progress = [blank._replace(state=(positions[group].astype(real), *blank.state)) for group in groups]
+    yield from _in_groups(target, shared, schedules, progress, int(starts[trajectories[-1] + 1]), pace)
 
-    def advance(self) -> None:
-        """One iteration of every chain, or a part of one that is costly."""
-        next(self._script, None)
+    path = np.concatenate([np.asarray(each.path) for each in progress])[:chains]
+    outcomes = np.concatenate([np.asarray(each.outcomes) for each in progress])[:chains]
+    acceptance, divergent = outcomes[:, trajectories].astype(float).T
+    counted = np.ones(divergent.shape, dtype=bool)
+    return Iterations(path[:, trajectories].swapaxes(0, 1), acceptance, divergent > 0, counted)
 
-    def hurry(self) -> None:
-        """Leaves it the budget of an easy density, unless the scene states one."""
-        self._hurried = True
 
-    def iterations(self) -> list[Floats]:
-        """The positions to show, each (chains, size): the trace's, or until it has some, the latest."""
-        enough = self.phase == "done" or len(self.trace) >= len(self._recent)
-        return self.trace.positions() if enough else list(self._recent)
+@lru_cache(8)
+def _blank(room: int, size: int, real: Any) -> _Progress:
+    """A group that has yet to evaluate the density, without its positions. It is kept on the device."""
+    vectors = np.zeros((_GROUP, size))
+    values = np.full(_GROUP, -np.inf)
+    records = np.zeros((_GROUP, room, size)), np.zeros((_GROUP, room, 2))
+    blank: _Progress = on_device(
+        _Progress((values, vectors), (vectors, vectors, values, vectors), *records), real
+    )
+    return blank
 
-    def _run(self) -> Iterator[None]:
-        if self._population is None:
-            yield from self._warm_up.anneal()
-            self._recent.append(self._chains.positions)
-        else:
-            yield from self._scout(self._population)
-        self.phase = "tuning"
-        yield
-        yield from self._showing(self._warm_up.soften())
-        yield from self._showing(self._warm_up.take_shortcuts())
-        yield from self._showing(self._warm_up.tune(self._settings.target_acceptance, self._steer))
-        self.phase = "sampling"
-        while not (yield from self._sample()):
-            self._sieve.clear()
-            self.trace = Trace(self._keep, self._observe)
-            self.diagnostics = None
-        self.phase = "done"
 
-    def _showing(self, moves: Iterator[None]) -> Iterator[None]:
-        for _ in moves:
-            if self._sieve.kept is not self._recent[-1]:
-                self._recent.append(self._sieve.kept)
-            yield
+def _in_groups(
+    target: Target,
+    shared: _Shared,
+    schedules: list[_Schedule],
+    progress: list[_Progress],
+    steps: int,
+    pace: Pace,
+) -> Iterator[None]:
+    """Updates `progress`: a group on each core, for as many steps at a time as the pace allows."""
 
-    def _scout(self, population: Population) -> Iterator[None]:
-        """The particles, and not the chains, are what steering sees. Each new target is scouted afresh."""
-        chains = self._chains
-        scouted = None
-        while scouted is not chains.target:
-            scouted = chains.target
-            yield from population.scout(scouted)
-            self.scouted = population.particles if self.scouted is None else self.scouted
-            self._recent.extend(population.some(len(chains)) for _ in range(_RECENT))
-            self.phase = "tuning"
-            yield
-            if self._steer is not None:
-                target, final = self._steer(population.particles)
-                chains.place(target)
-                self._steer = None if final else self._steer
-        if self._settings.searches:
-            yield from population.search(chains.target)
-            self.scouted = population.particles
-            self._recent.extend(population.some(len(chains)) for _ in range(_RECENT))
-        chains.place(chains.target, self._recent[-1])
+    def advance(span: Floats, index: int) -> None:
+        given = shared, schedules[index], progress[index], span
+        progress[index] = _advance(target.density, target.arguments, *given)
+        progress[index].path.block_until_ready()
 
-    def _sample(self) -> Generator[None, None, bool]:
-        """Fills the trace. False if the way of moving had to change, so that it has to start afresh."""
-        first_check = next_check = min(_FIRST_CHECK, _FIRST_CHECK_STEPS // self.leapfrog_steps)
-        while True:
-            diverged = yield from self._record(self.leapfrog_steps)
-            count = len(self.trace)
-            left = self._budget() - self._spent
-            if left > 0 and count < (first_check if diverged else next_check):
+    paused = perf_counter()
+    for first in range(0, len(progress), _CORES):
+        left = range(steps)
+        while left:
+            began = perf_counter()
+            if began - paused > _SLICE_SECONDS / 2:
                 yield
-                continue
-            whole = self.trace.diagnose()
-            enough = whole.converged and whole.ess >= self._settings.wanted_ess
-            self.diagnostics = found = self._with_kept(whole) if enough and count >= self._keep else whole
-            if enough and found.converged and count >= self._keep:
-                return True
-            hopeless = self._settings.max_iterations is None and whole.is_hopeless(
-                count, count + left, len(self._chains)
-            )
-            # With the most steps there are, smaller ones only move less. They get one try.
-            futile = hopeless and self.leapfrog_steps == limits.LEAPFROG_STEPS and self._spent > count
-            if not futile and left >= max(self._keep, 2 * count) and self._mends(found):
-                return False
-            if left <= 0 or hopeless:
-                if self._settings.max_iterations is None and (self._hurried or left > 0):
-                    self.diagnostics = replace(found, stopped="hurried" if self._hurried else "hopeless")
-                while len(self.trace) < self._keep:  # as many draws as were asked for, though of no use
-                    yield from self._record(_FILLING_STEPS)
-                return True
-            growth = np.clip(np.sqrt(found.shortfall(self._settings.wanted_ess)), 1.1, 1.5)
-            soon = count + max(count // 20, _RECHECK_STEPS // self.leapfrog_steps)
-            next_check = int(growth * count) if not enough else self._keep if count < self._keep else soon
-            yield
+                began = paused = perf_counter()
+            now = left[: pace.steps]
+            work = partial(advance, np.array([now.start, now.stop], dtype=np.int32))
+            others = _THREADS.map(work, range(first + 1, min(first + _CORES, len(progress))))
+            work(first)
+            list(others)
+            pace.note(len(now), perf_counter() - began)
+            left = left[len(now) :]
 
-    def _with_kept(self, whole: Diagnostics) -> Diagnostics:
-        chains = len(self._chains)
-        if self._exported is None or not can_be_judged(chains, self._keep):
-            return whole
-        values = self._exported(np.concatenate(thinned(self.trace.positions(), self._keep)))
-        return with_kept(whole, values.reshape(chains, self._keep, -1))
 
-    def _record(self, most_steps: int) -> Generator[None, None, bool]:
-        """One more iteration. True if a chain diverged in it."""
-        while (step := self._sieve.take()) is None:
-            yield from self._warm_up.stretch(min(most_steps, self.leapfrog_steps))
-            if self._warm_up.stiffens():
-                yield from self._warm_up.tune(self._settings.target_acceptance, None)
-        self._recent.append(step.positions)
-        self.trace.add(step)
-        self._spent += 1
-        return bool(step.divergent.any())
+@compiled
+def _advance(
+    density: ValueAndGradient,
+    arguments: Any,
+    shared: _Shared,
+    schedules: _Schedule,
+    progress: _Progress,
+    span: Array,
+) -> _Progress:
+    """A group's leapfrog steps from span[0] up to span[1], counted through all its transitions."""
+    first, end = span
+    starts = shared.starts
+    log_density = _with_given_gradient(lambda position: density(position, arguments, shared.relaxation))
 
-    def _budget(self) -> int:
-        """In iterations."""
-        steps = _HURRIED_STEPS if self._hurried else _BUDGET_STEPS
-        affordable = min(_BUDGET_ITERATIONS, steps // self.leapfrog_steps)
-        return self._settings.max_iterations or affordable + (0 if self._hurried else self._keep)
+    def transition(schedule: _Schedule, index: Array, so_far: _Progress) -> _Progress:
+        def resume(start: Any) -> Any:
+            signs = jnp.where(schedule.reflects[index], shared.mirror, 1)
+            fresh = start._replace(position=signs * start.position)
+            return _either(first > starts[index], start._make(so_far.paused), fresh)
 
-    def _mends(self, found: Diagnostics) -> bool:
-        """What more of the same would not cure: divergences, and a shortcut that is too rough."""
-        if found.divergent:
-            self._warm_up.step_size *= 0.7
-            return True
-        return self._warm_up.refine()
+        steps = jnp.minimum(end, starts[index + 1]) - jnp.maximum(first, starts[index])
+        key = jax.random.wrap_key_data(schedule.keys[index], impl="threefry2x32")
+        step_size = schedule.step_sizes[index]
+        state, info = _hmc_step(key, so_far.state, log_density, step_size, shared.inverse_mass, steps, resume)
+        position, flipped, value, gradient = info.proposal
+        divergent = info.is_divergent & (value != OUTSIDE)
+        return _Progress(
+            _either(end >= starts[index + 1], tuple(state), so_far.state),
+            (position, -flipped, value, gradient),
+            so_far.path.at[index].set(state.position),
+            so_far.outcomes.at[index].set(jnp.stack([info.acceptance_rate, divergent])),
+        )
+
+    def one_chain(schedule: _Schedule, so_far: _Progress) -> Any:
+        touched = jnp.sum(starts[1:] <= first), jnp.sum(starts < end)
+        return jax.lax.fori_loop(*touched, partial(transition, schedule), so_far)
+
+    advanced: _Progress = jax.vmap(one_chain)(schedules, progress)
+    return advanced
+
+
+def _hmc_step(
+    key: Array,
+    state: tuple[Array, ...],
+    log_density: Callable[[Array], Array],
+    step_size: Array,
+    inverse_mass: Array,
+    steps: Array,
+    resume: Callable[[Any], Any],
+) -> Any:
+    """BlackJAX's kernel, whose one step is so many leapfrog steps from where `resume` puts its start.
+
+    The same key draws the same momentum and the same coin. So a trajectory may be made in parts, of which the
+    last has the energy of the true start, and the verdict of the whole.
+    """
+    from blackjax.mcmc import hmc, integrators, trajectory
+
+    def integrator(log_density: Any, kinetic_energy: Any) -> Callable[[Any, Array], Any]:
+        leapfrog = trajectory.static_integration(integrators.velocity_verlet(log_density, kinetic_energy))
+        return lambda start, size: leapfrog(resume(start), size, steps)
+
+    return hmc.build_kernel(integrator)(key, hmc.HMCState(*state), log_density, step_size, inverse_mass, 1)
+
+
+def _with_given_gradient(value_and_gradient: Callable[[Array], tuple[Array, Array]]) -> Any:
+    """The value alone, in a form whose automatic derivative is the gradient that came with it."""
+
+    def value(position: Array) -> Array:
+        fixed = jax.lax.stop_gradient(position)
+        found, gradient = value_and_gradient(fixed)
+        return found + jnp.sum(gradient * (position - fixed))
+
+    return value
+
+
+def _either(condition: Array, first: Any, second: Any) -> Any:
+    return jax.tree.map(partial(jnp.where, condition), first, second)

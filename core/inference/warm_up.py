@@ -1,4 +1,4 @@
-"""From draws of the prior to chains that are ready to sample: annealing, walls, shortcuts, step size."""
+"""From draws of the prior to chains that are ready to sample: burn-in, relaxation, shortcuts, step size."""
 
 from collections.abc import Callable, Iterator
 from itertools import count
@@ -8,35 +8,32 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Floats
-from .chains import Chains
-from .kernel import Moving
-from .sieve import Sieve
+from .chains import Chains, RejectionCorrection
+from .hmc import DualAveraging, Moving
 from .target import Target
 
+# Sees positions (count, size), and gives the target to go on with and whether that is final.
 Steer: TypeAlias = Callable[[Floats], tuple[Target, bool]]
 
-_ANNEAL_ITERATIONS = 20
-_PREVIEW_ITERATIONS = 6
+_BURN_IN_ITERATIONS = 26
+_TRIAL_ITERATIONS = 8
+_TUNING_ITERATIONS = 30
 _SHORT_STEPS = 12
+_SHORT_ACCEPTANCE = 0.7
+_MOST_TUNING_STEPS = 256
 _FIRST_STEP_SIZE = 0.05
 _WHITENINGS = 3
 _BEST_STEP_SIZE = 0.2  # that whitened chains reach, about
-_SETTLE_ITERATIONS = 8
-_TUNE_ITERATIONS = 30
-_MOST_TUNING_STEPS = 256
 # A unit Gaussian forgets its start after π/2. Jitter stops trajectories from resonating.
 _TRAJECTORY = 1.7
 _JITTER = 0.3
-# Now and then a much smaller step, which passes where the usual one is always rejected.
-_SMALL_STEP_SHARE = 0.06
-_SMALL_STEP = 0.35
 # Where chains can jump, a trajectory has only to explore the neighbourhood.
 _SCOUTED_STEPS = 32
 _SCOUTED_STEP_SIZE = 0.3
 _MOST_REFUSED = 0.1
-_STIFFER_STEP = 0.6
-_PATIENCE = 1.4
-_STRETCH_STEPS = 192  # beyond these, the work between two calls no longer counts
+_TIGHTER_STEP = 0.6
+_TIGHTER_MARGIN = 1.4
+_STEPS_AT_ONCE = 192  # beyond these, the work between two calls no longer counts
 
 
 class Shortcuts(Protocol):
@@ -49,57 +46,51 @@ class Shortcuts(Protocol):
         """How many times dearer a gradient is in those."""
 
     def refined(self, target: Target) -> Target | None:
-        """With less for its correction to do."""
+        """With a closer surrogate, which leaves its correction less to do."""
 
 
 class WarmUp:
+    """Its steps are generators, to be run in the order in which they stand here."""
+
     def __init__(
         self,
         chains: Chains,
-        sieve: Sieve,
+        rejection: RejectionCorrection,
         rng: np.random.Generator,
         leapfrog_steps: int | None,
         scouted: bool,
         shortcuts: Shortcuts | None,
     ) -> None:
         self._chains = chains
-        self._sieve = sieve
+        self._rejection = rejection
         self._rng = rng
-        self._fixed_steps = leapfrog_steps
+        self._stated_steps = leapfrog_steps
         self._most_steps = _SCOUTED_STEPS if scouted else limits.LEAPFROG_STEPS
         self._shortcuts = shortcuts
         self.step_size = _SCOUTED_STEP_SIZE if scouted else _FIRST_STEP_SIZE
 
     @property
     def leapfrog_steps(self) -> int:
-        return self._fixed_steps or int(np.clip(np.ceil(_TRAJECTORY / self.step_size), 4, self._most_steps))
+        return self._stated_steps or int(np.clip(np.ceil(_TRAJECTORY / self.step_size), 4, self._most_steps))
 
-    def anneal(self) -> Iterator[None]:
-        """Short trajectories while the density hardens."""
-        yield from self._short_moves([*np.linspace(1, 0, _ANNEAL_ITERATIONS), *[0.0] * _PREVIEW_ITERATIONS])
+    def burn_in(self) -> Iterator[None]:
+        """Short trajectories to the typical set."""
+        return self._short_moves(_BURN_IN_ITERATIONS)
 
-    def soften(self) -> Iterator[None]:
-        """Finds the widest walls that pay."""
-        sieve = self._sieve
-        if self._fixed_steps is None:
-            sieve.soften()
-        hard_step_size = self.step_size
-        while sieve.softness:
-            self.step_size = 2 * hard_step_size
-            yield from self._short_moves([sieve.softness] * _SETTLE_ITERATIONS)
-            if not sieve.is_too_soft():
+    def relax(self) -> Iterator[None]:
+        """Choose the penalty's relaxation by its acceptance rate."""
+        rejection = self._rejection
+        rejection.relax()
+        unrelaxed = self.step_size
+        while rejection.relaxation:
+            self.step_size = 2 * unrelaxed
+            yield from self._short_moves(_TRIAL_ITERATIONS)
+            if not rejection.is_too_relaxed():
                 return
-            sieve.stiffen()
-        self.step_size = hard_step_size
+            rejection.tighten()
+        self.step_size = unrelaxed
 
-    def stiffens(self) -> bool:
-        """Takes narrower walls, where these no longer pay. The step size then has to be tuned again."""
-        if too_soft := self._sieve.is_too_soft(_PATIENCE):
-            self._sieve.stiffen()
-            self.step_size *= _STIFFER_STEP
-        return too_soft
-
-    def take_shortcuts(self) -> Iterator[None]:
+    def whiten(self) -> Iterator[None]:
         """Each whitening brings the chains closer to where the next is made. The last stays if it pays."""
         chains = self._chains
         if (shortcuts := self._shortcuts) is None:
@@ -115,13 +106,60 @@ class WarmUp:
                 break
             chains.place(whitened)
             self.step_size = max(self.step_size, _FIRST_STEP_SIZE)
-            yield from self._short_moves([self._sieve.softness] * _SETTLE_ITERATIONS)
+            yield from self._short_moves(_TRIAL_ITERATIONS)
         if self.step_size < break_even:
             chains.place(plain)
             self.step_size = plain_step_size
 
-    def refine(self) -> bool:
-        """Takes a finer approximation, where the true density turns down too many moves."""
+    def tune(self, acceptance: float, steer: Steer | None) -> Iterator[None]:
+        """Dual averaging of one step size for all chains, with the trajectories that sampling will use."""
+        chains = self._chains
+        rejection = self._rejection
+        rejection.clear()
+        adaptation = DualAveraging(self.step_size, acceptance)
+        ceiling = np.inf
+        caution = np.ones(len(chains))
+        for iteration in count():
+            if iteration >= _TUNING_ITERATIONS and steer is None:
+                break
+            most = limits.LEAPFROG_STEPS if steer or self._stated_steps else _MOST_TUNING_STEPS
+            moved = yield from self._moves(1, min(self.leapfrog_steps, most), np.minimum(caution * 2, 1))
+            # A chain that is stuck at a stiff spot takes smaller steps until it is out.
+            caution = np.where(moved.acceptance[0] < 0.02, caution / 2, np.minimum(caution * 1.4, 1))
+            while steer is not None and (draw := rejection.take()):
+                target, final = steer(draw.positions)
+                steer = None if final else steer
+                if target is not chains.target:
+                    chains.place(target)
+                    rejection.clear()
+            if self.tightens():
+                yield from self.tune(acceptance, steer)
+                return
+            if iteration % 5 == 4:
+                self.refines()
+            if _TUNING_ITERATIONS // 3 <= iteration < _TUNING_ITERATIONS and moved.divergent.any():
+                ceiling = min(ceiling, 0.85 * self.step_size)
+            adaptation.update(moved.acceptance.mean())
+            self.step_size = adaptation.step_sizes.item()
+            yield
+        rejection.clear()
+        # Acceptance can look fine right up to the step size at which the integrator turns unstable.
+        self.step_size = min(ceiling, adaptation.averaged.item())
+
+    def sample(self, steps: int) -> Moving:
+        """Some iterations with the step size that was found. Their draws wait in the rejection correction."""
+        iterations = int(np.clip(_STEPS_AT_ONCE // steps, 1, self._chains.most_iterations))
+        return self._moves(iterations, steps, 1.0)
+
+    def tightens(self) -> bool:
+        """Takes narrower walls, where these no longer pay. The step size then has to be tuned again."""
+        if too_relaxed := self._rejection.is_too_relaxed(_TIGHTER_MARGIN):
+            self._rejection.tighten()
+            self.step_size *= _TIGHTER_STEP
+        return too_relaxed
+
+    def refines(self) -> bool:
+        """Takes a closer surrogate, where the true density turns down too many moves."""
         chains = self._chains
         if self._shortcuts is None or chains.refused <= _MOST_REFUSED:
             return False
@@ -129,65 +167,25 @@ class WarmUp:
         chains.place(finer or chains.target)
         return finer is not None
 
-    def tune(self, acceptance: float, steer: Steer | None) -> Iterator[None]:
-        """Robbins–Monro on one shared step size, with the trajectories that sampling will use."""
-        chains = self._chains
-        sieve = self._sieve
-        sieve.clear()
-        visited = []
-        ceiling = np.inf
-        caution = np.ones(len(chains))
-        for iteration in count():
-            if iteration >= _TUNE_ITERATIONS and steer is None:
-                break
-            steps = self._fixed_steps or min(
-                self.leapfrog_steps, limits.LEAPFROG_STEPS if steer else _MOST_TUNING_STEPS
-            )
-            step = yield from self._full_moves(1, steps, np.minimum(caution * 2, 1))
-            # A chain that is stuck at a stiff spot takes smaller steps until it is out.
-            caution = np.where(step.acceptance[0] < 0.02, caution / 2, np.minimum(caution * 1.4, 1))
-            while steer is not None and (passed := sieve.take()):
-                target, final = steer(passed.positions)
-                steer = None if final else steer
-                if target is not chains.target:
-                    chains.place(target)
-                    sieve.clear()
-            if self.stiffens():
-                yield from self.tune(acceptance, steer)
-                return
-            if iteration % 5 == 4:
-                self.refine()
-            if _TUNE_ITERATIONS // 3 <= iteration < _TUNE_ITERATIONS and step.divergent.any():
-                ceiling = min(ceiling, 0.85 * self.step_size)
-            miss = float(step.acceptance.mean()) - acceptance
-            self.step_size = min(1.0, self.step_size * np.exp(1.5 * miss / np.sqrt(1 + iteration / 3)))
-            visited.append(self.step_size)
-            yield
-        sieve.clear()
-        # Acceptance can look fine right up to the step size at which the integrator turns unstable.
-        self.step_size = float(min(ceiling, np.exp(np.mean(np.log(visited[len(visited) // 2 :])))))
-
-    def stretch(self, steps: int) -> Moving:
-        """Some iterations with the step size that was found."""
-        iterations = int(np.clip(_STRETCH_STEPS // steps, 1, self._chains.longest_stretch))
-        return self._full_moves(iterations, steps, 1.0)
-
-    def _full_moves(self, iterations: int, steps: int, caution: Floats | float) -> Moving:
-        """Around the step size found so far. What passes the sieve has the true density."""
+    def _moves(self, iterations: int, steps: int, caution: Floats | float) -> Moving:
         jitter = self._rng.uniform(1 - _JITTER, 1 + _JITTER, (iterations, len(self._chains)))
-        jitter *= np.where(self._rng.random(jitter.shape) < _SMALL_STEP_SHARE, _SMALL_STEP, 1)
         step_sizes = self.step_size * jitter * caution
-        stretch = yield from self._chains.exact_move(step_sizes, steps, self._sieve.softness)
-        yield from self._sieve.sift(stretch)
-        return stretch
+        moved = yield from self._chains.advance(step_sizes, steps, self._rejection.relaxation)
+        yield from self._rejection.add(moved)
+        return moved
 
-    def _short_moves(self, softnesses: list[float]) -> Iterator[None]:
-        """Each chain finds a step size of its own."""
-        step_sizes = np.full((1, len(self._chains)), self.step_size)
-        for softness in softnesses:
-            step = yield from self._chains.rough_move(step_sizes, self._fixed_steps or _SHORT_STEPS, softness)
-            yield from self._sieve.sift(step)
-            self._sieve.clear()
-            step_sizes *= np.where(step.acceptance < 0.01, 0.4, np.exp(0.8 * (step.acceptance - 0.7)))
+    def _short_moves(self, iterations: int) -> Iterator[None]:
+        """Each chain adapts a step size of its own, as some start at far stiffer spots than others."""
+        chains = self._chains
+        rejection = self._rejection
+        adaptation = DualAveraging(self.step_size, _SHORT_ACCEPTANCE, len(chains))
+        steps = self._stated_steps or _SHORT_STEPS
+        for _ in range(iterations):
+            moved = yield from chains.advance_on_surrogate(
+                adaptation.step_sizes[None], steps, rejection.relaxation
+            )
+            yield from rejection.add(moved)
+            rejection.clear()
+            adaptation.update(moved.acceptance[0])
             yield
-        self.step_size = float(np.median(step_sizes))
+        self.step_size = float(np.median(adaptation.step_sizes))

@@ -7,16 +7,13 @@ from typing import Any, TypeAlias
 
 Document: TypeAlias = dict[str, Any]
 
-# A simulator's scene that has all of these was written by priorpad itself.
-_WRITTEN_OUT = {"method", "samples_per_region", "starts", "compare"}
-
 
 def migrated(document: Document, kind: str) -> Document:
     """The same scene in the present format."""
     version = document.get("priorpad")
     if version != 1 or isinstance(version, bool):
         return document
-    steps = [_with_unscaled_outputs] if kind == "simulator" else [_with_noise_by_range, _with_log_odds]
+    steps = [] if kind == "simulator" else [_with_noise_by_range, _with_log_odds, _with_the_papers_recipe]
     for step in [_with_plain_cosines, *steps]:
         document = step(document)
     return document | {"priorpad": 2}
@@ -49,9 +46,10 @@ def _with_noise_by_range(scene: Document) -> Document:
     return scene | {"output": {"noise_prior": "range"} | output} if inferred else scene
 
 
-def _with_unscaled_outputs(scene: Document) -> Document:
-    """The first scenes were saved before outputs had scales."""
+def _with_the_papers_recipe(scene: Document) -> Document:
+    """A stated number of leapfrog steps also brought unit mass and no shortcuts, at the usual acceptance."""
     inference = scene.get("inference")
-    if isinstance(inference, dict) and inference.keys() >= _WRITTEN_OUT and inference.get("scale") is None:
-        return scene | {"inference": inference | {"scale": "none"}}
-    return scene
+    if not isinstance(inference, dict) or inference.get("leapfrog_steps") is None:
+        return scene
+    usual = {"target_acceptance": 0.8} if inference.get("target_acceptance") is None else {}
+    return scene | {"inference": {"recipe": "paper"} | inference | usual}

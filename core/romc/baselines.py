@@ -12,7 +12,7 @@ from jax import Array
 
 from ..arrays import Floats
 from ..errors import InputError, users_code
-from ..inference.hmc import Sampler, SamplerSettings
+from ..inference.sampler import Sampler, SamplerSettings
 from ..inference.target import Target
 from ..scene.parameters import NORMAL_REACH
 from .importance import Weighted, effective_sample_size
@@ -181,7 +181,7 @@ class LogPosterior:
     simulator: Simulator
 
     def __call__(
-        self, position: Array, arguments: tuple[Setting, Array], softness: Array
+        self, position: Array, arguments: tuple[Setting, Array], relaxation: Array
     ) -> tuple[Array, Array]:
         setting, prior_precision = arguments
 

@@ -1,17 +1,17 @@
 """A proposal that follows weighted points: a mixture of Gaussians, and a little of the prior."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy.special import logsumexp, softmax
 
 from ..arrays import Floats
+from ..inference.mixture import MixtureProposal, NormalMixture
 from .importance import Weighted, effective_sample_size
 from .prior import Prior
 
 _MOST_COMPONENTS = 24
 _POINTS = 2_048
 _EM_STEPS = 12
-# A posterior's tails are seldom Gaussian, so some points go further out, and some anywhere.
-_WIDTH_SHARES = (0.75, 0.25)
 _PRIOR_SHARE = 0.05
 
 
@@ -35,30 +35,21 @@ class GaussianMixture:
     ) -> None:
         self._prior = prior
         size = prior.size
-        self._widths = 1 + np.array([0.2, 2.5]) / np.sqrt(size)
         ess = effective_sample_size(weights)
         cloud = Weighted.of(points, weights).resample(_POINTS, rng)
         unknowns_per_component = size * (size + 3) / 2
         count = int(np.clip(ess / (unknowns_per_component + 4) / (2 if slender else 1), 1, _MOST_COMPONENTS))
         scale = np.maximum(cloud.std(axis=0), 1e-6 * prior.scaled_iqr)
         nearest = np.linalg.norm((cloud - cloud[:count, None]) / scale, axis=-1).argmin(axis=0)
-        responsibilities = (nearest == np.arange(count)[:, None]).astype(float)
-        for _ in range(_EM_STEPS):
-            mass = responsibilities.sum(axis=1) + 1e-9
-            self._centres = responsibilities @ cloud / mass[:, None]
-            offsets = cloud - self._centres[:, None]
-            scatter = (offsets * responsibilities[..., None]).swapaxes(1, 2) @ offsets
-            covariances = scatter / mass[:, None, None]
-            support = (mass * ess / _POINTS)[:, None, None]
-            padded = (
-                _slender(covariances, support, scale) if slender else _padded(covariances, support, scale)
-            )
-            self._factors = np.linalg.cholesky(padded)
-            log_joint = np.log(mass)[:, None] + self._log_densities(cloud, 1)[0]
-            responsibilities = softmax(log_joint, axis=0)
+
+        def regularised(covariances: Floats, counts: Floats) -> Floats:
+            support = (counts * ess / _POINTS)[:, None, None]
+            return (_slender if slender else _padded)(covariances, support, scale)
+
+        fitted = NormalMixture.by_em(cloud, nearest, _EM_STEPS, regularised)
         # Evened out, so that a small mode is not starved of points.
-        shares = mass / _POINTS + 0.3 / count
-        self._shares = shares / shares.sum()
+        shares = fitted.weights + 0.3 / count
+        self._mixture = MixtureProposal(replace(fitted, weights=shares / shares.sum()))
 
     def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
         """Its `points`, and the log of prior over proposal at each."""
@@ -68,30 +59,15 @@ class GaussianMixture:
 
     def points(self, rng: np.random.Generator, count: int) -> Floats:
         """Those of `count` that the prior's bounds hold."""
-        size = self._prior.size
-        chosen = rng.choice(len(self._shares), count, p=self._shares)
-        offsets = rng.standard_normal((count, size)) * rng.choice(self._widths, (count, 1), p=_WIDTH_SHARES)
-        points = self._centres[chosen] + np.einsum("nab,nb->na", self._factors[chosen], offsets)
+        points = self._mixture.draw(rng, count)
         points = np.where(rng.random((count, 1)) < _PRIOR_SHARE, self._prior.draw(rng, count), points)
         return np.asarray(points[np.all(np.abs(points) <= 1, axis=1)])
 
     def log_density(self, points: Floats, log_prior: Floats) -> Floats:
         """At points where the unrestricted prior has this one."""
-        mixing = np.outer(_WIDTH_SHARES, self._shares)[..., None]
-        log_mixture = logsumexp(self._log_densities(points, *self._widths), axis=(0, 1), b=mixing)
+        log_mixture = self._mixture.log_density(points)
         return np.asarray(
             np.logaddexp(np.log(1 - _PRIOR_SHARE) + log_mixture, np.log(_PRIOR_SHARE) + log_prior)
-        )
-
-    def _log_densities(self, points: Floats, *widths: float) -> Floats:
-        """Each component's log density, stretched by each width: (widths, components, points)."""
-        whitened = (points - self._centres[:, None]) @ np.linalg.inv(self._factors).swapaxes(1, 2)
-        deviations = np.diagonal(self._factors, axis1=1, axis2=2)
-        log_normalisers = np.log(np.sqrt(2 * np.pi) * deviations).sum(axis=1)
-        squares = np.sum(whitened**2, axis=-1) / 2
-        size = self._prior.size
-        return np.array(
-            [-log_normalisers[:, None] - size * np.log(width) - squares / width**2 for width in widths]
         )
 
 

@@ -27,6 +27,9 @@ from .parameters import ModelParameter
 from .scaling import Scaling
 
 FORMAT_VERSION = 2
+_ACCEPTANCE = 0.8
+_PAPER_STEPS = 10
+_PAPER_ACCEPTANCE = 0.7
 
 Scale: TypeAlias = Literal["linear", "log"]
 Link: TypeAlias = Literal["identity", "logit", "log"]
@@ -120,14 +123,28 @@ def check_on_axis(values: Iterable[float], axis: NetworkInput | Output) -> None:
 
 class Inference(Part):
     method: Literal["auto", "hmc", "vi", "map"] = "auto"
+    recipe: Literal["paper"] | None = None  # plain HMC: unit mass, no shortcuts, and the paper's settings
     draws: Annotated[Whole, within(1, limits.DRAWS)] = 800
     chains: Annotated[Whole, within(2, limits.CHAINS)] = 8
     max_iterations: Annotated[Whole, within(10, limits.ITERATIONS)] | None = None
     leapfrog_steps: Annotated[Whole, within(1, limits.LEAPFROG_STEPS)] | None = None
-    target_acceptance: Annotated[Number, within(0.5, 0.99)] = 0.8
+    target_acceptance: Annotated[Number, within(0.5, 0.99)] = _ACCEPTANCE
     learning_rate: Annotated[Number, within(1e-5, 1)] | None = None
     influence: StrictBool | None = None  # whether to fit once more without each belief
     compare: StrictBool | None = None  # whether to compare a parametric model with the free network
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_recipes_acceptance(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("target_acceptance") is not None:
+            return given
+        paper = given.get("recipe") == "paper"
+        return given | {"target_acceptance": _PAPER_ACCEPTANCE if paper else _ACCEPTANCE}
+
+    @property
+    def fixed_steps(self) -> int | None:
+        """The leapfrog steps of each trajectory, unless they are tuned."""
+        return self.leapfrog_steps or (_PAPER_STEPS if self.recipe == "paper" else None)
 
 
 class Expert(Part):

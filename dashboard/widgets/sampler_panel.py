@@ -2,7 +2,10 @@
 
 import streamlit as st
 
+from priorpad.core.editing import edits
+
 from ..session.editor import AnyEditor
+from . import state
 from .basics import count_input, refusal, seed_input, setting
 
 
@@ -36,6 +39,7 @@ def sampler_panel(editor: AnyEditor) -> None:
     count_input(
         editor, "Budget of iterations", "max_iterations", "For each chain, after warm-up.", automatic=True
     )
+    _recipe_toggle(editor)
     count_input(
         editor, "Leapfrog steps", "leapfrog_steps", "In each trajectory. The paper uses 10.", automatic=True
     )
@@ -47,3 +51,15 @@ def sampler_panel(editor: AnyEditor) -> None:
         **setting(editor, "inference", "target_acceptance"),
     )
     seed_input(editor)
+
+
+def _recipe_toggle(editor: AnyEditor) -> None:
+    def set_recipe(paper: bool) -> None:
+        keys = {"recipe": "paper" if paper else None, "target_acceptance": None}
+        editor.edit(lambda scene: edits.update(scene, "inference", **keys), "inference")
+
+    st.toggle(
+        "The paper's recipe",
+        help="Plain HMC with ten steps, unit mass and no shortcuts. It seldom settles under a firm belief.",
+        **state.bind("recipe", editor.model.scene.inference.recipe == "paper", set_recipe),
+    )

@@ -68,12 +68,13 @@ def test_edits_compile_nothing():
 
 
 def test_an_unconverged_run_says_so_and_what_to_try():
-    paper = {"leapfrog_steps": 10, "target_acceptance": 0.7, "max_iterations": 150}
+    paper = {"recipe": "paper", "max_iterations": 150}
     summary = priorpad.run(line(rises(), inference=paper)).summary
     assert not summary["converged"]
     assert summary["prior"]["iterations"] <= 150
     assert "The prior has not converged" in summary["warnings"][0]
-    assert "Try automatic leapfrog steps" in summary["warnings"][0]
+    assert summary["prior"]["leapfrog_steps"] == 10
+    assert "Try priorpad's own recipe" in summary["warnings"][0]
 
 
 def test_chains_that_cannot_move_give_no_nan():

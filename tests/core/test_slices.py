@@ -7,7 +7,7 @@ from scipy import optimize
 
 import priorpad
 from priorpad.core.beliefs.words import describe
-from priorpad.core.fitting import patience
+from priorpad.core.fitting import methods
 from priorpad.core.fitting.nearness import far_from_rows
 from priorpad.core.run import prepare
 from priorpad.core.scene.look import Look
@@ -198,8 +198,8 @@ def test_a_maximum_rate_for_each_state_matches_least_squares(coded):
 
 @long
 def test_where_hmc_would_be_slow_map_takes_over_and_says_so(monkeypatch):
-    monkeypatch.setattr(patience, "_SMALL", 0)
-    monkeypatch.setattr(patience, "_MOST_WORK", 1)
+    monkeypatch.setattr(methods, "_QUICK_WORK", 0)
+    monkeypatch.setattr(methods, "_TRAJECTORY_WORK", 1)
     for beliefs in ([], [RISES]):
         summary = priorpad.run(trial(*beliefs, data={"rows": rows()})).summary
         assert summary["method"] == "map" and "steps for each draw" in summary["method_reason"]

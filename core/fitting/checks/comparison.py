@@ -11,8 +11,7 @@ from ...errors import listed
 from ...loading.resolve import resolve
 from ...models.kinds import KINDS
 from ...scene.schema import Inference
-from ..draws import Draws
-from ..kept_fits import keep_fit, kept_fit
+from ..draws import Draws, keep_fit, kept_fit
 from ..model import Model
 from ..workers import worker
 from .leave_one_out import LeaveOneOut, leave_one_out

@@ -8,10 +8,10 @@ import scipy
 from ...arrays import Floats, Mask
 from ...beliefs.words import describe
 from ...errors import listed
-from ..clauses import Clause
 from ..draws import Draws, once_for_each
 from ..functions import Functions
 from ..model import Model
+from ..terms import Clause
 
 _FARTHEST_SCORE = 5.0
 _SEARCHERS = 128

@@ -1,7 +1,4 @@
-"""A mixture of multivariate normals, fitted by expectation–maximisation:
-
-u = meanₖ + factorₖ · z,   k ~ Categorical(weights),   z ~ N(0, I)
-"""
+"""A mixture of normals as a compact prior's normal scores: fitted, moved towards its aims, and tidied."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +8,7 @@ import scipy
 from scipy.special import ndtr, softmax
 
 from ...arrays import Floats
+from ...inference import mixture
 
 _ITERATIONS = 80
 _LEAST_VARIANCE = 1e-10
@@ -18,39 +16,25 @@ _LEAST_DRAWS = 4  # for each dimension, below which a component is dropped
 
 
 @dataclass(frozen=True, eq=False)
-class NormalMixture:
+class NormalMixture(mixture.NormalMixture):
     """A draw is made of standard normal numbers, of which the first picks the component."""
-
-    weights: Floats
-    means: Floats  # (components, size)
-    factors: Floats  # (components, size, size)
 
     @classmethod
     def fitted(cls, points: Floats, components: int) -> "NormalMixture":
         """To points (draws, size). Its factors' columns are the components' principal axes."""
         size = points.shape[1]
         centres = scipy.cluster.vq.kmeans(points, components, iter=2, rng=0)[0]
-        shares = np.eye(len(centres))[scipy.cluster.vq.vq(points, centres)[0]].T
-        for _ in range(_ITERATIONS):
-            shares = shares[shares.sum(axis=1) >= min(_LEAST_DRAWS * size, shares.sum(axis=1).max())]
-            counts = shares.sum(axis=1)
-            means = shares @ points / counts[:, None]
-            centred = points - means[:, None]
-            scatter = (shares[:, :, None] * centred).mT @ centred
-            variances, axes = np.linalg.eigh(scatter / counts[:, None, None])
-            deviations = np.sqrt(np.maximum(variances, _LEAST_VARIANCE))[:, None]
-            standard = centred @ (axes / deviations)
-            heights = np.log(counts)[:, None] - np.log(deviations).sum(axis=2)
-            shares = softmax(heights - np.einsum("kni,kni->kn", standard, standard) / 2, axis=0)
-        order = np.argsort(-counts)
-        return cls(counts[order] / counts.sum(), means[order], (axes * deviations)[order])
+        labels = scipy.cluster.vq.vq(points, centres)[0]
+        ridge = _LEAST_VARIANCE * np.eye(size)
+        found = cls.by_em(points, labels, _ITERATIONS, lambda each, _: each + ridge, _LEAST_DRAWS * size)
+        variances, axes = np.linalg.eigh(found.factors @ found.factors.mT)
+        order = np.argsort(-found.weights)
+        return cls(found.weights[order], found.means[order], (axes * np.sqrt(variances)[:, None])[order])
 
     def bic(self, points: Floats) -> float:
         """Schwarz's criterion for those points, up to a constant. The lower the better."""
         count, size = points.shape
-        standard = (points - self.means[:, None]) @ np.linalg.inv(self.factors).mT
-        heights = np.log(self.weights) - np.linalg.slogdet(self.factors)[1]
-        densities = np.logaddexp.reduce(heights[:, None] - np.sum(standard**2, axis=2) / 2)
+        densities = np.logaddexp.reduce(self.log_joint(points)[0])
         return float(len(self.weights) * (size + 1) * (size + 2) / 2 * np.log(count) - 2 * densities.sum())
 
     @property

@@ -15,7 +15,7 @@ BY_MAP = {"method": "map"}
 
 @pytest.fixture(params=["hmc", "laplace"])
 def _either_way(request, monkeypatch):
-    monkeypatch.setattr(uncertainty, "_suits_hmc", lambda model: request.param == "hmc")
+    monkeypatch.setattr(uncertainty, "answers_by_hmc", lambda *_: request.param == "hmc")
 
 
 def fit(frame, inputs, output=None, **more):

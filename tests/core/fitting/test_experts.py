@@ -50,7 +50,7 @@ def exact_slope(mean, deviation):
     ],
 )
 def test_each_expert_weighs_their_stated_weight_times_their_evidence(method, by_laplace, monkeypatch):
-    monkeypatch.setattr(uncertainty, "_ROWS_OF_A_FORMULA", 0 if by_laplace else 10)
+    monkeypatch.setattr(uncertainty, "answers_by_hmc", lambda *_: not by_laplace)
     result = priorpad.run(slope_scene([-1, 1], method))
     weight, rising = exact_slope(-1, 1)  # 0.92, where the stated weight is 0.75
     assert result.converged and updated(result) == pytest.approx([weight, 1 - weight], abs=0.02)

@@ -6,7 +6,7 @@ import pytest
 
 import priorpad
 from priorpad.core.editing import edits
-from priorpad.core.fitting.stiffening import firm_posterior
+from priorpad.core.fitting.workers import firm_posterior
 from priorpad.core.run import prepare
 from tests.scenes import flat, formula, line, plane, rises
 

@@ -1,7 +1,5 @@
 """Condensed rows and whitened coordinates change the speed, and never the answer."""
 
-from dataclasses import replace
-
 import jax
 import numpy as np
 import pandas as pd
@@ -9,11 +7,10 @@ import pytest
 from scipy.special import expit, softmax
 
 import priorpad
-from priorpad.core.fitting import condensing, shortcuts
+from priorpad.core.fitting import shortcuts
 from priorpad.core.fitting.shortcuts import PosteriorShortcuts, total_misfits
 from priorpad.core.fitting.words import figures
 from priorpad.core.fitting.workers import worker
-from priorpad.core.inference.whitening import Whitened
 from priorpad.core.run import prepare
 from tests.monte_carlo import SIGMAS, chain_mean, weighted_mean, z_scores
 from tests.scenes import line, rises
@@ -73,7 +70,7 @@ def test_the_whitened_density_has_its_own_gradient_and_leads_back_to_the_positio
     target = model.target(beliefs=True, data=True)
     rng = np.random.default_rng(0)
     positions = 0.3 * model.free_positions(rng, 8)
-    whitened = Whitened(PosteriorShortcuts(model, target).whitened(target, positions))
+    whitened = PosteriorShortcuts(model, target).whitened(target, positions).reparameterise(target)
     coordinates = whitened.to_coordinates(positions, rng).astype(np.float32)
     np.testing.assert_allclose(whitened.to_positions(coordinates), positions, atol=1e-3)
     density = jax.jit(lambda place: whitened.target.density(place, whitened.target.arguments, np.float32(0)))
@@ -130,11 +127,11 @@ def test_a_thousand_rows_give_the_exact_posterior_in_few_steps():
 
 @pytest.mark.long
 def test_rows_that_are_condensed_wrongly_cost_speed_and_not_truth(monkeypatch):
-    def shifted(places, sums, quadrature=condensing._quadrature):
+    def shifted(places, sums, quadrature=shortcuts._quadrature):
         nodes, pooled = quadrature(places, sums)
         return nodes, pooled + [0, 0.004] * pooled[:, :1]
 
-    monkeypatch.setattr(condensing, "_quadrature", shifted)
+    monkeypatch.setattr(shortcuts, "_quadrature", shifted)
     monkeypatch.setattr(PosteriorShortcuts, "refined", lambda self, target: None)
     rows = table(1_000)
     model = known_noise(rows)
@@ -145,13 +142,11 @@ def test_rows_that_are_condensed_wrongly_cost_speed_and_not_truth(monkeypatch):
 
 
 def test_a_stand_in_that_is_wrong_costs_speed_and_not_truth(monkeypatch):
-    def misplaced(self, target, positions, whitened=PosteriorShortcuts.whitened):
-        found = whitened(self, target, positions).whitening
-        return replace(
-            target, whitening=found._replace(projection=found.projection / 2, centre=found.centre / 2 + 1)
-        )
+    def misplaced(model, target, positions, whitening_of=shortcuts.whitening_of):
+        found = whitening_of(model, target, positions)
+        return found._replace(projection=found.projection / 2, centre=found.centre / 2 + 1)
 
-    monkeypatch.setattr(PosteriorShortcuts, "whitened", misplaced)
+    monkeypatch.setattr(shortcuts, "whitening_of", misplaced)
     monkeypatch.setattr(PosteriorShortcuts, "whitening_cost", lambda self, target: 0)
     rows = table(1_000)
     model = known_noise(rows)

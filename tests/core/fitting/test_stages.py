@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import priorpad
-from priorpad.core.fitting import kept_fits
+from priorpad.core.fitting.draws import forget_fits, kept_fit
 from priorpad.core.run import prepare
 from tests.scenes import flat, line, rises, rows
 
@@ -16,7 +16,7 @@ def with_data(*beliefs, **more):
 
 
 def test_the_fit_to_the_data_alone_is_made_again_only_when_it_would_differ():
-    kept_fits.forget()
+    forget_fits()
     first = priorpad.run(with_data(rises(strength=1)))
     edited = priorpad.run(with_data(flat(span=[9, 10], strength=1), rises(strength=2)))
     assert "data_alone" in first.timing and "data_alone" not in edited.timing
@@ -37,10 +37,10 @@ def test_the_fit_to_the_data_alone_is_made_again_only_when_it_would_differ():
     ],
 )
 def test_any_other_edit_finds_no_kept_fit(change):
-    if kept_fits.kept_fit(prepare(with_data())) is None:
+    if kept_fit(prepare(with_data())) is None:
         priorpad.run(with_data())
-    assert kept_fits.kept_fit(prepare(with_data(rises())))
-    assert kept_fits.kept_fit(prepare(with_data(rises(), **change))) is None
+    assert kept_fit(prepare(with_data(rises())))
+    assert kept_fit(prepare(with_data(rises(), **change))) is None
 
 
 @pytest.mark.long

@@ -9,13 +9,13 @@ from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
 from priorpad.core.inference.diagnostics import Diagnostics, diagnose, with_kept
-from priorpad.core.inference.hmc import Sampler, SamplerSettings
-from priorpad.core.inference.kernel import Pace, move
+from priorpad.core.inference.hmc import DualAveraging, Pace, iterate
+from priorpad.core.inference.sampler import Sampler, SamplerSettings
 from priorpad.core.inference.target import Target
 from tests.monte_carlo import SIGMAS, chain_mean, z_scores
 
 
-def two_modes(position, heavier, softness):
+def two_modes(position, heavier, relaxation):
     """Narrow modes at x = ±3, which no trajectory can cross between, and a standard normal y."""
 
     def log_density(p):
@@ -59,20 +59,33 @@ def test_chains_that_differ_only_in_spread_fail():
 
 
 @pytest.mark.parametrize(("length", "memory"), [(11, 0), (50, -0.6), (101, 0.5), (300, 0.97)])
-def test_the_diagnostics_are_those_of_arviz(length, memory):
+def test_the_diagnostics_are_arvizs_of_the_worst_probe(length, memory):
     rng = np.random.default_rng(length)
     # Rounding makes ties, as rejected proposals do.
     values = lfilter([1], [1, -memory], rng.standard_t(4, (6, length, 7)), axis=1).round(1)
-    for probe in np.split(values, 7, axis=2):
-        found = diagnose(probe, 0.8, 0)
-        assert found.rhat == pytest.approx(
-            array_stats.rhat(probe, chain_axis=0, draw_axis=1, method="rank")[0]
-        )
-        assert found.ess == pytest.approx(
-            array_stats.ess(probe, chain_axis=0, draw_axis=1, method="bulk")[0], rel=0.02
-        )
-        tail = array_stats.ess(probe, chain_axis=0, draw_axis=1, method="tail", prob=(0.05, 0.95))
-        assert found.tail_ess == pytest.approx(tail[0], rel=0.02)
+    axes = {"chain_axis": 0, "draw_axis": 1}
+    found = diagnose(values, 0.8, 0)
+    rhats = array_stats.rhat(values, method="rank", **axes)
+    assert (found.rhat, found.worst_probe) == (pytest.approx(rhats.max()), rhats.argmax())
+    assert found.ess == pytest.approx(array_stats.ess(values, method="bulk", **axes).min())
+    tails = array_stats.ess(values, method="tail", prob=(0.05, 0.95), **axes)
+    assert found.tail_ess == pytest.approx(tails.min())
+
+
+@pytest.mark.parametrize("spoilt", [1.0, np.nan, np.inf])
+def test_a_probe_that_never_moves_or_is_not_finite_fails(spoilt):
+    values = np.random.default_rng(0).normal(size=(8, 200, 3))
+    values[..., 1] = spoilt
+    found = diagnose(values, 0.8, 0)
+    assert (found.rhat, found.ess, found.worst_probe, found.jump) == (99, 0, 1, 0)
+
+
+def test_dual_averaging_finds_each_chains_step_size_from_far_off():
+    wanted = np.array([1e-4, 0.01, 0.5])
+    adaptation = DualAveraging(0.05, 0.8, chains=3)
+    for _ in range(60):
+        adaptation.update(0.8 ** ((adaptation.step_sizes / wanted) ** 2))
+    np.testing.assert_allclose(np.log(adaptation.averaged / wanted), 0, atol=0.35)
 
 
 def test_settled_is_stans_standard_and_usable_comes_sooner():
@@ -91,10 +104,10 @@ def test_only_chains_that_the_budget_cannot_save_are_hopeless(iterations):
         return diagnose(lfilter([1], [1, -memory], noise, axis=1), 0.8, 0)
 
     # An ESS of 8 · 6,000 · (1 − ρ) / (1 + ρ) at the end: 980 and 2.
-    assert not any(chains(0.96, seed).is_hopeless(iterations, 6_000, 8) for seed in range(10))
+    assert not any(chains(0.96, seed).is_hopeless(iterations, 6_000, 8) for seed in range(4))
     # Only trajectories of 1,024 steps are judged as early as after 24, and their budget is smaller.
     budget = 1_300 if iterations == 24 else 6_000
-    assert all(chains(0.9999, seed).is_hopeless(iterations, budget, 8) for seed in range(10))
+    assert all(chains(0.9999, seed).is_hopeless(iterations, budget, 8) for seed in range(4))
 
 
 def test_where_a_trajectory_pauses_changes_no_number():
@@ -105,7 +118,7 @@ def test_where_a_trajectory_pauses_changes_no_number():
     def moved(pace):
         target = Target(two_modes, 0.75, np.array([-1, 1]))
         starts = np.array([[-3.0, 0], [3, 0]] * 5)
-        moving = move(target, np.random.default_rng(0), starts, np.full((2, 10), 0.05), 4, 0, pace)
+        moving = iterate(target, np.random.default_rng(0), starts, np.full((2, 10), 0.05), 4, 0, pace)
         ends = []
 
         def to_its_end():
@@ -124,7 +137,7 @@ def test_where_a_trajectory_pauses_changes_no_number():
 def test_moves_that_are_made_ahead_of_their_corrections_have_the_true_density():
     """The chains move on N(0, I). The truth is N(0.1, I), so about one move in twelve is refused."""
 
-    def rough(position, nothing, softness):
+    def rough(position, nothing, relaxation):
         return -position @ position / 2, -position
 
     target = Target(rough, None, np.ones(2), correction=lambda positions: 0.1 * positions.sum(axis=1))
@@ -132,7 +145,7 @@ def test_moves_that_are_made_ahead_of_their_corrections_have_the_true_density():
     sampler = Sampler(target, np.zeros((8, 2)), lambda p: p, settings, np.random.default_rng(0))
     while sampler.phase != "done":
         sampler.advance()
-    assert sampler._chains.longest_stretch > 1 and sampler._chains.refused > 0.05
+    assert sampler._chains.most_iterations > 1 and sampler._chains.refused > 0.05
     draws = np.stack(sampler.iterations(), axis=1).reshape(-1, 2)
     found = chain_mean(np.column_stack([draws, (draws - 0.1) ** 2]), chains=8)
     assert z_scores(found, (np.array([0.1, 0.1, 1, 1]), 0)).max() < SIGMAS

@@ -1,4 +1,4 @@
-"""Chains on softer walls give the draws of the true density, in fewer steps where that can be had."""
+"""Chains on relaxed walls give the draws of the true density, in fewer steps where that can be had."""
 
 from dataclasses import replace
 
@@ -7,10 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from priorpad.core.inference.chains import Chains
-from priorpad.core.inference.hmc import Sampler, SamplerSettings
-from priorpad.core.inference.kernel import Iterations
-from priorpad.core.inference.sieve import Sieve
+from priorpad.core.inference.chains import Chains, RejectionCorrection
+from priorpad.core.inference.hmc import Iterations
+from priorpad.core.inference.sampler import Sampler, SamplerSettings
 from priorpad.core.inference.target import Target, Walls
 from priorpad.core.run import prepare
 from tests.monte_carlo import SIGMAS, chain_mean, z_scores
@@ -22,17 +21,17 @@ SIZE = 3
 WALLS = {"one-sided": (20_000, 0), "two-sided": (200, 200), "attracting": (-0.25, 0)}
 
 
-def cost(x, steepness, softness):
-    return (steepness[0] * (x < 0) + steepness[1] * (x > 0)) * x**2 / WIDEST ** (2 * softness)
+def cost(x, steepness, relaxation):
+    return (steepness[0] * (x < 0) + steepness[1] * (x > 0)) * x**2 / np.e ** (2 * relaxation)
 
 
-def walled(position, steepness, softness):
-    return jax.value_and_grad(lambda x: -jnp.sum(x**2 / 2 + cost(x, steepness, softness)))(position)
+def walled(position, steepness, relaxation):
+    return jax.value_and_grad(lambda x: -jnp.sum(x**2 / 2 + cost(x, steepness, relaxation)))(position)
 
 
 def target_of(steepness):
-    def excess(positions, softness):
-        return (cost(positions, steepness, 0) - cost(positions, steepness, softness)).sum(axis=1)
+    def excess(positions, relaxation):
+        return (cost(positions, steepness, 0) - cost(positions, steepness, relaxation)).sum(axis=1)
 
     return Target(walled, np.float32(steepness), np.ones(SIZE), walls=Walls(WIDEST, excess))
 
@@ -64,26 +63,28 @@ def test_the_draws_are_those_of_the_true_density(steepness):
     assert misses(sampler, steepness).max() < SIGMAS
 
 
-def test_a_steep_wall_takes_far_fewer_steps_and_without_the_sieve_is_wrong():
+def test_a_steep_wall_takes_far_fewer_steps_and_without_the_correction_is_wrong():
     steepness = WALLS["one-sided"]
     target = target_of(steepness)
     assert 3 * sampled(target).leapfrog_steps < sampled(replace(target, walls=None)).leapfrog_steps
-    unsifted = replace(target, walls=Walls(WIDEST, lambda positions, softness: np.zeros(len(positions))))
-    assert misses(sampled(unsifted), steepness).max() > 2 * SIGMAS
+    uncorrected = replace(target, walls=Walls(WIDEST, lambda positions, relaxation: np.zeros(len(positions))))
+    assert misses(sampled(uncorrected), steepness).max() > 2 * SIGMAS
 
 
 def test_a_divergence_counts_though_its_position_is_dropped():
     inside = np.ones((2, SIZE))
     rng = np.random.default_rng(0)
-    sieve = Sieve(Chains(target_of(WALLS["one-sided"]), inside, rng, None), rng)
-    sieve.soften()
+    rejection = RejectionCorrection(Chains(target_of(WALLS["one-sided"]), inside, rng), rng)
+    rejection.relax()
     counted = np.ones((1, 2), dtype=bool)
     list(
-        sieve.sift(Iterations(inside[None] * [[-1], [2]], 1.0 * counted, np.array([[True, False]]), counted))
+        rejection.add(
+            Iterations(inside[None] * [[-1], [2]], 1.0 * counted, np.array([[True, False]]), counted)
+        )
     )
-    assert sieve.take() is None and sieve.kept[:, 0].tolist() == [1, 2]
-    list(sieve.sift(Iterations(3 * inside[None], 1.0 * counted, ~counted, counted)))
-    taken = sieve.take()
+    assert rejection.take() is None and rejection.kept[:, 0].tolist() == [1, 2]
+    list(rejection.add(Iterations(3 * inside[None], 1.0 * counted, ~counted, counted)))
+    taken = rejection.take()
     assert taken.positions[:, 0].tolist() == [3, 2] and taken.divergent.tolist() == [True, False]
 
 
@@ -95,12 +96,12 @@ def test_a_divergence_counts_though_its_position_is_dropped():
         plane(rises(), flat("y")),
     ],
 )
-def test_the_excess_is_what_the_softness_adds_to_the_density_and_is_never_negative(scene):
+def test_the_excess_is_what_the_relaxation_adds_to_the_density_and_is_never_negative(scene):
     model = prepare(scene)
     target = model.target(beliefs=True, data=False)
     positions = 0.3 * model.free_positions(np.random.default_rng(0), 24)
     density = jax.jit(
-        jax.vmap(lambda x, softness: target.density(x, target.arguments, softness)[0], (0, None))
+        jax.vmap(lambda x, relaxation: target.density(x, target.arguments, relaxation)[0], (0, None))
     )
     excess = target.walls.excess(positions, 0.5)
     assert excess.min() >= 0 and excess.max() > 1

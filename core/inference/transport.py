@@ -1,4 +1,4 @@
-"""Coordinates u in which a density of few dimensions is about round.
+"""A transport map: coordinates u in which a density of few dimensions is about standard normal.
 
     position = centre + basis · u + bends · monomials(u)
 
@@ -7,8 +7,8 @@ Along the principal axes, each coordinate is bent only by those before it. Such 
 """
 
 import math
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
@@ -18,7 +18,6 @@ from jax import Array
 
 from ..arrays import Floats
 from ..programs import precision_of
-from .kernel import Moving, Pace, move
 from .target import Target, ValueAndGradient
 
 # Rounding would blur anything narrower.
@@ -31,6 +30,8 @@ _POINTS_A_TERM = 5
 
 
 class Frame(NamedTuple):
+    """The map's coefficients. It is straight, or affine, where it has no bends."""
+
     centre: Any  # (size,)
     basis: Any  # (size, size)
     bends: Any  # (size, monomials)
@@ -113,23 +114,27 @@ class _Framed:
     def dtype(self) -> Any:
         return precision_of(self.density)
 
-    def __call__(self, coordinates: Array, arguments: Any, softness: Array) -> tuple[Array, Array]:
+    def __call__(self, coordinates: Array, arguments: Any, relaxation: Array) -> tuple[Array, Array]:
         own, frame = arguments
         position, pull_back = jax.vjp(frame.to_positions, coordinates)
-        value, gradient = self.density(position, own, softness)
+        value, gradient = self.density(position, own, relaxation)
         return value, pull_back(gradient)[0]
 
 
-def framed_move(
-    target: Target,
-    frame: Frame,
-    rng: np.random.Generator,
-    positions: Floats,
-    step_sizes: Floats,
-    steps: int,
-    pace: Pace,
-) -> Moving:
-    """As `move`, in the frame's coordinates."""
-    framed = Target(_Framed(target.density), (target.arguments, frame), np.ones(positions.shape[1]))
-    stretch = yield from move(framed, rng, frame.to_coordinates(positions), step_sizes, steps, 0.0, pace)
-    return stretch._replace(positions=frame.to_positions(stretch.positions))
+class _Transported:
+    """A `Reparameterisation`."""
+
+    def __init__(self, frame: Frame, target: Target) -> None:
+        self._frame = frame
+        self.target = Target(_Framed(target.density), (target.arguments, frame), np.ones(len(frame.centre)))
+
+    def to_coordinates(self, positions: Floats, rng: np.random.Generator) -> Floats:
+        return self._frame.to_coordinates(positions)
+
+    def to_positions(self, coordinates: Floats) -> Floats:
+        return np.asarray(self._frame.to_positions(coordinates))
+
+
+def transported(target: Target, frame: Frame) -> Target:
+    """The same target, for chains that move in the frame's coordinates."""
+    return replace(target, reparameterise=partial(_Transported, frame))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from priorpad.core.inference.frame import Frame
+from priorpad.core.inference.transport import Frame
 
 
 @pytest.mark.parametrize("size", [1, 2, 7])
