@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 
 from benchmarks.data import DATA
 from priorpad.core.arrays import Floats
-from priorpad.core.fitting.checks.leave_one_out import within_middle_90
+from priorpad.core.checks.leave_one_out import within_middle_90
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.workers import worker
 from priorpad.core.likelihoods.base import Sites

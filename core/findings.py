@@ -1,6 +1,7 @@
 """What a check has to tell the user. The page, the notebook, the terminal and the files render one list."""
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Literal, TypeAlias
@@ -14,6 +15,34 @@ class Code(Enum):
 
     NOT_CONVERGED = "The sampler or the optimiser failed its diagnostics."
     BELIEFS_CONFLICT = "Only a flat function obeys some beliefs together."
+
+    # Of a function's scene
+    BELIEFS_IMPOSSIBLE = "No function meets some beliefs together, or no prior has their odds."
+    PARTLY_UNDEFINED = "The model is undefined on part of its parameters' prior."
+    TABLE_READING = "The table's reader left something out, or had to choose."
+    ROWS_OUTSIDE_INPUTS = "Some rows lie outside the inputs' ranges."
+    ROWS_OUTSIDE_OUTPUT = "Some rows lie well outside the output's range, which scales the prior."
+
+    # Of its prior
+    BELIEF_OUT_OF_REACH = "No values of the declared parameters meet a belief, or several together."
+    ODDS_NOT_MET = "A belief does not hold as often as was stated."
+    PRIOR_GONE_FLAT = "A guide that the model cannot follow is met by having no gradient."
+    PARAMETER_AT_LIMIT = "The beliefs or the data press a parameter against its prior's edge."
+
+    # Of its posterior
+    BELIEF_CONTRADICTED = "The data contradict a belief."
+    MODEL_TOO_STIFF = "The beliefs worsen the fit, though the data do not contradict them."
+    MISSED_PATTERN = "Neighbouring or repeated rows share their residuals."
+    WRONG_NOISE = "Another likelihood fits clearly better."
+    NETWORK_FITS_BETTER = "The free network predicts clearly better than a parametric model."
+    BAND_TOO_WIDE = "VI's band is much wider than Laplace's approximation."
+    ROUGH_COMPARISON = "The fit without beliefs failed its diagnostics."
+    SWEEP_NOT_CONVERGED = "Some of the sweep's fits were still improving."
+
+    # Of what is made of a result: an answer, a slice or an export
+    QUESTION_OUTSIDE_RANGES = "A question is about what the scene's ranges do not cover."
+    FAR_FROM_ROWS = "No row lies near the slice on show."
+    COMPACT_MISSES_BELIEF = "The compact prior does not keep a belief."
 
     # Of a simulator's run
     STOPPED_EARLY = "The run was interrupted, or spent its calls or its time."
@@ -51,6 +80,15 @@ _NO_POSTERIOR = {
 }
 # A cause, and the symptoms that are not worth telling beside it. No check silences another in any other way.
 EXPLAINS: Mapping[Code, set[Code]] = {
+    Code.NOT_CONVERGED: {Code.ROUGH_COMPARISON},
+    Code.BELIEFS_CONFLICT: {Code.PRIOR_GONE_FLAT},
+    Code.BELIEFS_IMPOSSIBLE: {Code.BELIEF_OUT_OF_REACH, Code.ODDS_NOT_MET, Code.PRIOR_GONE_FLAT},
+    Code.BELIEF_OUT_OF_REACH: {Code.ODDS_NOT_MET},
+    Code.BELIEF_CONTRADICTED: {Code.MODEL_TOO_STIFF, Code.MISSED_PATTERN},
+    Code.MODEL_TOO_STIFF: {Code.MISSED_PATTERN},
+    # The scatter around a wrong shape says nothing about the noise.
+    Code.NETWORK_FITS_BETTER: {Code.MISSED_PATTERN, Code.WRONG_NOISE},
+    Code.MISSED_PATTERN: {Code.WRONG_NOISE},
     Code.STOPPED_EARLY: {*_NO_POSTERIOR, Code.LOW_ESS},
     Code.NO_FINITE_OUTPUT: {Code.LOW_ESS, Code.UNDEFINED_SIMULATIONS, Code.NO_SLOPE},
     Code.NO_MATCH: {Code.LOW_ESS, Code.WIDE_EPSILON},
@@ -86,6 +124,7 @@ class Finding:
         text: Whole sentences in the user's words, as plain text.
         evidence: The figures behind it, as JSON values.
         remedy: An edit that answers it, where there is one.
+        brief: For a fault of the fit, a few words that can follow "settled, but".
     """
 
     kind: Code = field(repr=False)
@@ -93,6 +132,7 @@ class Finding:
     text: str
     evidence: Mapping[str, Any] = field(default_factory=dict)
     remedy: Remedy | None = None
+    brief: str = ""
 
     @property
     def code(self) -> str:
@@ -108,6 +148,22 @@ class Finding:
             "evidence": dict(self.evidence),
             "remedy": remedy,
         }
+
+
+def switch_off(index: int) -> Remedy:
+    """For the belief with this index."""
+    return Remedy(f"Switch belief {index + 1} off", {f"beliefs.{index}.enabled": False})
+
+
+def finding_lines(
+    findings: Iterable[Finding | Mapping[str, Any]], *, remedies: bool = False
+) -> Iterator[str]:
+    """Findings, or those of a summary, as plain text. With `remedies`, each one's edit follows its line."""
+    for each in findings:
+        found = each.to_dict() if isinstance(each, Finding) else each
+        yield f"{'Note' if found['severity'] == 'note' else 'Warning'}: {found['text']}"
+        if remedies and (remedy := found["remedy"]):
+            yield f"  {remedy['label']}: {json.dumps(remedy['changes'], ensure_ascii=False)}"
 
 
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:

@@ -7,13 +7,12 @@ from typing import TypeVar, cast, overload
 from threadpoolctl import threadpool_limits
 
 from . import compile_cache
-from .evaluation import fit as study
-from .fitting import fit as network
 from .fitting.model import Model
-from .fitting.pooling import pool
-from .fitting.result import Result
 from .loading import SceneSource, load
 from .resources import Resources
+from .results import stream as results
+from .results.result import Result
+from .results.stream import Focus
 from .romc import fit as simulator
 from .romc.calibration import CalibrationPlan, RankCalibration, calibrations
 from .romc.driver import interrupted
@@ -35,32 +34,32 @@ def prepare_resolved(scene: AnyScene, resources: Resources | None = None) -> Mod
 
 
 @overload
-def stream(model: Model, focus: network.Focus = ...) -> Iterator[Result]: ...
+def stream(model: Model | Result, focus: Focus = ..., *, evaluate: bool = ...) -> Iterator[Result]: ...
 @overload
 def stream(model: Problem) -> Iterator[SimulatorResult]: ...
 @overload
 def stream(model: CalibrationPlan) -> Iterator[RankCalibration]: ...
 def stream(
-    model: Model | Problem | CalibrationPlan, focus: network.Focus = lambda: "posterior"
+    model: Model | Result | Problem | CalibrationPlan,
+    focus: Focus = lambda: "posterior",
+    *,
+    evaluate: bool = True,
 ) -> Iterator[Result | SimulatorResult | RankCalibration]:
-    """Snapshots of a run as it goes. The last is the result."""
+    """Snapshots of a run as it goes. The last is the result.
+
+    Args:
+        model: What is run. A finished `Result` goes on to its report and its scene's sweep.
+        focus: Names the distribution that is sampled first.
+        evaluate: If false, a scene that asks for a report gets none yet.
+    """
     compile_cache.enable()
     if isinstance(model, CalibrationPlan):
         return calibrations(model, simulator.sampled)
     if isinstance(model, Problem):
         return simulator.fit(model)
-    if model.scene.tabular and len(model.data):
-        return _answered(study.fit(model))
-    return _answered(pool(model, focus) if model.scene.experts else network.fit(model, focus))
-
-
-def _answered(snapshots: Iterator[Result]) -> Iterator[Result]:
-    """The same, and more of the last while any draws are made that the scene's questions need."""
-    for result in snapshots:
-        yield result
-    for _, sampling in result.samplings if result.scene.questions else ():
-        for _ in sampling.steps():
-            yield result
+    if isinstance(model, Result):
+        return model.evaluating()
+    return results.snapshots(model, focus, evaluate=evaluate and model.scene.tabular)
 
 
 def last_of(model: Model | Problem, snapshots: Iterator[Snapshot]) -> Snapshot:
@@ -86,8 +85,8 @@ def run(scene: SceneSource) -> Result | SimulatorResult:
         scene: A path, a built-in scene's name, a dict, or a loaded scene.
 
     Returns:
-        A `Result` for a network, a `TableResult` for a table and a `SimulatorResult` for a simulator.
-        Read `converged` and `warnings` before anything else.
+        A `Result` for a function and a `SimulatorResult` for a simulator.
+        Read `converged` and `findings` before anything else.
 
     Raises:
         InputError: The scene is bad. The message names the key and the cause.

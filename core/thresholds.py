@@ -13,6 +13,61 @@ HOPELESS_ESS: Annotated[int, "R-hat passes at about 1,000, so this leaves room f
 JUDGED_DRAWS: Annotated[int, "Fewer thinned draws fail by chance, even if they are independent."] = 800
 JUDGED_LENGTH: Annotated[int, "So do shorter chains of them."] = 100
 
+# Comparing two models by their log scores, in nats
+
+LEAD: Annotated[float, "Below it, a difference's standard error is itself unreliable."] = 4.0
+LEAD_ERRORS: Annotated[float, "Of two equal models, a given one leads by so much once in forty times."] = 2.0
+LEAD_PER_ROW: Annotated[float, "Less is a miss of a seventh of the noise, or an optimiser's slack."] = 0.01
+DECISIVE_LEAD: Annotated[float, "A true model loses by so much at most once in e¹² times."] = 12.0
+
+# What the rows say to a belief
+
+NEARLY_ALL: Annotated[float, "A smaller share of exceptions cannot be counted among the draws."] = 0.99
+ODDS_LEFT: Annotated[float, "Of the stated odds. It takes a Bayes factor of 20 or more to leave less."] = 0.05
+BREACH_LEFT: Annotated[float, "A fit that removes less of a breach pays under a tenth of its cost."] = 0.7
+CHANGE_OVER_MISFIT: Annotated[float, "An overshoot is about as large as the misfit beside it."] = 2.0
+ROWS_IN_A_REGION: Annotated[int, "Fewer cannot tell a slope from noise."] = 5
+BEYOND_THE_ROWS: Annotated[float, "Of their span. Ranges are padded by about as much."] = 0.1
+VARIANCE_INFLATION: Annotated[float, "Past it, under 2% of an input's sd is its own."] = 2_500.0
+
+# A fit's shape
+
+PATTERN_ERRORS: Annotated[float, "Dozens of inputs and pairs are tried, and none may pass by chance."] = 5.0
+PATTERN_OF_RESIDUALS: Annotated[float, "A smaller share of their variance hardly widens a band."] = 0.1
+PATTERN_OF_OUTPUT: Annotated[float, "A smaller share of its sd cannot be seen on the plot."] = 0.015
+LACK_OF_FIT_LEVEL: Annotated[float, "The F test runs after every edit, so it must seldom err."] = 0.001
+CROWDED: Annotated[float, "With the median below this share of the largest, values are spaced by ratios."] = (
+    0.2
+)
+PARTED_DEVIATIONS: Annotated[float, "Two right curves lie further apart at one place in eighty."] = 2.5
+VISIBLE_GAP: Annotated[float, "In scaled units: two pixels of the plot."] = 0.01
+BAND_RATIO: Annotated[float, "Laplace's approximation is itself too rough to tell less."] = 1.5
+FAR_DEVIATIONS: Annotated[float, "A row within one sd of a slice still bears on it."] = 1.0
+FAR_OVER_USUAL: Annotated[float, "Among many inputs all rows are far apart, and a slice may be too."] = 1.5
+
+# A fit's noise
+
+RIVAL_ROWS: Annotated[int, "Fewer say nothing about the shape of their scatter."] = 8
+RIVAL_HANDICAP: Annotated[float, "Nats a row. A likelihood that gains less gives about the same bands."] = (
+    0.02
+)
+DOUBTFUL_SHARE: Annotated[float, "With more rows past Pareto's limit, the curve runs through them."] = 0.25
+STAND_IN_HANDICAP: Annotated[float, "Nats. The stand-in is then stiffer, which favours looser noise."] = 8.0
+ABOUT_AS_GOOD: Annotated[float, "A simpler likelihood with this share of the best lead is preferred."] = 0.8
+
+# A prior
+
+ODDS_MISS: Annotated[float, "People state odds no more finely, and calibration gets within 0.03."] = 0.05
+ODDS_ERRORS: Annotated[float, "Standard errors. A tail mixes more slowly than the ESS says."] = 3.5
+FLAT: Annotated[float, "Of the free prior's squared slope. Draws that follow a guide keep far more."] = 0.05
+RISING_SLOPE: Annotated[float, "In scaled units. A flatter curve breaks no direction, but has none."] = 0.01
+NEAR_AN_END: Annotated[float, "Half of the draws within this share of a range is four times even."] = 0.12
+TOUCHING: Annotated[float, "The 5% point over the median. A normal cut at its peak has 0.09."] = 0.15
+TAIL_SCORE: Annotated[float, "A prior has one part in 370 beyond it."] = 3.0
+FAR_BEYOND: Annotated[float, "A noise or a strength that is off by this factor shortens HMC's steps."] = 5.0
+WELL_OUTSIDE: Annotated[float, "Half-widths from the output's middle: 2.5 of the prior's sd."] = 1.5
+FIRM_SHARE: Annotated[float, "A firm belief holds in about 97% of the full prior's draws."] = 0.95
+
 # A simulator's importance weights
 
 SIMULATOR_ESS: Annotated[int, "The Monte Carlo error of a mean is then 7% of the posterior's sd."] = 200

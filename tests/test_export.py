@@ -18,8 +18,8 @@ import priorpad
 from priorpad.core.export.arviz import draws_netcdf
 from priorpad.core.export.code import prior_code
 from priorpad.core.export.draws import draws_csv
-from priorpad.core.fitting.result import Result
 from priorpad.core.programs import in_precision
+from priorpad.core.results.result import Result
 from priorpad.core.run import prepare, stream
 from priorpad.dashboard.export.record import record_html
 from tests.core.likelihoods.test_likelihoods import scene_of

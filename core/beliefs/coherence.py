@@ -5,7 +5,7 @@ The odds are coherent if a distribution over the rest has them, which is a linea
 What is missed here shows after sampling, as odds that are not met.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ import scipy
 
 from ..arrays import Floats, Mask
 from ..errors import listed
+from ..findings import Code, Finding, switch_off
 from ..scene import Belief, Scene
 from .field import Field
 from .kinds import firm_strength, kind_of
@@ -29,7 +30,7 @@ class Clash(NamedTuple):
     false: tuple[int, ...] = ()
 
 
-def incoherent_odds(fields: Mapping[int, Field], rows: Mapping[int, Floats], scene: Scene) -> list[str]:
+def incoherent_odds(fields: Mapping[int, Field], rows: Mapping[int, Floats], scene: Scene) -> list[Finding]:
     """By the beliefs' numbers. `rows` are (a, b) for a · f ≤ b, where f is the function on a grid."""
     odds = {number: f.belief.probability for number, f in fields.items() if f.belief.probability is not None}
     if not odds:
@@ -53,19 +54,25 @@ def incoherent_odds(fields: Mapping[int, Field], rows: Mapping[int, Floats], sce
         fewer = [[each for each in group if each != number] for group in (stated, firm)]
         if not coherent(*fewer):
             stated, firm = fewer
-    named = f"Beliefs {listed(sorted([*stated, *firm]), 16)} conflict"
+    shares = listed((f"{100 * odds[number]:.4g}%" for number in stated), 16)
+    why = (
+        f": no prior can have the odds of {shares}. A statement is at least as likely as one that "
+        "implies it, and those that exclude each other share 100%. Change the odds, or a statement."
+    )
     if len(stated) == 1:
         always = Clash((), (stated[0],)) in clashes(stated, firm)
-        return [
-            f"{named}. Belief {stated[0]} holds in {100 if always else 0}% of the draws that obey belief(s) "
-            f"{listed(firm, 16)}, not the stated {100 * odds[stated[0]]:.4g}%. Change one of them."
-        ]
-    shares = listed((f"{100 * odds[number]:.4g}%" for number in stated), 16)
-    return [
-        f"{named}: no prior can have the odds of {shares}. "
-        "A statement is at least as likely as one that implies it, and those that exclude each other share "
-        "100%. Change the odds, or a statement."
-    ]
+        why = (
+            f". Belief {stated[0]} holds in {100 if always else 0}% of the draws that obey belief(s) "
+            f"{listed(firm, 16)}, not the stated {shares}. Change one of them."
+        )
+    return [impossible_together([*stated, *firm], why)]
+
+
+def impossible_together(numbers: Sequence[int], why: str) -> Finding:
+    """`why` follows "Beliefs 1 and 2 conflict". The remedy switches off the latest."""
+    text = f"Beliefs {listed(sorted(numbers), 16)} conflict{why}"
+    evidence = {"beliefs": sorted(numbers)}
+    return Finding(Code.BELIEFS_IMPOSSIBLE, "invalid", text, evidence, switch_off(max(numbers) - 1))
 
 
 def _attainable(odds: dict[int, float], clashes: list[Clash]) -> bool:

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from ..findings import Code, Finding, switch_off
 from ..space import Space
 from .field import Field
 
@@ -12,8 +13,8 @@ from .field import Field
 _LEAST_OVERLAP = 0.04
 
 
-def conflicts(fields: Sequence[Field], space: Space) -> list[str]:
-    """A sentence for each pair or triple that leaves ∇f no direction to point in, over some shared part."""
+def conflicts(fields: Sequence[Field], space: Space) -> list[Finding]:
+    """One for each pair or triple that leaves ∇f no direction to point in, over some shared part."""
     imposed = {
         number: field
         for number, field in enumerate(fields, start=1)
@@ -38,7 +39,7 @@ def conflicts(fields: Sequence[Field], space: Space) -> list[str]:
         applies[number] = field.area.contains(points) & directions.any(axis=1)
         allowed[number] = np.where(level[:, None], np.abs(cosines) < 0.1, cosines > 0.1)
 
-    found: dict[tuple[int, ...], str] = {}
+    found: dict[tuple[int, ...], Finding] = {}
     for group in [*combinations(imposed, 2), *combinations(imposed, 3)]:
         if any(set(known) <= set(group) for known in found):
             continue
@@ -48,15 +49,12 @@ def conflicts(fields: Sequence[Field], space: Space) -> list[str]:
         shared = np.flatnonzero(overlap)
         stuck = shared[~np.all([allowed[number][shared] for number in group], axis=0).any(axis=1)]
         if any(np.sum(owner[stuck] == number) > _LEAST_OVERLAP * len(samples[number]) for number in group):
-            listed = ", ".join(map(str, group[:-1])) + f" and {group[-1]}"
-            found[group] = (
-                f"Beliefs {listed} contradict each other where {space.describe(points[stuck])}: "
-                "only a function that is flat there obeys them together."
-            )
+            where = space.describe(points[stuck])
+            found[group] = _conflict(group, f" where {where}: only a function that is flat there")
     return list(found.values())
 
 
-def _head_on(imposed: dict[int, Field]) -> list[str]:
+def _head_on(imposed: dict[int, Field]) -> list[Finding]:
     """With many inputs ∇f has room for almost anything, but for two demands along one line."""
     found = []
     for (one, first), (other, second) in combinations(imposed.items(), 2):
@@ -65,8 +63,13 @@ def _head_on(imposed: dict[int, Field]) -> list[str]:
         cosines = np.sum(directions * demand.directions, axis=1)
         opposed = np.where(level == demand.level, ~level & (cosines < -0.99), np.abs(cosines) > 0.99)
         if opposed.any() and np.mean(opposed & second.area.contains(demand.points)) > _LEAST_OVERLAP:
-            found.append(
-                f"Beliefs {one} and {other} contradict each other: "
-                "only a function that ignores their guide obeys them together."
-            )
+            found.append(_conflict((one, other), ": only a function that ignores their guide"))
     return found
+
+
+def _conflict(numbers: tuple[int, ...], how: str) -> Finding:
+    named = f"{', '.join(map(str, numbers[:-1]))} and {numbers[-1]}"
+    text = f"Beliefs {named} contradict each other{how} obeys them together."
+    return Finding(
+        Code.BELIEFS_CONFLICT, "caution", text, {"beliefs": [*numbers]}, switch_off(numbers[-1] - 1)
+    )

@@ -7,10 +7,10 @@ import numpy as np
 import scipy
 
 from ..arrays import Floats
-from ..errors import listed
+from ..findings import Finding
 from ..scene import Scene
 from ..scene.slices import axes_of
-from .coherence import incoherent_odds
+from .coherence import impossible_together, incoherent_odds
 from .field import Field
 from .kinds import kind_of
 from .lattice import Lattice
@@ -19,7 +19,7 @@ _MOST_LABELS = 4
 _MOST_LINES = 4
 
 
-def impossible(fields: Sequence[Field], scene: Scene) -> list[str]:
+def impossible(fields: Sequence[Field], scene: Scene) -> list[Finding]:
     """Statements with odds may exclude each other, as long as their doubts add up to one."""
     imposed = {number: field for number, field in enumerate(fields, start=1) if field.belief.imposed}
     if len(imposed) < 2:
@@ -52,7 +52,7 @@ def _lattices(fields: Sequence[Field], scene: Scene) -> list[Lattice]:
     return list(found.values())[:_MOST_LINES]
 
 
-def _impossible_on(lattice: Lattice, imposed: dict[int, Field], scene: Scene) -> list[str]:
+def _impossible_on(lattice: Lattice, imposed: dict[int, Field], scene: Scene) -> list[Finding]:
     rows = {
         number: np.array(list(kind_of(field.belief).inequalities(field, scene, lattice)))
         for number, field in imposed.items()
@@ -69,9 +69,7 @@ def _impossible_on(lattice: Lattice, imposed: dict[int, Field], scene: Scene) ->
         del rows[group[0]]
         if len(group) > 1 and sum(doubts[number] for number in group) < 1 - 1e-9:
             remedy = "Lower their odds, or change one." if doubts[group[0]] else "Change one of them."
-            found.append(
-                f"Beliefs {listed(sorted(group), 16)} conflict: no function meets them all. {remedy}"
-            )
+            found.append(impossible_together(group, f": no function meets them all. {remedy}"))
     return found or incoherent_odds(imposed, every, scene)
 
 

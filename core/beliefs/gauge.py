@@ -41,6 +41,14 @@ class Gauge(ABC):
         """Whether the rows have their way against the belief."""
         return bool(self.holds(posterior).mean() < 0.5)
 
+    def breach(self, curves: Curves) -> float:
+        """How badly the draws break it, on a scale of the kind's own."""
+        return 1 - float(self.holds(curves).mean())
+
+    def shared_breach(self, curves: Curves) -> float:
+        """The largest share of draws that break it in one place and way, as far as the kind can tell."""
+        return 1 - float(self.holds(curves).mean())
+
     def heights(self, curves: Curves, points: Floats) -> Floats:
         """The draws at points (points, inputs), as (draws, points). Both are in scaled units."""
         return self.scene.output_scaling.to_scaled(curves.values(self.units.ranges.to_user(points)))

@@ -1,23 +1,27 @@
 """Carry out the remedy of a finding."""
 
-from typing import Any
+from typing import Any, cast
 
 from pydantic import BaseModel
 
 from ..errors import InputError
 from ..findings import Remedy
+from ..loading.resolve import resolve
+from ..models.kinds import KINDS
+from ..scene import Scene
+from ..scene.validate import validate
 from .edits import Edited, change
 
 
 def apply_remedy(scene: Edited, remedy: Remedy) -> Edited:
-    """The scene with all the remedy's changes, made as one edit. Its code and rows are kept, as by `change`.
+    """The scene with all the remedy's changes, made as one edit. Its code and rows are kept.
 
     Raises:
         InputError: The scene has changed since, and the remedy no longer fits it.
     """
     keys = {path.partition(".")[0] for path in remedy.changes}
-    written = scene.model_dump(mode="json", exclude_none=True, include=keys)
-    parts = _with_code(written, scene)
+    stated = scene.parts
+    parts = {key: _written(stated[key]) for key in stated if key in keys and stated[key] is not None}
     for path, value in remedy.changes.items():
         *way, last = path.split(".")
         place = parts
@@ -29,18 +33,19 @@ def apply_remedy(scene: Edited, remedy: Remedy) -> Edited:
             place.pop(last, None)
         else:
             place[last] = value
-    return change(scene, **parts)
+    if not isinstance(scene, Scene):
+        return change(scene, **parts)
+    # A remedy comes from a check, so the scene's code and its file are as trusted as they were.
+    replaced = dict.fromkeys(KINDS) if keys & KINDS.keys() else {}
+    return cast(Edited, resolve(validate(Scene, stated | replaced | parts)))
 
 
-def _with_code(written: Any, part: Any) -> Any:
-    """Writing a part turns its functions into their names, so they are put back."""
-    if callable(part):
-        return part
-    if isinstance(part, BaseModel) and isinstance(written, dict):
-        return {key: _with_code(value, getattr(part, key, None)) for key, value in written.items()}
-    if isinstance(part, tuple) and isinstance(written, list):
-        return [_with_code(*pair) for pair in zip(written, part, strict=True)]
-    return written
+def _written(part: Any) -> Any:
+    """As dicts and lists. Unlike `to_dict`, it keeps Python's functions."""
+    if isinstance(part, BaseModel):
+        keys = part.model_dump(exclude_none=True)
+        return {key: _written(getattr(part, key)) for key in keys}
+    return [_written(each) for each in part] if isinstance(part, tuple) else part
 
 
 def _index(items: object, step: str) -> int:

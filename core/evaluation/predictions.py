@@ -9,8 +9,7 @@ from ..errors import listed
 from ..fitting.draws import Draws
 from ..tables import csv_text
 from ..wording import unused
-from .bands import plausible
-from .scores import mean_predictor
+from .scores import band_draws, mean_predictor
 
 _CHUNK = 8_192
 _INTERVAL = "low to high: interval for the mean"
@@ -37,7 +36,7 @@ def _rows(posterior: Draws, others: list[str]) -> Iterator[list[Any]]:
     use = np.empty(table.size, dtype=object)
     for name, part in [("fitted", data), ("held out", data.held_out), ("unlabelled", data.unlabelled)]:
         use[part.index] = name
-    band = plausible(posterior)
+    band = band_draws(posterior)
     predictor = mean_predictor(posterior)
     for first in range(0, table.size, _CHUNK):
         chunk = slice(first, first + _CHUNK)

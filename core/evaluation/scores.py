@@ -1,21 +1,51 @@
-"""How well predictions match rows, in all and group by group."""
+"""How well predictions match rows, in all and group by group, and the same in words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..arrays import Floats, Mask
 from ..fitting.draws import Draws
+from ..fitting.laplace import linearised
 from ..scene import Dataset, Rows
+from ..wording import rounded, signed
 
-# Features -> the predicted value, chance or rate.
+# Features (points, features) -> the predicted value, chance or rate, as (points,) or (draws, points).
 Predictor: TypeAlias = Callable[[Floats], Floats]
 
 DRAWS = 64
 SCORED_ROWS = 100_000
 # With fewer, the standard error of an error rate can pass 0.09.
 _ROWS_FOR_A_RATE = 30
+LAPLACE_NOTE = "With MAP, the band is a Laplace approximation that leaves out the beliefs."
+MODELS = {"network": "this model", "without_beliefs": "without beliefs", "linear": "linear baseline"}
+GAPS = {
+    "mean_prediction": "mean prediction",
+    "false_positive": "false positives",
+    "false_negative": "false negatives",
+}
+_METRICS: dict[str, Callable[[float], str]] = {
+    "accuracy": "accuracy {:.2%}".format,
+    "log_loss": "log loss {:.3f}".format,
+    "rmse": lambda error: f"RMSE {rounded(error)}",
+    "mae": lambda error: f"mean absolute error {rounded(error)}",
+    "deviance": lambda mean: f"mean deviance {rounded(mean)}",
+    "r2": "R² {:.3f}".format,
+}
+
+
+def judged_rows(data: Dataset) -> Rows:
+    """The held-out rows, or failing those the fitted ones."""
+    return (data.held_out if len(data.held_out) else data).sample(SCORED_ROWS)
+
+
+def band_draws(draws: Draws) -> Predictor:
+    """Some of the draws, or for MAP those of a Laplace approximation."""
+    model = draws.model
+    functions = draws.functions
+    values = linearised(model, functions, DRAWS) if draws.method == "map" else functions.subset(DRAWS).values
+    return lambda features: model.likelihood.expected(values(features))
 
 
 def mean_predictor(draws: Draws) -> Predictor:
@@ -66,3 +96,25 @@ def group_rates(predictor: Predictor, data: Dataset, column: str) -> dict[str, A
 
 def _mean(values: Floats | Mask) -> float | None:
     return float(values.mean()) if len(values) else None
+
+
+def score_text(figures: Mapping[str, Any]) -> str:
+    """One model's metrics on one line."""
+    return ", ".join(form(figures[name]) for name, form in _METRICS.items() if figures.get(name) is not None)
+
+
+def score_lines(metrics: Mapping[str, Any]) -> Iterator[str]:
+    """A line for each model in the summary's `metrics`, on the held-out rows if there are any."""
+    for name, found in metrics.items():
+        yield f"{MODELS[name]}: {score_text(found['held_out'] or found['fitted'])}"
+
+
+def gap_lines(groups: Mapping[str, Any]) -> Iterator[str]:
+    """A line for each model in the summary's `groups`: the largest group minus the next."""
+    for name, found in groups.items():
+        first, second = (group["label"] for group in found["groups"][:2])
+        listed = ", ".join(
+            f"{GAPS[key]} {signed(gap)}" for key, gap in found["gaps"].items() if gap is not None
+        )
+        basis = f" (errors on {found['errors_on']})" if "errors_on" in found else ""
+        yield f"{MODELS[name]}, {first} minus {second}: {listed or 'too few rows'}{basis}"

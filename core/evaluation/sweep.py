@@ -1,20 +1,22 @@
 """Fit again and again: at each strength, from several starts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from time import perf_counter
 from typing import Any
 
-from ..fitting.methods import Method
+from ..checks.sampling import larger_budget
+from ..findings import Code, Finding
+from ..fitting.methods import NAMES, Method
 from ..fitting.model import Model
 from ..fitting.workers import Worker, descending, random_stream
 from ..resources import cores
+from ..scene import Scene
 from ..scene.data import Sweep
-from .report import judged_rows
-from .scores import group_rates, mean_predictor, predictions
-from .verdicts import error_of
+from .report import error_of
+from .scores import group_rates, judged_rows, mean_predictor, predictions
 
 _MOST_AT_ONCE = 4
 
@@ -47,6 +49,18 @@ def sweep(model: Model, plan: Sweep) -> Iterator[Trial | None]:
             yield None
             while started and started[0][1].draws().done:
                 yield _scored(*started.pop(0))
+
+
+def unfinished_trials(trials: Sequence[Trial], scene: Scene) -> Iterator[Finding]:
+    if count := sum(not trial.figures["converged"] for trial in trials):
+        text = f"{count} of the sweep's {len(trials)} fits were still improving when they stopped."
+        yield Finding(Code.SWEEP_NOT_CONVERGED, "caution", text, {"fits": count}, larger_budget(scene))
+
+
+def sweep_method(trials: Sequence[Mapping[str, Any]]) -> str:
+    """From the summary's `sweep`, whose method need not be that of the posterior."""
+    expert = f", with the beliefs of {trials[0]['expert']}" if "expert" in trials[0] else ""
+    return f"The sweep's fits are by {NAMES[trials[0]['method']]}{expert}."
 
 
 def _planned(model: Model, plan: Sweep) -> Iterator[tuple[Trial, Worker]]:

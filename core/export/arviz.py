@@ -11,8 +11,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
+from ..findings import finding_lines
 from ..fitting.draws import Draws
-from ..fitting.result import Result
+from ..results.result import Result
 from ..romc.calibration import from_prior
 from ..romc.result import SimulatorResult
 from ..scene.encoding import Encoded, Encoding
@@ -71,6 +72,7 @@ def _tree(result: Result | SimulatorResult, groups: Groups, labels: dict[str, An
         "inference_library_version": version("priorpad"),
         "converged": str(result.converged),
         "warnings": " ".join(result.warnings),
+        "findings": "\n".join(finding_lines(result.findings)),
         "scene": json.dumps(as_passed_on(result.scene).to_dict()),
     }
     names = _variable_names(groups)

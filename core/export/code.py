@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from ..beliefs.cost import ODDS_SCALE, ExportedCost
 from ..beliefs.kinds import kind_of
 from ..beliefs.words import describe
-from ..fitting.compact.marginals import declared_marginal
+from ..compact.marginals import declared_marginal
 from ..fitting.model import Model
-from ..fitting.result import Result
 from ..fitting.workers import with_stiffened
 from ..models.parametric import LEAST_RATE, SCORES, prior_numbers
+from ..results.result import Result
 from .formula_source import FormulaSource, formula_source, quantile_source
 from .templates import python_program, runs_by_expert
 

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import thresholds
+from ..compact import named, spline_prior
+from ..compact.copula import Mixture
+from ..compact.spline import padded
 from ..errors import InputError
-from ..fitting.compact import named, spline_prior
-from ..fitting.compact.copula import Mixture
-from ..fitting.compact.spline import padded
-from ..fitting.result import Result
+from ..findings import Code, Finding
 from ..formula.tree import Language
+from ..results.result import Result
 from ..scene import AnyScene, Scene
 from ..units import Units
 from .formula_source import formula_source, quantile_source
@@ -53,12 +55,15 @@ def stan_code(result: Result) -> str:
     )
 
 
-def shortfalls(result: Result) -> list[str]:
-    """Warnings about the beliefs that the compact prior does not meet. Its file has the figures."""
+def shortfalls(result: Result) -> list[Finding]:
+    """Of the beliefs that the compact prior does not meet. Its file has the figures."""
     missed = sorted(
         {index for run in runs_by_expert(result).values() for index in _prior(run, "python").missed}
     )
-    return [f"The compact prior misses belief {index + 1}. The file says by how much." for index in missed]
+    text = "The compact prior misses belief {}. The file says by how much."
+    return [
+        Finding(Code.COMPACT_MISSES_BELIEF, "caution", text.format(i + 1), {"belief": i + 1}) for i in missed
+    ]
 
 
 def _values(result: Result, language: Language) -> dict[str, Any]:
@@ -87,13 +92,13 @@ def _prior(result: Result, language: Language) -> _ExpertsPrior:
             if isinstance(joint, Mixture)
             else {"factor": joint.factor, "mixture": None}
         )
-        missed = found.closeness.missed(spline_prior.TOLERANCE)
+        missed = found.closeness.missed(thresholds.ODDS_MISS)
         return _ExpertsPrior(len(values), found.text.splitlines(), missed, dependence | {"formulas": values})
     spline, closeness = spline_prior.spline_prior(result.prior)
     notes = [
         f"A quadratic spline of {spline.size} standard normal numbers stands in for "
         f"{result.model.kind.noun}. It is meant for the inputs' ranges, and levels off beyond them.",
-        *closeness.lines(spline_prior.TOLERANCE),
+        *closeness.lines(thresholds.ODDS_MISS),
     ]
     arrays = {
         "knots": [padded(each) for each in spline.knots],
@@ -101,7 +106,7 @@ def _prior(result: Result, language: Language) -> _ExpertsPrior:
         "mean": spline.mean,
         "loadings": spline.loadings,
     }
-    return _ExpertsPrior(spline.size, notes, closeness.missed(spline_prior.TOLERANCE), arrays)
+    return _ExpertsPrior(spline.size, notes, closeness.missed(thresholds.ODDS_MISS), arrays)
 
 
 def _units(result: Result) -> Units:

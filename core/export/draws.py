@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..fitting.draws import Draws
-from ..fitting.result import Result
+from ..results.result import Result
 from ..romc.result import SimulatorResult
 from ..tables import csv_text
 from ..wording import unused

@@ -14,8 +14,8 @@ import jax
 import numpy as np
 
 from ..arrays import Floats
+from ..compact.marginals import Marginal
 from ..errors import InputError
-from ..fitting.compact.marginals import Marginal
 from ..fitting.model import Model
 from ..formula.tree import Language, source
 from ..models.parametric import ClosedForm

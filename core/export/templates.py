@@ -11,10 +11,11 @@ import numpy as np
 from priorpad.assets import ROOT
 
 from ..arrays import Floats
+from ..findings import finding_lines
+from ..fitting.expert_weights import stated_weights
 from ..fitting.model import Model
-from ..fitting.pooling import PooledResult, shares
-from ..fitting.result import Result
 from ..likelihoods.counts import CountLikelihood
+from ..results.result import Result
 from ..scene import Scene
 from ..units import Units
 
@@ -23,7 +24,7 @@ LIBRARIES = {"numpyro": "NumPyro", "pymc": "PyMC"}
 
 def runs_by_expert(result: Result) -> dict[str | None, Result]:
     """A scene without experts has one, called None."""
-    return dict(result.experts.items()) if isinstance(result, PooledResult) else {None: result}
+    return dict(result.experts.items()) or {None: result}
 
 
 def python_program(result: Result, library: str, body: str, units: Units, **values: Any) -> str:
@@ -53,7 +54,7 @@ def render(template: str, model: Model, units: Units, **values: Any) -> str:
             units=units,
             log_inputs=np.resize(units.inputs.log, inputs).tolist(),
             linear_below=np.resize(units.inputs.linear_below, inputs).tolist(),
-            shares=shares(model),
+            shares=stated_weights(model.scene),
             counted=isinstance(model.likelihood, CountLikelihood),
             example=model.probes[np.linspace(0, len(model.probes) - 1, 5).astype(int)],
             **values,
@@ -71,7 +72,7 @@ def subject(scene: Scene) -> str:
 
 def remarks(result: Result) -> Iterator[str]:
     yield from filter(None, [result.scene.title, result.scene.note])
-    yield from (f"Warning: {text}" for text in result.warnings)
+    yield from finding_lines(result.findings)
 
 
 def short(value: float, digits: int = 8) -> float:

@@ -1,22 +1,71 @@
-"""Where a model is undefined. Such values of its parameters are left out of the prior."""
+"""What building a model checks: that the rows lie within its ranges, and that it is defined there.
+
+Values of its parameters for which it is not are left out of the prior.
+"""
 
 import numpy as np
 
+from .. import thresholds
 from ..arrays import Floats, Mask
 from ..errors import InputError, listed
-from ..scene import Scene
+from ..findings import Code, Finding, Remedy
+from ..scene import Dataset, Scene
 from ..space import Space
 from ..wording import number
 from .functions import Functions
 
 DRAWS = 2_048
+# In half-widths of a range. Beyond it single precision overflows or loses the data.
+_FARTHEST_DATA = 1e4
 _LEAST_DEFINED = 0.01
 _DRAWS_AT_ROWS = 64
 _CAUSES = "a division by zero, a root or logarithm of a negative number, or a number too large to compute"
 
 
-def check_domain(scene: Scene, free: Functions, space: Space, path: Floats, rows: Floats) -> list[str]:
-    """A warning if some of these draws of the parameters' priors are undefined, and InputError if most are.
+def check_rows(scene: Scene, data: Dataset) -> list[Finding]:
+    """The reader's notes and the rows outside the ranges. Raises InputError for those far outside."""
+    found = [Finding(Code.TABLE_READING, "note", text) for text in data.notes]
+    outside = np.zeros(len(data), dtype=bool)
+    wider = {}
+    for index, (axis, values) in enumerate(zip(scene.inputs, data.compact.T, strict=True)):
+        if axis.range is not None:
+            scaled = scene.input_scaling.axis(data.encoding.blocks[index].start).to_scaled(values)
+            if (own := _distances(scaled, axis.name) > 1 + 1e-9).any():
+                outside |= own
+                wider[f"inputs.{index}.range"] = _around(values, axis.range)
+    if count := int(outside.sum()):
+        text = f"{count:,} data row(s) lie outside the input ranges. They count, but are not shown."
+        found.append(
+            Finding(Code.ROWS_OUTSIDE_INPUTS, "note", text, {"rows": count}, Remedy("Widen them", wider))
+        )
+    # A share, or a count of 0, has no place on the function's scale.
+    rows = data[:0] if scene.predicts_chance else data
+    observed = rows.observed[rows.y > 0] if scene.link == "log" else rows.y
+    beyond = _distances(scene.output_scaling.to_scaled(observed), scene.output_name) > thresholds.WELL_OUTSIDE
+    if (count := int(beyond.sum())) and scene.model.prior_follows_axes:
+        text = (
+            f"{count:,} data row(s) lie well outside the output's range. That range sets the prior's "
+            "scale, so the fit may fall short of them. Widen it."
+        )
+        remedy = Remedy("Widen the range", {"output.range": _around(observed, scene.output_range)})
+        found.append(Finding(Code.ROWS_OUTSIDE_OUTPUT, "caution", text, {"rows": count}, remedy))
+    return found
+
+
+def _distances(scaled: Floats, name: str) -> Floats:
+    if np.any(np.abs(scaled) > _FARTHEST_DATA):
+        raise InputError(
+            f"data: values of {name!r} lie far outside its range. Check the range and the units."
+        )
+    return np.asarray(np.abs(scaled))
+
+
+def _around(values: Floats, span: tuple[float, float]) -> list[float]:
+    return [min(span[0], float(values.min())), max(span[1], float(values.max()))]
+
+
+def check_domain(scene: Scene, free: Functions, space: Space, path: Floats, rows: Floats) -> list[Finding]:
+    """A finding if some of these draws of the parameters' priors are undefined, and InputError if most are.
 
     Every draw has to be defined along `path`, and some draw at each of the data's `rows`. Both are
     (points, features).
@@ -34,10 +83,11 @@ def check_domain(scene: Scene, free: Functions, space: Space, path: Floats, rows
     if defined.all():
         return []
     share = f"{max(1 - defined.mean(), 0.001):.1%}".replace(".0%", "%")
-    return [
+    text = (
         f"{noun.capitalize()} is undefined on {share} of its parameters' prior{_culprit(free, defined)}: "
         f"look for {causes}. Those values are left out. Narrow the ranges to avoid them."
-    ]
+    )
+    return [Finding(Code.PARTLY_UNDEFINED, "caution", text, {"share": float(1 - defined.mean())})]
 
 
 def _place(draws: Functions, features: Floats, space: Space) -> str:

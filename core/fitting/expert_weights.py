@@ -4,18 +4,23 @@ Every expert's prior is the same free prior times a factor exp(−U). So their e
 likelihoods, are in proportion to  E[exp(−U) | rows] / E[exp(−U)],  with both means under the free model.
 """
 
-from collections.abc import Generator
-from typing import NamedTuple
+from collections.abc import Generator, Iterator
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import softmax
 
+from ..findings import Code, Finding
+from ..scene import Scene
 from .draws import Draws
 from .laplace import Linearised
-from .result import Result
+from .methods import Choice
+from .model import Model
 from .tempering import Tempering
 from .uncertainty import of_family, without_beliefs
 from .workers import with_stiffened
+
+Fitted: TypeAlias = dict[str, Draws]  # the distributions of one expert's run
 
 _STREAM = 102
 _FREE_VALUES = 4_000_000  # in the free prior's draws, which are exact and cheap
@@ -28,13 +33,38 @@ class Weights(NamedTuple):
     shares: dict[str, float]
     settled: bool
 
+    def findings(self) -> Iterator[Finding]:
+        if not self.settled:
+            text = (
+                "The experts' weights given the data have not converged, so do not rely on the posterior. "
+                "Check the beliefs that the data contradict."
+            )
+            yield Finding(Code.NOT_CONVERGED, "invalid", text, {"distribution": "weights"})
 
-def updated_weights(stated: dict[str, float], runs: dict[str, Result]) -> Generator[None, None, Weights]:
+
+def stated_weights(scene: Scene) -> dict[str, float]:
+    """Each expert's by name. They sum to 1."""
+    experts = scene.experts or ()
+    return {expert.name: expert.weight / sum(each.weight for each in experts) for expert in experts}
+
+
+def own_model(model: Model, expert: str) -> Model:
+    """One expert's. The others' beliefs stay, switched off, so that every belief keeps its number."""
+    beliefs = [
+        b if b.expert in (None, expert) else b.model_copy(update={"enabled": False})
+        for b in model.scene.beliefs
+    ]
+    seed = (model.scene.seed + 1_000_003 * list(stated_weights(model.scene)).index(expert)) % 2**32
+    own = model.varied(beliefs=tuple(beliefs), experts=None, seed=seed)
+    return own if own.method == model.method else own.approximated(Choice(model.method, model.method_reason))
+
+
+def updated_weights(stated: dict[str, float], runs: dict[str, Fitted]) -> Generator[None, None, Weights]:
     """From the experts' finished runs, each with a posterior. None between its steps."""
     names = [name for name, share in stated.items() if share]
-    if len(names) == 1 or not any(runs[name].model.has_beliefs for name in names):
+    if len(names) == 1 or not any(runs[name]["posterior"].model.has_beliefs for name in names):
         return Weights(stated, settled=True)
-    fits = [alone for name in names if (alone := runs[name].data_alone)]
+    fits = [runs[name].get("data_alone", runs[name]["posterior"]) for name in names]
     if fits[0].method != "hmc":
         fits = [(yield from without_beliefs(fits[0]))]
     fits = [each for each in fits if each.usable] or fits
@@ -64,14 +94,15 @@ def updated_weights(stated: dict[str, float], runs: dict[str, Result]) -> Genera
     return Weights(dict.fromkeys(stated, 0.0) | shares, settled and not unfinished)
 
 
-def _temperings(run: Result, fits: list[Draws]) -> tuple[Tempering, Tempering]:
+def _temperings(run: Fitted, fits: list[Draws]) -> tuple[Tempering, Tempering]:
     """Of an expert's beliefs: from the free prior, and from these draws given the rows."""
-    model = with_stiffened(run.model, run.fitted["posterior"].stiffened)
+    model = with_stiffened(run["posterior"].model, run["posterior"].stiffened)
+    tilts = run["prior"].tilts if "prior" in run else None
     rng = np.random.default_rng([model.scene.seed, _STREAM])
     count = int(np.clip(_FREE_VALUES // model.architecture.size, 1, _MOST_FREE_DRAWS))
-    before = Tempering(model, model.free_positions(rng, count), run.tilts, rng, data=False)
+    before = Tempering(model, model.free_positions(rng, count), tilts, rng, data=False)
     if isinstance(family := fits[0].model.family, Linearised):
         linear = of_family(model, family)
-        return before, Tempering(linear, linear.free_positions(rng, count), run.tilts, rng, data=False)
+        return before, Tempering(linear, linear.free_positions(rng, count), tilts, rng, data=False)
     positions = np.concatenate([positions for each in fits for positions in each.iterations])
-    return before, Tempering(model, positions, run.tilts, rng, data=True)
+    return before, Tempering(model, positions, tilts, rng, data=True)

@@ -10,7 +10,7 @@ from ..arrays import Floats
 from ..beliefs.conflicts import conflicts
 from ..beliefs.feasibility import impossible
 from ..beliefs.kinds import field_of, kind_of
-from ..errors import InputError
+from ..findings import Finding, WithFindings, gravest_first
 from ..inference.target import Target
 from ..likelihoods import likelihood_of
 from ..likelihoods.base import Fit
@@ -27,9 +27,6 @@ from .functions import Functions
 from .methods import Choice, Method, choose
 from .terms import Clause, TermsBuilder, clauses_of
 
-# In half-widths of a range. Beyond it single precision overflows or loses the data.
-_FARTHEST_DATA = 1e4
-_WELL_OUTSIDE = 1.5
 _PROBES = 49
 _PATH_POINTS = 49
 _GRID_ROWS = 100
@@ -42,7 +39,7 @@ _BELIEF_BYTES = 200_000
 Tilts: TypeAlias = dict[int, float] | None
 
 
-class Model:
+class Model(WithFindings):
     """Building one checks all that a scene's text alone cannot show, and compiles no sampler."""
 
     def __init__(
@@ -62,7 +59,7 @@ class Model:
         self.data = load_dataset(shown) if data is None else data
         self.method, self.method_reason = choice or choose(scene, len(self.data))
         self.space = Space.of(scene.features, scene.input_scaling, self.data)
-        self._outside = self._check_data()
+        self._of_the_rows = domain.check_rows(scene, self.data)
         self.units = Units.of(scene, self.data)
         self._given_family = family
         self.family = family or self._own_family()
@@ -165,29 +162,19 @@ class Model:
         return self.space.scaling.to_user(snake)
 
     @cached_property
-    def conflicts(self) -> list[str]:
+    def conflicts(self) -> list[Finding]:
         if self.scene.experts:  # they may well disagree; each one's own model is checked
             return []
         return self.impossible + conflicts(self.fields, self.space)
 
     @cached_property
-    def impossible(self) -> list[str]:
+    def impossible(self) -> list[Finding]:
         return [] if self.scene.experts else impossible(self.fields, self.scene)
 
     @cached_property
-    def warnings(self) -> list[str]:
+    def findings(self) -> list[Finding]:
         """What the user should know before any draw is made."""
-        found = self.conflicts + self.undefined + self.data.notes
-        if self._outside:
-            found.append(
-                f"{self._outside:,} data row(s) lie outside the input ranges. They count, but are not shown."
-            )
-        if self.kind.prior_follows_axes and (beyond := self._beyond_the_output()):
-            found.append(
-                f"{beyond:,} data row(s) lie well outside the output's range. That range sets the prior's "
-                "scale, so the fit may fall short of them. Widen it."
-            )
-        return found
+        return gravest_first(self.conflicts + self.undefined + self._of_the_rows)
 
     def functions(self, positions: Floats) -> Functions:
         """From standard normal coordinates (draws, size), in which HMC moves."""
@@ -298,44 +285,13 @@ class Model:
     def _clause_pool(self) -> list[Clause]:
         return clauses_of(self.fields, self.scene, self.units, minibatches=True)
 
-    @property
-    def _scaled_outputs(self) -> Floats:
-        """Of the rows that have a place on the function's scale, which a share or a count of 0 has not."""
-        rows = self.data[:0] if self.scene.predicts_chance else self.data
-        observed = rows.observed[rows.y > 0] if self.scene.link == "log" else rows.y
-        return self.scene.output_scaling.to_scaled(observed)
-
-    def _beyond_the_output(self) -> int:
-        return int(np.sum(np.abs(self._scaled_outputs) > _WELL_OUTSIDE))
-
     def _own_family(self) -> FunctionFamily:
         family = self.kind.family(Context(self.scene, self.units, self.path, self.method == "map"))
         return family.using(on_device(family.constants, family.dtype))
 
-    def _check_domain(self) -> list[str]:
+    def _check_domain(self) -> list[Finding]:
         positions = np.random.default_rng(0).standard_normal((domain.DRAWS, self.architecture.size))
         rows = self.data.sample(_NOISE_ROWS).x
         found = domain.check_domain(self.scene, self.functions(positions), self.space, self.path, rows)
         # A range that was guessed is nobody's statement, so there is nothing to narrow.
         return [] if any(each.is_guessed for each in self.family.priors) else found
-
-    def _check_data(self) -> int:
-        """Gives the number of rows outside the input ranges."""
-        scene = self.scene
-        outside = np.zeros(len(self.data), dtype=bool)
-        for axis, block, values in zip(
-            scene.inputs, self.data.encoding.blocks, self.data.compact.T, strict=True
-        ):
-            if axis.range is not None:
-                scaled = scene.input_scaling.axis(block.start).to_scaled(values)
-                _check_reach(scaled, axis.name)
-                outside |= np.abs(scaled) > 1 + 1e-9
-        _check_reach(self._scaled_outputs, scene.output_name)
-        return int(outside.sum())
-
-
-def _check_reach(scaled: Floats, name: str) -> None:
-    if np.any(np.abs(scaled) > _FARTHEST_DATA):
-        raise InputError(
-            f"data: values of {name!r} lie far outside its range. Check the range and the units."
-        )

@@ -1,20 +1,20 @@
 """Which distributions a scene needs, and which of them can be worked on now."""
 
-import threading
-from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from functools import cache
 
-from cachetools import LRUCache
+import numpy as np
 
-from .draws import Draws, keep_fit, kept_fit, rows_key
-from .methods import after_pilot, needs_pilot, prior_method
+from .draws import Draws, keep_fit, kept_fit
+from .methods import prior_method
 from .model import Model
-from .result import Result, without_key
+from .shortcuts import compile_shortcuts
 from .workers import Worker, firm_posterior, free_draws, worker
 
-_pilots: LRUCache[bytes, int] = LRUCache(256)  # the leapfrog steps that each found
-_lock = threading.Lock()
+
+def without_key(index: int) -> str:
+    """The name among the distributions of the posterior that lacks belief `index`."""
+    return f"without belief {index + 1}"
 
 
 class Stages:
@@ -88,36 +88,19 @@ def _left_out(model: Model) -> list[int]:
     """The beliefs whose influence needs a fit without them. For a lone belief, `data_alone` is that fit."""
     imposed = [i for i, belief in enumerate(model.scene.beliefs) if belief.imposed]
     asked = model.scene.inference.influence
-    wanted = len(model.data) and not model.scene.tabular and (model.elicits if asked is None else asked)
+    wanted = len(model.data) and (model.elicits and model.scene.sketchable if asked is None else asked)
     return imposed if wanted and len(imposed) > 1 else []
 
 
-def piloted(model: Model, run: Callable[[Model], Iterator[Result]]) -> Iterator[Result]:
-    """The snapshots of `run`: by the model's method, or by MAP from where HMC turns out to be too slow."""
-    snapshots = run(model)
-    if model.method == "hmc" and needs_pilot(model.scene, len(model.data)):
-        steps = yield from _pilot(model, snapshots)
-        if choice := after_pilot(model.scene, len(model.data), steps):
-            snapshots = run(model.approximated(choice))
-    yield from snapshots
-
-
-def _pilot(model: Model, snapshots: Iterator[Result]) -> Generator[Result, None, int]:
-    """The leapfrog steps that the rows alone need, so that no belief changes the method."""
-    key = rows_key(model) or b""
-    with _lock:
-        known = _pilots.get(key) if key else None
-    if known is not None:
-        return known
-    result = next(snapshots)
-    # Without beliefs the run itself is that fit.
-    alone = worker(model, "data_alone", "hmc") if model.has_beliefs else None
-    while (draws := alone.draws() if alone else result.fitted["posterior"]).phase in ("starting", "tuning"):
-        yield result
-        if alone:
-            alone.advance()
-        else:
-            result = next(snapshots)
-    with _lock:
-        _pilots[key] = draws.leapfrog_steps or 0
-    return draws.leapfrog_steps or 0
+def compile_for(model: Model) -> None:
+    """All that any edit of this model's beliefs and data will need."""
+    for method in {model.method, prior_method(model.scene, model.method, len(model.data))}:
+        started = worker(model, "posterior", method)
+        started.advance()
+        while model.low_dimensional and not started.draws().ready:  # it scouts first
+            started.advance()
+    if model.method == "hmc":
+        compile_shortcuts(model)
+    functions = model.functions(np.zeros((2, model.architecture.size)))
+    functions.values(model.probes)
+    functions.gradient(model.probes)

@@ -21,7 +21,6 @@ from ..errors import InputError
 from ..scene import Dataset, Rows, Scaling, Scene
 from ..units import Units
 
-WORSE_FIT = 1.3
 PREDICTIVE_DRAWS = 2_000
 STAN_VALUES = ("vector[observed * N] y;",)
 STAN_COUNTS = ("array[observed * N] int<lower=0> y;",)
@@ -214,24 +213,8 @@ class Likelihood(ABC):
         """Each row's Fisher information about the function, or its logarithm, at one draw's `values`."""
 
     @abstractmethod
-    def losses(self, predicted: Floats, rows: Rows) -> Floats:
-        """For each row, how badly the stated-scale prediction missed."""
-
-    def loss_scale(self, rows: Rows) -> float:
-        """The size beside which a change in the mean of `losses` is large or small."""
-        return 1.0
-
-    @abstractmethod
     def metrics(self, predicted: Floats, rows: Rows) -> dict[str, float | None]:
         """Scores by name, for the summary."""
-
-    def typical_miss(self, draws: Floats, rows: Rows, scene: Scene) -> float:
-        """The root mean square miss of the mean of `draws` (draws, rows), which are on the stated scale."""
-        return float(np.sqrt(np.average((draws.mean(axis=0) - rows.observed) ** 2, weights=rows.size)))
-
-    @abstractmethod
-    def clearly_worse(self, one: Floats, other: Floats, rows: Rows, scene: Scene) -> bool:
-        """Whether one fit's draws (draws, rows), on the stated scale, miss the rows more than another's."""
 
     @abstractmethod
     def exported(self, library: str, scene: Scene, units: Units) -> str:

@@ -13,10 +13,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..scene import Rows, Scaling, Scene
 from ..units import Units
-from .base import STAN_COUNTS, WORSE_FIT, Fit, LogitLikelihood, Pool, Sites, StanCode, observed
-
-_VISIBLE = 0.05
-_MORE_ERRORS = 0.02
+from .base import STAN_COUNTS, Fit, LogitLikelihood, Pool, Sites, StanCode, observed
 
 
 class Bernoulli(LogitLikelihood):
@@ -66,21 +63,11 @@ class Bernoulli(LogitLikelihood):
             "log_loss": float(self.losses(predicted, rows).mean()),
         }
 
-    def clearly_worse(self, one: Floats, other: Floats, rows: Rows, scene: Scene) -> bool:
-        usual = self.typical_miss(other, rows, scene)
-        misses = self.typical_miss(one, rows, scene) >= max(WORSE_FIT * usual, usual + _VISIBLE)
-        # A classifier that is only less sure of the right classes has not been contradicted.
-        return misses and _wrongly_classed(one, rows.y) > _wrongly_classed(other, rows.y) + _MORE_ERRORS
-
     def exported(self, library: str, scene: Scene, units: Units) -> str:
         return observed(library, numpyro="Bernoulli(logits=f)", pymc="Bernoulli(logit_p=f)")
 
     def stan_code(self, scene: Scene) -> StanCode:
         return StanCode(STAN_COUNTS, ["y ~ bernoulli_logit(f);"])
-
-
-def _wrongly_classed(chances: Floats, y: Floats) -> float:
-    return float(np.mean((chances.mean(axis=0) > 0.5) != y))
 
 
 LIKELIHOODS = [Bernoulli()]

@@ -10,13 +10,12 @@ import numpy as np
 from ..arrays import Floats
 from ..scene import Rows, Scene
 from ..units import Units
-from .base import WORSE_FIT, Fit, Likelihood, Pool, Rival, spread_of, standard_normal
+from .base import Fit, Likelihood, Pool, Rival, spread_of, standard_normal
 
 # The concentration c has  log c ~ N(log 20, 2²). As it grows, the extra scatter vanishes.
 _USUAL_CONCENTRATION = 20.0
 _CONCENTRATION_SD = 2.0
 STAN_CONCENTRATION = f"real concentration = {_USUAL_CONCENTRATION} * exp({_CONCENTRATION_SD} * own[1]);"
-_CLEAR_NATS = 5.0
 # A linear predictor is kept within this of a row's own value, so that nothing overflows.
 FARTHEST = 30.0
 
@@ -59,12 +58,6 @@ class CountLikelihood(Likelihood):
             "rmse": float(np.sqrt(np.average(misses**2, weights=rows.size))),
             "deviance": 2 * float(self.losses(predicted, rows).mean()),
         }
-
-    def clearly_worse(self, one: Floats, other: Floats, rows: Rows, scene: Scene) -> bool:
-        first, second = (float(self.losses(draws.mean(axis=0), rows).sum()) for draws in (one, other))
-        # Chance alone gives half a nat a row, however closely the other fit follows it.
-        usual = max(second, len(rows) / 2)
-        return first > max(WORSE_FIT**2 * usual, usual + _CLEAR_NATS)
 
 
 def concentration(xp: ModuleType, own: Any) -> Any:

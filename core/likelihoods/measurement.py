@@ -15,7 +15,7 @@ from scipy.special import betaln, ndtri, stdtrit
 from ..arrays import Floats
 from ..errors import InputError
 from ..scene import Rows, Scene
-from .base import PREDICTIVE_DRAWS, WORSE_FIT, Fit, Likelihood, Rival, Sites
+from .base import PREDICTIVE_DRAWS, Fit, Likelihood, Rival, Sites
 from .noise_prior import USUAL, NoisePrior, noise_prior
 
 _OUTLIERS = "a few rows lie far from the rest"
@@ -113,31 +113,10 @@ class LocationScaleLikelihood(Likelihood):
         new = _with_noise(recycled(values, PREDICTIVE_DRAWS), sizes * errors, fit.scene)
         return np.asarray(np.quantile(new, levels, axis=0))
 
-    def losses(self, predicted: Floats, rows: Rows) -> Floats:
-        return np.asarray((predicted - rows.y) ** 2)
-
-    def loss_scale(self, rows: Rows) -> float:
-        return float(np.var(rows.y))
-
     def metrics(self, predicted: Floats, rows: Rows) -> dict[str, float | None]:
         squares = (predicted - rows.y) ** 2
         explained = 1 - float(squares.mean() / np.var(rows.y)) if np.var(rows.y) > 0 else None
         return {"rmse": float(squares.mean()) ** 0.5, "mae": float(np.sqrt(squares).mean()), "r2": explained}
-
-    def typical_miss(self, draws: Floats, rows: Rows, scene: Scene) -> float:
-        """Along the output's axis. Under heavy tails the rows that lie farthest are meant to be missed."""
-        unbent = scene.output_scaling.unbent
-        squares = (unbent(draws).mean(axis=0) - unbent(rows.y)) ** 2
-        if scene.output.heavy_tails:
-            squares = np.minimum(squares, np.quantile(squares, 0.7))
-        return float(np.sqrt(np.mean(squares)))
-
-    def clearly_worse(self, one: Floats, other: Floats, rows: Rows, scene: Scene) -> bool:
-        usual = self.typical_miss(other, rows, scene)
-        visible = 0.02 * scene.output_scaling.half_width[0]
-        # A miss within the stated noise is no conflict, however closely the other fit follows that noise.
-        least = max(WORSE_FIT * usual, usual + visible, scene.output.noise or 0)
-        return bool(self.typical_miss(one, rows, scene) >= least)
 
 
 def recycled(draws: Floats, count: int) -> Floats:
@@ -158,7 +137,7 @@ def _on_a_log_axis(scene: Scene, rows: Rows) -> dict[str, Any] | None:
     curves = [belief.curve or belief.guide_curve for belief in scene.beliefs if belief.value is None]
     stated += [height for curve in curves for _, height in curve or ()]
     lowest = min([rows.y.min(), *(value for value in stated if value is not None)])
-    possible = scene.sketchable and not scene.tabular and scene.model.coordinates in ("scaled", "uncentred")
+    possible = scene.model.coordinates in ("scaled", "uncentred")
     if output.scale == "log" or not possible or lowest <= 0:
         return None
     changes: dict[str, Any] = {"scale": "log"}

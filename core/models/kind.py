@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self, cast
 
 from ..arrays import Floats
+from ..findings import Remedy
 from ..formula import Node
 from ..scene import Dataset, Scene
 from ..scene.fields import Span
@@ -87,6 +88,11 @@ class ModelKind(ModelKeys):
     def more_flexible(self) -> str:
         """What to try when it cannot follow the rows."""
         return "another model"
+
+    @property
+    def loosening(self) -> Remedy | None:
+        """The same as an edit, where there is one."""
+        return None
 
     @property
     def prior_settings(self) -> str:

@@ -191,8 +191,7 @@ def _outputs_left_out(run: State) -> Iterator[Finding]:
 
 
 def _conflicting_beliefs(run: State) -> Iterator[Finding]:
-    for text in run.problem.beliefs.conflicts:
-        yield Finding(Code.BELIEFS_CONFLICT, "caution", text)
+    yield from run.problem.beliefs.conflicts
 
 
 def _unsound_method(run: State) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ from ..beliefs.direction_tests import holds
 from ..beliefs.field import Field
 from ..beliefs.kinds import field_of
 from ..beliefs.kinds.direction import penalty_table
+from ..findings import Finding
 from ..loading.resolve_simulator import observed_table
 from ..scene import Scaling, SimulatorScene
 from ..space import Space
@@ -281,7 +282,7 @@ class ResponseBeliefs:
         self._setting = setting
         self._noise = simulator.draw_noise(rng, (_NOISE_DRAWS,))
         self.fields: list[Field] = []
-        self.conflicts: list[str] = []
+        self.conflicts: list[Finding] = []
         if scene.beliefs:
             self._scaling = Scaling.of(scene.ranges)
             space = Space(scene.names, self._scaling, self._scaling.to_scaled(setting.inputs))

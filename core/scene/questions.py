@@ -9,6 +9,7 @@ import pandas as pd
 
 from .. import limits
 from ..errors import InputError, quote
+from ..findings import Code, Finding, Remedy
 from ..tables import Column
 from ..tables.column import as_dates
 from ..tables.numbers import read_number
@@ -237,8 +238,8 @@ def _date(text: str, scene: Scene) -> float:
     return float(read.numbers[0])
 
 
-def outside(question: Question, scene: Scene) -> str | None:
-    """A sentence, where it asks about what the scene's ranges do not cover."""
+def outside(question: Question, scene: Scene) -> list[Finding]:
+    """A finding, where it asks about what the scene's ranges do not cover."""
     about = question.about
     is_plain = not isinstance(about, Crossing | Difference)
     places: list[Any] = (
@@ -251,22 +252,29 @@ def outside(question: Question, scene: Scene) -> str | None:
             scene.features, place, scaled, scene.ranges, strict=True
         ):
             if abs(how_far) > 1 + 1e-9:
-                return (
+                text = (
                     f"{name} {rounded(value, 6)} is outside the scene's range, {rounded(low, 6)} to "
                     f"{rounded(high, 6)}. No belief reaches there and convergence is not checked there, so "
                     "do not rely on this answer. Widen the range."
                 )
+                return [_outside(text, f"inputs.{scene.names.index(name)}", value, (low, high))]
     low, high = scene.output_range
     values = [about.level] if isinstance(about, Crossing) else question[1:] if is_plain else []
     if scene.predicts_chance or not scene.model.prior_follows_axes:
-        return None
+        return []
     for value in [each for each in values if isinstance(each, float)]:
         if abs(scene.output_scaling.to_scaled(value)[0]) > _FAR_OUTSIDE:
-            return (
+            text = (
                 f"{rounded(value, 6)} is far outside the output's range, {rounded(low, 6)} to "
                 f"{rounded(high, 6)}. That range sets the prior's scale, and so decides this answer."
             )
-    return None
+            return [_outside(text, "output", value, (low, high))]
+    return []
+
+
+def _outside(text: str, axis: str, value: float, span: tuple[float, float]) -> Finding:
+    remedy = Remedy("Widen the range", {f"{axis}.range": [min(span[0], value), max(span[1], value)]})
+    return Finding(Code.QUESTION_OUTSIDE_RANGES, "caution", text, {"value": value}, remedy)
 
 
 def _value(text: str, scene: Scene, *, signed: bool = False) -> float:

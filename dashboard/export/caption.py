@@ -6,11 +6,12 @@ from importlib.metadata import version
 from priorpad.core import limits
 from priorpad.core.beliefs.words import describe
 from priorpad.core.editing.simulator_text import prior_text
-from priorpad.core.evaluation.bands import LAPLACE_NOTE
-from priorpad.core.evaluation.words import sweep_method
+from priorpad.core.evaluation.scores import LAPLACE_NOTE
+from priorpad.core.evaluation.sweep import sweep_method
+from priorpad.core.findings import finding_lines
 from priorpad.core.fitting.methods import NAMES
-from priorpad.core.fitting.words import figures, fit_lines, weight_lines
 from priorpad.core.models.kind import model_kind
+from priorpad.core.results.summary import figures, fit_lines, weight_lines
 from priorpad.core.scene import AnyScene, Belief, Dataset, Scene
 from priorpad.core.wording import rounded
 
@@ -91,6 +92,8 @@ def _sentences(panel: FigurePanel) -> Iterator[str]:
     posterior = panel.result.posterior if isinstance(scene, Scene) else None
     yield _beliefs(scene, posterior.stiffened if posterior else {})
     yield from _network(panel, scene) if isinstance(scene, Scene) else _simulator(panel)
+    if panel.plot_name != "ranks":  # whose verdict is its finding
+        yield from finding_lines(panel.result.findings)
     yield f"Seed {scene.seed}."
 
 
@@ -166,10 +169,10 @@ def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
         yield f"The rows are modelled with {editor.model.likelihood.words}."
     if panel.plot_name == "check":
         yield from fit_lines(summary["fit"])
-    if panel.plot_name == "comparison" and not panel.result.check.misses_shape:  # else it is a warning
+    if (
+        panel.plot_name == "comparison" and summary["comparison"]["better"] != "network"
+    ):  # else it is a finding
         yield summary["comparison"]["text"]
-    if panel.result.check is not None:
-        yield from panel.result.check.warnings
     if panel.plot_name in ("sweep", "groups") and summary["sweep"]:
         yield sweep_method(summary["sweep"])
     if panel.plot_name == "sweep":  # which shows nothing of the posterior
@@ -191,8 +194,6 @@ def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
             )
             how = ["pooled over the experts"] if draws.pooled else how
             yield f"{name.capitalize()}: {', '.join(how)}{verdict}."
-    if not panel.result.statements_hold:
-        yield "THE STATEMENTS DO NOT HOLD TOGETHER."
 
 
 def _simulator(panel: FigurePanel) -> Iterator[str]:

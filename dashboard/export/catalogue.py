@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from priorpad.core.checks.free_network import is_compared
 from priorpad.core.errors import InputError, quote
-from priorpad.core.fitting.checks.comparison import is_compared
 
 from ..plots.checks import comparison_plot, convergence_plot, fit_check_plot
 from ..plots.description import Plot

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
-from priorpad.core.fitting.pooling import PooledResult
-from priorpad.core.fitting.result import Result
-from priorpad.core.fitting.words import answer_lines, figures, influence_text
+from priorpad.core.findings import finding_lines
 from priorpad.core.loading import dumps
+from priorpad.core.questions.answers import answer_lines
+from priorpad.core.results.result import Result
+from priorpad.core.results.summary import figures, influence_text
 from priorpad.core.scene.passing_on import as_passed_on
 from priorpad.core.wording import rounded
 
@@ -35,7 +36,7 @@ def record_html(result: Result) -> str:
         data_used="The data were hidden."
         if scene.hides_data
         else f"{summary['rows']:,} data rows were used.",
-        warnings=summary["warnings"],
+        findings=[*finding_lines(result.findings)],
         statement_columns=(*_STATEMENT_COLUMNS, "With the data") if result.posterior else _STATEMENT_COLUMNS,
         statements=_statements(result),
         expert_columns=[
@@ -76,12 +77,15 @@ def _statements(result: Result) -> Iterator[list[Any]]:
         shares = ["" if share is None else f"{share:.0%}" for share in held]
         row = [number, found["words"], belief.note or "", stated, *shares]
         if result.posterior:
-            row.append(influence_text(found["influence"]) if found["influence"] else "")
+            verdict = [result.verdicts[number - 1].text] if result.verdicts else []
+            row.append(
+                "; ".join(verdict + ([influence_text(found["influence"])] if found["influence"] else []))
+            )
         yield row
 
 
 def _diagnostics(result: Result) -> Iterator[list[str]]:
-    runs = result.experts if isinstance(result, PooledResult) else {"": result}
+    runs = result.experts or {"": result}
     for expert, run in runs.items():
         for name, draws in run.distributions.items():
             yield [f"{expert} {name}", "yes" if draws.converged else "NO", ", ".join(figures(draws))]

@@ -1,4 +1,4 @@
-"""Checks of a fit: trace plots, leave-one-out residuals, posterior predictive data sets, and a rival model."""
+"""Checks of a fit: trace plots, leave-one-out residuals, simulated data sets, and a rival model."""
 
 from math import ceil
 
@@ -6,13 +6,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from priorpad.core.arrays import Floats
-from priorpad.core.fitting.checks.comparison import Comparison
-from priorpad.core.fitting.checks.leave_one_out import FEWEST_DRAWS, LeaveOneOut
+from priorpad.core.checks.free_network import NetworkComparison
+from priorpad.core.checks.leave_one_out import FEWEST_DRAWS, LeaveOneOut
 from priorpad.core.fitting.draws import Draws
-from priorpad.core.fitting.feedback import as_stated
-from priorpad.core.fitting.result import Result
 from priorpad.core.inference.descent import STEPS_AT_ONCE, Approximation
 from priorpad.core.likelihoods.base import Sites
+from priorpad.core.questions.answers import as_stated
+from priorpad.core.results.result import Result
 from priorpad.core.scene import Scene
 
 from .axes import axis_title, output_axis, prediction_title, variable_axis
@@ -83,20 +83,18 @@ def _objective_plot(fitted: Approximation, palette: Palette) -> Plot:
     return Plot(palette, [Panel(Axis("step"), Axis("objective − best + 1", scale="log"), [curve])])
 
 
-
-
 def fit_check_plot(result: Result | None, palette: Palette) -> Plot | str:
     """Or the words to show in its place."""
     if result is not None and result.posterior is None:
         return "Add data to see whether the model fits them."
-    if result is None or result.posterior is None or result.check is None:
+    if result is None or result.posterior is None or not result.checked:
         return "The check comes once the posterior is complete."
-    if result.check.left_out is None:
+    if result.left_out is None:
         return (
             f"The check needs {FEWEST_DRAWS} draws or more by HMC. Choose that among the sampler's settings."
         )
     panels = [
-        _residuals(result.posterior, result.check.left_out, palette),
+        _residuals(result.posterior, result.left_out, palette),
         _replicates(result.posterior, palette),
     ]
     return grid_plot(panels, 2, palette, gaps=(0.1, 0))
@@ -175,18 +173,16 @@ def _values_axis(scene: Scene, observed: Floats) -> Axis:
     return Axis(title, (low if scene.link == "identity" else max(low, -margin / 5), observed.max() + margin))
 
 
-
-
 def comparison_plot(result: Result | None, palette: Palette) -> Plot | str:
     """Or the words to show in its place."""
-    comparison = result.check.comparison if result and result.check else None
+    comparison = result.comparison if result else None
     if result is None or result.posterior is None or comparison is None:
         return "The comparison with the free network comes last."
     panel = _along_the_input if comparison.places.shape[1] == 1 else _at_the_rows
     return Plot(palette, [panel(result.posterior, comparison, palette)])
 
 
-def _along_the_input(posterior: Draws, comparison: Comparison, palette: Palette) -> Panel:
+def _along_the_input(posterior: Draws, comparison: NetworkComparison, palette: Palette) -> Panel:
     scene = posterior.model.scene
     x = comparison.places[:, 0]
     marks: list[Mark] = []
@@ -206,7 +202,7 @@ def _along_the_input(posterior: Draws, comparison: Comparison, palette: Palette)
     return Panel(variable_axis(scene.inputs[0]), output_axis(scene), marks, shapes=spans)
 
 
-def _at_the_rows(posterior: Draws, comparison: Comparison, palette: Palette) -> Panel:
+def _at_the_rows(posterior: Draws, comparison: NetworkComparison, palette: Palette) -> Panel:
     """On the plane of two inputs, and with more as one prediction against the other."""
     scene = posterior.model.scene
     x, y = comparison.places.T[:2]

@@ -7,8 +7,8 @@ import numpy as np
 
 from priorpad.core.arrays import Floats
 from priorpad.core.fitting.draws import Draws
-from priorpad.core.fitting.feedback import as_stated
 from priorpad.core.fitting.model import Model
+from priorpad.core.questions.answers import as_stated
 from priorpad.core.scene.encoding import Encoded
 from priorpad.core.wording import rounded
 

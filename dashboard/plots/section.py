@@ -13,10 +13,10 @@ from cachetools import LRUCache, cached
 from priorpad.core.arrays import Floats, Mask
 from priorpad.core.beliefs.field import Field
 from priorpad.core.beliefs.guides import unit
+from priorpad.core.checks.nearness import distances
 from priorpad.core.errors import InputError
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
-from priorpad.core.fitting.nearness import distances
 from priorpad.core.regions import Area, Patch
 from priorpad.core.scene import Rows, Scaling, Scene
 from priorpad.core.scene.look import Band, MapLayer, Show

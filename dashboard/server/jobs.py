@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
 from priorpad.core.errors import InputError
-from priorpad.core.fitting.fit import Focus
+from priorpad.core.results.stream import Focus
 from priorpad.core.run import stream
 
 from .runs import Run, Runs, Start

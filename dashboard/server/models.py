@@ -12,8 +12,8 @@ from cachetools import LRUCache
 
 from priorpad.core import compile_cache
 from priorpad.core.errors import InputError
-from priorpad.core.fitting.fit import compile_for
 from priorpad.core.fitting.model import Model
+from priorpad.core.fitting.stages import compile_for
 from priorpad.core.romc.fit import problem_of
 from priorpad.core.scene import AnyScene, Scene
 
@@ -50,8 +50,6 @@ def _holds_code(scene: AnyScene) -> bool:
     else:
         parts += [value for part in (scene.simulator, scene.inference) for _, value in part]
     return any(map(callable, parts))
-
-
 
 
 def precompile(model: Model) -> threading.Thread:

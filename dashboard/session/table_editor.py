@@ -3,7 +3,7 @@
 from typing import Any
 
 from priorpad.core.fitting.model import Model
-from priorpad.core.fitting.result import Result
+from priorpad.core.results.result import Result
 from priorpad.core.scene import Scene
 from priorpad.core.scene.look import Look
 

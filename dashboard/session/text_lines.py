@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from priorpad.core.fitting.checks.check import FitCheck
-from priorpad.core.fitting.result import Result
-from priorpad.core.fitting.words import fit_lines
+from priorpad.core.findings import Code
+from priorpad.core.results.result import Result
+from priorpad.core.results.summary import fit_lines
 
 _PLACE = re.compile(r"[a-z_]+(\[\d+]|\.\w+)*(?=: )")
 # Where the control that sets a key has another name.
@@ -57,17 +57,19 @@ def failure(cause: str | None) -> Line:
     return Line(f"The run failed{why}. Undo the last change to go on.", "bad")
 
 
-def settled(check: FitCheck | None, figures: list[str]) -> Line:
+def settled(result: Result, figures: list[str]) -> Line:
     """The status of a run that has converged. A fault of the fit takes the place of the sampler's figures."""
-    if check is None or check.finding is None:
+    if (fault := next((each for each in result.findings if each.brief), None)) is None:
         return Line(" · ".join(["settled", *figures]), "good")
-    return Line(f"settled, but {check.finding}", "doubt adoptable" if check.suggestion else "doubt")
+    return Line(
+        f"settled, but {fault.brief}", "doubt adoptable" if fault.kind is Code.WRONG_NOISE else "doubt"
+    )
 
 
 def check_lines(result: Result | None) -> list[Line]:
     """The figures that go with the plot of the fit's check."""
-    fit = result and result.check and result.check.summary(converged=result.converged)
-    comparison = result and result.check and result.check.comparison
+    fit = result and result.fit_figures
+    comparison = result and result.comparison
     return [
         Line(text) for text in [*(fit_lines(fit) if fit else ()), *(comparison.lines if comparison else ())]
     ]

@@ -49,9 +49,9 @@ def adopt_button(editor: AnyEditor, job: Job[Any]) -> None:
     """assets/page.css shows it only while the status line has a suggestion, which comes without a rerun."""
 
     def adopt() -> None:
-        check = getattr(job.latest, "check", None)
-        if job.subject is editor.model and check is not None and check.suggestion is not None:
-            editor.edit(lambda scene: edits.update(scene, "output", **check.suggestion.changes))
+        fit = job.latest and job.latest.fit_figures
+        if job.subject is editor.model and fit and fit["suggested"]:
+            editor.edit(lambda scene: edits.update(scene, "output", **fit["suggested"]))
 
     if editor.scene.kind == "network" and len(editor.model.data):
         tip = "Fit again in the way that the note below names. Undo goes back."

@@ -10,9 +10,8 @@ if not (Path(__file__).parent / "core").is_dir():
 
 if TYPE_CHECKING:
     from priorpad.core.errors import InputError
-    from priorpad.core.evaluation.result import TableResult
-    from priorpad.core.fitting.result import Result
     from priorpad.core.loading import load
+    from priorpad.core.results.result import Result
     from priorpad.core.romc.engines.black_box.objective import (
         Objective,
         Optimiser,
@@ -39,7 +38,6 @@ __all__ = [
     "SimulatorResult",
     "SimulatorScene",
     "Surrogate",
-    "TableResult",
     "export",
     "figure",
     "load",
@@ -55,10 +53,9 @@ _HOMES = {
         ["Objective", "Optimiser", "Region", "RegionBuilder", "Surrogate"],
         "core.romc.engines.black_box.objective",
     ),
-    "Result": "core.fitting.result",
+    "Result": "core.results.result",
     **dict.fromkeys(["Scene", "SimulatorScene", "load"], "core.loading"),
     "SimulatorResult": "core.romc.result",
-    "TableResult": "core.evaluation.result",
     "export": "exporting",
     "figure": "notebook",
     "pad": "own_pad",

@@ -276,6 +276,7 @@ def export(
     loaded = load(scene)
     check_writable({"--out": out}, scene, loaded)
     from priorpad.core.export.compact import shortfalls
+    from priorpad.core.findings import finding_lines
     from priorpad.dashboard.export import formats
     from priorpad.terminal import compute, printable
 
@@ -291,8 +292,8 @@ def export(
     is_compact = name in formats.COMPACT
     result: Any = compute(loaded, until="prior" if is_compact else "odds" if name in formats.FULL else "end")
     write(out, formats.FORMATS[name].make(result))
-    for warning in [*result.warnings, *(shortfalls(result) if is_compact else ())]:
-        print(printable(f"Warning: {warning}"), file=sys.stderr)
+    for line in finding_lines([*result.findings, *(shortfalls(result) if is_compact else ())]):
+        print(printable(line), file=sys.stderr)
 
 
 @app.command

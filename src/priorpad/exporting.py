@@ -5,7 +5,7 @@ import warnings
 from priorpad.core.errors import InputError, quote, suggest
 from priorpad.core.export.compact import shortfalls
 from priorpad.core.export.templates import LIBRARIES
-from priorpad.core.fitting.result import Result
+from priorpad.core.results.result import Result
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.dashboard.export.formats import COMPACT, FORMATS, form_of, lacking
 
@@ -26,6 +26,6 @@ def export(result: Result | SimulatorResult, to: str) -> str | bytes:
     if (needed := lacking(name, result.scene)) is not None:
         raise InputError(f"to: {quote(to)} needs {needed}.")
     if name in COMPACT and isinstance(result, Result):
-        for text in shortfalls(result):
-            warnings.warn(text, stacklevel=2)
+        for finding in shortfalls(result):
+            warnings.warn(finding.text, stacklevel=2)
     return FORMATS[name].make(result)

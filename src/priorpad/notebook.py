@@ -2,13 +2,12 @@
 
 import warnings
 from base64 import b64encode
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from priorpad.core.editing.edits import self_contained
 from priorpad.core.errors import InputError
-from priorpad.core.fitting.result import Result
+from priorpad.core.results.result import Result
 from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.scene.look import Look
@@ -30,7 +29,6 @@ class Picture:
     def __init__(self, draft: Draft, result: Result | SimulatorResult | RankCalibration) -> None:
         self._draft = draft
         self._panels = figure_panels(draft, [result])
-        self._warnings = [] if isinstance(result, RankCalibration) else result.warnings
         self.caption = caption(self._panels)
 
     def save(self, path: str | Path) -> None:
@@ -44,13 +42,13 @@ class Picture:
         return f"Picture: {self.caption}"
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        return self.bundle(self._warnings)
+        return self.bundle()
 
-    def bundle(self, warnings: Sequence[str]) -> dict[str, str]:
-        """By media type."""
+    def bundle(self) -> dict[str, str]:
+        """By media type. The caption has the findings."""
         content, faults = image_file(self._panels, self._draft.style, "png", dpi=130)
         png = b64encode(content).decode()
-        lines = [self.caption, *(f"Warning: {warning}" for warning in [*warnings, *faults])]
+        lines = [self.caption, *(f"Warning: {fault}" for fault in faults)]
         html = render("notebook", png=png, caption=self.caption, lines=lines)
         return {"text/html": html, "image/png": png, "text/plain": "\n".join(lines)}
 
@@ -59,7 +57,7 @@ def as_bundle(result: Result | SimulatorResult | RankCalibration) -> dict[str, s
     """Its overview, above its picture if it has one."""
     words = {"text/plain": as_text(result), "text/html": as_html(result)}
     try:
-        picture = figure(result).bundle(())
+        picture = figure(result).bundle()
     except InputError:  # as with no samples
         return words
     return picture | words | {"text/html": words["text/html"] + picture["text/html"]}

@@ -1,11 +1,12 @@
-"""What a result says of itself, as text and as HTML: its status, its warnings and its scorecard."""
+"""What a result says of itself, as text and as HTML: its status, its findings and its scorecard."""
 
 from typing import NamedTuple, TypeAlias
 
 from priorpad.core.beliefs.words import describe
+from priorpad.core.findings import finding_lines
 from priorpad.core.fitting.methods import NAMES
-from priorpad.core.fitting.result import Result
-from priorpad.core.fitting.words import figures
+from priorpad.core.results.result import Result
+from priorpad.core.results.summary import figures
 from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.romc.result import SimulatorResult, estimate
 from priorpad.core.wording import rounded
@@ -21,7 +22,7 @@ _MOST_PARAMETERS = 10
 class Overview(NamedTuple):
     status: str
     facts: list[str]
-    warnings: list[str]
+    findings: list[str]
     scorecard: list[tuple[str, str]]  # each belief in words, and how often it holds
 
 
@@ -29,7 +30,7 @@ def as_text(result: AnyResult) -> str:
     found = overview(result)
     lines = [f"{type(result).__name__}: {found.status}", *(f"  {fact}" for fact in found.facts)]
     lines += [f"  {n}. {words}: {holds}" for n, (words, holds) in enumerate(found.scorecard, start=1)]
-    return "\n".join(map(printable, [*lines, *(f"Warning: {text}" for text in found.warnings)]))
+    return "\n".join(map(printable, [*lines, *found.findings]))
 
 
 def as_html(result: AnyResult) -> str:
@@ -47,7 +48,7 @@ def overview(result: AnyResult) -> Overview:
         describe(belief, result.scene) + ("" if belief.enabled else " (off)")
         for belief in result.scene.beliefs
     ]
-    return Overview(status, facts, result.warnings, list(zip(words, holds, strict=True)))
+    return Overview(status, facts, [*finding_lines(result.findings)], list(zip(words, holds, strict=True)))
 
 
 def _of_network(result: Result) -> tuple[list[str], list[str]]:

@@ -1,19 +1,21 @@
 """A run as the terminal shows it: progress on standard error, then a summary in words."""
 
-import json
 from collections.abc import Iterator
 from time import perf_counter
 from typing import Any, Literal
 
+from priorpad.core.checks.free_network import is_compared
+from priorpad.core.checks.verdicts import Verdict
 from priorpad.core.errors import listed
-from priorpad.core.evaluation import words
-from priorpad.core.evaluation.result import TableResult
-from priorpad.core.fitting.checks.comparison import is_compared
+from priorpad.core.evaluation.scores import gap_lines, score_lines, score_text
+from priorpad.core.evaluation.sweep import sweep_method
+from priorpad.core.findings import finding_lines
 from priorpad.core.fitting.methods import NAMES
 from priorpad.core.fitting.model import Model
-from priorpad.core.fitting.result import Result
-from priorpad.core.fitting.words import answer_lines, fit_lines, influence_text, weight_lines
+from priorpad.core.questions.answers import answer_lines
 from priorpad.core.resources import Resources
+from priorpad.core.results.result import Result
+from priorpad.core.results.summary import fit_lines, influence_text, weight_lines
 from priorpad.core.romc.calibration import CalibrationPlan, RankCalibration
 from priorpad.core.romc.result import SimulatorResult, answers, estimate
 from priorpad.core.run import last_of, prepare_resolved, stream
@@ -46,9 +48,9 @@ def compute(
             if isinstance(result, SimulatorResult):
                 line.show(_progress(result), result.seconds_left)
                 continue
-            if not warned and not result.statements_hold:
+            if not warned and not result.valid:  # so that nobody waits for an answer that is void
                 warned = True
-                line.say(printable(f"Warning: {result.warnings[0]}"))
+                line.say(printable(next(finding_lines(result.findings))))
             line.show(_progress(result))
             if until != "end" and ((until == "odds" and not has_odds) or result.prior.done):
                 return
@@ -73,24 +75,27 @@ def calibrated(plan: CalibrationPlan) -> RankCalibration:
 
 
 def _progress(result: Result | SimulatorResult) -> str:
-    drawing = "drawing for the questions" if isinstance(result, Result) and result.awaits_draws else ""
-    if isinstance(result, TableResult) and result.done:
-        stage = f"sweep: {len(result.trials)} fits done" if result.trials else "comparing with the baselines"
-        return f"{stage}, then {drawing}" if drawing else stage
-    if drawing:
-        return drawing
-    if isinstance(result, Result) and result.check and result.check.left_out and is_compared(result.model):
-        return "comparing with the free network"
     if isinstance(result, Result):
-        return ", ".join(
-            f"{name}: {'fitting' if draws.approximation and not draws.done else draws.phase}"
-            for name, draws in result.distributions.items()
-        )
+        return _progress_of_a_fit(result)
     if result.done:
         return f"comparing with {', '.join(result.baselines)}" if result.baselines else "sampled"
     if result.doing or result.epsilon is None:
         return (result.doing or "simulating").replace("ε", "epsilon")
     return f"sampling regions at epsilon {rounded(result.epsilon)}: {len(result.distances):,} seeds"
+
+
+def _progress_of_a_fit(result: Result) -> str:
+    if not (result.done and result.posterior):
+        return ", ".join(
+            f"{name}: {'fitting' if draws.approximation and not draws.done else draws.phase}"
+            for name, draws in result.distributions.items()
+        )
+    stage = "checking the fit"
+    if result.left_out and is_compared(result.model) and not result.comparison:
+        stage = "comparing with the free network"
+    elif result.scene.tabular:
+        stage = f"sweep: {len(result.trials)} fits done" if result.trials else "comparing with the baselines"
+    return f"{stage}, then drawing for the questions" if result.awaits_draws else stage
 
 
 def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
@@ -123,20 +128,18 @@ def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
         yield summary["comparison"]["text"]
     if summary["fit"] is not None:
         yield from fit_lines(summary["fit"])
-        if suggested := summary["fit"]["suggested"]:
-            yield f'Suggested for "output": {json.dumps(suggested)}'
     if "metrics" in summary:
         held = summary["rows_held_out"]
         yield f"On {held:,} held-out rows:" if held else "On the fitted rows, as none are held out:"
-        yield from (f"  {line}" for line in words.scores(summary["metrics"]))
+        yield from (f"  {line}" for line in score_lines(summary["metrics"]))
         if summary["groups"]:
             yield "Gaps between the two largest groups, over the whole table:"
-            yield from (f"  {line}" for line in words.gaps(summary["groups"]))
+            yield from (f"  {line}" for line in gap_lines(summary["groups"]))
         if summary["sweep"]:
-            yield words.sweep_method(summary["sweep"])
+            yield sweep_method(summary["sweep"])
         for trial in summary["sweep"]:
             strength = rounded(trial["strength"], 6)
-            yield f"  strength {strength}, start {trial['restart'] + 1}: {words.score(trial)}"
+            yield f"  strength {strength}, start {trial['restart'] + 1}: {score_text(trial)}"
 
 
 def _simulator_lines(summary: dict[str, Any]) -> Iterator[str]:
@@ -166,7 +169,7 @@ def report(summary: dict[str, Any]) -> str:
         if belief.get("influence"):
             lines.append(f"  {influence_text(belief['influence'])}")
         if "verdict" in belief:
-            lines.append(f"  {words.verdict_text(belief['verdict'], belief['no_evidence'])}")
+            lines.append(f"  {Verdict(belief['verdict'], belief['no_evidence']).text}")
         for name in ("prior", "posterior"):
             share = belief["holds"].get(name)
             without = belief["holds"].get(f"{name}_without_beliefs")
@@ -178,8 +181,7 @@ def report(summary: dict[str, Any]) -> str:
         lines += ["Named priors:", *(f"  {line}" for line in summary["named_priors"]["text"].splitlines())]
     if summary.get("ask_next") and any(belief["probability"] for belief in summary["beliefs"]):
         lines.append(f"Ask next: {summary['ask_next']['question']}")
-    lines += [f"Warning: {warning}" for warning in summary["warnings"]]
-    lines += [f"Note: {each['text']}" for each in summary.get("findings", ()) if each["severity"] == "note"]
+    lines += finding_lines(summary["findings"], remedies=True)
     return "\n".join(map(printable, lines))
 
 

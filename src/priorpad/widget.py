@@ -167,7 +167,7 @@ class Pad(anywidget.AnyWidget):
             return
         result: Any = job.latest
         with suppress(InputError):  # a run with no samples has no picture
-            picture = figure(result, **choices).bundle(result.warnings)
+            picture = figure(result, **choices).bundle()
             if job is self._desk.job:
                 self._lasting.show(picture=picture)
                 self._pictured = job, choices

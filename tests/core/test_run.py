@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import priorpad
-from priorpad.core.fitting.fit import compile_for
+from priorpad.core.fitting.stages import compile_for
 from priorpad.core.run import prepare, stream
 from tests.scenes import flat, interval, line, plane, rises, rows
 

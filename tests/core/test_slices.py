@@ -7,8 +7,8 @@ from scipy import optimize
 
 import priorpad
 from priorpad.core.beliefs.words import describe
+from priorpad.core.checks.nearness import far_from_rows
 from priorpad.core.fitting import methods
-from priorpad.core.fitting.nearness import far_from_rows
 from priorpad.core.run import prepare
 from priorpad.core.scene.look import Look
 from priorpad.core.scene.questions import read_question

@@ -63,7 +63,7 @@ class DirectionGauge(Gauge):
     def errors(self, curves: Curves) -> Floats:
         """The mean Err that λ multiplies, without smoothing."""
         if self.field.belief.form == "slope":
-            return tests.mean_error(self._steps.demand, self._slopes(curves))
+            return tests.mean_error(self._steps.demand, self._slopes(curves, self._steps))
         if self.field.belief.form == "cosine":
             return tests.mean_error(self.demand, self.cosines(curves))
         return tests.mean_error(self.demand, self.effects(curves) / self.units.output.half_width)
@@ -73,7 +73,7 @@ class DirectionGauge(Gauge):
         if belief.has_reach:
             return tests.effects_hold(self.demand, self.effects(curves) / self.output_span)
         if self._over_steps:
-            return self._steps.hold(self._slopes(curves), slopes.limits_of(belief, self.scene))
+            return self._steps.hold(self._slopes(curves, self._steps), slopes.limits_of(belief, self.scene))
         if belief.axes:
             return slopes.slopes_hold(self, curves)
         to_scaled = self.units.stretch * 2 / self.output_span
@@ -84,8 +84,20 @@ class DirectionGauge(Gauge):
         if self.field.belief.has_reach or not self._over_steps:
             return super().outvoted(posterior)
         against, along = slopes.limits_of(self.field.belief, self.scene)
-        shared = self._slopes(posterior).mean(axis=0)
+        shared = self._slopes(posterior, self._steps).mean(axis=0)
         return super().outvoted(posterior) or not self._steps.hold(shared, (against, along * _SHARED))
+
+    def breach(self, curves: Curves) -> float:
+        """The root mean square of the slopes that it forbids. A cosine would shrink as other slopes grow."""
+        steps = self._long_steps
+        return float(np.sqrt(tests.mean_error(steps.demand, self._slopes(curves, steps)).mean()))
+
+    def shared_breach(self, curves: Curves) -> float:
+        found = self._slopes(curves, self._long_steps)
+        against, _ = slopes.limits_of(self.field.belief, self.scene)
+        falling = np.mean(found < -against, axis=0)
+        rising = np.mean(found > against, axis=0) * self._long_steps.demand.level
+        return float(np.maximum(falling, rising).max())
 
     @property
     def _over_steps(self) -> bool:
@@ -97,9 +109,13 @@ class DirectionGauge(Gauge):
         far = self.field.belief.form == "slope" or len(self.scene.features) > 2
         return slopes.steps_along(self.field, self._scaled, far=far)
 
-    def _slopes(self, curves: Curves) -> Floats:
-        before, after = (self.heights(curves, end) for end in (self._steps.starts, self._steps.ends))
-        return np.asarray((after - before) / self._steps.lengths)
+    @cached_property
+    def _long_steps(self) -> slopes.Steps:
+        return slopes.steps_along(self.field, self._scaled, far=True)
+
+    def _slopes(self, curves: Curves, steps: slopes.Steps) -> Floats:
+        before, after = (self.heights(curves, end) for end in (steps.starts, steps.ends))
+        return np.asarray((after - before) / steps.lengths)
 
     @cached_property
     def _scaled(self) -> Demand:

@@ -20,6 +20,7 @@ from pydantic import Discriminator, Field, Tag
 from ... import limits
 from ...arrays import Floats
 from ...errors import InputError
+from ...findings import Remedy
 from ...scene import Dataset, Scene
 from ...scene.fields import Number, Whole, within
 from ...scene.model_keys import Coordinates
@@ -205,6 +206,11 @@ class Network(ModelKind):
     @property
     def more_flexible(self) -> str:
         return "more wiggle or more layers"
+
+    @property
+    def loosening(self) -> Remedy | None:
+        is_fixed = self._can_wiggle and not self._infers_wiggle
+        return Remedy("Infer the wiggle", {"network.wiggle": "inferred"}) if is_fixed else None
 
     @property
     def prior_settings(self) -> str:

@@ -5,9 +5,9 @@ from math import ceil
 import numpy as np
 
 from priorpad.core.arrays import Floats
-from priorpad.core.evaluation.report import Report, judged_rows
-from priorpad.core.evaluation.verdicts import SENTENCES
-from priorpad.core.evaluation.words import MODELS
+from priorpad.core.checks.verdicts import SENTENCES
+from priorpad.core.evaluation.report import Report
+from priorpad.core.evaluation.scores import MODELS, judged_rows
 from priorpad.core.fitting.model import Model
 from priorpad.core.wording import rounded
 
@@ -89,7 +89,7 @@ def belief_panels(model: Model, report: Report, index: int, palette: Palette, na
     standings = dict(zip(compared, report.standings[index], strict=False))
     cosines = {key: standing.cosines for key, standing in standings.items()}
     effects = {key: standing.effects for key, standing in standings.items()}
-    verdict = Words(bold=name or f"Belief {index + 1}", plain=f": {SENTENCES[report.verdicts[index]]}")
+    verdict = Words(bold=name or f"Belief {index + 1}", plain=f": {SENTENCES[report.verdicts[index].name]}")
     if not scene.beliefs[index].guided:
         return _shares(verdict, {key: standing.holds for key, standing in standings.items()}, palette)
     wanted = "at zero" if scene.beliefs[index].type == "invariant" else "right of zero"

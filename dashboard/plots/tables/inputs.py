@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from priorpad.core.arrays import Floats
 from priorpad.core.evaluation.report import Report
-from priorpad.core.evaluation.words import MODELS
+from priorpad.core.evaluation.scores import MODELS
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.scene.schema import NetworkInput

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from priorpad.core.evaluation.report import Report
-from priorpad.core.evaluation.words import GAPS, MODELS
+from priorpad.core.evaluation.scores import GAPS, MODELS
 from priorpad.core.fitting.model import Model
 
 from ..axes import category_axis

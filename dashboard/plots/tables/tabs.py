@@ -1,8 +1,7 @@
 """The plot on each tab of the Tables page."""
 
-from priorpad.core.evaluation.result import TableResult
 from priorpad.core.fitting.model import Model
-from priorpad.core.fitting.result import Result
+from priorpad.core.results.result import Result
 
 from ..checks import convergence_plot, fit_check_plot
 from ..description import Plot
@@ -24,7 +23,7 @@ def tab_plot(model: Model, result: Result | None, tab: str, first: int, palette:
             if tab == "Convergence"
             else slices_plot(result.prior, palette, first)
         )
-    if not isinstance(result, TableResult) or result.posterior is None or not result.posterior.ready:
+    if result is None or result.posterior is None or not result.posterior.ready:
         return "Starting. A new shape of table or network compiles first."
     report = result.report
     if report is None or tab == "Convergence":

@@ -4,12 +4,11 @@ from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Any
 
+from priorpad.core.checks.nearness import far_from_rows
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
-from priorpad.core.fitting.nearness import far_from_rows
-from priorpad.core.fitting.next_question import NextQuestion
-from priorpad.core.fitting.pooling import PooledResult
-from priorpad.core.fitting.result import Result
+from priorpad.core.questions.next_question import NextQuestion
+from priorpad.core.results.result import Result
 from priorpad.core.scene import Scene
 from priorpad.core.scene.slices import Slice
 
@@ -40,7 +39,7 @@ def _shared_plot(model: Model, draws: tuple[tuple[str, Draws], ...], view: View,
 
 @remembered
 def _far(model: Model, cut: Slice | None) -> list[str]:
-    return far_from_rows(model, cut) if cut else []
+    return [each.text for each in far_from_rows(model, cut)] if cut else []
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ class SketchFrames:
             )
         if "check" in self.opened:
             result = self.job.latest
-            shown = result and result.check, self.palette
+            shown = result and (result.checked, result.comparison), self.palette
             parts["check"] = FramePart(shown, lambda: self._figure(fit_check_plot(result, self.palette)))
             parts["comparison"] = FramePart(
                 shown, lambda: self._figure(comparison_plot(result, self.palette))
@@ -108,10 +107,10 @@ class SketchFrames:
         result = self.job.latest
         if result is None or not self.asks or self.view.show == "posterior":
             return None
-        own = result.experts.get(self.speaker or "", result) if isinstance(result, PooledResult) else result
+        own = result.experts.get(self.speaker or "", result)
         prior = own.fitted.get("prior")
         whole = self.view.cut is None or self.view.cut.is_whole
-        return own.ask_next if whole and prior and prior.converged and own.statements_hold else None
+        return own.ask_next if whole and prior and prior.converged and own.valid else None
 
     def _draws(self) -> dict[str, Draws]:
         result = self.job.latest

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from weakref import WeakKeyDictionary
 
 from priorpad.core.fitting.model import Model
-from priorpad.core.fitting.result import Result
+from priorpad.core.results.result import Result
 
 from ...session.text_lines import Line
 

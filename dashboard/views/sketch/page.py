@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from priorpad.core.fitting.checks.comparison import is_compared
+from priorpad.core.checks.free_network import is_compared
 from priorpad.core.scene.look import Look
 
 from ...server.models import precompile

@@ -3,9 +3,9 @@
 from priorpad.core.beliefs.kinds import kind_of
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
-from priorpad.core.fitting.pooling import PooledResult
-from priorpad.core.fitting.result import Result
-from priorpad.core.fitting.words import answer_lines, figures, influence_text, weight_lines
+from priorpad.core.questions.answers import answer_lines
+from priorpad.core.results.result import Result
+from priorpad.core.results.summary import figures, influence_text, weight_lines
 
 from ...server.jobs import Job
 from ...session.text_lines import Line, check_lines, failure, settled, status_lines
@@ -20,15 +20,12 @@ def texts(model: Model, job: Job[Result], shown: str) -> dict[str, list[Line]]:
     counted = result if result and (job.paused or not _just_begun(result.distributions.get(shown))) else None
     return {
         "status": status_lines(status, finished, job.queued),
-        "warnings": [Line(text, "warning") for text in (result.warnings if result else model.warnings)],
+        "warnings": [Line(each.text, "warning") for each in (result or model).findings],
         "details": [
             Line(f"{name.capitalize()}: {' · '.join(figures(draws))}", "aside")
             for name, draws in (result.distributions.items() if result else ())
         ],
-        "experts": [
-            Line(text)
-            for text in weight_lines(result.expert_weights if isinstance(result, PooledResult) else ())
-        ],
+        "experts": [Line(text) for text in weight_lines(result.expert_weights if result else ())],
         "check": check_lines(result),
         "answers": [
             Line(line)
@@ -84,11 +81,11 @@ def _status(job: Job[Result], result: Result | None, shown: str) -> Line:
         verdict = f"usable, {verdict}" if shown in waiting and draws.usable else verdict
         verdict = f"paused, {verdict}" if job.paused else verdict
         style = "busy"
-    elif not result.statements_hold:
+    elif not result.valid:
         verdict = "not settled: the statements do not hold together"
         style = "bad"
     else:
-        return settled(result.check, figures(draws)[:3])
+        return settled(result, figures(draws)[:3])
     return Line(" · ".join([verdict, *figures(draws)[:3]]), style)
 
 

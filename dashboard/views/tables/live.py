@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from priorpad.core.evaluation.result import TableResult
 from priorpad.core.fitting.model import Model
-from priorpad.core.fitting.result import Result
+from priorpad.core.results.result import Result
 
 from ...plots.description import message_plot
 from ...plots.renderers.plotly_figure import to_plotly
@@ -28,7 +27,7 @@ class TableFrames:
     def parts(self) -> dict[str, FramePart]:
         lines = texts(self.model, self.job, self.tab)
         result = self.job.latest
-        found = (result.report, result.trials) if isinstance(result, TableResult) else (None, ())
+        found = (result.report, result.trials) if result else (None, ())
         moving = result and (result.posterior or result.prior) if found[0] is None else None
         shows = self.model, self.tab, self.first, self.palette, found, moving
         return {
@@ -38,9 +37,7 @@ class TableFrames:
 
     def _frame(self, result: Result | None) -> dict[str, Any]:
         plot = tab_plot(result.model if result else self.model, result, self.tab, self.first, self.palette)
-        reported = (
-            result.report is not None if isinstance(result, TableResult) else bool(result and result.done)
-        )
+        reported = result and (result.report if result.posterior else result.done)
         if isinstance(plot, str):
             plot = message_plot(plot, self.palette)
         marks = {"revision": self.revision, "samples": "done" if reported else "sampling", "tab": self.tab}

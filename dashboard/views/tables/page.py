@@ -7,7 +7,7 @@ import streamlit as st
 
 from priorpad.core.editing import edits
 from priorpad.core.evaluation.predictions import predictions_csv
-from priorpad.core.fitting.result import Result
+from priorpad.core.results.result import Result
 
 from ...server.jobs import Job, final_result
 from ...session.table_editor import TableEditor

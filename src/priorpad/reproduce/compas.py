@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from priorpad.core.evaluation.result import TableResult
-from priorpad.core.evaluation.words import GAPS, MODELS
+from priorpad.core.evaluation.scores import GAPS, MODELS
+from priorpad.core.results.result import Result
 from priorpad.dashboard.plots.axes import category_axis
 from priorpad.dashboard.plots.description import Axis, Margins, Panel, grid_plot
 from priorpad.dashboard.plots.marks import Heading, Words
@@ -75,7 +75,7 @@ def run(restarts: int) -> Findings:
     return found
 
 
-def _figure_2(results: dict[str, TableResult]) -> PlotlyDict:
+def _figure_2(results: dict[str, Result]) -> PlotlyDict:
     panels = []
     for name, result in results.items():
         assert result.report is not None
@@ -87,7 +87,7 @@ def _figure_2(results: dict[str, TableResult]) -> PlotlyDict:
     return with_height(to_plotly(grid_plot(panels, 4, LIGHT, gaps=(0.07, 0.11))), 900)
 
 
-def _figure_3(result: TableResult) -> PlotlyDict:
+def _figure_3(result: Result) -> PlotlyDict:
     """A feature's importance at a row is the slope of the log-odds in it."""
     features = result.scene.features
     x = result.model.data.sample(1_000).x

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from priorpad.core.evaluation.result import TableResult
 from priorpad.core.loading import load
+from priorpad.core.results.result import Result
 from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict
 from priorpad.terminal import compute
 
@@ -43,10 +43,10 @@ def with_height(figure: PlotlyDict, pixels: int) -> PlotlyDict:
     return figure | {"layout": figure["layout"] | {"height": pixels}}
 
 
-def fitted(scene: dict[str, Any], label: str) -> TableResult:
+def fitted(scene: dict[str, Any], label: str) -> Result:
     print(f"  {label}", file=sys.stderr)
     result = compute(load(scene))
-    assert isinstance(result, TableResult)
+    assert isinstance(result, Result)
     return result
 
 
@@ -56,5 +56,5 @@ def spread(values: Sequence[float], digits: int = 2, factor: float = 1) -> str:
     return mean if len(values) == 1 else f"{mean} ± {factor * np.std(values, ddof=1):.{digits}f}"
 
 
-def at_strength(result: TableResult, strength: float) -> list[dict[str, Any]]:
+def at_strength(result: Result, strength: float) -> list[dict[str, Any]]:
     return [trial.figures for trial in result.trials if trial.figures["strength"] == strength]

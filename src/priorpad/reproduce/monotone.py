@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from priorpad.core.evaluation.result import TableResult
-from priorpad.core.evaluation.verdicts import SENTENCES
+from priorpad.core.checks.verdicts import SENTENCES
 from priorpad.core.loading import builtin_scenes
+from priorpad.core.results.result import Result
 from priorpad.dashboard.plots.description import grid_plot
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
 from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict
@@ -36,13 +36,13 @@ def scene(name: str, settings: str, form: str = "cosine", seed: int = 0) -> dict
     }
 
 
-def _fits(name: str, settings: str, form: str, restarts: int) -> list[TableResult]:
+def _fits(name: str, settings: str, form: str, restarts: int) -> list[Result]:
     return [
         fitted(scene(name, settings, form, i), f"{settings}, {form}, start {i + 1}") for i in range(restarts)
     ]
 
 
-def _scores(results: list[TableResult], model: str, rows: str, metric: str) -> list[float]:
+def _scores(results: list[Result], model: str, rows: str, metric: str) -> list[float]:
     return [result.summary["metrics"][model][rows][metric] for result in results]
 
 
@@ -81,12 +81,12 @@ def concrete(restarts: int) -> Findings:
     return found
 
 
-def _note_verdicts(found: Findings, settings: str, result: TableResult) -> None:
+def _note_verdicts(found: Findings, settings: str, result: Result) -> None:
     said = "; ".join(f"{each['words']}: {SENTENCES[each['verdict']]}" for each in result.summary["beliefs"])
     found.notes.append(f"Settings: {settings}, first start. {said[0].upper()}{said[1:]}.")
 
 
-def _figure_6(result: TableResult) -> PlotlyDict:
+def _figure_6(result: Result) -> PlotlyDict:
     assert result.report is not None
     guides = [str(belief.guide).replace("`", "") for belief in result.scene.beliefs]
     panels = [

@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 from itertools import product
 
-from priorpad.core.fitting.result import Result
+from priorpad.core.results.result import Result
 from priorpad.core.run import run as compute
 from priorpad.dashboard.plots.curves import curves_plot
 from priorpad.dashboard.plots.description import grid_plot

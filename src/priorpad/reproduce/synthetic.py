@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from priorpad.core.arrays import Floats
-from priorpad.core.evaluation.result import TableResult
 from priorpad.core.loading import load
+from priorpad.core.results.result import Result
 from priorpad.dashboard.plots.description import Axis, Margins, Panel, Plot, grid_plot
 from priorpad.dashboard.plots.marks import ColourScale, Dash, Heading, Label, Mark, Words
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
@@ -62,7 +62,7 @@ def run(restarts: int) -> Findings:
     found = Findings(
         "Synthetic 3D regression", ["Settings", "Guide", "Form", "λ", "MSE on the cube", "Reported"]
     )
-    sweeps: dict[tuple[str, str], TableResult] = {}
+    sweeps: dict[tuple[str, str], Result] = {}
     converged = []
     for settings, guide, form in product((PAPER, OURS), GUIDES, FORMS):
         [belief] = load(scene(settings, guide, form)).beliefs
@@ -132,7 +132,7 @@ def _view() -> PlotlyDict:
     return {"data": traces, "layout": frame["layout"] | scenes | {"height": 460}}
 
 
-def _sweep_figure(results: list[TableResult]) -> PlotlyDict:
+def _sweep_figure(results: list[Result]) -> PlotlyDict:
     errors: list[Mark] = []
     times: list[Mark] = []
     dashes: tuple[Dash, Dash] = ("solid", "dash")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import priorpad
-from priorpad.core.evaluation.evidence import why_silent
+from priorpad.core.checks.verdicts import why_silent
 from priorpad.core.evaluation.predictions import predictions_csv
 from priorpad.core.run import prepare
 from tests.scenes import flat, rises

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import priorpad
-from priorpad.core.fitting.words import answer_lines
+from priorpad.core.questions.answers import answer_lines
 from priorpad.core.scene.questions import held_inputs
 from priorpad.terminal import report
 from tests.scenes import line

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import priorpad
-from priorpad.core.fitting.checks.patterns import lack_of_fit
+from priorpad.core.checks.patterns import lack_of_fit
 from tests.core.test_slices import PUROMYCIN
 from tests.scenes import rises
 

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import priorpad
-from priorpad.core.fitting.compact.copula import Copula
-from priorpad.core.fitting.compact.marginals import Marginal
+from priorpad.core.compact.copula import Copula
+from priorpad.core.compact.marginals import Marginal
 from tests.scenes import formula, interval, line
 
 DRAWS = 40_000

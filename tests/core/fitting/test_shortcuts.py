@@ -9,8 +9,8 @@ from scipy.special import expit, softmax
 import priorpad
 from priorpad.core.fitting import shortcuts
 from priorpad.core.fitting.shortcuts import PosteriorShortcuts, total_misfits
-from priorpad.core.fitting.words import figures
 from priorpad.core.fitting.workers import worker
+from priorpad.core.results.summary import figures
 from priorpad.core.run import prepare
 from tests.monte_carlo import SIGMAS, chain_mean, weighted_mean, z_scores
 from tests.scenes import line, rises

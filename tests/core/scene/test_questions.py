@@ -6,7 +6,7 @@ import pytest
 
 import priorpad
 from priorpad.core.editing.simulator_text import numbers
-from priorpad.core.fitting.words import answer_lines
+from priorpad.core.questions.answers import answer_lines
 from priorpad.core.scene.questions import Crossing, Difference, read_question
 from priorpad.core.wording import rounded
 from tests.scenes import line, plane

@@ -1,0 +1,113 @@
+"""The one comparison of two models: by their log scores on the same rows.
+
+    lead = Σ dᵢ,    se = √n · sd(d),    dᵢ = log p(yᵢ | first) − log p(yᵢ | second)
+
+It serves for beliefs, for likelihoods, and for a formula beside the free network.
+"""
+
+from collections.abc import Callable, Generator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+
+from .. import thresholds
+from ..arrays import Floats
+from ..fitting.draws import Draws
+from ..fitting.laplace import linearised
+from ..scene import Rows
+from .leave_one_out import can_leave_out, leave_one_out
+
+_ROWS = 20_000
+_DRAWS = 64
+_WORST_SCORE = -1e6  # of a row that a model cannot give
+
+
+class Comparison(NamedTuple):
+    """Each model's pointwise log score, as (rows,)."""
+
+    first: Floats
+    second: Floats
+
+    @property
+    def lead(self) -> float:
+        """The first's, in nats."""
+        return float(self._differences.sum())
+
+    @property
+    def se(self) -> float:
+        return float(self._differences.std() * np.sqrt(len(self.first)))
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the lead, of either model, is neither slight nor chance.
+
+        A lead that rests on one or two rows is about its own standard error however large it is, so a
+        decisive one counts whatever that error.
+        """
+        material = thresholds.LEAD_PER_ROW * len(self.first)
+        chance = min(thresholds.LEAD_ERRORS * self.se, thresholds.DECISIVE_LEAD + material)
+        return abs(self.lead) >= max(thresholds.LEAD, material, chance)
+
+    @property
+    def favours_first(self) -> bool:
+        return self.is_clear and self.lead > 0
+
+    @property
+    def evidence(self) -> dict[str, Any]:
+        return {"difference": self.lead, "se": self.se, "rows": len(self.first)}
+
+    @property
+    def text(self) -> str:
+        return f"{abs(self.lead):,.1f} ± {self.se:,.1f} in log score on {len(self.first):,} rows"
+
+    @property
+    def _differences(self) -> Floats:
+        return np.asarray(np.fmax(self.first, _WORST_SCORE) - np.fmax(self.second, _WORST_SCORE))
+
+
+def compare_fits(free: Draws, constrained: Draws) -> Generator[None, None, Comparison]:
+    """How much better new rows are predicted without some beliefs than with them. It yields between steps.
+
+    The freer fit is flattered by the rows that it has seen, so a lead there is only a suspicion. With HMC it
+    is tested by leaving each row out. Otherwise the freer fit is charged each row's leverage, as in Akaike's
+    criterion, and the other nothing, which errs towards the beliefs.
+    """
+    rows = free.model.data.sample(_ROWS)
+    in_sample = Comparison(_log_scores(free, rows), _log_scores(constrained, rows))
+    if not in_sample.favours_first:
+        return in_sample
+    if can_leave_out(free) and can_leave_out(constrained):
+        first = yield from leave_one_out(free)
+        second = yield from leave_one_out(constrained)
+        return Comparison(first.elpd, second.elpd)
+    yield
+    return Comparison(in_sample.first - _leverages(free, rows), in_sample.second)
+
+
+def spread_at(draws: Draws, x: Floats) -> Floats:
+    """The posterior's standard deviation of f, or of log f, at x (points, features), as (points,).
+
+    For MAP and VI it is that of Laplace's approximation without the beliefs.
+    """
+    model = draws.model
+    values: Callable[[Floats], Floats] = draws.functions.subset(2 * _DRAWS).values
+    if draws.approximation is not None:
+        values = linearised(model, model.with_weights(draws.approximation.mean[None]), 2 * _DRAWS)
+    return np.asarray(model.scene.output_scaling.unbent(values(x)).std(axis=0))
+
+
+def _log_scores(draws: Draws, rows: Rows) -> Floats:
+    functions = draws.functions.subset(_DRAWS)
+    model = draws.model
+    log_density = model.likelihood.log_density(functions.values(rows.x), rows, model.fit_of(functions))
+    return np.asarray(logsumexp(log_density, axis=0) - np.log(len(functions)))
+
+
+def _leverages(draws: Draws, rows: Rows) -> Floats:
+    """hᵢ = Var f(xᵢ) × the row's Fisher information. Their sum is the effective number of parameters."""
+    model = draws.model
+    one = draws.functions.subset(1)
+    rng = np.random.default_rng(0)
+    information = model.likelihood.precisions(one.values(rows.x)[0], rows, model.fit_of(one), rng)
+    return np.asarray(np.fmin(information * spread_at(draws, rows.x) ** 2, 1))

@@ -1,1 +1,0 @@
-"""Whether a finished posterior fits its rows, and what would fit them better."""

@@ -1,0 +1,1 @@
+"""Asking a fit: the answers to questions, and the next question for an expert."""

@@ -1,0 +1,401 @@
+"""The state of a function's run: a snapshot while it lasts, and the result at its end."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from ..beliefs.words import describe
+from ..checks.free_network import NetworkComparison
+from ..checks.leave_one_out import LeaveOneOut
+from ..checks.priors import of_the_prior, parameters_at_limit
+from ..checks.sampling import baseline_not_converged, not_converged
+from ..checks.verdicts import Verdict
+from ..compact.named import named_priors
+from ..errors import InputError, at
+from ..evaluation.report import Report, report
+from ..evaluation.sweep import Trial, sweep, unfinished_trials
+from ..findings import Code, Finding, WithFindings, gravest_first, worth_telling
+from ..fitting.draws import Draws
+from ..fitting.expert_weights import Weights, stated_weights
+from ..fitting.model import Model, Tilts
+from ..fitting.stages import without_key
+from ..fitting.uncertainty import Sampling, sampling_of
+from ..likelihoods.base import spread_of
+from ..notebook_display import WithDraws
+from ..questions.answers import answer
+from ..questions.next_question import NextQuestion, next_question
+from ..scene import Scene
+from ..scene.data import Sweep
+from ..scene.passing_on import as_passed_on
+from ..scene.questions import held_inputs, outside, read_question
+from ..scene.validate import validate
+from .summary import Influence, sampler_summary
+
+_SHARES = ("prior", "prior_without_beliefs", "posterior", "posterior_without_beliefs")
+_UNSETTLED = Finding(Code.NOT_CONVERGED, "invalid", "The run has not settled, so do not rely on this.")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(WithDraws, WithFindings):
+    """A model's prior and posterior, or a snapshot of them on the way.
+
+    `prior` and `posterior` are `Draws`, `summary` has all figures, and `findings` say whether to trust them.
+    With experts the prior mixes theirs by their stated weights, and the posterior by their updated ones.
+    """
+
+    model: Model
+    free: Draws  # the prior with no belief imposed
+    fitted: dict[str, Draws]
+    late_prior: Callable[[], Draws]
+    timing: dict[str, float]
+    experts: dict[str, "Result"] = field(default_factory=dict)
+    # The rest is filled in as the run goes, in this order.
+    weights: Weights | None = None  # the experts', given the rows
+    checked: bool = False  # whether the finished posterior has been held against the rows
+    left_out: LeaveOneOut | None = None
+    recorded: tuple[Finding, ...] = ()  # by the checks that take steps
+    verdicts: tuple[Verdict, ...] = ()  # one for each belief
+    comparison: NetworkComparison | None = None
+    report: Report | None = None
+    trials: tuple[Trial, ...] = ()
+
+    @property
+    def scene(self) -> Scene:
+        return self.model.scene
+
+    @property
+    def prior(self) -> Draws:
+        """That of a table fitted by MAP or VI is computed at the first call."""
+        return self.fitted.get("prior") or self.late_prior()
+
+    @property
+    def posterior(self) -> Draws | None:
+        return self.fitted.get("posterior")
+
+    @property
+    def data_alone(self) -> Draws | None:
+        """The posterior with no belief imposed."""
+        return self.fitted.get("data_alone", self.posterior)
+
+    @property
+    def distributions(self) -> dict[str, Draws]:
+        """The prior and the posterior, where the run has them."""
+        return {name: self.fitted[name] for name in ("prior", "posterior") if name in self.fitted}
+
+    @property
+    def done(self) -> bool:
+        return all(draws.done for draws in self.distributions.values())
+
+    @property
+    def showable(self) -> bool:
+        """Whether there are samples of the distribution on the screen, which is the first to be sampled."""
+        ready = [draws.ready for draws in self.distributions.values() if draws.method != "exact"]
+        return any(ready) or not ready
+
+    @property
+    def stage(self) -> object:
+        """It changes whenever there is news that a viewer should not wait for."""
+        phases = [(draws.phase, draws.usable) for draws in self.fitted.values()]
+        return self.checked, self.verdicts, self.comparison, self.report, phases
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        held = {self.free, *self.fitted.values(), *([self.comparison.network] if self.comparison else [])}
+        of_experts = sum(own.nbytes for own in self.experts.values())
+        return self.model.nbytes + sum(draws.nbytes for draws in held) + of_experts
+
+    # Whether to trust it
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """What may be wrong and what to try, the gravest first."""
+        found = [each for name, draws in self.distributions.items() for each in not_converged(name, draws)]
+        found += self.model.findings
+        if not self.experts:
+            found += of_the_prior(self.prior) if "prior" in self.fitted else []
+            found += parameters_at_limit(self.distributions)
+            found += baseline_not_converged(self.fitted["data_alone"]) if "data_alone" in self.fitted else []
+        found += [*self.recorded, *unfinished_trials(self.trials, self.scene)]
+        return gravest_first([*worth_telling(found), *self._of_the_experts()])
+
+    @property
+    def converged(self) -> bool:
+        """Whether it is finished, and no finding voids it."""
+        return all(draws.converged for draws in self.distributions.values()) and self.valid
+
+    def _of_the_experts(self) -> Iterator[Finding]:
+        for name, own in self.experts.items():
+            # The pool has no draws from the posterior of an expert whom the rows rule out.
+            counts = self.weights is None or self.weights.shares[name] > 0
+            for each in own.findings:
+                if each not in self.model.findings and (
+                    counts or each.evidence.get("distribution") != "posterior"
+                ):
+                    yield replace(
+                        each, text=f"{name}: {each.text}", evidence={**each.evidence, "expert": name}
+                    )
+
+    # The experts
+
+    @property
+    def expert_weights(self) -> list[dict[str, Any]]:
+        """Each one's `name`, stated `weight` and `posterior_weight`, which is None until there is one."""
+        return [
+            {"name": name, "weight": share, "posterior_weight": self.weights and self.weights.shares[name]}
+            for name, share in stated_weights(self.scene).items()
+        ]
+
+    @property
+    def heaviest(self) -> str:
+        """The expert who counts for most, or "" if there are none."""
+        weights = self.weights.shares if self.weights else stated_weights(self.scene)
+        return max(weights, key=weights.__getitem__, default="")
+
+    def run_of(self, index: int) -> "Result":
+        """Where a belief is judged: in its expert's run, the heaviest's if all share it, or else this."""
+        return self.experts.get(self.scene.beliefs[index].expert or self.heaviest, self)
+
+    # The beliefs
+
+    @property
+    def tilts(self) -> Tilts:
+        return self.prior.tilts if "prior" in self.fitted else None
+
+    def tilt(self, index: int) -> float | None:
+        """The calibrated tilt of belief `index`. None if it has no odds, or is not calibrated yet."""
+        own = self.experts.get(self.scene.beliefs[index].expert or "", self)
+        return (own.tilts or {}).get(index)
+
+    def share(self, name: str, index: int) -> float | None:
+        """How often a belief visibly holds in one of `_SHARES`. None where there are no draws to rely on.
+
+        An expert's belief is counted in their own draws, and one that all share in the pool.
+        """
+        own = self.experts.get(self.scene.beliefs[index].expert or "", self)
+        alone = own.data_alone if own.data_alone and own.data_alone.converged else None
+        prior = own.fitted.get("prior")
+        draws = dict(zip(_SHARES, [prior, prior and own.free, own.posterior, alone], strict=True))[name]
+        return draws.holding[index] if draws and draws.ready else None
+
+    @cached_property
+    def influences(self) -> list[Influence | None]:
+        """What each belief does to the posterior, once it is judged, given a converged fit without it."""
+        found = []
+        for index, belief in enumerate(self.scene.beliefs):
+            own = self.run_of(index)
+            is_alone = belief.imposed and sum(each.imposed for each in own.scene.beliefs) == 1
+            without = own.fitted.get("data_alone" if is_alone else without_key(index))
+            found.append(
+                Influence.of(own.posterior, without, contradicted=self.verdicts[index].name == "contradicted")
+                if self.verdicts and own.posterior and without and without.converged
+                else None
+            )
+        return found
+
+    # Questions
+
+    def ask(self, question: str) -> dict[str, Any]:
+        """What the prior and the posterior say to a question such as "response at 200 above 60".
+
+        Others are "response at 200", "response at 200 minus response at 0" and "dose where response is 50".
+        Under MAP the first question waits for draws of the posterior.
+
+        Returns:
+            By distribution: `quantiles` or a `probability`, and `held` with the values of the inputs that the
+            question left out. One that is not to be relied on has `findings`, and their texts as a `note`.
+        """
+        read_question(question, self.scene)  # a slip should not wait for the draws
+        for _, sampling in self.samplings:
+            sampling.finish()
+        return self.answers_so_far(question)
+
+    def answers_so_far(self, question: str) -> dict[str, Any]:
+        """As `ask`, from the draws that there are."""
+        read = read_question(question, self.scene)
+        answers = {
+            name: answer([(1.0, draws)], read)
+            for name, draws in self.distributions.items()
+            if draws.ready and draws.method != "map"
+        }
+        sampled = [(share, each.draws) for share, each in self.samplings if each.draws is not None]
+        if sampled and len(sampled) == len(self.samplings):
+            answers["posterior"] = answer(sampled, read)
+        caveats = outside(read, self.scene)
+        if self.done and not (self.converged and all(draws.converged for _, draws in sampled)):
+            caveats.append(_UNSETTLED)
+        more: dict[str, Any] = {"held": held_inputs(question, self.scene)}
+        if caveats:
+            more["findings"] = [each.to_dict() for each in caveats]
+            more["note"] = " ".join(each.text for each in caveats)
+        return {name: found | more for name, found in answers.items()}
+
+    @property
+    def samplings(self) -> list[tuple[float, Sampling]]:
+        """Under MAP, the posterior's draws for answers, with their shares of it. Asking starts no work."""
+        if self.posterior is None or self.posterior.method != "map" or not self.done:
+            return []
+        if self.weights is None:
+            return [(1.0, sampling_of(self.posterior, self.tilts))]
+        return [
+            (share, sampling)
+            for name, share in self.weights.shares.items()
+            for _, sampling in self.experts[name].samplings
+            if share * self.scene.inference.draws >= 0.5
+        ]
+
+    @property
+    def awaits_draws(self) -> bool:
+        """Whether the scene's questions still wait for those."""
+        return bool(self.scene.questions) and any(each.draws is None for _, each in self.samplings)
+
+    @property
+    def ask_next(self) -> NextQuestion | None:
+        """The question whose answer would narrow the finished prior most, on one or two numeric inputs."""
+        prior = self.fitted.get("prior")
+        return next_question(prior) if prior and prior.done and self.scene.sketchable else None
+
+    # The report
+
+    def evaluated(self, sweep: Mapping[str, Any] | None = None) -> "Result":
+        """The same with its `report`, so that `summary` has scores, effects, importances and groups.
+
+        Args:
+            sweep: The keys of `evaluation.sweep`, to make that sweep too. `{}` gives the usual one.
+
+        Raises:
+            InputError: There are no rows, or the run has not finished.
+        """
+        if sweep is None:
+            return self._evaluated
+        with at("sweep"):
+            plan = validate(Sweep, sweep)
+        *_, last = replace(self._evaluated, trials=()).evaluating(plan)
+        return last
+
+    @cached_property
+    def _evaluated(self) -> "Result":
+        *_, last = self.evaluating()
+        return last
+
+    def evaluating(self, plan: Sweep | None = None) -> Iterator["Result"]:
+        """Snapshots on the way to `evaluated`, in short steps. The `plan` is by default the scene's."""
+        if self.posterior is None or self.data_alone is None or not self.done:
+            raise InputError("a report needs a finished fit to some rows.")
+        yield (result := self)
+        imposing = [self.run_of(index).fitted["posterior"] for index in range(len(self.scene.beliefs))]
+        for found in () if self.report else report(self.posterior, self.data_alone, imposing, self.verdicts):
+            yield (result := replace(result, report=found) if found else result)
+        swept = self.experts.get(self.heaviest, self).model
+        plan = plan or (self.scene.evaluation.sweep if self.scene.evaluation else None)
+        for trial in sweep(swept, plan) if plan and swept.has_beliefs and not self.trials else ():
+            if trial is not None:
+                trial.figures |= {"expert": self.heaviest} if self.experts else {}
+                result = replace(result, trials=(*result.trials, trial))
+            yield result
+
+    # The summary
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Plain JSON values. Only `timing` varies between identical runs."""
+        scene = self.scene
+        main = self.posterior or self.prior
+        for question in scene.questions or ():  # under MAP that makes the draws, also the experts'
+            self.ask(question)
+        summary = {
+            **self._outline(),
+            "warnings": self.warnings,
+            "findings": [finding.to_dict() for finding in self.findings],
+            "model": scene.model.name,
+            "rows": len(self.model.data),
+            "rows_dropped": self.model.data.dropped,
+            "method": main.method,
+            "method_reason": self.model.method_reason,
+            "chains": 1 if main.approximation else scene.inference.chains,
+            **{"noise": None, "wiggle": None} | self._scales(),
+            "fit": self.fit_figures,
+            "named_priors": self.named_priors,
+            "comparison": self.comparison and self.comparison.summary,
+            "beliefs": [self._belief(index) for index in range(len(scene.beliefs))],
+            "scene": as_passed_on(scene, reads_file=False).to_dict(),
+            "timing": {name: round(seconds, 3) for name, seconds in self.timing.items()},
+        }
+        if self.experts:
+            summary["experts"] = [own | self.experts[own["name"]]._outline() for own in self.expert_weights]
+        if self.report:
+            summary |= self.report.summary | {"sweep": [trial.figures for trial in self.trials]}
+        return summary
+
+    @property
+    def fit_figures(self) -> dict[str, Any] | None:
+        """The summary's `fit`."""
+        if self.left_out is None or self.posterior is None:
+            return None
+        faults = [each for each in self.findings if each.brief]
+        return self.left_out.summary | {
+            "reliable": self.posterior.converged and not self.left_out.doubtful.any(),
+            "suggested": faults[0].evidence.get("suggested", {}) if faults else {},
+            "finding": faults[0].brief if faults else None,
+        }
+
+    @property
+    def named_priors(self) -> dict[str, Any] | None:
+        """Ordinary distributions for the declared parameters, once the prior is complete, with a `text`."""
+        prior = self.fitted.get("prior")
+        if not (prior and prior.done and self.model.family.priors):
+            return None
+        if not self.experts:
+            return named_priors(prior).summary
+        # A pool of them is no ordinary distribution.
+        own = {name: named_priors(run.prior).summary for name, run in self.experts.items()}
+        shares = stated_weights(self.scene)
+        texts = [f"{name}, weight {shares[name]:.0%}:\n{each['text']}" for name, each in own.items()]
+        return {"experts": own, "text": "\n".join(texts)}
+
+    def _outline(self) -> dict[str, Any]:
+        """What the summary has of each expert too."""
+        parameters = {
+            name: {column: spread_of(values.to_numpy()) for column, values in draws.parameters.items()}
+            for name, draws in self.distributions.items()
+            if draws.ready and self.model.parameter_names
+        }
+        questions = self.scene.questions or ()
+        return {
+            "converged": self.converged,
+            **{name: sampler_summary(self.fitted.get(name)) for name in ("prior", "posterior")},
+            "answers": [{"question": text, **self.answers_so_far(text)} for text in questions],
+            "parameters": parameters if self.model.parameter_names else None,
+            "ask_next": self.ask_next and self.ask_next.summary,
+        }
+
+    def _scales(self) -> dict[str, Any]:
+        """The noise and the hyperparameters."""
+        if self.posterior is None:
+            return {}
+        functions = self.posterior.functions
+        fit = self.model.fit_of(functions.subset(2_000 if self.scene.sketchable else 128))
+        named = self.model.family.named(functions.weights, "hyperparameter")
+        return {"noise": self.model.likelihood.noise_summary(fit)} | {
+            name: spread_of(values) for name, values in named.items()
+        }
+
+    def _belief(self, index: int) -> dict[str, Any]:
+        belief = self.scene.beliefs[index]
+        influence = self.influences[index]
+        summary = {
+            "id": belief.id,
+            "words": describe(belief, self.scene),
+            "enabled": belief.enabled,
+            "holds": {name: self.share(name, index) for name in _SHARES},
+            "learned": self.model.fields[index].facts,
+            "probability": belief.probability,
+            "tilt": self.tilt(index),
+            "influence": influence and influence._asdict(),
+        }
+        if self.verdicts:
+            summary["verdict"], summary["no_evidence"] = self.verdicts[index]
+        if self.report:
+            summary["network"], summary["without_beliefs"] = (s.summary for s in self.report.standings[index])
+        return summary
