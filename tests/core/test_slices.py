@@ -209,7 +209,7 @@ def test_a_slice_far_from_any_row_says_so():
     model = prepare(trial(data={"rows": rows()}))
     assert not far_from_rows(model, Slice.of(model.scene))
     said = far_from_rows(model, Slice.of(model.scene, Look(along=["dose"], at={"age": 79})))
-    assert "No row lies near sex male and age 79" in said[0]
+    assert "No row lies near sex male and age 79" in said[0].text
     assert describe(priorpad.load(trial(ORDER)).beliefs[0], model.scene).startswith(
         "response for sex male is never below female"
     )

@@ -298,4 +298,5 @@ def test_the_summary_and_the_terminal_give_the_one_list():
     assert codes == ["low_ess", "simulator_failed", "output_left_out"]
     low, failed, left_out = (each["text"] for each in summary["findings"])
     assert summary["warnings"] == [low, failed] and not summary["converged"]
-    assert report(summary).splitlines()[-3:] == [f"Warning: {low}", f"Warning: {failed}", f"Note: {left_out}"]
+    lines = [line for line in report(summary).splitlines() if not line.startswith(" ")]
+    assert lines[-3:] == [f"Warning: {low}", f"Warning: {failed}", f"Note: {left_out}"]

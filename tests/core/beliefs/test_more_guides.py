@@ -118,4 +118,4 @@ def test_a_region_can_be_some_rows(frame, region, query):
 
 def test_opposed_beliefs_on_a_table_are_pointed_out(frame):
     scene = table(frame, rises("a")).scene.to_dict() | {"beliefs": [rises("a"), rises("b"), rises("-a^3")]}
-    assert [text[:26] for text in prepare(scene).conflicts] == ["Beliefs 1 and 3 contradict"]
+    assert [each.text[:26] for each in prepare(scene).conflicts] == ["Beliefs 1 and 3 contradict"]

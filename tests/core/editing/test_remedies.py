@@ -57,3 +57,10 @@ def test_a_simulators_code_survives_an_edit_beside_it():
 def test_a_remedy_that_does_not_fit_is_refused(changes, message):
     with pytest.raises(priorpad.InputError, match=message):
         remedied(priorpad.load(LINE), changes)
+
+
+def test_a_path_into_the_model_keeps_its_other_keys_and_a_scene_keeps_its_file(tmp_path):
+    (tmp_path / "rows.csv").write_text("x,y\n0.1,1\n0.5,2\n0.9,4\n")
+    own = {"network": {"hidden": [7], "wiggle": 1}, "data": {"file": str(tmp_path / "rows.csv")}}
+    changed = remedied(priorpad.load(LINE | own), {"network.wiggle": "inferred"})
+    assert (changed.model.hidden, changed.model.wiggle) == ((7,), "inferred") and changed.data.file

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 import priorpad
-from priorpad.core.evaluation import words
-from priorpad.core.evaluation.scores import group_rates
+from priorpad.core.evaluation.scores import gap_lines, group_rates
 from priorpad.core.run import prepare
 
 
@@ -29,7 +28,7 @@ def test_error_rates_do_not_rest_on_three_held_out_rows():
     data = table({"name": "ill", "type": "classification"})
     found = group_rates(lambda x: (x[:, 0] >= 10) * x[:, 1], data, "g")
     assert found["gaps"] == {"mean_prediction": 0.5, "false_positive": 0.5, "false_negative": -0.5}
-    assert next(words.gaps({"network": found})).endswith("(errors on all rows)")
+    assert next(gap_lines({"network": found})).endswith("(errors on all rows)")
 
 
 def test_error_rates_are_those_of_the_held_out_rows_where_these_are_enough():

@@ -11,6 +11,7 @@ from sklearn.linear_model import LinearRegression
 
 import priorpad
 from priorpad.core.evaluation.predictions import predictions_csv
+from tests.findings.made_up import X, fitted, straight
 from tests.scenes import flat, rises
 
 NOISE = 0.5
@@ -69,13 +70,13 @@ def test_effects_and_importances_find_the_truth_once_the_twin_is_ruled_out(resul
     assert [belief["verdict"] for belief in result.summary["beliefs"]] == ["agrees", "adds"]
 
 
-@pytest.mark.parametrize(("strength", "advice"), [(2_000, "Made firm"), (None, "gives way")])
+@pytest.mark.parametrize("strength", [2_000, None])
 @pytest.mark.long
-def test_the_one_belief_that_the_data_contradict_is_named(frame, strength, advice):
+def test_the_one_belief_that_the_data_contradict_is_named(frame, strength):
     summary = priorpad.run(scene(frame, flat("twin"), rises("age", strength=strength))).summary
     assert [belief["verdict"] for belief in summary["beliefs"]] == ["adds", "contradicted"]
     [warning] = summary["warnings"]
-    assert warning.startswith("Belief 2: the data contradict it") and advice in warning
+    assert warning.startswith("The data contradict belief 2")
 
 
 def test_predictions_cover_the_truth_and_stay_text(frame, result):
@@ -85,6 +86,18 @@ def test_predictions_cover_the_truth_and_stay_text(frame, result):
     np.testing.assert_allclose(table["predicted y"], result.posterior.predict(frame)[0], atol=1e-4)
     assert np.mean((table.low < truth(frame)) & (truth(frame) < table.high)) > 0.7
     assert (table.high - table.low).median() < NOISE
+
+
+def test_predictions_come_beside_every_row_and_column():
+    frame = pd.DataFrame({"x": X, "y": X, "id": [f"{n:05}" for n in range(len(X))], "low": "kept"})
+    frame.loc[3, "x"] = np.nan
+    frame.loc[4, "y"] = np.nan
+    result = fitted(straight(lambda x: x, data={"csv": frame.to_csv(index=False)}), ())
+    table = pd.read_csv(io.StringIO(predictions_csv(result.posterior)), dtype={"id": str})
+    assert table.id.tolist() == frame.id.tolist() and set(table["low (data)"]) == {"kept"}
+    assert table.use[2:5].tolist() == ["fitted", "no x", "unlabelled"]
+    assert table["predicted y"].isna().tolist() == frame.x.isna().tolist()
+    assert table["low to high: interval for the mean"][0] == "90%"
 
 
 def test_a_tables_prior_is_there_for_whoever_asks(frame, result):

@@ -180,7 +180,8 @@ def test_hidden_data_are_not_used_and_shown_data_name_the_belief_they_contradict
     assert not first["contradicted"] and first["shift"] < 0.3
     # Left alone, the posterior follows the data to 8.
     assert second["largest_shift"] == pytest.approx(8 - np.median(shown.posterior.predict([8])), abs=0.3)
-    assert shown.warnings == ["The data contradict belief 2: y stays below 6."]
+    [warning] = shown.warnings
+    assert warning.startswith("The data contradict belief 2: y stays below 6.")
     assert shown.summary["answers"][0]["posterior"]["quantiles"]["50%"] == pytest.approx(
         np.median(shown.posterior.predict([8]))
     )

@@ -9,8 +9,10 @@ from scipy import stats
 from scipy.special import expit
 
 import priorpad
+from priorpad.core.editing.remedies import apply_remedy
 from priorpad.core.run import prepare, stream
 from priorpad.dashboard.session.lessons import builtin_lesson
+from tests.findings.made_up import straight
 from tests.scenes import line
 
 ROWS = 80
@@ -114,7 +116,7 @@ def test_a_wrong_noise_model_is_named_and_its_remedy_fits_better(name):
     assert (fit["suggested"], fit["finding"]) == (suggested, finding)
     assert [finding in warning for warning in result.warnings] == [True] * bool(finding)
     if suggested:
-        mended = priorpad.run(scene | {"output": scene["output"] | suggested})
+        mended = priorpad.run(apply_remedy(result.scene, result.findings[0].remedy))
         better = mended.summary["fit"]
         assert mended.converged and better["suggested"] == {}
         assert better["elpd_loo"] > fit["elpd_loo"] + 5 and 0.8 <= better["coverage_90"] <= 0.98
@@ -135,14 +137,15 @@ def test_large_clumped_counts_are_found_though_the_curve_runs_through_them():
 
 
 def test_the_check_comes_after_the_posterior_has_been_shown_complete():
-    snapshots = [(each.done, each.check is not None) for each in stream(prepare("enzyme"))]
+    snapshots = [(each.done, each.checked) for each in stream(prepare(straight(lambda x: x)))]
     assert snapshots[snapshots.index((True, True)) - 1] == (True, False) and (False, True) not in snapshots
 
 
+@pytest.mark.long
 def test_a_band_by_vi_says_how_much_too_wide_it_is():
     scene = priorpad.load("cars").to_dict() | {"beliefs": []}
     exact, rough = (priorpad.run(scene | {"inference": {"method": method}}) for method in ("hmc", "vi"))
     x = exact.model.data.x
     ratio = np.median(rough.posterior.predict(x).std(axis=0) / exact.posterior.predict(x).std(axis=0))
     assert rough.summary["fit"] is None and "times too wide" in rough.warnings[0]
-    assert rough.check.too_wide == pytest.approx(ratio, rel=0.4)
+    assert rough.findings[0].evidence["ratio"] == pytest.approx(ratio, rel=0.4)

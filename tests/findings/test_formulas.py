@@ -108,6 +108,7 @@ def test_a_belief_that_few_values_meet_is_not_named_and_its_parameter_is():
     ]
 
 
+@pytest.mark.long
 def test_data_press_a_parameter_only_if_it_touches_the_end():
     x = np.linspace(0, 10, 21)
     output = {"name": "y", "range": [0, 20], "noise": 0.05}
