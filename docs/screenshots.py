@@ -11,7 +11,7 @@ from PIL import Image
 
 from priorpad.cli import app
 from priorpad.dashboard.session.lessons import FOLDER, lesson_names
-from tests.browser.driver import PLOT, Visitor, chromium, serving
+from tests.browser.driver import PLOT, TAB, Visitor, chromium, serving
 
 IMAGES = Path(__file__).parent / "images"
 SCREEN = {"x": 0, "y": 0, "width": 1366, "height": 700}
@@ -27,7 +27,7 @@ POINTER = """() => {
 
 
 def settle(visitor: Visitor) -> None:
-    visitor.wait_until_settled()
+    visitor.page.wait_for_selector(f'{PLOT}[data-samples="done"]')
     visitor.wait_until_idle()
     visitor.page.mouse.move(0, 0)
 
@@ -71,9 +71,8 @@ def animate(visitor: Visitor) -> None:
 
 def cover(visitor: Visitor, name: str) -> None:
     settle(visitor)
-    picture = Image.open(
-        io.BytesIO(visitor.page.locator(PLOT).screenshot(style=".pp-corner { display: none }"))
-    )
+    plot = visitor.page.locator(f"{PLOT}, {TAB}").last
+    picture = Image.open(io.BytesIO(plot.screenshot(style=".pp-corner { display: none }")))
     picture.convert("RGB").resize((600, 320), Image.LANCZOS).quantize(128).save(
         FOLDER / f"{name}.png", optimize=True
     )
@@ -123,9 +122,9 @@ if __name__ == "__main__":
             visitor.drag((34, 15), (56, 15))
         shoot(visitor, "slices.png")
         shoot(Visitor(browser, f"{server.url}/simulators"), "simulators.png")
-        visitor = Visitor(browser, f"{server.url}/tables")
-        visitor.page.get_by_role("radio", name="Effects").click()
-        visitor.page.wait_for_selector('[data-tab="Effects"]')
+        visitor = Visitor(browser, server.url)
+        visitor.example("Concrete")
+        visitor.tab("Effects", "effects")
         shoot(visitor, "tables.png")
         visitor = Visitor(browser, f"{server.url}/lessons", ready=".st-key-offer-fairness img")
         visitor.page.wait_for_timeout(1_000)

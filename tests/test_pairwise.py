@@ -17,7 +17,7 @@ from priorpad.dashboard.export.catalogue import named_plot, plots_of
 from priorpad.dashboard.export.formats import FORMATS, missing, suits
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
 from priorpad.dashboard.plots.style import LIGHT
-from priorpad.dashboard.session.editors import editor_for
+from priorpad.dashboard.session.visit import editor_for
 from priorpad.terminal import report
 from tests.scenes import formula, line, rises
 

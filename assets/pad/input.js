@@ -65,7 +65,7 @@ export function listenToShortcuts(pad, within) {
   }, true);
 }
 
-// For the whole page, as Tables has no pad. Text keeps its own undo.
+// For the whole page, as not every page has a pad. Text keeps its own undo.
 export function listenToUndo(post, within = document) {
   within.addEventListener("keydown", (event) => {
     const key = event.key?.toLowerCase();

@@ -1,30 +1,36 @@
 // The entry point that dashboard/widgets/surface.py mounts. Surfaces outlive Streamlit's own elements,
 // so a remount loses neither the picture nor an unsent stroke.
+import { fillSlots } from "./controls.js";
 import { Dial } from "./dial.js";
 import { listenToUndo } from "./input.js";
 import { Keeper } from "./keeper.js";
 import { Live } from "./live.js";
 import { Pad } from "./pad.js";
 import { Plot } from "./plot.js";
-import { fillSlots } from "./slots.js";
+
+// Pixels for the status line above a tab, and for the text that is yet to come below it.
+const ROOM = 110;
 
 const plots = new Map();
 const pads = new Map();
+const revealed = new Map();
 
 function plotFor(key) {
   if (!plots.has(key)) plots.set(key, new Plot(key));
   return plots.get(key);
 }
 
+const toKeeper = (event) => pads.get("keeper").post(event);
+
 let shownTexts = {};
 
 function setTexts(next, { keep = false } = {}) {
   shownTexts = keep ? { ...shownTexts, ...next } : next;
-  fillSlots(document, shownTexts);
+  fillSlots(document, shownTexts, toKeeper);
 }
 
 // Streamlit's slots may appear after their texts.
-new MutationObserver(() => fillSlots(document, shownTexts)).observe(document.body, { childList: true, subtree: true });
+new MutationObserver(() => fillSlots(document, shownTexts, toKeeper)).observe(document.body, { childList: true, subtree: true });
 
 const live = new Live({
   async onMessage({ texts, ...frames }) {
@@ -33,7 +39,7 @@ const live = new Live({
   },
   onLost: () => setTexts({ status: [["no connection to the server; trying again", "status bad lost", ""]] }, { keep: true }),
   // A dropped connection stops the run, and a restart ends the visit. Any event starts either again.
-  onReturn: () => pads.get("keeper").post({ type: "wake" }),
+  onReturn: () => toKeeper({ type: "wake" }),
 });
 
 // By the pad's own outbox where there is one, so that it comes after the strokes.
@@ -46,6 +52,14 @@ function handlerFor({ key, tools, dial }) {
   return key === "keeper" ? Keeper : null;
 }
 
+// Scrolls the page alone, and no site that embeds it. A phone's lesson stays at its words.
+function reveal(root) {
+  const page = root.closest("[data-testid=stMain]");
+  if (!page || (innerWidth <= 1000 && document.querySelector(".st-key-lesson"))) return;
+  const { top, bottom } = (root.closest(".st-key-tabs") ?? root).getBoundingClientRect();
+  page.scrollBy(0, Math.min(top - ROOM, Math.max(0, bottom + ROOM - innerHeight)));
+}
+
 export function surface({ data, parentElement, setStateValue }) {
   const plot = plotFor(data.key);
   const Handler = handlerFor(data);
@@ -55,5 +69,7 @@ export function surface({ data, parentElement, setStateValue }) {
   if (root.parentNode !== parentElement) parentElement.append(root);
   plot.configure(data);
   pad?.update(data, (outbox) => setStateValue("outbox", outbox));
+  if (data.revealed > (revealed.get(data.key) ?? 0)) requestAnimationFrame(() => reveal(root));
+  revealed.set(data.key, data.revealed);
   live.connect(data.token);
 }

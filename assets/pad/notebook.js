@@ -1,12 +1,11 @@
 // One view of a pad in a notebook: the page's surfaces, with cards around them. See src/priorpad/widget.py.
-import { controls } from "./controls.js";
+import { controls, fillSlots, line } from "./controls.js";
 import { Dial } from "./dial.js";
 import { element } from "./dom.js";
 import { listenToUndo } from "./input.js";
 import { Kernel } from "./kernel.js";
 import { Pad } from "./pad.js";
 import { Plot } from "./plot.js";
-import { fillSlots } from "./slots.js";
 
 const SILENT = "no answer from the kernel: it is busy, or has stopped. If it has stopped, run this cell again.";
 
@@ -30,9 +29,9 @@ class View {
     const { buttons, slice, stage, dial, cards } = this.#parts;
     // Jupyter leaves the mathematics of such an element alone.
     const attributes = { class: "pp-notebook tex2jax_ignore mathjax_ignore", tabindex: "-1" };
-    const line = element("div", { class: "pp-line" }, slot("status"), buttons);
-    const texts = ["warnings", "epsilon", "estimates", "answers"].map(slot);
-    this.root = element("div", attributes, this.#hider, slice, stage, line, dial, ...texts, cards, this.#code);
+    const status = element("div", { class: "pp-line" }, slot("status"), buttons);
+    const texts = ["epsilon", "estimates", "answers"].map(slot);
+    this.root = element("div", attributes, this.#hider, slice, stage, status, slot("findings"), dial, ...texts, cards, this.#code);
     listenToUndo((event) => this.#post(event), this.root);
     this.setSilent(false);
   }
@@ -46,7 +45,8 @@ class View {
   }
 
   #say() {
-    fillSlots(this.root, this.#silent ? { ...this.#texts, status: [[SILENT, "status bad", ""]] } : this.#texts);
+    const texts = this.#silent ? { ...this.#texts, status: [[SILENT, "status bad", ""]] } : this.#texts;
+    fillSlots(this.root, texts, (event) => this.#post(event));
   }
 
   async receive({ spec, texts, ...frames }) {
@@ -74,8 +74,8 @@ class View {
     this.#rebuild("slice", slice, drawn);
     this.#rebuild("cards", cards, (all) =>
       all.map((card, index) => {
-        const claim = element("div", { class: card.selected ? "pp-claim pp-selected" : "pp-claim" }, card.claim);
-        return element("div", { class: "pp-card" }, claim, slot(`holds-${index}`), element("div", {}, ...drawn(card.controls)));
+        const lines = card.lines.map((each) => line(each));
+        return element("div", { class: "pp-card" }, ...lines, slot(`holds-${index}`), element("div", {}, ...drawn(card.controls)));
       }),
     );
     this.#showCode(code);

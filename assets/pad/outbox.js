@@ -1,5 +1,5 @@
 // Numbered events, resent until the server acknowledges them. Streamlit may merge or drop single updates.
-// dashboard/session/inbox.py takes them.
+// dashboard/session/editor.py takes them.
 const RESEND_MS = 700;
 const LOST_MS = 3000;
 

@@ -56,7 +56,6 @@ export class Pad {
 
   update(spec, send) {
     if (spec.notice !== this.#spec?.notice || spec.acknowledged !== this.#spec?.acknowledged) this.#dismissed = false;
-    if (spec.tables > this.#spec?.tables) this.root.scrollIntoView({ block: "end", behavior: "instant" });
     this.#spec = spec;
     this.#outbox.connect(spec, send);
     for (const stroke of this.#wet) if (stroke.n <= spec.acknowledged) stroke.revision ??= spec.revision;

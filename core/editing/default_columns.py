@@ -79,7 +79,7 @@ def first_scene(data: Data) -> Scene:
     blank = blank.model_copy(
         update={"inputs": (NetworkInput(name=blank.names[0]),), "output": Output(name=blank.output_name)}
     )
-    return for_table(blank, data, first_columns(data.table, blank), scored=False).scene()
+    return for_table(blank, data, first_columns(data.table, blank)).scene()
 
 
 def first_columns(table: Table, scene: Scene) -> Columns:

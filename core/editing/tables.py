@@ -92,7 +92,7 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
 
 
 def for_pad(scene: Scene, data: Data, chosen: Columns) -> Replacement:
-    """Any choice of columns, for the Sketch page. The table's other columns stay, to be chosen later."""
+    """Any choice of columns. The table's other columns stay, to be chosen later."""
     table = data.table
     numeric = [n for n in chosen.inputs if table.column(n).kind != "category" and n not in chosen.categories]
     # Under an axis of the scene's, text is a slip to point out.
@@ -101,23 +101,17 @@ def for_pad(scene: Scene, data: Data, chosen: Columns) -> Replacement:
         {*numeric, *slips} == set(chosen.inputs)
         and len(chosen.inputs) <= 2
         and table.size <= limits.SKETCH_ROWS
+        and scene.evaluation is None
     ):
         replacement = for_sketch(scene, table, chosen)
         if len(table.columns) == len({*chosen.inputs, chosen.output, *filter(None, [chosen.size_column])}):
             return replacement
         return replace(replacement, document=replacement.document | {"data": _in_place_of(scene, data)})
-    if not numeric:
-        raise InputError(
-            "Choose a numeric column among the inputs, for the axis. Tables takes categories alone."
-        )
-    return for_table(scene, data, chosen, scored=False)
+    return for_table(scene, data, chosen)
 
 
-def for_table(scene: Scene, data: Data, chosen: Columns, *, scored: bool = True) -> Replacement:
-    """The chosen columns as the inputs and the output. The whole table stays in the scene.
-
-    If `scored`, some rows of a new table are held out.
-    """
+def for_table(scene: Scene, data: Data, chosen: Columns) -> Replacement:
+    """The chosen columns as the inputs and the output. The whole table stays, and so does any evaluation."""
     _check(chosen)
     table = data.table
     same_table = data == scene.data
@@ -136,17 +130,14 @@ def for_table(scene: Scene, data: Data, chosen: Columns, *, scored: bool = True)
     if output is not None and not same_table and not scene.predicts_chance:
         output = _without_taken_range(output, scene)
     document, consequences = _carried_over(scene, table, inputs, output, chosen)
-    evaluation = document.get("evaluation", {} if same_table else {"holdout": 0.2})
     if not same_table:
         consequences += _fit_ranges(document, scene, table)
-        consequences += _adapt_evaluation(evaluation, table)
+        consequences += _adapt_evaluation(document.get("evaluation") or {}, table)
         consequences += _meet_rows(document, scene, table)
-    if not scored:
-        evaluation = scene.to_dict().get("evaluation") if same_table else None
-        axis = document["output"]
-        if axis["type"] == "regression" and not axis.get("range"):
-            axis["range"] = _roomy_range(table, axis, 0.1)
-    return Replacement(document | {"data": _in_place_of(scene, data), "evaluation": evaluation}, consequences)
+    axis = document["output"]
+    if axis["type"] == "regression" and not axis.get("range"):
+        axis["range"] = _roomy_range(table, axis, 0.1)
+    return Replacement(document | {"data": _in_place_of(scene, data)}, consequences)
 
 
 def _in_place_of(scene: Scene, data: Data) -> dict[str, Any]:

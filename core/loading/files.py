@@ -161,7 +161,7 @@ def parse_json(content: bytes) -> dict[str, Any]:
 
     if _is_table(content):
         raise InputError(
-            "it is a table, not a scene. On the page, upload it under Data on Sketch, or on Tables. "
+            "it is a table, not a scene. On the page, upload it under Data. "
             'In a scene, name it as "data": {"file": …}.'
         )
     try:

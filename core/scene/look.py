@@ -14,7 +14,7 @@ Step: TypeAlias = Literal["noise", "optimise", "filter", "bound", "sample", "wei
 PlotName: TypeAlias = Literal[
     "main", "map", "panels", "gallery", "simulated", "convergence", "check", "parameters", "comparison",
     "corner", "epsilon", "observation", "graph",
-    "fit", "effects", "beliefs", "importance", "sweep", "groups", "slices",
+    "fit", "effects", "beliefs", "importance", "sweep", "groups", "predictions", "slices",
 ]  # fmt: skip
 
 
@@ -33,3 +33,7 @@ class Look(Part):
     seed: Annotated[Whole, within(1, limits.SEEDS)] | None = None
     zoom: StrictBool | None = None
     first: Annotated[Whole, within(1, limits.INPUTS)] | None = None
+
+    @property
+    def names_a_slice(self) -> bool:
+        return bool(self.along or self.by or self.at)

@@ -17,7 +17,6 @@ from priorpad.core.wording import rounded
 
 from ..plots.romc.view import method_name
 from ..session.simulator_editor import SimulatorEditor
-from ..session.sketch_editor import SketchEditor
 from .figure_panels import FigurePanel
 
 # By the layer that they explain.
@@ -50,6 +49,7 @@ _SUBJECTS = {
     "importance": "Each input's importance in the fit of {}",
     "sweep": "Fits at several strengths of belief, for {}",
     "slices": "Prior of {}, along each input with the others at the middle of their ranges",
+    "predictions": "Predictions for single rows, from the fit of {}",
     "groups": "Gaps between groups in the fit of {}",
 }
 
@@ -85,9 +85,9 @@ def _sentences(panel: FigurePanel) -> Iterator[str]:
     layers = {mark.layer_name for mark in panel.plot.marks}
     yield _subject(panel)
     yield from (text for layer, text in _MEANINGS.items() if layer in layers)
-    if isinstance(panel.editor, SketchEditor) and len(panel.editor.model.data) > limits.SKETCH_ROWS:
+    if panel.pad and len(panel.pad.model.data) > limits.SKETCH_ROWS:
         yield f"The points are {limits.SKETCH_ROWS:,} of the rows, chosen at random."
-    if panel.plot_name == "effects" and panel.result.model.method == "map":
+    if panel.plot_name in ("effects", "predictions") and panel.result.model.method == "map":
         yield LAPLACE_NOTE
     posterior = panel.result.posterior if isinstance(scene, Scene) else None
     yield _beliefs(scene, posterior.stiffened if posterior else {})
@@ -106,19 +106,15 @@ def _subject(panel: FigurePanel) -> str:
     else:
         topic = f"{scene.subject} against {_listed(scene.names)}"
         usual = ""
-        if isinstance(editor, SketchEditor):
-            cut = editor.cut
+        if panel.pad:
+            cut = panel.pad.cut
             topic = f"{scene.subject} against {_listed(cut.along)}" + (
                 f" for each {cut.by}" if cut.by else ""
             )
             topic += f", at {cut.held_in_words}" if cut.held_in_words else ""
-            shown = (
-                editor.view.distributions[:1] if panel.plot_name == "gallery" else editor.view.distributions
-            )
+            shown = panel.pad.view.distributions[: 1 if panel.plot_name == "gallery" else None]
             usual = " and ".join(shown).capitalize() + " of {}"
-        if (
-            usual != "Prior of {}" or panel.plot_name in ("check", "comparison")
-        ) and panel.plot_name != "simulated":
+        if usual != "Prior of {}" and panel.plot_name != "simulated":
             topic += _given(editor.model.data)
     return _SUBJECTS.get(panel.plot_name, usual).format(topic) + "."
 
@@ -180,11 +176,7 @@ def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
         yield f"{unfinished} of them HAVE NOT CONVERGED." if unfinished else "All converged."
         return
     usual = ("posterior",) if len(editor.model.data) else ("prior",)
-    wanted = (
-        editor.view.distributions
-        if isinstance(editor, SketchEditor) and panel.plot_name not in ("check", "comparison")
-        else usual
-    )
+    wanted = panel.pad.view.distributions if panel.pad else usual
     for name, draws in panel.result.distributions.items():
         if name in (("prior",) if panel.plot_name == "simulated" else wanted) or not draws.converged:
             found = figures(draws)

@@ -16,7 +16,7 @@ from ..plots.romc.small_plots import MOST_ROWS
 from ..plots.rows import heights
 from ..plots.section import Section
 from ..session.figure_draft import Carry, Draft, Pin
-from ..session.own_rows import has_own_observation
+from ..session.links import has_own_observation
 from ..session.sketch_editor import SketchEditor
 from .figure_panels import FigurePanel
 
@@ -73,7 +73,7 @@ def _uses_unlabelled(scene: Scene) -> bool:
 def _shows_its_rows(panel: FigurePanel) -> bool:
     """Whether each row in use is a point within the axes, from which each of its cells in use can be read."""
     editor = panel.editor
-    if not isinstance(editor, SketchEditor) or not len(data := editor.model.data):
+    if not isinstance(editor, SketchEditor) or not editor.has_pad or not len(data := editor.model.data):
         return False
     scene = editor.scene
     cut = editor.cut

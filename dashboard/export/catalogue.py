@@ -5,19 +5,20 @@ from typing import Any
 
 from priorpad.core.checks.free_network import is_compared
 from priorpad.core.errors import InputError, quote
+from priorpad.core.scene import Scene
+from priorpad.core.scene.look import Look
 
-from ..plots.checks import comparison_plot, convergence_plot, fit_check_plot
+from ..plots.checks import comparison_plot
 from ..plots.description import Plot
 from ..plots.romc.regions import regions_plot
 from ..plots.romc.small_plots import epsilon_plot, graph_plot, observation_plot, ranks_plot
 from ..plots.sketch import panels_plot, simulated_plot, sketch_plot
 from ..plots.style import Palette
-from ..plots.tables.tabs import TABS, tab_plot
+from ..plots.tables.tabs import TABS, tab_plot, tabs_of
 from ..session.editor import AnyEditor
 from ..session.figure_draft import Pin
 from ..session.simulator_editor import SimulatorEditor
 from ..session.sketch_editor import SketchEditor
-from ..session.table_editor import TableEditor
 
 NAMES = {
     "main": "As on the pad",
@@ -28,42 +29,41 @@ NAMES = {
     "corner": "The side panels alone",
     "epsilon": "Distances and ε",
     "observation": "The observation",
-    "slices": "The prior along each input",
     "graph": "The model's graph",
-    **{tab.lower(): tab for tab in TABS},
+    **TABS,
     "parameters": "The parameters alone",
     "comparison": "The model beside the free network",
-    "check": "The check of the fit",
 }
 
 
 def plots_of(editor: AnyEditor) -> list[str]:
-    """The first is the usual one."""
-    if isinstance(editor, TableEditor):
-        tabs = [tab.lower() for tab in TABS if tab != "Check" or _is_checked(editor)]
-        tabs += ["comparison"] if is_compared(editor.model) else []
-        return tabs if len(editor.model.data) else ["slices", "convergence"]
     if isinstance(editor, SimulatorEditor):
         parts = ["map", "corner"] if len(editor.scene.parameters) > 1 else []
         graph = ["graph"] if editor.has_graph else []
         return ["main", *parts, "epsilon", "observation", *graph]
     assert isinstance(editor, SketchEditor)
+    model = editor.model
+    tabs = [tab for tab in tabs_of(model) if tab != "check" or model.method == "hmc"]
+    tabs += ["comparison"] if is_compared(model) else []
+    if not editor.has_pad:
+        return tabs
     parts = ["map", "gallery"] if len(editor.cut.along) == 2 else []
-    if editor.model.family.priors:
+    if model.family.priors:
         parts = ["map", "parameters"]
     parts += ["panels"] if editor.cut.by else []
-    checks = {"check": _is_checked(editor), "comparison": is_compared(editor.model)}
-    return ["main", *parts, "simulated", *(name for name, made in checks.items() if made), "convergence"]
-
-
-def _is_checked(editor: AnyEditor) -> bool:
-    return len(editor.model.data) > 0 and editor.model.method == "hmc"
+    return ["main", *parts, "simulated", *tabs]
 
 
 def plot_of(pin: Pin, editor: AnyEditor) -> str:
-    asked = pin.scene.view and pin.scene.view.plot
+    """That of its view. Failing that, a table with no slice shows its scores, and any other scene its pad."""
+    scene = pin.scene
+    look = scene.view or Look()
     offered = plots_of(editor)
-    return str(asked) if asked in offered else offered[0]
+    if look.plot in offered:
+        return str(look.plot)
+    is_table = isinstance(scene, Scene) and (scene.evaluation or not scene.sketchable) and not scene.experts
+    usual = ["fit", "slices"] if is_table and not look.names_a_slice else []
+    return next((name for name in usual if name in offered), offered[0])
 
 
 def check_plot(editor: AnyEditor, plot: str) -> None:
@@ -74,11 +74,7 @@ def check_plot(editor: AnyEditor, plot: str) -> None:
 def named_plot(editor: AnyEditor, name: str, result: Any, palette: Palette) -> Plot:
     """The plot of a finished run. `name` is one of `plots_of(editor)`."""
     plot: Plot | str | None
-    if name == "comparison":
-        plot = comparison_plot(result, palette)
-    elif isinstance(editor, TableEditor):
-        plot = tab_plot(editor.model, result, name.capitalize(), editor.first, palette)
-    elif isinstance(editor, SimulatorEditor):
+    if isinstance(editor, SimulatorEditor):
         plot = _of_simulator(editor, name, result, palette)
     else:
         assert isinstance(editor, SketchEditor)
@@ -93,12 +89,12 @@ def named_plot(editor: AnyEditor, name: str, result: Any, palette: Palette) -> P
 
 
 def _of_sketch(editor: SketchEditor, name: str, result: Any, palette: Palette) -> Plot | str:
-    if name == "check":
-        return fit_check_plot(result, palette)
+    if name in TABS:
+        return tab_plot(result, name, editor.first, editor.view.main, palette)
+    if name == "comparison":
+        return comparison_plot(result, palette)
     if name == "simulated":
         return simulated_plot(result.prior, palette, editor.cut)
-    if name == "convergence":
-        return convergence_plot(result.distributions[editor.view.main], palette)
     return (panels_plot if name == "panels" else sketch_plot)(
         result.model, result.distributions, editor.view, palette
     )

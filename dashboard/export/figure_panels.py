@@ -10,9 +10,11 @@ from priorpad.core.romc.calibration import RankCalibration
 
 from ..plots.description import Plot
 from ..plots.style import GREY, LIGHT
+from ..plots.tables.tabs import REPORT_TABS, TABS
 from ..session.editor import AnyEditor
-from ..session.editors import editor_for
 from ..session.figure_draft import Draft, Pin
+from ..session.sketch_editor import SketchEditor
+from ..session.visit import editor_for
 from .catalogue import named_plot, plot_of
 from .layers import layers_of, without_layers
 
@@ -30,6 +32,13 @@ class FigurePanel:
     layers: list[str]  # all that it could have
 
     @property
+    def pad(self) -> SketchEditor | None:
+        """The editor, if the plot follows its pad's view: its slice, and its choice of prior or posterior."""
+        editor = self.editor
+        follows = self.plot_name == "convergence" or self.plot_name not in (*TABS, "comparison")
+        return editor if isinstance(editor, SketchEditor) and editor.has_pad and follows else None
+
+    @property
     def heading(self) -> str:
         letter = f"({self.letter})" if self.letter else ""
         return " ".join(filter(None, [letter, self.pin.title]))
@@ -42,6 +51,8 @@ def figure_panels(draft: Draft, results: Sequence[Any]) -> list[FigurePanel]:
     for index, (pin, result) in enumerate(zip(draft.panels, results, strict=True)):
         editor = editor_for(pin.scene, result)
         name = "ranks" if isinstance(result, RankCalibration) else plot_of(pin, editor)
+        if name in REPORT_TABS:
+            result = result.evaluated()
         with at(f"panel {ascii_lowercase[index]}"):
             plot = named_plot(editor, name, result, palette)
         letter = ascii_lowercase[index] if len(results) > 1 else ""

@@ -57,7 +57,7 @@ def lacking(name: str, scene: AnyScene) -> str | None:
     if name == "record" and not (
         isinstance(scene, Scene) and scene.numeric_names and scene.evaluation is None
     ):
-        return "a network scene of the sketch page"
+        return "a network scene with a numeric input and no evaluation"
     if name in COMPACT | FULL and not isinstance(scene, Scene):
         return "a network scene"
     if name in COMPACT | FULL and isinstance(scene, Scene) and (lack := model_kind(scene).export_lacks):

@@ -1,9 +1,11 @@
 """A visitor's hold on the runs that are on their screen. A newer scene lets go of the older run."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from priorpad.core.errors import InputError
+from priorpad.core.findings import Finding
+from priorpad.core.fitting.model import Model
 from priorpad.core.results.stream import Focus
 from priorpad.core.run import stream
 
@@ -15,14 +17,26 @@ _SERVER = Runs()
 _DOWNLOAD_SECONDS = 180  # after which Streamlit's page gives a download up
 
 
+class ReportOn(NamedTuple):
+    """The subject of the run that scores and sweeps a model's fit, once the model's own has ended."""
+
+    model: Model
+
+
 class Job(Generic[Snapshot]):
     """Paused or retired, it holds its snapshot, while the run may go on for others."""
 
     def __init__(
-        self, subject: object, start: Start, on_change: Callable[[], None], runs: Runs | None = None
+        self,
+        subject: object,
+        start: Start,
+        on_change: Callable[[], None],
+        runs: Runs | None = None,
+        after: "Job[Any] | None" = None,
     ) -> None:
         self.subject = subject
         self.on_change = on_change
+        self.after = after  # the job whose result this one starts from
         self.focus: Focus = lambda: "posterior"
         self.retired = False
         self._held: tuple[Snapshot | None] | None = None  # boxed, as a held snapshot can itself be None
@@ -42,6 +56,11 @@ class Job(Generic[Snapshot]):
         return self._run.failed
 
     @property
+    def succeeded(self) -> bool:
+        """Whether `latest` is the run's result."""
+        return self.finished and not self.retired and not self.failed
+
+    @property
     def cause(self) -> str | None:
         """Of a failure, where it lies in the user's input."""
         return self._run.cause
@@ -49,6 +68,14 @@ class Job(Generic[Snapshot]):
     @property
     def paused(self) -> bool:
         return self._held is not None and not self.retired
+
+    @property
+    def blocked(self) -> bool:
+        return self.after is not None and not self.after.succeeded
+
+    @property
+    def basis(self) -> Any:
+        return self.after and self.after.latest
 
     @property
     def viewing(self) -> bool:
@@ -88,16 +115,29 @@ class Runner:
         self._finished: dict[type, tuple[object, Job[Any]]] = {}
 
     def follow(self, models: Sequence[Any], on_change: Callable[[], None]) -> list[Job[Any]]:
-        """A job for each model, in order. `on_change` is called from a run's thread when it has news."""
+        """A job for each model, in order.
+
+        Args:
+            models: What `core.run.stream` takes, or a `ReportOn` a model that stands before it.
+            on_change: Called from a run's thread when it has news.
+        """
         for model, job in self._jobs.items():
             if job.finished and not job.retired:
                 self._finished[type(model)] = model, job
         before = dict(self._finished.values()) | {m: job for m, job in self._jobs.items() if not job.retired}
-        now = {model: before.get(model) or Job(model, _start, on_change) for model in dict.fromkeys(models)}
+        now: dict[object, Job[Any]] = {}
+        for model in dict.fromkeys(models):
+            after = now[model.model] if isinstance(model, ReportOn) else None
+            now[model] = before.get(model) or Job(model, _start, on_change, after=after)
         for model in self._jobs.keys() - now.keys():
             self._jobs[model].retire()
         self._jobs = now
         return [now[model] for model in models]
+
+    def findings(self, model: Any) -> list[Finding]:
+        """All that the screen can be showing about this model."""
+        jobs = [self._jobs.get(subject) for subject in (model, ReportOn(model))]
+        return [finding for job in jobs if job and job.latest for finding in job.latest.findings]
 
     def stop(self) -> None:
         """Nothing is on the screen any more, though Streamlit keeps a closed tab's state for minutes."""
@@ -112,7 +152,7 @@ def final_result(job: Job[Any]) -> Any:
 
     Raises InputError if the run fails or takes too long.
     """
-    if job.finished and not job.retired and not job.failed:
+    if job.succeeded:
         return job.latest
     return _run_to_end(job.subject)
 
@@ -136,4 +176,5 @@ def _start(run: Run) -> Any:
     def focus() -> Any:
         return next((watcher.focus() for watcher in list(run.watchers)), "posterior")
 
-    return stream(run.subject, focus)  # type: ignore[call-overload]
+    subject: Any = run.basis or run.subject
+    return stream(subject, focus, evaluate=False)

@@ -29,6 +29,7 @@ KEPT_BYTES = 250_000_000
 # Snapshots are shown no more often than this, so that all who watch a run also share its frames.
 _FRAME_GAP = 0.08
 _TURN_SECONDS = 0.04
+_BLOCKED_SECONDS = 0.1
 # A run leaves cycles of few objects but large arrays, which Python would be slow to notice.
 _RUNS_TO_COLLECT = 10
 _LARGE_BYTES = 50_000_000
@@ -92,6 +93,14 @@ class Watcher(Protocol):
     def paused(self) -> bool: ...
 
     @property
+    def blocked(self) -> bool:
+        """Whether the run that this one goes on from has yet to end."""
+
+    @property
+    def basis(self) -> Any:
+        """The result of that run."""
+
+    @property
     def viewing(self) -> bool:
         """Whether the run moves on a screen. Only that gives it a greater share of the cores."""
 
@@ -110,6 +119,7 @@ class Run:
     def __init__(self, subject: object) -> None:
         self.subject = subject
         self.latest: Any = None
+        self.basis: Any = None  # the result that it goes on from, if any
         self.watchers: list[Watcher] = []
         self.failed = False
         self.abandoned = False
@@ -224,7 +234,7 @@ class Runs:
             used += monotonic() - began
 
     def _wanted(self, run: Run) -> bool:
-        """Waits while all who watch have paused."""
+        """Waits, without a seat, while all who watch are paused or blocked."""
         while True:
             run.watchers_changed.clear()
             with self._lock:
@@ -232,10 +242,11 @@ class Runs:
                     run.abandoned = True
                     del self._going[run.subject]
                     return False
-                if not all(watcher.paused for watcher in run.watchers):
+                if active := [each for each in run.watchers if not (each.paused or each.blocked)]:
+                    run.basis = active[0].basis
                     return True
             self._turns.leave(run)
-            run.watchers_changed.wait()
+            run.watchers_changed.wait(_BLOCKED_SECONDS)
 
     def _keep(self, run: Run) -> None:
         if run.failed or _bytes_of(run) > KEPT_BYTES:

@@ -1,19 +1,21 @@
-"""A scene under edit: its history, and why an edit was refused. Knows no Streamlit."""
+"""A scene under edit: its history, the browser's events, and why an edit was refused."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, cast
 
 from priorpad.core.editing import edits
 from priorpad.core.editing.edits import Edited
+from priorpad.core.editing.remedies import apply_remedy
 from priorpad.core.errors import InputError
+from priorpad.core.findings import Finding
 from priorpad.core.scene import AnyScene, Belief
 from priorpad.core.scene.look import Look
 
 from ..server.models import model_of
 from .lessons import LessonPlace
-from .text_lines import in_words
+from .status import in_words, remedy_key
 
 UNDO_STEPS = 100
 _DISPLACED_SCENES = 3
@@ -70,9 +72,19 @@ class Editor(Generic[Edited, Prepared]):
         return {}
 
     @property
+    def subjects(self) -> list[Any]:
+        """What has to run for the screen, as `Runner.follow` takes it."""
+        return [self.model]
+
+    @property
     def document(self) -> Edited:
         """The scene as it is saved and shared: with its view."""
         return _with_view(self.scene, Look(**self.choices))
+
+    @property
+    def pictured(self) -> Edited:
+        """The document whose view names the main plot, for a figure of that."""
+        return self.document
 
     @property
     def displaced(self) -> list[Edited]:
@@ -116,6 +128,12 @@ class Editor(Generic[Edited, Prepared]):
             self.refuse(error, origin)
         else:
             self.notice = None
+
+    def take_remedy(self, key: object, findings: Iterable[Finding]) -> None:
+        """As one undo step. A button that was drawn for an earlier scene, or a second click, does nothing."""
+        offered = (each.remedy for each in findings if each.remedy and remedy_key(each.remedy) == key)
+        if (remedy := next(offered, None)) is not None:
+            self.edit(lambda scene: apply_remedy(scene, remedy))
 
     def attributed(self, scene: Edited) -> Edited:
         """A changed scene, with its new beliefs marked as whoever stated them."""
@@ -192,3 +210,21 @@ def _with_view(scene: Edited, look: Look) -> Edited:
 
 
 AnyEditor: TypeAlias = Editor[Any, Any]
+
+
+@dataclass
+class Inbox:
+    """The server's end of assets/pad/outbox.js, which resends numbered events. Each is taken exactly once."""
+
+    token: str
+    acknowledged: int = 0
+    attempt: int = 0  # of the last sending that has arrived
+
+    def take(self, outbox: Any) -> list[dict[str, Any]]:
+        """The events of the browser's last outbox that have not been taken before."""
+        if not isinstance(outbox, Mapping) or outbox.get("token") != self.token:
+            return []  # meant for a visit that a server restart has ended
+        self.attempt = outbox.get("attempt", 0)
+        fresh = [dict(event) for event in outbox["events"] if event["n"] > self.acknowledged]
+        self.acknowledged = max((event["n"] for event in fresh), default=self.acknowledged)
+        return fresh

@@ -1,5 +1,6 @@
-"""What a figure is made of: views of scenes, and a style. An exported file carries this."""
+"""What a figure is made of, views of scenes and a style, and its history. An exported file carries this."""
 
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
@@ -14,6 +15,8 @@ from priorpad.core.scene.fields import Number, Part, ShortText, Whole, within
 from priorpad.core.scene.look import Look
 from priorpad.core.scene.schema import FORMAT_VERSION, Version
 from priorpad.core.scene.validate import validate
+
+from .editor import UNDO_STEPS
 
 PresetName: TypeAlias = Literal["column", "page", "slide"]
 Font: TypeAlias = Literal["sans", "serif", "mono"]
@@ -204,3 +207,38 @@ def _axes_of(scene: AnyScene) -> object:
     names = (scene.names, scene.output_name) if isinstance(scene, Scene) else scene.parameter_names
     look = scene.view or Look()
     return names, look.plot, look.axes
+
+
+class Drafts:
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self._past: deque[Draft] = deque(maxlen=UNDO_STEPS)
+        self._future: deque[Draft] = deque()
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def change(self, draft: Draft) -> None:
+        """As one undo step. None leads back to having no figure."""
+        if draft == self.draft:
+            return
+        if self.draft.panels:
+            self._past.append(self.draft)
+        self._future.clear()
+        self.draft = draft
+
+    def undo(self) -> None:
+        self._step(self._past, self._future)
+
+    def redo(self) -> None:
+        self._step(self._future, self._past)
+
+    def _step(self, towards: deque[Draft], away: deque[Draft]) -> None:
+        if towards:
+            away.append(self.draft)
+            self.draft = towards.pop()

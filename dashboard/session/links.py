@@ -1,24 +1,25 @@
-"""A visit as an address, and as packed texts that the browser keeps for its tab. The server stores none."""
+"""A visit as an address, and as packed texts that the browser keeps for its tab. The server stores none.
 
+A user's own rows go nowhere unasked.
+"""
+
+import json
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeAlias
 from urllib.parse import urlencode
 
 from priorpad.core.errors import InputError
-from priorpad.core.loading import load_untrusted
+from priorpad.core.loading import builtin_scenes, load, load_untrusted
 from priorpad.core.loading.files import parse_json
 from priorpad.core.loading.packing import pack, unpack
-from priorpad.core.scene import AnyScene, Scene
-from priorpad.core.scene.passing_on import as_passed_on, needs_rows, without_rows
+from priorpad.core.scene import AnyScene, Scene, SimulatorScene
+from priorpad.core.scene.passing_on import as_passed_on, has_own_rows, needs_rows, without_rows
 
 from .editor import Source
-from .editors import EDITORS, page_of
 from .figure_draft import Draft, Pin
-from .lessons import Lesson, LessonPlace, builtin_lesson, read_lesson
-from .mode import Mode
-from .own_rows import holds_own_rows
-from .visit import BRING_ROWS, Visit
+from .lessons import Lesson, LessonPlace, Mode, builtin_lesson, read_lesson
+from .visit import BRING_ROWS, EDITORS, Visit, page_of
 
 _Subject: TypeAlias = AnyScene | Lesson | Draft
 
@@ -27,7 +28,7 @@ LINK_LENGTH = 6_000
 QR_LENGTH = 2_900
 KEPT_LENGTH = 4_000_000
 KEPT = "kept"  # stands in an address for what is too large or too private for it, and is in the tab's storage
-_BEFORE = ", before "  # in the name of a scene that another was opened over
+BEFORE = ", before "  # in the name of a scene that another was opened over
 _BARE = ", without rows"  # ends the name of work whose rows were too large for the tab
 _NOT_HERE = "its scene stayed in its author's browser. Ask for the file, or for the link under Share."
 _ROWS_NOT_HERE = f"An address holds no rows, and this tab has not kept them. {BRING_ROWS}"
@@ -76,7 +77,7 @@ class Links:
         packed = {
             name: self._pack_once(name, each, partial(_written, each)) for name, each in subjects.items()
         }
-        for name in sorted(packed, key=lambda name: (_BEFORE in name, len(packed[name]))):
+        for name in sorted(packed, key=lambda name: (BEFORE in name, len(packed[name]))):
             if sum(map(len, kept.values())) + len(packed[name]) <= KEPT_LENGTH:
                 kept[name] = packed[name]
                 continue
@@ -91,11 +92,11 @@ class Links:
         visit = self._visit
         query = dict(query)
         needs_work = KEPT in map(query.get, ("lesson", "scene", "rows"))
+        self.waiting = work is None and needs_work
         if query == self._arrived and not needs_work:
             return
         self._arrived = query
         visit.mode = Mode.of(query.get("mode"), query.get("controls"))
-        self.waiting = work is None and needs_work
         if self.waiting:
             return
         with visit.refusing("The link"):
@@ -128,15 +129,12 @@ class Links:
                 if name == "figure":
                     visit.draft = Draft.read(parse_json(unpack(work[key])))
                 elif name in EDITORS and name != self._linked_page:
-                    visit.show(_scene(work[key]), Source(), name)
+                    visit.show(_scene(work[key]), Source())
                     if key != name:
-                        notice = (
-                            notice
-                            or f"The table under {name.capitalize()} was too large to keep. {BRING_ROWS}"
-                        )
+                        notice = notice or f"The table was too large to keep. {BRING_ROWS}"
                 elif _kept_page(name) in EDITORS:
                     earlier = _scene(work[key])
-                    if page_of(earlier, _kept_page(name)) == _kept_page(name):
+                    if page_of(earlier) == _kept_page(name):
                         visit.editor(_kept_page(name)).remember(earlier)
         visit.destination = destination
         visit.page = page
@@ -185,7 +183,7 @@ class Links:
         for page, editor in visit.editors.items():
             if (document := editor.document) != visit.usual.get(page):
                 work[page] = document
-            work |= {f"{page}{_BEFORE}{index}": earlier for index, earlier in enumerate(editor.displaced)}
+            work |= {f"{page}{BEFORE}{index}": earlier for index, earlier in enumerate(editor.displaced)}
         if visit.place is not None and visit.place.lesson.name is None:
             work["lesson"] = visit.place.lesson
         if visit.draft != Draft():
@@ -216,17 +214,14 @@ def _bare(subject: _Subject) -> Scene | Draft | None:
 
 
 def _too_large(name: str, subject: _Subject) -> str:
-    if _BEFORE in name:
+    if BEFORE in name:
         return "A table that you had open before is too large to outlast a reload. Undo to it, and save it."
     if isinstance(subject, Draft):
         return "The figure's rows are too large to outlast a reload. Its titles, style and beliefs will."
     if not isinstance(subject, Scene):
         return f"The work under {name.capitalize()} is too large to outlast a reload. Save it as a file."
     beliefs = "The beliefs that name no rows" if any(map(needs_rows, subject.beliefs)) else "The beliefs"
-    return (
-        f"The table under {name.capitalize()} is too large to outlast a reload. {beliefs} will, "
-        "and Save keeps everything."
-    )
+    return f"The table is too large to outlast a reload. {beliefs} will, and Save keeps everything."
 
 
 def _word(query: Mapping[str, str], key: str, kept: str | None) -> str:
@@ -239,8 +234,23 @@ def _word(query: Mapping[str, str], key: str, kept: str | None) -> str:
 
 
 def _kept_page(name: str) -> str:
-    return name.partition(_BEFORE)[0]
+    return name.partition(BEFORE)[0]
 
 
 def _scene(packed: str) -> AnyScene:
     return load_untrusted(parse_json(unpack(packed)))
+
+
+def holds_own_rows(scene: AnyScene) -> bool:
+    return has_own_rows(scene) or has_own_observation(scene)
+
+
+def has_own_observation(scene: AnyScene) -> bool:
+    """Whether it is a simulator's, with another observation than an example has."""
+    return isinstance(scene, SimulatorScene) and scene.observed not in _examples_observations()
+
+
+@cache
+def _examples_observations() -> list[object]:
+    paths = [path for path in builtin_scenes().values() if "simulator" in json.loads(path.read_bytes())]
+    return [scene.observed for scene in map(load, paths) if isinstance(scene, SimulatorScene)]

@@ -26,6 +26,10 @@ class SimulatorEditor(Editor[SimulatorScene, Problem]):
         """The one that was asked for, until the scene changes."""
         return self._plan if self._plan and self._plan.problem is self.model else None
 
+    @property
+    def subjects(self) -> list[Any]:
+        return list(filter(None, [self.model, self.calibration]))
+
     def toggle_calibration(self) -> None:
         self._plan = None if self.calibration else CalibrationPlan(self.model)
 
@@ -43,7 +47,7 @@ class SimulatorEditor(Editor[SimulatorScene, Problem]):
         """By its number from 1."""
         kept = min(self.shown.kept, limits.SEEDS) if self.shown else 0
         if number is not None and number > kept:
-            self.refuse(InputError(f"only seeds 1 to {kept:,} can be looked at."), "seed")
+            self.refuse(InputError(f"only seeds 1 to {kept:,} can be looked at."), "shown seed")
             return
         self.notice = None
         self.look(seed=None if number is None else number - 1, near=None)

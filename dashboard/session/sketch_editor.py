@@ -1,4 +1,4 @@
-"""One visitor's work on the sketch page: the scene, and how it is being looked at. Knows no Streamlit."""
+"""One visitor's work on a function: the scene, the pad's slice of it, and the tab that is open under that."""
 
 from contextlib import suppress
 from typing import Any
@@ -14,6 +14,8 @@ from priorpad.core.scene.look import Look
 from priorpad.core.scene.slices import Slice
 
 from ..plots.section import View
+from ..plots.tables.tabs import REPORT_TABS, page_size, tabs_of
+from ..server.jobs import ReportOn
 from .editor import Editor
 
 
@@ -21,7 +23,35 @@ class SketchEditor(Editor[Scene, Model]):
     _speaker: str | None = None
     _slice = Look()
     _cut: tuple[Scene, Look, Slice] | None = None  # the last one, with what it was made of
-    tables_used = 0  # a new number brings the plot into view, as its button lies far down the page
+    # A new number brings the pad, or the open tab, into view.
+    pad_revealed = 0
+    tab_revealed = 0
+
+    @property
+    def has_pad(self) -> bool:
+        """Categories alone give it no axis. Then there is no `cut`, and a tab takes the pad's place."""
+        return bool(self.scene.numeric_names)
+
+    @property
+    def tab(self) -> str | None:
+        """The open one, by the name of its plot."""
+        offered = tabs_of(self.model)
+        return self._tab if self._tab in offered else None if self.has_pad else offered[0]
+
+    @property
+    def first(self) -> int:
+        """The index of the first input or belief that the tab shows."""
+        return self._first if self._first < page_size(self.model, self.tab)[0] else 0
+
+    def open_tab(self, tab: str | None, first: int = 0) -> None:
+        self._tab = tab
+        self._first = first
+        self.tab_revealed += tab is not None
+
+    @property
+    def subjects(self) -> list[Any]:
+        """A closed tab adds nothing."""
+        return [self.model, ReportOn(self.model)] if self.tab in REPORT_TABS else [self.model]
 
     @property
     def speaker(self) -> str | None:
@@ -57,7 +87,7 @@ class SketchEditor(Editor[Scene, Model]):
     @property
     def edits_rows(self) -> bool:
         """Whether a point on the pad is a whole row, and there are few enough to pick one."""
-        return self.cut.is_whole and len(self.model.data) <= limits.SKETCH_ROWS
+        return self.has_pad and self.cut.is_whole and len(self.model.data) <= limits.SKETCH_ROWS
 
     @property
     def has_prior(self) -> bool:
@@ -66,8 +96,6 @@ class SketchEditor(Editor[Scene, Model]):
     def _become(self, scene: Scene) -> None:
         before = _expert_names(self.scene)
         after = _expert_names(scene)
-        if not scene.numeric_names:
-            raise InputError("The pad needs a numeric input. Tables takes categories alone.")
         super()._become(scene)
         self._slice = self._possible(self._slice)
         if self._speaker in before and self._speaker not in after and len(before) == len(after):
@@ -92,24 +120,32 @@ class SketchEditor(Editor[Scene, Model]):
     def view(self) -> View:
         """What was chosen, as far as the scene allows it, or else what suits the scene."""
         pushing = [(b.id != self.selected, i) for i, b in enumerate(self.scene.beliefs) if b.has_reach]
-        cut = self.cut
-        push = (min(pushing)[1], self.pushed_from) if pushing and cut.is_whole else None
+        cut = self.cut if self.has_pad else None
+        push = (min(pushing)[1], self.pushed_from) if pushing and cut and cut.is_whole else None
         band = self.band or "function"
         if not len(self.model.data):
             # A prior's mean is often zero everywhere, so one draw says more.
             return View("prior", self.map_layer or "draw", push, band, cut=cut)
-        show = self.show or ("posterior" if len(cut.along) == 1 else "both")
+        show = self.show or ("both" if cut and len(cut.along) == 2 else "posterior")
         show = show if self.has_prior else "posterior"
         return View(show, self.map_layer or ("draw" if show == "prior" else "mean"), push, band, cut=cut)
 
     @property
     def choices(self) -> dict[str, Any]:
-        chosen = {"show": self.show, "map": self.map_layer, "band": self.band} | self._slice.model_dump(
-            exclude_none=True
-        )
-        # It is the slice that keeps a table's scene on this page.
-        is_table = self.scene.tabular or not self.scene.sketchable
-        return chosen if not is_table else chosen | {"along": self.cut.along, "by": self.cut.by}
+        return self._pad_choices | {"plot": self.tab, "first": self.first + 1 if self.first else None}
+
+    @property
+    def pictured(self) -> Scene:
+        look = Look(**self._pad_choices if self.has_pad else self.choices)
+        return self.scene.model_copy(update={"view": None if look == Look() else look})
+
+    @property
+    def _pad_choices(self) -> dict[str, Any]:
+        chosen = {"show": self.show, "map": self.map_layer, "band": self.band}
+        chosen |= self._slice.model_dump(exclude_none=True)
+        # Without its slice, a table's figure would be of its scores.
+        is_table = self.has_pad and (self.scene.tabular or not self.scene.sketchable)
+        return chosen | {"along": self.cut.along, "by": self.cut.by} if is_table else chosen
 
     def _take_view(self, look: Look) -> None:
         self.selected = None
@@ -117,14 +153,13 @@ class SketchEditor(Editor[Scene, Model]):
         self.show = look.show
         self.map_layer = look.map
         self.band = look.band
+        # A scene that asks for an evaluation shows its scores, until its view says otherwise.
+        scored = self.scene.evaluation is not None and not look.names_a_slice
+        self._tab = look.plot or ("fit" if scored else None)
+        self._first = (look.first or 1) - 1
         # They outlive an edit, so that the old picture fades instead of vanishing, but not another scene.
         self.last_draws: dict[str, Draws] = {}
         self.pushed_from: tuple[float, ...] | None = None
-
-
-def belongs_on_the_pad(scene: Scene) -> bool:
-    """Where its view does not say."""
-    return scene.evaluation is None and bool(scene.numeric_names)
 
 
 def _expert_names(scene: Scene) -> list[str]:

@@ -1,32 +1,41 @@
-"""All that one visitor has open: a scene on each page, a lesson, and a figure. Knows no Streamlit."""
+"""All that one visitor has open: a scene on each page, a lesson, and a figure."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
-from priorpad.core.editing import edits
 from priorpad.core.editing.default_columns import first_scene, own_columns
-from priorpad.core.editing.tables import for_pad, for_table
+from priorpad.core.editing.tables import for_pad
 from priorpad.core.errors import InputError
 from priorpad.core.loading import load, load_untrusted
 from priorpad.core.loading.files import carried, parse_json
 from priorpad.core.loading.packing import is_figure
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.data import Data
-from priorpad.core.scene.look import Look
-from priorpad.core.scene.slices import Slice
 
-from .drafts import Drafts
 from .editor import AnyEditor, Source
-from .editors import EDITORS, page_of
-from .figure_draft import Draft
-from .lessons import Lesson, LessonPlace, is_lesson, read_lesson
-from .mode import USUAL, Mode
+from .figure_draft import Draft, Drafts
+from .lessons import USUAL, Lesson, LessonPlace, Mode, is_lesson, read_lesson
+from .simulator_editor import SimulatorEditor
+from .sketch_editor import SketchEditor
 
+EDITORS: dict[str, Any] = {"sketch": SketchEditor, "simulators": SimulatorEditor}
 Opened: TypeAlias = AnyScene | Lesson | Draft
-
 BRING_ROWS = "Drop the table on the page to fit it again."
-_OPENING = {"sketch": "cars", "simulators": "flat-1d", "tables": "concrete"}
+_OPENING = {"sketch": "cars", "simulators": "flat-1d"}
+
+
+def editor_for(scene: AnyScene, result: Any = None) -> AnyEditor:
+    """For a figure. With a result, it is on that result's own model."""
+    model = None
+    if result is not None:
+        scene = result.scene.model_copy(update={"view": scene.view})
+        model = result.model if isinstance(scene, Scene) else result.problem
+    return cast(AnyEditor, EDITORS[page_of(scene)](scene, model=model))
+
+
+def page_of(scene: AnyScene) -> str:
+    return "sketch" if isinstance(scene, Scene) else "simulators"
 
 
 def read_file(content: bytes) -> Opened:
@@ -105,9 +114,9 @@ class Visit:
         scene = editor.scene if editor and not editor.source.is_unedited(editor.scene) else None
         chosen = own_columns(data.table, scene) if isinstance(scene, Scene) else None
         if scene is None or chosen is None:
-            self.show(first_scene(data), Source(), "sketch")
+            self.show(first_scene(data), Source())
             return
-        replacement = (for_table if self.page == "tables" else for_pad)(scene, data, chosen)
+        replacement = for_pad(scene, data, chosen)
         self.show(replacement.scene(), Source())
         self.notice = " ".join(replacement.consequences) or None
 
@@ -116,44 +125,16 @@ class Visit:
         self.show(place.lesson.scenes[place.step], Source(None, place))
         editor = self.editors[self.page]
         editor.source = Source(editor.document, place)
-
-    def move_to(self, page: str) -> None:
-        """Take the table on the present page to the other one, Sketch or Tables."""
-        scene = self.editor(self.page).scene
-        here = self.editors.get(page)
-        if here is not None and here.scene == scene:
-            self.page = page
-            self.destination = page
-        elif page == "sketch":
-            cut = Slice.of(scene)
-            same = here is not None and here.scene.inputs == scene.inputs
-            view = here.document.view if here and same else None
-            self.show(
-                scene.model_copy(update={"view": view or Look(along=cut.along, by=cut.by)}), Source(), page
-            )
-        else:
-            self.show(scene if scene.tabular else edits.change(scene, evaluation={}), Source(), page)
-
-    def arrive_at(self, page: str) -> None:
-        """Sketch and Tables keep in step while they are on the same table."""
-        pair = [self.editors.get(name) for name in (self.page, page)]
-        if {self.page, page} == {"sketch", "tables"} and pair[0] and pair[0].scene.tabular:
-            same = pair[1] is not None and pair[1].scene.data == pair[0].scene.data
-            if (same and pair[0].scene.numeric_names) or (page == "tables" and pair[1] is None):
-                self.move_to(page)
-                self.destination = None
-        self.page = page
+        if isinstance(editor, SketchEditor):  # a step with an open tab is about that tab
+            editor.open_tab(editor.tab, editor.first)
 
     def leave_lesson(self) -> None:
         for editor in self.editors.values():
             editor.leave_lesson()
 
-    def show(self, scene: AnyScene, source: Source | None = None, usual: str | None = None) -> None:
-        """Put a scene on its page and go there, or raise InputError. Left out, the source stays as it is.
-
-        A table whose view names no page goes to `usual`, or else stays on this one.
-        """
-        page = page_of(scene, usual or self.page)
+    def show(self, scene: AnyScene, source: Source | None = None) -> None:
+        """Put a scene on its page and go there, or raise InputError. Left out, the source stays as it is."""
+        page = page_of(scene)
         if (editor := self.editors.get(page)) is None:
             self.editors[page] = EDITORS[page](scene, source)
         else:

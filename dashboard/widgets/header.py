@@ -1,4 +1,4 @@
-"""The top line: pages, examples, undo and redo, and the menus."""
+"""The top line: pages, examples, undo and redo, opening a file, and the menus."""
 
 import json
 from collections.abc import Callable
@@ -8,34 +8,24 @@ from typing import Any
 import streamlit as st
 
 from priorpad.core.loading import builtin_scenes, load
+from priorpad.core.scene.data import Data
+from priorpad.core.tables import table_text
 
 from ..server.jobs import Job
-from ..session.drafts import Drafts
+from ..session.controls import button, undo_buttons
 from ..session.editor import AnyEditor
+from ..session.figure_draft import Draft
+from ..session.visit import read_file
 from . import state
-from .basics import row, say, shows
-from .export_menu import export_menu
-from .file_chooser import file_chooser
-from .present_menu import present_menu
-from .share_menu import save_button, share_menu
+from .basics import row, say, show, shows
+from .menus import export_menu, present_menu, save_button, share_menu
+from .table_source import FILE_TYPES
 
 # Real data first, then the rest of each kind of scene.
 _FIRST = (
-    "cars",
-    "penguins",
-    "bills",
-    "dose",
-    "emax",
-    "enzyme",
-    "valley",
-    "circles",
-    "flat-1d",
-    "gaussian-2d",
-    "ma2",
-    "two-moons",
-    "epidemic",
-    "concrete",
-)
+    "cars", "penguins", "bills", "dose", "emax", "enzyme", "valley", "circles", "concrete",
+    "flat-1d", "gaussian-2d", "ma2", "two-moons", "epidemic",
+)  # fmt: skip
 
 
 def header(editor: AnyEditor, links: Callable[[], None], job: Job[Any]) -> None:
@@ -49,7 +39,7 @@ def header(editor: AnyEditor, links: Callable[[], None], job: Job[Any]) -> None:
         if mode.kind == "work":
             _example_menu(editor)
         if shows("undo"):
-            undo_buttons(editor)
+            show(undo_buttons(editor))
         if mode.kind == "work":
             with st.popover(
                 "Open", icon=":material/folder_open:", help="Open a scene, a lesson or a figure."
@@ -73,33 +63,18 @@ def notices() -> None:
     if visit.notice is not None:
         with row(key="notice"):
             say(visit.notice, "refusal")
-            st.button(
-                "Dismiss",
-                type="tertiary",
-                help="Hide this message.",
-                on_click=lambda: setattr(visit, "notice", None),
+            show(
+                [
+                    button(
+                        "Dismiss",
+                        "Hide this message.",
+                        lambda: setattr(visit, "notice", None),
+                        kind="tertiary",
+                    )
+                ]
             )
     for text in state.links().work()[1]:
         say(text, "warning")
-
-
-def undo_buttons(history: AnyEditor | Drafts) -> None:
-    st.button(
-        "Undo",
-        key="undo",
-        help="Take back the last change (Ctrl+Z).",
-        icon=":material/undo:",
-        on_click=history.undo,
-        disabled=not history.can_undo,
-    )
-    st.button(
-        "Redo",
-        key="redo",
-        help="Make it again (Ctrl+Shift+Z).",
-        icon=":material/redo:",
-        on_click=history.redo,
-        disabled=not history.can_redo,
-    )
 
 
 def _example_menu(editor: AnyEditor) -> None:
@@ -124,8 +99,30 @@ def _examples(page: str) -> dict[str, str]:
     """Built-in scenes' titles by name."""
     files = builtin_scenes(downloads=True)
     scenes = {name: json.loads(files[name].read_bytes()) for name in [*_FIRST, *files]}
-    pages = {
-        name: "simulators" if "simulator" in scene else "tables" if "evaluation" in scene else "sketch"
-        for name, scene in scenes.items()
-    }
-    return {name: scene["title"] for name, scene in scenes.items() if pages[name] == page}
+    simulates = page == "simulators"
+    return {name: scene["title"] for name, scene in scenes.items() if ("simulator" in scene) == simulates}
+
+
+def file_chooser(name: str, label: str, page: str | None = None) -> None:
+    """Opens a file. It is emptied after each, so that the same one can be opened again.
+
+    `page` is where it stands: a figure that is opened on the Figure page stays there.
+    """
+    count = state.kept(f"{name}-count", lambda: [0])
+
+    def take() -> None:
+        if (file := state.widget(f"{name}-{count[0]}")) is not None:
+            count[0] += 1
+            visit = state.visit()
+            with visit.refusing("The file"):
+                is_table = file.name.rpartition(".")[2].lower() in FILE_TYPES
+                if is_table and not file.getvalue().lstrip().startswith(b"{"):
+                    visit.take_table(Data(csv=table_text(file.getvalue(), None)))
+                    return
+                opened = read_file(file.getvalue())
+                visit.open(opened)
+                if page == "figure" and isinstance(opened, Draft):
+                    visit.destination = None
+
+    tip = "A table, a saved scene or lesson, or an exported figure. You can also drop it on the page."
+    st.file_uploader(label, key=f"{name}-{count[0]}", on_change=take, help=tip)

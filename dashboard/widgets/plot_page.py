@@ -1,6 +1,7 @@
-"""What the pages with a live plot share: its events, its run, the two columns, and the status line."""
+"""What the pages with a live plot share: the two columns, the status line, the cards and a lesson's step."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,81 +9,145 @@ import streamlit as st
 from priorpad.core.editing import edits
 
 from ..server.jobs import Job
+from ..session.controls import Control, Panel, button, cards_of, refused, setting
 from ..session.editor import AnyEditor
-from . import state
-from . import surface as pad
-from .basics import row, shows, slot
-from .lesson_card import lesson_card
-from .scatter_panel import adopt_button
+from ..session.lessons import LessonPlace
+from . import state, surface
+from .basics import heading, row, say, show, shows, slot
+from .belief_form import belief_form
 
 
 def take_events(handle: Callable[[Mapping[str, Any]], None], *surfaces: str) -> None:
-    for event in [event for surface in surfaces for event in pad.events(surface)]:
+    for event in [event for key in surfaces for event in surface.events(key)]:
         handle(event)
-
-
-def follow(editor: AnyEditor) -> Job[Any]:
-    """The job for the editor's scene. The visitor's other runs are let go."""
-    return state.runner().follow([editor.model], state.channel().notify)[0]
 
 
 def columns() -> tuple[Any, Any]:
     """For the plot, and for the panels beside it, of which a lesson's step is the first."""
     main, side = st.container(key="stage").columns([0.73, 0.27], gap="medium")
     with side:
-        lesson_card()
+        _lesson_card()
     return main, side.container(gap="xsmall")
 
 
-def pad_basics(editor: AnyEditor, switches: list[dict[str, Any]]) -> dict[str, Any]:
-    """The keys that assets/pad/pad.js needs of any pad."""
-    notice = editor.notice
-    return {
-        "revision": editor.revision,
-        "notice": notice.text if notice and notice.origin == "pad" else None,
-        "usable": shows("tools"),
-        "switches": switches if shows("views") else [],
-    }
+def pad(key: str, editor: AnyEditor, contents: dict[str, Any]) -> None:
+    """Mount assets/pad/pad.js, with as much of its `contents` as the mode shows."""
+    notice = next((line.text for line in refused(editor, "pad")), None)
+    spec = contents | {"revision": editor.revision, "notice": notice, "usable": shows("tools")}
+    surface.surface(key, spec if shows("views") else spec | {"switches": []})
 
 
-def other_page_button(page: str) -> None:
-    """Takes the scene from Sketch to Tables, or back."""
+def run_status(editor: AnyEditor, jobs: Sequence[Job[Any]]) -> None:
+    """The status line with its buttons, and the findings."""
+    paused = any(job.paused for job in jobs)
 
-    def move() -> None:
-        with state.visit().refusing("The scene"):
-            state.visit().move_to(page)
+    def toggle() -> None:
+        for job in jobs:
+            if job.paused == paused:
+                job.toggle_pause()
 
-    label, icon, tip = {
-        "tables": (
-            "Scores and effects",
-            "table",
-            "The same scene under Tables: held-out scores, sweeps, predictions.",
-        ),
-        "sketch": ("Draw on it", "draw", "The same scene under Sketch, on a slice of your choice."),
-    }[page]
-    st.button(label, icon=f":material/{icon}:", help=tip, width="stretch", on_click=move)
+    def reseed() -> None:
+        editor.edit(lambda scene: edits.change(scene, seed=(scene.seed + 1) % 2**32))
 
-
-def run_status(editor: AnyEditor, job: Job[Any]) -> None:
-    line = st.container()
-    slot("warnings")
-    with line, row(key="status-row"):
+    label, icon = ("Resume", "play_arrow") if paused else ("Pause", "pause")
+    with row(key="status-row"):
         slot("status")
-        adopt_button(editor, job)
-        st.button(
-            "Resume" if job.paused else "Pause",
-            icon=":material/play_arrow:" if job.paused else ":material/pause:",
-            type="tertiary",
-            key="pause",
-            help="Hold the picture as it is, or let the run go on.",
-            on_click=job.toggle_pause,
+        show(
+            [
+                button(
+                    label,
+                    "Hold the picture as it is, or let the run go on.",
+                    toggle,
+                    icon,
+                    "tertiary",
+                    key="pause",
+                )
+            ]
         )
-        if not shows("sampler"):
-            return
-        st.button(
-            "New seed",
-            help="Run again with other random numbers.",
-            icon=":material/casino:",
-            type="tertiary",
-            on_click=lambda: editor.edit(lambda scene: edits.change(scene, seed=(scene.seed + 1) % 2**32)),
-        )
+        if shows("sampler"):
+            show([button("New seed", "Run again with other random numbers.", reseed, "casino", "tertiary")])
+    slot("findings")
+
+
+def cards(editor: AnyEditor, invitation: str) -> None:
+    if not shows("beliefs"):
+        return
+    heading("Beliefs")
+    if not editor.scene.beliefs:
+        say(f"None yet. {invitation}" if shows("typing") else "None yet.", "aside")
+    for card in cards_of(editor):
+        with st.container(border=True, key=f"card-{card.key}", gap="xxsmall"):
+            show([*card.lines, *card.scope])
+            slot(f"holds-{card.number - 1}")
+            with row(vertical_alignment="bottom"):
+                show(card.firmness)
+                form = st.popover(
+                    "Edit",
+                    help="Change it by typing.",
+                    type="tertiary",
+                    key=f"edit-{card.key}",
+                    on_change="rerun",
+                )
+                if form.open:
+                    with form:
+                        belief_form(editor, card.belief)
+                show([card.delete])
+
+
+def title_fields(editor: AnyEditor) -> Panel:
+    text = partial(setting, editor, kind="text", read=lambda typed: typed.strip() or None)
+    yield text("title", label="Title", tip="Above the plot, and the name of its files.")
+    yield text("note", label="Subtitle", tip="Beside the title, and in the record.")
+    yield from refused(editor, "title") + refused(editor, "note")
+
+
+def seed_field(editor: AnyEditor) -> list[Any]:
+    tip = "The same scene and seed give the same numbers."
+    return [setting(editor, "seed", "count", "Seed", tip), *refused(editor, "seed")]
+
+
+def _lesson_card() -> None:
+    visit = state.visit()
+    if (place := visit.place) is None:
+        return
+
+    def go(by: int) -> None:
+        with visit.refusing("The step"):
+            visit.go_to(LessonPlace(place.lesson, place.step + by))
+
+    def leave() -> None:
+        visit.leave_lesson()
+        visit.destination = "lessons" if visit.mode.kind == "work" else None
+
+    lesson = place.lesson.written
+    step = lesson.steps[place.step]
+    last = place.step == len(lesson.steps) - 1
+    # A second click that was made before this step showed is for the last step's button.
+    buttons: list[Control] = [
+        button(
+            "Back",
+            "The step before.",
+            partial(go, -1),
+            key=f"back-from-{place.step}",
+            disabled=not place.step,
+        ),
+        button(
+            "Next",
+            "The next step.",
+            partial(go, 1),
+            kind="primary",
+            key=f"next-from-{place.step}",
+            disabled=last,
+        ),
+        button("Reset", "This step as it began.", partial(go, 0), kind="tertiary"),
+    ]
+    if visit.mode.kind != "embed":
+        buttons.append(button("Leave", "End the lesson. Its scene stays open.", leave, kind="tertiary"))
+    with st.container(border=True, key="lesson", gap="xsmall"):
+        with row(wrap=True):
+            show(buttons)
+        say(f"{lesson.title} · {place.step + 1} of {len(lesson.steps)}", "aside step")
+        say(step.title, "title")
+        say(step.text)
+        if step.task:
+            say(step.task, "plain task")

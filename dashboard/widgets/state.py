@@ -6,13 +6,11 @@ from typing import Any, TypeVar, cast
 
 import streamlit as st
 
+from ..plots.style import DARK, LIGHT, Palette
 from ..server import options
 from ..server.channel import Channel
 from ..server.jobs import Runner
 from ..session.links import Links
-from ..session.simulator_editor import SimulatorEditor
-from ..session.sketch_editor import SketchEditor
-from ..session.table_editor import TableEditor
 from ..session.visit import Visit
 
 Kept = TypeVar("Kept")
@@ -24,18 +22,6 @@ def visit() -> Visit:
 
 def links() -> Links:
     return kept("links", lambda: Links(visit()))
-
-
-def sketch_editor() -> SketchEditor:
-    return cast(SketchEditor, visit().editor("sketch"))
-
-
-def simulator_editor() -> SimulatorEditor:
-    return cast(SimulatorEditor, visit().editor("simulators"))
-
-
-def table_editor() -> TableEditor:
-    return cast(TableEditor, visit().editor("tables"))
 
 
 def _new_visit() -> Visit:
@@ -115,3 +101,20 @@ def _bound(key: str, value: Any, on_change: Callable[[Any], object]) -> tuple[_B
         on_change(bound.value)
 
     return bound, {"key": own, "on_change": report}
+
+
+def palette() -> Palette:
+    return DARK if is_dark() else LIGHT
+
+
+def is_dark() -> bool:
+    return _reported()["dark"]
+
+
+def set_dark(dark: bool) -> None:
+    _reported()["dark"] = dark
+
+
+def _reported() -> dict[str, bool]:
+    """The browser reports the theme, as Streamlit tells only of the first load."""
+    return kept("theme", lambda: {"dark": st.context.theme.type == "dark"})

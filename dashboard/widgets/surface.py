@@ -15,7 +15,7 @@ from streamlit.components.v1 import declare_component
 from priorpad.assets import ROOT
 
 from ..server import static_files
-from ..session.inbox import Inbox
+from ..session.editor import Inbox
 from . import state
 
 _FOLDER = ROOT / "pad"

@@ -1,7 +1,5 @@
-"""Getting a table from the visitor, with a preview of how it was read. Both pages use this."""
+"""Getting a table from the visitor, with a preview of how it was read, and choosing its output column."""
 
-from collections.abc import Callable
-from contextlib import suppress
 from math import isfinite
 from typing import Any
 
@@ -9,19 +7,66 @@ import pandas as pd
 import streamlit as st
 
 from priorpad.core import limits
-from priorpad.core.editing.tables import Replacement
+from priorpad.core.editing.default_columns import Measured, default_output, default_type, size_candidates
 from priorpad.core.errors import InputError, quote
+from priorpad.core.scene import Scene
 from priorpad.core.scene.data import Data
 from priorpad.core.tables import Table, sheets_of, table_text
+from priorpad.core.tables.builtin import builtin_tables
 
-from ..session.editor import AnyEditor
-from ..session.text_lines import sentence
+from ..session.controls import fingerprint
+from ..session.status import sentence
 from . import state
 from .basics import row, say
 
 FILE_TYPES = ["csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods"]
-FILE_HELP = f"CSV, TSV or Excel, with a line of column names and up to {limits.ROWS:,} rows."
 _PREVIEW_ROWS = 6
+_TYPES = {
+    "regression": "a number",
+    "classification": "one of two classes",
+    "proportion": "successes out of trials",
+    "count": "a count",
+}
+_NO_EXPOSURE = ""
+
+
+def new_table() -> tuple[Data | None, str]:
+    """An uploaded, pasted or built-in table, if one is given, and a key that sets its widgets apart."""
+    sources = ["Upload", "Paste", "Built in"]
+    tip = "Where new rows come from."
+    source = st.segmented_control(
+        "Table",
+        sources,
+        default=sources[0],
+        required=True,
+        help=tip,
+        key="source",
+        label_visibility="collapsed",
+    )
+    if source == "Upload":
+        tip = f"CSV, TSV or Excel, with a line of column names and up to {limits.ROWS:,} rows."
+        file = st.file_uploader("Upload a table", type=FILE_TYPES, key="table_file", help=tip)
+        return (read_source(file.getvalue(), file.name, file.file_id), file.file_id) if file else (None, "")
+    if source == "Paste":
+        text = st.text_area(
+            "Paste a table", help="Cells, with the columns' names in the first line.", key="pasted"
+        )
+        return (
+            (read_source(text, "the pasted text", fingerprint(text)), "pasted")
+            if text.strip()
+            else (None, "")
+        )
+    tip = "adult and compas are downloaded to the server the first time."
+    if (
+        name := st.selectbox("A built-in table", builtin_tables(), None, key="builtin_table", help=tip)
+    ) is None:
+        return None, ""
+    try:
+        data = Data(builtin=name)
+        return (data if data.table.size else None), name
+    except InputError as error:
+        say(f"Cannot read {name}: {error}", "refusal")
+        return None, name
 
 
 def read_source(content: bytes | str, name: str, key: str) -> Data | None:
@@ -111,10 +156,48 @@ def preview(table: Table) -> None:
         say(text, "aside")
 
 
-def say_consequences(editor: AnyEditor, replacement: Callable[[], Replacement]) -> None:
-    """What would be lost, before it is. A choice that cannot be used is refused only when it is made."""
-    if editor.source.is_unedited(editor.scene):
+def output_chooser(table: Table, scene: Scene, key: str) -> None:
+    """It proposes the likeliest of each. `chosen_output` reads it."""
+    columns = list(table.columns)
+    first = columns.index(default_output(table, scene))
+    output = st.selectbox("Output", columns, first, help="The column to predict.", key=f"{key}:output")
+    proposed = default_type(table, output, scene)
+    kind = st.selectbox(
+        "The output is",
+        _TYPES,
+        list(_TYPES).index(proposed.type),
+        _TYPES.__getitem__,
+        help="This decides how the rows scatter around the curve.",
+        key=f"{key}:{output}:type",
+    )
+    if kind not in ("proportion", "count"):
         return
-    with suppress(InputError):
-        for text in replacement().consequences:
-            say(text, "warning")
+    offered = _sizes(table, output, kind, proposed)
+    st.selectbox(
+        "Out of (trials)" if kind == "proportion" else "Counted over (exposure)",
+        offered,
+        format_func=lambda name: name or "nothing: all rows alike",
+        help="How many were tried in each row."
+        if kind == "proportion"
+        else "Such as years, area or population.",
+        key=f"{key}:{output}:{kind}:size",
+    )
+
+
+def chosen_output(table: Table, scene: Scene, key: str) -> tuple[str, Measured]:
+    """From the widgets as they are by now. One that has yet to be shown counts as what it would propose."""
+    output = state.widget(f"{key}:output") or default_output(table, scene)
+    proposed = default_type(table, output, scene)
+    kind = state.widget(f"{key}:{output}:type") or proposed.type
+    if kind not in ("proportion", "count"):
+        return output, Measured(kind)
+    size_column = state.widget(f"{key}:{output}:{kind}:size")
+    if size_column is None:
+        size_column = next(iter(_sizes(table, output, kind, proposed)), None)
+    return output, Measured(kind, size_column or None)
+
+
+def _sizes(table: Table, output: str, kind: str, proposed: Measured) -> list[str]:
+    """The proposed one first."""
+    offered = [*([_NO_EXPOSURE] if kind == "count" else []), *size_candidates(table, output)]
+    return sorted(offered, key=lambda name: name != proposed.size_column)

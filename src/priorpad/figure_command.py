@@ -21,8 +21,8 @@ from priorpad.dashboard.export.figure_panels import figure_panels, offered_layer
 from priorpad.dashboard.export.files import figure_file, kind_of
 from priorpad.dashboard.export.page_size import PageSize
 from priorpad.dashboard.export.plotted_numbers import numbers_csv
-from priorpad.dashboard.session.editors import editor_for
 from priorpad.dashboard.session.figure_draft import Draft, Pin
+from priorpad.dashboard.session.visit import editor_for
 from priorpad.outputs import check_writable, write
 from priorpad.terminal import compute, printable
 

@@ -18,8 +18,8 @@ from priorpad.dashboard.export.figure_panels import figure_panels
 from priorpad.dashboard.export.files import figure_file, kind_of
 from priorpad.dashboard.export.images import image_file
 from priorpad.dashboard.export.offline_html import render
-from priorpad.dashboard.session.editors import editor_for
 from priorpad.dashboard.session.figure_draft import Draft, Pin
+from priorpad.dashboard.session.visit import editor_for
 
 from .outputs import write
 from .overview import as_html, as_text

@@ -17,8 +17,7 @@ from priorpad.assets import ROOT
 from priorpad.core.errors import InputError
 from priorpad.core.loading import SceneSource, load
 from priorpad.core.scene import AnyScene
-from priorpad.dashboard.notebook.desk import Desk
-from priorpad.dashboard.notebook.feed import Feed
+from priorpad.dashboard.notebook.desk import Desk, Feed
 from priorpad.dashboard.notebook.kept_work import KeptWork
 from priorpad.dashboard.server import static_files
 from priorpad.dashboard.server.models import wait_for_compilers

@@ -19,7 +19,8 @@ from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import sync_playwright
 
 PATIENCE_MS = int(os.environ.get("PRIORPAD_PATIENCE_MS", 120_000))
-PLOT = ":is(.pp-pad .pp-plot, .pp-plot[data-surface=table], .pp-plot[data-surface=graph])"
+TAB = ".pp-plot[data-surface=tab]"
+PLOT = f":is(.pp-pad .pp-plot, .pp-plot[data-surface=graph], body:not(:has(.pp-pad)) {TAB})"
 GRAPH = f"document.querySelector('{PLOT} .pp-graph')"
 CHROMIUM_NAMES = ("chromium-browser", "google-chrome", "chromium-headless-shell")
 MARKUP = "<img src=x onerror=alert(1)> **b** :smile:"  # for the page to show as text
@@ -146,6 +147,15 @@ class Visitor:
         self.page.wait_for_timeout(100)
         self.wait_for_page()
 
+    def tab(self, label, name):
+        """Opens it, and waits for its finished plot, whose `name` is that in a scene's view."""
+        self.wait_for_page()
+        self.page.get_by_role("radio", name=label, exact=True).click()
+        self.wait_for_tab(name)
+
+    def wait_for_tab(self, name):
+        self.page.wait_for_selector(f'{TAB}[data-tab="{name}"][data-samples="done"]')
+
     def wait_for_page(self):
         self.page.wait_for_selector('[data-test-script-state="notRunning"]')
         self.page.wait_for_function(
@@ -212,10 +222,10 @@ class Visitor:
         self.page.mouse.up()
         self.page.wait_for_selector(f'[data-surface="{dial}"][data-waiting="0"]')
 
-    def trace(self, meta, axis):
+    def trace(self, meta, axis, plot=PLOT):
         """The numbers that are drawn for a trace."""
         script = f"""([meta, axis]) => Array.from(
-            {GRAPH}.parentNode.plot.traces.find((trace) => trace.meta === meta)[axis],
+            document.querySelector('{plot}').plot.traces.find((trace) => trace.meta === meta)[axis],
             (v) => v.length ? Array.from(v) : v)"""
         return np.array(self.page.evaluate(script, [meta, axis]), dtype=float)
 

@@ -15,15 +15,15 @@ RELEASED = "PRIORPAD_RELEASED_SEEDS"  # names a folder, with a file for each see
 
 def has_something_to_show(snapshot):
     sweep = snapshot.scene.evaluation and snapshot.scene.evaluation.sweep
-    return bool(getattr(snapshot, "trials", None)) if sweep else snapshot.showable
+    return bool(snapshot.trials) if sweep else snapshot.showable
 
 
 def held(stream, released):
     """A held run repeats its snapshot. Like a real one, it works on without holding the GIL."""
     numbers = np.random.default_rng(0).random(500_000)
 
-    def held_stream(model, focus):
-        for snapshot in stream(model, focus):
+    def held_stream(model, focus, **options):
+        for snapshot in stream(model, focus, **options):
             yield snapshot
             while has_something_to_show(snapshot) and not (released / str(model.scene.seed)).exists():
                 np.sort(numbers)

@@ -29,9 +29,7 @@ def test_a_users_own_csv_becomes_a_converged_figure(visitor, tmp_path):
         visitor.drag((25, 50), (35, 50))
     visitor.drawer("Data")
     visitor.upload("Upload a table", "t.csv", "\n".join(["id;dose;effect;patient", *cells]).replace(".", ","))
-    expect(page.locator(".pp-warning").first).to_contain_text(
-        "removes what is about other columns: belief 1 and belief 2"
-    )
+    expect(page.get_by_text("removes what is about other columns: belief 1 and belief 2")).to_be_visible()
     with visitor.edit():
         visitor.button("Use these 30 rows").click()
     expect(page.locator(PLOT)).to_be_in_viewport(ratio=0.99)
@@ -114,22 +112,6 @@ def test_ctrl_z_follows_a_switch_of_scene_and_a_reload(visit, server):
     page.keyboard.press("Control+z")
     expect(page.locator(".pp-subtitle")).to_have_text("Mine")
     expect(page.locator(".st-key-lesson")).to_have_count(0)
-
-
-@pytest.mark.long
-def test_a_cancelled_fit_never_shows_another_scenes_result(visit, server):
-    slow = priorpad.load("concrete").to_dict() | {"title": "Slow", "inference": {"method": "hmc"}}
-    visitor = opened_on(visit, f"{server.url}/tables", slow)
-    page = visitor.page
-    visitor.button("Cancel").click()
-    expect(page.locator(".pp-status")).to_have_text("cancelled")
-    visitor.example("oncrete")
-    visitor.wait_until_settled()
-    with visitor.edit():
-        page.keyboard.press("Control+z")
-    expect(page.locator(".pp-subtitle")).to_contain_text("Slow")
-    expect(page.locator(".pp-status.pp-busy")).to_be_visible()
-    expect(visitor.button("Predictions")).to_be_hidden()
 
 
 @pytest.mark.long

@@ -28,16 +28,18 @@ def test_a_table_of_proportions_is_proposed_as_one_and_drawn_as_shares(visitor):
 def test_the_status_names_a_wrong_noise_model_and_one_click_mends_it(visit, server):
     visitor = visit(f"{server.url}/?lesson=wrong-noise&step=2")
     page = visitor.page
-    expect(page.locator(".pp-status")).to_have_text("settled, but the scatter grows with income")
-    visitor.drawer("Check of the fit")
-    expect(page.locator('[data-surface="check"] .legend')).to_contain_text("observed")
+    expect(page.locator(".pp-status.pp-doubt")).to_contain_text("settled, but the scatter grows with income")
+    expect(page.locator(".pp-caution", has_text="grows with income")).to_be_visible()
+    expect(page.locator(".pp-remedy").first).to_be_in_viewport(ratio=1)
+    visitor.tab("Check of the fit", "check")
+    expect(page.locator('[data-surface="tab"] .legend')).to_contain_text("observed")
     with visitor.edit():
-        visitor.button("Allow for that").click()
+        page.locator(".pp-remedy").first.click()
     visitor.wait_until_idle()
     expect(page.locator(".pp-status.pp-good")).to_be_visible()
-    expect(page.locator(".st-key-adopt")).to_be_hidden()
+    expect(page.locator(".pp-remedy")).to_have_count(0)
     assert visitor.saved_scene()["output"]["noise_varies"] is True
-    visitor.button("A figure of this check").click()
+    visitor.button("A figure of this tab").click()
     expect(page.locator(".st-key-caption")).to_contain_text("Leave-one-out residuals")
 
 

@@ -51,7 +51,7 @@ def test_the_regions_and_the_posterior_follow_epsilon_the_observation_and_the_pr
 def test_a_caution_takes_the_tick_away(visitor):
     with visitor.edit():
         visitor.page.get_by_text("one box a seed", exact=True).click()
-    expect(visitor.page.locator(".pp-status.pp-doubt")).to_contain_text("settled, but see below")
+    expect(visitor.page.locator(".pp-status.pp-doubt")).to_contain_text("settled, but")
     expect(visitor.page.locator(".pp-warning")).to_contain_text("misses mass")
 
 
@@ -148,6 +148,6 @@ def test_an_epidemic_goes_on_without_slopes_and_a_fit_can_be_checked(visitor):
     expect(page.locator('[data-slot="estimates"]')).to_contain_text("by rejection ABC: ")
     expect(visitor.button("Calibrate")).to_be_visible()
     visitor.example("An epidemic")
-    expect(page.locator('[data-slot="warnings"]')).to_contain_text("nothing to optimise")
+    expect(page.locator('[data-slot="findings"]')).to_contain_text("nothing to optimise")
     visitor.wait_until_settled()
     expect(page.locator('[data-slot="epsilon"]')).to_contain_text("in units of")

@@ -25,10 +25,10 @@ def test_the_page_opens_on_real_data_and_a_stroke_changes_the_samples(visitor):
     assert np.mean(climb(after) < 1.8) >= 0.97
     assert span(visitor.saved_scene(), 1) == pytest.approx([25, 35], abs=0.15)
     visitor.wait_until_idle()
-    expect(visitor.page.locator(".pp-holds").nth(1)).to_contain_text("without beliefs")
+    expect(visitor.page.locator('[data-slot="holds-1"]')).to_contain_text("without beliefs")
     visitor.switch("both")
-    visitor.drawer("Diagnostics")
-    expect(visitor.page.locator('[data-surface="traces"] .scatterlayer .trace')).to_have_count(9)
+    visitor.tab("Diagnostics", "convergence")
+    expect(visitor.page.locator('[data-surface="tab"] .scatterlayer .trace')).to_have_count(9)
     assert len(visitor.curves("prior")[1]) > 8
 
 
@@ -87,7 +87,7 @@ def test_a_stray_click_and_a_contradiction_are_explained(visitor):
     visitor.page.keyboard.press("f")
     with visitor.edit():
         visitor.drag((5, 50), (15, 50))
-    expect(visitor.page.locator(".pp-warning")).to_contain_text(["Beliefs 1 and 2 contradict"])
+    expect(visitor.page.locator('[data-slot="findings"]')).to_contain_text("Beliefs 1 and 2 contradict")
 
 
 def test_the_keyboard_alone_can_draw(visitor):

@@ -24,13 +24,13 @@ def test_a_dropped_table_is_drawn_on_narrowed_sliced_and_scored(visitor):
     page.keyboard.press("Escape")
     with visitor.edit():
         visitor.button("Use these 40 rows").click()
-    expect(page.locator(".legend")).to_contain_text("fainter when further from this slice")
+    expect(page.locator(".pp-pad .legend")).to_contain_text("fainter when further from this slice")
     visitor.tool("rises")
     with visitor.edit():
         visitor.drag((1, 5), (9, 5))
     assert "rises for dose 1 to 9, whatever the arm and age" in visitor.claims[0]
     with visitor.edit():
-        page.locator("[class*=st-key-scope]").get_by_text("only **a**").click()
+        page.locator("[class*=st-key-only]").get_by_text("only **a**").click()
     expect(page.locator(".pp-claim")).to_contain_text("only for arm **a**")
 
     revision = visitor.revision
@@ -44,14 +44,11 @@ def test_a_dropped_table_is_drawn_on_narrowed_sliced_and_scored(visitor):
     drawn = visitor.saved_scene()
     assert drawn["beliefs"][0]["only"] == {"arm": "**a**"} and drawn["view"]["along"] == ["dose"]
 
-    visitor.button("Scores and effects").click()
+    visitor.tab("Scores", "fit")
     expect(page.locator("[data-slot=reading]")).to_contain_text("linear baseline")
-    assert "/tables" in page.url and visitor.saved_scene()["beliefs"] == drawn["beliefs"]
-    visitor.go_to("Sketch")
+    assert visitor.revision == revision
     expect(page.locator(".st-key-slice-strip")).to_contain_text("held at age")
     many = "x,town,y\n" + "\n".join(f"{n},t{n % 300},{n % 7}.5" for n in range(900))
-    if not page.get_by_label("Upload a table").is_visible():
-        visitor.drawer("Data")
     visitor.upload("Upload a table", "towns.csv", many)
     visitor.choose("Inputs", "town")
     page.keyboard.press("Escape")

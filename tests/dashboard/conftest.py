@@ -6,6 +6,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from priorpad.dashboard.server.runs import Runs
+from priorpad.dashboard.widgets.basics import show
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"
 
@@ -13,9 +14,10 @@ APP = Path(__file__).parents[2] / "dashboard" / "app.py"
 @pytest.fixture
 def page(monkeypatch):
     """With every drawer open, and runs that compute nothing."""
-    monkeypatch.setattr("priorpad.dashboard.server.jobs.stream", lambda model, focus: [])
-    for module in ("views.sketch.page", "widgets.model_panel"):
-        monkeypatch.setattr(f"priorpad.dashboard.{module}.drawer", lambda label, fill, *_: fill())
+    monkeypatch.setattr("priorpad.dashboard.server.jobs.stream", lambda model, focus, evaluate: [])
+    monkeypatch.setattr(
+        "priorpad.dashboard.views.sketch.page.drawer", lambda label, fill, *_: show(fill() or ())
+    )
     monkeypatch.setattr("priorpad.dashboard.server.jobs._SERVER", Runs())
     # A thread that is still compiling when Python exits aborts the process.
     monkeypatch.setattr("priorpad.dashboard.views.sketch.page.precompile", lambda model: None)

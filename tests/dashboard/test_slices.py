@@ -10,17 +10,15 @@ from priorpad.core.scene.data import Data
 from priorpad.core.scene.look import Look
 from priorpad.dashboard.plots.sketch import simulated_plot, sketch_plot
 from priorpad.dashboard.plots.style import LIGHT
-from priorpad.dashboard.session.editors import page_of
 from priorpad.dashboard.session.sketch_editor import SketchEditor
-from priorpad.dashboard.session.visit import Visit
-from priorpad.dashboard.views.sketch import events, tools
+from priorpad.dashboard.views.sketch import gestures, tools
 from tests.core.test_slices import INPUTS, ORDER, RISES, rows, trial
 
 ARC = [[10, 20], [30, 50], [50, 60], [70, 50], [90, 20]]
 
 
 def drawn(editor, tool, points):
-    events.handle(editor, {"type": "draw", "tool": tool, "points": points})
+    gestures.handle(editor, {"type": "draw", "tool": tool, "points": points})
     assert editor.notice is None
     return editor.scene.beliefs[-1]
 
@@ -39,7 +37,7 @@ def test_directions_hold_for_all_and_heights_for_the_slice(editor):
     interval = drawn(editor, "interval", [[50, 40], [50, 70]])
     assert interval.at == {"dose": 50, **held}
     move = {"from": [[50, 40], [50, 70]], "to": [[60, 40], [60, 70]]}
-    events.handle(editor, {"type": "reshape", "belief": interval.id, "part": "guide", **move})
+    gestures.handle(editor, {"type": "reshape", "belief": interval.id, "part": "guide", **move})
     assert editor.scene.beliefs[-1].at == {"dose": 60, **held}
     labels = sketch_plot(editor.model, {}, editor.view, LIGHT).panels[0].labels
     assert {label.words.bold for label in labels} >= set("123456")
@@ -59,30 +57,13 @@ def test_strokes_and_lassos_on_a_map_name_their_axes(editor):
     directions, _ = editor.model.fields[0].read(editor.model.fields[0].area.spread(8, 8)[0])
     assert (directions[:, [0, 3]] > 0).all() and not directions[:, 1:3].any()
     assert len(sketch_plot(editor.model, {}, editor.view, LIGHT).panels[0].labels) == 3
-    events.handle(editor, {"type": "delete", "belief": "b1", "part": "guide"})
+    gestures.handle(editor, {"type": "delete", "belief": "b1", "part": "guide"})
     assert [belief.type for belief in editor.scene.beliefs] == ["near", "convex"]
 
 
 def test_an_unknown_label_leaves_the_slice_as_it_was(editor):
     editor.look_at(Look(at={"sex": "other"}))
     assert "has no label 'other'" in editor.notice.text and editor.cut.by == "sex"
-
-
-def test_a_table_opens_on_the_pad_and_a_link_to_tables_stays_there():
-    scene = priorpad.load(trial(data={"rows": rows()}))
-    assert (page_of(scene), page_of(scene, "tables"), page_of(priorpad.load("concrete"))) == (
-        "sketch",
-        "tables",
-        "tables",
-    )
-    visit = Visit()
-    visit.open(priorpad.load("concrete"))
-    visit.move_to("sketch")
-    sketch = visit.editor("sketch")
-    assert visit.page == "sketch" and page_of(sketch.document, "tables") == "sketch"
-    drawn(sketch, "rises", [[200, 10], [400, 10]])
-    visit.arrive_at("tables")
-    assert visit.editor("tables").scene == sketch.scene
 
 
 @pytest.mark.long

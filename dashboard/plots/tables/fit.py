@@ -7,19 +7,21 @@ import numpy as np
 from priorpad.core.arrays import Floats
 from priorpad.core.checks.verdicts import SENTENCES
 from priorpad.core.evaluation.report import Report
-from priorpad.core.evaluation.scores import MODELS, judged_rows
+from priorpad.core.evaluation.scores import MODELS, band_draws, judged_rows, mean_predictor
+from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.wording import rounded
 
-from ..axes import axis_title, category_axis
+from ..axes import axis_title, category_axis, prediction_title
 from ..description import Axis, Panel, Plot, grid_plot
 from ..marks import Bars, Curve, Filled, Heading, Mark, Marker, Points, VerticalLine, Words, histogram_outline
 from ..style import DASHES, HATCHINGS, SYMBOLS, Palette, colour_of, tint
 
 _MOST_DOTS = 1_500
 _EFFECT_UNITS = {"logit": "log-odds", "log": "log ratio"}
-AT_ONCE = 3
+BELIEFS_AT_ONCE = 3
 _BINS = 40
+_PREDICTED_ROWS = 25
 
 
 def fit_plot(model: Model, report: Report, palette: Palette) -> Plot:
@@ -75,9 +77,38 @@ def _calibration(model: Model, report: Report, palette: Palette) -> Panel:
     return Panel(x_axis, Axis("observed share", (0, 1)), marks, heading)
 
 
+def predictions_plot(posterior: Draws, palette: Palette) -> Plot:
+    """A few rows' posterior means and 90% intervals: of rows with no output, else held-out or fitted ones."""
+    scene = posterior.model.scene
+    data = posterior.model.data
+    parts = {"rows with no output": data.unlabelled, "held-out rows": data.held_out, "fitted rows": data}
+    which, every = next((name, rows) for name, rows in parts.items() if len(rows))
+    rows = every[:_PREDICTED_ROWS]
+    mean = mean_predictor(posterior)(rows.x)
+    low, high = np.quantile(band_draws(posterior)(rows.x), [0.05, 0.95], axis=0)
+    places = list(range(len(rows)))
+    reach = np.maximum(mean - low, 0), np.maximum(high - mean, 0)
+    marks = [
+        Points(places, mean, Marker(palette.posterior, 8), reach, name="predicted mean, with its middle 90%")
+    ]
+    if every is not data.unlabelled:
+        marks.append(
+            Points(
+                places,
+                rows.observed,
+                Marker(palette.ink, 8, "open diamond", palette.ink, 1.5),
+                name="observed",
+            )
+        )
+    x_axis = category_axis("row of the table", (-0.6, len(rows) - 0.4), (rows.index.astype(int) + 1).tolist())
+    cut_short = f" (the first {len(rows)} of {len(every):,})" if len(every) > len(rows) else ""
+    heading = Heading(Words(bold=f"Predictions for the {which}", plain=cut_short))
+    return grid_plot([Panel(x_axis, Axis(prediction_title(scene)), marks, heading)], 1, palette)
+
+
 def beliefs_plot(model: Model, report: Report, palette: Palette, first: int = 0) -> Plot:
-    """A row for each of AT_ONCE beliefs, from the index `first`."""
-    shown = range(len(report.standings))[first : first + AT_ONCE]
+    """A row for each of BELIEFS_AT_ONCE beliefs, from the index `first`."""
+    shown = range(len(report.standings))[first : first + BELIEFS_AT_ONCE]
     panels = [panel for index in shown for panel in belief_panels(model, report, index, palette)]
     return grid_plot(panels, 2, palette, gaps=(0.06, 0.2))
 

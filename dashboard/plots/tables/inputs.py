@@ -19,7 +19,7 @@ from ..description import Axis, Margins, Panel, Plot, grid_plot
 from ..marks import Bars, Curve, Filled, Heading, Mark, Marker, Points, Words, band_outline, joined
 from ..style import DASHES, HATCHINGS, SYMBOLS, Palette, colour_of, tint
 
-AT_ONCE = 8
+INPUTS_AT_ONCE = 8
 _MOST_BARS = 20
 _GRID = 48
 _CURVES = 12
@@ -36,9 +36,9 @@ def columns_for(panels: int) -> int:
 
 
 def effects_plot(model: Model, report: Report, palette: Palette, first: int = 0) -> Plot:
-    """Of AT_ONCE inputs in order of importance, on one vertical scale."""
+    """Of INPUTS_AT_ONCE inputs in order of importance, on one vertical scale."""
     scene = model.scene
-    names = by_importance(report)[first : first + AT_ONCE]
+    names = by_importance(report)[first : first + INPUTS_AT_ONCE]
     inputs = {each.name: each for each in scene.inputs}
     values = [
         v for name in names for key, curve in report.effects[name].items() if key != "at" for v in curve
@@ -108,7 +108,7 @@ def slices_plot(prior: Draws, palette: Palette, first: int = 0) -> Plot:
     scene = prior.model.scene
     encoding = prior.model.data.encoding
     middle = np.array([0 if each.range is None else np.mean(each.range) for each in scene.inputs])
-    shown = list(enumerate(scene.inputs))[first : first + AT_ONCE] or [(0, scene.inputs[0])]
+    shown = list(enumerate(scene.inputs))[first : first + INPUTS_AT_ONCE] or [(0, scene.inputs[0])]
     columns = columns_for(len(shown))
     y_axis = Axis(prediction_title(scene), (0, 1) if scene.predicts_chance else scene.output_range)
     panels = []

@@ -1,4 +1,4 @@
-"""The plot on each tab of the Tables page."""
+"""Which tabs a scene has under its pad, and the plot in each."""
 
 from priorpad.core.fitting.model import Model
 from priorpad.core.results.result import Result
@@ -6,50 +6,77 @@ from priorpad.core.results.result import Result
 from ..checks import convergence_plot, fit_check_plot
 from ..description import Plot
 from ..style import Palette
-from .fit import beliefs_plot, fit_plot
-from .inputs import effects_plot, importance_plot, slices_plot
+from .fit import BELIEFS_AT_ONCE, beliefs_plot, fit_plot, predictions_plot
+from .inputs import INPUTS_AT_ONCE, effects_plot, importance_plot, slices_plot
 from .sweep import groups_plot, sweep_plot
 
-TABS = ("Fit", "Effects", "Beliefs", "Importance", "Sweep", "Groups", "Check", "Convergence")
+# Labels, by the name of the plot in a scene's view.
+REPORT_TABS = {
+    "fit": "Scores",
+    "effects": "Effects",
+    "beliefs": "Beliefs",
+    "importance": "Importance",
+    "sweep": "Sweep",
+    "groups": "Groups",
+    "predictions": "Predictions",
+}
+TABS = REPORT_TABS | {
+    "check": "Check of the fit",
+    "slices": "The prior along each input",
+    "convergence": "Diagnostics",
+}
 
 
-def tab_plot(model: Model, result: Result | None, tab: str, first: int, palette: Palette) -> Plot | str:
-    """Or the words to show in its place. Until the report is in, the fit's progress is shown."""
-    if not len(model.data):
-        if result is None or not result.prior.ready:
-            return "This scene has no data. Its prior is on the way."
-        return (
-            convergence_plot(result.prior, palette)
-            if tab == "Convergence"
-            else slices_plot(result.prior, palette, first)
-        )
-    if result is None or result.posterior is None or not result.posterior.ready:
-        return "Starting. A new shape of table or network compiles first."
-    report = result.report
-    if report is None or tab == "Convergence":
-        return convergence_plot(result.posterior, palette)
+def tabs_of(model: Model) -> list[str]:
+    """Without rows there are at most two, which the page shows as drawers."""
+    if len(model.data):
+        return [*REPORT_TABS, "check", "convergence"]
+    return ["convergence"] if model.scene.sketchable else ["slices", "convergence"]
+
+
+def page_size(model: Model, tab: str | None) -> tuple[int, int]:
+    """How many inputs or beliefs a tab has, and how many it shows at once."""
+    if tab in ("effects", "slices"):
+        return len(model.scene.inputs), INPUTS_AT_ONCE
+    return len(model.scene.beliefs) if tab == "beliefs" else 0, BELIEFS_AT_ONCE
+
+
+def tab_plot(result: Result | None, tab: str, first: int, shown: str, palette: Palette) -> Plot | str:
+    """The plot, or the words to show in its place.
+
+    Args:
+        result: Any snapshot of the run. A tab of `REPORT_TABS` waits for its report.
+        first: The index of the first input or belief to show.
+        shown: "prior" or "posterior", whose traces are drawn.
+    """
+    if tab == "check":
+        return fit_check_plot(result, palette)
+    if tab not in REPORT_TABS:
+        draws = result.distributions.get("prior" if tab == "slices" else shown) if result else None
+        if draws is None or not draws.ready:
+            return "The first draws are on the way."
+        return slices_plot(draws, palette, first) if tab == "slices" else convergence_plot(draws, palette)
+    if result is None or result.posterior is None or (report := result.report) is None:
+        return "This comes once the fit has ended."
+    model = result.model
     trials = [trial.figures for trial in result.trials]
     match tab:
-        case "Effects":
+        case "effects":
             return effects_plot(model, report, palette, first)
-        case "Check":
-            return fit_check_plot(result, palette)
-        case "Importance":
+        case "importance":
             return importance_plot(model, report, palette)
-        case "Beliefs" | "Sweep" if not model.scene.beliefs:
-            return "Add a belief, on the right, to see what the data say to it."
-        case "Beliefs":
+        case "predictions":
+            return predictions_plot(result.posterior, palette)
+        case "beliefs" | "sweep" if not model.scene.beliefs:
+            return "Add a belief to see what the data say to it."
+        case "beliefs":
             return beliefs_plot(model, report, palette, first)
-        case "Sweep":
-            return (
-                sweep_plot(model, trials, palette)
-                if trials
-                else "With the sweep and a belief on, fits appear here as they finish."
-            )
-        case "Groups":
-            return (
-                groups_plot(model, report, trials, palette)
-                if report.groups
-                else "Choose a group column, above."
-            )
+        case "sweep" if not trials:
+            return "With the sweep and a belief on, fits appear here as they finish."
+        case "sweep":
+            return sweep_plot(model, trials, palette)
+        case "groups" if not report.groups:
+            return "Choose a group column, above."
+        case "groups":
+            return groups_plot(model, report, trials, palette)
     return fit_plot(model, report, palette)

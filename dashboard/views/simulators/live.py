@@ -1,42 +1,41 @@
 """What the Simulators page's channel carries at any moment of a run: its figures and its texts."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from priorpad.core.errors import listed
 from priorpad.core.findings import Code
 from priorpad.core.romc.calibration import RankCalibration
-from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.result import SimulatorResult, answers, estimate
 from priorpad.core.wording import duration, rounded
 
 from ...plots.renderers.plotly_figure import to_plotly
 from ...plots.romc.regions import regions_plot
 from ...plots.romc.small_plots import MOST_ROWS, epsilon_plot, graph_plot, observation_plot, ranks_plot
-from ...plots.romc.view import BASELINE_NAMES, RegionView
+from ...plots.romc.view import BASELINE_NAMES
 from ...plots.style import Palette
 from ...server.channel import FramePart
 from ...server.jobs import Job
 from ...session.simulator_editor import SimulatorEditor
-from ...session.text_lines import Line, failure, status_lines
+from ...session.status import Line, Texts, failure, status_texts
 
 _SOON = 3  # seconds
 _OUTDATED = "From before the last change."
 _HOLDS = "The posterior probability that the simulator's mean response visibly obeys."
 
 
-@dataclass(frozen=True)
 class SimulatorFrames:
-    """The editor moves on while a frame is built, so what the frame is of is held here."""
+    """The editor moves on while a frame is built, so what the frame is of is copied from it."""
 
-    editor: SimulatorEditor
-    problem: Problem
-    revision: int
-    view: RegionView
-    palette: Palette
-    job: Job[SimulatorResult]
-    calibration: Job[RankCalibration] | None = None
+    def __init__(self, editor: SimulatorEditor, palette: Palette, jobs: Sequence[Job[Any]]) -> None:
+        """`jobs` has one for each of the editor's `subjects`."""
+        self.editor = editor
+        self.problem = editor.model
+        self.revision = editor.revision
+        self.view = editor.view
+        self.palette = palette
+        self.job: Job[SimulatorResult] = jobs[0]
+        self.calibration: Job[RankCalibration] | None = jobs[1] if len(jobs) > 1 else None
 
     def parts(self) -> dict[str, FramePart]:
         problem = self.problem
@@ -88,18 +87,13 @@ class SimulatorFrames:
         }
 
 
-def _run_texts(job: Job[SimulatorResult], shown: SimulatorResult | None) -> dict[str, list[Line]]:
-    """By the name of the slot on the page that each goes into. `shown` may be the run before `job`."""
-    finished = job.finished
+def _run_texts(job: Job[SimulatorResult], shown: SimulatorResult | None) -> Texts:
+    """`shown` may be the run before `job`."""
     run = job.latest
-    status = _status(job, run)
-    found = {
-        "status": status_lines(status, finished, job.queued),
-        "warnings": [
-            Line(finding.text, "aside" if finding.severity == "note" else "warning")
-            for finding in (run.findings if run and run.done else ())
-        ],
-    }
+    progress = "still settling" if run else "starting (a new simulator compiles first)"
+    found = status_texts(
+        [job], run.findings if run and run.done else (), progress, _figures(run) if run else ()
+    )
     if shown is None or shown.epsilon is None:
         return found
     found |= {"epsilon": [_epsilon(shown), *_scales(shown)], "estimates": list(_estimates(shown))}
@@ -116,29 +110,11 @@ def _run_texts(job: Job[SimulatorResult], shown: SimulatorResult | None) -> dict
     return found
 
 
-def _status(job: Job[SimulatorResult], run: SimulatorResult | None) -> Line:
-    if job.failed:
-        return failure(job.cause)
-    if run is None:
-        return Line("paused" if job.paused else "starting (a new simulator compiles first)", "busy")
-    if not run.done:
-        verdict = "paused, still settling" if job.paused else "still settling"
-        style = "busy"
-    elif not run.converged:
-        verdict = "not settled: do not rely on it"
-        style = "bad"
-    elif run.warnings:
-        verdict = "settled, but see below"
-        style = "doubt"
-    else:
-        verdict = "settled"
-        style = "good"
-    if run.doing:
-        left = f" · about {duration(run.seconds_left or 0)} left" if (run.seconds_left or 0) > _SOON else ""
-        return Line(f"{verdict} · {run.doing}{left}", style)
-    return Line(
-        f"{verdict} · {run.ess:,.0f} effective samples · {run.simulator_calls:,} simulator calls", style
-    )
+def _figures(run: SimulatorResult) -> list[str]:
+    if not run.doing:
+        return [f"{run.ess:,.0f} effective samples", f"{run.simulator_calls:,} simulator calls"]
+    left = run.seconds_left or 0
+    return [run.doing, f"about {duration(left)} left"] if left > _SOON else [run.doing]
 
 
 def _epsilon(run: SimulatorResult) -> Line:
@@ -176,8 +152,7 @@ def _estimates(run: SimulatorResult) -> Iterator[Line]:
         yield Line(f"By {BASELINE_NAMES[name]}: {facts['ess']:,.0f} effective samples{calls}{off}", "aside")
 
 
-def _trust_texts(run: SimulatorResult | None, job: Job[RankCalibration] | None) -> dict[str, list[Line]]:
-    """By the slot that each goes into."""
+def _trust_texts(run: SimulatorResult | None, job: Job[RankCalibration] | None) -> Texts:
     found = {"check": list(_shares(run))}
     if job is not None and job.failed:
         found["calibration"] = [failure(job.cause)]

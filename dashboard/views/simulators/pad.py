@@ -17,9 +17,9 @@ from ...plots.romc.regions import seed_at
 from ...plots.romc.small_plots import reaches
 from ...plots.romc.view import STEPS
 from ...plots.style import Palette
+from ...session.controls import switch, tool
 from ...session.pad_axes import box, moved_box, require_width
 from ...session.simulator_editor import SimulatorEditor
-from ...widgets.pad_tool import tool
 
 _SENTENCES: dict[Step, str] = {
     "noise": "Fix the noise for each seed, and its distance from the observation is an ordinary function.",
@@ -36,10 +36,7 @@ _OTHERWISE: dict[tuple[str, Step], str] = {
     ("classic", "weight"): "Weight each point by its prior times the volume of its box.",
     ("omc", "bound"): "Plain OMC uses no box: it judges a region's size from the slope at the optimum.",
     ("omc", "sample"): "Each seed's optimum is its only sample.",
-    (
-        "omc",
-        "weight",
-    ): "Weight each optimum by its prior over the slope there, so a flat spot takes nearly all.",
+    ("omc", "weight"): "Weight each optimum by its prior over its slope, so a flat spot takes nearly all.",
 }
 
 
@@ -53,7 +50,8 @@ def pad_contents(editor: SimulatorEditor, palette: Palette) -> dict[str, Any]:
     parts = shapes(editor)
     return {
         "label": f"Acceptance regions and posterior of {' and '.join(editor.axis_names)}",
-        "tools": tools(editor, palette),
+        "tools": _tools(editor, palette),
+        "switches": _switches(editor),
         "sentence": sentence(editor),
         "shapes": parts,
         "points": [],
@@ -62,55 +60,28 @@ def pad_contents(editor: SimulatorEditor, palette: Palette) -> dict[str, Any]:
     }
 
 
-def tools(editor: SimulatorEditor, palette: Palette) -> list[dict[str, Any]]:
+def _tools(editor: SimulatorEditor, palette: Palette) -> list[dict[str, Any]]:
     ink = palette.ink
     confines = "to confine the prior to it. It replaces what it overlaps, unless you hold Shift."
-    found = [
-        tool(
-            "select",
-            "select",
-            "v",
-            "select",
-            ink,
-            "Click a part of the prior. Drag it or its handles; Delete removes it.",
-        ),
-        tool(
-            "seed",
-            "seed",
-            "s",
-            "point",
-            ink,
-            "Drag ε, on the right. Where regions are drawn, click one for its seed, and Esc to stop.",
-        ),
-    ]
+    select = "Click a part of the prior. Drag it or its handles; Delete removes it."
+    seed = "Drag ε, on the right. Where regions are drawn, click one for its seed, and Esc to stop."
+    found = [tool("select", "v", "select", ink, select), tool("seed", "s", "point", ink, seed)]
     if len(editor.view.pair) == 1:
-        return [*found, tool("span", "prior", "p", "span", ink, f"Drag over an interval {confines}")]
+        return [*found, tool("span", "p", "span", ink, f"Drag over an interval {confines}", label="prior")]
     return [
         *found,
-        tool("box", "prior box", "b", "box", ink, f"Drag a box {confines}"),
-        tool("lasso", "prior lasso", "l", "lasso", ink, f"Draw around an area {confines}"),
+        tool("box", "b", "box", ink, f"Drag a box {confines}", label="prior box"),
+        tool("lasso", "l", "lasso", ink, f"Draw around an area {confines}", label="prior lasso"),
     ]
 
 
-def switches(editor: SimulatorEditor) -> list[dict[str, Any]]:
+def _switches(editor: SimulatorEditor) -> list[dict[str, Any]]:
     view = editor.view
     zooms = ["whole prior", "zoom in"]
+    tip = "Show all of the prior, or only where the optima lie."
     return [
-        {
-            "name": "step",
-            "label": "Step through the method",
-            "value": view.step,
-            "options": STEPS,
-            "tip": "See ROMC one step at a time.",
-        },
-        {
-            "name": "zoom",
-            "label": "Axes",
-            "value": zooms[view.zoomed],
-            "options": zooms,
-            "corner": True,
-            "tip": "Show all of the prior, or only where the optima lie.",
-        },
+        switch("step", "Step through the method", "See ROMC one step at a time.", view.step, STEPS),
+        switch("zoom", "Axes", tip, zooms[view.zoomed], zooms, corner=True),
     ]
 
 

@@ -1,10 +1,12 @@
-"""What the sketch page's channel carries at any moment of a run."""
+"""What the channel carries at any moment of a function's run: the pad, the open tab, and the texts."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from time import monotonic
 from typing import Any
 
 from priorpad.core.checks.nearness import far_from_rows
+from priorpad.core.findings import Finding
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.questions.next_question import NextQuestion
@@ -12,17 +14,18 @@ from priorpad.core.results.result import Result
 from priorpad.core.scene import Scene
 from priorpad.core.scene.slices import Slice
 
-from ...plots.checks import comparison_plot, convergence_plot, fit_check_plot
+from ...plots.checks import comparison_plot
 from ...plots.description import Plot, message_plot
 from ...plots.renderers.plotly_figure import to_plotly
 from ...plots.section import View, remembered
 from ...plots.sketch import simulated_plot, sketch_plot
 from ...plots.style import Palette
+from ...plots.tables.tabs import REPORT_TABS, tab_plot
 from ...server.channel import FramePart
 from ...server.jobs import Job
-from ...session.text_lines import Line
-from .named_priors import named_prior_lines
-from .status import texts
+from ...session.sketch_editor import SketchEditor
+from ...session.status import Line, failure
+from .texts import named_prior_lines, run_texts, tab_lines
 
 _BLANK_SECONDS = 0.4
 _ASK_TIP = "Its answer would narrow the prior most. Give it with the interval tool."
@@ -38,70 +41,105 @@ def _shared_plot(model: Model, draws: tuple[tuple[str, Draws], ...], view: View,
 
 
 @remembered
-def _far(model: Model, cut: Slice | None) -> list[str]:
-    return [each.text for each in far_from_rows(model, cut)] if cut else []
+def _far(model: Model, cut: Slice | None) -> list[Finding]:
+    return far_from_rows(model, cut) if cut else []
 
 
-@dataclass(frozen=True)
 class SketchFrames:
-    model: Model
-    revision: int
-    view: View
-    palette: Palette
-    job: Job[Result]
-    last_draws: dict[str, Draws]
-    opened: frozenset[str] = frozenset()  # the parts that open drawers show
-    asks: bool = False  # whether to offer the next question
-    speaker: str | None = None  # the expert whom it is for
-    begun: float = field(default_factory=monotonic)
+    """The editor moves on while a frame is built, so what the frame is of is copied from it.
+
+    Args:
+        jobs: One for each of the editor's `subjects`.
+        opened: The parts that open drawers show.
+        asks: Whether to offer the next question.
+    """
+
+    def __init__(
+        self,
+        editor: SketchEditor,
+        palette: Palette,
+        jobs: Sequence[Job[Result]],
+        opened: frozenset[str] = frozenset(),
+        *,
+        asks: bool = False,
+    ) -> None:
+        self.model = editor.model
+        self.revision = editor.revision
+        self.view = editor.view
+        self.tab = editor.tab
+        self.first = editor.first
+        self.speaker = editor.speaker
+        self.last_draws = editor.last_draws
+        self.palette = palette
+        self.jobs = jobs
+        self.job = jobs[0]
+        self.opened = opened
+        self.asks = asks
+        self.begun = monotonic()
+        self.job.focus = lambda: editor.view.main
 
     def parts(self) -> dict[str, FramePart]:
-        lines = texts(self.model, self.job, self.view.main)
-        lines["warnings"] += [Line(text, "warning") for text in _far(self.model, self.view.cut)]
-        question = self._question()
-        view = replace(self.view, ask_at=question and tuple(question.at.values()))
-        lines["ask-next"] = [Line(f"Ask next: {question.text}", "question", _ASK_TIP)] if question else []
+        result = self.jobs[-1].latest or self.job.latest
+        cut = self.view.cut
+        lines = run_texts(self.model, self.jobs, result, self.view.main, _far(self.model, cut))
+        lines["reading"] = list(tab_lines(self.tab, result))
+        if question := self._question():
+            lines["ask-next"] = [Line(f"Ask next: {question.text}", "question", _ASK_TIP)]
         if "named-priors" in self.opened:
             lines["named-priors"] = named_prior_lines(self.job.latest, self.job.on_change)
-        draws = self._draws()
-        stale = self.view.main not in draws or not draws[self.view.main].model.stands_for(self.model)
-        # Rather than an empty plot while the sampler compiles.
-        free = (
-            None
-            if draws or monotonic() - self.begun < _BLANK_SECONDS
-            else self.job.latest and self.job.latest.free
-        )
-        parts = {
-            "pad": FramePart(
-                (self.model, view, self.palette, draws, free),
-                lambda: self._waiting(free) if free else self._pad(draws, view),
-                interim=stale,
-                awaited=not stale,
-            ),
-            "texts": FramePart(lines, lambda: lines),
-        }
-        main = draws.get(self.view.main)
-        if "traces" in self.opened and main:
-            parts["traces"] = FramePart(
-                (main, self.palette), lambda: {"figure": to_plotly(convergence_plot(main, self.palette))}
+        parts = {"texts": FramePart(lines, lambda: lines)}
+        if cut is not None:
+            parts["pad"] = self._pad_part(replace(self.view, ask_at=question and tuple(question.at.values())))
+        if self.tab is not None:
+            parts["tab"] = self._tab_part(self.tab, result)
+        if self.tab == "check":
+            parts["comparison"] = self._part(
+                result and result.comparison, lambda: comparison_plot(result, self.palette)
             )
-        prior = self.job.latest and self.job.latest.fitted.get("prior")
-        if "simulated" in self.opened and prior and prior.ready:
-            parts["simulated"] = FramePart(
-                (prior, self.palette, view.cut),
-                lambda: {"figure": to_plotly(simulated_plot(prior, self.palette, view.cut))},
-            )
-        if "check" in self.opened:
-            result = self.job.latest
-            shown = result and (result.checked, result.comparison), self.palette
-            parts["check"] = FramePart(shown, lambda: self._figure(fit_check_plot(result, self.palette)))
-            parts["comparison"] = FramePart(
-                shown, lambda: self._figure(comparison_plot(result, self.palette))
-            )
+        prior = result and result.fitted.get("prior")
+        if "simulated" in self.opened and cut and prior and prior.ready:
+            parts["simulated"] = self._part((prior, cut), lambda: simulated_plot(prior, self.palette, cut))
         return parts
 
-    def _figure(self, plot: Plot | str) -> dict[str, Any]:
-        return {"figure": to_plotly(message_plot(plot, self.palette) if isinstance(plot, str) else plot)}
+    def _part(self, shows: object, plot: Callable[[], Plot | str], **marks: object) -> FramePart:
+        def build() -> dict[str, Any]:
+            made = plot()
+            figure = to_plotly(message_plot(made, self.palette) if isinstance(made, str) else made)
+            return {"figure": figure, "marks": marks}
+
+        return FramePart((shows, self.palette, marks), build)
+
+    def _tab_part(self, tab: str, result: Result | None) -> FramePart:
+        if failed := next((job for job in self.jobs if job.failed), None):
+            return self._part(failed, lambda: failure(failed.cause).text)
+        shows: object = result and result.checked
+        if tab in REPORT_TABS:
+            shows = result and (result.report, result.trials)
+        elif tab != "check":
+            shows = result and result.distributions, self.view.main
+        marks = {
+            "revision": self.revision,
+            "tab": tab,
+            "samples": "done" if self.jobs[-1].finished else "sampling",
+        }
+        return self._part(
+            (shows, self.first),
+            lambda: tab_plot(result, tab, self.first, self.view.main, self.palette),
+            **marks,
+        )
+
+    def _pad_part(self, view: View) -> FramePart:
+        draws = self._draws()
+        stale = view.main not in draws or not draws[view.main].model.stands_for(self.model)
+        # Rather than an empty plot while the sampler compiles.
+        is_blank = not draws and monotonic() - self.begun >= _BLANK_SECONDS
+        free = self.job.latest.free if is_blank and self.job.latest else None
+        return FramePart(
+            (self.model, view, self.palette, draws, free),
+            lambda: self._waiting(free) if free else self._pad(draws, view),
+            interim=stale,
+            awaited=not stale,
+        )
 
     def _question(self) -> NextQuestion | None:
         result = self.job.latest

@@ -13,8 +13,8 @@ from priorpad.core.scene import Belief, Scene, Shape, region_parts, written
 
 from ...plots.rows import heights
 from ...session.pad_axes import PadAxes, moved_box
-from . import value_strokes
-from .direction_strokes import set_region
+from . import strokes
+from .strokes import set_region
 
 GUIDE = "guide"
 
@@ -41,7 +41,7 @@ def transform(scene: Scene, belief: Belief, part: str | int, before: Any, after:
     moved = [axes.carry_ends(paths[0], before, after)] if has_two_ends else axes.carry(paths, before, after)
     assert belief.id is not None
     if part == GUIDE and not belief.guided:
-        return edits.update_belief(scene, belief.id, **value_strokes.moved(belief, scene, paths[0], moved[0]))
+        return edits.update_belief(scene, belief.id, **strokes.moved(belief, scene, paths[0], moved[0]))
     if part == GUIDE:
         return edits.update_belief(
             scene, belief.id, guide={"curve": moved[0]} if belief.guide_curve else {"strokes": moved}
@@ -71,7 +71,7 @@ def _find(belief: Belief, scene: Scene, part: str | int) -> tuple[str, Any]:
 
 
 def _parts(belief: Belief, scene: Scene) -> Iterator[tuple[str | int, str, Any]]:
-    if (own := value_strokes.outline(belief, scene)) is not None:
+    if (own := strokes.outline(belief, scene)) is not None:
         yield GUIDE, *own
         return
     on_a_line = len(scene.inputs) == 1

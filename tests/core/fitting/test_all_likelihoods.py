@@ -14,7 +14,7 @@ from priorpad.dashboard.export.catalogue import named_plot, plots_of
 from priorpad.dashboard.export.record import record_html
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
 from priorpad.dashboard.plots.style import LIGHT
-from priorpad.dashboard.session.editors import editor_for
+from priorpad.dashboard.session.visit import editor_for
 from tests.scenes import interval, line, rises
 
 pytestmark = pytest.mark.long

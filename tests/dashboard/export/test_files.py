@@ -20,9 +20,8 @@ from priorpad.dashboard.export.catalogue import plots_of
 from priorpad.dashboard.export.figure_panels import figure_panels
 from priorpad.dashboard.export.files import figure_file
 from priorpad.dashboard.export.plotted_numbers import numbers_csv
-from priorpad.dashboard.session.editors import editor_for
 from priorpad.dashboard.session.figure_draft import Draft, Pin, Style
-from priorpad.dashboard.session.visit import read_file
+from priorpad.dashboard.session.visit import editor_for, read_file
 from tests.scenes import builtin, flat, line, plane, rises, rows
 
 MARKUP = "</script><img src=x onerror=alert(1)> $5 & $6"

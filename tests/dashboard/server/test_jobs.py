@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 from priorpad.dashboard.server import jobs, runs
-from priorpad.dashboard.server.jobs import Job, Runner
+from priorpad.dashboard.server.jobs import Job, ReportOn, Runner
 from priorpad.dashboard.server.runs import Turns
-from priorpad.dashboard.session.text_lines import Line, status_lines
+from priorpad.dashboard.session.status import status_texts
 
 
 def ignore():
@@ -23,7 +23,9 @@ def started(monkeypatch):
     """A subject is a function that gives the snapshots. Lists those that were started."""
     subjects = []
     monkeypatch.setattr(jobs, "_SERVER", runs.Runs())
-    monkeypatch.setattr(jobs, "stream", lambda subject, focus: subjects.append(subject) or subject())
+    monkeypatch.setattr(
+        jobs, "stream", lambda subject, focus, evaluate: subjects.append(subject) or subject()
+    )
     return subjects
 
 
@@ -48,6 +50,23 @@ def test_a_newer_subject_retires_the_older_run_and_stop_ends_the_last():
     assert (first.retired, second.finished) == (True, False)
     runner.stop()
     until(lambda: threads() <= before)
+
+
+def test_a_report_starts_from_the_finished_fit_and_stops_without_it(started):
+    ending = threading.Event()
+
+    def fit():
+        while not ending.wait(0.01):
+            yield None
+        yield count
+
+    runner = Runner()
+    fitting, report = runner.follow([fit, ReportOn(fit)], ignore)
+    until(lambda: started)
+    assert report.blocked and started == [fit]
+    ending.set()
+    until(lambda: report.latest)
+    assert started == [fit, count] and runner.follow([fit], ignore) == [fitting] and report.retired
 
 
 def test_visitors_with_one_scene_share_a_run_that_goes_on_while_any_of_them_wants_it(started):
@@ -135,7 +154,7 @@ def test_a_run_that_has_to_wait_says_so_until_its_turn_comes(monkeypatch):
     entered.wait(30)
     job = follow(Runner(), lambda: [1])
     until(lambda: job.queued)
-    assert "waiting its turn" in status_lines(Line("starting"), job.finished, job.queued)[0].text
+    assert "waiting its turn" in status_texts([job], [], "starting")["status"][0].text
     release.set()
     job.wait(30)
     assert (job.latest, job.queued) == (1, False)

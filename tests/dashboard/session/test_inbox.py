@@ -1,6 +1,6 @@
 """Events from the browser."""
 
-from priorpad.dashboard.session.inbox import Inbox
+from priorpad.dashboard.session.editor import Inbox
 
 
 def test_resent_events_are_taken_once_and_only_for_their_own_visit():

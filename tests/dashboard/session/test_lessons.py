@@ -5,8 +5,14 @@ import re
 import pytest
 
 from priorpad.core.loading.files import parse_json
-from priorpad.dashboard.session.lessons import FOLDER, LessonPlace, builtin_lesson, lesson_names, read_lesson
-from priorpad.dashboard.session.mode import Mode
+from priorpad.dashboard.session.lessons import (
+    FOLDER,
+    LessonPlace,
+    Mode,
+    builtin_lesson,
+    lesson_names,
+    read_lesson,
+)
 from priorpad.dashboard.session.visit import Visit
 
 

@@ -16,7 +16,7 @@ from priorpad.core.loading import builtin_scenes
 from priorpad.core.loading.packing import pack, unpack
 from priorpad.dashboard.session.links import KEPT, Links
 from priorpad.dashboard.session.visit import Visit, read_file
-from priorpad.dashboard.views.sketch.events import handle
+from priorpad.dashboard.views.sketch.gestures import handle
 from tests.scenes import line, rises, rows, simulator
 
 FROZEN = Path(__file__).parents[2] / "frozen"

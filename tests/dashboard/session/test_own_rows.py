@@ -11,7 +11,7 @@ from priorpad.core.scene.data import Data
 from priorpad.dashboard.session import links
 from priorpad.dashboard.session.links import KEPT, Links
 from priorpad.dashboard.session.visit import Visit, read_file
-from priorpad.dashboard.views.sketch.events import handle
+from priorpad.dashboard.views.sketch.gestures import handle
 from tests.scenes import flat, line, rises, rows, simulator
 
 CSV = "name,x,arm,y\n" + "".join(f"Secret {n},{n},{'ab'[n % 2]},{n}.625\n" for n in range(8))

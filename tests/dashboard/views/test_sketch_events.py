@@ -5,7 +5,7 @@ import pytest
 
 from priorpad import load
 from priorpad.dashboard.session.sketch_editor import SketchEditor
-from priorpad.dashboard.views.sketch.events import handle
+from priorpad.dashboard.views.sketch.gestures import handle
 from tests.scenes import line, plane, rises, rows
 
 

@@ -21,12 +21,15 @@ def test_a_typed_belief_is_added_and_a_bad_one_keeps_its_text(page):
 
 
 def test_a_card_changes_its_belief_and_follows_an_undo(page):
-    page.select_slider[0].set_value(30.0).run()
+    page.select_slider[0].set_value("gentle (λ 30)").run()
     control(page.toggle, "Belief 1 is on").set_value(False).run()
     assert (scene(page).beliefs[0].strength, scene(page).beliefs[0].enabled) == (30, False)
     control(page.button, "Undo").click().run()
     control(page.button, "Undo").click().run()
-    assert (page.select_slider[0].value, control(page.toggle, "Belief 1 is on").value) == (1_000, True)
+    assert (page.select_slider[0].value, control(page.toggle, "Belief 1 is on").value) == (
+        "firm (λ 1000)",
+        True,
+    )
 
 
 def test_settings_reach_the_scene_and_a_refused_one_does_not(page):
@@ -50,7 +53,7 @@ def test_an_interval_is_typed_and_certainty_is_explained(page):
     assert "How sure: give a percentage above 0 and below 100" in editor(page).notice.text
     control(page.number_input, "How sure (%)").set_value(80.0)
     control(page.button, "Add belief").click().run()
-    page.select_slider[1].set_value(0.5).run()
+    page.select_slider[1].set_value("50% sure").run()
     assert (scene(page).beliefs[1].at, scene(page).beliefs[1].probability) == ({"speed": 30}, 0.5)
 
 
@@ -66,7 +69,7 @@ def test_a_title_can_be_typed(page):
 
 
 def test_a_range_can_move_past_its_own_end_in_two_steps(page):
-    control(page.radio, "The function is").set_value("model").run()
+    control(page.radio, "The function is").set_value("My own formula").run()
     assert scene(page).model.name == "network"
     control(page.text_input, "Formula").set_value("a * speed").run()
     low, high = scene(page).model.parameters[0].range
@@ -77,13 +80,13 @@ def test_a_range_can_move_past_its_own_end_in_two_steps(page):
     assert scene(page).model.parameters[0].range == (high + 1, high + 5)
     control(page.toggle, "normal").set_value(True).run()
     assert scene(page).model.parameters[0].normal == (high + 3, 1)
-    control(page.radio, "The function is").set_value("network").run()
+    control(page.radio, "The function is").set_value("Network").run()
     assert scene(page).model.name == "network" and len(scene(page).beliefs) == 1
 
 
 def test_a_model_with_no_editor_of_its_own_gets_a_form_from_its_schema(page, monkeypatch):
     monkeypatch.setitem(KINDS, Cosines.key, Cosines)
-    control(page.run().radio, "The function is").set_value("cosines").run()
+    control(page.run().radio, "The function is").set_value(Cosines.label).run()
     control(page.number_input, "Terms").set_value(5).run()
     control(page.number_input, "Terms").set_value(500).run()
     assert "terms: 500 is outside" in editor(page).notice.text

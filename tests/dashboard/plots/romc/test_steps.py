@@ -56,7 +56,7 @@ def test_every_step_of_every_snapshot_can_be_drawn_and_clicked(scene):
             editor.look(step=step, seed=None, zoomed=index % 2 == 1)
             if index % 3 == 1:
                 handle(editor, {"type": "draw", "tool": "seed", "points": [(0.1, 0.1 * index)]})
-            parts = SimulatorFrames(editor, editor.model, 0, editor.view, LIGHT, job).parts()
+            parts = SimulatorFrames(editor, LIGHT, [job]).parts()
             frames = json.loads(encode({key: part.build() for key, part in parts.items()}))
             assert frames["regions"]["figure"]["data"]
     assert set(parts) == {"regions", "texts", "epsilon", "observation"}

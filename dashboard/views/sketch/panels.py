@@ -1,0 +1,197 @@
+"""The drawers Axes, Experts and Feedback, and the strip that chooses a slice."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from priorpad.core import limits
+from priorpad.core.editing import edits
+from priorpad.core.editing.axes import set_axes
+from priorpad.core.scene import Scene
+from priorpad.core.scene.questions import example
+
+from ...session.controls import Control, Panel, button, fingerprint, named, refused, setting, slice_controls
+from ...session.sketch_editor import SketchEditor
+from ...session.status import Line
+from ...widgets import state, surface
+from ...widgets.basics import menu, row, say, show, slot, submit_button
+from ...widgets.plot_page import title_fields
+
+_AXIS_FIELDS = ("name", "unit", "from", "to")
+
+
+def slice_strip(editor: SketchEditor) -> None:
+    """One folded line above the pad."""
+    cut = editor.cut
+    parts = [f"Along {' and '.join(cut.along)}", cut.by and f"a curve for each {cut.by}"]
+    parts.append(cut.held_in_words and f"held at {cut.held_in_words}")
+    with row(key="slice-strip"):
+        strip = menu(
+            "Slice", "tune", "Choose the axes and groups, and where the other inputs are held.", "slice"
+        )
+        say(" · ".join(filter(None, parts)), "aside")
+    if strip.open:
+        with strip:
+            show([*slice_controls(editor), *refused(editor, "slice")])
+
+
+def axes_panel(editor: SketchEditor) -> None:
+    show(title_fields(editor))
+    if not editor.has_pad:
+        return
+    scene = editor.scene
+    along = editor.cut.along
+    axes: list[Any] = [*editor.cut.axes, scene.output]
+    titles = [*(["Input"] if len(along) == 1 else ["Across", "Up"]), "Output"]
+    is_table = scene.data is not None and not scene.sketchable  # whose columns keep their names
+    key = f"axes:{fingerprint(axes)}"
+
+    def submit(current: Scene) -> Scene:
+        typed = [[state.widget(f"{key}:{title}:{field}") for field in _AXIS_FIELDS] for title in titles]
+        *inputs, output = [{"name": name, "unit": unit or None, "range": span} for name, unit, *span in typed]
+        for title, axis in zip(titles, [*inputs, output], strict=True):
+            axis["scale"] = "log" if state.widget(f"{key}:{title}:log") else None
+        for title, axis in zip(titles, inputs, strict=False):
+            axis["linear_below"] = state.widget(f"{key}:{title}:break")
+        if (classes := current.output.classes) is not None:
+            labels = [state.widget(f"{key}:class{index}") for index in (0, 1)]
+            output["classes"] = [
+                old if str(old) == new else new for old, new in zip(classes, labels, strict=True)
+            ]
+        return set_axes(
+            current, [dict(zip(along, inputs, strict=True)).get(name, {}) for name in current.names], output
+        )
+
+    with st.form(key, border=False):
+        for title, axis in zip(titles, axes, strict=True):
+            _axis_fields(
+                title,
+                axis,
+                f"{key}:{title}",
+                keeps_name=is_table,
+                is_log_odds=title == "Output" and scene.predicts_chance,
+            )
+        with row():
+            for index, label in enumerate(scene.output.classes or ()):
+                tip = "What to call this class."
+                st.text_input(
+                    f"Class {index + 1}", str(label), help=tip, disabled=is_table, key=f"{key}:class{index}"
+                )
+        submit_button(editor, key, "Apply axes", "Formulas and data follow a new name.", submit)
+
+
+def _axis_fields(title: str, axis: Any, key: str, *, keeps_name: bool, is_log_odds: bool) -> None:
+    with row():
+        tip = "On the axis, and in formulas."
+        st.text_input(f"{title} name", axis.name, help=tip, disabled=keeps_name, key=f"{key}:name")
+        tip = "Shown in brackets. It converts nothing."
+        st.text_input(f"{title} unit", axis.unit or "", help=tip, key=f"{key}:unit")
+    with row():
+        tip = "An end of the axis. The range also sets the prior's scale."
+        for field, end in zip(("from", "to"), axis.range, strict=True):
+            label = f"{'Log-odds' if is_log_odds else title} {field}"
+            st.number_input(label, help=tip, value=end, format="%g", key=f"{key}:{field}")
+    if not is_log_odds:
+        tip = "For a quantity that varies by factors. An input may start at 0, beyond a break."
+        st.checkbox(f"{title} on a log axis", axis.scale == "log", help=tip, key=f"{key}:log")
+    if title != "Output" and axis.linear_below is not None:
+        tip = "Between 0 and this value the axis is straight."
+        label = f"{title} is logarithmic from"
+        st.number_input(label, help=tip, value=axis.linear_below, format="%g", key=f"{key}:break")
+
+
+def experts_panel(editor: SketchEditor) -> Panel:
+    experts = editor.scene.experts or ()
+
+    # Several of these can run in one go, as when a name is typed and a button pressed straight after.
+    def change(index: int, key: str, value: str | float) -> None:
+        editor.edit(lambda scene: edits.update_expert(scene, index, **{key: value}), "experts")
+
+    def remove(index: int) -> None:
+        editor.edit(lambda scene: edits.remove_expert(scene, index), "experts")
+
+    def add() -> None:
+        editor.edit(edits.add_expert, "experts")
+        if editor.notice is None and editor.scene.experts:
+            editor.listen_to(editor.scene.experts[-1].name)
+
+    yield Line(
+        "Each expert has beliefs of their own, beside those that all share. The plot shows their pool. "
+        "Data raise the weight of those who foresaw them.",
+        "aside",
+    )
+    for index, expert in enumerate(experts):
+        tip = "A name for the cards and the record."
+        name = Control("text", f"Expert {index + 1}", tip, partial(change, index, "name"), expert.name)
+        tip = "Their share of the pool, relative to the others."
+        weigh = partial(change, index, "weight")
+        weight = Control(
+            "number", f"Weight {index + 1}", tip, weigh, expert.weight, look={"step": 1.0, "width": 80}
+        )
+        own = sum(belief.expert == expert.name for belief in editor.scene.beliefs)
+        tip = f"Remove expert {index + 1} and their {own} belief(s)"
+        key = f"leave:{index}:{len(experts)}"
+        yield [
+            name,
+            weight,
+            button(tip, tip, partial(remove, index), "delete", "tertiary", short="", key=key),
+        ]
+    slot("experts")
+    yield from refused(editor, "experts")
+    tip = "Each has beliefs of their own, and the priors are pooled."
+    yield button(
+        "Add an expert", tip, add, key=f"add-expert:{len(experts)}", disabled=len(experts) >= limits.EXPERTS
+    )
+
+
+def speaker_choice(editor: SketchEditor) -> Panel:
+    if names := named(expert.name for expert in editor.scene.experts or ()):
+        tip = "Whose prior the next belief goes into."
+        options = {"(all experts)": None} | names
+        yield Control("menu", "New beliefs belong to", tip, editor.listen_to, editor.speaker, options)
+
+
+def feedback_panel(editor: SketchEditor) -> None:
+    """What the prior implies, for an expert to check."""
+    scene = editor.scene
+    key = f"questions:{fingerprint(scene.questions)}"
+
+    def ask(current: Scene) -> Scene:
+        questions = [line.strip() for line in state.widget(key).splitlines() if line.strip()]
+        return edits.change(current, questions=questions or None)
+
+    def hide(hidden: bool) -> None:
+        def changed(current: Scene) -> Scene:
+            return edits.update(
+                edits.update(current, "data", hidden=hidden or None), "inference", influence=True
+            )
+
+        editor.edit(changed, "feedback")
+
+    asking, answers = st.columns(2)
+    with asking, st.form(f"{key}:form", border=False):
+        tip = (
+            "One on each line: `y at 2`, `y at 2 minus y at 0`, or `x where y is 5`. Each gives quantiles; "
+            "add above, below or between for a probability."
+        )
+        st.text_area(
+            "Ask the prior", "\n".join(scene.questions or ()), key=key, help=tip, placeholder=example(scene)
+        )
+        submit_button(editor, key, "Ask", "Answer these from the draws.", ask)
+    with answers:
+        slot("answers")
+    if scene.data is not None:
+        with row(wrap=True):
+            tip = "So that the expert is not led by them. They stay in the scene."
+            show([Control("toggle", "Hide the data until the prior is agreed", tip, hide, scene.hides_data)])
+            if not scene.tabular:
+                asked = (
+                    editor.model.elicits if scene.inference.influence is None else scene.inference.influence
+                )
+                label = "Weigh each belief against the data"
+                tip = "Fits once more without each belief. Its card then says how far it moves the posterior."
+                show([setting(editor, "inference.influence", "toggle", label, tip, value=asked)])
+        show(refused(editor, "feedback"))
+    if editor.has_pad:
+        surface.surface("simulated", {"label": "Data sets simulated from the prior", "height": 230})

@@ -1,0 +1,165 @@
+"""The live texts of a function's run: its progress, the lines on the cards, and what goes with a tab."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from weakref import WeakKeyDictionary
+
+from priorpad.core.beliefs.kinds import kind_of
+from priorpad.core.evaluation.scores import LAPLACE_NOTE, gap_lines, score_lines, score_text
+from priorpad.core.evaluation.sweep import sweep_method
+from priorpad.core.findings import Finding
+from priorpad.core.fitting.draws import Draws
+from priorpad.core.fitting.methods import NAMES
+from priorpad.core.fitting.model import Model
+from priorpad.core.questions.answers import answer_lines
+from priorpad.core.results.result import Result
+from priorpad.core.results.summary import figures, fit_lines, influence_text, weight_lines
+
+from ...server.jobs import Job
+from ...session.status import Line, Texts, status_texts
+
+_EFFECTS = "Each curve is the mean prediction over 64 rows, with that one input set to each value in turn."
+_NEW_ROWS = "To predict new rows, add them to the table with the output left empty, and drop it on the page."
+
+_fitter = ThreadPoolExecutor(1, "priorpad-named-priors")
+_named_priors: WeakKeyDictionary[Model, Future[str]] = WeakKeyDictionary()
+
+
+def run_texts(
+    model: Model, jobs: Sequence[Job[Result]], result: Result | None, shown: str, more: Sequence[Finding]
+) -> Texts:
+    """All but the tab's.
+
+    Args:
+        result: The latest snapshot of any of the `jobs`.
+        shown: "prior" or "posterior", whose diagnostics and shares are given.
+        more: Findings about the view.
+    """
+    draws = result.distributions.get(shown) if result else None
+    # Counting would hold up the first frames after a stroke.
+    counted = result if jobs[0].paused or not _just_begun(draws) else None
+    found = [*(result or model).findings, *more]
+    diagnostics = figures(draws)[:3] if draws and draws.ready else []
+    answers = [
+        Line(line)
+        for text in model.scene.questions or ()
+        for line in (answer_lines(text, counted.answers_so_far(text)) if counted else ())
+    ]
+    if result and result.awaits_draws:
+        answers.append(Line("drawing from the posterior, as one best fit cannot answer…", "aside"))
+    return {
+        **status_texts(jobs, found, _progress(result, shown), [*_report_progress(jobs), *diagnostics]),
+        "experts": [Line(text) for text in weight_lines(result.expert_weights if result else ())],
+        "answers": answers,
+        **{f"holds-{index}": list(_card(model, counted, index, shown)) for index in range(len(model.fields))},
+    }
+
+
+def _just_begun(draws: Draws | None) -> bool:
+    if draws is None or draws.method != "hmc" or draws.done or draws.pooled:
+        return False
+    # A formula has many draws at once, and is soon past its tuning.
+    return len(draws.iterations) < 4 or (draws.scouted is not None and draws.phase == "tuning")
+
+
+def _progress(result: Result | None, shown: str) -> str:
+    draws = result.distributions.get(shown) if result else None
+    if result is not None and draws is None:  # HMC has given way to MAP
+        return "a large table's prior is not sampled: show the posterior"
+    if result is None or draws is None or not draws.ready:
+        return "starting: faint draws have not met the beliefs or the data yet"
+    waiting = [name for name, each in result.distributions.items() if not each.done]
+    if not waiting:
+        return "sampled, still checking"
+    if shown not in waiting:
+        return f"{shown} ready, {waiting[0]} still settling"
+    if draws.approximation:
+        return f"still settling, about {draws.approximation.progress:.0%} done"
+    return "usable, still settling" if draws.usable else "still settling"
+
+
+def _report_progress(jobs: Sequence[Job[Result]]) -> Iterator[str]:
+    for job in jobs[1:]:
+        if job.finished or job.blocked:
+            continue
+        result = job.latest
+        sweep = result.scene.evaluation.sweep if result and result.scene.evaluation else None
+        if result and result.report and sweep:
+            yield f"sweeping, {len(result.trials)} of {len(sweep.strengths) * sweep.restarts} fits"
+        else:
+            yield "scoring"
+
+
+def _card(model: Model, result: Result | None, index: int, shown: str) -> Iterator[Line]:
+    if (facts := model.fields[index].facts) is not None:
+        yield Line(f"The guide predicts {facts['predicts']} with {score_text(facts)}.", "aside")
+    yield _holds(result, index, shown)
+    if result and result.verdicts:
+        verdict = result.verdicts[index]
+        yield Line(verdict.text, "warning" if verdict.name == "contradicted" else "holds")
+    if result and (influence := result.influences[index]):
+        yield Line(influence_text(influence._asdict()), "holds")
+
+
+def _holds(result: Result | None, index: int, shown: str) -> Line:
+    if result is None or (share := result.share(shown, index)) is None:
+        return Line("counting…", "holds")
+    belief = result.scene.beliefs[index]
+    if belief.probability and belief.imposed:
+        if result.tilt(index) is None and not result.prior.done:
+            return Line("finding its strength…", "holds")
+        text = f"holds in {result.share('prior', index) or 0:.0%} of the prior"
+        if shown == "posterior":
+            text += f", and {share:.0%} with the data"
+        return Line(text, "holds")
+    text = f"holds in {share:.0%} of draws"
+    if result.distributions[shown].method == "map":
+        text = "holds in the best fit" if share else "does not hold in the best fit"
+        return Line(text if belief.imposed else f"{text}, and is not imposed", "holds")
+    without = result.share(f"{shown}_without_beliefs", index)
+    if not result.scene.beliefs[index].imposed:
+        text += ", though not imposed"
+    elif without is not None:
+        text += f" ({without:.0%} without beliefs)"
+    meaning = kind_of(belief).test_in_words(belief, result.scene)
+    return Line(text, "holds", f"A draw from the {shown} holds if it {meaning}.")
+
+
+def tab_lines(tab: str | None, result: Result | None) -> Iterator[Line]:
+    """What is said under the open tab's plot."""
+    if tab is None or result is None:
+        return
+    model = result.model
+    if tab == "convergence":
+        for name, draws in result.distributions.items():
+            yield Line(f"{name.capitalize()}: {' · '.join(figures(draws))}", "aside")
+    if tab == "check":
+        yield from map(Line, fit_lines(result.fit_figures) if result.fit_figures else ())
+        yield from map(Line, result.comparison.lines if result.comparison else ())
+    if (report := result.report) is None:
+        return
+    if tab == "fit":
+        yield from map(Line, score_lines(report.metrics))
+        rows = f"{len(model.data):,} rows fitted and {len(model.data.held_out):,} held out"
+        yield Line(f"{rows}. By {NAMES[model.method]}, {model.method_reason}.", "aside")
+    if tab in ("effects", "predictions"):
+        yield Line(_EFFECTS if tab == "effects" else _NEW_ROWS)
+        yield from [Line(LAPLACE_NOTE)] if model.method == "map" else ()
+    if tab == "groups" and report.groups:
+        yield from map(Line, gap_lines(report.groups))
+        yield Line("A small invariance error does not by itself make a model fair.")
+    if tab in ("sweep", "groups") and result.trials:
+        yield Line(sweep_method([trial.figures for trial in result.trials]), "aside")
+
+
+def named_prior_lines(result: Result | None, on_ready: Callable[[], None]) -> list[Line]:
+    """Fitting them takes a second, which no frame may wait for."""
+    waiting = [Line("They come once the prior is complete.", "aside")]
+    if result is None or not result.model.family.priors or not result.prior.done:
+        return waiting
+    if (text := _named_priors.get(result.model)) is None:
+        text = _named_priors[result.model] = _fitter.submit(lambda: (result.named_priors or {})["text"])
+    if not text.done():
+        text.add_done_callback(lambda _: on_ready())
+        return waiting
+    return [Line(line) for line in text.result().splitlines()]
