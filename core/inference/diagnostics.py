@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+import scipy
+from scipy.special import ndtri
 
 from .. import thresholds
 from ..arrays import Floats, Mask
@@ -94,8 +96,6 @@ def judging_kept(whole: Diagnostics, values: Floats) -> Diagnosing:
 
 def _diagnosing(values: Floats, acceptance: float, divergent: float, *, until_failure: bool) -> Diagnosing:
     """A few probes at a time, beginning with the slowest. They lie far apart, as neighbours fail together."""
-    from arviz_stats.base import array_stats  # slow to load, so the first samples do not wait for it
-
     found = Diagnostics(_NO_RHAT, 0.0, acceptance, divergent, 0)
     if values.shape[1] < 4:
         return found
@@ -110,16 +110,32 @@ def _diagnosing(values: Floats, acceptance: float, divergent: float, *, until_fa
         if part:
             yield
         some = slice((jumps.argmin() + part) % parts, None, parts)
-        with np.errstate(all="ignore"):
-            rhat[some] = np.fmin(array_stats.rhat(probes[some]), _NO_RHAT)
-            sizes[0, some] = array_stats.ess(probes[some])
-            sizes[1, some] = array_stats.ess(probes[some], method="tail", prob=_TAILS)
+        rhat[some], sizes[0, some], sizes[1, some] = _rhat_and_ess(probes[some])
         bulk, tail = np.nan_to_num(np.where(rhat < _NO_RHAT, sizes, 0)).min(axis=1).tolist()
         worst = int(rhat.argmax())
         found = Diagnostics(float(rhat[worst]), bulk, acceptance, divergent, worst, tail, float(jumps.min()))
         if until_failure and not found.converged:
             break
     return found
+
+
+def _rhat_and_ess(probes: Floats) -> tuple[Floats, Floats, Floats]:
+    """R-hat, bulk ESS and tail ESS for each of (probes, chains, iterations).
+
+    ArviZ's own methods "rank" and "bulk" give the same, but rank each probe by itself, three times over,
+    which would slow a whole run by a tenth.
+    """
+    from arviz_stats.base import array_stats  # slow to load, so the first samples do not wait for it
+
+    half = probes.shape[2] // 2
+    even = np.concatenate([probes[..., :half], probes[..., -half:]], axis=2)
+    both = np.stack([even, np.abs(even - np.median(even, axis=(1, 2), keepdims=True))])
+    ranks = scipy.stats.rankdata(both.reshape(2, len(probes), -1), axis=2)
+    scores = ndtri((ranks - 3 / 8) / (even[0].size + 1 / 4)).reshape(both.shape)
+    with np.errstate(all="ignore"):
+        rhat = np.fmin(array_stats.rhat(scores, method="split").max(axis=0), _NO_RHAT)
+        bulk = array_stats.ess(scores[0], method="mean")
+        return rhat, bulk, array_stats.ess(probes, method="tail", prob=_TAILS)
 
 
 def _finished(steps: Diagnosing) -> Diagnostics:
