@@ -17,6 +17,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from scipy.special import ndtri
 
 from ..arrays import Floats
 from ..programs import compiled, in_precision
@@ -177,10 +178,11 @@ class Population:
         best = drawn[np.argsort(-self._log_density(drawn))[:_STARTS]]
         passed = rng.choice(np.concatenate(self._passed), _STARTS)
         kicked = self.some(_STARTS) + 10 ** rng.uniform(-3, 0, (_STARTS, 1)) * drawn[-_STARTS:]
-        # A phase that is pressed against one end of its range may belong at the other.
+        # A phase that is pressed against one end of its range may belong at the other, or a turn away. So
+        # each parameter in turn is drawn afresh, in strata that leave no wide gap.
         redrawn = self.some(2 * _STARTS)
         turns = np.arange(len(redrawn))
-        redrawn[turns, turns % size] = 1.5 * rng.standard_normal(len(redrawn))
+        redrawn[turns, turns % size] = 1.5 * ndtri((turns + rng.random(len(turns))) / len(turns))
         return np.concatenate([drawn[:_STARTS], best, passed, kicked, redrawn])
 
     def _temper(
