@@ -111,6 +111,8 @@ def test_a_wrong_noise_model_is_named_and_its_remedy_fits_better(name):
     x = rng.uniform(0, 10, ROWS)
     size = rng.integers(10, 40, ROWS)
     scene = scene_of(x, make(x, size, rng), size, **output)
+    # An inferred wiggle chases clumped counts, for minutes. A test below has that case.
+    scene |= {"network": {"wiggle": 1}} if "type" in output else {}
     result = priorpad.run(scene)
     fit = json.loads(json.dumps(result.summary["fit"], allow_nan=False))
     assert (fit["suggested"], fit["finding"]) == (suggested, finding)
