@@ -29,6 +29,8 @@ _HURRIED_STEPS = 50_000
 _FILLING_STEPS = 4
 _RECHECK_STEPS = 200  # which cost about as much as a check
 _AFTER_DIVERGENCE = 0.7  # of the step size
+_OUTGROWN = 0.7  # of the wanted acceptance: the chains have gone on to stiffer parts than warm-up saw
+_MOST_ADAPTATIONS = 4
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ class Sampler:
         )
         self._steer = steer
         self._hurried = False
+        self._adaptations = 1
         self._spent = 0  # iterations of sampling, with those of traces that were dropped
         self._script = self._run(rng)
         self.phase: Phase = "starting"
@@ -116,8 +119,7 @@ class Sampler:
         self.phase = "tuning"
         yield
         yield from self._showing(warm_up.relax())
-        yield from self._showing(warm_up.whiten())
-        yield from self._showing(warm_up.tune(self._settings.target_acceptance, self._steer))
+        yield from self._showing(warm_up.adapt(self._settings.target_acceptance, self._steer))
         self.phase = "sampling"
         while not (yield from self._sample()):
             self._rejection.clear()
@@ -172,7 +174,7 @@ class Sampler:
             )
             # With the most steps there are, smaller ones only move less. They get one try.
             futile = hopeless and self.leapfrog_steps == limits.LEAPFROG_STEPS and self._spent > count
-            if not futile and left >= max(self._keep, 2 * count) and self._mends(found):
+            if not futile and left >= max(self._keep, 2 * count) and (yield from self._mends(found)):
                 return False
             if left <= 0 or hopeless:
                 if not whole.converged:
@@ -222,7 +224,7 @@ class Sampler:
         while (draw := self._rejection.take()) is None:
             yield from self._warm_up.sample(min(most_steps, self.leapfrog_steps))
             if self._warm_up.tightens():
-                yield from self._warm_up.tune(self._settings.target_acceptance, None)
+                yield from self._warm_up.adapt(self._settings.target_acceptance)
         self._recent.append(draw.positions)
         self.trace.add(draw)
         self._spent += 1
@@ -234,8 +236,13 @@ class Sampler:
         affordable = min(_BUDGET_ITERATIONS, steps // self.leapfrog_steps)
         return self._settings.max_iterations or affordable + (0 if self._hurried else self._keep)
 
-    def _mends(self, found: Diagnostics) -> bool:
-        """What more of the same would not cure: divergences, and a surrogate that is too rough."""
+    def _mends(self, found: Diagnostics) -> Generator[None, None, bool]:
+        """What more of the same would not cure: an outgrown warm-up, divergences, a rough surrogate."""
+        wanted = self._settings.target_acceptance
+        if found.acceptance < _OUTGROWN * wanted and self._adaptations < _MOST_ADAPTATIONS:
+            self._adaptations += 1
+            yield from self._warm_up.adapt(wanted)
+            return True
         if found.divergent:
             self._warm_up.step_size *= _AFTER_DIVERGENCE
             return True

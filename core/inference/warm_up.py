@@ -30,6 +30,7 @@ _JITTER = 0.3
 # Where chains can jump, a trajectory has only to explore the neighbourhood.
 _SCOUTED_STEPS = 32
 _SCOUTED_STEP_SIZE = 0.3
+_DRIFTED = 0.3  # of the step size, which tuning alone cuts to about half
 _MOST_REFUSED = 0.1
 _TIGHTER_STEP = 0.6
 _TIGHTER_MARGIN = 1.4
@@ -50,7 +51,7 @@ class Shortcuts(Protocol):
 
 
 class WarmUp:
-    """Its steps are generators, to be run in the order in which they stand here."""
+    """Run `burn_in`, `relax` and `adapt` in that order, and then `sample`."""
 
     def __init__(
         self,
@@ -90,61 +91,14 @@ class WarmUp:
             rejection.tighten()
         self.step_size = unrelaxed
 
-    def whiten(self) -> Iterator[None]:
-        """Each whitening brings the chains closer to where the next is made. The last stays if it pays."""
-        chains = self._chains
-        if (shortcuts := self._shortcuts) is None:
-            return
-        plain = chains.target
-        plain_step_size = self.step_size
-        break_even = shortcuts.whitening_cost(plain) * plain_step_size
-        if break_even > _BEST_STEP_SIZE:
-            return
-        for _ in range(_WHITENINGS):
-            whitened = shortcuts.whitened(plain, chains.positions)
-            if whitened is None:
-                break
-            chains.place(whitened)
-            self.step_size = max(self.step_size, _FIRST_STEP_SIZE)
-            yield from self._short_moves(_TRIAL_ITERATIONS)
-        if self.step_size < break_even:
-            chains.place(plain)
-            self.step_size = plain_step_size
-
-    def tune(self, acceptance: float, steer: Steer | None) -> Iterator[None]:
-        """Dual averaging of one step size for all chains, with the trajectories that sampling will use."""
-        chains = self._chains
-        rejection = self._rejection
-        rejection.clear()
-        adaptation = DualAveraging(self.step_size, acceptance)
-        ceiling = np.inf
-        caution = np.ones(len(chains))
-        for iteration in count():
-            if iteration >= _TUNING_ITERATIONS and steer is None:
-                break
-            most = limits.LEAPFROG_STEPS if steer or self._stated_steps else _MOST_TUNING_STEPS
-            moved = yield from self._moves(1, min(self.leapfrog_steps, most), np.minimum(caution * 2, 1))
-            # A chain that is stuck at a stiff spot takes smaller steps until it is out.
-            caution = np.where(moved.acceptance[0] < 0.02, caution / 2, np.minimum(caution * 1.4, 1))
-            while steer is not None and (draw := rejection.take()):
-                target, final = steer(draw.positions)
-                steer = None if final else steer
-                if target is not chains.target:
-                    chains.place(target)
-                    rejection.clear()
-            if self.tightens():
-                yield from self.tune(acceptance, steer)
-                return
-            if iteration % 5 == 4:
-                self.refines()
-            if _TUNING_ITERATIONS // 3 <= iteration < _TUNING_ITERATIONS and moved.divergent.any():
-                ceiling = min(ceiling, 0.85 * self.step_size)
-            adaptation.update(moved.acceptance.mean())
-            self.step_size = adaptation.step_sizes.item()
-            yield
-        rejection.clear()
-        # Acceptance can look fine right up to the step size at which the integrator turns unstable.
-        self.step_size = min(ceiling, adaptation.averaged.item())
+    def adapt(self, acceptance: float, steer: Steer | None = None) -> Iterator[None]:
+        """The coordinates and the step size. Once more if the chains drift to stiffer parts meanwhile."""
+        yield from self._whiten()
+        before = self.step_size
+        yield from self._tune(acceptance, steer)
+        if self.step_size < _DRIFTED * before:
+            yield from self._whiten()
+            yield from self._tune(acceptance, None)
 
     def sample(self, steps: int) -> Moving:
         """Some iterations with the step size that was found. Their draws wait in the rejection correction."""
@@ -166,6 +120,62 @@ class WarmUp:
         finer = self._shortcuts.refined(chains.target)
         chains.place(finer or chains.target)
         return finer is not None
+
+    def _whiten(self) -> Iterator[None]:
+        """Each whitening brings the chains closer to where the next is made. The last stays if it pays."""
+        chains = self._chains
+        if (shortcuts := self._shortcuts) is None:
+            return
+        plain = chains.target
+        plain_step_size = self.step_size
+        break_even = shortcuts.whitening_cost(plain) * plain_step_size
+        if break_even > _BEST_STEP_SIZE:
+            return
+        for _ in range(_WHITENINGS):
+            whitened = shortcuts.whitened(plain, chains.positions)
+            if whitened is None:
+                break
+            chains.place(whitened)
+            self.step_size = max(self.step_size, _FIRST_STEP_SIZE)
+            yield from self._short_moves(_TRIAL_ITERATIONS)
+        if self.step_size < break_even:
+            chains.place(plain)
+            self.step_size = plain_step_size
+
+    def _tune(self, acceptance: float, steer: Steer | None) -> Iterator[None]:
+        """Dual averaging of one step size for all chains, with the trajectories that sampling will use."""
+        chains = self._chains
+        rejection = self._rejection
+        rejection.clear()
+        adaptation = DualAveraging(self.step_size, acceptance)
+        ceiling = np.inf
+        caution = np.ones(len(chains))
+        for iteration in count():
+            if iteration >= _TUNING_ITERATIONS and steer is None:
+                break
+            most = limits.LEAPFROG_STEPS if steer or self._stated_steps else _MOST_TUNING_STEPS
+            moved = yield from self._moves(1, min(self.leapfrog_steps, most), np.minimum(caution * 2, 1))
+            # A chain that is stuck at a stiff spot takes smaller steps until it is out.
+            caution = np.where(moved.acceptance[0] < 0.02, caution / 2, np.minimum(caution * 1.4, 1))
+            while steer is not None and (draw := rejection.take()):
+                target, final = steer(draw.positions)
+                steer = None if final else steer
+                if target is not chains.target:
+                    chains.place(target)
+                    rejection.clear()
+            if self.tightens():
+                yield from self._tune(acceptance, steer)
+                return
+            if iteration % 5 == 4:
+                self.refines()
+            if _TUNING_ITERATIONS // 3 <= iteration < _TUNING_ITERATIONS and moved.divergent.any():
+                ceiling = min(ceiling, 0.85 * self.step_size)
+            adaptation.update(moved.acceptance.mean())
+            self.step_size = adaptation.step_sizes.item()
+            yield
+        rejection.clear()
+        # Acceptance can look fine right up to the step size at which the integrator turns unstable.
+        self.step_size = min(ceiling, adaptation.averaged.item())
 
     def _moves(self, iterations: int, steps: int, caution: Floats | float) -> Moving:
         jitter = self._rng.uniform(1 - _JITTER, 1 + _JITTER, (iterations, len(self._chains)))
