@@ -10,6 +10,8 @@ import { Plot } from "./plot.js";
 
 // Pixels for the status line above a tab, and for the text that is yet to come below it.
 const ROOM = 110;
+const LOOK_MS = 60;
+const SETTLED_LOOKS = 8;
 
 const plots = new Map();
 const pads = new Map();
@@ -53,11 +55,16 @@ function handlerFor({ key, tools, dial }) {
 }
 
 // Scrolls the page alone, and no site that embeds it. A phone's lesson stays at its words.
-function reveal(root) {
-  const page = root.closest("[data-testid=stMain]");
-  if (!page || (innerWidth <= 1000 && document.querySelector(".st-key-lesson"))) return;
-  const { top, bottom } = (root.closest(".st-key-tabs") ?? root).getBoundingClientRect();
-  page.scrollBy(0, Math.min(top - ROOM, Math.max(0, bottom + ROOM - innerHeight)));
+async function reveal(root) {
+  // What stands above it may still be on its way.
+  for (let still = 0; still < SETTLED_LOOKS; ) {
+    await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
+    still = document.querySelector("[data-test-script-state=running]") ? 0 : still + 1;
+    const page = root.closest("[data-testid=stMain]");
+    if (!page || (innerWidth <= 1000 && document.querySelector(".st-key-lesson"))) continue;
+    const { top, bottom } = (root.closest(".st-key-tabs") ?? root).getBoundingClientRect();
+    if (top < 0 || bottom > innerHeight) page.scrollBy(0, Math.min(top - ROOM, Math.max(0, bottom + ROOM - innerHeight)));
+  }
 }
 
 export function surface({ data, parentElement, setStateValue }) {
@@ -69,7 +76,7 @@ export function surface({ data, parentElement, setStateValue }) {
   if (root.parentNode !== parentElement) parentElement.append(root);
   plot.configure(data);
   pad?.update(data, (outbox) => setStateValue("outbox", outbox));
-  if (data.revealed > (revealed.get(data.key) ?? 0)) requestAnimationFrame(() => reveal(root));
+  if (data.revealed > (revealed.get(data.key) ?? 0)) reveal(root);
   revealed.set(data.key, data.revealed);
   live.connect(data.token);
 }

@@ -5,11 +5,11 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import Visitor, chromium, find_chromium, serving
+from tests.browser.driver import PATIENCE_MS, Visitor, chromium, find_chromium, serving
 from tests.browser.held_runs import RELEASED, SERVE_HELD
 from tests.programs import require
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=PATIENCE_MS / 2)
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import priorpad
 from priorpad.core.loading.packing import pack
-from tests.browser.driver import PLOT, TAB
+from tests.browser.driver import PATIENCE_MS, PLOT, TAB
 from tests.scenes import plane, rises
 
 
@@ -92,7 +92,7 @@ def test_a_released_link_opens_on_its_tab_whose_sweep_stops_when_it_is_closed(vi
     page = visitor.page
     expect(page.locator(TAB)).to_be_in_viewport(ratio=0.99)
     sweeping = re.compile("sweeping, [1-9] of 18")
-    expect(page.locator(".pp-status")).to_contain_text(sweeping, timeout=120_000)
+    expect(page.locator(".pp-status")).to_contain_text(sweeping, timeout=PATIENCE_MS)
     assert "/tables" not in page.url and visitor.trace("median", "y", TAB)[0] < 6
     visitor.button("Pause").click()
     expect(page.locator(".pp-status")).to_contain_text("paused")
