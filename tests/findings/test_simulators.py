@@ -200,6 +200,7 @@ REMEDIES = {
     Code.EPSILON_OUT_OF_REACH: {"inference.epsilon": None},
     Code.WIDE_EPSILON: {"inference.epsilon": None},
     Code.NO_SLOPE: {"inference.method": "smc"},
+    Code.BELIEFS_CONFLICT: {"beliefs.1.enabled": False},
     Code.UNSOUND_METHOD: {"inference.method": "romc"},
     Code.NO_BASELINE: {"inference.compare": ["rejection"]},
 }
