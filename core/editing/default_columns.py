@@ -79,7 +79,8 @@ def first_scene(data: Data) -> Scene:
     blank = blank.model_copy(
         update={"inputs": (NetworkInput(name=blank.names[0]),), "output": Output(name=blank.output_name)}
     )
-    return for_table(blank, data, first_columns(data.table, blank)).scene()
+    scene = for_table(blank, data, first_columns(data.table, blank)).scene()
+    return scene.model_copy(update={"title": None, "note": None})
 
 
 def first_columns(table: Table, scene: Scene) -> Columns:

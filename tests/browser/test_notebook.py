@@ -15,11 +15,11 @@ CELLS = [
     f"""import priorpad, pandas as pd
 frame = pd.DataFrame({{"x": [1, 2, 3], {MARKUP!r}: [2, 4, 5]}})
 one = priorpad.pad({{"inputs": [{{"name": "x", "range": [0, 10]}}],
-                    "output": {{"name": {MARKUP!r}, "range": [0, 10]}}}}, data=frame)
+                    "output": {{"name": {MARKUP!r}, "range": [0, 10], "noise": 1}}}}, data=frame)
 one""",
     "print('belief', one.scene.beliefs[0].region.box, one.result.converged, "
     "one.result.scene.beliefs[0].guide)",
-    "two = priorpad.pad('flat-1d')\ntwo",
+    "two = priorpad.pad(priorpad.load('flat-1d').to_dict() | {'inference': {'method': 'classic'}})\ntwo",
     "one.close()\nprint('epsilon', two.scene.inference.epsilon == two.result.epsilon, "
     "len(one.scene.beliefs))",
 ]
@@ -50,6 +50,9 @@ def test_a_stroke_in_a_cell_is_read_by_the_next_and_outlasts_the_kernel(browser,
     for button, count in [("Undo", 0), ("Redo", 1)]:
         first.get_by_role("button", name=button).click()
         expect(first.locator(".pp-claim")).to_have_count(count)
+    for index in (2, 5):
+        with visitor.edit():
+            first.get_by_role("combobox", name="Strength of belief 1").select_option(index=index)
     expect(run_cell(page, 1)).to_contain_text("belief {'x': (6.0, 9.0)} True -x")
     visitor.wait_until_settled()
     x, curves = visitor.curves("posterior")
@@ -59,7 +62,10 @@ def test_a_stroke_in_a_cell_is_read_by_the_next_and_outlasts_the_kernel(browser,
     assert "priorpad.pad(scene, data=frame)" in first.locator(".pp-code").input_value()
 
     third = run_cell(page, 2)
-    expect(third.locator(".pp-status")).to_contain_text("settled")
+    expect(third.locator(".pp-caution")).to_contain_text("misses mass")
+    page.screenshot(path="/tmp/pg/nb.png")
+    third.get_by_role("button", name="Use ROMC").click()
+    expect(third.locator(".pp-status.pp-good")).to_be_visible()
     third.locator("[data-surface=epsilon] .xy").first.wait_for(state="attached")
     visitor.turn("epsilon", 0.62)
     picture = first.locator("[class*=pp-still] img")

@@ -55,7 +55,9 @@ def tab_plot(result: Result | None, tab: str, first: int, shown: str, palette: P
         draws = result.distributions.get("prior" if tab == "slices" else shown) if result else None
         if draws is None or not draws.ready:
             return "The first draws are on the way."
-        return slices_plot(draws, palette, first) if tab == "slices" else convergence_plot(draws, palette)
+        if tab == "slices":
+            return slices_plot(draws, palette, first)
+        return "Exact draws need no chains." if draws.method == "exact" else convergence_plot(draws, palette)
     if result is None or result.posterior is None or (report := result.report) is None:
         return "This comes once the fit has ended."
     model = result.model

@@ -67,7 +67,8 @@ def _progress(result: Result | None, shown: str) -> str:
     if result is not None and draws is None:  # HMC has given way to MAP
         return "a large table's prior is not sampled: show the posterior"
     if result is None or draws is None or not draws.ready:
-        return "starting: faint draws have not met the beliefs or the data yet"
+        has_pad = result is not None and result.scene.numeric_names
+        return "starting: faint draws have not met the beliefs or the data yet" if has_pad else "starting"
     waiting = [name for name, each in result.distributions.items() if not each.done]
     if not waiting:
         return "sampled, still checking"
