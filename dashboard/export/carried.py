@@ -13,8 +13,7 @@ from priorpad.core.scene.passing_on import as_passed_on, has_own_rows, without_r
 from ..plots.description import Axis
 from ..plots.marks import Points
 from ..plots.romc.small_plots import MOST_ROWS
-from ..plots.rows import heights
-from ..plots.section import Section
+from ..plots.section import Section, heights
 from ..session.figure_draft import Carry, Draft, Pin
 from ..session.links import has_own_observation
 from ..session.sketch_editor import SketchEditor

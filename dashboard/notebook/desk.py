@@ -19,7 +19,6 @@ from ..session.sketch_editor import SketchEditor
 from ..views.simulators import pad as simulator_pad
 from ..views.simulators.live import SimulatorFrames
 from ..views.sketch import gestures
-from ..views.sketch import tools as sketch_tools
 from ..views.sketch.live import SketchFrames
 
 _POLL_SECONDS = 0.1  # so that an interrupt is heard
@@ -100,7 +99,7 @@ class Desk:
             self.job = jobs[0]
             if isinstance(editor, SketchEditor):
                 parts = SketchFrames(editor, palette, jobs).parts
-                pad = sketch_tools.pad_contents(editor, palette)
+                pad = gestures.pad_contents(editor, palette)
                 surfaces = {"pad": pad}
                 precompile(editor.model)
             else:

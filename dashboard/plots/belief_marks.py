@@ -102,8 +102,6 @@ def _row(section: Section, number: int, run: list[int], cells: Floats) -> int:
     )
 
 
-
-
 class _Piece(NamedTuple):
     """A belief on one stretch of its region: the marks, what it says, and where that is written."""
 

@@ -31,8 +31,7 @@ from .marks import (
     joined,
     legend_swatch,
 )
-from .rows import row_marks
-from .section import Section
+from .section import Section, row_marks
 from .style import Palette, tint
 
 _LONGEST = 400
@@ -93,10 +92,7 @@ def fit_check_plot(result: Result | None, palette: Palette) -> Plot | str:
         return (
             f"The check needs {FEWEST_DRAWS} draws or more by HMC. Choose that among the sampler's settings."
         )
-    panels = [
-        _residuals(result.posterior, result.left_out, palette),
-        _replicates(result.posterior, palette),
-    ]
+    panels = [_residuals(result.posterior, result.left_out, palette), _replicates(result.posterior, palette)]
     return grid_plot(panels, 2, palette, gaps=(0.1, 0))
 
 

@@ -15,18 +15,8 @@ from priorpad.core.wording import rounded
 from .axes import output_axis, variable_axis
 from .belief_marks import direction_spans, push_marks, value_marks
 from .description import Panel, Plot
-from .marks import (
-    Curve,
-    Filled,
-    Mark,
-    as_live,
-    band_outline,
-    joined,
-    named_by_distribution,
-    on_beliefs_layer,
-)
-from .rows import expert_styles, row_marks
-from .section import Section, View
+from .marks import Curve, Filled, Mark, as_live, band_outline, joined, named_by_distribution, on_beliefs_layer
+from .section import Section, View, expert_styles, row_marks
 from .style import GroupStyle, Palette, group_name, group_style, tint
 
 _CURVES = 32

@@ -36,8 +36,7 @@ from .marks import (
     joined,
     on_beliefs_layer,
 )
-from .rows import expert_styles, faded_name, marker_sizes, rows_name
-from .section import Section, View
+from .section import Section, View, expert_styles, faded_name, marker_sizes, rows_name
 from .style import Palette, tint
 
 _GRID = 40

@@ -18,8 +18,7 @@ from .description import Axis, Extent, LegendPlace, Margins, Panel, Plot, grid_p
 from .maps import CLASS_SYMBOLS, maps_plot, output_colours, row_levels
 from .marks import ColourByValue, ColourScale, Heading, Label, Marker, Points, VerticalLine, Words
 from .parameters import has_parameter_plane, parameter_panels, with_parameter_plane
-from .rows import heights, row_marks
-from .section import Section, View
+from .section import Section, View, heights, row_marks
 from .style import Palette, tint
 
 _CURVES = Extent(right=0.57)

@@ -71,8 +71,6 @@ class Preloading:
         await self._app(scope, receive, extended if scope.get("method") == "GET" else send)
 
 
-
-
 class LastingFiles:
     """Keeps the answers that are marked public, which have a version in their address, if gzip is taken."""
 

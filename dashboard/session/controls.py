@@ -18,7 +18,7 @@ from priorpad.core.scene import AnyScene, Belief
 from priorpad.core.scene.slices import Slice
 from priorpad.core.wording import rounded
 
-from .editor import AnyEditor
+from .editor import AnyEditor, History
 from .sketch_editor import SketchEditor
 from .status import Line
 
@@ -139,8 +139,7 @@ def setting(
     return Control(kind, label, tip, act, **more)
 
 
-def undo_buttons(history: Any) -> list[Control]:
-    """For an editor, or the figure's drafts."""
+def undo_buttons(history: History[Any]) -> list[Control]:
     return [
         button(
             "Undo",

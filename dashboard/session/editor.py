@@ -17,10 +17,11 @@ from ..server.models import model_of
 from .lessons import LessonPlace
 from .status import in_words, remedy_key
 
-UNDO_STEPS = 100
+_UNDO_STEPS = 100
 _DISPLACED_SCENES = 3
 
 Prepared = TypeVar("Prepared")
+Step = TypeVar("Step")
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,37 @@ class _Moment(NamedTuple):
     view: Look | None = None  # only where another scene was opened: an edit leaves the view alone
 
 
-class Editor(Generic[Edited, Prepared]):
+class History(Generic[Step]):
+    """The two stacks behind Undo and Redo."""
+
+    def __init__(self) -> None:
+        self._past: deque[Step] = deque(maxlen=_UNDO_STEPS)
+        self._future: deque[Step] = deque()
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def undo(self) -> None:
+        self._step(self._past, self._future)
+
+    def redo(self) -> None:
+        self._step(self._future, self._past)
+
+    def _step(self, towards: deque[Step], away: deque[Step]) -> None:
+        """Become the last of `towards`, if there is one, and leave the present on `away`."""
+        raise NotImplementedError
+
+
+class Editor(History[_Moment], Generic[Edited, Prepared]):
     """`model` is the scene, checked and ready to run. The view is kept apart, as it needs no new run."""
 
     def __init__(self, scene: Edited, source: Source | None = None, model: Prepared | None = None) -> None:
+        super().__init__()
         self.scene = _viewless(scene)
         self.model: Prepared = model or model_of(self.scene)
         self.source = source or Source()
@@ -61,8 +89,6 @@ class Editor(Generic[Edited, Prepared]):
         self.openings = 0  # how often another scene has taken this one's place
         self.selected: str | None = None
         self.notice: Notice | None = None
-        self._past: deque[_Moment] = deque(maxlen=UNDO_STEPS)
-        self._future: deque[_Moment] = deque()
         self._drag: object = None
         self._take_view(scene.view or Look())
 
@@ -97,14 +123,6 @@ class Editor(Generic[Edited, Prepared]):
             and not moment.source.is_unedited(moment.scene)
         ]
         return own[-_DISPLACED_SCENES:]
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._past)
-
-    @property
-    def can_redo(self) -> bool:
-        return bool(self._future)
 
     def belief(self, belief_id: str | None) -> Belief | None:
         return next((belief for belief in self.scene.beliefs if belief.id == belief_id), None)
@@ -164,12 +182,6 @@ class Editor(Generic[Edited, Prepared]):
 
     def leave_lesson(self) -> None:
         self.source = self.source._replace(place=None)
-
-    def undo(self) -> None:
-        self._step(self._past, self._future)
-
-    def redo(self) -> None:
-        self._step(self._future, self._past)
 
     def _step(self, towards: deque[_Moment], away: deque[_Moment]) -> None:
         if towards:

@@ -16,7 +16,7 @@ from priorpad.core.scene.look import Look
 from priorpad.core.scene.schema import FORMAT_VERSION, Version
 from priorpad.core.scene.validate import validate
 
-from .editor import UNDO_STEPS
+from .editor import History
 
 PresetName: TypeAlias = Literal["column", "page", "slide"]
 Font: TypeAlias = Literal["sans", "serif", "mono"]
@@ -209,19 +209,12 @@ def _axes_of(scene: AnyScene) -> object:
     return names, look.plot, look.axes
 
 
-class Drafts:
+class Drafts(History[Draft]):
+    """The figure under edit."""
+
     def __init__(self, draft: Draft) -> None:
+        super().__init__()
         self.draft = draft
-        self._past: deque[Draft] = deque(maxlen=UNDO_STEPS)
-        self._future: deque[Draft] = deque()
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._past)
-
-    @property
-    def can_redo(self) -> bool:
-        return bool(self._future)
 
     def change(self, draft: Draft) -> None:
         """As one undo step. None leads back to having no figure."""
@@ -231,12 +224,6 @@ class Drafts:
             self._past.append(self.draft)
         self._future.clear()
         self.draft = draft
-
-    def undo(self) -> None:
-        self._step(self._past, self._future)
-
-    def redo(self) -> None:
-        self._step(self._future, self._past)
 
     def _step(self, towards: deque[Draft], away: deque[Draft]) -> None:
         if towards:

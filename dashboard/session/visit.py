@@ -13,7 +13,7 @@ from priorpad.core.loading.packing import is_figure
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.data import Data
 
-from .editor import AnyEditor, Source
+from .editor import AnyEditor, History, Source
 from .figure_draft import Draft, Drafts
 from .lessons import USUAL, Lesson, LessonPlace, Mode, is_lesson, read_lesson
 from .simulator_editor import SimulatorEditor
@@ -64,7 +64,7 @@ class Visit:
     def draft(self, draft: Draft) -> None:
         self.drafts.change(draft)
 
-    def history(self, page: str) -> AnyEditor | Drafts:
+    def history(self, page: str) -> History[Any]:
         """What Undo acts on there."""
         return self.drafts if page == "figure" else self.editor(page)
 

@@ -1,7 +1,11 @@
-"""The way between pages, what they all share, and the gallery of lessons."""
+"""The way between pages, the gallery of lessons, and the page's end of assets/pad/keeper.js.
+
+The keeper has the address, what the browser's tab keeps, the theme, dropped files and remedies' clicks.
+"""
 
 from collections.abc import Callable
 from functools import partial
+from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
 
@@ -10,7 +14,7 @@ from priorpad.assets import ROOT
 from ..session import tables_route
 from ..session.lessons import FOLDER, builtin_lesson, lesson_names
 from ..session.visit import EDITORS
-from ..widgets import keeper, state
+from ..widgets import state, surface
 from ..widgets.basics import row, say
 from ..widgets.header import brand, file_chooser, notices
 from . import figure
@@ -42,7 +46,7 @@ def page() -> None:
     current = st.navigation(list(pages.values()), position="hidden")
     here = next(name for name in pages if pages[name] is current)
     visit = state.visit()
-    keeper.receive(here)
+    _receive(here)
     # Until the tab has handed back its work, an example would stand in its place, to be edited or saved.
     waiting = state.links().waiting
     wanted = None if waiting else visit.destination or (here if here in views else visit.page)
@@ -60,7 +64,7 @@ def page() -> None:
     else:
         current.run()
     with unseen:
-        keeper.mount(here)
+        _mount_keeper(here)
 
 
 def _lessons(links: Callable[[], None]) -> None:
@@ -94,3 +98,50 @@ def _lesson_offer(number: int, name: str) -> None:
             help=f"{len(lesson.scenes)} steps. Undo brings your own scene back.",
             on_click=lambda: state.visit().open(lesson),
         )
+
+
+def _receive(page: str) -> None:
+    """Before the page is built: follow the address, and take the browser's events."""
+    visit = state.visit()
+    links = state.links()
+
+    def arrive() -> bool:
+        visit.destination = visit.destination if page == "sketch" else None
+        visit.page = page if page in EDITORS else visit.page
+        if page == tables_route.PAGE:
+            links.waiting = True
+        else:
+            links.follow(st.query_params.to_dict())
+        return True
+
+    # Only once: later, Streamlit's idea of the address may lag behind the edits.
+    state.kept("arrived", arrive)
+    for event in surface.events("keeper"):
+        match event:
+            case {"type": "theme", "dark": bool(dark)}:
+                state.set_dark(dark)
+            case {"type": "undo"} if page in (*EDITORS, "figure"):
+                visit.history(page).undo()
+            case {"type": "redo"} if page in (*EDITORS, "figure"):
+                visit.history(page).redo()
+            case {"type": "remedy", "key": key} if page in EDITORS:
+                editor = visit.editor(page)
+                editor.take_remedy(key, state.runner().findings(editor.model))
+            case {"type": "restore", "query": str(query), "work": dict(work)}:
+                packed = {name: text for name, text in work.items() if isinstance(text, str)}
+                address = dict(parse_qsl(query.removeprefix("?"), keep_blank_values=True))
+                if page == tables_route.PAGE:
+                    tables_route.arrive(visit, links, address, packed)
+                else:
+                    links.restore(address, tables_route.renamed(packed, in_front=False))
+
+
+def _mount_keeper(page: str) -> None:
+    """After the page is built: tell the browser what to keep, and which address to show."""
+    visit = state.visit()
+    links = state.links()
+    spec = {"label": "", "mode": visit.mode.kind, "dark": state.is_dark(), "work": links.work()[0]}
+    revision = visit.editor(page).revision if page in EDITORS else 0
+    address = {"query": urlencode(links.query(page)), "waiting": links.waiting}
+    surface.surface("keeper", {**spec, **address, "revision": revision})
+    file_chooser("dropped", "A file dropped on the page", page)

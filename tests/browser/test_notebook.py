@@ -50,6 +50,7 @@ def test_a_stroke_in_a_cell_is_read_by_the_next_and_outlasts_the_kernel(browser,
     for button, count in [("Undo", 0), ("Redo", 1)]:
         first.get_by_role("button", name=button).click()
         expect(first.locator(".pp-claim")).to_have_count(count)
+    visitor.wait_for_samples(3)
     for index in (2, 5):
         with visitor.edit():
             first.get_by_role("combobox", name="Strength of belief 1").select_option(index=index)
@@ -63,7 +64,6 @@ def test_a_stroke_in_a_cell_is_read_by_the_next_and_outlasts_the_kernel(browser,
 
     third = run_cell(page, 2)
     expect(third.locator(".pp-caution")).to_contain_text("misses mass")
-    page.screenshot(path="/tmp/pg/nb.png")
     third.get_by_role("button", name="Use ROMC").click()
     expect(third.locator(".pp-status.pp-good")).to_be_visible()
     third.locator("[data-surface=epsilon] .xy").first.wait_for(state="attached")

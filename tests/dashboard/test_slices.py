@@ -11,7 +11,7 @@ from priorpad.core.scene.look import Look
 from priorpad.dashboard.plots.sketch import simulated_plot, sketch_plot
 from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.session.sketch_editor import SketchEditor
-from priorpad.dashboard.views.sketch import gestures, tools
+from priorpad.dashboard.views.sketch import gestures
 from tests.core.test_slices import INPUTS, ORDER, RISES, rows, trial
 
 ARC = [[10, 20], [30, 50], [50, 60], [70, 50], [90, 20]]
@@ -43,7 +43,7 @@ def test_directions_hold_for_all_and_heights_for_the_slice(editor):
     assert {label.words.bold for label in labels} >= set("123456")
 
     editor.move_slice(along=("age",))
-    assert [shape["belief"] for shape in tools.pad_contents(editor, LIGHT)["shapes"]] == []
+    assert [shape["belief"] for shape in gestures.pad_contents(editor, LIGHT)["shapes"]] == []
     editor.look_at(editor.cut.towards(editor.scene.beliefs[4], editor.scene))
     assert editor.cut.along == ("dose",) and editor.cut.held == held and editor.revision == 7
 
