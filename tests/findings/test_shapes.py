@@ -63,8 +63,11 @@ def test_a_saturating_curve_contradicts_falling_but_not_rising():
 
 @pytest.mark.long
 def test_rising_groups_do_not_contradict_rising():
+    """Even for a network that is too smooth to follow them, which is where a true belief could be blamed."""
     doses = np.repeat([0.0, 1, 3, 10, 30, 100, 300], 5)
     response = 10 + 80 * doses / (doses + 5) + np.random.default_rng(0).normal(0, 3, (3, 35))[2]
     frame = pd.DataFrame({"x": doses, "group": list("abcab") * 7, "y": response})
     scene = {"inputs": ["x", "group"], "output": {"name": "y"}, "data": {"rows": frame}}
-    assert priorpad.run(scene | {"beliefs": [rises()]}).summary["beliefs"][0]["verdict"] in ("adds", "agrees")
+    result = priorpad.run(scene | {"beliefs": [rises()], "network": {"wiggle": 1}})
+    assert result.converged and [finding.code for finding in result.findings] == ["missed_pattern"]
+    assert result.summary["beliefs"][0]["verdict"] == "unknown"

@@ -162,3 +162,21 @@ def test_the_draws_that_are_handed_on_have_to_pass_too():
     assert with_kept(whole, values) == whole
     values[0, :, 0] += 0.6
     assert not with_kept(whole, values).converged
+
+
+def test_chains_that_have_outgrown_their_step_size_warm_up_again():
+    """The slopes are bounded, so steps that are far too long are rejected without diverging."""
+
+    def hyperbolic(position, nothing, relaxation):
+        return jax.value_and_grad(lambda x: -jnp.sum(jnp.sqrt(0.01 + x**2)))(position)
+
+    target = Target(hyperbolic, None, np.ones(10))
+    sampler = Sampler(
+        target, np.ones((8, 10)), lambda p: p, SamplerSettings(draws=800), np.random.default_rng(0)
+    )
+    while sampler.phase != "sampling":
+        sampler.advance()
+    sampler._warm_up.step_size *= 6
+    while sampler.phase != "done":
+        sampler.advance()
+    assert sampler.diagnostics.converged and sampler.diagnostics.acceptance > 0.7
