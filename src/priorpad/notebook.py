@@ -68,6 +68,6 @@ def figure(result: Result | SimulatorResult | RankCalibration, **options: Any) -
     view = {key: options.pop(key) for key in Look.model_fields if key in options}
     scene = result.scene
     scene = scene.model_copy(update={"view": validate(Look, (scene.view or Look()).model_dump() | view)})
-    if "plot" in view:
+    if view.get("plot") is not None:
         check_plot(editor_for(scene, result), view["plot"])
     return Picture(Draft(single=Pin(self_contained(scene))).restyled(**options), result)
