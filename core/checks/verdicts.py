@@ -27,6 +27,7 @@ from ..fitting.uncertainty import without_beliefs
 from ..fitting.workers import firm_posterior
 from ..linear import standard_scaling
 from ..scene import Belief
+from ..scene.schema import Inference
 from .comparison import Comparison, compare_fits
 from .patterns import Pattern, fitted_means, missed_patterns, more_flexible
 
@@ -40,6 +41,7 @@ SENTENCES: dict[VerdictName, str] = {
 }
 _DRAWS = 256
 _ROWS = 2_000
+_REFIT_STEPS = 6_000
 
 
 class Verdict(NamedTuple):
@@ -124,7 +126,8 @@ def _lost(
 
 
 def _disobeys(posterior: Draws, alone: Draws, index: int) -> bool:
-    if posterior.holding[index] >= 0.5:
+    # Chains that were given up show nothing, and their user should not wait for further fits.
+    if posterior.holding[index] >= 0.5 or (posterior.diagnostics and posterior.diagnostics.stopped):
         return False
     gauge = posterior.model.gauges[index]
     left, before = (gauge.breach(draws.functions.subset(_DRAWS // 4)) for draws in (posterior, alone))
@@ -135,7 +138,8 @@ def _best_fit(model: Model, *beliefs: Belief) -> Generator[None, None, Draws]:
     """By MAP, with only these beliefs, made firm."""
     features = len(model.scene.features)
     firm = [b.model_copy(update={"firm": True, "strength": firm_strength(b, features)}) for b in beliefs]
-    fitting = firm_posterior(model.descended("map", beliefs=tuple(firm)), "map")
+    inference = Inference(method="map", max_iterations=_REFIT_STEPS)
+    fitting = firm_posterior(model.varied(beliefs=tuple(firm), inference=inference), "map")
     while not fitting.draws().done:
         fitting.advance()
         yield
