@@ -35,9 +35,10 @@ def test_format_1_keeps_its_beliefs_and_its_log_odds():
     assert (new.model.gives, new.beliefs[0].firm) == ("chance", True)
 
 
-def test_a_simulator_that_was_saved_without_scales_has_none():
-    assert priorpad.load(builtin("ma2", **SAVED) | {"priorpad": 1}).inference.scale == "none"
-    assert priorpad.load(builtin("ma2") | {"priorpad": 1}).inference.scale == "auto"
+@pytest.mark.parametrize("others", [{}, SAVED])
+def test_a_simulators_scale_is_the_stated_one_or_the_default_whatever_its_other_keys(others):
+    assert priorpad.load(builtin("ma2", **others) | {"priorpad": 1}).inference.scale == "auto"
+    assert priorpad.load(builtin("ma2", scale="none", **others) | {"priorpad": 1}).inference.scale == "none"
 
 
 @pytest.mark.parametrize("wrong", [{"output": 3}, {"beliefs": 3}, {"beliefs": [3]}, {"priorpad": True}])
