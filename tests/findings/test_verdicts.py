@@ -56,7 +56,9 @@ def test_a_true_belief_is_seldom_contradicted_though_free_draws_break_it(belief,
     assert sum(bool(run.findings) for run in runs) <= 2
 
 
-@pytest.mark.parametrize(("belief", "slope"), [(flat(), 0.12), (rises("-x"), 0.12), ({"type": "range", "high": 5.3}, 0.3)])
+@pytest.mark.parametrize(
+    ("belief", "slope"), [(flat(), 0.12), (rises("-x"), 0.12), ({"type": "range", "high": 5.3}, 0.3)]
+)
 def test_a_false_belief_is_contradicted(belief, slope):
     """The truth breaks each by four times the noise."""
     runs = [judged(lambda x: 5 + slope * (x - 5), belief, seed=seed) for seed in range(5)]
