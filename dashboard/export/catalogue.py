@@ -14,7 +14,7 @@ from ..plots.romc.regions import regions_plot
 from ..plots.romc.small_plots import epsilon_plot, graph_plot, observation_plot, ranks_plot
 from ..plots.sketch import panels_plot, simulated_plot, sketch_plot
 from ..plots.style import Palette
-from ..plots.tables.tabs import TABS, tab_plot, tabs_of
+from ..plots.tables.tabs import REPORT_TABS, TABS, tab_plot, tabs_of
 from ..session.editor import AnyEditor
 from ..session.figure_draft import Pin
 from ..session.simulator_editor import SimulatorEditor
@@ -43,7 +43,14 @@ def plots_of(editor: AnyEditor) -> list[str]:
         return ["main", *parts, "epsilon", "observation", *graph]
     assert isinstance(editor, SketchEditor)
     model = editor.model
-    tabs = [tab for tab in tabs_of(model) if tab != "check" or model.method == "hmc"]
+    evaluation = model.scene.evaluation
+    needs = {
+        "check": model.method == "hmc",
+        "beliefs": model.scene.beliefs,
+        "sweep": evaluation and evaluation.sweep and model.has_beliefs,
+        "groups": evaluation and evaluation.group,
+    }
+    tabs = [tab for tab in tabs_of(model) if needs.get(tab, True)]
     tabs += ["comparison"] if is_compared(model) else []
     if not editor.has_pad:
         return tabs
@@ -90,6 +97,7 @@ def named_plot(editor: AnyEditor, name: str, result: Any, palette: Palette) -> P
 
 def _of_sketch(editor: SketchEditor, name: str, result: Any, palette: Palette) -> Plot | str:
     if name in TABS:
+        result = result.evaluated() if name in REPORT_TABS else result
         return tab_plot(result, name, editor.first, editor.view.main, palette)
     if name == "comparison":
         return comparison_plot(result, palette)
