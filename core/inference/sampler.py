@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from .. import limits, thresholds
+from .. import thresholds
 from ..arrays import Floats
 from .chains import Chains, RejectionCorrection
 from .diagnostics import Diagnosing, Diagnostics, Trace, can_be_judged, judging_kept, thinned
@@ -173,7 +173,7 @@ class Sampler:
                 count, count + left, len(self._chains)
             )
             # With the most steps there are, smaller ones only move less. They get one try.
-            futile = hopeless and self.leapfrog_steps == limits.LEAPFROG_STEPS and self._spent > count
+            futile = hopeless and self._warm_up.is_at_limit and self._spent > count
             if not futile and left >= max(self._keep, 2 * count) and (yield from self._mends(found)):
                 return False
             if left <= 0 or hopeless:
@@ -239,7 +239,10 @@ class Sampler:
     def _mends(self, found: Diagnostics) -> Generator[None, None, bool]:
         """What more of the same would not cure: an outgrown warm-up, divergences, a rough surrogate."""
         wanted = self._settings.target_acceptance
-        if found.acceptance < _OUTGROWN * wanted and self._adaptations < _MOST_ADAPTATIONS:
+        affordable = self._adaptations < _MOST_ADAPTATIONS and not (
+            self._hurried or self._warm_up.is_at_limit
+        )
+        if affordable and found.acceptance < _OUTGROWN * wanted:
             self._adaptations += 1
             yield from self._warm_up.adapt(wanted)
             return True

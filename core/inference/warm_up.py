@@ -74,6 +74,11 @@ class WarmUp:
     def leapfrog_steps(self) -> int:
         return self._stated_steps or int(np.clip(np.ceil(_TRAJECTORY / self.step_size), 4, self._most_steps))
 
+    @property
+    def is_at_limit(self) -> bool:
+        """Whether trajectories have the most steps there are. More warm-up would then only cost time."""
+        return self.leapfrog_steps == limits.LEAPFROG_STEPS
+
     def burn_in(self) -> Iterator[None]:
         """Short trajectories to the typical set."""
         return self._short_moves(_BURN_IN_ITERATIONS)
@@ -96,7 +101,7 @@ class WarmUp:
         yield from self._whiten()
         before = self.step_size
         yield from self._tune(acceptance, steer)
-        if self.step_size < _DRIFTED * before:
+        if self.step_size < _DRIFTED * before and not self.is_at_limit:
             yield from self._whiten()
             yield from self._tune(acceptance, None)
 
