@@ -21,7 +21,7 @@ from priorpad.core.export.draws import draws_csv
 from priorpad.core.programs import in_precision
 from priorpad.core.results.result import Result
 from priorpad.core.run import prepare, stream
-from priorpad.dashboard.export.record import record_html
+from priorpad.dashboard.export.formats import record_html
 from tests.core.likelihoods.test_likelihoods import scene_of
 from tests.monte_carlo import LEAST_ESS, SIGMAS, chain_mean, ess_of, z_scores
 from tests.scenes import EMAX, builtin, flat, formula, interval, line, plane, rises, rows, simulator

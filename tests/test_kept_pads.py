@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 import priorpad
-from priorpad import cell, lasting_output, widget
+from priorpad import widget
 from tests.scenes import line
 from tests.test_notebook import FRAME, stroke
 
@@ -20,7 +20,7 @@ def run_cell(monkeypatch, tmp_path):
 
     def run(name, *scenes):
         request = {"metadata": {"cellId": name}, "header": {"msg_id": len(pads)}}
-        monkeypatch.setattr(cell, "get_ipython", lambda: SimpleNamespace(parent_header=request))
+        monkeypatch.setattr(widget, "get_ipython", lambda: SimpleNamespace(parent_header=request))
         pads.extend(priorpad.pad(scene, data=FRAME) for scene in scenes)
         return pads[-len(scenes) :]
 
@@ -54,7 +54,7 @@ def test_code_that_sets_the_scene_again_is_obeyed(run_cell):
 def test_the_saved_output_has_the_code_at_once_and_its_picture_is_drawn_between_cells(run_cell, monkeypatch):
     shown = []
     handle = SimpleNamespace(update=lambda bundle, raw: shown.append(bundle))
-    monkeypatch.setattr(lasting_output, "display", lambda *given, **options: handle)
+    monkeypatch.setattr(widget, "display", lambda *given, **options: handle)
     threads = []
     monkeypatch.setattr(
         widget,

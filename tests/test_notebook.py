@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import priorpad
-from priorpad import own_pad
+from priorpad import notebook_pad
 from tests.browser.driver import MARKUP
 from tests.core.test_slices import PUROMYCIN
 from tests.monte_carlo import SIGMAS
@@ -107,12 +107,12 @@ def test_a_pad_draws_on_the_users_own_function():
 
 
 def test_a_table_alone_opens_on_its_likeliest_columns():
-    scene = own_pad._opening(None, own_pad._as_data(PUROMYCIN))
+    scene = notebook_pad._opening(None, notebook_pad._as_data(PUROMYCIN))
     assert (scene.names, scene.output_name) == (("conc", "state"), "rate")
 
 
 def test_without_the_extra_the_command_to_install_it_is_given(monkeypatch):
-    monkeypatch.setattr(own_pad, "find_spec", lambda name: None)
+    monkeypatch.setattr(notebook_pad, "find_spec", lambda name: None)
     with pytest.raises(ImportError, match=r'pip install "priorpad\[notebook]"'):
         priorpad.pad()
 

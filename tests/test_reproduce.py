@@ -9,8 +9,8 @@ import pytest
 
 import priorpad
 from benchmarks.data import DATA
-from priorpad.reproduce import ambiguous, compas, monotone, synthetic
-from priorpad.reproduce.findings import OURS, PAPER
+from priorpad.reproduce import compas, figure_7, monotone, synthetic
+from priorpad.reproduce.outcome import OURS, PAPER
 
 both_settings = pytest.mark.parametrize("settings", [PAPER, OURS])
 public_tables = pytest.mark.skipif(
@@ -24,10 +24,10 @@ def held_out(scene, metric):
 
 @both_settings
 @pytest.mark.parametrize("method", ["map", "vi"])
-@pytest.mark.parametrize(("ignored", "other"), [ambiguous.RULES, ambiguous.RULES[::-1]])
+@pytest.mark.parametrize(("ignored", "other"), [figure_7.RULES, figure_7.RULES[::-1]])
 @pytest.mark.long
 def test_an_invariance_picks_the_other_rule(settings, method, ignored, other):
-    assert ambiguous.accuracy(ambiguous.fit(settings, method, ignored, seed=0), other) >= 0.85
+    assert figure_7.accuracy(figure_7.fit(settings, method, ignored, seed=0), other) >= 0.85
 
 
 @both_settings

@@ -17,7 +17,7 @@ from priorpad.core.wording import rounded
 
 from ..plots.romc.view import method_name
 from ..session.simulator_editor import SimulatorEditor
-from .figure_panels import FigurePanel
+from .panels import FigurePanel
 
 # By the layer that they explain.
 _MEANINGS = {
@@ -55,7 +55,7 @@ _SUBJECTS = {
 
 
 def caption(panels: Sequence[FigurePanel]) -> str:
-    """What all panels have in common is said once, after them."""
+    """The caption of a figure. What all panels have in common is said once, after them."""
     own = [list(_sentences(panel)) for panel in panels]
     common = [text for text in own[0] if all(text in each for each in own)] if len(own) > 1 else []
     parts = []
@@ -71,7 +71,7 @@ def caption(panels: Sequence[FigurePanel]) -> str:
 
 
 def doubts(panels: Sequence[FigurePanel]) -> list[str]:
-    """Why the figure should not be relied on."""
+    """A warning for each panel whose run has not converged."""
     return [
         f"{f'Panel {panel.letter}' if panel.letter else 'The run'} has not converged, so the figure may "
         f"mislead. " + " ".join(panel.result.warnings[:1])
@@ -91,7 +91,7 @@ def _sentences(panel: FigurePanel) -> Iterator[str]:
         yield LAPLACE_NOTE
     posterior = panel.result.posterior if isinstance(scene, Scene) else None
     yield _beliefs(scene, posterior.stiffened if posterior else {})
-    yield from _network(panel, scene) if isinstance(scene, Scene) else _simulator(panel)
+    yield from _of_function(panel, scene) if isinstance(scene, Scene) else _of_simulator(panel)
     if panel.plot_name != "ranks":  # whose verdict is its finding
         yield from finding_lines(panel.result.findings)
     yield f"Seed {scene.seed}."
@@ -127,11 +127,9 @@ def _given(data: Dataset) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return (
-        " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-        if len(names) < 6
-        else f"{len(names)} variables"
-    )
+    if len(names) > 5:
+        return f"{len(names)} variables"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _strength(belief: Belief, stiffened: Belief | None) -> str:
@@ -153,7 +151,7 @@ def _model(scene: Scene) -> str:
     return model_kind(scene).caption + (f", with {priors} before the beliefs." if priors else ".")
 
 
-def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
+def _of_function(panel: FigurePanel, scene: Scene) -> Iterator[str]:
     yield _model(scene)
     summary = panel.result.summary
     if "experts" in summary:
@@ -165,9 +163,8 @@ def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
         yield f"The rows are modelled with {editor.model.likelihood.words}."
     if panel.plot_name == "check":
         yield from fit_lines(summary["fit"])
-    if (
-        panel.plot_name == "comparison" and summary["comparison"]["better"] != "network"
-    ):  # else it is a finding
+    # A better network is reported as a finding.
+    if panel.plot_name == "comparison" and summary["comparison"]["better"] != "network":
         yield summary["comparison"]["text"]
     if panel.plot_name in ("sweep", "groups") and summary["sweep"]:
         yield sweep_method(summary["sweep"])
@@ -188,7 +185,7 @@ def _network(panel: FigurePanel, scene: Scene) -> Iterator[str]:
             yield f"{name.capitalize()}: {', '.join(how)}{verdict}."
 
 
-def _simulator(panel: FigurePanel) -> Iterator[str]:
+def _of_simulator(panel: FigurePanel) -> Iterator[str]:
     run = panel.result
     if panel.plot_name == "ranks":
         yield run.verdict

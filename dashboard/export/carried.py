@@ -17,11 +17,11 @@ from ..plots.section import Section, heights
 from ..session.figure_draft import Carry, Draft, Pin
 from ..session.links import has_own_observation
 from ..session.sketch_editor import SketchEditor
-from .figure_panels import FigurePanel
+from .panels import FigurePanel
 
 
 def carried_draft(draft: Draft, panels: Sequence[FigurePanel]) -> tuple[Draft | None, str]:
-    """What the file is to hold, and a sentence that says so."""
+    """The draft to embed in the file, or None if it carries none, and a sentence that says so."""
     carry = draft.style.carry
     if any(_has_code(pin.scene) for pin in draft.panels):
         return None, "A figure cannot carry Python code, so this one cannot be reopened."
@@ -58,7 +58,7 @@ def _in_words(pins: Sequence[Pin], whole: Sequence[Pin], carry: Carry) -> str:
 
 
 def _rows_in_use(scene: AnyScene) -> object:
-    """The same for two scenes that read the same cells."""
+    """A value that is equal for two scenes that read the same cells."""
     if not isinstance(scene, Scene) or scene.data is None:
         return None
     holdout = scene.evaluation and scene.evaluation.holdout

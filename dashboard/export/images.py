@@ -16,10 +16,8 @@ from ..plots.description import Plot
 from ..plots.renderers.mathematics import for_matplotlib, unset_mathematics
 from ..plots.renderers.matplotlib_panel import LegendHandles, draw_panel
 from ..session.figure_draft import Font, Style
-from .figure_panels import FigurePanel
-from .page_size import PageSize
-from .panel_grid import PanelGrid, grid_of
-from .shared_axes import with_shared_axes
+from .layout import PageSize, PanelGrid, grid_of, with_shared_axes
+from .panels import FigurePanel
 
 # The installed ones serve in turn, letter by letter. Matplotlib brings STIX and DejaVu.
 FONTS: dict[Font, tuple[str, ...]] = {
@@ -43,21 +41,26 @@ _lock = threading.Lock()
 def image_file(
     panels: Sequence[FigurePanel], style: Style, kind: str, stamp: str = "", dpi: int | None = None
 ) -> tuple[bytes, list[str]]:
-    """The file, and what the author should know about it.
+    """The panels drawn by Matplotlib.
 
     Args:
         kind: "svg", "pdf" or "png".
         stamp: The packed scene, for the file's metadata.
         dpi: In place of the style's, for a preview.
+
+    Returns:
+        The content, and warnings about fonts, space and mathematics.
     """
-    sheet = PageSize.of(style, len(panels))
+    page_size = PageSize.of(style, len(panels))
     file = io.BytesIO()
     metadata: dict[str, Any] = {"Creator" if kind != "png" else "Software": "priorpad"}
     metadata |= {"Subject" if kind == "pdf" else "Description": stamp} if stamp else {}
     metadata |= {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}[kind]
-    with _lock, mpl.rc_context(_settings(style, sheet)), warnings.catch_warnings(record=True) as caught:
+    with _lock, mpl.rc_context(_settings(style, page_size)), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        _figure(panels, style, sheet).savefig(file, format=kind, dpi=dpi or sheet.dpi, metadata=metadata)
+        _figure(panels, style, page_size).savefig(
+            file, format=kind, dpi=dpi or page_size.dpi, metadata=metadata
+        )
     said = " ".join(str(each.message) for each in caught)
     notes = {
         "missing from font": "Some letters are in no installed font, and show as boxes in PDF and PNG.",
@@ -75,8 +78,8 @@ def _labels(panels: Sequence[FigurePanel], style: Style) -> list[str]:
     return [*filter(None, given), *(axis.title for axis in axes)]
 
 
-def _settings(style: Style, sheet: PageSize) -> dict[Any, Any]:
-    size = sheet.font_size
+def _settings(style: Style, page_size: PageSize) -> dict[Any, Any]:
+    size = page_size.font_size
     installed = set(get_font_names())
     names = [name for name in (*FONTS[style.font], *_WIDER_SCRIPTS) if name in installed]
     return {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"} | {
@@ -107,16 +110,18 @@ def _settings(style: Style, sheet: PageSize) -> dict[Any, Any]:
     }
 
 
-def _figure(panels: Sequence[FigurePanel], style: Style, sheet: PageSize) -> Figure:
-    figure = Figure((sheet.width_mm / 25.4, sheet.height_mm / 25.4), layout="constrained")
-    outer = figure.add_gridspec(sheet.rows, sheet.columns)
+def _figure(panels: Sequence[FigurePanel], style: Style, page_size: PageSize) -> Figure:
+    figure = Figure((page_size.width_mm / 25.4, page_size.height_mm / 25.4), layout="constrained")
+    outer = figure.add_gridspec(page_size.rows, page_size.columns)
     entries: LegendHandles = {}
     # Roughly how many letters fit across the figure, and up it.
-    across, up = (mm * _POINTS_PER_MM / (0.54 * sheet.font_size) for mm in (sheet.width_mm, sheet.height_mm))
-    room = (across * (0.75 if style.legend == "right" else 1)) / sheet.columns, 0.8 * up / sheet.rows
-    for index, plot in enumerate(with_shared_axes(panels, style, sheet.columns)):
-        place = outer[divmod(index, sheet.columns)]
-        entries |= _draw_plot(figure, place, panels[index], plot, sheet.font_size / 15, room)
+    across, up = (
+        mm * _POINTS_PER_MM / (0.54 * page_size.font_size) for mm in (page_size.width_mm, page_size.height_mm)
+    )
+    room = (across * (0.75 if style.legend == "right" else 1)) / page_size.columns, 0.8 * up / page_size.rows
+    for index, plot in enumerate(with_shared_axes(panels, style, page_size.columns)):
+        place = outer[divmod(index, page_size.columns)]
+        entries |= _draw_plot(figure, place, panels[index], plot, page_size.font_size / 15, room)
     if style.title:
         figure.suptitle(for_matplotlib(style.title, int(across / 1.3)), fontsize="large", fontweight="bold")
     if entries and style.legend != "none":
@@ -147,7 +152,7 @@ def _draw_plot(
 
 
 def _first_heading(panel: FigurePanel, ours: str, *, alone: bool) -> str:
-    """With the letter and the author's title, which over a lone panel takes the place of ours."""
+    """The panel's letter and the author's title, which over a lone panel replaces `ours`."""
     if not alone or not panel.heading:
         return "\n".join(filter(None, [panel.heading, ours]))
     return panel.heading if panel.pin.title else f"{panel.heading} {ours}"
@@ -163,7 +168,7 @@ def _axes(figure: Figure, place: Any, grid: PanelGrid) -> list[Axes]:
 
 
 def _legend(figure: Figure, entries: LegendHandles, letters: int) -> None:
-    """Beneath the panels, in as many columns as fit in `letters`, or without any, beside them."""
+    """One legend beneath the panels, in as many columns as fit in `letters`. With 0, beside them."""
     names = [name for name, _ in entries]
 
     def fits(columns: int) -> bool:

@@ -8,7 +8,7 @@ from plotly.offline import get_plotlyjs
 
 from priorpad.assets import ROOT
 
-from ..plots.renderers.plotly_json import encode
+from ..plots.renderers.plotly_figure import encode
 
 _FOLDER = ROOT / "export"
 

@@ -24,7 +24,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from priorpad.core.resources import cores
 
-from ..plots.renderers.plotly_json import encode
+from ..plots.renderers.plotly_figure import encode
 
 _FAULT = (
     "This could not be drawn, and the server's log says why. Choose another view, or undo the last change."

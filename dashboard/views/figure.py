@@ -11,7 +11,7 @@ from priorpad.core import limits
 from priorpad.core.errors import InputError
 from priorpad.core.scene.look import Look
 
-from ..export.catalogue import NAMES, plot_of, plots_of
+from ..export.panels import NAMES, plot_of, plots_of
 from ..plots.tables.tabs import REPORT_TABS
 from ..server.jobs import Job, ReportOn
 from ..session.controls import Control, Item, Kind, Panel, button, fingerprint, named, undo_buttons
@@ -97,19 +97,18 @@ def _figure(draft: Draft, results: list[Any]) -> list[str]:
     # Matplotlib is slow to import, and most visits never come here.
     from ..export.caption import caption, doubts
     from ..export.carried import carried_draft
-    from ..export.figure_panels import figure_panels, offered_layers
-    from ..export.files import KINDS, figure_file
+    from ..export.files import KINDS, figure_file, numbers_csv
     from ..export.images import image_file
-    from ..export.page_size import PageSize
-    from ..export.plotted_numbers import numbers_csv
+    from ..export.layout import PageSize
+    from ..export.panels import figure_panels, offered_layers
 
-    sheet = PageSize.of(draft.style, len(results))
+    size = PageSize.of(draft.style, len(results))
     stem = file_stem(draft.style.title or draft.panels[0].title or draft.panels[0].scene.title)
     # Drawing takes a second or two, and most reruns change nothing.
     last: dict[str, Any] = state.kept("preview", dict)
     if last.get("of") != (draft, results):
         panels = figure_panels(draft, results)
-        dpi = int(25.4 * _PREVIEW_PIXELS / max(sheet.width_mm, sheet.height_mm))
+        dpi = int(25.4 * _PREVIEW_PIXELS / max(size.width_mm, size.height_mm))
         made = panels, *image_file(panels, draft.style, "png", dpi=dpi), carried_draft(draft, panels)[1]
         last.update(of=(draft, results), made=made)
     panels, preview, notes, carries = last["made"]
@@ -131,7 +130,7 @@ def _figure(draft: Draft, results: list[Any]) -> list[str]:
         tip = "Every plotted point, by panel and layer."
         download_button("CSV", tip, f"{stem}.csv", lambda: numbers_csv(panels), disabled=held)
         say(
-            f"{sheet.width_mm:.4g} × {sheet.height_mm:.4g} mm, {sheet.font_size:g} pt, {sheet.dpi} dpi",
+            f"{size.width_mm:.4g} × {size.height_mm:.4g} mm, {size.font_size:g} pt, {size.dpi} dpi",
             "aside",
         )
     say(carries, "aside")

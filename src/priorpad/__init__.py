@@ -22,10 +22,10 @@ if TYPE_CHECKING:
     from priorpad.core.romc.result import SimulatorResult
     from priorpad.core.run import run
     from priorpad.core.scene import Scene, SimulatorScene
-    from priorpad.exporting import export
-    from priorpad.notebook import figure
-    from priorpad.own_pad import pad
-    from priorpad.own_simulator import romc
+    from priorpad.dashboard.export.formats import export
+    from priorpad.figures import figure
+    from priorpad.notebook_pad import pad
+    from priorpad.simulators import romc
 
 __all__ = [
     "InputError",
@@ -47,7 +47,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that the command line answers without waiting for JAX.
-_HOMES = {
+_MODULES = {
     "InputError": "core.errors",
     **dict.fromkeys(
         ["Objective", "Optimiser", "Region", "RegionBuilder", "Surrogate"],
@@ -56,10 +56,10 @@ _HOMES = {
     "Result": "core.results.result",
     **dict.fromkeys(["Scene", "SimulatorScene", "load"], "core.loading"),
     "SimulatorResult": "core.romc.result",
-    "export": "exporting",
-    "figure": "notebook",
-    "pad": "own_pad",
-    "romc": "own_simulator",
+    "export": "dashboard.export.formats",
+    "figure": "figures",
+    "pad": "notebook_pad",
+    "romc": "simulators",
     "run": "core.run",
 }
 
@@ -67,17 +67,17 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("priorpad")
-    if name in _HOMES:
-        return getattr(import_module(f"priorpad.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return getattr(import_module(f"priorpad.{_MODULES[name]}"), name)
     raise AttributeError(f"module 'priorpad' has no attribute {name!r}")
 
 
 def _register_display() -> None:
     from priorpad.core.notebook_display import NotebookDisplay
 
-    homes = {"figure": "notebook", "as_bundle": "notebook", "to_arviz": "core.export.arviz"}
+    modules = {"figure": "figures", "as_bundle": "figures", "to_arviz": "core.export.arviz"}
     NotebookDisplay.lookup = lambda name: getattr(
-        import_module(f"priorpad.{homes.get(name, 'overview')}"), name
+        import_module(f"priorpad.{modules.get(name, 'overview')}"), name
     )
 
 

@@ -156,10 +156,26 @@ def calibrate(
     scheduler
         The address of a Dask scheduler, in place of local processes.
     """
-    from priorpad.calibrate_command import calibrate_scene
+    from priorpad.core.loading import load
     from priorpad.core.resources import resources_of
+    from priorpad.core.romc.calibration import CalibrationPlan
+    from priorpad.core.romc.fit import problem_of
+    from priorpad.core.scene import SimulatorScene
+    from priorpad.dashboard.export.files import kind_of
+    from priorpad.outputs import check_writable
+    from priorpad.terminal import calibrated, printable
 
-    calibrate_scene(scene, runs, resources_of(workers, scheduler, None), out, as_json=json)
+    resources = resources_of(workers, scheduler, None)
+    loaded = load(scene)
+    if not isinstance(loaded, SimulatorScene):
+        raise InputError("calibrate: that needs a simulator scene.")
+    check_writable({"--out": out}, scene, loaded)
+    if out is not None:
+        kind_of(out)
+    found = calibrated(CalibrationPlan(problem_of(loaded, resources), runs))
+    print(jsonlib.dumps(found.summary, indent=2) if json else printable(found.verdict))
+    if out is not None:
+        found.figure().save(out)
 
 
 @app.command
@@ -238,7 +254,7 @@ def figure(
     csv
         Also write the plotted numbers to this file.
     """
-    from priorpad.figure_command import make_figure
+    from priorpad.figures import make_figure
 
     size = {"preset": preset, "width": width, "height": height, "dpi": dpi, "columns": columns}
     words = {"title": title, "x_label": x_label, "y_label": y_label, "font": font, "font_size": font_size}

@@ -1,4 +1,4 @@
-"""The files that the command line writes."""
+"""Writing files: checked before a run, and replaced atomically after it."""
 
 import os
 import shutil
@@ -12,13 +12,17 @@ from pathlib import Path
 from priorpad.core.errors import InputError
 from priorpad.core.scene import AnyScene, Scene
 
-_ENDINGS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_TERMINATING = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def check_writable(targets: Mapping[str, Path | None], source: str, scene: AnyScene) -> None:
-    """Before the run, so that a slip costs neither the wait nor the scene or its data.
+    """Raises InputError if a target cannot be written, or would overwrite an input or another target.
 
-    `targets` has the path given for each flag, and `source` is where `scene` was read from.
+    It is called before the run, so that a slip costs neither the wait nor the scene or its data.
+
+    Args:
+        targets: The path, if any, that was given for each flag.
+        source: Where `scene` was read from.
     """
     taken = {Path(source).resolve(): "the scene itself"}
     if isinstance(scene, Scene) and scene.data is not None and scene.data.file is not None:
@@ -42,13 +46,13 @@ def try_opening(path: Path) -> None:
     if path.is_file():
         path.open("ab").close()
     elif not path.exists():
-        with _ending_put_off():
+        with _signals_deferred():
             path.resolve().touch()
             path.resolve().unlink()
 
 
 def write(path: Path, content: str | bytes) -> None:
-    """The file is whole or as it was, also on a full disk."""
+    """Write atomically: the file is whole or as it was, also on a full disk. Raises InputError."""
     content = content.encode() if isinstance(content, str) else content
     try:
         target = path.resolve()
@@ -56,7 +60,10 @@ def write(path: Path, content: str | bytes) -> None:
         if path.exists() and not (path.is_file() and os.access(target.parent, os.W_OK)):
             path.write_bytes(content)
             return
-        with _ending_put_off(), tempfile.TemporaryDirectory(prefix=".priorpad-", dir=target.parent) as folder:
+        with (
+            _signals_deferred(),
+            tempfile.TemporaryDirectory(prefix=".priorpad-", dir=target.parent) as folder,
+        ):
             draft = Path(folder) / "draft"
             draft.write_bytes(content)
             if target.exists():
@@ -68,12 +75,12 @@ def write(path: Path, content: str | bytes) -> None:
 
 
 @contextmanager
-def _ending_put_off() -> Iterator[None]:
-    """A signal that ends the process runs no clean-up, so one that comes inside takes effect afterwards."""
+def _signals_deferred() -> Iterator[None]:
+    """Holds back terminating signals until the block ends, as they would skip its clean-up."""
     caught: list[int] = []
     try:
         with ExitStack() as handlers:
-            for number in _ENDINGS if threading.current_thread() is threading.main_thread() else ():
+            for number in _TERMINATING if threading.current_thread() is threading.main_thread() else ():
                 if (usual := signal.getsignal(number)) is not None:  # None was set from C
                     handlers.callback(signal.signal, number, usual)
                     signal.signal(number, lambda number, _: caught.append(number))

@@ -43,7 +43,7 @@ def overview(result: AnyResult) -> Overview:
     status = "settled" if result.converged else "NOT CONVERGED, so do not rely on it"
     if not result.done:
         return Overview("still settling", [], [], [])
-    facts, holds = _of_network(result) if isinstance(result, Result) else _of_simulator(result)
+    facts, holds = _of_function(result) if isinstance(result, Result) else _of_simulator(result)
     words = [
         describe(belief, result.scene) + ("" if belief.enabled else " (off)")
         for belief in result.scene.beliefs
@@ -51,7 +51,7 @@ def overview(result: AnyResult) -> Overview:
     return Overview(status, facts, [*finding_lines(result.findings)], list(zip(words, holds, strict=True)))
 
 
-def _of_network(result: Result) -> tuple[list[str], list[str]]:
+def _of_function(result: Result) -> tuple[list[str], list[str]]:
     model = result.model
     facts = [
         f"{name.capitalize()}: {', '.join(figures(draws)[:3])}"

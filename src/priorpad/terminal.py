@@ -1,8 +1,14 @@
 """A run as the terminal shows it: progress on standard error, then a summary in words."""
 
+import re
 from collections.abc import Iterator
-from time import perf_counter
+from time import monotonic, perf_counter
 from typing import Any, Literal
+
+from rich.console import Console
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
 
 from priorpad.core.checks.free_network import is_compared
 from priorpad.core.checks.verdicts import Verdict
@@ -20,8 +26,53 @@ from priorpad.core.romc.calibration import CalibrationPlan, RankCalibration
 from priorpad.core.romc.result import SimulatorResult, answers, estimate
 from priorpad.core.run import last_of, prepare_resolved, stream
 from priorpad.core.scene import AnyScene
-from priorpad.core.wording import rounded
-from priorpad.progress import ProgressLine
+from priorpad.core.wording import duration, rounded
+
+_LOG_SECONDS = 2
+
+
+class ProgressLine:
+    """A line that is rewritten in a terminal. A log gets each new stage, and new counts only now and then."""
+
+    def __init__(self, *, quiet: bool = False) -> None:
+        self._console = Console(stderr=True, quiet=quiet)
+        self._status = self._console.status("compiling")
+        self._began = monotonic()
+        self._logged = ""
+        self._logged_at = 0.0
+
+    def __enter__(self) -> "ProgressLine":
+        self._status.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._status.stop()
+
+    def say(self, text: str) -> None:
+        """Print a line that is not overwritten."""
+        self._console.print(Text(text), soft_wrap=True)
+
+    def show(self, stage: str, seconds_left: float | None = None) -> None:
+        """Show the stage, with a progress bar if the time that is left is known."""
+        line = Table.grid(padding=(0, 1))
+        if seconds_left is None:
+            text = stage
+            line.add_row(Text(text))
+        else:
+            spent = monotonic() - self._began
+            text = f"{stage}; about {duration(max(round(seconds_left), 1))} left"
+            line.add_row(ProgressBar(spent + seconds_left, spent, width=16), Text(text))
+        self._status.update(line)
+        news = _without_numbers(stage) != _without_numbers(self._logged)
+        due = stage != self._logged and monotonic() - self._logged_at > _LOG_SECONDS
+        if (news or due) and not (self._console.is_terminal or self._console.is_jupyter):
+            self.say(text)
+            self._logged = stage
+            self._logged_at = monotonic()
+
+
+def _without_numbers(text: str) -> str:
+    return re.sub(r"[\d,.]", "", text)
 
 
 def compute(
@@ -31,9 +82,16 @@ def compute(
     until: Literal["odds", "prior", "end"] = "end",
     quiet: bool = False,
 ) -> Result | SimulatorResult:
-    """Run a scene to its end, with its progress on standard error unless `quiet`.
+    """Run a scene, with its progress on standard error.
 
-    It can stop once the prior is complete, or once its odds are: at the start, if there are none.
+    Args:
+        resources: Where a simulator without gradients is run.
+        until: For a function, "prior" stops once the prior is complete. "odds" does so too, or stops at once
+            if no belief has odds to calibrate.
+        quiet: Whether to show no progress.
+
+    Returns:
+        The result, or the snapshot at which it stopped.
     """
     model = prepare_resolved(scene, resources)
     snapshots: Iterator[Result | SimulatorResult] = (
@@ -98,7 +156,7 @@ def _progress_of_a_fit(result: Result) -> str:
     return f"{stage}, then drawing for the questions" if result.awaits_draws else stage
 
 
-def _network_lines(summary: dict[str, Any]) -> Iterator[str]:
+def _function_lines(summary: dict[str, Any]) -> Iterator[str]:
     method = NAMES.get(summary["method"])
     yield f"{summary['rows']:,} data rows." + (f" By {method}, {summary['method_reason']}." if method else "")
     for name in ("prior", "posterior"):
@@ -162,7 +220,7 @@ def _simulator_lines(summary: dict[str, Any]) -> Iterator[str]:
 
 def report(summary: dict[str, Any]) -> str:
     """A result's `summary` as lines for a person to read."""
-    first, *rest = (_network_lines if summary["scene"]["kind"] == "network" else _simulator_lines)(summary)
+    first, *rest = (_function_lines if summary["scene"]["kind"] == "network" else _simulator_lines)(summary)
     lines = [f"{'Converged' if summary['converged'] else 'NOT CONVERGED'}. {first}", *rest]
     for number, belief in enumerate(summary["beliefs"], start=1):
         lines.append(f"Belief {number}{'' if belief['enabled'] else ' (off)'}: {belief['words']}")
@@ -186,7 +244,7 @@ def report(summary: dict[str, Any]) -> str:
 
 
 def printable(line: str) -> str:
-    """A name in a scene must not be able to steer the terminal."""
+    """The line with spaces for control characters, so that a scene cannot steer the terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in line)
 
 

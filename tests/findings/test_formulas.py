@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import priorpad
-from priorpad.dashboard.export.record import record_html
+from priorpad.dashboard.export.formats import record_html
 from tests.scenes import EMAX, THREE_INTERVALS, flat, formula, interval, line, rises, rows
 
 

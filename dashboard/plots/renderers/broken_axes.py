@@ -1,6 +1,8 @@
-"""A log axis that holds 0, as a plain log axis: what lies below its break moves to positive stand-ins.
+"""A log axis that holds 0, drawn as a plain log axis by moving the values below its break b:
 
-`assets/pad/plot.js` has the same two conversions for the pen.
+    x → b · exp(x / b − 1)   for x < b,   so that 0 is drawn at b / e
+
+`assets/pad/plot.js` has the same conversion, and its inverse, for the pen.
 """
 
 import math
@@ -21,7 +23,7 @@ _MARGIN = 0.025  # of the axis, beyond 0, so that the rows there show whole
 
 
 def unbroken(panel: Panel) -> Panel:
-    """With no axis that has `linear_below`."""
+    """The panel with each axis that has `linear_below`, and all that is drawn on it, converted."""
     for letter in ("x", "y"):
         if getattr(panel, letter).linear_below is not None:
             panel = _along(panel, letter)
@@ -72,7 +74,7 @@ def _round_values(low: float, high: float) -> list[float]:
 
 
 def _break_sign(panel: Panel, letter: Literal["x", "y"], place: float) -> Label:
-    """On the axis's line."""
+    """The sign of the break, on the axis's line."""
     other = panel.y if letter == "x" else panel.x
     edge = float(other.range[0]) if other.range is not None else 0.0
     sign = partial(Label, anchor_x="center", anchor_y="middle", size=18)

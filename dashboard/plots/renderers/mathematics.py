@@ -1,4 +1,4 @@
-"""Labels. `$…$` is mathematics where it looks and parses like it; all else stays text."""
+"""TeX in labels. `$…$` is mathematics where it looks and parses like it; all else stays text."""
 
 import html
 import re
@@ -32,7 +32,7 @@ _TAGS = str.maketrans({"\ue000": "<sub>", "\ue001": "</sub>", "\ue002": "<sup>",
 
 
 def for_matplotlib(words: str, width: int = 10_000) -> str:
-    """Broken into lines of about `width` letters."""
+    """A label in Matplotlib's mathtext, wrapped into lines of about `width` letters."""
     lines = []
     for paragraph in words.split("\n"):
         if any(is_maths for _, is_maths in _pieces(paragraph)):

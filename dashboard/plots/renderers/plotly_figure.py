@@ -1,4 +1,4 @@
-"""A plot as Plotly's figure, in plain dicts: building `go.Figure` objects would cost more than a frame.
+"""A plot as a Plotly figure of plain dicts, and its JSON. `go.Figure` objects would cost more than a frame.
 
 `assets/pad/` relies on four things: the first panel has `xaxis` and `yaxis` and its traces name neither,
 `layout.meta.sides` says that the others may be left out, `layout.meta.linearBelow` has the first panel's
@@ -6,27 +6,67 @@ breaks, and `layout.annotations` is always there.
 """
 
 import html
+import json
 import math
-from collections.abc import Iterator
+from base64 import b64encode
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias, assert_never
+
+import numpy as np
 
 from ..description import Axis, Extent, LegendPlace, Panel, Plot
-from ..marks import GraphEdge, Heading, Label, ShadedSpan, VerticalLine, Words
+from ..marks import (
+    Arrow,
+    Bars,
+    ColourByValue,
+    ColourScale,
+    Curve,
+    Filled,
+    GraphEdge,
+    Hatching,
+    Heading,
+    HeatMap,
+    Label,
+    Mark,
+    Marker,
+    Points,
+    ShadedSpan,
+    Symbol,
+    Ticks,
+    VerticalLine,
+    Words,
+)
 from ..style import Palette, tint
 from .broken_axes import unbroken
-from .plotly_marks import Markup, PlotlyDict, given, tick_keys, trace
 
 _PAGE_FONT = '"Source Sans", "Source Sans Pro", sans-serif'
+PlotlyDict: TypeAlias = dict[str, Any]
+Markup: TypeAlias = Callable[[str], str]  # from plain text to what Plotly may read as HTML
+_SYMBOLS: dict[Symbol, str] = {
+    "circle": "circle",
+    "open circle": "circle-open",
+    "square": "square",
+    "diamond": "diamond",
+    "open diamond": "diamond-open",
+    "triangle": "triangle-up",
+    "cross": "x",
+    "thin cross": "x-thin",
+    "thin plus": "cross-thin",
+    "thin dash": "line-ew",
+}
+_PATTERNS: dict[Hatching, str] = {"none": "", "stripes": "/", "dots": "."}
+_COLOUR_BAR_GAP = 0.008
 
 
 def escaped(text: str) -> str:
-    """Plotly would read some of a user's words as markup."""
+    """Text as HTML, since Plotly would read some of a user's words as markup."""
     return html.escape(text, quote=False)
 
 
 def to_plotly(
     plot: Plot, *, zoomable: bool = False, font: str = _PAGE_FONT, markup: Markup = escaped
 ) -> PlotlyDict:
-    """Plotly's `data` and `layout`. They hold NumPy arrays, which `plotly_json.encode` can write.
+    """Plotly's `data` and `layout`. They hold NumPy arrays, which `encode` can write.
 
     Args:
         zoomable: Whether the reader may change the axes' ranges.
@@ -38,7 +78,7 @@ def to_plotly(
     panels = plot.all_panels
     traces = []
     for index, mark in plot.marks_with_panels():
-        found = trace(mark, panels[index], plot.palette, markup)
+        found = _trace(mark, panels[index], plot.palette, markup)
         if index > 0:
             found["xaxis"], found["yaxis"] = _axis_names(plot, index)
         if panels[index].own_legend is not None:
@@ -130,8 +170,8 @@ def _axis(axis: Axis, palette: Palette, markup: Markup) -> PlotlyDict:
     }
     if axis.small_title:
         found["title"]["font"] = {"size": 12}
-    found |= given(zerolinecolor=axis.zero_line, nticks=axis.most_ticks, tickangle=axis.tick_angle)
-    found |= tick_keys(axis.ticks, markup)
+    found |= _given(zerolinecolor=axis.zero_line, nticks=axis.most_ticks, tickangle=axis.tick_angle)
+    found |= _tick_keys(axis.ticks, markup)
     if axis.range is None:
         found["autorange"] = True
     else:
@@ -198,7 +238,7 @@ def _heading_as_label(heading: Heading, extent: Extent) -> Label:
 
 
 def _label(label: Label, panel: Panel, x: str, y: str, markup: Markup) -> PlotlyDict:
-    return given(
+    return _given(
         text=_words(label.words, markup),
         showarrow=False,
         x=label.x if label.x_is_share else _position(panel.x, label.x),
@@ -210,7 +250,7 @@ def _label(label: Label, panel: Panel, x: str, y: str, markup: Markup) -> Plotly
         xshift=label.shift[0],
         yshift=label.shift[1],
         align="left",
-        font=given(size=label.size, color=label.colour),
+        font=_given(size=label.size, color=label.colour),
         bgcolor=label.background,
         bordercolor=label.border,
         borderpad=label.padding,
@@ -224,3 +264,147 @@ def _words(words: Words, markup: Markup) -> str:
     if words.second_line:
         text += f"<br>{markup(words.second_line)}"
     return text
+
+
+def _trace(mark: Mark, panel: Panel, palette: Palette, markup: Markup) -> PlotlyDict:
+    """The mark's trace, but for the names of its axes. `live` is no key of Plotly's: the pad reads it."""
+    match mark:
+        case Curve():
+            found = _curve(mark)
+        case Filled():
+            found = _filled(mark)
+        case Points():
+            found = _points(mark)
+        case Arrow():
+            found = _arrow(mark)
+        case Bars():
+            found = _bars(mark, palette, markup)
+        case HeatMap():
+            found = _heat_map(mark, panel, markup)
+        case _:
+            assert_never(mark)
+    found["name"] = markup(mark.name)
+    found["showlegend"] = mark.has_legend_entry
+    found["opacity"] = mark.opacity
+    if mark.role:
+        found["meta"] = mark.role
+    if mark.live:
+        found["live"] = True
+    return found
+
+
+def _given(**values: Any) -> PlotlyDict:
+    """The keywords that are not None, so that Plotly uses its defaults for the others."""
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _tick_keys(ticks: Ticks | None, markup: Markup) -> PlotlyDict:
+    if ticks is None:
+        return {}
+    return {"tickmode": "array", "tickvals": list(ticks.values), "ticktext": list(map(markup, ticks.labels))}
+
+
+def _line(mark: Curve | Filled | Arrow, dash: str) -> PlotlyDict:
+    line = {"color": mark.colour, "width": mark.width, "dash": dash}
+    return {"type": "scatter", "mode": "lines", "x": mark.x, "y": mark.y, "line": line, "hoverinfo": "skip"}
+
+
+def _curve(curve: Curve) -> PlotlyDict:
+    found = _line(curve, curve.dash)
+    if curve.marker is not None:
+        found |= {"mode": "lines+markers", "marker": _marker(curve.marker)}
+    return found
+
+
+def _filled(area: Filled) -> PlotlyDict:
+    return _line(area, area.dash) | {"fill": "tozeroy" if area.on_zero else "toself", "fillcolor": area.fill}
+
+
+def _arrow(arrow: Arrow) -> PlotlyDict:
+    ends = {"size": [11, 15], "symbol": ["circle", "arrow"], "angleref": "previous", "color": arrow.colour}
+    return _line(arrow, "solid") | {"mode": "lines+markers", "marker": ends}
+
+
+def _points(points: Points) -> PlotlyDict:
+    marker = _marker(points.marker)
+    found = {"type": "scatter", "mode": "markers", "x": points.x, "y": points.y, "marker": marker}
+    if points.error_bars is not None:
+        below, above = points.error_bars
+        found["error_y"] = {"array": above, "arrayminus": below, "width": 0, "color": marker["color"]}
+    return found
+
+
+def _marker(marker: Marker) -> PlotlyDict:
+    found: PlotlyDict = {"size": marker.size}
+    if isinstance(marker.colour, ColourByValue):
+        scale = marker.colour.scale
+        found |= _given(color=marker.colour.values, colorscale=stops(scale), cmin=scale.low, cmax=scale.high)
+    else:
+        found["color"] = marker.colour
+    if isinstance(marker.symbol, tuple):
+        found["symbol"] = [_SYMBOLS[symbol] for symbol in marker.symbol]
+    else:
+        found["symbol"] = _SYMBOLS[marker.symbol]
+    if marker.outline_width is not None:
+        found["line"] = _given(color=marker.outline_colour, width=marker.outline_width)
+    return found
+
+
+def stops(scale: ColourScale) -> list[list[Any]]:
+    """The scale as Plotly's `colorscale`: pairs of a position from 0 to 1 and a colour."""
+    return [[index / (len(scale.colours) - 1), colour] for index, colour in enumerate(scale.colours)]
+
+
+def _bars(bars: Bars, palette: Palette, markup: Markup) -> PlotlyDict:
+    pattern = {
+        "shape": _PATTERNS[bars.hatching],
+        "solidity": 0.25,
+        "fgcolor": palette.paper,
+        "fillmode": "overlay",
+    }
+    x = [markup(each) if isinstance(each, str) else each for each in bars.x]
+    found: PlotlyDict = {
+        "type": "bar",
+        "x": x,
+        "y": bars.y,
+        "marker": {"color": bars.colour, "pattern": pattern},
+    }
+    if bars.horizontal:
+        found["orientation"] = "h"
+    if bars.labels:
+        found |= {"text": list(map(markup, bars.labels)), "textposition": "outside", "cliponaxis": False}
+    return found
+
+
+def _heat_map(heat: HeatMap, panel: Panel, markup: Markup) -> PlotlyDict:
+    found = {"type": "heatmap", "z": heat.values, "zsmooth": "fast", "colorscale": stops(heat.scale)}
+    found |= _given(x=heat.x, y=heat.y, zmin=heat.scale.low, zmax=heat.scale.high)
+    if not heat.values_on_hover:
+        found["hoverinfo"] = "skip"
+    if heat.colour_bar is None:
+        return found | {"showscale": False}
+    bar = {
+        "x": panel.extent.right + _COLOUR_BAR_GAP,
+        "thickness": 12,
+        "xpad": 0,
+        "ypad": 0,
+        "outlinewidth": 0,
+        "exponentformat": "SI",
+    }
+    return found | {"colorbar": bar | _tick_keys(heat.colour_bar.ticks, markup)}
+
+
+def encode(value: Any) -> str:
+    """JSON, with arrays in Plotly's binary form, which can hold the NaN that separates curves."""
+    return json.dumps(value, default=_typed_array, allow_nan=False)
+
+
+def _typed_array(array: Any) -> dict[str, str]:
+    with np.errstate(all="ignore"):
+        numbers = np.ascontiguousarray(array, dtype="<f8")
+        finite = numbers[np.isfinite(numbers)]
+        # Half the bytes, unless the values differ only in late digits.
+        short = finite.size > 256 and np.abs(finite.astype("f4") - finite).max() <= 1e-6 * np.ptp(finite)
+    dtype = "f4" if short else "f8"
+    content = b64encode(numbers.astype(f"<{dtype}").tobytes()).decode()
+    return {"dtype": dtype, "bdata": content, "shape": ",".join(map(str, array.shape))}

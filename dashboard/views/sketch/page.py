@@ -16,7 +16,7 @@ from priorpad.core.results.result import Result
 from priorpad.core.scene import Scene
 from priorpad.core.scene.data import Evaluation, Sweep
 
-from ...export.catalogue import plots_of
+from ...export.panels import plots_of
 from ...plots.tables.tabs import REPORT_TABS, TABS, page_size, tabs_of
 from ...server.jobs import Job, final_result
 from ...server.models import precompile

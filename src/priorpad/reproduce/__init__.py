@@ -11,13 +11,12 @@ import plotly.io
 from priorpad.core.errors import InputError, quote, suggest
 from priorpad.core.tables.builtin import FOLDER_VARIABLE, builtin_table
 from priorpad.outputs import try_opening, write
+from priorpad.reproduce import compas, figure_7, monotone, synthetic
+from priorpad.reproduce.outcome import Outcome
 
-from . import ambiguous, compas, monotone, priors, synthetic
-from .findings import Findings
-
-EXPERIMENTS: dict[str, Callable[[int], Findings]] = {
-    "ambiguous-2d": ambiguous.run,
-    "priors-1d": priors.run,
+EXPERIMENTS: dict[str, Callable[[int], Outcome]] = {
+    "ambiguous-2d": figure_7.ambiguous_2d,
+    "priors-1d": figure_7.priors_1d,
     "adult": monotone.adult,
     "concrete": monotone.concrete,
     "compas": compas.run,
@@ -27,6 +26,7 @@ _MOST_RESTARTS = 20
 
 
 def reproduce(name: str | None, out: Path, data_dir: Path | None, restarts: int | None) -> None:
+    """Run one experiment, or with no `name` all. The arguments are those of `priorpad reproduce`."""
     if name is not None and name not in EXPERIMENTS:
         raise InputError(f"there is no experiment {quote(name)}. {suggest(name, EXPERIMENTS)}")
     if restarts is not None and not 1 <= restarts <= _MOST_RESTARTS:
@@ -55,11 +55,11 @@ def _missing_data(name: str) -> str | None:
         return str(error)
 
 
-def _publish(name: str, findings: Findings, out: Path) -> None:
-    print(findings.markdown(), flush=True)
-    write(out / f"{name}.md", findings.markdown())
-    write(out / f"{name}.json", json.dumps(findings.records(), indent=2))
-    for stem, figure in findings.figures.items():
+def _publish(name: str, outcome: Outcome, out: Path) -> None:
+    print(outcome.markdown(), flush=True)
+    write(out / f"{name}.md", outcome.markdown())
+    write(out / f"{name}.json", json.dumps(outcome.records(), indent=2))
+    for stem, figure in outcome.figures.items():
         figure["layout"] |= {"paper_bgcolor": "white"}
         # The figures share one copy of plotly.js beside them, and so open offline.
         plotly.io.write_html(
@@ -69,4 +69,4 @@ def _publish(name: str, findings: Findings, out: Path) -> None:
             include_plotlyjs="directory",
             validate=False,
         )
-    print(f"wrote {', '.join(str(out / f'{stem}.html') for stem in findings.figures)}", file=sys.stderr)
+    print(f"wrote {', '.join(str(out / f'{stem}.html') for stem in outcome.figures)}", file=sys.stderr)

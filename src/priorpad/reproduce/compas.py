@@ -9,12 +9,19 @@ from priorpad.core.results.result import Result
 from priorpad.dashboard.plots.axes import category_axis
 from priorpad.dashboard.plots.description import Axis, Margins, Panel, grid_plot
 from priorpad.dashboard.plots.marks import Heading, Words
-from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
-from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict
+from priorpad.dashboard.plots.renderers.plotly_figure import PlotlyDict, to_plotly
 from priorpad.dashboard.plots.style import LIGHT, colour_of
 from priorpad.dashboard.plots.tables.sweep import gap_panels, strength_dots
-
-from .findings import OURS, PAPER, PAPER_NETWORK, Findings, at_strength, fitted, spread, with_height
+from priorpad.reproduce.outcome import (
+    OURS,
+    PAPER,
+    PAPER_NETWORK,
+    Outcome,
+    at_strength,
+    fitted,
+    spread,
+    with_height,
+)
 
 _STRENGTHS = [0, 100, 1_000, 10_000, 100_000]
 _BINS = [
@@ -50,8 +57,8 @@ def scene(settings: str, **evaluation: Any) -> dict[str, Any]:
     } | _SETTINGS[settings]
 
 
-def run(restarts: int) -> Findings:
-    found = Findings(
+def run(restarts: int) -> Outcome:
+    found = Outcome(
         "COMPAS", ["Settings", "λ", "Accuracy", "Invariance error", *(f"Gap in {g}" for g in GAPS.values())]
     )
     found.rows += [["reported", "small", "", "", "about 0.2", "about 0.13", "about −0.2"]]

@@ -7,12 +7,10 @@ from priorpad.core.checks.verdicts import SENTENCES
 from priorpad.core.loading import builtin_scenes
 from priorpad.core.results.result import Result
 from priorpad.dashboard.plots.description import grid_plot
-from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
-from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict
+from priorpad.dashboard.plots.renderers.plotly_figure import PlotlyDict, to_plotly
 from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.plots.tables.fit import belief_panels
-
-from .findings import OURS, PAPER, PAPER_NETWORK, Findings, fitted, spread, with_height
+from priorpad.reproduce.outcome import OURS, PAPER, PAPER_NETWORK, Outcome, fitted, spread, with_height
 
 _PAPER_STRENGTH = 1_000  # the paper gives none
 # Each row of Table 1: its name, where our figure is, and the reported train and test accuracy.
@@ -46,8 +44,8 @@ def _scores(results: list[Result], model: str, rows: str, metric: str) -> list[f
     return [result.summary["metrics"][model][rows][metric] for result in results]
 
 
-def adult(restarts: int) -> Findings:
-    found = Findings(
+def adult(restarts: int) -> Outcome:
+    found = Outcome(
         "Adult (Table 1)", ["Settings", "Model", "Train %", "Test %", "Reported train", "Reported test"]
     )
     for settings in (PAPER, OURS):
@@ -64,9 +62,9 @@ def adult(restarts: int) -> Findings:
     return found
 
 
-def concrete(restarts: int) -> Findings:
+def concrete(restarts: int) -> Outcome:
     columns = ["Settings", "RMSE with the belief", "Without", "Linear", "Positive cosines without it, %"]
-    found = Findings("Concrete", columns)
+    found = Outcome("Concrete", columns)
     for settings in (PAPER, OURS):
         fits = _fits("concrete", settings, "cosine", restarts)
         errors = [
@@ -81,7 +79,7 @@ def concrete(restarts: int) -> Findings:
     return found
 
 
-def _note_verdicts(found: Findings, settings: str, result: Result) -> None:
+def _note_verdicts(found: Outcome, settings: str, result: Result) -> None:
     said = "; ".join(f"{each['words']}: {SENTENCES[each['verdict']]}" for each in result.summary["beliefs"])
     found.notes.append(f"Settings: {settings}, first start. {said[0].upper()}{said[1:]}.")
 

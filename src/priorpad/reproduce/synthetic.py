@@ -10,12 +10,10 @@ from priorpad.core.loading import load
 from priorpad.core.results.result import Result
 from priorpad.dashboard.plots.description import Axis, Margins, Panel, Plot, grid_plot
 from priorpad.dashboard.plots.marks import ColourScale, Dash, Heading, Label, Mark, Words
-from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
-from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict, stops
+from priorpad.dashboard.plots.renderers.plotly_figure import PlotlyDict, stops, to_plotly
 from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.plots.tables.sweep import over_strengths, strength_axis
-
-from .findings import OURS, PAPER, PAPER_NETWORK, Findings, at_strength, fitted, spread
+from priorpad.reproduce.outcome import OURS, PAPER, PAPER_NETWORK, Outcome, at_strength, fitted, spread
 
 GUIDES = ("y + z^3", "z")
 FORMS = ("cosine", "push")
@@ -58,8 +56,8 @@ def scene(settings: str, guide: str, form: str, **evaluation: Any) -> dict[str, 
     }
 
 
-def run(restarts: int) -> Findings:
-    found = Findings(
+def run(restarts: int) -> Outcome:
+    found = Outcome(
         "Synthetic 3D regression", ["Settings", "Guide", "Form", "λ", "MSE on the cube", "Reported"]
     )
     sweeps: dict[tuple[str, str], Result] = {}

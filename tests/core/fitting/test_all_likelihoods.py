@@ -10,8 +10,8 @@ from scipy.special import expit
 import priorpad
 from priorpad.core.evaluation.predictions import predictions_csv
 from priorpad.core.export.draws import draws_csv
-from priorpad.dashboard.export.catalogue import named_plot, plots_of
-from priorpad.dashboard.export.record import record_html
+from priorpad.dashboard.export.formats import record_html
+from priorpad.dashboard.export.panels import named_plot, plots_of
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
 from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.session.visit import editor_for

@@ -11,10 +11,10 @@ from priorpad.core.scene import load_dataset
 from priorpad.core.scene.data import Data
 from priorpad.core.scene.passing_on import as_passed_on
 from priorpad.dashboard.export.carried import carried_draft
-from priorpad.dashboard.export.figure_panels import figure_panels
+from priorpad.dashboard.export.panels import figure_panels
 from priorpad.dashboard.session.figure_draft import Draft, Pin, Style
 from priorpad.dashboard.session.visit import Visit
-from priorpad.own_pad import as_python
+from priorpad.notebook_pad import as_python
 from tests.scenes import line, rises, simulator
 
 CSV = "name,x,w,arm,y\n" + "".join(f"Secret {n},{n},{n % 3},{'ab'[n % 2]},{n}.62519437\n" for n in range(8))

@@ -16,10 +16,8 @@ from PIL import Image
 import priorpad
 from priorpad.cli import app
 from priorpad.dashboard.export.caption import caption
-from priorpad.dashboard.export.catalogue import plots_of
-from priorpad.dashboard.export.figure_panels import figure_panels
-from priorpad.dashboard.export.files import figure_file
-from priorpad.dashboard.export.plotted_numbers import numbers_csv
+from priorpad.dashboard.export.files import figure_file, numbers_csv
+from priorpad.dashboard.export.panels import figure_panels, plots_of
 from priorpad.dashboard.session.figure_draft import Draft, Pin, Style
 from priorpad.dashboard.session.visit import editor_for, read_file
 from tests.scenes import builtin, flat, line, plane, rises, rows

@@ -4,8 +4,8 @@ import re
 
 import priorpad
 from priorpad.dashboard.export.caption import caption
-from priorpad.dashboard.export.figure_panels import figure_panels
-from priorpad.dashboard.export.shared_axes import with_shared_axes
+from priorpad.dashboard.export.layout import with_shared_axes
+from priorpad.dashboard.export.panels import figure_panels
 from priorpad.dashboard.session.figure_draft import Draft, Pin, Style
 from tests.scenes import line
 

@@ -12,8 +12,7 @@ from priorpad.core.run import prepare, stream
 from priorpad.dashboard.plots.checks import convergence_plot
 from priorpad.dashboard.plots.curves import curves_plot
 from priorpad.dashboard.plots.maps import maps_plot
-from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
-from priorpad.dashboard.plots.renderers.plotly_json import encode
+from priorpad.dashboard.plots.renderers.plotly_figure import encode, to_plotly
 from priorpad.dashboard.plots.section import View
 from priorpad.dashboard.plots.sketch import sketch_plot
 from priorpad.dashboard.plots.style import DARK, LIGHT

@@ -8,7 +8,7 @@ import pytest
 from priorpad import load
 from priorpad.core.loading.packing import pack
 from priorpad.core.scene.data import Data
-from priorpad.dashboard.export.catalogue import plot_of
+from priorpad.dashboard.export.panels import plot_of
 from priorpad.dashboard.server.jobs import ReportOn
 from priorpad.dashboard.session import tables_route
 from priorpad.dashboard.session.figure_draft import Pin

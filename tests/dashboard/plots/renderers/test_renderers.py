@@ -35,8 +35,7 @@ from priorpad.dashboard.plots.marks import (
     band_outline,
 )
 from priorpad.dashboard.plots.renderers.matplotlib_panel import draw_panel
-from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly
-from priorpad.dashboard.plots.renderers.plotly_json import encode
+from priorpad.dashboard.plots.renderers.plotly_figure import encode, to_plotly
 from priorpad.dashboard.plots.style import LIGHT
 
 RED = "#ff0000"

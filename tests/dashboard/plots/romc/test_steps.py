@@ -10,7 +10,7 @@ import priorpad
 from priorpad.core.romc.boxes import Boxes
 from priorpad.core.run import stream
 from priorpad.core.scene import Scaling
-from priorpad.dashboard.plots.renderers.plotly_json import encode
+from priorpad.dashboard.plots.renderers.plotly_figure import encode
 from priorpad.dashboard.plots.romc.side_panels import outlines
 from priorpad.dashboard.plots.romc.view import STEPS
 from priorpad.dashboard.plots.style import LIGHT

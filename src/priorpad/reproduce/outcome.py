@@ -1,4 +1,4 @@
-"""What an experiment gives, and what all of them use to get there."""
+"""What all experiments share: the paper's network, fitting a scene, and the outcome's table and figures."""
 
 import sys
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 from priorpad.core.loading import load
 from priorpad.core.results.result import Result
-from priorpad.dashboard.plots.renderers.plotly_marks import PlotlyDict
+from priorpad.dashboard.plots.renderers.plotly_figure import PlotlyDict
 from priorpad.terminal import compute
 
 # The paper's network. Its optimiser, Adam from a rate of 0.01, is ours too.
@@ -19,7 +19,9 @@ OURS = "our defaults"
 
 
 @dataclass
-class Findings:
+class Outcome:
+    """An experiment's table, its figures by the stem of their files, and notes."""
+
     title: str
     columns: Sequence[str]
     rows: list[Sequence[str]] = field(default_factory=list)
@@ -39,7 +41,7 @@ class Findings:
 
 
 def with_height(figure: PlotlyDict, pixels: int) -> PlotlyDict:
-    """For a figure that needs more than the browser's window, or less."""
+    """The figure at a fixed height, in place of that of the browser's window."""
     return figure | {"layout": figure["layout"] | {"height": pixels}}
 
 
@@ -57,4 +59,5 @@ def spread(values: Sequence[float], digits: int = 2, factor: float = 1) -> str:
 
 
 def at_strength(result: Result, strength: float) -> list[dict[str, Any]]:
+    """The figures of the sweep's fits at one strength λ."""
     return [trial.figures for trial in result.trials if trial.figures["strength"] == strength]

@@ -1,4 +1,4 @@
-"""`priorpad.pad`: the scene that it opens on, and that scene as code."""
+"""`priorpad.pad`: the scene that it opens on, and that scene as code. This imports without anywidget."""
 
 import os
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from priorpad.core.scene.validate import validate
 from priorpad.core.tables import read_bytes, table_text
 
 if TYPE_CHECKING:
-    from .widget import Pad
+    from priorpad.widget import Pad
 
 
 def pad(scene: SceneSource | None = None, data: Any = None) -> "Pad":
@@ -29,13 +29,16 @@ def pad(scene: SceneSource | None = None, data: Any = None) -> "Pad":
         scene: As for `priorpad.load`. Left out, a blank pad, or with data their likeliest columns.
         data: A DataFrame, a dict of columns or the path of a table, in place of the scene's own rows.
 
+    Returns:
+        The widget. It shows as the value of a cell.
+
     Raises:
         InputError: The scene or the data are bad.
         ImportError: The notebook extra is not installed.
     """
     if not find_spec("anywidget"):
         raise ImportError('priorpad.pad needs more packages: pip install "priorpad[notebook]"')
-    from .widget import Pad
+    from priorpad.widget import Pad
 
     rows = None if data is None else _as_data(data)
     return Pad(_opening(scene, rows), partial(as_python, given=data, rows=rows))
@@ -63,9 +66,12 @@ def _opening(scene: SceneSource | None, rows: Data | None) -> AnyScene:
 
 
 def as_python(scene: AnyScene, given: Any = None, rows: Data | None = None, *, with_rows: bool = True) -> str:
-    """Rows that are still those `given` go by their name in the notebook, and functions by their own.
+    """Code that opens a pad on the scene. Python functions in it are written by their names.
 
-    Other rows are written out with only the columns in use, unless they are hidden or not `with_rows`.
+    Args:
+        given: What the user passed as `data`. While the scene has those rows, the code names that variable.
+        rows: `given`, as it was read.
+        with_rows: Whether to write other rows out, with only the columns in use. Hidden rows never are.
     """
     own = scene.data if isinstance(scene, Scene) else None
     hidden = own is not None and own.hidden
@@ -86,6 +92,7 @@ def as_python(scene: AnyScene, given: Any = None, rows: Data | None = None, *, w
 
 
 def _names_of(given: Any) -> Iterator[str]:
+    """Expressions for `given`: its path, or the notebook's variables that hold it."""
     if isinstance(given, str | os.PathLike):
         yield repr(os.fspath(given))
     elif given is not None:
@@ -96,16 +103,17 @@ def _names_of(given: Any) -> Iterator[str]:
         yield from (name for name, value in variables.items() if value is given and not name.startswith("_"))
 
 
-class _Bare(str):
-    """A name in code."""
+class _Identifier(str):
+    """A name that `pformat` writes without quotes."""
 
     def __repr__(self) -> str:
         return str(self)
 
 
 def _with_code(written: Any, part: Any) -> Any:
+    """`written`, the JSON of `part`, with an identifier in the place of each Python function."""
     if callable(part) and getattr(part, "__name__", "").isidentifier():
-        return _Bare(part.__name__)
+        return _Identifier(part.__name__)
     if isinstance(written, dict) and hasattr(part, "model_dump"):
         parts = part.parts if isinstance(part, Scene) else dict(part)
         return {key: _with_code(value, parts.get(key)) for key, value in written.items()}

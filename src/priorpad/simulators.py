@@ -100,7 +100,7 @@ def romc(
 
 
 def _without_numpy(value: Any) -> Any:
-    """A scene takes Python's own numbers."""
+    """NumPy values as Python's own, which a scene takes."""
     return value.tolist() if hasattr(value, "tolist") else value
 
 
@@ -115,7 +115,7 @@ def _data_sets(observations: Any) -> list[Any]:
 
 
 def _observed_row(data: Any, summaries: Callable[[Any], Any] | None) -> list[float] | dict[str, float]:
-    """As a scene writes it: by label, where the values have labels."""
+    """One data set's summaries as a scene writes them: by label, where they have labels."""
     with users_code("making it a vector of numbers"):
         data = np.asarray(data) if isinstance(data, list | float | int) else data
         values, labels = flattened(data if summaries is None else summaries(data))
@@ -126,7 +126,7 @@ def _observed_row(data: Any, summaries: Callable[[Any], Any] | None) -> list[flo
 
 
 def _parameters(prior: Any, parameters: Any) -> list[dict[str, Any]]:
-    """As a scene writes them, from the arguments of `romc`."""
+    """The scene's `parameters`, from the arguments of `romc`."""
     named = _names_or_number(parameters)
     count = len(named) if isinstance(named, list) else named
     if count is not None and not 1 <= count <= limits.PARAMETERS:
@@ -172,7 +172,7 @@ def _marginals_in_order(prior: Any, count: int | None) -> list[dict[str, Any]]:
 
 
 def _correlation(prior: Any, names: list[str]) -> dict[str, Any] | None:
-    """That of a multivariate normal, as a scene writes it."""
+    """The scene's `prior_correlation`, for a multivariate normal prior."""
     covariance = getattr(prior, "cov", None)
     if not isinstance(covariance, np.ndarray) or not np.triu(covariance, 1).any():
         return None

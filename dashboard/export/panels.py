@@ -1,24 +1,32 @@
-"""Which plots a scene has, by the names that a scene's view and `--plot` give them."""
+"""A figure's panels: which plots a scene has, and the chosen plot of each run, less its hidden layers.
 
-from dataclasses import replace
+Plots and layers go by the names that a scene's view, `--plot` and `--hide` give them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from string import ascii_lowercase
 from typing import Any
 
 from priorpad.core.checks.free_network import is_compared
-from priorpad.core.errors import InputError, quote
+from priorpad.core.errors import InputError, at, quote
+from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.scene import Scene
 from priorpad.core.scene.look import Look
 
 from ..plots.checks import comparison_plot
-from ..plots.description import Plot
+from ..plots.description import Panel, Plot
+from ..plots.marks import HEADINGS_LAYER
 from ..plots.romc.regions import regions_plot
 from ..plots.romc.small_plots import epsilon_plot, graph_plot, observation_plot, ranks_plot
 from ..plots.sketch import panels_plot, simulated_plot, sketch_plot
-from ..plots.style import Palette
+from ..plots.style import GREY, LIGHT, Palette
 from ..plots.tables.tabs import REPORT_TABS, TABS, tab_plot, tabs_of
 from ..session.editor import AnyEditor
-from ..session.figure_draft import Pin
+from ..session.figure_draft import Draft, Pin
 from ..session.simulator_editor import SimulatorEditor
 from ..session.sketch_editor import SketchEditor
+from ..session.visit import editor_for
 
 NAMES = {
     "main": "As on the pad",
@@ -34,9 +42,11 @@ NAMES = {
     "parameters": "The parameters alone",
     "comparison": "The model beside the free network",
 }
+_GRID_LAYER = "grid"
 
 
 def plots_of(editor: AnyEditor) -> list[str]:
+    """The names of the plots that the editor's scene has, as keys of `NAMES`."""
     if isinstance(editor, SimulatorEditor):
         parts = ["map", "corner"] if len(editor.scene.parameters) > 1 else []
         graph = ["graph"] if editor.has_graph else []
@@ -62,7 +72,7 @@ def plots_of(editor: AnyEditor) -> list[str]:
 
 
 def plot_of(pin: Pin, editor: AnyEditor) -> str:
-    """That of its view. Failing that, a table with no slice shows its scores, and any other scene its pad."""
+    """The plot that the pin's view names. Else the scores, for a table with no slice, or the pad."""
     scene = pin.scene
     look = scene.view or Look()
     offered = plots_of(editor)
@@ -74,6 +84,7 @@ def plot_of(pin: Pin, editor: AnyEditor) -> str:
 
 
 def check_plot(editor: AnyEditor, plot: str) -> None:
+    """Raises InputError unless the editor's scene has that plot."""
     if plot not in plots_of(editor):
         raise InputError(f"this scene has no plot {quote(plot)}, but {', '.join(plots_of(editor))}.")
 
@@ -118,3 +129,79 @@ def _of_simulator(editor: SimulatorEditor, name: str, run: Any, palette: Palette
     if name == "graph":
         return graph_plot(run.scene, palette)
     return regions_plot(run.problem, run, editor.view, palette)
+
+
+@dataclass(frozen=True)
+class FigurePanel:
+    """One lettered part of a figure. Its plot may have several panels of its own."""
+
+    pin: Pin
+    letter: str  # empty for a lone panel
+    editor: AnyEditor
+    plot_name: str
+    result: Any
+    plot: Plot  # without the hidden layers
+    layers: list[str]  # all that it could have
+
+    @property
+    def pad(self) -> SketchEditor | None:
+        """The editor, if the plot follows its pad's view: its slice, and its choice of prior or posterior."""
+        editor = self.editor
+        follows = self.plot_name == "convergence" or self.plot_name not in (*TABS, "comparison")
+        return editor if isinstance(editor, SketchEditor) and editor.has_pad and follows else None
+
+    @property
+    def heading(self) -> str:
+        letter = f"({self.letter})" if self.letter else ""
+        return " ".join(filter(None, [letter, self.pin.title]))
+
+
+def figure_panels(draft: Draft, results: Sequence[Any]) -> list[FigurePanel]:
+    """The draft's panels, ready to draw.
+
+    Args:
+        results: The finished run of each of the draft's panels.
+
+    Raises:
+        InputError: A panel's plot has nothing to show.
+    """
+    palette = GREY if draft.style.greyscale else LIGHT
+    panels = []
+    for index, (pin, result) in enumerate(zip(draft.panels, results, strict=True)):
+        editor = editor_for(pin.scene, result)
+        name = "ranks" if isinstance(result, RankCalibration) else plot_of(pin, editor)
+        if name in REPORT_TABS:
+            result = result.evaluated()
+        with at(f"panel {ascii_lowercase[index]}"):
+            plot = named_plot(editor, name, result, palette)
+        letter = ascii_lowercase[index] if len(results) > 1 else ""
+        shown = _without_layers(plot, draft.style.hide)
+        panels.append(FigurePanel(pin, letter, editor, name, result, shown, _layers_of(plot)))
+    return panels
+
+
+def offered_layers(panels: Sequence[FigurePanel]) -> list[str]:
+    """Every layer that could be hidden in some panel."""
+    return list(dict.fromkeys(layer for panel in panels for layer in panel.layers))
+
+
+def _layers_of(plot: Plot) -> list[str]:
+    of_marks = [mark.layer_name for mark in plot.marks]
+    of_labels = [label.layer for panel in plot.all_panels for label in panel.labels]
+    return list(dict.fromkeys(filter(None, [*of_marks, *of_labels, HEADINGS_LAYER, _GRID_LAYER])))
+
+
+def _without_layers(plot: Plot, hidden: Sequence[str]) -> Plot:
+    def thinned(panel: Panel) -> Panel:
+        if HEADINGS_LAYER in hidden:
+            panel = replace(panel, heading=None)
+        if _GRID_LAYER in hidden:
+            panel = replace(panel, x=replace(panel.x, grid=False), y=replace(panel.y, grid=False))
+        return replace(
+            panel,
+            marks=[mark for mark in panel.marks if mark.layer_name not in hidden],
+            shapes=[shape for shape in panel.shapes if shape.layer not in hidden],
+            labels=[label for label in panel.labels if label.layer not in hidden],
+        )
+
+    return plot.map_panels(thinned)
