@@ -19,6 +19,6 @@ else:
     app = st.App(
         __file__,
         routes=[channel.ROUTE, static_files.ROUTE],
-        middleware=[Middleware(static_files.LastingFiles), Middleware(static_files.Preloading)],
+        middleware=[Middleware(static_files.StaticCache), Middleware(static_files.Preloading)],
         lifespan=startup.lifespan,
     )

@@ -16,7 +16,7 @@ from tests.test_notebook import FRAME, stroke
 def run_cell(monkeypatch, tmp_path):
     """Gives the pads of one run of a cell, as Jupyter would have it run."""
     pads = []
-    monkeypatch.setattr("priorpad.dashboard.notebook.kept_work.cache_folder", lambda name: tmp_path / name)
+    monkeypatch.setattr("priorpad.dashboard.notebook.cache_folder", lambda name: tmp_path / name)
 
     def run(name, *scenes):
         request = {"metadata": {"cellId": name}, "header": {"msg_id": len(pads)}}

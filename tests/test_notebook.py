@@ -89,7 +89,7 @@ def test_pads_are_independent_and_a_result_is_that_of_the_present_scene():
         one.scene = line(beliefs=[{"type": "range", "low": 1, "region": {"box": {"z": [0, 1]}}}])
     assert len(one.scene.beliefs) == 1
     other.scene = line(inference={"draws": 90_000}, beliefs=[{"type": "monotone", "guide": "x"}])
-    job = other._desk.job
+    job = other._session.job
     for pad in (one, other, pasted["pad"]):
         pad.close()
     job.wait(120)

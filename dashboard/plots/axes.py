@@ -23,13 +23,13 @@ def prediction_title(scene: Scene) -> str:
 
 
 def variable_axis(variable: Any, *, grid: bool = True) -> Axis:
-    """For an input of a resolved scene."""
+    """The axis of an input of a resolved scene."""
     title = axis_title(variable.name, variable.unit)
     return Axis(title, variable.range, variable.scale or "linear", variable.linear_below, grid=grid)
 
 
 def vertical_range(scene: Scene) -> tuple[float, float]:
-    """Of the function as it is stated. It reaches a little past a chance's 0 and 1, and a count's 0."""
+    """The function's axis. It reaches a little past a chance's 0 and 1, and a count's 0."""
     if scene.predicts_chance:
         return -0.08, 1.08
     low, high = scene.output_range

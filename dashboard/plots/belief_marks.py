@@ -29,7 +29,7 @@ from .marks import (
     band_outline,
     joined,
 )
-from .section import Section, View, remembered
+from .section import Section, View, memoised
 from .style import Palette, tint
 
 # The types of belief whose guide gives the function's direction.
@@ -46,7 +46,7 @@ def direction_spans(section: Section, palette: Palette) -> tuple[tuple[ShadedSpa
     return _direction_spans(section.model, section.cut, palette)
 
 
-@remembered
+@memoised
 def _direction_spans(
     model: Model, cut: Slice, palette: Palette
 ) -> tuple[tuple[ShadedSpan, ...], tuple[Label, ...]]:
@@ -261,7 +261,7 @@ def _effect(model: Model, changes: Floats) -> Words:
 
 
 def _ends(model: Model, index: int, place: tuple[float, ...] | None) -> Floats:
-    """In the user's units. With no place chosen, it starts in the middle of the belief's region."""
+    """A point and its push, as (2, inputs) in the user's units. By default it is mid-region."""
     field = model.fields[index]
     scaling = model.space.scaling
     if place is None:

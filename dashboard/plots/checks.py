@@ -44,7 +44,7 @@ _DRAWS = 800
 
 
 def convergence_plot(draws: Draws, palette: Palette) -> Plot:
-    """The traces are of the quantity on which the chains agree least."""
+    """Trace plots of the quantity on which the chains agree least, or for MAP and VI the objective."""
     if draws.approximation is not None:
         return _objective_plot(draws.approximation, palette)
     model = draws.model
@@ -83,7 +83,7 @@ def _objective_plot(fitted: Approximation, palette: Palette) -> Plot:
 
 
 def fit_check_plot(result: Result | None, palette: Palette) -> Plot | str:
-    """Or the words to show in its place."""
+    """LOO-PIT residuals beside a posterior predictive check, or the words to show instead."""
     if result is not None and result.posterior is None:
         return "Add data to see whether the model fits them."
     if result is None or result.posterior is None or not result.checked:
@@ -97,7 +97,7 @@ def fit_check_plot(result: Result | None, palette: Palette) -> Plot | str:
 
 
 def _residuals(posterior: Draws, left_out: LeaveOneOut, palette: Palette) -> Panel:
-    """A count has a span of chances of its own, within which its place is drawn at random."""
+    """Each row's LOO-PIT as a normal score. For a count it is a randomised quantile residual."""
     model = posterior.model
     scene = model.scene
     rng = np.random.default_rng(scene.seed)
@@ -127,6 +127,7 @@ def _residuals(posterior: Draws, left_out: LeaveOneOut, palette: Palette) -> Pan
 
 
 def _replicates(posterior: Draws, palette: Palette) -> Panel:
+    """A posterior predictive check: the ECDF of the rows, over those of replicated data sets."""
     model = posterior.model
     scene = model.scene
     rows = model.data.sample(_MOST_ROWS)
@@ -137,12 +138,12 @@ def _replicates(posterior: Draws, palette: Palette) -> Panel:
     )
     marks = [
         Curve(
-            *joined(_staircase(each / rows.size) for each in sets),
+            *joined(_ecdf(each / rows.size) for each in sets),
             tint(palette.posterior, 0.3),
             1,
             name="simulated",
         ),
-        Curve(*joined([_staircase(rows.observed)]), palette.ink, 2.5, name="observed"),
+        Curve(*joined([_ecdf(rows.observed)]), palette.ink, 2.5, name="observed"),
     ]
     heading = Heading(Words(bold="Data sets from the posterior"))
     return Panel(
@@ -150,7 +151,7 @@ def _replicates(posterior: Draws, palette: Palette) -> Panel:
     )
 
 
-def _staircase(values: Floats) -> Floats:
+def _ecdf(values: Floats) -> Floats:
     """The empirical distribution function, as (points, 2)."""
     steps = min(len(values), _LEVELS)
     levels = np.quantile(values, np.arange(1, steps + 1) / steps - 1e-9, method="inverted_cdf")
@@ -170,7 +171,7 @@ def _values_axis(scene: Scene, observed: Floats) -> Axis:
 
 
 def comparison_plot(result: Result | None, palette: Palette) -> Plot | str:
-    """Or the words to show in its place."""
+    """The model's posterior beside the free network's, or the words to show instead."""
     comparison = result.comparison if result else None
     if result is None or result.posterior is None or comparison is None:
         return "The comparison with the free network comes last."

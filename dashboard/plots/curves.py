@@ -27,7 +27,7 @@ _FEWEST_FOR_BAND = 24
 
 
 def curves_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
-    """`draws` are by "prior" and "posterior". Either may be missing. Those of an earlier model fade."""
+    """The pad's plot of one input. The arguments are those of `sketch_plot`."""
     section = Section.of(model, view.cut)
     scene = section.scene
     marks: list[Mark] = []
@@ -100,7 +100,7 @@ def _function(
 
 
 def _predictive_band(name: str, draws: Draws, x: Floats, features: Floats, colour: str) -> Filled:
-    """The function's doubt and the noise together."""
+    """The 90% predictive interval: the function's uncertainty and the noise together."""
     scene = draws.model.scene
     size = draws.model.usual_size
     low, high = (

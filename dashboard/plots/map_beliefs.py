@@ -18,7 +18,7 @@ from priorpad.core.wording import rounded
 from .axes import contours
 from .belief_marks import DIRECTION_TYPES
 from .marks import BELIEFS_LAYER, Curve, Dash, Label, Words, joined
-from .section import Section, remembered
+from .section import Section, memoised
 from .style import Palette, tint
 
 _ARROWS = 11
@@ -39,7 +39,7 @@ def belief_marks(section: Section, palette: Palette) -> tuple[tuple[Curve, ...],
     return _belief_marks(section.model, section.cut, palette)
 
 
-@remembered
+@memoised
 def _belief_marks(model: Model, cut: Slice, palette: Palette) -> tuple[tuple[Curve, ...], tuple[Label, ...]]:
     section = Section(model, cut)
     to_user = section.scaling.to_user

@@ -51,7 +51,7 @@ CLASS_SYMBOLS: tuple[Symbol, Symbol] = ("circle", "triangle")
 
 
 def maps_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
-    """`draws` are by "prior" and "posterior". Either may be missing. Those of an earlier model fade."""
+    """The pad's plot of two inputs. The arguments are those of `sketch_plot`."""
     section = Section.of(model, view.cut)
     ticks = list(section.scaling.to_user(np.linspace([-1, -1], [1, 1], _GRID)).T)
     name = view.distributions[0]
@@ -64,7 +64,7 @@ def maps_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Pal
 
 
 def output_colours(scene: Scene, palette: Palette) -> ColourScale:
-    """For the output's values as `output_scaling.unbent` gives them."""
+    """The colour scale of the output's values, or on a log axis of their logarithms."""
     low, high = scene.output_scaling.unbent(scene.output_range).tolist()
     return ColourScale(palette.low_to_high, low, high)
 
@@ -109,7 +109,7 @@ def _map_title(section: Section, draws: Draws, view: View) -> Words:
 
 
 def _surfaces(section: Section, draws: Draws, ticks: list[Floats], count: int) -> Floats:
-    """(draws, y, x)"""
+    """Up to `count` draws on the map's grid, as (draws, y, x)."""
     grid = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
     values = draws.functions.subset(count).values(section.cut.features(grid)).reshape(-1, _GRID, _GRID)
     return draws.model.scene.output_scaling.unbent(values)
@@ -223,7 +223,7 @@ def data_marks(section: Section, palette: Palette) -> Iterator[Points]:
 
 
 def row_levels(rows: Rows, scene: Scene) -> Floats:
-    """On the scale of the map's colours. Half an event keeps a count of 0 on it."""
+    """Each row's value on the map's colour scale, as (rows,). Half an event keeps a count of 0 finite."""
     if scene.predicts_chance:
         return np.asarray(np.log((rows.y + 0.5) / (rows.size - rows.y + 0.5)))
     return scene.output_scaling.unbent(np.maximum(rows.y, 0.5) / rows.size if scene.link == "log" else rows.y)

@@ -31,7 +31,7 @@ _LEAST_FILLED = 0.35
 def parameter_panels(
     model: Model, draws: Mapping[str, Draws], view: View, room: Extent, palette: Palette
 ) -> list[Panel]:
-    """For the first few parameters of the model. Draws of an earlier scene fade."""
+    """A corner plot of the model's first few parameters, within `room`. Earlier scenes' draws fade."""
     declared = model.family.priors[:_MOST]
     shown = {name: draws[name] for name in view.distributions if name in draws and _alike(draws[name], model)}
     values = {name: _values(each) for name, each in shown.items()}
@@ -69,13 +69,13 @@ def _alike(draws: Draws, model: Model) -> bool:
 
 
 def _values(draws: Draws, *, first: bool = False) -> Floats:
-    """While chains are short, or for the `first` that there were, the particles that scouted for them."""
+    """(draws, parameters): the SMC particles while the chains run or if `first`, and else the draws."""
     scouted = draws.scouted if (first or not draws.done) and not draws.pooled else None
     return draws.parameters.to_numpy() if scouted is None else draws.model.parameters(scouted)
 
 
 def _span(parameter: Parameter, values: Floats | None) -> tuple[float, float]:
-    """That of its own prior, unless the values lie beyond that or in a small part of it."""
+    """The axis of a parameter: its prior's span, unless the values lie beyond that or in a small part."""
     low, high = parameter.span(_DEVIATIONS)
     if values is None or not (width := float(np.ptp(ends := np.quantile(values, [0.002, 0.998])))):
         return low, high
@@ -88,7 +88,7 @@ def _span(parameter: Parameter, values: Floats | None) -> tuple[float, float]:
 
 
 def _histogram(values: Floats, span: tuple[float, float], colour: str) -> Mark:
-    """Each is as high as the panel, so that no axis moves."""
+    """A histogram scaled to the panel's height, so that no axis moves."""
     counts, edges = np.histogram(values, _BINS, span)
     return Filled(*histogram_outline(edges, counts / max(counts.max(), 1)), tint(colour, 0.3), colour, 1.5)
 

@@ -41,7 +41,7 @@ _CROWD = 1_000
 _DASHES: tuple[Dash, ...] = ("dot", "dashdot", "longdash", "dash", "longdashdot", "solid")
 
 
-def remembered(function: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
+def memoised(function: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
     """Memoised for the last few positional arguments, without keeping their models and draws alive.
 
     Whoever asks for one that is being drawn waits for it.
@@ -78,6 +78,8 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Section:
+    """A model on one slice of its inputs."""
+
     model: Model
     cut: Slice
     apart: str | None = None  # a category whose other labels have panels of their own
@@ -88,7 +90,7 @@ class Section:
 
     @cached_property
     def scene(self) -> Scene:
-        """With the axes for its inputs."""
+        """The scene with only the slice's axes for its inputs."""
         return self.cut.flat(self.model.scene)
 
     @cached_property
@@ -97,7 +99,7 @@ class Section:
 
     @property
     def fields(self) -> dict[int, Field]:
-        """Of the beliefs that show here, by their numbers, on the axes alone."""
+        """The fields of the beliefs that show here, on the axes alone, by the beliefs' numbers."""
         return _fields(self.model, self.cut)
 
     def groups_in_words(self, field: Field) -> str:
@@ -110,7 +112,7 @@ class Section:
         return f" ({', '.join(map(str, labels_of(find_input(self.cut.inputs, by), stated[by])))})"
 
     def places(self, rows: Rows) -> Floats:
-        """(rows, axes)."""
+        """The rows' values on the slice's axes, as (rows, axes)."""
         return rows.x[:, self.cut.columns]
 
     @property
@@ -127,7 +129,7 @@ class Section:
             yield classes == index, list(_FADING.values())[index]
 
 
-@remembered
+@memoised
 def _fields(model: Model, cut: Slice) -> dict[int, Field]:
     numbered = dict(enumerate(model.fields, start=1))
     if cut.is_whole:
@@ -144,7 +146,7 @@ def _fields(model: Model, cut: Slice) -> dict[int, Field]:
 
 
 def _flattened(field: Field, columns: list[int], bases: list[Floats]) -> Field | None:
-    """`bases` are the scaled features of each group. None where the region misses them all."""
+    """A field on the slice's axes, or None if it misses them. `bases` are each group's scaled features."""
     off_axes = ~np.isin(np.arange(len(bases[0])), columns)
     compared = "by" in (field.belief.model_extra or {})
     patches = []
@@ -183,14 +185,14 @@ def _read(field: Field, base: Floats, columns: list[int], points: Floats) -> tup
 
 
 def heights(rows: Rows, scene: Scene) -> Floats:
-    """Where each row is drawn. On a log axis a count of 0 stands on the axis's foot."""
+    """Each row's height on the plot, as (rows,). On a log axis a count of 0 stands at the foot."""
     if scene.output.scale != "log":
         return rows.observed
     return np.where(rows.y > 0, rows.observed, scene.output_scaling.to_user(-0.96))
 
 
 def marker_sizes(rows: Rows, usual: float) -> float | Floats:
-    """The area goes with the trials or the exposure."""
+    """One size for all rows, or sizes whose areas follow the trials or the exposure."""
     if not len(rows) or not np.ptp(rows.size):
         return usual
     return np.asarray(np.maximum(_LARGEST * np.sqrt(rows.size / rows.size.max()), _SMALLEST))
@@ -205,7 +207,7 @@ def faded_name(name: str, section: Section) -> str:
 
 
 def row_marks(section: Section, palette: Palette, some: Rows | None = None) -> Iterator[Points]:
-    """Each group has its colour and symbol."""
+    """The rows, or `some` of them, on a plot of one input. Each group has its colour and symbol."""
     scene = section.scene
     by = section.cut.by
     rows = (section.model.data if some is None else some).sample(limits.SKETCH_ROWS)
@@ -251,7 +253,7 @@ def row_marks(section: Section, palette: Palette, some: Rows | None = None) -> I
 
 
 def expert_styles(draws: Draws, palette: Palette) -> Iterator[tuple[Draws, str, str, Dash]]:
-    """Their draws, name, colour and dash."""
+    """For each expert in a pool: their draws, legend entry, colour and dash."""
     colours = (palette.rises, palette.falls, palette.classes[0], palette.value, palette.flat, palette.ink)
     names = [expert.name for expert in draws.model.scene.experts or ()]
     for name, (share, own) in draws.pooled.items():

@@ -29,7 +29,11 @@ _SETS = 4
 
 
 def sketch_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
-    """`draws` are by "prior" and "posterior". Either may be missing. Those of an earlier model fade."""
+    """The pad's plot: curves or a map, with any panels of the model's parameters beside it.
+
+    Args:
+        draws: By "prior" and "posterior". Either may be missing. Those of an earlier model are faded.
+    """
     cut = view.cut or Slice.of(model.scene)
     on_a_map = len(cut.along) > 1
     plot = (maps_plot if on_a_map else curves_plot)(model, draws, view, palette)
@@ -85,7 +89,7 @@ def _with_question(plot: Plot, model: Model, place: tuple[float, ...]) -> Plot:
 
 
 def simulated_plot(prior: Draws, palette: Palette, cut: Slice | None = None) -> Plot:
-    """At the data's inputs where they are shown, or else at even ones."""
+    """A prior predictive check: data sets at the rows' inputs, or without rows at even ones."""
     model = prior.model
     section = Section.of(model, cut)
     scene = section.scene

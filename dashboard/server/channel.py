@@ -55,7 +55,15 @@ Compose: TypeAlias = Callable[[], Mapping[str, FramePart]]
 def next_message(
     compose: Compose, sent: dict[str, object], early: bool
 ) -> tuple[Mapping[str, FramePart], str | None]:
-    """All the parts, and the JSON of those that are not in `sent` yet, which is brought up to date."""
+    """Build the parts that have changed.
+
+    Args:
+        sent: What each part showed when it was last sent. It is brought up to date.
+        early: Whether to hold interim parts back.
+
+    Returns:
+        All the parts, and a JSON object of the changed ones, or None if there are none.
+    """
     try:
         every = compose()
     except Exception:
@@ -72,7 +80,7 @@ def next_message(
 
 
 def _built(key: str, part: FramePart) -> str:
-    """One figure's fault costs that figure alone."""
+    """The part as JSON, or a fault in its place, so that the other parts still arrive."""
     try:
         return encode(part.build())
     except Exception:
@@ -81,7 +89,7 @@ def _built(key: str, part: FramePart) -> str:
 
 
 class Channel:
-    """One visitor's. It lasts for as long as their session refers to it."""
+    """One visitor's WebSocket for frames. It lasts for as long as their session refers to it."""
 
     def __init__(self) -> None:
         self.token = secrets.token_urlsafe(24)
@@ -99,12 +107,12 @@ class Channel:
         self.notify()
 
     def wait_for_answer(self) -> None:
-        """Until the samples are painted. Streamlit's redrawing would take the cores from them."""
+        """Block briefly until the samples are painted, as Streamlit's rerun would take their cores."""
         if self._wake is not None:
             self._answered.wait(_INTERIM_SECONDS)
 
     def notify(self) -> None:
-        """Something may have changed. Safe to call from any thread."""
+        """Wake the sender, as something may have changed. Safe to call from any thread."""
         with suppress(RuntimeError):  # the server has shut down
             wake = self._wake
             if wake is not None:

@@ -1,4 +1,4 @@
-"""A visitor's hold on the runs that are on their screen. A newer scene lets go of the older run."""
+"""One visitor's handles on the shared runs that are on their screen. A newer scene releases the older run."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -24,7 +24,7 @@ class ReportOn(NamedTuple):
 
 
 class Job(Generic[Snapshot]):
-    """Paused or retired, it holds its snapshot, while the run may go on for others."""
+    """A visitor's handle on a shared run. Paused or retired, it keeps its snapshot as the run goes on."""
 
     def __init__(
         self,
@@ -62,7 +62,7 @@ class Job(Generic[Snapshot]):
 
     @property
     def cause(self) -> str | None:
-        """Of a failure, where it lies in the user's input."""
+        """The message of a failure that lies in the user's input."""
         return self._run.cause
 
     @property
@@ -135,12 +135,12 @@ class Runner:
         return [now[model] for model in models]
 
     def findings(self, model: Any) -> list[Finding]:
-        """All that the screen can be showing about this model."""
+        """The findings in the latest snapshots of this model's run and of its report."""
         jobs = [self._jobs.get(subject) for subject in (model, ReportOn(model))]
         return [finding for job in jobs if job and job.latest for finding in job.latest.findings]
 
     def stop(self) -> None:
-        """Nothing is on the screen any more, though Streamlit keeps a closed tab's state for minutes."""
+        """Release all runs now, as Streamlit keeps a closed tab's state for minutes."""
         for job in self._jobs.values():
             if not job.retired:
                 job.retire(keeping=False)

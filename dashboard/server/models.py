@@ -43,7 +43,7 @@ def _prepared(scene: AnyScene) -> Any:
 
 
 def _holds_code(scene: AnyScene) -> bool:
-    """A scene writes only a function's name, and what the function reads may have changed since."""
+    """Whether it has Python functions. Its JSON has only their names, and so is no key for a cache."""
     parts: list[object] = [belief.guide for belief in scene.beliefs]
     if isinstance(scene, Scene):
         parts.append(scene.model.users_code)

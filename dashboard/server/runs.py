@@ -36,8 +36,8 @@ _LARGE_BYTES = 50_000_000
 _FIRST_FRAME_SECONDS = 1.5  # a run that needs more loses its precedence
 
 
-class Claim(NamedTuple):
-    """A place in the queue. The least goes first."""
+class Priority(NamedTuple):
+    """A run's place in the scheduler's queue. The least goes first."""
 
     refining: bool  # it has a picture on the screen already
     used: float  # seconds of refinement so far
@@ -45,13 +45,13 @@ class Claim(NamedTuple):
     slow: bool  # its last turn was long, so it waits until no other long one is under way
 
 
-class Turns:
-    """Lets `seats` runs compute at once."""
+class Scheduler:
+    """Cooperative time-sharing of the cores: at most `seats` runs compute at once."""
 
     def __init__(self, seats: int) -> None:
         self._seats = seats
         self._changed = threading.Condition()
-        self._queue: list[Claim] = []
+        self._queue: list[Priority] = []
         self._seated: dict[object, tuple[float, bool]] = {}  # since when, and whether slow
         self._arrivals: dict[object, int] = defaultdict(itertools.count().__next__)
 
@@ -60,14 +60,14 @@ class Turns:
         with self._changed:
             since = monotonic()
             slow = since - self._seated.pop(who, (since, False))[0] > _LONG_TURN
-            claim = Claim(refining, used * refining, self._arrivals[who], slow and refining)
-            self._queue.append(claim)
-            if self._next() != claim:
+            priority = Priority(refining, used * refining, self._arrivals[who], slow and refining)
+            self._queue.append(priority)
+            if self._next() != priority:
                 self._changed.notify_all()
-            while self._next() != claim and (monotonic() - since < _PATIENCE or on_wait()):
+            while self._next() != priority and (monotonic() - since < _PATIENCE or on_wait()):
                 self._changed.wait(_LONG_TURN / 3)
-            self._queue.remove(claim)
-            self._seated[who] = monotonic(), claim.slow
+            self._queue.remove(priority)
+            self._seated[who] = monotonic(), priority.slow
 
     def leave(self, who: object) -> None:
         with self._changed:
@@ -75,11 +75,14 @@ class Turns:
             self._arrivals.pop(who, None)
             self._changed.notify_all()
 
-    def _next(self) -> Claim | None:
+    def _next(self) -> Priority | None:
         long = sum(slow or monotonic() - since > _LONG_TURN for since, slow in self._seated.values())
         if len(self._seated) - long >= self._seats:
             return None
-        return min((claim for claim in self._queue if not (claim.slow and long >= self._seats)), default=None)
+        return min(
+            (priority for priority in self._queue if not (priority.slow and long >= self._seats)),
+            default=None,
+        )
 
 
 # Otherwise a figure's small computations would queue behind the sampler's long ones.
@@ -129,7 +132,7 @@ class Run:
         self.watchers_changed = threading.Event()
 
     def keep_waiting(self) -> bool:
-        """Tells the watchers that it is waiting, if any are left."""
+        """Tells the watchers that the run is queued. False if none are left."""
         if not self.queued:
             self.queued = True
             self.announce()
@@ -141,11 +144,11 @@ class Run:
 
 
 class Runs:
-    """All of a server's. Finished ones are kept, within bounds, for whoever comes next."""
+    """All of a server's runs. Finished ones stay in an LRU cache, for whoever asks next."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._turns = Turns(seats=max(1, cores() // 2))  # a run has chains for two cores
+        self._scheduler = Scheduler(seats=max(1, cores() // 2))  # a run has chains for two cores
         self._ended = itertools.count(1)
         self._going: dict[object, Run] = {}
         self._kept: LRUCache[object, Run] = LRUCache(KEPT_BYTES, getsizeof=_bytes_of)
@@ -180,7 +183,7 @@ class Runs:
         except Exception:
             run.failed = True
             _LOG.exception("A run failed")
-        self._turns.leave(run)
+        self._scheduler.leave(run)
         run.queued = False
         large = _bytes_of(run) > _LARGE_BYTES
         with self._lock:
@@ -207,7 +210,7 @@ class Runs:
                 refining = True
                 used = 0.0
             for_each = used / max(sum(watcher.viewing for watcher in list(run.watchers)), 1)
-            self._turns.take(run, refining=refining, used=for_each, on_wait=run.keep_waiting)
+            self._scheduler.take(run, refining=refining, used=for_each, on_wait=run.keep_waiting)
             began = monotonic()
             waited = run.queued
             run.queued = False
@@ -245,7 +248,7 @@ class Runs:
                 if active := [each for each in run.watchers if not (each.paused or each.blocked)]:
                     run.basis = active[0].basis
                     return True
-            self._turns.leave(run)
+            self._scheduler.leave(run)
             run.watchers_changed.wait(_BLOCKED_SECONDS)
 
     def _keep(self, run: Run) -> None:

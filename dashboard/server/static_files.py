@@ -32,7 +32,7 @@ _COMPRESSION = 3
 
 @cache
 def plotly_js() -> bytes:
-    return gzip.compress(files("plotly").joinpath("package_data/plotly.min.js").read_bytes(), 3)
+    return gzip.compress(files("plotly").joinpath("package_data/plotly.min.js").read_bytes(), _COMPRESSION)
 
 
 def _serve(request: Request) -> Response:
@@ -46,7 +46,7 @@ ROUTE = Route(f"/{{base:path}}{NAME}", _serve)
 
 
 class Preloading:
-    """Starts the loader from the page's own HTML, as a first browser is idle while the server imports."""
+    """Middleware that adds `LOADER` to the page's HTML, so that plotly.js loads while the server imports."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -71,8 +71,8 @@ class Preloading:
         await self._app(scope, receive, extended if scope.get("method") == "GET" else send)
 
 
-class LastingFiles:
-    """Keeps the answers that are marked public, which have a version in their address, if gzip is taken."""
+class StaticCache:
+    """Middleware that caches gzipped the responses marked public, which have a version in their address."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -140,23 +140,11 @@ def setting(
 
 
 def undo_buttons(history: History[Any]) -> list[Control]:
+    undo_tip = "Take back the last change (Ctrl+Z)."
+    redo_tip = "Make it again (Ctrl+Shift+Z)."
     return [
-        button(
-            "Undo",
-            "Take back the last change (Ctrl+Z).",
-            history.undo,
-            "undo",
-            key="undo",
-            disabled=not history.can_undo,
-        ),
-        button(
-            "Redo",
-            "Make it again (Ctrl+Shift+Z).",
-            history.redo,
-            "redo",
-            key="redo",
-            disabled=not history.can_redo,
-        ),
+        button("Undo", undo_tip, history.undo, "undo", key="undo", disabled=not history.can_undo),
+        button("Redo", redo_tip, history.redo, "redo", key="redo", disabled=not history.can_redo),
     ]
 
 
@@ -217,14 +205,8 @@ def slice_controls(editor: SketchEditor) -> Iterator[Control]:
     groups = named(axis.name for axis in cut.inputs if 2 <= len(axis.categories or ()) <= limits.GROUPS)
     if groups and up is None:
         tip = f"A category of up to {limits.GROUPS} labels. Others are held at one."
-        yield Control(
-            "menu",
-            "A curve for each",
-            tip,
-            lambda name: editor.move_slice(by=name),
-            cut.by,
-            {"(none)": None} | groups,
-        )
+        options = {"(none)": None} | groups
+        yield Control("menu", "A curve for each", tip, lambda by: editor.move_slice(by=by), cut.by, options)
     for axis in [axis for axis in cut.inputs if axis.name in cut.held]:
         held = partial(
             Control,
@@ -265,28 +247,19 @@ class Card:
 
     @property
     def firmness(self) -> list[Control]:
-        """Its strength or odds, and its switch."""
+        """The controls of its strength or odds, and its switch."""
         belief = self.belief
         name = "strength" if belief.probability is None else "probability"
         steps = _steps(belief, len(self.editor.scene.features))
         label = f"{name.capitalize()} of belief {self.number}"
+        tip = "How strongly it is imposed."
+        level = self._field(name, "steps", label, tip, options=steps, short=name, disabled=not belief.enabled)
         tip = "Off, it is still counted, but not imposed."
-        return [
-            self._field(
-                name,
-                "steps",
-                label,
-                "How strongly it is imposed.",
-                options=steps,
-                short=name,
-                disabled=not belief.enabled,
-            ),
-            self._field("enabled", "toggle", f"Belief {self.number} is on", tip, short="on"),
-        ]
+        return [level, self._field("enabled", "toggle", f"Belief {self.number} is on", tip, short="on")]
 
     @property
     def values(self) -> list[Control]:
-        """Its own numbers, where there is no form to type them into."""
+        """Fields for its bounds and values, where there is no form to type them into."""
         stated = {
             name: label for name, label in VALUE_LABELS.items() if getattr(self.belief, name) is not None
         }
@@ -296,7 +269,7 @@ class Card:
 
     @property
     def scope(self) -> list[Control]:
-        """The way to its slice if it is out of view, and otherwise whom it is about."""
+        """A button to its slice if it is out of view, and otherwise the choice of whom it is about."""
         editor = self.editor
         belief = self.belief
         if not isinstance(editor, SketchEditor) or not editor.has_pad:
@@ -304,14 +277,8 @@ class Card:
         if not editor.cut.shows(belief, editor.scene):
             look = editor.cut.towards(belief, editor.scene)
             tip = f"Belief {self.number} is about another input or group, and still counts here."
-            go = button(
-                "Show its slice",
-                tip,
-                partial(editor.look_at, look),
-                "visibility",
-                "tertiary",
-                key=f"towards-{self.key}",
-            )
+            act = partial(editor.look_at, look)
+            go = button("Show its slice", tip, act, "visibility", "tertiary", key=f"towards-{self.key}")
             return [go] if Slice.of(editor.scene, look).shows(belief, editor.scene) else []
         offered = scopes(belief, editor.cut) if "only" in kind_of(belief).takes else {}
         tip = "Everyone, one group, or the inputs as they are held here."

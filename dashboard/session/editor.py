@@ -78,7 +78,15 @@ class History(Generic[Step]):
 
 
 class Editor(History[_Moment], Generic[Edited, Prepared]):
-    """`model` is the scene, checked and ready to run. The view is kept apart, as it needs no new run."""
+    """A scene with its undo history. The view is kept apart from it, as a change of view needs no new run.
+
+    Attributes:
+        scene: Without its view.
+        model: The scene, checked and ready to run.
+        revision: Counts the changes of the scene.
+        selected: The id of the selected belief.
+        notice: Why the last edit was refused.
+    """
 
     def __init__(self, scene: Edited, source: Source | None = None, model: Prepared | None = None) -> None:
         super().__init__()
@@ -109,7 +117,7 @@ class Editor(History[_Moment], Generic[Edited, Prepared]):
 
     @property
     def pictured(self) -> Edited:
-        """The document whose view names the main plot, for a figure of that."""
+        """The document with its view on the main plot, whichever tab is open."""
         return self.document
 
     @property
@@ -148,13 +156,13 @@ class Editor(History[_Moment], Generic[Edited, Prepared]):
             self.notice = None
 
     def take_remedy(self, key: object, findings: Iterable[Finding]) -> None:
-        """As one undo step. A button that was drawn for an earlier scene, or a second click, does nothing."""
+        """Apply the remedy with this key, as one undo step. A key that no finding has does nothing."""
         offered = (each.remedy for each in findings if each.remedy and remedy_key(each.remedy) == key)
         if (remedy := next(offered, None)) is not None:
             self.edit(lambda scene: apply_remedy(scene, remedy))
 
     def attributed(self, scene: Edited) -> Edited:
-        """A changed scene, with its new beliefs marked as whoever stated them."""
+        """A changed scene, with its new beliefs assigned to the expert who is speaking."""
         return scene
 
     def refuse(self, error: InputError, origin: str) -> None:

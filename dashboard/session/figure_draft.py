@@ -43,7 +43,7 @@ _Label = Annotated[str, Field(max_length=200)]
 
 
 class Style(Part):
-    """What is left out comes from the preset."""
+    """A figure's sizes, type, labels and layers. Sizes that are left out come from the preset."""
 
     preset: PresetName = "page"
     width_mm: Annotated[Number, within(40, 600)] | None = None
@@ -77,6 +77,8 @@ class _FigureFile(Part):
 
 @dataclass(frozen=True)
 class Pin:
+    """One panel of a figure: a scene with its view, and the author's title."""
+
     scene: AnyScene  # with its view
     title: str | None = None
     rows_left_out: bool = False  # by the file that it came in, so that it is a prior alone
@@ -113,13 +115,13 @@ class Draft:
         return self if self.shows_pins else Draft(self.pins_style or self._unworded, self.pins)
 
     def of_view(self, scene: AnyScene) -> "Draft":
-        """The author's words stay only for another look at the same axes."""
+        """A figure of this one view. The author's labels stay only if it has the same axes."""
         if self.single and _axes_of(self.single.scene) == _axes_of(scene):
             return replace(self, single=Pin(scene, self.single.title))
         return self._in_front(Draft(self._unworded, single=Pin(scene)))
 
     def pinned(self, scene: AnyScene) -> "Draft":
-        """A figure of this view gives its words to the pins. Where it cannot, it stays in front of them."""
+        """With this view pinned. Its figure passes its labels to the pins, or if they clash stays shown."""
         if len(self.pins) == limits.PANELS:
             raise InputError(f"A figure has up to {limits.PANELS} panels.")
         style = self.of_pins().style
@@ -132,7 +134,7 @@ class Draft:
         return pins._in_front(self) if self.reopened or (self.single and is_worded) else pins
 
     def joined(self, opened: "Draft") -> "Draft":
-        """A reopened figure leaves the pins alone."""
+        """After opening a figure's file: that figure is shown, and the pins are kept."""
         if opened.single:
             return self._in_front(opened)
         if self.pins in ((), opened.pins):
@@ -140,12 +142,13 @@ class Draft:
         return self._in_front(Draft(opened.style, reopened=opened.panels))
 
     def _in_front(self, other: "Draft") -> "Draft":
+        """`other` as the figure that is shown, with this draft's pins kept behind it."""
         waiting = self.style if self.shows_pins else self.pins_style
         return replace(other, pins=self.pins, pins_style=waiting if self.pins else None)
 
     @property
     def _unworded(self) -> Style:
-        """Sizes and type suit the next figure too. Its words and layers do not, nor carrying all rows."""
+        """The style for the next figure: without labels, hidden layers, or carrying all rows."""
         carry = "shown" if self.style.carry == "all" else self.style.carry
         return self.style.model_copy(update=_NO_WORDS | {"carry": carry})
 
@@ -217,7 +220,7 @@ class Drafts(History[Draft]):
         self.draft = draft
 
     def change(self, draft: Draft) -> None:
-        """As one undo step. None leads back to having no figure."""
+        """Take this draft, as one undo step. Undo never leads back to an empty figure."""
         if draft == self.draft:
             return
         if self.draft.panels:

@@ -40,7 +40,7 @@ class Mode:
     controls: tuple[str, ...] = USUAL
 
     def shows(self, control: str) -> bool:
-        """What has no name in CONTROLS is shown only while working. The status line is always shown."""
+        """Whether a control is shown. One that has no name in `CONTROLS` is shown only while working."""
         return self.kind == "work" or control in self.controls
 
     @property
@@ -85,14 +85,14 @@ class Lesson:
 
     @property
     def text(self) -> str:
-        """As a file."""
+        """The lesson as the text of a JSON file."""
         written = self.written.model_dump(mode="json", exclude_defaults=True)
         start = {"priorpad": self.written.priorpad, "kind": "lesson"}
         return json.dumps(start | written, indent=2, ensure_ascii=False)
 
     @cached_property
     def passed_on(self) -> "Lesson":
-        """With no hidden rows, and only the columns in use. If any go, each step is written out whole."""
+        """The lesson without hidden rows and unused columns. If any go, each step is written out whole."""
         scenes = tuple(map(as_passed_on, self.scenes))
         if scenes == self.scenes:
             return self
@@ -114,7 +114,7 @@ def is_lesson(document: Mapping[str, Any]) -> bool:
 
 
 def read_lesson(document: Mapping[str, Any], name: str | None = None) -> Lesson:
-    """Its scenes may name no file and no code, wherever it came from. `name` marks a built-in one."""
+    """A lesson from its JSON. Its scenes may name no file and no code. `name` marks a built-in one."""
     written = validate(_LessonFile, document)
     scenes = []
     current: Any = None
@@ -129,7 +129,7 @@ def read_lesson(document: Mapping[str, Any], name: str | None = None) -> Lesson:
 
 
 def lesson_names() -> list[str]:
-    """In teaching order, which the files' numbers give."""
+    """The built-in lessons, in the order of their files' numbers."""
     numbered = [path.stem.split("-", 1) for path in FOLDER.glob("*.json")]
     return [name for _, name in sorted(numbered, key=lambda pair: int(pair[0]))]
 

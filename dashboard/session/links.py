@@ -141,7 +141,7 @@ class Links:
         visit.notice = notice or visit.notice
 
     def _scene_of(self, query: Mapping[str, str], work: Mapping[str, str]) -> tuple[AnyScene, bool]:
-        """That of an address, and whether it lacks its rows. The tab's count only if it kept that scene."""
+        """The address's scene, and whether it lacks its rows. The tab's rows serve only the same scene."""
         own = work.get(self._visit.page)
         word = _word(query, "scene", own or work.get(self._visit.page + _BARE))
         scene = _scene(word)
@@ -201,7 +201,7 @@ def _written(subject: _Subject) -> dict[str, Any]:
 
 
 def _bare(subject: _Subject) -> Scene | Draft | None:
-    """What can be kept of it without its rows."""
+    """The subject without its rows, or None if it cannot do without them."""
 
     def bare_pin(pin: Pin) -> Pin:
         if isinstance(pin.scene, Scene) and holds_own_rows(pin.scene):
@@ -225,7 +225,7 @@ def _too_large(name: str, subject: _Subject) -> str:
 
 
 def _word(query: Mapping[str, str], key: str, kept: str | None) -> str:
-    """The address's own, or what it stands for."""
+    """The value of an address's parameter, with the tab's `kept` text in the place of `KEPT`."""
     if query.get(key) != KEPT:
         return query.get(key) or ""
     if not kept:
@@ -246,7 +246,7 @@ def holds_own_rows(scene: AnyScene) -> bool:
 
 
 def has_own_observation(scene: AnyScene) -> bool:
-    """Whether it is a simulator's, with another observation than an example has."""
+    """Whether it is a simulator's scene whose observation is not that of a built-in one."""
     return isinstance(scene, SimulatorScene) and scene.observed not in _examples_observations()
 
 

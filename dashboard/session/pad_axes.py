@@ -37,14 +37,14 @@ class PadAxes:
         return np.clip(scaled, -1, 1)
 
     def write(self, scaled: Floats) -> list[list[float]]:
-        """In the user's units, rounded to about a pixel so that scenes stay short and readable."""
+        """Scaled (points, 2) in the user's units, rounded to about a pixel so that scenes stay short."""
         decimals = np.ceil(-np.log10(self.scaling.rate(scaled) / 150)).astype(int).tolist()
         points = self.scaling.to_user(scaled).tolist()
         return [
             [round(x, i) + 0.0, round(y, j) + 0.0] for (x, y), (i, j) in zip(points, decimals, strict=True)
         ]
 
-    def carry(self, paths: Any, before: Any, after: Any) -> list[list[list[float]]]:
+    def transform(self, paths: Any, before: Any, after: Any) -> list[list[list[float]]]:
         """Move and stretch paths so that the corners `before` land on the corners `after`."""
         old_low, old_high = self.scaling.to_scaled(before)
         new_low, new_high = self.scaling.to_scaled(after)
@@ -53,9 +53,9 @@ class PadAxes:
         stretch = np.where(extended, new_high - new_low, 1) / np.where(extended, size, 1)
         return [self.write(new_low + (self.scaling.to_scaled(path) - old_low) * stretch) for path in paths]
 
-    def carry_ends(self, ends: Any, before: Any, after: Any) -> list[list[float]]:
+    def transform_ends(self, ends: Any, before: Any, after: Any) -> list[list[float]]:
         """The same for a box's corners or a line's two ends. A number that hardly moves stays as it was."""
-        [moved] = self.carry([ends], before, after)
+        [moved] = self.transform([ends], before, after)
         still = np.abs(self.scaling.to_scaled(moved) - self.scaling.to_scaled(ends)) < _TREMOR
         return [[x, y] for x, y in np.where(still, ends, moved).tolist()]
 
@@ -110,14 +110,14 @@ def length(path: Floats) -> float:
 
 
 def resample(path: Floats, spacing: float, most: int = 120) -> Floats:
-    """Evenly spaced points along a path, ends included."""
+    """Evenly spaced points along a path (points, 2), ends included."""
     travelled = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(path, axis=0), axis=1))])
     marks = np.linspace(0, travelled[-1], min(most, round(travelled[-1] / spacing) + 1))
     return np.column_stack([np.interp(marks, travelled, column) for column in path.T])
 
 
-def steadied(path: Floats, spacing: float) -> Floats:
-    """Resampled, with the hand's tremor averaged out and the ends left where they are."""
+def smoothed(path: Floats, spacing: float) -> Floats:
+    """The path resampled and smoothed with the kernel (¼, ½, ¼). Its ends stay where they are."""
     even = resample(path, spacing)
     even[1:-1] = (even[:-2] + 2 * even[1:-1] + even[2:]) / 4
     return even

@@ -23,7 +23,7 @@ class SimulatorEditor(Editor[SimulatorScene, Problem]):
 
     @property
     def calibration(self) -> CalibrationPlan | None:
-        """The one that was asked for, until the scene changes."""
+        """The simulation-based calibration that was asked for, until the scene changes."""
         return self._plan if self._plan and self._plan.problem is self.model else None
 
     @property
@@ -44,7 +44,7 @@ class SimulatorEditor(Editor[SimulatorScene, Problem]):
         self._chosen = replace(self.view, **choices)
 
     def look_at_seed(self, number: int | None) -> None:
-        """By its number from 1."""
+        """Show one seed, by its number from 1, or with None stop showing it."""
         kept = min(self.shown.kept, limits.SEEDS) if self.shown else 0
         if number is not None and number > kept:
             self.refuse(InputError(f"only seeds 1 to {kept:,} can be looked at."), "shown seed")

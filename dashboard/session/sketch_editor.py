@@ -29,12 +29,12 @@ class SketchEditor(Editor[Scene, Model]):
 
     @property
     def has_pad(self) -> bool:
-        """Categories alone give it no axis. Then there is no `cut`, and a tab takes the pad's place."""
+        """False for categories alone, which give no axis. Then there is no `cut`, and a tab is open."""
         return bool(self.scene.numeric_names)
 
     @property
     def tab(self) -> str | None:
-        """The open one, by the name of its plot."""
+        """The open tab, by the name of its plot."""
         offered = tabs_of(self.model)
         return self._tab if self._tab in offered else None if self.has_pad else offered[0]
 
@@ -50,7 +50,7 @@ class SketchEditor(Editor[Scene, Model]):
 
     @property
     def subjects(self) -> list[Any]:
-        """A closed tab adds nothing."""
+        """The model, and its report only while a tab needs that."""
         return [self.model, ReportOn(self.model)] if self.tab in REPORT_TABS else [self.model]
 
     @property
@@ -102,7 +102,7 @@ class SketchEditor(Editor[Scene, Model]):
             self._speaker = after[before.index(self._speaker)]  # who has been renamed
 
     def _possible(self, look: Look) -> Look:
-        """Its slice, or as much of that as the scene still has."""
+        """The view's slice, or as much of it as the scene still allows."""
         for kept in (("along", "by", "at"), ("along", "by"), ("along",)):
             with suppress(InputError):
                 Slice.of(self.scene, part := Look(**{key: getattr(look, key) for key in kept}))

@@ -44,13 +44,13 @@ Texts: TypeAlias = dict[str, list[Line]]  # by the name of the slot that they go
 
 
 def sentence(text: object) -> str:
-    """`str.capitalize` would lower the user's own capitals, and ε is no Ε."""
+    """With a capital first letter. `str.capitalize` would lower the others, and turn ε into Ε."""
     first = str(text)[:1]
     return (first.upper() if first.isascii() else first) + str(text)[1:]
 
 
 def in_words(error: object) -> str:
-    """A message for the page. Its place is written in a scene's keys, which count from 0."""
+    """An error for the page: its scene keys become the controls' names, and indices count from 1."""
     text = re.sub(r"\brows\[(\d+)]", lambda found: f"row {int(found[1]) + 1}", str(error))
     if found := _PLACE.match(text):
         place = re.sub(r"(\w+?)s?\[(\d+)]", lambda step: f"{step[1]} {int(step[2]) + 1}", found[0])

@@ -26,7 +26,7 @@ _OPENING = {"sketch": "cars", "simulators": "flat-1d"}
 
 
 def editor_for(scene: AnyScene, result: Any = None) -> AnyEditor:
-    """For a figure. With a result, it is on that result's own model."""
+    """A fresh editor of the scene, for a figure. Given a result, it uses that result's own model."""
     model = None
     if result is not None:
         scene = result.scene.model_copy(update={"view": scene.view})
@@ -65,12 +65,12 @@ class Visit:
         self.drafts.change(draft)
 
     def history(self, page: str) -> History[Any]:
-        """What Undo acts on there."""
+        """What Undo acts on in that page."""
         return self.drafts if page == "figure" else self.editor(page)
 
     @property
     def place(self) -> LessonPlace | None:
-        """In the lesson, if any, that the scene on the last page is from."""
+        """The lesson and step that the last page's scene is from, if any."""
         editor = self.editors.get(self.page)
         return editor.source.place if editor else None
 
@@ -91,14 +91,14 @@ class Visit:
 
     @contextmanager
     def refusing(self, what: str) -> Iterator[None]:
-        """Bad input inside leaves a notice, and the work as it was."""
+        """Turns an InputError in the block into a notice that `what` was not opened."""
         try:
             yield
         except InputError as error:
             self.notice = f"{what} was not opened: {error}"
 
     def open(self, opened: Opened, *, example: bool = False) -> None:
-        """On its own page, as a step that Undo takes back."""
+        """Open a scene, lesson or figure on its own page, as an undo step."""
         if isinstance(opened, Lesson):
             self.go_to(LessonPlace(opened, 0))
         elif isinstance(opened, Draft):
@@ -109,7 +109,7 @@ class Visit:
             self.show(opened, Source(opened if example else None))
 
     def take_table(self, data: Data) -> None:
-        """Into the visitor's own scene if it has that scene's columns, or else as a new one."""
+        """Put a table into the visitor's own scene if it has that scene's columns, or else a new one."""
         editor = self.editors.get(self.page)
         scene = editor.scene if editor and not editor.source.is_unedited(editor.scene) else None
         chosen = own_columns(data.table, scene) if isinstance(scene, Scene) else None

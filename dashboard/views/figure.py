@@ -73,13 +73,8 @@ def page(links: Callable[[], None]) -> None:
             else:
                 with layers:
                     tip = "From all panels."
-                    show(
-                        [
-                            _style(
-                                "hide", "some menu", "Layers to leave out", tip, named(offered), empty="none"
-                            )
-                        ]
-                    )
+                    label = "Layers to leave out"
+                    show([_style("hide", "some menu", label, tip, named(offered), empty="none")])
 
 
 @st.fragment(run_every=0.4)
@@ -93,7 +88,7 @@ def _wait(jobs: list[Job[Any]]) -> None:
 
 
 def _figure(draft: Draft, results: list[Any]) -> list[str]:
-    """Gives the layers that it could have."""
+    """Draw the downloads, the preview and the caption. Returns the layers that could be hidden."""
     # Matplotlib is slow to import, and most visits never come here.
     from ..export.caption import caption, doubts
     from ..export.carried import carried_draft
@@ -129,10 +124,7 @@ def _figure(draft: Draft, results: list[Any]) -> list[str]:
             )
         tip = "Every plotted point, by panel and layer."
         download_button("CSV", tip, f"{stem}.csv", lambda: numbers_csv(panels), disabled=held)
-        say(
-            f"{size.width_mm:.4g} × {size.height_mm:.4g} mm, {size.font_size:g} pt, {size.dpi} dpi",
-            "aside",
-        )
+        say(f"{size.width_mm:.4g} × {size.height_mm:.4g} mm, {size.font_size:g} pt, {size.dpi} dpi", "aside")
     say(carries, "aside")
     st.container(key="preview").image(preview, width="stretch")
     heading("Caption")

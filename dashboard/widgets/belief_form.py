@@ -112,7 +112,7 @@ def _guides(scene: Scene) -> list[str]:
 
 
 def _shown(belief: Belief, scene: AnyScene) -> tuple[str, str]:
-    """Its claim and its guide."""
+    """A belief about a direction as the form shows it: its claim and its guide."""
     name, sign = along_axis(belief, scene) or ("", 1)
     if belief.type == "monotone" and sign < 0:
         return _FALLS, formula.spell(name)
@@ -147,7 +147,7 @@ def _values(scene: AnyScene, key: str, belief: Belief | None) -> dict[str, Any]:
 
 
 def _value_form(editor: AnyEditor, kind: BeliefKind, belief: Belief | None = None) -> None:
-    """It has a field for each key that the kind takes."""
+    """The form for any other kind of belief, with a field for each key that the kind takes."""
     scene: Scene = editor.scene
     cut = editor.cut if isinstance(editor, SketchEditor) and editor.has_pad else None
     starts = kind.starting_values(cut.flat(scene) if cut else scene)
@@ -226,7 +226,7 @@ def _typed_places(kind: BeliefKind, scene: Scene, key: str) -> dict[str, Any]:
 
 
 def _group_form(editor: AnyEditor, kind: BeliefKind, belief: Belief | None = None) -> None:
-    """For the order of some groups, or that they are the same."""
+    """The form for the order of some groups, or for their being the same."""
     scene: Scene = editor.scene
     key = f"group_form:{fingerprint(kind.name, belief, scene.inputs)}"
     own = kind.own(belief) if belief else None

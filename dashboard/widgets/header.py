@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import streamlit as st
@@ -29,7 +29,7 @@ _FIRST = (
 
 
 def header(editor: AnyEditor, links: Callable[[], None], job: Job[Any]) -> None:
-    """`links` draws the links to the pages, and `job` is the run whose results Export offers."""
+    """Draw the top line. `links` draws the links to the pages, and Export offers the results of `job`."""
     scene = editor.scene
     mode = state.visit().mode
     with row(key="header", wrap=True):
@@ -37,7 +37,7 @@ def header(editor: AnyEditor, links: Callable[[], None], job: Job[Any]) -> None:
             brand(links)
         say(" · ".join(filter(None, [scene.title, scene.note])), "subtitle")
         if mode.kind == "work":
-            _example_menu(editor)
+            _example_menu()
         if shows("undo"):
             show(undo_buttons(editor))
         if mode.kind == "work":
@@ -63,21 +63,13 @@ def notices() -> None:
     if visit.notice is not None:
         with row(key="notice"):
             say(visit.notice, "refusal")
-            show(
-                [
-                    button(
-                        "Dismiss",
-                        "Hide this message.",
-                        lambda: setattr(visit, "notice", None),
-                        kind="tertiary",
-                    )
-                ]
-            )
+            dismiss = partial(setattr, visit, "notice", None)
+            show([button("Dismiss", "Hide this message.", dismiss, kind="tertiary")])
     for text in state.links().work()[1]:
         say(text, "warning")
 
 
-def _example_menu(editor: AnyEditor) -> None:
+def _example_menu() -> None:
     def choose() -> None:
         with state.visit().refusing("The example"):
             state.visit().open(load(builtin_scenes(downloads=True)[state.widget("example")]), example=True)

@@ -44,7 +44,13 @@ def save_button(editor: AnyEditor, label: str, *, to_pass_on: bool = False) -> N
 
 
 def figure_buttons(what: str, scene: Callable[[], AnyScene], kinds: tuple[str, str]) -> list[Control]:
-    """To make a figure of this `what`, and to pin it. `scene` gives scene and view as they are by then."""
+    """The buttons that make a figure of a view, and that pin it.
+
+    Args:
+        what: "view" or "tab", for their labels.
+        scene: Gives the scene with its view, as they are at the click.
+        kinds: Each button's Streamlit type.
+    """
     visit = state.visit()
     count = len(visit.draft.pins)
 
@@ -189,17 +195,9 @@ def present_menu() -> None:
     offered = {label: name for name, label in CONTROLS.items()}
     stays = "The line that says whether the run can be trusted always stays."
     with opened:
-        show([Control("toggle", "Presenting", tip, present, visit.mode.kind == "present")])
-        show(
-            [
-                Control(
-                    "some pills",
-                    "Controls to keep",
-                    stays,
-                    keep,
-                    visit.mode.controls,
-                    offered,
-                    look={"width": 380},
-                )
-            ]
+        mode = visit.mode
+        toggle = Control("toggle", "Presenting", tip, present, mode.kind == "present")
+        pills = Control(
+            "some pills", "Controls to keep", stays, keep, mode.controls, offered, look={"width": 380}
         )
+        show([toggle, pills])

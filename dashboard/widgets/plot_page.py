@@ -23,7 +23,7 @@ def take_events(handle: Callable[[Mapping[str, Any]], None], *surfaces: str) -> 
 
 
 def columns() -> tuple[Any, Any]:
-    """For the plot, and for the panels beside it, of which a lesson's step is the first."""
+    """The page's two columns: for the plot, and for the panels, which a lesson's step heads."""
     main, side = st.container(key="stage").columns([0.73, 0.27], gap="medium")
     with side:
         _lesson_card()
@@ -52,18 +52,8 @@ def run_status(editor: AnyEditor, jobs: Sequence[Job[Any]]) -> None:
     label, icon = ("Resume", "play_arrow") if paused else ("Pause", "pause")
     with row(key="status-row"):
         slot("status")
-        show(
-            [
-                button(
-                    label,
-                    "Hold the picture as it is, or let the run go on.",
-                    toggle,
-                    icon,
-                    "tertiary",
-                    key="pause",
-                )
-            ]
-        )
+        tip = "Hold the picture as it is, or let the run go on."
+        show([button(label, tip, toggle, icon, "tertiary", key="pause")])
         if shows("sampler"):
             show([button("New seed", "Run again with other random numbers.", reseed, "casino", "tertiary")])
     slot("findings")
@@ -123,22 +113,10 @@ def _lesson_card() -> None:
     step = lesson.steps[place.step]
     last = place.step == len(lesson.steps) - 1
     # A second click that was made before this step showed is for the last step's button.
+    key = f"from-{place.step}"
     buttons: list[Control] = [
-        button(
-            "Back",
-            "The step before.",
-            partial(go, -1),
-            key=f"back-from-{place.step}",
-            disabled=not place.step,
-        ),
-        button(
-            "Next",
-            "The next step.",
-            partial(go, 1),
-            kind="primary",
-            key=f"next-from-{place.step}",
-            disabled=last,
-        ),
+        button("Back", "The step before.", partial(go, -1), key=f"back-{key}", disabled=not place.step),
+        button("Next", "The next step.", partial(go, 1), kind="primary", key=f"next-{key}", disabled=last),
         button("Reset", "This step as it began.", partial(go, 0), kind="tertiary"),
     ]
     if visit.mode.kind != "embed":

@@ -51,15 +51,12 @@ def new_table() -> tuple[Data | None, str]:
         text = st.text_area(
             "Paste a table", help="Cells, with the columns' names in the first line.", key="pasted"
         )
-        return (
-            (read_source(text, "the pasted text", fingerprint(text)), "pasted")
-            if text.strip()
-            else (None, "")
-        )
+        if not text.strip():
+            return None, ""
+        return read_source(text, "the pasted text", fingerprint(text)), "pasted"
     tip = "adult and compas are downloaded to the server the first time."
-    if (
-        name := st.selectbox("A built-in table", builtin_tables(), None, key="builtin_table", help=tip)
-    ) is None:
+    name = st.selectbox("A built-in table", builtin_tables(), None, key="builtin_table", help=tip)
+    if name is None:
         return None, ""
     try:
         data = Data(builtin=name)
@@ -157,7 +154,7 @@ def preview(table: Table) -> None:
 
 
 def output_chooser(table: Table, scene: Scene, key: str) -> None:
-    """It proposes the likeliest of each. `chosen_output` reads it."""
+    """Widgets for the output's column, type and trials or exposure. `chosen_output` reads them."""
     columns = list(table.columns)
     first = columns.index(default_output(table, scene))
     output = st.selectbox("Output", columns, first, help="The column to predict.", key=f"{key}:output")
@@ -185,7 +182,7 @@ def output_chooser(table: Table, scene: Scene, key: str) -> None:
 
 
 def chosen_output(table: Table, scene: Scene, key: str) -> tuple[str, Measured]:
-    """From the widgets as they are by now. One that has yet to be shown counts as what it would propose."""
+    """What the widgets of `output_chooser` hold now. One not yet shown counts as its default."""
     output = state.widget(f"{key}:output") or default_output(table, scene)
     proposed = default_type(table, output, scene)
     kind = state.widget(f"{key}:{output}:type") or proposed.type
@@ -198,6 +195,6 @@ def chosen_output(table: Table, scene: Scene, key: str) -> tuple[str, Measured]:
 
 
 def _sizes(table: Table, output: str, kind: str, proposed: Measured) -> list[str]:
-    """The proposed one first."""
+    """The columns that could be the trials or the exposure, the proposed one first."""
     offered = [*([_NO_EXPOSURE] if kind == "count" else []), *size_candidates(table, output)]
     return sorted(offered, key=lambda name: name != proposed.size_column)

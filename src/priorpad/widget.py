@@ -28,8 +28,7 @@ from priorpad.core.errors import InputError
 from priorpad.core.loading import SceneSource, load
 from priorpad.core.scene import AnyScene
 from priorpad.dashboard.export.offline_html import render
-from priorpad.dashboard.notebook.desk import Desk, Feed
-from priorpad.dashboard.notebook.kept_work import KeptWork
+from priorpad.dashboard.notebook import FrameSender, PadSession, SavedEdits
 from priorpad.dashboard.server import static_files
 from priorpad.dashboard.server.models import wait_for_compilers
 from priorpad.figures import figure
@@ -49,38 +48,38 @@ class Pad(anywidget.AnyWidget):
     )
 
     def __init__(self, scene: AnyScene, code: Callable[..., str]) -> None:
-        self._feed = Feed(
-            lambda: self._desk.compose, lambda text: self.send({"frames": text}), self._ask_for_picture
+        self._sender = FrameSender(
+            lambda: self._session.compose, lambda text: self.send({"frames": text}), self._ask_for_picture
         )
-        self._desk = Desk(scene, self._feed.notify, code)
+        self._session = PadSession(scene, self._sender.notify, code)
         self._code = code
         self._views: set[str] = set()
         self._saved_output = SavedOutput()
         self._picture_of: object = None
         self._cells_loop: asyncio.AbstractEventLoop | None = None
         self._cell = _next_cell_name()
-        self._saved_edits: list[KeptWork] = []  # for each scene that code has given
+        self._saved_edits: list[SavedEdits] = []  # for each scene that code has given
         self._restore_edits()
         super().__init__()
         self.on_msg(self._receive)
-        self._feed.start()
+        self._sender.start()
         atexit.register(self._stop_work)
 
     @property
     def scene(self) -> AnyScene:
         """The scene as drawn now. Set it to anything that `priorpad.load` takes; Undo takes that back."""
-        scene: AnyScene = self._desk.editor.document
+        scene: AnyScene = self._session.editor.document
         return scene
 
     @scene.setter
     def scene(self, source: SceneSource) -> None:
-        self._desk.open(load(source))
+        self._session.open(load(source))
         self._restore_edits()
 
     @property
     def result(self) -> Any:
         """The present scene's result, as `priorpad.run` gives it. It waits for the run to end."""
-        result = self._desk.result()
+        result = self._session.result()
         self._save_picture()
         return result
 
@@ -94,11 +93,11 @@ class Pad(anywidget.AnyWidget):
 
     def close(self) -> None:
         """Removes the pad and stops its work. Its last picture takes its place."""
-        if hasattr(self, "_desk"):  # a refused scene leaves none
-            self._feed.close()
+        if hasattr(self, "_session"):  # a refused scene leaves none
+            self._sender.close()
             if self._cells_loop is not None and threading.current_thread() is threading.main_thread():
                 self._save_picture()
-            self._desk.stop()
+            self._session.stop()
             atexit.unregister(self._stop_work)
             super().close()
 
@@ -111,7 +110,7 @@ class Pad(anywidget.AnyWidget):
         self._saved_output.display()
         with suppress(RuntimeError):  # a terminal has no loop, and shows no picture
             self._cells_loop = asyncio.get_running_loop()
-        self._feed.notify()
+        self._sender.notify()
 
     def _receive(self, _: object, message: dict[str, Any], buffers: object) -> None:
         match message:
@@ -120,23 +119,23 @@ class Pad(anywidget.AnyWidget):
                 self.send({"modules": _modules(), "still": self._saved_output.name}, plotly)
             case {"type": "shown", "view": view, "dark": dark}:
                 self._views.add(view)
-                self._desk.dark = bool(dark)
-                self._desk.refresh()
-                self._feed.begin_again()
+                self._session.dark = bool(dark)
+                self._session.refresh()
+                self._sender.resend_all()
             case {"type": "gone", "view": view}:
                 self._views.discard(view)
                 if not self._views:
-                    self._feed.watched = False
-                    self._desk.stop()
+                    self._sender.watched = False
+                    self._session.stop()
             case {"type": "outbox", "outbox": outbox}:
-                self._feed.edited()
-                self._desk.take(outbox)
+                self._sender.edited()
+                self._session.take(outbox)
                 self._save_edits()
                 self.send({"alive": True})
             case {"type": "ping"}:
                 self.send({"alive": True})
             case {"type": "painted"}:
-                self._feed.painted()
+                self._sender.painted()
 
     def _restore_edits(self) -> None:
         """After code has set the scene: bring back what an earlier pad in this cell drew on it."""
@@ -145,14 +144,14 @@ class Pad(anywidget.AnyWidget):
         self._picture_of = None
         if self._cell is None:
             return
-        saved = KeptWork(self._cell, self._given)
+        saved = SavedEdits(self._cell, self._given)
         # Code that goes back to an earlier scene does so on purpose.
         if any(each.path == saved.path for each in self._saved_edits):
             saved.write(self._given)
         self._saved_edits.append(saved)
         if (drawn := saved.read()) is not None:
             with suppress(InputError):
-                self._desk.open(drawn, _RESTORED)
+                self._session.open(drawn, _RESTORED)
             self._save_edits()
 
     def _save_edits(self) -> None:
@@ -172,8 +171,8 @@ class Pad(anywidget.AnyWidget):
             self._cells_loop.call_soon_threadsafe(self._save_picture)
 
     def _save_picture(self) -> None:
-        job = self._desk.job
-        choices = self._desk.editor.choices
+        job = self._session.job
+        choices = self._session.editor.choices
         if not self._saved_output.handles or (job, choices) == self._picture_of:
             return
         if not job.finished or job.retired or job.failed:
@@ -181,13 +180,13 @@ class Pad(anywidget.AnyWidget):
         result: Any = job.latest
         with suppress(InputError):  # a run with no samples has no picture
             picture = figure(result, **choices).bundle()
-            if job is self._desk.job:
+            if job is self._session.job:
                 self._saved_output.show(picture=picture)
                 self._picture_of = job, choices
 
     def _stop_work(self) -> None:
-        self._feed.close()
-        self._desk.stop()
+        self._sender.close()
+        self._session.stop()
 
 
 @atexit.register

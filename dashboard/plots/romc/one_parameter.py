@@ -17,16 +17,16 @@ from .view import (
     MARGINS,
     MOST_BOXES,
     RegionView,
-    across,
+    even_grid,
     faded_if_stale,
     marginals,
-    misses,
     optima,
     outside_prior,
     parameter_axis,
+    rejected_points,
+    scatter,
     seed_title,
     some_samples,
-    spots,
 )
 
 _CURVES = 16
@@ -38,7 +38,7 @@ _POSTERIOR = (0.0, 0.3)
 
 
 def one_parameter_plot(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Plot:
-    """`run` is None before there is one, and may be of an earlier problem and so faded."""
+    """The pad's plot of one parameter. The arguments are those of `regions_plot`."""
     ranges = view.ranges(problem, run)
     span = ranges[0]
     distances: list[Mark] = []
@@ -82,7 +82,7 @@ def seed_on_line(run: State, view: RegionView, place: Floats) -> int:
     span = view.ranges(run.problem, run)[0]
     if not len(run.boxes) or (run.problem.drawable and (y >= _DISTANCES[0] or not view.reached("bound"))):
         numbers = _curve_seeds(run)
-        grid = across(span, _GRID)
+        grid = even_grid(span, _GRID)
         heights = (_curves(run, numbers, grid) / _ceiling(run) + 0.04) / 1.04
         gaps = np.hypot(2 * (grid - x) / np.ptp(span), _DISTANCES[0] + np.ptp(_DISTANCES) * heights - y)
         return int(numbers[np.nan_to_num(gaps, nan=np.inf).min(axis=1).argmin()])
@@ -125,7 +125,7 @@ def _bars(ends: Floats, heights: Floats) -> tuple[Floats, Floats]:
 
 
 def _distances(run: State, view: RegionView, span: Floats, palette: Palette) -> Iterator[Mark]:
-    grid = across(span, _GRID)
+    grid = even_grid(span, _GRID)
     numbers = _curve_seeds(run)
     curves = joined(np.column_stack([grid, curve]) for curve in _curves(run, numbers, grid))
     if run.problem.drawable:
@@ -134,8 +134,10 @@ def _distances(run: State, view: RegionView, span: Floats, palette: Palette) -> 
     if view.reached("optimise") and run.engine != "smc":
         lowest = np.column_stack(optima(run, _CURVES if run.problem.drawable else 100))
         kept = lowest[:, 1] <= (epsilon or np.inf)
-        yield spots(lowest[kept], palette.ink, 7, "" if view.reached("bound") else "optimum")
-        yield spots(lowest[~kept], palette.prior, 8, "dropped" if view.step == "filter" else "", "thin cross")
+        yield scatter(lowest[kept], palette.ink, 7, "" if view.reached("bound") else "optimum")
+        yield scatter(
+            lowest[~kept], palette.prior, 8, "dropped" if view.step == "filter" else "", "thin cross"
+        )
     if epsilon is not None:
         yield Curve(
             span, [epsilon, epsilon], palette.prior, 2, "dash", name=f"ε = {rounded(epsilon)}", role="epsilon"
@@ -149,13 +151,13 @@ def _one_seed(run: State, view: RegionView, number: int, span: Floats, palette: 
     top = _ceiling(run)
     # Finer where the boxes are, as they may be narrower than the grid.
     close = [np.linspace(2 * low - high, 2 * high - low, 60) for low, high in own]
-    grid = np.sort(np.clip(np.concatenate([across(span, 4 * _GRID), *close]), *span))
+    grid = np.sort(np.clip(np.concatenate([even_grid(span, 4 * _GRID), *close]), *span))
     curve = _curves(run, np.array([number]), grid)[0]
     yield Curve(grid, curve, palette.ink, 2.5)
     if view.reached("optimise"):
         visited = np.unique(run.problem.prior.scaling.to_user(run.paths(number)))
         way = np.column_stack([visited, _curves(run, np.array([number]), visited)[0]])
-        yield spots(way, palette.falls, 8, "optimiser's steps", "open circle")
+        yield scatter(way, palette.falls, 8, "optimiser's steps", "open circle")
     if view.reached("filter") and run.epsilon is not None:
         yield Curve(
             grid, np.where(curve <= run.epsilon, 0.76 * top, np.nan), palette.rises, 9, name="its true region"
@@ -192,20 +194,20 @@ def _posterior(run: State, view: RegionView, span: Floats, palette: Palette) -> 
         yield from marginals(run, 0, span.tolist(), 60, palette)
     if view.step in ("sample", "weight"):
         samples, sizes = some_samples(run, 400)
-        missed = misses(run)[:100]
+        missed = rejected_points(run)[:100]
 
         def scattered(points: Floats) -> Floats:
             return np.column_stack([points, _row(np.arange(len(points))) / np.ptp(span)])
 
-        yield spots(
+        yield scatter(
             scattered(samples), tint(palette.ink, 0.6), 4 if view.step == "sample" else sizes, "sample"
         )
         if view.step == "sample":
-            yield spots(scattered(missed), palette.prior, 6, "missed", "thin cross")
+            yield scatter(scattered(missed), palette.prior, 6, "missed", "thin cross")
 
 
 def _left_out(problem: Problem, span: Floats, palette: Palette) -> Filled:
-    edges = across(span, 1_001)
+    edges = even_grid(span, 1_001)
     allowed = problem.prior.allows(problem.prior.scaling.to_scaled((edges[1:, None] + edges[:-1, None]) / 2))
     stretches = edges[np.flatnonzero(np.diff(allowed, prepend=True, append=True))].reshape(-1, 2)
     sheets = [np.array([[low, 0], [high, 0], [high, 1], [low, 1], [low, 0]]) for low, high in stretches]

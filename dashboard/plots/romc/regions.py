@@ -35,16 +35,16 @@ from .view import (
     MARGINS,
     MOST_BOXES,
     RegionView,
-    across,
+    even_grid,
     faded_if_stale,
-    joint,
-    misses,
+    joint_histogram,
     optima,
     outside_prior,
     parameter_axis,
+    rejected_points,
+    scatter,
     slice_through,
     some_samples,
-    spots,
 )
 
 _MAP = Extent(right=0.53)
@@ -52,7 +52,7 @@ _SIDE_START = 0.61
 
 
 def regions_plot(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Plot:
-    """`run` is None before there is one, and may be of an earlier problem and so faded."""
+    """The pad's plot. `run` is None before there is one, and is faded if it is of an earlier problem."""
     if len(view.pair) == 1:
         return one_parameter_plot(problem, run, view, palette)
     return _several_parameters_plot(problem, run, view, palette)
@@ -108,10 +108,10 @@ def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iter
         epsilon = run.epsilon if view.step == "filter" else None
         name = "a draw from the prior" if run.engine == "smc" else "a seed's optimum"
         kept = distances <= (epsilon or np.inf)
-        yield spots(points[kept][:, pair], tint(palette.ink, 0.7), 5, name)
-        yield spots(points[~kept][:, pair], palette.prior, 7, "" if kept.all() else "dropped", "thin cross")
+        yield scatter(points[kept][:, pair], tint(palette.ink, 0.7), 5, name)
+        yield scatter(points[~kept][:, pair], palette.prior, 7, "" if kept.all() else "dropped", "thin cross")
     if view.reached("weight"):
-        (x, y), mass = joint(run, pair, ranges, 72)
+        (x, y), mass = joint_histogram(run, pair, ranges, 72)
         shades = (tint(palette.posterior, 0), tint(palette.posterior, 0.85))
         scale = ColourScale(shades, 0, float(mass.max()) or 1.0)
         yield HeatMap(mass, scale, x, y, values_on_hover=True, role="density")
@@ -129,17 +129,17 @@ def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iter
         yield legend_line(run.shape, palette.prior, 1.5)
         if view.step != "sample":
             centres = scaling.to_user(boxes.optimum[: 500 if view.step == "bound" else 150])[:, pair]
-            yield spots(centres, palette.prior, 5, "optimum", "thin plus")
+            yield scatter(centres, palette.prior, 5, "optimum", "thin plus")
     if view.step == "all":
         yield from credible_regions(run, pair, ranges, 72, 0, palette)
     if view.reached("sample"):
         samples, sizes = some_samples(run, 250 if view.step == "all" else 700)
         if view.step == "sample":
-            yield spots(samples[:, pair], tint(palette.ink, 0.55), 4, "sample")
+            yield scatter(samples[:, pair], tint(palette.ink, 0.55), 4, "sample")
         else:
-            yield spots(samples[:, pair], tint(palette.ink, 0.55), sizes, "sample, by weight")
+            yield scatter(samples[:, pair], tint(palette.ink, 0.55), sizes, "sample, by weight")
     if view.step == "sample":
-        yield spots(misses(run)[:, pair], palette.falls, 6, "missed", "thin cross")
+        yield scatter(rejected_points(run)[:, pair], palette.falls, 6, "missed", "thin cross")
     if seed is not None and view.reached("bound"):
         yield Curve(
             *joined(outlines(run.boxes[run.boxes.owner == seed], scaling, pair, run.shape)), palette.ink, 2.5
@@ -149,10 +149,10 @@ def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iter
 def _left_out(
     problem: Problem, run: State | None, view: RegionView, ranges: Floats, palette: Palette
 ) -> Filled:
-    """Beyond two parameters, in the slice through the posterior's mean."""
+    """Shades what the prior excludes. Beyond two parameters, in the slice through the posterior mean."""
     rings: list[Floats] = []
     if problem.prior.areas:
-        ticks = [across(ranges[index], 240) for index in view.pair]
+        ticks = [even_grid(ranges[index], 240) for index in view.pair]
         through = run.posterior.mean if run is not None and len(run.posterior) else ranges.mean(axis=1)
         points = np.clip(problem.prior.scaling.to_scaled(slice_through(through, view, ticks)), -1, 1)
         allowed = problem.prior.allows(points).reshape(240, 240).astype(float)

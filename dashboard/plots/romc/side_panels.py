@@ -15,7 +15,7 @@ from ..axes import contours
 from ..description import Axis, Extent, Panel
 from ..marks import ColourScale, Curve, Filled, Heading, HeatMap, Mark, Words, joined, legend_swatch
 from ..style import Palette, tint
-from .view import RegionView, across, joint, marginals, seed_title, slice_through, spots
+from .view import RegionView, even_grid, joint_histogram, marginals, scatter, seed_title, slice_through
 
 _MOST_PARAMETERS = 5
 _GAP = 0.012
@@ -82,8 +82,8 @@ def _extent(column: int, row: int, count: int, left: float) -> Extent:
 def credible_regions(
     run: State, pair: list[int], ranges: Floats, bins: int, shade: float, palette: Palette
 ) -> Iterator[Filled]:
-    """The smallest areas that hold 90% and 50% of a pair's posterior, filled with the opacity `shade`."""
-    ticks, mass = joint(run, pair, ranges, bins)
+    """The 90% and 50% highest-density regions of a pair's posterior, filled with opacity `shade`."""
+    ticks, mass = joint_histogram(run, pair, ranges, bins)
     if not mass.any():
         return
     ordered = np.sort(mass.ravel())[::-1]
@@ -97,13 +97,13 @@ def credible_regions(
 
 
 def outlines(boxes: Boxes, scaling: Scaling, pair: list[int], shape: str = "box") -> Floats:
-    """Each region's shadow on two parameters, as a closed polygon: (boxes, corners, 2)."""
+    """Each region's projection on two parameters, as a closed polygon: (boxes, corners, 2)."""
     sides = (2 * boxes.half[:, :, None] * boxes.axes)[:, :, pair]
     if shape == "ellipsoid":
         squares, turns = np.linalg.eigh(sides.swapaxes(1, 2) @ sides / 4)
         rim = _CIRCLE @ (turns * np.sqrt(np.maximum(squares, 0))[:, None]).swapaxes(1, 2)
         return _in_user_units(boxes.centre[:, None, pair] + rim, scaling, pair)
-    # Turned to point upwards and taken in order of angle, the sides walk half way round the shadow.
+    # Turned to point upwards and taken in order of angle, the sides walk half way round the projection.
     sides = np.where(np.arctan2(sides[..., 1:], sides[..., :1]) < 0, -sides, sides)
     sides = np.take_along_axis(
         sides, np.arctan2(np.abs(sides[..., 1:]), sides[..., :1]).argsort(axis=1), axis=1
@@ -129,8 +129,8 @@ def seed_panels(
         paths = run.problem.prior.scaling.to_user(run.paths(seed))[:, :, pair]
         whole += [
             Curve(*joined(paths), palette.falls, 1.5, name="optimiser's path", role="paths"),
-            spots(paths[:, 0], palette.falls, 7, symbol="open circle"),
-            spots(paths[:, -1], palette.ink, 6),
+            scatter(paths[:, 0], palette.falls, 7, symbol="open circle"),
+            scatter(paths[:, -1], palette.ink, 6),
         ]
     title = seed_title(run, seed, " (a slice)" if len(ranges) > 2 else "")
     above = Extent(left, 1, 0.56, 0.94)
@@ -191,7 +191,7 @@ def _window(run: State, view: RegionView, seed: int, ranges: Floats) -> Floats:
 
 
 def _distances(run: State, view: RegionView, seed: int, ranges: Floats) -> tuple[list[Floats], Floats]:
-    ticks = [across(ranges[index], _GRID) for index in view.pair]
+    ticks = [even_grid(ranges[index], _GRID) for index in view.pair]
     points = run.problem.prior.scaling.to_scaled(slice_through(_focus(run, view, seed), view, ticks))
     found = run.problem.distances(run.seeds(np.array([seed])).noise, points).reshape(_GRID, _GRID)
     return ticks, np.where(np.isfinite(found), found, np.nan)

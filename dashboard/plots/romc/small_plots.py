@@ -30,7 +30,7 @@ from ..marks import (
     joined,
 )
 from ..style import Palette, tint
-from .view import first_seeds, spots
+from .view import first_seeds, scatter
 
 MOST_ROWS = 8
 _BINS = 30
@@ -40,7 +40,7 @@ _Node = tuple[str, str]  # its kind and name
 
 
 def epsilon_plot(run: State, epsilon: float, palette: Palette, *, handle: bool = True) -> Plot:
-    """The horizontal unit is log₁₀ of the distance. The first bar has all that are smaller."""
+    """A histogram of log₁₀ of the seeds' least distances, with ε. The first bar has all smaller ones."""
     low, high = _decades(run)
     edges = np.linspace(low, high, _BINS + 1)
     finite = run.distances[np.isfinite(run.distances)]
@@ -59,7 +59,7 @@ def epsilon_plot(run: State, epsilon: float, palette: Palette, *, handle: bool =
         Curve([at, at], [0, 1.1], palette.prior, 2.5, name=f"ε = {rounded(epsilon)}"),
     ]
     if handle:
-        marks.append(replace(spots(np.array([[at, 1.1]]), palette.prior, 17), role="handle"))
+        marks.append(replace(scatter(np.array([[at, 1.1]]), palette.prior, 17), role="handle"))
     powers = list(range(int(np.ceil(low + 0.4)), int(np.floor(high)) + 1))
     powers = powers[:: len(powers) // 5 + 1]
     margin = (high - low) / 40
@@ -76,9 +76,9 @@ def epsilon_plot(run: State, epsilon: float, palette: Palette, *, handle: bool =
 
 
 def observation_plot(problem: Problem, palette: Palette) -> Plot:
-    """A row for each observed value, from the top. The horizontal unit runs from 0 to 1 over `reaches`."""
+    """Each observed value on its prior predictive, a row each. x runs from 0 to 1 over its range."""
     observed = problem.observed.ravel()[:MOST_ROWS]
-    spans = reaches(problem)
+    spans = predictive_ranges(problem)
     edges = np.linspace(0, 1, _BINS + 1)
     hills = []
     labels = []
@@ -92,7 +92,9 @@ def observation_plot(problem: Problem, palette: Palette) -> Plot:
         words = Words(f"{name} = {rounded(value, 5)}")
         labels.append(Label(words, 0, -row - 0.1, x_is_share=True, anchor_y="middle", layer=HEADINGS_LAYER))
     places = np.clip((observed - spans[:, 0]) / np.ptp(spans, axis=1), 0, 1)
-    handles = spots(np.column_stack([places, -np.arange(len(places)) - 0.25]), palette.prior, 17, "observed")
+    handles = scatter(
+        np.column_stack([places, -np.arange(len(places)) - 0.25]), palette.prior, 17, "observed"
+    )
     colour = tint(palette.flat, 0.45)
     panel = Panel(
         Axis(range=(-0.03, 1.03), visible=False),
@@ -107,8 +109,8 @@ def observation_plot(problem: Problem, palette: Palette) -> Plot:
     return Plot(palette, [panel], legend=None, margins=Margins(left=4, right=4, top=0, bottom=0))
 
 
-def reaches(problem: Problem) -> Floats:
-    """(rows, 2): what the prior can produce for each value, with room to go beyond it."""
+def predictive_ranges(problem: Problem) -> Floats:
+    """(rows, 2): each observed value's prior predictive range, with a margin."""
     spans = []
     for simulated in problem.prior_predictive.T[:MOST_ROWS]:
         finite = simulated[np.isfinite(simulated)]
@@ -119,22 +121,22 @@ def reaches(problem: Problem) -> Floats:
 
 
 def _decades(run: State) -> tuple[float, float]:
-    """From the first seeds and the noise, so that the axis holds still under a moving ε."""
+    """The ends of ε's axis in log₁₀, from the first seeds and the noise, so that it holds still."""
     distances = first_seeds(run).distance
     finite = distances[np.isfinite(distances)]
     middle, far = np.quantile(finite, [0.05, 0.98]) if len(finite) else (0.0, 0.0)
-    scale = run.noise_sd or 0.02 * float(np.ptp(reaches(run.problem), axis=1).mean())
+    scale = run.noise_sd or 0.02 * float(np.ptp(predictive_ranges(run.problem), axis=1).mean())
     return float(np.log10(max(scale, middle)) - 2.3), float(np.log10(max(4 * scale, 1.5 * far)))
 
 
 def shown_parameters(found: RankCalibration) -> list[int]:
-    """All, or among many those with a fault first."""
+    """The indices of the parameters to show. Of too many, those with a fault go first."""
     names = found.scene.parameter_names
     return sorted(sorted(range(len(names)), key=lambda i: names[i] not in found.faults)[:MOST_PANELS])
 
 
 def ranks_plot(found: RankCalibration, palette: Palette, *, in_a_column: bool = False) -> Plot:
-    """A U says that the posterior is too narrow, a hill too wide, and a slope that it is off to one side."""
+    """SBC rank histograms. A U means too narrow a posterior, a hill too wide, and a slope a bias."""
     runs = found.plan.runs
     edges = np.linspace(0, 1, int(np.clip(runs // 10, 4, 20)) + 1)
     low, high = scipy.stats.binom.interval(_BAND, len(found.ranks) or 1, edges[1])
@@ -187,7 +189,7 @@ def graph_plot(scene: SimulatorScene, palette: Palette) -> Plot:
     for kind, (meaning, colour, symbol) in looks.items():
         own = [place for node, place in places.items() if node[0] == kind]
         if own:
-            marks.append(spots(np.array(own), colour, 16, meaning, symbol))
+            marks.append(scatter(np.array(own), colour, 16, meaning, symbol))
     renamed = dict(zip(formula_names(scene), scene.parameter_names, strict=True))
     labels = [
         _label(renamed[name] if kind == "parameter" else name, place, palette)

@@ -28,7 +28,6 @@ _FIRST_BATCHES = 4
 # More than these would be a solid blot, and slow to draw.
 MOST_BOXES = 4_000
 _MOST_OPTIMA = 600
-_MOST_SAMPLES = 700
 METHOD_NAMES = {"romc": "ROMC", "smc": "SMC", "classic": "one box a seed", "omc": "plain OMC"}
 BASELINE_NAMES = {"rejection": "rejection ABC", "hmc": "HMC"}
 # With room for a legend of two lines.
@@ -47,7 +46,7 @@ class RegionView:
         return STEPS.index(self.step) >= STEPS.index(step)
 
     def shown_seed(self, run: State) -> int | None:
-        """The one that was picked or, in the steps that are about single seeds, the first accepted."""
+        """The picked seed or, in the steps that are about single seeds, the first accepted."""
         if self.seed is not None and self.seed < run.kept:
             return self.seed
         if self.reached("weight"):
@@ -79,11 +78,11 @@ def first_seeds(run: State) -> Seeds:
 
 
 def method_name(run: State) -> str:
-    """Of the one that ran, which may not be the one that was asked for."""
+    """The name of the method that ran, which may not be the one that was asked for."""
     return "SMC ABC" if run.engine == "smc" else METHOD_NAMES[run.scene.inference.method]
 
 
-def across(span: Floats, count: int) -> Floats:
+def even_grid(span: Floats, count: int) -> Floats:
     return np.asarray(np.linspace(span[0], span[1], count))
 
 
@@ -92,16 +91,16 @@ def parameter_axis(scene: SimulatorScene, index: int, ranges: Floats, *, grid: b
     return Axis(axis_title(parameter.name, parameter.unit), ranges[index].tolist(), grid=grid)
 
 
-def spots(
+def scatter(
     points: Floats, colour: str, size: float | Floats, name: str = "", symbol: Symbol = "circle"
 ) -> Points:
-    """`points` is (points, 2). Thin and open symbols consist of their outline alone."""
+    """Markers at (points, 2). Thin and open symbols consist of their outline alone."""
     outline_width = 1.2 if symbol.startswith(("thin", "open")) else 0
     return Points(points[:, 0], points[:, 1], Marker(colour, size, symbol, colour, outline_width), name=name)
 
 
 def faded_if_stale(marks: Iterable[Mark], problem: Problem, run: State) -> list[Mark]:
-    """Until an edited problem's run is in, the last one's stays on the page."""
+    """The marks, faded if they are of a run from before the last edit."""
     return [mark if run.problem is problem else replace(mark, opacity=0.45) for mark in marks]
 
 
@@ -130,7 +129,7 @@ def optima(run: State, count: int = _MOST_OPTIMA) -> tuple[Floats, Floats]:
     return run.problem.prior.scaling.to_user(seeds.best_optimum), seeds.distance
 
 
-def some_samples(run: State, count: int = _MOST_SAMPLES) -> tuple[Floats, Floats]:
+def some_samples(run: State, count: int) -> tuple[Floats, Floats]:
     """An even choice of the samples, and marker sizes whose areas follow their weights."""
     posterior = run.posterior
     chosen = np.linspace(0, len(posterior) - 1, min(count, len(posterior))).astype(int)
@@ -138,8 +137,8 @@ def some_samples(run: State, count: int = _MOST_SAMPLES) -> tuple[Floats, Floats
     return posterior.samples[chosen], np.clip(sizes, 1.5, 14)
 
 
-def misses(run: State) -> Floats:
-    """Some of the sampled points that got no weight."""
+def rejected_points(run: State) -> Floats:
+    """Some of the proposals that got no weight, as (points, parameters)."""
     points = [group.missed for group in run.groups[:2]] or [np.zeros((0, run.problem.prior.size))]
     return run.problem.prior.scaling.to_user(np.concatenate(points))
 
@@ -179,9 +178,11 @@ def marginals(run: State, column: int, span: Sequence[float], bins: int, palette
         )
 
 
-def joint(run: State, pair: Sequence[int], ranges: Floats, bins: int) -> tuple[list[Floats], Floats]:
+def joint_histogram(
+    run: State, pair: Sequence[int], ranges: Floats, bins: int
+) -> tuple[list[Floats], Floats]:
     """The cells' centres on each axis, and a smoothed histogram of two parameters, as (y, x)."""
-    edges = [across(ranges[index], bins + 1) for index in pair]
+    edges = [even_grid(ranges[index], bins + 1) for index in pair]
     found = run.posterior
     mass = np.histogramdd(found.samples[:, list(pair)], edges, weights=found.weights)[0]
     # Just wide enough to cover some 70 effective samples where the posterior is typical.

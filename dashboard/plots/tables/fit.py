@@ -65,6 +65,7 @@ def _predicted_against_observed(model: Model, report: Report, palette: Palette) 
 
 
 def _calibration(model: Model, report: Report, palette: Palette) -> Panel:
+    """A reliability diagram: the observed share against the predicted chance, in equal-count bins."""
     y = judged_rows(model.data).y
     marks = [Curve([0, 1], [0, 1], tint(palette.ink, 0.5), 1, name="perfect calibration")]
     for name, predicted in report.predicted.items():

@@ -36,7 +36,7 @@ def columns_for(panels: int) -> int:
 
 
 def effects_plot(model: Model, report: Report, palette: Palette, first: int = 0) -> Plot:
-    """Of INPUTS_AT_ONCE inputs in order of importance, on one vertical scale."""
+    """Partial dependence on `INPUTS_AT_ONCE` inputs in order of importance, on one vertical scale."""
     scene = model.scene
     names = by_importance(report)[first : first + INPUTS_AT_ONCE]
     inputs = {each.name: each for each in scene.inputs}
@@ -81,6 +81,7 @@ def _effect(given: NetworkInput, effect: dict[str, Any], y_axis: Axis, palette: 
 
 
 def importance_plot(model: Model, report: Report, palette: Palette) -> Plot:
+    """Each input's permutation importance, for each model."""
     names = by_importance(report)[:_MOST_BARS]
     scene = model.scene
     bars = [
@@ -104,7 +105,7 @@ def importance_plot(model: Model, report: Report, palette: Palette) -> Plot:
 
 
 def slices_plot(prior: Draws, palette: Palette, first: int = 0) -> Plot:
-    """The other inputs are at the middle of their ranges, or at their first label."""
+    """The prior along each input, with the others mid-range or at their first label."""
     scene = prior.model.scene
     encoding = prior.model.data.encoding
     middle = np.array([0 if each.range is None else np.mean(each.range) for each in scene.inputs])

@@ -47,7 +47,7 @@ def sweep_plot(model: Model, trials: Trials, palette: Palette) -> Plot:
 
 
 def strength_axis(trials: Trials) -> Axis:
-    """Evenly spaced, as a log axis has no place for λ = 0."""
+    """The sweep's strengths, evenly spaced, as a log axis has no place for λ = 0."""
     strengths = sorted({trial["strength"] for trial in trials})
     return category_axis("strength λ", (-0.5, len(strengths) - 0.5), [f"{each:,.7g}" for each in strengths])
 

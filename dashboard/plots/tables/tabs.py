@@ -28,7 +28,7 @@ TABS = REPORT_TABS | {
 
 
 def tabs_of(model: Model) -> list[str]:
-    """Without rows there are at most two, which the page shows as drawers."""
+    """The names of a model's tabs. Without rows there are at most two, which are shown as drawers."""
     if len(model.data):
         return [*REPORT_TABS, "check", "convergence"]
     return ["convergence"] if model.scene.sketchable else ["slices", "convergence"]

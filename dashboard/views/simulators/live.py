@@ -25,7 +25,7 @@ _HOLDS = "The posterior probability that the simulator's mean response visibly o
 
 
 class SimulatorFrames:
-    """The editor moves on while a frame is built, so what the frame is of is copied from it."""
+    """Builds the page's frames on another thread, from a copy of the editor's state."""
 
     def __init__(self, editor: SimulatorEditor, palette: Palette, jobs: Sequence[Job[Any]]) -> None:
         """`jobs` has one for each of the editor's `subjects`."""

@@ -14,7 +14,7 @@ from priorpad.core.scene import Shape, SimulatorScene, region_parts, written
 from priorpad.core.scene.look import Step
 
 from ...plots.romc.regions import seed_at
-from ...plots.romc.small_plots import reaches
+from ...plots.romc.small_plots import predictive_ranges
 from ...plots.romc.view import STEPS
 from ...plots.style import Palette
 from ...session.controls import switch, tool
@@ -92,7 +92,7 @@ def sentence(editor: SimulatorEditor) -> str | None:
 
 
 def handle(editor: SimulatorEditor, event: Mapping[str, Any]) -> None:
-    """`event` comes from assets/pad/pad.js or dial.js. One that cannot be used leaves a notice."""
+    """Apply an event from assets/pad/pad.js or dial.js. One that cannot be used leaves a notice."""
     match event:
         case {"type": "undo"}:
             editor.undo()
@@ -140,7 +140,7 @@ def _edited(editor: SimulatorEditor, event: Mapping[str, Any]) -> SimulatorScene
 
 
 def _observe(editor: SimulatorEditor, row: int, share: float) -> SimulatorScene:
-    spans = reaches(editor.model)
+    spans = predictive_ranges(editor.model)
     inputs, outputs = observed_table(editor.scene)
     row = int(np.clip(row, 0, len(spans) - 1))
     low, high = spans[row].tolist()
@@ -150,7 +150,7 @@ def _observe(editor: SimulatorEditor, row: int, share: float) -> SimulatorScene:
 
 
 def shapes(editor: SimulatorEditor) -> list[dict[str, Any]]:
-    """The parts that show on the pad's parameters."""
+    """The parts of the prior's region that lie on the pad's parameters."""
     return [
         {"belief": PRIOR, "part": part, "kind": kind, "paths": [path]} for part, kind, path in _parts(editor)
     ]
@@ -181,9 +181,9 @@ def transform(editor: SimulatorEditor, part: int, before: Any, after: Any) -> Si
     kind, path = _find(editor, part)
     parts = written(editor.scene.prior_region)
     if kind == "polygon":
-        parts[part] = _with_axes(editor, {"polygon": editor.pad_axes.carry([path], before, after)[0]})
+        parts[part] = _with_axes(editor, {"polygon": editor.pad_axes.transform([path], before, after)[0]})
     else:
-        moved = editor.pad_axes.carry_ends(path, before, after)
+        moved = editor.pad_axes.transform_ends(path, before, after)
         parts[part] = moved_box(editor.axis_names, parts[part]["box"], path, moved)
     return _set(editor, parts)
 

@@ -142,7 +142,7 @@ def _value_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
 
 
 def handle(editor: SketchEditor, event: Mapping[str, Any]) -> None:
-    """`event` comes from assets/pad/pad.js. One that cannot be used leaves a notice."""
+    """Apply an event from assets/pad/pad.js to the editor. One that cannot be used leaves a notice."""
     match event:
         case {"type": "undo"}:
             editor.undo()
@@ -260,13 +260,13 @@ def _move_row(model: Model, start: Floats, end: Floats | None) -> Scene:
 
 
 def _under_eraser(path: Floats, reach: Floats) -> Callable[[Floats], Mask]:
-    """A test of places. `reach` is the eraser's two radii."""
+    """A function that says which scaled points the eraser has touched. `reach` is its two radii."""
     swept = scipy.spatial.KDTree(resample(path / reach, 0.3, most=5_000))
     return lambda scaled: np.asarray(swept.query(scaled / reach)[0] <= 1)
 
 
 def _erase_rows(model: Model, touched: Callable[[Floats], Mask]) -> Scene | None:
-    """None if no point is touched."""
+    """The scene without the rows that are touched, or None if none is."""
     hit = touched(PadAxes.of(model.scene).scaling.to_scaled(shapes.data_points(model)))
     return edit_rows(model.scene, dict.fromkeys(model.data.index[hit].tolist())) if hit.any() else None
 
@@ -293,7 +293,7 @@ def _erase_lines(before: Scene, touched: Callable[[Floats], Mask]) -> Scene:
 
 
 def _row(scene: Scene, place: list[float], value: Any, size: float) -> dict[str, Any]:
-    """A height or a typed value is a share or a rate, which becomes the nearest count out of `size`."""
+    """A table's row for a point. A share or a rate becomes the nearest count out of `size`."""
     if len(scene.inputs) == 1:
         classes = scene.output.classes
         value = place[1] if classes is None else classes[place[1] > 0.5]

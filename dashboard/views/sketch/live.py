@@ -17,7 +17,7 @@ from priorpad.core.scene.slices import Slice
 from ...plots.checks import comparison_plot
 from ...plots.description import Plot, message_plot
 from ...plots.renderers.plotly_figure import to_plotly
-from ...plots.section import View, remembered
+from ...plots.section import View, memoised
 from ...plots.sketch import simulated_plot, sketch_plot
 from ...plots.style import Palette
 from ...plots.tables.tabs import REPORT_TABS, tab_plot
@@ -35,18 +35,18 @@ def _axes(scene: Scene) -> object:
     return [axis.model_dump(exclude={"usual"}) for axis in scene.inputs], scene.link, scene.output.scale
 
 
-@remembered
+@memoised
 def _shared_plot(model: Model, draws: tuple[tuple[str, Draws], ...], view: View, palette: Palette) -> Plot:
     return sketch_plot(model, dict(draws), view, palette)
 
 
-@remembered
+@memoised
 def _far(model: Model, cut: Slice | None) -> list[Finding]:
     return far_from_rows(model, cut) if cut else []
 
 
 class SketchFrames:
-    """The editor moves on while a frame is built, so what the frame is of is copied from it.
+    """Builds the page's frames on another thread, from a copy of the editor's state.
 
     Args:
         jobs: One for each of the editor's `subjects`.

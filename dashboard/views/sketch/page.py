@@ -1,6 +1,7 @@
 """The page of a function: the pad, the panels beside it, and the tabs under it, of which one is computed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -93,20 +94,8 @@ def _tabs(editor: SketchEditor, job: Job[Result]) -> None:
                 tip = "More about the fit. A second click closes the tab."
                 options = {TABS[tab]: tab for tab in offered}
                 closed = "" if editor.has_pad else None
-                show(
-                    [
-                        Control(
-                            "segments",
-                            "Look further",
-                            tip,
-                            editor.open_tab,
-                            editor.tab,
-                            options,
-                            short="",
-                            empty=closed,
-                        )
-                    ]
-                )
+                strip = Control("segments", "Look further", tip, editor.open_tab, editor.tab, options)
+                show([replace(strip, short="", empty=closed)])
             if editor.tab is not None:
                 _tab_content(editor, editor.tab, job)
             return

@@ -18,7 +18,7 @@ from priorpad.core.scene import Belief, Scene, Shape, region_parts, written
 
 from ...plots.axes import vertical_range
 from ...plots.section import heights
-from ...session.pad_axes import SHORTEST, PadAxes, length, moved_box, require_width, steadied
+from ...session.pad_axes import SHORTEST, PadAxes, length, moved_box, require_width, smoothed
 
 # In scaled units, where an axis is 2 long.
 _SNAP = 0.03
@@ -29,6 +29,7 @@ GUIDE = "guide"
 
 
 def span(scene: Scene, claim: str, path: Floats) -> Scene:
+    """Add the belief that the function rises, falls or is flat between the path's ends."""
     guide = ("-" if claim == "falls" else "") + spell(scene.names[0])
     belief = {"type": "invariant" if claim == "flat" else "monotone", "guide": guide}
     return edits.add_belief(scene, belief | {"region": _span_region(scene, path)})
@@ -49,6 +50,7 @@ def _span_region(scene: Scene, path: Floats) -> dict[str, Any]:
 
 
 def curve(scene: Scene, path: Floats) -> Scene:
+    """Add a monotone belief whose guide is the drawn curve."""
     even = _even_curve(path)
     if np.ptp(even[:, 1]) < _LEVEL_HEIGHT:
         # A curve is read against its own height, which in a level line is all tremor.
@@ -73,16 +75,17 @@ def _even_curve(path: Floats) -> Floats:
 
 
 def stroke(scene: Scene, belief_type: str, path: Floats, selected: Belief | None) -> Scene:
-    """It joins the selected belief, if that is drawn with the same tool."""
+    """Add a stroke as a new belief's guide, or to the selected one if the same tool drew that."""
     if length(path) < 2 * SHORTEST:
         raise InputError("A stroke needs a direction: press and drag along the way you mean.")
-    points = PadAxes.of(scene).write(steadied(path, 0.06))
+    points = PadAxes.of(scene).write(smoothed(path, 0.06))
     if selected is not None and selected.id and selected.type == belief_type and selected.strokes:
         return edits.update_belief(scene, selected.id, guide={"strokes": [*selected.strokes, points]})
     return edits.add_belief(scene, {"type": belief_type, "guide": {"strokes": [points]}})
 
 
 def region(scene: Scene, kind: str, path: Floats, belief: Belief | None, *, add: bool) -> Scene:
+    """Confine a belief to a box or a lasso, or with `add` extend its region by it."""
     if belief is None:
         raise InputError("A region confines a belief. Draw a stroke or type a guide first.")
     part = PadAxes.of(scene).enclosure(scene.names, kind, path)
@@ -95,37 +98,36 @@ def _set_region(scene: Scene, belief: Belief, parts: list[Any]) -> Scene:
 
 
 def value_belief(scene: Scene, tool: str, path: Floats) -> Scene:
+    """Add the belief that one of `VALUE_TOOLS` has drawn."""
     values = (_on_a_line if len(scene.inputs) == 1 else _on_a_map)(scene, tool, path)
     return edits.add_belief(scene, {"type": tool, **values})
 
 
 def _on_a_line(scene: Scene, tool: str, path: Floats) -> dict[str, Any]:
-    sheet = PadAxes.of(scene)
+    axes = PadAxes.of(scene)
     if tool == "near":
-        return KINDS[tool].starting_values(scene) | {
-            "curve": _possible(scene, sheet.write(_even_curve(path)))
-        }
+        return KINDS[tool].starting_values(scene) | {"curve": _possible(scene, axes.write(_even_curve(path)))}
     if tool not in ("range", "interval"):
         return {"region": _span_region(scene, path)}
     if abs(path[-1, 1] - path[0, 1]) < SHORTEST / 2:
         raise InputError(f"The {tool} needs some height: drag from its low end to its high end.")
-    corners = sheet.write(path[[0, -1]])
+    corners = axes.write(path[[0, -1]])
     if tool == "interval":
         return KINDS[tool].starting_values(scene) | _interval(scene, corners)
     return _closed(_drawn_bounds(scene, corners)) | {"region": _span_region(scene, path)}
 
 
 def _on_a_map(scene: Scene, tool: str, path: Floats) -> dict[str, Any]:
-    sheet = PadAxes.of(scene)
+    axes = PadAxes.of(scene)
     values = KINDS[tool].starting_values(scene)
     if tool == "interval":
-        return values | {"at": dict(zip(scene.names, sheet.write(path[-1:])[0], strict=True))}
+        return values | {"at": dict(zip(scene.names, axes.write(path[-1:])[0], strict=True))}
     if tool == "near":
         if length(path) < 2 * SHORTEST:
             raise InputError("A line needs some length: press and drag along it.")
-        return values | {"curve": sheet.write(steadied(path, 0.06))}
+        return values | {"curve": axes.write(smoothed(path, 0.06))}
     along = {} if tool == "range" else {"along": scene.names[int(np.abs(path[-1] - path[0]).argmax())]}
-    return values | along | {"region": sheet.enclosure(scene.names, "box", path)}
+    return values | along | {"region": axes.enclosure(scene.names, "box", path)}
 
 
 def _outline(belief: Belief, scene: Scene) -> tuple[str, Any] | None:
@@ -188,7 +190,7 @@ def _drawn_bounds(scene: Scene, corners: list[list[float]]) -> dict[str, Any]:
 
 
 def _possible(scene: Scene, points: list[list[float]]) -> list[list[float]]:
-    """The plot of a chance reaches a little past 0 and 1, and that of a rate past 0."""
+    """The points with heights that the link allows, as the plot reaches a little past 0 and 1."""
     if scene.link == "log":
         least = float(f"{scene.output_range[0] / 2:.1g}")
         return [[x, y if y > 0 else least] for x, y in points]
@@ -196,7 +198,7 @@ def _possible(scene: Scene, points: list[list[float]]) -> list[list[float]]:
 
 
 def shapes(scene: Scene) -> list[dict[str, Any]]:
-    """Each has its belief's id, a `part` (GUIDE or an index into the region), a `kind` and `paths`."""
+    """The pad's shapes: each with its belief's id, a `part` (GUIDE or an index), `kind` and `paths`."""
     return [
         {"belief": belief.id, "part": part, "kind": kind, "paths": paths}
         for belief in scene.beliefs
@@ -214,7 +216,11 @@ def transform(scene: Scene, belief: Belief, part: str | int, before: Any, after:
     kind, paths = _find(belief, scene, part)
     axes = PadAxes.of(scene)
     has_two_ends = kind in ("span", "box") or belief.at is not None
-    moved = [axes.carry_ends(paths[0], before, after)] if has_two_ends else axes.carry(paths, before, after)
+    moved = (
+        [axes.transform_ends(paths[0], before, after)]
+        if has_two_ends
+        else axes.transform(paths, before, after)
+    )
     assert belief.id is not None
     if part == GUIDE and not belief.guided:
         return edits.update_belief(scene, belief.id, **_moved_keys(belief, scene, paths[0], moved[0]))

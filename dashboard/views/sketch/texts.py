@@ -28,7 +28,7 @@ _named_priors: WeakKeyDictionary[Model, Future[str]] = WeakKeyDictionary()
 def run_texts(
     model: Model, jobs: Sequence[Job[Result]], result: Result | None, shown: str, more: Sequence[Finding]
 ) -> Texts:
-    """All but the tab's.
+    """The status, findings, experts' weights, answers and cards' lines, by their slots.
 
     Args:
         result: The latest snapshot of any of the `jobs`.
@@ -154,7 +154,7 @@ def tab_lines(tab: str | None, result: Result | None) -> Iterator[Line]:
 
 
 def named_prior_lines(result: Result | None, on_ready: Callable[[], None]) -> list[Line]:
-    """Fitting them takes a second, which no frame may wait for."""
+    """The named priors. Their fit takes a second, so it runs on a thread and then calls `on_ready`."""
     waiting = [Line("They come once the prior is complete.", "aside")]
     if result is None or not result.model.family.priors or not result.prior.done:
         return waiting

@@ -10,7 +10,7 @@ import pytest
 
 from priorpad.dashboard.server import jobs, runs
 from priorpad.dashboard.server.jobs import Job, ReportOn, Runner
-from priorpad.dashboard.server.runs import Turns
+from priorpad.dashboard.server.runs import Scheduler
 from priorpad.dashboard.session.status import status_texts
 
 
@@ -120,7 +120,7 @@ def test_kept_runs_are_bounded_by_their_bytes_and_the_least_recently_used_goes(s
 
 def test_first_frames_go_in_order_before_refinement_and_then_whoever_has_had_least(monkeypatch):
     monkeypatch.setattr("priorpad.dashboard.server.runs._LONG_TURN", 300)
-    turns = Turns(seats=1)
+    turns = Scheduler(seats=1)
     order = []
 
     def take(name, refining, used):
@@ -147,7 +147,7 @@ def test_first_frames_go_in_order_before_refinement_and_then_whoever_has_had_lea
 
 def test_a_run_that_has_to_wait_says_so_until_its_turn_comes(monkeypatch):
     monkeypatch.setattr("priorpad.dashboard.server.runs._LONG_TURN", 3)
-    jobs._SERVER._turns = Turns(seats=1)
+    jobs._SERVER._scheduler = Scheduler(seats=1)
     release = threading.Event()
     entered = threading.Event()
     follow(Runner(), lambda: [entered.set(), release.wait(60)])

@@ -5,7 +5,7 @@ import pytest
 from starlette.datastructures import Headers
 from starlette.responses import Response
 
-from priorpad.dashboard.server.static_files import LastingFiles
+from priorpad.dashboard.server.static_files import StaticCache
 
 SCRIPT = b"let answer = 42;" * 100
 GZIP = {"accept-encoding": "gzip, br"}
@@ -23,7 +23,7 @@ def asked_twice(response, second=GZIP):
     async def send(message):
         messages.append(message)
 
-    files = LastingFiles(application)
+    files = StaticCache(application)
     for headers in (GZIP, second):
         scope = {"type": "http", "method": "GET", "path": "/a.js", "headers": Headers(headers).raw}
         asyncio.run(files(scope, None, send))

@@ -1,35 +1,51 @@
-"""One pad in a notebook: its scene, its run, what its views are shown, and the thread that sends that."""
+"""The pad in a notebook's cell: its session, the thread that sends its frames, and its edits on disk.
 
+It has the page's editors, frames and JavaScript, and no server.
+"""
+
+import hashlib
+import json
+import logging
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from time import monotonic
 from typing import Any
 
+from priorpad.core.cache_folder import cache_folder
 from priorpad.core.errors import InputError
+from priorpad.core.loading import load
 from priorpad.core.scene import AnyScene, Scene
 
-from ..plots.style import DARK, LIGHT
-from ..server.channel import Compose, FramePart, next_message
-from ..server.jobs import Job, Runner
-from ..server.models import precompile
-from ..session.controls import Control, button, cards_of, is_sliced, slice_controls, undo_buttons
-from ..session.editor import AnyEditor, Inbox, Notice
-from ..session.simulator_editor import SimulatorEditor
-from ..session.sketch_editor import SketchEditor
-from ..views.simulators import pad as simulator_pad
-from ..views.simulators.live import SimulatorFrames
-from ..views.sketch import gestures
-from ..views.sketch.live import SketchFrames
+from .plots.style import DARK, LIGHT
+from .server.channel import Compose, FramePart, next_message
+from .server.jobs import Job, Runner
+from .server.models import precompile
+from .session.controls import Control, button, cards_of, is_sliced, slice_controls, undo_buttons
+from .session.editor import AnyEditor, Inbox, Notice
+from .session.simulator_editor import SimulatorEditor
+from .session.sketch_editor import SketchEditor
+from .views.simulators import pad as simulator_pad
+from .views.simulators.live import SimulatorFrames
+from .views.sketch import gestures
+from .views.sketch.live import SketchFrames
 
+_LOG = logging.getLogger(__name__)
 _POLL_SECONDS = 0.1  # so that an interrupt is heard
 _INTERIM_SECONDS = 0.5  # as on the page
 # A busy kernel may hold the browser's answers back, so a frame is not waited for longer than this.
 _ANSWER_SECONDS = 0.7
-_REST_SECONDS = 0.6
+_IDLE_SECONDS = 0.6
 
 
-class Desk:
-    """Events and cells come on different threads, so all that touches the editor holds the lock."""
+class PadSession:
+    """One pad's editor and run, and the frames that show them.
+
+    Events and cells come on different threads, so all that touches the editor holds the lock.
+
+    Args:
+        on_change: Called from any thread when there is something new to show.
+        code: Writes a scene as Python.
+    """
 
     def __init__(
         self, scene: AnyScene, on_change: Callable[[], None], code: Callable[[AnyScene], str]
@@ -47,7 +63,7 @@ class Desk:
         self.job: Job[Any] = self.refresh()
 
     def open(self, scene: AnyScene, remark: str | None = None) -> None:
-        """As a step that Undo takes back. A scene that cannot run raises InputError, and changes nothing."""
+        """Open a scene as an undo step. One that cannot run raises InputError, and changes nothing."""
         with self._lock:
             fresh = _editor_for(scene)
             if type(fresh) is type(self.editor):
@@ -60,7 +76,7 @@ class Desk:
             self.refresh()
 
     def take(self, outbox: Mapping[str, Any]) -> None:
-        """The events of one surface of one view."""
+        """Handle the events in the outbox of one surface of one view."""
         with self._lock:
             inbox = self._inboxes.setdefault(outbox["token"], Inbox(outbox["token"]))
             for event in inbox.take(outbox):
@@ -68,7 +84,7 @@ class Desk:
             self.refresh()
 
     def result(self) -> Any:
-        """That of the scene as it is when the wait ends."""
+        """Wait for the result of the scene, following any edits that are made meanwhile."""
         while True:
             with self._lock:
                 job = self.refresh() if self.job.retired else self.job
@@ -84,7 +100,7 @@ class Desk:
             job.wait(_POLL_SECONDS)
 
     def stop(self) -> None:
-        """Until the next event or question."""
+        """Stop the run, until the next event or call of `result`."""
         with self._lock:
             self._runner.stop()
 
@@ -132,20 +148,20 @@ class Desk:
             simulator_pad.handle(editor, event)
 
     def _panels(self) -> dict[str, Any]:
-        """For assets/pad/notebook.js."""
+        """The buttons, slice controls and cards, for assets/pad/notebook.js."""
         editor = self.editor
         self._controls = {}
         tip = "Code that opens this scene again."
         as_python = button("As Python", tip, lambda: setattr(self, "_shows_code", not self._shows_code))
         return {
-            "buttons": self._written([*undo_buttons(editor), as_python]),
-            "slice": self._written(
+            "buttons": self._serialised([*undo_buttons(editor), as_python]),
+            "slice": self._serialised(
                 slice_controls(editor) if isinstance(editor, SketchEditor) and is_sliced(editor) else ()
             ),
             "cards": [
                 {
                     "lines": card.lines,
-                    "controls": self._written([*card.firmness, *card.values, *card.scope, card.delete]),
+                    "controls": self._serialised([*card.firmness, *card.values, *card.scope, card.delete]),
                 }
                 for card in cards_of(editor)
             ],
@@ -153,7 +169,7 @@ class Desk:
             "answered": {token: [each.acknowledged, each.attempt] for token, each in self._inboxes.items()},
         }
 
-    def _written(self, controls: Iterable[Control]) -> list[dict[str, Any]]:
+    def _serialised(self, controls: Iterable[Control]) -> list[dict[str, Any]]:
         """For assets/pad/controls.js, with the `id` by which each reports back. Options go by their names."""
         written = []
         for control in controls:
@@ -178,17 +194,17 @@ def _editor_for(scene: AnyScene) -> AnyEditor:
     return SketchEditor(scene) if isinstance(scene, Scene) else SimulatorEditor(scene)
 
 
-class Feed:
+class FrameSender:
     """The thread that sends a pad's frames, so that samples stream while other cells run."""
 
     def __init__(
-        self, compose: Callable[[], Compose], send: Callable[[str], None], at_rest: Callable[[], None]
+        self, compose: Callable[[], Compose], send: Callable[[str], None], on_idle: Callable[[], None]
     ) -> None:
-        """`at_rest` is called once nothing has changed for a moment."""
+        """`on_idle` is called once nothing has changed for a moment."""
         self.watched = False
         self._compose = compose
         self._send = send
-        self._at_rest = at_rest
+        self._on_idle = on_idle
         self._sent: dict[str, object] = {}
         self._changed = threading.Event()
         self._painted = threading.Event()
@@ -208,8 +224,8 @@ class Feed:
     def painted(self) -> None:
         self._painted.set()
 
-    def begin_again(self) -> None:
-        """For a new view, which has seen nothing."""
+    def resend_all(self) -> None:
+        """Send every part again, for a new view."""
         self._sent = {}
         self.watched = True
         self.notify()
@@ -221,14 +237,14 @@ class Feed:
 
     def _work(self) -> None:
         while not self._closed:
-            if not self._changed.wait(_REST_SECONDS):
-                self._send_news()  # an interim figure that was held back
-                self._at_rest()
+            if not self._changed.wait(_IDLE_SECONDS):
+                self._send_changes()  # an interim figure that was held back
+                self._on_idle()
                 self._changed.wait()
             self._changed.clear()
-            self._send_news()
+            self._send_changes()
 
-    def _send_news(self) -> None:
+    def _send_changes(self) -> None:
         if self._closed or not self.watched:
             return
         early = monotonic() < self._edited + _INTERIM_SECONDS
@@ -236,3 +252,52 @@ class Feed:
             self._painted.clear()
             self._send(message)
             self._painted.wait(_ANSWER_SECONDS)
+
+
+class SavedEdits:
+    """What was drawn in one cell, on disk, so that the cell brings it back under the next kernel.
+
+    Only the keys that differ from the scene that the cell's code gave are stored, and so seldom any rows.
+    """
+
+    def __init__(self, cell: str, given: AnyScene) -> None:
+        self._given = given
+        name = hashlib.sha256(json.dumps([cell, given.to_dict()]).encode()).hexdigest()
+        self.path = cache_folder("pads") / f"{name}.json"
+
+    def write(self, scene: AnyScene) -> None:
+        now, before = scene.parts, self._given.parts
+        changed = {key for key in now | before if now.get(key) != before.get(key)}
+        written = scene.model_dump(mode="json", include={*changed, "model"}, exclude_none=True)
+        changes = {key: written.get(key) for key in changed}
+        try:
+            if not changes:
+                self.path.unlink(missing_ok=True)
+                return
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            draft = self.path.with_suffix(".draft")
+            draft.write_text(json.dumps(changes), encoding="utf-8")
+            draft.replace(self.path)
+        except OSError as error:
+            _LOG.warning("What is drawn cannot be kept for the next kernel: %s", error)
+
+    def read(self) -> AnyScene | None:
+        """The scene with the saved edits, or None if there are none."""
+        try:
+            changes = json.loads(self.path.read_text(encoding="utf-8"))
+            return load(self._changed(changes))
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError) as error:
+            _LOG.warning("What was drawn before, in %s, cannot be opened: %s", self.path, error)
+            return None
+
+    def _changed(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """The given scene's own parts are used where they can be, as only they hold Python's functions."""
+        given = self._given
+        if "beliefs" in changes:
+            guides = {
+                belief.id: {"guide": belief.guide} for belief in given.beliefs if callable(belief.guide)
+            }
+            changes["beliefs"] = [belief | guides.get(belief.get("id"), {}) for belief in changes["beliefs"]]
+        return {key: part for key, part in (given.parts | changes).items() if part is not None}
