@@ -44,7 +44,10 @@ _lock = threading.Lock()
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """Nothing is computed until it is asked for, so a snapshot that nobody looks at costs nothing."""
+    """Draws of the function from a prior or a posterior.
+
+    Nothing is computed until it is asked for, so a snapshot that nobody looks at costs nothing.
+    """
 
     model: Model = field(repr=False)
     method: str = "exact"
@@ -138,35 +141,58 @@ class Draws:
 
     @property
     def parameters(self) -> pd.DataFrame:
-        """The model's named ones: a row for each draw of `predict`, and a column for each parameter."""
+        """The named parameters: a row for each draw of `predict`, and a column for each parameter."""
         if not self.model.parameter_names:
             raise InputError(f"parameters: {self.model.kind.noun} has no named parameters, as a formula has.")
         return pd.DataFrame(self.model.family.named(self.functions.weights))
 
     def predict(self, x: Any) -> Floats:
-        """The function without noise at x, as (draws, points), chain after chain. MAP has one draw.
+        """The function without noise. For classes and proportions it is log-odds, and for counts a rate.
 
-        x is (points, inputs) in the user's units, or a DataFrame with the inputs' columns.
-        For classes and proportions the values are log-odds, and for counts they are rates.
+        Args:
+            x: (points, inputs) in the user's units, or by name: a DataFrame, a dict, or a list of dicts.
+
+        Returns:
+            (draws, points), chain after chain. MAP has one draw.
         """
         return self.functions.predict(x)
 
     def expected(self, x: Any) -> Floats:
-        """The same on the data's scale: a chance, a rate, or for a measurement what `predict` gives."""
+        """The function on the data's scale: a chance, a rate, or for a measurement what `predict` gives.
+
+        Args:
+            x: As for `predict`.
+
+        Returns:
+            (draws, points).
+        """
         return self.model.likelihood.expected(self.predict(x))
 
     def predictive(self, x: Any, levels: list[float], size: Any = None) -> Floats:
-        """Quantiles of new observations at x, as (levels, points). x and `size` are as for `simulate`."""
+        """Quantiles of the predictive distribution of new observations.
+
+        Args:
+            x: As for `predict`.
+            levels: Between 0 and 1.
+            size: As for `simulate`.
+
+        Returns:
+            (levels, points).
+        """
         functions = self.functions.subset(_MANY if self.done else _FEW)
         at = self._sites(x, size)
         fit = self.model.fit_of(functions, with_data=self.has_data)
         return self.model.likelihood.predictive(functions.values(at.x), at, fit, levels)
 
     def simulate(self, x: Any, size: Any = None) -> Floats:
-        """A data set at x for each draw, as (draws, points): with noise, as counts, or as 0 and 1.
+        """A data set from the predictive distribution for each draw: with noise, as counts, or as 0 and 1.
 
-        x is as for `predict`. `size` is the trials or the exposure: one number, or one for each point.
-        Left out, it is that column of x, or else 1.
+        Args:
+            x: As for `predict`.
+            size: The trials or the exposure: one number, or (points,). Left out, that column of x, or else 1.
+
+        Returns:
+            (draws, points).
         """
         rng = np.random.default_rng([self.model.scene.seed, _SIMULATION_STREAM])
         at = self._sites(x, size)

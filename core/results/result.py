@@ -38,10 +38,17 @@ _UNSETTLED = Finding(Code.NOT_CONVERGED, "invalid", "The run has not settled, so
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(WithDraws, WithFindings):
-    """A model's prior and posterior, or a snapshot of them on the way.
+    """A function's prior and posterior, as `priorpad.run` gives them, or a snapshot of them on the way.
 
-    `prior` and `posterior` are `Draws`, `summary` has all figures, and `findings` say whether to trust them.
     With experts the prior mixes theirs by their stated weights, and the posterior by their updated ones.
+
+    Attributes:
+        prior: Its `Draws`.
+        posterior: Its `Draws`, or None without data.
+        converged: Whether the run is finished, and no finding is `invalid`.
+        findings: What the checks have found, the gravest first.
+        summary: All its figures, as JSON values.
+        experts: Each expert's own result, by name.
     """
 
     model: Model
@@ -199,8 +206,11 @@ class Result(WithDraws, WithFindings):
     def ask(self, question: str) -> dict[str, Any]:
         """What the prior and the posterior say to a question such as "response at 200 above 60".
 
-        Others are "response at 200", "response at 200 minus response at 0" and "dose where response is 50".
         Under MAP the first question waits for draws of the posterior.
+
+        Args:
+            question: In the scene's own names. Others are "response at 200", "dose where response is 50"
+                and "response at 200 minus response at 0".
 
         Returns:
             By distribution: `quantiles` or a `probability`, and `held` with the values of the inputs that the
@@ -263,6 +273,9 @@ class Result(WithDraws, WithFindings):
 
         Args:
             sweep: The keys of `evaluation.sweep`, to make that sweep too. `{}` gives the usual one.
+
+        Returns:
+            A new result. This one stays as it is.
 
         Raises:
             InputError: There are no rows, or the run has not finished.

@@ -75,13 +75,28 @@ class Weighted:
         return np.asarray(centred.T @ (centred * self.weights[:, None]))
 
     def quantiles(self, levels: list[float]) -> Floats:
-        """Of each parameter, at levels between 0 and 1: (levels, parameters)."""
+        """Each parameter's weighted quantiles.
+
+        Args:
+            levels: Between 0 and 1.
+
+        Returns:
+            (levels, parameters).
+        """
         return np.asarray(
             np.quantile(self.samples, levels, axis=0, weights=self.weights, method="inverted_cdf")
         )
 
     def resample(self, count: int, rng: np.random.Generator) -> Floats:
-        """Unweighted draws in random order, by systematic resampling: (count, parameters)."""
+        """Unweighted draws in random order, by systematic resampling.
+
+        Args:
+            count: How many.
+            rng: Such as `np.random.default_rng(0)`.
+
+        Returns:
+            (count, parameters).
+        """
         chosen = systematic(self.weights, count, rng)
         return np.asarray(self.samples[rng.permutation(np.minimum(chosen, len(self) - 1))])
 

@@ -93,7 +93,17 @@ class SimulatorResult(State, WithFindings, WithDraws):
         return np.asarray(density / total / jacobian)
 
     def expectation(self, text: str) -> float:
-        """The posterior mean of a formula of the parameters. For a condition, that is its probability."""
+        """The posterior mean of a formula of the parameters.
+
+        Args:
+            text: Such as "a + b", or a condition such as "a > b".
+
+        Returns:
+            The mean. For a condition, that is its probability.
+
+        Raises:
+            InputError: The formula is bad, or is undefined on part of the posterior.
+        """
         with at("expectation"):
             values = self._values(text)
             self._require_samples()
@@ -119,7 +129,14 @@ class SimulatorResult(State, WithFindings, WithDraws):
         return problem.simulate(self.posterior.resample(draws, rng), places, rng)
 
     def simulate(self, n: int = 1_000) -> Floats:
-        """Fresh simulations of the whole observation from the posterior, as (n, observed values)."""
+        """Fresh simulations of the whole observation from the posterior.
+
+        Args:
+            n: How many.
+
+        Returns:
+            (n, observed values).
+        """
         if not isinstance(n, int | np.integer) or n < 1:
             raise InputError(f"n: {quote(n)} is no number of simulations.")
         self._require_samples()
@@ -127,7 +144,10 @@ class SimulatorResult(State, WithFindings, WithDraws):
         return self.problem.replicates(self.posterior.resample(n, rng), rng)
 
     def calibrate(self, runs: int = USUAL_RUNS) -> RankCalibration:
-        """Simulation-based calibration: fit the scene to `runs` observations simulated from its prior.
+        """Simulation-based calibration: fit the scene to observations simulated from its prior.
+
+        Args:
+            runs: How many observations to fit.
 
         Returns:
             The true values' `ranks` as (runs, parameters), whether they have `passed`, and a `figure`.

@@ -137,7 +137,14 @@ class Objective:
         return distance if math.isfinite(distance) else math.inf
 
     def residuals(self, theta: Floats) -> Floats:
-        """The vector whose norm is the distance. Outside the bounds, that of the nearest point within."""
+        """The vector whose norm is the distance.
+
+        Args:
+            theta: (parameters,). Outside the bounds, the nearest point within them is taken.
+
+        Returns:
+            (values,).
+        """
         model = self._simulator.model
         theta = np.minimum(np.maximum(theta, self._low), self._high)
         if model.discrete is not None:
@@ -147,10 +154,14 @@ class Objective:
         return by_row[0] if len(by_row) == 1 else np.concatenate(by_row)
 
     def jacobian(self, theta: Floats, value: Floats | None = None) -> Floats:
-        """Of the residuals, by forward differences that turn back at a bound: (values, parameters).
+        """The residuals' Jacobian, by forward differences that turn back at a bound.
 
         Args:
+            theta: (parameters,).
             value: The residuals at `theta`, if they are known, which saves a simulation.
+
+        Returns:
+            (values, parameters).
         """
         value = self.residuals(theta) if value is None else value
         steps = 1e-5 * self.scale
@@ -164,12 +175,15 @@ class Optimiser(Protocol):
     """Finds where one seed's distance is least."""
 
     def __call__(self, objective: Objective, starts: Floats, rng: np.random.Generator) -> Floats:
-        """One local minimum or several, as (minima, parameters).
+        """Minimise the distance.
 
         Args:
             objective: The seed's distance.
             starts: (starts, parameters), spread over the prior.
             rng: The seed's own stream, for any randomness.
+
+        Returns:
+            One local minimum or several, as (minima, parameters).
         """
 
 
@@ -177,7 +191,7 @@ class Region(Protocol):
     """A distribution from which parameters are proposed."""
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
-        """(count, parameters)."""
+        """`count` proposals, as (count, parameters), with `rng` for all randomness."""
 
     def density(self, points: Floats) -> Floats:
         """The normalised density that `draw` draws from, at (points, parameters): (points,)."""
@@ -187,7 +201,16 @@ class RegionBuilder(Protocol):
     """Makes a `Region` for each separate optimum of an accepted seed."""
 
     def __call__(self, objective: Objective, optimum: Floats, epsilon: float) -> Region:
-        """A proposal that covers the parameters around `optimum` (parameters,) that are within ε."""
+        """Bound one piece of a seed's acceptance region.
+
+        Args:
+            objective: The seed's distance.
+            optimum: (parameters,), a local minimum within ε.
+            epsilon: The largest distance that is accepted.
+
+        Returns:
+            A proposal that covers the parameters around `optimum` that are within ε.
+        """
 
 
 class Surrogate(Protocol):
@@ -196,10 +219,13 @@ class Surrogate(Protocol):
     def __call__(
         self, points: Floats, distances: Floats, rng: np.random.Generator
     ) -> Callable[[Floats], Floats]:
-        """Fit a function that predicts distances, from (n, parameters) to (n,).
+        """Fit a function that predicts distances.
 
         Args:
             points: (points, parameters), in and around the region.
             distances: (points,), all finite.
             rng: The seed's own stream, for any randomness.
+
+        Returns:
+            A function from (n, parameters) to (n,).
         """
