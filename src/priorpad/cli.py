@@ -38,26 +38,17 @@ def serve(
 ) -> None:
     """Open the dashboard.
 
-    Parameters
-    ----------
-    scene
-        A scene, lesson or exported figure, or the name of a built-in scene, to open on.
-    port
-        The port to listen on. Left out, the first free one from 8501.
-    host
-        The address to listen on. 0.0.0.0 lets a class connect.
-    no_browser
-        Do not open a browser.
-    base_path
-        The path under which a proxy passes the page on.
-    cross_site
-        Let uploads work where another site embeds the page. The page then has to be reached by HTTPS.
-    workers
-        For a simulator without gradients: how many local processes. Left out, one for each core.
-    scheduler
-        The address of a Dask scheduler, in place of local processes.
-    checkpoint
-        A file for its solved seeds. Left out, they are kept in the cache until the run ends.
+    Args:
+        scene: A scene, lesson or exported figure, or the name of a built-in scene, to open on.
+        port: The port to listen on. Left out, the first free one from 8501.
+        host: The address to listen on. 0.0.0.0 lets a class connect.
+        no_browser: Do not open a browser.
+        base_path: The path under which a proxy passes the page on.
+        cross_site: Let uploads work where another site embeds the page. The page then has to be reached by
+            HTTPS.
+        workers: For a simulator without gradients: how many local processes. Left out, one for each core.
+        scheduler: The address of a Dask scheduler, in place of local processes.
+        checkpoint: A file for its solved seeds. Left out, they are kept in the cache until the run ends.
     """
     from priorpad.core.resources import resources_of
     from priorpad.dashboard.launch import launch
@@ -88,22 +79,14 @@ def run(
 ) -> None:
     """Compute a scene and print its summary.
 
-    Parameters
-    ----------
-    scene
-        A scene file, or the name of a built-in scene.
-    json
-        Print the summary as JSON.
-    out
-        Also write the summary to this file, as JSON.
-    predictions
-        Write a prediction for each row of the data to this file, as CSV.
-    workers
-        For a simulator without gradients: how many local processes. Left out, one for each core.
-    scheduler
-        The address of a Dask scheduler, in place of local processes.
-    checkpoint
-        A file for its solved seeds. Left out, they are kept in the cache until the run ends.
+    Args:
+        scene: A scene file, or the name of a built-in scene.
+        json: Print the summary as JSON.
+        out: Also write the summary to this file, as JSON.
+        predictions: Write a prediction for each row of the data to this file, as CSV.
+        workers: For a simulator without gradients: how many local processes. Left out, one for each core.
+        scheduler: The address of a Dask scheduler, in place of local processes.
+        checkpoint: A file for its solved seeds. Left out, they are kept in the cache until the run ends.
     """
     from priorpad.core.loading import load
     from priorpad.core.resources import resources_of
@@ -141,20 +124,13 @@ def calibrate(
 ) -> None:
     """Fit a simulator scene to observations simulated from its prior, and test the true values' ranks.
 
-    Parameters
-    ----------
-    scene
-        A scene file, or the name of a built-in scene.
-    runs
-        How many observations to fit.
-    json
-        Print the verdict and the ranks as JSON.
-    out
-        Also draw the ranks to this file: .svg, .pdf, .png or .html.
-    workers
-        For a simulator without gradients: how many local processes. Left out, one for each core.
-    scheduler
-        The address of a Dask scheduler, in place of local processes.
+    Args:
+        scene: A scene file, or the name of a built-in scene.
+        runs: How many observations to fit.
+        json: Print the verdict and the ranks as JSON.
+        out: Also draw the ranks to this file: .svg, .pdf, .png or .html.
+        workers: For a simulator without gradients: how many local processes. Left out, one for each core.
+        scheduler: The address of a Dask scheduler, in place of local processes.
     """
     from priorpad.core.loading import load
     from priorpad.core.resources import resources_of
@@ -206,53 +182,30 @@ def figure(
 ) -> None:
     """Draw a scene for a paper or a slide, and print a caption for it.
 
-    Parameters
-    ----------
-    scene
-        A scene file, the name of a built-in scene, or a figure that priorpad exported.
-    more
-        More of these, for more panels.
-    out
-        The file to write: .svg, .pdf, .png or .html.
-    preset
-        The size, type size and dpi. Left out, a full page's.
-    width
-        Such as 85mm or 3.3in.
-    height
-        Likewise.
-    dpi
-        Of a PNG, and of maps within an SVG or PDF.
-    title
-        Above the figure. Titles and labels take mathematics between dollar signs.
-    panel_title
-        Once for each panel.
-    x_label
-        In place of the horizontal axis's name.
-    y_label
-        In place of the vertical axis's name.
-    font
-        The kind of typeface.
-    font_size
-        In points.
-    legend
-        Where it goes.
-    hide
-        A layer to leave out: a legend's entry, beliefs, headings or grid. Can be repeated.
-    greyscale
-        Use no colour.
-    columns
-        How many panels stand side by side.
-    plot
-        Another of the scene's plots, such as map, gallery, corner, convergence or effects.
-    show
-        Which draws.
-    carry
-        What the file holds for reopening: the scene with the rows that are shown in full, with all rows in
-        use, or with no data; or nothing. Left out, shown.
-    caption
-        Also write the caption to this file.
-    csv
-        Also write the plotted numbers to this file.
+    Args:
+        scene: A scene file, the name of a built-in scene, or a figure that priorpad exported.
+        more: More of these, for more panels.
+        out: The file to write: .svg, .pdf, .png or .html.
+        preset: The size, type size and dpi. Left out, a full page's.
+        width: Such as 85mm or 3.3in.
+        height: Likewise.
+        dpi: Of a PNG, and of maps within an SVG or PDF.
+        title: Above the figure. Titles and labels take mathematics between dollar signs.
+        panel_title: Once for each panel.
+        x_label: In place of the horizontal axis's name.
+        y_label: In place of the vertical axis's name.
+        font: The kind of typeface.
+        font_size: In points.
+        legend: Where it goes.
+        hide: A layer to leave out: a legend's entry, beliefs, headings or grid. Can be repeated.
+        greyscale: Use no colour.
+        columns: How many panels stand side by side.
+        plot: Another of the scene's plots, such as map, gallery, corner, convergence or effects.
+        show: Which draws.
+        carry: What the file holds for reopening: the scene with the rows that are shown in full, with all
+            rows in use, or with no data; or nothing. Left out, shown.
+        caption: Also write the caption to this file.
+        csv: Also write the plotted numbers to this file.
     """
     from priorpad.figures import make_figure
 
@@ -274,17 +227,12 @@ def export(
 ) -> None:
     """Write the prior as code of its own, the draws, or a record of the elicitation.
 
-    Parameters
-    ----------
-    scene
-        A scene file, or the name of a built-in scene.
-    to
-        numpyro, pymc or stan for the prior as code; csv or arviz for draws; record for an HTML file.
-    out
-        The file to write.
-    compact
-        A close prior of few parameters that can be sampled forwards, or else the full one, for MCMC alone.
-        Left out, compact wherever there is such a form.
+    Args:
+        scene: A scene file, or the name of a built-in scene.
+        to: numpyro, pymc or stan for the prior as code; csv or arviz for draws; record for an HTML file.
+        out: The file to write.
+        compact: A close prior of few parameters that can be sampled forwards, or else the full one, for MCMC
+            alone. Left out, compact wherever there is such a form.
     """
     from priorpad.core.loading import load
     from priorpad.outputs import check_writable, write
@@ -323,16 +271,11 @@ def reproduce(
 ) -> None:
     """Compute the experiments of the paper on controlled direct effect priors.
 
-    Parameters
-    ----------
-    name
-        One of synthetic-3d, ambiguous-2d, priors-1d, adult, concrete and compas. Left out, all of them.
-    out
-        The folder for the figures and tables.
-    data_dir
-        A folder that holds the Adult and COMPAS files. Left out, they are downloaded once.
-    restarts
-        How many starts each fit has. Left out, 10 for synthetic-3d and 3 elsewhere.
+    Args:
+        name: One of synthetic-3d, ambiguous-2d, priors-1d, adult, concrete and compas. Left out, all of them.
+        out: The folder for the figures and tables.
+        data_dir: A folder that holds the Adult and COMPAS files. Left out, they are downloaded once.
+        restarts: How many starts each fit has. Left out, 10 for synthetic-3d and 3 elsewhere.
     """
     from priorpad.reproduce import reproduce
 
