@@ -12,7 +12,7 @@ from benchmarks.classroom import LESSON, STEP, sketch
 from benchmarks.pupil import Pupil
 from benchmarks.report import Row, report
 from priorpad.core import limits
-from priorpad.core.loading.packing import pack
+from priorpad.core.loading.files import pack
 from tests.browser.driver import Server, serving
 
 STROKES = 18

@@ -36,7 +36,7 @@ def raised(error: BaseException) -> str:
 
 
 def listed(items: Iterable[object], most: int = 6) -> str:
-    """As in "a, b and c". Those past `most` are only counted."""
+    """Items in words, as in "a, b and c". Those past `most` are only counted."""
     words = [str(item) for item in items]
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]

@@ -151,14 +151,19 @@ class Finding:
 
 
 def switch_off(index: int) -> Remedy:
-    """For the belief with this index."""
+    """The remedy that disables the belief with this index, counted from 0."""
     return Remedy(f"Switch belief {index + 1} off", {f"beliefs.{index}.enabled": False})
 
 
 def finding_lines(
     findings: Iterable[Finding | Mapping[str, Any]], *, remedies: bool = False
 ) -> Iterator[str]:
-    """Findings, or those of a summary, as plain text. With `remedies`, each one's edit follows its line."""
+    """Findings as plain text.
+
+    Args:
+        findings: `Finding`s, or the dicts that a summary has of them.
+        remedies: Whether each one's edit follows on a line of its own.
+    """
     for each in findings:
         found = each.to_dict() if isinstance(each, Finding) else each
         yield f"{'Note' if found['severity'] == 'note' else 'Warning'}: {found['text']}"
@@ -167,12 +172,12 @@ def finding_lines(
 
 
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
-    """Sorted by severity. Those of one severity keep their order."""
+    """The findings sorted by severity. Those of one severity keep their order."""
     return sorted(findings, key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
 
 
 def worth_telling(findings: Iterable[Finding]) -> list[Finding]:
-    """The gravest first, without those that another `EXPLAINS`. None is hidden by a milder one."""
+    """The findings, gravest first, without the symptoms that an equally grave cause `EXPLAINS`."""
     ordered = gravest_first(findings)
 
     def explains(cause: Finding, symptom: Finding) -> bool:

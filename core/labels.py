@@ -18,7 +18,13 @@ class Flattened(NamedTuple):
 
 
 def flattened(data: Any, xp: ModuleType = np) -> Flattened:
-    """A cell of a table, or of an array in a dict, is labelled `column[row]`. `xp` is NumPy or JAX's."""
+    """Any array-like or labelled value as one vector, with a label for each entry where it has them.
+
+    Args:
+        data: A number, array, dict, named tuple, Series or DataFrame. A cell of a table, or of an array in a
+            dict, is labelled `column[row]`.
+        xp: `numpy` or `jax.numpy`.
+    """
     if isinstance(data, tuple) and hasattr(data, "_asdict"):
         data = data._asdict()
     if isinstance(data, Mapping):

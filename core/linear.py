@@ -1,4 +1,7 @@
-"""Linear, logistic and Poisson regression with a weak ridge: learned guides, and tables' baseline."""
+"""Generalised linear models with a weak ridge, for learned guides and as a table's baseline.
+
+g(E[y | x]) = x · slopes + offset,     g the identity, the logit or the logarithm
+"""
 
 from dataclasses import dataclass
 
@@ -14,7 +17,7 @@ MOST_ROWS = 100_000
 
 @dataclass(frozen=True)
 class Linear:
-    """A value, log-odds or the logarithm of a rate, from features in the user's units."""
+    """The linear predictor: features (points, features) in the user's units to g(E[y]) (points,)."""
 
     slopes: Floats
     offset: float
@@ -24,7 +27,12 @@ class Linear:
 
 
 def standard_scaling(rows: Rows, ranges: Scaling) -> Scaling:
-    """Numbers by their mean and standard deviation. Categories are only centred, or rare ones would tower."""
+    """Standardises numeric features. Indicators are only centred, or those of rare labels would dominate.
+
+    Args:
+        rows: Give the means and standard deviations.
+        ranges: The features' ranges. A constant column takes its half width from there.
+    """
     x = rows.sample(20_000).x
     numeric = np.concatenate(
         [[axis.categories is None] * len(axis.features) for axis in rows.encoding.inputs]
@@ -34,7 +42,13 @@ def standard_scaling(rows: Rows, ranges: Scaling) -> Scaling:
 
 
 def fit_linear(rows: Rows, ranges: Scaling, link: Link) -> Linear:
-    """Of `rows.y`, by Newton's method. The ridge is a standard normal prior on each standardised slope."""
+    """Regresses `rows.y` on the features, by iteratively reweighted least squares.
+
+    Args:
+        rows: At most MOST_ROWS of them are used.
+        ranges: The features' ranges, as for `standard_scaling`.
+        link: For "logit" and "log" the ridge is a standard normal prior on each standardised slope.
+    """
     rows = rows.sample(MOST_ROWS)
     scaling = standard_scaling(rows, ranges)
     size = len(scaling.centre) + 1

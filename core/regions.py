@@ -1,4 +1,4 @@
-"""Regions of the input space: which points lie in one, and evenly spread points over it.
+"""Regions of the input space: which points lie in one, and quasi-random points that cover it.
 
 Everything here is in scaled units, where the input ranges are [−1, 1]. Regions end at those ranges.
 """
@@ -14,14 +14,17 @@ import scipy
 
 from .arrays import Floats, Mask
 from .errors import InputError
-from .scene import RegionPart
+from .scene import Belief, RegionPart
+from .scene.dataset import check_condition
 from .scene.places import labels_of
-from .scene.variables import check_condition
 from .space import Space
 
 # A point this close to a row of data counts as inside the region "data".
 _NEAR_DATA = 0.02
-_HAIR = 1e-9  # around a value that is held, so that rounding leaves no point outside
+_ROUNDING_SLACK = 1e-9  # around a value that is held, so that rounding leaves no point outside
+
+_HELD = 1e-6  # an axis that is narrower than this has one value
+_CORNERS = 32
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Patch:
     corners: Floats | None = None  # where it is a polygon in a plane
 
     def contains(self, points: Floats) -> Mask:
-        """For scaled points (points, axes), as (points,)."""
+        """Whether each of the scaled points (points, axes) lies in it, as (points,)."""
         inside: Mask = np.all((points >= self.low) & (points <= self.high), axis=1)
         if self.test is not None and inside.any():
             inside[inside] = self.test(points[inside])
@@ -60,7 +63,7 @@ class Area:
         return min(1.0, max(around_rows, sum(share for share, _ in self._pieces)))
 
     def contains(self, points: Floats) -> Mask:
-        """For scaled points (points, axes), as (points,)."""
+        """Whether each of the scaled points (points, axes) lies in it, as (points,)."""
         inside = np.zeros(len(points), dtype=bool)
         for patch in self.patches:
             inside |= patch.contains(points)
@@ -69,7 +72,15 @@ class Area:
         return inside
 
     def spread(self, count: int, most_rows: int) -> tuple[Floats, Floats]:
-        """About `count` even points, with weights that sum to 1. The data counts as one part of a union."""
+        """A quadrature rule over the area. The rows count as one part of a union.
+
+        Args:
+            count: About how many points to put in the patches.
+            most_rows: How many of its rows to take at most.
+
+        Returns:
+            Scaled points (points, axes), and weights (points,) that sum to 1.
+        """
         groups: list[tuple[Floats, float]] = []
         total = sum(share for share, _ in self._pieces)
         for share, candidates in self._pieces:
@@ -82,8 +93,8 @@ class Area:
         weights = np.concatenate([np.full(len(points), mass / len(points)) for points, mass in groups])
         return np.concatenate([points for points, _ in groups]), weights / weights.sum()
 
-    def rim(self) -> Floats:
-        """Points on the outline in one or two dimensions, where a function is often at its most extreme."""
+    def boundary_points(self) -> Floats:
+        """Points (points, axes) on the outline in 1D or 2D, where a function often has its extremes."""
         found = []
         for patch in [
             patch for patch in self.patches if len(patch.low) <= 2 and np.all(patch.low < patch.high)
@@ -116,9 +127,20 @@ class Area:
         return float(np.prod((patch.high - patch.low) / 2))
 
     def lines(self, axis: int, count: int, ticks: int) -> tuple[Floats, Mask]:
-        """Even points along an axis through some places, as (lines, ticks, axes), and those inside."""
-        inside = np.concatenate([self.spread(1_024, most_rows=512)[0], self.rim()])
-        through = np.concatenate([self.spread(count, most_rows=count)[0], self.rim()[: count // 4]])
+        """Parallel lines across the area.
+
+        Args:
+            axis: The one that they run along.
+            count: About how many lines.
+            ticks: The number of evenly spaced points on each.
+
+        Returns:
+            Scaled points (lines, ticks, axes), and whether each is inside (lines, ticks).
+        """
+        inside = np.concatenate([self.spread(1_024, most_rows=512)[0], self.boundary_points()])
+        through = np.concatenate(
+            [self.spread(count, most_rows=count)[0], self.boundary_points()[: count // 4]]
+        )
         through[:, axis] = 0
         lines = np.repeat(np.unique(through, axis=0)[:, None], ticks, axis=1)
         lines[:, :, axis] = np.linspace(inside[:, axis].min(), inside[:, axis].max(), ticks)
@@ -133,17 +155,18 @@ def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
         # Between two categories lies nothing, so a shape stands for the rows inside it.
         rows = rows + [space.data[patch.contains(space.data)] for patch in patches]
         patches = []
-    return Area(patches, united(rows))
+    return Area(patches, union_of_rows(rows))
 
 
-def united(rows: list[Floats]) -> Floats | None:
+def union_of_rows(rows: list[Floats]) -> Floats | None:
+    """The distinct rows of several arrays (rows, axes), or None if there are none."""
     if len(rows) > 1:
         rows = [np.unique(np.concatenate(rows), axis=0)]
     return rows[0] if rows and len(rows[0]) else None
 
 
 def box_patch(box: Mapping[str, Any], space: Space) -> Patch:
-    """A label that the box leaves out has its indicator held at 0."""
+    """A scene's `box`, in the user's units, as a patch. A label that it leaves out is held at 0."""
     spans = np.tile([-np.inf, np.inf], (len(space.names), 1))
     categories = {axis.name: axis for axis in space.inputs if axis.categories is not None}
     for name, given in box.items():
@@ -155,11 +178,12 @@ def box_patch(box: Mapping[str, Any], space: Space) -> Patch:
         else:
             spans[space.names.index(name)] = given
     low, high = space.scaling.to_scaled(spans.T)
-    slack = _HAIR * ((low == high) | (spans[:, 0] == -np.inf))
+    slack = _ROUNDING_SLACK * ((low == high) | (spans[:, 0] == -np.inf))
     return Patch(low - slack, high + slack)
 
 
 def patches_and_rows(parts: Sequence[RegionPart], space: Space) -> tuple[list[Patch], list[Floats]]:
+    """A region's shapes as patches, and its parts that are rows as arrays (rows, axes)."""
     whole = np.ones(len(space.names))
     patches = [] if parts else [Patch(-whole, whole)]
     rows = []
@@ -179,7 +203,13 @@ def patches_and_rows(parts: Sequence[RegionPart], space: Space) -> tuple[list[Pa
 
 
 def polygon_patch(corners: Floats, axes: Sequence[int] = (0, 1), dimensions: int = 2) -> Patch:
-    """A polygon on two of the axes, whatever the others."""
+    """A polygon on two of the axes, whatever the values of the others.
+
+    Args:
+        corners: Scaled, (corners, 2).
+        axes: The indices of those two.
+        dimensions: The number of all axes.
+    """
     columns = list(axes)
     low = -np.ones(dimensions)
     high = np.ones(dimensions)
@@ -189,8 +219,16 @@ def polygon_patch(corners: Floats, axes: Sequence[int] = (0, 1), dimensions: int
     return Patch(low, high, lambda points: _in_polygon(corners, points[:, columns]), drawn)
 
 
-def hull(points: Floats, least_width: float = 0.25) -> Floats:
-    """The corners of the convex hull, widened to `least_width` so that one straight stroke has an area."""
+def convex_hull(points: Floats, least_width: float = 0.25) -> Floats:
+    """The convex hull of points in a plane.
+
+    Args:
+        points: Scaled, (points, 2).
+        least_width: A thinner hull is widened to this, so that one straight stroke has an area.
+
+    Returns:
+        Its corners, (corners, 2).
+    """
     angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
     compass = np.column_stack([np.cos(angles), np.sin(angles)])
     margin = (least_width - np.ptp(points @ compass.T, axis=0).min()) / 2
@@ -201,7 +239,7 @@ def hull(points: Floats, least_width: float = 0.25) -> Floats:
 
 @cache
 def even_points(count: int, dimensions: int) -> Floats:
-    """Points in the unit cube: cell midpoints in 1D, and Roberts's R sequence beyond."""
+    """Low-discrepancy points (count, dimensions) in the unit cube: Roberts's R sequence, or midpoints."""
     if dimensions == 1:
         return (np.arange(count)[:, None] + 0.5) / count
     if dimensions > 8:  # the sequence's first points would lie close to a few planes
@@ -210,6 +248,11 @@ def even_points(count: int, dimensions: int) -> Floats:
     for _ in range(60):
         root = (1 + root) ** (1 / (dimensions + 1))
     return np.asarray((0.5 + np.arange(1, count + 1)[:, None] / root ** np.arange(1.0, dimensions + 1)) % 1)
+
+
+def regular_grid(ticks: int, dimensions: int) -> Floats:
+    """Scaled points (ticks ** dimensions, dimensions) from end to end of each axis. The last runs fastest."""
+    return np.array(list(product(np.linspace(-1, 1, ticks), repeat=dimensions)))
 
 
 def _thin(points: Floats, count: int) -> Floats:
@@ -233,3 +276,106 @@ def _in_polygon(corners: Floats, points: Floats) -> Mask:
         side = (x1 - x0) * (y[crossing] - y0) - (x[crossing] - x0) * (y1 - y0)
         winding[crossing] += (side > 0) if y1 > y0 else -(side < 0).astype(int)
     return np.asarray(winding != 0)
+
+
+class TableArea(Area):
+    """An area among many inputs, of which some are categories and some may be held at one value.
+
+    A point has one label of each category. Half of the points take the inputs that the belief is not drawn on
+    from the rows, as in many dimensions even points would all lie far from any.
+    """
+
+    def __init__(self, patches: Sequence[Patch], rows: Floats | None, space: Space, drawn: list[int]) -> None:
+        """`drawn` are the features that are covered evenly."""
+        self._space = space
+        self._drawn = drawn
+        super().__init__(patches, rows)
+
+    def point_count(self) -> int:
+        """The points that a penalty needs: twice as many for each input that varies, and for each label."""
+        count = 32
+        low = np.min([patch.low for patch in self.patches], axis=0, initial=1 if self.rows is None else -1)
+        high = np.max([patch.high for patch in self.patches], axis=0, initial=-1 if self.rows is None else 1)
+        varies = np.broadcast_to(high - low > _HELD, len(self._space.names))
+        for axis, block in zip(self._space.inputs, self._space.blocks, strict=True):
+            count *= max(1, varies[block].sum()) if axis.categories else 1 + varies[block.start]
+        return int(np.clip(count, 64, 512))
+
+    def boundary_points(self) -> Floats:
+        """Some corners (points, axes), where a function often has its extremes."""
+        found = [np.zeros((0, len(self._space.names)))]
+        for patch in [patch for patch in self.patches if np.all(patch.low < patch.high)]:
+            corners = self._candidates(patch, 2 * _CORNERS)[::2]
+            ends = np.where(corners > (patch.low + patch.high) / 2, patch.high, patch.low)
+            found.append(ends[patch.contains(ends)])
+        corners = np.concatenate(found)
+        return corners[np.sort(np.unique(corners.round(6), axis=0, return_index=True)[1])][:_CORNERS]
+
+    def _candidates(self, patch: Patch, count: int) -> Floats:
+        space = self._space
+        shares = np.repeat(even_points(count // 2, max(2, len(space.inputs))), 2, axis=0)
+        shares[1::2] = (shares[1::2] + 0.5) % 1
+        points = -np.ones((count, len(space.names)))
+        rows = np.random.default_rng(0).choice(space.data, count) if len(space.data) else None
+        for axis, block, share in zip(space.inputs, space.blocks, shares.T, strict=False):
+            first = block.start
+            if axis.categories is not None:
+                allowed = np.flatnonzero(patch.high[block] >= 1)
+                if len(allowed):
+                    points[np.arange(count), first + allowed[(share * len(allowed)).astype(int)]] = 1
+                continue
+            points[:, first] = patch.low[first] + (patch.high - patch.low)[first] * share
+            if rows is not None and first not in self._drawn and len(self._numeric) > 2:
+                inside = (rows[:, first] >= patch.low[first]) & (rows[:, first] <= patch.high[first])
+                points[1::2, first] = np.where(inside, rows[:, first], points[:, first])[1::2]
+        return np.asarray(
+            points[(points[:, self._labels] > 0).sum(axis=1) == len(space.inputs) - len(self._numeric)]
+        )
+
+    def _volume(self, patch: Patch) -> float:
+        widths = (patch.high - patch.low)[self._numeric] / 2
+        return float(np.prod(widths[widths > _HELD]))
+
+    @property
+    def _numeric(self) -> list[int]:
+        return [
+            b.start
+            for a, b in zip(self._space.inputs, self._space.blocks, strict=True)
+            if a.categories is None
+        ]
+
+    @property
+    def _labels(self) -> list[int]:
+        return sorted(set(range(len(self._space.names))) - set(self._numeric))
+
+
+def is_on_a_table(belief: Belief, space: Space) -> bool:
+    """Whether a belief needs a `TableArea`.
+
+    A direction that names no label, value or axes does not: it keeps to the rows, as in the paper.
+    """
+    boxes = [part.box for part in belief.shapes if part.box]
+    holds = any(name not in space.names or not isinstance(box[name], tuple) for box in boxes for name in box)
+    many = len(space.names) > 2 or space.has_categories
+    labels_alone = space.has_categories and not len(space.data)
+    return bool(belief.axes or belief.only or holds or labels_alone or (many and not belief.guided))
+
+
+def table_area(belief: Belief, parts: Sequence[RegionPart], default: list[Patch], space: Space) -> TableArea:
+    """A belief's area among many inputs, narrowed by its `only`.
+
+    Args:
+        belief: Gives `only` and the axes that are covered evenly.
+        parts: Those of its region.
+        default: The patches to take if there are no parts.
+        space: The axes and the rows.
+    """
+    patches, groups = (default, []) if default and not parts else patches_and_rows(parts, space)
+    only = box_patch(belief.only or {}, space)
+    narrowed = [
+        replace(p, low=np.maximum(p.low, only.low), high=np.minimum(p.high, only.high)) for p in patches
+    ]
+    held = only.high - only.low < _HELD
+    moved = [np.where(held, only.low, rows) for rows in groups]
+    rows = union_of_rows([each[only.contains(each)] for each in moved])
+    return TableArea(narrowed, rows, space, [space.names.index(name) for name in belief.axes or ()])

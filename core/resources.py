@@ -1,16 +1,24 @@
-"""The cores, and where a simulator without gradients runs. None of it changes a result."""
+"""The machine's resources: its cores, its cache folder, and where simulators run. None changes a result."""
 
+import os
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from .errors import InputError
+
+
+def cache_folder(name: str) -> Path:
+    """The folder for one kind of kept file, such as compiled code or downloaded tables. It may not exist."""
+    return Path(os.environ.get("PRIORPAD_CACHE_DIR") or user_cache_path("priorpad")) / name
 
 
 @cache
 def cores() -> int:
-    """Those that this process may use: a container's quota and a batch job's affinity count."""
+    """The number of cores that this process may use, given a container's quota and a batch job's affinity."""
     from loky import cpu_count  # slow to load
 
     return int(cpu_count())
@@ -18,6 +26,8 @@ def cores() -> int:
 
 @dataclass(frozen=True)
 class Resources:
+    """Where a simulator without gradients runs. By default that is in local worker processes."""
+
     executor: Executor | None = None
     workers: int | None = None
     checkpoint: Path | None = None  # a file for the solved seeds, in place of one in the cache
@@ -34,6 +44,14 @@ def resources_of(
     checkpoint: str | Path | None,
     executor: Executor | None = None,
 ) -> Resources:
+    """Checks the user's choice of where to run. At most one of the three places may be given.
+
+    Args:
+        workers: A number of local processes.
+        scheduler: A Dask scheduler's address, which is connected to here.
+        checkpoint: A file for the solved seeds.
+        executor: Any `concurrent.futures` executor.
+    """
     if sum(each is not None for each in (workers, scheduler, executor)) > 1:
         raise InputError("choose one place to run: a number of workers, a scheduler or an executor.")
     if executor is not None and not hasattr(executor, "submit"):

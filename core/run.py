@@ -6,9 +6,9 @@ from typing import TypeVar, cast, overload
 
 from threadpoolctl import threadpool_limits
 
-from . import compile_cache
 from .fitting.model import Model
 from .loading import SceneSource, load
+from .programs import enable_compile_cache
 from .resources import Resources
 from .results import stream as results
 from .results.result import Result
@@ -29,7 +29,7 @@ def prepare(scene: SceneSource, resources: Resources | None = None) -> Model | P
 
 
 def prepare_resolved(scene: AnyScene, resources: Resources | None = None) -> Model | Problem:
-    """The same for a scene that has been loaded already."""
+    """As `prepare`, for a scene that has been loaded already."""
     return Model(scene) if isinstance(scene, Scene) else simulator.problem_of(scene, resources)
 
 
@@ -52,7 +52,7 @@ def stream(
         focus: Names the distribution that is sampled first.
         evaluate: If false, a scene that asks for a report gets none yet.
     """
-    compile_cache.enable()
+    enable_compile_cache()
     if isinstance(model, CalibrationPlan):
         return calibrations(model, simulator.sampled)
     if isinstance(model, Problem):
@@ -63,7 +63,7 @@ def stream(
 
 
 def last_of(model: Model | Problem, snapshots: Iterator[Snapshot]) -> Snapshot:
-    """Work through them. After Ctrl-C, a simulator's run that has samples ends with those, marked as such."""
+    """Runs a `stream` to its end. After Ctrl-C, a simulator's run that has samples ends with those."""
     latest: Snapshot | None = None
     # The matrices are small, and BLAS's idle threads would spin on the cores that the chains need.
     with threadpool_limits(1, "blas") if isinstance(model, Model) else nullcontext():

@@ -1,6 +1,10 @@
-"""The named axes that regions and guides refer to, and the data's places on them."""
+"""The coordinates of a scene: its named axes with the rows on them, and the units that the model sees.
 
-from dataclasses import dataclass
+The *user's* units are those of the scene. In *scaled* units each range is [−1, 1]. The *model's* units are
+the scaled ones unless its `coordinates` ask for others.
+"""
+
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +12,8 @@ import numpy as np
 from . import formula
 from .arrays import Floats
 from .errors import InputError
-from .scene import Dataset, Rows, Scaling
+from .linear import standard_scaling
+from .scene import Dataset, Rows, Scaling, Scene, load_dataset
 from .scene.schema import NetworkInput
 
 # A region over the data has at most this many of its rows.
@@ -17,7 +22,7 @@ MOST_ROWS = 8_192
 
 @dataclass(frozen=True)
 class Space:
-    """Points are in scaled units, where each axis's range is [−1, 1]."""
+    """The axes that regions and guides refer to: one for each feature. Points are in scaled units."""
 
     names: tuple[str, ...]
     scaling: Scaling
@@ -26,12 +31,12 @@ class Space:
 
     @classmethod
     def of(cls, names: tuple[str, ...], scaling: Scaling, dataset: Dataset) -> "Space":
-        """With a sample of the rows, where there are more than MOST_ROWS."""
+        """The space of these features, with at most MOST_ROWS of the dataset's rows."""
         return cls(names, scaling, scaling.to_scaled(dataset.sample(MOST_ROWS).x), dataset)
 
     @property
     def inputs(self) -> tuple[NetworkInput, ...]:
-        """None for a simulator."""
+        """The scene's inputs. A simulator's space has none."""
         return () if self.dataset is None else self.dataset.encoding.inputs
 
     @property
@@ -44,7 +49,15 @@ class Space:
         return any(axis.categories for axis in self.inputs)
 
     def scaled_on(self, axes: list[int], points: Any) -> Floats:
-        """Points (points, len(axes)) from the user's units on some of the axes."""
+        """Scales points that are given on some of the axes only.
+
+        Args:
+            axes: Their indices.
+            points: In the user's units, (points, len(axes)).
+
+        Returns:
+            The same shape in scaled units.
+        """
         return np.column_stack(
             [self.scaling.axis(a).to_scaled(c) for a, c in zip(axes, np.array(points).T, strict=True)]
         )
@@ -58,11 +71,11 @@ class Space:
         return self._scaled(self.table_rows().where(condition), f"no row has {condition}")
 
     def unlabelled(self) -> Floats:
-        """The same for the rows that have no output."""
+        """The rows that have no output, as scaled (rows, axes). Raises InputError for none."""
         return self._scaled(self.table_rows().unlabelled, "no row has all inputs and an empty output")
 
     def table_rows(self) -> Dataset:
-        """Raises InputError where the scene has no data."""
+        """The scene's dataset. Raises InputError where it has no data."""
         if self.dataset is None or not len(self.dataset):
             raise InputError("this needs a table of data, and the scene has none.")
         return self.dataset
@@ -72,12 +85,25 @@ class Space:
         return sorted(map(self.names.index, formula.variables(formula.parse(text, self.names))))
 
     def evaluate(self, text: str, points: Floats) -> Floats:
-        """A formula in the user's units at scaled points (points, axes), as (points,)."""
+        """The values of a formula.
+
+        Args:
+            text: It names the axes, and is in the user's units.
+            points: Scaled, (points, axes).
+
+        Returns:
+            Shape (points,).
+        """
         values = {self.names[i]: self.scaling.axis(i).to_user(points[:, i]) for i in self.used_by(text)}
         return np.broadcast_to(formula.evaluate(formula.parse(text, self.names), values), len(points))
 
     def describe(self, points: Floats, axes: list[int] | None = None) -> str:
-        """Where some points lie, in the user's units. Of many axes, only the first few are told."""
+        """The extent of some points in words and the user's units, as in "dose is between 0 and 5".
+
+        Args:
+            points: Scaled, (points, axes).
+            axes: Those to tell where there are more than two. At most five are told.
+        """
         user = self.scaling.to_user(points)
         decimals = 2 - np.floor(np.log10(self.scaling.rate(points.min(axis=0)))).astype(int)
         spans = []
@@ -92,3 +118,52 @@ class Space:
         if not len(rows):
             raise InputError(f"the region is empty: {otherwise}.")
         return self.scaling.to_scaled(rows.sample(MOST_ROWS).x)
+
+
+@dataclass(frozen=True)
+class Units:
+    """Maps from the user's units: `ranges` and `output_range` to scaled ones, the others to the model's."""
+
+    ranges: Scaling  # the features' ranges, which define scaled units
+    inputs: Scaling
+    output: Scaling
+    output_range: Scaling
+    power: float  # the mean of ‖x‖² in the model's units
+
+    @classmethod
+    def of(cls, scene: Scene, data: Dataset) -> "Units":
+        """The units that the model's `coordinates` ask for. Standardised ones depend on `data`."""
+        ranges = scene.input_scaling
+        output = scene.output_scaling
+        coordinates = scene.model.coordinates
+        if coordinates == "uncentred":
+            inputs = replace(ranges, centre=np.where(ranges.log, ranges.centre, 0))
+            return cls(ranges, inputs, output, output, len(scene.ranges) / 3)
+        if coordinates == "standard":
+            data = data if len(data) else load_dataset(scene)  # hidden data set the scales too
+            inputs = standard_scaling(data, ranges)
+            power = float(np.sum(inputs.to_scaled(data.sample(20_000).x) ** 2, axis=1).mean())
+            return cls(ranges, inputs, output, output, max(power, 1 / 3))
+        if coordinates == "scaled":
+            return cls(ranges, ranges, output, output, len(scene.ranges) / 3)
+        power = float(np.sum(ranges.centre**2 + ranges.half_width**2 / 3))
+        return cls(ranges, Scaling.of([(-1, 1)] * len(scene.ranges)), Scaling.of([(-1, 1)]), output, power)
+
+    @property
+    def stretch(self) -> Floats:
+        """The length of a scaled unit on each of the model's axes."""
+        return np.asarray(self.ranges.half_width / self.inputs.half_width)
+
+    @property
+    def output_stretch(self) -> float:
+        """The length of a scaled unit of the output, in the model's units."""
+        return float(self.output_range.half_width[0] / self.output.half_width[0])
+
+    def from_scaled_output(self, values: Floats) -> Floats:
+        """Values of the output, in any shape, from scaled units to the model's."""
+        origin = (self.output_range.centre - self.output.centre) / self.output.half_width
+        return np.asarray(origin + self.output_stretch * values)
+
+    def from_scaled(self, points: Floats) -> Floats:
+        """Points (points, features) from scaled units to the model's."""
+        return points if self.inputs is self.ranges else self.inputs.to_scaled(self.ranges.to_user(points))

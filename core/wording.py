@@ -13,9 +13,12 @@ def number(value: float) -> str:
 
 
 def rounded(value: float, digits: int = 3, *, spread: float | None = None) -> str:
-    """To `digits` significant digits, or more where that is needed to show a tenth of `spread`.
+    """A number as text. Whole digits are never dropped, and commas group them from 10,000 on.
 
-    Whole digits are never dropped. Commas group them from 10,000 on, so that a year has none.
+    Args:
+        value: The number.
+        digits: How many significant ones to show.
+        spread: Its uncertainty. Further digits are shown where a tenth of it needs them.
     """
     if value == 0 or not math.isfinite(value):
         return f"{value + 0:g}"
@@ -29,6 +32,7 @@ def rounded(value: float, digits: int = 3, *, spread: float | None = None) -> st
 
 
 def signed(value: float, digits: int = 3) -> str:
+    """As `rounded`, with a plus sign unless it is negative."""
     return ("+" if value >= 0 else "") + rounded(value, digits)
 
 
@@ -40,7 +44,7 @@ def duration(seconds: float) -> str:
 
 
 def unused(name: str, taken: Container[str]) -> str:
-    """The name, with underscores after it until it is none of those. So ours make way for the user's."""
+    """The name, with underscores appended until it is not `taken`."""
     while name in taken:
         name += "_"
     return name

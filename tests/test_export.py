@@ -15,9 +15,8 @@ from numpyro.infer import MCMC, NUTS, Predictive
 from numpyro.infer.util import log_density
 
 import priorpad
-from priorpad.core.export.arviz import draws_netcdf
 from priorpad.core.export.code import prior_code
-from priorpad.core.export.draws import draws_csv
+from priorpad.core.export.draws import draws_csv, draws_netcdf
 from priorpad.core.programs import in_precision
 from priorpad.core.results.result import Result
 from priorpad.core.run import prepare, stream

@@ -12,12 +12,10 @@ from ..errors import InputError
 from ..likelihoods import likelihood_of
 from ..scene import AnyScene, Belief, Scene
 from ..scene.schema import check_on_axis
-from ..units import Units
+from ..space import Units
 from ..wording import number
-from .cost import Cost, ExportedCost, Subject, written_once
 from .field import Field, penalty_points
-from .kind import BeliefKind
-from .lattice import Lattice
+from .kind import BeliefKind, Cost, ExportedCost, Lattice, Subject, collapse_constant
 
 OPEN = 1e6  # an end that bounds nothing
 
@@ -37,7 +35,7 @@ class Bounds:
     weights: Floats  # summing to 1
 
 
-class Excess(Cost):
+class BoundsPenalty(Cost):
     """A row has low, high, a weight and a slot, and with z its distance from the middle in half widths costs
 
     weight · (how far f is outside)² + tilt[slot] · log(1 + z²)
@@ -58,21 +56,30 @@ class Excess(Cost):
         return each.sum(axis=-1)
 
     def exported(self, x: Floats, rest: Floats) -> ExportedCost:
-        low, high, weight, _ = map(written_once, rest.T)
+        low, high, weight, _ = map(collapse_constant, rest.T)
         return ExportedCost(self.name, _SOURCE, {"x": x, "low": low, "high": high, "weight": weight})
 
 
 class ValueKind(BeliefKind):
     about_values = True
-    costs = (Excess(),)
+    costs = (BoundsPenalty(),)
 
     @abstractmethod
     def bounds(self, field: Field, scene: Scene, count: int) -> Bounds:
-        """What it states, on about `count` points."""
+        """The bounds that the belief states, on about `count` points."""
 
     @abstractmethod
     def walls(self, stated: Bounds, scene: Scene, strength: float) -> Bounds:
-        """Where the cost begins, with the weight of each point's squared excess."""
+        """The bounds at which the penalty begins.
+
+        Args:
+            stated: As `bounds` gave them.
+            scene: Resolved.
+            strength: λ.
+
+        Returns:
+            Bounds whose weights multiply each point's squared excess.
+        """
 
     def rows(self, field: Field, scene: Scene, units: Units, most: int) -> Floats:
         inputs = len(units.stretch)
@@ -86,20 +93,27 @@ class ValueKind(BeliefKind):
 
 
 def stated_bounds(belief: Belief, scene: Scene, points: Floats) -> Bounds:
-    """The belief's `low` and `high` at each of the points."""
+    """The belief's `low` and `high` at each of the scaled points (points, features)."""
     low = -OPEN if belief.low is None else scaled_values([belief.low], scene)[0]
     high = OPEN if belief.high is None else scaled_values([belief.high], scene)[0]
     return Bounds(points, *(np.full(len(points), value) for value in (low, high, 1 / len(points))))
 
 
 def scaled_values(values: Any, scene: Scene) -> Floats:
-    """From the values that beliefs state. A chance of 0 or 1 is an open end, and so is a rate of 0."""
+    """Stated values, such as chances, in scaled units. A chance of 0 or 1 and a rate of 0 give ±OPEN."""
     scaled = scene.output_scaling.to_scaled(likelihood_of(scene).link(values))
     return np.clip(np.where(scene.models_logarithm & np.equal(values, 0), -OPEN, scaled), -OPEN, OPEN)
 
 
-def bounding(bounds: Bounds, slack: Floats, nodes: Floats, lattice: Lattice) -> Iterator[Floats]:
-    """Inequalities that give each of these nodes the bounds of its nearest point, widened by its `slack`."""
+def bound_inequalities(bounds: Bounds, slack: Floats, nodes: Floats, lattice: Lattice) -> Iterator[Floats]:
+    """Inequalities that give some nodes the bounds of their nearest points.
+
+    Args:
+        bounds: The stated ones.
+        slack: By how much each point's are widened, (points,) in scaled units.
+        nodes: Indices into the lattice.
+        lattice: The grid.
+    """
     for node in nodes.tolist():
         point = np.linalg.norm(lattice.nodes[node] - bounds.points, axis=1).argmin()
         for sign, end in ((1, bounds.high[point]), (-1, bounds.low[point])):
@@ -122,7 +136,7 @@ def check_values(values: list[float], scene: Scene) -> None:
 
 
 def check_ends(belief: Belief, scene: Scene) -> None:
-    """The same for its `low` and `high`, which also have to leave some room and bound something."""
+    """Raises InputError unless a belief's `low` and `high` are possible, leave room and bound something."""
     ends = [end for end in (belief.low, belief.high) if end is not None]
     if scene.link == "log" and belief.low == 0 and belief.high is not None:
         ends = ends[1:]  # an open end, as a chance of 0 is
@@ -137,14 +151,14 @@ def check_ends(belief: Belief, scene: Scene) -> None:
 
 
 def usual_values(scene: Scene) -> list[float]:
-    """A low, a middle and a high one, around the middle of the output's range."""
+    """A low, a middle and a high value to state, around the middle of the output's range."""
     if scene.predicts_chance:
         return [0.25, 0.5, 0.75]
     return [float(f"{value:.3g}") for value in scene.output_scaling.to_user([-0.4, 0, 0.4])]
 
 
 def unit_in_words(scene: AnyScene) -> str:
-    """With a space before it, if stated values have a unit."""
+    """The unit of stated values with a space before it, or ""."""
     if isinstance(scene, Scene) and scene.output.unit and not scene.predicts_chance:
         return f" {scene.output.unit}"
     return ""

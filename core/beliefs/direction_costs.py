@@ -1,8 +1,11 @@
-"""The penalty Σ_m λ_m · mean Err_m, for any function whose gradient is known.
+"""The penalties of a direction:  Σ_m λ_m · mean Err_m.
 
-With s = ∇f·u the slope along the guide, and c = s / sqrt(‖∇f‖² + δ²) the smoothed cosine:
+With u the guide's direction, s = ∇f·u the slope along it, and c = s / sqrt(‖∇f‖² + δ²) the smoothed cosine:
 
     monotone: min(c, 0)²        invariant: c², or s² in 1D, where the cosine is only ±1
+
+The forms "push" and "hint" penalise the effect e = f(push(x)) − f(x) instead. The push does not depend on f,
+so it is worked out once.
 """
 
 from typing import Any
@@ -10,18 +13,31 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from .cost import Cost, ExportedCost, Subject, written_once
 from .field import Demand, Field
-from .push import push
+from .guides import unit
+from .kind import Cost, ExportedCost, Subject, collapse_constant
 
 # A curve has one λ, but its level stretches need the flat span's: see `firm_strength`.
 _LEVEL_STRETCH_BOOST = 10
 
+_PUSH_STEPS = 25
+# The paper's step of 0.2 for a ball of 0.35. It shrinks, so as to settle on a summit inside the ball.
+_FIRST_STEP = 0.2 / 0.35
+_SHRINK = 0.85
+
 
 def penalty(gradients: Any, directions: Any, rising: Any, level: Any, smoothing: Any) -> Any:
-    """For NumPy or JAX arrays, with inputs on the first axis and points on the last.
+    """The cosine penalty, for NumPy or JAX arrays.
 
-    `rising` and `level` are λ times each point's weight.
+    Args:
+        gradients: ∇f, (inputs, ..., points).
+        directions: The guide's unit vectors, (inputs, points).
+        rising: λ times each point's weight where f should rise, and 0 elsewhere, (points,).
+        level: The like where it should not change.
+        smoothing: δ.
+
+    Returns:
+        The sum over the points, with the shape (...).
     """
     if len(gradients) > 2:
         slope = (gradients * directions).sum(axis=0)
@@ -45,7 +61,7 @@ _PUSHES = '''def pushes(layers, x, moved, rising, level):
     return (rising * xp.minimum(effect, 0) ** 2 + level * effect**2).sum()'''
 
 
-class Cosines(Cost):
+class CosinePenalty(Cost):
     """A row has the guide's direction, `rising` and `level`."""
 
     name = "cosines"
@@ -60,11 +76,11 @@ class Cosines(Cost):
 
     def exported(self, x: Floats, rest: Floats) -> ExportedCost:
         source = _COSINES.format(by_size=" / size" if x.shape[1] > 1 else "")
-        arrays = {"x": x, "direction": written_once(rest[:, :-2]), **_exported_weights(rest)}
+        arrays = {"x": x, "direction": collapse_constant(rest[:, :-2]), **_exported_weights(rest)}
         return ExportedCost(self.name, source, arrays, needs_gradient=True)
 
 
-class Pushes(Cost):
+class EffectPenalty(Cost):
     """For the forms "push" and "hint". A row has where its place is moved to, `rising` and `level`.
 
     With e = f(moved) − f(x) the effect:   monotone: min(e, 0)²        invariant: e²
@@ -86,18 +102,70 @@ class Pushes(Cost):
 
 
 def _exported_weights(rest: Floats) -> dict[str, Floats]:
-    return {"rising": written_once(rest[:, -2]), "level": written_once(rest[:, -1])}
+    return {"rising": collapse_constant(rest[:, -2]), "level": collapse_constant(rest[:, -1])}
 
 
 def penalty_rows(field: Field, demand: Demand, stretch: Floats, strength: float) -> Floats:
-    """One row a point: its place, its direction or else where it is pushed to, `rising` and `level`.
+    """The table of a direction's penalty.
 
-    `stretch` is the length of a scaled unit on each axis of the space in which angles are measured.
+    Args:
+        field: The belief.
+        demand: What it asks at its points.
+        stretch: The length of a scaled unit on each axis of the space in which angles are measured.
+        strength: λ.
+
+    Returns:
+        Shape (points, 2 · inputs + 2): the scaled point, its direction or else where it is pushed to,
+        `rising` and `level`. Points without a direction are left out.
     """
     belief = field.belief
     weights = strength * demand.weights
     by_cosine = belief.form == "cosine"
     boost = _LEVEL_STRETCH_BOOST if belief.guide_curve is not None and by_cosine else 1
-    second = field.turned(demand.directions, stretch) if by_cosine else push(field, demand, stretch)
+    second = field.rescaled(demand.directions, stretch) if by_cosine else push(field, demand, stretch)
     columns = [demand.points, second, weights * ~demand.level, boost * weights * demand.level]
     return np.column_stack(columns)[demand.directions.any(axis=1)]
+
+
+def default_reach(features: int) -> float:
+    """The ε of a push or a hint. On the pad the paper's 0.35 would step over a wiggle."""
+    return 0.35 if features > 2 else 0.15
+
+
+def push(field: Field, demand: Demand, stretch: Floats) -> Floats:
+    """Moves each point up the guide, within the ε-ball and the ranges. A hint is one straight step of ε.
+
+    Args:
+        field: The belief, which gives ε.
+        demand: The points and their directions.
+        stretch: The length of a scaled unit on each axis of the space in which distances are measured.
+
+    Returns:
+        Scaled points, (points, inputs).
+    """
+    reach = field.belief.epsilon or default_reach(len(stretch))
+    start = demand.points
+    heading = field.rescaled(demand.directions, stretch)
+    if field.belief.form == "hint":
+        return np.asarray(start + reach * heading / stretch)
+    low = np.minimum(start, -1)
+    high = np.maximum(start, 1)
+    unsigned = field.belief.strokes is not None and demand.level.all()
+    here = start
+    for step in _FIRST_STEP * reach * _SHRINK ** np.arange(_PUSH_STEPS):
+        # At the edge of a range it slides along, at full speed.
+        free = unit(
+            np.where(np.where(heading > 0, here >= high - 1e-3, here <= low + 1e-3), 0.05, 1) * heading
+        )
+        offset = np.clip(here + step * free / stretch, low, high) - start
+        length = np.linalg.norm(offset * stretch, axis=1, keepdims=True)
+        arrived = start + offset * reach / np.maximum(length, reach)
+        directions, level = field.read(arrived)
+        # On a drawn curve, a push ends where the curve starts to say something else.
+        stays = (level != demand.level)[:, None]
+        here = np.where(stays, here, arrived)
+        onward = field.rescaled(directions, stretch)
+        if unsigned:
+            onward = onward * np.sign(np.sum(onward * heading, axis=1, keepdims=True))
+        heading = np.where(stays, heading, onward)
+    return here

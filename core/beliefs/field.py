@@ -9,13 +9,10 @@ import numpy as np
 from .. import limits
 from ..arrays import Floats, Mask
 from ..errors import InputError, at
-from ..regions import Area, Patch, area_of, hull, polygon_patch
+from ..regions import Area, Patch, TableArea, area_of, convex_hull, is_on_a_table, polygon_patch, table_area
 from ..scene import Belief, Scene, region_parts
 from ..space import MOST_ROWS, Space
-from ..table_regions import TableArea, is_on_a_table, table_area
 from . import guides
-from .curves import Stretch, stretches
-from .learned import learn
 
 
 @dataclass(frozen=True)
@@ -30,26 +27,39 @@ class Demand:
 
 @dataclass(frozen=True)
 class Field:
+    """A belief on a scene's axes: the area in which it applies, and the vector field of its guide."""
+
     belief: Belief
     area: Area
     read: Callable[[Floats], tuple[Floats, Mask]]  # points -> directions, level
     facts: dict[str, object] | None = None  # about a learned guide
 
     def demand(self, count: int, most_rows: int = limits.POINTS_PER_BELIEF) -> Demand:
-        """On about `count` even points of its area or, where that is rows of data, up to `most_rows`."""
+        """What the belief asks at the points of `area.spread(count, most_rows)`."""
         points, weights = self.area.spread(count, most_rows)
         return Demand(points, *self.read(points), weights)
 
-    def turned(self, directions: Floats, stretch: Floats) -> Floats:
-        """Directions in the space where a scaled unit on each axis has the length `stretch`."""
+    def rescaled(self, directions: Floats, stretch: Floats) -> Floats:
+        """Directions in other units.
+
+        Args:
+            directions: Unit vectors in scaled units, (points, features).
+            stretch: The length of a scaled unit on each of the other axes, (features,).
+
+        Returns:
+            Unit vectors there, in the same shape.
+        """
         # A gradient transforms against its axes, and a stroke's tangent with them.
         return guides.unit(directions * stretch ** (1 if self.belief.strokes else -1))
 
 
 def point_count(share: float, inputs: int, fineness: float = 1) -> int:
-    """How many points a penalty needs on a region that covers this `share` of the space.
+    """How many points a penalty needs.
 
-    The finer a model's draws vary, the closer they must stand: `fineness` times as many.
+    Args:
+        share: The fraction of the input space that its region covers.
+        inputs: The number of features.
+        fineness: A factor for models whose draws vary on a finer scale.
     """
     if inputs > 2:
         return 512
@@ -59,25 +69,25 @@ def point_count(share: float, inputs: int, fineness: float = 1) -> int:
 
 
 def penalty_points(area: Area, scene: Scene) -> int:
-    """The same for a belief's area in a scene."""
+    """The `point_count` of a belief's area in a scene."""
     if isinstance(area, TableArea):
         return area.point_count()
     return point_count(area.share, len(scene.features), scene.model.fineness(len(scene.features)))
 
 
 def area_field(belief: Belief, area: Area) -> Field:
-    """Of a belief that asks for no direction."""
+    """The field of a belief that asks for no direction."""
     return Field(belief, area, partial(_read_directions, np.zeros_like, False))
 
 
 def region_field(belief: Belief, space: Space, place: str) -> Field:
-    """The same on the belief's own region. `place` begins any message."""
+    """An `area_field` on the belief's own region. `place` begins any message."""
     with at(f"{place}.region"):
         return area_field(belief, area_for(belief, [], space))
 
 
 def area_for(belief: Belief, default: list[Patch], space: Space) -> Area:
-    """Its region, or else the `default` patches, or else everywhere, or for a table its rows."""
+    """A belief's region, or else the `default` patches, or else everywhere, or for a table its rows."""
     parts = region_parts(belief.region)
     if is_on_a_table(belief, space):
         return table_area(belief, parts, default, space)
@@ -90,13 +100,23 @@ def drawn_axes(belief: Belief, space: Space) -> list[int]:
 
 
 def span_patch(values: Floats, axis: int, dimensions: int) -> Patch:
-    """From the least to the greatest of the values on one axis, whatever the others."""
+    """The slab from the least to the greatest of the scaled `values` on one of so many axes."""
     own = np.arange(dimensions) == axis
     return Patch(np.where(own, values.min(), -1), np.where(own, values.max(), 1))
 
 
 def guide_field(belief: Belief, space: Space, place: str, *, level: bool) -> Field:
-    """Of a belief that the function rises along its guide, or with `level` that it does not change."""
+    """The field of a belief with a guide.
+
+    Args:
+        belief: Resolved.
+        space: The scene's axes and rows.
+        place: Its key in the scene, which begins any message.
+        level: Whether the function does not change along the guide, rather than rises.
+
+    Raises:
+        InputError: The guide is undefined or gives no direction in the region, or that is empty.
+    """
     default_area: list[Patch] = []
     facts = function = None
     axes = drawn_axes(belief, space)
@@ -105,21 +125,19 @@ def guide_field(belief: Belief, space: Space, place: str, *, level: bool) -> Fie
         if belief.guide_curve is not None:
             curve = np.array(belief.guide_curve)
             curve[:, :1] = space.scaled_on(axes, curve[:, :1])
-            read = partial(_read_on, axes, partial(_read_stretches, stretches(curve)))
+            read = partial(_read_on, axes, partial(_read_stretches, guides.stretches(curve)))
             default_area = [span_patch(curve[:, 0], axes[0], len(space.names))]
         elif belief.strokes is not None:
-            strokes = [within_reach(space.scaled_on(axes, stroke)) for stroke in belief.strokes]
+            strokes = [checked_stroke(space.scaled_on(axes, stroke)) for stroke in belief.strokes]
             along = partial(guides.stroke_directions, *guides.stroke_tangents(strokes), not level)
             read = partial(_read_on, axes, partial(_read_directions, along, level))
-            default_area = [polygon_patch(hull(np.concatenate(strokes)), axes, len(space.names))]
+            default_area = [polygon_patch(convex_hull(np.concatenate(strokes)), axes, len(space.names))]
         elif belief.learned is not None:
-            learned = learn(belief.learned, space)
+            learned = guides.learn(belief.learned, space)
             read = partial(_read_directions, learned.directions, level)
             facts = learned.facts
         elif callable(belief.guide):
-            from .function_guides import function_directions  # which loads JAX
-
-            function = function_directions(belief.guide, space)
+            function = guides.function_directions(belief.guide, space)
             read = partial(_read_directions, function, level)
         else:
             read = partial(
@@ -138,8 +156,8 @@ def guide_field(belief: Belief, space: Space, place: str, *, level: bool) -> Fie
     return Field(belief, area, read, facts)
 
 
-def within_reach(stroke: Floats) -> Floats:
-    """A scaled stroke as it is, or an InputError."""
+def checked_stroke(stroke: Floats) -> Floats:
+    """The scaled stroke (points, 2) itself. Raises InputError if it lies far outside the ranges."""
     if np.abs(stroke).max() > 1e3:
         raise InputError("a stroke lies far outside the ranges of the axes.")
     return stroke
@@ -159,7 +177,7 @@ def _read_on(
     return directions, level
 
 
-def _read_stretches(found: list[Stretch], points: Floats) -> tuple[Floats, Mask]:
+def _read_stretches(found: list[guides.Stretch], points: Floats) -> tuple[Floats, Mask]:
     directions = np.zeros_like(points)
     level = np.zeros(len(points), dtype=bool)
     for stretch in found:

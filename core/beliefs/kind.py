@@ -1,23 +1,181 @@
-"""What every kind of belief has to say about itself. The kinds are in `kinds/`, one to a file."""
+"""What a kind of belief defines. The kinds are in `kinds/`, one to a file.
 
+A `BeliefKind` reduces a belief to a table of rows, such as a point with a direction and a weight. Its `Cost`
+is the penalty that those rows subtract from the log density. The sampler is compiled once for all costs, so
+an
+edit only changes numbers. Its `Gauge` tests whether draws visibly obey, with neither λ nor δ and on finer
+points. On a `Lattice` it is a set of linear inequalities, by which conflicts are found before sampling.
+"""
+
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from types import ModuleType
+from typing import Any, ClassVar, NamedTuple, Protocol
 
-from ..arrays import Floats
+import numpy as np
+
+from ..arrays import Floats, Mask
 from ..errors import InputError, quote, suggest
 from ..scene import AnyScene, Belief, Scene
-from ..scene.fields import Part
-from ..scene.validate import validate
-from ..space import Space
-from ..units import Units
+from ..scene.fields import Part, validate
+from ..space import Space, Units
 from ..wording import rounded
-from .cost import Cost, ExportedCost
 from .field import Field, region_field
-from .gauge import Gauge
-from .lattice import Lattice
 
-_OF_EVERY_KIND = {"type", "firm", "probability", "expert", "id", "enabled", "note"}
+# With odds, a belief whose firm penalty is E costs tilt · log(1 + E / ODDS_SCALE) instead.
+ODDS_SCALE = 3.0
+# Rows are summed in blocks of this many.
+BLOCK = 64
+
+# A draw visibly obeys if it strays by under 1% of the output's range, which is 2 long in scaled units.
+STRAY = 0.02
+
+_COMMON_KEYS = {"type", "firm", "probability", "expert", "id", "enabled", "note"}
+
+
+class Subject(NamedTuple):
+    """A function in the model's units, and what else its costs depend on. Values may have draws in front."""
+
+    xp: ModuleType  # jax.numpy in the sampler, NumPy outside it
+    value: Callable[[Any], Any]  # (inputs, points) -> (..., points)
+    gradient: Callable[[Any], Any]  # (inputs, points) -> (inputs, ..., points)
+    inputs: int
+    smoothing: Any
+    tilts: Any  # by slot; that of slot 0 is 0
+    widening: Any = 1.0  # above 1 every wall is softer, which must raise no cost
+
+
+class ExportedCost(NamedTuple):
+    """A cost in exported code, where `network(layers, x)`, `gradient(layers, x)` and `xp` are at hand."""
+
+    name: str
+    source: str  # defines name(layers, **arrays)
+    arrays: dict[str, Floats]
+    needs_gradient: bool = False
+
+
+class Cost(ABC):
+    name: ClassVar[str]
+    # Whether a row's cost depends on the rows beside it, so that each belief needs blocks of its own.
+    reads_neighbours: ClassVar[bool] = False
+
+    @abstractmethod
+    def columns(self, inputs: int) -> int:
+        """How many numbers a row has after its place."""
+
+    @abstractmethod
+    def __call__(self, x: Any, rest: Any, f: Subject) -> Any:
+        """The penalty, summed over rows. A row of zeros is padding, and has to cost nothing.
+
+        Args:
+            x: The rows' points in the model's units, (inputs, rows).
+            rest: Their other numbers, (columns, rows).
+            f: The function, or draws of it.
+
+        Returns:
+            A scalar, or (draws,).
+        """
+
+    @abstractmethod
+    def exported(self, x: Floats, rest: Floats) -> ExportedCost:
+        """The penalty as code.
+
+        Args:
+            x: The rows' points in the model's units, (rows, inputs).
+            rest: Their other numbers, (rows, columns).
+        """
+
+
+def collapse_constant(column: Floats) -> Floats:
+    """A column's first row if all rows are equal, which shortens exported code, or else the column."""
+    return column[0] if (column == column[0]).all() else column
+
+
+class Curves(Protocol):
+    """Draws of a function, in the user's units."""
+
+    def __len__(self) -> int: ...
+
+    def values(self, features: Floats) -> Floats:
+        """(points, inputs) -> (draws, points)."""
+
+    def gradient(self, features: Floats) -> Floats:
+        """(points, inputs) -> (draws, points, inputs)."""
+
+
+@dataclass(frozen=True)
+class Gauge(ABC):
+    """Measures one belief, on points of its own."""
+
+    field: Field
+    units: Units
+    scene: Scene
+
+    @abstractmethod
+    def holds(self, curves: Curves) -> Mask:
+        """Whether each draw visibly obeys, as (draws,)."""
+
+    def outvoted(self, posterior: Curves) -> bool:
+        """Whether the posterior breaks the belief, as the rows outweigh its penalty."""
+        return bool(self.holds(posterior).mean() < 0.5)
+
+    def breach(self, curves: Curves) -> float:
+        """How badly the draws break it, on a scale of the kind's own."""
+        return 1 - float(self.holds(curves).mean())
+
+    def shared_breach(self, curves: Curves) -> float:
+        """The largest share of draws that break it in one place and way, as far as the kind can tell."""
+        return 1 - float(self.holds(curves).mean())
+
+    def heights(self, curves: Curves, points: Floats) -> Floats:
+        """The draws' values in scaled units.
+
+        Args:
+            curves: The draws.
+            points: Scaled, (points, features).
+
+        Returns:
+            Shape (draws, points).
+        """
+        return self.scene.output_scaling.to_scaled(curves.values(self.units.ranges.to_user(points)))
+
+
+class Lattice:
+    """A function as its values on a grid, on which beliefs are linear inequalities."""
+
+    def __init__(self, ticks: list[Floats]) -> None:
+        """`ticks` are the scaled places along each input."""
+        self.ticks = ticks
+
+    @cached_property
+    def nodes(self) -> Floats:
+        """The grid's scaled points, (nodes, features)."""
+        return np.array(list(product(*self.ticks)))
+
+    def lines(self, axis: int) -> Iterator[Floats]:
+        """The numbers of the nodes on each line along an input."""
+        before = math.prod(len(each) for each in self.ticks[:axis])
+        numbers = np.arange(len(self.nodes)).reshape(before, len(self.ticks[axis]), -1)
+        yield from numbers.swapaxes(1, 2).reshape(-1, len(self.ticks[axis]))
+
+    def inequality(self, nodes: Sequence[int], factors: Sequence[float], limit: float = 0.0) -> Floats:
+        """The constraint  Σ factor · f(node) ≤ limit,  with f in scaled units.
+
+        Args:
+            nodes: Their indices.
+            factors: One for each.
+            limit: The right-hand side.
+
+        Returns:
+            The row (a, b) of a · f ≤ b, with the shape (all nodes + 1,).
+        """
+        row = np.zeros(len(self.nodes) + 1)
+        row[[*nodes, -1]] = [*factors, limit]
+        return row
 
 
 class BeliefKind(ABC):
@@ -44,7 +202,7 @@ class BeliefKind(ABC):
         given = {key for key, field in Belief.model_fields.items() if getattr(belief, key) != field.default}
         if missing := self.needs - given:
             raise InputError(f"a belief of type {self.name!r} needs {min(missing)!r}.")
-        if extra := given - self.needs - self.takes - _OF_EVERY_KIND:
+        if extra := given - self.needs - self.takes - _COMMON_KEYS:
             raise InputError(f"a belief of type {self.name!r} takes no {min(extra)!r}.")
         if belief.strength is not None and belief.probability is not None:
             raise InputError("give a strength or a probability, not both: the probability sets the strength.")
@@ -78,11 +236,11 @@ class BeliefKind(ABC):
         return self.firm_strength(belief, features) if belief.strength is None else belief.strength
 
     def stiffened(self, belief: Belief, features: int, factor: float) -> Belief:
-        """A firm belief that the rows have outvoted, with this many times the say."""
+        """The belief with its strength multiplied by `factor`, for a firm one that the rows outweigh."""
         return belief.model_copy(update={"strength": factor * self.working_strength(belief, features)})
 
     def starting_values(self, scene: Scene) -> dict[str, Any]:
-        """For its keys, where a form or a gesture gives none."""
+        """Defaults for its keys, where a form or a gesture gives none."""
         return {}
 
     def subject(self, scene: AnyScene) -> str:
@@ -98,7 +256,13 @@ class BeliefKind(ABC):
         return "strays by under 1% of the output's range"
 
     def field(self, belief: Belief, space: Space, place: str) -> Field:
-        """Where it applies, in scaled inputs."""
+        """Where the belief applies, and what it asks there.
+
+        Args:
+            belief: Resolved.
+            space: The scene's axes and rows.
+            place: Its key in the scene, which begins the message of any InputError.
+        """
         return region_field(belief, space, place)
 
     def cost(self, belief: Belief) -> Cost:
@@ -107,12 +271,28 @@ class BeliefKind(ABC):
 
     @abstractmethod
     def rows(self, field: Field, scene: Scene, units: Units, most: int) -> Floats:
-        """Its cost's table, as (rows, inputs + columns) in the model's units, with up to `most` rows."""
+        """The table that its `cost` takes.
+
+        Args:
+            field: As `field` gave it.
+            scene: Resolved.
+            units: The model's.
+            most: The number of rows that it should not exceed.
+
+        Returns:
+            Shape (rows, features + the cost's columns), in the model's units.
+        """
 
     def exported(self, belief: Belief, rows: Floats, inputs: int) -> ExportedCost:
-        """Its cost as code, from the table that `rows` gave."""
+        """Its cost as code.
+
+        Args:
+            belief: Resolved.
+            rows: As `rows` gave them.
+            inputs: The number of features.
+        """
         return self.cost(belief).exported(rows[:, :inputs], rows[:, inputs:])
 
     def inequalities(self, field: Field, scene: Scene, lattice: Lattice) -> Iterator[Floats]:
-        """What it implies on a grid, so that conflicts are found before sampling. It may leave any out."""
+        """Rows of `lattice.inequality` that the belief implies. It may leave any out."""
         return iter(())

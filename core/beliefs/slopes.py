@@ -1,6 +1,8 @@
-"""A direction as the slope along its guide, whatever the other slopes:  s = (f(end) − f(start)) / length.
+"""Directions as slopes over finite steps, and the tests of whether a draw visibly obeys a direction.
 
-A cosine could be met by growing steep in the other inputs.
+    s = (f(end) − f(start)) / length,     for a step along the guide
+
+Unlike a cosine, such a slope cannot be met by growing steep in the other inputs.
 """
 
 from dataclasses import dataclass
@@ -9,10 +11,19 @@ import numpy as np
 
 from ..arrays import Floats, Mask
 from ..scene import Belief, Scene
-from ..units import Units
-from .direction_tests import DRIFT, SETBACK, mean_error
+from ..space import Units
 from .field import Demand, Field
-from .gauge import Curves, Gauge
+from .kind import Curves, Gauge
+
+# 1D, as fractions of the output's range: the largest move the wrong way, and the drift of a flat span.
+SETBACK = 0.01
+DRIFT = 0.02
+# 2D: the mean over the region of min(cos, 0)², and of cos². Beyond 2D they shrink as a chance cos² does.
+AGAINST = 0.01
+ALONG = 0.1
+# For a push: the root mean square effect the wrong way, and either way, over the output's range.
+EFFECT_AGAINST = 0.002
+EFFECT_ALONG = 0.005
 
 FIRM_RISING = 30_000.0
 FIRM_LEVEL = 10_000.0
@@ -28,6 +39,57 @@ _LINES = 24
 _TICKS = 21
 
 
+def holds(demand: Demand, share: float, gradients: Floats) -> Mask:
+    """Whether each draw obeys a direction, by its gradients.
+
+    Args:
+        demand: What the belief asks.
+        share: The fraction of the input space that its region covers.
+        gradients: At the demand's points in scaled units, (draws, points, inputs).
+
+    Returns:
+        Shape (draws,).
+    """
+    if demand.points.shape[1] == 1:
+        return _holds_on_a_line(demand, share, gradients[:, :, 0] * demand.directions[:, 0])
+    limit = (ALONG if demand.level.any() else AGAINST) * 2 / demand.points.shape[1]
+    return np.asarray(mean_error(demand, cosines(demand, gradients)) < limit)
+
+
+def effects_hold(demand: Demand, effects: Floats) -> Mask:
+    """Whether each draw obeys, from its effects (draws, points) as fractions of the output's range."""
+    return np.asarray(mean_error(demand, effects / np.where(demand.level, EFFECT_ALONG, EFFECT_AGAINST)) < 1)
+
+
+def cosines(demand: Demand, gradients: Floats) -> Floats:
+    """cos = ∇f · g / ‖∇f‖, from gradients (draws, points, inputs), as (draws, points)."""
+    slopes = np.einsum("dpi,pi->dp", gradients, demand.directions)
+    return np.asarray(slopes / np.maximum(np.linalg.norm(gradients, axis=2), 1e-30))
+
+
+def mean_error(demand: Demand, values: Floats) -> Floats:
+    """The paper's mean Err for each draw, from cosines or effects (draws, points)."""
+    return np.asarray(np.where(demand.level, values, np.minimum(values, 0)) ** 2 @ demand.weights)
+
+
+def _holds_on_a_line(demand: Demand, share: float, slopes: Floats) -> Mask:
+    order = np.argsort(demand.points[:, 0])
+    # Both ranges are 2 wide in scaled units, so these are fractions of the output's range.
+    moves = (slopes * demand.weights * share)[:, order]
+    level = demand.level[order]
+    return _paths_hold(moves[:, None, ~level], (moves * demand.directions[order, 0])[:, None, level])
+
+
+def _paths_hold(rising: Floats, level: Floats) -> Mask:
+    """Bounds the maximum drawdown of the moves that should rise, and the range of the level ones' sum.
+
+    Both are (draws, lines, moves), as fractions of the output's range.
+    """
+    climb, drift = (np.cumsum(np.pad(each, ((0, 0), (0, 0), (1, 0))), axis=2) for each in (rising, level))
+    setback = (np.maximum.accumulate(climb, axis=2) - climb).max(axis=(1, 2))
+    return np.asarray((setback < SETBACK) & (np.ptp(drift, axis=2).max(axis=1) < DRIFT))
+
+
 @dataclass(frozen=True)
 class Steps:
     """One up the guide for each point of `demand`, in scaled inputs."""
@@ -38,14 +100,22 @@ class Steps:
     lengths: Floats
 
     def rows(self, units: Units, strength: float) -> Floats:
-        """For `Pushes`, so that each step costs its squared slope."""
+        """The table for `EffectPenalty` in the model's units, in which each step costs its squared slope."""
         level = self.demand.level
         weights = strength * self.demand.weights / (self.lengths * units.output_stretch) ** 2
         ends = map(units.from_scaled, (self.starts, self.ends))
         return np.column_stack([*ends, weights * ~level, weights * level])[self.demand.directions.any(axis=1)]
 
     def hold(self, slopes: Floats, limits: tuple[float, float]) -> Mask:
-        """For slopes (..., steps), and limits as `limits_of` gives them."""
+        """Whether slopes obey the direction.
+
+        Args:
+            slopes: In scaled units, (..., steps).
+            limits: As `limits_of` gives them.
+
+        Returns:
+            Shape (...).
+        """
         against, along = limits
         return np.asarray(mean_error(self.demand, slopes / np.where(self.demand.level, along, against)) < 1)
 
@@ -57,15 +127,19 @@ def limits_of(belief: Belief, scene: Scene) -> tuple[float, float]:
 
 
 def steps_along(field: Field, demand: Demand, *, far: bool) -> Steps:
-    """Short steps through the points. If `far`, every second one is long where the guide runs straight.
+    """Steps up the guide, one through each of the demand's points.
 
-    With short ones alone, a fit could be level at each value that an input takes, and jump between them.
+    Args:
+        field: The belief.
+        demand: What it asks at its points.
+        far: Whether every second step is long where the guide runs straight. With short ones alone, a fit
+            could be level at each value that an input takes, and jump between them.
     """
     low, high = _box(field)
     half = _STEP / 2 * demand.directions
     middles = np.clip(demand.points, low + np.abs(half), high - np.abs(half))
     middles = np.clip(middles, np.minimum(low, -1) + np.abs(half), np.maximum(high, 1) - np.abs(half))
-    travel = _far_travel(field, demand, low, high) if far else np.zeros(len(half))
+    travel = _long_steps(field, demand, low, high) if far else np.zeros(len(half))
     long = (np.abs(travel) > _STEP) & (np.arange(len(half)) % 2 == 1)
     half = np.where(long[:, None], np.abs(travel)[:, None] / 2 * demand.directions, half)
     middles = np.where(long[:, None], demand.points + np.sign(travel)[:, None] * half, middles)
@@ -80,7 +154,7 @@ def _box(field: Field) -> tuple[Floats, Floats]:
     return points.min(axis=0), points.max(axis=0)
 
 
-def _far_travel(field: Field, demand: Demand, low: Floats, high: Floats) -> Floats:
+def _long_steps(field: Field, demand: Demand, low: Floats, high: Floats) -> Floats:
     """A random distance up or down the guide within the box. It is 0 where the belief changes on the way."""
     moves = np.abs(demand.directions) > 1e-9
     to_faces = (np.array([low, high])[:, None] - demand.points) / np.where(moves, demand.directions, 1)
@@ -97,7 +171,18 @@ def _far_travel(field: Field, demand: Demand, low: Floats, high: Floats) -> Floa
 
 
 def slope_rows(field: Field, axes: list[int], units: Units, count: int, strength: float) -> Floats:
-    """Of a direction that is drawn on a slice: a short step at each point."""
+    """The table of a direction that is drawn on a slice: a short step at each point.
+
+    Args:
+        field: The belief.
+        axes: The features that it is drawn on.
+        units: The model's.
+        count: How many points are wanted.
+        strength: λ.
+
+    Returns:
+        As `Steps.rows`.
+    """
     points, shares = field.area.spread(min(count, _MOST_POINTS), most_rows=_MOST_POINTS)
     points = _some_in_corners(points, field, axes)
     demand = Demand(points, *field.read(points), shares)
@@ -108,7 +193,7 @@ def slope_rows(field: Field, axes: list[int], units: Units, count: int, strength
 
 
 def slopes_hold(gauge: Gauge, curves: Curves) -> Mask:
-    """Of a direction that is drawn on one axis: along each of many lines across its region."""
+    """Whether each draw obeys a direction that is drawn on one axis, along many lines across its region."""
     field = gauge.field
     assert field.belief.axes is not None
     axis = gauge.scene.features.index(field.belief.axes[0])
@@ -118,17 +203,12 @@ def slopes_hold(gauge: Gauge, curves: Curves) -> Mask:
     level = level.reshape(signs.shape)
     heights = gauge.heights(curves, np.concatenate(lines)).reshape(len(curves), len(lines), _TICKS)
     moves = np.diff(heights / 2)  # as shares of the output's range
-    climb, drift = (
-        np.cumsum(np.pad(moves * factors, ((0, 0), (0, 0), (1, 0))), axis=2)
-        for factors in (signs * ~level, np.abs(signs) * level)
-    )
-    setback = (np.maximum.accumulate(climb, axis=2) - climb).max(axis=(1, 2))
-    return np.asarray((setback < SETBACK) & (np.ptp(drift, axis=2).max(axis=1) < DRIFT))
+    return _paths_hold(moves * (signs * ~level), moves * (np.abs(signs) * level))
 
 
 def _some_in_corners(points: Floats, field: Field, axes: list[int]) -> Floats:
     """A quarter go to extremes of the other inputs, where a fit is least bound by its rows."""
-    if not len(corners := field.area.rim()):
+    if not len(corners := field.area.boundary_points()):
         return points
     moved = np.resize(corners, points.shape)[np.arange(len(points)) // 4]
     moved[:, axes] = points[:, axes]

@@ -26,8 +26,8 @@ def scope_in_words(belief: Belief, scene: AnyScene) -> str:
     on_a_table = isinstance(scene, Scene) and not scene.sketchable
     if not (belief.axes or (on_a_table and not belief.guided and belief.at is None)):
         return ""
-    boxes = [part.box or {} for part in region_parts(belief.region) if not isinstance(part, str)]
-    named = {*(belief.axes or ()), belief.along, (belief.model_extra or {}).get("by")}.union(*boxes)
+    boxes = [part.box or {} for part in belief.shapes]
+    named = {*(belief.axes or ()), belief.along, belief.compared_by}.union(*boxes)
     others = [name for name in scene.names if name not in named]
     if not others or len(boxes) < len(region_parts(belief.region)):
         return ""

@@ -86,15 +86,20 @@ def compare_fits(free: Draws, constrained: Draws) -> Generator[None, None, Compa
 
 
 def spread_at(draws: Draws, x: Floats) -> Floats:
-    """The posterior's standard deviation of f, or of log f, at x (points, features), as (points,).
+    """The posterior standard deviation of f, or on a log axis of log f.
 
-    For MAP and VI it is that of Laplace's approximation without the beliefs.
+    Args:
+        draws: For MAP and VI, Laplace's approximation without the beliefs is taken.
+        x: In the user's units, (points, features).
+
+    Returns:
+        Shape (points,).
     """
     model = draws.model
     values: Callable[[Floats], Floats] = draws.functions.subset(2 * _DRAWS).values
     if draws.approximation is not None:
         values = linearised(model, model.with_weights(draws.approximation.mean[None]), 2 * _DRAWS)
-    return np.asarray(model.scene.output_scaling.unbent(values(x)).std(axis=0))
+    return np.asarray(model.scene.output_scaling.log_transformed(values(x)).std(axis=0))
 
 
 def _log_scores(draws: Draws, rows: Rows) -> Floats:

@@ -97,7 +97,12 @@ def is_compared(model: Model) -> bool:
 
 
 def beside_the_network(posterior: Draws, left_out: LeaveOneOut) -> Generator[None, None, NetworkComparison]:
-    """Of a finished posterior. It yields between the network's iterations."""
+    """Fits the free network, and compares a model with it. It yields between iterations.
+
+    Args:
+        posterior: The model's, finished.
+        left_out: Its leave-one-out scores.
+    """
     model = posterior.model
     network, its_left_out = yield from _network_fit(model)
     rows = network.model.data
@@ -126,9 +131,6 @@ def _network_fit(model: Model) -> Generator[None, None, tuple[Draws, LeaveOneOut
     rows = model.data.thinned(_MOST_ROWS_ON_THE_PAD if scene.sketchable else _MOST_ROWS)
     network = Model(scene, data=rows)
     if (draws := kept_fit(network)) is None:
-        fitting = worker(network, "posterior", "hmc")
-        while not (draws := fitting.draws()).done:
-            fitting.advance()
-            yield
+        draws = yield from worker(network, "posterior", "hmc").steps()
         keep_fit(draws)
     return draws, (yield from leave_one_out(draws))

@@ -57,7 +57,15 @@ class LeaveOneOut:
 
 
 def within_middle_90(below: Floats, at_most: Floats) -> Floats:
-    """For each row. A count on that interval's edge is inside in part, so the ideal mean is 0.9 there too."""
+    """Whether each row lies in its central 90% predictive interval.
+
+    Args:
+        below: The chance that a new observation is smaller, (rows,).
+        at_most: The chance that it is no larger.
+
+    Returns:
+        Shape (rows,). A count on the interval's edge is inside in part, so the ideal mean is 0.9 there too.
+    """
     inside = np.minimum(at_most, 0.95) - np.maximum(below, 0.05)
     width = at_most - below
     return np.where(width > 1e-9, np.maximum(inside, 0) / np.maximum(width, 1e-9), inside > -1e-9)
@@ -68,7 +76,7 @@ def can_leave_out(posterior: Draws) -> bool:
 
 
 def leave_one_out(posterior: Draws) -> Generator[None, None, LeaveOneOut]:
-    """Of a finished posterior that `can_leave_out`. It yields between steps."""
+    """PSIS-LOO for a finished posterior that `can_leave_out`. It yields between steps."""
     model = posterior.model
     functions = posterior.functions.subset(_MOST_DRAWS)
     fit = model.fit_of(functions)
@@ -97,7 +105,7 @@ def _of_rows(likelihood: Likelihood, values: Floats, rows: Rows, fit: Fit, repea
         new = likelihood.simulate(values, Sites(rows.x, rows.size), fit, rng)
         below += np.sum(weights * (new < rows.y), axis=0) / repeats
         at_most += np.sum(weights * (new <= rows.y), axis=0) / repeats
-    straight = fit.scene.output_scaling.unbent(values)
+    straight = fit.scene.output_scaling.log_transformed(values)
     centre = np.sum(weights * straight, axis=0)
     return np.array([logsumexp(log_weights + log_density, axis=0), pareto_k, below, at_most, centre])
 

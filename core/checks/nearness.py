@@ -9,19 +9,22 @@ from ..findings import Code, Finding
 from ..fitting.model import Model
 from ..linear import standard_scaling
 from ..scene import Rows
-from ..scene.slices import Slice
+from ..scene.places import Slice
 
 _SAMPLE = 2_000
 
 
 def distances(model: Model, cut: Slice, rows: Rows) -> Floats:
-    """For each row, the root mean square over those inputs. Another label counts as √2. `by` is left out."""
+    """Each row's root mean square distance from the slice over the held inputs, as (rows,).
+
+    Another label counts as √2. The category `by` is left out.
+    """
     gaps = _placed(model, cut, rows.x) - _placed(model, cut, cut.features(np.zeros(len(cut.along))[None]))
     return np.asarray(np.linalg.norm(gaps, axis=1) / np.sqrt(max(1, len(cut.held) - (cut.by is not None))))
 
 
 def far_from_rows(model: Model, cut: Slice) -> list[Finding]:
-    """For each group whose nearest row is much further off than the rows are from each other."""
+    """A finding for each group whose nearest row is much further off than the rows are from each other."""
     if cut.is_whole or not len(model.data):
         return []
     rows = model.data.sample(20 * _SAMPLE).x
@@ -46,6 +49,6 @@ def far_from_rows(model: Model, cut: Slice) -> list[Finding]:
 def _placed(model: Model, cut: Slice, features: Floats) -> Floats:
     scaling = standard_scaling(model.data, model.space.scaling)
     held = [axis.name in cut.held and axis.name != cut.by for axis in cut.inputs for _ in axis.features]
-    if any(model.space.scaling.log):  # where the axes are bent, a standard deviation is a quarter of one
+    if any(model.space.scaling.log):  # on log axes a quarter of a range stands for a deviation
         return 2 * model.space.scaling.to_scaled(features)[:, held]
     return scaling.to_scaled(features)[:, held]

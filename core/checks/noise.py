@@ -44,7 +44,7 @@ _FARTHEST = 1_000.0
 
 
 def wrong_noise(posterior: Draws, left_out: LeaveOneOut) -> Generator[None, None, list[Finding]]:
-    """With the simplest of the likelihoods that fit clearly better, if any does. It yields between steps."""
+    """A finding with the simplest likelihood that fits clearly better, if any. It yields between steps."""
     model = posterior.model
     scene = model.scene
     rivals = model.likelihood.rivals(scene, model.data) if len(model.data) >= thresholds.RIVAL_ROWS else []

@@ -9,7 +9,7 @@ import scipy
 
 from .. import thresholds
 from ..arrays import Floats
-from ..editing.remedies import apply_remedy
+from ..editing.edits import apply_remedy
 from ..errors import InputError, listed, quote
 from ..findings import Code, Finding, Remedy
 from ..fitting.draws import Draws
@@ -37,7 +37,7 @@ def fitted_means(draws: Draws, rows: Rows) -> Floats:
 
 
 def missed_patterns(draws: Draws) -> list[Pattern]:
-    """Among neighbouring rows or, failing that, among rows with the same inputs. The largest is first."""
+    """Correlated residuals among neighbouring rows or, failing that, repeated ones. The largest is first."""
     rows = draws.model.data.sample(_ROWS)
     expected = fitted_means(draws, rows)
     return _among_neighbours(rows, rows.observed - expected) or _among_repeats(draws.model, rows, expected)
@@ -80,10 +80,15 @@ def more_flexible(model: Model) -> tuple[str, Remedy | None]:
 
 
 def lack_of_fit(places: Floats, residuals: Floats) -> float:
-    """The variance that residuals (rows,) at the same place (rows, inputs) share, by the F test.
+    """The variance that residuals at the same place share, by the lack-of-fit F test.
 
-    It is 0 where chance could give as much, where their scatter around each other is larger, and where
-    most rows have no repeat.
+    Args:
+        places: Shape (rows, inputs).
+        residuals: Shape (rows,).
+
+    Returns:
+        0 where chance could give as much, where their scatter around each other is larger, and where most
+        rows have no repeat.
     """
     _, group, counts = np.unique(places, axis=0, return_inverse=True, return_counts=True)
     means = np.bincount(group, residuals) / counts
@@ -104,8 +109,8 @@ def _among_repeats(model: Model, rows: Rows, expected: Floats) -> list[Pattern]:
     scene = model.scene
     if scene.link != "identity" or scene.output.noise_varies:
         return []
-    observed = scene.output_scaling.unbent(rows.y)
-    residuals = observed - scene.output_scaling.unbent(expected)
+    observed = scene.output_scaling.log_transformed(rows.y)
+    residuals = observed - scene.output_scaling.log_transformed(expected)
     # A copy of a row is no repeat: it would make the scatter look small.
     _, distinct = np.unique(np.column_stack([rows.compact, rows.y]), axis=0, return_index=True)
     shared = lack_of_fit(rows.compact[distinct], residuals[distinct])

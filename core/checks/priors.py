@@ -29,7 +29,7 @@ _UNDEFINED = 1e9
 
 @once_for_each
 def of_the_prior(prior: Draws) -> list[Finding]:
-    """Nothing until it is finished."""
+    """The findings about a finished prior. An unfinished one has none."""
     return [*_out_of_reach(prior), *_unmet_odds(prior), *_gone_flat(prior)] if prior.done else []
 
 
@@ -175,7 +175,11 @@ def _found(model: Model, group: Sequence[Clause], known: Functions) -> bool:
 
 
 def parameters_at_limit(distributions: Mapping[str, Draws]) -> list[Finding]:
-    """One for each. A parameter that the beliefs press in the prior is not blamed on the data too."""
+    """A finding for each parameter that piles up at an end of its range, or far in its prior's tail.
+
+    Args:
+        distributions: By name, the prior first. What the beliefs do there is not blamed on the data too.
+    """
     found: dict[str, Finding] = {}
     for name, draws in distributions.items():
         if draws.model.family.priors and draws.done and draws.method != "exact":

@@ -18,11 +18,11 @@ from .patterns import fitted_means
 
 _ROWS = 256
 
-Way = tuple[str, Remedy | None]  # something to try, in words and as an edit
+Suggestion = tuple[str, Remedy | None]  # something to try, in words and as an edit
 
 
 def larger_budget(scene: Scene) -> Remedy | None:
-    """None where the scene has set no budget, or the largest."""
+    """The remedy of more iterations. None where the scene has set no budget, or the largest."""
     stated = scene.inference.max_iterations
     if stated is None or stated == limits.ITERATIONS:
         return None
@@ -30,37 +30,39 @@ def larger_budget(scene: Scene) -> Remedy | None:
 
 
 def not_converged(name: str, draws: Draws) -> Iterator[Finding]:
-    """With the failed diagnostics and what to try. `name` is "prior" or "posterior"."""
+    """A finding with the failed diagnostics and what to try. `name` is "prior" or "posterior"."""
     if not draws.done or draws.converged:
         return
     found = draws.mixed if isinstance(draws, PooledDraws) else draws.diagnostics
     if found is not None and not found.converged:
         evidence = {key: getattr(found, key) for key in ("rhat", "ess", "tail_ess", "divergent")}
         cause = ", and ".join(_failures(draws, found))
-        ways = _ways_for_chains(draws, found)
+        suggestions = _suggestions_for_chains(draws, found)
     elif (fitted := draws.approximation) is not None and not draws.pooled:
         evidence = {"steps": fitted.steps}
         cause = f"its objective was still improving after {fitted.steps:,} steps"
-        ways = [("a larger budget (inference.max_iterations)", larger_budget(draws.model.scene))]
+        suggestions = [("a larger budget (inference.max_iterations)", larger_budget(draws.model.scene))]
         if len(fitted.objective) * STEPS_AT_ONCE < fitted.steps:
             cause = "its objective overflowed"
             rate = max((draws.model.scene.inference.learning_rate or LEARNING_RATE) / 10, 1e-5)
-            ways = [("a lower learning rate", Remedy("Lower the rate", {"inference.learning_rate": rate}))]
+            suggestions = [
+                ("a lower learning rate", Remedy("Lower the rate", {"inference.learning_rate": rate}))
+            ]
     else:  # the fault is an expert's, and is told of their run
         return
     text = f"The {'pooled ' * bool(draws.pooled)}{name} has not converged, so do not rely on it: {cause}."
     if found and found.stopped == "hurried":
         text += " It was cut short, as another part of the run cannot converge."
-        ways = []
+        suggestions = []
     if found and found.stopped == "hopeless":
         text += " It was stopped early, as the whole budget would be far too little."
-    text += f" Try {', or '.join(words for words, _ in ways)}." if ways else ""
-    remedy = next((remedy for _, remedy in ways if remedy), None)
+    text += f" Try {', or '.join(words for words, _ in suggestions)}." if suggestions else ""
+    remedy = next((remedy for _, remedy in suggestions if remedy), None)
     yield Finding(Code.NOT_CONVERGED, "invalid", text, {"distribution": name} | evidence, remedy)
 
 
 def baseline_not_converged(alone: Draws) -> Iterator[Finding]:
-    """Of the fit without beliefs."""
+    """A note if the fit without beliefs has not converged."""
     if alone.done and not alone.converged:
         text = "The fit without beliefs has not converged, so take the comparisons with it as rough."
         yield Finding(Code.ROUGH_COMPARISON, "note", text, remedy=larger_budget(alone.model.scene))
@@ -71,7 +73,9 @@ def band_too_wide(posterior: Draws) -> Iterator[Finding]:
     if posterior.method != "vi" or posterior.pooled:
         return
     x = posterior.model.data.sample(_ROWS).x
-    own = posterior.model.scene.output_scaling.unbent(posterior.functions.subset(128).values(x)).std(axis=0)
+    own = posterior.model.scene.output_scaling.log_transformed(posterior.functions.subset(128).values(x)).std(
+        axis=0
+    )
     ratio = float(np.median(own / np.maximum(spread_at(posterior, x), 1e-30)))
     if ratio > thresholds.BAND_RATIO:
         brief = f"VI's band is about {rounded(ratio, 2)} times too wide"
@@ -92,7 +96,7 @@ def _failures(draws: Draws, found: Diagnostics) -> Iterator[str]:
         yield f"{rounded(100 * found.divergent, 2)}% of its steps diverged"
 
 
-def _ways_for_chains(draws: Draws, found: Diagnostics) -> list[Way]:
+def _suggestions_for_chains(draws: Draws, found: Diagnostics) -> list[Suggestion]:
     """The likeliest first."""
     model = draws.model
     scene = model.scene
@@ -100,14 +104,16 @@ def _ways_for_chains(draws: Draws, found: Diagnostics) -> list[Way]:
     if draws.pooled:
         more = min(2 * inference.draws, limits.DRAWS)
         return [("more draws", Remedy("Double the draws", {"inference.draws": more}))]
-    ways: list[Way] = []
+    suggestions: list[Suggestion] = []
     if draws.has_data and scene.output.noise:
         rows = model.data.sample(_ROWS)
-        unbent = scene.output_scaling.unbent
-        miss = float(np.sqrt(np.mean((unbent(fitted_means(draws, rows)) - unbent(rows.y)) ** 2)))
+        log_transformed = scene.output_scaling.log_transformed
+        miss = float(
+            np.sqrt(np.mean((log_transformed(fitted_means(draws, rows)) - log_transformed(rows.y)) ** 2))
+        )
         if miss > thresholds.FAR_BEYOND * scene.output.noise:
             words = f"a larger noise level, as the fit misses the rows by {rounded(miss, 2)}"
-            ways.append((words, Remedy("Infer the noise", {"output.noise": None})))
+            suggestions.append((words, Remedy("Infer the noise", {"output.noise": None})))
     harsh = [
         index
         for index, b in enumerate(scene.beliefs)
@@ -115,20 +121,24 @@ def _ways_for_chains(draws: Draws, found: Diagnostics) -> list[Way]:
     ]
     if harsh:
         usual = Remedy("Use the usual strength", {f"beliefs.{index}.strength": None for index in harsh})
-        ways.append((f"the usual firm strength for belief(s) {', '.join(str(i + 1) for i in harsh)}", usual))
+        suggestions.append(
+            (f"the usual firm strength for belief(s) {', '.join(str(i + 1) for i in harsh)}", usual)
+        )
     if inference.recipe == "paper":
         own = Remedy("Use priorpad's recipe", {"inference.recipe": None, "inference.target_acceptance": None})
-        ways.append(("priorpad's own recipe in place of the paper's", own))
+        suggestions.append(("priorpad's own recipe in place of the paper's", own))
     if inference.leapfrog_steps is not None:
-        ways.append(("automatic leapfrog steps", Remedy("Tune them", {"inference.leapfrog_steps": None})))
+        suggestions.append(
+            ("automatic leapfrog steps", Remedy("Tune them", {"inference.leapfrog_steps": None}))
+        )
     if found.divergent and inference.target_acceptance < 0.95:
         finer = Remedy("Take smaller steps", {"inference.target_acceptance": 0.95})
-        ways.append(("a higher target acceptance", finer))
-    ways += [("gentler beliefs", None)] * (model.has_beliefs and not harsh)
-    ways += [(words, None) for words in model.kind.simplifications]
+        suggestions.append(("a higher target acceptance", finer))
+    suggestions += [("gentler beliefs", None)] * (model.has_beliefs and not harsh)
+    suggestions += [(words, None) for words in model.kind.simplifications]
     if found.stopped is None:
         spent = len(draws.history.values) if draws.history else 0
         longer = Remedy("Raise the budget", {"inference.max_iterations": min(4 * spent, limits.ITERATIONS)})
         remedy = larger_budget(scene) if inference.max_iterations else longer
-        ways.append(("a larger budget of iterations (inference.max_iterations)", remedy))
-    return ways
+        suggestions.append(("a larger budget of iterations (inference.max_iterations)", remedy))
+    return suggestions

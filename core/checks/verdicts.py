@@ -140,10 +140,7 @@ def _best_fit(model: Model, *beliefs: Belief) -> Generator[None, None, Draws]:
     firm = [b.model_copy(update={"firm": True, "strength": firm_strength(b, features)}) for b in beliefs]
     inference = Inference(method="map", max_iterations=_REFIT_STEPS)
     fitting = firm_posterior(model.varied(beliefs=tuple(firm), inference=inference), "map")
-    while not fitting.draws().done:
-        fitting.advance()
-        yield
-    return fitting.draws()
+    return (yield from fitting.steps())
 
 
 def _within_the_misfit(posterior: Draws, alone: Draws, missed: list[Pattern]) -> list[Pattern]:
@@ -201,7 +198,7 @@ def why_silent(model: Model, field: Field) -> str | None:
     if inside.sum() < thresholds.ROWS_IN_A_REGION:
         return "too few rows lie in its region"
     stretch = model.space.scaling.half_width / standard_scaling(model.data, model.space.scaling).half_width
-    directions = field.turned(demand.directions, stretch)
+    directions = field.rescaled(demand.directions, stretch)
     for axis, block in zip(model.scene.inputs, model.data.encoding.blocks, strict=True):
         if axis.categories is not None:  # all of a column's labels cannot grow at once
             directions[:, block] -= directions[:, block].mean(axis=1, keepdims=True)

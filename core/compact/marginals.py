@@ -33,11 +33,11 @@ class Marginal:
     @property
     def tails(self) -> tuple[float, float]:
         """The normal's mass below `low`, and above `high`."""
-        low, high = (self._straight(np.array([self.low, self.high])) - self.location) / self.scale
+        low, high = (self._on_normal_scale(np.array([self.low, self.high])) - self.location) / self.scale
         return float(ndtr(low)), float(ndtr(-high))
 
     def from_scores(self, scores: Floats) -> Floats:
-        """Its quantiles at Φ(scores)."""
+        """The quantiles at Φ(scores), in the user's units and the shape of `scores`."""
         if self.family == "uniform":
             return np.asarray(self.low + (self.high - self.low) * ndtr(scores))
         below, above = self.tails
@@ -47,35 +47,41 @@ class Marginal:
         return np.asarray(np.exp(straight) if self.family == "lognormal" else straight)
 
     def to_scores(self, values: Floats) -> Floats:
+        """The normal scores Φ⁻¹(F(values)), in the shape of `values`."""
         if self.family == "uniform":
             levels = (values - self.low) / (self.high - self.low)
         else:
             below, above = self.tails
-            levels = (ndtr((self._straight(values) - self.location) / self.scale) - below) / (
+            levels = (ndtr((self._on_normal_scale(values) - self.location) / self.scale) - below) / (
                 1 - below - above
             )
         return np.asarray(ndtri(np.clip(levels, 1e-12, 1 - 1e-12)))
 
     def log_density(self, values: Floats) -> Floats:
-        """Within its ends."""
+        """The log density at values (draws,) that lie within its ends."""
         if self.family == "uniform":
             return np.full(len(values), -np.log(self.high - self.low))
-        straight = self._straight(values)
+        straight = self._on_normal_scale(values)
         height = np.log(self.scale * (1 - sum(self.tails)) * np.sqrt(2 * np.pi))
         stretch = straight if self.family == "lognormal" else 0
         return np.asarray(-(((straight - self.location) / self.scale) ** 2) / 2 - height - stretch)
 
     def moved(self, shift: float, log_factor: float) -> "Marginal":
-        """`shift` is in its own deviations. A uniform has nothing to move."""
+        """Another of its family. A uniform has nothing to move.
+
+        Args:
+            shift: Of the location, in its own standard deviations.
+            log_factor: The logarithm of the scale's factor.
+        """
         if self.family == "uniform":
             return self
-        low, high = self._straight(np.array([self.low, self.high]))
+        low, high = self._on_normal_scale(np.array([self.low, self.high]))
         scale = min(self.scale * np.exp(np.clip(log_factor, -20, 20)), _WIDEST * (high - low))
         reach = _FARTHEST_PEAK * scale
         location = np.clip(self.location + shift * self.scale, low - reach, high + reach)
         return replace(self, location=float(location), scale=float(scale))
 
-    def tidied(self) -> "Marginal":
+    def rounded_off(self) -> "Marginal":
         """With the digits that its text shows, and without ends that cut next to nothing."""
         if self.family == "uniform":
             return self
@@ -105,7 +111,7 @@ class Marginal:
         return plain
 
     def spanning(self, ends: Floats) -> "Marginal":
-        """Moved until its 5% and 95% points are these, or as near as it can be."""
+        """The one of its family whose 5% and 95% quantiles are nearest to the two `ends`."""
 
         def misses(step: Floats) -> Floats:
             return np.asarray((self.moved(*step).from_scores(ndtri([0.05, 0.95])) - ends) / np.ptp(ends))
@@ -118,7 +124,7 @@ class Marginal:
         ends = {key: end for key, end in (("low", self.low), ("high", self.high)) if np.isfinite(end)}
         return {"family": self.family, **shape, **ends, "text": self.text}
 
-    def _straight(self, values: Floats) -> Floats:
+    def _on_normal_scale(self, values: Floats) -> Floats:
         if self.family != "lognormal":
             return values
         with np.errstate(divide="ignore"):
@@ -133,7 +139,13 @@ def declared_marginal(parameter: Parameter) -> Marginal | None:
 
 
 def fitted_marginal(parameter: Parameter, values: Floats, *, may_be_plain: bool) -> Marginal:
-    """The likeliest for these draws of it, within the ends of its own prior."""
+    """The maximum likelihood fit, within the ends of the parameter's own prior.
+
+    Args:
+        parameter: As it was declared.
+        values: Its draws in the user's units, (draws,).
+        may_be_plain: Whether a uniform or the declared prior is taken where it fits about as well.
+    """
     low, high = parameter.range or (-np.inf, np.inf)
     if parameter.distribution is not None:
         low, high = map(float, parameter.distribution.frozen.support())
@@ -144,12 +156,12 @@ def fitted_marginal(parameter: Parameter, values: Floats, *, may_be_plain: bool)
     elif low < 0 < high and np.mean(values > 0.1 * values.std()) < usual_tail / 4 and values.mean() < 0:
         high = 0.0
     values = values[(values > low) & (values < high)]
-    best = _likeliest(
+    best = _maximum_likelihood(
         Marginal("normal", values.mean(), values.std() or abs(values[0]) * 1e-6, low, high), values
     )
     if low >= 0:
         logs = np.log(values)
-        skewed = _likeliest(
+        skewed = _maximum_likelihood(
             Marginal("lognormal", logs.mean(), logs.std() or 1e-6, low or -np.inf, high), values
         )
         if skewed.log_density(values).mean() > best.log_density(values).mean() + _PLAINER_BY:
@@ -166,7 +178,7 @@ def _exact(value: float) -> str:
     return rounded(value, 15)
 
 
-def _likeliest(start: Marginal, values: Floats) -> Marginal:
+def _maximum_likelihood(start: Marginal, values: Floats) -> Marginal:
     options: Any = {"initial_simplex": 0.3 * np.eye(3, 2), "xatol": 0.01, "fatol": 1e-4}
 
     def cost(step: Floats) -> float:

@@ -12,11 +12,9 @@ from ..arrays import Floats
 from ..errors import listed
 from ..fitting.draws import Draws, once_for_each
 from ..wording import number, rounded
-from .closeness import Closeness
-from .copula import Copula, Mixture
+from .copula import Copula, Mixture, NormalMixture
 from .marginals import Marginal, declared_marginal, fitted_marginal
-from .matching import Aims, enough_of, matched
-from .normal_mixture import NormalMixture
+from .matching import Closeness, Targets, matched, with_enough_draws
 
 _Joint = TypeVar("_Joint", Copula, Mixture)
 
@@ -25,7 +23,7 @@ TOLERANCE = 0.03
 _INTERVAL_TOLERANCE = 0.2
 _BAND_TOLERANCE = 0.13
 _GOOD = 0.75  # of those, which leaves room for the full prior's own Monte Carlo error
-_CHANCE = 3.5  # standard errors, within which all correlations together are taken as none
+_CORRELATION_ERRORS = 3.5  # standard errors, within which all correlations together are taken as none
 _DRAWS = 4_000
 _COMPONENTS = (2, 4, 8, 16, 32)
 _DRAWS_EACH = 8  # for each component and parameter
@@ -69,8 +67,7 @@ class NamedPriors:
     @property
     def definition(self) -> Iterator[str]:
         scene = self.joint.model.scene
-        quantity = f"log-odds of {scene.event}" if scene.predicts_chance else scene.quantity
-        yield f"{quantity} = {self.joint.model.kind.words}"
+        yield f"{scene.function_label} = {self.joint.model.kind.words}"
         sign = "≈" if isinstance(self.joint, Mixture) else "~"
         for parameter, marginal, points in zip(
             scene.parameters, self.joint.marginals, self._quantiles.T, strict=True
@@ -143,9 +140,9 @@ class NamedPriors:
 
 @once_for_each
 def named_priors(prior: Draws) -> NamedPriors:
-    """For the finished prior of a model with declared parameters."""
-    prior = enough_of(prior)
-    aims = Aims.of(prior)
+    """Ordinary distributions that match the finished prior of a model with declared parameters."""
+    prior = with_enough_draws(prior)
+    targets = Targets.of(prior)
     model = prior.model
     declared = model.family.priors
     identity = np.eye(len(declared))
@@ -156,36 +153,38 @@ def named_priors(prior: Draws) -> NamedPriors:
         for each, own in zip(declared, values.T, strict=True)
     )
     if untouched and all(map(declared_marginal, declared)):
-        closeness = Closeness.of(own := Copula(model, marginals, identity), prior, aims)
+        closeness = Closeness.of(own := Copula(model, marginals, identity), prior, targets)
         return NamedPriors(own, closeness, closeness, exact=True)
     start = Copula(model, marginals, identity if untouched else _correlation(_scores(marginals, values)))
-    found: tuple[Copula | Mixture, Closeness] = _matched(start, prior, aims)
-    own_miss = np.abs(aims.misses(np.take(prior.holding, np.array(aims.beliefs, int)))).max(initial=0)
+    found: tuple[Copula | Mixture, Closeness] = _matched(start, prior, targets)
+    own_miss = np.abs(targets.misses(np.take(prior.holding, np.array(targets.beliefs, int)))).max(initial=0)
     if _miss(found[1]) > _GOOD and own_miss < _ATTAINED:
-        found = min(found, _best_mixture(values, prior, aims), key=lambda each: _miss(each[1]))
+        found = min(found, _best_mixture(values, prior, targets), key=lambda each: _miss(each[1]))
     joint, closeness = found
-    return NamedPriors(joint, closeness, Closeness.of(Copula(model, joint.marginals, identity), prior, aims))
+    return NamedPriors(
+        joint, closeness, Closeness.of(Copula(model, joint.marginals, identity), prior, targets)
+    )
 
 
-def _matched(start: _Joint, prior: Draws, aims: Aims) -> tuple[_Joint, Closeness]:
-    joint = start.tidied()
-    closeness = Closeness.of(joint, prior, aims)
-    if not closeness.largest_miss and aims.firm.all():
+def _matched(start: _Joint, prior: Draws, targets: Targets) -> tuple[_Joint, Closeness]:
+    joint = start.rounded_off()
+    closeness = Closeness.of(joint, prior, targets)
+    if not closeness.largest_miss and targets.firm.all():
         return joint, closeness
-    joint = matched(start, aims).tidied()
-    return joint, Closeness.of(joint, prior, aims)
+    joint = matched(start, targets).rounded_off()
+    return joint, Closeness.of(joint, prior, targets)
 
 
-def _best_mixture(values: Floats, prior: Draws, aims: Aims) -> tuple[Mixture, Closeness]:
+def _best_mixture(values: Floats, prior: Draws, targets: Targets) -> tuple[Mixture, Closeness]:
     """A piece of a bent ridge is straight, so enough normals follow it.
 
     Too few can be squeezed into meeting every aim, but leave gaps in the ridge. So of the good ones this is
     the one that explains the draws best.
     """
     marginals = tuple(
-        fitted_marginal(each, own, may_be_plain=False).spanning(ends).tidied()
+        fitted_marginal(each, own, may_be_plain=False).spanning(ends).rounded_off()
         for each, own, ends in zip(
-            aims.model.scene.parameters, values.T, aims.quantiles[[0, -1]].T, strict=True
+            targets.model.scene.parameters, values.T, targets.quantiles[[0, -1]].T, strict=True
         )
     )
     scores = _scores(marginals, values)
@@ -195,10 +194,10 @@ def _best_mixture(values: Floats, prior: Draws, aims: Aims) -> tuple[Mixture, Cl
 
     most = max(len(scores) / (_DRAWS_EACH * len(marginals)), _COMPONENTS[0])
     fits = (NormalMixture.fitted(scores, count) for count in _COMPONENTS if count <= most)
-    starts = (Mixture(aims.model, marginals, normals) for normals in fits)
-    best = _matched(next(starts), prior, aims)
+    starts = (Mixture(targets.model, marginals, normals) for normals in fits)
+    best = _matched(next(starts), prior, targets)
     for start in starts:
-        if rank(richer := _matched(start, prior, aims)) < rank(best):
+        if rank(richer := _matched(start, prior, targets)) < rank(best):
             best = richer
         elif _miss(best[1]) <= _GOOD:
             break
@@ -222,5 +221,5 @@ def _scores(marginals: tuple[Marginal, ...], values: Floats) -> Floats:
 def _correlation(scores: Floats) -> Floats:
     identity = np.eye(scores.shape[1])
     correlation = (1 - 1e-6) * np.atleast_2d(np.corrcoef(scores.T)) + 1e-6 * identity
-    by_chance = np.abs(correlation - identity).max() < _CHANCE / np.sqrt(len(scores))
+    by_chance = np.abs(correlation - identity).max() < _CORRELATION_ERRORS / np.sqrt(len(scores))
     return identity if by_chance else correlation

@@ -20,7 +20,12 @@ def guide_text(belief: Belief) -> str:
 
 
 def read_guide(text: str, inputs: int) -> Any:
-    """A formula, "learned: column", or points in brackets: a curve for one input, strokes for two."""
+    """A typed guide, as the value of a scene's `guide` key.
+
+    Args:
+        text: A formula, "learned: column", or points in brackets.
+        inputs: With one the points are a curve, and with two they are strokes.
+    """
     if text.lstrip().startswith(LEARNED.strip()):
         return {"learned": text.partition(":")[2].strip().strip("`")}
     if not text.lstrip().startswith("["):
@@ -51,9 +56,12 @@ def _is_span(given: Any) -> bool:
 
 
 def read_region(text: str, names: Sequence[str], ranges: Sequence[tuple[float, float]]) -> Any:
-    """Nothing, some rows, a lasso's points, a region as a scene writes it, or a condition.
+    """A typed region, as the value of a scene's `region` key.
 
-    `names` and `ranges` are those of the axes. Gives the value of a scene's `region` key.
+    Args:
+        text: Nothing, some rows, a lasso's points, a region as a scene writes it, or a condition.
+        names: Those of the axes.
+        ranges: Theirs, in the user's units.
     """
     text = text.strip()
     if text in ("", "data", "unlabelled"):

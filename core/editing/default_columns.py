@@ -37,7 +37,7 @@ class Measured(NamedTuple):
 
 
 def default_output(table: Table, scene: Scene) -> str:
-    """The scene's own, or one that is counted out of another, or else the last column that could be one."""
+    """The likeliest output: the scene's own, a count out of another column, or the last that will do."""
     usable = [
         name
         for name in informative_columns(table)
@@ -53,7 +53,7 @@ def default_output(table: Table, scene: Scene) -> str:
 
 
 def default_type(table: Table, output: str, scene: Scene) -> Measured:
-    """That of the scene, where this is its output and the table allows it."""
+    """The likeliest type of the column `output`: the scene's, if this is its output and the table allows."""
     likely = _likely_type(table, output)
     if table.get(scene.output_name) != output:
         return likely
@@ -73,7 +73,7 @@ def default_inputs(table: Table, output: str, size_column: str | None = None) ->
 
 
 def first_scene(data: Data) -> Scene:
-    """Of a table's likeliest columns. It has no numeric input only if the table has none."""
+    """A scene of a table's likeliest columns. It has no numeric input only if the table has none."""
     blank = cast(Scene, load("blank"))
     # Columns that happen to be called as its axes are not to get their ranges.
     blank = blank.model_copy(
@@ -101,7 +101,7 @@ def first_columns(table: Table, scene: Scene) -> Columns:
 
 
 def own_columns(table: Table, scene: Scene) -> Columns | None:
-    """Those of the scene, if the table has them all."""
+    """The scene's own columns, or None unless the table has them all."""
     size_column = scene.output.size_column
     if not all(map(table.get, [*scene.names, scene.output_name, *filter(None, [size_column])])):
         return None
@@ -112,7 +112,7 @@ def own_columns(table: Table, scene: Scene) -> Columns | None:
 
 
 def size_candidates(table: Table, output: str) -> list[str]:
-    """The columns that could be its trials or exposure, the likeliest first."""
+    """The columns that could be the trials or the exposure of `output`, the likeliest first."""
     likely = _likely_type(table, output).size_column
     return sorted(_numeric_beside(table, output), key=lambda name: name != likely)
 

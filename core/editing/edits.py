@@ -1,13 +1,20 @@
-"""Changes to a scene. Each takes a resolved scene and gives a new one, or raises InputError."""
+"""Changes to a scene, by the user or by a remedy. Each takes a resolved scene and gives a new one.
+
+All raise InputError where the new scene would be bad.
+"""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import count
 from string import ascii_uppercase
 from typing import Any, TypeVar, cast
 
+from pydantic import BaseModel
+
 from ..beliefs.kinds import firm_strength
 from ..errors import InputError
-from ..loading.files import load_untrusted
+from ..findings import Remedy
+from ..loading.files import builtin_scenes, load_untrusted, parse_json
 from ..loading.resolve import resolve
 from ..loading.resolve_simulator import resolve_simulator
 from ..models.kind import model_kind
@@ -15,17 +22,19 @@ from ..models.kinds import KINDS
 from ..scene import AnyScene
 from ..scene.code import refuse_code
 from ..scene.data import Data
+from ..scene.fields import validate
 from ..scene.schema import Scene
 from ..scene.simulator import SimulatorScene
-from ..scene.validate import validate
 
 Edited = TypeVar("Edited", bound=AnyScene)
 
 
 def change(scene: Edited, **parts: Any) -> Edited:
-    """Replace top-level keys, given as a scene file writes them. None restores a default.
+    """Replaces top-level keys. A model takes the place of the one that there was.
 
-    A model takes the place of the one that there was.
+    Args:
+        scene: Resolved.
+        **parts: The new values, as a scene file writes them. None restores a default.
     """
     if any(parts.get(key) is not None for key in KINDS):
         parts = dict.fromkeys(KINDS) | parts
@@ -47,7 +56,13 @@ def _has_code(scene: Scene) -> bool:
 
 
 def update(scene: Edited, part: str, **values: Any) -> Edited:
-    """Set keys of `output`, `inference`, `evaluation` or the model. None restores a default."""
+    """Sets some keys of one part.
+
+    Args:
+        scene: Resolved.
+        part: "output", "inference", "evaluation" or the model's key.
+        **values: The new values. None restores a default.
+    """
     if part in KINDS and isinstance(scene, Scene):
         if part != scene.model.key:
             raise InputError(f"the {KINDS[part].name} is no longer there.")
@@ -56,7 +71,7 @@ def update(scene: Edited, part: str, **values: Any) -> Edited:
 
 
 def self_contained(scene: Edited) -> Edited:
-    """With an id on every belief, and a data file's text written into the scene."""
+    """The scene with an id on every belief, and a data file's text written into it."""
     if isinstance(scene, Scene) and scene.data is not None and scene.data.file is not None:
         kept = scene.data.model_dump(include={"decimal", "dates", "keep", "hidden"})
         scene = cast(Edited, scene.model_copy(update={"data": Data(csv=scene.data.text, **kept)}))
@@ -70,7 +85,7 @@ def add_belief(scene: Edited, belief: Mapping[str, Any]) -> Edited:
 
 
 def update_belief(scene: Edited, belief_id: str, **values: Any) -> Edited:
-    """A firm belief stays firm, whatever λ that takes for a new type or form."""
+    """Sets keys of the belief with this id. A firm one stays firm, whatever λ its new form takes."""
     old = next((belief for belief in scene.beliefs if belief.id == belief_id), None)
     if old is not None and old.strength == firm_strength(old, len(scene.features)):
         values.setdefault("strength", None)
@@ -99,7 +114,7 @@ def add_expert(scene: Scene) -> Scene:
 
 
 def update_expert(scene: Scene, index: int, **values: Any) -> Scene:
-    """Beliefs follow their expert's new name."""
+    """Sets keys of the expert at `index`. Their beliefs follow a new name."""
     experts = _experts(scene, index)
     before = experts[index]["name"]
     experts[index] |= values
@@ -110,7 +125,7 @@ def update_expert(scene: Scene, index: int, **values: Any) -> Scene:
 
 
 def remove_expert(scene: Scene, index: int) -> Scene:
-    """Their beliefs go with them."""
+    """Removes the expert at `index`, and their beliefs."""
     experts = _experts(scene, index)
     name = experts.pop(index)["name"]
     return change(
@@ -126,8 +141,7 @@ def _experts(scene: Scene, wanted: int) -> list[dict[str, Any]]:
 
 def _beliefs(scene: AnyScene) -> list[dict[str, Any]]:
     return [
-        belief.model_dump(mode="json", exclude_none=True)
-        | ({"guide": belief.guide} if callable(belief.guide) else {})
+        belief.to_dict() | ({"guide": belief.guide} if callable(belief.guide) else {})
         for belief in scene.beliefs
     ]
 
@@ -139,3 +153,54 @@ def _set_beliefs(scene: Edited, beliefs: list[dict[str, Any]]) -> Edited:
 
 def _unused_ids(taken: set[str | None]) -> Iterator[str]:
     return (f"b{number}" for number in count(1) if f"b{number}" not in taken)
+
+
+def apply_remedy(scene: Edited, remedy: Remedy) -> Edited:
+    """The scene with all the remedy's changes, made as one edit. Its code and rows are kept.
+
+    Raises:
+        InputError: The scene has changed since, and the remedy no longer fits it.
+    """
+    keys = {path.partition(".")[0] for path in remedy.changes}
+    stated = scene.parts
+    parts = {key: _written(stated[key]) for key in stated if key in keys and stated[key] is not None}
+    for path, value in remedy.changes.items():
+        *way, last = path.split(".")
+        place = parts
+        for step in way:
+            place = place.setdefault(step, {}) if isinstance(place, dict) else place[_index(place, step)]
+        if not isinstance(place, dict):
+            place[_index(place, last)] = value
+        elif value is None and way:  # a key that is left out has its default
+            place.pop(last, None)
+        else:
+            place[last] = value
+    if not isinstance(scene, Scene):
+        return change(scene, **parts)
+    # A remedy comes from a check, so the scene's code and its file are as trusted as they were.
+    replaced = dict.fromkeys(KINDS) if keys & KINDS.keys() else {}
+    return cast(Edited, resolve(validate(Scene, stated | replaced | parts)))
+
+
+def _written(part: Any) -> Any:
+    """As dicts and lists. Unlike `to_dict`, it keeps Python's functions."""
+    if isinstance(part, BaseModel):
+        keys = part.model_dump(exclude_none=True)
+        return {key: _written(getattr(part, key)) for key in keys}
+    return [_written(each) for each in part] if isinstance(part, tuple) else part
+
+
+def _index(items: object, step: str) -> int:
+    if not (isinstance(items, list) and step.isdecimal() and int(step) < len(items)):
+        raise InputError("what that would change is no longer there.")
+    return int(step)
+
+
+def describes_an_example(key: str, value: Any) -> bool:
+    """Whether a scene's key holds a built-in's title or note, which would not fit other data or formulas."""
+    return key in ("title", "note") and any(value == example.get(key) for example in _examples())
+
+
+@cache
+def _examples() -> list[dict[str, Any]]:
+    return [parse_json(path.read_bytes()) for path in builtin_scenes(downloads=True).values()]

@@ -6,12 +6,12 @@ from .. import formula
 from ..beliefs.kinds import KINDS
 from ..loading.files import load_untrusted
 from ..scene import Belief, Scene, Shape, region_parts, written
-from ..scene.slices import Slice
+from ..scene.places import Slice
 from . import edits
 
 
 def flat_scene(scene: Scene, cut: Slice) -> Scene:
-    """With the beliefs that lie wholly in this slice's axes, which are those that can be moved."""
+    """A scene of the slice's axes alone, with the beliefs that lie wholly in them and so can be moved."""
     if cut.is_whole:
         return scene
     beliefs = [_flat(belief, cut) for belief in scene.beliefs if _lies_flat(belief, cut, scene)]
@@ -21,13 +21,20 @@ def flat_scene(scene: Scene, cut: Slice) -> Scene:
 
 
 def carried_back(scene: Scene, cut: Slice, before: Scene, after: Scene) -> Scene:
-    """`scene` with the changes that led from its flat scene `before` to `after`."""
+    """Applies an edit of a slice to the whole scene.
+
+    Args:
+        scene: The whole one.
+        cut: The slice.
+        before: Its `flat_scene`.
+        after: That scene as it was edited.
+    """
     if cut.is_whole:
         return after
-    old = {belief.id: _written(belief) for belief in before.beliefs}
+    old = {belief.id: belief.to_dict() for belief in before.beliefs}
     whole = {belief.id: belief for belief in scene.beliefs}
     for belief in after.beliefs:
-        values = _written(belief)
+        values = belief.to_dict()
         if belief.id not in old:
             scene = edits.add_belief(scene, _new(belief, cut))
         elif (known := old.pop(belief.id)) != values:
@@ -46,10 +53,8 @@ def carried_back(scene: Scene, cut: Slice, before: Scene, after: Scene) -> Scene
 
 def scopes(belief: Belief, cut: Slice) -> dict[str, dict[str, Any] | None]:
     """The values of `only` that one click offers, by their names. A belief's own inputs are never held."""
-    own = {*(belief.axes or ()), belief.along, (belief.model_extra or {}).get("by")}
-    own |= {
-        name for part in region_parts(belief.region) if isinstance(part, Shape) for name in part.box or ()
-    }
+    own = {*(belief.axes or ()), belief.along, belief.compared_by}
+    own |= {name for part in belief.shapes for name in part.box or ()}
     held = {name: value for name, value in cut.held.items() if name not in own}
     labels = {axis.name: held[axis.name] for axis in cut.inputs if axis.categories and axis.name in held}
     found: dict[str, dict[str, Any] | None] = {"all": None}
@@ -62,7 +67,7 @@ def scopes(belief: Belief, cut: Slice) -> dict[str, dict[str, Any] | None]:
 
 def _new(belief: Belief, cut: Slice) -> dict[str, Any]:
     """A direction, a bend or a range holds whatever the other inputs. A drawn height is about this slice."""
-    values = _placed(_written(belief), belief, cut, cut.held) | {"id": None, "strength": None}
+    values = _placed(belief.to_dict(), belief, cut, cut.held) | {"id": None, "strength": None}
     takes = KINDS[belief.type].takes
     if "axes" in takes:
         values["axes"] = cut.along
@@ -107,8 +112,4 @@ def _lies_flat(belief: Belief, cut: Slice, scene: Scene) -> bool:
 
 def _flat(belief: Belief, cut: Slice) -> dict[str, Any]:
     place = belief.at and {name: belief.at[name] for name in cut.along}
-    return _written(belief) | {"axes": None, "only": None, "at": place}
-
-
-def _written(belief: Belief) -> dict[str, Any]:
-    return belief.model_dump(mode="json", exclude_none=True)
+    return belief.to_dict() | {"axes": None, "only": None, "at": place}

@@ -13,8 +13,7 @@ from ..loading.resolve_simulator import observed_table
 from ..scene.parameters import Parameter
 from ..scene.simulator import SimulatorScene
 from .belief_text import read_region
-from .edits import change
-from .examples import describes_an_example
+from .edits import change, describes_an_example
 
 _NAME = r"(?:`(?P<quoted>[^`]+)`|(?P<bare>[^\s`~=]+))\s*"
 _PAIR = r"(?P<ends>[^,]+,[^)\]]+)[)\]]\s*(?P<unit>.*)"
@@ -50,7 +49,12 @@ def texts(scene: SimulatorScene) -> dict[str, str]:
 
 
 def read(scene: SimulatorScene, typed: Mapping[str, str]) -> dict[str, Any]:
-    """The scene's keys for these texts. A built-in stays one while its formulas are left as they are."""
+    """The scene's keys for typed texts. A built-in stays one while its formulas are left as they are.
+
+    Args:
+        scene: The one that was shown.
+        typed: A text for each key of `texts`.
+    """
     changed = {part for part, text in texts(scene).items() if typed[part].strip() != text}
     parameters = [
         {"name": name, **_read_prior(found), "unit": found["unit"] or None}
@@ -94,7 +98,13 @@ def retyped(scene: SimulatorScene, typed: Mapping[str, str]) -> SimulatorScene:
 
 
 def numbers(line: str, count: int | None = None) -> list[float]:
-    """A comma groups thousands, as in 1,500, unless only parting the numbers there gives `count` of them."""
+    """The numbers on a line.
+
+    Args:
+        line: They are parted by commas, semicolons or spaces.
+        count: How many are expected. A comma groups thousands, as in 1,500, unless parting there gives as
+            many.
+    """
     texts = re.split(r"\s*[,;]\s*|\s+", line.strip())
     if len(texts) != count:
         words = re.split(r"\s*;\s*|\s*,\s+|\s+,?", line.strip())
@@ -122,7 +132,7 @@ def _argument_count(kind: str) -> int:
 
 
 def prior_text(parameter: Parameter) -> str:
-    """As it is typed, such as "uniform(0, 1)"."""
+    """A parameter's prior as it is typed, such as "uniform(0, 1)"."""
     if (given := parameter.distribution) is not None:
         name = "scipy_uniform" if given.scipy == "uniform" else given.scipy  # ours takes two ends
         return f"{name}({_listed([*given.shapes, given.loc, given.scale])})"

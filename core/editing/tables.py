@@ -12,20 +12,17 @@ from ..arrays import Floats
 from ..beliefs.kinds import kind_of
 from ..errors import InputError, listed, quote
 from ..likelihoods import likelihood_of
-from ..loading.elicitation_checks import is_elicited
 from ..loading.files import load_untrusted
-from ..loading.resolve import resolve_beliefs
+from ..loading.resolve_beliefs import is_elicited, resolve_beliefs
 from ..models.kind import model_kind
 from ..scene.beliefs import Belief, Shape, region_parts
-from ..scene.columns import columns_of_belief
-from ..scene.counts import sizes_of
 from ..scene.data import Data
+from ..scene.dataset import rows_where, sizes_of
+from ..scene.passing_on import columns_of_belief
 from ..scene.schema import NetworkInput, Output, Scene, indicator_name
-from ..scene.variables import rows_where
 from ..tables import Table
 from ..wording import rounded
-from .edits import for_other_inputs
-from .examples import describes_an_example
+from .edits import describes_an_example, for_other_inputs
 from .rows import numbers_of, rows_as_data
 
 # With no belief to tie them, axes that the rows would fill less of than this are fitted to the rows.
@@ -61,7 +58,13 @@ class Replacement:
 
 
 def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
-    """The chosen columns alone, as plain rows. There are one or two inputs, both numeric."""
+    """Proposes a scene with the chosen columns alone, as plain rows.
+
+    Args:
+        scene: The present one.
+        table: The new rows.
+        chosen: One or two inputs, both numeric.
+    """
     _check(chosen)
     inputs = [_same_input(scene, table, name) or {"name": name} for name in chosen.inputs]
     output = _same_output(scene, table, chosen)
@@ -84,7 +87,7 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
     consequences += _fit_ranges(document, scene, table)
     for axis in numeric:
         if not axis.get("range"):
-            axis["range"] = _roomy_range(table, axis, 0.2) if axis is output else _input_range(table, axis)
+            axis["range"] = _padded_range(table, axis, 0.2) if axis is output else _input_range(table, axis)
         if axis is not output:
             axis["type"] = "date" if table.column(axis["name"]).kind == "date" else None
     consequences += _meet_rows(document, scene, table)
@@ -92,7 +95,7 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
 
 
 def for_pad(scene: Scene, data: Data, chosen: Columns) -> Replacement:
-    """Any choice of columns. The table's other columns stay, to be chosen later."""
+    """Proposes a scene for any choice of columns, by `for_sketch` or `for_table`. Other columns stay."""
     table = data.table
     numeric = [n for n in chosen.inputs if table.column(n).kind != "category" and n not in chosen.categories]
     # Under an axis of the scene's, text is a slip to point out.
@@ -111,7 +114,7 @@ def for_pad(scene: Scene, data: Data, chosen: Columns) -> Replacement:
 
 
 def for_table(scene: Scene, data: Data, chosen: Columns) -> Replacement:
-    """The chosen columns as the inputs and the output. The whole table stays, and so does any evaluation."""
+    """Proposes a scene with the chosen inputs and output. The whole table stays, and any evaluation."""
     _check(chosen)
     table = data.table
     same_table = data == scene.data
@@ -136,7 +139,7 @@ def for_table(scene: Scene, data: Data, chosen: Columns) -> Replacement:
         consequences += _meet_rows(document, scene, table)
     axis = document["output"]
     if axis["type"] == "regression" and not axis.get("range"):
-        axis["range"] = _roomy_range(table, axis, 0.1)
+        axis["range"] = _padded_range(table, axis, 0.1)
     return Replacement(document | {"data": _in_place_of(scene, data)}, consequences)
 
 
@@ -192,7 +195,7 @@ def _same_output(scene: Scene, table: Table, chosen: Columns) -> dict[str, Any] 
         if scene.output.type == "count":  # its rates would be in other units
             return None
         scene = scene.model_copy(update={"output": scene.output.model_copy(update=chosen.new_output)})
-    output = scene.output.model_dump(mode="json", exclude_none=True)
+    output = scene.output.to_dict()
     known = {str(label).casefold() for label in output.get("classes", ())}
     if known and not {str(label).casefold() for label in table.column(chosen.output).labels} <= known:
         return None
@@ -214,9 +217,7 @@ def _carried_over(
         and (output is not None or not kind_of(belief).about_values)
         for belief in beliefs
     ]
-    document["beliefs"] = [
-        belief.model_dump(mode="json", exclude_none=True) for belief in compress(beliefs, stays)
-    ]
+    document["beliefs"] = [belief.to_dict() for belief in compress(beliefs, stays)]
     if len(features) != len(scene.features):
         document["beliefs"] = [for_other_inputs(belief) for belief in document["beliefs"]]
     document |= {"inputs": inputs, "output": output or chosen.new_output}
@@ -245,7 +246,7 @@ def _carried_over(
 def _on_named_axes(belief: Belief, scene: Scene) -> Belief:
     """So that what was drawn on a sketch still says the same beside a group."""
     named: dict[str, Any] = {}
-    if belief.curve or belief.guide_curve or belief.strokes:
+    if belief.is_drawn:
         named["axes"] = scene.names
     if "along" in kind_of(belief).takes:
         named["along"] = belief.along or scene.names[0]
@@ -279,14 +280,11 @@ def _features(axis: dict[str, Any], table: Table) -> list[str]:
 
 def _fits(belief: Belief, scene: Scene, names: tuple[str, ...], features: list[str], table: Table) -> bool:
     """Whether it says the same of these inputs."""
-    lassoed = any(
-        isinstance(part, Shape) and part.polygon and not part.axes for part in region_parts(belief.region)
-    )
-    drawn = belief.curve or belief.guide_curve or belief.strokes or lassoed
+    drawn = belief.is_drawn or any(part.polygon and not part.axes for part in belief.shapes)
     along_the_only = "along" in kind_of(belief).takes and belief.along is None
     if (drawn or along_the_only) and names != scene.names and not belief.axes:
         return False
-    by = (belief.model_extra or {}).get("by")
+    by = belief.compared_by
     kept = [axis for axis in scene.inputs if set(axis.features) <= set(features)]
     if not {*(belief.axes or ()), *(belief.at or ()), *filter(None, [by])} <= {axis.name for axis in kept}:
         return False
@@ -343,7 +341,7 @@ def _fit_range(axis: dict[str, Any], table: Table, is_output: bool, *, tied: boo
         )
         return
     if not tied and (outside or dwarfed) and axis.get("scale") != "log":
-        axis["range"] = _roomy_range(table, axis, 0.2) if is_output else _input_range(table, axis)
+        axis["range"] = _padded_range(table, axis, 0.2) if is_output else _input_range(table, axis)
     elif outside:
         axis["range"] = min(low, before[0]), max(high, before[1])
     else:
@@ -354,7 +352,7 @@ def _fit_range(axis: dict[str, Any], table: Table, is_output: bool, *, tied: boo
 
 
 def _fit_rates(output: dict[str, Any], table: Table) -> Iterator[str]:
-    """The same for a count on which no prior has been stated."""
+    """As `_fit_range`, for a count on which no prior has been stated."""
     counts = table.numbers(output["name"])
     exposures = table.numbers(output["exposure"]) if output.get("exposure") else np.ones(table.size)
     rates = counts[exposures > 0] / exposures[exposures > 0]
@@ -371,7 +369,7 @@ def _known(table: Table, axis: dict[str, Any]) -> Floats:
 
 def _input_range(table: Table, axis: dict[str, Any]) -> tuple[float, float] | None:
     """Its room ends at a 0 that the rows do not cross, as there is no dose or age beyond it."""
-    if (span := _roomy_range(table, axis, 0.1)) is None:
+    if (span := _padded_range(table, axis, 0.1)) is None:
         return None
     values = _known(table, axis)
     if values.min() >= 0:
@@ -379,7 +377,7 @@ def _input_range(table: Table, axis: dict[str, Any]) -> tuple[float, float] | No
     return (span[0], min(span[1], 0.0)) if values.max() <= 0 else span
 
 
-def _roomy_range(table: Table, axis: dict[str, Any], margin: float) -> tuple[float, float] | None:
+def _padded_range(table: Table, axis: dict[str, Any], margin: float) -> tuple[float, float] | None:
     """With round ends that leave room around the column's values. None leaves it to the scene's default."""
     if not len(values := _known(table, axis)) or axis.get("scale") == "log":
         return None

@@ -1,17 +1,30 @@
-"""What is measured on a finished fit: its scores beside baselines, and each input's and belief's part."""
+"""What is measured on a finished fit: its scores beside baselines, and each input's and belief's part.
 
-from collections.abc import Iterator, Sequence
+A sweep measures the same again at other strengths of the beliefs, from several starts.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
 from ..beliefs.kinds.direction import DirectionGauge
+from ..checks.sampling import larger_budget
 from ..checks.verdicts import Verdict
+from ..findings import Code, Finding
 from ..fitting.draws import Draws
+from ..fitting.methods import NAMES, Method
+from ..fitting.model import Model
+from ..fitting.workers import Worker, descending, random_stream
 from ..linear import fit_linear
-from ..scene import Rows
+from ..resources import cores
+from ..scene import Rows, Scene
+from ..scene.data import Sweep
 from .scores import (
     DRAWS,
     SCORED_ROWS,
@@ -27,6 +40,8 @@ _BACKGROUND = 64
 _GRID = 17
 _CATEGORIES = 12
 
+_MOST_AT_ONCE = 4
+
 
 def error_of(draws: Draws, index: int) -> float:
     """A direction's mean Err, and for another belief the share of draws that break it."""
@@ -37,8 +52,8 @@ def error_of(draws: Draws, index: int) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
-    """Of one fit towards one belief. Cosines and effects are pooled over its points and some draws."""
+class BeliefStatistics:
+    """How one fit meets one belief. Cosines and effects are pooled over its points and some draws."""
 
     cosines: Floats
     effects: Floats
@@ -46,8 +61,8 @@ class Standing:
     holds: float
 
     @classmethod
-    def of(cls, draws: Draws, index: int) -> "Standing":
-        """How these draws stand towards belief `index`."""
+    def of(cls, draws: Draws, index: int) -> "BeliefStatistics":
+        """The statistics of belief `index` in these draws."""
         gauge = draws.model.gauges[index]
         cosines = effects = np.zeros(0)
         if isinstance(gauge, DirectionGauge):
@@ -77,7 +92,7 @@ class Report:
     effects: dict[str, dict[str, Any]]
     importances: dict[str, dict[str, float]]
     groups: dict[str, Any] | None
-    standings: list[tuple[Standing, Standing]]  # with the beliefs, and without
+    standings: list[tuple[BeliefStatistics, BeliefStatistics]]  # with the beliefs, and without
     verdicts: Sequence[Verdict]
 
     @property
@@ -91,7 +106,14 @@ class Report:
 def report(
     posterior: Draws, data_alone: Draws, imposing: Sequence[Draws], verdicts: Sequence[Verdict]
 ) -> Iterator[Report | None]:
-    """None between its steps, so that a run can stop there. `imposing` has a posterior for each belief."""
+    """Makes the report in steps, so that a run can stop between them. It yields None until the last.
+
+    Args:
+        posterior: Finished, with the beliefs.
+        data_alone: Finished, without them. It is `posterior` itself if none is imposed.
+        imposing: For each belief, the posterior that it is judged in.
+        verdicts: One for each belief.
+    """
     model = posterior.model
     scene = model.scene
     data = model.data
@@ -121,7 +143,9 @@ def report(
         name: dict(zip(scene.names, _importances(data, predictor), strict=True))
         for name, predictor in networks.items()
     }
-    standings = [(Standing.of(own, i), Standing.of(data_alone, i)) for i, own in enumerate(imposing)]
+    standings = [
+        (BeliefStatistics.of(own, i), BeliefStatistics.of(data_alone, i)) for i, own in enumerate(imposing)
+    ]
     group = scene.evaluation and scene.evaluation.group
     groups = {name: group_rates(each, data, group) for name, each in predictors.items()} if group else None
     yield Report(len(data.held_out), predicted, scores, effects, mattering, groups, standings, verdicts)
@@ -165,3 +189,76 @@ def _importances(rows: Rows, predictor: Predictor) -> list[float]:
         shuffled[:, index] = shuffled[order, index]
         found.append(float(np.sqrt(np.mean((predictor(rows.encoding.expand(shuffled)) - usual) ** 2))))
     return found
+
+
+@dataclass
+class Trial:
+    figures: dict[str, Any]
+    seconds: float = 0.0
+
+
+def sweep(model: Model, plan: Sweep) -> Iterator[Trial | None]:
+    """Trials in the plan's order, with None between steps. Several run at once, which changes no number."""
+    at_once = min(cores(), _MOST_AT_ONCE)
+    waiting = _planned(model, plan)
+    started: list[tuple[Trial, Worker]] = []
+
+    def advance(trial: Trial, fitting: Worker) -> None:
+        before = perf_counter()
+        for _ in range(5):
+            fitting.advance()
+        trial.seconds += perf_counter() - before
+
+    with ThreadPoolExecutor(at_once) as pool:
+        while True:
+            running = [each for each in started if not each[1].draws().done]
+            fresh = list(islice(waiting, at_once - len(running)))
+            if not (started := started + fresh):
+                return
+            list(pool.map(lambda each: advance(*each), running + fresh))
+            yield None
+            while started and started[0][1].draws().done:
+                yield _scored(*started.pop(0))
+
+
+def unfinished_trials(trials: Sequence[Trial], scene: Scene) -> Iterator[Finding]:
+    if count := sum(not trial.figures["converged"] for trial in trials):
+        text = f"{count} of the sweep's {len(trials)} fits were still improving when they stopped."
+        yield Finding(Code.SWEEP_NOT_CONVERGED, "caution", text, {"fits": count}, larger_budget(scene))
+
+
+def sweep_method(trials: Sequence[Mapping[str, Any]]) -> str:
+    """A sentence on the method of the summary's `sweep`, which need not be that of the posterior."""
+    expert = f", with the beliefs of {trials[0]['expert']}" if "expert" in trials[0] else ""
+    return f"The sweep's fits are by {NAMES[trials[0]['method']]}{expert}."
+
+
+def _planned(model: Model, plan: Sweep) -> Iterator[tuple[Trial, Worker]]:
+    """HMC would take too long here, so MAP stands in for it."""
+    method: Method = "vi" if model.method == "vi" else "map"
+    for strength in plan.strengths:
+        beliefs = [
+            b.model_copy(update={"strength": strength}) if b.imposed and not b.probability else b
+            for b in model.scene.beliefs
+        ]
+        varied = model.descended(method, beliefs=tuple(beliefs))
+        terms = varied.shuffled_terms(beliefs=True, data=True)
+        for restart in range(plan.restarts):
+            trial = Trial({"strength": strength, "restart": restart, "method": method})
+            yield trial, descending(varied, terms, method, random_stream(model, "restart", restart))
+
+
+def _scored(trial: Trial, fitting: Worker) -> Trial:
+    fitted = fitting.draws()
+    model = fitted.model
+    scene = model.scene
+    rows = judged_rows(model.data)
+    predictor = mean_predictor(fitted)
+    group = scene.evaluation and scene.evaluation.group
+    trial.figures |= {
+        "converged": fitted.converged,
+        **model.likelihood.metrics(predictions(predictor, rows), rows),
+        "errors": [error_of(fitted, index) for index in range(len(scene.beliefs))],
+        "gaps": group_rates(predictor, model.data, group)["gaps"] if group else None,
+    }
+    return trial

@@ -1,4 +1,4 @@
-"""How well predictions match rows, in all and group by group, and the same in words."""
+"""A fit's predictions and how well they match the rows: in all, by group, in words, and as CSV."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
@@ -6,10 +6,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..arrays import Floats, Mask
+from ..errors import listed
 from ..fitting.draws import Draws
 from ..fitting.laplace import linearised
 from ..scene import Dataset, Rows
-from ..wording import rounded, signed
+from ..tables import csv_text
+from ..wording import rounded, signed, unused
 
 # Features (points, features) -> the predicted value, chance or rate, as (points,) or (draws, points).
 Predictor: TypeAlias = Callable[[Floats], Floats]
@@ -34,6 +36,9 @@ _METRICS: dict[str, Callable[[float], str]] = {
     "r2": "R² {:.3f}".format,
 }
 
+_CHUNK = 8_192
+_INTERVAL = "low to high: interval for the mean"
+
 
 def judged_rows(data: Dataset) -> Rows:
     """The held-out rows, or failing those the fitted ones."""
@@ -41,7 +46,7 @@ def judged_rows(data: Dataset) -> Rows:
 
 
 def band_draws(draws: Draws) -> Predictor:
-    """Some of the draws, or for MAP those of a Laplace approximation."""
+    """A predictor of (draws, points): by some of the draws, or for MAP by a Laplace approximation."""
     model = draws.model
     functions = draws.functions
     values = linearised(model, functions, DRAWS) if draws.method == "map" else functions.subset(DRAWS).values
@@ -49,21 +54,29 @@ def band_draws(draws: Draws) -> Predictor:
 
 
 def mean_predictor(draws: Draws) -> Predictor:
-    """The mean over a few of the draws."""
+    """A predictor of (points,): the mean over a few of the draws."""
     few = draws.functions.subset(DRAWS)
     return lambda x: draws.model.likelihood.expected(few.values(x)).mean(axis=0)
 
 
 def predictions(predictor: Predictor, rows: Rows) -> Floats:
-    """One for each row, as (rows,), made in chunks so that memory stays flat."""
+    """A prediction for each row, as (rows,), made in chunks so that memory stays flat."""
     return np.concatenate([np.zeros(0), *(predictor(chunk.x) for chunk in rows.chunks())])
 
 
 def group_rates(predictor: Predictor, data: Dataset, column: str) -> dict[str, Any]:
-    """Each group's figures, the largest group first, and the gaps of the largest over the next.
+    """Each group's mean prediction and error rates.
 
     A mean prediction does not look at the outcome, so it is over the whole table. Error rates are over the
     held-out rows where both groups have enough of each class there, and otherwise over the whole table too.
+
+    Args:
+        predictor: Gives (points,).
+        data: The fitted and the held-out rows.
+        column: Its labels are the groups.
+
+    Returns:
+        `groups`, the largest first; `gaps` of the largest over the next; and for classes `errors_on`.
     """
     labels = data.table.column(column).sorted_labels
     member = data.table.indices(column, labels)
@@ -118,3 +131,43 @@ def gap_lines(groups: Mapping[str, Any]) -> Iterator[str]:
         )
         basis = f" (errors on {found['errors_on']})" if "errors_on" in found else ""
         yield f"{MODELS[name]}, {first} minus {second}: {listed or 'too few rows'}{basis}"
+
+
+def predictions_csv(posterior: Draws) -> str:
+    """The whole table with predictions. A row that lacks an input has none, and its `use` says why."""
+    scene = posterior.model.scene
+    table = posterior.model.data.table
+    label = f"chance of {scene.event}" if scene.predicts_chance else f"predicted {scene.quantity}"
+    used = [*scene.names, scene.output_name]
+    row, use, *figures = (unused(name, used) for name in ("row", "use", label, "low", "high", _INTERVAL))
+    names = [row, use, *used, *figures]
+    others = [name for name in table.columns if name not in set(map(table.find, used))]
+    names += [f"{name} (data)" if name in names else name for name in others]
+    return csv_text(names, _rows(posterior, others))
+
+
+def _rows(posterior: Draws, others: list[str]) -> Iterator[list[Any]]:
+    scene = posterior.model.scene
+    data = posterior.model.data
+    table = data.table
+    compact = data.encoding.compact(data.table)
+    use = np.empty(table.size, dtype=object)
+    for name, part in [("fitted", data), ("held out", data.held_out), ("unlabelled", data.unlabelled)]:
+        use[part.index] = name
+    band = band_draws(posterior)
+    predictor = mean_predictor(posterior)
+    for first in range(0, table.size, _CHUNK):
+        chunk = slice(first, first + _CHUNK)
+        gaps = np.isnan(compact[chunk])
+        complete = np.asarray(~gaps.any(axis=1))
+        figures = np.full((len(gaps), 3), np.nan)
+        if complete.any():
+            x = data.encoding.expand(compact[chunk][complete])
+            ends = np.quantile(band(x), [0.05, 0.95], axis=0)
+            figures[complete] = np.vstack([predictor(x), ends]).T
+        own = zip(*(table.cells(name, chunk) for name in [*scene.names, scene.output_name]), strict=True)
+        rest = [table.cells(name, chunk) for name in others]
+        for index, (cells, numbers) in enumerate(zip(own, figures.tolist(), strict=True)):
+            why = use[first + index] or f"no {listed(np.array(scene.names)[gaps[index]])}"
+            level = "90%" if complete[index] else None
+            yield [first + index + 1, why, *cells, *numbers, level, *(column[index] for column in rest)]

@@ -1,15 +1,34 @@
-"""Draws at a grid of places, and as CSV."""
+"""A result's draws for other programs: as CSV, as ArviZ's groups in memory, or as a lean netCDF file."""
 
-from typing import Any
+import io
+import json
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..arrays import Floats
+from ..errors import InputError
+from ..findings import finding_lines
 from ..fitting.draws import Draws
 from ..results.result import Result
+from ..romc.calibration import from_prior
 from ..romc.result import SimulatorResult
+from ..scene.encoding import Encoded, Encoding
+from ..scene.passing_on import as_passed_on
 from ..tables import csv_text
 from ..wording import unused
+
+# By group and variable: its dimensions and values.
+Groups: TypeAlias = dict[str, dict[str, Any]]
+
+ARVIZ_MISSING = 'a result for ArviZ needs more packages: pip install "priorpad[arviz]"'
+_DRAWS = ("chain", "draw")
+_DIMENSIONS = (*_DRAWS, "point", "sample", "parameter", "row", "value")
+_MOST_VALUES = 50_000_000  # draws times rows, in one group
+_PRIOR_DRAWS = 1_000
 
 
 def draws_csv(result: Result | SimulatorResult) -> str:
@@ -20,11 +39,11 @@ def draws_csv(result: Result | SimulatorResult) -> str:
             [*parameters, unused("weight", parameters)],
             np.column_stack([result.samples, result.weights]).tolist(),
         )
-    places = places_of(result)
+    places = export_grid(result)
     rows = []
     for name, distribution in result.distributions.items():
         draws = distribution.whole_chains
-        drawn = tidied(draws.functions.values(places), 8)
+        drawn = rounded_off(draws.functions.values(places), 8)
         for chain, values in enumerate(by_chain(draws, drawn), start=1):
             rows.append(_long_rows(name, chain, places.tolist(), values))
     own = [*result.scene.features, quantity_of(result)]
@@ -32,27 +51,27 @@ def draws_csv(result: Result | SimulatorResult) -> str:
     return csv_text(names, (row for chain_rows in rows for row in chain_rows))
 
 
-def places_of(result: Result) -> Floats:
-    """Those at which the sampler judged the draws. A grid's lose their rounding errors."""
+def export_grid(result: Result) -> Floats:
+    """The points (points, features) at which draws are exported, in the user's units."""
     grid = result.model.grid
-    return np.column_stack([tidied(column, 12) for column in grid.T]) if result.scene.sketchable else grid
+    return (
+        np.column_stack([rounded_off(column, 12) for column in grid.T]) if result.scene.sketchable else grid
+    )
 
 
 def by_chain(draws: Draws, values: Floats) -> Floats:
-    """From (draws, ...) to (chains, draws, ...). Those of MAP and VI are one chain."""
+    """Values (draws, ...) as (chains, draws, ...). Those of MAP and VI are one chain."""
     chains = draws.model.scene.inference.chains
     whole = draws.iterations and len(values) % chains == 0
     return values.reshape(chains if whole else 1, -1, *values.shape[1:])
 
 
 def quantity_of(result: Result) -> str:
-    scene = result.scene
-    name = f"log-odds of {scene.event}" if scene.predicts_chance else scene.quantity
-    return unused(name, [*scene.features, *result.model.parameter_names])
+    return unused(result.scene.function_label, [*result.scene.features, *result.model.parameter_names])
 
 
-def tidied(values: Floats, digits: int) -> Floats:
-    """To so many significant digits, after those that they all share."""
+def rounded_off(values: Floats, digits: int) -> Floats:
+    """The values, rounded to so many significant digits after those that they all share."""
     finite = values[np.isfinite(values)].astype(float)
     span = np.ptp(finite) if len(finite) else 0
     shared = max(0, int(np.log10(np.abs(finite).max() / span))) if span else 15
@@ -63,3 +82,167 @@ def tidied(values: Floats, digits: int) -> Floats:
 def _long_rows(name: str, chain: int, places: list[list[float]], values: Floats) -> Any:
     for draw, row in enumerate(values.tolist(), start=1):
         yield from ((name, chain, draw, *place, value) for place, value in zip(places, row, strict=True))
+
+
+def can_write_arviz() -> bool:
+    return all(map(find_spec, ("xarray", "h5netcdf", "h5py")))
+
+
+def draws_netcdf(result: Result | SimulatorResult) -> bytes:
+    """ArviZ's netCDF file, less the groups with a value for each draw and row. It needs the extra."""
+    if not can_write_arviz():
+        raise InputError(ARVIZ_MISSING)
+    groups = _simulator_groups(result) if isinstance(result, SimulatorResult) else _network_groups(result)
+    file = io.BytesIO()
+    _tree(result, groups, {}).to_netcdf(file, engine="h5netcdf")
+    return file.getvalue()
+
+
+def to_arviz(result: Result | SimulatorResult) -> Any:
+    """An `InferenceData` where the installed ArviZ is older than 1.0, and otherwise an `xarray.DataTree`."""
+    if not find_spec("xarray"):
+        raise InputError(ARVIZ_MISSING)
+    labels: dict[str, Any]
+    if isinstance(result, SimulatorResult):
+        groups = _simulator_groups(result)
+        groups |= _simulated_groups(result, groups["posterior"])
+        labels = {"parameter": list(result.scene.parameter_names), "value": result.problem.value_names}
+    else:
+        groups = _network_groups(result) | _row_groups(result)
+        labels = {"point": _place_names(result), "row": result.model.data.index}
+    tree = _tree(result, groups, labels)
+    # Both are in use: Python 3.11 can install no ArviZ from 1.0 on, and PyMC 6 takes no earlier one.
+    if find_spec("arviz") and version("arviz").startswith("0."):
+        return import_module("arviz").InferenceData.from_datatree(tree)
+    return tree
+
+
+def _tree(result: Result | SimulatorResult, groups: Groups, labels: dict[str, Any]) -> Any:
+    import xarray  # an extra
+
+    facts = {
+        "inference_library": "priorpad",
+        "inference_library_version": version("priorpad"),
+        "converged": str(result.converged),
+        "warnings": " ".join(result.warnings),
+        "findings": "\n".join(finding_lines(result.findings)),
+        "scene": json.dumps(as_passed_on(result.scene).to_dict()),
+    }
+    names = _variable_names(groups)
+    datasets = {}
+    for group, variables in groups.items():
+        dataset = xarray.Dataset({names[name]: own for name, own in variables.items()}, attrs=facts)
+        coordinates = {dim: labels.get(str(dim), np.arange(size)) for dim, size in dataset.sizes.items()}
+        datasets[group] = dataset.assign_coords(coordinates)
+    return xarray.DataTree.from_dict(datasets)
+
+
+def _variable_names(groups: Groups) -> dict[str, str]:
+    """One of its own for each. netCDF takes a slash for a path, and a dimension's name is taken."""
+    given = dict.fromkeys(name for variables in groups.values() for name in variables)
+    found = {name: name for name in given if "/" not in name and name not in _DIMENSIONS}
+    for name in given:
+        if name not in found:
+            found[name] = unused(name.replace("/", "_"), [*_DIMENSIONS, *found.values()])
+    return found
+
+
+def _network_groups(result: Result) -> Groups:
+    places = export_grid(result)
+    scene = result.scene
+    data = result.model.data
+    groups: Groups = {}
+    for name, distribution in result.distributions.items():
+        draws = distribution.whole_chains
+        parameters = draws.parameters.items() if result.model.parameter_names else ()
+        groups[name] = {str(key): _per_draw(draws, column.to_numpy()) for key, column in parameters}
+        groups[name][quantity_of(result)] = (
+            (*_DRAWS, "point"),
+            by_chain(draws, draws.functions.values(places)),
+        )
+        if statistics := draws.sampler_statistics:
+            group = "sample_stats" if name == "posterior" else "sample_stats_prior"
+            groups[group] = {key: _per_draw(draws, values) for key, values in statistics.items()}
+    groups["constant_data"] = {
+        name: (("point",), column) for name, column in zip(scene.features, places.T, strict=True)
+    }
+    observed = {scene.output_name: (("row",), data.y)}
+    if scene.output.size_column is not None:
+        observed[scene.output.size_column] = ("row",), data.size
+    return groups | ({"observed_data": observed} if len(data) else {})
+
+
+def _row_groups(result: Result) -> Groups:
+    """New observations at the rows, and each row's log density. The trials or exposure are no observation."""
+    model = result.model
+    data = model.data
+    name = result.scene.output_name
+    distributions = {which: draws.whole_chains for which, draws in result.distributions.items()}
+    posterior = distributions.get("posterior")
+    if posterior is None or len(data) * result.scene.inference.draws > _MOST_VALUES:
+        return {}
+    size = None if result.scene.link == "identity" or result.scene.classifies else data.size
+    groups: Groups = {
+        f"{which}_predictive": {name: _per_draw(draws, draws.simulate(Encoded(data.x), size), "row")}
+        for which, draws in distributions.items()
+    }
+    if posterior.method != "map":  # a single fit would pass for a posterior with no doubt
+        functions = posterior.functions
+        densities = model.likelihood.log_density(functions.values(data.x), data, model.fit_of(functions))
+        groups["log_likelihood"] = {name: _per_draw(posterior, densities, "row")}
+    return groups | {"observed_data": {name: (("row",), data.y)}}
+
+
+def _per_draw(draws: Draws, values: Floats, *further: str) -> tuple[tuple[str, ...], Floats]:
+    return (*_DRAWS, *further), by_chain(draws, values)
+
+
+def _place_names(result: Result) -> list[Any]:
+    """The input's value, or with several a text such as "dose=5, sex=female". No two are the same."""
+    places = export_grid(result)
+    if places.shape[1] == 1:
+        return list(places[:, 0])
+    encoding = Encoding(result.scene.inputs)
+    places = np.column_stack([rounded_off(column, 6) for column in places.T])
+    columns = [
+        [
+            f"{axis.name}={axis.categories[own.argmax()] if axis.categories else format(own[0], '.15g')}"
+            for own in places[:, block]
+        ]
+        for axis, block in zip(encoding.inputs, encoding.blocks, strict=True)
+    ]
+    names = [", ".join(parts) for parts in zip(*columns, strict=True)]
+    return [f"{text} ({index})" if text in names[:index] else text for index, text in enumerate(names)]
+
+
+def _simulator_groups(result: SimulatorResult) -> Groups:
+    """ArviZ knows no weights, so its posterior is resampled, and no larger than the effective sample size."""
+    if not len(result.posterior):
+        raise InputError(f"there are no samples to write. {' '.join(result.warnings[:1])}")
+    rng = np.random.default_rng(result.scene.seed)
+    # Shuffled, as neighbours in order would look like a chain that mixes badly.
+    even = rng.permutation(result.posterior.resample(max(1, int(result.ess)), rng))
+    return {
+        "posterior": _by_parameter(result, even),
+        "weighted_samples": {
+            "values": (("sample", "parameter"), result.samples),
+            "weight": (("sample",), result.weights),
+        },
+    }
+
+
+def _simulated_groups(result: SimulatorResult, posterior: dict[str, Any]) -> Groups:
+    problem = result.problem
+    rng = problem.rng("predict", 3)
+    thetas = np.column_stack([values[0] for _, values in posterior.values()])
+    return {
+        "prior": _by_parameter(result, from_prior(problem, rng, _PRIOR_DRAWS)),
+        "posterior_predictive": {"observed": ((*_DRAWS, "value"), problem.replicates(thetas, rng)[None])},
+        "observed_data": {"observed": (("value",), problem.observed.ravel())},
+    }
+
+
+def _by_parameter(result: SimulatorResult, thetas: Floats) -> dict[str, Any]:
+    return {
+        name: (_DRAWS, own[None]) for name, own in zip(result.scene.parameter_names, thetas.T, strict=True)
+    }

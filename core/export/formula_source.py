@@ -33,7 +33,7 @@ class FormulaSource(NamedTuple):
 
 
 def formula_source(model: Model, language: Language) -> FormulaSource | None:
-    """None where the model has no closed form. Raises InputError if it cannot be written as code at all."""
+    """The model's closed form as code, or None if it has none. Raises InputError if it cannot be exported."""
     scene = model.scene
     if lack := model.kind.export_lacks:
         raise InputError(f'exported code needs {lack}. summary["named_priors"] has the parameters\' priors.')
@@ -52,7 +52,13 @@ def formula_source(model: Model, language: Language) -> FormulaSource | None:
 
 
 def quantile_source(marginal: Marginal, score: str, language: Language) -> str:
-    """The parameter whose normal score is the expression `score`."""
+    """Code for a parameter from its normal score.
+
+    Args:
+        marginal: Its distribution.
+        score: The expression for that score.
+        language: "python" or "stan".
+    """
     prefix = "" if language == "stan" else "xp."
     if marginal.family == "uniform":
         chance = f"{'Phi' if language == 'stan' else 'ndtr'}({score})"
@@ -88,10 +94,14 @@ _SIGNS |= {"%": "percent", "−": "minus"}
 
 
 def identifiers(names: Sequence[str], taken: Sequence[str] = ()) -> dict[str, str]:
-    """For each name one of its own, which is none of `taken`.
+    """A distinct identifier for each name.
 
-    A name that is an identifier stays as it is. Only a reserved word ends in an underscore, so they are
-    still distinct without it.
+    Args:
+        names: The user's. One that is an identifier stays as it is.
+        taken: Identifiers to avoid.
+
+    Returns:
+        By name. Only a reserved word ends in an underscore, so they are still distinct without it.
     """
     brief = {name: _spelled(name, in_full=False) for name in names}
     counts = Counter(brief.values())

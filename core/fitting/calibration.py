@@ -61,7 +61,14 @@ class Calibration:
         return float(max(thresholds.ESS, *(self._odds * (1 - self._odds) / _CHECK_ERROR**2)))
 
     def steer(self, positions: Floats) -> tuple[Target, bool]:
-        """From the chains' or particles' positions: the density to go on with, and whether it is final."""
+        """Takes one iteration of the prior's sampler.
+
+        Args:
+            positions: The chains' or the particles', (count, size).
+
+        Returns:
+            The density to go on with, and whether it is final.
+        """
         if self.tilts is None and (drawn := self._round(positions)) is not None:
             self._tilting.add(*self._measured(drawn))
             tilts = {c.index: float(t) for c, t in zip(self._clauses, self._tilting.tilts, strict=True)}
@@ -113,7 +120,12 @@ class Tilting:
         self.finished = False
 
     def add(self, costs: Floats, events: Floats) -> None:
-        """A round at the present tilts: T and whether each event holds, as (iterations, chains, events)."""
+        """Takes a round of draws at the present tilts, and moves them.
+
+        Args:
+            costs: T, as (iterations, chains, events).
+            events: Whether each holds, in the same shape.
+        """
         self._count += 1
         self._pool(
             _Round(self.tilts, np.nan_to_num(np.concatenate(costs, dtype=float)), events.astype(float))
@@ -121,7 +133,7 @@ class Tilting:
         start = self._pooled[-1].tilts
         pooled = np.concatenate([each.events for each in self._pooled])
         self.tilts, change, weights_ess = self._solved(start, np.concatenate(pooled))
-        size = weights_ess * _independence(pooled)
+        size = weights_ess * _relative_ess(pooled)
 
         # Where every draw agrees, reweighting says nothing, and the tilt simply strides on.
         miss = self._odds - pooled.mean(axis=(0, 1))
@@ -143,7 +155,7 @@ class Tilting:
 
     def _pool(self, fresh: _Round) -> None:
         """A step that has made things worse is taken back, and the trust region shrinks."""
-        noise = np.sqrt(2 / (len(fresh.costs) * _independence(fresh.events).min()))  # two standard errors
+        noise = np.sqrt(2 / (len(fresh.costs) * _relative_ess(fresh.events).min()))  # two standard errors
         if self._pooled:
             last = self._pooled[-1]
             before, after = (np.abs(each.shares - self._odds).max() for each in (last, fresh))
@@ -178,7 +190,7 @@ class Tilting:
             radius /= 2
 
 
-def _independence(events: Floats) -> Floats:
+def _relative_ess(events: Floats) -> Floats:
     """What a draw is worth beside an independent one, from how often chains keep their answer."""
     variances = events.var(axis=(0, 1))
     if len(events) == 1:

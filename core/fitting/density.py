@@ -17,7 +17,7 @@ import numpy as np
 from jax import Array
 
 from ..arrays import Floats
-from ..beliefs.cost import BLOCK, ODDS_SCALE, Subject
+from ..beliefs.kind import BLOCK, ODDS_SCALE, Subject
 from ..beliefs.kinds import COSTS
 from ..inference.target import OUTSIDE, Walls, in_batches
 from ..likelihoods import Likelihood
@@ -41,7 +41,14 @@ class Blocks(NamedTuple):
     def of(
         cls, chunks: Iterable[Floats], shape: tuple[int, ...], least: int, dtype: Any = np.float32
     ) -> "Blocks":
-        """From chunks of rows, each but the last a whole number of blocks. The padding has zero weight."""
+        """Packs rows into blocks on the device. The padding has zero weight.
+
+        Args:
+            chunks: Each (rows, columns), and all but the last a whole number of blocks.
+            shape: That of all chunks together.
+            least: The number of rows to make room for, so that other tables share the compiled code.
+            dtype: The precision.
+        """
         used = -(-shape[0] // BLOCK)
         columns = shape[1]
         table = np.zeros((max(used, least // BLOCK, 1), columns, BLOCK), dtype=dtype)
@@ -54,7 +61,16 @@ class Blocks(NamedTuple):
     def total(
         self, term: Callable[[Array, Array], Array], weights: Array, span: Any = None
     ) -> tuple[Array, Array]:
-        """The sum of term(weights, block) over the blocks in use or a span of them, and its gradient."""
+        """Sums a term over blocks.
+
+        Args:
+            term: From the weights and one block (columns, BLOCK) to a scalar.
+            weights: Shape (size,).
+            span: The first block and the one after the last. By default, all that are in use.
+
+        Returns:
+            The sum, and its gradient (size,).
+        """
 
         def add(index: Array, so_far: tuple[Array, Array]) -> tuple[Array, Array]:
             value, gradient = jax.value_and_grad(term)(weights, self.table[index])
@@ -72,7 +88,13 @@ class Blocks(NamedTuple):
         return total
 
     def minibatch(self, turn: Array, count: int, weight_columns: int) -> Array:
-        """`count` blocks as one, with the weights in its last columns raised to stand for all the rows."""
+        """Some blocks as one, (columns, count · BLOCK), reweighted to stand for all the rows.
+
+        Args:
+            turn: The optimiser's step, which picks them.
+            count: How many blocks.
+            weight_columns: How many of the last columns are weights.
+        """
         places = jnp.arange(count, dtype=turn.dtype)
         blocks = self.table[(turn * count + places) % jnp.maximum(self.used, 1)]
         factors = jnp.maximum(self.used / count, 1) * (places < self.used)
@@ -127,7 +149,17 @@ class LogDensity:
         return self.architecture.dtype
 
     def __call__(self, position: Array, terms: Terms, relaxation: Array) -> tuple[Array, Array]:
-        """The log density and its gradient, with every wall exp(relaxation) times as wide."""
+        """The log density and its gradient.
+
+        Args:
+            position: Standard normal coordinates, (size,).
+            terms: The scene's beliefs and rows.
+            relaxation: The logarithm of the factor by which every penalty is widened. 0 gives the true
+                density.
+
+        Returns:
+            A scalar, and shape (size,).
+        """
         family = self.architecture.using(terms.family)
         weights = terms.scales * position
         converted = LogDensity(family.converted(weights)[0], self.likelihood)
@@ -174,7 +206,14 @@ class LogDensity:
         return terms.data.value(lambda block: converted._misfit(own, block, terms))
 
     def minibatch_cost(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
-        """An estimate of penalty − log likelihood, from some of the rows and of the beliefs' points."""
+        """An estimate of penalty − log likelihood, from some of the rows and of the beliefs' points.
+
+        Args:
+            weights: Shape (size,).
+            terms: Shuffled, as `Model.shuffled_terms` gives them.
+            turn: The optimiser's step, which picks the minibatch.
+            firmness: Multiplies the penalty.
+        """
         misfit = self._misfit(weights, terms.data.minibatch(turn, DATA_BLOCKS, 1), terms)
         unwidened = jnp.ones_like(firmness)
         if terms.odds is None:

@@ -65,10 +65,20 @@ def _around(values: Floats, span: tuple[float, float]) -> list[float]:
 
 
 def check_domain(scene: Scene, free: Functions, space: Space, path: Floats, rows: Floats) -> list[Finding]:
-    """A finding if some of these draws of the parameters' priors are undefined, and InputError if most are.
+    """Checks that the model is defined under its parameters' priors.
 
-    Every draw has to be defined along `path`, and some draw at each of the data's `rows`. Both are
-    (points, features).
+    Args:
+        scene: Resolved.
+        free: Draws of those priors.
+        space: For the words on where it is not.
+        path: Where every draw has to be defined, (points, features) in the user's units.
+        rows: The data's features, likewise. Some draw has to be defined at each.
+
+    Returns:
+        A finding if some draws are undefined.
+
+    Raises:
+        InputError: Nearly all are, or all are at some row.
     """
     key, noun = scene.model.key, scene.model.noun
     defined = free.defined()
@@ -83,8 +93,9 @@ def check_domain(scene: Scene, free: Functions, space: Space, path: Floats, rows
     if defined.all():
         return []
     share = f"{max(1 - defined.mean(), 0.001):.1%}".replace(".0%", "%")
+    suspects = _suspect_parameters(free, defined)
     text = (
-        f"{noun.capitalize()} is undefined on {share} of its parameters' prior{_culprit(free, defined)}: "
+        f"{noun.capitalize()} is undefined on {share} of its parameters' prior{suspects}: "
         f"look for {causes}. Those values are left out. Narrow the ranges to avoid them."
     )
     return [Finding(Code.PARTLY_UNDEFINED, "caution", text, {"share": float(1 - defined.mean())})]
@@ -96,7 +107,7 @@ def _place(draws: Functions, features: Floats, space: Space) -> str:
     return f" where {space.describe(space.scaling.to_scaled(features[never]))}" if never.any() else ""
 
 
-def _culprit(free: Functions, defined: Mask) -> str:
+def _suspect_parameters(free: Functions, defined: Mask) -> str:
     """The parameters whose values are much narrower among the undefined draws than among all."""
     found = []
     for name, column in free.architecture.named(free.weights).items():

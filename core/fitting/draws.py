@@ -23,7 +23,7 @@ from ..inference.diagnostics import Diagnostics, History, thinned
 from ..inference.sampler import Phase
 from ..likelihoods.base import Sites
 from ..scene import Belief
-from ..scene.counts import read_sizes
+from ..scene.dataset import read_sizes
 from .functions import Functions
 from .model import Model
 
@@ -208,7 +208,7 @@ class Draws:
 
 
 def once_for_each(function: Callable[[Draws], Found]) -> Callable[[Draws], Found]:
-    """Remembers its result while the draws last. That result must not refer to them."""
+    """Memoises a function of `Draws` while those last. Its result must not refer to them."""
     return cached(WeakKeyDictionary(), key=lambda draws: draws)(function)
 
 
@@ -221,7 +221,7 @@ def kept_fit(model: Model) -> Draws | None:
 
 
 def keep_fit(draws: Draws) -> None:
-    """Of finished draws that no belief has acted on."""
+    """Caches finished draws that no belief has acted on, for `kept_fit`."""
     cut_short = draws.diagnostics is not None and draws.diagnostics.stopped == "hurried"
     if not cut_short and draws.nbytes <= KEPT_BYTES and (key := rows_key(draws.model)):
         parts = {each.name: getattr(draws, each.name) for each in fields(draws) if each.name != "model"}
@@ -235,7 +235,7 @@ def forget_fits() -> None:
 
 
 def rows_key(model: Model) -> bytes | None:
-    """Of all that the fit to the rows alone depends on. None for the user's code, which may have changed."""
+    """A hash of all that the fit to the rows alone depends on. None for the user's code, which may change."""
     if model.runs_users_code:
         return None
     settings = model.scene.model_dump(mode="json", exclude=_IRRELEVANT)

@@ -43,13 +43,13 @@ class Weights(NamedTuple):
 
 
 def stated_weights(scene: Scene) -> dict[str, float]:
-    """Each expert's by name. They sum to 1."""
+    """Each expert's stated weight by name, normalised to sum to 1."""
     experts = scene.experts or ()
     return {expert.name: expert.weight / sum(each.weight for each in experts) for expert in experts}
 
 
 def own_model(model: Model, expert: str) -> Model:
-    """One expert's. The others' beliefs stay, switched off, so that every belief keeps its number."""
+    """One expert's model. The others' beliefs stay, switched off, so that every belief keeps its number."""
     beliefs = [
         b if b.expert in (None, expert) else b.model_copy(update={"enabled": False})
         for b in model.scene.beliefs
@@ -60,7 +60,12 @@ def own_model(model: Model, expert: str) -> Model:
 
 
 def updated_weights(stated: dict[str, float], runs: dict[str, Fitted]) -> Generator[None, None, Weights]:
-    """From the experts' finished runs, each with a posterior. None between its steps."""
+    """The experts' posterior weights. It yields between steps.
+
+    Args:
+        stated: As `stated_weights` gives them.
+        runs: By expert, the finished distributions, with a posterior among them.
+    """
     names = [name for name, share in stated.items() if share]
     if len(names) == 1 or not any(runs[name]["posterior"].model.has_beliefs for name in names):
         return Weights(stated, settled=True)

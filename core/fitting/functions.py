@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..models.family import FunctionFamily
 from ..programs import compiled, on_device
 from ..scene.encoding import Encoding
-from ..units import Units
+from ..space import Units
 
 # Draws and points go through in tiles of a few fixed shapes, so that little is compiled.
 _TILE = (64, 64)
@@ -34,9 +34,13 @@ class Functions:
         return len(self.weights)
 
     def predict(self, x: Any) -> Floats:
-        """The functions without noise at x, (points, inputs) or a DataFrame, as (draws, points).
+        """The functions without noise. For classes and proportions the values are log-odds.
 
-        All in the user's units; for classes and proportions the values are log-odds.
+        Args:
+            x: In the user's units: (points, inputs), or a DataFrame with the inputs' columns.
+
+        Returns:
+            Shape (draws, points).
         """
         return self.values(self.encoding.read(x))
 
@@ -53,12 +57,26 @@ class Functions:
         return self._tiled(_gradients, points, self.architecture.inputs)
 
     def gradient(self, features: Floats) -> Floats:
-        """∇f as (draws, points, features), in the user's units, or on a log axis in their logarithms."""
+        """The gradient of f by the features.
+
+        Args:
+            features: In the user's units, (points, features).
+
+        Returns:
+            Shape (draws, points, features), in the user's units, or on a log axis in their logarithms.
+        """
         factor = self.units.output.half_width / self.units.inputs.half_width
         return self.bare_gradient(self._in_own_units(features)) * factor
 
     def weight_slopes(self, features: Floats) -> Floats:
-        """The derivative of f by each weight, as (draws, points, weights)."""
+        """The Jacobian of f by the weights.
+
+        Args:
+            features: In the user's units, (points, features).
+
+        Returns:
+            Shape (draws, points, weights), in the output's units, or on a log axis in their logarithms.
+        """
         slopes = self._tiled(_weight_slopes, self._in_own_units(features), self.architecture.size)
         return np.asarray(slopes * slopes.dtype.type(self.units.output.half_width[0]))
 
@@ -73,7 +91,7 @@ class Functions:
         return found
 
     def chosen(self, draws: Any) -> "Functions":
-        """By their indices, or by a mask."""
+        """Some of the draws, by their indices or by a mask."""
         return replace(self, weights=self.weights[draws])
 
     def subset(self, count: int) -> "Functions":

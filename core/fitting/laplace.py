@@ -24,7 +24,7 @@ from ..arrays import Floats
 from ..models.family import FunctionFamily, ParameterBlock
 from ..programs import on_device
 from ..scene import Rows
-from ..units import Units
+from ..space import Units
 from .functions import Functions
 from .model import Model
 
@@ -32,7 +32,7 @@ _MOST_WEIGHTS = 600  # for each anchor
 _BAND_ROWS = 4_096
 _CHUNK = 512
 _PRIOR_DRAWS = 64
-_NUDGE = 1e-4
+_DELTA = 1e-4
 
 
 class Expansion(NamedTuple):
@@ -98,7 +98,16 @@ def laplace(model: Model, best: Functions) -> Linearised:
 
 
 def linearised(model: Model, best: Functions, draws: int) -> Callable[[Floats], Floats]:
-    """For a quick band around `best`: features -> so many draws (draws, points). The beliefs are left out."""
+    """A quick Laplace approximation that is centred on a fit. The beliefs are left out.
+
+    Args:
+        model: Gives the rows.
+        best: The one fit.
+        draws: How many to make, in antithetic pairs.
+
+    Returns:
+        A function from features (points, features) to values (draws, points), in the user's units.
+    """
     family = _approximation(model, best, model.data.sample(_BAND_ROWS))
     centred = family.using(family.constants._replace(centre=np.zeros(family.size, family.dtype)))
     scores = np.random.default_rng(model.scene.seed).standard_normal((draws // 2, family.size))
@@ -176,11 +185,11 @@ def _at_rows(model: Model, best: Functions, rows: Rows, rng: np.random.Generator
         raw = best.bare_values(model.units.inputs.to_scaled(chunk.x))[0].astype(float)
         targets = likelihood.targets(chunk, model.scene, output).T
         information.append(likelihood.precisions(best.values(chunk.x)[0], chunk, fit, rng))
-        nudged = (raw - _NUDGE, raw, raw + _NUDGE)
+        nudged = (raw - _DELTA, raw, raw + _DELTA)
         misfits.append([likelihood.misfit(np, f, targets, fit.own[0], constants) for f in nudged])
     below, here, above = np.concatenate(misfits, axis=1)
     total = here.mean() * len(model.data)
-    step = _NUDGE * (abs(total) or 1)
+    step = _DELTA * (abs(total) or 1)
     rise = likelihood.loss(np, total + step, constants) - likelihood.loss(np, total, constants)
-    scores = rise / step * (below - above) / (2 * _NUDGE)
+    scores = rise / step * (below - above) / (2 * _DELTA)
     return np.concatenate(information) * output.half_width[0] ** 2, scores

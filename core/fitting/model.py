@@ -1,14 +1,12 @@
 """A resolved scene as arrays: the densities to sample, and the functions that positions stand for."""
 
 from functools import cache, cached_property
-from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..arrays import Floats
-from ..beliefs.conflicts import conflicts
-from ..beliefs.feasibility import impossible
+from ..beliefs.conflicts import conflicts, impossible
 from ..beliefs.kinds import field_of, kind_of
 from ..findings import Finding, WithFindings, gravest_first
 from ..inference.target import Target
@@ -17,10 +15,9 @@ from ..likelihoods.base import Fit
 from ..models.family import Extended, FunctionFamily, ParameterBlock
 from ..models.kind import Context, model_kind
 from ..programs import on_device
-from ..regions import even_points
+from ..regions import even_points, regular_grid
 from ..scene import Dataset, Rows, Scene, load_dataset
-from ..space import Space
-from ..units import Units
+from ..space import Space, Units
 from . import domain
 from .density import LogDensity, Terms
 from .functions import Functions
@@ -49,8 +46,13 @@ class Model(WithFindings):
         data: Dataset | None = None,
         choice: Choice | None = None,
     ) -> None:
-        """`scene` is resolved. `family` stands in place of its model's own, `data` of its rows, and
-        `choice` of its method.
+        """Builds the arrays of a resolved scene.
+
+        Args:
+            scene: Resolved.
+            family: To stand in place of its model's own.
+            data: To stand in place of its rows.
+            choice: To stand in place of its method.
         """
         self._origin: Model | None = None
         self.scene = scene
@@ -79,15 +81,15 @@ class Model(WithFindings):
             _ = self.clauses  # which can refuse a region
 
     def varied(self, **parts: Any) -> "Model":
-        """The same family and data, with other beliefs, experts or seed in the scene."""
+        """A model of the same family and data, with other `parts` of the scene: beliefs, experts or seed."""
         return Model(self.scene.model_copy(update=parts), self._given_family, self.data)
 
     def descended(self, method: Method, **parts: Any) -> "Model":
-        """The same again, for MAP or VI in place of its own method."""
+        """As `varied`, with `method` in place of the scene's own."""
         return self.varied(inference=self.scene.inference.model_copy(update={"method": method}), **parts)
 
     def approximated(self, choice: Choice) -> "Model":
-        """The same scene, where its first method has turned out to be too slow."""
+        """A model of the same scene by another method, where its first has turned out to be too slow."""
         other = Model(self.scene, self._given_family, self.data, choice)
         other._origin = self
         return other
@@ -133,8 +135,7 @@ class Model(WithFindings):
         """Where convergence is judged, in the user's units: on a grid, or for a table at some of its rows."""
         inputs = len(self.scene.features)
         if self.scene.sketchable:
-            ticks = np.linspace(-1, 1, 25 if inputs == 1 else 7)
-            return self.space.scaling.to_user(list(product(ticks, repeat=inputs)))
+            return self.space.scaling.to_user(regular_grid(25 if inputs == 1 else 7, inputs))
         rows = self.data.sample(_PROBES).x
         between = 0 if len(rows) and self.space.has_categories else _PROBES - len(rows) // 2
         return np.concatenate(
@@ -147,8 +148,7 @@ class Model(WithFindings):
         if not self.scene.sketchable:
             return self.data.sample(_GRID_ROWS).x if len(self.data) else self.probes
         inputs = len(self.scene.features)
-        ticks = np.linspace(-1, 1, 101 if inputs == 1 else 11)
-        return self.space.scaling.to_user(list(product(ticks, repeat=inputs)))
+        return self.space.scaling.to_user(regular_grid(101 if inputs == 1 else 11, inputs))
 
     @cached_property
     def path(self) -> Floats:
@@ -177,11 +177,11 @@ class Model(WithFindings):
         return gravest_first(self.conflicts + self.undefined + self._of_the_rows)
 
     def functions(self, positions: Floats) -> Functions:
-        """From standard normal coordinates (draws, size), in which HMC moves."""
+        """The functions at positions (draws, size): the standard normal coordinates in which HMC moves."""
         return self.with_weights(self.scales * positions)
 
     def with_weights(self, weights: Floats) -> Functions:
-        """From the weights themselves (draws, size)."""
+        """The functions with these weights (draws, size), which are `scales` times the positions."""
         return Functions(self.architecture, self.data.encoding, self.units, weights)
 
     @cached_property
@@ -198,7 +198,15 @@ class Model(WithFindings):
         without: int | None = None,
         most_rows: int | None = None,
     ) -> Target:
-        """The density with or without the beliefs and the data. All of them share one compiled sampler."""
+        """A density to sample. All of them share one compiled sampler.
+
+        Args:
+            beliefs: Whether it has the beliefs' penalty.
+            data: Whether it has the likelihood.
+            tilts: Of the beliefs with odds, by index. By default, `first_tilts`.
+            without: The index of a belief to leave out.
+            most_rows: To use only a sample of the rows.
+        """
         clauses = [clause for clause in self.clauses if beliefs and clause.index != without]
         rows = self.data.sample(most_rows or len(self.data)) if data else self.data[:0]
         terms = self._terms.build(clauses, tilts or self.first_tilts, rows, minibatches=False)
@@ -211,7 +219,7 @@ class Model(WithFindings):
     def shuffled_terms(
         self, *, beliefs: bool, data: bool, tilts: Tilts = None, without: int | None = None
     ) -> Terms:
-        """The same for minibatches."""
+        """The terms of `target`, with rows and points shuffled for minibatches."""
         pool = self.clauses if self.elicits else self._clause_pool
         clauses = [clause for clause in pool if beliefs and clause.index != without]
         rows = self.data[np.random.default_rng(0).permutation(len(self.data) if data else 0)]
@@ -239,25 +247,30 @@ class Model(WithFindings):
         return positions
 
     def chain_starts(self, rng: np.random.Generator) -> Floats:
-        """From draws of the free prior, as (chains, size)."""
+        """Starting positions (chains, size), from draws of the prior without beliefs."""
         return self.family.chain_starts(self.free_positions(rng, self.scene.inference.chains))
 
     @cached_property
     def parameter_names(self) -> list[str]:
-        """Of the weights that mean something by themselves."""
+        """The names of the weights that mean something by themselves."""
         return list(self.family.labels("parameter"))
 
     def parameters(self, positions: Floats) -> Floats:
-        """Their values (draws, parameters), from positions (draws, size)."""
+        """The named parameters (draws, parameters) in the user's units, from positions (draws, size)."""
         if not self.parameter_names:
             return positions[:, :0]
         return np.column_stack(list(self.family.named(self.scales * positions).values()))
 
     def watched(self, positions: Floats) -> Floats:
-        """What has to converge, as (draws, quantities).
+        """The quantities that have to converge.
 
-        First the function at the probes, if some weights are not identifiable. Then the named parameters, as
-        the function may well have one value at a probe whatever they are. Last the likelihood's own.
+        Args:
+            positions: Shape (draws, size).
+
+        Returns:
+            Shape (draws, quantities). First the function at the probes, if some weights are not identifiable.
+            Then the named parameters, as the function may well have one value at a probe whatever they are.
+            Last the likelihood's own.
         """
         values = [] if self.family.identifiable else [self.functions(positions).values(self.probes)]
         return np.column_stack([*values, self.parameters(positions), positions[:, self.family.size :]])
@@ -274,7 +287,7 @@ class Model(WithFindings):
         return "standardised value", "about the scatter"
 
     def exported(self, positions: Floats) -> Floats:
-        """What an export has of each draw: the function on the grid, and the named parameters."""
+        """f on `grid` and the named parameters, as (draws, quantities), at positions (draws, size)."""
         return np.column_stack([self.functions(positions).values(self.grid), self.parameters(positions)])
 
     @cached_property

@@ -16,28 +16,37 @@ from .model import Model
 _PHASES = ("starting", "tuning", "sampling", "done")
 _FEW = 128
 _GOLDEN = (5**0.5 - 1) / 2
-_DEALS = 16
+_ASSIGNMENTS = 16
 
 
 def progress(draws: Draws) -> int:
     return _PHASES.index(draws.phase)
 
 
-def dealt(shares: Sequence[float], count: int, shift: float = 0.0) -> Floats:
-    """Whose each of so many draws is. Every stretch of them, such as half a chain, has about these shares."""
+def assign_components(shares: Sequence[float], count: int, shift: float = 0.0) -> Floats:
+    """Assigns draws to the parts of a mixture, so that any run of them has about the right shares.
+
+    Args:
+        shares: The parts' weights.
+        count: The number of draws.
+        shift: From 0 to 1. Another gives another assignment.
+
+    Returns:
+        Each draw's part, (count,).
+    """
     ranks = np.argsort(np.argsort((shift + _GOLDEN * np.arange(count)) % 1))
     return np.searchsorted(np.cumsum(shares) / np.sum(shares), (ranks + 0.5) / count)
 
 
 @dataclass(frozen=True)
-class _DealtFunctions(Functions):
+class _PooledFunctions(Functions):
     owners: Floats
 
     def chosen(self, draws: Any) -> Functions:
         return Functions(self.architecture, self.encoding, self.units, self.weights[draws])
 
     def subset(self, count: int) -> Functions:
-        """Expert after expert, as an even stride through the deal could favour one."""
+        """Expert after expert, as an even stride through the draws could favour one."""
         return self.chosen(np.argsort(self.owners, kind="stable")).subset(count)
 
 
@@ -47,7 +56,13 @@ class PooledDraws(Draws):
 
     @classmethod
     def of(cls, model: Model, parts: dict[str, tuple[float, Draws]], *, final: bool = True) -> "PooledDraws":
-        """`parts` has each expert's share and draws. Unless the shares are `final`, it is not done."""
+        """The mixture of the experts' draws.
+
+        Args:
+            model: That of the whole scene.
+            parts: By name, each expert's share and draws.
+            final: Whether the shares are. If not, the mixture is not done.
+        """
         counted = [draws for share, draws in parts.values() if share]
         worst = min(counted, key=lambda draws: (progress(draws), draws.converged, draws.method == "exact"))
         kept = {each.name: getattr(worst, each.name) for each in fields(worst)}
@@ -81,12 +96,12 @@ class PooledDraws(Draws):
     def functions(self) -> Functions:
         if self.method == "map":  # the best fit of a mixture is that of its heaviest part
             return self.model.with_weights(max(self._counted, key=lambda part: part[0])[1].functions.weights)
-        return self._functions(self._deal[0])
+        return self._functions(self._assignment[0])
 
     @property
     def mixed(self) -> Diagnostics | None:
         """Where the experts' chains have converged: their diagnostics, or these draws' own if those fail."""
-        return self._deal[1]
+        return self._assignment[1]
 
     @property
     def sampler_statistics(self) -> dict[str, Floats]:
@@ -95,26 +110,28 @@ class PooledDraws(Draws):
         if not self.done or not any(each):
             return {}
         exact = {"acceptance_rate": np.ones(1), "diverging": np.zeros(1, dtype=bool)}
-        return {name: _gathered([(own or exact)[name] for own in each], self._deal[0]) for name in exact}
+        return {
+            name: _gathered([(own or exact)[name] for own in each], self._assignment[0]) for name in exact
+        }
 
     @property
     def _counted(self) -> list[tuple[float, Draws]]:
         return [part for part in self.pooled.values() if part[0]]
 
     @cached_property
-    def _deal(self) -> tuple[Floats, Diagnostics | None]:
-        """Whose each draw is. All deals are right, so one that trips a check by chance is redone."""
+    def _assignment(self) -> tuple[Floats, Diagnostics | None]:
+        """Each draw's expert. Any assignment is valid, so one that fails a check by chance is redone."""
         inference = self.model.scene.inference
         shares = [share for share, _ in self._counted]
         count = self.count if self.done else min(self.count, _FEW)
         length, rest = divmod(count, inference.chains)
         settled = self.done and all(draws.converged for _, draws in self._counted)
         if self.diagnostics is None or not settled:
-            return dealt(shares, count), None
+            return assign_components(shares, count), None
         if len(shares) == 1 or rest or not can_be_judged(inference.chains, length):
-            return dealt(shares, count), self.diagnostics
-        for shift in np.arange(_DEALS) / _DEALS:
-            owners = dealt(shares, count, shift)
+            return assign_components(shares, count), self.diagnostics
+        for shift in np.arange(_ASSIGNMENTS) / _ASSIGNMENTS:
+            owners = assign_components(shares, count, shift)
             values = self.model.exported(self._functions(owners).weights / self.model.scales)
             found = with_kept(self.diagnostics, values.reshape(inference.chains, length, -1))
             if found.converged:
@@ -124,7 +141,7 @@ class PooledDraws(Draws):
     def _functions(self, owners: Floats) -> Functions:
         model = self.model
         weights = _gathered([draws.functions.weights for _, draws in self._counted], owners)
-        return _DealtFunctions(model.architecture, model.data.encoding, model.units, weights, owners)
+        return _PooledFunctions(model.architecture, model.data.encoding, model.units, weights, owners)
 
 
 def _gathered(parts: list[Floats], owners: Floats) -> Floats:

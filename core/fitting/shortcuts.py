@@ -15,7 +15,7 @@ import numpy as np
 import scipy
 
 from ..arrays import Floats
-from ..beliefs.cost import BLOCK
+from ..beliefs.kind import BLOCK
 from ..inference.chains import Chains
 from ..inference.target import Target, in_batches
 from ..likelihoods.base import Pooled
@@ -79,7 +79,7 @@ class PosteriorShortcuts:
 
 
 def compile_shortcuts(model: Model) -> None:
-    """Their own programs, so that the first rows do not wait for them."""
+    """Compiles the shortcuts' programs, so that the first rows do not wait for them."""
     target = model.target(beliefs=False, data=False)
     positions = np.zeros((1, model.architecture.size))
     total_misfits(model.density, target.arguments, positions)

@@ -79,7 +79,7 @@ class Stages:
 
 
 def prior_waits(model: Model) -> bool:
-    """Nobody looks at a large table's prior, so it waits until someone asks, unless odds depend on it."""
+    """Whether the prior is sampled only on demand: that of a large table, unless odds depend on it."""
     is_large = len(model.data) > 0 and model.method != "hmc" and model.scene.tabular
     return is_large and not (model.elicits and model.first_tilts)
 
@@ -93,7 +93,7 @@ def _left_out(model: Model) -> list[int]:
 
 
 def compile_for(model: Model) -> None:
-    """All that any edit of this model's beliefs and data will need."""
+    """Compiles all that any edit of this model's beliefs and data will need."""
     for method in {model.method, prior_method(model.scene, model.method, len(model.data))}:
         started = worker(model, "posterior", method)
         started.advance()

@@ -36,7 +36,16 @@ _HALVINGS = 5
 
 
 def penalties(model: Model, positions: Floats, tilts: Tilts) -> Floats:
-    """U at each of the positions (count, size)."""
+    """The beliefs' penalty U.
+
+    Args:
+        model: Gives the beliefs.
+        positions: Shape (count, size).
+        tilts: Of the beliefs with odds.
+
+    Returns:
+        Shape (count,).
+    """
     return _penalties(model, positions, model.target(beliefs=True, data=False, tilts=tilts).arguments)
 
 

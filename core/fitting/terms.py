@@ -9,16 +9,16 @@ import numpy as np
 
 from .. import limits
 from ..arrays import Floats
-from ..beliefs.cost import BLOCK, ODDS_SCALE, Cost, Subject
-from ..beliefs.direction_costs import Cosines
+from ..beliefs.direction_costs import CosinePenalty
 from ..beliefs.field import Field
+from ..beliefs.kind import BLOCK, ODDS_SCALE, Cost, Subject
 from ..beliefs.kinds import COSTS, kind_of
 from ..errors import at
 from ..likelihoods import Likelihood
 from ..models.family import FunctionFamily
 from ..programs import on_device
 from ..scene import Rows, Scene
-from ..units import Units
+from ..space import Units
 from .density import BELIEF_BLOCKS, Blocks, Odds, Terms
 from .functions import Functions
 
@@ -32,7 +32,7 @@ _SLOTS = 1 + limits.BELIEFS
 
 @dataclass(frozen=True, eq=False)
 class Clause:
-    """In the model's units, as the sampler and exported code both take it."""
+    """One imposed belief's rows in the model's units, as the sampler and exported code both take them."""
 
     index: int  # among the scene's beliefs
     cost: Cost
@@ -46,7 +46,7 @@ class Clause:
         return float(-0.85 * np.log2(1 - (self.odds or 0)))
 
     def tilted_part(self, functions: Functions, smoothing: float) -> Floats:
-        """For each draw, what this belief's tilt multiplies."""
+        """The statistic T that this belief's tilt multiplies, for each draw: (draws,). `smoothing` is δ."""
         inputs = functions.architecture.inputs
         f = Subject(
             np,
@@ -66,7 +66,7 @@ class Clause:
 
 
 def clauses_of(fields: Sequence[Field], scene: Scene, units: Units, *, minibatches: bool) -> list[Clause]:
-    """One for each of the imposed beliefs. For minibatches they have more points to draw from."""
+    """A clause for each imposed belief. For `minibatches` they have more points to draw from."""
     imposed = {index: field for index, field in enumerate(fields) if field.belief.imposed}
     most = CAPACITY // (2 * max(len(imposed), 1)) if minibatches else limits.POINTS_PER_BELIEF
     clauses = []
@@ -94,7 +94,14 @@ class TermsBuilder:
     def build(
         self, clauses: list[Clause], tilts: dict[int, float], rows: Rows, *, minibatches: bool
     ) -> Terms:
-        """For these of the scene's beliefs and rows. `tilts` are by the index of each belief with odds."""
+        """The arguments of the density.
+
+        Args:
+            clauses: The beliefs to impose.
+            tilts: By the index of each belief with odds.
+            rows: The data to fit, which may be none.
+            minibatches: Whether it is for an optimiser, and not for HMC.
+        """
         scene = self.scene
         dtype = self.family.dtype
         tables, odds = self._belief_tables(clauses, tilts, minibatches=minibatches)
@@ -122,7 +129,9 @@ class TermsBuilder:
             return _by_slot(clauses, tilts, inputs)
         join = _mixed if minibatches else np.concatenate
         tables = {}
-        for name in [Cosines.name] if scene.sketchable else sorted({clause.cost.name for clause in clauses}):
+        for name in (
+            [CosinePenalty.name] if scene.sketchable else sorted({clause.cost.name for clause in clauses})
+        ):
             tables[name] = join([_no_rows(name, inputs), *(c.rows for c in clauses if c.cost.name == name)])
         return tables, None
 

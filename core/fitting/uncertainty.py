@@ -34,8 +34,8 @@ from .workers import Worker, firm_posterior, free_draws, held_firm, random_strea
 Drawing: TypeAlias = Generator[None, None, Draws]
 
 _PROPOSALS = 8  # for each draw that is wanted
-_GLIMPSE = 8  # iterations, by which beliefs are judged on the way
-_NUDGE = 0.3  # in standard deviations
+_PREVIEW_ITERATIONS = 8  # iterations, by which beliefs are judged on the way
+_DELTA = 0.3  # in standard deviations
 
 
 class Sampling:
@@ -67,12 +67,12 @@ class Sampling:
 
 @cached(WeakKeyDictionary(), key=lambda fitted, _: fitted, lock=threading.Lock())
 def sampling_of(fitted: Draws, tilts: Tilts) -> Sampling:
-    """For a finished fit by MAP, of the posterior with its beliefs."""
+    """The posterior draws, with the beliefs, that stand in for a finished fit by MAP. They are made once."""
     return Sampling(partial(_with_beliefs, fitted.model, _best_weights(fitted), fitted.stiffened, tilts))
 
 
 def without_beliefs(alone: Draws) -> Drawing:
-    """From a finished fit to the rows alone, by any method.
+    """Draws of the posterior without beliefs, from a finished fit to the rows alone by any method.
 
     If the draws do not have `has_data`, the rows are in their model's family, whose prior they are.
     """
@@ -80,7 +80,7 @@ def without_beliefs(alone: Draws) -> Drawing:
     if alone.method == "hmc":
         return alone
     if answers_by_hmc(model.scene, model.data, model.family):
-        return (yield from _finished(worker(model, "data_alone", "hmc")))
+        return (yield from worker(model, "data_alone", "hmc").steps())
     return free_draws(of_family(model, laplace(model, model.with_weights(_best_weights(alone)))))
 
 
@@ -93,23 +93,15 @@ def _best_weights(fitted: Draws) -> Floats:
     return fitted.approximation.mean[None]
 
 
-def _finished(fitting: Worker) -> Drawing:
-    while True:
-        fitting.advance()
-        if (draws := fitting.draws()).done:
-            return draws
-        yield
-
-
 def _with_beliefs(model: Model, best: Floats, stiffened: dict[int, Belief], tilts: Tilts) -> Drawing:
     model = with_stiffened(model, stiffened)
     if answers_by_hmc(model.scene, model.data, model.family):
-        return (yield from _finished(firm_posterior(model, "hmc", tilts)))
+        return (yield from firm_posterior(model, "hmc", tilts).steps())
     linear = of_family(model, laplace(model, model.with_weights(best)))
     yield
     if not model.has_beliefs:
         return free_draws(linear)
-    return (yield from _finished(held_firm(linear, lambda varied: _within_beliefs(varied, tilts))))
+    return (yield from held_firm(linear, lambda varied: _within_beliefs(varied, tilts)).steps())
 
 
 def _within_beliefs(linear: Model, tilts: Tilts) -> Worker:
@@ -133,9 +125,9 @@ def _chains(linear: Model, tilts: Tilts, rng: np.random.Generator) -> Worker:
     target = linear.target(beliefs=True, data=False, tilts=tilts)
     terms = target.arguments
     start = linear.architecture.starting_weights(linear.units, rng)
-    nudges = _NUDGE * np.eye(size, len(start))
+    nudges = _DELTA * np.eye(size, len(start))
     below, above = (in_batches(_gradient, linear.density, start + each, terms) for each in (-nudges, nudges))
-    curvature = (below - above)[:, :size] / (2 * _NUDGE)
+    curvature = (below - above)[:, :size] / (2 * _DELTA)
     stiffness, axes = scipy.linalg.eigh((curvature + curvature.T) / 2)
     turned = terms.family._replace(basis=np.asarray(terms.family.basis) @ axes)
     terms = terms._replace(family=on_device(turned, linear.family.dtype))
@@ -151,7 +143,7 @@ def _chains(linear: Model, tilts: Tilts, rng: np.random.Generator) -> Worker:
     )
 
     def draws() -> Draws:
-        shown = sampler.iterations()[0 if sampler.phase == "done" else -_GLIMPSE :]
+        shown = sampler.iterations()[0 if sampler.phase == "done" else -_PREVIEW_ITERATIONS :]
         positions = [coordinates @ axes.T for coordinates in shown]
         return Draws(linear, "hmc", positions, sampler.phase, sampler.diagnostics, sampler.trace.history())
 

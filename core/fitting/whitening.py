@@ -37,7 +37,7 @@ _MOST_TERMS = 512
 # than it saves. Above the second, single precision could not follow it.
 _LEAST_STIFFNESS = 10
 _MOST_STIFFNESS = 3_000
-_NUDGE = 0.01
+_DELTA = 0.01
 
 
 class Whitening(NamedTuple):
@@ -63,7 +63,7 @@ class Whitened:
         self.target = Target(self._density, (target.arguments, jax.device_put(self._whitening)), mirror, mass)
 
     def to_coordinates(self, positions: Floats, rng: np.random.Generator) -> Floats:
-        """(chains, size + _DIRECTIONS), with a fresh w."""
+        """Coordinates (chains, size + _DIRECTIONS) for positions (chains, size), with a fresh w."""
         whitening = self._whitening
         coordinates = np.pad(positions.astype(float), ((0, 0), (0, _DIRECTIONS)))
         linear = self._density.density.linear
@@ -80,7 +80,7 @@ class Whitened:
         return coordinates
 
     def to_positions(self, coordinates: Floats) -> Floats:
-        """For coordinates (…, size + _DIRECTIONS)."""
+        """Positions (..., size) for coordinates (..., size + _DIRECTIONS)."""
         flat = self._transported(coordinates.reshape(-1, coordinates.shape[-1]))
         return (
             flat[:, : coordinates.shape[-1] - _DIRECTIONS]
@@ -174,13 +174,22 @@ def _position_and_matrix(density: _Density, coordinates: Array, arguments: Any) 
 
 
 def whitening_of(model: Model, target: Target, positions: Floats) -> Whitening | None:
-    """From the chains' positions (chains, size). None where the rows say too little."""
+    """Fits the stand-in for the rows.
+
+    Args:
+        model: Gives the rows.
+        target: The density that is sampled.
+        positions: The chains', (chains, size).
+
+    Returns:
+        None where the rows say too little for whitening to pay.
+    """
     positions = positions[:_CHAINS]
     functions = model.functions(positions)
     rows = model.data.sample(_ROWS)
     share = len(rows) / len(model.data)
     points = model.units.inputs.to_scaled(rows.x)
-    nodes = _spread_out(points)
+    nodes = _farthest_point_sample(points)
     roots = np.sqrt(_precisions(model, functions, rows) / share)
     terms = _terms_at(model, target, positions, np.concatenate([nodes, points]))
     at_nodes, at_rows = terms[:, :_NODES], terms[:, _NODES:] * roots
@@ -195,7 +204,7 @@ def whitening_of(model: Model, target: Target, positions: Floats) -> Whitening |
 
 
 def blank_whitening(model: Model, target: Target) -> Whitening:
-    """Of the shapes of any other, to compile with."""
+    """A whitening of zeros with the shapes of any other, to compile with."""
     inputs = model.architecture.inputs
     _terms_at(model, target, np.zeros((1, model.architecture.size)), np.zeros((1, inputs)))
     return Whitening(
@@ -206,8 +215,8 @@ def blank_whitening(model: Model, target: Target) -> Whitening:
     )
 
 
-def _spread_out(points: Floats) -> Floats:
-    """_NODES of them, each as far as can be from those before it. A few distinct ones are repeated."""
+def _farthest_point_sample(points: Floats) -> Floats:
+    """_NODES of the points, each as far as can be from those before it. A few distinct ones repeat."""
     chosen = [0]
     distances = np.full(len(points), np.inf)
     while len(chosen) < _NODES:
@@ -260,10 +269,10 @@ def _own_basis(model: Model, functions: Functions, rows: Rows, share: float) -> 
     if not count:
         return np.eye(0)
     values = functions.values(rows.x)
-    steps = np.vstack([np.zeros(count), _NUDGE * np.eye(count)])
+    steps = np.vstack([np.zeros(count), _DELTA * np.eye(count)])
     here, *nudged = (
         model.likelihood.log_density(values, rows, fit._replace(own=fit.own + step)) for step in steps
     )
-    scores = np.nan_to_num((np.array(nudged) - here).reshape(count, -1) / _NUDGE, posinf=0, neginf=0)
+    scores = np.nan_to_num((np.array(nudged) - here).reshape(count, -1) / _DELTA, posinf=0, neginf=0)
     information, axes = np.linalg.eigh(scores @ scores.T / (len(values) * share))
     return np.asarray(axes / np.sqrt(1 + np.maximum(information, 0)))

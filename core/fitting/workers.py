@@ -6,7 +6,7 @@ that is large enough for every table would slow the fits in which the belief is 
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Literal, TypeAlias
@@ -59,6 +59,14 @@ class Worker:
             self.advance()
         return found
 
+    def steps(self) -> Generator[None, None, Draws]:
+        """Advances at least once and then to the end, and yields between iterations."""
+        while True:
+            self.advance()
+            if (found := self.draws()).done:
+                return found
+            yield
+
 
 def random_stream(model: Model, name: str, *index: int) -> np.random.Generator:
     """The generator that the scene's seed gives to the distribution of this name."""
@@ -79,6 +87,9 @@ def worker(
     """Starts on one distribution of a model.
 
     Args:
+        model: What is fitted.
+        name: The distribution.
+        method: HMC, VI or MAP.
         tilts: Of the beliefs with odds. The prior's worker finds those that the others are given.
         without: The index of a belief to leave out.
     """
@@ -191,7 +202,13 @@ def firm_posterior(model: Model, method: Method, tilts: Tilts = None, without: i
 
 
 def held_firm(model: Model, start: Callable[[Model], Worker], without: int | None = None) -> Worker:
-    """The same for any way of drawing the posterior of this model, or of one with stiffer beliefs."""
+    """A worker that starts over with stiffer beliefs whenever the rows outweigh a firm one.
+
+    Args:
+        model: With the beliefs as they were stated.
+        start: Makes a worker for the posterior of this model, or of one with stiffer beliefs.
+        without: The index of a belief that `start` leaves out.
+    """
     fitting = _Stiffening(model, start, without)
     return Worker(fitting.advance, fitting.draws, fitting.hurry)
 

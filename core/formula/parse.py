@@ -215,7 +215,13 @@ _INVERSES = {"log": "exp({})", "ln": "exp({})", "log10": "10^({})", "log2": "2^(
 
 
 def right_side(text: str, inputs: Sequence[str], output: str) -> str:
-    """Of `y = …`, `f(x) = …` or `log(y) = …`, as a formula of the inputs. Any other text is left as it is."""
+    """The right side of `y = …`, `f(x) = …` or `log(y) = …`, as a formula for the output itself.
+
+    Args:
+        text: As it was typed. Any other text is left as it is.
+        inputs: The names of the features.
+        output: The name of the output.
+    """
     if len(text) > limits.FORMULA_LENGTH or (equation := _EQUATION.fullmatch(text)) is None:
         return text
     name = (equation["name"] or "").strip("`")

@@ -29,7 +29,7 @@ def variables(node: Node) -> set[str]:
 
 
 def substituted(node: Node, values: Mapping[str, Node]) -> Node:
-    """With these in place of its variables."""
+    """The tree with these `values` in place of its variables."""
     if isinstance(node, Call):
         return Call(node.operation, tuple(substituted(each, values) for each in node.arguments))
     return values.get(node, node) if isinstance(node, str) else node

@@ -81,7 +81,12 @@ def can_be_judged(chains: int, length: int) -> bool:
 
 
 def with_kept(whole: Diagnostics, values: Floats) -> Diagnostics:
-    """Those of whole chains, made worse if the draws that are handed on (chains, draws, quantities) fail."""
+    """The diagnostics of whole chains, made worse if the draws that are handed on fail.
+
+    Args:
+        whole: Those diagnostics.
+        values: The draws that are handed on, (chains, draws, quantities).
+    """
     return _finished(judging_kept(whole, values))
 
 
@@ -164,7 +169,7 @@ class History(NamedTuple):
 
 
 def thinned(iterations: list[Floats], length: int) -> Floats:
-    """Of entries (chains, …), up to `length` evenly spaced ones, as (chains, length, …)."""
+    """Up to `length` evenly spaced iterations, each (chains, …), as (chains, length, …)."""
     kept = np.linspace(0, len(iterations) - 1, min(len(iterations), length)).astype(int)
     return np.stack([iterations[index] for index in kept], axis=1)
 

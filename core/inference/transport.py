@@ -51,7 +51,7 @@ class Frame(NamedTuple):
 
     @classmethod
     def bent(cls, positions: Floats) -> "Frame":
-        """The same, with each axis regressed on polynomials of the wider ones where that narrows it much."""
+        """As `of`, with each axis regressed on polynomials of the wider ones where that narrows it much."""
         whole = cls.of(positions)
         count, size = positions.shape
         powers = _powers(size)
@@ -75,7 +75,7 @@ class Frame(NamedTuple):
         return cls(whole.centre + shift[:, 0], basis, bends)
 
     def to_positions(self, coordinates: Any) -> Any:
-        """For (…, size), in NumPy or JAX."""
+        """Positions for coordinates, both (…, size), in NumPy or JAX."""
         return self.centre + coordinates @ self.basis.T + _monomials(coordinates) @ self.bends.T
 
     def to_coordinates(self, positions: Floats) -> Floats:

@@ -19,7 +19,7 @@ from scipy.special import expit, logit
 from ..arrays import Floats
 from ..errors import InputError
 from ..scene import Dataset, Rows, Scaling, Scene
-from ..units import Units
+from ..space import Units
 
 PREDICTIVE_DRAWS = 2_000
 STAN_VALUES = ("vector[observed * N] y;",)
@@ -88,7 +88,7 @@ class Likelihood(ABC):
         """For a caption, as in "Poisson counts"."""
 
     def given(self, scene: Scene, rows: Rows) -> "Likelihood":
-        """An equal one, whose own parameters have the priors that suit these rows."""
+        """An equal likelihood, whose own parameters have the priors that suit these rows."""
         return self
 
     def own_count(self, features: int) -> int:
@@ -100,7 +100,7 @@ class Likelihood(ABC):
         return self
 
     def rivals(self, scene: Scene, rows: Rows) -> list[Rival]:
-        """What to compare it with. Of those that fit about equally well, the first is proposed."""
+        """Likelihoods to compare it with. Of those that fit about equally well, the first is proposed."""
         return []
 
     @abstractmethod
@@ -108,21 +108,36 @@ class Likelihood(ABC):
         """Checks the scene's output, and gives the function's default range: None for that of the rows."""
 
     def expected(self, values: Floats) -> Floats:
-        """From the function's scale to the stated one."""
+        """The inverse link: values of any shape from the function's scale to the stated one."""
         return values
 
     def link(self, stated: Any) -> Any:
-        """From the stated scale to the function's."""
+        """The link function: values of any shape from the stated scale to the function's."""
         return stated
 
     def linked_tolerance(self, stated: Floats, tolerance: float, scene: Scene) -> tuple[Floats, Floats]:
-        """Stated values that can be reached, and how far `tolerance` goes at each along the output's axis."""
+        """Carries a tolerance through the link.
+
+        Args:
+            stated: Values on the stated scale, (points,).
+            tolerance: On that scale too.
+            scene: Says whether the output is modelled by its logarithm.
+
+        Returns:
+            The nearest values that can be reached, and the tolerance at each along the output's axis.
+        """
         if scene.models_logarithm:
             return stated, np.log1p(tolerance / stated)
         return stated, np.full(len(stated), tolerance)
 
     def constants(self, scene: Scene, output: Scaling, rows: int) -> dict[str, Any]:
-        """What `misfit` and `loss` take. `output` leads from the model's scale to the function's."""
+        """The scene's numbers that `misfit` and `loss` take.
+
+        Args:
+            scene: Resolved.
+            output: Leads from the model's scale to the function's.
+            rows: How many are fitted.
+        """
         return {"to_linear": [output.centre[0], output.half_width[0]]}
 
     @abstractmethod
@@ -150,7 +165,17 @@ class Likelihood(ABC):
         return False
 
     def condensed(self, pool: Pool, rows: Rows, scene: Scene, units: Units) -> Floats:
-        """If so: fewer rows with the same loss up to a constant, as place, `targets` and weight."""
+        """Where it `condenses`: fewer rows with the same loss up to a constant.
+
+        Args:
+            pool: Sums values over the rows at each place.
+            rows: All that are fitted.
+            scene: Resolved.
+            units: The model's.
+
+        Returns:
+            Shape (fewer rows, columns): the point in the model's units, its `targets`, and a weight.
+        """
         raise NotImplementedError
 
     def integrates_noise(self, scene: Scene) -> bool:
@@ -160,7 +185,7 @@ class Likelihood(ABC):
     def integrated_noise(
         self, misfits: Floats, constants: Mapping[str, Any], rng: np.random.Generator
     ) -> Floats:
-        """If so: a draw of it for each sum of all rows' misfits."""
+        """Where it `integrates_noise`: a draw of the noise for each total misfit, both (draws,)."""
         raise NotImplementedError
 
     def loss(self, xp: ModuleType, misfit: Any, constants: Mapping[str, Any]) -> Any:
@@ -182,7 +207,17 @@ class Likelihood(ABC):
 
     @abstractmethod
     def simulate(self, values: Floats, at: Sites, fit: Fit, rng: np.random.Generator) -> Floats:
-        """An observation for each of the function's `values` (draws, points)."""
+        """Draws new observations.
+
+        Args:
+            values: Draws of the function, (draws, points).
+            at: Where they are made.
+            fit: Has the same draws of the own parameters.
+            rng: The source of the noise.
+
+        Returns:
+            Shape (draws, points), in the data's units.
+        """
 
     def predictive(self, values: Floats, at: Sites, fit: Fit, levels: list[float]) -> Floats:
         """Quantiles of the predictive distribution.
@@ -205,23 +240,42 @@ class Likelihood(ABC):
         return None
 
     def leverages(self, values: Floats, rows: Rows, fit: Fit) -> Floats:
-        """For each row, the Pareto k that theory gives its leave-one-out weights, or else −∞."""
+        """The Pareto k that theory gives each row's leave-one-out weights, or else −∞.
+
+        Args:
+            values: Draws of the function at the rows, (draws, rows).
+            rows: The observations.
+            fit: Has the same draws of the own parameters.
+
+        Returns:
+            Shape (rows,).
+        """
         return np.full(len(rows), -np.inf)
 
     @abstractmethod
     def precisions(self, values: Floats, rows: Rows, fit: Fit, rng: np.random.Generator) -> Floats:
-        """Each row's Fisher information about the function, or its logarithm, at one draw's `values`."""
+        """Each row's Fisher information about the function, or on a log axis about its logarithm.
+
+        Args:
+            values: One draw of the function at the rows, (rows,).
+            rows: The observations.
+            fit: Its first draw of the own parameters is used.
+            rng: For a noise that was marginalised out.
+
+        Returns:
+            Shape (rows,).
+        """
 
     @abstractmethod
     def metrics(self, predicted: Floats, rows: Rows) -> dict[str, float | None]:
-        """Scores by name, for the summary."""
+        """Scores by name, for the summary, of predictions (rows,) on the stated scale."""
 
     @abstractmethod
     def exported(self, library: str, scene: Scene, units: Units) -> str:
         """Lines of "numpyro" or "pymc" code that observe `y`, given `x`, `size` and the values `f`."""
 
     def stan_code(self, scene: Scene) -> StanCode:
-        """The same in Stan."""
+        """The lines of Stan that observe `y`."""
         raise InputError(f"{self.words} cannot be written in Stan.")
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError
 from ..scene import Rows, Scaling, Scene
-from ..units import Units
+from ..space import Units
 from .base import STAN_COUNTS, Fit, LogitLikelihood, Pool, Sites, StanCode, observed
 
 

@@ -13,7 +13,7 @@ from scipy.special import betaln, expit, log_expit, rel_entr
 
 from ..arrays import Floats
 from ..scene import Rows, Scaling, Scene
-from ..units import Units
+from ..space import Units
 from .base import STAN_COUNTS, Fit, LogitLikelihood, Sites, StanCode, observed
 from .counts import (
     FARTHEST,

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..scene import Rows, Scene
-from ..units import Units
+from ..space import Units
 from .base import Fit, Likelihood, Pool, Rival, spread_of, standard_normal
 
 # The concentration c has  log c ~ N(log 20, 2²). As it grows, the extra scatter vanishes.

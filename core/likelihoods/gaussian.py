@@ -14,7 +14,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..scene import Rows, Scaling, Scene
-from ..units import Units
+from ..space import Units
 from .base import STAN_VALUES, Fit, Likelihood, Pool, StanCode, observed, spread_of
 from .measurement import LocationScaleLikelihood, recycled
 from .noise_prior import USUAL
@@ -123,8 +123,10 @@ class Gaussian(LocationScaleLikelihood):
         spread = np.full(max(_NOISE_DRAWS, least), (scale * scene.output_scaling.half_width[0]) ** 2)
         if fit.at_rows is not None:
             rows, values = fit.at_rows()
-            unbent = scene.output_scaling.unbent
-            squares = len(fit.data) * np.mean((unbent(values) - unbent(rows.y)) ** 2, axis=1)
+            log_transformed = scene.output_scaling.log_transformed
+            squares = len(fit.data) * np.mean(
+                (log_transformed(values) - log_transformed(rows.y)) ** 2, axis=1
+            )
             spread += np.resize(squares, len(spread)) / 2
             shape += len(fit.data) / 2
         return np.asarray(np.sqrt(spread / rng.gamma(shape, size=len(spread))))

@@ -77,9 +77,9 @@ class LocationScaleLikelihood(Likelihood):
         return found
 
     def log_density(self, values: Floats, rows: Rows, fit: Fit) -> Floats:
-        unbent = fit.scene.output_scaling.unbent
+        log_transformed = fit.scene.output_scaling.log_transformed
         levels = self.noise_levels(rows.x, fit, len(values), np.random.default_rng(fit.scene.seed))
-        squares = ((unbent(rows.y) - unbent(values)) / levels) ** 2
+        squares = ((log_transformed(rows.y) - log_transformed(values)) / levels) ** 2
         if (freedom := self.degrees_of_freedom(fit, len(values))) is None:
             standard = -(squares + np.log(2 * np.pi)) / 2
         else:
@@ -93,7 +93,9 @@ class LocationScaleLikelihood(Likelihood):
         if self.degrees_of_freedom(fit, 1) is not None:
             return super().leverages(values, rows, fit)
         levels = self.noise_levels(rows.x, fit, len(values), np.random.default_rng(fit.scene.seed))
-        return np.asarray(fit.scene.output_scaling.unbent(values).var(axis=0) / np.mean(levels**2, axis=0))
+        return np.asarray(
+            fit.scene.output_scaling.log_transformed(values).var(axis=0) / np.mean(levels**2, axis=0)
+        )
 
     def simulate(self, values: Floats, at: Sites, fit: Fit, rng: np.random.Generator) -> Floats:
         levels = self.noise_levels(at.x, fit, len(values), rng)

@@ -13,7 +13,7 @@ from scipy.special import betaln, gammaln, kl_div, xlogy
 from ..arrays import Floats
 from ..errors import InputError
 from ..scene import Rows, Scaling, Scene
-from ..units import Units
+from ..space import Units
 from .base import STAN_COUNTS, Fit, Sites, StanCode, observed
 from .counts import (
     FARTHEST,

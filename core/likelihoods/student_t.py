@@ -18,7 +18,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..scene import Rows, Scaling, Scene
-from ..units import Units
+from ..space import Units
 from .base import STAN_VALUES, Fit, Pool, StanCode, observed, spread_of, standard_normal
 from .counts import stirling_remainder
 from .measurement import LocationScaleLikelihood, basis_size, knots_and_width, log_scale_basis, recycled

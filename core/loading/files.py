@@ -1,24 +1,31 @@
-"""Reading and writing scenes, and what a scene may name depending on where it came from."""
+"""Reading and writing scenes: as files, and packed into one word for an address or a figure's metadata.
 
+What a scene may name depends on where it came from. A packed one is "1." and zlib-compressed JSON in
+base64url.
+"""
+
+import base64
+import binascii
 import json
 import os
 import re
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from priorpad.assets import ROOT
 
+from .. import limits
 from ..errors import InputError, at, quote, suggest
 from ..scene.code import look_in, refuse_code
 from ..scene.data import Data
+from ..scene.fields import validate
 from ..scene.schema import FORMAT_VERSION, Scene
 from ..scene.simulator import AnyScene, SimulatorScene
-from ..scene.validate import validate
 from ..tables import decode, read_bytes
 from ..tables.files import is_workbook
 from .migrations import migrated
-from .packing import is_figure, stamped
 from .resolve import resolve
 from .resolve_simulator import resolve_simulator
 
@@ -26,9 +33,14 @@ SceneSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | AnyScene
 
 _KINDS: dict[str, type[AnyScene]] = {"network": Scene, "simulator": SimulatorScene}
 
+_VERSION = "1"
+_MARK = "priorpad-figure:"
+_CUT_SHORT = "it is cut short, so the scene in it cannot be read. Ask for the whole of it, or for the file."
+_DAMAGED = "it is damaged, so the scene in it cannot be read. Ask for it again, or for the file."
+
 
 def builtin_scenes(*, downloads: bool = False) -> dict[str, Path]:
-    """With `downloads`, also those whose table has to be fetched."""
+    """The built-in scenes' files by name. With `downloads`, also those whose table has to be fetched."""
     return {
         path.stem: path for path in sorted((ROOT / "scenes").glob("**/*.json" if downloads else "*.json"))
     }
@@ -68,7 +80,11 @@ def load(source: SceneSource) -> AnyScene:
 
 
 def load_untrusted(source: bytes | Mapping[str, Any]) -> AnyScene:
-    """A resolved scene from a visitor, or a figure's first. It cannot name a file or code on the server."""
+    """As `load`, for a visitor's scene, which cannot name a file or code on the server.
+
+    Args:
+        source: A scene's JSON text or plain values, or a figure's file, of which the first panel is taken.
+    """
     if isinstance(source, bytes):
         source = carried(source)["panels"][0]["scene"] if is_figure(source) else parse_json(source)
     if isinstance(source, Mapping):
@@ -149,7 +165,7 @@ def _is_table(content: bytes) -> bool:
 
 
 def parse_json(content: bytes) -> dict[str, Any]:
-    """Raises InputError with the cause, and the place where there is one."""
+    """A scene's JSON object. Raises InputError with the cause, and the place where there is one."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
@@ -181,3 +197,58 @@ def parse_json(content: bytes) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise InputError(f"a scene is a JSON object in braces, not {quote(document)}.")
     return document
+
+
+def pack(document: Any) -> str:
+    """JSON values as a word that `unpack` accepts, however well they compress."""
+    text = json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode()
+    packed = zlib.compress(text, 9 if len(text) < 100_000 else 1)
+    if len(text) > _most_unpacked(len(packed)):
+        weaker = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+        packed = weaker.compress(text) + weaker.flush()
+    return f"{_VERSION}.{base64.urlsafe_b64encode(packed).decode().rstrip('=')}"
+
+
+def unpack(word: str) -> bytes:
+    """The JSON text in a word. Raises InputError if it is damaged, cut short or too large."""
+    version, _, body = word.strip().partition(".")
+    if version != _VERSION:
+        later = re.fullmatch(r"[2-9]\d?", version) and body
+        raise InputError("a later priorpad made it. Upgrade to open it." if later else _DAMAGED)
+    try:
+        body = body[:-1] if len(body) % 4 == 1 else body
+        packed = base64.b64decode(body + "=" * (-len(body) % 4), b"-_", validate=True)
+        reader = zlib.decompressobj()
+        most = _most_unpacked(len(packed))
+        text = reader.decompress(packed, most + 1)
+    except (binascii.Error, ValueError, zlib.error):
+        raise InputError(_DAMAGED) from None
+    if len(text) > most:
+        raise InputError(f"it unpacks to more than {most:,} bytes, which is past the limit.")
+    if not reader.eof:
+        raise InputError(_CUT_SHORT)
+    return text
+
+
+def stamp(document: Any) -> str:
+    """What a figure's metadata holds. It is found again by its mark, with no parser for any format."""
+    return f"{_MARK}{pack(document)}!"
+
+
+def is_figure(content: bytes) -> bool:
+    """Whether the file begins as a PNG, PDF, SVG or HTML file does."""
+    return content[:200].removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"\x89PNG", b"%PDF", b"<"))
+
+
+def stamped(content: bytes) -> bytes:
+    """The JSON text that `stamp` put into a figure's file."""
+    found = re.search(re.escape(_MARK.encode()) + rb"([0-9]+\.[\w-]*)!", content)
+    if found is None:
+        raise InputError(
+            "it carries no scene. Its author left the scene out, or another program has saved it since."
+        )
+    return unpack(found[1].decode())
+
+
+def _most_unpacked(size: int) -> int:
+    return min(limits.FILE_BYTES, max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * size))

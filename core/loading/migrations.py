@@ -9,7 +9,7 @@ Document: TypeAlias = dict[str, Any]
 
 
 def migrated(document: Document, kind: str) -> Document:
-    """The same scene in the present format."""
+    """A scene's plain values in the present format. `kind` is "network" or "simulator"."""
     version = document.get("priorpad")
     if version != 1 or isinstance(version, bool):
         return document

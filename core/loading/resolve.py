@@ -1,32 +1,26 @@
-"""Check a scene as a whole and fill in the defaults that shape its prior."""
+"""Check a scene as a whole, and fill in the defaults of its axes, its output and its model."""
 
-from collections import Counter
-from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
 
-from .. import formula, limits
+from .. import limits
 from ..arrays import Floats
-from ..beliefs.kinds import check_kinds, firm_strength
-from ..beliefs.push import default_reach
+from ..beliefs.kinds import check_kinds
 from ..errors import InputError, at, quote
 from ..likelihoods import Likelihood, likelihood_of
 from ..models.kind import model_kind
-from ..scene.beliefs import Belief
-from ..scene.counts import check_size_column
-from ..scene.dataset import Dataset, load_dataset, remember_dataset
-from ..scene.fields import Span
-from ..scene.places import usual_value, value_of
-from ..scene.schema import Input, NetworkInput, Output, Scene, indicator_name
-from ..scene.slices import Slice
-from ..scene.validate import validate
+from ..scene.dataset import Dataset, check_size_column, load_dataset, remember_dataset
+from ..scene.fields import Span, validate
+from ..scene.places import Slice, usual_value, value_of
+from ..scene.schema import Input, NetworkInput, Output, Scene, check_on_axis, indicator_name
 from ..tables import Table
-from .check_regions import check_box, check_region
-from .elicitation_checks import check_elicited, with_axes, with_whole_places
-from .log_axes import check_log_axes, with_break
+from .resolve_beliefs import check_elicited, check_unique, resolve_beliefs, with_axes, with_whole_places
 
 AnyInput = TypeVar("AnyInput", bound=Input)
+
+# With no rows to go by, the logarithmic part reaches down to this share of the range's top.
+_LOWEST_SHARE = 0.005
 
 
 def resolve(scene: Scene) -> Scene:
@@ -63,7 +57,7 @@ def resolve(scene: Scene) -> Scene:
     remember_dataset(scene, data)
     scene = with_whole_places(scene)
     check_elicited(scene)
-    if scene.view and (scene.view.along or scene.view.by or scene.view.at):
+    if scene.view and scene.view.names_a_slice:
         Slice.of(scene, scene.view)
     return scene.model_copy(update={"model": model_kind(scene).completed(scene, data)})
 
@@ -129,7 +123,13 @@ def _check_evaluation(scene: Scene, data: Dataset) -> None:
 
 
 def resolve_input(axis: AnyInput, values: Floats, index: int) -> AnyInput:
-    """Input number `index` with its range, which by default is that of its column `values`."""
+    """An input with its range, which by default is that of its column.
+
+    Args:
+        axis: The input.
+        values: Its column, (rows,) in the user's units.
+        index: Its place among the inputs, for messages.
+    """
     if axis.range is not None:
         return axis
     with at(f"inputs[{index}]"):
@@ -163,47 +163,6 @@ def _span(values: Floats) -> Span:
     return low - margin, high + margin
 
 
-def resolve_beliefs(
-    beliefs: Sequence[Belief], names: Sequence[str], inputs: Sequence[NetworkInput] = ()
-) -> tuple[Belief, ...]:
-    """With their defaults, once guides and regions are checked against the features' `names`."""
-    check_unique("beliefs' ids", [belief.id for belief in beliefs if belief.id is not None])
-    for index, belief in enumerate(beliefs):
-        with at(f"beliefs[{index}].guide"):
-            _check_guide(belief, names)
-        with at(f"beliefs[{index}].region"):
-            check_region(belief.region, names, "input", inputs)
-        if not inputs and (belief.only or belief.axes):
-            raise InputError(f"beliefs[{index}]: 'only' and 'axes' are for a network or a formula.")
-        with at(f"beliefs[{index}].only"):
-            check_box(belief.only or {}, names, "input", inputs)
-        if not belief.has_reach and belief.epsilon is not None:
-            raise InputError(f'beliefs[{index}].epsilon: only the forms "push" and "hint" have a reach.')
-    return tuple(_with_defaults(belief, len(names), of_a_simulator=not inputs) for belief in beliefs)
-
-
-def _with_defaults(belief: Belief, features: int, *, of_a_simulator: bool) -> Belief:
-    unstated = belief.strength is None
-    formless = belief.guided and not belief.axes and "form" not in belief.model_fields_set
-    if formless and unstated and features > 2 and not of_a_simulator:
-        # Among many inputs a fit can meet a cosine by growing steep in the others.
-        belief = belief.model_copy(update={"form": "slope"})
-    usual = firm_strength(belief, features)
-    strength = usual if unstated and belief.probability is None else belief.strength
-    firm = (unstated if belief.firm is None else belief.firm) and (strength or 0) >= usual
-    reach = (belief.epsilon or default_reach(features)) if belief.has_reach else None
-    return belief.model_copy(
-        update={"strength": strength, "firm": (firm and not of_a_simulator) or None, "epsilon": reach}
-    )
-
-
-def check_unique(place: str, names: Sequence[str]) -> None:
-    """Raises InputError for a name that stands twice."""
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise InputError(f"{place}: the name {quote(name)} is used twice.")
-
-
 def _check_size(scene: Scene, table: Table) -> None:
     if table.size * len(scene.features) > limits.ENCODED_VALUES:
         raise InputError(
@@ -219,16 +178,40 @@ def _check_size(scene: Scene, table: Table) -> None:
         )
 
 
-def _check_guide(belief: Belief, names: Sequence[str]) -> None:
-    drawn_on = len(belief.axes or names)
-    hint = ' With more, name its "axes".' if len(names) > drawn_on or len(names) > 2 else ""
-    if isinstance(belief.guide, str):
-        used = formula.variables(formula.parse(belief.guide, names))
-        if belief.axes and not used <= set(belief.axes):
-            raise InputError(f"it uses {quote(min(used - set(belief.axes)))}, which is not among its axes.")
-    elif belief.guide_curve is not None and drawn_on != 1:
-        raise InputError(f"a curve needs a scene with one input; use strokes for two.{hint}")
-    elif belief.strokes is not None and drawn_on != 2:
-        raise InputError(f"strokes need a scene with two inputs; use a curve for one.{hint}")
-    elif belief.axes and (belief.learned or callable(belief.guide)):
-        raise InputError('only a formula or a drawing can have "axes".')
+def with_break(axis: NetworkInput, values: Floats, index: int) -> NetworkInput:
+    """An input with `linear_below` set if it is a log axis that holds 0, and unset otherwise.
+
+    Args:
+        axis: The input.
+        values: Its column, (rows,) in the user's units.
+        index: Its place among the inputs, for messages.
+    """
+    given = [*(axis.range or ()), *values[values == 0][:1]]
+    if axis.scale != "log" or 0 not in given:
+        return axis if axis.linear_below is None else axis.model_copy(update={"linear_below": None})
+    high = axis.range[1] if axis.range else values.max()
+    if high <= 0:
+        raise InputError(f"inputs[{index}]: a log axis needs some values above zero.")
+    positive = [*values[values > 0], *(end for end in axis.range or () if end > 0)]
+    lowest = min(positive) / 2 if min(positive) < high else _LOWEST_SHARE * high
+    linear_below = axis.linear_below or float(f"{lowest:.2g}")
+    if not 1e-30 * high < linear_below < high:
+        raise InputError(f"inputs[{index}].linear_below: the break has to lie within the range.")
+    return axis.model_copy(update={"linear_below": linear_below})
+
+
+def check_log_axes(scene: Scene, data: Dataset) -> None:
+    """Raises InputError where a range or a row does not fit on a log axis."""
+    axes: list[NetworkInput | Output] = [*scene.inputs, scene.output]
+    if scene.output.scale == "log" and scene.predicts_chance:
+        raise InputError(f"output.scale: log-odds can be negative, so {scene.output.type} has no log axis.")
+    places = [*(f"inputs[{i}]" for i in range(len(scene.inputs))), "output"]
+    # It is a count's rate that lies on the axis, and that is never 0.
+    outputs = data.y[:0] if scene.link == "log" else data.y
+    for place, axis, values in zip(places, axes, [*data.compact.T, outputs], strict=True):
+        with at(f"{place}.range"):
+            check_on_axis(axis.range or (), axis)
+        with at("data"):
+            check_on_axis([values.min()] if len(values) else [], axis)
+        if axis.scale == "log" and axis.range is None and not len(data):
+            raise InputError(f"{place}: a log axis needs a range, such as [1, 1000].")

@@ -6,11 +6,10 @@ from .. import formula, limits
 from ..arrays import Floats
 from ..beliefs.kinds import check_kinds
 from ..errors import InputError, at, quote, suggest
+from ..scene.fields import validate
 from ..scene.simulator import SimulatorScene, builtin_simulators
-from ..scene.validate import validate
-from .check_regions import check_region
-from .elicitation_checks import is_elicited
-from .resolve import check_unique, resolve_beliefs, resolve_input
+from .resolve import resolve_input
+from .resolve_beliefs import check_region, check_unique, is_elicited, resolve_beliefs
 
 
 def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
@@ -171,7 +170,7 @@ def _with_builtin_defaults(scene: SimulatorScene) -> SimulatorScene:
 
 
 def builtin_names(scene: SimulatorScene) -> tuple[str, ...]:
-    """Those of a built-in simulator's parameters; none for any other."""
+    """The names of a built-in simulator's parameters. Any other simulator has none."""
     builtin = builtin_simulators().get(scene.simulator.builtin or "", {})
     return tuple(parameter["name"] for parameter in builtin.get("parameters", ()))
 

@@ -14,7 +14,7 @@ import numpy as np
 from ..arrays import Floats
 from ..scene import Scene
 from ..scene.parameters import ModelParameter
-from ..units import Units
+from ..space import Units
 from .lazy_jax import Array, jax, jnp
 
 Role: TypeAlias = Literal["latent", "parameter", "hyperparameter", "likelihood"]
@@ -58,7 +58,15 @@ class FunctionFamily(ABC):
 
     @abstractmethod
     def value(self, weights: Array, x: Array) -> Array:
-        """f for weights (size,) at x (inputs, points), as (points,)."""
+        """The function, in the model's units.
+
+        Args:
+            weights: Shape (size,).
+            x: Shape (inputs, points).
+
+        Returns:
+            Shape (points,).
+        """
 
     def gradient(self, weights: Array, x: Array) -> Array:
         """∇f at x (inputs, points), as (inputs, points)."""
@@ -105,7 +113,15 @@ class FunctionFamily(ABC):
         return found
 
     def named(self, weights: Floats, role: Role = "parameter") -> dict[str, Floats]:
-        """By name, the values (draws,) in that role. `weights` is (draws, size or more)."""
+        """The values of the weights in one role.
+
+        Args:
+            weights: Shape (draws, size or more).
+            role: That of the blocks to take.
+
+        Returns:
+            By name, their `natural` values (draws,).
+        """
         labels = self.labels(role)
         values = self.natural(weights[:, : self.size]) if labels else weights
         return {label: values[:, index] for label, index in labels.items()}
@@ -128,7 +144,16 @@ class FunctionFamily(ABC):
         return slice(0, 0)
 
     def terms(self, weights: Array, x: Array, mixing: Array) -> Array:
-        """What each of those adds to f at x (inputs, points), times `mixing` (points, k), as (linear, k)."""
+        """What each of the `linear` weights adds to some combinations of f's values.
+
+        Args:
+            weights: Shape (size,).
+            x: In the model's units, (inputs, points).
+            mixing: The combinations, (points, k).
+
+        Returns:
+            Shape (linear, k).
+        """
         slopes: Array = jax.jacrev(lambda own: self.value(own, x) @ mixing)(weights)
         return (weights * slopes)[:, self.linear].T
 
@@ -143,7 +168,14 @@ class FunctionFamily(ABC):
         return np.ones(self.size)
 
     def importance(self, input_spread: Floats) -> Floats:
-        """Ranks the weights (size,) for a Laplace approximation that cannot vary them all."""
+        """Ranks the weights, for a Laplace approximation that cannot vary them all.
+
+        Args:
+            input_spread: Each feature's standard deviation over the rows, in the model's units.
+
+        Returns:
+            Shape (size,). The largest are varied.
+        """
         return np.ones(self.size)
 
     def starting_weights(self, units: Units, rng: np.random.Generator) -> Floats:
@@ -155,7 +187,7 @@ class FunctionFamily(ABC):
         return positions
 
     def using(self, constants: Any) -> Self:
-        """The same with these `constants`. Compiled code has to call it before anything else."""
+        """The family with these `constants`. Compiled code has to call it before anything else."""
         return replace(self, constants=constants)
 
     def converted(self, weights: Array) -> tuple["FunctionFamily", Array]:

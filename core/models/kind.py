@@ -14,7 +14,7 @@ from ..formula import Node
 from ..scene import Dataset, Scene
 from ..scene.fields import Span
 from ..scene.model_keys import ModelKeys
-from ..units import Units
+from ..space import Units
 from .family import FunctionFamily
 
 _SMOOTHING = (0.2, 0.05, 0.02)  # δ for one input, for two, and for more
@@ -91,7 +91,7 @@ class ModelKind(ModelKeys):
 
     @property
     def loosening(self) -> Remedy | None:
-        """The same as an edit, where there is one."""
+        """`more_flexible` as an edit, where there is one."""
         return None
 
     @property
@@ -137,11 +137,17 @@ class ModelKind(ModelKeys):
         return {}
 
     def carry_over(self, document: dict[str, Any], scene: Scene, features: Sequence[str]) -> Iterator[str]:
-        """Changes its keys in `document`, which is `scene` on other columns, and says how."""
+        """Adapts the model to other columns, and yields a sentence for each change.
+
+        Args:
+            document: The scene on those columns, as plain values. It is changed in place.
+            scene: As it was before.
+            features: The names of the new ones.
+        """
         return iter(())
 
     def meet_rows(self, document: dict[str, Any], *, of_an_example: bool) -> Iterator[str]:
-        """The same when new rows come to a scene whose prior nobody has agreed on."""
+        """As `carry_over`, when new rows come to a scene whose prior nobody has agreed on."""
         return iter(())
 
 
@@ -151,5 +157,5 @@ def model_kind(scene: Scene) -> ModelKind:
 
 
 def by_inputs(values: tuple[float, float, float], scene: Scene) -> float:
-    """Of the values for one feature, for two and for more, the scene's."""
+    """Picks by the scene's number of features, among values for one, for two and for more."""
     return values[min(len(scene.features), 3) - 1]

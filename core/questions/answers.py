@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
+from ..errors import listed
 from ..fitting.draws import Draws
-from ..fitting.pooled_draws import dealt
+from ..fitting.pooled_draws import assign_components
 from ..scene.questions import Crossing, Difference, Place, Question
 from ..wording import rounded
 
@@ -21,20 +22,34 @@ _FEW = 128
 
 
 def as_stated(draws: Draws, x: Any, most: int = 100_000) -> Floats:
-    """The function in the terms that beliefs use: for classes and proportions, a chance."""
+    """Draws of the function in the terms that beliefs use: for classes and proportions, a chance.
+
+    Args:
+        draws: Of the prior or the posterior.
+        x: In the user's units, (points, features).
+        most: How many draws to take.
+
+    Returns:
+        Shape (draws, points).
+    """
     values = draws.functions.subset(most).values(np.asarray(x, dtype=float))
     return draws.model.likelihood.expected(values)
 
 
 def answer(parts: Sequence[tuple[float, Draws]], question: Question) -> dict[str, Any]:
-    """The quantiles of what it is about or, where it has bounds, the share of draws within them.
+    """Answers a question from draws.
 
-    `parts` are the draws of a mixture, with their shares. A crossing also has `never`. Its quantiles are of
-    the draws that cross, and None if none does.
+    Args:
+        parts: The draws of a mixture, with their shares.
+        question: As `read_question` gave it.
+
+    Returns:
+        `quantiles` or, where it has bounds, the `probability` within them. A crossing also has `never`: its
+        quantiles are of the draws that cross, and None if none does.
     """
     each = [_values(draws, question) for _, draws in parts]
     count = min(own.shape[1] for own in each)
-    owners = dealt([share for share, _ in parts], count)
+    owners = assign_components([share for share, _ in parts], count)
     values, within = np.stack([own[:, :count] for own in each])[owners, :, np.arange(count)].T
     crosses = isinstance(question.about, Crossing)
     missing = float(np.mean(~np.isfinite(values)))
@@ -127,4 +142,4 @@ def _held_in_words(held: Mapping[str, Any]) -> str:
         f"{name} held at {rounded(value, 6) if isinstance(value, float) else value}"
         for name, value in held.items()
     ]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return listed(parts, len(parts))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats
+from ..beliefs.bounds import unit_in_words
 from ..fitting.draws import Draws, once_for_each
 from ..scene import Scene
 from ..wording import number, rounded
@@ -36,7 +37,7 @@ class NextQuestion(NamedTuple):
 
 @once_for_each
 def next_question(prior: Draws) -> NextQuestion:
-    """For a finished prior on one or two numeric inputs."""
+    """The most informative place to ask about, for a finished prior on one or two numeric inputs."""
     scene = prior.model.scene
     asked = [[b.at[name] for name in scene.names] for b in scene.beliefs if b.at and b.imposed]
     candidates = _round_places(scene)
@@ -74,9 +75,8 @@ def _round_places(scene: Scene) -> Floats:
 
 def _in_words(scene: Scene, at: dict[str, float], low: float, high: float) -> str:
     places = [" ".join(filter(None, [axis.name, number(at[axis.name]), axis.unit])) for axis in scene.inputs]
-    unit = f" {scene.output.unit}" if scene.output.unit and not scene.predicts_chance else ""
     ends = " to ".join(rounded(end, 2, spread=high - low) for end in (low, high))
     return (
         f"At {' and '.join(places)}, between which two values does {scene.subject} lie, nine times in ten? "
-        f"So far the prior says {ends}{unit}."
+        f"So far the prior says {ends}{unit_in_words(scene)}."
     )

@@ -13,8 +13,7 @@ from ..checks.sampling import baseline_not_converged, not_converged
 from ..checks.verdicts import Verdict
 from ..compact.named import named_priors
 from ..errors import InputError, at
-from ..evaluation.report import Report, report
-from ..evaluation.sweep import Trial, sweep, unfinished_trials
+from ..evaluation.report import Report, Trial, report, sweep, unfinished_trials
 from ..findings import Code, Finding, WithFindings, gravest_first, worth_telling
 from ..fitting.draws import Draws
 from ..fitting.expert_weights import Weights, stated_weights
@@ -27,9 +26,9 @@ from ..questions.answers import answer
 from ..questions.next_question import NextQuestion, next_question
 from ..scene import Scene
 from ..scene.data import Sweep
+from ..scene.fields import validate
 from ..scene.passing_on import as_passed_on
 from ..scene.questions import held_inputs, outside, read_question
-from ..scene.validate import validate
 from .summary import Influence, sampler_summary
 
 _SHARES = ("prior", "prior_without_beliefs", "posterior", "posterior_without_beliefs")
@@ -73,7 +72,7 @@ class Result(WithDraws, WithFindings):
 
     @property
     def prior(self) -> Draws:
-        """That of a table fitted by MAP or VI is computed at the first call."""
+        """The prior's draws. Those of a table fitted by MAP or VI are made at the first call."""
         return self.fitted.get("prior") or self.late_prior()
 
     @property
@@ -176,9 +175,14 @@ class Result(WithDraws, WithFindings):
         return (own.tilts or {}).get(index)
 
     def share(self, name: str, index: int) -> float | None:
-        """How often a belief visibly holds in one of `_SHARES`. None where there are no draws to rely on.
+        """How often a belief visibly holds: in its expert's draws, or in the pool if all share it.
 
-        An expert's belief is counted in their own draws, and one that all share in the pool.
+        Args:
+            name: "prior" or "posterior", perhaps with "_without_beliefs".
+            index: The belief's.
+
+        Returns:
+            None where there are no draws to rely on.
         """
         own = self.experts.get(self.scene.beliefs[index].expert or "", self)
         alone = own.data_alone if own.data_alone and own.data_alone.converged else None
@@ -269,7 +273,7 @@ class Result(WithDraws, WithFindings):
     # The report
 
     def evaluated(self, sweep: Mapping[str, Any] | None = None) -> "Result":
-        """The same with its `report`, so that `summary` has scores, effects, importances and groups.
+        """The result with its `report`, so that `summary` has scores, effects, importances and groups.
 
         Args:
             sweep: The keys of `evaluation.sweep`, to make that sweep too. `{}` gives the usual one.

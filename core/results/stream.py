@@ -123,7 +123,7 @@ def _pooled(model: Model, focus: Focus) -> Iterator[Result]:
     streams = {name: _sampled(own_model(model, name), focus) for name in stated}
     latest = {name: next(stream) for name, stream in streams.items()}
 
-    @lru_cache(2)  # so that a finished prior is dealt and diagnosed once
+    @lru_cache(2)  # so that a finished prior is mixed and diagnosed once
     def mixture(parts: tuple[tuple[float, Draws], ...], final: bool = True) -> Draws:
         return PooledDraws.of(model, dict(zip(stated, parts, strict=True)), final=final)
 

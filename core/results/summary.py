@@ -57,7 +57,7 @@ def sampler_summary(draws: Draws | None) -> dict[str, Any] | None:
 
 
 def weight_lines(experts: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    """From the summary's `experts`."""
+    """A line for each of the summary's `experts`, with their weights."""
     for expert in experts:
         updated = expert["posterior_weight"]
         given = "" if updated is None else f", and {updated:.0%} given the data"
@@ -65,7 +65,7 @@ def weight_lines(experts: Sequence[Mapping[str, Any]]) -> Iterator[str]:
 
 
 def influence_text(influence: Mapping[str, Any]) -> str:
-    """From a belief's `influence` in the summary."""
+    """A belief's `influence` in the summary, in words."""
     typical, most = (rounded(influence[key], 2) for key in ("shift", "largest_shift"))
     text = f"moves the posterior by {typical} (at most {most})"
     ratio = influence["width_ratio"]
@@ -74,7 +74,7 @@ def influence_text(influence: Mapping[str, Any]) -> str:
 
 
 def fit_lines(fit: Mapping[str, Any]) -> Iterator[str]:
-    """From the summary's `fit`."""
+    """The summary's `fit`, in sentences."""
     yield (
         f"Each row left out in turn: {fit['coverage_90']:.0%} lie in their 90% band, and the log score "
         f"(PSIS-LOO) is {fit['elpd_loo']:,.1f} ± {fit['elpd_se']:,.1f}."

@@ -26,7 +26,7 @@ _METHOD_CAVEATS = {
 
 
 def findings_of(run: State) -> list[Finding]:
-    """Those that the run has recorded, those of its result once it is done, and those of its scene."""
+    """The findings that a run has recorded, those of its result once it is done, and those of its scene."""
     checks = (*_OF_THE_RESULT, *_OF_THE_SCENE) if run.done else _OF_THE_SCENE
     return [*run.recorded, *(finding for check in checks for finding in check(run))]
 
@@ -38,7 +38,7 @@ def set_epsilon(epsilon: float) -> Remedy:
 
 
 def undefined_expectations(expectations: Mapping[str, float | None]) -> Iterator[Finding]:
-    """For a posterior's `expectations`, by formula."""
+    """Findings for the formulas among a posterior's `expectations` that have none."""
     for text, value in expectations.items():
         if value is None:
             said = f"{text!r} is undefined on part of the posterior, so it has no expectation."

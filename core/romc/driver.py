@@ -87,7 +87,7 @@ class Budget:
         return None
 
     def share_done(self, progress: Progress, rounds: int) -> float:
-        """Of the way to whichever end is nearest."""
+        """The share of the way to whichever end of the run is nearest."""
         return max(
             progress.ess / self.wanted_ess if progress.share_done is None else progress.share_done,
             progress.seeds / self.most_seeds,

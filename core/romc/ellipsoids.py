@@ -83,7 +83,17 @@ def propose(
 
 
 def principal_axes(factors: Floats, least: Floats, epsilon: float) -> tuple[Floats, Floats]:
-    """For figures: of each ellipsoid, the axes as rows and their half lengths, up to the prior's width."""
+    """The axes of ellipsoids, for figures.
+
+    Args:
+        factors: Their factors, (ellipsoids, parameters, parameters).
+        least: The squared distance at each centre, (ellipsoids,).
+        epsilon: The distance at their surface.
+
+    Returns:
+        The axes as rows, in the shape of `factors`, and their half lengths (ellipsoids, parameters) in scaled
+        units, up to the prior's width.
+    """
     vectors, slopes, _ = np.linalg.svd(np.nan_to_num(factors))
     radii = np.sqrt(np.maximum(epsilon**2 - least, 0))
     return vectors.swapaxes(1, 2), np.minimum(radii[:, None] / np.maximum(slopes, 1e-300), 2)

@@ -55,7 +55,12 @@ class Weighted:
 
     @classmethod
     def of(cls, samples: Floats, weights: Floats | None = None) -> "Weighted":
-        """Normalise the weights, which are equal if left out, and drop the samples that have none."""
+        """Normalises the weights, and drops the samples that have none.
+
+        Args:
+            samples: Shape (samples, parameters).
+            weights: Shape (samples,). Left out, they are equal.
+        """
         weights = np.ones(len(samples)) if weights is None else weights
         kept = weights > 0
         return cls(samples[kept], weights[kept] / weights[kept].sum())
@@ -130,7 +135,12 @@ class ImportanceTilt:
 
     @classmethod
     def fitted(cls, uniforms: Floats, weights: Floats) -> "ImportanceTilt":
-        """With the weighted quantiles of `uniforms`, which are (points, coordinates) in the unit cube."""
+        """The tilt that has the weighted quantiles of some points.
+
+        Args:
+            uniforms: In the unit cube, (points, coordinates).
+            weights: Their importance weights, (points,).
+        """
         knots = np.quantile(uniforms, _LEVELS, axis=0, weights=weights, method="inverted_cdf").T
         knots[:, :3] = _lower_tail(knots)
         mirrored = 1 - knots[:, ::-1]

@@ -83,7 +83,17 @@ def residuals(simulator: Simulator, setting: Setting, noise: Array, points: Arra
 
 @compiled
 def distances(simulator: Simulator, setting: Setting, noise: Array, points: Array) -> Array:
-    """d_i(θ) for every seed at every point: (seeds, points)."""
+    """The distance d_i(θ) for every seed at every point.
+
+    Args:
+        simulator: The static argument.
+        setting: The observation and its scales.
+        noise: Shape (seeds, rows, noise size).
+        points: Scaled, (points, parameters).
+
+    Returns:
+        Shape (seeds, points).
+    """
     over_points = jax.vmap(partial(residual_of, simulator, setting), (None, 0), 1)
     by_value = jax.vmap(over_points, (0, None), 1)(noise, points)
     return jnp.sqrt(sum(value**2 for value in by_value))

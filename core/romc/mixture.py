@@ -58,13 +58,21 @@ class GaussianMixture:
         return points, log_prior - self.log_density(points, log_prior)
 
     def points(self, rng: np.random.Generator, count: int) -> Floats:
-        """Those of `count` that the prior's bounds hold."""
+        """Makes `count` draws, and gives those that lie within the prior's bounds."""
         points = self._mixture.draw(rng, count)
         points = np.where(rng.random((count, 1)) < _PRIOR_SHARE, self._prior.draw(rng, count), points)
         return np.asarray(points[np.all(np.abs(points) <= 1, axis=1)])
 
     def log_density(self, points: Floats, log_prior: Floats) -> Floats:
-        """At points where the unrestricted prior has this one."""
+        """The log density of the proposal, which has a share of the prior in it.
+
+        Args:
+            points: Scaled, (points, parameters).
+            log_prior: The unrestricted prior's log density there, (points,).
+
+        Returns:
+            Shape (points,).
+        """
         log_mixture = self._mixture.log_density(points)
         return np.asarray(
             np.logaddexp(np.log(1 - _PRIOR_SHARE) + log_mixture, np.log(_PRIOR_SHARE) + log_prior)

@@ -79,7 +79,7 @@ def screen_outputs(
 
 
 def differ(one: Floats, other: Floats) -> Mask:
-    """Element by element. Two NaNs count as the same."""
+    """Where two arrays differ, element by element. Two NaNs count as the same."""
     return np.asarray((one != other) & ~(np.isnan(one) & np.isnan(other)))
 
 
@@ -142,10 +142,18 @@ def without_collapse(
     observed: Floats,
     rng: np.random.Generator,
 ) -> Floats:
-    """`scales`, raised where the observation leaves a value's noise open.
+    """The scales, raised where the observation leaves a value's noise open.
 
-    The search for them ends at the least noise that a parameter can set, as that matches most often.
-    Seeds that are each solved on their own have no such leaning.
+    The search for them ends at the least noise that a parameter can set, as that matches most often. Seeds
+    that are each solved on their own have no such leaning.
+
+    Args:
+        scales: From `automatic_scales`, (values,) in the outputs' units.
+        simulate: From pairs of a noise and a scaled point to outputs (pairs, values).
+        draw_noise: Gives the noise for so many simulations.
+        prior: Gives the starts.
+        observed: Shape (values,).
+        rng: For the starts.
     """
     if prior.size > _SOLVED_PARAMETERS:
         return scales

@@ -40,7 +40,7 @@ class ScalingArrays(NamedTuple):
     discrete: Mask | None  # the axes that are rounded, if there are any
 
     def to_user(self, points: Any, xp: ModuleType) -> Any:
-        """From scaled (…, parameters). `xp` is NumPy or JAX's."""
+        """Points (…, parameters) from scaled units to the user's. `xp` is NumPy or JAX's."""
         straight = self.centre + self.half_width * points
         if self.discrete is not None:
             straight = xp.where(self.discrete, xp.round(straight), straight)
@@ -65,7 +65,7 @@ class ParameterScaling(Scaling):
         bend = {"origin": origin, "knee": knee} if knee.any() else {}
         spans = np.array([parameter.span() for parameter in parameters])
         # Unbending needs neither a centre nor a width, so any will do here.
-        low, high = cls(origin, knee, **bend).unbent(spans.T)
+        low, high = cls(origin, knee, **bend).log_transformed(spans.T)
         discrete = np.array([parameter.is_discrete for parameter in parameters])
         return cls((low + high) / 2, (high - low) / 2, **bend, discrete=discrete if discrete.any() else None)
 
@@ -77,7 +77,7 @@ class ParameterScaling(Scaling):
         with np.errstate(over="ignore"):  # far outside the support
             return np.asarray(self.arrays.to_user(np.asarray(values, dtype=float), np))
 
-    def unbent(self, values: ArrayLike) -> Floats:
+    def log_transformed(self, values: ArrayLike) -> Floats:
         """asinh((θ − origin) / knee) on the bent axes, and θ itself on the others."""
         values = np.asarray(values, dtype=float)
         if self.knee is None or self.origin is None:
@@ -86,7 +86,7 @@ class ParameterScaling(Scaling):
         return np.where(bent, np.arcsinh((values - self.origin) / np.where(bent, self.knee, 1)), values)
 
     def axis(self, index: int) -> "ParameterScaling":
-        """That of one parameter alone."""
+        """The scaling of one parameter alone."""
         parts: list[Any] = [None if part is None else part[[index]] for part in self.arrays]
         centre, half_width, origin, knee, discrete = parts
         return ParameterScaling(centre, half_width, origin=origin, knee=knee, discrete=discrete)
@@ -181,7 +181,7 @@ class Prior:
         return np.asarray(np.clip(points, -1, 1))
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
-        """From the unrestricted prior, which ignores the region: (count, parameters)."""
+        """Scaled points (count, parameters) from the unrestricted prior, which ignores the region."""
         return self.from_uniform(rng.random((count, self.size)))
 
     @cached_property
@@ -216,7 +216,7 @@ class Prior:
         return np.asarray(np.sum(scores**2 - independent**2, axis=-1) / 2 - np.log(np.diag(self._root)).sum())
 
     def log_unrestricted(self, points: Floats) -> Floats:
-        """Of the density that `draw` draws from, within the support."""
+        """The log density that `draw` draws from, at scaled points within the support."""
         return np.asarray(self.log_factors(points).sum(axis=-1) + self.log_dependence(points))
 
     def unrestricted(self, points: Floats) -> Floats:

@@ -13,10 +13,10 @@ from .. import limits
 from ..arrays import Floats, Mask
 from ..beliefs.conflicts import conflicts
 from ..beliefs.direction_costs import penalty
-from ..beliefs.direction_tests import holds
 from ..beliefs.field import Field
 from ..beliefs.kinds import field_of
 from ..beliefs.kinds.direction import penalty_table
+from ..beliefs.slopes import holds
 from ..findings import Finding
 from ..loading.resolve_simulator import observed_table
 from ..scene import Scaling, SimulatorScene
@@ -68,7 +68,7 @@ class Problem:
         self.beliefs = ResponseBeliefs(scene, self.simulator, self._full_setting, self.rng("response"))
 
     def for_scene(self, scene: SimulatorScene) -> "Problem":
-        """One with the same simulator."""
+        """The problem of another scene with the same simulator."""
         return Problem(scene, self.simulator)
 
     def allow(self, seconds: float) -> None:
@@ -147,7 +147,7 @@ class Problem:
 
     @property
     def value_names(self) -> list[str]:
-        """Of all the observed values, row after row."""
+        """The names of all the observed values, row after row."""
         names = self.scene.output_names
         rows = range(1, len(self.observed) + 1)
         return [f"{name} in row {row}" if len(rows) > 1 else name for row in rows for name in names]
@@ -196,12 +196,28 @@ class Problem:
         return np.asarray(kernels.in_tiles(kernel, tile, noise, points))
 
     def residuals(self, noise: Floats, points: Floats) -> Floats:
-        """Output minus observation over the scale, for the informative outputs: (pairs, values)."""
+        """Output minus observation over the scale, for the informative outputs.
+
+        Args:
+            noise: Shape (pairs, rows, noise size).
+            points: Scaled, (pairs, parameters).
+
+        Returns:
+            Shape (pairs, values).
+        """
         gaps = (self.outputs(noise, points) - self.observed.ravel()) / self.scales.ravel()
         return np.asarray(gaps[:, np.tile(self.informative, len(self.observed))])
 
     def distances(self, noise: Floats, points: Floats) -> Floats:
-        """d_i(θ) for every seed at every point: (seeds, points). NaN where the simulator is undefined."""
+        """The distance d_i(θ) for every seed at every point.
+
+        Args:
+            noise: Shape (seeds, rows, noise size).
+            points: Scaled, (points, parameters).
+
+        Returns:
+            Shape (seeds, points). NaN where the simulator is undefined.
+        """
 
         def over_points(seed_tile: Floats) -> Any:
             return kernels.in_tiles(
@@ -211,7 +227,16 @@ class Problem:
         return np.asarray(kernels.in_tiles(over_points, SEED_TILE, noise))
 
     def row_distances(self, rng: np.random.Generator, points: Floats, seeds: int) -> Floats:
-        """Each observed row's distance from fresh simulations: (points, rows, seeds)."""
+        """Each observed row's distance from fresh simulations.
+
+        Args:
+            rng: For their noise.
+            points: Scaled, (points, parameters).
+            seeds: How many are made at each point.
+
+        Returns:
+            Shape (points, rows, seeds).
+        """
         found = []
         for _ in range(0, seeds, self.row_tile):
             kernel = partial(self.call, kernels.row_distances, self.draw_noise(rng, self.row_tile))

@@ -15,7 +15,7 @@ from ..beliefs.words import describe
 from ..errors import InputError, at, quote
 from ..findings import Finding, WithFindings, worth_telling
 from ..notebook_display import WithDraws
-from ..points import read_points
+from ..scene.encoding import read_points
 from ..wording import number, rounded
 from .baselines import divergence, on_grid
 from .calibration import USUAL_RUNS, CalibrationPlan, RankCalibration, calibrations
@@ -169,7 +169,7 @@ class SimulatorResult(State, WithFindings, WithDraws):
 
     @cached_property
     def expectations(self) -> dict[str, float | None]:
-        """Of the scene's formulas; None where there is none."""
+        """The posterior expectation of each of the scene's formulas, or None where it has none."""
         found = {text: self._values(text) for text in self.scene.expectations}
         return {
             text: float(self.weights @ values) if len(values) and np.isfinite(values).all() else None

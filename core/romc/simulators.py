@@ -65,7 +65,7 @@ class FormulaSimulator:
 
     @property
     def informative(self) -> list[bool]:
-        """For each output, whether it has a parameter in it, or uniforms noise with one that has."""
+        """For each output, whether it has a parameter in it, or shares noise with one that has."""
         # A name's sources are the noises that it depends on, and a mark if it depends on any parameter.
         any_parameter = ""
         sources = {name: {name} for name, _ in self.noise}
@@ -199,7 +199,7 @@ class FunctionSimulator:
 
 
 def simulator_of(scene: SimulatorScene) -> Simulator:
-    """That of a resolved scene. A user's function is imported and traced, but not run on numbers."""
+    """A resolved scene's simulator. A user's function is imported and traced, but not run on numbers."""
     given = scene.simulator
     if given.function is not None:
         order = OutputOrder(scene.output_names, isinstance(scene.observed[0], dict))

@@ -192,7 +192,7 @@ class State:
 
     @property
     def simulator_calls(self) -> int:
-        """For solving and sampling. A derivative counts as one for each parameter."""
+        """The calls made in solving and sampling. A derivative counts as one for each parameter."""
         return self.solver_calls + sum(group.calls for group in self.groups)
 
     @property
@@ -222,7 +222,7 @@ class State:
         return replace(self, recorded=(*self.recorded, *findings))
 
     def seeds(self, numbers: Floats) -> Seeds:
-        """Those with these numbers, which must be among the `kept`."""
+        """The seeds with these numbers, which must be among the `kept`."""
         firsts = np.cumsum([0, *map(len, self.batches)])
         in_batch = np.searchsorted(firsts, numbers, "right") - 1
         places = zip(in_batch, numbers - firsts[in_batch], strict=True)

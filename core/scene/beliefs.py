@@ -116,15 +116,13 @@ StatedRegion = Annotated[_Data | _Shape | _Union, Discriminator(json_type)]
 
 
 def region_parts(region: StatedRegion | None) -> tuple[RegionPart, ...]:
+    """A region as the tuple of its parts, whether it has none, one or several."""
     return () if region is None else region if isinstance(region, tuple) else (region,)
 
 
 def written(region: StatedRegion | None) -> list[Any]:
     """A region's parts as plain JSON values."""
-    return [
-        p if isinstance(p, str) else p.model_dump(mode="json", exclude_none=True)
-        for p in region_parts(region)
-    ]
+    return [part if isinstance(part, str) else part.to_dict() for part in region_parts(region)]
 
 
 def _uncertain(probability: float) -> float:
@@ -192,6 +190,21 @@ class Belief(Part):
     @property
     def learned(self) -> str | None:
         return self.guide.learned if isinstance(self.guide, Drawing) else None
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether it has a curve or strokes, whose points belong to particular axes."""
+        return bool(self.curve or self.guide_curve or self.strokes)
+
+    @property
+    def compared_by(self) -> str | None:
+        """The category whose groups it compares."""
+        return (self.model_extra or {}).get("by")
+
+    @property
+    def shapes(self) -> list[Shape]:
+        """The parts of its region, other than "data" and "unlabelled"."""
+        return [part for part in region_parts(self.region) if isinstance(part, Shape)]
 
     @property
     def imposed(self) -> bool:

@@ -17,7 +17,7 @@ _served: list[Any] = []
 
 
 def name_of(code: Any) -> str:
-    """As "module:name"."""
+    """A function's or an object's name, as "module:name"."""
     if isinstance(code, str):
         return code
     named = code if hasattr(code, "__qualname__") else type(code)
@@ -51,7 +51,7 @@ def serve_code(document: Mapping[str, Any]) -> None:
 
 
 def refuse_code(document: Mapping[str, Any]) -> None:
-    """A stranger's scene may only repeat, to the letter, the code that the server was started on."""
+    """Raises InputError if an untrusted scene has code other than that which the server was started on."""
     code = _code_by_key(document)
     if code and code not in _served:
         raise InputError(
@@ -86,6 +86,6 @@ def imported(code: Any) -> Any:
 
 
 def look_in(folder: str) -> None:
-    """As for a script, the modules beside a scene file come first."""
+    """Puts a scene file's folder first on the import path, as Python does for a script."""
     if folder not in sys.path:
         sys.path.insert(0, folder)

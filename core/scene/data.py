@@ -71,7 +71,11 @@ class Data(OneOf):
         return table.with_categorical(self.categorical) if self.categorical and table.size else table
 
     def with_labels(self, listed: Mapping[str, Collection[Any] | None]) -> "Data":
-        """Where a column's labels are listed, a word such as "NA" is a label just if it is among them."""
+        """The data, with a word such as "NA" read as a label just where the scene lists it as one.
+
+        Args:
+            listed: By column, the scene's categories or classes. None leaves a column as it is.
+        """
         if self.builtin or self.rows is not None:
             return self
         keep = dict(self.keep or {})

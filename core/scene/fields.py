@@ -1,13 +1,23 @@
-"""The value types that scenes are made of."""
+"""The value types that scenes are made of, and validation with one message that names cause and place."""
 
 import datetime
-from typing import Annotated, Any
+import re
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
 
 from .. import limits
-from ..errors import quote, suggest
+from ..errors import InputError, quote, suggest
 
 
 class Part(BaseModel):
@@ -18,6 +28,10 @@ class Part(BaseModel):
     @classmethod
     def allowed_keys(cls) -> list[str]:
         return list(cls.model_fields)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As plain JSON values, without the keys that are None."""
+        return self.model_dump(mode="json", exclude_none=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -80,6 +94,8 @@ def _cell(value: Any) -> Any:
 
 
 def within(low: float, high: float) -> AfterValidator:
+    """A validator for numbers from `low` to `high`, both included."""
+
     def check(value: float) -> float:
         if not low <= value <= high:
             raise ValueError(f"{quote(value)} is outside the limits, {low:,.10g} to {high:,.10g}.")
@@ -97,3 +113,56 @@ Path = Annotated[tuple[Point, ...], Field(min_length=2, max_length=limits.PATH_P
 ShortText = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
 Name = Annotated[ShortText, AfterValidator(_usable_name)]
 Note = Annotated[str, Field(max_length=limits.NOTE_LENGTH)]
+
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+_EXPECTED = {
+    "tuple_type": "a list",
+    "dict_type": "an object in braces",
+    "model_type": "an object in braces",
+    "float_type": "a number",
+    "int_type": "a whole number",
+    "string_type": "text",
+    "bool_type": "true or false",
+    "finite_number": "a finite number",
+}
+
+
+def validate(model: type[Schema], document: Any) -> Schema:
+    """`document` as a `model`. Raises InputError for the first thing wrong with it."""
+    try:
+        return model.model_validate(document)
+    except ValidationError as failure:
+        error = failure.errors(include_url=False)[0]
+        raise InputError(f"{_place(error) or 'scene'}: {_cause(error)}") from None
+
+
+def _place(error: ErrorDetails) -> str:
+    steps = [step for step in error["loc"] if step not in ("<text>", "<list>", "<object>", "<function>")]
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in steps).lstrip(".")
+
+
+def _cause(error: ErrorDetails) -> str:
+    context = error.get("ctx", {})
+    given = error["input"]
+    match error["type"]:
+        case "value_error":
+            return str(context["error"])
+        case "missing":
+            return "this is required, but missing."
+        case "literal_error":
+            return f"{quote(given)} is not available. " + suggest(
+                str(given), re.findall(r"'([^']*)'", context["expected"])
+            )
+        case "too_long":
+            count = context["actual_length"] or len(given)
+            return f"there are {count:,} entries; the limit is {context['max_length']:,}."
+        case "too_short":
+            return f"there must be at least {context['min_length']}, not {context['actual_length']}."
+        case "string_too_long":
+            return f"the text has {len(given):,} characters; the limit is {context['max_length']:,}."
+        case kind if kind in _EXPECTED:
+            return f"expected {_EXPECTED[kind]}, not {quote(given)}."
+        case _:
+            return f"{error['msg'].removeprefix('Input ')}, not {quote(given)}."

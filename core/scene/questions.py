@@ -49,7 +49,15 @@ class Question(NamedTuple):
 
 
 def read_question(text: str, scene: Scene) -> Question:
-    """Such as "y at 3 > 5", "y at 3 minus y at 1" or "x where y is 5". InputError where it cannot be read."""
+    """Parses a question.
+
+    Args:
+        text: Such as "y at 3 > 5", "y at 3 minus y at 1" or "x where y is 5".
+        scene: Resolved. It gives the names, the units, and the values of inputs that are left out.
+
+    Raises:
+        InputError: It cannot be read.
+    """
     return _question(text, scene, {})
 
 
@@ -129,6 +137,7 @@ def _bare_subject(scene: Scene) -> str:
 
 
 def example(scene: Scene) -> str:
+    """A question that suits the scene, to show how one is written."""
     value = 0.5 if scene.predicts_chance else scene.output_scaling.to_user(0.2)[0]
     if scene.sketchable:
         place = ", ".join(rounded(value) for value in scene.input_scaling.to_user([0.0] * len(scene.inputs)))

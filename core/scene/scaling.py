@@ -28,17 +28,23 @@ class Scaling:
         log: Sequence[bool] = (False,),
         linear_below: Sequence[float] = (0.0,),
     ) -> "Scaling":
-        """From (low, high) for each axis, whether each is a log axis, and where it breaks or else 0."""
+        """The scaling that maps each range to [−1, 1].
+
+        Args:
+            ranges: (low, high) for each axis, in the user's units.
+            log: Whether each is a log axis. One entry serves for all.
+            linear_below: Where each log axis turns linear, or 0.
+        """
         unit = cls(np.zeros(1), np.ones(1), tuple(log), tuple(linear_below))
-        low, high = unit.unbent(np.array(ranges, dtype=float).T)
+        low, high = unit.log_transformed(np.array(ranges, dtype=float).T)
         return replace(unit, centre=(low + high) / 2, half_width=(high - low) / 2)
 
     def to_scaled(self, values: ArrayLike) -> Floats:
-        """From the user's units. The shape stays (..., axes)."""
-        return np.asarray((self.unbent(values) - self.centre) / self.half_width)
+        """Values (..., axes) from the user's units to scaled ones."""
+        return np.asarray((self.log_transformed(values) - self.centre) / self.half_width)
 
     def to_user(self, values: ArrayLike) -> Floats:
-        """From scaled units. The shape stays (..., axes)."""
+        """Values (..., axes) from scaled units to the user's."""
         straight = np.asarray(self.centre + self.half_width * np.asarray(values, dtype=float))
         if not any(self.log):
             return straight
@@ -50,13 +56,13 @@ class Scaling:
         return np.where(self.log, bent, straight)
 
     def axis(self, index: int) -> "Scaling":
-        """That of one axis alone."""
+        """The scaling of one axis alone."""
         log = self.log[index % len(self.log)]
         linear_below = self.linear_below[index % len(self.linear_below)]
         return Scaling(self.centre[[index]], self.half_width[[index]], (log,), (linear_below,))
 
-    def unbent(self, values: ArrayLike) -> Floats:
-        """The values, or on a log axis their logarithms."""
+    def log_transformed(self, values: ArrayLike) -> Floats:
+        """The values (..., axes) in the user's units, or on a log axis their logarithms."""
         given = np.asarray(values, dtype=float)
         if not any(self.log):
             return given
@@ -67,7 +73,7 @@ class Scaling:
         return np.where(self.log, logarithms, given)
 
     def rate(self, scaled: Floats) -> Floats:
-        """The user's units in one scaled unit, at these places."""
+        """The derivative d user / d scaled at scaled points (..., axes), in the same shape."""
         bent = np.maximum(self.to_user(scaled), self.linear_below)
         return np.asarray(self.half_width * np.where(self.log, bent, 1))
 

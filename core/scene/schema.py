@@ -1,4 +1,4 @@
-"""The scene of a function: what each key may hold. Checks that span several keys are in `resolve`."""
+"""The scene of a function: what each key may hold. Checks that span several keys are in `loading/`."""
 
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -21,10 +21,19 @@ from ..wording import rounded
 from .beliefs import Belief
 from .data import Data, Evaluation
 from .fields import Cell, Name, Note, Number, Part, ShortText, Span, Whole, within
-from .look import Look
 from .model_keys import ModelKeys, model_kinds
 from .parameters import ModelParameter
 from .scaling import Scaling
+
+Show: TypeAlias = Literal["prior", "posterior", "both"]
+MapLayer: TypeAlias = Literal["mean", "uncertainty", "draw"]
+Band: TypeAlias = Literal["function", "data"]
+Step: TypeAlias = Literal["noise", "optimise", "filter", "bound", "sample", "weight", "all"]
+PlotName: TypeAlias = Literal[
+    "main", "map", "panels", "gallery", "simulated", "convergence", "check", "parameters", "comparison",
+    "corner", "epsilon", "observation", "graph",
+    "fit", "effects", "beliefs", "importance", "sweep", "groups", "predictions", "slices",
+]  # fmt: skip
 
 FORMAT_VERSION = 2
 _ACCEPTANCE = 0.8
@@ -38,6 +47,27 @@ Seed = Annotated[Whole, within(0, 2**32 - 1)]
 _LINKS: dict[str, Link] = {"classification": "logit", "proportion": "logit", "count": "log"}
 # A rate cannot be 0, so the prior of a range that starts there reaches down to this share of its top.
 _LOWEST_RATE = 0.01
+
+
+class Look(Part):
+    """A choice that does not apply to a scene is passed over. A slice has to name what is there."""
+
+    plot: PlotName | None = None
+    show: Show | None = None
+    map: MapLayer | None = None
+    band: Band | None = None
+    along: Annotated[tuple[Name, ...], Field(min_length=1, max_length=2)] | None = None
+    by: Name | None = None
+    at: dict[str, Cell] | None = None
+    step: Step | None = None
+    axes: tuple[Name, Name] | None = None
+    seed: Annotated[Whole, within(1, limits.SEEDS)] | None = None
+    zoom: StrictBool | None = None
+    first: Annotated[Whole, within(1, limits.INPUTS)] | None = None
+
+    @property
+    def names_a_slice(self) -> bool:
+        return bool(self.along or self.by or self.at)
 
 
 def _readable(version: int) -> int:
@@ -78,6 +108,7 @@ class NetworkInput(Input):
 
 
 def indicator_name(column: str, label: Any) -> str:
+    """The name of a label's feature, as in "sex=female"."""
     return f"{column}={label}".replace("`", "'")
 
 
@@ -161,10 +192,6 @@ class Document(Part):
     note: Note | None = None
     seed: Seed = 0
     view: Look | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        """The scene as plain JSON values."""
-        return self.model_dump(mode="json", exclude_none=True)
 
     @property
     def parts(self) -> dict[str, Any]:
@@ -274,6 +301,11 @@ class Scene(Document):
         """The output's name, or for counts over an exposure that of their rate."""
         exposure = self.output.exposure
         return self.output_name if exposure is None else f"{self.output_name} per unit of {exposure}"
+
+    @property
+    def function_label(self) -> str:
+        """What the function's own values are, in words: log-odds for a chance, or else the `quantity`."""
+        return f"log-odds of {self.event}" if self.predicts_chance else self.quantity
 
     @property
     def subject(self) -> str:

@@ -96,13 +96,9 @@ class Quantile(Part):
 
 
 def _number_or_part(value: Any) -> str:
-    return (
-        "<object>"
-        if isinstance(value, dict | Part)
-        else "<list>"
-        if isinstance(value, list | tuple)
-        else "<text>"
-    )
+    if isinstance(value, dict | Part):
+        return "<object>"
+    return "<list>" if isinstance(value, list | tuple) else "<text>"
 
 
 _Epsilon = Annotated[

@@ -10,8 +10,8 @@ import pandas as pd
 
 from priorpad.assets import ROOT
 
-from ..cache_folder import cache_folder
 from ..errors import InputError, quote, suggest
+from ..resources import cache_folder
 from .table import Table, read_table
 
 FOLDER_VARIABLE = "PRIORPAD_DATA_DIR"

@@ -63,7 +63,7 @@ def table_text(content: bytes, sheet: str | None = None) -> str:
 
 
 def csv_text(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """For users to open in a spreadsheet."""
+    """CSV for users to open in a spreadsheet."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(_inert, names))
@@ -72,7 +72,7 @@ def csv_text(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 
 def plain_csv(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """For priorpad to read again. Quotes around all cells leave no doubt about the delimiter."""
+    """CSV for priorpad to read again. Quotes around all cells leave no doubt about the delimiter."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
     writer.writerow(names)

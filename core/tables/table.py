@@ -38,7 +38,7 @@ class Table:
         return _find(name, self.columns)
 
     def get(self, name: str) -> str | None:
-        """The same, or None if there is no such column."""
+        """As `find`, or None if there is no such column."""
         try:
             return self.find(name)
         except InputError:
@@ -57,7 +57,7 @@ class Table:
         return self.cell_place(name, int(np.argmax(self.column(name).codes == code)))
 
     def cell_place(self, name: str, row: int) -> str:
-        """As a message names it."""
+        """A cell's place, as a message names it."""
         line = f"rows[{row}]" if self.lines is None else f"line {self.lines[row]}"
         return f"{line}, column {quote(self.find(name))}"
 
@@ -109,7 +109,7 @@ class Table:
         return column.spread(np.array(found))
 
     def cells(self, name: str, rows: Any = slice(None)) -> list[Any]:
-        """As they were read: numbers, text, or None."""
+        """A column's cells as they were read: numbers, text, or None."""
         column = self.column(name)
         labels = [*column.labels, None]
         return [labels[code] for code in column.codes[rows].tolist()]

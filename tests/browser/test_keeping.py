@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from priorpad.core.loading.packing import pack, unpack
+from priorpad.core.loading.files import pack, unpack
 from tests.scenes import flat, line
 
 CSV = "patient,dose,effect\n" + "".join(f"Secret {n},{n},{n}.625\n" for n in range(8))

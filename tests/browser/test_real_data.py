@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from priorpad.assets import ROOT
-from priorpad.core.loading.packing import pack
+from priorpad.core.loading.files import pack
 from tests.scenes import line, rows
 
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from priorpad.core.loading.packing import pack
+from priorpad.core.loading.files import pack
 from tests.scenes import line
 
 ROW_HEIGHT = 35

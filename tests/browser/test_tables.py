@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import priorpad
-from priorpad.core.loading.packing import pack
+from priorpad.core.loading.files import pack
 from tests.browser.driver import PATIENCE_MS, PLOT, TAB
 from tests.scenes import plane, rises
 

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from priorpad import load
-from priorpad.core.loading.packing import pack
+from priorpad.core.loading.files import pack
 from tests.browser.driver import MARKUP, serving
 from tests.scenes import line, rises
 

@@ -10,9 +10,9 @@ from priorpad.core.beliefs.words import describe
 from priorpad.core.checks.nearness import far_from_rows
 from priorpad.core.fitting import methods
 from priorpad.core.run import prepare
-from priorpad.core.scene.look import Look
+from priorpad.core.scene.places import Slice
 from priorpad.core.scene.questions import read_question
-from priorpad.core.scene.slices import Slice
+from priorpad.core.scene.schema import Look
 from tests.monte_carlo import SIGMAS
 
 long = pytest.mark.long

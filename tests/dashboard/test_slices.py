@@ -7,7 +7,7 @@ import priorpad
 from priorpad.core.editing.tables import Columns, for_pad
 from priorpad.core.fitting.workers import free_draws
 from priorpad.core.scene.data import Data
-from priorpad.core.scene.look import Look
+from priorpad.core.scene.schema import Look
 from priorpad.dashboard.plots.sketch import simulated_plot, sketch_plot
 from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.session.sketch_editor import SketchEditor

@@ -14,18 +14,18 @@ from priorpad.core.checks.comparison import Comparison
 from priorpad.core.checks.free_network import NetworkComparison
 from priorpad.core.checks.nearness import far_from_rows
 from priorpad.core.checks.sampling import band_too_wide
-from priorpad.core.editing.remedies import apply_remedy
-from priorpad.core.evaluation.sweep import Trial
-from priorpad.core.export.compact import shortfalls
+from priorpad.core.editing.edits import apply_remedy
+from priorpad.core.evaluation.report import Trial
+from priorpad.core.export.code import shortfalls
 from priorpad.core.findings import Code, finding_lines
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.workers import free_draws
 from priorpad.core.inference.descent import Approximation
 from priorpad.core.inference.diagnostics import Diagnostics
 from priorpad.core.run import prepare
-from priorpad.core.scene.look import Look
+from priorpad.core.scene.places import Slice
 from priorpad.core.scene.questions import outside, read_question
-from priorpad.core.scene.slices import Slice
+from priorpad.core.scene.schema import Look
 from priorpad.terminal import report
 from tests.findings import test_simulators
 from tests.findings.made_up import X, draws_at, exact, fitted, result_of, straight

@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.special import expit
 
 import priorpad
-from priorpad.core.editing.remedies import apply_remedy
+from priorpad.core.editing.edits import apply_remedy
 from priorpad.core.run import prepare, stream
 from priorpad.dashboard.session.lessons import builtin_lesson
 from tests.findings.made_up import straight

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import priorpad
-from priorpad.core.editing.remedies import apply_remedy
+from priorpad.core.editing.edits import apply_remedy
 from priorpad.core.findings import Code, Finding, worth_telling
 from priorpad.core.romc.baselines import Baseline
 from priorpad.core.romc.boxes import Boxes

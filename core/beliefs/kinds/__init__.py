@@ -7,9 +7,8 @@ from pkgutil import iter_modules
 from ...errors import InputError, at, quote, suggest
 from ...scene import Belief
 from ...space import Space
-from ..cost import Cost
 from ..field import Field
-from ..kind import BeliefKind
+from ..kind import BeliefKind, Cost
 
 _FOUND: list[BeliefKind] = [
     kind for module in iter_modules(__path__) for kind in import_module(f"{__name__}.{module.name}").KINDS

@@ -11,14 +11,11 @@ import numpy as np
 
 from ...arrays import Floats, Mask
 from ...errors import InputError, at, suggest
+from ...regions import TableArea
 from ...scene import AnyScene, Belief, Scene
-from ...table_regions import TableArea
-from ...units import Units
-from ..cost import BLOCK, Cost, ExportedCost, Subject
+from ...space import Units
 from ..field import Field
-from ..gauge import STRAY, Curves, Gauge
-from ..kind import BeliefKind
-from ..lattice import Lattice
+from ..kind import BLOCK, STRAY, BeliefKind, Cost, Curves, ExportedCost, Gauge, Lattice, Subject
 
 _SIGNS = {"convex": 1, "concave": -1}
 _LINES = 12
@@ -29,7 +26,7 @@ _SOURCE = '''def bends(layers, x, factor):
     return (xp.minimum((f[:-2] - 2 * f[1:-1] + f[2:]) * factor[1:-1], 0) ** 2).sum()'''
 
 
-class WrongBends(Cost):
+class ConvexityPenalty(Cost):
     """A row has the weight and sign of the bend at its place, which is 0 at the ends of a run."""
 
     name = "bends"
@@ -50,8 +47,8 @@ class WrongBends(Cost):
 class BendGauge(Gauge):
     def holds(self, curves: Curves) -> Mask:
         sign = _SIGNS[self.field.belief.type]
-        sags = [_sag(sign * self.heights(curves, run)) for run in self._runs]
-        return np.asarray(np.max([np.zeros(len(curves)), *sags], axis=0) < STRAY)
+        violations = [_convexity_violation(sign * self.heights(curves, run)) for run in self._runs]
+        return np.asarray(np.max([np.zeros(len(curves)), *violations], axis=0) < STRAY)
 
     @cached_property
     def _runs(self) -> list[Floats]:
@@ -61,7 +58,7 @@ class BendGauge(Gauge):
 
 class Bend(BeliefKind):
     takes = frozenset({"along", "region", "only", "strength"})
-    costs = (WrongBends(),)
+    costs = (ConvexityPenalty(),)
     gauge = BendGauge
 
     def __init__(self, name: str, way: str, rank: int) -> None:
@@ -147,7 +144,7 @@ def _lines(field: Field, scene: Scene, ticks: int, count: int) -> tuple[Floats, 
     if isinstance(field.area, TableArea):
         return field.area.lines(axis, 2 * count, ticks)
     inputs = len(scene.inputs)
-    inside = np.concatenate([field.area.spread(1_024, most_rows=512)[0], field.area.rim()])
+    inside = np.concatenate([field.area.spread(1_024, most_rows=512)[0], field.area.boundary_points()])
     low = inside.min(axis=0)
     high = inside.max(axis=0)
     across = np.linspace(low[1 - axis], high[1 - axis], count) if inputs == 2 else np.zeros(1)
@@ -157,7 +154,7 @@ def _lines(field: Field, scene: Scene, ticks: int, count: int) -> tuple[Floats, 
     return lines, np.array([field.area.contains(line) | (field.area.rows is not None) for line in lines])
 
 
-def _sag(values: Floats) -> Floats:
+def _convexity_violation(values: Floats) -> Floats:
     """For each draw, how far its values (draws, points) on an even run rise above their lower convex hull."""
     hull = values.copy()
     count = values.shape[1]

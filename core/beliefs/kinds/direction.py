@@ -13,20 +13,14 @@ from ... import formula
 from ...arrays import Floats, Mask
 from ...errors import InputError
 from ...formula import Call
+from ...regions import TableArea
 from ...scene import AnyScene, Belief, Scene, Shape
 from ...scene.beliefs import function_name
-from ...space import Space
-from ...table_regions import TableArea
-from ...units import Units
-from .. import direction_tests as tests
+from ...space import Space, Units
 from .. import slopes
-from ..cost import Cost
-from ..direction_costs import Cosines, Pushes, penalty_rows
+from ..direction_costs import CosinePenalty, EffectPenalty, penalty_rows, push
 from ..field import Demand, Field, guide_field, penalty_points, point_count
-from ..gauge import Curves, Gauge
-from ..kind import BeliefKind
-from ..lattice import Lattice
-from ..push import push
+from ..kind import BeliefKind, Cost, Curves, Gauge, Lattice
 
 # Of the slope that a level draw may have.
 _SHARED = 1 / 3
@@ -42,7 +36,7 @@ class DirectionGauge(Gauge):
     @cached_property
     def demand(self) -> Demand:
         """With its directions in the model's units, where angles are measured."""
-        directions = self.field.turned(self._scaled.directions, self.units.stretch)
+        directions = self.field.rescaled(self._scaled.directions, self.units.stretch)
         return replace(self._scaled, directions=directions)
 
     @cached_property
@@ -52,32 +46,32 @@ class DirectionGauge(Gauge):
         return self.units.ranges.to_user(self._scaled.points), self.units.ranges.to_user(pushed)
 
     def cosines(self, curves: Curves) -> Floats:
-        """Between each draw's gradient and the guide's, as (draws, points)."""
-        return tests.cosines(self.demand, self._gradients(curves))
+        """The cosine between each draw's gradient and the guide's, as (draws, points)."""
+        return slopes.cosines(self.demand, self._gradients(curves))
 
     def effects(self, curves: Curves) -> Floats:
-        """f(push(x)) − f(x), in the output's units or, on a log axis, as a log ratio."""
-        before, after = (self.units.output.unbent(curves.values(points)) for points in self.moves)
+        """f(push(x)) − f(x) as (draws, points), in the output's units or, on a log axis, as a log ratio."""
+        before, after = (self.units.output.log_transformed(curves.values(points)) for points in self.moves)
         return np.asarray(after - before)
 
     def errors(self, curves: Curves) -> Floats:
-        """The mean Err that λ multiplies, without smoothing."""
+        """Each draw's mean Err, which λ multiplies, without smoothing: (draws,)."""
         if self.field.belief.form == "slope":
-            return tests.mean_error(self._steps.demand, self._slopes(curves, self._steps))
+            return slopes.mean_error(self._steps.demand, self._slopes(curves, self._steps))
         if self.field.belief.form == "cosine":
-            return tests.mean_error(self.demand, self.cosines(curves))
-        return tests.mean_error(self.demand, self.effects(curves) / self.units.output.half_width)
+            return slopes.mean_error(self.demand, self.cosines(curves))
+        return slopes.mean_error(self.demand, self.effects(curves) / self.units.output.half_width)
 
     def holds(self, curves: Curves) -> Mask:
         belief = self.field.belief
         if belief.has_reach:
-            return tests.effects_hold(self.demand, self.effects(curves) / self.output_span)
+            return slopes.effects_hold(self.demand, self.effects(curves) / self.output_span)
         if self._over_steps:
             return self._steps.hold(self._slopes(curves, self._steps), slopes.limits_of(belief, self.scene))
         if belief.axes:
             return slopes.slopes_hold(self, curves)
         to_scaled = self.units.stretch * 2 / self.output_span
-        return tests.holds(self.demand, self.field.area.share, self._gradients(curves) * to_scaled)
+        return slopes.holds(self.demand, self.field.area.share, self._gradients(curves) * to_scaled)
 
     def outvoted(self, posterior: Curves) -> bool:
         """Each draw may wobble about a level. An effect that they share is the rows' doing."""
@@ -90,7 +84,7 @@ class DirectionGauge(Gauge):
     def breach(self, curves: Curves) -> float:
         """The root mean square of the slopes that it forbids. A cosine would shrink as other slopes grow."""
         steps = self._long_steps
-        return float(np.sqrt(tests.mean_error(steps.demand, self._slopes(curves, steps)).mean()))
+        return float(np.sqrt(slopes.mean_error(steps.demand, self._slopes(curves, steps)).mean()))
 
     def shared_breach(self, curves: Curves) -> float:
         found = self._slopes(curves, self._long_steps)
@@ -129,7 +123,7 @@ class DirectionGauge(Gauge):
 class Direction(BeliefKind):
     needs = frozenset({"guide"})
     takes = frozenset({"region", "only", "axes", "form", "epsilon", "strength"})
-    costs = (Cosines(), Pushes())
+    costs = (CosinePenalty(), EffectPenalty())
     gauge = DirectionGauge
 
     def __init__(self, name: str, *, level: bool) -> None:
@@ -187,13 +181,13 @@ class Direction(BeliefKind):
     def test_in_words(self, belief: Belief, scene: Scene) -> str:
         if belief.has_reach:
             return (
-                f"has a typical effect the wrong way under {tests.EFFECT_AGAINST:.1%} of the output's range, "
-                f"or under {tests.EFFECT_ALONG:.1%} either way where there should be none"
+                f"has a typical effect the wrong way under {slopes.EFFECT_AGAINST:.1%} of the output's "
+                f"range, or under {slopes.EFFECT_ALONG:.1%} either way where there should be none"
             )
         if len(belief.axes or scene.features) == 1:
             return (
-                f"moves the wrong way by under {tests.SETBACK:.0%} of the output's range, "
-                f"and drifts by under {tests.DRIFT:.0%} where it should be flat"
+                f"moves the wrong way by under {slopes.SETBACK:.0%} of the output's range, "
+                f"and drifts by under {slopes.DRIFT:.0%} where it should be flat"
             )
         against, along = slopes.limits_of(belief, scene)
         return (
@@ -251,7 +245,13 @@ def along_axis(belief: Belief, scene: AnyScene) -> tuple[str, int] | None:
 
 
 def penalty_table(fields: Sequence[Field], stretch: Floats, most: int = 512) -> Floats:
-    """`penalty_rows` for all imposed beliefs, each on up to `most` even points."""
+    """The `penalty_rows` of all imposed beliefs, as (rows, 2 · inputs + 2).
+
+    Args:
+        fields: The beliefs, all with guides.
+        stretch: The length of a scaled unit on each axis of the space in which angles are measured.
+        most: How many points each may have.
+    """
     inputs = len(stretch)
     tables = [np.zeros((0, 2 * inputs + 2))]
     for field in fields:

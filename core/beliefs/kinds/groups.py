@@ -18,13 +18,10 @@ from ...scene import AnyScene, Belief, Scene
 from ...scene.fields import Cell, Name, Part
 from ...scene.places import find_category, labels_of
 from ...scene.schema import NetworkInput, indicator_name
-from ...space import Space
-from ...units import Units
-from ..direction_costs import Pushes
+from ...space import Space, Units
+from ..direction_costs import EffectPenalty
 from ..field import Field, penalty_points, region_field
-from ..gauge import STRAY, Curves, Gauge
-from ..kind import BeliefKind
-from ..lattice import Lattice
+from ..kind import STRAY, BeliefKind, Curves, Gauge, Lattice
 
 # Each of two groups may stray.
 _SAME_WITHIN = 2 * STRAY
@@ -50,7 +47,7 @@ def _relabelled(points: Floats, belief: Belief, scene: Scene) -> list[Floats]:
 
 
 def _places(field: Field, count: int) -> Floats:
-    rim = field.area.rim()
+    rim = field.area.boundary_points()
     return np.concatenate([field.area.spread(max(count - len(rim), 8), most_rows=count)[0], rim])
 
 
@@ -70,7 +67,7 @@ class GroupGauge(Gauge):
 class BetweenGroups(BeliefKind):
     own_keys = Keys
     about_values = True
-    costs = (Pushes(),)
+    costs = (EffectPenalty(),)
     gauge = GroupGauge
 
     def __init__(self, name: str, label: str, *, level: bool) -> None:

@@ -14,11 +14,18 @@ from ...regions import Area
 from ...scene import AnyScene, Belief, Scene
 from ...scene.places import features_at, place_in_words
 from ...space import Space
-from ..bounds import OPEN, Bounds, ValueKind, bounding, check_ends, ends_in_words, stated_bounds, usual_values
-from ..cost import ExportedCost
+from ..bounds import (
+    OPEN,
+    Bounds,
+    ValueKind,
+    bound_inequalities,
+    check_ends,
+    ends_in_words,
+    stated_bounds,
+    usual_values,
+)
 from ..field import Field, area_field
-from ..gauge import STRAY, Curves, Gauge
-from ..lattice import Lattice
+from ..kind import STRAY, Curves, ExportedCost, Gauge, Lattice
 
 _USUAL_ODDS = 0.9
 # For an interval of chances that reaches 0 or 1: where its middle is put, in log-odds from its other end.
@@ -84,7 +91,7 @@ class Interval(ValueKind):
     def inequalities(self, field: Field, scene: Scene, lattice: Lattice) -> Iterator[Floats]:
         stated = _bounds(field, scene)
         there = np.flatnonzero(np.abs(lattice.nodes - stated.points).max(axis=1) < 1e-4)
-        return bounding(stated, np.array([STRAY / 4]), there[:1], lattice)
+        return bound_inequalities(stated, np.array([STRAY / 4]), there[:1], lattice)
 
 
 KINDS = [Interval()]

@@ -18,11 +18,18 @@ from ...regions import Area
 from ...scene import AnyScene, Belief, Scene
 from ...space import Space
 from ...wording import number
-from ..bounds import Bounds, ValueKind, bounding, check_values, scaled_values, unit_in_words, usual_values
-from ..field import Field, area_field, area_for, drawn_axes, span_patch, within_reach
-from ..gauge import Curves, Gauge
+from ..bounds import (
+    Bounds,
+    ValueKind,
+    bound_inequalities,
+    check_values,
+    scaled_values,
+    unit_in_words,
+    usual_values,
+)
+from ..field import Field, area_field, area_for, checked_stroke, drawn_axes, span_patch
 from ..guides import stroke_tangents
-from ..lattice import Lattice
+from ..kind import Curves, Gauge, Lattice
 
 
 def _bounds(field: Field, scene: Scene, count: int) -> Bounds:
@@ -35,7 +42,7 @@ def _bounds_at(points: Floats, belief: Belief, scene: Scene) -> Bounds:
         x, heights = np.array(sorted(belief.curve or ())).T
         axis = scene.features.index((belief.axes or scene.names)[0])
         along = scene.input_scaling.axis(axis).to_scaled(x)
-        drawn = np.interp(points[:, axis], along, scene.output_scaling.unbent(heights))
+        drawn = np.interp(points[:, axis], along, scene.output_scaling.log_transformed(heights))
         stated = np.exp(drawn) if scene.models_logarithm else drawn
     else:
         stated = np.full(len(points), belief.value)
@@ -106,7 +113,7 @@ class Near(ValueKind):
                 return area_field(
                     belief, area_for(belief, [span_patch(path, axes[0], len(space.names))], space)
                 )
-            places = stroke_tangents([within_reach(path)])[0]
+            places = stroke_tangents([checked_stroke(path)])[0]
             if belief.axes is None:
                 return area_field(belief, Area([], places))
             points = area_for(belief, [], space).spread(256, most_rows=256)[0].copy()
@@ -128,7 +135,7 @@ class Near(ValueKind):
         if not len(inside):
             return iter(())
         stated = _bounds_at(lattice.nodes[inside], field.belief, scene)
-        return bounding(stated, stated.high - stated.low, inside, lattice)
+        return bound_inequalities(stated, stated.high - stated.low, inside, lattice)
 
 
 KINDS = [Near()]

@@ -13,17 +13,24 @@ import numpy as np
 from ...arrays import Floats, Mask
 from ...errors import InputError, at
 from ...scene import AnyScene, Belief, Scene
-from ..bounds import Bounds, ValueKind, bounding, check_ends, ends_in_words, stated_bounds, usual_values
+from ..bounds import (
+    Bounds,
+    ValueKind,
+    bound_inequalities,
+    check_ends,
+    ends_in_words,
+    stated_bounds,
+    usual_values,
+)
 from ..field import Field
-from ..gauge import STRAY, Curves, Gauge
-from ..lattice import Lattice
+from ..kind import STRAY, Curves, Gauge, Lattice
 
 # The wall starts this far inside the range, so that draws turn back about at its edge.
 _MARGIN = 0.01
 
 
 def _bounds(field: Field, scene: Scene, count: int) -> Bounds:
-    rim = field.area.rim()
+    rim = field.area.boundary_points()
     inside = field.area.spread(max(count - len(rim), 8), most_rows=512)[0]
     return stated_bounds(field.belief, scene, np.concatenate([inside, rim]))
 
@@ -78,7 +85,7 @@ class Range(ValueKind):
     def inequalities(self, field: Field, scene: Scene, lattice: Lattice) -> Iterator[Floats]:
         stated = self.bounds(field, scene, 256)
         inside = np.flatnonzero(field.area.contains(lattice.nodes))
-        return bounding(stated, np.full(len(stated.low), STRAY / 4), inside, lattice)
+        return bound_inequalities(stated, np.full(len(stated.low), STRAY / 4), inside, lattice)
 
 
 KINDS = [Range()]

@@ -18,11 +18,10 @@ from ...formula import Call, Node
 from ...regions import even_points
 from ...scene import Dataset, Scene
 from ...scene.code import Code, imported, name_of
-from ...scene.fields import Span
+from ...scene.fields import Span, validate
 from ...scene.model_keys import Coordinates
 from ...scene.parameters import ModelParameter, Parameter
 from ...scene.places import find_category, find_input
-from ...scene.validate import validate
 from ..family import FunctionFamily
 from ..kind import Context, ModelKind
 from ..lazy_jax import Array, jax, jax_core, jnp

@@ -24,7 +24,7 @@ from ...findings import Remedy
 from ...scene import Dataset, Scene
 from ...scene.fields import Number, Whole, within
 from ...scene.model_keys import Coordinates
-from ...units import Units
+from ...space import Units
 from ..family import Extended, FunctionFamily, ParameterBlock
 from ..kind import Context, ModelKind, by_inputs
 from ..lazy_jax import Array, jax, jnp

@@ -53,15 +53,23 @@ class FormulaCurves:
 
     @cached_property
     def places(self) -> Floats:
-        """The same in the user's units."""
+        """The `grid` in the user's units."""
         return self.scene.input_scaling.to_user(self.grid)
 
     def values(self, parameters: Floats, places: Floats) -> Floats:
-        """What `predict` would give at places (places, features), as (..., places)."""
+        """What `predict` would give.
+
+        Args:
+            parameters: Shape (..., parameters).
+            places: In the user's units, (places, features).
+
+        Returns:
+            Shape (..., places).
+        """
         return self._evaluated(self._tree, parameters, places)
 
     def heights(self, parameters: Floats, places: Floats) -> Floats:
-        """The same where the output's range is [−1, 1]."""
+        """The `values` in scaled units, where the output's range is [−1, 1]."""
         values = self.values(parameters, places)
         if self.scene.models_logarithm:
             values = np.where(values < 0, np.nan, np.maximum(values, 1e-6 * self.scene.output_range[0]))
@@ -112,9 +120,16 @@ class FormulaCurves:
     def projected(
         self, candidates: Floats, places: Floats, targets: Floats, weights: Floats | float
     ) -> Floats:
-        """With the linear parameters that come closest to each of `targets` (targets, places).
+        """Variable projection: solves for the linear parameters by weighted least squares.
 
-        `weights` are for the places. It gives (targets, candidates, parameters).
+        Args:
+            candidates: They give the other parameters, (candidates, parameters).
+            places: In the user's units, (places, features).
+            targets: The values to come close to, (targets, places).
+            weights: For the places.
+
+        Returns:
+            Shape (targets, candidates, parameters).
         """
         rest = np.where(self.linear, 0, candidates)
         found = np.tile(rest, (len(targets), 1, 1))
@@ -155,9 +170,17 @@ _SETTLED = 1e-3  # a fall in the sum of squares that no longer counts
 def solve(
     residuals: Residuals, allowed: Callable[[Floats], Mask], starts: Floats, bounds: Floats, steps: int
 ) -> tuple[Floats, Floats]:
-    """From `starts` (problems, parameters), within `bounds` (2, parameters) and where `allowed`.
+    """Levenberg–Marquardt for many problems at once.
 
-    Gives the solutions and their sums of squares, which are infinite where nothing was allowed.
+    Args:
+        residuals: From points (problems, parameters) to (problems, residuals).
+        allowed: From such points to whether each may be stepped to.
+        starts: Shape (problems, parameters).
+        bounds: The low and the high ends, (2, parameters).
+        steps: The most to take.
+
+    Returns:
+        The solutions, and their sums of squares, which are infinite where nothing was allowed.
     """
 
     def judged(points: Floats) -> tuple[Floats, Floats]:

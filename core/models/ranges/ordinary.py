@@ -40,7 +40,7 @@ class Fits(NamedTuple):
 
 
 def ordinary_fits(curves: FormulaCurves, rng: np.random.Generator) -> list[Fits]:
-    """Those that suit the formula: to rising shapes, and to falling ones. Either may be empty."""
+    """The formula's fits to the rising and to the falling shapes that suit it. Either may be empty."""
     shapes = _shapes(curves, rng)
     candidates = curves.candidates(_CANDIDATES, rng)
     tried = _projected(curves, candidates, shapes)
@@ -106,7 +106,7 @@ def _unmirrored(curves: FormulaCurves, fits: Fits, shapes: Floats, index: int) -
 
 def _unnatural(curves: FormulaCurves, parameters: Floats) -> Mask:
     """Negative values, unless they are coefficients or could be places on an axis, as it is drawn."""
-    lowest = curves.scene.input_scaling.unbent(curves.places)[:, curves.used].min(initial=0)
+    lowest = curves.scene.input_scaling.log_transformed(curves.places)[:, curves.used].min(initial=0)
     return np.asarray(curves.open & ~curves.linear & (parameters < lowest))
 
 
@@ -167,14 +167,20 @@ def usual_box(curves: FormulaCurves, ordinary: Fits) -> Floats:
 
 
 def share_in_view(curves: FormulaCurves, boxes: Floats) -> Floats:
-    """Of the values that even draws from each box (..., 2, parameters) have on the axes."""
+    """The share of the curves' values that lie on the axes, for draws from each box (..., 2, parameters)."""
     levels = even_points(_DRAWS, len(curves.names))
     draws = boxes[..., :1, :] + levels * (boxes[..., 1:, :] - boxes[..., :1, :])
     return np.asarray(np.mean(np.abs(curves.heights(draws, curves.places)) < 1, axis=(-2, -1)))
 
 
 def trimmed(curves: FormulaCurves, box: Floats, fits: Floats) -> Floats:
-    """Ends move in towards the middle third of the fits, one at a time, until enough curves are in view."""
+    """Moves a box's ends towards the middle third of the fits, until enough curves are in view.
+
+    Args:
+        curves: The formula.
+        box: The low and the high ends, (2, parameters).
+        fits: Shape (fits, parameters).
+    """
     core = np.quantile(fits, [1 / 3, 2 / 3], axis=0).clip(*box)
     # Both ends of a signed coefficient move together, so that neither direction is favoured.
     paired = curves.linear & (core[0] * core[1] < 0)
@@ -197,7 +203,13 @@ def trimmed(curves: FormulaCurves, box: Floats, fits: Floats) -> Floats:
 
 
 def covering(curves: FormulaCurves, box: Floats, fits: Floats) -> Floats:
-    """The box, widened at the ends that these fits come close to or pass."""
+    """Widens a box at the ends that the fits come close to or pass.
+
+    Args:
+        curves: The formula.
+        box: The low and the high ends, (2, parameters).
+        fits: Shape (fits, parameters).
+    """
     hull = np.array([fits.min(axis=0), fits.max(axis=0)])
     joint = np.array([np.minimum(box[0], hull[0]), np.maximum(box[1], hull[1])])
     for index in np.flatnonzero((hull[1] < 0) & (box[1] > 0) | (hull[0] > 0) & (box[0] < 0)).tolist():
@@ -212,7 +224,13 @@ def covering(curves: FormulaCurves, box: Floats, fits: Floats) -> Floats:
 
 
 def breaks_at_zero(curves: FormulaCurves, index: int, fits: Floats) -> bool:
-    """As the tau of exp(-t/tau) and the half of x/(half + x) do, just below 0."""
+    """Whether the formula blows up as a parameter goes just below 0, as for tau in exp(-t/tau).
+
+    Args:
+        curves: The formula.
+        index: The parameter's.
+        fits: Values for all of them, (fits, parameters).
+    """
     if curves.linear[index]:
         return False
     trials = np.tile(fits, (4, 1, 1))

@@ -72,7 +72,7 @@ class SolvedSeeds(Records):
 
     @property
     def calls(self) -> int:
-        """Of the simulator. A derivative counts as one for each solved parameter."""
+        """The simulator's calls. A derivative counts as one for each solved parameter."""
         return int(self.steps.sum() * (1 + self.centres.shape[-1]))
 
     @property
@@ -141,7 +141,7 @@ class Solver:
         return SolvedSeeds(noise, uniforms, log_ratio, *by_seed)
 
     def log_prior(self, points: Floats) -> Floats:
-        """Of the solved parameters, at (…, parameters). The free ones are drawn from theirs."""
+        """The solved parameters' log prior at points (…, parameters). The free ones are drawn from it."""
         prior = self.problem.prior
         return np.asarray(
             prior.log_factors(points)[..., self.solved].sum(axis=-1) + prior.log_dependence(points)

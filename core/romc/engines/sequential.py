@@ -263,7 +263,7 @@ class Particles:
         )
 
     def proposal(self, rng: np.random.Generator) -> GaussianMixture:
-        """For the posterior, and a little for the one without beliefs, which is shown beside it."""
+        """A proposal for the posterior, which also covers a little of the one without beliefs."""
         weights, free = (each / max(each.sum(), 1e-300) for each in (self.weights, self.free_weights))
         return GaussianMixture(
             self._problem.prior, self.points, 0.8 * weights + 0.2 * free, rng, slender=True
@@ -326,7 +326,15 @@ class Simulations:
                     self._stored = np.concatenate([self._stored, piece.value])
 
     def distances(self, noise: Floats, points: Floats) -> Generator[int, None, Floats]:
-        """Infinite where undefined. Between the pieces it yields how many of the run's have been made."""
+        """Simulates in pieces, and between them yields how many of the run's simulations are made.
+
+        Args:
+            noise: Shape (pairs, rows, noise size).
+            points: Scaled, (pairs, parameters).
+
+        Returns:
+            The distances (pairs,), infinite where the simulator is undefined.
+        """
         found = self._restored(noise, points)
         while (first := len(found)) < len(points):
             began = monotonic()

@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from priorpad.core.beliefs.curves import stretches
+from priorpad.core.beliefs.guides import stretches
 from priorpad.core.run import prepare
 from tests.scenes import flat, plane, rises
 

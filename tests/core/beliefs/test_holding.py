@@ -1,6 +1,6 @@
 import numpy as np
 
-from priorpad.core.beliefs.direction_tests import holds
+from priorpad.core.beliefs.slopes import holds
 from priorpad.core.run import prepare
 from tests.scenes import flat, line, plane, rises
 

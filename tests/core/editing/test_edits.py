@@ -2,7 +2,7 @@ import pytest
 
 from priorpad import load
 from priorpad.core.editing import belief_text, edits
-from priorpad.core.editing.axes import set_axes
+from priorpad.core.editing.rows import set_axes
 from priorpad.core.scene import load_dataset
 from tests.scenes import line, plane, rises
 

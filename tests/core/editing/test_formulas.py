@@ -3,9 +3,9 @@ import pytest
 
 import priorpad
 from priorpad.core.editing import formulas
-from priorpad.core.editing.axes import set_axes
+from priorpad.core.editing.formulas import USUAL
+from priorpad.core.editing.rows import set_axes
 from priorpad.core.editing.tables import Columns, for_sketch
-from priorpad.core.editing.usual_formulas import USUAL
 from priorpad.core.models.kinds.formula import free_values
 from priorpad.core.scene.data import Data
 from tests.scenes import EMAX, line, plane, rises

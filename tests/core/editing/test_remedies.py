@@ -3,7 +3,7 @@
 import pytest
 
 import priorpad
-from priorpad.core.editing.remedies import apply_remedy
+from priorpad.core.editing.edits import apply_remedy
 from priorpad.core.findings import Remedy
 from tests.scenes import simulator
 from tests.simulators import shifted

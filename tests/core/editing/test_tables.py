@@ -5,12 +5,11 @@ import pytest
 
 from priorpad import InputError, load
 from priorpad.core.editing import edits
-from priorpad.core.editing.axes import set_axes
-from priorpad.core.editing.rows import edit_rows, table_rows
+from priorpad.core.editing.rows import edit_rows, set_axes, table_rows
 from priorpad.core.editing.tables import Columns, for_sketch, for_table
 from priorpad.core.scene import load_dataset
-from priorpad.core.scene.columns import without_unused_columns
 from priorpad.core.scene.data import Data
+from priorpad.core.scene.passing_on import without_unused_columns
 from priorpad.core.tables import informative_columns, read_table
 from tests.scenes import flat, interval, line, plane, rises, rows
 

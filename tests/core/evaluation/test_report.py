@@ -10,7 +10,7 @@ from scipy.special import expit
 from sklearn.linear_model import LinearRegression
 
 import priorpad
-from priorpad.core.evaluation.predictions import predictions_csv
+from priorpad.core.evaluation.scores import predictions_csv
 from tests.findings.made_up import X, fitted, straight
 from tests.scenes import flat, rises
 

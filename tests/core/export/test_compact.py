@@ -13,8 +13,8 @@ from numpyro.infer import MCMC, NUTS, Predictive
 from numpyro.infer.util import log_density
 
 import priorpad
-from priorpad.core.compact.spline_prior import spline_prior
-from priorpad.core.export.compact import compact_code, stan_code
+from priorpad.core.compact.spline import spline_prior
+from priorpad.core.export.code import compact_code, stan_code
 from tests.core.likelihoods.test_likelihoods import scene_of
 from tests.programs import require
 from tests.scenes import EMAX, THREE_INTERVALS, flat, formula, interval, line, plane, rises

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 import priorpad
-from priorpad.core.evaluation.predictions import predictions_csv
+from priorpad.core.evaluation.scores import predictions_csv
 from priorpad.core.export.draws import draws_csv
 from priorpad.dashboard.export.formats import record_html
 from priorpad.dashboard.export.panels import named_plot, plots_of

@@ -7,7 +7,7 @@ from scipy import stats
 
 import priorpad
 from priorpad.core.fitting import uncertainty
-from priorpad.core.fitting.pooled_draws import dealt
+from priorpad.core.fitting.pooled_draws import assign_components
 from priorpad.terminal import report
 from tests.scenes import formula, interval, line, rises, rows
 
@@ -107,7 +107,7 @@ def test_a_few_of_the_pools_draws_have_the_experts_shares(with_odds):
 
 
 def test_every_stretch_of_draws_has_the_experts_shares():
-    owners = dealt([0.7, 0.25, 0.05], 800)
+    owners = assign_components([0.7, 0.25, 0.05], 800)
     assert np.bincount(owners).tolist() == [560, 200, 40]
     assert np.abs(np.mean(owners.reshape(16, 50) == 0, axis=1) - 0.7).max() <= 0.041
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import priorpad
 from priorpad.core.scene import load_dataset
-from priorpad.core.scene.columns import without_unused_columns
+from priorpad.core.scene.passing_on import without_unused_columns
 from tests.scenes import interval, line
 
 PROPORTION = {"name": "y", "type": "proportion", "trials": "n"}

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 import priorpad
-from priorpad.core.loading.packing import stamped
+from priorpad.core.loading.files import stamped
 from priorpad.core.scene import load_dataset
 from priorpad.core.scene.data import Data
 from priorpad.core.scene.passing_on import as_passed_on

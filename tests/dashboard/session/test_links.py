@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from priorpad import InputError, load
 from priorpad.core.loading import builtin_scenes
-from priorpad.core.loading.packing import pack, unpack
+from priorpad.core.loading.files import pack, unpack
 from priorpad.dashboard.session.links import KEPT, Links
 from priorpad.dashboard.session.visit import Visit, read_file
 from priorpad.dashboard.views.sketch.gestures import handle

@@ -6,7 +6,7 @@ import pytest
 
 from priorpad import load
 from priorpad.core.editing import edits
-from priorpad.core.loading.packing import unpack
+from priorpad.core.loading.files import unpack
 from priorpad.core.scene.data import Data
 from priorpad.dashboard.session import links
 from priorpad.dashboard.session.links import KEPT, Links

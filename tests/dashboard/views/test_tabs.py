@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from priorpad import load
-from priorpad.core.loading.packing import pack
+from priorpad.core.loading.files import pack
 from priorpad.core.scene.data import Data
 from priorpad.dashboard.export.panels import plot_of
 from priorpad.dashboard.server.jobs import ReportOn

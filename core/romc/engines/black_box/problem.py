@@ -18,9 +18,8 @@ import jax
 import numpy as np
 
 from ....arrays import Floats
-from ....cache_folder import cache_folder
 from ....errors import InputError, at
-from ....resources import Resources
+from ....resources import Resources, cache_folder
 from ....scene import SimulatorScene
 from ....scene.code import imported, name_of
 from ...driver import seconds_allowed
@@ -137,7 +136,7 @@ class BlackBox(Problem):
 
     @property
     def shape(self) -> Literal["box", "ellipsoid"]:
-        """Of the regions: as asked, or else ellipsoids for over four parameters that the values pin down."""
+        """The regions' shape: as asked, or ellipsoids for over four parameters that the values pin down."""
         asked = self.scene.inference.region
         rounded = asked == "ellipsoid" if asked else 4 < self.prior.size <= self.values
         return "ellipsoid" if rounded else "box"
