@@ -57,8 +57,7 @@ def _read_opening(source: str) -> Any:
     """Checked now, so that bad input is refused at the command line."""
     from priorpad.core.editing import edits
     from priorpad.core.loading import load
-    from priorpad.core.loading.files import parse_json
-    from priorpad.core.loading.packing import is_figure
+    from priorpad.core.loading.files import is_figure, parse_json
     from priorpad.core.scene import SimulatorScene
     from priorpad.core.scene.code import serve_code
     from priorpad.core.tables import read_bytes

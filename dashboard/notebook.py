@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable, Mapping
 from time import monotonic
 from typing import Any
 
-from priorpad.core.cache_folder import cache_folder
 from priorpad.core.errors import InputError
 from priorpad.core.loading import load
+from priorpad.core.resources import cache_folder
 from priorpad.core.scene import AnyScene, Scene
 
 from .plots.style import DARK, LIGHT

@@ -12,7 +12,7 @@ import pytest
 from scipy.special import expit
 
 import priorpad
-from priorpad.core.evaluation.predictions import predictions_csv
+from priorpad.core.evaluation.scores import predictions_csv
 from priorpad.dashboard.export.formats import FORMATS, missing, suits
 from priorpad.dashboard.export.panels import named_plot, plots_of
 from priorpad.dashboard.plots.renderers.plotly_figure import to_plotly

@@ -6,8 +6,8 @@ from importlib.metadata import version
 from priorpad.core import limits
 from priorpad.core.beliefs.words import describe
 from priorpad.core.editing.simulator_text import prior_text
+from priorpad.core.evaluation.report import sweep_method
 from priorpad.core.evaluation.scores import LAPLACE_NOTE
-from priorpad.core.evaluation.sweep import sweep_method
 from priorpad.core.findings import finding_lines
 from priorpad.core.fitting.methods import NAMES
 from priorpad.core.models.kind import model_kind

@@ -7,8 +7,13 @@ import numpy as np
 
 from priorpad.core.loading.resolve_simulator import observed_table
 from priorpad.core.scene import AnyScene, Scene, SimulatorScene, region_parts
-from priorpad.core.scene.columns import used_columns, with_fitted_rows_only
-from priorpad.core.scene.passing_on import as_passed_on, has_own_rows, without_rows
+from priorpad.core.scene.passing_on import (
+    as_passed_on,
+    has_own_rows,
+    used_columns,
+    with_fitted_rows_only,
+    without_rows,
+)
 
 from ..plots.description import Axis
 from ..plots.marks import Points

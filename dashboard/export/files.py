@@ -11,7 +11,7 @@ import numpy as np
 from markupsafe import Markup
 
 from priorpad.core.errors import InputError, quote
-from priorpad.core.loading.packing import stamp
+from priorpad.core.loading.files import stamp
 from priorpad.core.tables import csv_text
 
 from ..plots.description import Axis, LegendPlace, Panel, Plot

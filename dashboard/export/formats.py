@@ -8,11 +8,15 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from priorpad.core.errors import InputError, quote, suggest
-from priorpad.core.export.arviz import ARVIZ_MISSING, can_write_arviz, draws_netcdf
-from priorpad.core.export.code import prior_code
-from priorpad.core.export.compact import compact_code, has_compact_form, shortfalls, stan_code
-from priorpad.core.export.draws import draws_csv
-from priorpad.core.export.templates import LIBRARIES
+from priorpad.core.export.code import (
+    LIBRARIES,
+    compact_code,
+    has_compact_form,
+    prior_code,
+    shortfalls,
+    stan_code,
+)
+from priorpad.core.export.draws import ARVIZ_MISSING, can_write_arviz, draws_csv, draws_netcdf
 from priorpad.core.findings import finding_lines
 from priorpad.core.loading import dumps
 from priorpad.core.models.kind import model_kind

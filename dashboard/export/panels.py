@@ -12,7 +12,7 @@ from priorpad.core.checks.free_network import is_compared
 from priorpad.core.errors import InputError, at, quote
 from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.scene import Scene
-from priorpad.core.scene.look import Look
+from priorpad.core.scene.schema import Look
 
 from ..plots.checks import comparison_plot
 from ..plots.description import Panel, Plot

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import expit
 
 from priorpad.core.arrays import Floats
+from priorpad.core.beliefs.direction_costs import push
 from priorpad.core.beliefs.field import Demand, Field
-from priorpad.core.beliefs.push import push
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
-from priorpad.core.scene.slices import Slice
+from priorpad.core.scene.places import Slice
 from priorpad.core.wording import signed
 
 from .axes import vertical_range

@@ -12,7 +12,7 @@ from priorpad.core.beliefs.guides import unit
 from priorpad.core.fitting.model import Model
 from priorpad.core.regions import Patch
 from priorpad.core.scene import Belief
-from priorpad.core.scene.slices import Slice
+from priorpad.core.scene.places import Slice
 from priorpad.core.wording import rounded
 
 from .axes import contours

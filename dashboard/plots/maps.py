@@ -12,7 +12,7 @@ from priorpad.core.arrays import Floats
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.scene import Rows, Scene
-from priorpad.core.scene.look import MapLayer
+from priorpad.core.scene.schema import MapLayer
 from priorpad.core.wording import rounded
 
 from .axes import axis_title, contours, variable_axis
@@ -65,7 +65,7 @@ def maps_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Pal
 
 def output_colours(scene: Scene, palette: Palette) -> ColourScale:
     """The colour scale of the output's values, or on a log axis of their logarithms."""
-    low, high = scene.output_scaling.unbent(scene.output_range).tolist()
+    low, high = scene.output_scaling.log_transformed(scene.output_range).tolist()
     return ColourScale(palette.low_to_high, low, high)
 
 
@@ -112,7 +112,7 @@ def _surfaces(section: Section, draws: Draws, ticks: list[Floats], count: int) -
     """Up to `count` draws on the map's grid, as (draws, y, x)."""
     grid = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
     values = draws.functions.subset(count).values(section.cut.features(grid)).reshape(-1, _GRID, _GRID)
-    return draws.model.scene.output_scaling.unbent(values)
+    return draws.model.scene.output_scaling.log_transformed(values)
 
 
 def map_marks(
@@ -226,4 +226,6 @@ def row_levels(rows: Rows, scene: Scene) -> Floats:
     """Each row's value on the map's colour scale, as (rows,). Half an event keeps a count of 0 finite."""
     if scene.predicts_chance:
         return np.asarray(np.log((rows.y + 0.5) / (rows.size - rows.y + 0.5)))
-    return scene.output_scaling.unbent(np.maximum(rows.y, 0.5) / rows.size if scene.link == "log" else rows.y)
+    return scene.output_scaling.log_transformed(
+        np.maximum(rows.y, 0.5) / rows.size if scene.link == "log" else rows.y
+    )

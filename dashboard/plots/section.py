@@ -21,9 +21,8 @@ from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.regions import Area, Patch
 from priorpad.core.scene import Rows, Scaling, Scene
-from priorpad.core.scene.look import Band, MapLayer, Show
-from priorpad.core.scene.places import find_input, labels_of
-from priorpad.core.scene.slices import Slice
+from priorpad.core.scene.places import Slice, find_input, labels_of
+from priorpad.core.scene.schema import Band, MapLayer, Show
 
 from .marks import Dash, Marker, Points
 from .style import GroupStyle, Palette, group_name, group_style

@@ -10,7 +10,7 @@ from priorpad.core.fitting.model import Model
 from priorpad.core.regions import even_points
 from priorpad.core.scene import Rows, Scene
 from priorpad.core.scene.encoding import Encoded, Encoding
-from priorpad.core.scene.slices import Slice
+from priorpad.core.scene.places import Slice
 
 from .axes import output_axis, variable_axis
 from .curves import curves_plot

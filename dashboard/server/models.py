@@ -10,10 +10,10 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from priorpad.core import compile_cache
 from priorpad.core.errors import InputError
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.stages import compile_for
+from priorpad.core.programs import enable_compile_cache
 from priorpad.core.romc.fit import problem_of
 from priorpad.core.scene import AnyScene, Scene
 
@@ -57,7 +57,7 @@ def precompile(model: Model) -> threading.Thread:
 
     def work() -> None:
         if len(model.data) <= _MOST_ROWS and model.architecture.size <= _MOST_WEIGHTS:
-            compile_cache.enable()
+            enable_compile_cache()
             with suppress(InputError):  # the run reports it
                 compile_for(model)
         if model.architecture.inputs > 1:  # a first stroke would wait for these

@@ -15,7 +15,7 @@ from priorpad.core.beliefs.words import describe
 from priorpad.core.editing import edits
 from priorpad.core.editing.on_slice import scopes
 from priorpad.core.scene import AnyScene, Belief
-from priorpad.core.scene.slices import Slice
+from priorpad.core.scene.places import Slice
 from priorpad.core.wording import rounded
 
 from .editor import AnyEditor, History

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, cast
 
 from priorpad.core.editing import edits
-from priorpad.core.editing.edits import Edited
-from priorpad.core.editing.remedies import apply_remedy
+from priorpad.core.editing.edits import Edited, apply_remedy
 from priorpad.core.errors import InputError
 from priorpad.core.findings import Finding
 from priorpad.core.scene import AnyScene, Belief
-from priorpad.core.scene.look import Look
+from priorpad.core.scene.schema import Look
 
 from ..server.models import model_of
 from .lessons import LessonPlace

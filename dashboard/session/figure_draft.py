@@ -11,10 +11,8 @@ from priorpad.core import limits
 from priorpad.core.errors import InputError, at
 from priorpad.core.loading import load_untrusted
 from priorpad.core.scene import AnyScene, Scene
-from priorpad.core.scene.fields import Number, Part, ShortText, Whole, within
-from priorpad.core.scene.look import Look
-from priorpad.core.scene.schema import FORMAT_VERSION, Version
-from priorpad.core.scene.validate import validate
+from priorpad.core.scene.fields import Number, Part, ShortText, Whole, validate, within
+from priorpad.core.scene.schema import FORMAT_VERSION, Look, Version
 
 from .editor import History
 

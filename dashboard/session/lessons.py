@@ -14,10 +14,9 @@ from priorpad.core.errors import InputError, at, quote, suggest
 from priorpad.core.loading import builtin_scenes, load_untrusted
 from priorpad.core.loading.files import parse_json
 from priorpad.core.scene import AnyScene
-from priorpad.core.scene.fields import Note, Part, ShortText
+from priorpad.core.scene.fields import Note, Part, ShortText, validate
 from priorpad.core.scene.passing_on import as_passed_on
 from priorpad.core.scene.schema import FORMAT_VERSION, Version
-from priorpad.core.scene.validate import validate
 
 CONTROLS = {
     "tools": "Drawing tools",

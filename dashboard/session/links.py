@@ -11,8 +11,7 @@ from urllib.parse import urlencode
 
 from priorpad.core.errors import InputError
 from priorpad.core.loading import builtin_scenes, load, load_untrusted
-from priorpad.core.loading.files import parse_json
-from priorpad.core.loading.packing import pack, unpack
+from priorpad.core.loading.files import pack, parse_json, unpack
 from priorpad.core.scene import AnyScene, Scene, SimulatorScene
 from priorpad.core.scene.passing_on import as_passed_on, has_own_rows, needs_rows, without_rows
 

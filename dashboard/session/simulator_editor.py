@@ -9,7 +9,7 @@ from priorpad.core.romc.calibration import CalibrationPlan
 from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.scene import Scaling, SimulatorScene
-from priorpad.core.scene.look import Look
+from priorpad.core.scene.schema import Look
 
 from ..plots.romc.view import RegionView
 from .editor import Editor

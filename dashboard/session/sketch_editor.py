@@ -10,8 +10,8 @@ from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.stages import prior_waits
 from priorpad.core.scene import Scene
-from priorpad.core.scene.look import Look
-from priorpad.core.scene.slices import Slice
+from priorpad.core.scene.places import Slice
+from priorpad.core.scene.schema import Look
 
 from ..plots.section import View
 from ..plots.tables.tabs import REPORT_TABS, page_size, tabs_of

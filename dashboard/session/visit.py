@@ -8,8 +8,7 @@ from priorpad.core.editing.default_columns import first_scene, own_columns
 from priorpad.core.editing.tables import for_pad
 from priorpad.core.errors import InputError
 from priorpad.core.loading import load, load_untrusted
-from priorpad.core.loading.files import carried, parse_json
-from priorpad.core.loading.packing import is_figure
+from priorpad.core.loading.files import carried, is_figure, parse_json
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.data import Data
 

@@ -9,7 +9,7 @@ import streamlit as st
 
 from priorpad.core import limits
 from priorpad.core.errors import InputError
-from priorpad.core.scene.look import Look
+from priorpad.core.scene.schema import Look
 
 from ..export.panels import NAMES, plot_of, plots_of
 from ..plots.tables.tabs import REPORT_TABS

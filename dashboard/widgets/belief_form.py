@@ -13,8 +13,8 @@ from priorpad.core.beliefs.kinds.direction import along_axis
 from priorpad.core.editing import belief_text, edits
 from priorpad.core.errors import InputError, at
 from priorpad.core.scene import AnyScene, Belief, Scene
+from priorpad.core.scene.dataset import variables_of
 from priorpad.core.scene.places import find_input, labels_of
-from priorpad.core.scene.variables import variables_of
 
 from ..session.controls import VALUE_LABELS, fingerprint
 from ..session.editor import AnyEditor

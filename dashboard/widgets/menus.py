@@ -15,8 +15,7 @@ from priorpad.core import limits
 from priorpad.core.errors import listed
 from priorpad.core.loading import dumps
 from priorpad.core.scene import AnyScene, Scene
-from priorpad.core.scene.columns import used_columns
-from priorpad.core.scene.passing_on import as_passed_on
+from priorpad.core.scene.passing_on import as_passed_on, used_columns
 
 from ..export.formats import FORMATS, Format, missing, suits
 from ..server.jobs import Job, final_result

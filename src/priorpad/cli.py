@@ -97,7 +97,7 @@ def run(
     check_writable({"--out": out, "--predictions": predictions, "--checkpoint": checkpoint}, scene, loaded)
     if predictions is not None and not (isinstance(loaded, Scene) and loaded.data and loaded.data.table.size):
         raise InputError("--predictions: that needs a network scene with data.")
-    from priorpad.core.evaluation.predictions import predictions_csv
+    from priorpad.core.evaluation.scores import predictions_csv
     from priorpad.terminal import compute, report
 
     result: Any = compute(loaded, resources_of(workers, scheduler, checkpoint))
@@ -239,7 +239,7 @@ def export(
 
     loaded = load(scene)
     check_writable({"--out": out}, scene, loaded)
-    from priorpad.core.export.compact import shortfalls
+    from priorpad.core.export.code import shortfalls
     from priorpad.core.findings import finding_lines
     from priorpad.dashboard.export import formats
     from priorpad.terminal import compute, printable

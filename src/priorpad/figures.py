@@ -13,13 +13,12 @@ from priorpad.core.editing import edits
 from priorpad.core.editing.edits import self_contained
 from priorpad.core.errors import InputError, at, quote, suggest
 from priorpad.core.loading import load
-from priorpad.core.loading.files import carried
-from priorpad.core.loading.packing import is_figure
+from priorpad.core.loading.files import carried, is_figure
 from priorpad.core.results.result import Result
 from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.romc.result import SimulatorResult
-from priorpad.core.scene.look import Look
-from priorpad.core.scene.validate import validate
+from priorpad.core.scene.fields import validate
+from priorpad.core.scene.schema import Look
 from priorpad.core.tables import read_bytes
 from priorpad.dashboard.export.caption import caption, doubts
 from priorpad.dashboard.export.files import figure_file, kind_of, numbers_csv

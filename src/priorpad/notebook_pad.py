@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 from priorpad.core.editing.default_columns import first_scene
 from priorpad.core.errors import InputError, at
 from priorpad.core.loading import SceneSource, load
-from priorpad.core.points import as_frame
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.data import Data
+from priorpad.core.scene.encoding import as_frame
+from priorpad.core.scene.fields import validate
 from priorpad.core.scene.passing_on import as_passed_on, has_own_rows
-from priorpad.core.scene.validate import validate
 from priorpad.core.tables import read_bytes, table_text
 
 if TYPE_CHECKING:

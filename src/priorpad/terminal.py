@@ -13,8 +13,8 @@ from rich.text import Text
 from priorpad.core.checks.free_network import is_compared
 from priorpad.core.checks.verdicts import Verdict
 from priorpad.core.errors import listed
+from priorpad.core.evaluation.report import sweep_method
 from priorpad.core.evaluation.scores import gap_lines, score_lines, score_text
-from priorpad.core.evaluation.sweep import sweep_method
 from priorpad.core.findings import finding_lines
 from priorpad.core.fitting.methods import NAMES
 from priorpad.core.fitting.model import Model

@@ -13,7 +13,7 @@ from priorpad.core.romc.problem import Problem
 from priorpad.core.romc.seeds import Seeds
 from priorpad.core.romc.state import State
 from priorpad.core.scene import SimulatorScene
-from priorpad.core.scene.look import Step
+from priorpad.core.scene.schema import Step
 from priorpad.core.wording import rounded
 
 from ..axes import axis_title

@@ -11,7 +11,7 @@ from priorpad.core.errors import InputError
 from priorpad.core.loading.resolve_simulator import observed_table
 from priorpad.core.regions import area_of
 from priorpad.core.scene import Shape, SimulatorScene, region_parts, written
-from priorpad.core.scene.look import Step
+from priorpad.core.scene.schema import Step
 
 from ...plots.romc.regions import seed_at
 from ...plots.romc.small_plots import predictive_ranges

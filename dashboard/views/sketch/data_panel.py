@@ -8,9 +8,8 @@ import streamlit as st
 
 from priorpad.core import limits
 from priorpad.core.editing import edits
-from priorpad.core.editing.axes import set_axes
 from priorpad.core.editing.default_columns import default_inputs, first_columns
-from priorpad.core.editing.rows import edit_rows, size_column_of, table_rows
+from priorpad.core.editing.rows import edit_rows, set_axes, size_column_of, table_rows
 from priorpad.core.editing.tables import Columns, Replacement, for_pad
 from priorpad.core.errors import InputError
 from priorpad.core.scene import Scene

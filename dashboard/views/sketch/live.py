@@ -12,7 +12,7 @@ from priorpad.core.fitting.model import Model
 from priorpad.core.questions.next_question import NextQuestion
 from priorpad.core.results.result import Result
 from priorpad.core.scene import Scene
-from priorpad.core.scene.slices import Slice
+from priorpad.core.scene.places import Slice
 
 from ...plots.checks import comparison_plot
 from ...plots.description import Plot, message_plot

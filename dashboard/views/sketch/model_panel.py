@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from priorpad.core import formula, limits
 from priorpad.core.editing import edits, formulas
+from priorpad.core.editing.formulas import USUAL
 from priorpad.core.editing.simulator_text import prior_text
-from priorpad.core.editing.usual_formulas import USUAL
 from priorpad.core.errors import InputError
 from priorpad.core.models.kinds import KINDS
 from priorpad.core.scene import Scene

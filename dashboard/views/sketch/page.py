@@ -12,7 +12,7 @@ from priorpad.core.checks.free_network import is_compared
 from priorpad.core.editing import edits
 from priorpad.core.editing.simulator_text import numbers
 from priorpad.core.errors import at
-from priorpad.core.evaluation.predictions import predictions_csv
+from priorpad.core.evaluation.scores import predictions_csv
 from priorpad.core.results.result import Result
 from priorpad.core.scene import Scene
 from priorpad.core.scene.data import Evaluation, Sweep

@@ -7,7 +7,7 @@ import streamlit as st
 
 from priorpad.core import limits
 from priorpad.core.editing import edits
-from priorpad.core.editing.axes import set_axes
+from priorpad.core.editing.rows import set_axes
 from priorpad.core.scene import Scene
 from priorpad.core.scene.questions import example
 

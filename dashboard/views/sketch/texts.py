@@ -5,8 +5,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from weakref import WeakKeyDictionary
 
 from priorpad.core.beliefs.kinds import kind_of
+from priorpad.core.evaluation.report import sweep_method
 from priorpad.core.evaluation.scores import LAPLACE_NOTE, gap_lines, score_lines, score_text
-from priorpad.core.evaluation.sweep import sweep_method
 from priorpad.core.findings import Finding
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.methods import NAMES
