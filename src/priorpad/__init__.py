@@ -75,7 +75,7 @@ def __getattr__(name: str) -> Any:
 def _register_display() -> None:
     from priorpad.core.notebook_display import NotebookDisplay
 
-    modules = {"figure": "figures", "as_bundle": "figures", "to_arviz": "core.export.arviz"}
+    modules = {"figure": "figures", "as_bundle": "figures", "to_arviz": "core.export.draws"}
     NotebookDisplay.lookup = lambda name: getattr(
         import_module(f"priorpad.{modules.get(name, 'overview')}"), name
     )
