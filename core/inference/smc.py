@@ -41,7 +41,7 @@ _PRIOR_SHARE = 0.05
 _CANDIDATES = 32  # for each chain's jump, with its present position
 _STARTS = 32  # of each kind, in a search
 _SEARCHES = 3
-_SLIGHT_MASS = 10.0  # nats below that of the particles
+_SLIGHT_MASS = 10.0  # nats below the largest
 _UNCOVERED = 5.0  # nats by which a mode's importance weight exceeds the particles'
 # Of the climb to the modes.
 _MOST_STEPS = 200
@@ -131,7 +131,8 @@ class Population:
         for _ in range(_SEARCHES):
             modes = yield from _modes_from(target, np.vstack([*known, self._starts()]))
             usual = np.median(self._log_weights(self.particles))
-            log_mass = max([usual, *(mode.log_mass for mode in modes)])
+            # That is the particles' log mass only if the proposal fits them well, and is otherwise too high.
+            log_mass = max([usual - _SLIGHT_MASS, *(mode.log_mass for mode in modes)])
             modes = [mode for mode in modes if mode.log_mass > log_mass - _SLIGHT_MASS]
             known = [mode.centre for mode in modes]
             if not modes or self._log_weights(np.array(known)).max() <= usual + _UNCOVERED:

@@ -12,10 +12,11 @@ from tests.scenes import flat, line, rises, rows
 
 FROZEN = Path(__file__).parents[2] / "frozen"
 # The defaults of format 1 that have changed since.
-WRITTEN_OUT = {f"simulator-v1{name}": {("inference", "scale"): "none"} for name in ("", "-distribution")} | {
+WRITTEN_OUT = {f"simulator-v1{name}": {("inference", "scale"): "auto"} for name in ("", "-distribution")} | {
     f"network-v1-{name}": {("output", "noise_prior"): "range"}
     for name in ("elicited", "groups", "scatter", "slices", "table")
 }
+WRITTEN_OUT["network-v1-line"] = {("inference", "recipe"): "paper"}
 
 
 @pytest.mark.parametrize("name", builtin_scenes())
