@@ -2,8 +2,7 @@
 
 A `BeliefKind` reduces a belief to a table of rows, such as a point with a direction and a weight. Its `Cost`
 is the penalty that those rows subtract from the log density. The sampler is compiled once for all costs, so
-an
-edit only changes numbers. Its `Gauge` tests whether draws visibly obey, with neither λ nor δ and on finer
+an edit only changes numbers. Its `Gauge` tests whether draws visibly obey, with neither λ nor δ and on finer
 points. On a `Lattice` it is a set of linear inequalities, by which conflicts are found before sampling.
 """
 
