@@ -73,7 +73,7 @@ def update(scene: Edited, part: str, **values: Any) -> Edited:
 def self_contained(scene: Edited) -> Edited:
     """The scene with an id on every belief, and a data file's text written into it."""
     if isinstance(scene, Scene) and scene.data is not None and scene.data.file is not None:
-        kept = scene.data.model_dump(include={"decimal", "dates", "keep", "hidden"})
+        kept = scene.data.model_dump(include=set(Data.options) - {"sheet"})
         scene = cast(Edited, scene.model_copy(update={"data": Data(csv=scene.data.text, **kept)}))
     unused = _unused_ids({belief.id for belief in scene.beliefs})
     beliefs = tuple(belief.model_copy(update={"id": belief.id or next(unused)}) for belief in scene.beliefs)

@@ -49,3 +49,11 @@ def test_whatever_is_drawn_can_be_typed(belief):
 
 def test_a_one_sided_condition_becomes_a_box():
     assert belief_text.read_region("x >= 4", ["x"], [(0, 10)]) == {"box": {"x": [4, 10]}}
+
+
+def test_a_file_that_is_written_into_its_scene_keeps_how_it_is_read(tmp_path):
+    (path := tmp_path / "plots.csv").write_text("plot;y\n1;0,5\n2;1,5\n3;2,5\n1;0,7\n")
+    data = {"file": str(path), "decimal": ",", "categorical": ["plot"]}
+    scene = load({"inputs": ["plot"], "output": {"name": "y"}, "data": data})
+    written = edits.self_contained(scene).to_dict()["data"]
+    assert written == {"csv": path.read_text(), "decimal": ",", "categorical": ["plot"]}
