@@ -127,8 +127,8 @@ def _diagnosing(values: Floats, acceptance: float, divergent: float, *, until_fa
 def _rhat_and_ess(probes: Floats) -> tuple[Floats, Floats, Floats]:
     """R-hat, bulk ESS and tail ESS for each of (probes, chains, iterations).
 
-    ArviZ's own methods "rank" and "bulk" give the same, but rank each probe by itself, three times over,
-    which would slow a whole run by a tenth.
+    ArviZ's own methods "rank", "bulk" and "tail" give the same, but sort each probe by itself, five times
+    over, which would slow a whole run by a tenth.
     """
     from arviz_stats.base import array_stats  # slow to load, so the first samples do not wait for it
 
@@ -139,8 +139,9 @@ def _rhat_and_ess(probes: Floats) -> tuple[Floats, Floats, Floats]:
     scores = ndtri((ranks - 3 / 8) / (even[0].size + 1 / 4)).reshape(both.shape)
     with np.errstate(all="ignore"):
         rhat = np.fmin(array_stats.rhat(scores, method="split").max(axis=0), _NO_RHAT)
-        bulk = array_stats.ess(scores[0], method="mean")
-        return rhat, bulk, array_stats.ess(probes, method="tail", prob=_TAILS)
+        below = probes <= np.quantile(probes, _TAILS, axis=(1, 2), keepdims=True)
+        tail = array_stats.ess(below, method="mean").min(axis=0)
+        return rhat, array_stats.ess(scores[0], method="mean"), tail
 
 
 def _finished(steps: Diagnosing) -> Diagnostics:

@@ -76,7 +76,8 @@ def test_an_invariant_prior_has_a_small_cosine_without_going_flat(guide, gradien
 def test_every_built_in_scene_converges_and_its_beliefs_hold(name):
     summary = priorpad.run(name).summary
     assert summary["converged"]
-    assert ["nothing to optimise" in text for text in summary["warnings"]] == [True] * (name == "epidemic")
+    assert summary["warnings"] == []
+    assert any("nothing to optimise" in each["text"] for each in summary["findings"]) == (name == "epidemic")
     for belief in summary["beliefs"]:
         if belief.get("probability"):
             assert belief["holds"]["prior"] == pytest.approx(belief["probability"], abs=0.05)
