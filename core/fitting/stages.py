@@ -66,7 +66,8 @@ class Stages:
             names.remove("posterior")
         if not names and self._to_leave_out:
             name = without_key(index := self._to_leave_out.pop(0))
-            self._workers[name] = firm_posterior(model, model.method, latest["prior"].tilts, without=index)
+            tilts = latest["prior"].tilts if "prior" in latest else None  # one that waits has no odds
+            self._workers[name] = firm_posterior(model, model.method, tilts, without=index)
             latest[name] = self._workers[name].draws()
             names = [name]
         return names
@@ -80,7 +81,7 @@ class Stages:
 
 def prior_waits(model: Model) -> bool:
     """Whether the prior is sampled only on demand: that of a large table, unless odds depend on it."""
-    is_large = len(model.data) > 0 and model.method != "hmc" and model.scene.tabular
+    is_large = len(model.data) > 0 and model.method != "hmc" and not model.scene.sketchable
     return is_large and not (model.elicits and model.first_tilts)
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import priorpad
 from priorpad.core.fitting.draws import forget_fits, kept_fit
+from priorpad.core.fitting.stages import Stages
 from priorpad.core.run import prepare
 from tests.scenes import flat, line, rises, rows
 
@@ -41,6 +42,22 @@ def test_any_other_edit_finds_no_kept_fit(change):
         priorpad.run(with_data())
     assert kept_fit(prepare(with_data(rises())))
     assert kept_fit(prepare(with_data(rises(), **change))) is None
+
+
+def test_holding_rows_out_does_not_take_a_sketchs_prior_away():
+    scene = with_data(rises(), inference={"method": "map"}, evaluation={"holdout": 0.25})
+    assert "prior" in Stages(prepare(scene)).latest
+
+
+def test_a_table_whose_prior_waits_is_fitted_without_each_belief_if_it_asks():
+    table = [{"x": x, "g": "ab"[x % 2], "y": x} for x in range(10)]
+    beliefs = rises(strength=1), flat(span=[9, 10], strength=1)
+    inference = {"method": "map", "max_iterations": 10, "influence": True}
+    parts = {"inputs": [{"name": "x", "range": [0, 10]}, "g"], "data": {"rows": table}}
+    stages = Stages(prepare(line(*beliefs, **parts, network={"hidden": []}, inference=inference)))
+    while names := stages.open():
+        stages.advance(names[0])
+    assert set(stages.latest) == {"posterior", "data_alone", "without belief 1", "without belief 2"}
 
 
 @pytest.mark.long
