@@ -44,6 +44,11 @@ class SamplerSettings:
     searches: bool = False  # for the modes that this has missed
 
 
+def usual_budget(leapfrog_steps: int, most_steps: int = _BUDGET_STEPS) -> int:
+    """The iterations that a chain gets unless the scene states them, beside those that its draws need."""
+    return min(_BUDGET_ITERATIONS, most_steps // leapfrog_steps)
+
+
 class Sampler:
     """Call `advance` until `phase` is "done".
 
@@ -101,7 +106,7 @@ class Sampler:
         next(self._script, None)
 
     def hurry(self) -> None:
-        """Leaves it the budget of an easy density, unless the scene states one."""
+        """Leaves it the budget of an easy density."""
         self._hurried = True
 
     def iterations(self) -> list[Floats]:
@@ -169,9 +174,7 @@ class Sampler:
             self.diagnostics = found
             if self._is_enough(found) and count >= self._keep:
                 return True
-            hopeless = self._settings.max_iterations is None and whole.is_hopeless(
-                count, count + left, len(self._chains)
-            )
+            hopeless = self._may_stop_early and whole.is_hopeless(count, count + left, len(self._chains))
             # With the most steps there are, smaller ones only move less. They get one try.
             futile = hopeless and self._warm_up.is_at_limit and self._spent > count
             if not futile and left >= max(self._keep, 2 * count) and (yield from self._mends(found)):
@@ -179,7 +182,7 @@ class Sampler:
             if left <= 0 or hopeless:
                 if not whole.converged:
                     self.diagnostics = found = yield from self.trace.diagnosing(until_failure=False)
-                if self._settings.max_iterations is None and (self._hurried or left > 0):
+                if self._may_stop_early and (self._hurried or left > 0):
                     self.diagnostics = replace(found, stopped="hurried" if self._hurried else "hopeless")
                 while len(self.trace) < self._keep:  # as many draws as were asked for, though of no use
                     yield from self._record(_FILLING_STEPS)
@@ -230,11 +233,16 @@ class Sampler:
         self._spent += 1
         return bool(draw.divergent.any())
 
+    @property
+    def _may_stop_early(self) -> bool:
+        """A budget below the usual one asks for a quick look, whose ESS is not expected to pass."""
+        return (self._settings.max_iterations or np.inf) >= usual_budget(self.leapfrog_steps)
+
     def _budget(self) -> int:
         """In iterations."""
-        steps = _HURRIED_STEPS if self._hurried else _BUDGET_STEPS
-        affordable = min(_BUDGET_ITERATIONS, steps // self.leapfrog_steps)
-        return self._settings.max_iterations or affordable + (0 if self._hurried else self._keep)
+        if self._hurried and self._may_stop_early:
+            return usual_budget(self.leapfrog_steps, _HURRIED_STEPS)
+        return self._settings.max_iterations or usual_budget(self.leapfrog_steps) + self._keep
 
     def _mends(self, found: Diagnostics) -> Generator[None, None, bool]:
         """What more of the same would not cure: an outgrown warm-up, divergences, a rough surrogate."""

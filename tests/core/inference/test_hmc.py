@@ -25,9 +25,9 @@ def two_modes(position, heavier, relaxation):
     return jax.value_and_grad(log_density)(position)
 
 
-def sample(mirror):
+def sample(mirror, budget=1_500):
     starts = np.array([[-3.0, 0], [3, 0]] * 3)
-    settings = SamplerSettings(draws=3_000, max_iterations=1_500)
+    settings = SamplerSettings(draws=3_000, max_iterations=budget)
     sampler = Sampler(
         Target(two_modes, 0.75, np.array(mirror)), starts, lambda p: p, settings, np.random.default_rng(0)
     )
@@ -47,7 +47,12 @@ def test_the_reflection_gives_each_mode_its_true_mass():
 
 def test_chains_stuck_in_different_modes_spend_the_budget_and_fail():
     found = sample([1, 1]).diagnostics
-    assert (found.converged, found.worst_probe) == (False, 0)
+    assert (found.converged, found.worst_probe, found.stopped) == (False, 0, None)
+
+
+def test_a_raised_budget_is_not_spent_on_hopeless_chains():
+    sampler = sample([1, 1], budget=24_000)
+    assert sampler.diagnostics.stopped == "hopeless" and len(sampler.trace) < 1_500
 
 
 def test_chains_that_differ_only_in_spread_fail():
