@@ -18,7 +18,7 @@ from jax import Array
 # From a point (parameters,) to the vector (values,) whose norm is minimised.
 ResidualFunction: TypeAlias = Callable[[Array], Array]
 
-SOLVER_STEPS = 24
+SOLVER_STEPS = 24  # the most evaluations of r and its Jacobian, that at the start included
 _UNROLLED_UP_TO = 6
 
 
@@ -84,7 +84,6 @@ def levenberg_marquardt(
     values: int,
     schedule: DampingSchedule,
     stopping: StoppingRule | None = None,
-    most_steps: int = SOLVER_STEPS,
 ) -> LeastSquaresFit:
     """Descend from one start. It can be compiled, and mapped over starts with `jax.vmap`.
 
@@ -94,7 +93,6 @@ def levenberg_marquardt(
         values: The length of r(x).
         schedule: How the damping moves.
         stopping: When to end early. Without it all steps are taken, and the path is kept.
-        most_steps: The most evaluations of r and its Jacobian, that at the start included.
     """
 
     def step(state: _Iterate) -> _Iterate:
@@ -115,12 +113,12 @@ def levenberg_marquardt(
             state = step(state)
             return state, state.best.point
 
-        last, path = jax.lax.scan(step_and_record, first, length=most_steps)
+        last, path = jax.lax.scan(step_and_record, first, length=SOLVER_STEPS)
         return LeastSquaresFit(last.best, last.steps, last.undefined, path)
 
     def step_and_judge(carried: tuple[_Iterate, Array]) -> tuple[_Iterate, Array]:
         state = step(carried[0])
-        return state, _worth_trying(state, stopping) & (state.steps < most_steps)
+        return state, _worth_trying(state, stopping) & (state.steps < SOLVER_STEPS)
 
     last, _ = jax.lax.while_loop(lambda carried: carried[1], step_and_judge, (first, jnp.array(True)))
     return LeastSquaresFit(last.best, last.steps, last.undefined, None)

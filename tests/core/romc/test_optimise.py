@@ -59,7 +59,8 @@ def test_a_fixed_number_of_steps_gives_a_path_that_never_climbs():
 
 def test_a_stopping_rule_ends_early_and_never_past_the_most_steps():
     assert descend(lambda x, xp: 2 * x - 1, [0.0], **EARLY).steps <= 4
-    assert descend(*PROBLEMS["a curved valley"], **EARLY, most_steps=3).steps == 3
+    crawling = EARLY | {"schedule": DampingSchedule(initial=100, decrease=1)}
+    assert descend(*PROBLEMS["a curved valley"], **crawling).steps == SOLVER_STEPS
 
 
 def test_it_backs_away_from_where_the_residual_is_undefined_and_counts_that():
