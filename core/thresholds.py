@@ -1,4 +1,7 @@
-"""Every limit by which a check judges a result, each with its reason."""
+"""Every limit by which a check judges a result, each with its reason.
+
+When a draw obeys a belief is part of what that belief means, and so stands in `beliefs/`.
+"""
 
 from typing import Annotated
 
@@ -19,19 +22,30 @@ LEAD: Annotated[float, "Below it, a difference's standard error is itself unreli
 LEAD_ERRORS: Annotated[float, "Of two equal models, a given one leads by so much once in forty times."] = 2.0
 LEAD_PER_ROW: Annotated[float, "Less is a miss of a seventh of the noise, or an optimiser's slack."] = 0.01
 DECISIVE_LEAD: Annotated[float, "A true model loses by so much at most once in e¹² times."] = 12.0
+LOO_DRAWS: Annotated[int, "Fewer leave too short a tail to fit Pareto's k to."] = 100
+ROWS_FOR_A_RATE: Annotated[int, "With fewer, the standard error of an error rate can pass 0.09."] = 30
+
+# Directions that conflict
+
+OVERLAP: Annotated[float, "Of a region. Those drawn to meet often overlap by a hair."] = 0.04
+ACROSS: Annotated[float, "A smaller cosine is a right angle, among directions 5° apart."] = 0.1
+PARALLEL: Annotated[float, "With a larger cosine, two guides lie within 8° of one line."] = 0.99
 
 # What the rows say to a belief
 
 NEARLY_ALL: Annotated[float, "A smaller share of exceptions cannot be counted among the draws."] = 0.99
 ODDS_LEFT: Annotated[float, "Of the stated odds. It takes a Bayes factor of 20 or more to leave less."] = 0.05
+OBEYING: Annotated[float, "Where most draws hold, the posterior shows what obeying costs."] = 0.5
 BREACH_LEFT: Annotated[float, "A fit that removes less of a breach pays under a tenth of its cost."] = 0.7
 CHANGE_OVER_MISFIT: Annotated[float, "An overshoot is about as large as the misfit beside it."] = 2.0
 ROWS_IN_A_REGION: Annotated[int, "Fewer cannot tell a slope from noise."] = 5
 BEYOND_THE_ROWS: Annotated[float, "Of their span. Ranges are padded by about as much."] = 0.1
+REGION_AMONG_ROWS: Annotated[float, "With less of a region there, the prior decides most of it."] = 0.5
 VARIANCE_INFLATION: Annotated[float, "Past it, under 2% of an input's sd is its own."] = 2_500.0
 
 # A fit's shape
 
+PATTERN_ROWS: Annotated[int, "With fewer, a row's ten neighbours are over a quarter of the table."] = 40
 PATTERN_ERRORS: Annotated[float, "Dozens of inputs and pairs are tried, and none may pass by chance."] = 5.0
 PATTERN_OF_RESIDUALS: Annotated[float, "A smaller share of their variance hardly widens a band."] = 0.1
 PATTERN_OF_OUTPUT: Annotated[float, "A smaller share of its sd cannot be seen on the plot."] = 0.015
@@ -63,16 +77,26 @@ FLAT: Annotated[float, "Of the free prior's squared slope. Draws that follow a g
 RISING_SLOPE: Annotated[float, "In scaled units. A flatter curve breaks no direction, but has none."] = 0.01
 NEAR_AN_END: Annotated[float, "Half of the draws within this share of a range is four times even."] = 0.12
 TOUCHING: Annotated[float, "The 5% point over the median. A normal cut at its peak has 0.09."] = 0.15
+MODE_AT_AN_END: Annotated[float, "Of the range. An optimiser only nears an end, and stops there."] = 0.001
 TAIL_SCORE: Annotated[float, "A prior has one part in 370 beyond it."] = 3.0
 FAR_BEYOND: Annotated[float, "A noise or a strength that is off by this factor shortens HMC's steps."] = 5.0
 WELL_OUTSIDE: Annotated[float, "Half-widths from the output's middle: 2.5 of the prior's sd."] = 1.5
+FAR_OUTSIDE: Annotated[float, "The same for a question's value: over 3 sd, which few draws reach."] = 2.0
+
+# A compact prior
+
+NAMED_ODDS_MISS: Annotated[float, "The full prior's own odds are calibrated no more closely."] = 0.03
+NAMED_INTERVAL_MISS: Annotated[float, "Of a parameter's 90% interval, whose ends are noisy."] = 0.2
+NAMED_BAND_MISS: Annotated[float, "Of the widest 90% band: under half a standard deviation."] = 0.13
 FIRM_SHARE: Annotated[float, "A firm belief holds in about 97% of the full prior's draws."] = 0.95
 
 # A simulator's importance weights
 
 SIMULATOR_ESS: Annotated[int, "The Monte Carlo error of a mean is then 7% of the posterior's sd."] = 200
 PARETO_K: Annotated[float, "Above it, a weighted mean has no useful error (Vehtari and others 2024)."] = 0.7
+PARETO_SAMPLES: Annotated[int, "Fewer leave too short a tail to fit, and fail by their ESS anyway."] = 100
 TELLING_WEIGHT: Annotated[float, "Where no one weight has this share, a fitted tail does not matter."] = 0.01
+TELLING_OVER_MEAN: Annotated[int, "Nor does it where none is so many times the mean weight."] = 10
 WEIGHT_OUTSIDE: Annotated[float, "Few points go beyond a seed's region, so more there means mass missed."] = (
     0.1
 )
@@ -93,4 +117,5 @@ PREDICTIVE_REACH: Annotated[float, "Of 500 simulations' range; a value may lie j
     1.25
 )
 PREDICTIVE_REACH_PER_LOG: Annotated[float, "Added for each e-fold of values, as more go further out."] = 0.05
+NEARLY_CONSTANT: Annotated[float, "A value that so many simulations share gives no slope to fit by."] = 0.98
 CALIBRATION_LEVEL: Annotated[float, "A right sampler fails calibration once in a hundred times."] = 0.01

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from .. import thresholds
 from ..arrays import Floats, Mask
 from ..errors import listed
 from ..findings import Code, Finding, switch_off
@@ -24,9 +25,6 @@ from ..space import Space
 from .field import Field
 from .kind import Lattice
 from .kinds import firm_strength, kind_of
-
-# Regions drawn to meet often overlap by a hair, which is no contradiction.
-_LEAST_OVERLAP = 0.04
 
 _MOST_LABELS = 4
 _MOST_LINES = 4
@@ -59,7 +57,9 @@ def conflicts(fields: Sequence[Field], space: Space) -> list[Finding]:
         cosines = directions @ compass
         levels[number] = level
         applies[number] = field.area.contains(points) & directions.any(axis=1)
-        allowed[number] = np.where(level[:, None], np.abs(cosines) < 0.1, cosines > 0.1)
+        allowed[number] = np.where(
+            level[:, None], np.abs(cosines) < thresholds.ACROSS, cosines > thresholds.ACROSS
+        )
 
     found: dict[tuple[int, ...], Finding] = {}
     for group in [*combinations(imposed, 2), *combinations(imposed, 3)]:
@@ -70,7 +70,9 @@ def conflicts(fields: Sequence[Field], space: Space) -> list[Finding]:
             overlap &= ~np.all([levels[number] for number in group], axis=0)
         shared = np.flatnonzero(overlap)
         stuck = shared[~np.all([allowed[number][shared] for number in group], axis=0).any(axis=1)]
-        if any(np.sum(owner[stuck] == number) > _LEAST_OVERLAP * len(samples[number]) for number in group):
+        if any(
+            np.sum(owner[stuck] == number) > thresholds.OVERLAP * len(samples[number]) for number in group
+        ):
             where = space.describe(points[stuck])
             found[group] = _conflict(group, f" where {where}: only a function that is flat there")
     return list(found.values())
@@ -83,8 +85,9 @@ def _opposed_pairs(imposed: dict[int, Field]) -> list[Finding]:
         demand = first.demand(64, most_rows=64)
         directions, level = second.read(demand.points)
         cosines = np.sum(directions * demand.directions, axis=1)
-        opposed = np.where(level == demand.level, ~level & (cosines < -0.99), np.abs(cosines) > 0.99)
-        if opposed.any() and np.mean(opposed & second.area.contains(demand.points)) > _LEAST_OVERLAP:
+        parallel = np.abs(cosines) > thresholds.PARALLEL
+        opposed = parallel & ((level != demand.level) | (~level & (cosines < 0)))
+        if opposed.any() and np.mean(opposed & second.area.contains(demand.points)) > thresholds.OVERLAP:
             found.append(_conflict((one, other), ": only a function that ignores their guide"))
     return found
 

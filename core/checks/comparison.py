@@ -19,6 +19,7 @@ from ..scene import Rows
 from .leave_one_out import can_leave_out, leave_one_out
 
 _ROWS = 20_000
+_ROWS_AT_ONCE = 1_024
 _DRAWS = 64
 _WORST_SCORE = -1e6  # of a row that a model cannot give
 
@@ -74,45 +75,60 @@ def compare_fits(free: Draws, constrained: Draws) -> Generator[None, None, Compa
     criterion, and the other nothing, which errs towards the beliefs.
     """
     rows = free.model.data.sample(_ROWS)
-    in_sample = Comparison(_log_scores(free, rows), _log_scores(constrained, rows))
+    in_sample = Comparison((yield from _log_scores(free, rows)), (yield from _log_scores(constrained, rows)))
     if not in_sample.favours_first:
         return in_sample
     if can_leave_out(free) and can_leave_out(constrained):
         first = yield from leave_one_out(free)
         second = yield from leave_one_out(constrained)
         return Comparison(first.elpd, second.elpd)
-    yield
-    return Comparison(in_sample.first - _leverages(free, rows), in_sample.second)
+    return Comparison(in_sample.first - (yield from _leverages(free, rows)), in_sample.second)
 
 
-def spread_at(draws: Draws, x: Floats) -> Floats:
+def posterior_sd(draws: Draws) -> Callable[[Floats], Floats]:
     """The posterior standard deviation of f, or on a log axis of log f.
 
     Args:
         draws: For MAP and VI, Laplace's approximation without the beliefs is taken.
-        x: In the user's units, (points, features).
 
     Returns:
-        Shape (points,).
+        A function from (points, features) in the user's units to (points,).
     """
     model = draws.model
     values: Callable[[Floats], Floats] = draws.functions.subset(2 * _DRAWS).values
     if draws.approximation is not None:
         values = linearised(model, model.with_weights(draws.approximation.mean[None]), 2 * _DRAWS)
-    return np.asarray(model.scene.output_scaling.log_transformed(values(x)).std(axis=0))
+    return lambda x: np.asarray(model.scene.output_scaling.log_transformed(values(x)).std(axis=0))
 
 
-def _log_scores(draws: Draws, rows: Rows) -> Floats:
+def _in_steps(function: Callable[[Rows], Floats], rows: Rows) -> Generator[None, None, Floats]:
+    """A number for each row, with a pause before each batch of them."""
+    parts = []
+    for first in range(0, len(rows), _ROWS_AT_ONCE):
+        yield
+        parts.append(function(rows[first : first + _ROWS_AT_ONCE]))
+    return np.concatenate(parts)
+
+
+def _log_scores(draws: Draws, rows: Rows) -> Generator[None, None, Floats]:
     functions = draws.functions.subset(_DRAWS)
     model = draws.model
-    log_density = model.likelihood.log_density(functions.values(rows.x), rows, model.fit_of(functions))
-    return np.asarray(logsumexp(log_density, axis=0) - np.log(len(functions)))
+    fit = model.fit_of(functions)
+
+    def scores(some: Rows) -> Floats:
+        log_density = model.likelihood.log_density(functions.values(some.x), some, fit)
+        return np.asarray(logsumexp(log_density, axis=0) - np.log(len(functions)))
+
+    return _in_steps(scores, rows)
 
 
-def _leverages(draws: Draws, rows: Rows) -> Floats:
+def _leverages(draws: Draws, rows: Rows) -> Generator[None, None, Floats]:
     """hᵢ = Var f(xᵢ) × the row's Fisher information. Their sum is the effective number of parameters."""
     model = draws.model
     one = draws.functions.subset(1)
     rng = np.random.default_rng(0)
     information = model.likelihood.precisions(one.values(rows.x)[0], rows, model.fit_of(one), rng)
-    return np.asarray(np.fmin(information * spread_at(draws, rows.x) ** 2, 1))
+    yield
+    sd_at = posterior_sd(draws)
+    deviations = yield from _in_steps(lambda some: sd_at(some.x), rows)
+    return np.asarray(np.fmin(information * deviations**2, 1))

@@ -17,7 +17,6 @@ from ..fitting.draws import Draws
 from ..likelihoods.base import Fit, Likelihood, Sites
 from ..scene import Rows
 
-FEWEST_DRAWS = 100
 _MOST_DRAWS = 2_000
 _ROWS_AT_ONCE = 256
 _REPLICATES = 8_000  # new observations for each row
@@ -72,7 +71,7 @@ def within_middle_90(below: Floats, at_most: Floats) -> Floats:
 
 
 def can_leave_out(posterior: Draws) -> bool:
-    return posterior.method == "hmc" and len(posterior.functions) >= FEWEST_DRAWS
+    return posterior.method == "hmc" and len(posterior.functions) >= thresholds.LOO_DRAWS
 
 
 def leave_one_out(posterior: Draws) -> Generator[None, None, LeaveOneOut]:

@@ -1,6 +1,6 @@
 """A shape that a fit has missed shows as neighbouring or repeated rows with like residuals."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ def missed_patterns(draws: Draws) -> list[Pattern]:
 def missed_shape(posterior: Draws) -> Iterator[Finding]:
     for pattern in missed_patterns(posterior)[:1]:
         names = [posterior.model.scene.names[index] for index in pattern.inputs]
-        advice, remedy = more_flexible(posterior.model)
+        advice, remedy = more_flexible(posterior.model, pattern.inputs)
         text = (
             f"The fit misses a pattern along {listed(map(quote, names))}: neighbouring rows share errors of "
             f"about {rounded(pattern.size, 2)}. Do not rely on its shape there. Try {advice}."
@@ -54,16 +54,17 @@ def missed_shape(posterior: Draws) -> Iterator[Finding]:
         yield Finding(Code.MISSED_PATTERN, "caution", text, {"inputs": names, "size": pattern.size}, remedy)
 
 
-def more_flexible(model: Model) -> tuple[str, Remedy | None]:
-    """What would let the model follow the rows, in words and as an edit.
+def more_flexible(model: Model, inputs: Collection[int]) -> tuple[str, Remedy | None]:
+    """What would let the model follow the rows along the inputs with these indices, in words and as an edit.
 
     A stationary prior cannot bend sharply at one end alone, so an input that crowds there comes first.
     """
     scene = model.scene
-    for index, (axis, values) in enumerate(zip(scene.inputs, model.data.compact.T, strict=True)):
-        distinct = np.unique(values)
-        if not model.kind.prior_follows_axes or axis.range is None or axis.scale == "log":
+    for index in inputs if model.kind.prior_follows_axes else ():
+        axis = scene.inputs[index]
+        if axis.range is None or axis.scale == "log":
             continue
+        distinct = np.unique(model.data.compact[:, index])
         if distinct[0] >= 0 and np.median(distinct) < thresholds.CROWDED * distinct[-1]:
             logged = scene.model_copy(update={"inputs": (axis.model_copy(update={"scale": "log"}),)})
             changes = {f"{scene.model.key}.{k}": v for k, v in model.kind.on_axes(scene, logged).items()}
@@ -76,7 +77,8 @@ def more_flexible(model: Model) -> tuple[str, Remedy | None]:
             except InputError:  # as where a belief is drawn below 0
                 return advice, None
             return advice, remedy
-    return model.kind.more_flexible, model.kind.loosening
+    # MAP infers no hyperparameter, so setting one free would change nothing.
+    return model.kind.more_flexible, None if model.method == "map" else model.kind.loosening
 
 
 def lack_of_fit(places: Floats, residuals: Floats) -> float:
@@ -123,7 +125,7 @@ def _among_repeats(model: Model, rows: Rows, expected: Floats) -> list[Pattern]:
 def _among_neighbours(rows: Rows, residuals: Floats) -> list[Pattern]:
     """Along single inputs, or else pairs, or else all."""
     count = rows.compact.shape[1]
-    if len(rows) < 4 * _NEIGHBOURS:
+    if len(rows) < thresholds.PATTERN_ROWS:
         return []
     least = max(
         thresholds.PATTERN_OF_RESIDUALS * np.mean(residuals**2),

@@ -220,7 +220,9 @@ def _touched_end(scores: Floats) -> int | None:
     """0 for the lower and 1 for the upper. A peak that is merely near an end does not count."""
     for side, distances in enumerate([ndtr(scores), ndtr(-scores)]):
         nearest, median = np.quantile(distances, [0.05, 0.5])
-        touching = nearest <= thresholds.TOUCHING * median if len(scores) > 1 else median < 1e-3
+        touching = (
+            nearest <= thresholds.TOUCHING * median if len(scores) > 1 else median < thresholds.MODE_AT_AN_END
+        )
         if median < thresholds.NEAR_AN_END and touching:
             return side
     return None

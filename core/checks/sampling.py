@@ -11,9 +11,10 @@ from ..fitting.draws import Draws
 from ..fitting.pooled_draws import PooledDraws
 from ..inference.descent import LEARNING_RATE, STEPS_AT_ONCE
 from ..inference.diagnostics import Diagnostics
+from ..inference.sampler import usual_budget
 from ..scene import Scene
 from ..wording import rounded
-from .comparison import spread_at
+from .comparison import posterior_sd
 from .patterns import fitted_means
 
 _ROWS = 256
@@ -41,7 +42,10 @@ def not_converged(name: str, draws: Draws) -> Iterator[Finding]:
     elif (fitted := draws.approximation) is not None and not draws.pooled:
         evidence = {"steps": fitted.steps}
         cause = f"its objective was still improving after {fitted.steps:,} steps"
-        suggestions = [("a larger budget (inference.max_iterations)", larger_budget(draws.model.scene))]
+        longer = larger_budget(draws.model.scene)  # Adam's usual budget is the largest
+        suggestions = [
+            ("a larger budget (inference.max_iterations)" if longer else "a higher learning rate", longer)
+        ]
         if len(fitted.objective) * STEPS_AT_ONCE < fitted.steps:
             cause = "its objective overflowed"
             rate = max((draws.model.scene.inference.learning_rate or LEARNING_RATE) / 10, 1e-5)
@@ -76,7 +80,7 @@ def band_too_wide(posterior: Draws) -> Iterator[Finding]:
     own = posterior.model.scene.output_scaling.log_transformed(posterior.functions.subset(128).values(x)).std(
         axis=0
     )
-    ratio = float(np.median(own / np.maximum(spread_at(posterior, x), 1e-30)))
+    ratio = float(np.median(own / np.maximum(posterior_sd(posterior)(x), 1e-30)))
     if ratio > thresholds.BAND_RATIO:
         brief = f"VI's band is about {rounded(ratio, 2)} times too wide"
         text = f"{brief} at the rows, as it takes the weights as independent. Use HMC for a band."
@@ -137,7 +141,10 @@ def _suggestions_for_chains(draws: Draws, found: Diagnostics) -> list[Suggestion
     suggestions += [("gentler beliefs", None)] * (model.has_beliefs and not harsh)
     suggestions += [(words, None) for words in model.kind.simplifications]
     if found.stopped is None:
-        spent = len(draws.history.values) if draws.history else 0
+        # The trace is shorter than the budget where sampling has started over.
+        spent = max(
+            len(draws.history.values) if draws.history else 0, usual_budget(draws.leapfrog_steps or 1)
+        )
         longer = Remedy("Raise the budget", {"inference.max_iterations": min(4 * spent, limits.ITERATIONS)})
         remedy = larger_budget(scene) if inference.max_iterations else longer
         suggestions.append(("a larger budget of iterations (inference.max_iterations)", remedy))

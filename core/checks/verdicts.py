@@ -68,6 +68,7 @@ def judge(
     """
     model = posterior.model
     missed = missed_patterns(alone)
+    yield
     # Chains that have not mixed only agree less. An optimiser that stopped short may be anywhere.
     judgeable = alone is not posterior and (alone.method == "hmc" or alone.converged)
     cost = (yield from compare_fits(alone, posterior)) if judgeable else None
@@ -76,6 +77,7 @@ def judge(
     verdicts = []
     findings = []
     for index, field in enumerate(model.fields):
+        yield
         if index in lost and not _concerns(excused, model, field):
             verdicts.append(Verdict("contradicted"))
             findings.append(_contradicted(posterior, alone, index, lost[index]))
@@ -127,7 +129,9 @@ def _lost(
 
 def _disobeys(posterior: Draws, alone: Draws, index: int) -> bool:
     # Chains that were given up show nothing, and their user should not wait for further fits.
-    if posterior.holding[index] >= 0.5 or (posterior.diagnostics and posterior.diagnostics.stopped):
+    if posterior.holding[index] >= thresholds.OBEYING or (
+        posterior.diagnostics and posterior.diagnostics.stopped
+    ):
         return False
     gauge = posterior.model.gauges[index]
     left, before = (gauge.breach(draws.functions.subset(_DRAWS // 4)) for draws in (posterior, alone))
@@ -168,7 +172,7 @@ def _contradicted(posterior: Draws, alone: Draws, index: int, cost: Comparison |
 
 
 def _too_stiff(model: Model, cost: Comparison) -> Finding:
-    advice, remedy = more_flexible(model)
+    advice, remedy = more_flexible(model, range(len(model.scene.inputs)))
     text = (
         f"The beliefs hold the curve away from the rows, by {cost.text}. They may be right, and "
         f"{model.kind.noun} too stiff to obey them. Try {advice}."
@@ -189,7 +193,8 @@ def why_silent(model: Model, field: Field) -> str | None:
     rows = model.space.data
     demand = field.demand(256, most_rows=256)
     margin = thresholds.BEYOND_THE_ROWS * np.ptp(rows, axis=0) + 1e-9
-    if demand.weights @ _between(demand.points, rows.min(axis=0) - margin, rows.max(axis=0) + margin) < 0.5:
+    reached = _between(demand.points, rows.min(axis=0) - margin, rows.max(axis=0) + margin)
+    if demand.weights @ reached < thresholds.REGION_AMONG_ROWS:
         return "too few rows lie in its region"
     if not field.belief.guided:
         return None

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.special import ndtri
 
+from .. import thresholds
 from ..arrays import Floats
 from ..errors import listed
 from ..fitting.draws import Draws, once_for_each
@@ -18,11 +19,7 @@ from .matching import Closeness, Targets, matched, with_enough_draws
 
 _Joint = TypeVar("_Joint", Copula, Mixture)
 
-# What may be missed: of stated odds, of a parameter's 90% interval, and of the widest 90% band.
-TOLERANCE = 0.03
-_INTERVAL_TOLERANCE = 0.2
-_BAND_TOLERANCE = 0.13
-_GOOD = 0.75  # of those, which leaves room for the full prior's own Monte Carlo error
+_GOOD = 0.75  # of what may be missed, which leaves room for the full prior's own Monte Carlo error
 _CORRELATION_ERRORS = 3.5  # standard errors, within which all correlations together are taken as none
 _DRAWS = 4_000
 _COMPONENTS = (2, 4, 8, 16, 32)
@@ -58,7 +55,7 @@ class NamedPriors:
         if self.exact:
             yield "No belief is imposed, so these are exactly the parameters' own priors."
             return
-        yield from self.closeness.lines(TOLERANCE)
+        yield from self.closeness.lines(thresholds.NAMED_ODDS_MISS)
         pairs = zip(self.names, self.closeness.widths, strict=True)
         widths = [f"{width:.0%} ({name})" for name, width in pairs]
         yield f"The parameters' 90% intervals are {listed(widths, len(widths))} as wide as in the full prior."
@@ -92,7 +89,7 @@ class NamedPriors:
             "correlation": self.joint.correlation.tolist(),
             "mixture": self.joint.normals.summary if isinstance(self.joint, Mixture) else None,
             "beliefs": [each | {"if_independent": share} for each, share in beliefs],
-            "meets_odds": not self.closeness.missed(TOLERANCE),
+            "meets_odds": not self.closeness.missed(thresholds.NAMED_ODDS_MISS),
             "band_error": self.closeness.band_error,
             "band_width_ratio": self.closeness.width_ratio,
             "band_width_ratio_if_independent": self.independent.width_ratio,
@@ -207,9 +204,9 @@ def _best_mixture(values: Floats, prior: Draws, targets: Targets) -> tuple[Mixtu
 def _miss(closeness: Closeness) -> float:
     """The largest, as a share of what may be missed."""
     return max(
-        closeness.largest_miss / TOLERANCE,
-        closeness.interval_miss / _INTERVAL_TOLERANCE,
-        closeness.band_miss / _BAND_TOLERANCE,
+        closeness.largest_miss / thresholds.NAMED_ODDS_MISS,
+        closeness.interval_miss / thresholds.NAMED_INTERVAL_MISS,
+        closeness.band_miss / thresholds.NAMED_BAND_MISS,
     )
 
 

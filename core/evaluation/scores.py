@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .. import thresholds
 from ..arrays import Floats, Mask
 from ..errors import listed
 from ..fitting.draws import Draws
@@ -18,8 +19,6 @@ Predictor: TypeAlias = Callable[[Floats], Floats]
 
 DRAWS = 64
 SCORED_ROWS = 100_000
-# With fewer, the standard error of an error rate can pass 0.09.
-_ROWS_FOR_A_RATE = 30
 LAPLACE_NOTE = "With MAP, the band is a Laplace approximation that leaves out the beliefs."
 MODELS = {"network": "this model", "without_beliefs": "without beliefs", "linear": "linear baseline"}
 GAPS = {
@@ -89,7 +88,7 @@ def group_rates(predictor: Predictor, data: Dataset, column: str) -> dict[str, A
     member = member[np.concatenate([rows.index for rows in parts])]
     held_out = np.arange(len(y)) >= len(parts[0])
     counts = [np.sum(held_out & (member == index) & (y == label)) for index in order[:2] for label in (0, 1)]
-    enough = min(counts) >= _ROWS_FOR_A_RATE
+    enough = min(counts) >= thresholds.ROWS_FOR_A_RATE
     judged = held_out if enough else np.ones_like(held_out)
     groups = []
     for index in order:

@@ -118,6 +118,7 @@ class Result(WithDraws, WithFindings):
     def findings(self) -> list[Finding]:
         """What may be wrong and what to try, the gravest first."""
         found = [each for name, draws in self.distributions.items() for each in not_converged(name, draws)]
+        found += self.weights.findings() if self.weights else ()
         found += self.model.findings
         if not self.experts:
             found += of_the_prior(self.prior) if "prior" in self.fitted else []

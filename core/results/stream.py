@@ -184,7 +184,8 @@ def _pilot(model: Model, sampled: Iterator[Result]) -> Generator[Result, None, i
 
 def _checked(result: Result) -> Step:
     posterior = result.fitted["posterior"]
-    found = [*(result.weights.findings() if result.weights else ()), *band_too_wide(posterior)]
+    found = [*band_too_wide(posterior)]
+    yield
     found += missed_shape(posterior)
     left_out = None
     if can_leave_out(posterior):

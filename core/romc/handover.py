@@ -80,7 +80,9 @@ def pareto_k(weights: Floats) -> float:
 
     It is 0 where no one weight counts. The fit ignores scale, and would find a tail in their rounding.
     """
-    if len(weights) < 100 or weights.max() < max(thresholds.TELLING_WEIGHT, 10 / len(weights)):
+    if len(weights) < thresholds.PARETO_SAMPLES:
+        return 0.0
+    if weights.max() < max(thresholds.TELLING_WEIGHT, thresholds.TELLING_OVER_MEAN / len(weights)):
         return 0.0
     from arviz_stats.base import array_stats  # slow to load
 

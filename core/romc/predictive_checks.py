@@ -162,7 +162,7 @@ def _replicates(run: State) -> Floats:
 
 
 def _cannot_reproduce(run: State, replicates: Floats) -> Iterator[Finding]:
-    """The posterior predictive check. A missed value that never varies has not been fitted at all."""
+    """The posterior predictive check. A missed value that hardly ever varies has not been fitted at all."""
     observed = run.problem.observed.ravel()
     low, middle, high = np.quantile(replicates, [0, 0.5, 1], axis=0)
     reach = thresholds.PREDICTIVE_REACH + thresholds.PREDICTIVE_REACH_PER_LOG * np.log(len(observed))
@@ -173,10 +173,10 @@ def _cannot_reproduce(run: State, replicates: Floats) -> Iterator[Finding]:
     if not len(missed):
         return
     names = run.problem.value_names
-    constant = low == high
+    constant = np.mean(replicates == middle, axis=0) > thresholds.NEARLY_CONSTANT
     cases = [
         f"{quote(names[i])} is {rounded(observed[i])}, against "
-        + (f"always {rounded(low[i])}" if constant[i] else f"{rounded(low[i])} to {rounded(high[i])}")
+        + (f"always {rounded(low[i])}" if low[i] == high[i] else f"{rounded(low[i])} to {rounded(high[i])}")
         for i in missed
     ]
     # A distance of the user's own may ignore a value on purpose.

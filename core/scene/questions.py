@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from .. import limits
+from .. import limits, thresholds
 from ..errors import InputError, quote
 from ..findings import Code, Finding, Remedy
 from ..tables import Column
@@ -22,7 +22,6 @@ Held: TypeAlias = dict[str, Any]  # by input, a number or a label
 
 _RELATION = r"(?:\s+is)?(?:\s+(above|over|below|under|between)\s+|\s*([<>])=?\s*)"
 _REACHES = r"(?:is|=|equals|reaches|crosses)"
-_FAR_OUTSIDE = 2  # in half widths of the range, from its middle
 
 
 class Difference(NamedTuple):
@@ -272,7 +271,7 @@ def outside(question: Question, scene: Scene) -> list[Finding]:
     if scene.predicts_chance or not scene.model.prior_follows_axes:
         return []
     for value in [each for each in values if isinstance(each, float)]:
-        if abs(scene.output_scaling.to_scaled(value)[0]) > _FAR_OUTSIDE:
+        if abs(scene.output_scaling.to_scaled(value)[0]) > thresholds.FAR_OUTSIDE:
             text = (
                 f"{rounded(value, 6)} is far outside the output's range, {rounded(low, 6)} to "
                 f"{rounded(high, 6)}. That range sets the prior's scale, and so decides this answer."

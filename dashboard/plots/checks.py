@@ -7,13 +7,14 @@ from scipy.special import ndtri
 
 from priorpad.core.arrays import Floats
 from priorpad.core.checks.free_network import NetworkComparison
-from priorpad.core.checks.leave_one_out import FEWEST_DRAWS, LeaveOneOut
+from priorpad.core.checks.leave_one_out import LeaveOneOut
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.inference.descent import STEPS_AT_ONCE, Approximation
 from priorpad.core.likelihoods.base import Sites
 from priorpad.core.questions.answers import as_stated
 from priorpad.core.results.result import Result
 from priorpad.core.scene import Scene
+from priorpad.core.thresholds import LOO_DRAWS
 
 from .axes import axis_title, output_axis, prediction_title, variable_axis
 from .description import Axis, Extent, LegendPlace, Panel, Plot, grid_plot
@@ -89,9 +90,7 @@ def fit_check_plot(result: Result | None, palette: Palette) -> Plot | str:
     if result is None or result.posterior is None or not result.checked:
         return "The check comes once the posterior is complete."
     if result.left_out is None:
-        return (
-            f"The check needs {FEWEST_DRAWS} draws or more by HMC. Choose that among the sampler's settings."
-        )
+        return f"The check needs {LOO_DRAWS} draws or more by HMC. Choose that among the sampler's settings."
     panels = [_residuals(result.posterior, result.left_out, palette), _replicates(result.posterior, palette)]
     return grid_plot(panels, 2, palette, gaps=(0.1, 0))
 

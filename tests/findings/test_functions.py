@@ -13,12 +13,14 @@ import priorpad
 from priorpad.core.checks.comparison import Comparison
 from priorpad.core.checks.free_network import NetworkComparison
 from priorpad.core.checks.nearness import far_from_rows
+from priorpad.core.checks.patterns import more_flexible
 from priorpad.core.checks.sampling import band_too_wide
 from priorpad.core.editing.edits import apply_remedy
 from priorpad.core.evaluation.report import Trial
 from priorpad.core.export.code import shortfalls
 from priorpad.core.findings import Code, finding_lines
 from priorpad.core.fitting.draws import Draws
+from priorpad.core.fitting.expert_weights import Weights
 from priorpad.core.fitting.workers import free_draws
 from priorpad.core.inference.descent import Approximation
 from priorpad.core.inference.diagnostics import Diagnostics
@@ -299,6 +301,7 @@ def test_it_is_not_raised_nearby(code):
         (straight(rising, rises(strength=1e6)), {"ess": 9}, {"beliefs.0.strength": None}),
         (straight(rising, inference={"leapfrog_steps": 3}), {"ess": 9}, {"inference.leapfrog_steps": None}),
         (straight(rising), {"divergent": 0.01}, {"inference.target_acceptance": 0.95}),
+        (straight(rising), {"ess": 9}, {"inference.max_iterations": 24_000}),  # however short its last trace
         (straight(rising, **BUDGET), {"ess": 9, "stopped": "hopeless"}, None),
     ],
 )
@@ -307,6 +310,24 @@ def test_the_remedy_for_chains_follows_the_cause(scene, faults, changes):
     assert (finding.remedy and finding.remedy.changes) == changes
     if changes:
         assert apply_remedy(priorpad.load(scene), finding.remedy) != priorpad.load(scene)
+
+
+def test_a_log_axis_is_offered_only_for_an_input_of_the_missed_pattern():
+    table = [{"x": x, "z": z, "y": x} for x, z in zip(X, CROWDED, strict=True)]
+    model = prepare(line(inputs=["x", "z"], data={"rows": table}))
+    assert "log axis" not in more_flexible(model, [0])[0]
+    assert more_flexible(model, [1])[1].changes["inputs.1.scale"] == "log"
+
+
+@pytest.mark.parametrize(("method", "offered"), [("hmc", True), ("map", False)])
+def test_the_wiggle_is_set_free_only_where_it_would_be_inferred(method, offered):
+    model = prepare(straight(rising, network={"wiggle": 3}, inference={"method": method}))
+    assert (more_flexible(model, [0])[1] is not None) == offered
+
+
+def test_unsettled_weights_void_a_result_from_the_moment_that_they_are_known():
+    result = fitted(straight(rising), ())
+    assert result.converged and not replace(result, weights=Weights({}, settled=False)).converged
 
 
 def test_the_summary_the_terminal_and_every_file_give_the_one_list():

@@ -278,8 +278,9 @@ def test_a_stated_epsilon_is_a_tolerance_for_formulas_without_noise():
     assert the(Code.NO_NOISE, run).severity == "caution" and run.converged
 
 
-def test_a_missed_value_that_never_varies_voids_the_answer():
-    finding = the(Code.CANNOT_REPRODUCE, checked(simulator("a + 0.1u", "max(a - 1.9, 0)", observed=[0, 1])))
+@pytest.mark.parametrize("output", ["max(a - 1.9, 0)", "max(a - 0.24, 0)"])  # the second in 0.8% of the draws
+def test_a_missed_value_that_hardly_ever_varies_voids_the_answer(output):
+    finding = the(Code.CANNOT_REPRODUCE, checked(simulator("a + 0.1u", output, observed=[0, 1])))
     assert finding.severity == "invalid" and finding.evidence["values"] == ["y2"]
 
 
