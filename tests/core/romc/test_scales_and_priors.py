@@ -85,9 +85,9 @@ def test_given_divisors_are_the_units_of_epsilon():
 def test_a_numeric_epsilon_and_a_saved_scene_keep_their_units():
     assert prepare(UNEQUAL | {"inference": {"epsilon": 5}}).scales.tolist() == [[1, 1]]
     saved = json.loads((Path(__file__).parents[2] / "frozen" / "simulator-v1.json").read_text())
-    saved["inference"].pop("epsilon", None)
+    saved["inference"]["epsilon"] = 0.1
     assert set(prepare(saved).scales.flat) == {1}
-    assert set(prepare(edits.change(priorpad.load(saved), seed=3)).scales.flat) == {1}
+    assert set(prepare(edits.update(priorpad.load(saved), "inference", epsilon=None)).scales.flat) == {1}
     # The dial writes a number into a scene that is scaled already.
     dialled = edits.update(priorpad.load(UNEQUAL | {"priorpad": 1}), "inference", epsilon=0.5)
     assert prepare(dialled).scales[0, 1] > 50
