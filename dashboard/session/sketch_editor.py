@@ -109,6 +109,15 @@ class SketchEditor(Editor[Scene, Model]):
                 return part
         return Look()
 
+    def last_model(self, key: str) -> dict[str, Any] | None:
+        """The keys that the model of this kind last had, in this scene and under these names."""
+        for moment in reversed(self._past):
+            if moment.view is not None or moment.scene.names != self.scene.names:
+                break
+            if moment.scene.model.key == key:
+                return dict(moment.scene.model.to_dict())
+        return None
+
     def attributed(self, scene: Scene) -> Scene:
         known = {belief.id for belief in self.scene.beliefs}
         for belief in scene.beliefs if self.speaker else ():

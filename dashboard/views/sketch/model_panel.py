@@ -38,12 +38,16 @@ def model_panel(editor: SketchEditor) -> Panel:
 
     def choose(key: str) -> None:
         pending.clear()
-        if not _starts_from_defaults(key):
-            pending[editor.scene.model.key] = key
-        elif key != editor.scene.model.key:
+        if key != editor.scene.model.key and (last := editor.last_model(key)) is not None:
+            editor.edit(lambda scene: edits.change(scene, **{key: last}), _CHOICE)
+        if key == editor.scene.model.key:
+            return
+        if _starts_from_defaults(key):
             editor.edit(lambda scene: edits.change(scene, **{key: {}}), _CHOICE)
+        else:
+            pending[editor.scene.model.key] = key
 
-    tip = "Beliefs and data stay. Undo brings the last model back."
+    tip = "Beliefs and data stay. A model that you return to is as you left it."
     yield Control(
         "radio",
         "The function is",

@@ -1,5 +1,6 @@
 """The Streamlit widgets, without a browser."""
 
+from priorpad import load
 from priorpad.core.models.kinds import KINDS
 from tests.core.models.cosines import Cosines
 from tests.dashboard.controls import control, editor, scene
@@ -82,6 +83,24 @@ def test_a_range_can_move_past_its_own_end_in_two_steps(page):
     assert scene(page).model.parameters[0].normal == (high + 3, 1)
     control(page.radio, "The function is").set_value("Network").run()
     assert scene(page).model.name == "network" and len(scene(page).beliefs) == 1
+
+
+def test_a_model_that_is_chosen_again_is_as_it_was_left(page):
+    def choose(label):
+        control(page.radio, "The function is").set_value(label).run()
+
+    control(page.text_input, "Units in each hidden layer").set_value("7").run()
+    choose("My own formula")
+    control(page.text_input, "Formula").set_value("a * speed").run()
+    control(page.number_input, "Parameter 1 to").set_value(99.0).run()
+    formula = scene(page).model
+    choose("Network")
+    assert scene(page).model.hidden == (7,)
+    control(page.button, "New seed").click().run()
+    choose("My own formula")
+    assert scene(page).model == formula and scene(page).seed == 1
+    page.session_state["visit"].open(load("cars"))
+    assert editor(page).last_model(formula.key) is None
 
 
 def test_a_model_with_no_editor_of_its_own_gets_a_form_from_its_schema(page, monkeypatch):
