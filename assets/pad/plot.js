@@ -12,6 +12,7 @@ const fromStandIn = (value, knee) => (knee && value < knee ? knee * (Math.log(va
 export class Plot {
   #frame;
   #drawn = {};
+  #awaited;
   #layers = new Layers();
   onPaint = () => {};
 
@@ -22,9 +23,18 @@ export class Plot {
     new ResizeObserver(() => this.#frame && this.show(this.#frame)).observe(this.root);
   }
 
-  configure({ label, height }) {
+  configure({ label, height, awaited }) {
     this.graph.setAttribute("aria-label", label);
     if (height) this.root.style.height = `${height}px`;
+    this.#awaited = awaited;
+    this.#veilIfOld();
+  }
+
+  // The tabs share one plot, whose last picture may be of rows that have been hidden since.
+  #veilIfOld() {
+    const { tab, revision } = this.root.dataset;
+    const awaited = this.#awaited;
+    this.root.classList.toggle("pp-veiled", Boolean(awaited) && (tab !== awaited.tab || Number(revision) < awaited.revision));
   }
 
   async showOrSay(frame) {
@@ -57,6 +67,7 @@ export class Plot {
     if (changed) await Plotly.react(this.graph, still, sized, CONFIG);
     this.#drawn = { axes, picture };
     Object.assign(this.root.dataset, marks);
+    this.#veilIfOld();
     if (changed) this.onPaint(marks);
     if (!moving.length || !axesHold) await this.#paint(moving, marks);
   }

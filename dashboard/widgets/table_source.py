@@ -125,8 +125,8 @@ def _with_kept_labels(data: Data, key: str) -> Data:
     return Data(**data.model_dump() | {"keep": keep}) if keep else data
 
 
-def preview(table: Table) -> None:
-    """A row for each column: what it was taken for, and its first values as they were understood."""
+def preview(table: Table, *, hidden: bool) -> None:
+    """A row for each column: what it was taken for and, unless `hidden`, its first values as understood."""
     rows = []
     for name, column in table.columns.items():
         first = table.cells(name, slice(_PREVIEW_ROWS))
@@ -144,6 +144,7 @@ def preview(table: Table) -> None:
         rows.append([name, kinds[column.kind], int((column.codes < 0).sum()), values])
     say(f"{table.size:,} rows and {len(rows)} columns. {' '.join(table.notes)}", "aside")
     frame = pd.DataFrame(rows, columns=["Column", "Read as", "Missing", "First values"])
+    frame = frame.drop(columns=["First values"] if hidden else [])
     st.dataframe(frame, hide_index=True, height=min(320, 38 + 35 * len(rows)))
     doubts = [(name, c.doubt) for name, c in table.columns.items() if c.doubt and c.kind != "category"]
     for name, doubt in doubts[:4]:

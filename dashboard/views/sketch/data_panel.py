@@ -28,7 +28,7 @@ def data_panel(editor: SketchEditor) -> None:
     if not key and scene.data is not None and scene.data.rows is None and not scene.hides_data:
         data, key = scene.data, fingerprint(scene.inputs, scene.output)
     if data is not None:
-        preview(data.table)
+        preview(data.table, hidden=scene.hides_data)
         _choose_columns(editor, data, f"columns:{key}:{fingerprint(list(data.table.columns))}")
     if scene.hides_data:
         say("The data are hidden. Feedback, below the plot, shows them again.", "aside")

@@ -110,18 +110,18 @@ class SketchFrames:
         return FramePart((shows, self.palette, marks), build)
 
     def _tab_part(self, tab: str, result: Result | None) -> FramePart:
-        if failed := next((job for job in self.jobs if job.failed), None):
-            return self._part(failed, lambda: failure(failed.cause).text)
-        shows: object = result and result.checked
-        if tab in REPORT_TABS:
-            shows = result and (result.report, result.trials)
-        elif tab != "check":
-            shows = result and result.distributions, self.view.main
         marks = {
             "revision": self.revision,
             "tab": tab,
             "samples": "done" if self.jobs[-1].finished else "sampling",
         }
+        if failed := next((job for job in self.jobs if job.failed), None):
+            return self._part(failed, lambda: failure(failed.cause).text, **marks)
+        shows: object = result and result.checked
+        if tab in REPORT_TABS:
+            shows = result and (result.report, result.trials)
+        elif tab != "check":
+            shows = result and result.distributions, self.view.main
         return self._part(
             (shows, self.first),
             lambda: tab_plot(result, tab, self.first, self.view.main, self.palette),

@@ -125,7 +125,8 @@ def _tab_content(editor: SketchEditor, tab: str, job: Job[Result]) -> None:
             st.space("stretch")
             show(figure_buttons("tab", lambda: editor.document, ("tertiary", "tertiary")))
     show(refused(editor, "evaluation"))
-    surface.surface("tab", {"label": TABS[tab], "revealed": editor.tab_revealed})
+    awaited = {"tab": tab, "revision": editor.revision}
+    surface.surface("tab", {"label": TABS[tab], "revealed": editor.tab_revealed, "awaited": awaited})
     slot("reading")
     if tab == "check" and is_compared(editor.model):
         surface.surface("comparison", {"label": "The model beside the free network", "height": 330})

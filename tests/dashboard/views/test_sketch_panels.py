@@ -14,6 +14,15 @@ def test_data_can_be_hidden_and_come_back_whole(page):
     assert len(editor(page).model.data) == 50 and scene(page).names == ("pace",)
 
 
+def test_a_table_is_previewed_without_its_values_while_the_data_are_hidden(page):
+    control(page.segmented_control, "Table").set_value("Paste").run()
+    control(page.text_area, "Paste a table").set_value("speed,distance\n4,271\n7,314\n9,577").run()
+    assert "314" in page.dataframe[0].value.to_csv()
+    control(page.toggle, "Hide the data until the prior is agreed").set_value(True).run()
+    (shown,) = (each.value.to_csv() for each in page.dataframe)
+    assert "distance" in shown and "314" not in shown
+
+
 def test_rows_can_be_reapplied_and_removed(page):
     control(page.button, "Apply rows").click().run()
     assert len(editor(page).model.data) == 50
