@@ -146,10 +146,8 @@ def form_of(to: str, scene: AnyScene, *, compact: bool | None = None) -> str:
 
 def lacking(name: str, scene: AnyScene) -> str | None:
     """What the format needs that the scene is not, if anything."""
-    if name == "record" and not (
-        isinstance(scene, Scene) and scene.numeric_names and scene.evaluation is None
-    ):
-        return "a network scene with a numeric input and no evaluation"
+    if name == "record" and not (isinstance(scene, Scene) and scene.numeric_names):
+        return "a network scene with a numeric input"
     if name in COMPACT | FULL and not isinstance(scene, Scene):
         return "a network scene"
     if name in COMPACT | FULL and isinstance(scene, Scene) and (lack := model_kind(scene).export_lacks):

@@ -6,11 +6,12 @@ from typing import Any, TypeAlias, cast
 
 from priorpad.core.editing.default_columns import first_scene, own_columns
 from priorpad.core.editing.tables import for_pad
-from priorpad.core.errors import InputError
+from priorpad.core.errors import InputError, quote
 from priorpad.core.loading import load, load_untrusted
 from priorpad.core.loading.files import carried, is_figure, parse_json
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.data import Data
+from priorpad.core.tables import Table
 
 from .editor import AnyEditor, History, Source
 from .figure_draft import Draft, Drafts
@@ -43,6 +44,16 @@ def read_file(content: bytes) -> Opened:
         return Draft.read(carried(content))
     document = parse_json(content)
     return read_lesson(document) if is_lesson(document) else load_untrusted(document)
+
+
+def _refuse_new_rows_alone(table: Table, scene: Scene) -> None:
+    """With the inputs and no outputs, it is meant to be predicted, and would take the fit's place."""
+    output = table.get(scene.output_name)
+    if all(map(table.get, scene.names)) and (output is None or (table.column(output).codes < 0).all()):
+        raise InputError(
+            f"it has no values of {quote(scene.output_name)} to fit. To predict its rows, "
+            "add them to the fitted table with that column left empty, and drop the whole table."
+        )
 
 
 class Visit:
@@ -110,6 +121,9 @@ class Visit:
     def take_table(self, data: Data) -> None:
         """Put a table into the visitor's own scene if it has that scene's columns, or else a new one."""
         editor = self.editors.get(self.page)
+        tab = editor.tab if isinstance(editor, SketchEditor) else None
+        if editor and tab == "predictions":
+            _refuse_new_rows_alone(data.table, editor.scene)
         scene = editor.scene if editor and not editor.source.is_unedited(editor.scene) else None
         chosen = own_columns(data.table, scene) if isinstance(scene, Scene) else None
         if scene is None or chosen is None:
@@ -118,6 +132,8 @@ class Visit:
         replacement = for_pad(scene, data, chosen)
         self.show(replacement.scene(), Source())
         self.notice = " ".join(replacement.consequences) or None
+        if isinstance(editor, SketchEditor):
+            editor.open_tab(tab)
 
     def go_to(self, place: LessonPlace) -> None:
         """Show a lesson's step."""

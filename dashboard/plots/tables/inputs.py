@@ -12,9 +12,10 @@ from priorpad.core.evaluation.report import Report
 from priorpad.core.evaluation.scores import MODELS
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
+from priorpad.core.scene.scaling import Scaling
 from priorpad.core.scene.schema import NetworkInput
 
-from ..axes import axis_title, category_axis, prediction_title
+from ..axes import axis_title, category_axis, prediction_title, variable_axis
 from ..description import Axis, Margins, Panel, Plot, grid_plot
 from ..marks import Bars, Curve, Filled, Heading, Mark, Marker, Points, Words, band_outline, joined
 from ..style import DASHES, HATCHINGS, SYMBOLS, Palette, colour_of, tint
@@ -69,7 +70,8 @@ def _effect(given: NetworkInput, effect: dict[str, Any], y_axis: Axis, palette: 
             marks.append(
                 Curve(x, effect[name], colour_of(name, palette), 2.5, DASHES[name], name=MODELS[name])
             )
-        return Panel(Axis(), y_axis, marks, heading)
+        x_axis = replace(variable_axis(given), title="") if given.scale == "log" else Axis()
+        return Panel(x_axis, y_axis, marks, heading)
     places = list(range(len(middle)))
     for name in models:
         marker = Marker(colour_of(name, palette), 8, SYMBOLS[name])
@@ -108,13 +110,16 @@ def slices_plot(prior: Draws, palette: Palette, first: int = 0) -> Plot:
     """The prior along each input, with the others mid-range or at their first label."""
     scene = prior.model.scene
     encoding = prior.model.data.encoding
-    middle = np.array([0 if each.range is None else np.mean(each.range) for each in scene.inputs])
+    middle = np.array([0 if each.range is None else _along(each, np.zeros(1))[0] for each in scene.inputs])
     shown = list(enumerate(scene.inputs))[first : first + INPUTS_AT_ONCE] or [(0, scene.inputs[0])]
     columns = columns_for(len(shown))
-    y_axis = Axis(prediction_title(scene), (0, 1) if scene.predicts_chance else scene.output_range)
+    span = (0, 1) if scene.predicts_chance else scene.output_range
+    y_axis = Axis(prediction_title(scene), span, scene.output.scale or "linear")
     panels = []
     for place, (index, given) in enumerate(shown):
-        grid = np.linspace(*given.range, _GRID) if given.range else np.arange(len(given.categories or ()))
+        grid = (
+            np.arange(len(given.categories)) if given.categories else _along(given, np.linspace(-1, 1, _GRID))
+        )
         points = np.tile(middle, (len(grid), 1))
         points[:, index] = grid
         values = prior.functions.subset(800).values(encoding.expand(points))
@@ -124,6 +129,13 @@ def slices_plot(prior: Draws, palette: Palette, first: int = 0) -> Plot:
             _slice(given, grid, values, y_axis.unlabelled() if place % columns else y_axis, palette)
         )
     return grid_plot(panels, columns, palette, gaps=(0.03, 0.2))
+
+
+def _along(given: NetworkInput, scaled: Floats) -> Floats:
+    """A numeric input's values at these places on its axis, whose ends are −1 and 1."""
+    assert given.range is not None
+    scaling = Scaling.of([given.range], [given.scale == "log"], [given.linear_below or 0.0])
+    return scaling.to_user(scaled[:, None])[:, 0]
 
 
 def _slice(given: NetworkInput, grid: Floats, values: Floats, y_axis: Axis, palette: Palette) -> Panel:
@@ -145,4 +157,4 @@ def _slice(given: NetworkInput, grid: Floats, values: Floats, y_axis: Axis, pale
     title = axis_title(given.name, given.unit)
     if given.categories:
         return Panel(category_axis(title, given.range, given.categories, longest=13), y_axis, marks)
-    return Panel(Axis(title, given.range), y_axis, marks)
+    return Panel(variable_axis(given), y_axis, marks)

@@ -185,7 +185,7 @@ def feedback_panel(editor: SketchEditor) -> None:
         with row(wrap=True):
             tip = "So that the expert is not led by them. They stay in the scene."
             show([Control("toggle", "Hide the data until the prior is agreed", tip, hide, scene.hides_data)])
-            if not scene.tabular:
+            if scene.sketchable:
                 asked = (
                     editor.model.elicits if scene.inference.influence is None else scene.inference.influence
                 )

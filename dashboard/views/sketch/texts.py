@@ -18,7 +18,7 @@ from priorpad.core.results.summary import figures, fit_lines, influence_text, we
 from ...server.jobs import Job
 from ...session.status import Line, Texts, status_texts
 
-_EFFECTS = "Each curve is the mean prediction over 64 rows, with that one input set to each value in turn."
+_EFFECTS = "Each curve is the mean prediction over up to 64 rows, with that input set to each value in turn."
 _NEW_ROWS = "To predict new rows, add them to the table with the output left empty, and drop it on the page."
 
 _fitter = ThreadPoolExecutor(1, "priorpad-named-priors")

@@ -3,12 +3,17 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from priorpad import load
+from priorpad import load, run
+from priorpad.core.errors import InputError
 from priorpad.core.loading.files import pack
 from priorpad.core.scene.data import Data
+from priorpad.dashboard.export.formats import suits
 from priorpad.dashboard.export.panels import plot_of
+from priorpad.dashboard.plots.style import LIGHT
+from priorpad.dashboard.plots.tables.tabs import tab_plot
 from priorpad.dashboard.server.jobs import ReportOn
 from priorpad.dashboard.session import tables_route
 from priorpad.dashboard.session.figure_draft import Pin
@@ -63,6 +68,33 @@ def test_new_rows_keep_what_is_held_out():
     visit.open(load(line(data=rows(*((n, n) for n in range(10))), evaluation={"holdout": 0.2})))
     visit.take_table(Data(csv="x,y\n" + "".join(f"{n / 2},{n % 7}\n" for n in range(20))))
     assert len(visit.editor("sketch").model.data.held_out) == 4
+
+
+def test_holding_rows_out_takes_nothing_from_the_page(page):
+    strip(page)[0].set_value("Scores").run()
+    control(page.text_input, "Hold out").set_value("20%").run()
+    assert suits("record", scene(page)) and control(page.toggle, "Weigh each belief against the data")
+
+
+def test_rows_to_predict_are_dropped_with_the_fitted_ones_and_their_tab_stays_open():
+    visit = Visit()
+    visit.open(load(line(data=rows(*((n, n) for n in range(10))))))
+    own = visit.editor("sketch")
+    own.open_tab("predictions")
+    for alone in ("x,case\n1,5\n2,7\n3,8\n", "x,y\n1,\n2,\n"):
+        with pytest.raises(InputError, match="add them to the fitted table"):
+            visit.take_table(Data(csv=alone))
+    visit.take_table(Data(csv="x,y\n1,1\n2,3\n3,4\n4,\n"))
+    assert (own.tab, len(own.model.data), len(own.model.data.unlabelled)) == ("predictions", 3, 1)
+
+
+def test_the_prior_along_an_input_follows_its_log_axis():
+    inputs = [{"name": "dose", "range": [0.01, 100], "scale": "log"}]
+    inputs += [{"name": name, "range": [0, 1]} for name in "uv"]
+    result = run({"inputs": inputs, "output": {"name": "y", "range": [0, 1]}})
+    panel = tab_plot(result, "slices", 0, "prior", LIGHT).panels[0]
+    doses = panel.marks[-1].x
+    assert panel.x.scale == "log" and doses == pytest.approx(np.geomspace(0.01, 100, len(doses)))
 
 
 def arrived(query, work=None):
