@@ -203,6 +203,8 @@ def why_silent(model: Model, field: Field) -> str | None:
     if inside.sum() < thresholds.ROWS_IN_A_REGION:
         return "too few rows lie in its region"
     stretch = model.space.scaling.half_width / standard_scaling(model.data, model.space.scaling).half_width
+    spread = rows.std(axis=0)  # a log axis is standardised in its logarithms
+    stretch = np.where(model.space.scaling.log, 1 / np.where(spread > 1e-9, spread, 1), stretch)
     directions = field.rescaled(demand.directions, stretch)
     for axis, block in zip(model.scene.inputs, model.data.encoding.blocks, strict=True):
         if axis.categories is not None:  # all of a column's labels cannot grow at once

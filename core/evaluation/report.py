@@ -25,6 +25,8 @@ from ..linear import fit_linear
 from ..resources import cores
 from ..scene import Rows, Scene
 from ..scene.data import Sweep
+from ..scene.scaling import Scaling
+from ..scene.schema import NetworkInput
 from .scores import (
     DRAWS,
     SCORED_ROWS,
@@ -138,7 +140,7 @@ def report(
     effects = {}
     for index, name in enumerate(scene.names):
         yield None
-        effects[name] = _partial_dependence(index, data, band, networks)
+        effects[name] = _partial_dependence(scene, index, data, band, networks)
     mattering = {
         name: dict(zip(scene.names, _importances(data, predictor), strict=True))
         for name, predictor in networks.items()
@@ -152,14 +154,14 @@ def report(
 
 
 def _partial_dependence(
-    index: int, rows: Rows, band: Predictor, others: dict[str, Predictor]
+    scene: Scene, index: int, rows: Rows, band: Predictor, others: dict[str, Predictor]
 ) -> dict[str, Any]:
     """The mean prediction over some rows, with one input set to each value in turn."""
-    axis = rows.encoding.inputs[index]
+    axis = scene.inputs[index]
     seen = rows.compact[:, index]
     if axis.categories is None:
         distinct = np.unique(seen[:20_000])
-        grid = distinct if len(distinct) <= 2 else np.linspace(seen.min(), seen.max(), _GRID)
+        grid = distinct if len(distinct) <= 2 else _spaced(axis, seen.min(), seen.max())
         at = grid.tolist()
     else:
         counts = np.bincount(seen.astype(int), minlength=len(axis.categories))
@@ -176,6 +178,14 @@ def _partial_dependence(
     low, high = np.quantile(averaged(band(x)), [0.05, 0.95], axis=0)
     lines = {name: averaged(predictor(x)).tolist() for name, predictor in others.items()}
     return {"at": at, "low": low.tolist(), "high": high.tolist(), **lines}
+
+
+def _spaced(axis: NetworkInput, low: float, high: float) -> Floats:
+    """Evenly along the axis, which may be logarithmic."""
+    if axis.scale != "log":
+        return np.linspace(low, high, _GRID)
+    scaling = Scaling.of([(low, high)], [True], [axis.linear_below or 0.0])
+    return scaling.to_user(np.linspace(-1, 1, _GRID)[:, None])[:, 0]
 
 
 def _importances(rows: Rows, predictor: Predictor) -> list[float]:

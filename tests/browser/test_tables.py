@@ -45,6 +45,12 @@ def test_a_dropped_table_of_one_input_reaches_every_tab(visitor):
         expect(page.locator(TAB)).to_contain_text(words)
     predicted = pd.read_csv(io.BytesIO(visitor.download("Download all predictions")))
     assert predicted["predicted y"][:2].tolist() == pytest.approx(frame.dose[:2].tolist(), abs=0.6)
+    expect(page.locator(f"{TAB} .pp-graph")).to_have_css("opacity", "1")
+    veiled = """(tab) => {
+        tab.plot.configure({awaited: {tab: "predictions", revision: Number(tab.dataset.revision) + 1}});
+        return getComputedStyle(tab.plot.graph).opacity;
+    }"""
+    assert page.locator(TAB).evaluate(veiled) == "0"  # an older scene's rows may have been hidden since
     visitor.button("A figure of this tab").click()
     expect(page.locator(".st-key-caption")).to_contain_text("Predictions for single rows")
 

@@ -108,6 +108,15 @@ def test_rows_speak_only_where_they_vary(columns, belief, cause):
     assert found is None if cause is None else cause in found
 
 
+def test_rows_speak_along_a_log_axis_whatever_its_units():
+    table = rows(a=np.geomspace(1, 100_000, 600))
+    inputs = [{"name": "a", "range": [1, 100_000], "scale": "log"}]
+    model = prepare(
+        {"inputs": inputs, "output": {"name": "y"}, "data": {"rows": table}, "beliefs": [rises("a")]}
+    )
+    assert why_silent(model, model.fields[0]) is None
+
+
 @pytest.mark.long
 def test_a_constant_column_gets_no_agreement_in_either_direction():
     beliefs = [rises("c"), rises("-c", enabled=False), flat("c", enabled=False), rises("a")]

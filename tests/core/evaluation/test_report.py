@@ -10,7 +10,9 @@ from scipy.special import expit
 from sklearn.linear_model import LinearRegression
 
 import priorpad
+from priorpad.core.evaluation.report import _partial_dependence
 from priorpad.core.evaluation.scores import predictions_csv
+from priorpad.core.run import prepare
 from tests.findings.made_up import X, fitted, straight
 from tests.scenes import flat, rises
 
@@ -68,6 +70,16 @@ def test_effects_and_importances_find_the_truth_once_the_twin_is_ruled_out(resul
     assert mattering["network"]["twin"] < 0.1 < 0.5 < mattering["without_beliefs"]["twin"]
     assert mattering["network"]["age"] == pytest.approx(np.sqrt(2) * 60 / np.sqrt(12) / 20, rel=0.1)
     assert [belief["verdict"] for belief in result.summary["beliefs"]] == ["agrees", "adds"]
+
+
+def test_an_effect_is_evenly_spaced_along_a_log_axis_that_holds_zero():
+    table = pd.DataFrame({"dose": [0, *np.geomspace(0.01, 100, 19)], "y": np.arange(20.0)})
+    inputs = [{"name": "dose", "range": [0, 100], "scale": "log"}]
+    model = prepare({"inputs": inputs, "output": {"name": "y"}, "data": {"rows": table}})
+    at = np.array(_partial_dependence(model.scene, 0, model.data, np.transpose, {})["at"])
+    assert at[[0, -1]] == pytest.approx([0, 100])
+    assert set(np.floor(np.log10(at[1:-1]))) >= {-2, -1, 0, 1}
+    assert np.diff(np.log(at[at > 0.01]), 2) == pytest.approx(0, abs=1e-9)
 
 
 @pytest.mark.parametrize("strength", [2_000, None])
