@@ -35,7 +35,9 @@ _DRAWS = 256
 _MODES = 48
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 _NODE_WEIGHTS /= _NODE_WEIGHTS.sum()
-_FIRST_SPREAD = 0.002
+# Deviations of f in scaled units. Below the least, the normal equations lose all digits of double precision.
+_WIDEST_START = 0.002
+_LEAST_SPREAD = 1e-7
 _ROUNDS = 12
 _UPDATES = 3  # of β in each round
 _SETTLED = 0.2  # nats
@@ -51,17 +53,19 @@ def wrong_noise(posterior: Draws, left_out: LeaveOneOut) -> Generator[None, None
     if not rivals:
         return []
     rows = model.data.sample(_ROWS)
+    values = posterior.functions.subset(_DRAWS).values(rows.x)
+    if scene.output_scaling.to_scaled(values).std(axis=0).mean() < _LEAST_SPREAD:
+        return []
     modes = _prior_modes(model, rows)
-    median = np.median(posterior.functions.subset(_DRAWS).values(rows.x), axis=0)
     # A curve that runs through its rows would make any noise model look right.
     trusted = bool(left_out.doubtful.mean() < thresholds.DOUBTFUL_SHARE)
     handicap = thresholds.RIVAL_HANDICAP + (0 if trusted else thresholds.STAND_IN_HANDICAP / len(rows))
-    standing, _ = yield from _elbo(model, scene, rows, modes, median, trusted=trusted)
+    standing, _ = yield from _elbo(model, scene, rows, modes, values, trusted=trusted)
     better = []
     for rival in rivals:
         other = scene.model_copy(update={"output": scene.output.model_copy(update=rival.changes)})
         newly_positive = other.models_logarithm and not scene.models_logarithm
-        start = np.maximum(median, rows.y.min()) if newly_positive else median
+        start = np.maximum(values, rows.y.min()) if newly_positive else values
         scores, fit = yield from _elbo(model, other, rows, modes, start, trusted=trusted)
         if (comparison := Comparison(scores - handicap, standing)).favours_first:
             better.append((comparison, rival.changes, rival.finding(fit)))
@@ -86,17 +90,19 @@ def _prior_modes(model: Model, rows: Rows) -> Floats:
 
 
 def _elbo(
-    model: Model, scene: Scene, rows: Rows, modes: Floats, median: Floats, *, trusted: bool
+    model: Model, scene: Scene, rows: Rows, modes: Floats, draws: Floats, *, trusted: bool
 ) -> Generator[None, None, tuple[Floats, Fit]]:
     """Each row's part of the bound for `scene`'s likelihood, with its best fit. It yields between rounds.
 
-    `median` is the posterior's. Unless it is `trusted`, it is only where the fit starts, and no part of Φ.
+    `draws` are the posterior's at the rows, (draws, rows). The fit starts from their median, which is also a
+    part of Φ if it is `trusted`.
     """
     likelihood = likelihood_of(scene).given(scene, model.data).explicit
     scaling = scene.output_scaling
-    centre = scaling.to_scaled(median)
+    centre = scaling.to_scaled(np.median(draws, axis=0))
     design = np.column_stack([modes, np.ones(len(rows)), *([centre] if trusted else [])])
-    spread = np.full(len(rows), _FIRST_SPREAD)
+    # From a start that is wider than the noise, the rounds would run out while it narrows.
+    spread = np.full(len(rows), min(_WIDEST_START, scaling.to_scaled(draws).std(axis=0).mean()))
 
     def fit_at(own: Floats) -> Fit:
         return Fit(scene, model.data, None, own[None])

@@ -45,7 +45,7 @@ def decay(x, room, rise, tau):
     return room + rise * np.exp(-(x - 1.7e9) / tau)
 
 
-@pytest.mark.parametrize("deviation", [10, 1.5, 0.05, 1e-5])
+@pytest.mark.parametrize("deviation", [10, 1.5, 0.05, 1e-5, 1e-7])
 def test_clock_times_keep_their_digits_and_the_noise_has_no_floor(deviation):
     x = 1.7e9 + np.arange(0, 600, 40.0)
     ranges = {"room": [-50, 90], "rise": [0, 200], "tau": [10, 1000]}
