@@ -73,6 +73,7 @@ def test_a_full_cache_costs_nothing_and_what_it_cut_short_is_written_again(tmp_p
     assert max(sizes(most_bytes=1_000)) == 1_000 < min(sizes())
 
 
+@pytest.mark.long
 def test_a_simulator_runs_on_a_full_cache(tmp_path):
     scene = written(tmp_path, slow_simulator(tmp_path, 0) | {"inference": {"seeds": 200}})
     ran = priorpad("run", scene, most_bytes=16_384, PRIORPAD_CACHE_DIR=str(tmp_path / "cache"))
@@ -95,6 +96,7 @@ def assert_all_end(processes):
         time.sleep(0.2)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_ends_the_workers_too(tmp_path, number):
     command = [sys.executable, "-m", "priorpad", "run", written(tmp_path, slow_simulator(tmp_path, 50))]

@@ -51,6 +51,7 @@ def test_code_that_sets_the_scene_again_is_obeyed(run_cell):
     assert pad.scene == given == run_cell("a", line())[0].scene
 
 
+@pytest.mark.long
 def test_the_saved_output_has_the_code_at_once_and_its_picture_is_drawn_between_cells(run_cell, monkeypatch):
     shown = []
     handle = SimpleNamespace(update=lambda bundle, raw: shown.append(bundle))

@@ -30,6 +30,7 @@ def az():
     return arviz
 
 
+@pytest.mark.long
 def test_a_result_gives_its_status_warnings_and_scorecard_as_text():
     beliefs = [{"type": "monotone", "guide": "x"}, {"type": "monotone", "guide": "-x"}]
     result = priorpad.run(line(output={"name": MARKUP, "range": [0, 1]}, beliefs=beliefs))
@@ -39,6 +40,7 @@ def test_a_result_gives_its_status_warnings_and_scorecard_as_text():
     assert "<img src=x" not in result._repr_html_() and len(repr(result).splitlines()) < 8
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_arviz_scores_a_network_and_a_formula_as_we_do(az):
     straight = formula("a + b * x", a={"normal": [0, 10]}, b={"normal": [0, 10]})
@@ -78,6 +80,7 @@ def stroke(pad, number, tool, points):
     pad._receive(pad, {"type": "outbox", "outbox": {"token": "view", "events": [event]}}, [])
 
 
+@pytest.mark.long
 def test_pads_are_independent_and_a_result_is_that_of_the_present_scene():
     one, other = (priorpad.pad(line(), data=FRAME) for _ in range(2))
     stroke(one, 1, "rises", [[2, 5], [8, 5]])
@@ -96,6 +99,7 @@ def test_pads_are_independent_and_a_result_is_that_of_the_present_scene():
     assert job._run.abandoned
 
 
+@pytest.mark.long
 def test_a_pad_draws_on_the_users_own_function():
     def curve(x, a):
         return a * jnp.sqrt(x)

@@ -152,6 +152,7 @@ def test_every_plot_draws(result, tmp_path):
     assert priorpad.load(tmp_path / "figure.svg").parameters == result.scene.parameters
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore::UserWarning")  # a compact prior from so few draws falls short
 def test_every_export_is_written_or_refused_in_words(result):
     for name in [name for name in FORMATS if not missing(name)]:

@@ -20,6 +20,7 @@ def opened_on(visit, url, scene, **options):
     return visit(f"{url}?scene={pack(scene)}", **options)
 
 
+@pytest.mark.long
 def test_a_users_own_csv_becomes_a_converged_figure(visitor, tmp_path):
     rng = np.random.default_rng(0)
     page = visitor.page

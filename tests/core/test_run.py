@@ -15,6 +15,7 @@ from tests.scenes import flat, interval, line, plane, rises, rows
 GENTLE = line(rises(strength=10), data=rows((2, 3), (5, 4), (8, 7)), output={"range": [0, 10], "noise": 1})
 
 
+@pytest.mark.long
 def test_the_same_seed_gives_the_same_numbers_however_the_run_is_streamed():
     plain = priorpad.run(GENTLE)
     for streamed in stream(prepare(GENTLE), focus=cycle(["prior", "posterior", "prior"]).__next__):
@@ -26,6 +27,7 @@ def test_the_same_seed_gives_the_same_numbers_however_the_run_is_streamed():
     )
 
 
+@pytest.mark.long
 def test_the_summary_is_json_and_its_scene_gives_the_same_run():
     summary = priorpad.run(GENTLE).summary
     assert (summary["converged"], summary["rows"], summary["chains"], summary["warnings"]) == (True, 3, 8, [])

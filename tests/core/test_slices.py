@@ -52,6 +52,7 @@ RISES = {"type": "monotone", "guide": "dose", "axes": ["dose"]}
 ORDER = {"type": "order", "by": "sex", "labels": ["female", "male"]}
 
 
+@pytest.mark.long
 def test_a_direction_holds_whatever_the_other_inputs_until_it_is_narrowed():
     everyone = priorpad.run(trial(RISES))
     assert everyone.converged and min(rises(curves(everyone.prior, sex)) for sex in ("female", "male")) > 0.85
@@ -75,6 +76,7 @@ def test_a_scorecard_looks_over_the_whole_region():
     )
 
 
+@pytest.mark.long
 def test_groups_keep_their_order_and_odds_are_met():
     sure = {
         "type": "interval",

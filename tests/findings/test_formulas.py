@@ -83,6 +83,7 @@ def test_the_next_question_lies_where_least_is_known():
     assert f"At x {found['at']['x']:g}, between which two values does y lie" in found["question"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("beliefs", "message"),
     [

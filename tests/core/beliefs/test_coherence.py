@@ -53,6 +53,7 @@ def test_nested_intervals_on_two_inputs():
     assert "conflict" in prepare(plane(*beliefs)).warnings[0]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("owners", [[None, None], ["A", "A"], [None, "B"], ["A", "B"]], ids=str)
 def test_such_a_run_is_not_called_settled_but_experts_may_disagree(owners):
     beliefs = [belief | {"expert": owner} for belief, owner in zip(NESTED, owners, strict=True)]

@@ -98,9 +98,8 @@ def check_posterior(name, values, steps, divergences):
     assert np.std(values.mean(axis=0) - truth) < 0.8 * np.std(y - truth)
 
 
-@pytest.mark.parametrize(
-    "name", ["emax", *(pytest.param(n, marks=pytest.mark.long) for n in list(SCENES)[1:])]
-)
+@pytest.mark.long
+@pytest.mark.parametrize("name", SCENES)
 def test_numpyro(name):
     code = priorpad.export(fitted(name), "numpyro")
     assert "factor(" not in code

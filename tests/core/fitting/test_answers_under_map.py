@@ -31,6 +31,7 @@ def slope_scene(*beliefs, **more):
     return line(*beliefs, model=model, output=output, data=rows((0, 5), (10, 4)), inference=BY_MAP, **more)
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("_either_way")
 def test_a_belief_holds_in_the_draws_and_cuts_the_posterior_off():
     found = priorpad.run(slope_scene(rises(strength=1e6))).ask("y at 10 minus y at 0")["posterior"]

@@ -17,6 +17,7 @@ def share(values, low, high):
     return np.mean((values >= low) & (values <= high))
 
 
+@pytest.mark.long
 def test_three_intervals_get_their_odds_and_the_sampler_matches_importance_sampling():
     stated = [(1, 1, 3, 0.8), (5, 4, 5, 0.5), (9, 0, 10, 0.6)]
     result = priorpad.run(line(*(interval(*each) for each in stated), inference=MANY))
@@ -48,6 +49,7 @@ def test_odds_on_a_direction_can_be_above_or_below_what_the_rest_implies():
         assert np.mean(setback < 0.1) == pytest.approx(probability, abs=0.05)
 
 
+@pytest.mark.long
 def test_a_range_and_both_bends_visibly_hold():
     beliefs = [
         {"type": kind, "region": {"box": {"x": span}}}
@@ -139,6 +141,7 @@ def test_statements_that_cannot_hold_together_are_named(beliefs, named):
     assert [text[: len(named or "")] for text in prepare(line(*beliefs)).warnings] == [named] * bool(named)
 
 
+@pytest.mark.long
 def test_a_conflict_still_gives_draws_and_one_message():
     result = priorpad.run(
         line(
@@ -154,6 +157,7 @@ def test_odds_that_another_belief_forces_up_are_reported():
     assert "Belief 2 holds in 100%" in warning and "belief(s) 1" in warning
 
 
+@pytest.mark.long
 def test_odds_that_only_sampling_shows_to_be_out_of_reach_are_not_called_settled():
     line_through = [interval(2, 4.5, 5.5, 0.95), interval(8, 4.5, 5.5, 0.95), interval(5, 7, 8, 0.9)]
     result = priorpad.run(line(*line_through, network={"hidden": []}, inference={"max_iterations": 300}))
@@ -199,6 +203,7 @@ def test_questions_are_answered_from_the_draws():
         assert result.ask(question)["prior"]["probability"] == truth.mean()
 
 
+@pytest.mark.long
 def test_experts_are_pooled_with_their_weights():
     beliefs = interval(5, 1, 3, 0.9, expert="Ann"), interval(5, 7, 9, 0.9, expert="Bo")
     result = priorpad.run(

@@ -63,6 +63,7 @@ def test_mixed_beliefs_match_importance_sampling():
     assert_matches(priorpad.run(scene).prior, free, np.exp(-cost), PLACES)
 
 
+@pytest.mark.long
 def test_a_2d_invariant_prior_matches_importance_sampling():
     scene = plane(flat("x + 2y", strength=15), inference=SAMPLED)
     free = free_prior(scene, 30_000)
@@ -79,6 +80,7 @@ def test_a_2d_invariant_prior_matches_importance_sampling():
     assert_matches(priorpad.run(scene).prior, free, np.exp(-15 * error), places)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", ["given noise", "inferred noise", "classes"])
 def test_a_posterior_matches_importance_sampling(kind):
     x = np.array([1, 3, 5, 5, 7, 9])

@@ -39,15 +39,9 @@ def exact_slope(mean, deviation):
     return weight, weight + (1 - weight) * rising
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
-    ("method", "by_laplace"),
-    [
-        ("hmc", False),
-        *(
-            pytest.param(*each, marks=pytest.mark.long)
-            for each in [("map", False), ("vi", False), ("map", True)]
-        ),
-    ],
+    ("method", "by_laplace"), [("hmc", False), ("map", False), ("vi", False), ("map", True)]
 )
 def test_each_expert_weighs_their_stated_weight_times_their_evidence(method, by_laplace, monkeypatch):
     monkeypatch.setattr(uncertainty, "answers_by_hmc", lambda *_: not by_laplace)
@@ -59,6 +53,7 @@ def test_each_expert_weighs_their_stated_weight_times_their_evidence(method, by_
     assert f"A: weight 75% as stated, and {updated(result)[0]:.0%} given the data" in report(result.summary)
 
 
+@pytest.mark.long
 def test_evidence_is_right_where_no_free_draw_obeys_the_expert():
     """One in 300,000 does before the rows, and one in 2,000 after."""
     scene = slope_scene([-0.9, 0.2]) | {"experts": [{"name": "A"}, {"name": "B", "weight": 600}]}
@@ -74,6 +69,7 @@ def with_odds():
     return priorpad.run(line(*beliefs, output=OUTPUT, data=rows((4, 6), (6, 6.5)), experts=EXPERTS))
 
 
+@pytest.mark.long
 def test_a_networks_weights_are_those_of_averaging_the_likelihood_over_each_prior(with_odds):
     values = [own.prior.predict([4, 6]) for own in with_odds.experts.values()]
     likelihoods = [stats.norm.pdf([6, 6.5], each, NOISE).prod(axis=1) for each in values]
@@ -86,6 +82,7 @@ def test_a_networks_weights_are_those_of_averaging_the_likelihood_over_each_prio
     assert with_odds.posterior.predict([4]).mean() == pytest.approx(mean, abs=0.3)
 
 
+@pytest.mark.long
 def test_a_settled_pool_passes_the_checks_of_arviz(with_odds):
     arviz = pytest.importorskip("arviz")
     exported = with_odds.to_arviz()
@@ -97,6 +94,7 @@ def test_a_settled_pool_passes_the_checks_of_arviz(with_odds):
             assert arviz.rhat(point) < 1.01 and arviz.ess(point) >= 400
 
 
+@pytest.mark.long
 def test_a_few_of_the_pools_draws_have_the_experts_shares(with_odds):
     first = {bytes(weights) for weights in with_odds.experts["A"].prior.functions.weights}
     for count in (32, 64, 128):

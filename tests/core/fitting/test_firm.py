@@ -31,6 +31,7 @@ def mean_at(draws, rows, **held):
     return draws.predict(rows[:500].assign(**held)).mean()
 
 
+@pytest.mark.long
 def test_a_firm_invariance_on_a_large_table_removes_the_effect_and_is_contradicted():
     rows, scene = table(flat("z"))
     result = priorpad.run(scene)

@@ -64,9 +64,8 @@ def true_draws(model, function, belief, tilt):
     return free[:, rng.choice(len(weights), DRAWS, p=weights / weights.sum())]
 
 
-@pytest.mark.parametrize(
-    "name", ["ridge", *(pytest.param(name, marks=pytest.mark.long) for name in list(CASES)[1:])]
-)
+@pytest.mark.long
+@pytest.mark.parametrize("name", CASES)
 def test_they_keep_the_odds_the_band_and_each_parameters_interval(name):
     model, function, belief = CASES[name]
     result = priorpad.run(line(belief, model=model))

@@ -4,9 +4,8 @@ from arviz_stats.base import array_stats
 import priorpad
 
 
-@pytest.mark.parametrize(
-    ("name", "seed"), [("cars", 0), ("cars", 1), pytest.param("emax", 0, marks=pytest.mark.long)]
-)
+@pytest.mark.long
+@pytest.mark.parametrize(("name", "seed"), [("cars", 0), ("cars", 1), ("emax", 0)])
 def test_what_is_called_settled_passes_arviz(name, seed):
     result = priorpad.run(priorpad.load(name).to_dict() | {"seed": seed})
     assert result.converged

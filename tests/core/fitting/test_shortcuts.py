@@ -117,6 +117,7 @@ def known_noise(rows):
     return prepare(of_rows(rows, output=output, network={"wiggle": 1}, inference={"draws": 2_400}))
 
 
+@pytest.mark.long
 def test_a_thousand_rows_give_the_exact_posterior_in_few_steps():
     rows = table(1_000)
     model = known_noise(rows)
@@ -141,6 +142,7 @@ def test_rows_that_are_condensed_wrongly_cost_speed_and_not_truth(monkeypatch):
     assert z_scores_of(worker(model, "posterior", "hmc").finish(), model, rows).max() > 2 * SIGMAS
 
 
+@pytest.mark.long
 def test_a_stand_in_that_is_wrong_costs_speed_and_not_truth(monkeypatch):
     def misplaced(model, target, positions, whitening_of=shortcuts.whitening_of):
         found = whitening_of(model, target, positions)

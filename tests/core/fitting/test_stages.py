@@ -16,6 +16,7 @@ def with_data(*beliefs, **more):
     return line(*beliefs, **{"data": DATA, "network": {"wiggle": 1}, "seed": 16} | more)
 
 
+@pytest.mark.long
 def test_the_fit_to_the_data_alone_is_made_again_only_when_it_would_differ():
     forget_fits()
     first = priorpad.run(with_data(rises(strength=1)))

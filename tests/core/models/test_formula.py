@@ -50,6 +50,7 @@ def saturating_density(top, half):
     )
 
 
+@pytest.mark.long
 def test_the_posterior_is_the_grids_and_the_parameters_give_the_curves():
     result = priorpad.run(saturating())
     check_against_grid(result, [midpoints(-5, 25), midpoints(0.1, 10)], saturating_density)

@@ -45,6 +45,7 @@ def decay(x, room, rise, tau):
     return room + rise * np.exp(-(x - 1.7e9) / tau)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("deviation", [10, 1.5, 0.05, 1e-5, 1e-7])
 def test_clock_times_keep_their_digits_and_the_noise_has_no_floor(deviation):
     x = 1.7e9 + np.arange(0, 600, 40.0)
@@ -83,9 +84,8 @@ def test_a_thin_bent_ridge_is_followed():
     assert_is_the_posterior("a * (b + x)^(-1 / c)", power, x, [-2_500, 47, 0.93], 0.001, ranges, [0])
 
 
-@pytest.mark.parametrize(
-    ("end", "seed"), [(30, 0), *(pytest.param(*each, marks=pytest.mark.long) for each in [(30, 1), (300, 0)])]
-)
+@pytest.mark.long
+@pytest.mark.parametrize(("end", "seed"), [(30, 0), (30, 1), (300, 0)])
 def test_the_best_mode_is_found_at_the_other_end_of_a_range(end, seed):
     x = np.linspace(0, end, 300)
     y = noisy(1 + 2 * np.sin(1.3 * x + 6.2), 0.02, seed=2)

@@ -40,6 +40,7 @@ def replicated(x, truth, noise):
     return {"rows": pd.DataFrame({"x": np.repeat(x, 8), "y": y.ravel()})}
 
 
+@pytest.mark.long
 def test_the_band_holds_a_steep_dose_response_that_wiggle_1_smooths_away():
     dose = np.array([0, 5, 10, 25, 50, 100, 200, 400.0])
     truth = 10 + 60 * dose / (8 + dose)
@@ -53,6 +54,7 @@ def test_the_band_holds_a_steep_dose_response_that_wiggle_1_smooths_away():
     assert held["inferred"][0] and held["inferred"].sum() >= 7 and not held[1][0]
 
 
+@pytest.mark.long
 def test_a_straight_line_is_fitted_straighter_than_at_wiggle_1():
     x = np.linspace(0, 10, 8)
     data = replicated(x, 1 + 0.8 * x, 0.7)

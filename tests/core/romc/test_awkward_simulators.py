@@ -53,10 +53,11 @@ def test_the_same_values_in_another_order_are_matched(simulated, observed):
     assert order.arranged(simulated).values.tolist() == values.tolist()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "simulate",
     [
-        pytest.param(lambda theta, rng: pd.Series(shifted(theta, rng), ["a", "b"]), marks=pytest.mark.long),
+        lambda theta, rng: pd.Series(shifted(theta, rng), ["a", "b"]),
         lambda theta, key: dict(zip("ab", in_jax(theta, key), strict=True)),
     ],
     ids=["numpy", "jax"],
@@ -67,6 +68,7 @@ def test_labelled_outputs_meet_the_observation_by_label(simulate):
     assert result.warnings == []
 
 
+@pytest.mark.long
 def test_parameters_give_the_order_beside_a_prior_by_name():
     result = priorpad.romc(in_jax, [1, 30], {"b": (20, 40), "a": (-3, 6)}, parameters=["a", "b"])
     assert result.scene.parameter_names == ("a", "b")
@@ -149,12 +151,11 @@ def test_a_simulator_without_noise_is_not_called_settled(simulate):
     assert "has no noise" in result.warnings[0] and "second argument" in result.warnings[0]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "simulate",
     [
-        pytest.param(
-            lambda t, rng: [t[0] + 2 * rng.normal(), 10 * max(t[0] - 9.9, 0)], marks=pytest.mark.long
-        ),
+        lambda t, rng: [t[0] + 2 * rng.normal(), 10 * max(t[0] - 9.9, 0)],
         lambda t, key: jnp.array([t[0] + 2 * jax.random.normal(key), 10 * jnp.maximum(t[0] - 9.9, 0)]),
     ],
     ids=["numpy", "jax"],
@@ -202,8 +203,9 @@ AWKWARD_PRIORS = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", AWKWARD_PRIORS)
-@pytest.mark.parametrize("simulate", [in_jax, pytest.param(shifted, marks=pytest.mark.long)])
+@pytest.mark.parametrize("simulate", [in_jax, shifted])
 def test_long_tails_and_open_ends_give_the_exact_posterior(name, simulate):
     prior, observed = AWKWARD_PRIORS[name]
     result = priorpad.romc(simulate, [observed, 1.0], {"v": prior, "b": (-3, 6)})
@@ -222,6 +224,7 @@ def test_long_tails_in_many_dimensions():
     assert_near(result, *np.transpose([on_grid(*pair) for pair in zip(priors, observed, strict=True)]))
 
 
+@pytest.mark.long
 def test_a_density_and_a_polygon_keep_the_users_units_under_long_tails():
     tails = {"name": "a", "distribution": {"scipy": "cauchy"}}
     triangle = {"polygon": [[0, -2], [8, -2], [0, 2]]}

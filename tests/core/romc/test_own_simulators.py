@@ -31,6 +31,7 @@ class Unpicklable:
         return shifted(theta, rng)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("simulator", "engine"), [(shifted_in_jax, "pooled"), (shifted, "black box")])
 def test_a_function_with_a_scipy_prior_gives_the_exact_posterior(simulator, engine):
     prior = stats.gamma(2, scale=0.3)
@@ -118,6 +119,7 @@ def test_summaries_apply_to_the_observed_data_too():
     assert moment_errors(result, 25 / 26, 26**-0.5, least_ess=LEAST_ESS["black box"]).max() < SIGMAS
 
 
+@pytest.mark.long
 def test_a_jax_function_is_fitted_anew_once_a_value_that_it_reads_has_changed():
     @dataclass
     class Offset:

@@ -24,6 +24,7 @@ UNEQUAL = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("library", ["jax", "numpy"])
 def test_an_output_in_thousands_does_not_hide_one_in_units(library):
     def simulate(theta, source):
@@ -49,6 +50,7 @@ def own_noise(theta, rng):
     return [theta[0] + theta[1] * rng.normal(), 1_000 * (theta[2] + 0.1 * rng.normal())]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", [0, 1])
 def test_an_output_whose_noise_is_a_parameter_does_not_hide_another(seed):
     prior = {"a": (-15, 15), "s": (0.001, 3), "b": (-1, 1)}

@@ -75,6 +75,7 @@ EXACT = {
 }
 
 
+@pytest.mark.long
 def test_calibration_passes_on_an_exact_case(tmp_path):
     # With seed 0 even the exact posterior has the one false alarm in a hundred.
     found = priorpad.run(EXACT | {"seed": 1}).calibrate(40)
@@ -90,6 +91,7 @@ def fits():
     return {}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("stretch", "shift", "fault"), [(0.4, 0, "too narrow"), (1, 0.5, "too high")])
 def test_calibration_fails_on_a_sampler_that_is_spoilt_on_purpose(fits, stretch, shift, fault):
     def spoilt(problem):

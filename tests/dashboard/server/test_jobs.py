@@ -111,6 +111,7 @@ def test_finished_runs_are_kept_within_bounds(started):
     assert started.count(huge) == 2
 
 
+@pytest.mark.long
 def test_kept_runs_are_bounded_by_their_bytes_and_the_least_recently_used_goes(started):
     first, second, third = [lambda: [SimpleNamespace(nbytes=0.4 * runs.KEPT_BYTES)] for _ in range(3)]
     for subject in [first, second, first, third, first, second]:

@@ -42,6 +42,7 @@ def exact_noise(values, most):
     return grid_moments(grid, weights)
 
 
+@pytest.mark.long
 def test_rows_whose_noise_is_unknown_are_scaled_by_their_own_spread():
     # Next to no noise matches their median best, and would make any ratio of the two scales.
     values = stats.norm.ppf(np.linspace(0.1, 0.9, 7))

@@ -47,6 +47,7 @@ def flat_total_variation(method):
     return own
 
 
+@pytest.mark.long
 def test_the_flat_simulator_is_right_where_one_box_and_plain_omc_fail():
     assert flat_total_variation("romc") < 0.03
     assert flat_total_variation("classic") == pytest.approx(0.16, abs=0.03)

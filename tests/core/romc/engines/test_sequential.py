@@ -14,21 +14,20 @@ from tests.hard_simulators import CASES, Case, errors, rejection
 from tests.monte_carlo import SIGMAS, moment_errors
 from tests.simulators import Counted, shifted
 
-long = pytest.mark.long
-
 
 def fitted(name, **options):
     case = CASES[name]
     return priorpad.romc(case.simulator, case.observed, case.prior, progress=False, **options)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "options", "cause"),
     [
         ("ridge", {}, "bend away"),
-        pytest.param("banana", {}, "bend away", marks=long),
-        pytest.param("ring", {}, "bend away", marks=long),
-        pytest.param("epidemic", {"epsilon": 1.5, "scale": "auto"}, "nothing to optimise", marks=long),
+        ("banana", {}, "bend away"),
+        ("ring", {}, "bend away"),
+        ("epidemic", {"epsilon": 1.5, "scale": "auto"}, "nothing to optimise"),
     ],
 )
 def test_it_takes_over_says_why_and_agrees_with_rejection(name, options, cause):
@@ -40,7 +39,7 @@ def test_it_takes_over_says_why_and_agrees_with_rejection(name, options, cause):
     assert max(errors(result, truth)) < 0.1
 
 
-@long
+@pytest.mark.long
 def test_the_g_and_k_agrees_with_rejection():
     result = fitted("octile summaries", epsilon=0.25)
     truth = rejection(CASES["octile summaries"], 0.25, result.summary["scales"])
@@ -84,6 +83,7 @@ def smc(simulator=shifted, **options):
     return priorpad.romc(simulator, [0.5], (-3, 3), **settings | options)
 
 
+@pytest.mark.long
 def test_the_result_is_the_same_on_any_executor_and_after_resuming(tmp_path):
     calls = tmp_path / "calls"
     whole = smc(Counted(calls))
@@ -102,6 +102,7 @@ def test_the_result_is_the_same_on_any_executor_and_after_resuming(tmp_path):
     assert changed.posterior.mean == pytest.approx(-0.5, abs=0.03)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("prior", [stats.poisson(3), stats.randint(-2, 9), stats.betabinom(8, 2, 3)])
 def test_a_discrete_prior_gives_whole_numbers_with_their_exact_chances(prior):
     def noisy(theta, rng):

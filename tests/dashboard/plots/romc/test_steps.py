@@ -35,6 +35,7 @@ def test_a_box_is_drawn_as_the_hull_of_its_corners():
     np.testing.assert_allclose(np.sort(outline[:-1], axis=0), np.sort(hull, axis=0))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "scene",
     [
