@@ -88,8 +88,7 @@ def test_every_built_in_scene_converges_and_its_beliefs_hold(name):
 
 @pytest.mark.long
 def test_a_guide_that_cannot_be_followed_is_reported():
-    # One chain finds rings, and would use up a larger budget. Most draws are flat all the same.
-    warnings = priorpad.run(plane(flat("x^2 + y^2"), inference={"max_iterations": 400})).summary["warnings"]
+    warnings = priorpad.run(plane(flat("sin(9 * x) * sin(9 * y)"))).summary["warnings"]
     assert any(text.startswith("Belief 1 makes the draws go flat") for text in warnings)
 
 
