@@ -243,6 +243,7 @@ class Visitor:
 
     def upload(self, label, name, text):
         chooser = self.page.get_by_label(label).locator("input")
+        expect(chooser).to_have_count(1)  # the last file's chooser stays until the script's run has ended
         chooser.set_input_files({"name": name, "mimeType": "text/plain", "buffer": text.encode()})
 
     def drop(self, content, name="file"):
