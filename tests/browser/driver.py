@@ -16,7 +16,7 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 import psutil
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = int(os.environ.get("PRIORPAD_PATIENCE_MS", 120_000))
 TAB = ".pp-plot[data-surface=tab]"
