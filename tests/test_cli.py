@@ -28,14 +28,14 @@ def test_run_prints_the_summary_and_a_second_start_compiles_nothing(tmp_path):
     assert json.loads(first.stdout) | {"timing": 0} == priorpad.run(scene).summary | {"timing": 0}
     assert "posterior: sampling" in first.stderr
     cached = sorted((tmp_path / "cache" / "jax").iterdir())
-    assert any("jit_fly" in path.name for path in cached)
+    assert any("jit__advance" in path.name for path in cached)
 
     options["env"]["JAX_LOG_COMPILES"] = "1"
     second = command("run", "scene.json", "--out", "summary.json", **options)
-    assert "Persistent compilation cache hit for 'jit_fly'" in second.stderr
+    assert "Persistent compilation cache hit for 'jit__advance'" in second.stderr
     assert sorted((tmp_path / "cache" / "jax").iterdir()) == cached
     assert "y rises with x" in second.stdout
-    assert "Warning: 1 data row(s) with a missing value were left out: 1 in 'y'." in second.stdout
+    assert "Note: 1 data row(s) with a missing value were left out: 1 in 'y'." in second.stdout
     assert json.loads((tmp_path / "summary.json").read_text())["prior"] == json.loads(first.stdout)["prior"]
 
 
