@@ -27,7 +27,7 @@ def main() -> None:
             runs = []
             for repeat in range(REPEATS):
                 shuffled = table.sample(frac=1, random_state=repeat)
-                runs.append(our_scores(name, shuffled[:size], shuffled[max(SIZES) :], noise_varies=None))
+                runs.append(our_scores(name, shuffled[:size], shuffled[max(SIZES) :], noise_varies=False))
             # (repeats, 2): the mean log score and the coverage.
             free, believed = (
                 np.array([np.mean(run[label][0], axis=1) for run in runs])

@@ -1,4 +1,4 @@
-"""NIST's nonlinear regressions, under default settings: `python -m benchmarks.nist`.
+"""NIST's nonlinear regressions, with plain noise and otherwise default settings: `python -m benchmarks.nist`.
 
 Each is compared with a posterior that shares no code with priorpad's, in that posterior's deviations.
 """
@@ -48,10 +48,11 @@ def rows(name: str, certified: dict[str, Any]) -> Iterator[Row]:
     mean = weights @ draws
     deviation = np.sqrt(weights @ (draws - mean) ** 2)
     model = {"formula": certified["formula"], "parameters": parameters}
+    output = {"name": "y", "noise_varies": False, "heavy_tails": False}  # as the certified values assume
     runs = []
     for seed in range(SEEDS):
         began = perf_counter()
-        scene = {"inputs": ["x"], "output": {"name": "y"}, "model": model, "data": {"rows": table}}
+        scene = {"inputs": ["x"], "output": output, "model": model, "data": {"rows": table}}
         result = priorpad.run(scene | {"seed": seed})
         scores = (result.posterior.parameters.to_numpy() - mean) / deviation
         errors = np.abs(scores.mean(axis=0)).max(), np.abs(scores.std(axis=0) - 1).max()

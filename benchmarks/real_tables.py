@@ -9,8 +9,10 @@ from scipy.special import logsumexp
 from benchmarks.data import DATA
 from priorpad.core.arrays import Floats
 from priorpad.core.checks.leave_one_out import within_middle_90
+from priorpad.core.checks.noise import adopt_noise
 from priorpad.core.fitting.draws import Draws
-from priorpad.core.fitting.workers import worker
+from priorpad.core.fitting.posteriors import data_alone, posterior
+from priorpad.core.fitting.residuals import fit_of
 from priorpad.core.likelihoods.base import Sites
 from priorpad.core.run import prepare
 
@@ -72,8 +74,9 @@ def our_scores(
 ) -> dict[str, tuple[Scores, bool]]:
     """Without the belief and, if there is one, with it; and whether each converged."""
     model = prepare(scene_of(name, fitted, **output))
-    parts = {"ours": "data_alone"} | ({"ours, belief": "posterior"} if CASES[name].guide else {})
-    fits = {label: worker(model, part, model.method).finish() for label, part in parts.items()}
+    model = adopted.model if (adopted := adopt_noise(model)) else model
+    parts = {"ours": data_alone} | ({"ours, belief": posterior} if CASES[name].guide else {})
+    fits = {label: start(model, model.method).finish() for label, start in parts.items()}
     return {label: (_scored(draws, name, held), draws.converged) for label, draws in fits.items()}
 
 
@@ -90,9 +93,8 @@ def mean_and_error(values: Floats) -> str:
 def _scored(draws: Draws, name: str, held: pd.DataFrame) -> Scores:
     model = draws.model
     rows = prepare(scene_of(name, held)).data
-    fit = model.fit_of(draws.functions)
-    # MAP has one function, and a noise level for each repeat of it.
-    values = np.tile(draws.functions.values(rows.x), (800 // len(draws.functions), 1))
+    fit = fit_of(model, draws.functions)
+    values = draws.functions.values(rows.x)
     rng = np.random.default_rng(0)
     new = [model.likelihood.simulate(values, Sites(rows.x, rows.size), fit, rng) for _ in range(5)]
     return scored(model.likelihood.log_density(values, rows, fit), np.concatenate(new), rows.y)

@@ -38,7 +38,7 @@ def hopeless() -> dict[str, Any]:
 
 
 def seconds(scene: dict[str, Any], *, settles: bool = True) -> list[float]:
-    """For each seed, of a whole run by HMC."""
+    """For each seed, of a whole run."""
     forget_fits()
     priorpad.run(scene | {"seed": 99, "inference": {"draws": 104, "max_iterations": 13}})
     found = []
@@ -46,7 +46,7 @@ def seconds(scene: dict[str, Any], *, settles: bool = True) -> list[float]:
         started = time.perf_counter()
         result: Any = priorpad.run(scene | {"seed": seed})
         found.append(time.perf_counter() - started)
-        assert result.converged == settles and result.posterior.method == "hmc", result.warnings
+        assert result.converged == settles, result.warnings
     return found
 
 

@@ -54,7 +54,6 @@ WITHOUT: dict[str, AbstractContextManager[Any]] = {
     "several iterations a call": patch.object(chains.Chains, "most_iterations", 1),
     "tuned trajectories": patch.object(warm_up.WarmUp, "leapfrog_steps", 10),
     "whitening": patch.object(PosteriorShortcuts, "whitening_cost", lambda *_: np.inf),
-    "condensed rows": patch.object(PosteriorShortcuts, "_condensed", lambda self: self._exact),
     "bends in the frame": patch.object(Frame, "bent", Frame.of),
     "jumps": patch.object(smc.Population, "_jump", lambda _, positions: positions),
     "the search for modes": patch.object(smc.Population, "search", lambda *_: iter(())),
@@ -103,7 +102,9 @@ WAVE = formula("c + A * sin(w * x + phase)", c=[-5, 5], A=[0, 10], w=[0.1, 3], p
 LINE = formula("a + b * x", a=[-10, 10], b=[-10, 10])
 CASES = {
     "cars": Case(
-        priorpad.load("cars").to_dict(), "posterior", ["relaxed walls", "masses", "several iterations a call"]
+        priorpad.load("cars").to_dict() | {"smooth": None, "network": {"wiggle": 1}},
+        "posterior",
+        ["relaxed walls", "masses", "several iterations a call"],
     ),
     "circles": Case(priorpad.load("circles").to_dict(), "prior", ["the reflection", "tuned trajectories"]),
     "rows": Case(
@@ -115,7 +116,7 @@ CASES = {
             network={"wiggle": 1},
         ),
         "posterior",
-        ["whitening", "condensed rows"],
+        ["whitening"],
     ),
     "ridge": Case(
         of_rows(NARROW, -2_500 * (47 + NARROW) ** (-1 / 0.93), 0.001, model=RIDGE),

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.report import Row, report
 from priorpad.core.arrays import Floats
-from tests.browser.driver import PLOT, Visitor, chromium, serving
+from tests.browser.driver import GRAPH, PLOT, Visitor, chromium, serving
 
 REPEATS = 5
 
@@ -38,6 +38,19 @@ _SETTLE = """() => {
             else if (busy) (settled = performance.now() - up.timeStamp), watcher.disconnect();
         });
         watcher.observe(document.querySelector("[data-slot=status]"), { childList: true });
+    }, { once: true, capture: true });
+}"""
+# From pen-up, the times at which the status line first says that the posterior is settled, and that all is.
+_WORDS = """() => {
+    window.said = {};
+    addEventListener("pointerup", (up) => {
+        const slot = document.querySelector("[data-slot=status]");
+        const watcher = new MutationObserver(() => {
+            const now = performance.now() - up.timeStamp;
+            if (/^(posterior )?settled/.test(slot.textContent)) said.posterior ??= now;
+            if (slot.textContent.startsWith("settled")) (said.all = now), watcher.disconnect();
+        });
+        watcher.observe(slot, { childList: true });
     }, { once: true, capture: true });
 }"""
 _LAG = """() => {
@@ -104,15 +117,48 @@ def measure(visitor: Visitor, name: str, targets: tuple[float, float], *sketch: 
         times = visitor.page.evaluate("paints.filter((each) => each[2] === 'sampling').map(([time]) => time)")
         with visitor.edit():
             visitor.button("New seed").click()
-        found.append((stroke, settling, 1000 * (len(times) - 1) / np.ptp(times), pen_lag(visitor, sketch[0])))
+        rate = 1000 * (len(times) - 1) / np.ptp(times) if len(times) > 2 else np.nan
+        found.append((stroke, settling, rate, pen_lag(visitor, sketch[0])))
         for button in ("Undo", "Undo"):
             with visitor.edit():
                 visitor.button(button).click()
     strokes, settlings, rates, lags = np.transpose(found)
     yield Row(f"Pen-up to painted samples that obey, {name} (s)", strokes, targets[0])
     yield Row(f"Time to converged, {name} (s)", settlings, targets[1])
-    yield Row(f"Frames a second while sampling, {name}", rates, least=10)
+    if len(rates := rates[np.isfinite(rates)]):  # a quick run ends within a few frames
+        yield Row(f"Frames a second while sampling, {name}", rates, least=10)
     yield Row(f"A move of the pen to its ink while sampling, {name} (s)", lags, 0.05)
+
+
+def curves_rise(drawn: Floats) -> bool:
+    """97% of the curves never fall by 1% of the axis."""
+    x, y = drawn
+    curves = y.reshape(-1, int(np.isnan(x).argmax()) + 1)[:, :-1]
+    return bool(np.mean((np.maximum.accumulate(curves, axis=1) - curves).max(axis=1) < 1.4) >= 0.97)
+
+
+def on_a_dropped_table(visitor: Visitor) -> Iterator[Row]:
+    """A Hill curve at ten half-log doses, three times each, and a stroke "rises" across it."""
+    found = []
+    doses = np.repeat(np.r_[0, np.geomspace(0.1, 1_000, 9)], 3)
+    for seed in range(REPEATS + 1):
+        responses = 100 * doses / (doses + 2) + np.random.default_rng(seed).normal(0, 4, len(doses))
+        lines = [f"{dose:.3g},{response:.1f}" for dose, response in zip(doses, responses, strict=True)]
+        with visitor.edit():
+            visitor.drop("\n".join(["dose,response", *lines]).encode(), "assay.csv")
+        visitor.wait_until_idle()
+        visitor.tool("rises")
+        visitor.page.evaluate(_WORDS)
+        left, right = visitor.page.evaluate(f"{GRAPH}.layout.xaxis.range")
+        obeying = pen_to_paint(visitor, [(left, 50), (right, 50)], "posterior draws", curves_rise)
+        said = visitor.page.wait_for_function("said.all && said", polling=200).json_value()
+        found.append((obeying, said["posterior"] / 1000, said["all"] / 1000))
+        with visitor.edit():
+            visitor.button("Undo").click()
+    obeying, posterior, checked = np.transpose(found[1:])  # the first warms the server up
+    yield Row("Pen-up to painted samples that obey, a dropped table (s)", obeying, 0.25)
+    yield Row("Pen-up to a settled posterior, a dropped table (s)", posterior, 1)
+    yield Row("Pen-up to the tick, with the prior and all checks (s)", checked)
 
 
 def first_samples(browser: Any, cache: str) -> float:
@@ -147,6 +193,7 @@ def rows() -> Iterator[Row]:
             visitor = Visitor(browser, server.url)
             visitor.tool("falls")
             yield from measure(visitor, "1D", (0.25, 3), [(22, 50), (35, 50)], "posterior draws", curves_fall)
+            yield from on_a_dropped_table(visitor)
             visitor.example("Penguins")
             visitor.tool("level")
             yield from measure(visitor, "2D", (0.5, 15), [(45, 15), (45, 22)], "map", map_is_constant_upwards)

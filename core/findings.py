@@ -22,6 +22,7 @@ class Code(Enum):
     TABLE_READING = "The table's reader left something out, or had to choose."
     ROWS_OUTSIDE_INPUTS = "Some rows lie outside the inputs' ranges."
     ROWS_OUTSIDE_OUTPUT = "Some rows lie well outside the output's range, which scales the prior."
+    SUBJECTS_FOUND = "The rows chose a column of subjects, where the scene left that open."
 
     # Of its prior
     BELIEF_OUT_OF_REACH = "No values of the declared parameters meet a belief, or several together."
@@ -33,8 +34,10 @@ class Code(Enum):
     BELIEF_CONTRADICTED = "The data contradict a belief."
     MODEL_TOO_STIFF = "The beliefs worsen the fit, though the data do not contradict them."
     MISSED_PATTERN = "Neighbouring or repeated rows share their residuals."
+    NOISE_ADOPTED = "The rows chose the likelihood, where the scene left it open."
     WRONG_NOISE = "Another likelihood fits clearly better."
-    NETWORK_FITS_BETTER = "The free network predicts clearly better than a parametric model."
+    NETWORK_FITS_BETTER = "The smooth model predicts clearly better than a parametric one."
+    NETWORK_CHOSEN = "The network predicts clearly better, and took the smooth model's place."
     BAND_TOO_WIDE = "VI's band is much wider than Laplace's approximation."
     ROUGH_COMPARISON = "The fit without beliefs failed its diagnostics."
     SWEEP_NOT_CONVERGED = "Some of the sweep's fits were still improving."

@@ -25,13 +25,18 @@ COLUMNS = 500
 SKETCH_ROWS = 5_000
 INPUTS = 200
 CATEGORIES = 100
+CYCLES = 400  # of an input's period, in its range
 GROUPS = 8  # labels that get a curve each
 ENCODED_VALUES = 250_000_000  # rows times inputs, with one input for each category
 SWEEP_FITS = 200
+SUBJECT_COLUMNS = 3
+OUTER_EFFECTS = 1_000  # labels times what varies, in all columns of subjects but the one with most labels
+SUBJECT_VALUES = 40_000_000  # draws times all subjects' effects
 
 LAYERS = 3
 WIDTH = 256
 WEIGHTS = 60_000
+SMOOTH_FEATURES = 1_200
 
 CHAINS = 64
 DRAWS = 100_000
@@ -41,7 +46,7 @@ LEAPFROG_STEPS = 1_024
 
 PARAMETERS = 128
 MODEL_PARAMETERS = 16
-GROUPED_PARAMETERS = 32  # with one for each label
+GROUPED_PARAMETERS = 80  # with one for each label
 BOXED_PARAMETERS = 10
 SIMULATOR_INPUTS = 8
 NAMED_FORMULAS = 128

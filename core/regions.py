@@ -1,13 +1,15 @@
 """Regions of the input space: which points lie in one, and quasi-random points that cover it.
 
 Everything here is in scaled units, where the input ranges are [−1, 1]. Regions end at those ranges.
+Points are even, and shares are measured, on the warped axes.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy
@@ -18,6 +20,7 @@ from .scene import Belief, RegionPart
 from .scene.dataset import check_condition
 from .scene.places import labels_of
 from .space import Space
+from .warp import NO_WARP, Warp
 
 # A point this close to a row of data counts as inside the region "data".
 _NEAR_DATA = 0.02
@@ -47,19 +50,36 @@ class Patch:
 class Area:
     """A union of patches, and perhaps of the data's rows."""
 
-    def __init__(self, patches: Sequence[Patch], rows: Floats | None = None) -> None:
+    def __init__(self, patches: Sequence[Patch], rows: Floats | None = None, warp: Warp = NO_WARP) -> None:
+        self.warp = warp
         self.patches = [replace(p, low=np.maximum(p.low, -1), high=np.minimum(p.high, 1)) for p in patches]
         self.rows = rows
-        self._pieces = [piece for index in range(len(patches)) if (piece := self._piece(index)) is not None]
+        self._cover(self.patches)
         if not self._pieces and rows is None:
             raise InputError(
                 "the region is empty: no part of it lies within the ranges of the axes, or at the data."
             )
 
+    def within_a_period(self, axis: int, period: float) -> Self:
+        """The same area, but with each box's points in its first period, which is in scaled units."""
+        longest = (
+            np.where(np.arange(len(self._covered[0].low)) == axis, period, np.inf) if self._covered else 0
+        )
+        folded = copy(self)
+        folded._cover(
+            [p if p.test else replace(p, high=np.minimum(p.high, p.low + longest)) for p in self._covered]
+        )
+        return folded
+
+    def _cover(self, patches: list[Patch]) -> None:
+        self._covered = patches
+        self._pieces = [piece for index in range(len(patches)) if (piece := self._piece(index)) is not None]
+
     @property
     def share(self) -> float:
         """The fraction of the input space that is covered; for the data, by its bounding box."""
-        around_rows = 0.0 if self.rows is None else float(np.prod(np.ptp(self.rows, axis=0) / 2))
+        rows = None if self.rows is None else self.warp.forward(self.rows)
+        around_rows = 0.0 if rows is None else float(np.prod(np.ptp(rows, axis=0) / 2))
         return min(1.0, max(around_rows, sum(share for share, _ in self._pieces)))
 
     def contains(self, points: Floats) -> Mask:
@@ -97,9 +117,9 @@ class Area:
         """Points (points, axes) on the outline in 1D or 2D, where a function often has its extremes."""
         found = []
         for patch in [
-            patch for patch in self.patches if len(patch.low) <= 2 and np.all(patch.low < patch.high)
+            patch for patch in self._covered if len(patch.low) <= 2 and np.all(patch.low < patch.high)
         ]:
-            lattice = np.array(list(product(*np.linspace(patch.low, patch.high, 7).T)))
+            lattice = np.array(list(product(*self.warp.linspace(patch.low, patch.high, 7).T)))
             edge = lattice[np.any((lattice == patch.low) | (lattice == patch.high), axis=1)]
             found.append(edge[patch.contains(edge)])
             if patch.corners is not None:
@@ -108,23 +128,26 @@ class Area:
 
     def _piece(self, index: int) -> tuple[float, Floats] | None:
         """The share of the space that a patch adds to those before it, and points in that addition."""
-        patch = self.patches[index]
+        patch = self._covered[index]
         if np.any(patch.low >= patch.high):
             return None
         for tries in (4_096, 131_072)[: 2 if len(patch.low) <= 32 else 1]:
             points = self._candidates(patch, tries)
             points = points[patch.contains(points)]
-            for earlier in self.patches[:index]:
+            for earlier in self._covered[:index]:
                 points = points[~earlier.contains(points)]
             if len(points) >= 512:
                 break
         return (self._volume(patch) * len(points) / tries, points) if len(points) else None
 
     def _candidates(self, patch: Patch, count: int) -> Floats:
-        return np.asarray(patch.low + (patch.high - patch.low) * even_points(count, len(patch.low)))
+        return self.warp.between(patch.low, patch.high, even_points(count, len(patch.low)))
 
     def _volume(self, patch: Patch) -> float:
-        return float(np.prod((patch.high - patch.low) / 2))
+        return float(np.prod(self._half_widths(patch)))
+
+    def _half_widths(self, patch: Patch) -> Floats:
+        return np.asarray((self.warp.forward(patch.high) - self.warp.forward(patch.low)) / 2)
 
     def lines(self, axis: int, count: int, ticks: int) -> tuple[Floats, Mask]:
         """Parallel lines across the area.
@@ -143,7 +166,7 @@ class Area:
         )
         through[:, axis] = 0
         lines = np.repeat(np.unique(through, axis=0)[:, None], ticks, axis=1)
-        lines[:, :, axis] = np.linspace(inside[:, axis].min(), inside[:, axis].max(), ticks)
+        lines[:, :, axis] = self.warp.axis(axis).linspace(inside[:, axis].min(), inside[:, axis].max(), ticks)
         kept = self.contains(np.concatenate(lines)) | (self.rows is not None)  # "data" stands for their span
         return lines, kept.reshape(-1, ticks)
 
@@ -155,7 +178,7 @@ def area_of(parts: Sequence[RegionPart], space: Space) -> Area:
         # Between two categories lies nothing, so a shape stands for the rows inside it.
         rows = rows + [space.data[patch.contains(space.data)] for patch in patches]
         patches = []
-    return Area(patches, union_of_rows(rows))
+    return Area(patches, union_of_rows(rows), space.warp)
 
 
 def union_of_rows(rows: list[Floats]) -> Floats | None:
@@ -289,7 +312,7 @@ class TableArea(Area):
         """`drawn` are the features that are covered evenly."""
         self._space = space
         self._drawn = drawn
-        super().__init__(patches, rows)
+        super().__init__(patches, rows, space.warp)
 
     def point_count(self) -> int:
         """The points that a penalty needs: twice as many for each input that varies, and for each label."""
@@ -304,9 +327,10 @@ class TableArea(Area):
     def boundary_points(self) -> Floats:
         """Some corners (points, axes), where a function often has its extremes."""
         found = [np.zeros((0, len(self._space.names)))]
-        for patch in [patch for patch in self.patches if np.all(patch.low < patch.high)]:
+        for patch in [patch for patch in self._covered if np.all(patch.low < patch.high)]:
             corners = self._candidates(patch, 2 * _CORNERS)[::2]
-            ends = np.where(corners > (patch.low + patch.high) / 2, patch.high, patch.low)
+            middle = (self.warp.forward(patch.low) + self.warp.forward(patch.high)) / 2
+            ends = np.where(self.warp.forward(corners) > middle, patch.high, patch.low)
             found.append(ends[patch.contains(ends)])
         corners = np.concatenate(found)
         return corners[np.sort(np.unique(corners.round(6), axis=0, return_index=True)[1])][:_CORNERS]
@@ -324,7 +348,7 @@ class TableArea(Area):
                 if len(allowed):
                     points[np.arange(count), first + allowed[(share * len(allowed)).astype(int)]] = 1
                 continue
-            points[:, first] = patch.low[first] + (patch.high - patch.low)[first] * share
+            points[:, first] = self.warp.axis(first).between(patch.low[first], patch.high[first], share)
             if rows is not None and first not in self._drawn and len(self._numeric) > 2:
                 inside = (rows[:, first] >= patch.low[first]) & (rows[:, first] <= patch.high[first])
                 points[1::2, first] = np.where(inside, rows[:, first], points[:, first])[1::2]
@@ -333,7 +357,7 @@ class TableArea(Area):
         )
 
     def _volume(self, patch: Patch) -> float:
-        widths = (patch.high - patch.low)[self._numeric] / 2
+        widths = self._half_widths(patch)[self._numeric]
         return float(np.prod(widths[widths > _HELD]))
 
     @property

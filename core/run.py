@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import TypeVar, cast, overload
+from typing import Any, TypeVar, cast, overload
 
 from threadpoolctl import threadpool_limits
 
@@ -30,7 +30,17 @@ def prepare(scene: SceneSource, resources: Resources | None = None) -> Model | P
 
 def prepare_resolved(scene: AnyScene, resources: Resources | None = None) -> Model | Problem:
     """As `prepare`, for a scene that has been loaded already."""
-    return Model(scene) if isinstance(scene, Scene) else simulator.problem_of(scene, resources)
+    if not isinstance(scene, Scene):
+        return simulator.problem_of(scene, resources)
+    with _one_blas_thread():
+        return Model(scene)
+
+
+def _one_blas_thread() -> Any:
+    """The matrices are small. More threads would spin on the chains' cores, and change the rounding."""
+    import scipy.linalg  # noqa: F401 (its own BLAS has to be loaded to be limited)
+
+    return threadpool_limits(1, "blas")
 
 
 @overload
@@ -49,7 +59,7 @@ def stream(
 
     Args:
         model: What is run. A finished `Result` goes on to its report and its scene's sweep.
-        focus: Names the distribution that is sampled first.
+        focus: Names what is shown, and so sampled first: "prior", "posterior" or "both".
         evaluate: If false, a scene that asks for a report gets none yet.
     """
     enable_compile_cache()
@@ -65,8 +75,7 @@ def stream(
 def last_of(model: Model | Problem, snapshots: Iterator[Snapshot]) -> Snapshot:
     """Runs a `stream` to its end. After Ctrl-C, a simulator's run that has samples ends with those."""
     latest: Snapshot | None = None
-    # The matrices are small, and BLAS's idle threads would spin on the cores that the chains need.
-    with threadpool_limits(1, "blas") if isinstance(model, Model) else nullcontext():
+    with _one_blas_thread() if isinstance(model, Model) else nullcontext():
         try:
             for snapshot in snapshots:
                 latest = snapshot

@@ -1,7 +1,9 @@
 """The coordinates of a scene: its named axes with the rows on them, and the units that the model sees.
 
-The *user's* units are those of the scene. In *scaled* units each range is [−1, 1]. The *model's* units are
-the scaled ones unless its `coordinates` ask for others.
+The *user's* units are those of the scene. In *scaled* units each range is [−1, 1]. The *warped* axes have the
+same ends, but spread an input's values evenly. The *model's* units are the scaled ones, warped if it `warps`,
+unless its `coordinates` ask for others. Along an input that repeats, they make one period 2 long, so that a
+slope means the same however many the range holds.
 """
 
 from dataclasses import dataclass, replace
@@ -15,9 +17,11 @@ from .errors import InputError
 from .linear import standard_scaling
 from .scene import Dataset, Rows, Scaling, Scene, load_dataset
 from .scene.schema import NetworkInput
+from .warp import NO_WARP, Warp, WarpedScaling, standardised, warped
 
 # A region over the data has at most this many of its rows.
 MOST_ROWS = 8_192
+_MOST_REFINEMENT = 4.0
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,12 @@ class Space:
     scaling: Scaling
     data: Floats  # (rows, axes), scaled
     dataset: Dataset | None = None
+    warp: Warp = NO_WARP  # on which the points of a region are even
 
     @classmethod
-    def of(cls, names: tuple[str, ...], scaling: Scaling, dataset: Dataset) -> "Space":
+    def of(cls, names: tuple[str, ...], scaling: Scaling, dataset: Dataset, warp: Warp = NO_WARP) -> "Space":
         """The space of these features, with at most MOST_ROWS of the dataset's rows."""
-        return cls(names, scaling, scaling.to_scaled(dataset.sample(MOST_ROWS).x), dataset)
+        return cls(names, scaling, scaling.to_scaled(dataset.sample(MOST_ROWS).x), dataset, warp)
 
     @property
     def inputs(self) -> tuple[NetworkInput, ...]:
@@ -43,6 +48,12 @@ class Space:
     def blocks(self) -> list[slice]:
         """Each input's axes."""
         return [] if self.dataset is None else self.dataset.encoding.blocks
+
+    @property
+    def periods(self) -> dict[int, float]:
+        """In scaled units, by the index of each axis that has one."""
+        pairs = zip(self.inputs, self.blocks, strict=True)
+        return {block.start: 2 / axis.cycles for axis, block in pairs if axis.cycles}
 
     @property
     def has_categories(self) -> bool:
@@ -105,7 +116,8 @@ class Space:
             axes: Those to tell where there are more than two. At most five are told.
         """
         user = self.scaling.to_user(points)
-        decimals = 2 - np.floor(np.log10(self.scaling.rate(points.min(axis=0)))).astype(int)
+        lowest = points.min(axis=0)
+        decimals = 2 - np.floor(np.log10(self.scaling.rate(lowest) / self.warp.slope(lowest))).astype(int)
         spans = []
         for axis in (axes if axes and len(self.names) > 2 else list(range(len(self.names))))[:5]:
             name = self.names[axis]
@@ -129,29 +141,53 @@ class Units:
     output: Scaling
     output_range: Scaling
     power: float  # the mean of ‖x‖² in the model's units
+    warp: Warp  # which `inputs` includes
+    fineness: float  # how many times the usual number of points a penalty needs
+    cycles: Floats  # (features,): the periods in each range, and at least 1
 
     @classmethod
     def of(cls, scene: Scene, data: Dataset) -> "Units":
-        """The units that the model's `coordinates` ask for. Standardised ones depend on `data`."""
+        """The units that the model's `coordinates` ask for. A warp and standardising depend on `data`."""
         ranges = scene.input_scaling
         output = scene.output_scaling
         coordinates = scene.model.coordinates
+        features = len(scene.ranges)
+        warp = Warp.fitted(scene, data) if scene.model.warps else Warp.identity(features)
+        cycles = np.array([max(axis.cycles, 1) for axis in scene.inputs for _ in axis.features])
+        rest = warp, scene.model.fineness(features), cycles
         if coordinates == "uncentred":
             inputs = replace(ranges, centre=np.where(ranges.log, ranges.centre, 0))
-            return cls(ranges, inputs, output, output, len(scene.ranges) / 3)
+            return cls(ranges, warped(inputs, ranges, warp), output, output, features / 3, *rest)
         if coordinates == "standard":
             data = data if len(data) else load_dataset(scene)  # hidden data set the scales too
-            inputs = standard_scaling(data, ranges)
-            power = float(np.sum(inputs.to_scaled(data.sample(20_000).x) ** 2, axis=1).mean())
-            return cls(ranges, inputs, output, output, max(power, 1 / 3))
+            x = data.sample(20_000).x
+            inputs = standardised(standard_scaling(data, ranges), ranges, warp, x)
+            power = float(np.sum(inputs.to_scaled(x) ** 2, axis=1).mean())
+            return cls(ranges, inputs, output, output, max(power, 1 / 3), *rest)
         if coordinates == "scaled":
-            return cls(ranges, ranges, output, output, len(scene.ranges) / 3)
+            inputs = replace(ranges, half_width=ranges.half_width / cycles) if cycles.max() > 1 else ranges
+            return cls(ranges, warped(inputs, ranges, warp), output, output, features / 3, *rest)
         power = float(np.sum(ranges.centre**2 + ranges.half_width**2 / 3))
-        return cls(ranges, Scaling.of([(-1, 1)] * len(scene.ranges)), Scaling.of([(-1, 1)]), output, power)
+        inputs = warped(Scaling.of([(-1, 1)] * features), ranges, warp)
+        return cls(ranges, inputs, Scaling.of([(-1, 1)]), output, power, *rest)
+
+    @property
+    def warped_ranges(self) -> Scaling:
+        """From the user's units to the warped axes, whatever the model's `coordinates`."""
+        return warped(self.ranges, self.ranges, self.warp)
+
+    @property
+    def refinement(self) -> float:
+        """The factor on the points of gauges, bends and slopes. Their usual ones serve a fineness of 2."""
+        return min(max(self.fineness / 2, 1.0), _MOST_REFINEMENT)
+
+    def refined(self, count: int) -> int:
+        """That many points, times the `refinement`."""
+        return round(count * self.refinement)
 
     @property
     def stretch(self) -> Floats:
-        """The length of a scaled unit on each of the model's axes."""
+        """The length of a warped unit on each of the model's axes."""
         return np.asarray(self.ranges.half_width / self.inputs.half_width)
 
     @property
@@ -166,4 +202,6 @@ class Units:
 
     def from_scaled(self, points: Floats) -> Floats:
         """Points (points, features) from scaled units to the model's."""
+        if isinstance(self.inputs, WarpedScaling):
+            return self.inputs.from_ranges(points)
         return points if self.inputs is self.ranges else self.inputs.to_scaled(self.ranges.to_user(points))

@@ -50,14 +50,22 @@ PATTERN_ERRORS: Annotated[float, "Dozens of inputs and pairs are tried, and none
 PATTERN_OF_RESIDUALS: Annotated[float, "A smaller share of their variance hardly widens a band."] = 0.1
 PATTERN_OF_OUTPUT: Annotated[float, "A smaller share of its sd cannot be seen on the plot."] = 0.015
 LACK_OF_FIT_LEVEL: Annotated[float, "The F test runs after every edit, so it must seldom err."] = 0.001
-CROWDED: Annotated[float, "With the median below this share of the largest, values are spaced by ratios."] = (
-    0.2
-)
 PARTED_DEVIATIONS: Annotated[float, "Two right curves lie further apart at one place in eighty."] = 2.5
 VISIBLE_GAP: Annotated[float, "In scaled units: two pixels of the plot."] = 0.01
 BAND_RATIO: Annotated[float, "Laplace's approximation is itself too rough to tell less."] = 1.5
 FAR_DEVIATIONS: Annotated[float, "A row within one sd of a slice still bears on it."] = 1.0
 FAR_OVER_USUAL: Annotated[float, "Among many inputs all rows are far apart, and a slice may be too."] = 1.5
+
+# When the network is tried in the smooth model's place
+
+ALTERNATIVE_ROWS: Annotated[int, "With fewer, a hundred held-out rows seldom show a clear lead."] = 400
+INTERACTION_ERRORS: Annotated[float, "A false alarm costs only time, once in some hundreds of tables."] = 3.0
+INTERACTION_OF_RESIDUALS: Annotated[float, "A smaller share of their variance is worth no clear lead."] = 0.02
+
+# Whether rows share subjects
+
+SUBJECTS_LEAD: Annotated[float, "Nats. Independent rows lead by so much in about one table in forty."] = 1.75
+VARYING_LEAD: Annotated[float, "A needless slope costs little, and a missing one narrows the band."] = 0.0
 
 # A fit's noise
 
@@ -65,8 +73,10 @@ RIVAL_ROWS: Annotated[int, "Fewer say nothing about the shape of their scatter."
 RIVAL_HANDICAP: Annotated[float, "Nats a row. A likelihood that gains less gives about the same bands."] = (
     0.02
 )
-DOUBTFUL_SHARE: Annotated[float, "With more rows past Pareto's limit, the curve runs through them."] = 0.25
-STAND_IN_HANDICAP: Annotated[float, "Nats. The stand-in is then stiffer, which favours looser noise."] = 8.0
+SATURATED: Annotated[float, "A curve with more coefficients a row cannot vouch for plain counts."] = 0.5
+TIED_PAIRS: Annotated[float, "Of all pairs of outputs. It takes a third of the rows at one value."] = 0.1
+EXACT_NOISE: Annotated[float, "In scaled units. Less is within the smooth basis's own error."] = 0.002
+EXACT_FORMULA_NOISE: Annotated[float, "The same beside a formula's shape, where digits run out."] = 1e-4
 ABOUT_AS_GOOD: Annotated[float, "A simpler likelihood with this share of the best lead is preferred."] = 0.8
 
 # A prior

@@ -56,6 +56,7 @@ def launch(
 def _read_opening(source: str) -> Any:
     """Checked now, so that bad input is refused at the command line."""
     from priorpad.core.editing import edits
+    from priorpad.core.editing.opening import scene_of_table
     from priorpad.core.loading import load
     from priorpad.core.loading.files import is_figure, parse_json
     from priorpad.core.scene import SimulatorScene
@@ -65,6 +66,8 @@ def _read_opening(source: str) -> Any:
     from .session.lessons import is_lesson
     from .session.visit import Visit, read_file
 
+    if (table := scene_of_table(Path(source))) is not None:
+        return table
     content = read_bytes(Path(source)) if Path(source).is_file() else b"{}"
     is_scene = not (is_figure(content) or is_lesson(parse_json(content)))
     opened = edits.self_contained(load(source)) if is_scene else read_file(content)

@@ -20,10 +20,12 @@ from .plots.style import DARK, LIGHT
 from .server.channel import Compose, FramePart, next_message
 from .server.jobs import Job, Runner
 from .server.models import precompile
-from .session.controls import Control, button, cards_of, is_sliced, slice_controls, undo_buttons
+from .session.controls import Control, Item, button, cards_of, is_sliced, slice_controls, undo_buttons
 from .session.editor import AnyEditor, Inbox, Notice
+from .session.model_controls import model_panel
 from .session.simulator_editor import SimulatorEditor
 from .session.sketch_editor import SketchEditor
+from .session.status import Line
 from .views.simulators import pad as simulator_pad
 from .views.simulators.live import SimulatorFrames
 from .views.sketch import gestures
@@ -35,6 +37,7 @@ _INTERIM_SECONDS = 0.5  # as on the page
 # A busy kernel may hold the browser's answers back, so a frame is not waited for longer than this.
 _ANSWER_SECONDS = 0.7
 _IDLE_SECONDS = 0.6
+_LOOKS = ("kind", "label", "short", "tip", "disabled", "empty")
 
 
 class PadSession:
@@ -148,7 +151,7 @@ class PadSession:
             simulator_pad.handle(editor, event)
 
     def _panels(self) -> dict[str, Any]:
-        """The buttons, slice controls and cards, for assets/pad/notebook.js."""
+        """The buttons, slice controls, cards and model, for assets/pad/notebook.js."""
         editor = self.editor
         self._controls = {}
         tip = "Code that opens this scene again."
@@ -165,19 +168,26 @@ class PadSession:
                 }
                 for card in cards_of(editor)
             ],
+            "model": self._model(editor) if isinstance(editor, SketchEditor) else None,
             "code": self._code(editor.document) if self._shows_code else None,
             "answered": {token: [each.acknowledged, each.attempt] for token, each in self._inboxes.items()},
         }
 
-    def _serialised(self, controls: Iterable[Control]) -> list[dict[str, Any]]:
+    def _model(self, editor: SketchEditor) -> dict[str, Any]:
+        return {"title": f"Model: {editor.scene.model.name}", "items": self._serialised(model_panel(editor))}
+
+    def _serialised(self, items: Iterable[Item]) -> list[dict[str, Any]]:
         """For assets/pad/controls.js, with the `id` by which each reports back. Options go by their names."""
-        written = []
-        for control in controls:
-            key = repr((control.key or control.label, list(control.options)))
-            self._controls[key] = control
-            look = {name: getattr(control, name) for name in ("kind", "label", "short", "tip", "disabled")}
-            value = control.chosen if control.options else control.value
-            written.append(look | {"id": key, "options": list(control.options), "value": value})
+        written: list[dict[str, Any]] = []
+        for item in items:
+            if not isinstance(item, Control):
+                written.append({"line": item} if isinstance(item, Line) else {"row": self._serialised(item)})
+                continue
+            key = repr((item.key or item.label, list(item.options)))
+            self._controls[key] = item
+            look = {name: getattr(item, name) for name in _LOOKS} | {"captions": item.look.get("captions")}
+            value = item.chosen if item.options else item.value
+            written.append(look | {"id": key, "options": list(item.options), "value": value})
         return written
 
 

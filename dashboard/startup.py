@@ -1,14 +1,19 @@
-"""Say where the page is. While the first browser loads, import and compile what its page will need."""
+"""Say where the page is. While the first browser loads, import and compile what its page will need.
+
+Then, while nobody waits for a run, compile what a first dropped table or a first lesson would wait for.
+"""
 
 import asyncio
 import gc
 import socket
 import sys
 import threading
+import time
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib import import_module
+from typing import Any
 
 import streamlit as st
 from streamlit.cli_util import open_browser
@@ -17,6 +22,7 @@ from threadpoolctl import threadpool_limits
 from .server import options, static_files
 
 _DOWNLOADS_AT_ONCE = 512
+_QUIET_SECONDS = 3
 
 
 @asynccontextmanager
@@ -55,7 +61,7 @@ def _in_url(host: str) -> str:
 def _get_ready() -> None:
     try:
         import_module(".views.navigation", __package__)  # first, so that a visitor's script waits at one lock
-        from .server.models import precompile
+        from .server.models import compile_if_small
         from .session.sketch_editor import SketchEditor
         from .session.visit import Visit
 
@@ -64,11 +70,32 @@ def _get_ready() -> None:
             visit.open(options.opening)
         editor = visit.editor(visit.page)
         if isinstance(editor, SketchEditor):
-            precompile(editor.model).join()
+            compile_if_small(editor.model)
         # The first diagnostics and the first check of a fit would otherwise wait for these.
-        import_module("scipy.stats")
         import_module("arviz_stats.base")
+        import_module("scipy.spatial")
         threadpool_limits(1, "blas")  # its idle threads would spin on the cores that runs need
     finally:
         gc.freeze()
         gc.enable()
+    _compile_ahead()
+
+
+def _compile_ahead() -> None:
+    from priorpad.core.loading import load
+
+    from .server.jobs import is_idle
+    from .server.models import compile_if_small, model_of
+
+    for scene in (_table("dose"), _table("dose", "group"), "blank"):
+        quiet_since = time.monotonic()
+        while time.monotonic() - quiet_since < _QUIET_SECONDS:
+            time.sleep(0.1)
+            quiet_since = quiet_since if is_idle() else time.monotonic()
+        compile_if_small(model_of(load(scene)))
+
+
+def _table(*inputs: str) -> dict[str, Any]:
+    """Made-up measurements. Most small tables with such inputs have the same compiled code."""
+    rows = [{"dose": n // 2, "group": "ab"[n % 2], "y": n + (7 * n) % 5} for n in range(24)]
+    return {"inputs": list(inputs), "output": {"name": "y"}, "data": {"rows": rows}}

@@ -33,6 +33,16 @@ def savings(count: int = 120) -> pd.DataFrame:
     return pd.DataFrame({"income": income, "saved": saved}).round(1)
 
 
+def visits() -> pd.DataFrame:
+    """Twelve people's blood pressure over ten weeks. The drug does nothing, but people differ."""
+    rng = np.random.default_rng(12)
+    person, week = np.divmod(np.arange(120), 10)
+    levels, slopes = rng.normal([[150], [-1]], [[9], [0.4]], (2, 12))
+    pressure = levels[person] + slopes[person] * week + rng.normal(0, 2, 120)
+    labels = {"person": [f"P{each + 1}" for each in person], "arm": np.where(person < 6, "placebo", "drug")}
+    return pd.DataFrame(labels | {"week": week, "pressure": pressure.round(1)})
+
+
 if __name__ == "__main__":
-    for make in (two_rules, loans, savings):
+    for make in (two_rules, loans, savings, visits):
         make().to_csv(ROOT / "data" / f"{make.__name__}.csv", index=False)

@@ -12,11 +12,12 @@ from PIL import Image
 from priorpad.cli import app
 from priorpad.dashboard.session.lessons import FOLDER, lesson_names
 from tests.browser.driver import PLOT, TAB, Visitor, chromium, serving
+from tests.studies import DATA
 
 IMAGES = Path(__file__).parent / "images"
 SCREEN = {"x": 0, "y": 0, "width": 1366, "height": 700}
 # The step that stands for each lesson.
-COVERS = (2, 2, 3, 7, 2, 2, 4, 3, 3, 3, 2)
+COVERS = (2, 2, 3, 7, 2, 2, 4, 3, 3, 3, 2, 2)
 # A screenshot has no pointer in it.
 POINTER = """() => {
     const dot = document.body.appendChild(document.createElement("div"));
@@ -121,6 +122,13 @@ if __name__ == "__main__":
         with visitor.edit():
             visitor.drag((34, 15), (56, 15))
         shoot(visitor, "slices.png")
+        visitor = Visitor(browser, server.url)
+        with visitor.edit():
+            visitor.drop((DATA / "sleep.csv").read_bytes(), "sleep.csv")
+        settle(visitor)
+        visitor.page.mouse.click(*visitor.pixels([(9, 466.35)])[0])
+        visitor.switch("new subject")
+        shoot(visitor, "subjects.png")
         shoot(Visitor(browser, f"{server.url}/simulators"), "simulators.png")
         visitor = Visitor(browser, server.url)
         visitor.example("Concrete")

@@ -17,6 +17,7 @@ from numpyro.infer.util import log_density
 import priorpad
 from priorpad.core.export.code import prior_code
 from priorpad.core.export.draws import draws_csv, draws_netcdf
+from priorpad.core.fitting.residuals import fit_of
 from priorpad.core.programs import in_precision
 from priorpad.core.results.result import Result
 from priorpad.core.run import prepare, stream
@@ -62,12 +63,42 @@ EVERYTHING = {
             **{"lambda": {"normal": [5, 1]}},
         ),
     ),
+    "warped": line(
+        rises(),
+        {"type": "concave", "probability": 0.3},
+        data=rows(*((x, 5) for x in (0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10))),
+        network={"hidden": [5], "units": "standard"},
+    ),
     "plane": plane(
         flat("x*y"),
         {"type": "convex", "along": "y", "region": {"where": "x^2 + y^2 > 0.3"}},
         {"type": "range", "low": 0.2},
         output={"name": "z", "type": "classification"},
         network={"hidden": [6], "activation": "rbf", "units": "raw"},
+    ),
+    "smooth": line(
+        rises(span=[0, 4], probability=0.8),
+        flat(span=[8, 10]),
+        {"type": "concave"},
+        interval(3, 2, 5, 0.8),
+        data=rows(*((x, 9 * x / (1 + x)) for x in (0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 12))),
+        smooth={},
+    ),
+    "smooth seasons": line(
+        {"type": "range", "high": 8},
+        output={"name": "y", "range": [0, 10], "noise_varies": False, "heavy_tails": False},
+        data=rows(*((x, 5 + np.sin(9 * x)) for x in np.linspace(0, 10, 120))),
+    ),
+    "smooth table": line(
+        rises(),
+        {"type": "order", "by": "site", "labels": ["a", HOSTILE]},
+        inputs=[
+            {"name": "x", "range": [0, 10]},
+            {"name": HOSTILE, "range": [0, 24], "period": 24},
+            {"name": "site", "type": "category", "categories": ["a", HOSTILE, "c"]},
+            {"name": "sex", "type": "category", "categories": ["f", "m"]},
+        ],
+        smooth={},
     ),
 }
 
@@ -97,7 +128,7 @@ def test_exported_code_has_our_log_density_and_function(name, library, monkeypat
     target = model.target(beliefs=True, data=False)
     with in_precision(model.architecture.dtype):
         ours = [float(jax.jit(target.density)(position, target.arguments, 0.0)[0]) for position in positions]
-    predicted = model.functions(positions).predict(x)
+    predicted = model.functions(positions).values(x)
     exported = loaded(code)
     if library == "numpyro":
         found = [log_density(exported["model"], (x,), {}, {"f_weights": position}) for position in positions]
@@ -122,7 +153,9 @@ def test_exported_code_has_our_log_density_and_function(name, library, monkeypat
     "name", ["varies", "varies, tails", "Poisson", "negative binomial", "binomial", "beta-binomial"]
 )
 def test_exported_code_has_our_likelihood(name, library):
-    model = prepare(scene_of(name, network={"hidden": [4], "units": "standard"}))
+    inputs = [{"name": "x", "range": [0, 100 if name == "varies" else 10]}]  # the first crowds the rows
+    model = prepare(scene_of(name, inputs=inputs, network={"hidden": [4], "units": "standard"}))
+    assert model.units.warp.bends == (name == "varies")
     exported = loaded(prior_code(next(stream(model)), library))
     data = model.data
     position = np.random.default_rng(0).normal(size=model.architecture.size)
@@ -146,7 +179,7 @@ def test_exported_code_has_our_likelihood(name, library):
         )
         theirs = evaluate({each.name: named[each.name] for each in built.value_vars})[0]
     functions = model.functions(position[None])
-    ours = model.likelihood.log_density(functions.values(data.x), data, model.fit_of(functions))[0]
+    ours = model.likelihood.log_density(functions.values(data.x), data, fit_of(model, functions))[0]
     np.testing.assert_allclose(theirs, ours, rtol=2e-3, atol=2e-3)
 
 
@@ -295,11 +328,13 @@ def test_arviz_gets_whole_chains_in_their_order_whatever_the_number_of_draws():
         assert np.all(np.diff([visited.tolist().index(value) for value in chain]) >= 0)
 
 
-def test_weighted_samples_open_in_pandas_and_arviz(arviz, tmp_path):
+def test_a_simulators_draws_open_in_pandas_and_arviz(arviz, tmp_path):
     result = priorpad.run(builtin("gaussian_2d"))
     table = pd.read_csv(io.StringIO(draws_csv(result)))
     name = result.scene.parameter_names[0]
-    assert table[name] @ table.weight == pytest.approx(result.posterior.mean[0])
+    assert len(table) == int(result.ess) and table.weight.nunique() == 1
+    error = table[name].std() / np.sqrt(len(table))
+    assert table[name].mean() == pytest.approx(result.posterior.mean[0], abs=SIGMAS * error)
     (tmp_path / "draws.nc").write_bytes(draws_netcdf(result))
     opened = arviz.from_netcdf(tmp_path / "draws.nc")
     assert float(opened["posterior"][name].mean()) == pytest.approx(
@@ -313,7 +348,7 @@ def test_a_simulators_parameter_named_weight_keeps_its_column():
     result = priorpad.run(simulator("weight + 0.3 * u", parameters=["weight"]))
     table = pd.read_csv(io.StringIO(draws_csv(result)))
     assert list(table) == ["weight", "weight_"]
-    np.testing.assert_allclose(table, np.column_stack([result.samples, result.weights]), atol=1e-6)
+    np.testing.assert_allclose(table.weight, result.draws[:, 0], atol=1e-6)
 
 
 class Page(HTMLParser):

@@ -11,6 +11,7 @@ import pytest
 
 import priorpad
 from priorpad import notebook_pad
+from priorpad.dashboard.server.runs import Runs
 from tests.browser.driver import MARKUP
 from tests.core.test_slices import PUROMYCIN
 from tests.monte_carlo import SIGMAS
@@ -42,9 +43,9 @@ def test_a_result_gives_its_status_warnings_and_scorecard_as_text():
 
 @pytest.mark.long
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_arviz_scores_a_network_and_a_formula_as_we_do(az):
+def test_arviz_scores_the_smooth_model_and_a_formula_as_we_do(az):
     straight = formula("a + b * x", a={"normal": [0, 10]}, b={"normal": [0, 10]})
-    results = {"network": line(data={"rows": FRAME}), "line": line(data={"rows": FRAME}, model=straight)}
+    results = {"smooth": line(data={"rows": FRAME}), "line": line(data={"rows": FRAME}, model=straight)}
     results = {name: priorpad.run(scene) for name, scene in results.items()}
     trees = {name: result.to_arviz() for name, result in results.items()}
     for name, tree in trees.items():
@@ -107,6 +108,26 @@ def test_a_pad_draws_on_the_users_own_function():
     pad = priorpad.pad(line(model={"function": curve, "parameters": [{"name": "a", "range": [-3, 3]}]}))
     stroke(pad, 1, "rises", [[2, 5], [8, 5]])
     assert (pad.result.prior.parameters.a > -0.1).all() and "'function': curve" in pad.to_python()
+    pad.close()
+
+
+def test_the_model_is_chosen_in_the_pad_and_the_users_function_comes_back(monkeypatch):
+    monkeypatch.setattr("priorpad.dashboard.server.jobs.stream", lambda model, focus, evaluate: [])
+    monkeypatch.setattr("priorpad.dashboard.server.jobs._SERVER", Runs())
+    monkeypatch.setattr("priorpad.dashboard.notebook.precompile", lambda model: None)
+    own = {"function": lambda x, a: a * x, "parameters": [{"name": "a", "range": [-3, 3]}]}
+    pad = priorpad.pad(line(model=own), data=FRAME)
+    given = pad.scene
+
+    def choose(number, label):
+        choice = pad._session.compose()["spec"].shows["model"]["items"][0]
+        assert choice["options"] == ["Smooth", "Network", "My own formula"] and all(choice["captions"])
+        event = {"type": "control", "id": choice["id"], "value": label, "n": number}
+        pad._receive(pad, {"type": "outbox", "outbox": {"token": "view", "events": [event]}}, [])
+        return pad._session.compose()["spec"].shows["model"]
+
+    assert choose(1, "Smooth")["items"][1]["line"].text.startswith("The rows show a")
+    assert choose(2, "My own formula")["title"] == "Model: formula" and pad.scene == given
     pad.close()
 
 

@@ -35,21 +35,21 @@ class Case(NamedTuple):
     experts: str
 
 
-# Each output has only two shapes to compile.
+# Four outputs by three models: no fewer cases have every pair.
 CASES = [
     Case(*text.split())
     for text in [
-        "regression hmc network - odds -",
+        "regression hmc smooth groups odds experts",
         "regression map formula groups - experts",
-        "regression vi network - - experts",
-        "classification hmc formula - - experts",
-        "classification map network groups odds experts",
+        "regression vi network - - -",
+        "classification hmc network groups odds experts",
+        "classification map smooth - - -",
         "classification vi formula - odds -",
         "proportion hmc formula groups odds -",
         "proportion map network - - -",
-        "proportion vi formula groups odds experts",
-        "count hmc network groups - experts",
-        "count map formula - odds -",
+        "proportion vi smooth - - experts",
+        "count hmc smooth - - -",
+        "count map formula - odds experts",
         "count vi network groups - -",
     ]
 ]
@@ -92,10 +92,10 @@ def scene_of(case):
         scene["experts"] = [{"name": "A"}, {"name": "B", "weight": 2}]
     if case.model == "network":
         scene["network"] = {"hidden": [3]}
-    else:
+    elif case.model == "formula":
         level = {"range": [-3, 1], **({"by": "g"} if grouped else {})}
         scene["model"] = formula("exp(a + b*x)" if case.output == "count" else "a + b*x", a=level, b=[-1, 1])
-    if grouped and case.model == "network":
+    if grouped and case.model != "formula":
         sweep = {"strengths": [10], "restarts": 1}
         scene["evaluation"] = {"holdout": 0.25, "group": "g", "sweep": sweep}
     return scene
@@ -115,6 +115,7 @@ def result(request):
 def test_the_summary_is_json_and_reads_as_text(result):
     summary = json.loads(json.dumps(result.summary, allow_nan=False))
     assert summary["rows"] + summary.get("rows_held_out", 0) == ROWS
+    assert (summary["terms"] is not None) == (summary["model"] == "smooth")
     assert summary["method"] == result.scene.inference.method
     assert ("metrics" in summary) == result.scene.tabular
     assert priorpad.load(summary["scene"]).beliefs == result.scene.beliefs

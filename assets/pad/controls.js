@@ -3,25 +3,44 @@ import { element } from "./dom.js";
 
 const filled = new WeakMap();
 
-export function controls(looks, post) {
-  return looks.map((look) => control(look, (value) => post({ type: "control", id: look.id, value })));
+export function controls(items, post) {
+  return items.map((item) => {
+    if (item.line) return line(item.line);
+    if (item.row) return element("div", { class: "pp-row" }, ...controls(item.row, post));
+    return control(item, (value) => post({ type: "control", id: item.id, value }));
+  });
 }
 
-function control({ kind, label, short, tip, options, value, disabled }, report) {
+function control({ kind, label, short, tip, options, captions, value, empty, disabled }, report) {
   const attributes = { "aria-label": label, title: tip, ...(disabled && { disabled: "" }) };
   if (kind === "button") {
     return Object.assign(element("button", { type: "button", ...attributes }, short ?? label), { onclick: () => report() });
+  }
+  if (captions) {
+    const name = Math.random().toString(36);
+    const choices = options.map((option, index) => {
+      const field = Object.assign(element("input", { type: "radio", name }), { checked: option === value, onchange: () => report(option) });
+      return element("label", {}, field, option, element("span", { class: "pp-aside" }, captions[index]));
+    });
+    return element("div", { role: "radiogroup", ...attributes }, ...choices);
   }
   let field;
   if (options.length) {
     field = element("select", attributes, ...options.map((option) => element("option", {}, option)));
     field.selectedIndex = options.indexOf(value);
     field.onchange = () => report(options[field.selectedIndex]);
+  } else if (kind === "toggle") {
+    field = Object.assign(element("input", { type: "checkbox", ...attributes }), { checked: value });
+    field.onchange = () => report(field.checked);
   } else {
-    field = element("input", { type: kind === "toggle" ? "checkbox" : "number", step: "any", ...attributes });
-    const property = kind === "toggle" ? "checked" : "valueAsNumber";
-    field[property] = value;
-    field.onchange = () => (Number.isNaN(field[property]) ? (field[property] = value) : report(field[property]));
+    field = element("input", { type: kind === "text" ? "text" : "number", step: "any", placeholder: empty ?? "", ...attributes });
+    field.value = field.dataset.given = value ?? "";
+    field.onchange = () => {
+      if (kind === "text") report(field.value);
+      else if (field.value !== "") report(field.valueAsNumber);
+      else if (empty !== null) report(null);
+      else field.value = value;
+    };
   }
   return element("label", {}, short ?? label, field);
 }

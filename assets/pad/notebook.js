@@ -19,7 +19,9 @@ class View {
   #surfaces = new Map();
   #built = {};
   #texts = {};
-  #parts = Object.fromEntries(["buttons", "slice", "stage", "dial", "cards"].map((name) => [name, element("div", { class: `pp-${name}` })]));
+  #parts = Object.fromEntries(["buttons", "slice", "stage", "dial", "cards", "model"].map((name) => [name, element("div", { class: `pp-${name}` })]));
+  #title = element("summary");
+  #drawer = element("details", { hidden: "" }, this.#title, this.#parts.model);
   #code = element("textarea", { class: "pp-code", readonly: "", rows: 12, hidden: "", "aria-label": "The scene as Python" });
   id = Math.random().toString(36).slice(2);
 
@@ -31,7 +33,7 @@ class View {
     const attributes = { class: "pp-notebook tex2jax_ignore mathjax_ignore", tabindex: "-1" };
     const status = element("div", { class: "pp-line" }, slot("status"), buttons);
     const texts = ["epsilon", "estimates", "answers"].map(slot);
-    this.root = element("div", attributes, this.#hider, slice, stage, status, slot("findings"), dial, ...texts, cards, this.#code);
+    this.root = element("div", attributes, this.#hider, slice, stage, status, slot("findings"), dial, ...texts, cards, this.#drawer, this.#code);
     listenToUndo((event) => this.#post(event), this.root);
     this.setSilent(false);
   }
@@ -60,7 +62,7 @@ class View {
     [...this.#surfaces.values()].find(({ handler }) => handler instanceof Pad && handler.root.isConnected)?.handler.post(event);
   }
 
-  #update({ surfaces, buttons, slice, cards, code, answered }) {
+  #update({ surfaces, buttons, slice, cards, model, code, answered }) {
     for (const [key, { handler }] of this.#surfaces) if (!(key in surfaces)) handler.root.remove();
     for (const [key, given] of Object.entries(surfaces)) {
       const token = `${this.id} ${key}`;
@@ -78,7 +80,20 @@ class View {
         return element("div", { class: "pp-card" }, ...lines, slot(`holds-${index}`), element("div", {}, ...drawn(card.controls)));
       }),
     );
+    this.#showModel(model, drawn);
     this.#showCode(code);
+  }
+
+  // Text that was refused stays in its field, to be mended.
+  #showModel(model, drawn) {
+    this.#drawer.hidden = !model;
+    if (!model) return;
+    const fields = () => [...this.#parts.model.querySelectorAll("input[type=text]")];
+    const key = (field) => `${field.ariaLabel} ${field.dataset.given}`;
+    const typed = new Map(fields().map((field) => [key(field), field.value]));
+    this.#title.textContent = model.title;
+    this.#rebuild("model", model.items, drawn);
+    for (const field of fields()) field.value = typed.get(key(field)) ?? field.value;
   }
 
   #surface(key, isDial) {

@@ -9,6 +9,8 @@ import { HANDLE_REACH, deleteButtonOf, handleAt, inPixels, pointAt, shapeAt } fr
 import { Toolbar } from "./toolbar.js";
 
 const DOUBLE_CLICK = { ms: 500, pixels: 4 };
+// With these gestures a click draws nothing, so one on a row shows its subject.
+const PICKING = ["select", "span", "path", "box"];
 
 export class Pad {
   #plot;
@@ -22,6 +24,7 @@ export class Pad {
   #painted = -1;
   #dismissed = false;
   #lastClick = null;
+  #pressedAt = null; // until the pen moves, which makes it no click
   #hint = element("div", { class: "pp-hint", "aria-live": "polite" });
   #readout = element("div", { class: "pp-readout" });
   cursor = null;
@@ -80,6 +83,7 @@ export class Pad {
     const { tool } = this.toolbar;
     const { accent } = this.#overlay.colours;
     const selecting = tool.gesture === "select";
+    this.#pressedAt = PICKING.includes(tool.gesture) ? pixel : null;
     const selected = selecting && this.#selectedShape;
     const handle = selected && handleAt(pixel, selected);
     const point = (selecting || tool.name === "point") && pointAt(pixel, this.#spec.points, plot);
@@ -102,14 +106,17 @@ export class Pad {
 
   drag(pixel) {
     this.#gesture?.move(pixel);
+    if (this.#pressedAt && distance(pixel, this.#pressedAt) >= DOUBLE_CLICK.pixels) this.#pressedAt = null;
     this.hover(pixel);
     this.#refresh();
   }
 
   release() {
     const ink = this.#gesture?.ink;
-    const event = this.#gesture?.finish();
-    this.#gesture = null;
+    const row = this.#pressedAt && pointAt(this.#pressedAt, this.#spec.subject_rows ?? [], this.#plot);
+    const event = row ? null : this.#gesture?.finish();
+    this.#gesture = this.#pressedAt = null;
+    if (row) this.#outbox.post({ type: "subject", at: row });
     if (event && !this.#repeats(event)) {
       if (this.#selection.point) this.#selection = {};
       this.#wet.push({ ink, n: this.#outbox.post(event) });
@@ -182,9 +189,10 @@ export class Pad {
   }
 
   #refresh() {
-    const { notice, sentence } = this.#spec;
+    const { notice, remark, sentence } = this.#spec;
     const refused = Boolean(notice) && !this.#dismissed;
-    const hint = refused ? notice : this.cursor ? KEYS : (sentence ?? (this.#spec.usable ? this.toolbar.tool.hint : ""));
+    const usual = this.cursor ? KEYS : (sentence ?? (this.#spec.usable ? this.toolbar.tool.hint : ""));
+    const hint = (!this.#dismissed && (notice || remark)) || usual;
     if (this.#hint.textContent !== hint) this.#hint.textContent = hint;
     this.#hint.classList.toggle("pp-refused", refused);
     this.#hint.classList.toggle("pp-sentence", hint === sentence);

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,7 @@ from ..scene.schema import check_on_axis
 from ..space import Units
 from ..wording import number
 from .field import Field, penalty_points
-from .kind import BeliefKind, Cost, ExportedCost, Lattice, Subject, collapse_constant
-
-OPEN = 1e6  # an end that bounds nothing
+from .kind import OPEN, BeliefKind, Cost, ExportedCost, Hinges, Lattice, Subject, collapse_constant
 
 _SOURCE = '''def values(layers, x, low, high, weight):
     """The function stays between two values."""
@@ -46,13 +44,17 @@ class BoundsPenalty(Cost):
     def columns(self, inputs: int) -> int:
         return 4
 
+    def hinges(self, x: Any, rest: Any, f: Subject) -> Hinges:
+        return Hinges(f.value(x), *rest[:3])
+
     def __call__(self, x: Any, rest: Any, f: Subject) -> Any:
         xp = f.xp
-        values = f.value(x)
+        hinges = self.hinges(x, rest, f)
         low, high, weight, slot = rest
-        excess = xp.maximum(values - high, 0) + xp.maximum(low - values, 0)
-        distance = (2 * values - low - high) / xp.where(slot > 0, high - low, 1)
-        each = weight * excess**2 / f.widening**2 + f.tilts[slot.astype(int)] * xp.log1p(distance**2)
+        distance = (2 * hinges.values - low - high) / xp.where(slot > 0, high - low, 1)
+        each = weight * hinges.excess(xp) ** 2 / f.widening**2 + f.tilts[slot.astype(int)] * xp.log1p(
+            distance**2
+        )
         return each.sum(axis=-1)
 
     def exported(self, x: Floats, rest: Floats) -> ExportedCost:
@@ -73,7 +75,7 @@ class ValueKind(BeliefKind):
         """The bounds at which the penalty begins.
 
         Args:
-            stated: As `bounds` gave them.
+            stated: As `bounds` gave them, with their points on the warped axes.
             scene: Resolved.
             strength: λ.
 
@@ -84,12 +86,13 @@ class ValueKind(BeliefKind):
     def rows(self, field: Field, scene: Scene, units: Units, most: int) -> Floats:
         inputs = len(units.stretch)
         # Eight fewer points leave room for the intervals in the same block.
-        count = penalty_points(field.area, scene) - 8
+        count = penalty_points(field.area, units) - 8
         strength = self.working_strength(field.belief, inputs)
-        walls = self.walls(self.bounds(field, scene, count), scene, strength)
+        stated = self.bounds(field, scene, count)
+        walls = self.walls(replace(stated, points=units.warp.forward(stated.points)), scene, strength)
         ends = units.from_scaled_output(np.column_stack([walls.low, walls.high]))
         weights = walls.weights / units.output_stretch**2
-        return np.column_stack([units.from_scaled(walls.points), ends, weights, np.zeros(len(weights))])
+        return np.column_stack([units.from_scaled(stated.points), ends, weights, np.zeros(len(weights))])
 
 
 def stated_bounds(belief: Belief, scene: Scene, points: Floats) -> Bounds:

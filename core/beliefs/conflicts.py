@@ -28,22 +28,24 @@ from .kinds import firm_strength, kind_of
 
 _MOST_LABELS = 4
 _MOST_LINES = 4
+_PHASES = 64
 
 _INFEASIBLE = 2  # a status of linprog
 _METADATA_KEYS = {"probability", "strength", "firm", "expert", "id", "note"}
 
 
 def conflicts(fields: Sequence[Field], space: Space) -> list[Finding]:
-    """A finding for each pair or triple of directions that only a flat function obeys where they overlap."""
+    """A finding for each direction, pair or triple that only a flat function obeys."""
     imposed = {
         number: field
         for number, field in enumerate(fields, start=1)
         if field.belief.imposed and field.belief.guided and field.belief.probability is None
     }
-    if len(imposed) < 2:
-        return []
+    endless = [each for number, field in imposed.items() for each in _endless(number, field, space)]
+    if len(imposed) < 2 or endless:
+        return endless
     if len(space.names) > 2:
-        return _opposed_pairs(imposed)
+        return _opposed_pairs(imposed, space)
     samples = {number: field.area.spread(128, most_rows=128)[0] for number, field in imposed.items()}
     points = np.concatenate(list(samples.values()))
     owner = np.repeat(list(samples), [len(sample) for sample in samples.values()])
@@ -53,10 +55,11 @@ def conflicts(fields: Sequence[Field], space: Space) -> list[Finding]:
     allowed = {}
     levels = {}
     for number, field in imposed.items():
-        directions, level = field.read(points)
+        own = _in_its_period(field, points, space)
+        directions, level = field.read(own)
         cosines = directions @ compass
         levels[number] = level
-        applies[number] = field.area.contains(points) & directions.any(axis=1)
+        applies[number] = field.area.contains(own) & directions.any(axis=1)
         allowed[number] = np.where(
             level[:, None], np.abs(cosines) < thresholds.ACROSS, cosines > thresholds.ACROSS
         )
@@ -78,16 +81,48 @@ def conflicts(fields: Sequence[Field], space: Space) -> list[Finding]:
     return list(found.values())
 
 
-def _opposed_pairs(imposed: dict[int, Field]) -> list[Finding]:
+def _endless(number: int, field: Field, space: Space) -> Iterator[Finding]:
+    """Where it asks for a rise, or a fall, along one input over a whole period."""
+    for axis, period in space.periods.items():
+        lines = np.repeat(field.area.lines(axis, _MOST_LINES, 2)[0][:, :1], _PHASES, axis=1)
+        lines[:, :, axis] += np.linspace(0, period, _PHASES + 1)[:-1] + period / _PHASES / 2
+        points = np.concatenate(lines)
+        directions, level = field.read(points)
+        rows = field.area.rows  # "data" stands for their span
+        inside = field.area.contains(points) if rows is None else points[:, axis] <= rows[:, axis].max()
+        signs = (directions[:, axis] * inside * ~level).reshape(len(lines), _PHASES)
+        if np.any(np.abs(signs.mean(axis=1)) > thresholds.PARALLEL):
+            text = (
+                f"Belief {number} covers a whole period of {space.names[axis]}, after which the function is "
+                "back where it began: only a flat one obeys it. Keep it to a part of the period."
+            )
+            yield Finding(
+                Code.BELIEFS_CONFLICT, "caution", text, {"beliefs": [number]}, switch_off(number - 1)
+            )
+
+
+def _in_its_period(field: Field, points: Floats, space: Space) -> Floats:
+    """The points (points, axes), each moved by whole periods into the field's area if that can be done."""
+    for axis, period in space.periods.items():
+        reach = int(2 / period)
+        images = np.repeat(points[None], 2 * reach + 1, axis=0)
+        images[:, :, axis] += period * np.array(sorted(range(-reach, reach + 1), key=abs))[:, None]
+        inside = field.area.contains(np.concatenate(images)).reshape(len(images), -1)
+        points = images[inside.argmax(axis=0), np.arange(len(points))]
+    return points
+
+
+def _opposed_pairs(imposed: dict[int, Field], space: Space) -> list[Finding]:
     """With many inputs ∇f has room for almost anything, but for two demands along one line."""
     found = []
     for (one, first), (other, second) in combinations(imposed.items(), 2):
         demand = first.demand(64, most_rows=64)
-        directions, level = second.read(demand.points)
+        points = _in_its_period(second, demand.points, space)
+        directions, level = second.read(points)
         cosines = np.sum(directions * demand.directions, axis=1)
         parallel = np.abs(cosines) > thresholds.PARALLEL
         opposed = parallel & ((level != demand.level) | (~level & (cosines < 0)))
-        if opposed.any() and np.mean(opposed & second.area.contains(demand.points)) > thresholds.OVERLAP:
+        if opposed.any() and np.mean(opposed & second.area.contains(points)) > thresholds.OVERLAP:
             found.append(_conflict((one, other), ": only a function that ignores their guide"))
     return found
 
@@ -116,9 +151,16 @@ def impossible(fields: Sequence[Field], scene: Scene) -> list[Finding]:
 def _lattices(fields: Sequence[Field], scene: Scene) -> list[Lattice]:
     """One over the whole pad. Among more inputs, lines through the stated places, for a few groups."""
     marks = np.concatenate([field.area.spread(1, 1)[0] for field in fields])
+
+    def ticks_on(feature: int, count: int) -> Floats:
+        """The marks, among places that are even on the screen and others that are on the warped axis."""
+        warp = fields[0].area.warp.axis(feature)
+        even = np.linspace(-1, 1, count)
+        return warp.inverse(np.unique(np.r_[even, warp.forward(np.r_[even, marks[:, feature]])].round(4)))
+
     if scene.sketchable:
-        even = np.linspace(-1, 1, 41 if marks.shape[1] == 1 else 9)
-        return [Lattice([np.unique(np.r_[even, column].round(4)) for column in marks.T])]
+        inputs = marks.shape[1]
+        return [Lattice([ticks_on(feature, 41 if inputs == 1 else 9) for feature in range(inputs)])]
     compared = {field.belief.compared_by for field in fields}
     labels = [name for axis in scene.inputs if axis.name in compared for name in axis.features][:_MOST_LABELS]
     along = dict.fromkeys(name for field in fields for name in axes_of(field.belief, scene))
@@ -128,7 +170,7 @@ def _lattices(fields: Sequence[Field], scene: Scene) -> list[Lattice]:
         ticks = [np.array([value]) for value in field.area.spread(1, 1)[0][0]]
         for index, feature in enumerate(scene.features):
             if feature == name:
-                ticks[index] = np.unique(np.r_[np.linspace(-1, 1, 21), marks[:, index]].round(4))
+                ticks[index] = ticks_on(index, 21)
             elif feature in labels:
                 ticks[index] = np.array([-1.0, 1.0])
         found[repr(ticks)] = Lattice(ticks)

@@ -15,7 +15,7 @@ import numpy as np
 from ..arrays import Floats
 from .field import Demand, Field
 from .guides import unit
-from .kind import Cost, ExportedCost, Subject, collapse_constant
+from .kind import OPEN, Cost, ExportedCost, Hinges, Subject, collapse_constant
 
 # A curve has one λ, but its level stretches need the flat span's: see `firm_strength`.
 _LEVEL_STRETCH_BOOST = 10
@@ -69,6 +69,10 @@ class CosinePenalty(Cost):
     def columns(self, inputs: int) -> int:
         return inputs + 2
 
+    def hinges(self, x: Any, rest: Any, f: Subject) -> Hinges:
+        slopes = sum(gradient * along for gradient, along in zip(f.gradient(x), rest[:-2], strict=True))
+        return _rising_or_level(slopes, rest, f)._replace(saturating=(rest[-1] == 0) | (f.inputs > 1))
+
     def __call__(self, x: Any, rest: Any, f: Subject) -> Any:
         # In 1D the squared slope has no δ to widen, so soften it to match.
         level = rest[-1] / f.widening**2 if f.inputs == 1 else rest[-1]
@@ -91,14 +95,18 @@ class EffectPenalty(Cost):
     def columns(self, inputs: int) -> int:
         return inputs + 2
 
-    def __call__(self, x: Any, rest: Any, f: Subject) -> Any:
+    def hinges(self, x: Any, rest: Any, f: Subject) -> Hinges:
         both = f.value(f.xp.concatenate([x, rest[:-2]], axis=1))
         points = x.shape[1]
-        effects = both[..., points:] - both[..., :points]
-        return ((rest[-2] * (effects < 0) + rest[-1]) * effects**2).sum(axis=-1) / f.widening**2
+        return _rising_or_level(both[..., points:] - both[..., :points], rest, f)
 
     def exported(self, x: Floats, rest: Floats) -> ExportedCost:
         return ExportedCost(self.name, _PUSHES, {"x": x, "moved": rest[:, :-2], **_exported_weights(rest)})
+
+
+def _rising_or_level(values: Any, rest: Any, f: Subject) -> Hinges:
+    """Of a row's last two numbers, `rising` and `level`, one is 0."""
+    return Hinges(values, 0.0, f.xp.where(rest[-1] > 0, 0.0, OPEN), rest[-2] + rest[-1])
 
 
 def _exported_weights(rest: Floats) -> dict[str, Floats]:
@@ -111,7 +119,7 @@ def penalty_rows(field: Field, demand: Demand, stretch: Floats, strength: float)
     Args:
         field: The belief.
         demand: What it asks at its points.
-        stretch: The length of a scaled unit on each axis of the space in which angles are measured.
+        stretch: The length of a warped unit on each axis of the space in which angles are measured.
         strength: λ.
 
     Returns:
@@ -122,7 +130,11 @@ def penalty_rows(field: Field, demand: Demand, stretch: Floats, strength: float)
     weights = strength * demand.weights
     by_cosine = belief.form == "cosine"
     boost = _LEVEL_STRETCH_BOOST if belief.guide_curve is not None and by_cosine else 1
-    second = field.rescaled(demand.directions, stretch) if by_cosine else push(field, demand, stretch)
+    second = (
+        field.headings(demand.points, demand.directions, stretch)
+        if by_cosine
+        else push(field, demand, stretch)
+    )
     columns = [demand.points, second, weights * ~demand.level, boost * weights * demand.level]
     return np.column_stack(columns)[demand.directions.any(axis=1)]
 
@@ -138,16 +150,17 @@ def push(field: Field, demand: Demand, stretch: Floats) -> Floats:
     Args:
         field: The belief, which gives ε.
         demand: The points and their directions.
-        stretch: The length of a scaled unit on each axis of the space in which distances are measured.
+        stretch: The length of a warped unit on each axis of the space in which distances are measured.
 
     Returns:
         Scaled points, (points, inputs).
     """
     reach = field.belief.epsilon or default_reach(len(stretch))
-    start = demand.points
-    heading = field.rescaled(demand.directions, stretch)
+    warp = field.area.warp
+    start = warp.forward(demand.points)
+    heading = field.headings(demand.points, demand.directions, stretch)
     if field.belief.form == "hint":
-        return np.asarray(start + reach * heading / stretch)
+        return warp.inverse(start + reach * heading / stretch)
     low = np.minimum(start, -1)
     high = np.maximum(start, 1)
     unsigned = field.belief.strokes is not None and demand.level.all()
@@ -160,12 +173,13 @@ def push(field: Field, demand: Demand, stretch: Floats) -> Floats:
         offset = np.clip(here + step * free / stretch, low, high) - start
         length = np.linalg.norm(offset * stretch, axis=1, keepdims=True)
         arrived = start + offset * reach / np.maximum(length, reach)
-        directions, level = field.read(arrived)
+        places = warp.inverse(arrived)
+        directions, level = field.read(places)
         # On a drawn curve, a push ends where the curve starts to say something else.
         stays = (level != demand.level)[:, None]
         here = np.where(stays, here, arrived)
-        onward = field.rescaled(directions, stretch)
+        onward = field.headings(places, directions, stretch)
         if unsigned:
             onward = onward * np.sign(np.sum(onward * heading, axis=1, keepdims=True))
         heading = np.where(stays, heading, onward)
-    return here
+    return warp.inverse(here)

@@ -1,7 +1,11 @@
-"""A belief reduced to arrays: points, unit directions and weights, all in scaled inputs."""
+"""A belief reduced to arrays: points, unit directions and weights, all in scaled inputs.
+
+A belief means what it shows on the screen, but its points are even, and its slopes are measured, on the
+warped axes. There a direction d is unit(J d), along which the slope has the same sign.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,8 +14,8 @@ from .. import limits
 from ..arrays import Floats, Mask
 from ..errors import InputError, at
 from ..regions import Area, Patch, TableArea, area_of, convex_hull, is_on_a_table, polygon_patch, table_area
-from ..scene import Belief, Scene, region_parts
-from ..space import MOST_ROWS, Space
+from ..scene import Belief, region_parts
+from ..space import MOST_ROWS, Space, Units
 from . import guides
 
 
@@ -52,6 +56,27 @@ class Field:
         # A gradient transforms against its axes, and a stroke's tangent with them.
         return guides.unit(directions * stretch ** (1 if self.belief.strokes else -1))
 
+    def headings(self, points: Floats, directions: Floats, stretch: Floats) -> Floats:
+        """Directions at scaled points (points, features), as `rescaled` and then on the warped axes."""
+        rescaled = self.rescaled(directions, stretch)
+        warp = self.area.warp
+        return guides.unit(rescaled * warp.slope(points)) if warp.bends else rescaled
+
+
+def folded(field: Field, periods: dict[int, float]) -> Field:
+    """The field with its points in one period, along each axis on which it asks the same of every period.
+
+    The function repeats, so that says as much. Even points over many periods could all fall on one phase.
+    """
+    for axis, period in periods.items() if field.belief.curve is None else ():
+        points = field.area.spread(127, most_rows=0)[0] if field.area.rows is None else field.area.rows
+        start = min((patch.low[axis] for patch in field.area.patches), default=-1)
+        first = points.copy()
+        first[:, axis] = start + (points[:, axis] - start) % period
+        if all(map(partial(np.allclose, atol=1e-6), field.read(points), field.read(first))):
+            field = replace(field, area=field.area.within_a_period(axis, period))
+    return field
+
 
 def point_count(share: float, inputs: int, fineness: float = 1) -> int:
     """How many points a penalty needs.
@@ -68,11 +93,11 @@ def point_count(share: float, inputs: int, fineness: float = 1) -> int:
     return int(np.clip(step * np.ceil(wanted / step - 1e-6), over_all // 2, 512))
 
 
-def penalty_points(area: Area, scene: Scene) -> int:
-    """The `point_count` of a belief's area in a scene."""
+def penalty_points(area: Area, units: Units) -> int:
+    """The `point_count` of a belief's area, for a model with these units."""
     if isinstance(area, TableArea):
-        return area.point_count()
-    return point_count(area.share, len(scene.features), scene.model.fineness(len(scene.features)))
+        return min(units.refined(area.point_count()), limits.POINTS_PER_BELIEF)
+    return point_count(area.share, len(units.stretch), units.fineness)
 
 
 def area_field(belief: Belief, area: Area) -> Field:
@@ -92,7 +117,7 @@ def area_for(belief: Belief, default: list[Patch], space: Space) -> Area:
     if is_on_a_table(belief, space):
         return table_area(belief, parts, default, space)
     parts = parts or region_parts("data" if len(space.names) > 2 and len(space.data) else None)
-    return Area(default) if default and not parts else area_of(parts, space)
+    return Area(default, warp=space.warp) if default and not parts else area_of(parts, space)
 
 
 def drawn_axes(belief: Belief, space: Space) -> list[int]:

@@ -33,6 +33,8 @@ BLOCK = 64
 # A draw visibly obeys if it strays by under 1% of the output's range, which is 2 long in scaled units.
 STRAY = 0.02
 
+OPEN = 1e6  # an end that bounds nothing
+
 _COMMON_KEYS = {"type", "firm", "probability", "expert", "id", "enabled", "note"}
 
 
@@ -46,6 +48,20 @@ class Subject(NamedTuple):
     smoothing: Any
     tilts: Any  # by slot; that of slot 0 is 0
     widening: Any = 1.0  # above 1 every wall is softer, which must raise no cost
+
+
+class Hinges(NamedTuple):
+    """A cost as  Σ weight · (how far a value is outside its ends)²,  where each value is linear in f."""
+
+    values: Any  # (..., hinges)
+    low: Any  # each of these is one number, or (hinges,)
+    high: Any
+    weight: Any
+    saturating: Any = False  # whether it is divided by ‖∇f‖² + δ² at its row's point, as a cosine is
+
+    def excess(self, xp: ModuleType) -> Any:
+        """How far each value is above its high end, or as a negative number below its low one."""
+        return self.values - xp.clip(self.values, self.low, self.high)
 
 
 class ExportedCost(NamedTuple):
@@ -67,17 +83,19 @@ class Cost(ABC):
         """How many numbers a row has after its place."""
 
     @abstractmethod
-    def __call__(self, x: Any, rest: Any, f: Subject) -> Any:
-        """The penalty, summed over rows. A row of zeros is padding, and has to cost nothing.
+    def hinges(self, x: Any, rest: Any, f: Subject) -> Hinges:
+        """The penalty's terms. A row of zeros is padding, and has to cost nothing.
 
         Args:
             x: The rows' points in the model's units, (inputs, rows).
             rest: Their other numbers, (columns, rows).
-            f: The function, or draws of it.
-
-        Returns:
-            A scalar, or (draws,).
+            f: The function, draws of it, or the functions of a basis.
         """
+
+    def __call__(self, x: Any, rest: Any, f: Subject) -> Any:
+        """The sum of the `hinges`: a scalar, or (draws,)."""
+        hinges = self.hinges(x, rest, f)
+        return (hinges.weight * hinges.excess(f.xp) ** 2).sum(axis=-1) / f.widening**2
 
     @abstractmethod
     def exported(self, x: Floats, rest: Floats) -> ExportedCost:
@@ -233,6 +251,10 @@ class BeliefKind(ABC):
     def working_strength(self, belief: Belief, features: int) -> float:
         """A belief with odds is measured at its firm strength, and its tilt says how much that counts."""
         return self.firm_strength(belief, features) if belief.strength is None else belief.strength
+
+    def imposed_as(self, belief: Belief, scene: Scene) -> Belief:
+        """The belief whose penalty the scene's model takes for this one."""
+        return belief
 
     def stiffened(self, belief: Belief, features: int, factor: float) -> Belief:
         """The belief with its strength multiplied by `factor`, for a firm one that the rows outweigh."""

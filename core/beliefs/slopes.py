@@ -2,14 +2,18 @@
 
     s = (f(end) − f(start)) / length,     for a step along the guide
 
-Unlike a cosine, such a slope cannot be met by growing steep in the other inputs.
+Unlike a cosine, such a slope cannot be met by growing steep in the other inputs. A step is straight in scaled
+units, and its length is that on the warped axes, where a period is 2 long.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
+from .. import limits
 from ..arrays import Floats, Mask
+from ..regions import TableArea
 from ..scene import Belief, Scene
 from ..space import Units
 from .field import Demand, Field
@@ -32,6 +36,7 @@ _LIMITS = (0.02, 0.06)
 # On two inputs a cosine leaves the draws this much play, which lets a network follow a curved guide.
 _COSINE_LIMITS = (0.03, 0.2)
 _STEP = 0.04
+_AROUND = 0.05
 _MOST_POINTS = 256  # where more are wanted, the steps are longer instead
 _FARTHEST = 2.0
 _WAYPOINTS = 6
@@ -45,13 +50,14 @@ def holds(demand: Demand, share: float, gradients: Floats) -> Mask:
     Args:
         demand: What the belief asks.
         share: The fraction of the input space that its region covers.
-        gradients: At the demand's points in scaled units, (draws, points, inputs).
+        gradients: At the demand's points, on the warped axes and the scaled output, (draws, points, inputs).
 
     Returns:
         Shape (draws,).
     """
     if demand.points.shape[1] == 1:
-        return _holds_on_a_line(demand, share, gradients[:, :, 0] * demand.directions[:, 0])
+        # Both ranges are 2 wide in scaled units, so these are fractions of the output's range.
+        return _holds_on_a_line(demand, gradients[:, :, 0] * demand.directions[:, 0] * demand.weights * share)
     limit = (ALONG if demand.level.any() else AGAINST) * 2 / demand.points.shape[1]
     return np.asarray(mean_error(demand, cosines(demand, gradients)) < limit)
 
@@ -72,10 +78,23 @@ def mean_error(demand: Demand, values: Floats) -> Floats:
     return np.asarray(np.where(demand.level, values, np.minimum(values, 0)) ** 2 @ demand.weights)
 
 
-def _holds_on_a_line(demand: Demand, share: float, slopes: Floats) -> Mask:
+def cells_hold(gauge: Gauge, demand: Demand, curves: Curves) -> Mask:
+    """Whether each draw obeys a direction on one input, by its rise across the cell around each point.
+
+    The cells tile the region's patches, so that no step, however sharp, lies between them.
+    """
+    area = gauge.field.area
+    middles = area.warp.forward(demand.points)
+    half = area.share * demand.weights[:, None]
+    starts, ends = (np.clip(area.warp.inverse(middles + side * half), *_box(gauge.field)) for side in (-1, 1))
+    rises = gauge.heights(curves, ends) - gauge.heights(curves, starts)
+    return _holds_on_a_line(demand, rises / 2 * demand.directions[:, 0])
+
+
+def _holds_on_a_line(demand: Demand, moves: Floats) -> Mask:
+    """From the moves up the guide at its points, (draws, points), as fractions of the output's range."""
     order = np.argsort(demand.points[:, 0])
-    # Both ranges are 2 wide in scaled units, so these are fractions of the output's range.
-    moves = (slopes * demand.weights * share)[:, order]
+    moves = moves[:, order]
     level = demand.level[order]
     return _paths_hold(moves[:, None, ~level], (moves * demand.directions[order, 0])[:, None, level])
 
@@ -97,7 +116,7 @@ class Steps:
     demand: Demand
     starts: Floats
     ends: Floats
-    lengths: Floats
+    lengths: Floats  # on the warped axes
 
     def rows(self, units: Units, strength: float) -> Floats:
         """The table for `EffectPenalty` in the model's units, in which each step costs its squared slope."""
@@ -106,17 +125,17 @@ class Steps:
         ends = map(units.from_scaled, (self.starts, self.ends))
         return np.column_stack([*ends, weights * ~level, weights * level])[self.demand.directions.any(axis=1)]
 
-    def hold(self, slopes: Floats, limits: tuple[float, float]) -> Mask:
+    def hold(self, slopes: Floats, within: tuple[float, float]) -> Mask:
         """Whether slopes obey the direction.
 
         Args:
             slopes: In scaled units, (..., steps).
-            limits: As `limits_of` gives them.
+            within: As `limits_of` gives them.
 
         Returns:
             Shape (...).
         """
-        against, along = limits
+        against, along = within
         return np.asarray(mean_error(self.demand, slopes / np.where(self.demand.level, along, against)) < 1)
 
 
@@ -126,25 +145,68 @@ def limits_of(belief: Belief, scene: Scene) -> tuple[float, float]:
     return _COSINE_LIMITS if by_cosine else _LIMITS
 
 
-def steps_along(field: Field, demand: Demand, *, far: bool) -> Steps:
+def steps_along(field: Field, demand: Demand, units: Units, *, far: bool) -> Steps:
     """Steps up the guide, one through each of the demand's points.
 
     Args:
         field: The belief.
         demand: What it asks at its points.
+        units: The model's. A finer one gets shorter steps.
         far: Whether every second step is long where the guide runs straight. With short ones alone, a fit
             could be level at each value that an input takes, and jump between them.
     """
     low, high = _box(field)
-    half = _STEP / 2 * demand.directions
+    short = _scaled_lengths(_STEP / units.refinement, demand, units)
+    half = short[:, None] / 2 * demand.directions
     middles = np.clip(demand.points, low + np.abs(half), high - np.abs(half))
     middles = np.clip(middles, np.minimum(low, -1) + np.abs(half), np.maximum(high, 1) - np.abs(half))
     travel = _long_steps(field, demand, low, high) if far else np.zeros(len(half))
-    long = (np.abs(travel) > _STEP) & (np.arange(len(half)) % 2 == 1)
+    long = (np.abs(travel) > short) & (np.arange(len(half)) % 2 == 1)
     half = np.where(long[:, None], np.abs(travel)[:, None] / 2 * demand.directions, half)
     middles = np.where(long[:, None], demand.points + np.sign(travel)[:, None] * half, middles)
     starts, ends = np.clip([middles - half, middles + half], np.minimum(low, -1), np.maximum(high, 1))
-    return Steps(demand, starts, ends, np.where(long, np.abs(travel), _STEP))
+    return _steps(demand, starts, ends, np.where(long, np.abs(travel), short), units)
+
+
+def with_the_outline(field: Field, demand: Demand) -> Demand:
+    """On two inputs, some short steps move to the area's edges and corners, where a spline is freest."""
+    if demand.points.shape[1] != 2 or isinstance(field.area, TableArea):
+        return demand
+    outline = field.area.boundary_points()
+    points = demand.points.copy()
+    points[2 * scipy.spatial.KDTree(points[::2]).query(outline)[1]] = outline
+    return Demand(points, *field.read(points), demand.weights)
+
+
+def around_the_ends(steps: Steps, units: Units) -> Floats:
+    """Points on each step's line near its ends, a fortieth of an axis apart: (ticks, 2 · steps, inputs)."""
+    demand = steps.demand
+    gaps = _scaled_lengths(_AROUND, demand, units)[:, None] * demand.directions
+    ends = np.array([steps.starts, steps.ends])
+    points = ends + np.arange(-4, 5)[:, None, None, None] * gaps
+    points = np.clip(points, np.minimum(ends, -1), np.maximum(ends, 1))
+    return np.asarray(points.reshape(len(points), -1, ends.shape[-1]))
+
+
+def _scaled_lengths(length: float, demand: Demand, units: Units) -> Floats:
+    """How far to go along each of the demand's directions, for about this length on the warped axes."""
+    return length / _length_ratios(
+        units.cycles * units.warp.slope(demand.points) * demand.directions, demand.directions
+    )
+
+
+def _steps(demand: Demand, starts: Floats, ends: Floats, lengths: Floats, units: Units) -> Steps:
+    """From their `lengths` in scaled units."""
+    ratios = _length_ratios(
+        units.cycles * (units.warp.forward(ends) - units.warp.forward(starts)), ends - starts
+    )
+    return Steps(demand, starts, ends, lengths * ratios)
+
+
+def _length_ratios(warped: Floats, scaled: Floats) -> Floats:
+    """Of vectors (points, inputs), and 1 for those that are zero."""
+    above, below = (np.linalg.norm(each, axis=1) for each in (warped, scaled))
+    return np.asarray(np.divide(above, below, out=np.ones(len(below)), where=(above > 0) & (below > 0)))
 
 
 def _box(field: Field) -> tuple[Floats, Floats]:
@@ -160,7 +222,16 @@ def _long_steps(field: Field, demand: Demand, low: Floats, high: Floats) -> Floa
     to_faces = (np.array([low, high])[:, None] - demand.points) / np.where(moves, demand.directions, 1)
     back = np.max(to_faces.min(axis=0), axis=1, where=moves, initial=-_FARTHEST)
     ahead = np.min(to_faces.max(axis=0), axis=1, where=moves, initial=_FARTHEST)
-    travel = back + (ahead - back) * np.random.default_rng(0).random(len(back))
+    shares = np.random.default_rng(0).random(len(back))
+    travel = back + (ahead - back) * shares
+    # Where a step mostly follows a warped axis, its end is uniform on that.
+    warp = field.area.warp
+    leading = np.abs(warp.slope(demand.points) * demand.directions).argmax(axis=1)
+    for axis in np.flatnonzero(warp.bent).tolist():
+        own = (leading == axis) & moves[:, axis]
+        start, pace = demand.points[own, axis], demand.directions[own, axis]
+        first, last = np.sort([start + back[own] * pace, start + ahead[own] * pace], axis=0)
+        travel[own] = (warp.axis(axis).between(first, last, shares[own]) - start) / pace
     for share in np.linspace(0, 1, _WAYPOINTS + 1)[1:]:
         places = demand.points + share * travel[:, None] * demand.directions
         directions, level = field.read(places)
@@ -170,26 +241,29 @@ def _long_steps(field: Field, demand: Demand, low: Floats, high: Floats) -> Floa
     return np.asarray(travel)
 
 
-def slope_rows(field: Field, axes: list[int], units: Units, count: int, strength: float) -> Floats:
+def slope_rows(field: Field, axes: list[int], units: Units, strength: float) -> Floats:
     """The table of a direction that is drawn on a slice: a short step at each point.
 
     Args:
         field: The belief.
         axes: The features that it is drawn on.
         units: The model's.
-        count: How many points are wanted.
         strength: λ.
 
     Returns:
         As `Steps.rows`.
     """
-    points, shares = field.area.spread(min(count, _MOST_POINTS), most_rows=_MOST_POINTS)
+    assert isinstance(field.area, TableArea)
+    count = field.area.point_count()
+    most = min(units.refined(_MOST_POINTS), limits.POINTS_PER_BELIEF)
+    points, shares = field.area.spread(min(units.refined(count), most), most_rows=most)
     points = _some_in_corners(points, field, axes)
     demand = Demand(points, *field.read(points), shares)
-    step = _STEP * max(1, count / _MOST_POINTS)
+    lengths = _scaled_lengths(_STEP * max(1 / units.refinement, count / most), demand, units)
+    half = lengths[:, None] / 2 * demand.directions
+    starts, ends = np.clip([points - half, points + half], -1, 1)
     # The more inputs vary, the more each point has to answer for.
-    starts, ends = (np.clip(points + side * step / 2 * demand.directions, -1, 1) for side in (-1, 1))
-    return Steps(demand, starts, ends, np.full(len(points), step)).rows(units, strength * max(1, count / 128))
+    return _steps(demand, starts, ends, lengths, units).rows(units, strength * max(1, count / 128))
 
 
 def slopes_hold(gauge: Gauge, curves: Curves) -> Mask:
@@ -197,11 +271,12 @@ def slopes_hold(gauge: Gauge, curves: Curves) -> Mask:
     field = gauge.field
     assert field.belief.axes is not None
     axis = gauge.scene.features.index(field.belief.axes[0])
-    lines, inside = field.area.lines(axis, _LINES, _TICKS)
+    ticks = gauge.units.refined(_TICKS)
+    lines, inside = field.area.lines(axis, _LINES, ticks)
     directions, level = field.read(np.concatenate(lines[:, 1:] + lines[:, :-1]) / 2)
     signs = directions[:, axis].reshape(len(lines), -1) * (inside[:, 1:] & inside[:, :-1])
     level = level.reshape(signs.shape)
-    heights = gauge.heights(curves, np.concatenate(lines)).reshape(len(curves), len(lines), _TICKS)
+    heights = gauge.heights(curves, np.concatenate(lines)).reshape(len(curves), len(lines), ticks)
     moves = np.diff(heights / 2)  # as shares of the output's range
     return _paths_hold(moves * (signs * ~level), moves * (np.abs(signs) * level))
 

@@ -2,7 +2,8 @@
 
     lead = Σ dᵢ,    se = √n · sd(d),    dᵢ = log p(yᵢ | first) − log p(yᵢ | second)
 
-It serves for beliefs, for likelihoods, and for a formula beside the free network.
+It serves for beliefs, for likelihoods, for a formula beside the smooth model, and for that
+beside the network.
 """
 
 from collections.abc import Callable, Generator
@@ -15,6 +16,7 @@ from .. import thresholds
 from ..arrays import Floats
 from ..fitting.draws import Draws
 from ..fitting.laplace import linearised
+from ..fitting.residuals import fit_of
 from ..scene import Rows
 from .leave_one_out import can_leave_out, leave_one_out
 
@@ -29,6 +31,7 @@ class Comparison(NamedTuple):
 
     first: Floats
     second: Floats
+    subjects: Floats | None = None  # each row's, where whole ones were left out. They count once each
 
     @property
     def lead(self) -> float:
@@ -37,7 +40,10 @@ class Comparison(NamedTuple):
 
     @property
     def se(self) -> float:
-        return float(self._differences.std() * np.sqrt(len(self.first)))
+        each = self._differences
+        if self.subjects is not None:
+            each = np.bincount(np.unique(self.subjects, return_inverse=True)[1], each)
+        return float(each.std() * np.sqrt(len(each)))
 
     @property
     def is_clear(self) -> bool:
@@ -70,18 +76,22 @@ class Comparison(NamedTuple):
 def compare_fits(free: Draws, constrained: Draws) -> Generator[None, None, Comparison]:
     """How much better new rows are predicted without some beliefs than with them. It yields between steps.
 
-    The freer fit is flattered by the rows that it has seen, so a lead there is only a suspicion. With HMC it
-    is tested by leaving each row out. Otherwise the freer fit is charged each row's leverage, as in Akaike's
-    criterion, and the other nothing, which errs towards the beliefs.
+    The freer fit is flattered by the rows that it has seen, so a lead there is only a suspicion. It is tested
+    by leaving each row out. Under MAP and VI the freer fit is instead charged each row's leverage, as in
+    Akaike's criterion, and the other nothing, which errs towards the beliefs.
     """
     rows = free.model.data.sample(_ROWS)
-    in_sample = Comparison((yield from _log_scores(free, rows)), (yield from _log_scores(constrained, rows)))
-    if not in_sample.favours_first:
+    in_sample = Comparison((yield from log_scores(free, rows)), (yield from log_scores(constrained, rows)))
+    leaves_out = can_leave_out(free) and can_leave_out(constrained)
+    # The subjects' own effects can hide what a belief costs among the rows that they have seen.
+    if not in_sample.favours_first and not (leaves_out and free.model.pooling):
         return in_sample
-    if can_leave_out(free) and can_leave_out(constrained):
+    if leaves_out:
         first = yield from leave_one_out(free)
         second = yield from leave_one_out(constrained)
-        return Comparison(first.elpd, second.elpd)
+        # Past its limit, Pareto's k is about the nats by which a row's score comes out too good.
+        optimism = np.fmin(np.maximum(first.pareto_k - first.k_limit, 0), 1)
+        return Comparison(first.elpd - optimism * first.shares, second.elpd, first.subjects)
     return Comparison(in_sample.first - (yield from _leverages(free, rows)), in_sample.second)
 
 
@@ -96,7 +106,7 @@ def posterior_sd(draws: Draws) -> Callable[[Floats], Floats]:
     """
     model = draws.model
     values: Callable[[Floats], Floats] = draws.functions.subset(2 * _DRAWS).values
-    if draws.approximation is not None:
+    if draws.approximation is not None and draws.laplace is None:
         values = linearised(model, model.with_weights(draws.approximation.mean[None]), 2 * _DRAWS)
     return lambda x: np.asarray(model.scene.output_scaling.log_transformed(values(x)).std(axis=0))
 
@@ -110,13 +120,14 @@ def _in_steps(function: Callable[[Rows], Floats], rows: Rows) -> Generator[None,
     return np.concatenate(parts)
 
 
-def _log_scores(draws: Draws, rows: Rows) -> Generator[None, None, Floats]:
+def log_scores(draws: Draws, rows: Rows) -> Generator[None, None, Floats]:
+    """The log of each row's predictive density, as (rows,). It yields between steps."""
     functions = draws.functions.subset(_DRAWS)
     model = draws.model
-    fit = model.fit_of(functions)
+    fit = fit_of(model, functions)
 
     def scores(some: Rows) -> Floats:
-        log_density = model.likelihood.log_density(functions.values(some.x), some, fit)
+        log_density = model.likelihood.log_density(functions.at_rows(some), some, fit)
         return np.asarray(logsumexp(log_density, axis=0) - np.log(len(functions)))
 
     return _in_steps(scores, rows)
@@ -127,7 +138,7 @@ def _leverages(draws: Draws, rows: Rows) -> Generator[None, None, Floats]:
     model = draws.model
     one = draws.functions.subset(1)
     rng = np.random.default_rng(0)
-    information = model.likelihood.precisions(one.values(rows.x)[0], rows, model.fit_of(one), rng)
+    information = model.likelihood.precisions(one.values(rows.x)[0], rows, fit_of(model, one), rng)
     yield
     sd_at = posterior_sd(draws)
     deviations = yield from _in_steps(lambda some: sd_at(some.x), rows)

@@ -1,28 +1,24 @@
-"""Whether another likelihood would fit clearly better, by its marginal likelihood and without sampling it.
+"""The choice of the likelihood, by each one's marginal likelihood under a stand-in for the model.
 
-    f = Φβ in scaled units,   β ~ N(0, I)
-
-stands in for the model. Φ has the free prior's main modes at the rows, the posterior's median, and a
-constant. A Gaussian is fitted to β from the expected slope and curvature of each row's log density, in turns
-with the likelihood's own parameters. That gives a lower bound (ELBO) on the log marginal likelihood.
+A key of `output` that is left out is the rows' to decide, and a clearly better likelihood is adopted. What
+the user has stated, and the output's axis, are never changed: there a better one is only suggested.
 """
 
-from collections.abc import Generator
-from typing import Any
+from collections.abc import Generator, Mapping
+from threading import Lock
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
+from cachetools import LRUCache
 
-from .. import thresholds
-from ..arrays import Floats
+from .. import limits, thresholds
 from ..findings import Code, Finding, Remedy
-from ..fitting.draws import Draws
+from ..fitting.draws import Draws, rows_key
 from ..fitting.model import Model
-from ..likelihoods import likelihood_of
-from ..likelihoods.base import Fit
-from ..scene import Rows, Scene
+from ..fitting.stand_in import Evidence, StandIn, needs_own_shapes
+from ..likelihoods.base import Rival
+from ..scene import Scene
 from .comparison import Comparison
-from .leave_one_out import LeaveOneOut
 
 _WORDS = {
     "scale": "a log axis for the output",
@@ -30,127 +26,171 @@ _WORDS = {
     "heavy_tails": "heavy tails",
     "overdispersed": "overdispersion",
 }
-_ROWS = 1_500
-_DRAWS = 256
-_MODES = 48
-_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
-_NODE_WEIGHTS /= _NODE_WEIGHTS.sum()
-# Deviations of f in scaled units. Below the least, the normal equations lose all digits of double precision.
-_WIDEST_START = 0.002
-_LEAST_SPREAD = 1e-7
-_ROUNDS = 12
-_UPDATES = 3  # of β in each round
-_SETTLED = 0.2  # nats
-_STEP = 1e-4
-_FARTHEST = 1_000.0
+_TIED_ROWS = 2_000
+
+# The rival that won, if any. No belief has a say, so it is kept by the rows and the rivals.
+_winners: LRUCache[tuple[bytes, str], "Lead | None"] = LRUCache(128)
+_lock = Lock()
 
 
-def wrong_noise(posterior: Draws, left_out: LeaveOneOut) -> Generator[None, None, list[Finding]]:
-    """A finding with the simplest likelihood that fits clearly better, if any. It yields between steps."""
-    model = posterior.model
-    scene = model.scene
-    rivals = model.likelihood.rivals(scene, model.data) if len(model.data) >= thresholds.RIVAL_ROWS else []
-    if not rivals:
-        return []
-    rows = model.data.sample(_ROWS)
-    values = posterior.functions.subset(_DRAWS).values(rows.x)
-    if scene.output_scaling.to_scaled(values).std(axis=0).mean() < _LEAST_SPREAD:
-        return []
-    modes = _prior_modes(model, rows)
-    # A curve that runs through its rows would make any noise model look right.
-    trusted = bool(left_out.doubtful.mean() < thresholds.DOUBTFUL_SHARE)
-    handicap = thresholds.RIVAL_HANDICAP + (0 if trusted else thresholds.STAND_IN_HANDICAP / len(rows))
-    standing, _ = yield from _elbo(model, scene, rows, modes, values, trusted=trusted)
-    better = []
-    for rival in rivals:
-        other = scene.model_copy(update={"output": scene.output.model_copy(update=rival.changes)})
-        newly_positive = other.models_logarithm and not scene.models_logarithm
-        start = np.maximum(values, rows.y.min()) if newly_positive else values
-        scores, fit = yield from _elbo(model, other, rows, modes, start, trusted=trusted)
-        if (comparison := Comparison(scores - handicap, standing)).favours_first:
-            better.append((comparison, rival.changes, rival.finding(fit)))
-    if not better:
-        return []
-    enough = thresholds.ABOUT_AS_GOOD * max(each[0].lead for each in better)
-    comparison, changes, brief = next(each for each in better if each[0].lead >= enough)
-    words = " and ".join(words for key, words in _WORDS.items() if changes.get(key)) or "the noise inferred"
-    text = f"The bands may mislead: {brief}. The rows are fitted clearly better with {words}."
-    remedy = Remedy("Allow for that", {f"output.{key}": value for key, value in changes.items()})
-    evidence = comparison.evidence | {"suggested": changes}
-    return [Finding(Code.WRONG_NOISE, "caution", text, evidence, remedy, brief)]
+class Lead(NamedTuple):
+    """A rival's, over the scene's own likelihood."""
+
+    changes: dict[str, Any]  # to the scene's `output`
+    brief: str  # what it says of the rows
+    evidence: dict[str, Any]
+
+    @property
+    def words(self) -> str:
+        return " and ".join(words for key, words in _WORDS.items() if self.changes.get(key))
 
 
-def _prior_modes(model: Model, rows: Rows) -> Floats:
-    """(rows, modes), each with its size under the free prior."""
-    positions = np.random.default_rng(0).standard_normal((_DRAWS, model.architecture.size))
-    draws = model.scene.output_scaling.to_scaled(model.functions(positions).values(rows.x))
-    draws = np.clip(np.nan_to_num(draws), -_FARTHEST, _FARTHEST)  # a formula's can be anything
-    shapes, sizes, _ = np.linalg.svd(draws.T / np.sqrt(_DRAWS), full_matrices=False)
-    return np.asarray((shapes * sizes)[:, :_MODES])
+class Adopted(NamedTuple):
+    model: Model  # to be sampled in the first one's place
+    note: Finding
 
 
-def _elbo(
-    model: Model, scene: Scene, rows: Rows, modes: Floats, draws: Floats, *, trusted: bool
-) -> Generator[None, None, tuple[Floats, Fit]]:
-    """Each row's part of the bound for `scene`'s likelihood, with its best fit. It yields between rounds.
+def awaits_a_fit(model: Model) -> bool:
+    """Whether the noise can only be chosen once the model has been fitted, as a formula's can."""
+    if not needs_own_shapes(model) or not _open_keys(model):
+        return False
+    return not _recall(_key(model, _switching(model)))
 
-    `draws` are the posterior's at the rows, (draws, rows). The fit starts from their median, which is also a
-    part of Φ if it is `trusted`.
+
+def adopt_noise(model: Model, alone: Draws | None = None) -> Adopted | None:
+    """The model with the likelihood that its rows call for, unless that is its own.
+
+    Args:
+        model: As the user stated it.
+        alone: Its finished fit to the rows alone, where it `awaits_a_fit`.
     """
-    likelihood = likelihood_of(scene).given(scene, model.data).explicit
-    scaling = scene.output_scaling
-    centre = scaling.to_scaled(np.median(draws, axis=0))
-    design = np.column_stack([modes, np.ones(len(rows)), *([centre] if trusted else [])])
-    # From a start that is wider than the noise, the rounds would run out while it narrows.
-    spread = np.full(len(rows), min(_WIDEST_START, scaling.to_scaled(draws).std(axis=0).mean()))
+    if not (keys := _open_keys(model)):
+        return None
+    rivals = _switching(model)
+    key = _key(model, rivals)
+    [lead] = _recall(key) or _keep(key, _forward_selection(StandIn(model, alone), rivals, keys))
+    if lead is None:
+        return None
+    text = f"Fitted with {lead.words}, as {lead.brief}."
+    remedy = Remedy("Do without", {f"output.{key}": False for key in lead.changes})
+    note = Finding(Code.NOISE_ADOPTED, "note", text, lead.evidence | {"adopted": lead.changes}, remedy)
+    return Adopted(model.succeeded_by(_changed(model.scene, lead.changes)), note)
 
-    def fit_at(own: Floats) -> Fit:
-        return Fit(scene, model.data, None, own[None])
 
-    def at_nodes(own: Floats) -> Floats:
-        values = scaling.to_user(np.clip(centre + spread * _NODES[:, None], -50, 50))
-        return likelihood.log_density(values, rows, fit_at(own))
+def wrong_noise(posterior: Draws, stated: Scene) -> Generator[None, None, list[Finding]]:
+    """A finding with the simplest likelihood that fits clearly better, among those that were not open.
 
-    def cost(own: Floats) -> float:
-        return float(own @ own / 2 - (_NODE_WEIGHTS @ at_nodes(own)).sum())
+    It yields between steps.
 
-    own = np.zeros(likelihood.own_count(len(scene.features)))
-    bound = -np.inf
-    sites = None
-    for _ in range(_ROUNDS):
-        yield
-        if len(own):
-            options: Any = {"ftol": 1e-4, "maxiter": 6}
-            own = scipy.optimize.minimize(cost, own, bounds=[(-12, 12)] * len(own), options=options).x
-        for _ in range(_UPDATES):
-            fresh = _sites(at_nodes(own), centre, spread)
-            sites = fresh if sites is None else (sites + fresh) / 2
-            centre, spread, divergence = _gaussian(design, *sites)
-        before = bound
-        bound = -cost(own) - divergence
-        if abs(bound - before) < _SETTLED:
+    Args:
+        posterior: Finished, under the likelihood that was adopted.
+        stated: The scene as the user stated it.
+    """
+    model = posterior.model
+    settled = _open_keys(model)
+    if not (rivals := [each for each in _rivals(model) if not settled.issuperset(each.changes)]):
+        return []
+    # A formula's stand-in has the posterior's shape, and so that of the beliefs.
+    key = None if needs_own_shapes(model) else _key(model, rivals)
+    [lead] = _recall(key) or _keep(key, (yield from _simplest_better(StandIn(model, posterior), rivals)))
+    if lead is None:
+        return []
+    changes = {key: value for key, value in lead.changes.items() if value != getattr(stated.output, key)}
+    words = lead.words or "the noise inferred"
+    text = f"The bands may mislead: {lead.brief}. The rows are fitted clearly better with {words}."
+    remedy = Remedy("Allow for that", {f"output.{key}": value for key, value in changes.items()})
+    evidence = lead.evidence | {"suggested": changes}
+    return [Finding(Code.WRONG_NOISE, "caution", text, evidence, remedy, lead.brief)]
+
+
+def _rivals(model: Model) -> list[Rival]:
+    if len(model.data) < thresholds.RIVAL_ROWS or len(model.scene.features) > limits.SMOOTH_FEATURES:
+        return []
+    return model.likelihood.rivals(model.scene, model.data)
+
+
+def _switching(model: Model) -> list[Rival]:
+    """The rivals that only switch keys on."""
+    return [rival for rival in _rivals(model) if all(value is True for value in rival.changes.values())]
+
+
+def _open_keys(model: Model) -> set[str]:
+    """Those of `output` that the rows may switch on."""
+    output = model.scene.output
+    keys = {key for rival in _switching(model) for key in rival.changes if getattr(output, key) is None}
+    # Under heavy tails a stated level would no longer be the standard deviation that was meant.
+    return keys if keys and output.noise is None and not _has_atoms(model) else set()
+
+
+def _has_atoms(model: Model) -> bool:
+    """Whether many measurements are equal. A density gains without bound by shrinking onto those."""
+    rows = model.data.sample(_TIED_ROWS)
+    counts = np.unique(rows.y[rows.is_exact], return_counts=True)[1]
+    tied = counts @ (counts - 1) / (len(rows) * (len(rows) - 1))
+    return model.scene.link == "identity" and bool(tied > thresholds.TIED_PAIRS)
+
+
+def _forward_selection(stand_in: StandIn, rivals: list[Rival], open_keys: set[str]) -> Lead | None:
+    """The best rival with one key, and then one with two, each on a strong Bayes factor over the last.
+
+    Keys that are not open compete too, so that no other is adopted as a poor substitute for one of them.
+    """
+    standing = best = stand_in.evidence(stand_in.scene)
+    if stand_in.is_exact(standing):
+        return None
+    # Counts have no noise to infer, so a curve can hide their scatter by running through them.
+    is_hidden = stand_in.scene.link != "identity" and standing.leverage > thresholds.SATURATED
+    tried: list[tuple[Rival, Evidence]] = []
+    wanted: set[str] = set()
+    for size in sorted({len(rival.changes) for rival in rivals}):
+        alike = [rival for rival in rivals if len(rival.changes) == size]
+        tried += [(rival, stand_in.evidence(_changed(stand_in.scene, rival.changes))) for rival in alike]
+        rival, found = max(tried[-len(alike) :], key=lambda each: each[1].scores.sum())
+        gain = np.sum(found.scores - best.scores - thresholds.LEAD_PER_ROW)
+        if gain >= (0 if is_hidden else thresholds.LEAD):
+            best, wanted = found, open_keys & set(rival.changes)
+        elif gain < 0:
             break
-    # The rows' own gradients give the curvature in the own parameters, as Fisher's information.
-    scores = np.array(
-        [_NODE_WEIGHTS @ at_nodes(own + step) for step in _STEP * np.eye(len(own) + 1, len(own))]
-    )
-    slopes = (scores[:-1] - scores[-1]) / _STEP
-    narrowing = np.linalg.slogdet(np.eye(len(own)) + slopes @ slopes.T)[1] / 2
-    return scores[-1] - (own @ own / 2 + divergence + narrowing) / len(rows), fit_at(own)
+    for rival, found in tried:
+        if set(rival.changes) == wanted:
+            evidence = Comparison(found.scores, standing.scores).evidence
+            return Lead(rival.changes, rival.finding(found.fit), evidence)
+    return None
 
 
-def _sites(log_density: Floats, centre: Floats, spread: Floats) -> Floats:
-    """Each row as a Gaussian factor: its precision, and that times its mean. By Stein's identities."""
-    slope = (_NODE_WEIGHTS * _NODES) @ log_density / spread
-    precision = np.maximum((_NODE_WEIGHTS * (1 - _NODES**2)) @ log_density / spread**2, 0)
-    return np.array([precision, slope + precision * centre])
+def _simplest_better(stand_in: StandIn, rivals: list[Rival]) -> Generator[None, None, Lead | None]:
+    """The first of those that are clearly better, and about as good as the best."""
+    standing = stand_in.evidence(stand_in.scene)
+    better = []
+    for rival in () if stand_in.is_exact(standing) else rivals:
+        yield
+        found = stand_in.evidence(_changed(stand_in.scene, rival.changes))
+        comparison = Comparison(found.scores - thresholds.RIVAL_HANDICAP, standing.scores)
+        if comparison.favours_first:
+            better.append(Lead(rival.changes, rival.finding(found.fit), comparison.evidence))
+    enough = thresholds.ABOUT_AS_GOOD * max((each.evidence["difference"] for each in better), default=0)
+    return next((each for each in better if each.evidence["difference"] >= enough), None)
 
 
-def _gaussian(design: Floats, precision: Floats, pull: Floats) -> tuple[Floats, Floats, float]:
-    """The mean and deviation of f at the rows, and β's Kullback–Leibler divergence from its prior."""
-    stiffness, axes = np.linalg.eigh(design.T @ (design * precision[:, None]))
-    variance = 1 / (1 + np.maximum(stiffness, 0))
-    turned = design @ axes
-    mean = variance * (pull @ turned)
-    divergence = float(np.sum(mean**2 + variance - 1 - np.log(variance)) / 2)
-    return turned @ mean, np.sqrt(turned**2 @ variance), divergence
+def _changed(scene: Scene, changes: Mapping[str, Any]) -> Scene:
+    return scene.model_copy(update={"output": scene.output.model_copy(update=changes)})
+
+
+def _key(model: Model, rivals: list[Rival]) -> tuple[bytes, str] | None:
+    """None for the user's code, which may change."""
+    rows = rows_key(model)
+    return None if rows is None else (rows, repr([rival.changes for rival in rivals]))
+
+
+def _recall(key: tuple[bytes, str] | None) -> list[Lead | None]:
+    """The outcome, or nothing if it is not known."""
+    with _lock:
+        return [_winners[key]] if key is not None and key in _winners else []
+
+
+def _keep(key: tuple[bytes, str] | None, lead: Lead | None) -> list[Lead | None]:
+    """Remembers it, and gives it as `_recall` does."""
+    if key is not None:
+        with _lock:
+            _winners[key] = lead
+    return [lead]

@@ -1,6 +1,7 @@
 """A shape that a fit has missed shows as neighbouring or repeated rows with like residuals."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,11 +10,11 @@ import scipy
 
 from .. import thresholds
 from ..arrays import Floats
-from ..editing.edits import apply_remedy
-from ..errors import InputError, listed, quote
+from ..errors import listed, quote
 from ..findings import Code, Finding, Remedy
 from ..fitting.draws import Draws
 from ..fitting.model import Model
+from ..fitting.residuals import fit_of
 from ..scene import Rows
 from ..wording import rounded
 
@@ -31,22 +32,27 @@ class Pattern(NamedTuple):
 
 
 def fitted_means(draws: Draws, rows: Rows) -> Floats:
-    """The mean prediction for each row, as a value, a chance or a rate."""
-    values = draws.functions.subset(_DRAWS).values(rows.x)
+    """The mean prediction for each row, as a value, a chance or a rate, and of its own subject."""
+    values = draws.functions.subset(_DRAWS).at_rows(rows)
     return np.asarray(draws.model.likelihood.expected(values).mean(axis=0))
 
 
 def missed_patterns(draws: Draws) -> list[Pattern]:
     """Correlated residuals among neighbouring rows or, failing that, repeated ones. The largest is first."""
     rows = draws.model.data.sample(_ROWS)
+    if not np.ptp(rows.observed):  # a rate never reaches 0, but equal outputs have no pattern to miss
+        return []
     expected = fitted_means(draws, rows)
+    if rows.side is not None:
+        fit = fit_of(draws.model, draws.functions.subset(1))
+        rows = replace(rows, y=draws.model.likelihood.imputed(expected, rows, fit))
     return _among_neighbours(rows, rows.observed - expected) or _among_repeats(draws.model, rows, expected)
 
 
 def missed_shape(posterior: Draws) -> Iterator[Finding]:
     for pattern in missed_patterns(posterior)[:1]:
         names = [posterior.model.scene.names[index] for index in pattern.inputs]
-        advice, remedy = more_flexible(posterior.model, pattern.inputs)
+        advice, remedy = more_flexible(posterior.model)
         text = (
             f"The fit misses a pattern along {listed(map(quote, names))}: neighbouring rows share errors of "
             f"about {rounded(pattern.size, 2)}. Do not rely on its shape there. Try {advice}."
@@ -54,31 +60,10 @@ def missed_shape(posterior: Draws) -> Iterator[Finding]:
         yield Finding(Code.MISSED_PATTERN, "caution", text, {"inputs": names, "size": pattern.size}, remedy)
 
 
-def more_flexible(model: Model, inputs: Collection[int]) -> tuple[str, Remedy | None]:
-    """What would let the model follow the rows along the inputs with these indices, in words and as an edit.
-
-    A stationary prior cannot bend sharply at one end alone, so an input that crowds there comes first.
-    """
-    scene = model.scene
-    for index in inputs if model.kind.prior_follows_axes else ():
-        axis = scene.inputs[index]
-        if axis.range is None or axis.scale == "log":
-            continue
-        distinct = np.unique(model.data.compact[:, index])
-        if distinct[0] >= 0 and np.median(distinct) < thresholds.CROWDED * distinct[-1]:
-            logged = scene.model_copy(update={"inputs": (axis.model_copy(update={"scale": "log"}),)})
-            changes = {f"{scene.model.key}.{k}": v for k, v in model.kind.on_axes(scene, logged).items()}
-            changes[f"inputs.{index}.scale"] = "log"
-            changes[f"inputs.{index}.range"] = [max(axis.range[0], 0) or float(distinct[0]), axis.range[1]]
-            remedy = Remedy(f"Put {axis.name} on a log axis", changes)
-            advice = f"a log axis for {quote(axis.name)}, whose values crowd near 0, or a formula"
-            try:
-                apply_remedy(scene, remedy)
-            except InputError:  # as where a belief is drawn below 0
-                return advice, None
-            return advice, remedy
-    # MAP infers no hyperparameter, so setting one free would change nothing.
-    return model.kind.more_flexible, None if model.method == "map" else model.kind.loosening
+def more_flexible(model: Model) -> tuple[str, Remedy | None]:
+    """What would let the model follow the rows, in words and as an edit."""
+    # A best fit infers no hyperparameter, so setting one free would change nothing.
+    return model.kind.more_flexible, None if model.method in ("map", "laplace") else model.kind.loosening
 
 
 def lack_of_fit(places: Floats, residuals: Floats) -> float:
@@ -109,7 +94,7 @@ def lack_of_fit(places: Floats, residuals: Floats) -> float:
 def _among_repeats(model: Model, rows: Rows, expected: Floats) -> list[Pattern]:
     """The test needs the same noise everywhere."""
     scene = model.scene
-    if scene.link != "identity" or scene.output.noise_varies:
+    if scene.link != "identity" or scene.output.noise_varies or rows.error is not None:
         return []
     observed = scene.output_scaling.log_transformed(rows.y)
     residuals = observed - scene.output_scaling.log_transformed(expected)
@@ -132,21 +117,21 @@ def _among_neighbours(rows: Rows, residuals: Floats) -> list[Pattern]:
         thresholds.PATTERN_OF_OUTPUT**2 * np.var(rows.observed),
     )
     # Ranks give every input the same reach, and the jitter parts rows with equal values.
-    ranks = scipy.stats.rankdata(rows.compact, "min", axis=0)
+    ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in rows.compact.T])
     places = ranks + np.random.default_rng(0).random(ranks.shape)
     pairs = list(combinations(range(count), 2)) if count <= _MOST_PAIRED else []
     whole = [tuple(range(count))] if 2 < count <= _MOST_PAIRED else []
     for group in ([(index,) for index in range(count)], pairs, whole):
-        shared = {inputs: _shared_variance(places[:, inputs], residuals) for inputs in group}
+        shared = {inputs: shared_variance(places[:, inputs], residuals) for inputs in group}
         if found := [Pattern(inputs, value**0.5) for inputs, value in shared.items() if value > least]:
             return sorted(found, key=lambda pattern: -pattern.size)
     return []
 
 
-def _shared_variance(places: Floats, residuals: Floats) -> float:
-    """The covariance of a residual with its neighbours', or 0 where chance could give as much."""
+def shared_variance(places: Floats, residuals: Floats, errors: float = thresholds.PATTERN_ERRORS) -> float:
+    """The covariance of a residual with its neighbours', or 0 within so many standard errors of it."""
     neighbours = np.asarray(scipy.spatial.KDTree(places).query(places, _NEIGHBOURS + 1)[1])[:, 1:]
     products = residuals * residuals[neighbours].mean(axis=1)
     # Most pairs are counted from both sides.
     error = products.std() * np.sqrt(2 / len(products))
-    return float(products.mean()) if products.mean() > thresholds.PATTERN_ERRORS * error else 0.0
+    return float(products.mean()) if products.mean() > errors * error else 0.0

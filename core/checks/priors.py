@@ -75,15 +75,20 @@ def _unmet_odds(prior: Draws) -> Iterator[Finding]:
 def _gone_flat(prior: Draws) -> Iterator[Finding]:
     """A direction on several inputs that the model cannot follow is met by having no gradient at all."""
     model = prior.model
-    if model.architecture.inputs == 1 or prior.method != "hmc":
+    if model.architecture.inputs == 1 or prior.method not in ("hmc", "exact") or not model.has_beliefs:
+        return
+    # A prior that was tailored to rows is mostly lines, and any curved guide takes those away.
+    if model.family.approximation is not None:
         return
     free = model.functions(model.free_positions(np.random.default_rng(0), 64))
     for index, field in enumerate(model.fields):
         if not (field.belief.strength and field.belief.enabled and field.belief.guided):
             continue
-        points = model.space.scaling.to_user(field.demand(64).points)
+        scaled = field.demand(64).points
+        points = model.space.scaling.to_user(scaled)
+        rates = model.space.scaling.half_width / model.units.warp.slope(scaled)
         imposed, unimposed = (
-            np.median(np.mean((each.gradient(points) * model.space.scaling.half_width) ** 2, axis=(1, 2)))
+            np.median(np.mean((each.gradient(points) * rates) ** 2, axis=(1, 2)))
             for each in (prior.functions.subset(64), free)
         )
         if imposed < thresholds.FLAT * unimposed:

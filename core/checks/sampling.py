@@ -12,6 +12,7 @@ from ..fitting.pooled_draws import PooledDraws
 from ..inference.descent import LEARNING_RATE, STEPS_AT_ONCE
 from ..inference.diagnostics import Diagnostics
 from ..inference.sampler import usual_budget
+from ..likelihoods.measurement import usual_noise
 from ..scene import Scene
 from ..wording import rounded
 from .comparison import posterior_sd
@@ -109,13 +110,13 @@ def _suggestions_for_chains(draws: Draws, found: Diagnostics) -> list[Suggestion
         more = min(2 * inference.draws, limits.DRAWS)
         return [("more draws", Remedy("Double the draws", {"inference.draws": more}))]
     suggestions: list[Suggestion] = []
-    if draws.has_data and scene.output.noise:
+    if draws.has_data and (noise := usual_noise(scene, model.data)):
         rows = model.data.sample(_ROWS)
         log_transformed = scene.output_scaling.log_transformed
         miss = float(
             np.sqrt(np.mean((log_transformed(fitted_means(draws, rows)) - log_transformed(rows.y)) ** 2))
         )
-        if miss > thresholds.FAR_BEYOND * scene.output.noise:
+        if miss > thresholds.FAR_BEYOND * noise:
             words = f"a larger noise level, as the fit misses the rows by {rounded(miss, 2)}"
             suggestions.append((words, Remedy("Infer the noise", {"output.noise": None})))
     harsh = [

@@ -22,8 +22,9 @@ from ..beliefs.kinds import firm_strength
 from ..beliefs.words import describe
 from ..findings import Code, Finding, switch_off
 from ..fitting.draws import Draws
+from ..fitting.linear.of_a_model import is_linear
 from ..fitting.model import Model
-from ..fitting.uncertainty import without_beliefs
+from ..fitting.posteriors import with_uncertainty
 from ..fitting.workers import firm_posterior
 from ..linear import standard_scaling
 from ..scene import Belief
@@ -41,7 +42,9 @@ SENTENCES: dict[VerdictName, str] = {
 }
 _DRAWS = 256
 _ROWS = 2_000
-_REFIT_STEPS = 6_000
+# A refit is only scored on the rows, and need not settle.
+_BEST_FIT = Inference(method="map", max_iterations=6_000)
+_SHORT_CHAINS = Inference(method="hmc", draws=400, max_iterations=50)
 
 
 class Verdict(NamedTuple):
@@ -108,20 +111,21 @@ def _lost(
     beliefs = model.scene.beliefs
     suspects = [index for index, belief in enumerate(beliefs) if belief.imposed and _fails(alone, index)]
     lost: dict[int, Comparison | None] = {}
-    baseline = alone if alone.method == "map" else None
+    inference = _SHORT_CHAINS if (is_linear(model) or model.pooling) and alone.method == "hmc" else _BEST_FIT
+    baseline = alone if alone.method == inference.method else None
     for index in suspects:
         if odds := beliefs[index].probability:
             # One best fit cannot count odds, so there the first condition is tested on draws.
             if posterior.holding[index] < thresholds.ODDS_LEFT * odds and (
-                alone.method != "map" or _fails((yield from without_beliefs(alone)), index)
+                alone.method != "map" or _fails((yield from with_uncertainty(alone)), index)
             ):
                 lost[index] = None
             continue
         own = cost
         # The posterior does not show what this belief costs if it disobeys it, or has other suspects.
         if _disobeys(posterior, alone, index) or (cost.favours_first and len(suspects) > 1):
-            baseline = baseline or (yield from _best_fit(model))
-            own = yield from compare_fits(baseline, (yield from _best_fit(model, beliefs[index])))
+            baseline = baseline or (yield from _refit(model, inference))
+            own = yield from compare_fits(baseline, (yield from _refit(model, inference, beliefs[index])))
         if own.favours_first:
             lost[index] = own
     return lost
@@ -138,13 +142,12 @@ def _disobeys(posterior: Draws, alone: Draws, index: int) -> bool:
     return left > thresholds.BREACH_LEFT * before
 
 
-def _best_fit(model: Model, *beliefs: Belief) -> Generator[None, None, Draws]:
-    """By MAP, with only these beliefs, made firm."""
+def _refit(model: Model, inference: Inference, *beliefs: Belief) -> Generator[None, None, Draws]:
+    """With only these beliefs, made firm."""
     features = len(model.scene.features)
     firm = [b.model_copy(update={"firm": True, "strength": firm_strength(b, features)}) for b in beliefs]
-    inference = Inference(method="map", max_iterations=_REFIT_STEPS)
-    fitting = firm_posterior(model.varied(beliefs=tuple(firm), inference=inference), "map")
-    return (yield from fitting.steps())
+    varied = model.varied(beliefs=tuple(firm), inference=inference)
+    return (yield from firm_posterior(varied, varied.method).steps())
 
 
 def _within_the_misfit(posterior: Draws, alone: Draws, missed: list[Pattern]) -> list[Pattern]:
@@ -172,7 +175,7 @@ def _contradicted(posterior: Draws, alone: Draws, index: int, cost: Comparison |
 
 
 def _too_stiff(model: Model, cost: Comparison) -> Finding:
-    advice, remedy = more_flexible(model, range(len(model.scene.inputs)))
+    advice, remedy = more_flexible(model)
     text = (
         f"The beliefs hold the curve away from the rows, by {cost.text}. They may be right, and "
         f"{model.kind.noun} too stiff to obey them. Try {advice}."

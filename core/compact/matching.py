@@ -102,7 +102,7 @@ class Targets:
         places = model.probes
         if model.scene.sketchable:
             inputs = len(model.scene.inputs)
-            places = model.space.scaling.to_user(regular_grid(9 if inputs == 1 else 4, inputs))
+            places = model.units.warped_ranges.to_user(regular_grid(9 if inputs == 1 else 4, inputs))
         band = np.quantile(prior.functions.subset(_DRAWS).values(places), _LEVELS, axis=0)
         quantiles = np.quantile(prior.parameters, _LEVELS, axis=0) if model.family.priors else band[:, :0]
         return cls(model, list(imposed), np.where(firm, _FIRM_SHARE, shares), firm, places, band, quantiles)
@@ -114,7 +114,7 @@ class Targets:
         return np.reshape(columns, (len(columns), len(curves))).T.astype(float)
 
     def parameters(self, latents: Floats) -> Floats:
-        """The named parameters (draws, parameters) among latents: all of a formula's, none of a spline's."""
+        """The named parameters (draws, parameters) among latents: all of a formula's, none of a basis's."""
         return latents[:, : self.quantiles.shape[1]]
 
     def misses(self, achieved: Floats) -> Floats:

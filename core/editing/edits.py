@@ -30,14 +30,18 @@ Edited = TypeVar("Edited", bound=AnyScene)
 
 
 def change(scene: Edited, **parts: Any) -> Edited:
-    """Replaces top-level keys. A model takes the place of the one that there was.
+    """Replaces top-level keys. A model takes the place of the last, and of periods that it cannot honour.
 
     Args:
         scene: Resolved.
         **parts: The new values, as a scene file writes them. None restores a default.
     """
-    if any(parts.get(key) is not None for key in KINDS):
+    if kinds := [kind for key, kind in KINDS.items() if parts.get(key) is not None]:
         parts = dict.fromkeys(KINDS) | parts
+        if isinstance(scene, Scene) and scene.model.repeats and not kinds[0].repeats:
+            scene = cast(Edited, _with_periods(scene, {}))
+        if isinstance(scene, Scene) and kinds[0].key != scene.model.key:
+            scene = cast(Edited, scene.varying_only(()))
     if isinstance(scene, SimulatorScene) and "simulator" not in parts:  # its code, if any, is trusted already
         return cast(Edited, resolve_simulator(validate(SimulatorScene, dict(scene) | parts)))
     if isinstance(scene, Scene) and _has_code(scene):
@@ -48,6 +52,22 @@ def change(scene: Edited, **parts: Any) -> Edited:
     if isinstance(scene, Scene) and isinstance(changed, Scene) and changed.data == scene.data:
         changed = changed.model_copy(update={"data": scene.data})
     return cast(Edited, changed)
+
+
+def with_model_of(scene: Scene, earlier: Scene) -> Scene:
+    """The scene with the model and the periods that it had `earlier`. They follow renamed inputs."""
+    model = model_kind(earlier)
+    periods = {axis.name: axis.period for axis in earlier.inputs}
+    if len(earlier.inputs) == len(scene.inputs) and set(earlier.names) != set(scene.names):
+        model = model.model_copy(update=model.on_axes(earlier, scene))
+        periods = dict(zip(scene.names, periods.values(), strict=True))
+    model = model if scene.data else model.without_rows()
+    return resolve(_with_periods(scene.varying_only(()), periods).model_copy(update={"model": model}))
+
+
+def _with_periods(scene: Scene, periods: Mapping[str, float | None]) -> Scene:
+    inputs = tuple(axis.model_copy(update={"period": periods.get(axis.name)}) for axis in scene.inputs)
+    return scene.model_copy(update={"inputs": inputs})
 
 
 def _has_code(scene: Scene) -> bool:
@@ -179,6 +199,8 @@ def apply_remedy(scene: Edited, remedy: Remedy) -> Edited:
         return change(scene, **parts)
     # A remedy comes from a check, so the scene's code and its file are as trusted as they were.
     replaced = dict.fromkeys(KINDS) if keys & KINDS.keys() else {}
+    if keys & (KINDS.keys() - {scene.model.key}):
+        stated = scene.varying_only(()).parts
     return cast(Edited, resolve(validate(Scene, stated | replaced | parts)))
 
 

@@ -149,4 +149,4 @@ def with_prior(scene: Scene, name: str, prior: Mapping[str, Any]) -> Scene:
 def _with_model(scene: Scene, text: str, parameters: list[dict[str, Any]], gives: str | None) -> Scene:
     smoothing = present.smoothing if (present := formula_of(scene)) else None
     model = {"formula": text, "parameters": parameters, "gives": gives, "smoothing": smoothing}
-    return change(scene, model=model)
+    return change(scene.varying_only([each["name"] for each in parameters]), model=model)

@@ -31,13 +31,13 @@ def table_rows(scene: Scene, named_as: Scene | None = None) -> list[Row]:
     # Dates become years, so that a point drawn beside them is of the same kind.
     columns = {new: numbers_of(table, old) for old, new in zip(scene.names, named_as.names, strict=True)}
     if (classes := named_as.output.classes) is None:
-        columns[named_as.output_name] = numbers_of(table, scene.output_name)
+        columns[named_as.output_name] = outputs_of(table, scene.output_name)
     else:
         places = table.indices(scene.output_name, data.classes or ())
         columns[named_as.output_name] = [None if np.isnan(each) else classes[int(each)] for each in places]
-    if (size_column := scene.output.size_column) is not None:
-        used.append(size_column)
-        columns.setdefault(size_column, numbers_of(table, size_column))
+    for name in filter(None, [scene.output.size_column, scene.output.error_column]):
+        used.append(name)
+        columns.setdefault(name, numbers_of(table, name))
     for name in [name for name in table.columns if name not in set(map(table.find, used))]:
         clashes = any(name.casefold() == taken.casefold() for taken in columns)
         columns[f"{name} (data)" if clashes else name] = table.cells(name)
@@ -47,6 +47,11 @@ def table_rows(scene: Scene, named_as: Scene | None = None) -> list[Row]:
 def numbers_of(table: Table, name: str) -> list[float | None]:
     """A column as JSON values, with None where it is missing."""
     return [None if np.isnan(value) else value for value in table.numbers(name).tolist()]
+
+
+def outputs_of(table: Table, name: str) -> list[Any]:
+    """As `numbers_of`, with bounds such as "<0.5" as text."""
+    return numbers_of(table, name) if table.column(name).sides is None else table.cells(name)
 
 
 def edit_rows(scene: Scene, changed: Mapping[int, Row | None], added: Sequence[Row] = ()) -> Scene:
@@ -79,7 +84,7 @@ def rows_as_data(rows: Sequence[Row], scene: Scene) -> dict[str, Any] | None:
 
 
 def set_axes(scene: Scene, inputs: Sequence[Mapping[str, Any]], output: Mapping[str, Any]) -> Scene:
-    """Gives the axes new names, units, ranges, scales or class labels.
+    """Gives the axes new names, units, ranges, scales, periods or class labels.
 
     Args:
         scene: One that can be sketched.
@@ -96,6 +101,10 @@ def set_axes(scene: Scene, inputs: Sequence[Mapping[str, Any]], output: Mapping[
     renamed = {old: new for old, new in pairs if old != new}
     parts = {key: value for key, value in bare.to_dict().items() if key in ("inputs", "output")}
     parts["beliefs"] = [_renamed_belief(belief, renamed) for belief in before["beliefs"]]
+    for each in before.get("subjects", ()):
+        each |= {"within": renamed.get(each["within"], each["within"])} if "within" in each else {}
+        each |= {"vary": [renamed.get(name, name) for name in each["vary"]]} if "vary" in each else {}
+        parts["subjects"] = before["subjects"]
     if changed := model_kind(scene).on_axes(scene, bare):
         parts[scene.model.key] = before[scene.model.key] | changed
     if scene.data is not None and (renamed or scene.output.classes != bare.output.classes):

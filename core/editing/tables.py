@@ -10,6 +10,7 @@ import numpy as np
 from .. import limits
 from ..arrays import Floats
 from ..beliefs.kinds import kind_of
+from ..beliefs.kinds.direction import along_axis
 from ..errors import InputError, listed, quote
 from ..likelihoods import likelihood_of
 from ..loading.files import load_untrusted
@@ -18,12 +19,16 @@ from ..models.kind import model_kind
 from ..scene.beliefs import Belief, Shape, region_parts
 from ..scene.data import Data
 from ..scene.dataset import rows_where, sizes_of
+from ..scene.model_keys import ModelKeys, model_kinds
 from ..scene.passing_on import columns_of_belief
 from ..scene.schema import NetworkInput, Output, Scene, indicator_name
+from ..scene.subjects import as_stated
 from ..tables import Table
+from ..tables.bounds import BELOW
 from ..wording import rounded
-from .edits import describes_an_example, for_other_inputs
-from .rows import numbers_of, rows_as_data
+from .column_values import is_log_spaced
+from .edits import change, describes_an_example, for_other_inputs
+from .rows import numbers_of, outputs_of, rows_as_data
 
 # With no belief to tie them, axes that the rows would fill less of than this are fitted to the rows.
 _LEAST_FILLED = 0.05
@@ -39,6 +44,13 @@ class Columns:
     output_type: str = "regression"
     categories: Sequence[str] = ()
     size_column: str | None = None  # the trials of a proportion, or the exposure of a count
+    error_column: str | None = None
+    ending: tuple[str, str] | None = None  # the key of `output` for censored rows, and its column
+    subjects: Sequence[str] | None = None  # None leaves them to the rows
+
+    @property
+    def beside_the_output(self) -> list[str]:
+        return list(filter(None, [self.size_column, self.error_column, self.ending and self.ending[1]]))
 
     @property
     def new_output(self) -> dict[str, Any]:
@@ -57,22 +69,27 @@ class Replacement:
         return cast(Scene, load_untrusted(self.document))
 
 
-def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
+def for_sketch(scene: Scene, table: Table, chosen: Columns, *, keeps_model: bool = False) -> Replacement:
     """Proposes a scene with the chosen columns alone, as plain rows.
 
     Args:
         scene: The present one.
         table: The new rows.
         chosen: One or two inputs, both numeric.
+        keeps_model: Whether the model is to stay as it is, though nothing shows that anyone chose it.
     """
     _check(chosen)
+    scene, switched = (scene, []) if keeps_model else _switched_for_rows(scene, table)
     inputs = [_same_input(scene, table, name) or {"name": name} for name in chosen.inputs]
+    inputs = [_on_its_scale(axis, scene, table) for axis in inputs]
     output = _same_output(scene, table, chosen)
     document, consequences = _carried_over(scene, table, inputs, output, chosen)
     output = document["output"]
     numeric = [*inputs, output] if output["type"] == "regression" else inputs
-    columns: dict[str, list[Any]] = {axis["name"]: numbers_of(table, axis["name"]) for axis in numeric}
-    columns.setdefault(output["name"], table.cells(output["name"]))
+    columns: dict[str, list[Any]] = {axis["name"]: numbers_of(table, axis["name"]) for axis in inputs}
+    columns[output["name"]] = (outputs_of if output["type"] == "regression" else Table.cells)(
+        table, output["name"]
+    )
     if output["type"] in _SIZE_KEYS:
         # Checked here, while a message can still name the file's line.
         columns[output["name"]] = numbers_of(table, output["name"])
@@ -80,7 +97,8 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
     if (size_column := output.get("trials") or output.get("exposure")) is not None:
         columns.setdefault(size_column, numbers_of(table, size_column))
     beliefs = [Belief(**belief) for belief in document["beliefs"]]
-    for name in {name for belief in beliefs for name in columns_of_belief(belief, table, columns)}:
+    named = [name for belief in beliefs for name in columns_of_belief(belief, table, columns)]
+    for name in [*named, *chosen.beside_the_output, *(chosen.subjects or ())]:
         if name not in map(table.find, columns):
             columns[name] = table.cells(name)
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
@@ -90,11 +108,14 @@ def for_sketch(scene: Scene, table: Table, chosen: Columns) -> Replacement:
             axis["range"] = _padded_range(table, axis, 0.2) if axis is output else _input_range(table, axis)
         if axis is not output:
             axis["type"] = "date" if table.column(axis["name"]).kind == "date" else None
-    consequences += _meet_rows(document, scene, table)
-    return Replacement(document | {"data": rows_as_data(rows, scene), "evaluation": None}, consequences)
+    if not keeps_model:
+        consequences += _meet_rows(document, scene, table)
+    return Replacement(
+        document | {"data": rows_as_data(rows, scene), "evaluation": None}, consequences + switched
+    )
 
 
-def for_pad(scene: Scene, data: Data, chosen: Columns) -> Replacement:
+def for_pad(scene: Scene, data: Data, chosen: Columns, *, keeps_model: bool = False) -> Replacement:
     """Proposes a scene for any choice of columns, by `for_sketch` or `for_table`. Other columns stay."""
     table = data.table
     numeric = [n for n in chosen.inputs if table.column(n).kind != "category" and n not in chosen.categories]
@@ -106,18 +127,17 @@ def for_pad(scene: Scene, data: Data, chosen: Columns) -> Replacement:
         and table.size <= limits.SKETCH_ROWS
         and scene.evaluation is None
     ):
-        replacement = for_sketch(scene, table, chosen)
-        if len(table.columns) == len({*chosen.inputs, chosen.output, *filter(None, [chosen.size_column])}):
-            return replacement
+        replacement = for_sketch(scene, table, chosen, keeps_model=keeps_model)
         return replace(replacement, document=replacement.document | {"data": _in_place_of(scene, data)})
-    return for_table(scene, data, chosen)
+    return for_table(scene, data, chosen, keeps_model=keeps_model)
 
 
-def for_table(scene: Scene, data: Data, chosen: Columns) -> Replacement:
+def for_table(scene: Scene, data: Data, chosen: Columns, *, keeps_model: bool = False) -> Replacement:
     """Proposes a scene with the chosen inputs and output. The whole table stays, and any evaluation."""
     _check(chosen)
     table = data.table
     same_table = data == scene.data
+    scene, switched = (scene, []) if keeps_model or same_table else _switched_for_rows(scene, table)
     inputs = []
     for name in chosen.inputs:
         labelled = name in chosen.categories or table.column(name).kind == "category"
@@ -128,7 +148,7 @@ def for_table(scene: Scene, data: Data, chosen: Columns) -> Replacement:
             axis = _with_labels(axis, table, tied=bool(scene.beliefs or scene.parameters))
         elif not same_table:
             axis = _without_taken_range(axis, scene) | {"type": None}
-        inputs.append(axis)
+        inputs.append(axis if labelled else _on_its_scale(axis, scene, table))
     output = _same_output(scene, table, chosen)
     if output is not None and not same_table and not scene.predicts_chance:
         output = _without_taken_range(output, scene)
@@ -136,11 +156,24 @@ def for_table(scene: Scene, data: Data, chosen: Columns) -> Replacement:
     if not same_table:
         consequences += _fit_ranges(document, scene, table)
         consequences += _adapt_evaluation(document.get("evaluation") or {}, table)
+    if not same_table and not keeps_model:
         consequences += _meet_rows(document, scene, table)
     axis = document["output"]
     if axis["type"] == "regression" and not axis.get("range"):
         axis["range"] = _padded_range(table, axis, 0.1)
-    return Replacement(document | {"data": _in_place_of(scene, data)}, consequences)
+    return Replacement(document | {"data": _in_place_of(scene, data)}, consequences + switched)
+
+
+def _on_its_scale(axis: dict[str, Any], scene: Scene, table: Table) -> dict[str, Any]:
+    """On a log axis if its values are spaced so, unless the scene has settled that axis."""
+    column = table.column(axis["name"])
+    has_these_rows = scene.data is not None and scene.data.table is table
+    tied = bool(scene.beliefs or scene.parameters) or scene.hides_data or has_these_rows
+    settled = axis.get("scale") or axis.get("period") or (tied and axis["name"] in scene.numeric_names)
+    allowed = scene.model.coordinates == "scaled" or not scene.model.prior_follows_axes
+    if settled or not allowed or column.kind != "number" or not is_log_spaced(column.numbers):
+        return axis
+    return axis | {"scale": "log", "range": None}
 
 
 def _in_place_of(scene: Scene, data: Data) -> dict[str, Any]:
@@ -165,8 +198,8 @@ def _without_taken_range(axis: dict[str, Any], scene: Scene) -> dict[str, Any]:
     last = scene.data and scene.data.table
     if not axis.get("range") or not last or not last.size or _is_agreed(scene, scene.beliefs):
         return axis
-    values = last.numbers(axis["name"])
-    is_taken = axis["range"] == [np.nanmin(values), np.nanmax(values)]
+    values = _known(last, axis)
+    is_taken = axis["range"] == [values.min(), values.max()]
     return axis | {"range": None} if is_taken and axis.get("scale") != "log" else axis
 
 
@@ -179,6 +212,10 @@ def _check(chosen: Columns) -> None:
         raise InputError("Choose a column as an input.")
     if chosen.output in chosen.inputs:
         raise InputError(f"The column {quote(chosen.output)} cannot be both an input and the output.")
+    if twice := {*chosen.inputs, chosen.output}.intersection(
+        [*chosen.beside_the_output[bool(chosen.size_column) :], *(chosen.subjects or ())]
+    ):
+        raise InputError(f"The column {quote(twice.pop())} has been chosen for two things.")
     if chosen.output_type == "proportion" and chosen.size_column is None:
         raise InputError("Choose the column that has each row's number of trials.")
 
@@ -206,8 +243,10 @@ def _carried_over(
     scene: Scene, table: Table, inputs: list[dict[str, Any]], output: dict[str, Any] | None, chosen: Columns
 ) -> tuple[dict[str, Any], list[str]]:
     """The scene on new axes, without its data. `output` is None where it is another than before."""
-    document = scene.model_copy(update={"data": None}).to_dict()
     names = tuple(axis["name"] for axis in inputs)
+    keeps_parameters = [each.name for each in scene.model.declared if names == scene.names]
+    document = scene.model_copy(update={"data": None}).to_dict()
+    document["subjects"] = _subjects(scene.varying_only([*names, *keeps_parameters]), table, chosen)
     features = [feature for axis in inputs for feature in _features(axis, table)]
     numeric = tuple(axis["name"] for axis in inputs if axis.get("type") != "category")
     gains_groups = scene.sketchable and numeric == scene.names != names
@@ -220,11 +259,14 @@ def _carried_over(
     document["beliefs"] = [belief.to_dict() for belief in compress(beliefs, stays)]
     if len(features) != len(scene.features):
         document["beliefs"] = [for_other_inputs(belief) for belief in document["beliefs"]]
-    document |= {"inputs": inputs, "output": output or chosen.new_output}
+    document |= {
+        "inputs": inputs,
+        "output": _with_precision(output or chosen.new_output, table, chosen, is_new=output is None),
+    }
     lost = [f"belief {number}" for number, kept in enumerate(stays, start=1) if not kept]
     if (output is None or names != scene.names) and document.pop("questions", None):
         lost.append("the questions")
-    if output is None and scene.output.noise is not None:
+    if output is None and scene.output.noise_level is not None:
         lost.append("the noise level")
     if output is None and likelihood_of(scene).switches:
         lost.append("the kind of scatter")
@@ -243,10 +285,35 @@ def _carried_over(
     return document, consequences
 
 
+def _subjects(scene: Scene, table: Table, chosen: Columns) -> list[dict[str, Any]] | None:
+    """What the scene states of a column stays with it."""
+    stated = {table.get(each.column): each.to_dict() for each in as_stated(scene.subjects) or ()}
+    if chosen.subjects is None:
+        return None
+    return [stated.get(name, {"column": name}) for name in chosen.subjects]
+
+
+def _with_precision(output: dict[str, Any], table: Table, chosen: Columns, *, is_new: bool) -> dict[str, Any]:
+    """With the columns that say how well each row is known."""
+    kept = {key: value for key, value in output.items() if key not in ("event", "censored")}
+    if chosen.error_column or isinstance(output.get("noise"), str):
+        kept |= {"noise": chosen.error_column} | ({"noise_varies": None} if chosen.error_column else {})
+    kept |= dict([chosen.ending] if chosen.ending else [])
+    return kept | ({"scale": "log"} if is_new and _stays_positive(table, output, chosen) else {})
+
+
+def _stays_positive(table: Table, output: dict[str, Any], chosen: Columns) -> bool:
+    """As lifetimes do, and what lies under an assay's limit. On a linear axis the fit would go on below 0."""
+    sides = table.column(output["name"]).sides
+    is_cut = chosen.ending is not None or (sides is not None and np.any(sides == BELOW))
+    return bool(is_cut and output["type"] == "regression" and np.all(_known(table, output) > 0))
+
+
 def _on_named_axes(belief: Belief, scene: Scene) -> Belief:
     """So that what was drawn on a sketch still says the same beside a group."""
     named: dict[str, Any] = {}
-    if belief.is_drawn:
+    # Without its axes, a direction beside a group would hold only at the rows.
+    if belief.is_drawn or along_axis(belief, scene):
         named["axes"] = scene.names
     if "along" in kind_of(belief).takes:
         named["along"] = belief.along or scene.names[0]
@@ -261,12 +328,44 @@ def _on_named_axes(belief: Belief, scene: Scene) -> Belief:
     return belief.model_copy(update=named)
 
 
+def has_given_model(scene: Scene) -> bool:
+    """Whether its model is still a default, and so was neither picked nor tuned."""
+    model = model_kind(scene)
+    if not model.nonparametric:
+        return False
+    # With rows, a network has other defaults than without, so one that was picked beside them differs.
+    return any(model == type(model)(**keys).resolved(scene, 0) for keys in ({}, model.unnamed(None)))
+
+
+def with_model_for_rows(scene: Scene) -> Scene:
+    """The scene with the model that is the default where there are rows."""
+    model = _model_for_rows()
+    return change(scene, **{model.key: model.to_dict()})
+
+
+def _model_for_rows() -> ModelKeys:
+    default = next(kind for kind in model_kinds().values() if kind.for_rows)
+    return default(**default.unnamed(None))
+
+
+def _switched_for_rows(scene: Scene, table: Table) -> tuple[Scene, list[str]]:
+    """With the default model for rows in place of one that nobody chose, and a sentence if that is a change.
+
+    Hidden data wait for a prior to be agreed on, which is of the model that there is.
+    """
+    is_new = table.size and (scene.data is None or scene.data.table is not table)
+    if not is_new or scene.model.for_rows or scene.hides_data or not has_given_model(scene):
+        return scene, []
+    model = _model_for_rows()
+    said = f"The rows get {model.noun}, in place of {scene.model.noun}. Model changes that."
+    return scene.model_copy(update={"model": model}), [said]
+
+
 def _meet_rows(document: dict[str, Any], scene: Scene, table: Table) -> Iterator[str]:
-    """Lets the model in `document` adapt to new rows, and says how. A prior that was agreed stays."""
+    """Lets the model in `document` adapt to new rows, and says how."""
     agreed = _is_agreed(scene, (Belief(**belief) for belief in document["beliefs"]))
     if table.size and not agreed and scene.model.key in document:
-        of_an_example = describes_an_example("title", scene.title or "")
-        yield from model_kind(scene).meet_rows(document, of_an_example=of_an_example)
+        yield from model_kind(scene).meet_rows(document)
 
 
 def _features(axis: dict[str, Any], table: Table) -> list[str]:
@@ -363,7 +462,8 @@ def _fit_rates(output: dict[str, Any], table: Table) -> Iterator[str]:
 
 
 def _known(table: Table, axis: dict[str, Any]) -> Floats:
-    values = table.numbers(axis["name"])
+    column = table.column(axis["name"])
+    values = table.numbers(axis["name"]) if column.sides is None else column.numbers
     return np.asarray(values[np.isfinite(values)])
 
 

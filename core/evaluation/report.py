@@ -25,8 +25,6 @@ from ..linear import fit_linear
 from ..resources import cores
 from ..scene import Rows, Scene
 from ..scene.data import Sweep
-from ..scene.scaling import Scaling
-from ..scene.schema import NetworkInput
 from .scores import (
     DRAWS,
     SCORED_ROWS,
@@ -140,7 +138,7 @@ def report(
     effects = {}
     for index, name in enumerate(scene.names):
         yield None
-        effects[name] = _partial_dependence(scene, index, data, band, networks)
+        effects[name] = _partial_dependence(posterior.model, index, data, band, networks)
     mattering = {
         name: dict(zip(scene.names, _importances(data, predictor), strict=True))
         for name, predictor in networks.items()
@@ -154,14 +152,14 @@ def report(
 
 
 def _partial_dependence(
-    scene: Scene, index: int, rows: Rows, band: Predictor, others: dict[str, Predictor]
+    model: Model, index: int, rows: Rows, band: Predictor, others: dict[str, Predictor]
 ) -> dict[str, Any]:
     """The mean prediction over some rows, with one input set to each value in turn."""
-    axis = scene.inputs[index]
+    axis = rows.encoding.inputs[index]
     seen = rows.compact[:, index]
     if axis.categories is None:
         distinct = np.unique(seen[:20_000])
-        grid = distinct if len(distinct) <= 2 else _spaced(axis, seen.min(), seen.max())
+        grid = distinct if len(distinct) <= 2 else _spaced(model, rows.encoding.blocks[index].start, seen)
         at = grid.tolist()
     else:
         counts = np.bincount(seen.astype(int), minlength=len(axis.categories))
@@ -180,12 +178,15 @@ def _partial_dependence(
     return {"at": at, "low": low.tolist(), "high": high.tolist(), **lines}
 
 
-def _spaced(axis: NetworkInput, low: float, high: float) -> Floats:
-    """Evenly along the axis, which may be logarithmic."""
-    if axis.scale != "log":
-        return np.linspace(low, high, _GRID)
-    scaling = Scaling.of([(low, high)], [True], [axis.linear_below or 0.0])
-    return scaling.to_user(np.linspace(-1, 1, _GRID)[:, None])[:, 0]
+def _spaced(model: Model, feature: int, seen: Floats) -> Floats:
+    """Places along a feature's axis, from the least of the values `seen` to the greatest."""
+    scaling = model.units.ranges.axis(feature)
+    ends = seen.min(), seen.max()
+    low, high = scaling.to_scaled(ends)
+    count = model.family.tick_count(feature, _GRID)
+    places = scaling.to_user(model.units.warp.ticks(feature, count, low, high))
+    places[[0, -1]] = ends
+    return places
 
 
 def _importances(rows: Rows, predictor: Predictor) -> list[float]:

@@ -1,13 +1,13 @@
 """The prior as a program that needs nothing of priorpad, from the templates in assets/export.
 
-In the full prior, for NumPyro or PyMC, the beliefs are a factor. The compact prior, also for Stan, has few
-parameters and no factor, and so is sampled forwards.
+In the full prior, for NumPyro or PyMC, the beliefs are a factor. The compact prior, also for Stan, has no
+factor, and so is sampled forwards.
 """
 
 import json
+import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -22,21 +22,26 @@ from ..beliefs.kind import ODDS_SCALE, ExportedCost
 from ..beliefs.kinds import kind_of
 from ..beliefs.words import describe
 from ..compact.copula import Mixture
+from ..compact.linear import LinearPrior, linear_prior, scaled_units
 from ..compact.marginals import declared_marginal
 from ..compact.named import named_priors
-from ..compact.spline import SOFTNESS, padded, spline_prior
 from ..errors import InputError
 from ..findings import Code, Finding, finding_lines
 from ..fitting.expert_weights import stated_weights
 from ..fitting.model import Model
 from ..fitting.workers import with_stiffened
 from ..formula.tree import Language
-from ..likelihoods.counts import CountLikelihood
+from ..likelihoods.base import StanCode
+from ..models.kind import model_kind
 from ..models.parametric import LEAST_RATE, SCORES, prior_numbers
+from ..models.smooth.basis import Basis
 from ..results.result import Result
-from ..scene import AnyScene, Scene
+from ..scene import Scene
 from ..space import Units
+from ..warp import ClosedForm
+from .basis_source import basis_source
 from .formula_source import FormulaSource, formula_source, quantile_source
+from .subjects_source import python_lines, stan_lines, subject_columns
 
 LIBRARIES = {"numpyro": "NumPyro", "pymc": "PyMC"}
 
@@ -59,6 +64,8 @@ def prior_code(result: Result, library: str) -> str:
     costs = {belief.cost.name: belief.cost for own in beliefs.values() for belief in own}.values()
     if formula := formula_source(model, "python"):
         function = _parametric(model, formula)
+    elif isinstance(basis := model.family.basis, Basis):
+        function = {"basis": basis_source(basis, model.scene, "python")}
     else:
         function = {"source": model.kind.source(model.family, model.scales[: model.family.size])}
     return python_program(
@@ -90,7 +97,8 @@ def _exported_beliefs(result: Result) -> Iterator[_ExportedBelief]:
     for clause in model.clauses:
         belief = model.scene.beliefs[clause.index]
         words = ". ".join(filter(None, [describe(belief, model.scene), belief.note]))
-        cost = kind_of(belief).exported(belief, clause.rows, model.architecture.inputs)
+        kind = kind_of(belief)
+        cost = kind.exported(kind.imposed_as(belief, model.scene), clause.rows, model.architecture.inputs)
         tilt = result.tilt(clause.index)
         scale = 1.0 if clause.tilts_its_row else ODDS_SCALE
         yield _ExportedBelief(words, cost, None if tilt is None else {"tilt": tilt, "scale": scale})
@@ -103,8 +111,16 @@ class _ExpertsPrior(NamedTuple):
     arrays: dict[str, Any]
 
 
-def has_compact_form(scene: AnyScene) -> bool:
-    return isinstance(scene, Scene) and (scene.sketchable or bool(scene.parameters))
+def compact_lacks(scene: Scene) -> str | None:
+    """What a compact prior needs that the scene is not, if anything."""
+    if scene.sketchable or scene.parameters:
+        return None
+    if not model_kind(scene).has_basis:
+        return "the smooth model, a formula, or one or two numeric inputs"
+    # Among more inputs a few normal coefficients cannot be relied on to keep a belief.
+    if len(scene.inputs) > 2 and any(belief.imposed for belief in scene.beliefs):
+        return "one or two inputs where there are beliefs"
+    return None
 
 
 def compact_code(result: Result, library: str) -> str:
@@ -114,8 +130,10 @@ def compact_code(result: Result, library: str) -> str:
         result: One whose prior is finished.
         library: "numpyro" or "pymc".
     """
-    body = "compact_formula" if result.scene.parameters else "compact_spline"
-    return python_program(result, library, body, _units(result), compact=True, **_values(result, "python"))
+    body = "compact_formula" if result.scene.parameters else "compact_linear"
+    return python_program(
+        result, library, body, scaled_units(result.model), compact=True, **_values(result, "python")
+    )
 
 
 def stan_code(result: Result) -> str:
@@ -124,15 +142,22 @@ def stan_code(result: Result) -> str:
     scene = model.scene
     places = model.probes[[0, -1]]
     example = {"N": 2, "x": (places[:, 0] if places.shape[1] == 1 else places).tolist(), "observed": 0}
+    values = _values(result, "stan")
+    rows = model.likelihood.stan_code(scene)
+    if model.pooling is not None:
+        rows = rows._replace(statements=[re.sub(r"\bf\b", "own_f", line) for line in rows.statements])
+    parts = zip(stan_lines(model, values["formula"]), rows, strict=True)
+    code = StanCode(*([*first, *second] for first, second in parts))
     return render(
         "compact.stan.jinja",
         model,
-        _units(result),
+        scaled_units(result.model),
         about=[f"f is {subject(scene)}.", *remarks(result)],
         data_example=json.dumps(example | ({"expert": 1} if scene.experts else {})),
-        likelihood=model.likelihood.stan_code(scene),
+        likelihood=code,
+        more_data=[re.findall(r"(\w+);", line)[0] for line in code.data],
         own_count=model.likelihood.own_count(len(scene.features)),
-        **_values(result, "stan"),
+        **values,
     )
 
 
@@ -148,14 +173,16 @@ def shortfalls(result: Result) -> list[Finding]:
 
 
 def _values(result: Result, language: Language) -> dict[str, Any]:
-    if not has_compact_form(result.scene):
-        raise InputError("a compact prior needs a formula, or one or two numeric inputs.")
+    if lack := compact_lacks(result.scene):
+        raise InputError(f"a compact prior needs {lack}.")
     priors = {expert: _prior(run, language) for expert, run in runs_by_expert(result).items()}
+    basis = next(iter(priors.values())).arrays.get("basis")
     return {
         "formula": formula_source(result.model, language),
         "priors": priors,
         "mixes": any(own.arrays.get("mixture") for own in priors.values()),
-        "softness": SOFTNESS,
+        "basis": basis and basis_source(basis, result.scene, language),
+        "own_basis": result.model.kind.has_basis,
     }
 
 
@@ -175,25 +202,21 @@ def _prior(result: Result, language: Language) -> _ExpertsPrior:
         )
         missed = found.closeness.missed(thresholds.ODDS_MISS)
         return _ExpertsPrior(len(values), found.text.splitlines(), missed, dependence | {"formulas": values})
-    spline, closeness = spline_prior(result.prior)
-    notes = [
-        f"A quadratic spline of {spline.size} standard normal numbers stands in for "
-        f"{result.model.kind.noun}. It is meant for the inputs' ranges, and levels off beyond them.",
-        *closeness.lines(thresholds.ODDS_MISS),
-    ]
-    arrays = {
-        "knots": [padded(each) for each in spline.knots],
-        "order": np.array(spline.order, dtype=int).reshape(-1, 2).tolist(),
-        "mean": spline.mean,
-        "loadings": spline.loadings,
-    }
-    return _ExpertsPrior(spline.size, notes, closeness.missed(thresholds.ODDS_MISS), arrays)
-
-
-def _units(result: Result) -> Units:
-    """The ranges as [−1, 1], whatever the model's own."""
-    units = result.model.units
-    return replace(units, inputs=units.ranges, output=units.output_range)
+    model = result.model
+    if isinstance(basis := model.family.basis, Basis) and not model.has_beliefs:
+        own = LinearPrior.without_beliefs(model, basis)
+        return _ExpertsPrior(
+            own.size, ["No belief is imposed, so this is exactly the model's prior."], [], vars(own)
+        )
+    linear, closeness = linear_prior(result.prior)
+    what = (
+        f"It has {model.kind.noun}'s own basis and hierarchy of scales, moved to keep the beliefs."
+        if basis
+        else f"A cubic spline of {linear.size} standard normal numbers stands in for {model.kind.noun}. "
+        "It is meant for the inputs' ranges, and is level beyond them."
+    )
+    notes = [what, *closeness.lines(thresholds.ODDS_MISS)]
+    return _ExpertsPrior(linear.size, notes, closeness.missed(thresholds.ODDS_MISS), vars(linear))
 
 
 def runs_by_expert(result: Result) -> dict[str | None, Result]:
@@ -214,6 +237,7 @@ def python_program(result: Result, library: str, body: str, units: Units, **valu
     model = result.model
     scene = model.scene
     call = f"prior(expert={scene.experts[0].name!a})" if scene.experts else "prior()"
+    observing = model.likelihood.exported(library, scene, units)
     return render(
         f"{library}.py.jinja",
         model,
@@ -221,8 +245,9 @@ def python_program(result: Result, library: str, body: str, units: Units, **valu
         body=f"{body}.py.jinja",
         library=LIBRARIES[library],
         about=[f"In your model, write f = {call}. Then f(x) is {subject(scene)}.", *remarks(result)],
-        likelihood=model.likelihood.exported(library, scene, units),
-        **{"compact": False, "source": "", "formula": None} | values,
+        likelihood="\n".join([*python_lines(model, library, values.get("formula")), observing]),
+        columns=model.likelihood.columns | subject_columns(model),
+        **{"compact": False, "source": "", "formula": None, "basis": None} | values,
     )
 
 
@@ -234,10 +259,12 @@ def render(template: str, model: Model, units: Units, **values: Any) -> str:
         .render(
             scene=model.scene,
             units=units,
+            axes=ClosedForm.of(units.inputs),
             log_inputs=np.resize(units.inputs.log, inputs).tolist(),
             linear_below=np.resize(units.inputs.linear_below, inputs).tolist(),
             shares=stated_weights(model.scene),
-            counted=isinstance(model.likelihood, CountLikelihood),
+            moves_parameters=bool(model.pooling and model.pooling.moves_parameters),
+            other_axes=bool(model.scene.output.noise_varies or model.pooling),
             example=model.probes[np.linspace(0, len(model.probes) - 1, 5).astype(int)],
             **values,
         )
@@ -254,6 +281,15 @@ def subject(scene: Scene) -> str:
 
 def remarks(result: Result) -> Iterator[str]:
     yield from filter(None, [result.scene.title, result.scene.note])
+    model = result.model
+    if model.family.basis and len(model.data):
+        chosen = (
+            "terms, their scales and its warped axes" if model.units.warp.bends else "terms and their scales"
+        )
+        yield (
+            f"The model's {chosen} were chosen on the scene's {len(model.data):,} rows. Hide the data "
+            "to export it without that choice."
+        )
     yield from finding_lines(result.findings)
 
 
@@ -285,7 +321,9 @@ def _numbers(array: Floats, indent: int, digits: int = 8) -> str:
     """Eight digits do for scaled units. The user's own may hold little but an offset in them."""
 
     def spelled(value: Any) -> str:
-        return f"[{','.join(map(spelled, value))}]" if isinstance(value, list) else repr(short(value, digits))
+        if isinstance(value, list):
+            return f"[{','.join(map(spelled, value))}]"
+        return str(int(value)) if isinstance(value, bool) else repr(short(value, digits))
 
     listed = array.tolist()
     text = f"[{', '.join(map(spelled, listed))}]" if isinstance(listed, list) else spelled(listed)

@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Collection
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -13,10 +14,11 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..findings import finding_lines
 from ..fitting.draws import Draws
+from ..fitting.residuals import fit_of
 from ..results.result import Result
-from ..romc.calibration import from_prior
+from ..results.subjects import column_draws
 from ..romc.result import SimulatorResult
-from ..scene.encoding import Encoded, Encoding
+from ..scene.encoding import Encoding
 from ..scene.passing_on import as_passed_on
 from ..tables import csv_text
 from ..wording import unused
@@ -32,12 +34,12 @@ _PRIOR_DRAWS = 1_000
 
 
 def draws_csv(result: Result | SimulatorResult) -> str:
-    """A simulator's samples with their weights; or one row for each draw of the function at each place."""
+    """A simulator's equally weighted draws; or one row for each draw of the function at each place."""
     if isinstance(result, SimulatorResult):
         parameters = result.scene.parameter_names
+        weights = np.full(len(result.draws), 1 / len(result.draws))
         return csv_text(
-            [*parameters, unused("weight", parameters)],
-            np.column_stack([result.samples, result.weights]).tolist(),
+            [*parameters, unused("weight", parameters)], np.column_stack([result.draws, weights]).tolist()
         )
     places = export_grid(result)
     rows = []
@@ -92,9 +94,11 @@ def draws_netcdf(result: Result | SimulatorResult) -> bytes:
     """ArviZ's netCDF file, less the groups with a value for each draw and row. It needs the extra."""
     if not can_write_arviz():
         raise InputError(ARVIZ_MISSING)
-    groups = _simulator_groups(result) if isinstance(result, SimulatorResult) else _network_groups(result)
+    groups = _simulator_groups(result) if isinstance(result, SimulatorResult) else _function_groups(result)
     file = io.BytesIO()
-    _tree(result, groups, {}).to_netcdf(file, engine="h5netcdf")
+    _tree(result, groups, _subject_labels(result) if isinstance(result, Result) else {}).to_netcdf(
+        file, engine="h5netcdf"
+    )
     return file.getvalue()
 
 
@@ -108,8 +112,8 @@ def to_arviz(result: Result | SimulatorResult) -> Any:
         groups |= _simulated_groups(result, groups["posterior"])
         labels = {"parameter": list(result.scene.parameter_names), "value": result.problem.value_names}
     else:
-        groups = _network_groups(result) | _row_groups(result)
-        labels = {"point": _place_names(result), "row": result.model.data.index}
+        groups = _function_groups(result) | _row_groups(result)
+        labels = {"point": _place_names(result), "row": result.model.data.index} | _subject_labels(result)
     tree = _tree(result, groups, labels)
     # Both are in use: Python 3.11 can install no ArviZ from 1.0 on, and PyMC 6 takes no earlier one.
     if find_spec("arviz") and version("arviz").startswith("0."):
@@ -120,13 +124,14 @@ def to_arviz(result: Result | SimulatorResult) -> Any:
 def _tree(result: Result | SimulatorResult, groups: Groups, labels: dict[str, Any]) -> Any:
     import xarray  # an extra
 
+    fitted = result.model.scene if isinstance(result, Result) else result.scene  # with the adopted noise
     facts = {
         "inference_library": "priorpad",
         "inference_library_version": version("priorpad"),
         "converged": str(result.converged),
         "warnings": " ".join(result.warnings),
         "findings": "\n".join(finding_lines(result.findings)),
-        "scene": json.dumps(as_passed_on(result.scene).to_dict()),
+        "scene": json.dumps(as_passed_on(fitted).to_dict()),
     }
     names = _variable_names(groups)
     datasets = {}
@@ -147,7 +152,7 @@ def _variable_names(groups: Groups) -> dict[str, str]:
     return found
 
 
-def _network_groups(result: Result) -> Groups:
+def _function_groups(result: Result) -> Groups:
     places = export_grid(result)
     scene = result.scene
     data = result.model.data
@@ -160,16 +165,47 @@ def _network_groups(result: Result) -> Groups:
             (*_DRAWS, "point"),
             by_chain(draws, draws.functions.values(places)),
         )
+        groups[name] |= _of_subjects(draws, groups[name])
         if statistics := draws.sampler_statistics:
             group = "sample_stats" if name == "posterior" else "sample_stats_prior"
             groups[group] = {key: _per_draw(draws, values) for key, values in statistics.items()}
     groups["constant_data"] = {
         name: (("point",), column) for name, column in zip(scene.features, places.T, strict=True)
     }
+    known = {"censored side": data.side, "standard error": data.error}
+    groups["constant_data"] |= {
+        unused(name, scene.features): (("row",), values)
+        for name, values in known.items()
+        if values is not None and len(data)
+    }
     observed = {scene.output_name: (("row",), data.y)}
     if scene.output.size_column is not None:
         observed[scene.output.size_column] = ("row",), data.size
     return groups | ({"observed_data": observed} if len(data) else {})
+
+
+def _subject_labels(result: Result) -> dict[str, Any]:
+    """By the dimension of each column of subjects."""
+    pairs = zip(result.scene.subjects or (), result.model.data.subject_labels, strict=False)
+    return {
+        f"{each.column} label".replace("/", "_"): [
+            f"(row {i})" if label is None else str(label) for i, label in enumerate(labels)
+        ]
+        for each, labels in pairs
+    }
+
+
+def _of_subjects(draws: Draws, taken: Collection[str]) -> dict[str, Any]:
+    """As in lme4, "days|subject" is each subject's own less the typical. Its spread is "…_sd"."""
+    found = {}
+    for column in column_draws(draws):
+        name = (draws.model.scene.subjects or ())[column.place].column
+        effects = column.factors @ column.scores
+        for index, effect in enumerate(column.names):
+            own = unused(f"{effect}|{name}", taken)
+            found[own] = _per_draw(draws, effects[:, index], f"{name} label".replace("/", "_"))
+            found[f"{own}_sd"] = _per_draw(draws, column.spreads[:, index])
+    return found
 
 
 def _row_groups(result: Result) -> Groups:
@@ -181,14 +217,13 @@ def _row_groups(result: Result) -> Groups:
     posterior = distributions.get("posterior")
     if posterior is None or len(data) * result.scene.inference.draws > _MOST_VALUES:
         return {}
-    size = None if result.scene.link == "identity" or result.scene.classifies else data.size
     groups: Groups = {
-        f"{which}_predictive": {name: _per_draw(draws, draws.simulate(Encoded(data.x), size), "row")}
+        f"{which}_predictive": {name: _per_draw(draws, draws.replicated(data), "row")}
         for which, draws in distributions.items()
     }
     if posterior.method != "map":  # a single fit would pass for a posterior with no doubt
         functions = posterior.functions
-        densities = model.likelihood.log_density(functions.values(data.x), data, model.fit_of(functions))
+        densities = model.likelihood.log_density(functions.at_rows(data), data, fit_of(model, functions))
         groups["log_likelihood"] = {name: _per_draw(posterior, densities, "row")}
     return groups | {"observed_data": {name: (("row",), data.y)}}
 
@@ -216,14 +251,9 @@ def _place_names(result: Result) -> list[Any]:
 
 
 def _simulator_groups(result: SimulatorResult) -> Groups:
-    """ArviZ knows no weights, so its posterior is resampled, and no larger than the effective sample size."""
-    if not len(result.posterior):
-        raise InputError(f"there are no samples to write. {' '.join(result.warnings[:1])}")
-    rng = np.random.default_rng(result.scene.seed)
-    # Shuffled, as neighbours in order would look like a chain that mixes badly.
-    even = rng.permutation(result.posterior.resample(max(1, int(result.ess)), rng))
+    """ArviZ knows no weights, so its posterior has the equally weighted draws."""
     return {
-        "posterior": _by_parameter(result, even),
+        "posterior": _by_parameter(result, result.draws),
         "weighted_samples": {
             "values": (("sample", "parameter"), result.samples),
             "weight": (("sample",), result.weights),
@@ -236,7 +266,7 @@ def _simulated_groups(result: SimulatorResult, posterior: dict[str, Any]) -> Gro
     rng = problem.rng("predict", 3)
     thetas = np.column_stack([values[0] for _, values in posterior.values()])
     return {
-        "prior": _by_parameter(result, from_prior(problem, rng, _PRIOR_DRAWS)),
+        "prior": _by_parameter(result, problem.from_prior(rng, _PRIOR_DRAWS)),
         "posterior_predictive": {"observed": ((*_DRAWS, "value"), problem.replicates(thetas, rng)[None])},
         "observed_data": {"observed": (("value",), problem.observed.ravel())},
     }

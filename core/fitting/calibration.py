@@ -9,6 +9,7 @@ The small charges matter where there are more statements than parameters. Many Î
 odds, and among them are large negative ones, which drive the draws to where no statement holds.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -44,12 +45,14 @@ _LAG = 2  # iterations that still belong to the tilts before
 class Calibration:
     """Steers the prior's sampler. `tilts` are by the index of each belief, and None until they are final."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, first: Target, at_tilts: Callable[[dict[int, float]], Target]) -> None:
+        """`first` is the prior at the model's first tilts, and `at_tilts` gives it at others."""
+        self._at_tilts = at_tilts
         self._model = model
         self._clauses = [clause for clause in model.clauses if clause.odds]
         self._odds = np.array([clause.odds for clause in self._clauses])
         self._tilting = Tilting(self._odds, np.array([clause.first_tilt for clause in self._clauses]))
-        self._target = model.target(beliefs=True, data=False)
+        self._target = first
         self._waiting: list[Floats] = []
         self._lengths = list(_FIRST_ROUNDS)
         # Chasing odds that cannot be had would only tear the prior apart.
@@ -72,7 +75,7 @@ class Calibration:
         if self.tilts is None and (drawn := self._round(positions)) is not None:
             self._tilting.add(*self._measured(drawn))
             tilts = {c.index: float(t) for c, t in zip(self._clauses, self._tilting.tilts, strict=True)}
-            self._target = self._model.target(beliefs=True, data=False, tilts=tilts)
+            self._target = self._at_tilts(tilts)
             self.tilts = tilts if self._tilting.finished else None
         return self._target, self.tilts is not None
 

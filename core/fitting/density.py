@@ -24,13 +24,14 @@ from ..likelihoods import Likelihood
 from ..models.family import FunctionFamily
 from ..programs import on_device
 
+_MOST_WIDENING = 8
 # The widest δ, at which a cosine's cost hardly saturates any more.
 WIDE_SMOOTHING = 3.0
 # In a minibatch.
 DATA_BLOCKS = 8
 BELIEF_BLOCKS = 4
 # In the model's units. It stands for a value that is undefined, as on a padding row.
-_FAR = 1e4
+FAR = 1e4
 
 
 class Blocks(NamedTuple):
@@ -191,7 +192,22 @@ class LogDensity:
         def excess(positions: Floats, relaxation: float) -> Floats:
             return in_batches(LogDensity.excess, self, positions, terms, self.dtype(relaxation))
 
-        return Walls(WIDE_SMOOTHING / float(terms.smoothing), excess)
+        return Walls(min(WIDE_SMOOTHING / float(terms.smoothing), _MOST_WIDENING), excess)
+
+    def penalty(self, position: Array, terms: Terms) -> Array:
+        """The beliefs' part of −log density."""
+        converted, own = self.converted(terms.scales * position, terms)
+        return converted._penalty(own, terms, jnp.ones((), position.dtype))[0]
+
+    def beliefs(self, position: Array, terms: Terms, relaxation: Array) -> tuple[Array, Array]:
+        """The same with its gradient, and −OUTSIDE where the position gives no function."""
+        family = self.architecture.using(terms.family)
+        own, pull_back = jax.vjp(lambda given: family.converted(terms.scales * given)[1], position)
+        converted = self.converted(terms.scales * position, terms)[0]
+        penalty, gradient = converted._penalty(own, terms, jnp.exp(relaxation))
+        if family.restricted:
+            penalty = jnp.where(converted.architecture.is_defined(own), penalty, -OUTSIDE)
+        return penalty, pull_back(gradient)[0]
 
     def excess(self, position: Array, terms: Terms, relaxation: Array) -> Array:
         """How much lower the true log density is than that at this relaxation."""
@@ -204,6 +220,11 @@ class LogDensity:
         """The sum over the rows, from which the likelihood's `loss` follows."""
         converted, own = self.converted(terms.scales * position, terms)
         return terms.data.value(lambda block: converted._misfit(own, block, terms))
+
+    def misfits(self, position: Array, terms: Terms, rows: Array) -> Array:
+        """Each one's part of `total_misfit`, for rows (columns, count) as a block has them."""
+        converted, own = self.converted(terms.scales * position, terms)
+        return converted._misfits(own, rows, terms)
 
     def minibatch_cost(self, weights: Array, terms: Terms, turn: Array, firmness: Array) -> Array:
         """An estimate of penalty − log likelihood, from some of the rows and of the beliefs' points.
@@ -258,7 +279,7 @@ class LogDensity:
         family = self.architecture
         f = Subject(
             jnp,
-            lambda x: self._finite(family.value(weights, x), _FAR),
+            lambda x: self._finite(family.value(weights, x), FAR),
             lambda x: self._finite(family.gradient(weights, x), 0),
             family.inputs,
             terms.smoothing,
@@ -269,16 +290,19 @@ class LogDensity:
         return found
 
     def _misfit(self, weights: Array, block: Array, terms: Terms) -> Array:
+        return jnp.sum(self._misfits(weights, block, terms))
+
+    def _misfits(self, weights: Array, block: Array, terms: Terms) -> Array:
         inputs = self.architecture.inputs
-        f = self._finite(self.architecture.value(weights, block[:inputs]), _FAR)
+        f = self._finite(self.architecture.value(weights, block[:inputs]), FAR)
         own = weights[len(weights) - self.likelihood.own_count(inputs) :]
         present = block[-1]
-        return jnp.sum(present * self.likelihood.misfit(jnp, f, block[inputs:-1], own, terms.likelihood))
+        return jnp.asarray(present * self.likelihood.misfit(jnp, f, block[inputs:-1], own, terms.likelihood))
 
     def _finite(self, values: Array, otherwise: float) -> Array:
         if not self.architecture.restricted:
             return values
-        return jnp.clip(jnp.where(jnp.isnan(values), otherwise, values), -_FAR, _FAR)
+        return jnp.clip(jnp.where(jnp.isnan(values), otherwise, values), -FAR, FAR)
 
     def _loss(self, misfit: Array, terms: Terms) -> Array:
         loss: Array = self.likelihood.loss(jnp, misfit, terms.likelihood)

@@ -19,13 +19,18 @@ from cachetools import LRUCache, cached
 from ..arrays import Floats
 from ..errors import InputError
 from ..inference.descent import Approximation
-from ..inference.diagnostics import Diagnostics, History, thinned
+from ..inference.diagnostics import Diagnostics, History
 from ..inference.sampler import Phase
+from ..inference.thinning import thinned
 from ..likelihoods.base import Sites
-from ..scene import Belief
+from ..scene import Belief, Rows
 from ..scene.dataset import read_sizes
+from ..scene.encoding import as_frame
+from ..scene.subjects import NEW, TYPICAL, read_subjects
 from .functions import Functions
+from .laplace import Laplace
 from .model import Model
+from .residuals import fit_of
 
 Found = TypeVar("Found")
 
@@ -58,11 +63,13 @@ class Draws:
     step_size: float | None = None
     leapfrog_steps: int | None = None
     approximation: Approximation | None = field(default=None, repr=False)
+    laplace: Laplace | None = field(default=None, repr=False)  # in whose positions the iterations then are
     tilts: dict[int, float] | None = None  # of the beliefs with odds, once they are final
     has_data: bool = False
     pooled: "dict[str, tuple[float, Draws]]" = field(default_factory=dict, repr=False)  # experts' shares
     scouted: Floats | None = field(default=None, repr=False)  # particles' first positions, (many, size)
     stiffened: dict[int, Belief] = field(default_factory=dict, repr=False)  # firm ones that the rows outvoted
+    picks: Floats | None = field(default=None, repr=False)  # of `iterations`, as `Sampler.picks` has them
     uncut: bool = False  # whether the last chain is whole, though that makes more than `inference.draws`
 
     @property
@@ -88,8 +95,7 @@ class Draws:
 
     @property
     def converged(self) -> bool:
-        verdict = self.diagnostics or self.approximation
-        return self.done and (verdict is None or verdict.converged)
+        return self.done and all(each.converged for each in (self.diagnostics, self.approximation) if each)
 
     @property
     def usable(self) -> bool:
@@ -102,11 +108,16 @@ class Draws:
         arrays = [*self.iterations, *(each for part in self.history or () for each in part)]
         arrays += [] if self.scouted is None else [self.scouted]
         shown = self.model.scene.inference.draws if self.method != "map" else 1
-        return sum(each.nbytes + _ARRAY_BYTES for each in arrays) + (shown + 2) * self.model.scales.nbytes
+        width = max(self.model.scales.nbytes, *(each[0].nbytes for each in self.iterations[:1]), 0)
+        held = sum(each.nbytes + _ARRAY_BYTES for each in arrays) + (shown + 2) * width
+        # A draw of Laplace's has the steps of two anchors.
+        return held + (self.laplace.nbytes + shown * self.model.scales.nbytes if self.laplace else 0)
 
     @cached_property
     def functions(self) -> Functions:
         inference = self.model.scene.inference
+        if self.laplace is not None:
+            return self.laplace.functions(self.model, self._by_chain(self.iterations))
         if (fitted := self.approximation) is not None:
             count = inference.draws if self.done else min(inference.draws, _FEW)
             drawn = self.model.with_weights(fitted.draw(np.random.default_rng(self.model.scene.seed), count))
@@ -125,7 +136,7 @@ class Draws:
     def _by_chain(self, iterations: list[Any]) -> Floats:
         """Of entries (chains, ...), evenly spaced ones as (draws, ...), chain after chain."""
         length = -(-self.count // self.model.scene.inference.chains)
-        return np.concatenate(thinned(iterations, length))[: self.count]
+        return np.concatenate(thinned(iterations, length, self.picks))[: self.count]
 
     @cached_property
     def holding(self) -> list[float]:
@@ -151,11 +162,13 @@ class Draws:
 
         Args:
             x: (points, inputs) in the user's units, or by name: a DataFrame, a dict, or a list of dicts.
+                With subjects it is of the typical one, unless x names one in their column.
 
         Returns:
             (draws, points), chain after chain. MAP has one draw.
         """
-        return self.functions.predict(x)
+        features = self.model.data.encoding.read(x)
+        return self.functions.values(features, self._subjects(x, TYPICAL))
 
     def expected(self, x: Any) -> Floats:
         """The function on the data's scale: a chance, a rate, or for a measurement what `predict` gives.
@@ -181,14 +194,16 @@ class Draws:
         """
         functions = self.functions.subset(_MANY if self.done else _FEW)
         at = self._sites(x, size)
-        fit = self.model.fit_of(functions, with_data=self.has_data)
-        return self.model.likelihood.predictive(functions.values(at.x), at, fit, levels)
+        fit = fit_of(self.model, functions, with_data=self.has_data, rough=not self.done)
+        return self.model.likelihood.predictive(
+            functions.values(at.x, self._subjects(x, NEW)), at, fit, levels
+        )
 
     def simulate(self, x: Any, size: Any = None) -> Floats:
         """A data set from the predictive distribution for each draw: with noise, as counts, or as 0 and 1.
 
         Args:
-            x: As for `predict`.
+            x: As for `predict`. With subjects, points that name none are of one new subject.
             size: The trials or the exposure: one number, or (points,). Left out, that column of x, or else 1.
 
         Returns:
@@ -196,8 +211,26 @@ class Draws:
         """
         rng = np.random.default_rng([self.model.scene.seed, _SIMULATION_STREAM])
         at = self._sites(x, size)
-        fit = self.model.fit_of(self.functions, with_data=self.has_data)
-        return self.model.likelihood.simulate(self.functions.values(at.x), at, fit, rng)
+        fit = fit_of(self.model, self.functions, with_data=self.has_data)
+        return self.model.likelihood.simulate(
+            self.functions.values(at.x, self._subjects(x, NEW)), at, fit, rng
+        )
+
+    def replicated(self, rows: Rows, most: int | None = None) -> Floats:
+        """`simulate` at some of the table's rows, for their own subjects and with their own errors."""
+        functions = self.functions.subset(most) if most else self.functions
+        rng = np.random.default_rng([self.model.scene.seed, _SIMULATION_STREAM])
+        fit = fit_of(self.model, functions, with_data=self.has_data)
+        return self.model.likelihood.simulate(
+            functions.values(rows.x, rows.subjects), Sites.of(rows), fit, rng
+        )
+
+    def _subjects(self, x: Any, otherwise: int) -> Floats | None:
+        scene = self.model.scene
+        if not scene.subjects:
+            return None
+        frame = as_frame(x, scene.names, "x")
+        return read_subjects(frame, scene.subjects, self.model.data.subject_labels, otherwise)
 
     def _sites(self, x: Any, size: Any) -> Sites:
         output = self.model.scene.output
@@ -239,7 +272,4 @@ def rows_key(model: Model) -> bytes | None:
     if model.runs_users_code:
         return None
     settings = model.scene.model_dump(mode="json", exclude=_IRRELEVANT)
-    digest = hashlib.sha256(json.dumps([settings, model.method]).encode())
-    for part in (model.data.index, model.data.compact, model.data.y, model.data.size):
-        digest.update(np.ascontiguousarray(part).data)
-    return digest.digest()
+    return hashlib.sha256(json.dumps([settings, model.method]).encode() + model.data.digest).digest()

@@ -12,12 +12,12 @@ from scipy.special import softmax
 
 from ..findings import Code, Finding
 from ..scene import Scene
+from .coreset import wants_coreset
 from .draws import Draws
-from .laplace import Linearised
-from .methods import Choice
+from .laplace import Laplace, laplace_about
 from .model import Model
+from .posteriors import with_uncertainty
 from .tempering import Tempering
-from .uncertainty import of_family, without_beliefs
 from .workers import with_stiffened
 
 Fitted: TypeAlias = dict[str, Draws]  # the distributions of one expert's run
@@ -55,8 +55,7 @@ def own_model(model: Model, expert: str) -> Model:
         for b in model.scene.beliefs
     ]
     seed = (model.scene.seed + 1_000_003 * list(stated_weights(model.scene)).index(expert)) % 2**32
-    own = model.varied(beliefs=tuple(beliefs), experts=None, seed=seed)
-    return own if own.method == model.method else own.approximated(Choice(model.method, model.method_reason))
+    return model.varied(beliefs=tuple(beliefs), experts=None, seed=seed)
 
 
 def updated_weights(stated: dict[str, float], runs: dict[str, Fitted]) -> Generator[None, None, Weights]:
@@ -71,13 +70,18 @@ def updated_weights(stated: dict[str, float], runs: dict[str, Fitted]) -> Genera
         return Weights(stated, settled=True)
     fits = [runs[name].get("data_alone", runs[name]["posterior"]) for name in names]
     if fits[0].method != "hmc":
-        fits = [(yield from without_beliefs(fits[0]))]
+        fits = [(yield from with_uncertainty(fits[0]))]
     fits = [each for each in fits if each.usable] or fits
     settled = fits[0].usable
+    gaussian = fits[0].laplace
+    if (
+        wants_coreset(fits[0].model) and not fits[0].model.pooling
+    ):  # tempering on all those rows would take too long
+        gaussian = yield from laplace_about(fits[0].model, fits[0].functions.weights[0])
     offsets = {}
     given_rows = {}
     for name in names:
-        before, given_rows[name] = _temperings(runs[name], fits)
+        before, given_rows[name] = _temperings(runs[name], gaussian or fits)
         while not before.done and before.stages < _MOST_STAGES:
             yield from before.advance()
         offsets[name] = np.log(stated[name]) - before.log_mean
@@ -99,15 +103,15 @@ def updated_weights(stated: dict[str, float], runs: dict[str, Fitted]) -> Genera
     return Weights(dict.fromkeys(stated, 0.0) | shares, settled and not unfinished)
 
 
-def _temperings(run: Fitted, fits: list[Draws]) -> tuple[Tempering, Tempering]:
-    """Of an expert's beliefs: from the free prior, and from these draws given the rows."""
+def _temperings(run: Fitted, given_rows: Laplace | list[Draws]) -> tuple[Tempering, Tempering]:
+    """Of an expert's beliefs: from the free prior, and from the posterior without beliefs."""
     model = with_stiffened(run["posterior"].model, run["posterior"].stiffened)
     tilts = run["prior"].tilts if "prior" in run else None
     rng = np.random.default_rng([model.scene.seed, _STREAM])
     count = int(np.clip(_FREE_VALUES // model.architecture.size, 1, _MOST_FREE_DRAWS))
     before = Tempering(model, model.free_positions(rng, count), tilts, rng, data=False)
-    if isinstance(family := fits[0].model.family, Linearised):
-        linear = of_family(model, family)
+    if isinstance(given_rows, Laplace):
+        linear = given_rows.as_prior(model)
         return before, Tempering(linear, linear.free_positions(rng, count), tilts, rng, data=False)
-    positions = np.concatenate([positions for each in fits for positions in each.iterations])
+    positions = np.concatenate([positions for each in given_rows for positions in each.iterations])
     return before, Tempering(model, positions, tilts, rng, data=True)

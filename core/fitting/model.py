@@ -1,6 +1,8 @@
 """A resolved scene as arrays: the densities to sample, and the functions that positions stand for."""
 
-from functools import cache, cached_property
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,23 +13,26 @@ from ..beliefs.kinds import field_of, kind_of
 from ..findings import Finding, WithFindings, gravest_first
 from ..inference.target import Target
 from ..likelihoods import likelihood_of
-from ..likelihoods.base import Fit
 from ..models.family import Extended, FunctionFamily, ParameterBlock
 from ..models.kind import Context, model_kind
 from ..programs import on_device
 from ..regions import even_points, regular_grid
-from ..scene import Dataset, Rows, Scene, load_dataset
+from ..scene import Dataset, Scene, load_dataset
 from ..space import Space, Units
+from ..subjects.pooling import Pooling
+from ..subjects.words import found_subjects
 from . import domain
 from .density import LogDensity, Terms
 from .functions import Functions
 from .methods import Choice, Method, choose
+from .subject_effects import parameter_effects
 from .terms import Clause, TermsBuilder, clauses_of
 
 _PROBES = 49
 _PATH_POINTS = 49
 _GRID_ROWS = 100
-_NOISE_ROWS = 5_000
+_LINK_DRAWS = 8
+_DOMAIN_ROWS = 5_000
 _USUAL_TRIALS = 20.0
 _MODEL_BYTES = 100_000
 _CELL_BYTES = 150
@@ -60,11 +65,12 @@ class Model(WithFindings):
         shown = scene.model_copy(update={"data": None}) if scene.hides_data else scene
         self.data = load_dataset(shown) if data is None else data
         self.method, self.method_reason = choice or choose(scene, len(self.data))
-        self.space = Space.of(scene.features, scene.input_scaling, self.data)
         self._of_the_rows = domain.check_rows(scene, self.data)
         self.units = Units.of(scene, self.data)
+        self.space = Space.of(scene.features, scene.input_scaling, self.data, self.units.warp)
         self._given_family = family
         self.family = family or self._own_family()
+        self.units = replace(self.units, fineness=self.family.fineness or self.units.fineness)
         self.likelihood = likelihood_of(scene).given(scene, self.data)
         own = ParameterBlock("scatter", self.likelihood.own_count(self.family.inputs), "likelihood")
         # All that is sampled: the function's weights, and then the likelihood's own parameters.
@@ -76,7 +82,9 @@ class Model(WithFindings):
         self._terms = TermsBuilder(
             scene, self.units, self.scales, len(self.data), self.family, self.likelihood
         )
+        self.pooling: Pooling | None = None
         self.undefined = self._check_domain() if self.family.restricted else []
+        self.pooling = self._own_pooling() if scene.subjects else None
         if self.elicits:
             _ = self.clauses  # which can refuse a region
 
@@ -88,14 +96,20 @@ class Model(WithFindings):
         """As `varied`, with `method` in place of the scene's own."""
         return self.varied(inference=self.scene.inference.model_copy(update={"method": method}), **parts)
 
-    def approximated(self, choice: Choice) -> "Model":
-        """A model of the same scene by another method, where its first has turned out to be too slow."""
-        other = Model(self.scene, self._given_family, self.data, choice)
+    def succeeded_by(self, scene: Scene) -> "Model":
+        """The model of the same rows that a run goes on with in this one's place."""
+        other = Model(scene, data=self.data)
         other._origin = self
         return other
 
     def stands_for(self, model: "Model") -> bool:
-        return model is self or model is self._origin
+        return model is self or (self._origin is not None and self._origin.stands_for(model))
+
+    @property
+    def is_alternative(self) -> bool:
+        """Whether it has taken the place of another kind of model, which missed the rows."""
+        origin = self._origin
+        return origin is not None and (origin.kind.key != self.kind.key or origin.is_alternative)
 
     @property
     def has_beliefs(self) -> bool:
@@ -134,13 +148,14 @@ class Model(WithFindings):
     def probes(self) -> Floats:
         """Where convergence is judged, in the user's units: on a grid, or for a table at some of its rows."""
         inputs = len(self.scene.features)
+        axes = self.units.warped_ranges
         if self.scene.sketchable:
-            return self.space.scaling.to_user(regular_grid(25 if inputs == 1 else 7, inputs))
+            grid = regular_grid(25 if inputs == 1 else 7, inputs)
+            # Within one period, or they might all fall on one phase.
+            return axes.to_user(grid - (grid + 1) * (1 - 1 / self.units.cycles))
         rows = self.data.sample(_PROBES).x
         between = 0 if len(rows) and self.space.has_categories else _PROBES - len(rows) // 2
-        return np.concatenate(
-            [rows, self.space.scaling.to_user(2 * even_points(_PROBES, inputs)[:between] - 1)]
-        )
+        return np.concatenate([rows, axes.to_user(2 * even_points(_PROBES, inputs)[:between] - 1)])
 
     @cached_property
     def grid(self) -> Floats:
@@ -148,7 +163,9 @@ class Model(WithFindings):
         if not self.scene.sketchable:
             return self.data.sample(_GRID_ROWS).x if len(self.data) else self.probes
         inputs = len(self.scene.features)
-        return self.space.scaling.to_user(regular_grid(101 if inputs == 1 else 11, inputs))
+        count = self.family.tick_count(0, 101) if inputs == 1 else 11
+        ticks = [self.units.warp.ticks(feature, count) for feature in range(inputs)]
+        return self.space.scaling.to_user(list(product(*ticks)))
 
     @cached_property
     def path(self) -> Floats:
@@ -174,15 +191,23 @@ class Model(WithFindings):
     @cached_property
     def findings(self) -> list[Finding]:
         """What the user should know before any draw is made."""
-        return gravest_first(self.conflicts + self.undefined + self._of_the_rows)
+        return gravest_first(
+            self.conflicts + self.undefined + self._of_the_rows + found_subjects(self.scene, self.data)
+        )
 
     def functions(self, positions: Floats) -> Functions:
-        """The functions at positions (draws, size): the standard normal coordinates in which HMC moves."""
-        return self.with_weights(self.scales * positions)
+        """The functions at positions (draws, size): the standard normal coordinates in which HMC moves.
+
+        Those of a posterior with subjects go on with the weights of its `pooling`.
+        """
+        more = positions.shape[1] - len(self.scales)
+        return self.with_weights(
+            positions * (np.pad(self.scales, (0, more), constant_values=1) if more else self.scales)
+        )
 
     def with_weights(self, weights: Floats) -> Functions:
         """The functions with these weights (draws, size), which are `scales` times the positions."""
-        return Functions(self.architecture, self.data.encoding, self.units, weights)
+        return Functions(self.architecture, self.data.encoding, self.units, weights, self.pooling)
 
     @cached_property
     def first_tilts(self) -> dict[int, float]:
@@ -226,17 +251,6 @@ class Model(WithFindings):
         tilts = tilts or (self.first_tilts if self.elicits else {})
         return self._terms.build(clauses, tilts, rows, minibatches=True)
 
-    def fit_of(self, functions: Functions, *, with_data: bool = True) -> Fit:
-        """Draws of the posterior, or else of the prior, as the likelihood takes them."""
-        own = functions.weights[:, self.family.size :]
-
-        @cache
-        def at_rows() -> tuple[Rows, Floats]:
-            rows = self.data.sample(_NOISE_ROWS)
-            return rows, functions.values(rows.x)
-
-        return Fit(self.scene, self.data, at_rows if with_data else None, own)
-
     def free_positions(self, rng: np.random.Generator, count: int) -> Floats:
         """Exact draws (count, size) of the prior without beliefs: standard normal, where that is defined."""
         positions = rng.standard_normal((count, self.architecture.size), dtype=np.float32)
@@ -259,7 +273,7 @@ class Model(WithFindings):
         """The named parameters (draws, parameters) in the user's units, from positions (draws, size)."""
         if not self.parameter_names:
             return positions[:, :0]
-        return np.column_stack(list(self.family.named(self.scales * positions).values()))
+        return self.functions(positions).parameters
 
     def watched(self, positions: Floats) -> Floats:
         """The quantities that have to converge.
@@ -270,10 +284,11 @@ class Model(WithFindings):
         Returns:
             Shape (draws, quantities). First the function at the probes, if some weights are not identifiable.
             Then the named parameters, as the function may well have one value at a probe whatever they are.
-            Last the likelihood's own.
+            Last the likelihood's own, and the subjects' spreads.
         """
         values = [] if self.family.identifiable else [self.functions(positions).values(self.probes)]
-        return np.column_stack([*values, self.parameters(positions), positions[:, self.family.size :]])
+        last = self.architecture.size + (self.pooling.hyper_count if self.pooling else 0)
+        return np.column_stack([*values, self.parameters(positions), positions[:, self.family.size : last]])
 
     def watched_in_words(self, index: int) -> tuple[str, str]:
         """One of those quantities: its name, and a phrase such as "where dose is 5"."""
@@ -284,7 +299,8 @@ class Model(WithFindings):
         if index - probes < len(self.parameter_names):
             name = self.parameter_names[index - probes]
             return name, f"about {name}"
-        return "standardised value", "about the scatter"
+        is_own = index - probes - len(self.parameter_names) < self.architecture.size - self.family.size
+        return "standardised value", "about the scatter" if is_own else "about how far subjects differ"
 
     def exported(self, positions: Floats) -> Floats:
         """f on `grid` and the named parameters, as (draws, quantities), at positions (draws, size)."""
@@ -299,12 +315,21 @@ class Model(WithFindings):
         return clauses_of(self.fields, self.scene, self.units, minibatches=True)
 
     def _own_family(self) -> FunctionFamily:
-        family = self.kind.family(Context(self.scene, self.units, self.path, self.method == "map"))
+        mode_only = self.method in ("map", "laplace")
+        family = self.kind.family(Context(self.scene, self.units, self.path, mode_only, self.data))
         return family.using(on_device(family.constants, family.dtype))
+
+    def _own_pooling(self) -> Pooling:
+        effects = {}
+        if self.family.priors:
+            free = self.functions(self.free_positions(np.random.default_rng(0), _LINK_DRAWS))
+            effects = parameter_effects(self.scene, free, self.probes)
+        counts = [len(labels) for labels in self.data.subject_labels]
+        return Pooling.of(self.scene, counts, effects)
 
     def _check_domain(self) -> list[Finding]:
         positions = np.random.default_rng(0).standard_normal((domain.DRAWS, self.architecture.size))
-        rows = self.data.sample(_NOISE_ROWS).x
+        rows = self.data.sample(_DOMAIN_ROWS).x
         found = domain.check_domain(self.scene, self.functions(positions), self.space, self.path, rows)
         # A range that was guessed is nobody's statement, so there is nothing to narrow.
         return [] if any(each.is_guessed for each in self.family.priors) else found

@@ -1,14 +1,16 @@
 """Draws of a mixture of the experts' distributions, as chains in which each draw is some expert's."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from jax import Array
 
 from ..arrays import Floats
 from ..inference.diagnostics import Diagnostics, can_be_judged, with_kept
+from ..models.family import FunctionFamily
 from .draws import Draws
 from .functions import Functions
 from .model import Model
@@ -38,16 +40,24 @@ def assign_components(shares: Sequence[float], count: int, shift: float = 0.0) -
     return np.searchsorted(np.cumsum(shares) / np.sum(shares), (ranks + 0.5) / count)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _PooledFunctions(Functions):
     owners: Floats
+    architectures: tuple[FunctionFamily, ...]  # by owner. Laplace's approximation gives each its own anchors
 
-    def chosen(self, draws: Any) -> Functions:
-        return Functions(self.architecture, self.encoding, self.units, self.weights[draws])
+    def chosen(self, draws: Any) -> "_PooledFunctions":
+        return replace(self, weights=self.weights[draws], owners=self.owners[draws])
 
     def subset(self, count: int) -> Functions:
         """Expert after expert, as an even stride through the draws could favour one."""
-        return self.chosen(np.argsort(self.owners, kind="stable")).subset(count)
+        return Functions.subset(self.chosen(np.argsort(self.owners, kind="stable")), count)
+
+    def _tiled(self, function: Callable[..., Array], points: Floats, *trailing: int) -> Floats:
+        found = np.empty((len(self), len(points), *trailing), dtype=self.architecture.dtype)
+        for owner, architecture in enumerate(self.architectures):
+            own = replace(self.chosen(self.owners == owner), architecture=architecture)
+            found[self.owners == owner] = Functions._tiled(own, function, points, *trailing)
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +74,7 @@ class PooledDraws(Draws):
             final: Whether the shares are. If not, the mixture is not done.
         """
         counted = [draws for share, draws in parts.values() if share]
-        worst = min(counted, key=lambda draws: (progress(draws), draws.converged, draws.method == "exact"))
+        worst = min(counted, key=lambda d: (d.method != "map", progress(d), d.converged, d.history is None))
         kept = {each.name: getattr(worst, each.name) for each in fields(worst)}
         ready = {name: part for name, part in parts.items() if part[1].ready}
         phase = "sampling" if worst.done and not final else worst.phase
@@ -95,7 +105,7 @@ class PooledDraws(Draws):
     @cached_property
     def functions(self) -> Functions:
         if self.method == "map":  # the best fit of a mixture is that of its heaviest part
-            return self.model.with_weights(max(self._counted, key=lambda part: part[0])[1].functions.weights)
+            return max(self._counted, key=lambda part: part[0])[1].functions
         return self._functions(self._assignment[0])
 
     @property
@@ -132,16 +142,21 @@ class PooledDraws(Draws):
             return assign_components(shares, count), self.diagnostics
         for shift in np.arange(_ASSIGNMENTS) / _ASSIGNMENTS:
             owners = assign_components(shares, count, shift)
-            values = self.model.exported(self._functions(owners).weights / self.model.scales)
+            functions = self._functions(owners)
+            named = self.model.family.named(functions.weights)
+            values = np.column_stack([functions.values(self.model.grid), *named.values()])
             found = with_kept(self.diagnostics, values.reshape(inference.chains, length, -1))
             if found.converged:
                 break
         return owners, found
 
     def _functions(self, owners: Floats) -> Functions:
-        model = self.model
-        weights = _gathered([draws.functions.weights for _, draws in self._counted], owners)
-        return _PooledFunctions(model.architecture, model.data.encoding, model.units, weights, owners)
+        parts = [draws.functions for _, draws in self._counted]
+        return _PooledFunctions(
+            **vars(replace(parts[0], weights=_gathered([each.weights for each in parts], owners))),
+            owners=owners,
+            architectures=tuple(each.architecture for each in parts),
+        )
 
 
 def _gathered(parts: list[Floats], owners: Floats) -> Floats:

@@ -6,10 +6,14 @@ from functools import cache
 import numpy as np
 
 from .draws import Draws, keep_fit, kept_fit
+from .linear.of_a_model import is_linear
 from .methods import prior_method
 from .model import Model
+from .posteriors import data_alone, posterior
 from .shortcuts import compile_shortcuts
-from .workers import Worker, firm_posterior, free_draws, worker
+from .workers import Worker, free_draws, worker
+
+_MOST_WEIGHTS = 256  # of a linear model whose prior is sampled unasked
 
 
 def without_key(index: int) -> str:
@@ -26,12 +30,12 @@ class Stages:
         of_prior = prior_method(model.scene, model.method, len(model.data))
         self._workers: dict[str, Worker] = {}
         if has_data:
-            self._workers["posterior"] = firm_posterior(model, model.method)
+            self._workers["posterior"] = posterior(model, model.method)
         if model.has_beliefs and not prior_waits(model):
             self._workers["prior"] = worker(model, "prior", of_prior)
         alone = kept_fit(model) if has_data and model.has_beliefs else None
         if has_data and model.has_beliefs and alone is None:
-            self._workers["data_alone"] = worker(model, "data_alone", model.method)
+            self._workers["data_alone"] = data_alone(model, model.method)
         self.free = free_draws(model)
         self.latest: dict[str, Draws] = {name: each.draws() for name, each in self._workers.items()}
         self.latest |= {} if model.has_beliefs else {"prior": self.free}
@@ -54,7 +58,7 @@ class Stages:
         if self.calibrating and name == "prior" and draws.tilts is not None:
             self.calibrating = False
             if "posterior" in latest:
-                self._workers["posterior"] = firm_posterior(model, model.method, draws.tilts)
+                self._workers["posterior"] = posterior(model, model.method, draws.tilts)
                 latest["posterior"] = replace(latest["posterior"], phase="tuning")
 
     def open(self) -> list[str]:
@@ -67,7 +71,7 @@ class Stages:
         if not names and self._to_leave_out:
             name = without_key(index := self._to_leave_out.pop(0))
             tilts = latest["prior"].tilts if "prior" in latest else None  # one that waits has no odds
-            self._workers[name] = firm_posterior(model, model.method, tilts, without=index)
+            self._workers[name] = posterior(model, model.method, tilts, without=index)
             latest[name] = self._workers[name].draws()
             names = [name]
         return names
@@ -81,7 +85,8 @@ class Stages:
 
 def prior_waits(model: Model) -> bool:
     """Whether the prior is sampled only on demand: that of a large table, unless odds depend on it."""
-    is_large = len(model.data) > 0 and model.method != "hmc" and not model.scene.sketchable
+    is_costly = model.method != "hmc" or (is_linear(model) and model.family.size > _MOST_WEIGHTS)
+    is_large = len(model.data) > 0 and is_costly and not model.scene.sketchable
     return is_large and not (model.elicits and model.first_tilts)
 
 
@@ -95,12 +100,15 @@ def _left_out(model: Model) -> list[int]:
 
 def compile_for(model: Model) -> None:
     """Compiles all that any edit of this model's beliefs and data will need."""
-    for method in {model.method, prior_method(model.scene, model.method, len(model.data))}:
-        started = worker(model, "posterior", method)
+    # With subjects the shapes follow the table, so the run itself is what compiles.
+    for method in (
+        () if model.pooling else {model.method, prior_method(model.scene, model.method, len(model.data))}
+    ):
+        started = worker(model, "posterior", "map" if method == "laplace" else method)
         started.advance()
-        while model.low_dimensional and not started.draws().ready:  # it scouts first
+        while (model.low_dimensional or is_linear(model)) and not started.draws().ready:  # it prepares first
             started.advance()
-    if model.method == "hmc":
+    if model.method == "hmc" and not (is_linear(model) or model.pooling):
         compile_shortcuts(model)
     functions = model.functions(np.zeros((2, model.architecture.size)))
     functions.values(model.probes)

@@ -7,11 +7,9 @@ A cosine's cost has a ceiling, on which no β would lead the draws anywhere, so 
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
-import jax.numpy as jnp
 import numpy as np
-from jax import Array
 from scipy.special import logsumexp, softmax
 
 from ..arrays import Floats
@@ -21,6 +19,8 @@ from ..inference.smc import PARTICLES, resample, tempering_step
 from ..inference.target import OUTSIDE, Target, in_batches
 from ..inference.transport import Frame, transported
 from .density import WIDE_SMOOTHING, LogDensity, Terms
+from .linear.of_a_model import distribution_of, is_linear
+from .mixed.distribution import MixedDistribution
 from .model import Model, Tilts
 from .shortcuts import PosteriorShortcuts
 
@@ -35,27 +35,25 @@ _END = 2.0
 _HALVINGS = 5
 
 
-def penalties(model: Model, positions: Floats, tilts: Tilts) -> Floats:
+def penalties(model: Model, positions: Floats, tilts: Tilts, without: int | None = None) -> Floats:
     """The beliefs' penalty U.
 
     Args:
         model: Gives the beliefs.
         positions: Shape (count, size).
         tilts: Of the beliefs with odds.
+        without: The index of a belief to leave out.
 
     Returns:
         Shape (count,).
     """
-    return _penalties(model, positions, model.target(beliefs=True, data=False, tilts=tilts).arguments)
+    target = model.target(beliefs=True, data=False, tilts=tilts, without=without)
+    return _penalties(model, positions, target.arguments)
 
 
 def _penalties(model: Model, positions: Floats, terms: Terms) -> Floats:
-    return np.nan_to_num(in_batches(_penalty, model.density, positions, terms), nan=-OUTSIDE)
-
-
-def _penalty(density: LogDensity, position: Array, terms: Terms) -> Array:
-    zero = jnp.zeros((), position.dtype)
-    return density(position, terms._replace(firmness=zero), zero)[0] - density(position, terms, zero)[0]
+    own = positions[:, : model.architecture.size]
+    return np.nan_to_num(in_batches(LogDensity.penalty, model.density, own, terms), nan=-OUTSIDE)
 
 
 class Tempering:
@@ -69,9 +67,12 @@ class Tempering:
         self._positions = positions
         self._tilts = tilts
         self._rng = rng
-        self._data = data
+        self._mixed = data and model.pooling is not None
+        self._data = data and not self._mixed  # a mixed distribution brings the rows itself
         self._log_weights = np.zeros(len(positions))  # of the positions, at the present point
-        self._beliefs = model.target(beliefs=True, data=False, tilts=tilts).arguments
+        self._linear = (
+            distribution_of(model, beliefs=True, data=self._data, tilts=tilts) if is_linear(model) else None
+        )
         self._point = 0.0 if model.has_beliefs else _END
         self._step_size = _FIRST_STEP_SIZE
         self.log_mean = 0.0
@@ -115,15 +116,23 @@ class Tempering:
     def _costs(self, point: float) -> Floats:
         if not point:
             return np.zeros(len(self._positions))
+        if self._linear:
+            return self._linear.tempered(*self._path(point)).penalties(self._positions)
         return _penalties(self._model, self._positions, self._tempered(self._beliefs, point))
 
-    def _tempered(self, terms: Terms, point: float) -> Terms:
+    @cached_property
+    def _beliefs(self) -> Terms:
+        terms: Terms = self._model.target(beliefs=True, data=False, tilts=self._tilts).arguments
+        return terms
+
+    def _path(self, point: float) -> tuple[float, float]:
         """β rises from 0 to 1 at a wide δ, and then δ narrows to the scene's as the point goes on to 2."""
         own = self._model.scene.smoothing
-        smoothing = own * max(WIDE_SMOOTHING / own, 1) ** min(_END - point, 1)
-        return terms._replace(
-            firmness=np.float32(min(point, 1)), smoothing=self._model.family.dtype(smoothing)
-        )
+        return min(point, 1), own * max(WIDE_SMOOTHING / own, 1) ** min(_END - point, 1)
+
+    def _tempered(self, terms: Terms, point: float) -> Terms:
+        firmness, smoothing = self._path(point)
+        return terms._replace(firmness=np.float32(firmness), smoothing=self._model.family.dtype(smoothing))
 
     def _mutated(self) -> Generator[None, None, Floats]:
         """All that short chains visit, from resampled starts."""
@@ -146,8 +155,15 @@ class Tempering:
 
     def _target(self, positions: Floats) -> Target:
         model = self._model
+        if self._linear:
+            linear = self._linear.tempered(*self._path(self._point))
+            return (MixedDistribution(model, linear) if self._mixed else linear).target(
+                positions[: 4 * _CHAINS]
+            )
         target = model.target(beliefs=True, data=self._data, tilts=self._tilts)
         target = replace(target, arguments=self._tempered(target.arguments, self._point))
+        if self._mixed:
+            return MixedDistribution(model, target).target(positions[: 4 * _CHAINS])
         if model.low_dimensional:
             return transported(target, Frame.bent(positions))
         if not (self._data and model.can_whiten):

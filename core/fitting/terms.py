@@ -1,7 +1,7 @@
 """Beliefs and data as the arrays that the density takes. Each imposed belief is a `Clause` of rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
@@ -72,11 +72,10 @@ def clauses_of(fields: Sequence[Field], scene: Scene, units: Units, *, minibatch
     clauses = []
     for index, field in imposed.items():
         kind = kind_of(field.belief)
+        belief = kind.imposed_as(field.belief, scene)
         with at(f"beliefs[{index}].region"):
-            rows = kind.rows(field, scene, units, most)
-        clauses.append(
-            Clause(index, kind.cost(field.belief), rows, field.belief.probability, kind.tilts_its_row)
-        )
+            rows = kind.rows(replace(field, belief=belief), scene, units, most)
+        clauses.append(Clause(index, kind.cost(belief), rows, belief.probability, kind.tilts_its_row))
     return clauses
 
 

@@ -26,6 +26,7 @@ from ..scene import Rows
 from .density import LogDensity, Terms
 from .functions import Functions
 from .model import Model
+from .residuals import fit_of
 
 # Fixed, so that no edit compiles.
 _DIRECTIONS = 24
@@ -228,7 +229,7 @@ def _farthest_point_sample(points: Floats) -> Floats:
 def _precisions(model: Model, functions: Functions, rows: Rows) -> Floats:
     """Each row's information about the model's output, as the median over the chains."""
     rng = np.random.default_rng(0)
-    fit = model.fit_of(functions)
+    fit = fit_of(model, functions)
     values = functions.values(rows.x)
     each = [
         model.likelihood.precisions(own, rows, fit._replace(own=fit.own[[chain]]), rng)
@@ -264,7 +265,7 @@ def _projection(at_nodes: Floats, at_rows: Floats) -> tuple[Floats, float]:
 
 def _own_basis(model: Model, functions: Functions, rows: Rows, share: float) -> Floats:
     """A root of the covariance of the likelihood's own parameters, from the spread of the rows' scores."""
-    fit = model.fit_of(functions)
+    fit = fit_of(model, functions)
     count = fit.own.shape[1]
     if not count:
         return np.eye(0)

@@ -8,10 +8,10 @@ that is large enough for every table would slow the fits in which the belief is 
 from collections import deque
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-import jax
 import numpy as np
 
 from .. import thresholds
@@ -20,16 +20,25 @@ from ..beliefs.kinds import kind_of
 from ..inference import descent
 from ..inference.sampler import Sampler, SamplerSettings
 from ..inference.smc import Population
+from ..inference.target import Target
+from ..likelihoods.measurement import usual_noise
 from ..scene import Belief
 from .calibration import Calibration
+from .coreset import ROWS as CORESET_ROWS
+from .coreset import on_coreset, wants_coreset
 from .density import MinibatchCost, Terms
 from .draws import Draws
+from .linear.of_a_model import by_rejection, distribution_of, is_linear
 from .methods import Method
+from .mixed.start import started
 from .model import Model, Tilts
 from .shortcuts import PosteriorShortcuts, total_misfits
+from .steps import meanwhile
 
 # "data_alone" is the posterior without the beliefs, which shows what they add.
 DistributionName: TypeAlias = Literal["prior", "posterior", "data_alone"]
+# It yields the draws so far, and returns the final ones.
+Drawing: TypeAlias = Generator[Draws, None, Draws]
 
 # Each has a random stream of its own, so the order in which they run changes no number.
 # The fit to the data alone is the posterior of the scene without its beliefs, and so has the same one.
@@ -53,9 +62,29 @@ class Worker:
     draws: Callable[[], Draws]
     hurry: Callable[[], None] = lambda: None  # cuts its budget, as the run cannot converge in any case
 
+    @classmethod
+    def of(cls, first: Draws, drawing: Generator[Draws, None, Draws]) -> "Worker":
+        """From steps that yield the draws so far, and return the final ones."""
+        latest = [first]
+
+        def advance() -> None:
+            try:
+                latest[0] = next(drawing)
+            except StopIteration as end:
+                latest[0] = end.value or latest[0]
+
+        return cls(advance, lambda: latest[0])
+
     def finish(self) -> Draws:
         """Advances to the end."""
         while not (found := self.draws()).done:
+            self.advance()
+        return found
+
+    def drawing(self) -> Drawing:
+        """Advances to the end, and yields the draws between iterations."""
+        while not (found := self.draws()).done:
+            yield found
             self.advance()
         return found
 
@@ -98,38 +127,128 @@ def worker(
         # With and without beliefs the start is the same, so that what differs is their doing.
         terms = model.shuffled_terms(**parts, tilts=tilts)
         return descending(model, terms, method, random_stream(model, "posterior"))
-    inference = model.scene.inference
     rng = random_stream(model, name)
-    calibration = Calibration(model) if name == "prior" and model.first_tilts else None
-
+    if model.pooling and parts["data"] and len(model.data):
+        return Worker.of(
+            Draws(model, method, phase="starting", has_data=True), _mixed(model, name, tilts, without, rng)
+        )
+    if is_linear(model):
+        return Worker.of(
+            Draws(model, method, phase="starting", has_data=parts["data"]),
+            _linear(model, name, parts, tilts, rng),
+        )
     target = model.target(**parts, tilts=tilts)
-    has_rows = parts["data"] and len(model.data) > 0
-    quickens = has_rows and model.can_whiten and inference.recipe != "paper"
+    if not (parts["data"] and wants_coreset(model)):
+        return _plain_chains(model, name, target, tilts, rng)
+    sampled = model.target(**parts, tilts=tilts, most_rows=CORESET_ROWS)
+    waiting = Draws(model, method, phase="starting", has_data=True)
+
+    def drawing() -> Drawing:
+        surrogate = yield from meanwhile(on_coreset(model, target, sampled, rng), waiting)
+        return (yield from _plain_chains(model, name, surrogate, tilts, rng).drawing())
+
+    return Worker.of(waiting, drawing())
+
+
+class _Sampled(NamedTuple):
+    """A distribution in the form that its chains take."""
+
+    target: Target
+    starts: Floats  # (chains, size)
+    misfits: Callable[[Floats], Floats] | None = None  # for each position, the sum over the rows
+    at_tilts: Callable[[dict[int, float]], Target] | None = None  # of a prior
+    shortcuts: PosteriorShortcuts | None = None
+
+
+def _mixed(
+    model: Model, name: DistributionName, tilts: Tilts, without: int | None, rng: np.random.Generator
+) -> Drawing:
+    parts = {"beliefs": name == "posterior", "tilts": tilts, "without": without}
+    first = yield from meanwhile(
+        started(model, parts, rng), Draws(model, "hmc", phase="starting", has_data=True)
+    )
+    return (yield from _chains(model, name, _Sampled(*first), tilts, rng).drawing())
+
+
+def _linear(
+    model: Model, name: DistributionName, parts: dict[str, Any], tilts: Tilts, rng: np.random.Generator
+) -> Drawing:
+    """A prior that many free draws obey is drawn by rejection. All else is by HMC."""
+    inference = model.scene.inference
+    distribution = distribution_of(model, **parts, tilts=tilts)
+    if name == "prior" and not model.first_tilts:
+        size = model.architecture.size
+        length = -(-inference.draws // inference.chains)
+        kept = np.zeros((0, size), dtype=np.float32)
+        for more in by_rejection(distribution, size, rng):
+            kept = np.concatenate([kept, more])
+            whole = min(len(kept) // inference.chains, length)
+            found = Draws(
+                model, "exact", list(kept[: whole * inference.chains].reshape(whole, inference.chains, size))
+            )
+            if whole == length:
+                return found
+            yield replace(found, phase="sampling" if whole else "starting")
+    starts = distribution.starts(model.family.approximation if parts["data"] else None, rng)
+    sampled = _Sampled(
+        distribution.target(starts),
+        starts[: inference.chains],
+        distribution.misfits,
+        lambda tilts: distribution.tilted(tilts).target(starts),
+    )
+    return (yield from _chains(model, name, sampled, tilts, rng).drawing())
+
+
+def _plain_chains(
+    model: Model, name: DistributionName, target: Target, tilts: Tilts, rng: np.random.Generator
+) -> Worker:
+    has_rows = name != "prior" and len(model.data) > 0
+    quickens = has_rows and model.can_whiten and model.scene.inference.recipe != "paper"
     shortcuts = PosteriorShortcuts(model, target) if quickens else None
     first = shortcuts.first if shortcuts else target
-    sampler = Sampler(
+    sampled = _Sampled(
         first,
         model.chain_starts(rng),
-        _with_noise(model, first.arguments) if has_rows else model.watched,
+        partial(total_misfits, model.density, first.arguments),
+        lambda tilts: model.target(beliefs=True, data=False, tilts=tilts),
+        shortcuts,
+    )
+    return _chains(model, name, sampled, tilts, rng)
+
+
+def _chains(
+    model: Model, name: DistributionName, sampled: _Sampled, tilts: Tilts, rng: np.random.Generator
+) -> Worker:
+    """HMC on the distribution of this name."""
+    inference = model.scene.inference
+    calibrates = name == "prior" and model.first_tilts
+    calibration = (
+        Calibration(model, sampled.target, sampled.at_tilts) if calibrates and sampled.at_tilts else None
+    )
+    has_rows = name != "prior" and len(model.data) > 0
+    sampler = Sampler(
+        sampled.target,
+        sampled.starts,
+        _with_noise(model, sampled.misfits) if has_rows and sampled.misfits else model.watched,
         SamplerSettings(
             inference.draws,
             inference.target_acceptance,
             inference.fixed_steps,
             inference.max_iterations,
             calibration.wanted_ess if calibration else thresholds.ESS,
-            scouts=model.low_dimensional,
+            scouts=model.low_dimensional and sampled.target.adapt is None,
             searches=has_rows,
         ),
         rng,
         calibration.steer if calibration else None,
-        shortcuts,
+        sampled.shortcuts,
         model.exported,
     )
 
     def draws() -> Draws:
         return Draws(
             model,
-            method,
+            "hmc",
             sampler.iterations(),
             sampler.phase,
             sampler.diagnostics,
@@ -137,22 +256,21 @@ def worker(
             sampler.step_size,
             sampler.leapfrog_steps,
             tilts=calibration.tilts if calibration else tilts,
-            has_data=parts["data"],
+            has_data=name != "prior",
             scouted=sampler.scouted,
+            picks=sampler.picks,
         )
 
     return Worker(sampler.advance, draws, sampler.hurry)
 
 
-def _with_noise(model: Model, terms: Terms) -> Callable[[Floats], Floats]:
+def _with_noise(model: Model, misfits: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
     """`model.watched`, and the noise too where that is integrated out."""
     rng = random_stream(model, "noise")
-    constants = jax.device_get(terms.likelihood)
+    constants = model.likelihood.constants(model.scene, model.units.output, len(model.data))
 
     def watched(positions: Floats) -> Floats:
-        noise = model.likelihood.integrated_noise(
-            total_misfits(model.density, terms, positions), constants, rng
-        )
+        noise = model.likelihood.integrated_noise(misfits(positions), constants, rng)
         return np.column_stack([model.watched(positions), noise])
 
     return watched if model.likelihood.integrates_noise(model.scene) else model.watched
@@ -218,11 +336,11 @@ def with_stiffened(model: Model, stiffened: dict[int, Belief]) -> Model:
     if not stiffened:
         return model
     beliefs = tuple(stiffened.get(index, belief) for index, belief in enumerate(model.scene.beliefs))
-    return model.descended(model.method, beliefs=beliefs)
+    return model.varied(beliefs=beliefs)
 
 
 def _first_factor(model: Model) -> float:
-    stated = model.scene.output.noise
+    stated = usual_noise(model.scene, model.data)
     noise = stated / model.scene.output_scaling.half_width[0] if stated else _MATCHED_NOISE
     return float(max(len(model.data) / _MATCHED_ROWS * max(_MATCHED_NOISE / noise, 1) ** 2, 2))
 

@@ -23,7 +23,7 @@ from .target import BATCH, Target, most_at_once
 # Iterations are made ahead of their corrections, so about this many refusals may be expected among them.
 _REFUSALS_AHEAD = 0.3
 _MOST_POSITIONS = 64
-_WIDENINGS = (8, 4, 2)
+_WIDENINGS = (128, 64, 32, 16, 8, 4, 2)
 # Steps grow about as widening^0.7. It pays while the share that is kept stays above widening^−0.4.
 _BREAK_EVEN = -0.4
 _FEWEST_JUDGED = 6
@@ -90,6 +90,8 @@ class Chains:
         before = correction(self.positions) if self._corrections is None else self._corrections
         moved = yield from self._in_coordinates(step_sizes, steps, relaxation)
         proposed = self._to_positions(moved.positions)
+        if self.target.jump is not None:  # one on either side of the trajectory makes the whole reversible
+            proposed = self.target.jump(proposed[0])[None]
         after = correction(np.concatenate(proposed)).reshape(step_sizes.shape)
         corrections = np.vstack([before, after])
         chance = np.exp(np.minimum(np.nan_to_num(np.diff(corrections, axis=0), nan=-np.inf), 0))
@@ -142,6 +144,11 @@ class RejectionCorrection:
         """Each chain's latest position that passed."""
         return self._kept if self._widenings else self._chains.positions
 
+    @property
+    def has_draw(self) -> bool:
+        """Whether `take` has one to give."""
+        return all(self._waiting)
+
     def relax(self) -> None:
         """Takes the widest walls, if the target has any."""
         walls = self._chains.target.walls
@@ -155,7 +162,9 @@ class RejectionCorrection:
         if self._invalid or self._rejected_in_a_row.max() >= _MOST_JUDGED:
             return True
         judged = len(self._chances) >= _FEWEST_JUDGED
-        return judged and bool(margin * np.mean(self._chances) < self._widenings[0] ** _BREAK_EVEN)
+        walls = self._chains.target.walls
+        least = (walls and walls.least_kept) or self._widenings[0] ** _BREAK_EVEN
+        return judged and bool(margin * np.mean(self._chances) < least)
 
     def tighten(self) -> None:
         """Takes the next walls, and at last the true ones. Chains go back to where they last passed."""
@@ -178,7 +187,7 @@ class RejectionCorrection:
 
     def take(self) -> Draw | None:
         """The next draw of every chain, once each has one."""
-        if not all(self._waiting):
+        if not self.has_draw:
             return None
         return Draw(*map(np.array, zip(*(queue.popleft() for queue in self._waiting), strict=True)))
 

@@ -5,6 +5,9 @@ They are judged on quantities such as a function's values at probes, as a networ
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
+from threading import Thread
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,8 +19,10 @@ from ..arrays import Floats, Mask
 
 _TAILS = (0.05, 0.95)
 _NO_RHAT = 99.0  # of chains that never moved, which is a failure, and has to be a number that JSON can hold
-_VALUES_AT_ONCE = 5_000  # between two pauses
-_OBSERVED_AT_ONCE = 8  # iterations, which cost about as much as one
+_VALUES_AT_ONCE = 10_000  # between two pauses
+_SUSPECTS = 3
+_OBSERVED_AT_ONCE = (8, 32)  # iterations, at first and later. They cost little more than one
+_SPARE_VALUES = 1_000_000  # of positions, which may be held to give more ways to thin them
 
 
 @dataclass(frozen=True)
@@ -60,8 +65,16 @@ class Diagnostics:
         return rate * budget < thresholds.HOPELESS_ESS
 
 
-# It pauses between probes, as ArviZ can take long over chains that are long and stuck.
+# It pauses between probes, as chains may be long.
 Diagnosing: TypeAlias = Generator[None, None, Diagnostics]
+# How far a check goes: through all probes, up to the first that fails, or at most through the likeliest to.
+Extent: TypeAlias = Literal["all", "until failure", "suspects"]
+
+
+@cache
+def load_arviz() -> None:
+    """Begins its slow import, which can then go on while the sampler is compiled."""
+    Thread(target=import_module, args=["arviz_stats.base"]).start()
 
 
 def diagnose(values: Floats, acceptance: float, divergent: float) -> Diagnostics:
@@ -72,7 +85,7 @@ def diagnose(values: Floats, acceptance: float, divergent: float) -> Diagnostics
         acceptance: The mean acceptance rate, which is passed on.
         divergent: The share of the transitions that diverged, likewise.
     """
-    return _finished(_diagnosing(values, acceptance, divergent, until_failure=False))
+    return _finished(_diagnosing(values, acceptance, divergent, "all"))
 
 
 def can_be_judged(chains: int, length: int) -> bool:
@@ -91,57 +104,72 @@ def with_kept(whole: Diagnostics, values: Floats) -> Diagnostics:
 
 
 def judging_kept(whole: Diagnostics, values: Floats) -> Diagnosing:
-    """`with_kept`, with pauses. It ends with the first quantities that fail."""
+    """`with_kept`, with pauses. It ends with the first quantity that fails."""
     varying = np.isfinite(values).all(axis=(0, 1)) & (values != values[0, 0]).any(axis=(0, 1))
     if not varying.any():
         return whole
-    kept = yield from _diagnosing(values[..., varying], whole.acceptance, 0.0, until_failure=True)
+    kept = yield from _diagnosing(values[..., varying], whole.acceptance, 0.0, "until failure")
     return whole if kept.converged else replace(whole, rhat=kept.rhat, ess=kept.ess, tail_ess=kept.tail_ess)
 
 
-def _diagnosing(values: Floats, acceptance: float, divergent: float, *, until_failure: bool) -> Diagnosing:
-    """A few probes at a time, beginning with the slowest. They lie far apart, as neighbours fail together."""
+def _diagnosing(values: Floats, acceptance: float, divergent: float, extent: Extent) -> Diagnosing:
+    """ArviZ takes a while for each probe, so it is asked in the order that finds a failure soonest."""
+    from arviz_stats.base import array_stats  # see `load_arviz`
+
     found = Diagnostics(_NO_RHAT, 0.0, acceptance, divergent, 0)
     if values.shape[1] < 4:
         return found
-    probes = np.moveaxis(values, 2, 0).astype(float)
+    probes = np.array(np.moveaxis(values, 2, 0), dtype=float, order="C")
     probes[~np.isfinite(probes).all(axis=(1, 2))] = 0
-    with np.errstate(all="ignore"):
-        jumps = np.nan_to_num(np.mean(np.diff(probes) ** 2, axis=(1, 2)) / probes.var(axis=(1, 2)))
-    rhat = np.zeros(len(probes))
-    sizes = np.full((2, len(probes)), np.inf)
-    parts = min(len(probes), -(-probes.size // _VALUES_AT_ONCE))
-    for part in range(parts):
-        if part:
-            yield
-        some = slice((jumps.argmin() + part) % parts, None, parts)
-        rhat[some], sizes[0, some], sizes[1, some] = _rhat_and_ess(probes[some])
-        bulk, tail = np.nan_to_num(np.where(rhat < _NO_RHAT, sizes, 0)).min(axis=1).tolist()
-        worst = int(rhat.argmax())
-        found = Diagnostics(float(rhat[worst]), bulk, acceptance, divergent, worst, tail, float(jumps.min()))
-        if until_failure and not found.converged:
+    jumps, order = _screened(probes)
+    found = replace(found, rhat=0.0, ess=np.inf, tail_ess=np.inf, jump=float(jumps.min()))
+
+    # Even a check that fails has to tell how far off the end is. For that the slowest probe goes first.
+    slowest = int(jumps.argmin())
+    order = [slowest, *(probe for probe in order if probe != slowest)]
+    at_once = _VALUES_AT_ONCE // probes[0].size + 1
+    groups = np.split(order, range(1 + _SUSPECTS, len(order), at_once))
+    for group in groups[: 1 if extent == "suspects" else None]:
+        some = probes[group]
+        # ArviZ's own methods "rank", "bulk" and "tail" are these, but sort each probe five times.
+        half = some.shape[2] // 2
+        scores = normal_scores(np.concatenate([some[..., :half], some[..., -half:]], axis=2))
+        below = some <= np.quantile(some, _TAILS, axis=(1, 2), keepdims=True)
+        with np.errstate(all="ignore"):
+            rhat = np.fmin(array_stats.rhat(scores, method="split").max(axis=0), _NO_RHAT)
+            sizes = np.vstack([array_stats.ess(each, method="mean") for each in (scores[0], below)])
+        bulk, *tails = np.nan_to_num(np.where(rhat < _NO_RHAT, sizes, 0)).min(axis=1).tolist()
+        found = replace(found, ess=min(found.ess, bulk), tail_ess=min(found.tail_ess, *tails))
+        if rhat.max() > found.rhat:
+            found = replace(found, rhat=float(rhat.max()), worst_probe=int(group[rhat.argmax()]))
+        if extent != "all" and not found.converged:
             break
+        yield
     return found
 
 
-def _rhat_and_ess(probes: Floats) -> tuple[Floats, Floats, Floats]:
-    """R-hat, bulk ESS and tail ESS for each of (probes, chains, iterations).
-
-    ArviZ's own methods "rank", "bulk" and "tail" give the same, but sort each probe by itself, five times
-    over, which would slow a whole run by a tenth.
-    """
-    from arviz_stats.base import array_stats  # slow to load, so the first samples do not wait for it
-
-    half = probes.shape[2] // 2
-    even = np.concatenate([probes[..., :half], probes[..., -half:]], axis=2)
-    both = np.stack([even, np.abs(even - np.median(even, axis=(1, 2), keepdims=True))])
+def normal_scores(probes: Floats) -> Floats:
+    """Of the values (probes, chains, iterations), and of their distances from the median: (2, …)."""
+    both = np.stack([probes, np.abs(probes - np.median(probes, axis=(1, 2), keepdims=True))])
     ranks = scipy.stats.rankdata(both.reshape(2, len(probes), -1), axis=2)
-    scores = ndtri((ranks - 3 / 8) / (even[0].size + 1 / 4)).reshape(both.shape)
+    return np.asarray(ndtri((ranks - 3 / 8) / (probes[0].size + 1 / 4)).reshape(both.shape))
+
+
+def _screened(probes: Floats) -> tuple[Floats, list[int]]:
+    """Each probe's `jump`, and the distinct probes, those first whose half chains differ most."""
+    half = probes.shape[2] // 2
     with np.errstate(all="ignore"):
-        rhat = np.fmin(array_stats.rhat(scores, method="split").max(axis=0), _NO_RHAT)
-        below = probes <= np.quantile(probes, _TAILS, axis=(1, 2), keepdims=True)
-        tail = array_stats.ess(below, method="mean").min(axis=0)
-        return rhat, array_stats.ess(scores[0], method="mean"), tail
+        centred = probes - probes.mean(axis=(1, 2), keepdims=True)
+        jumps = np.nan_to_num(np.mean(np.diff(probes) ** 2, axis=(1, 2)) / probes.var(axis=(1, 2)))
+        # In place, and in spread.
+        both = np.stack([centred, np.sqrt(np.abs(centred))])[..., : 2 * half]
+        means = both.reshape(2, len(probes), -1, half).mean(axis=3)
+        suspicion = np.max(means.var(axis=2) / both.var(axis=(2, 3)), axis=0)
+    order = np.argsort(-np.nan_to_num(suspicion, nan=np.inf), kind="stable").tolist()
+    distinct: dict[bytes, int] = {}
+    for probe in order:
+        distinct.setdefault(probes[probe].tobytes(), probe)
+    return jumps, list(distinct.values())
 
 
 def _finished(steps: Diagnosing) -> Diagnostics:
@@ -169,12 +197,6 @@ class History(NamedTuple):
     divergent: list[Mask]  # (chains,)
 
 
-def thinned(iterations: list[Floats], length: int) -> Floats:
-    """Up to `length` evenly spaced iterations, each (chains, …), as (chains, length, …)."""
-    kept = np.linspace(0, len(iterations) - 1, min(len(iterations), length)).astype(int)
-    return np.stack([iterations[index] for index in kept], axis=1)
-
-
 class Trace:
     """What chains leave behind: every value at the probes, and a bounded number of positions.
 
@@ -195,18 +217,21 @@ class Trace:
         return len(self._history.values) + len(self._unobserved)
 
     def add(self, draw: Draw) -> None:
-        """Records an iteration. Positions are thinned by half whenever they reach twice `keep`."""
+        """Records an iteration. Positions are thinned by half whenever they are too many."""
         if len(self) % self._stride == 0:
             self._positions.append(draw.positions)
-        if len(self._positions) > 2 * self._keep:
+        if len(self._positions) > max(
+            2 * self._keep, min(4 * self._keep, _SPARE_VALUES // draw.positions.size)
+        ):
             self._positions = self._positions[::2]
             self._stride *= 2
         self._unobserved.append(draw)
-        if len(self._unobserved) == _OBSERVED_AT_ONCE:
+        first, later = _OBSERVED_AT_ONCE
+        if len(self._unobserved) >= (first if len(self._history.values) < later else later):
             self._catch_up()
 
     def positions(self) -> list[Floats]:
-        """Evenly spaced iterations, each (chains, size): all so far, or between `keep` and twice as many."""
+        """Evenly spaced iterations, each (chains, size): all so far, or at least `keep`."""
         return list(self._positions)
 
     def history(self) -> History:
@@ -214,12 +239,12 @@ class Trace:
         values, acceptance, divergent = self._history
         return History(list(values), list(acceptance), list(divergent))
 
-    def diagnosing(self, *, until_failure: bool) -> Diagnosing:
-        """Over all iterations so far: at every probe, or for less work only until some have failed."""
+    def diagnosing(self, extent: Extent) -> Diagnosing:
+        """Over all iterations so far."""
         self._catch_up()
         values, acceptance, divergent = self._history
         rates = float(np.mean(acceptance)), float(np.mean(divergent))
-        return _diagnosing(np.stack(values, axis=1), *rates, until_failure=until_failure)
+        return _diagnosing(np.stack(values, axis=1), *rates, extent)
 
     def _catch_up(self) -> None:
         if not (draws := self._unobserved):

@@ -32,7 +32,6 @@ from .target import OUTSIDE, Target, ValueAndGradient, most_at_once
 # changes what is compiled or what is computed.
 _GROUP = 4
 _SLICE_SECONDS = 0.05
-_LONGEST_STEP = 1.0
 # Stan's t₀ = 10 and γ = 0.05 suit hundreds of iterations of one chain, and would overshoot in our few dozen.
 _DUAL_AVERAGING = {"t0": 3, "gamma": 0.25}
 
@@ -67,7 +66,7 @@ class Pace:
 class DualAveraging:
     """BlackJAX's adaptation of the step size (Hoffman and Gelman 2014), for each chain or for all as one."""
 
-    def __init__(self, step_size: float, acceptance: float, chains: int = 1) -> None:
+    def __init__(self, step_size: float, acceptance: float, chains: int = 1, longest: float = 1.0) -> None:
         from blackjax.adaptation.step_size import DualAveragingAdaptationState
 
         # For the most chains that there can be, so that their number compiles nothing.
@@ -75,6 +74,7 @@ class DualAveraging:
         self._state = DualAveragingAdaptationState(start, start, np.float32(1), np.zeros_like(start), start)
         self._acceptance = np.float32(acceptance)
         self._chains = chains
+        self._longest = longest
 
     @property
     def step_sizes(self) -> Floats:
@@ -93,7 +93,7 @@ class DualAveraging:
 
     def _bounded(self, logarithms: Array) -> Floats:
         used = np.asarray(logarithms, float)[: self._chains]
-        return np.asarray(np.exp(np.minimum(used, np.log(_LONGEST_STEP))))
+        return np.asarray(np.exp(np.minimum(used, np.log(self._longest))))
 
 
 @jax.jit
@@ -165,9 +165,10 @@ def iterate(
     schedule.step_sizes[:, trajectories] = step_sizes.T
     schedule.reflects[:, [0, *trajectories]] = False
 
-    groups = np.resize(np.arange(chains), (-(-chains // _GROUP), _GROUP))
+    together = getattr(target.density, "chains_together", lambda _: _GROUP)(size)
+    groups = np.resize(np.arange(chains), (-(-chains // together), together))
     schedules = [_Schedule(*(part[group] for part in schedule)) for group in groups]
-    blank = _blank(room, size, real)
+    blank = _blank(together, room, size, real)
     progress = [blank._replace(state=(positions[group].astype(real), *blank.state)) for group in groups]
     yield from _in_groups(target, shared, schedules, progress, int(starts[trajectories[-1] + 1]), pace)
 
@@ -179,11 +180,11 @@ def iterate(
 
 
 @lru_cache(8)
-def _blank(room: int, size: int, real: Any) -> _Progress:
+def _blank(chains: int, room: int, size: int, real: Any) -> _Progress:
     """A group that has yet to evaluate the density, without its positions. It is kept on the device."""
-    vectors = np.zeros((_GROUP, size))
-    values = np.full(_GROUP, -np.inf)
-    records = np.zeros((_GROUP, room, size)), np.zeros((_GROUP, room, 2))
+    vectors = np.zeros((chains, size))
+    values = np.full(chains, -np.inf)
+    records = np.zeros((chains, room, size)), np.zeros((chains, room, 2))
     blank: _Progress = on_device(
         _Progress((values, vectors), (vectors, vectors, values, vectors), *records), real
     )

@@ -13,10 +13,20 @@ import numpy as np
 from .. import thresholds
 from ..arrays import Floats
 from .chains import Chains, RejectionCorrection
-from .diagnostics import Diagnosing, Diagnostics, Trace, can_be_judged, judging_kept, thinned
+from .diagnostics import (
+    Diagnosing,
+    Diagnostics,
+    Trace,
+    can_be_judged,
+    judging_kept,
+    load_arviz,
+    normal_scores,
+)
 from .smc import Population
 from .target import Target
+from .thinning import balanced, thinned
 from .warm_up import Shortcuts, Steer, WarmUp
+from .windows import WindowedWarmUp
 
 Phase: TypeAlias = Literal["starting", "tuning", "sampling", "done"]
 
@@ -27,7 +37,8 @@ _BUDGET_ITERATIONS = 6_000
 _BUDGET_STEPS = 1_200_000
 _HURRIED_STEPS = 50_000
 _FILLING_STEPS = 4
-_RECHECK_STEPS = 200  # which cost about as much as a check
+_ROOM_TO_PICK = 1.3  # iterations for each draw
+_RECHECK_STEPS = 48  # which cost about as much as a check that fails
 _AFTER_DIVERGENCE = 0.7  # of the step size
 _OUTGROWN = 0.7  # of the wanted acceptance: the chains have gone on to stiffer parts than warm-up saw
 _MOST_ADAPTATIONS = 4
@@ -73,6 +84,7 @@ class Sampler:
         shortcuts: Shortcuts | None = None,
         exported: Callable[[Floats], Floats] | None = None,
     ) -> None:
+        load_arviz()
         self._exported = exported
         self._observe = observe
         self._settings = settings
@@ -80,11 +92,13 @@ class Sampler:
         self._recent: deque[Floats] = deque(maxlen=_RECENT)
         self._chains = Chains(target, starts, rng)
         self._rejection = RejectionCorrection(self._chains, rng)
-        self._warm_up = WarmUp(
+        self._warm_up = (WindowedWarmUp if target.adapt else WarmUp)(
             self._chains, self._rejection, rng, settings.leapfrog_steps, settings.scouts, shortcuts
         )
         self._steer = steer
         self._hurried = False
+        self._failed_by_chance = False  # whether evenly spaced draws have, of chains that passed
+        self._picked: tuple[int, Floats] | None = None  # with the trace's length at the time
         self._adaptations = 1
         self._spent = 0  # iterations of sampling, with those of traces that were dropped
         self._script = self._run(rng)
@@ -101,8 +115,13 @@ class Sampler:
     def leapfrog_steps(self) -> int:
         return self._warm_up.leapfrog_steps
 
+    @property
+    def picks(self) -> Floats | None:
+        """Those of `iterations` to hand on, as (chains, draws in each), if not evenly spaced ones."""
+        return self._picked[1] if self._picked and self._picked[0] == len(self.trace) else None
+
     def advance(self) -> None:
-        """One iteration of every chain, or a part of one that is costly."""
+        """A few iterations of every chain, or a part of one that is costly."""
         next(self._script, None)
 
     def hurry(self) -> None:
@@ -129,7 +148,7 @@ class Sampler:
         while not (yield from self._sample()):
             self._rejection.clear()
             self.trace = Trace(self._keep, self._observe)
-            self.diagnostics = None
+            self.diagnostics = self._picked = None
         self.phase = "done"
 
     def _showing(self, moves: Iterator[None]) -> Iterator[None]:
@@ -168,10 +187,15 @@ class Sampler:
             count = len(self.trace)
             left = self._budget() - self._spent
             if left > 0 and count < (first_check if diverged else next_check):
-                yield
+                if not self._rejection.has_draw:  # taking those that wait is no work
+                    yield
                 continue
-            whole, found = yield from self._check(whole if left > 0 and not diverged else None)
+            whole, found = yield from self._check(
+                whole if left > 0 and not diverged else None, is_last=left <= 0
+            )
             self.diagnostics = found
+            if count == self._spent == first_check:
+                self._warm_up.lengthen(found.jump)
             if self._is_enough(found) and count >= self._keep:
                 return True
             hopeless = self._may_stop_early and whole.is_hopeless(count, count + left, len(self._chains))
@@ -180,8 +204,8 @@ class Sampler:
             if not futile and left >= max(self._keep, 2 * count) and (yield from self._mends(found)):
                 return False
             if left <= 0 or hopeless:
-                if not whole.converged:
-                    self.diagnostics = found = yield from self.trace.diagnosing(until_failure=False)
+                if left > 0:
+                    self.diagnostics = found = yield from self.trace.diagnosing("all")
                 if self._may_stop_early and (self._hurried or left > 0):
                     self.diagnostics = replace(found, stopped="hurried" if self._hurried else "hopeless")
                 while len(self.trace) < self._keep:  # as many draws as were asked for, though of no use
@@ -190,25 +214,44 @@ class Sampler:
             next_check = self._next_check(whole)
             yield
 
-    def _check(self, earlier: Diagnostics | None) -> Generator[None, None, tuple[Diagnostics, Diagnostics]]:
+    def _check(
+        self, earlier: Diagnostics | None, *, is_last: bool
+    ) -> Generator[None, None, tuple[Diagnostics, Diagnostics]]:
         """Those of the whole chains, and the same made worse if the draws that are handed on fail.
 
-        Once the whole chains have passed, only the thinned draws are watched until they pass too.
+        Once the whole chains' most suspect probes have passed, only the thinned draws are watched until they
+        pass too. All probes are diagnosed last, when that can end the run.
         """
-        if earlier is not None and self._is_enough(earlier):
-            if (found := (yield from self._with_kept(earlier))) is not earlier:
-                return earlier, found
-            whole = yield from self.trace.diagnosing(until_failure=True)
+        whole = earlier
+        if whole is None or not self._is_enough(whole):
+            whole = yield from self.trace.diagnosing("all" if is_last else "suspects")
+        if not self._is_enough(whole):
             return whole, whole
-        whole = yield from self.trace.diagnosing(until_failure=True)
-        return whole, (yield from self._with_kept(whole)) if self._is_enough(whole) else whole
+        found = yield from self._with_kept(whole)
+        if is_last or found is not whole or len(self.trace) < self._keep:
+            return whole, found
+        whole = yield from self.trace.diagnosing("until failure")
+        return whole, whole
 
     def _with_kept(self, whole: Diagnostics) -> Diagnosing:
         chains = len(self._chains)
         if self._exported is None or len(self.trace) < self._keep or not can_be_judged(chains, self._keep):
             return whole
-        values = self._exported(np.concatenate(thinned(self.trace.positions(), self._keep)))
-        return (yield from judging_kept(whole, values.reshape(chains, self._keep, -1)))
+        positions = self.trace.positions()
+        self._picked = None
+        if self._failed_by_chance:
+            values = self._exported(np.concatenate(np.stack(positions, axis=1))).reshape(
+                chains, len(positions), -1
+            )
+            scores = normal_scores(np.nan_to_num(np.moveaxis(values, 2, 0)))
+            self._picked = len(self.trace), balanced(np.concatenate(scores), self._keep)
+            yield
+        values = self._exported(np.concatenate(thinned(positions, self._keep, self.picks)))
+        found = yield from judging_kept(whole, values.reshape(chains, self._keep, -1))
+        if found is whole or self._failed_by_chance or len(positions) <= _ROOM_TO_PICK * self._keep:
+            return found
+        self._failed_by_chance = True
+        return (yield from self._with_kept(whole))
 
     def _is_enough(self, found: Diagnostics) -> bool:
         return found.converged and found.ess >= self._settings.wanted_ess
@@ -217,10 +260,12 @@ class Sampler:
         """The length of the trace at which to diagnose it again."""
         count = len(self.trace)
         if not self._is_enough(whole):
-            return int(count * np.clip(np.sqrt(whole.shortfall(self._settings.wanted_ess)), 1.1, 1.5))
+            wanted = int(count * np.clip(np.sqrt(whole.shortfall(self._settings.wanted_ess)), 1.1, 1.5))
+            # No check can end the run before it has its draws.
+            return max(wanted, min(self._keep, 2 * count)) if self.leapfrog_steps < _RECHECK_STEPS else wanted
         if count < self._keep:
             return self._keep
-        return count + max(count // 20, _RECHECK_STEPS // self.leapfrog_steps)
+        return count + max(count // 40, _RECHECK_STEPS // self.leapfrog_steps)
 
     def _record(self, most_steps: int) -> Generator[None, None, bool]:
         """One more iteration. True if a chain diverged in it."""
@@ -245,7 +290,7 @@ class Sampler:
         return self._settings.max_iterations or usual_budget(self.leapfrog_steps) + self._keep
 
     def _mends(self, found: Diagnostics) -> Generator[None, None, bool]:
-        """What more of the same would not cure: an outgrown warm-up, divergences, a rough surrogate."""
+        """What more of the same would not cure: an outgrown warm-up, or divergences."""
         wanted = self._settings.target_acceptance
         affordable = self._adaptations < _MOST_ADAPTATIONS and not (
             self._hurried or self._warm_up.is_at_limit
@@ -257,4 +302,4 @@ class Sampler:
         if found.divergent:
             self._warm_up.step_size *= _AFTER_DIVERGENCE
             return True
-        return self._warm_up.refines()
+        return False

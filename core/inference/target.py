@@ -30,6 +30,7 @@ class Walls(NamedTuple):
     widest: float
     # (positions, relaxation) -> for each, the relaxed log density less the true one
     excess: Callable[[Floats, float], Floats]
+    least_kept: float | None = None  # the share of draws down to which relaxing pays, if not the usual
 
 
 class Reparameterisation(Protocol):
@@ -58,6 +59,7 @@ class Target:
             (chains, size), up to a constant.
         reparameterise: Gives the coordinates in which to move on this target.
         jump: A global move of positions (chains, size) that leaves the density invariant.
+        adapt: Gives the same density in coordinates that suit some draws (count, size) at a relaxation.
     """
 
     density: ValueAndGradient
@@ -68,6 +70,7 @@ class Target:
     correction: Callable[[Floats], Floats] | None = None
     reparameterise: Callable[["Target"], Reparameterisation] | None = None
     jump: Callable[[Floats], Floats] | None = None
+    adapt: Callable[[Floats, float], "Target"] | None = None
 
 
 def most_at_once(size: int) -> int:

@@ -1,5 +1,6 @@
 """From draws of the prior to chains that are ready to sample: burn-in, relaxation, shortcuts, step size."""
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Protocol, TypeAlias
@@ -17,7 +18,6 @@ Steer: TypeAlias = Callable[[Floats], tuple[Target, bool]]
 
 _BURN_IN_ITERATIONS = 26
 _TRIAL_ITERATIONS = 8
-_TUNING_ITERATIONS = 30
 _SHORT_STEPS = 12
 _SHORT_ACCEPTANCE = 0.7
 _MOST_TUNING_STEPS = 256
@@ -31,7 +31,6 @@ _JITTER = 0.3
 _SCOUTED_STEPS = 32
 _SCOUTED_STEP_SIZE = 0.3
 _DRIFTED = 0.3  # of the step size, which tuning alone cuts to about half
-_MOST_REFUSED = 0.1
 _TIGHTER_STEP = 0.6
 _TIGHTER_MARGIN = 1.4
 _STEPS_AT_ONCE = 192  # beyond these, the work between two calls no longer counts
@@ -46,12 +45,14 @@ class Shortcuts(Protocol):
     def whitening_cost(self, target: Target) -> float:
         """How many times dearer a gradient is in those."""
 
-    def refined(self, target: Target) -> Target | None:
-        """With a closer surrogate, which leaves its correction less to do."""
-
 
 class WarmUp:
     """Run `burn_in`, `relax` and `adapt` in that order, and then `sample`."""
+
+    tuning_iterations = 30
+    trajectory = _TRAJECTORY
+    first_step_size = _FIRST_STEP_SIZE
+    longest_step = 1.0
 
     def __init__(
         self,
@@ -68,11 +69,13 @@ class WarmUp:
         self._stated_steps = leapfrog_steps
         self._most_steps = _SCOUTED_STEPS if scouted else limits.LEAPFROG_STEPS
         self._shortcuts = shortcuts
-        self.step_size = _SCOUTED_STEP_SIZE if scouted else _FIRST_STEP_SIZE
+        self.step_size = _SCOUTED_STEP_SIZE if scouted else self.first_step_size
 
     @property
     def leapfrog_steps(self) -> int:
-        return self._stated_steps or int(np.clip(np.ceil(_TRAJECTORY / self.step_size), 4, self._most_steps))
+        return self._stated_steps or min(
+            max(math.ceil(self.trajectory / self.step_size), 4), self._most_steps
+        )
 
     @property
     def is_at_limit(self) -> bool:
@@ -110,21 +113,15 @@ class WarmUp:
         iterations = int(np.clip(_STEPS_AT_ONCE // steps, 1, self._chains.most_iterations))
         return self._moves(iterations, steps, 1.0)
 
+    def lengthen(self, jump: float) -> None:
+        """Sees the slowest quantity's squared jump in sampling's first iterations. 2 is independence."""
+
     def tightens(self) -> bool:
         """Takes narrower walls, where these no longer pay. The step size then has to be tuned again."""
         if too_relaxed := self._rejection.is_too_relaxed(_TIGHTER_MARGIN):
             self._rejection.tighten()
             self.step_size *= _TIGHTER_STEP
         return too_relaxed
-
-    def refines(self) -> bool:
-        """Takes a closer surrogate, where the true density turns down too many moves."""
-        chains = self._chains
-        if self._shortcuts is None or chains.refused <= _MOST_REFUSED:
-            return False
-        finer = self._shortcuts.refined(chains.target)
-        chains.place(finer or chains.target)
-        return finer is not None
 
     def _whiten(self) -> Iterator[None]:
         """Each whitening brings the chains closer to where the next is made. The last stays if it pays."""
@@ -147,16 +144,26 @@ class WarmUp:
             chains.place(plain)
             self.step_size = plain_step_size
 
+    @property
+    def _short_steps(self) -> int:
+        return _SHORT_STEPS
+
+    def _place(self, target: Target) -> None:
+        self._chains.place(target)
+
+    def _note(self, positions: Floats) -> None:
+        """Sees all that the chains visit, as (iterations, chains, size)."""
+
     def _tune(self, acceptance: float, steer: Steer | None) -> Iterator[None]:
         """Dual averaging of one step size for all chains, with the trajectories that sampling will use."""
         chains = self._chains
         rejection = self._rejection
         rejection.clear()
-        adaptation = DualAveraging(self.step_size, acceptance)
+        adaptation = DualAveraging(self.step_size, acceptance, longest=self.longest_step)
         ceiling = np.inf
         caution = np.ones(len(chains))
         for iteration in count():
-            if iteration >= _TUNING_ITERATIONS and steer is None:
+            if iteration >= self.tuning_iterations and steer is None:
                 break
             most = limits.LEAPFROG_STEPS if steer or self._stated_steps else _MOST_TUNING_STEPS
             moved = yield from self._moves(1, min(self.leapfrog_steps, most), np.minimum(caution * 2, 1))
@@ -166,14 +173,12 @@ class WarmUp:
                 target, final = steer(draw.positions)
                 steer = None if final else steer
                 if target is not chains.target:
-                    chains.place(target)
+                    self._place(target)
                     rejection.clear()
             if self.tightens():
                 yield from self._tune(acceptance, steer)
                 return
-            if iteration % 5 == 4:
-                self.refines()
-            if _TUNING_ITERATIONS // 3 <= iteration < _TUNING_ITERATIONS and moved.divergent.any():
+            if self.tuning_iterations // 3 <= iteration < self.tuning_iterations and moved.divergent.any():
                 ceiling = min(ceiling, 0.85 * self.step_size)
             adaptation.update(moved.acceptance.mean())
             self.step_size = adaptation.step_sizes.item()
@@ -186,6 +191,7 @@ class WarmUp:
         jitter = self._rng.uniform(1 - _JITTER, 1 + _JITTER, (iterations, len(self._chains)))
         step_sizes = self.step_size * jitter * caution
         moved = yield from self._chains.advance(step_sizes, steps, self._rejection.relaxation)
+        self._note(moved.positions)
         yield from self._rejection.add(moved)
         return moved
 
@@ -193,12 +199,13 @@ class WarmUp:
         """Each chain adapts a step size of its own, as some start at far stiffer spots than others."""
         chains = self._chains
         rejection = self._rejection
-        adaptation = DualAveraging(self.step_size, _SHORT_ACCEPTANCE, len(chains))
-        steps = self._stated_steps or _SHORT_STEPS
+        adaptation = DualAveraging(self.step_size, _SHORT_ACCEPTANCE, len(chains), self.longest_step)
+        steps = self._stated_steps or self._short_steps
         for _ in range(iterations):
             moved = yield from chains.advance_on_surrogate(
                 adaptation.step_sizes[None], steps, rejection.relaxation
             )
+            self._note(moved.positions)
             yield from rejection.add(moved)
             rejection.clear()
             adaptation.update(moved.acceptance[0])

@@ -40,8 +40,8 @@ class Fit(NamedTuple):
 
     scene: Scene
     data: Dataset
-    # Gives a sample of the rows, and posterior draws of the function there (draws, rows). None for the prior.
-    at_rows: Callable[[], tuple[Rows, Floats]] | None
+    # Gives each posterior draw's mean squared residual (draws,), along the output's axis. None for the prior.
+    mean_squares: Callable[[], Floats] | None
     own: Floats  # (draws, own parameters); a single row serves all draws
 
 
@@ -50,6 +50,11 @@ class Sites(NamedTuple):
 
     x: Floats  # (points, features)
     size: Floats  # (points,): the trials or the exposure
+    error: Floats | None = None  # (points,): as `Rows.error`
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Sites":
+        return cls(rows.x, rows.size, rows.error)
 
 
 class Pooled(NamedTuple):
@@ -88,8 +93,13 @@ class Likelihood(ABC):
         """For a caption, as in "Poisson counts"."""
 
     def given(self, scene: Scene, rows: Rows) -> "Likelihood":
-        """An equal likelihood, whose own parameters have the priors that suit these rows."""
+        """The same in the form that these rows need, and with the priors that suit them."""
         return self
+
+    @property
+    def columns(self) -> dict[str, tuple[str, str]]:
+        """What exported code takes of each row beside `y`: by name, its default and its meaning."""
+        return {}
 
     def own_count(self, features: int) -> int:
         return 0
@@ -192,6 +202,21 @@ class Likelihood(ABC):
         """The negative log likelihood up to a constant, from the sum of all rows' misfits."""
         return misfit
 
+    @property
+    def is_least_squares(self) -> bool:
+        """Whether a row's misfit is (f − y)², with y in the model's units."""
+        return False
+
+    def augmented_loss(
+        self, xp: ModuleType, misfit: Any, auxiliary: Any, constants: Mapping[str, Any]
+    ) -> Any:
+        """A loss that is linear in the misfit, with one more variable. Integrated out, that gives `loss`."""
+        return misfit + auxiliary**2 / 2
+
+    def auxiliary(self, misfits: Floats, constants: Mapping[str, Any], rng: np.random.Generator) -> Floats:
+        """A draw of that variable for each total misfit, both (draws,)."""
+        return rng.standard_normal(len(misfits))
+
     @abstractmethod
     def log_density(self, values: Floats, rows: Rows, fit: Fit) -> Floats:
         """The pointwise log likelihood, of each row in its own units.
@@ -219,6 +244,22 @@ class Likelihood(ABC):
             Shape (draws, points), in the data's units.
         """
 
+    def chances_below(self, values: Floats, rows: Rows, fit: Fit, repeats: int) -> tuple[Floats, Floats]:
+        """The distribution function at each row: P(new < y) and P(new ≤ y). By default they are simulated.
+
+        Args:
+            values: Draws of the function at the rows, (draws, rows).
+            rows: The observations.
+            fit: Has the same draws of the own parameters.
+            repeats: How many new observations to simulate for each draw and row.
+
+        Returns:
+            Each (draws, rows).
+        """
+        rng = np.random.default_rng([fit.scene.seed, int(rows.index[0])])
+        new = np.array([self.simulate(values, Sites.of(rows), fit, rng) for _ in range(repeats)])
+        return np.mean(new < rows.y, axis=0), np.mean(new <= rows.y, axis=0)
+
     def predictive(self, values: Floats, at: Sites, fit: Fit, levels: list[float]) -> Floats:
         """Quantiles of the predictive distribution.
 
@@ -234,6 +275,10 @@ class Likelihood(ABC):
         rng = np.random.default_rng(0)
         new = [self.simulate(values, at, fit, rng) for _ in range(-(-PREDICTIVE_DRAWS // len(values)))]
         return np.asarray(np.quantile(np.concatenate(new), levels, axis=0))
+
+    def imputed(self, values: Floats, rows: Rows, fit: Fit) -> Floats:
+        """The rows' outputs (rows,), with a draw for each that is censored, given one of the function."""
+        return rows.y
 
     def noise_summary(self, fit: Fit) -> dict[str, Any] | None:
         """What has been inferred about the scatter, as JSON values."""
@@ -272,7 +317,7 @@ class Likelihood(ABC):
 
     @abstractmethod
     def exported(self, library: str, scene: Scene, units: Units) -> str:
-        """Lines of "numpyro" or "pymc" code that observe `y`, given `x`, `size` and the values `f`."""
+        """Lines of "numpyro" or "pymc" code that observe `y`, given `x`, its `columns` and the values `f`."""
 
     def stan_code(self, scene: Scene) -> StanCode:
         """The lines of Stan that observe `y`."""

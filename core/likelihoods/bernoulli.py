@@ -50,6 +50,10 @@ class Bernoulli(LogitLikelihood):
     def simulate(self, values: Floats, at: Sites, fit: Fit, rng: np.random.Generator) -> Floats:
         return np.asarray(rng.logistic(size=values.shape) < values, dtype=float)
 
+    def chances_below(self, values: Floats, rows: Rows, fit: Fit, repeats: int) -> tuple[Floats, Floats]:
+        of_zero = self.expected(-values)
+        return rows.y * of_zero, np.maximum(rows.y, of_zero)
+
     def precisions(self, values: Floats, rows: Rows, fit: Fit, rng: np.random.Generator) -> Floats:
         chance = self.expected(values)
         return np.asarray(chance * (1 - chance))

@@ -29,6 +29,10 @@ class CountLikelihood(Likelihood):
     def switches(self) -> frozenset[str]:
         return frozenset({"overdispersed"} if self.overdispersed else ())
 
+    @property
+    def columns(self) -> dict[str, tuple[str, str]]:
+        return {"size": ("1", "each row's trials or exposure")}
+
     def own_count(self, features: int) -> int:
         return int(self.overdispersed)
 

@@ -15,7 +15,7 @@ import numpy as np
 from ..arrays import Floats
 from ..scene import Rows, Scaling, Scene
 from ..space import Units
-from .base import STAN_VALUES, Fit, Likelihood, Pool, StanCode, observed, spread_of
+from .base import STAN_VALUES, Fit, Likelihood, Pool, Sites, StanCode, observed, spread_of
 from .measurement import LocationScaleLikelihood, recycled
 from .noise_prior import USUAL
 from .student_t import HeteroscedasticStudentT
@@ -28,6 +28,12 @@ _VAGUE = 6.0
 class Gaussian(LocationScaleLikelihood):
     words = "Gaussian noise"
 
+    def given(self, scene: Scene, rows: Rows) -> Likelihood:
+        """σ can be integrated out only where all rows are alike, exact and independent."""
+        if scene.output.columns or scene.subjects or rows.side is not None:
+            return HeteroscedasticStudentT().given(scene, rows)
+        return super().given(scene, rows)
+
     @property
     def explicit(self) -> Likelihood:
         return HeteroscedasticStudentT(prior=self.prior)
@@ -36,7 +42,7 @@ class Gaussian(LocationScaleLikelihood):
         half_width = output.half_width[0]
         return {
             "shape": self.prior.shape + rows / 2,
-            "noise": (scene.output.noise or 0) / half_width,  # 0 where it is inferred
+            "noise": (scene.output.noise_level or 0) / half_width,  # 0 where it is inferred
             "noise_scale": (self.prior.scale * scene.output_scaling.half_width[0] / half_width) ** 2,
         }
 
@@ -68,6 +74,25 @@ class Gaussian(LocationScaleLikelihood):
         ]
         return np.concatenate([np.delete(table, heaviest, axis=0), halves])
 
+    @property
+    def is_least_squares(self) -> bool:
+        return True
+
+    def augmented_loss(
+        self, xp: ModuleType, misfit: Any, auxiliary: Any, constants: Mapping[str, Any]
+    ) -> Any:
+        """The variable is log σ², unless σ is given."""
+        inferred = constants["shape"] * auxiliary + (constants["noise_scale"] + misfit / 2) * xp.exp(
+            -auxiliary
+        )
+        given = constants["noise"] > 0
+        return xp.where(given, self.loss(xp, misfit, constants) + auxiliary**2 / 2, inferred)
+
+    def auxiliary(self, misfits: Floats, constants: Mapping[str, Any], rng: np.random.Generator) -> Floats:
+        if constants["noise"] > 0:
+            return super().auxiliary(misfits, constants, rng)
+        return np.asarray(2 * np.log(self.integrated_noise(misfits, constants, rng)))
+
     def integrates_noise(self, scene: Scene) -> bool:
         return scene.output.noise is None
 
@@ -77,7 +102,7 @@ class Gaussian(LocationScaleLikelihood):
         gammas = rng.gamma(constants["shape"], size=len(misfits))
         return np.asarray(np.sqrt((constants["noise_scale"] + misfits / 2) / gammas))
 
-    def noise_levels(self, x: Floats, fit: Fit, draws: int, rng: np.random.Generator) -> Floats:
+    def noise_levels(self, at: Sites | Rows, fit: Fit, draws: int, rng: np.random.Generator) -> Floats:
         return recycled(self._levels(fit, rng, draws), draws)[:, None]
 
     def noise_summary(self, fit: Fit) -> dict[str, Any] | None:
@@ -117,17 +142,12 @@ class Gaussian(LocationScaleLikelihood):
         """σ as given, or 2,000 draws or `least`: from its prior, or given each function in turn."""
         scene = fit.scene
         if scene.output.noise is not None:
-            return np.array([scene.output.noise])
+            return np.array([scene.output.noise_level])
         # Before the rows, a prior that they have set would tell of them, or could not be drawn from.
-        shape, scale = USUAL if fit.at_rows is None else self.prior
+        shape, scale = USUAL if fit.mean_squares is None else self.prior
         spread = np.full(max(_NOISE_DRAWS, least), (scale * scene.output_scaling.half_width[0]) ** 2)
-        if fit.at_rows is not None:
-            rows, values = fit.at_rows()
-            log_transformed = scene.output_scaling.log_transformed
-            squares = len(fit.data) * np.mean(
-                (log_transformed(values) - log_transformed(rows.y)) ** 2, axis=1
-            )
-            spread += np.resize(squares, len(spread)) / 2
+        if fit.mean_squares is not None:
+            spread += len(fit.data) * np.resize(fit.mean_squares(), len(spread)) / 2
             shape += len(fit.data) / 2
         return np.asarray(np.sqrt(spread / rng.gamma(shape, size=len(spread))))
 

@@ -156,7 +156,8 @@ def _validate(document: Any) -> AnyScene:
     return validate(Scene, document)
 
 
-def _is_table(content: bytes) -> bool:
+def is_table(content: bytes) -> bool:
+    """Whether a file is a workbook or delimited text, and so no scene."""
     if is_workbook(content):
         return True
     lines = decode(content).lstrip()[:10_000].splitlines()[:5]
@@ -175,7 +176,7 @@ def parse_json(content: bytes) -> dict[str, Any]:
             found[key] = value
         return found
 
-    if _is_table(content):
+    if is_table(content):
         raise InputError(
             "it is a table, not a scene. On the page, upload it under Data. "
             'In a scene, name it as "data": {"file": …}.'

@@ -3,6 +3,7 @@
 The documents are not yet checked. What has the wrong shape is left as it is, for the schema to name.
 """
 
+import re
 from typing import Any, TypeAlias
 
 Document: TypeAlias = dict[str, Any]
@@ -13,8 +14,16 @@ def migrated(document: Document, kind: str) -> Document:
     version = document.get("priorpad")
     if version != 1 or isinstance(version, bool):
         return document
-    steps = [] if kind == "simulator" else [_with_noise_by_range, _with_log_odds, _with_the_papers_recipe]
-    for step in [_with_plain_cosines, *steps]:
+    of_functions = [
+        _with_noise_by_range,
+        _with_plain_noise,
+        _with_log_odds,
+        _with_the_papers_recipe,
+        _without_a_warp,
+        _with_independent_rows,
+        _with_nd_missing,
+    ]
+    for step in [_with_plain_cosines, *([] if kind == "simulator" else of_functions)]:
         document = step(document)
     return document | {"priorpad": 2}
 
@@ -44,6 +53,42 @@ def _with_noise_by_range(scene: Document) -> Document:
         return scene
     inferred = output.get("type", "regression") == "regression" and output.get("noise") is None
     return scene | {"output": {"noise_prior": "range"} | output} if inferred else scene
+
+
+def _with_plain_noise(scene: Document) -> Document:
+    """The rows never chose the likelihood."""
+    output = scene.get("output", {})
+    if not isinstance(output, dict) or scene.get("data") is None:
+        return scene
+    kind = output.get("type", "regression")
+    switches = ["overdispersed"] * (kind in ("count", "proportion"))
+    switches += ["noise_varies", "heavy_tails"] * (kind == "regression")
+    return scene | {"output": output | {key: False for key in switches if output.get(key) is None}}
+
+
+def _without_a_warp(scene: Document) -> Document:
+    """The network saw its inputs as they lie on the screen, however its rows crowded."""
+    network = {} if scene.get("network") is None else scene["network"]
+    if not isinstance(network, dict) or scene.get("model") is not None or scene.get("data") is None:
+        return scene
+    return scene | {"network": {"warp": False} | network}
+
+
+def _with_independent_rows(scene: Document) -> Document:
+    """No column was taken for subjects."""
+    return scene if scene.get("data") is None else {"subjects": []} | scene
+
+
+def _with_nd_missing(scene: Document) -> Document:
+    """ND among numbers was a gap, and never a value below a limit."""
+    data, output = scene.get("data"), scene.get("output", {})
+    if not isinstance(data, dict) or not isinstance(output, dict):
+        return scene
+    text = data.get("csv")
+    if data.get("file") is None and not (isinstance(text, str) and re.search(r"(?i)\bn\.?d\b", text)):
+        return scene
+    name = output.get("name", "y")
+    return scene | {"data": {"limit": {name: "missing"}} | data} if isinstance(name, str) else scene
 
 
 def _with_the_papers_recipe(scene: Document) -> Document:

@@ -13,19 +13,25 @@ from ..models.kind import model_kind
 from ..scene.dataset import Dataset, check_size_column, load_dataset, remember_dataset
 from ..scene.fields import Span, validate
 from ..scene.places import Slice, usual_value, value_of
+from ..scene.precision import with_room_beyond
 from ..scene.schema import Input, NetworkInput, Output, Scene, check_on_axis, indicator_name
+from ..scene.subjects import as_stated
 from ..tables import Table
+from ..wording import number, rounded
 from .resolve_beliefs import check_elicited, check_unique, resolve_beliefs, with_axes, with_whole_places
+from .resolve_subjects import resolve_subjects
 
 AnyInput = TypeVar("AnyInput", bound=Input)
 
 # With no rows to go by, the logarithmic part reaches down to this share of the range's top.
 _LOWEST_SHARE = 0.005
+_FEWEST_CYCLES = 0.1
 
 
 def resolve(scene: Scene) -> Scene:
     """The scene with its defaults written out. Resolving it again changes nothing."""
     check_kinds(scene.beliefs)
+    scene = scene.model_copy(update={"subjects": as_stated(scene.subjects)})
     likelihood = likelihood_of(scene)
     check_unique("inputs and output", [*scene.names, scene.output_name])
     with at("data"):
@@ -52,8 +58,14 @@ def resolve(scene: Scene) -> Scene:
         for i, axis in enumerate(inputs)
     ]
     scene = scene.model_copy(update={"inputs": tuple(inputs)})
+    for index, axis in enumerate(inputs):
+        with at(f"inputs[{index}].period"):
+            _check_period(axis, scene)
     scene = scene.model_copy(update={"model": model_kind(scene).resolved(scene, len(data))})
     scene = scene.model_copy(update={"output": _output(scene, data, likelihood), "beliefs": beliefs})
+    subjects = resolve_subjects(scene, data)
+    data = data if scene.subjects else data.with_subjects(subjects or ())
+    scene = scene.model_copy(update={"subjects": subjects})
     remember_dataset(scene, data)
     scene = with_whole_places(scene)
     check_elicited(scene)
@@ -66,6 +78,33 @@ def _with_usual(axis: NetworkInput, column: Floats, index: int) -> NetworkInput:
     with at(f"inputs[{index}].usual"):
         usual = usual_value(axis, column) if axis.usual is None else value_of(axis, axis.usual)
     return axis.model_copy(update={"usual": usual})
+
+
+def _check_period(axis: NetworkInput, scene: Scene) -> None:
+    if axis.period is None:
+        return
+    name = quote(axis.name)
+    if axis.range is None:
+        raise InputError(f"{name} is a category, and only a number or a date can repeat.")
+    if axis.scale == "log":
+        raise InputError(f"{name} cannot both repeat and have a log axis.")
+    if not scene.model.repeats:
+        raise InputError(f"{scene.model.noun} cannot be made to repeat. Choose the smooth model.")
+    is_date = axis.type == "date"
+    start = f"the range of {name} is {rounded(axis.range[1] - axis.range[0])}{' years' * is_date} long"
+    unit = (
+        "A date's period is in years: 1 is a year, and 0.019165 a week."
+        if is_date
+        else "A period is in the input's own units."
+    )
+    if axis.cycles > limits.CYCLES:
+        raise InputError(
+            f"{start}, which is {rounded(axis.cycles)} periods of {number(axis.period)}; the limit is "
+            f"{limits.CYCLES}. {unit} If it is right, give each row's place within its cycle as the input."
+        )
+    # Days or months have then been taken for years.
+    if axis.cycles < (1 if is_date and axis.period > 1 else _FEWEST_CYCLES):
+        raise InputError(f"{start}, too short to show a period of {number(axis.period)}. {unit}")
 
 
 def _with_listed_labels_kept(scene: Scene) -> Scene:
@@ -145,15 +184,14 @@ def _output(scene: Scene, data: Dataset, likelihood: Likelihood) -> Output:
         output.range
         or (None if len(data) else model_kind(scene).output_range(scene))
         or usual
-        or _span(data.y)
+        or _span(with_room_beyond(data.y, data.side, log=output.scale == "log"))
     )
     width = np.log(span[1] / span[0]) if output.scale == "log" else span[1] - span[0]
-    switches = {key: getattr(output, key) or None for key in ("overdispersed", "noise_varies", "heavy_tails")}
-    if output.noise is not None and not 1e-6 <= output.noise / width <= 1e6:
+    if output.noise_level is not None and not 1e-6 <= output.noise_level / width <= 1e6:
         raise InputError("output.noise: it must be within a factor of a million of the output's range.")
     with at("output"):
         resolved = {"name": scene.output_name, "range": span, "classes": data.classes}
-        return validate(Output, output.model_dump() | resolved | switches)
+        return validate(Output, output.model_dump() | resolved)
 
 
 def _span(values: Floats) -> Span:

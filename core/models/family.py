@@ -7,7 +7,8 @@ transforming w inside `value`. Inputs and output are in the model's units.
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from types import ModuleType
+from typing import Any, Literal, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -15,9 +16,14 @@ from ..arrays import Floats
 from ..scene import Scene
 from ..scene.parameters import ModelParameter
 from ..space import Units
+from ..subjects.pooling import Pooling
 from .lazy_jax import Array, jax, jnp
 
 Role: TypeAlias = Literal["latent", "parameter", "hyperparameter", "likelihood"]
+
+_TICKS_AN_INTERVAL = 2.5
+_MOST_TICKS = 1_024  # about a plot's pixels
+_LEAST_TICKS_A_CYCLE = 6
 
 
 class ParameterBlock(NamedTuple):
@@ -37,6 +43,76 @@ class ParameterBlock(NamedTuple):
     @property
     def labels(self) -> list[str]:
         return [self.name] if self.size == 1 else [f"{self.name}[{index}]" for index in range(self.size)]
+
+
+class ScalePrior(NamedTuple):
+    """Independent normal coefficients β, whose precisions p follow standard normal hyperparameters θ:
+
+        p = 1 / (exp(2 (offsets + θ · loadings)) + floors) + least
+
+    The weights are β √p, and then θ.
+    """
+
+    offsets: Floats  # (coefficients,)
+    loadings: Floats  # (hyperparameters, coefficients)
+    floors: Floats  # (coefficients,)
+    least: Floats  # (coefficients,)
+    start: Floats  # the θ from which to search
+
+    @classmethod
+    def standard(cls, size: int) -> "ScalePrior":
+        """Of standard normal coefficients."""
+        return cls(np.zeros(size), np.zeros((0, size)), np.zeros(size), np.zeros(size), np.zeros(0))
+
+    def padded(self, count: int, hyper_count: int = 0) -> "ScalePrior":
+        """With so many more standard normal coefficients, and θ that move none."""
+        offsets, floors, least = (
+            np.pad(each, (0, count)) for each in (self.offsets, self.floors, self.least)
+        )
+        loadings = np.pad(self.loadings, [(0, hyper_count), (0, count)])
+        return ScalePrior(offsets, loadings, floors, least, np.pad(self.start, (0, hyper_count)))
+
+    def with_outer(self, pooling: Pooling) -> "ScalePrior":
+        """With the outer subjects' effects as more coefficients."""
+        found = self
+        for grouping in pooling.outer:
+            for effect in grouping.effects:
+                found = found.padded(grouping.count, 1)
+                found.offsets[-grouping.count :] = np.log(effect.median)
+                found.loadings[-1, -grouping.count :] = effect.deviation
+        return found
+
+    def precisions(self, xp: ModuleType, hyper: Any) -> Any:
+        """p as (..., coefficients), from θ (..., hyperparameters)."""
+        return 1 / (xp.exp(2 * (self.offsets + hyper @ self.loadings)) + self.floors) + self.least
+
+    def slopes(self, hyper: Floats) -> Floats:
+        """The derivatives of log p at one θ, as (hyperparameters, coefficients)."""
+        precisions = self.precisions(np, hyper)
+        free = precisions - self.least
+        return np.asarray(-2 * self.loadings * free / precisions * (1 - self.floors * free))
+
+    def coefficients(self, xp: ModuleType, weights: Any) -> Any:
+        """β as (..., coefficients), from weights (..., size or more)."""
+        count, size = self.loadings.shape
+        return weights[..., :size] / xp.sqrt(self.precisions(xp, weights[..., size : size + count]))
+
+    def weights(self, coefficients: Floats, hyper: Floats) -> Floats:
+        """Those of β (..., coefficients) and θ (..., hyperparameters)."""
+        return np.concatenate([coefficients * np.sqrt(self.precisions(np, hyper)), hyper], axis=-1)
+
+
+class LinearBasis(Protocol):
+    """Fixed functions, of which a family's are the combinations."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def prior(self) -> ScalePrior: ...
+
+    def design(self, points: Floats, along: int | None = None) -> Floats:
+        """Them at points (points, features), or their slopes `along` a feature, as (points, size)."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +202,25 @@ class FunctionFamily(ABC):
         values = self.natural(weights[:, : self.size]) if labels else weights
         return {label: values[:, index] for label, index in labels.items()}
 
+    # What is told and drawn of the functions.
+
+    def chosen_terms(self, scene: Scene) -> dict[str, Any] | None:
+        """The summary's `terms`, with a line of `text`, where the rows have chosen the function's form."""
+        return None
+
+    def intervals(self, feature: int) -> float:
+        """Into how many smooth pieces a feature's range falls, where the family knows that."""
+        return 0.0
+
+    def cycles(self, feature: int) -> float:
+        """How often the functions repeat within a feature's range, and at least 1."""
+        return 1.0
+
+    def tick_count(self, feature: int, usual: int) -> int:
+        """The `usual` number of places along a feature, or more if a function could turn between those."""
+        most = max(_MOST_TICKS, _LEAST_TICKS_A_CYCLE * self.cycles(feature))
+        return round(max(usual, min(_TICKS_AN_INTERVAL * self.intervals(feature), most)))
+
     # Where some weights give no function.
 
     @property
@@ -137,6 +232,21 @@ class FunctionFamily(ABC):
         return jnp.asarray(True)
 
     # What makes sampling quicker. None of it changes the distribution.
+
+    @property
+    def basis(self) -> LinearBasis | None:
+        """Where f is linear in all its coefficients. It is then sampled and evaluated by matrices."""
+        return None
+
+    @property
+    def approximation(self) -> Any:
+        """Where there are a `basis` and rows: a rough posterior, for chains to start from."""
+        return None
+
+    @property
+    def fineness(self) -> float | None:
+        """Its model's `fineness`, where only the rows have settled that."""
+        return None
 
     @property
     def linear(self) -> slice:
@@ -167,17 +277,6 @@ class FunctionFamily(ABC):
         """HMC's diagonal mass matrix (size,), larger for the weights that are stiff."""
         return np.ones(self.size)
 
-    def importance(self, input_spread: Floats) -> Floats:
-        """Ranks the weights, for a Laplace approximation that cannot vary them all.
-
-        Args:
-            input_spread: Each feature's standard deviation over the rows, in the model's units.
-
-        Returns:
-            Shape (size,). The largest are varied.
-        """
-        return np.ones(self.size)
-
     def starting_weights(self, units: Units, rng: np.random.Generator) -> Floats:
         """Where an optimiser begins, as (size,)."""
         return np.zeros(self.size)
@@ -193,6 +292,10 @@ class FunctionFamily(ABC):
     def converted(self, weights: Array) -> tuple["FunctionFamily", Array]:
         """An equal function, as a family and weights that are cheaper to evaluate many times over."""
         return self, weights
+
+    def pointwise(self, parameters: Array, x: Array) -> Array:
+        """Where there are `priors`: `value`, from each point's own parameters (parameters, points)."""
+        raise NotImplementedError
 
     def taking_parameters(self) -> "FunctionFamily":
         """Where there are `priors`: the family whose weights are the parameters, and not their scores."""
@@ -224,6 +327,9 @@ class Extended(FunctionFamily):
     def gradient(self, weights: Array, x: Array) -> Array:
         return self.family.gradient(self.family_weights(weights), x)
 
+    def pointwise(self, parameters: Array, x: Array) -> Array:
+        return self.family.pointwise(parameters, x)
+
     @property
     def dtype(self) -> Any:
         return self.family.dtype
@@ -243,6 +349,10 @@ class Extended(FunctionFamily):
         return self.family.is_defined(self.family_weights(weights))
 
     @property
+    def basis(self) -> LinearBasis | None:
+        return self.family.basis
+
+    @property
     def linear(self) -> slice:
         return self.family.linear
 
@@ -256,9 +366,6 @@ class Extended(FunctionFamily):
     @property
     def masses(self) -> Floats:
         return self._padded(self.family.masses, 1)
-
-    def importance(self, input_spread: Floats) -> Floats:
-        return self._padded(self.family.importance(input_spread), -1)
 
     def starting_weights(self, units: Units, rng: np.random.Generator) -> Floats:
         return self._padded(self.family.starting_weights(units, rng), 0)

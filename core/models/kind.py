@@ -1,7 +1,8 @@
 """What every model has to say about itself. The models are in `kinds/`, one to a file.
 
 A model is a subclass of `ModelKind`, whose fields are its keys in a scene. It needs `key`, `name`, `label`,
-`words`, `family`, and either `source` or `closed_form`. All else has a default. It takes JAX from `lazy_jax`.
+`words`, `family`, and for exported code one of `source`, `closed_form` and `has_basis`. All else has a
+default. It takes JAX from `lazy_jax`.
 """
 
 from abc import abstractmethod
@@ -26,17 +27,21 @@ class Context(NamedTuple):
     scene: Scene  # resolved
     units: Units
     path: Floats  # (points, features) in the user's units, along which the function has to be defined
-    mode_only: bool  # whether it is fitted by MAP
+    mode_only: bool  # whether it is fitted by MAP, or about that fit
+    rows: Dataset  # those that are fitted
 
 
 class ModelKind(ModelKeys):
     label: ClassVar[str]  # in the page's list of models
-    rank: ClassVar[int] = 100  # its place in that list. The first is the default
+    gist: ClassVar[str] = ""  # a few words under that label, on what it is good for
+    rank: ClassVar[int] = 100  # its place there, after any `for_rows`. The first is the default without rows
 
-    # Whether it can follow any smooth shape. One that cannot is compared with the free network.
+    # Whether it can follow any smooth shape. One that cannot is compared with the smooth model.
     nonparametric: ClassVar[bool] = False
     # Whether its weights are standard normal, and so few that particles can search them for modes and ridges.
     low_dimensional: ClassVar[bool] = False
+    # Whether its family's `basis` is a `Basis`, from which all its exported code is written.
+    has_basis: ClassVar[bool] = False
 
     # Its function.
 
@@ -45,9 +50,18 @@ class ModelKind(ModelKeys):
         """The functions that these resolved keys stand for."""
 
     @property
+    def is_additive(self) -> bool:
+        """Whether the scene rules out that one input's effect depends on another."""
+        return False
+
+    @property
     def is_affine(self) -> bool:
         """Whether the function is a straight line or a plane."""
         return False
+
+    def alternative(self, scene: Scene) -> "ModelKind | None":
+        """The model that takes its place where that predicts held-out rows clearly better, if any may."""
+        return None
 
     def work(self, features: int) -> float:
         """Roughly the products that one row costs a gradient. It decides whether HMC would be too slow."""
@@ -146,7 +160,7 @@ class ModelKind(ModelKeys):
         """
         return iter(())
 
-    def meet_rows(self, document: dict[str, Any], *, of_an_example: bool) -> Iterator[str]:
+    def meet_rows(self, document: dict[str, Any]) -> Iterator[str]:
         """As `carry_over`, when new rows come to a scene whose prior nobody has agreed on."""
         return iter(())
 

@@ -129,6 +129,9 @@ class Parametric(FunctionFamily):
     def gradient(self, weights: Array, x: Array) -> Array:
         return self._at_points(jax.grad(self._at_point, 1), weights, x).T
 
+    def pointwise(self, parameters: Array, x: Array) -> Array:
+        return jax.vmap(_with_finite_slopes(self._at_point), (1, 1, None))(parameters, x, self.constants)
+
     def taking_parameters(self) -> Self:
         return replace(self, takes_scores=False)
 

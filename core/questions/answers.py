@@ -21,18 +21,19 @@ _MANY = 4_000
 _FEW = 128
 
 
-def as_stated(draws: Draws, x: Any, most: int = 100_000) -> Floats:
+def as_stated(draws: Draws, x: Any, most: int = 100_000, subjects: Any = None) -> Floats:
     """Draws of the function in the terms that beliefs use: for classes and proportions, a chance.
 
     Args:
         draws: Of the prior or the posterior.
         x: In the user's units, (points, features).
         most: How many draws to take.
+        subjects: As `Functions.values` takes them.
 
     Returns:
         Shape (draws, points).
     """
-    values = draws.functions.subset(most).values(np.asarray(x, dtype=float))
+    values = draws.functions.subset(most).values(np.asarray(x, dtype=float), subjects)
     return draws.model.likelihood.expected(values)
 
 
@@ -65,11 +66,13 @@ def _values(draws: Draws, question: Question) -> Floats:
     """For each draw what the question is about, and whether that is within its bounds: (2, draws)."""
 
     def at(bound: float | Place) -> Floats | float:
-        return as_stated(draws, [bound])[:, 0] if isinstance(bound, tuple) else bound
+        return (
+            as_stated(draws, [bound], subjects=question.subjects)[:, 0] if isinstance(bound, tuple) else bound
+        )
 
     about = question.about
     if isinstance(about, Crossing):
-        values = _first_crossings(draws, about)
+        values = _first_crossings(draws, about, question.subjects)
     else:
         values = np.asarray(
             at(about.first) - at(about.second) if isinstance(about, Difference) else at(about)
@@ -79,7 +82,7 @@ def _values(draws: Draws, question: Question) -> Floats:
     return np.array([values, np.broadcast_to(above & below, values.shape)], dtype=float)
 
 
-def _first_crossings(draws: Draws, crossing: Crossing) -> Floats:
+def _first_crossings(draws: Draws, crossing: Crossing, subjects: Any) -> Floats:
     """For each draw, in the input's units, and NaN where it stays on one side all over the range."""
     model = draws.model
     functions = draws.functions.subset(_MANY if draws.done else _FEW)
@@ -88,9 +91,9 @@ def _first_crossings(draws: Draws, crossing: Crossing) -> Floats:
     def excess_at(ticks: Floats) -> Floats:
         places = np.tile(np.array(crossing.start, dtype=float), (len(ticks), 1))
         places[:, crossing.axis] = axis.to_user(ticks)
-        return np.asarray(model.likelihood.expected(functions.values(places)) - crossing.level)
+        return np.asarray(model.likelihood.expected(functions.values(places, subjects)) - crossing.level)
 
-    ticks = np.linspace(-1, 1, _TICKS)
+    ticks = model.units.warp.ticks(crossing.axis, model.family.tick_count(crossing.axis, _TICKS))
     excess = excess_at(ticks)
     for _ in range(_REFINEMENTS):
         cells, crosses = _first_cells(excess)

@@ -1,12 +1,12 @@
 """The state of a function's run: a snapshot while it lasts, and the result at its end."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from ..beliefs.words import describe
-from ..checks.free_network import NetworkComparison
+from ..checks.free_model import FreeComparison
 from ..checks.leave_one_out import LeaveOneOut
 from ..checks.priors import of_the_prior, parameters_at_limit
 from ..checks.sampling import baseline_not_converged, not_converged
@@ -17,9 +17,12 @@ from ..evaluation.report import Report, Trial, report, sweep, unfinished_trials
 from ..findings import Code, Finding, WithFindings, gravest_first, worth_telling
 from ..fitting.draws import Draws
 from ..fitting.expert_weights import Weights, stated_weights
+from ..fitting.methods import automatic
 from ..fitting.model import Model, Tilts
+from ..fitting.posteriors import posterior
+from ..fitting.residuals import fit_of
 from ..fitting.stages import without_key
-from ..fitting.uncertainty import Sampling, sampling_of
+from ..fitting.steps import finished
 from ..likelihoods.base import spread_of
 from ..notebook_display import WithDraws
 from ..questions.answers import answer
@@ -29,6 +32,7 @@ from ..scene.data import Sweep
 from ..scene.fields import validate
 from ..scene.passing_on import as_passed_on
 from ..scene.questions import held_inputs, outside, read_question
+from .subjects import subjects_summary
 from .summary import Influence, sampler_summary
 
 _SHARES = ("prior", "prior_without_beliefs", "posterior", "posterior_without_beliefs")
@@ -56,23 +60,37 @@ class Result(WithDraws, WithFindings):
     late_prior: Callable[[], Draws]
     timing: dict[str, float]
     experts: dict[str, "Result"] = field(default_factory=dict)
+    provisional: bool = False  # whether the rows have yet to choose the noise, and so start the run over
+    adoption: Finding | None = None  # the note on the noise that they chose
     # The rest is filled in as the run goes, in this order.
     weights: Weights | None = None  # the experts', given the rows
     checked: bool = False  # whether the finished posterior has been held against the rows
     left_out: LeaveOneOut | None = None
     recorded: tuple[Finding, ...] = ()  # by the checks that take steps
     verdicts: tuple[Verdict, ...] = ()  # one for each belief
-    comparison: NetworkComparison | None = None
+    comparison: FreeComparison | None = None
     report: Report | None = None
     trials: tuple[Trial, ...] = ()
+    answering: tuple[tuple[float, Draws], ...] = ()  # under MAP: draws for questions, with their shares
 
     @property
     def scene(self) -> Scene:
-        return self.model.scene
+        """It leaves open what the user did. `model.scene` has the keys that were `adopted`."""
+        scene = self.model.scene
+        if not self.adopted:
+            return scene
+        return scene.model_copy(
+            update={"output": scene.output.model_copy(update=dict.fromkeys(self.adopted))}
+        )
+
+    @property
+    def adopted(self) -> dict[str, bool]:
+        """The keys of `output` that the rows chose."""
+        return dict(self.adoption.evidence["adopted"]) if self.adoption else {}
 
     @property
     def prior(self) -> Draws:
-        """The prior's draws. Those of a table fitted by MAP or VI are made at the first call."""
+        """The prior's draws. Those of a large table are made at the first call."""
         return self.fitted.get("prior") or self.late_prior()
 
     @property
@@ -108,7 +126,8 @@ class Result(WithDraws, WithFindings):
     @property
     def nbytes(self) -> int:
         """Roughly the memory that it holds."""
-        held = {self.free, *self.fitted.values(), *([self.comparison.network] if self.comparison else [])}
+        held = {self.free, *self.fitted.values(), *([self.comparison.free] if self.comparison else [])}
+        held |= {draws for _, draws in self.answering}
         of_experts = sum(own.nbytes for own in self.experts.values())
         return self.model.nbytes + sum(draws.nbytes for draws in held) + of_experts
 
@@ -120,6 +139,7 @@ class Result(WithDraws, WithFindings):
         found = [each for name, draws in self.distributions.items() for each in not_converged(name, draws)]
         found += self.weights.findings() if self.weights else ()
         found += self.model.findings
+        found += [self.adoption] if self.adoption else []
         if not self.experts:
             found += of_the_prior(self.prior) if "prior" in self.fitted else []
             found += parameters_at_limit(self.distributions)
@@ -222,9 +242,7 @@ class Result(WithDraws, WithFindings):
             question left out. One that is not to be relied on has `findings`, and their texts as a `note`.
         """
         read_question(question, self.scene)  # a slip should not wait for the draws
-        for _, sampling in self.samplings:
-            sampling.finish()
-        return self.answers_so_far(question)
+        return (self._with_answers if self.cannot_answer else self).answers_so_far(question)
 
     def answers_so_far(self, question: str) -> dict[str, Any]:
         """As `ask`, from the draws that there are."""
@@ -234,11 +252,10 @@ class Result(WithDraws, WithFindings):
             for name, draws in self.distributions.items()
             if draws.ready and draws.method != "map"
         }
-        sampled = [(share, each.draws) for share, each in self.samplings if each.draws is not None]
-        if sampled and len(sampled) == len(self.samplings):
-            answers["posterior"] = answer(sampled, read)
+        if self.answering:
+            answers["posterior"] = answer(self.answering, read)
         caveats = outside(read, self.scene)
-        if self.done and not (self.converged and all(draws.converged for _, draws in sampled)):
+        if self.done and not (self.converged and all(draws.converged for _, draws in self.answering)):
             caveats.append(_UNSETTLED)
         more: dict[str, Any] = {"held": held_inputs(question, self.scene)}
         if caveats:
@@ -247,23 +264,31 @@ class Result(WithDraws, WithFindings):
         return {name: found | more for name, found in answers.items()}
 
     @property
-    def samplings(self) -> list[tuple[float, Sampling]]:
-        """Under MAP, the posterior's draws for answers, with their shares of it. Asking starts no work."""
-        if self.posterior is None or self.posterior.method != "map" or not self.done:
-            return []
-        if self.weights is None:
-            return [(1.0, sampling_of(self.posterior, self.tilts))]
-        return [
-            (share, sampling)
-            for name, share in self.weights.shares.items()
-            for _, sampling in self.experts[name].samplings
-            if share * self.scene.inference.draws >= 0.5
-        ]
+    def cannot_answer(self) -> bool:
+        """Whether its posterior is one best fit, and has no draws beside it yet."""
+        return self.model.method == "map" and bool(self.posterior) and self.done and not self.answering
 
-    @property
-    def awaits_draws(self) -> bool:
-        """Whether the scene's questions still wait for those."""
-        return bool(self.scene.questions) and any(each.draws is None for _, each in self.samplings)
+    def answerable(self) -> Generator[None, None, dict[str, Any]]:
+        """Where it `cannot_answer`: fits the scene by the automatic method too. It yields between steps.
+
+        Returns:
+            The fields that change.
+        """
+        if not self.experts:
+            method = automatic(self.scene, len(self.model.data)).method
+            return {"answering": ((1.0, (yield from posterior(self.model, method, self.tilts).steps())),)}
+        assert self.weights is not None
+        experts = dict(self.experts)
+        parts = []
+        for name, share in self.weights.shares.items():
+            if share * self.scene.inference.draws >= 0.5:
+                experts[name] = replace(experts[name], **(yield from experts[name].answerable()))
+                parts.append((share, experts[name].answering[0][1]))
+        return {"experts": experts, "answering": tuple(parts)}
+
+    @cached_property
+    def _with_answers(self) -> "Result":
+        return replace(self, **finished(self.answerable()))
 
     @property
     def ask_next(self) -> NextQuestion | None:
@@ -320,19 +345,19 @@ class Result(WithDraws, WithFindings):
         """Plain JSON values. Only `timing` varies between identical runs."""
         scene = self.scene
         main = self.posterior or self.prior
-        for question in scene.questions or ():  # under MAP that makes the draws, also the experts'
-            self.ask(question)
         summary = {
             **self._outline(),
             "warnings": self.warnings,
             "findings": [finding.to_dict() for finding in self.findings],
             "model": scene.model.name,
+            "terms": main.model.family.chosen_terms(scene),
             "rows": len(self.model.data),
             "rows_dropped": self.model.data.dropped,
             "method": main.method,
             "method_reason": self.model.method_reason,
-            "chains": 1 if main.approximation else scene.inference.chains,
+            "chains": 1 if main.method in ("map", "vi") else scene.inference.chains,
             **{"noise": None, "wiggle": None} | self._scales(),
+            "subjects": subjects_summary(main),
             "fit": self.fit_figures,
             "named_priors": self.named_priors,
             "comparison": self.comparison and self.comparison.summary,
@@ -354,6 +379,7 @@ class Result(WithDraws, WithFindings):
         faults = [each for each in self.findings if each.brief]
         return self.left_out.summary | {
             "reliable": self.posterior.converged and not self.left_out.doubtful.any(),
+            "adopted": self.adopted,
             "suggested": faults[0].evidence.get("suggested", {}) if faults else {},
             "finding": faults[0].brief if faults else None,
         }
@@ -393,7 +419,7 @@ class Result(WithDraws, WithFindings):
         if self.posterior is None:
             return {}
         functions = self.posterior.functions
-        fit = self.model.fit_of(functions.subset(2_000 if self.scene.sketchable else 128))
+        fit = fit_of(self.model, functions.subset(2_000 if self.scene.sketchable else 128))
         named = self.model.family.named(functions.weights, "hyperparameter")
         return {"noise": self.model.likelihood.noise_summary(fit)} | {
             name: spread_of(values) for name, values in named.items()

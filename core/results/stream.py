@@ -3,38 +3,34 @@
 Every step between two snapshots is short, so that a run can pause, stop or give way there.
 """
 
-import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, lru_cache
 from time import perf_counter
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
-from cachetools import LRUCache
-
-from ..checks.free_network import beside_the_network, is_compared
+from ..checks.free_model import beside_the_smooth_model, is_compared
 from ..checks.leave_one_out import can_leave_out, leave_one_out
-from ..checks.noise import wrong_noise
+from ..checks.model_choice import chosen, decide, is_undecided
+from ..checks.noise import adopt_noise, awaits_a_fit, wrong_noise
 from ..checks.patterns import missed_shape
 from ..checks.sampling import band_too_wide
 from ..checks.verdicts import judge
-from ..fitting.draws import Draws, rows_key
+from ..fitting.draws import Draws
 from ..fitting.expert_weights import Weights, own_model, stated_weights, updated_weights
-from ..fitting.methods import after_pilot, needs_pilot
+from ..fitting.linear.of_a_model import is_linear
+from ..fitting.mixed.start import awaits_parameters, with_varying_parameters
 from ..fitting.model import Model
 from ..fitting.pooled_draws import PooledDraws, progress
 from ..fitting.stages import Stages
-from ..fitting.workers import DistributionName, worker
+from ..fitting.steps import meanwhile
+from ..scene.schema import Show
 from .result import Result
 
-Focus: TypeAlias = Callable[[], DistributionName]
-Found = TypeVar("Found")
+Focus: TypeAlias = Callable[[], Show]
 # It yields while it works, and returns the fields of the result that it has filled in.
 Step: TypeAlias = Generator[None, None, dict[str, Any]]
-
-_pilots: LRUCache[bytes, int] = LRUCache(256)  # the leapfrog steps that each found
-_lock = threading.Lock()
 
 
 def snapshots(model: Model, focus: Focus, *, evaluate: bool) -> Iterator[Result]:
@@ -42,7 +38,7 @@ def snapshots(model: Model, focus: Focus, *, evaluate: bool) -> Iterator[Result]
 
     Args:
         model: What is fitted.
-        focus: Names the distribution that goes first, and may change on the way.
+        focus: Names what is on the screen, which goes first, and may change on the way.
         evaluate: Whether to make the report and the sweep of a scene that has rows.
     """
     started = perf_counter()
@@ -54,16 +50,15 @@ def snapshots(model: Model, focus: Focus, *, evaluate: bool) -> Iterator[Result]
 
     def after(name: str, step: Callable[[Result], Step], result: Result) -> Generator[Result, None, Result]:
         before = perf_counter()
-        known.update((yield from _meanwhile(step(result), result)))
+        known.update((yield from meanwhile(step(result), result)))
         seconds[name] = perf_counter() - before
         yield (result := updated(result))
         return result
 
-    sample = _pooled if model.scene.experts else _sampled
-    for sampled in _piloted(model, lambda chosen: sample(chosen, focus)):
+    for sampled in _of_the_chosen_model(model, lambda each: _with_the_rows_noise(each, focus)):
         yield (result := updated(sampled))
         # The check does not wait for the fits without beliefs.
-        if result.posterior and result.done and not result.checked:
+        if result.posterior and result.done and not (result.checked or result.provisional):
             result = yield from after("check", _checked, result)
     if result.posterior and model.scene.beliefs:
         result = yield from after("verdicts", _judged, result)
@@ -73,20 +68,28 @@ def snapshots(model: Model, focus: Focus, *, evaluate: bool) -> Iterator[Result]
         for evaluated in result.evaluating():
             yield evaluated
         yield (result := updated(evaluated))
-    for _, sampling in result.samplings if model.scene.questions else ():
-        for _ in sampling.steps():
-            yield result
+    if model.scene.questions and result.cannot_answer:
+        yield from after("answers", Result.answerable, result)
 
 
-def _meanwhile(steps: Generator[None, None, Found], snapshot: Result) -> Generator[Result, None, Found]:
-    """The same snapshot between the steps."""
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            found: Found = end.value
-            return found
-        yield snapshot
+def _with_the_rows_noise(model: Model, focus: Focus) -> Iterator[Result]:
+    """Snapshots under the likelihood and effects that the rows choose. A formula's may start over once."""
+    sample = _pooled if model.scene.experts else _sampled
+    sampled = sample(model, focus)  # which does nothing until it is asked
+    if awaits_parameters(model):
+        model = yield from meanwhile(with_varying_parameters(model), replace(next(sampled), provisional=True))
+        sampled = sample(model, focus)
+    result = None
+    if awaits_a_fit(model):
+        for result in sampled:
+            yield replace(result, provisional=True)
+            if result.done and result.data_alone and result.data_alone.done:
+                break
+    if adopted := adopt_noise(model, result.data_alone if result else None):
+        yield from (replace(each, adoption=adopted.note) for each in sample(adopted.model, focus))
+        return
+    yield from [result] if result else []
+    yield from sampled
 
 
 def _sampled(model: Model, focus: Focus) -> Iterator[Result]:
@@ -107,8 +110,12 @@ def _sampled(model: Model, focus: Focus) -> Iterator[Result]:
         yield Result(model, stages.free, dict(latest), stages.late_prior, dict(seconds))
         if not (unfinished := stages.open()):
             return
-        # First something to look at for the prior and the posterior, and only then refinement.
-        name = min(unfinished, key=lambda n: (n == "data_alone", latest[n].phase != "starting", n != focus()))
+        # First something to look at for the prior and the posterior, and only then refinement. But a linear
+        # model's posterior settles so soon that a prior which is not shown can wait for it.
+        shown = focus()
+        name = min(unfinished, key=lambda n: (n == "data_alone", latest[n].phase != "starting", n != shown))
+        if shown == "posterior" and shown in unfinished and is_linear(model):
+            name = shown
         if latest[name].method == "hmc":
             advance(name)
             continue
@@ -120,7 +127,12 @@ def _sampled(model: Model, focus: Focus) -> Iterator[Result]:
 def _pooled(model: Model, focus: Focus) -> Iterator[Result]:
     """Snapshots of all experts' runs, of their pool  p(f) = Σ share · p_expert(f),  and of its posterior."""
     stated = stated_weights(model.scene)
-    streams = {name: _sampled(own_model(model, name), focus) for name in stated}
+
+    def own_focus() -> Show:
+        """The experts take turns by the phase of their slowest distribution, so no prior may wait."""
+        return "prior" if focus() == "prior" else "both"
+
+    streams = {name: _sampled(own_model(model, name), own_focus) for name in stated}
     latest = {name: next(stream) for name, stream in streams.items()}
 
     @lru_cache(2)  # so that a finished prior is mixed and diagnosed once
@@ -137,7 +149,7 @@ def _pooled(model: Model, focus: Focus) -> Iterator[Result]:
                 parts = tuple((shares[expert], own.fitted[name]) for expert, own in latest.items())
                 fitted[name] = mixture(parts, name == "prior" or weights is not None)
         fitted |= {"data_alone": first.data_alone} if first.data_alone and model.has_beliefs else {}
-        return Result(model, first.free, fitted, late_prior, {}, dict(latest), weights)
+        return Result(model, first.free, fitted, late_prior, {}, dict(latest), weights=weights)
 
     while streams:
         yield snapshot()
@@ -148,38 +160,21 @@ def _pooled(model: Model, focus: Focus) -> Iterator[Result]:
     yield (result := snapshot())
     if result.posterior is not None:
         steps = updated_weights(stated, {name: own.fitted for name, own in latest.items()})
-        yield snapshot((yield from _meanwhile(steps, result)))
+        yield snapshot((yield from meanwhile(steps, result)))
 
 
-def _piloted(model: Model, sample: Callable[[Model], Iterator[Result]]) -> Iterator[Result]:
-    """By the model's method, or by MAP from where HMC turns out to be too slow."""
+def _of_the_chosen_model(model: Model, sample: Callable[[Model], Iterator[Result]]) -> Iterator[Result]:
+    """The model's own snapshots, or from where the rows turn out to call for it, its alternative's."""
     sampled = sample(model)
-    if model.method == "hmc" and needs_pilot(model.scene, len(model.data)):
-        steps = yield from _pilot(model, sampled)
-        if choice := after_pilot(model.scene, len(model.data), steps):
-            sampled = sample(model.approximated(choice))
+    if is_undecided(model):
+        for result in sampled:
+            yield result
+            if result.showable:  # so that there is a picture meanwhile
+                break
+        yield from meanwhile(decide(model), result)
+    if other := chosen(model):
+        sampled = (replace(each, recorded=(other.note,)) for each in sample(other.model))
     yield from sampled
-
-
-def _pilot(model: Model, sampled: Iterator[Result]) -> Generator[Result, None, int]:
-    """The leapfrog steps that the rows alone need, so that no belief changes the method."""
-    key = rows_key(model) or b""
-    with _lock:
-        known = _pilots.get(key) if key else None
-    if known is not None:
-        return known
-    result = next(sampled)
-    # Without beliefs the run itself is that fit.
-    alone = worker(model, "data_alone", "hmc") if model.has_beliefs else None
-    while (draws := alone.draws() if alone else result.fitted["posterior"]).phase in ("starting", "tuning"):
-        yield result
-        if alone:
-            alone.advance()
-        else:
-            result = next(sampled)
-    with _lock:
-        _pilots[key] = draws.leapfrog_steps or 0
-    return draws.leapfrog_steps or 0
 
 
 def _checked(result: Result) -> Step:
@@ -190,8 +185,8 @@ def _checked(result: Result) -> Step:
     left_out = None
     if can_leave_out(posterior):
         left_out = yield from leave_one_out(posterior)
-        found += yield from wrong_noise(posterior, left_out)
-    return {"checked": True, "left_out": left_out, "recorded": tuple(found)}
+        found += yield from wrong_noise(posterior, result.scene)
+    return {"checked": True, "left_out": left_out, "recorded": (*result.recorded, *found)}
 
 
 def _judged(result: Result) -> Step:
@@ -209,5 +204,5 @@ def _judged(result: Result) -> Step:
 
 def _compared(result: Result) -> Step:
     assert result.posterior is not None and result.left_out is not None
-    comparison = yield from beside_the_network(result.posterior, result.left_out)
+    comparison = yield from beside_the_smooth_model(result.posterior, result.left_out)
     return {"comparison": comparison, "recorded": (*result.recorded, *comparison.findings())}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..fitting.draws import Draws
+from ..fitting.methods import NAMES
 from ..fitting.pooled_draws import PooledDraws
 from ..questions.answers import as_stated
 from ..wording import rounded
@@ -43,8 +44,6 @@ def sampler_summary(draws: Draws | None) -> dict[str, Any] | None:
     if isinstance(draws, PooledDraws):
         summary["pooled"] = True
         found = draws.mixed if draws.done else None
-    elif (fitted := draws.approximation) is not None:
-        summary |= {"steps": fitted.steps, "objective": fitted.objective[-1] if fitted.objective else None}
     elif found is not None and draws.history is not None:
         summary |= {
             "acceptance": found.acceptance,
@@ -53,6 +52,8 @@ def sampler_summary(draws: Draws | None) -> dict[str, Any] | None:
             "step_size": draws.step_size,
             "leapfrog_steps": draws.leapfrog_steps,
         }
+    if (fitted := draws.approximation) is not None and not draws.pooled:
+        summary |= {"steps": fitted.steps, "objective": fitted.objective[-1] if fitted.objective else None}
     return summary | ({"rhat": found.rhat, "ess": found.ess, "tail_ess": found.tail_ess} if found else {})
 
 
@@ -75,14 +76,16 @@ def influence_text(influence: Mapping[str, Any]) -> str:
 
 def fit_lines(fit: Mapping[str, Any]) -> Iterator[str]:
     """The summary's `fit`, in sentences."""
+    unit = "subject" if "subjects" in fit else "row"
+    share = f"{fit['coverage_90']:.0%}" + " of the rows" * ("subjects" in fit)
     yield (
-        f"Each row left out in turn: {fit['coverage_90']:.0%} lie in their 90% band, and the log score "
+        f"Each {unit} left out in turn: {share} lie in their 90% band, and the log score "
         f"(PSIS-LOO) is {fit['elpd_loo']:,.1f} ± {fit['elpd_se']:,.1f}."
     )
     if fit["doubtful_rows"]:
         yield (
-            f"{fit['doubtful_rows']:,} row(s) have too much say in the fit to be left out by reweighting "
-            f"(Pareto k up to {fit['largest_pareto_k']:.2f}), so both figures may be too good."
+            f"{fit[f'doubtful_{unit}s']:,} {unit}(s) have too much say in the fit to be left out by "
+            f"reweighting (Pareto k up to {fit['largest_pareto_k']:.2f}), so both figures may be too good."
         )
 
 
@@ -93,12 +96,16 @@ def figures(draws: Draws) -> list[str]:
     if isinstance(draws, PooledDraws):
         found = draws.mixed or found
     if draws.method in _APPROXIMATE:
-        steps = draws.approximation.steps if draws.approximation else 0
-        why = [draws.model.method_reason] if inference.method == "auto" else []
-        return [", ".join([_APPROXIMATE[draws.method], *why]), f"{steps:,} steps"]
+        steps = f"{draws.approximation.steps if draws.approximation else 0:,} steps"
+        return [
+            "finding the best fit" if draws.model.method == "laplace" else _APPROXIMATE[draws.method],
+            steps,
+        ]
+    by_laplace = draws.method == "laplace"
     if draws.history is None:
-        return [f"{inference.draws:,} exact draws"]
-    chains = f"{inference.chains} chains"
+        count = f"{inference.draws:,}"
+        return [f"{count} draws by {NAMES['laplace']}" if by_laplace else f"{count} exact draws"]
+    chains = f"{inference.chains} chains" + f" on {NAMES['laplace']}" * by_laplace
     if found is None:
         return [chains, "sampling" if draws.phase == "sampling" else "warming up"]
     return [

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import pandas as pd
-from pydantic import Discriminator, Field, StrictBool, Tag, model_validator
+from pydantic import Field, StrictBool, Tag, model_validator
 
 from .. import limits
 from ..tables import Table, read_bytes, read_table, table_of_rows, table_text
@@ -15,15 +15,24 @@ from ..tables.column import MISSING
 from ..tables.dates import DateOrder
 from ..tables.numbers import Decimal
 from .beliefs import OneOf
-from .fields import Cell, Name, Number, Part, ShortText, Whole, within
+from .fields import TEXT_OR_OBJECT, Cell, Name, Number, Part, ShortText, Whole, within
+
+_Sources = Annotated[tuple[str, ...], Field(min_length=2, max_length=limits.COLUMNS)]
+_NewColumn = Annotated[dict[Name, _Sources], Field(max_length=1)]
+_Limit = Annotated[
+    Annotated[Number, Tag("<object>")] | Annotated[Literal["missing"], Tag("<text>")], TEXT_OR_OBJECT
+]
 
 
 def _records(frame: Any) -> Any:
-    cells = frame.astype(object).where(frame.notna(), None)
-    for name in _categorical(frame):
-        if isinstance(frame[name].cat.categories, pd.IntervalIndex):  # as from pandas.cut
-            cells[name] = cells[name].map(str, na_action="ignore")
-    return cells.to_dict("records")
+    def cells(column: Any) -> list[Any]:
+        found = column.astype(object).where(column.notna(), None)
+        is_cut = isinstance(getattr(column.dtype, "categories", None), pd.IntervalIndex)  # as by pandas.cut
+        return [None if each is None else str(each) for each in found] if is_cut else list(found.to_numpy())
+
+    names = list(frame.columns)
+    columns = [cells(column) for _, column in frame.items()]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def _categorical(frame: Any) -> list[str]:
@@ -31,7 +40,7 @@ def _categorical(frame: Any) -> list[str]:
 
 
 class Data(OneOf):
-    options = ("sheet", "decimal", "dates", "keep", "categorical", "hidden")
+    options = ("sheet", "decimal", "dates", "keep", "categorical", "total", "stack", "limit", "hidden")
 
     rows: Annotated[tuple[dict[str, Cell], ...], Field(max_length=limits.ROWS)] | None = None
     builtin: str | None = None
@@ -42,6 +51,9 @@ class Data(OneOf):
     dates: DateOrder | None = None
     keep: dict[str, tuple[ShortText, ...]] | None = None  # by column: labels that would count as missing
     categorical: tuple[str, ...] | None = None  # columns whose numbers or dates are labels
+    total: _NewColumn | None = None  # the sum of several, as trials are of successes and failures
+    stack: _NewColumn | None = None  # with a row for each cell of several
+    limit: dict[str, _Limit] | None = None  # by column: what BLQ and ND lie below, unless they are missing
     hidden: StrictBool | None = None  # kept in the scene, but neither shown nor fitted
 
     @model_validator(mode="before")
@@ -50,6 +62,11 @@ class Data(OneOf):
         if not isinstance(given, dict) or not hasattr(frame := given.get("rows"), "columns"):
             return given
         return {"categorical": _categorical(frame) or None} | given | {"rows": _records(frame)}
+
+    def to_dict(self) -> dict[str, Any]:
+        # Cells are plain values already, and pydantic would take seconds over a million of them.
+        rows = {} if self.rows is None else {"rows": list(map(dict, self.rows))}
+        return rows | self.model_dump(mode="json", exclude={"rows"}, exclude_none=True)
 
     @property
     def text(self) -> str | None:
@@ -68,6 +85,13 @@ class Data(OneOf):
             table = table_of_rows(self.rows or ())
         else:
             table = read_table(text, self.decimal, self.dates, tuple((self.keep or {}).items()))
+        for name, columns in (self.total or {}).items() if table.size else ():
+            table = table.with_total(name, columns)
+        for name, columns in (self.stack or {}).items() if table.size else ():
+            table = table.stacked(name, columns)
+        if self.limit and table.size:
+            stated = {name: None if limit == "missing" else limit for name, limit in self.limit.items()}
+            table = table.with_limits(stated)
         return table.with_categorical(self.categorical) if self.categorical and table.size else table
 
     def with_labels(self, listed: Mapping[str, Collection[Any] | None]) -> "Data":
@@ -103,7 +127,7 @@ class Sweep(Part):
 
 _Holdout = Annotated[
     Annotated[Number, within(0, 0.9), Tag("<object>")] | Annotated[str, Tag("<text>")],
-    Discriminator(lambda given: "<text>" if isinstance(given, str) else "<object>"),
+    TEXT_OR_OBJECT,
 ]
 
 

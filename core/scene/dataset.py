@@ -1,14 +1,16 @@
-"""A scene's data as arrays: its rows, their trials or exposure, and conditions on its columns.
+"""A scene's data as arrays: its rows, what else is known of each, and conditions on its columns.
 
 In a condition a number goes by its column's name, and a category by the indicators `name=label`.
 """
 
+import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import formula, limits
 from ..arrays import Floats, Mask
@@ -16,9 +18,12 @@ from ..errors import InputError, at, quote
 from ..tables import Table
 from .beliefs import region_parts
 from .encoding import Encoding
+from .precision import errors_of, sides_of
 from .schema import Output, Scene, indicator_name
+from .subjects import Subjects, labels_and_codes
 
 _SPLIT_STREAM = 100
+_FEWEST_SAMPLED_SUBJECTS = 20
 
 _COUNTED = ("proportion", "count")
 # Beyond this, chance moves a count by less than single precision can follow.
@@ -34,14 +39,27 @@ class Rows:
     compact: Floats  # (rows, inputs)
     y: Floats  # (rows,)
     size: Floats  # (rows,): the trials or the exposure, and otherwise 1
+    _: KW_ONLY
+    side: Floats | None = None  # (rows,): −1 where the output lies below `y`, 1 where above, and otherwise 0
+    error: Floats | None = None  # (rows,): the standard error, on a log axis as a share
+    subjects: Floats | None = None  # (rows, columns): the index of each one's subject
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, chosen: Any) -> "Rows":
-        return Rows(
-            self.encoding, self.index[chosen], self.compact[chosen], self.y[chosen], self.size[chosen]
-        )
+        return Rows(self.encoding, **{name: array[chosen] for name, array in self.arrays.items()})
+
+    @property
+    def arrays(self) -> dict[str, Any]:
+        """Those of its fields that have an entry for each row."""
+        found = {each.name: getattr(self, each.name) for each in fields(Rows)[1:]}
+        return {name: array for name, array in found.items() if array is not None}
+
+    @property
+    def is_exact(self) -> Mask:
+        """Which are not censored."""
+        return np.ones(len(self), dtype=bool) if self.side is None else np.asarray(self.side == 0)
 
     @property
     def observed(self) -> Floats:
@@ -58,11 +76,34 @@ class Rows:
         """(rows, features). For a large table, take a `sample` or go through its `chunks`."""
         return self.encoding.expand(self.compact)
 
+    @cached_property
+    def digest(self) -> bytes:
+        """A hash of their numbers."""
+        found = hashlib.sha256()
+        for part in self.arrays.values():
+            found.update(np.ascontiguousarray(part).data)
+        return found.digest()
+
     def sample(self, most: int) -> "Rows":
         """A random subset of at most so many rows, in the table's order. It is the same at each call."""
         if len(self) <= most:
             return self
-        return self[np.sort(np.random.default_rng(0).choice(len(self), most, replace=False))]
+        rng = np.random.default_rng(0)
+        if self.subjects is None:
+            return self[np.sort(rng.choice(len(self), most, replace=False))]
+        # Subject after subject, as a lone row says nothing of how alike a subject's are.
+        codes = self.subjects[:, self.subjects.max(axis=0).argmax()]
+        order = rng.permutation(len(self))
+        earlier = pd.Series(codes[order]).groupby(codes[order]).cumcount().to_numpy()
+        turns = earlier // max(most // _FEWEST_SAMPLED_SUBJECTS, 1)
+        ranks = rng.permutation(np.ptp(codes) + 1)[codes[order] - codes.min()]
+        return self[np.sort(order[np.lexsort([ranks, turns])[:most]])]
+
+    def distinct(self) -> tuple["Rows", Floats]:
+        """One of each set of equal rows, and for every row (rows,) the place of its own among those."""
+        table = pd.DataFrame(np.column_stack(list(self.arrays.values())[1:]))
+        places = table.groupby(list(table.columns), sort=False).ngroup().to_numpy()
+        return self[np.unique(places, return_index=True)[1]], places
 
     def chunks(self) -> Iterator["Rows"]:
         """All rows in order, in parts small enough to expand."""
@@ -79,11 +120,25 @@ class Dataset(Rows):
     classes: tuple[Any, Any] | None
     dropped: int
     notes: list[str]
+    subject_labels: tuple[list[Any], ...] = ()  # by column
 
     def thinned(self, most: int) -> "Dataset":
         """With only its `sample` to fit."""
-        rows = self.sample(most)
-        return replace(self, index=rows.index, compact=rows.compact, y=rows.y, size=rows.size)
+        return replace(self, **self.sample(most).arrays)
+
+    def with_subjects(self, stated: Iterable[Subjects]) -> "Dataset":
+        """With the subjects of these columns. Those of the held-out rows alone count as new."""
+        labels = []
+        columns = []
+        for each in stated:
+            own, codes = labels_and_codes(self.table, each, self.index)
+            labels.append(own)
+            columns.append(codes)
+        if not columns:
+            return self
+        codes = np.column_stack(columns)
+        held_out = replace(self.held_out, subjects=codes[self.held_out.index])
+        return replace(self, subjects=codes[self.index], held_out=held_out, subject_labels=tuple(labels))
 
     def where(self, condition: str) -> Rows:
         """The fitted rows that meet a condition."""
@@ -109,7 +164,9 @@ def _cache_key(scene: Scene) -> str:
     """All that the arrays depend on beside the table."""
     holdout = scene.evaluation and scene.evaluation.holdout
     inputs = [axis.model_dump(exclude={"usual"}) for axis in scene.inputs]
-    return repr((inputs, scene.output, holdout, holdout and scene.seed, _wants_unlabelled(scene)))
+    output = scene.output.model_dump(exclude={"overdispersed", "noise_varies", "heavy_tails"})
+    subjects = [(each.column, each.within) for each in scene.subjects or ()]
+    return repr((inputs, output, subjects, holdout, holdout and scene.seed, _wants_unlabelled(scene)))
 
 
 def _wants_unlabelled(scene: Scene) -> bool:
@@ -122,40 +179,43 @@ def _read(scene: Scene) -> Dataset:
     with at("data"):
         table = Table({}, 0) if scene.data is None else scene.data.table
         compact = encoding.compact(table) if table.size else np.zeros((0, len(scene.inputs)))
-        classes, y = _outputs(scene, table)
+        classes, y, written_sides = _outputs(scene, table)
         placed = ~np.isnan(compact).any(axis=1)
         sizes = sizes_of(scene, table, y)
-        if scene.output.size_column is not None:
-            names.append(scene.output.size_column)
-        labelled = ~np.isnan(y) & (sizes > 0)
+        known = {"side": sides_of(scene, table, written_sides), "error": errors_of(scene, table, y)}
+        names += scene.output.columns
+        labelled = ~np.isnan(sum((each for each in known.values() if each is not None), y)) & (sizes > 0)
         if table.size and not np.any(placed & labelled):
             raise InputError(f"no row has a value in each of {', '.join(map(quote, names))}.")
-    everything = Rows(
-        encoding, np.arange(table.size), compact, y if scene.link == "identity" else np.round(y), sizes
-    )
+    y = y if scene.link == "identity" else np.round(y)
+    everything = Rows(encoding, np.arange(table.size), compact, y, sizes, **known)
     with at("evaluation.holdout"):
         held = _held_out(scene, table, placed & labelled)
     fitted = everything[placed & labelled & ~held]
     dropped = ~placed | (~labelled & (not _wants_unlabelled(scene)))
-    return Dataset(
-        *(encoding, fitted.index, fitted.compact, fitted.y, fitted.size),
-        everything[held],
-        everything[placed & ~labelled],
-        table,
-        classes,
-        int(dropped.sum()),
-        _notes(table, names, dropped, sizes == 0) if table.size else [],
+    data = Dataset(
+        encoding,
+        **fitted.arrays,
+        held_out=everything[held],
+        unlabelled=everything[placed & ~labelled],
+        table=table,
+        classes=classes,
+        dropped=int(dropped.sum()),
+        notes=_notes(table, names, dropped, sizes == 0) if table.size else [],
     )
+    with at("subjects"):
+        return data.with_subjects(scene.subjects or ())
 
 
-def _outputs(scene: Scene, table: Table) -> tuple[tuple[Any, Any] | None, Floats]:
+def _outputs(scene: Scene, table: Table) -> tuple[tuple[Any, Any] | None, Floats, Floats | None]:
+    """The classes, each row's output, and its side where any is written as a bound."""
     name = scene.output_name
-    if not scene.classifies:
-        return None, table.numbers(name) if table.size else np.zeros(0)
     if not table.size:
-        return scene.output.classes or (0, 1), np.zeros(0)
+        return (scene.output.classes or (0, 1)) if scene.classifies else None, np.zeros(0), None
+    if not scene.classifies:
+        return (None, *table.bounds(name)) if scene.link == "identity" else (None, table.numbers(name), None)
     classes = scene.output.classes or _classes(table.column(name).sorted_labels, name)
-    return classes, table.indices(name, classes)
+    return classes, table.indices(name, classes), None
 
 
 def _classes(distinct: list[Any], column: str) -> tuple[Any, Any]:
@@ -195,7 +255,7 @@ def _notes(table: Table, names: list[str], dropped: Mask, empty: Mask) -> list[s
             f"{empty.sum():,} data row(s) with 0 in {quote(names[-1])} say nothing, and were left out."
         )
     if (dropped := dropped & ~empty).any():
-        gaps = {name: int(np.sum(column.codes[dropped] < 0)) for name, column in columns.items()}
+        gaps = {name: int(column.is_missing[dropped].sum()) for name, column in columns.items()}
         listed = ", ".join(f"{count:,} in {quote(name)}" for name, count in gaps.items() if count)
         notes.append(f"{dropped.sum():,} data row(s) with a missing value were left out: {listed}.")
         notes += [

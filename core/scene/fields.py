@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
     ValidationError,
     model_validator,
@@ -78,7 +79,11 @@ def _usable_name(name: str) -> str:
 
 
 def _cell(value: Any) -> Any:
-    if value is None or type(value) is str:
+    if (
+        value is None
+        or type(value) is str
+        or (type(value) in (int, float) and abs(value) <= limits.MAGNITUDE)
+    ):
         return value
     # In nanoseconds it would become a whole number.
     value = _plain(value.astype("datetime64[us]") if isinstance(value, np.datetime64) else value)
@@ -113,6 +118,8 @@ Path = Annotated[tuple[Point, ...], Field(min_length=2, max_length=limits.PATH_P
 ShortText = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
 Name = Annotated[ShortText, AfterValidator(_usable_name)]
 Note = Annotated[str, Field(max_length=limits.NOTE_LENGTH)]
+# Picks between the members of a union that have these tags, so that a message speaks of one alone.
+TEXT_OR_OBJECT = Discriminator(lambda given: "<text>" if isinstance(given, str) else "<object>")
 
 
 Schema = TypeVar("Schema", bound=BaseModel)

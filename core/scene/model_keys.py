@@ -18,14 +18,27 @@ class ModelKeys(Part):
     key: ClassVar[str]  # in a scene
     name: ClassVar[str]  # in a summary, and after "the" in a sentence
 
+    # Whether it is the default where a scene has data or a period. Without, the first model is.
+    for_rows: ClassVar[bool] = False
     # Whether the prior is stated in the axes' units, so that their ranges and log scales shape it.
     prior_follows_axes: ClassVar[bool] = True
+    # Whether it honours an input's `period`.
+    repeats: ClassVar[bool] = False
+    # Whether subjects can differ in their slopes along the inputs, beside their level.
+    has_subject_slopes: ClassVar[bool] = False
+    # Whether each input's effect has a size of its own, so that steepness along one can meet a cosine.
+    sizes_each_effect: ClassVar[bool] = False
 
     smoothing: Annotated[Number, within(1e-6, 100)] | None = Field(
         None,
         title="Smoothing δ",
         description="Slopes well below δ count as no slope. Smaller is stricter, and slower to sample.",
     )
+
+    @classmethod
+    def unnamed(cls, inputs: int | None) -> dict[str, Any]:
+        """Its keys where it is the default, and nobody named it. `inputs` is None if they may yet change."""
+        return {}
 
     @classmethod
     def own_keys_first(cls) -> list[str]:
@@ -50,6 +63,11 @@ class ModelKeys(Part):
     def coordinates(self) -> Coordinates:
         """The units in which the function sees its inputs and gives its output."""
         return "scaled"
+
+    @property
+    def warps(self) -> bool:
+        """Whether it sees its inputs on the warped axes, on which their values lie about evenly."""
+        return False
 
     def fineness(self, inputs: int) -> float:
         """How many times the usual number of points a penalty needs, so that no draw slips between them."""

@@ -15,6 +15,7 @@ from .data import Data
 from .dataset import load_dataset, variables_of
 from .schema import Scene
 from .simulator import AnyScene
+from .subjects import as_stated
 
 Passed = TypeVar("Passed", bound=AnyScene)
 
@@ -39,7 +40,10 @@ def without_rows(scene: Scene) -> Scene:
     """A resolved scene's axes, model and beliefs, less what cannot be stated without rows."""
     model = scene.model.without_rows()
     beliefs = tuple(belief for belief in scene.beliefs if not needs_rows(belief))
-    return scene.model_copy(update={"data": None, "evaluation": None, "model": model, "beliefs": beliefs})
+    subjects = as_stated(scene.subjects)
+    view = scene.view and scene.view.model_copy(update={"subject": None})
+    kept = {"model": model, "beliefs": beliefs, "subjects": subjects, "view": view}
+    return scene.model_copy(update={"data": None, "evaluation": None} | kept)
 
 
 def needs_rows(belief: Belief) -> bool:
@@ -75,9 +79,8 @@ def _columns_of_condition(condition: str, table: Table, spelled: Iterable[str]) 
 
 def used_columns(scene: Scene, table: Table) -> list[str]:
     """The columns that the scene depends on, in the table's order."""
-    used = {*map(table.find, [*scene.names, scene.output_name])}
-    if scene.output.size_column is not None:
-        used.add(table.find(scene.output.size_column))
+    used = {*map(table.find, [*scene.names, scene.output_name, *scene.output.columns])}
+    used.update(table.find(name) for each in scene.subjects or () for name in each.columns)
     used.update(name for belief in scene.beliefs for name in columns_of_belief(belief, table, scene.names))
     if scene.evaluation is not None and scene.evaluation.group is not None:
         used.add(table.find(scene.evaluation.group))
@@ -109,7 +112,7 @@ def _narrowed(scene: Scene, data: Data, places: Floats) -> Scene:
         return scene
     categorical = tuple(name for name in data.categorical or () if table.find(name) in used)
     options: dict[str, Any] = {"categorical": categorical or None, "hidden": data.hidden}
-    if data.rows is not None:
+    if data.rows is not None and not (data.stack or data.total or data.limit):
         rows = tuple({name: data.rows[place].get(name) for name in used} for place in places.tolist())
         return scene.model_copy(update={"data": Data(rows=rows, **options)})
     columns = {name: table.cells(name, places) for name in used}

@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from .. import limits, thresholds
-from ..errors import InputError, quote
+from ..errors import InputError, quote, suggest
 from ..findings import Code, Finding, Remedy
 from ..tables import Column
 from ..tables.column import as_dates
 from ..tables.numbers import read_number
 from ..wording import rounded
+from .dataset import load_dataset
 from .places import features_at, find_input, label_of, usual_place
 from .schema import NetworkInput, Scene, check_on_axis
+from .subjects import NEW, TYPICAL, code_of
 
 Place: TypeAlias = tuple[float, ...]  # a number for each feature
 Held: TypeAlias = dict[str, Any]  # by input, a number or a label
@@ -45,6 +47,7 @@ class Question(NamedTuple):
     about: Place | Difference | Crossing
     low: float | Place | None = None
     high: float | Place | None = None
+    subjects: list[int] | None = None  # whom it is about, by column, if not the typical one
 
 
 def read_question(text: str, scene: Scene) -> Question:
@@ -68,7 +71,45 @@ def held_inputs(text: str, scene: Scene) -> Held:
 
 
 def _question(text: str, scene: Scene, held: Held) -> Question:
-    tidy = " ".join(text.replace("−", "-").split())
+    rest, subjects = _whose(" ".join(text.replace("−", "-").split()), scene)
+    return _of_one_curve(rest, scene, held)._replace(subjects=subjects)
+
+
+def _whose(text: str, scene: Scene) -> tuple[str, list[int] | None]:
+    """The question less each "for patient 7", ", patient = 7" or "for a new subject", and whom those name."""
+    stated = scene.subjects or ()
+    codes = [TYPICAL] * len(stated)
+    for index, each in enumerate(stated):
+        name = f"`?{re.escape(each.column)}`?"
+        text, is_new = re.subn(rf" (?:for|of|in) a new {name}(?!\w)", "", text, flags=re.I)
+        label = (
+            r"(\"[^\"]+\"|'[^']+'|.+?)(?=$|[,;]| (?:at|and|for|is|minus|above|over|below|under|between|[<>]))"
+        )
+        later = rf"(?:(?:,| and|;) {name} ?= ?| (?:for|of|in) {name}(?: ?= ?| )){label}"
+        named = rf"{later}|(?<= at ){name} ?= ?{label}, "
+        labels = {(first or second).strip("'\"") for first, second in re.findall(named, text, flags=re.I)}
+        if len(labels) + bool(is_new) > 1:
+            raise InputError(f"a question can be about one {each.column} only.")
+        codes[index] = _code(labels.pop(), index, scene) if labels else NEW if is_new else TYPICAL
+        text = re.sub(named, "", text, flags=re.I)
+    if stated:
+        text, is_new = re.subn(r" (?:for|of|in) a new (?:subject|one)\b", "", text, flags=re.I)
+        codes = [NEW if is_new and code == TYPICAL else code for code in codes]
+    return text, codes if set(codes) - {TYPICAL} else None
+
+
+def _code(label: str, index: int, scene: Scene) -> int:
+    """Until the rows are shown, any subject is a new one."""
+    if scene.data is None or scene.hides_data:
+        return NEW
+    labels = load_dataset(scene).subject_labels[index]
+    if (code := code_of(labels, label)) is None:
+        column = (scene.subjects or ())[index].column
+        raise InputError(f"{quote(column)} has no label {quote(label)}. {suggest(label, map(str, labels))}")
+    return code
+
+
+def _of_one_curve(tidy: str, scene: Scene, held: Held) -> Question:
     subjects = {scene.output_name, scene.subject, scene.subject.removeprefix("the ")}
     subject = "|".join(map(re.escape, sorted(subjects, key=len, reverse=True)))
     # A name may hold any word or sign, so names go before anything is looked for.
@@ -91,7 +132,7 @@ def _question(text: str, scene: Scene, held: Held) -> Question:
     ends = [_bound(end, about, scene) for end in right.split(" and ")]
     if len(ends) != 2 or not ends[0] < ends[1]:
         raise InputError('"between" needs a lower value and a higher one, as in "between 30 and 50".')
-    return Question(about, *ends)
+    return Question(about, ends[0], ends[1])
 
 
 def _place_or_difference(text: str, scene: Scene, held: Held) -> Place | Difference:
@@ -253,7 +294,7 @@ def outside(question: Question, scene: Scene) -> list[Finding]:
     places: list[Any] = (
         [about.start] if isinstance(about, Crossing) else list(about) if not is_plain else [about]
     )
-    places += [each for each in question[1:] if isinstance(each, tuple)]
+    places += [each for each in question[1:3] if isinstance(each, tuple)]
     for place in places:
         scaled = scene.input_scaling.to_scaled(place)
         for name, value, how_far, (low, high) in zip(
@@ -267,7 +308,7 @@ def outside(question: Question, scene: Scene) -> list[Finding]:
                 )
                 return [_outside(text, f"inputs.{scene.names.index(name)}", value, (low, high))]
     low, high = scene.output_range
-    values = [about.level] if isinstance(about, Crossing) else question[1:] if is_plain else []
+    values = [about.level] if isinstance(about, Crossing) else question[1:3] if is_plain else []
     if scene.predicts_chance or not scene.model.prior_follows_axes:
         return []
     for value in [each for each in values if isinstance(each, float)]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,9 +36,7 @@ class Scaling:
             log: Whether each is a log axis. One entry serves for all.
             linear_below: Where each log axis turns linear, or 0.
         """
-        unit = cls(np.zeros(1), np.ones(1), tuple(log), tuple(linear_below))
-        low, high = unit.log_transformed(np.array(ranges, dtype=float).T)
-        return replace(unit, centre=(low + high) / 2, half_width=(high - low) / 2)
+        return _of(tuple((low, high) for low, high in ranges), tuple(log), tuple(linear_below))
 
     def to_scaled(self, values: ArrayLike) -> Floats:
         """Values (..., axes) from the user's units to scaled ones."""
@@ -45,7 +44,8 @@ class Scaling:
 
     def to_user(self, values: ArrayLike) -> Floats:
         """Values (..., axes) from scaled units to the user's."""
-        straight = np.asarray(self.centre + self.half_width * np.asarray(values, dtype=float))
+        straight = np.asarray(self.half_width * np.asarray(values, dtype=float))
+        straight += self.centre
         if not any(self.log):
             return straight
         bent = np.exp(np.minimum(straight, 700))
@@ -80,3 +80,14 @@ class Scaling:
     @property
     def _breaks(self) -> Floats:
         return np.maximum(self.linear_below, 1e-300)
+
+
+@lru_cache(256)  # a run asks for its scene's thousands of times
+def _of(
+    ranges: tuple[tuple[float, float], ...], log: tuple[bool, ...], linear_below: tuple[float, ...]
+) -> Scaling:
+    unit = Scaling(np.zeros(1), np.ones(1), log, linear_below)
+    low, high = unit.log_transformed(np.array(ranges, dtype=float).T)
+    scaling = replace(unit, centre=(low + high) / 2, half_width=(high - low) / 2)
+    scaling.centre.flags.writeable = scaling.half_width.flags.writeable = False
+    return scaling

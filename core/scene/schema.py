@@ -1,6 +1,6 @@
 """The scene of a function: what each key may hold. Checks that span several keys are in `loading/`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -9,6 +9,7 @@ from pydantic import (
     Field,
     SerializeAsAny,
     StrictBool,
+    Tag,
     TypeAdapter,
     model_serializer,
     model_validator,
@@ -20,14 +21,15 @@ from ..tables.column import Kind
 from ..wording import rounded
 from .beliefs import Belief
 from .data import Data, Evaluation
-from .fields import Cell, Name, Note, Number, Part, ShortText, Span, Whole, within
+from .fields import TEXT_OR_OBJECT, Cell, Name, Note, Number, Part, ShortText, Span, Whole, within
 from .model_keys import ModelKeys, model_kinds
 from .parameters import ModelParameter
 from .scaling import Scaling
+from .subjects import AllSubjects
 
 Show: TypeAlias = Literal["prior", "posterior", "both"]
 MapLayer: TypeAlias = Literal["mean", "uncertainty", "draw"]
-Band: TypeAlias = Literal["function", "data"]
+Band: TypeAlias = Literal["function", "subject", "data"]
 Step: TypeAlias = Literal["noise", "optimise", "filter", "bound", "sample", "weight", "all"]
 PlotName: TypeAlias = Literal[
     "main", "map", "panels", "gallery", "simulated", "convergence", "check", "parameters", "comparison",
@@ -43,6 +45,9 @@ _PAPER_ACCEPTANCE = 0.7
 Scale: TypeAlias = Literal["linear", "log"]
 Link: TypeAlias = Literal["identity", "logit", "log"]
 Seed = Annotated[Whole, within(0, 2**32 - 1)]
+_Noise = Annotated[
+    Annotated[Number, Field(gt=0), Tag("<object>")] | Annotated[Name, Tag("<text>")], TEXT_OR_OBJECT
+]
 
 _LINKS: dict[str, Link] = {"classification": "logit", "proportion": "logit", "count": "log"}
 # A rate cannot be 0, so the prior of a range that starts there reaches down to this share of its top.
@@ -59,6 +64,7 @@ class Look(Part):
     along: Annotated[tuple[Name, ...], Field(min_length=1, max_length=2)] | None = None
     by: Name | None = None
     at: dict[str, Cell] | None = None
+    subject: Cell = None  # whose own curve is shown
     step: Step | None = None
     axes: tuple[Name, Name] | None = None
     seed: Annotated[Whole, within(1, limits.SEEDS)] | None = None
@@ -90,6 +96,7 @@ class NetworkInput(Input):
 
     scale: Scale | None = None
     linear_below: Annotated[Number, Field(gt=0)] | None = None  # where a log axis that holds 0 breaks
+    period: Annotated[Number, Field(gt=0)] | None = None  # with which the function repeats
     type: Kind | None = None
     categories: Annotated[tuple[Cell, ...], Field(min_length=1, max_length=limits.CATEGORIES)] | None = None
     usual: Cell = None  # where it is held, unless a view, a belief or a question says otherwise
@@ -106,6 +113,11 @@ class NetworkInput(Input):
             return {self.name: self.range}
         return {indicator_name(self.name, label): (0.0, 1.0) for label in self.categories}
 
+    @property
+    def cycles(self) -> float:
+        """How many periods its resolved range holds. Without a period it is 0."""
+        return (self.range[1] - self.range[0]) / self.period if self.range and self.period else 0.0
+
 
 def indicator_name(column: str, label: Any) -> str:
     """The name of a label's feature, as in "sex=female"."""
@@ -118,11 +130,13 @@ class Output(Part):
     range: Span | None = None
     unit: ShortText | None = None
     scale: Scale | None = None
-    noise: Annotated[Number, Field(gt=0)] | None = None
+    noise: _Noise | None = None  # its standard deviation, or a column with each row's
     noise_prior: Literal["rows", "range"] | None = None  # what sets its scale; left out, the rows
     classes: tuple[Cell, Cell] | None = None
     trials: Name | None = None
     exposure: Name | None = None
+    event: Name | None = None  # a column that is false where the output is only a lower bound
+    censored: Name | None = None  # or one that is true there
     overdispersed: StrictBool | None = None
     noise_varies: StrictBool | None = None
     heavy_tails: StrictBool | None = None
@@ -131,6 +145,25 @@ class Output(Part):
     def size_column(self) -> str | None:
         """The column that says out of how much each row was counted."""
         return self.trials or self.exposure
+
+    @property
+    def noise_level(self) -> float | None:
+        """The noise, where one number is stated for all rows."""
+        return None if isinstance(self.noise, str) else self.noise
+
+    @property
+    def error_column(self) -> str | None:
+        return self.noise if isinstance(self.noise, str) else None
+
+    @property
+    def ending_column(self) -> str | None:
+        """The column that says which rows were cut short."""
+        return self.event or self.censored
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that say more about each row's output."""
+        return list(filter(None, [self.size_column, self.error_column, self.ending_column]))
 
 
 def check_on_axis(values: Iterable[float], axis: NetworkInput | Output) -> None:
@@ -162,7 +195,7 @@ class Inference(Part):
     target_acceptance: Annotated[Number, within(0.5, 0.99)] = _ACCEPTANCE
     learning_rate: Annotated[Number, within(1e-5, 1)] | None = None
     influence: StrictBool | None = None  # whether to fit once more without each belief
-    compare: StrictBool | None = None  # whether to compare a parametric model with the free network
+    compare: StrictBool | None = None  # whether to compare a parametric model with the smooth model
 
     @model_validator(mode="before")
     @classmethod
@@ -213,6 +246,7 @@ class Scene(Document):
     experts: Annotated[tuple[Expert, ...], Field(max_length=limits.EXPERTS)] | None = None
     questions: Annotated[tuple[Note, ...], Field(max_length=limits.QUESTIONS)] | None = None
     data: Data | None = None
+    subjects: AllSubjects | None = None  # left out, the rows decide
     evaluation: Evaluation | None = None
     inference: Inference = Inference()
 
@@ -226,12 +260,15 @@ class Scene(Document):
         if not isinstance(given, dict):
             return given
         kinds = model_kinds()
-        default = next(iter(kinds))
-        # Beside another model, the default one with no keys says nothing.
-        stated = [key for key in kinds if given.get(key) is not None and (key, given[key]) != (default, {})]
+        stated = [key for key in kinds if given.get(key) is not None]
+        # Beside another model, one that can be the default says nothing if it has no keys.
+        usual = [next(iter(kinds)), *(key for key, kind in kinds.items() if kind.for_rows)]
+        stated = [key for key in stated if key not in usual or given[key] != {}] or stated
+        default = usual[0 if given.get("data") is None and not _has_a_period(given.get("inputs")) else -1]
         if len(stated) > 1:
             raise ValueError(f"{stated[1]!r} stands in place of {stated[0]!r}, so give only one of them.")
-        key, model = (stated[0], given[stated[0]]) if stated else (default, {})
+        inputs = len(given["inputs"]) if isinstance(given.get("inputs"), list | tuple) else 0
+        key, model = (stated[0], given[stated[0]]) if stated else (default, kinds[default].unnamed(inputs))
         if not isinstance(model, ModelKeys):
             model = _under_its_key(kinds[key]).validate_python({key: model})[key]
         return {name: part for name, part in given.items() if name not in kinds} | {"model": model}
@@ -243,12 +280,24 @@ class Scene(Document):
             written["model"] = {key: keys[key] for key in self.model.own_keys_first() if key in keys}
         return self._by_files_keys(written)
 
+    def to_dict(self) -> dict[str, Any]:
+        written = self.model_dump(mode="json", exclude={"data": {"rows"}}, exclude_none=True)
+        return written | ({} if self.data is None else {"data": self.data.to_dict()})
+
     @property
     def parts(self) -> dict[str, Any]:
         return self._by_files_keys(dict(self))
 
     def _by_files_keys(self, parts: dict[str, Any]) -> dict[str, Any]:
         return {self.model.key if name == "model" else name: part for name, part in parts.items()}
+
+    def varying_only(self, names: Collection[str]) -> "Scene":
+        """Where subjects are to differ in anything else, the rows say again what they differ in."""
+        subjects = self.subjects and tuple(
+            each if set(each.vary or ()) <= set(names) else each.model_copy(update={"vary": None})
+            for each in self.subjects
+        )
+        return self.model_copy(update={"subjects": subjects})
 
     @property
     def smoothing(self) -> float:
@@ -365,6 +414,16 @@ class Scene(Document):
     def models_logarithm(self) -> bool:
         """Whether the function is positive, with its prior on the logarithm."""
         return self.link == "log" or self.output.scale == "log"
+
+
+def _has_a_period(inputs: Any) -> bool:
+    """Of a scene's inputs, which are not checked yet."""
+    axes = (
+        [each for each in inputs if isinstance(each, dict | Input)]
+        if isinstance(inputs, list | tuple)
+        else []
+    )
+    return any(dict(axis).get("period") is not None for axis in axes)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""One column, and what its cells mean: numbers, dates, labels or missing values.
+"""One column, and what its cells mean: numbers, bounds, dates, labels or missing values.
 
 A column is held as its distinct values and a code for each row, so each text is interpreted once. Where the
 texts can be read in two ways, the column carries a doubt.
@@ -7,7 +7,7 @@ texts can be read in two ways, the column carries a doubt.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -18,6 +18,7 @@ import pandas as pd
 from .. import limits
 from ..arrays import Floats, Mask
 from ..errors import quote
+from .bounds import BELOW, UNDETECTED, bound_text, unsigned
 from .dates import DateOrder, date_readings, years
 from .numbers import MARKS, Decimal, Readings, readings, rewritten
 
@@ -26,7 +27,7 @@ Kind: TypeAlias = Literal["number", "date", "category"]
 MISSING = {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "(null)", "\\n", "missing"}
 MISSING |= {"?", "-", "--", "–", "—", ".", "..", "#div/0!", "#value!", "#num!", "#ref!"}
 # Among labels these are answers; among numbers they mean that there is none.
-MISSING_NUMBER = {"none", "nil", "unknown", "nd", "n.d."}
+MISSING_NUMBER = {"none", "nil", "unknown"}
 _AS_CATEGORY = "Correct it, or read the column as categories."
 _POSTCODE_DIGITS = 5
 _LONG_DIGITS = 16
@@ -54,6 +55,8 @@ class Column:
     note: str | None = None
     gap_words: tuple[str, ...] = ()  # what was written in cells that count as missing, such as "NA"
     codes_as_text: bool = False  # it has numbers, but `values` keep their digits as written, as in 02139
+    # For each of `values`, whether it lies BELOW its number, ABOVE it or at it. None where all are at it.
+    sides: Floats | None = None
 
     @cached_property
     def labels(self) -> list[Any]:
@@ -63,6 +66,16 @@ class Column:
     @cached_property
     def sorted_labels(self) -> list[Any]:
         return sorted(set(self.labels), key=lambda label: (isinstance(label, str), label))
+
+    @property
+    def undetected(self) -> Mask:
+        """Which of `values` are words such as BLQ, that still need their limit."""
+        return np.isnan(self.numbers) & (self.sides is not None) & (self.doubt is None)
+
+    @property
+    def is_missing(self) -> Mask:
+        """For each row."""
+        return np.asarray(np.append(self.undetected, True)[self.codes])
 
     def spread(self, per_value: Floats) -> Floats:
         """One number for each distinct value, as one for each row. NaN where the cell is missing."""
@@ -88,15 +101,17 @@ def read_columns(
     written = {name: _text_column(each) for name, each in cells.items()}
     texts = {name: _without(each, MISSING, kept.get(name, ())) for name, each in written.items()}
     numeric: dict[str, Readings] = {}
+    sides: dict[str, Floats | None] = {}
     for name, column in texts.items():
         if kept.get(name):
             continue
-        sparser = _without(column, MISSING_NUMBER)
-        found = readings(sparser.values)
+        sparser = _without(column, MISSING_NUMBER | UNDETECTED)
+        bare, sides[name] = unsigned(sparser.values)
+        found = readings(bare)
         if not _mostly(sparser, found.readable) and (dates := as_dates(sparser, order)) is not None:
             texts[name] = dates
         elif _mostly(sparser, found.readable | found.with_units) and not _numbered_labels(sparser):
-            texts[name] = sparser
+            texts[name] = replace(sparser, values=bare)
             numeric[name] = found
     shown = {found.possible[0] for found in numeric.values() if len(found.possible) == 1}
     usual = shown.pop() if len(shown) == 1 else None
@@ -104,7 +119,8 @@ def read_columns(
 
     def finished(name: str, column: Column) -> Column:
         if name in numeric:
-            return _as_numbers(column, numeric[name], decimal, usual, delimiter)
+            read = _as_numbers(column, numeric[name], decimal, usual, delimiter)
+            return _with_undetected(_with_bounds(read, sides[name]), written[name])
         if column.kind == "date":
             return column
         if name not in kept and (labels := _labels_among_gaps(column, among_numbers)):
@@ -116,7 +132,10 @@ def read_columns(
 
 
 def given_column(cells: list[Any]) -> Column:
-    """From values that have their types already. Text can be a date here, but never a number."""
+    """From values that have their types already. Text can be a date or a bound, but no number."""
+    if set(map(type, cells)) <= {float, type(None)}:  # most are, and need no look at each value
+        codes, numbers = pd.factorize(np.array(cells, dtype=float))
+        return Column("number", codes, numbers, numbers)
     series = pd.Series([pd.Timestamp(c) if type(c) is np.datetime64 else c for c in cells], dtype=object)
     codes, distinct = pd.factorize(series)
     values = np.asarray(distinct, dtype=object)
@@ -124,6 +143,8 @@ def given_column(cells: list[Any]) -> Column:
         return Column("date", codes, np.array([str(value) for value in values]), years(values))
     is_text = np.array([not isinstance(value, int | float | np.number | np.bool_) for value in values], bool)
     numbers = np.where(is_text, np.nan, values).astype(float)
+    if bounded := _given_bounds(codes, values, is_text):
+        return bounded
     if len(values) and is_text.all():
         column = Column("category", codes, pd.Series(values, dtype="str"), numbers)
         spelled = readings(column.values).under["."]
@@ -135,11 +156,78 @@ def given_column(cells: list[Any]) -> Column:
     return Column("number", codes, values, numbers, doubt)
 
 
+def _given_bounds(codes: Floats, values: Any, is_text: Mask) -> Column | None:
+    """One cell such as <0.5 makes pandas read all of a column as text, so beside it text is a number too."""
+    texts = pd.Series(values[is_text], dtype="str").str.strip()
+    if not (texts.str.contains("^[<>≤≥]") | texts.str.lower().isin(UNDETECTED)).any():
+        return None
+    cells = pd.Series(np.append([str(value).strip() for value in values], "")[codes], dtype="str")
+    [column] = read_columns({"": cells}, ",", ".", None, {}).values()
+    return column if column.sides is not None else None
+
+
+def _with_bounds(column: Column, sides: Floats | None) -> Column:
+    if sides is None or column.doubt is not None:
+        return column
+    values = column.numbers.astype(object)
+    values[sides != 0] = [bound_text(column.numbers[index], sides[index]) for index in np.flatnonzero(sides)]
+    return replace(column, kind="number", values=values, codes_as_text=False, sides=sides)
+
+
+def _with_undetected(column: Column, written: Column) -> Column:
+    """With the words that it lacks of what was `written`, as values that lie below no number yet."""
+    if not UNDETECTED.intersection(map(str.lower, column.gap_words)) or column.kind != "number":
+        return column
+    is_word = written.values.str.lower().isin(UNDETECTED).to_numpy()
+    count = len(column.values)
+    codes = np.append(np.where(is_word, count + np.cumsum(is_word) - 1, -1), -1)[written.codes]
+    added = (0, int(is_word.sum()))
+    return replace(
+        column,
+        codes=np.maximum(column.codes, codes),
+        values=np.append(np.asarray(column.values, dtype=object), written.values[is_word]),
+        numbers=np.pad(column.numbers, added, constant_values=np.nan),
+        codes_as_text=False,
+        sides=np.pad(np.zeros(count) if column.sides is None else column.sides, added, constant_values=BELOW),
+    )
+
+
+def with_limit(column: Column, limit: float | None) -> Column:
+    """With its words such as BLQ as values below this limit, or without one as missing."""
+    if column.sides is None or not (is_word := column.undetected).any():
+        return column
+    if limit is not None:
+        values = np.where(is_word, bound_text(limit, BELOW), column.values)
+        return replace(column, values=values, numbers=np.where(is_word, limit, column.numbers))
+    codes = np.append(np.where(is_word, -1, np.cumsum(~is_word) - 1), -1)[column.codes]
+    sides = column.sides[~is_word]
+    values, numbers = column.values[~is_word], column.numbers[~is_word]
+    return replace(column, codes=codes, values=values, numbers=numbers, sides=sides if sides.any() else None)
+
+
+def interleaved(columns: Sequence[Column]) -> Column:
+    """Numeric columns as one: the first row's cell of each, then the second row's, and so on."""
+    starts = np.cumsum([0, *(len(column.values) for column in columns[:-1])])
+    merged, values = pd.factorize(np.concatenate([np.asarray(c.values, dtype=object) for c in columns]))
+    numbers = np.empty(len(values))
+    numbers[merged] = np.concatenate([column.numbers for column in columns])
+    placed = list(zip(columns, starts, strict=True))
+    codes = np.column_stack([np.where(c.codes < 0, -1, c.codes + start) for c, start in placed]).ravel()
+    doubts = (Doubt(int(merged[start + c.doubt.code]), c.doubt.reason) for c, start in placed if c.doubt)
+    note = next((column.note for column in columns if column.note), None)
+    sides = np.zeros(len(values))
+    sides[merged] = np.concatenate([np.zeros(len(c.values)) if c.sides is None else c.sides for c in columns])
+    codes = np.append(merged, -1)[codes]
+    return Column(
+        "number", codes, values, numbers, next(doubts, None), note, sides=sides if sides.any() else None
+    )
+
+
 def as_categorical(column: Column) -> Column:
     """Its values are labels. Numbers among them can still be asked for as such."""
     if column.kind == "category":
         return column
-    whole = column.kind == "number" and bool((column.numbers % 1 == 0).all())
+    whole = column.kind == "number" and column.sides is None and bool((column.numbers % 1 == 0).all())
     return replace(column, kind="category", codes_as_text=whole)
 
 

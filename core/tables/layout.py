@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import groupby, islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -90,7 +90,7 @@ def read_grid(text: str) -> Grid:
         raise InputError("the file has no rows: it needs a line of column names, then the data.")
     start = _header_index([records[index] for index in written[:_HEAD]])
     header = records[written[start]]
-    width = max(index for index, name in enumerate(header.cells) if name) + 1
+    width = _width(records, header, written[start + 1 :])
     rows = _data_rows(records, written[start + 1 :], header.cells[:width])
     if not len(rows):
         raise InputError(f"the file has no rows below the column names on line {header.line}.")
@@ -98,9 +98,8 @@ def read_grid(text: str) -> Grid:
     if len(ragged):
         line, cells = records[ragged[0]]
         raise InputError(f"line {line} has {len(cells)} cells, but line {header.line} names {width}.")
-    grid = Grid(delimiter, {}, records.lines[rows])
-    for index in range(width):
-        _add_column(grid, header, index, records.column(index, rows))
+    columns = [records.column(index, rows) for index in range(width)]
+    grid = Grid(delimiter, _named(columns, header), records.lines[rows])
     skipped = records.lines[np.setdiff1d(np.delete(written, start), rows, assume_unique=True)]
     if len(skipped):
         more = f" and {len(skipped) - 8:,} more" if len(skipped) > 8 else ""
@@ -183,6 +182,10 @@ def _header_index(head: list[_Record]) -> int:
     )
     if found is None or (found - 1 in full and head[found - 1].line + 1 == head[found].line):
         found = full[0]
+    above = head[found - 1]
+    spans = found and len(above.filled) > 1 and len(above.cells) == len(head[found].cells)
+    if spans and only_words(found - 1) and all(map(_VALUE.fullmatch, head[found].filled)):
+        return found - 1  # its names span merged cells
     if all(_VALUE.fullmatch(cell) for cell in head[found].filled):
         raise InputError(f"line {head[found].line} holds numbers, but should name the columns.")
     return found
@@ -218,11 +221,36 @@ def _is_footer(record: _Record, width: int) -> bool:
     return alone and len(record.filled) <= max(1, width // 2) and not _VALUE.fullmatch(first)
 
 
-def _add_column(grid: Grid, header: _Record, index: int, cells: "pd.Series[str]") -> None:
-    name = " ".join(header.cells[index].split())
-    if not name and (cells == "").all():
-        return
-    name = name or f"column {index + 1}"
-    if name in grid.columns and not grid.columns[name].equals(cells):
-        raise InputError(f"line {header.line} names the column {quote(name)} twice. Rename one of them.")
-    grid.columns[name] = cells
+def _width(records: _Records, header: _Record, below: Floats) -> int:
+    """Up to the last name, and on while most rows have a number there, as under a merged cell."""
+    width = max(index for index, name in enumerate(header.cells) if name) + 1
+    first = [records[index].cells for index in below[:_HEAD]]
+    while width < len(header.cells) and _are_numbers(["".join(each[width : width + 1]) for each in first]):
+        width += 1
+    return width
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    return 2 * sum(bool(_VALUE.fullmatch(cell)) for cell in cells) > len(cells)
+
+
+def _named(columns: list["pd.Series[str]"], header: _Record) -> dict[str, "pd.Series[str]"]:
+    """Numbers side by side under one name are replicates, and are numbered."""
+    names = [" ".join(cell.split()) for cell in header.cells[: len(columns)]]
+    found: dict[str, pd.Series[str]] = {}
+    for name, run in groupby(range(len(names)), names.__getitem__):
+        places = list(run)
+        differ = not all(columns[index].equals(columns[places[0]]) for index in places[1:])
+        numeric = differ and all(_are_numbers(columns[index][:_HEAD].tolist()) for index in places)
+        for number, index in enumerate(places, 1):
+            cells = columns[index]
+            if not name and (cells == "").all():
+                continue
+            own = f"{name} {number}" if numeric and len(places) < len(names) else name
+            own = own if name else f"column {index + 1}"
+            if own in found and not found[own].equals(cells):
+                raise InputError(
+                    f"line {header.line} names the column {quote(own)} twice. Rename one of them."
+                )
+            found[own] = cells
+    return found

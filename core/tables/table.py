@@ -5,19 +5,22 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .. import limits
 from ..arrays import Floats
 from ..errors import InputError, quote, suggest
-from .column import Column, as_categorical, given_column, read_columns
+from ..wording import unused
+from .bounds import NOT_DETECTED
+from .column import Column, as_categorical, given_column, interleaved, read_columns, with_limit
 from .dates import DateOrder
 from .layout import read_grid
 from .numbers import Decimal
 
-_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|uuid|identifier)($|[\W_]))|[a-z](Id|ID)$")
+IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|uuid|identifier)($|[\W_]))|[a-z](Id|ID)$")
 # These can also name a measurement, as in "price index", so the values have to look the part too.
 _COUNTER = re.compile(
     r"(^|[\W_])(no|nr|num|number|row|rownames|index|idx|key|obs|record|case|subject|patient|participant|sample)\.?$"
@@ -26,12 +29,21 @@ _COUNTER = re.compile(
 )
 
 
+class Stack(NamedTuple):
+    """Columns of a file that have become one, so that each of its rows is now several."""
+
+    name: str
+    columns: tuple[str, ...]
+    series: str  # the new column that says where each value came from
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     columns: dict[str, Column]
     size: int
     lines: Floats | None = None  # of the rows, where they came from a file
     notes: tuple[str, ...] = ()
+    stack: Stack | None = None
 
     def find(self, name: str) -> str:
         """The column that `name` means, whatever its letter case and spacing."""
@@ -52,14 +64,60 @@ class Table:
         chosen = {self.find(name): as_categorical(self.column(name)) for name in names}
         return replace(self, columns=self.columns | chosen)
 
+    def with_limits(self, stated: Mapping[str, float | None]) -> "Table":
+        """With the words such as BLQ in these columns as values below a limit, or with None as missing."""
+        chosen = {self.find(name): with_limit(self.column(name), limit) for name, limit in stated.items()}
+        return replace(self, columns=self.columns | chosen)
+
+    def with_total(self, name: str, names: Sequence[str]) -> "Table":
+        """With a last column that is the sum of these, and is missing where any of them is."""
+        if name in self.columns:
+            raise InputError(f"there is a column {quote(name)} already. Give the total another name.")
+        codes, sums = pd.factorize(np.sum([self.numbers(each) for each in names], axis=0))
+        return replace(self, columns=self.columns | {name: Column("number", codes, sums, sums)})
+
+    def stacked(self, name: str, names: Sequence[str]) -> "Table":
+        """With these numeric columns as one, and a row for each of their cells.
+
+        A column "series" has the name that each cell stood under, or for a1, a2, b1, b2 just a or b.
+        """
+        sources = tuple(dict.fromkeys(map(self.find, names)))
+        count = len(sources)
+        if self.size * count > limits.ROWS:
+            raise InputError(f"stacked, the table has more than the limit of {limits.ROWS:,} rows.")
+        for source in sources:
+            if self.columns[source].kind != "number" and len(self.columns[source].values):
+                raise InputError(f"the column {quote(source)} cannot be stacked, as it holds no numbers.")
+        columns = {
+            other: replace(column, codes=np.repeat(column.codes, count))
+            for other, column in self.columns.items()
+            if other not in sources
+        }
+        if name in columns:
+            raise InputError(f"there is a column {quote(name)} already. Stack under another name.")
+        stems = [stem(source) for source in sources]
+        in_sets = len(set(stems)) > 1 and all(stems.count(each) > 1 for each in stems)
+        codes, labels = pd.factorize(pd.Series(stems if in_sets else sources))
+        stack = Stack(name, sources, unused("series", [*columns, name]))
+        series = Column(
+            "category", np.tile(codes, self.size), pd.Series(labels), np.full(len(labels), np.nan)
+        )
+        columns |= {stack.series: series, name: interleaved([self.columns[source] for source in sources])}
+        lines = None if self.lines is None else np.repeat(self.lines, count)
+        return Table(columns, self.size * count, lines, self.notes, stack)
+
     def place(self, name: str, code: int) -> str:
         """The first cell of a column that has one of its distinct values."""
         return self.cell_place(name, int(np.argmax(self.column(name).codes == code)))
 
     def cell_place(self, name: str, row: int) -> str:
         """A cell's place, as a message names it."""
-        line = f"rows[{row}]" if self.lines is None else f"line {self.lines[row]}"
-        return f"{line}, column {quote(self.find(name))}"
+        name = self.find(name)
+        written, source = divmod(row, len(self.stack.columns) if self.stack else 1)
+        if self.stack is not None and name == self.stack.name:
+            name = self.stack.columns[source]
+        line = f"rows[{written}]" if self.lines is None else f"line {self.lines[row]}"
+        return f"{line}, column {quote(name)}"
 
     def numbers(self, name: str) -> Floats:
         """A column as numbers.
@@ -70,6 +128,27 @@ class Table:
         Raises:
             InputError: With the line of the first cell that is no number, or can be read in two ways.
         """
+        column = self.column(name)
+        bounded = [] if column.sides is None or column.doubt else np.flatnonzero(column.sides).tolist()
+        for code in bounded:
+            if (written := column.values[code]).lower() not in NOT_DETECTED:
+                raise InputError(
+                    f"{self.place(name, code)}: {quote(written)} is only a bound, which none but a measured "
+                    "output can be. Correct it, or read the column as categories."
+                )
+        return self._numbers(name)
+
+    def bounds(self, name: str) -> tuple[Floats, Floats | None]:
+        """As `numbers`, with cells such as <0.5 too, and each row's side of its number unless all are 0."""
+        column = self.column(name)
+        for code in np.flatnonzero(column.undetected).tolist():
+            raise InputError(
+                f"{self.place(name, code)}: {quote(column.values[code])} says that a value is below a limit, "
+                'but not which. Give the limit (under Columns, or "limit" in `data`), or write it like <0.5.'
+            )
+        return self._numbers(name), None if column.sides is None else column.spread(column.sides)
+
+    def _numbers(self, name: str) -> Floats:
         column = self.column(name)
         if column.doubt is not None:
             raise InputError(f"{self.place(name, column.doubt.code)}: {column.doubt.reason}")
@@ -155,14 +234,18 @@ def informative_columns(table: Table) -> list[str]:
 def _is_informative(table: Table, name: str) -> bool:
     column = table.columns[name]
     distinct = len(column.values)
-    if distinct < 2 or _IDENTIFIER.search(name):
+    if distinct < 2 or IDENTIFIER.search(name):
         return False
     if column.kind == "category":
         return distinct <= min(limits.CATEGORIES, max(2, table.size / 2))
-    all_different = (
-        column.kind == "number" and distinct == table.size and bool((column.numbers % 1 == 0).all())
-    )
+    whole = column.kind == "number" and bool(np.all(column.numbers == np.round(column.numbers)))
+    all_different = whole and distinct == table.size
     return not (all_different and (column.codes_as_text or _COUNTER.search(name)))
+
+
+def stem(name: str) -> str:
+    """A name without the number or letter that sets it apart from its like: "rep" for "rep_2" or "repB"."""
+    return re.sub(r"([\s_.#-]{0,3}\d{1,4}|[\s_.-][A-Da-d]|(?<=[a-z])[A-D])(?= ?[(\[]|$)", "", name)
 
 
 def _find(name: str, columns: Collection[str]) -> str:

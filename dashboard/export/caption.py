@@ -13,6 +13,7 @@ from priorpad.core.fitting.methods import NAMES
 from priorpad.core.models.kind import model_kind
 from priorpad.core.results.summary import figures, fit_lines, weight_lines
 from priorpad.core.scene import AnyScene, Belief, Dataset, Scene
+from priorpad.core.subjects.words import subjects_in_words
 from priorpad.core.wording import rounded
 
 from ..plots.romc.view import method_name
@@ -23,6 +24,9 @@ from .panels import FigurePanel
 _MEANINGS = {
     "middle 90%": "The band holds the middle 90% of the function at each input, without noise.",
     "90% of new data": "The outer band holds 90% of new observations, noise included.",
+    "90% of new subjects": "The outer band holds 90% of new subjects' curves, without noise.",
+    "subjects": "Faint lines join the rows of one subject, and the curves are those of the typical subject.",
+    "one subject": "The long dashes and their band are the curve of the subject whose rows are ringed.",
     "median": "The thick line is the median.",
     "best fit (MAP)": "The line is the single best fit, which has no band.",
     "sampled decision boundaries": "Thin lines are the decision boundaries of single draws.",
@@ -38,7 +42,7 @@ _SUBJECTS = {
     "simulated": "Data sets simulated from the prior for {}",
     "convergence": "Convergence of the fit of {}",
     "check": "Leave-one-out residuals, and data sets simulated from the posterior, for {}",
-    "comparison": "The model's posterior beside that of a network without beliefs, for {}",
+    "comparison": "The model's posterior beside that of the smooth model without beliefs, for {}",
     "epsilon": "The seeds' least distances, counted on a square-root scale, for {}",
     "observation": "The observation on the prior's predictions, for {}",
     "ranks": "Simulation-based calibration: each true value's rank in its own posterior, for {}",
@@ -152,7 +156,7 @@ def _model(scene: Scene) -> str:
 
 
 def _of_function(panel: FigurePanel, scene: Scene) -> Iterator[str]:
-    yield _model(scene)
+    yield _model(panel.result.scene)  # which the rows may have chosen
     summary = panel.result.summary
     if "experts" in summary:
         yield f"Experts: {'; '.join(weight_lines(summary['experts']))}."
@@ -160,7 +164,11 @@ def _of_function(panel: FigurePanel, scene: Scene) -> Iterator[str]:
         yield f"Its wiggle is inferred, with a median of {rounded(summary['wiggle']['median'], 2)}."
     editor = panel.editor
     if len(editor.model.data) and not scene.classifies:
-        yield f"The rows are modelled with {editor.model.likelihood.words}."
+        yield f"The rows are modelled with {panel.result.model.likelihood.words}."
+    if len(editor.model.data):
+        yield from (
+            f"There are {words}." for words in subjects_in_words(panel.result.scene, editor.model.data)
+        )
     if panel.plot_name == "check":
         yield from fit_lines(summary["fit"])
     # A better network is reported as a finding.
@@ -177,7 +185,7 @@ def _of_function(panel: FigurePanel, scene: Scene) -> Iterator[str]:
     for name, draws in panel.result.distributions.items():
         if name in (("prior",) if panel.plot_name == "simulated" else wanted) or not draws.converged:
             found = figures(draws)
-            how = [NAMES["hmc"], *found[:3], *found[6:]] if draws.method == "hmc" else found
+            how = [NAMES["hmc"], *found[:3], *found[6:]] if draws.diagnostics else found
             verdict = (
                 "" if draws.method == "exact" else "; converged" if draws.converged else "; NOT CONVERGED"
             )

@@ -85,9 +85,7 @@ def _shows_its_rows(panel: FigurePanel) -> bool:
     drawing_rows = ("main", "map", "panels", *(["comparison"] if len(scene.inputs) == 1 else []))
     by = cut.by if len(cut.along) == 1 else None
     legible = {
-        data.table.find(name)
-        for name in [*cut.along, by, scene.output_name, scene.output.size_column]
-        if name
+        data.table.find(name) for name in [*cut.along, by, scene.output_name, *scene.output.columns] if name
     }
     if (
         panel.plot_name not in drawing_rows

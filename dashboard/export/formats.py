@@ -11,7 +11,7 @@ from priorpad.core.errors import InputError, quote, suggest
 from priorpad.core.export.code import (
     LIBRARIES,
     compact_code,
-    has_compact_form,
+    compact_lacks,
     prior_code,
     shortfalls,
     stan_code,
@@ -26,6 +26,7 @@ from priorpad.core.results.summary import figures, influence_text
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.passing_on import as_passed_on
+from priorpad.core.subjects.words import spread_lines
 from priorpad.core.wording import rounded
 
 from ..plots.renderers.plotly_figure import to_plotly
@@ -51,7 +52,7 @@ def record_html(result: Result) -> str:
         version=version("priorpad"),
         data_used="The data were hidden."
         if scene.hides_data
-        else f"{summary['rows']:,} data rows were used.",
+        else " ".join([f"{summary['rows']:,} data rows were used.", *spread_lines(summary["subjects"])]),
         findings=[*finding_lines(result.findings)],
         statement_columns=(*_STATEMENT_COLUMNS, "With the data") if result.posterior else _STATEMENT_COLUMNS,
         statements=_statements(result),
@@ -69,7 +70,7 @@ def record_html(result: Result) -> str:
         named_priors=summary["named_priors"],
         comparison=summary["comparison"],
         diagnostics=_diagnostics(result),
-        scene_json=dumps(as_passed_on(scene)),
+        scene_json=dumps(as_passed_on(result.model.scene)),
     )
 
 
@@ -141,20 +142,20 @@ def form_of(to: str, scene: AnyScene, *, compact: bool | None = None) -> str:
     """The key of `FORMATS` for `to`. A library alone means its compact form, wherever there is one."""
     if to not in LIBRARIES:
         return to
-    return f"{to}-compact" if (has_compact_form(scene) if compact is None else compact) else f"{to}-full"
+    if compact is None:
+        compact = isinstance(scene, Scene) and not compact_lacks(scene)
+    return f"{to}-compact" if compact else f"{to}-full"
 
 
 def lacking(name: str, scene: AnyScene) -> str | None:
     """What the format needs that the scene is not, if anything."""
     if name == "record" and not (isinstance(scene, Scene) and scene.numeric_names):
-        return "a network scene with a numeric input"
+        return "a function's scene with a numeric input"
     if name in COMPACT | FULL and not isinstance(scene, Scene):
-        return "a network scene"
+        return "a function's scene"
     if name in COMPACT | FULL and isinstance(scene, Scene) and (lack := model_kind(scene).export_lacks):
         return lack
-    if name in COMPACT and not has_compact_form(scene):
-        return "a formula, or one or two numeric inputs"
-    return None
+    return compact_lacks(scene) if name in COMPACT and isinstance(scene, Scene) else None
 
 
 def suits(name: str, scene: AnyScene) -> bool:

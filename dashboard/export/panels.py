@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from string import ascii_lowercase
 from typing import Any
 
-from priorpad.core.checks.free_network import is_compared
+from priorpad.core.checks.free_model import is_compared
 from priorpad.core.errors import InputError, at, quote
 from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.scene import Scene
@@ -40,7 +40,7 @@ NAMES = {
     "graph": "The model's graph",
     **TABS,
     "parameters": "The parameters alone",
-    "comparison": "The model beside the free network",
+    "comparison": "The model beside the smooth model",
 }
 _GRID_LAYER = "grid"
 
@@ -55,7 +55,7 @@ def plots_of(editor: AnyEditor) -> list[str]:
     model = editor.model
     evaluation = model.scene.evaluation
     needs = {
-        "check": model.method == "hmc",
+        "check": model.method in ("hmc", "laplace"),
         "beliefs": model.scene.beliefs,
         "sweep": evaluation and evaluation.sweep and model.has_beliefs,
         "groups": evaluation and evaluation.group,

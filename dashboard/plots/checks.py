@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from priorpad.core.arrays import Floats
-from priorpad.core.checks.free_network import NetworkComparison
+from priorpad.core.checks.free_model import FreeComparison
 from priorpad.core.checks.leave_one_out import LeaveOneOut
 from priorpad.core.fitting.draws import Draws
+from priorpad.core.fitting.residuals import fit_of
 from priorpad.core.inference.descent import STEPS_AT_ONCE, Approximation
-from priorpad.core.likelihoods.base import Sites
 from priorpad.core.questions.answers import as_stated
 from priorpad.core.results.result import Result
 from priorpad.core.scene import Scene
@@ -32,7 +32,8 @@ from .marks import (
     joined,
     legend_swatch,
 )
-from .section import Section, row_marks
+from .rows import all_of_the_rows
+from .section import Section
 from .style import Palette, tint
 
 _LONGEST = 400
@@ -45,8 +46,8 @@ _DRAWS = 800
 
 
 def convergence_plot(draws: Draws, palette: Palette) -> Plot:
-    """Trace plots of the quantity on which the chains agree least, or for MAP and VI the objective."""
-    if draws.approximation is not None:
+    """Trace plots of the quantity on which the chains agree least, or without chains the objective."""
+    if draws.approximation is not None and draws.history is None:
         return _objective_plot(draws.approximation, palette)
     model = draws.model
     usual = 0 if model.family.identifiable else len(model.probes) // 2
@@ -79,8 +80,10 @@ def convergence_plot(draws: Draws, palette: Palette) -> Plot:
 def _objective_plot(fitted: Approximation, palette: Palette) -> Plot:
     values = np.array(fitted.objective)
     steps = STEPS_AT_ONCE * np.arange(1, len(values) + 1)
-    curve = Curve(steps, values - values.min(initial=np.inf) + 1, palette.posterior, 2)
-    return Plot(palette, [Panel(Axis("step"), Axis("objective − best + 1", scale="log"), [curve])])
+    excess = values - values.min(initial=np.inf) + 1
+    # A fit that starts at its best is level, and not a picture of its rounding errors.
+    y_axis = Axis("objective − best + 1", (0.8, 10) if excess.max(initial=1) < 10 else None, "log")
+    return Plot(palette, [Panel(Axis("step"), y_axis, [Curve(steps, excess, palette.posterior, 2)])])
 
 
 def fit_check_plot(result: Result | None, palette: Palette) -> Plot | str:
@@ -90,7 +93,9 @@ def fit_check_plot(result: Result | None, palette: Palette) -> Plot | str:
     if result is None or result.posterior is None or not result.checked:
         return "The check comes once the posterior is complete."
     if result.left_out is None:
-        return f"The check needs {LOO_DRAWS} draws or more by HMC. Choose that among the sampler's settings."
+        return (
+            f"The check needs {LOO_DRAWS} draws or more, and neither MAP nor VI. See the sampler's settings."
+        )
     panels = [_residuals(result.posterior, result.left_out, palette), _replicates(result.posterior, palette)]
     return grid_plot(panels, 2, palette, gaps=(0.1, 0))
 
@@ -100,10 +105,10 @@ def _residuals(posterior: Draws, left_out: LeaveOneOut, palette: Palette) -> Pan
     model = posterior.model
     scene = model.scene
     rng = np.random.default_rng(scene.seed)
-    chances = left_out.below + rng.random(len(model.data)) * (left_out.at_most - left_out.below)
+    chances = left_out.below + rng.random(len(left_out.rows)) * (left_out.at_most - left_out.below)
     scores = np.clip(ndtri(np.clip(chances, 0, 1)), -_FARTHEST, _FARTHEST)
     if len(scene.features) == 1:
-        x = model.data.x[:, 0]
+        x = left_out.rows.x[:, 0]
         x_axis = variable_axis(scene.inputs[0])
     else:
         x = model.likelihood.expected(np.exp(left_out.centre) if scene.models_logarithm else left_out.centre)
@@ -122,7 +127,12 @@ def _residuals(posterior: Draws, left_out: LeaveOneOut, palette: Palette) -> Pan
         marker = Marker(palette.prior, 9, "open diamond", palette.prior, 1.5)
         marks.append(Points(x[doubtful], scores[doubtful], marker, name="may lie farther out"))
     y_axis = Axis("residual (normal score)", (-3.6, 3.6), zero_line=tint(palette.ink, 0.4))
-    return Panel(x_axis, y_axis, marks, Heading(Words(bold="Each row, left out")))
+    return Panel(
+        x_axis,
+        y_axis,
+        marks,
+        Heading(Words(bold=f"Each {'row' if left_out.subjects is None else 'subject'}, left out")),
+    )
 
 
 def _replicates(posterior: Draws, palette: Palette) -> Panel:
@@ -130,11 +140,11 @@ def _replicates(posterior: Draws, palette: Palette) -> Panel:
     model = posterior.model
     scene = model.scene
     rows = model.data.sample(_MOST_ROWS)
-    functions = posterior.functions.subset(_DATA_SETS)
-    rng = np.random.default_rng(scene.seed)
-    sets = model.likelihood.simulate(
-        functions.values(rows.x), Sites(rows.x, rows.size), model.fit_of(functions), rng
-    )
+    sets = posterior.replicated(rows, _DATA_SETS)
+    observed = rows.observed
+    if rows.side is not None:  # the rows are completed, as what would censor a new one is not known
+        one = posterior.functions.subset(1)
+        observed = model.likelihood.imputed(one.at_rows(rows)[0], rows, fit_of(model, one))
     marks = [
         Curve(
             *joined(_ecdf(each / rows.size) for each in sets),
@@ -142,12 +152,15 @@ def _replicates(posterior: Draws, palette: Palette) -> Panel:
             1,
             name="simulated",
         ),
-        Curve(*joined([_ecdf(rows.observed)]), palette.ink, 2.5, name="observed"),
+        Curve(
+            *joined([_ecdf(observed)]),
+            palette.ink,
+            2.5,
+            name="observed" + ", with draws for the bounds" * (rows.side is not None),
+        ),
     ]
     heading = Heading(Words(bold="Data sets from the posterior"))
-    return Panel(
-        _values_axis(scene, rows.observed), Axis("share of rows at or below", (0, 1.02)), marks, heading
-    )
+    return Panel(_values_axis(scene, observed), Axis("share of rows at or below", (0, 1.02)), marks, heading)
 
 
 def _ecdf(values: Floats) -> Floats:
@@ -170,27 +183,27 @@ def _values_axis(scene: Scene, observed: Floats) -> Axis:
 
 
 def comparison_plot(result: Result | None, palette: Palette) -> Plot | str:
-    """The model's posterior beside the free network's, or the words to show instead."""
+    """The model's posterior beside the smooth model's, or the words to show instead."""
     comparison = result.comparison if result else None
     if result is None or result.posterior is None or comparison is None:
-        return "The comparison with the free network comes last."
+        return "The comparison with the smooth model comes last."
     panel = _along_the_input if comparison.places.shape[1] == 1 else _at_the_rows
     return Plot(palette, [panel(result.posterior, comparison, palette)])
 
 
-def _along_the_input(posterior: Draws, comparison: NetworkComparison, palette: Palette) -> Panel:
+def _along_the_input(posterior: Draws, comparison: FreeComparison, palette: Palette) -> Panel:
     scene = posterior.model.scene
     x = comparison.places[:, 0]
     marks: list[Mark] = []
     fits: list[tuple[str, Draws, str, Dash]] = [
-        ("free network", comparison.network, palette.prior, "dash"),
+        ("smooth model", comparison.free, palette.prior, "dash"),
         (comparison.name, posterior, palette.posterior, "solid"),
     ]
     for name, draws, colour, dash in fits:
         low, median, high = np.quantile(as_stated(draws, x[:, None], _DRAWS), [0.05, 0.5, 0.95], axis=0)
         marks.append(Filled(*band_outline(x, low, high), tint(colour, 0.15), colour, layer=name))
         marks.append(Curve(x, median, colour, 2.5, dash, name=f"{name}, with its 90% band", layer=name))
-    marks += row_marks(Section.of(posterior.model), palette)
+    marks += all_of_the_rows(Section.of(posterior.model), palette)
     wash = tint(palette.value, 0.1)
     spans = [ShadedSpan(each.min(), each.max(), wash, palette.value, "dot") for each in comparison.stretches]
     if spans:
@@ -198,7 +211,7 @@ def _along_the_input(posterior: Draws, comparison: NetworkComparison, palette: P
     return Panel(variable_axis(scene.inputs[0]), output_axis(scene), marks, shapes=spans)
 
 
-def _at_the_rows(posterior: Draws, comparison: NetworkComparison, palette: Palette) -> Panel:
+def _at_the_rows(posterior: Draws, comparison: FreeComparison, palette: Palette) -> Panel:
     """On the plane of two inputs, and with more as one prediction against the other."""
     scene = posterior.model.scene
     x, y = comparison.places.T[:2]
@@ -206,10 +219,9 @@ def _at_the_rows(posterior: Draws, comparison: NetworkComparison, palette: Palet
         x_axis, y_axis = map(variable_axis, scene.inputs)
     else:
         x, y = (
-            as_stated(each, comparison.places, _DRAWS).mean(axis=0)
-            for each in (posterior, comparison.network)
+            as_stated(each, comparison.places, _DRAWS).mean(axis=0) for each in (posterior, comparison.free)
         )
-        models = comparison.name, "network"
+        models = comparison.name, "smooth model"
         x_axis, y_axis = (Axis(f"{prediction_title(scene)}, by the {who}") for who in models)
     parted = comparison.parted
     marks = [

@@ -5,25 +5,30 @@ from dataclasses import replace
 
 import numpy as np
 
+from priorpad.core import limits
 from priorpad.core.arrays import Floats
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.questions.answers import as_stated
 from priorpad.core.scene.encoding import Encoded
+from priorpad.core.scene.subjects import NEW
 from priorpad.core.wording import rounded
 
 from .axes import output_axis, variable_axis
 from .belief_marks import direction_spans, push_marks, value_marks
-from .description import Panel, Plot
+from .description import Axis, Panel, Plot
 from .marks import Curve, Filled, Mark, as_live, band_outline, joined, named_by_distribution, on_beliefs_layer
-from .section import Section, View, expert_styles, row_marks
+from .rows import all_of_the_rows, subject_curve
+from .section import Section, View, expert_styles
 from .style import GroupStyle, Palette, group_name, group_style, tint
 
 _CURVES = 32
+_FEWEST_CURVES = 8
 _GRID = 128
 _THICK = 3.2
 _GROUP_DRAWS = 384  # so that a new slice of several curves comes at once
 _FEWEST_FOR_BAND = 24
+_ROOM = 0.025  # in scaled units
 
 
 def curves_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
@@ -35,19 +40,31 @@ def curves_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: P
         if name in draws:
             opacity = 1 if draws[name].model.stands_for(model) else 0.3
             marks += as_live(_distribution(section, name, draws[name], view, palette), opacity)
-    marks += row_marks(section, palette)
+    marks += all_of_the_rows(section, palette)
+    if view.subject is not None and view.main in draws:
+        marks += subject_curve(section, draws[view.main], view.subject, section.ticks(_GRID)[:, 0], palette)
     spans, span_labels = direction_spans(section, palette)
     values, value_labels = value_marks(section, palette)
     push, push_labels = push_marks(model, draws.get(view.main), view, palette)
     marks += on_beliefs_layer([*_guide_curves(section, palette), *values, *push])
     y_axis = output_axis(scene)
     labels = [*span_labels, *value_labels, *push_labels]
-    plot = Plot(palette, [Panel(variable_axis(scene.inputs[0]), y_axis, marks, shapes=spans, labels=labels)])
+    plot = Plot(palette, [Panel(_input_axis(section), y_axis, marks, shapes=spans, labels=labels)])
     return plot.map_marks(named_by_distribution) if view.show == "both" else plot
 
 
+def _input_axis(section: Section) -> Axis:
+    """With room beyond an end that rows lie on, so that they show whole. A break's 0 has its own."""
+    axis = variable_axis(section.scene.inputs[0])
+    assert axis.range is not None
+    places = section.places(section.model.data.sample(limits.SKETCH_ROWS))
+    wider = section.scaling.to_user([-1 - _ROOM, 1 + _ROOM]).tolist()
+    low, high = (far if end in places else end for end, far in zip(axis.range, wider, strict=True))
+    return replace(axis, range=(axis.range[0] if axis.linear_below else low, high))
+
+
 def _distribution(section: Section, name: str, draws: Draws, view: View, palette: Palette) -> Iterator[Mark]:
-    x = section.scaling.to_user(np.linspace(-1, 1, _GRID if section.cut.by is None else _GRID // 2))
+    x = section.ticks(_GRID if section.cut.by is None else _GRID // 2)[:, 0]
     behind = view.show == "both" and name == "prior"
     groups = {None: section.cut} if behind else section.cut.groups
     for index, (label, group) in enumerate(groups.items()):
@@ -55,10 +72,14 @@ def _distribution(section: Section, name: str, draws: Draws, view: View, palette
         values = as_stated(draws, features, (2_000 if label is None else _GROUP_DRAWS) if draws.done else 256)
         style = GroupStyle(palette.of_distribution(name), "dash" if name == "prior" else "solid", "circle")
         style = style if label is None else group_style(index, palette)
-        count = _CURVES // (2 if behind else len(groups))
+        # Long curves are fewer, so that a frame takes no longer.
+        count = int(np.clip(2 * _CURVES * _GRID / len(x), _FEWEST_CURVES, _CURVES))
+        count //= 2 if behind else len(groups)
         marks = list(_function(name, draws, x, values, style, count, behind))
         if view.band == "data" and not behind and not draws.model.scene.classifies:
             marks.append(_predictive_band(name, draws, x, features, style.colour))
+        if view.band == "subject" and not behind and draws.model.pooling:
+            marks.append(_new_subjects_band(name, draws, x, features, style.colour))
         yield from (
             marks
             if label is None
@@ -114,6 +135,14 @@ def _predictive_band(name: str, draws: Draws, x: Floats, features: Floats, colou
     outline = band_outline(x, low, high)
     return Filled(
         *outline, tint(colour, 0.06), colour, 1.5, "dot", name=words, layer=label, distribution=name
+    )
+
+
+def _new_subjects_band(name: str, draws: Draws, x: Floats, features: Floats, colour: str) -> Filled:
+    values = as_stated(draws, features, 2_000 if draws.done else 256, NEW)
+    outline = band_outline(x, *np.nanquantile(values, [0.05, 0.95], axis=0))
+    return Filled(
+        *outline, tint(colour, 0.06), colour, 1.5, "dash", name="90% of new subjects", distribution=name
     )
 
 

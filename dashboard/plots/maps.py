@@ -40,8 +40,10 @@ from .section import Section, View, expert_styles, faded_name, marker_sizes, row
 from .style import Palette, tint
 
 _GRID = 40
+_MOST_CELLS = 16_000
 _BOUNDARIES = 24
 _GALLERY_SIDE = 3  # maps in each row, and rows
+_MOST_SPLITS = 3
 _GALLERY_PITCH = _GRID + 3  # cells from one small map to the next
 _MAP = Extent(right=0.56)
 _GALLERY = Extent(left=0.675, bottom=0.31)
@@ -53,7 +55,7 @@ CLASS_SYMBOLS: tuple[Symbol, Symbol] = ("circle", "triangle")
 def maps_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
     """The pad's plot of two inputs. The arguments are those of `sketch_plot`."""
     section = Section.of(model, view.cut)
-    ticks = list(section.scaling.to_user(np.linspace([-1, -1], [1, 1], _GRID)).T)
+    ticks = _ticks(section)
     name = view.distributions[0]
     return Plot(
         palette,
@@ -61,6 +63,15 @@ def maps_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Pal
         sides=[] if model.family.priors else [_gallery_panel(section, name, draws.get(name), ticks, palette)],
         legend=_LEGEND,
     )
+
+
+def _ticks(section: Section) -> list[Floats]:
+    """Even places on each axis, in the user's units. One along which the function is fine has more."""
+    counts = np.array([section.model.family.tick_count(each, _GRID) for each in section.cut.columns])
+    counts = np.minimum(counts, max(_MOST_CELLS // counts.min(), int(_MOST_CELLS**0.5)))
+    return [
+        section.scaling.axis(axis).to_user(np.linspace(-1, 1, count)) for axis, count in enumerate(counts)
+    ]
 
 
 def output_colours(scene: Scene, palette: Palette) -> ColourScale:
@@ -111,17 +122,17 @@ def _map_title(section: Section, draws: Draws, view: View) -> Words:
 def _surfaces(section: Section, draws: Draws, ticks: list[Floats], count: int) -> Floats:
     """Up to `count` draws on the map's grid, as (draws, y, x)."""
     grid = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
-    values = draws.functions.subset(count).values(section.cut.features(grid)).reshape(-1, _GRID, _GRID)
-    return draws.model.scene.output_scaling.log_transformed(values)
+    values = draws.functions.subset(count).values(section.cut.features(grid))
+    return draws.model.scene.output_scaling.log_transformed(values.reshape(-1, len(ticks[1]), len(ticks[0])))
 
 
 def map_marks(
     section: Section, draws: Draws, ticks: list[Floats], layer: MapLayer, palette: Palette
 ) -> Iterator[Mark]:
-    """The heat map, and then its contours. `ticks` are 40 places on each input, in the user's units."""
+    """The heat map, and then its contours. `ticks` are the places on each input, in the user's units."""
     scene = section.scene
     finished = draws.done and draws.model.stands_for(section.model)
-    count = 1_024 if finished else 48
+    count = 1_024 * _GRID**2 // (len(ticks[0]) * len(ticks[1])) if finished else 48
     surfaces = _surfaces(section, draws, ticks, 1 if layer == "draw" else count)
     mean = surfaces.mean(axis=0)
     if layer == "uncertainty":
@@ -179,17 +190,26 @@ def _gallery_panel(
 
 def _gallery(section: Section, draws: Draws, ticks: list[Floats], palette: Palette) -> Iterator[Mark]:
     """All the draws as one image with gaps."""
+    # The usual cells are split where the map has more, in the same frame.
+    across, up = splits = [min(len(each) // _GRID, _MOST_SPLITS) for each in ticks]
+    ticks = [
+        section.scaling.axis(axis).to_user(np.linspace(-1, 1, _GRID * each))
+        for axis, each in enumerate(splits)
+    ]
     side = _GALLERY_SIDE * _GALLERY_PITCH
-    mosaic = np.full((side, side), np.nan)
+    x, y = ((np.arange(side * each) + 0.5) / each - 0.5 for each in splits)
+    mosaic = np.full((len(y), len(x)), np.nan)
     classifies = section.scene.classifies
     paths = []
     for index, surface in enumerate(_surfaces(section, draws, ticks, _GALLERY_SIDE**2)):
         row = (_GALLERY_SIDE - 1 - index // _GALLERY_SIDE) * _GALLERY_PITCH
         column = index % _GALLERY_SIDE * _GALLERY_PITCH
-        mosaic[row : row + _GRID, column : column + _GRID] = surface
-        cells = [np.arange(start, start + _GRID, dtype=float) for start in (column, row)]
+        rows = slice(row * up, (row + _GRID) * up)
+        columns = slice(column * across, (column + _GRID) * across)
+        mosaic[rows, columns] = surface
+        cells = [x[columns], y[rows]]
         paths += contours(cells, surface, 0) if classifies else _level_lines(cells, surface, 5)
-    yield HeatMap(mosaic, output_colours(section.scene, palette), role="gallery")
+    yield HeatMap(mosaic, output_colours(section.scene, palette), x, y, role="gallery")
     if classifies:
         yield Curve(*joined(paths), palette.boundary, 1.5, role="gallery")
     else:

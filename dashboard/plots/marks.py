@@ -17,7 +17,7 @@ Coordinates: TypeAlias = Floats | Sequence[float | None]
 Dash: TypeAlias = Literal["solid", "dot", "dash", "longdash", "dashdot", "longdashdot"]
 Hatching: TypeAlias = Literal["none", "stripes", "dots"]
 Symbol: TypeAlias = Literal[
-    "circle", "open circle", "square", "diamond", "open diamond", "triangle",
+    "circle", "open circle", "square", "diamond", "open diamond", "triangle", "triangle down",
     "cross", "thin cross", "thin plus", "thin dash",
 ]  # fmt: skip
 

@@ -65,6 +65,7 @@ class View:
     band: Band = "function"
     ask_at: tuple[float, ...] | None = None  # the place of the next question, which only the page marks
     cut: Slice | None = None  # left out, the scene's usual one
+    subject: int | None = None  # the index of one whose own curve is shown, in the column that has most
 
     @property
     def main(self) -> Literal["prior", "posterior"]:
@@ -100,6 +101,15 @@ class Section:
     def fields(self) -> dict[int, Field]:
         """The fields of the beliefs that show here, on the axes alone, by the beliefs' numbers."""
         return _fields(self.model, self.cut)
+
+    def ticks(self, count: int) -> Floats:
+        """Where to draw the function, as (count or more, axes) in the user's units.
+
+        They are closer where the rows crowd, and more where the function is fine.
+        """
+        warp = self.model.units.warp
+        count = max(self.model.family.tick_count(each, count) for each in self.cut.columns)
+        return self.scaling.to_user(np.column_stack([warp.ticks(each, count) for each in self.cut.columns]))
 
     def groups_in_words(self, field: Field) -> str:
         """Such as " (treated)", where a belief is about some of the curves only."""
@@ -198,6 +208,8 @@ def marker_sizes(rows: Rows, usual: float) -> float | Floats:
 
 
 def rows_name(rows: Rows, scene: Scene, usual: str = "data") -> str:
+    if rows.error is not None:
+        return f"{usual} ± {scene.output.error_column}"
     return f"{usual}, sized by {scene.output.size_column}" if len(rows) and np.ptp(rows.size) else usual
 
 
@@ -238,6 +250,7 @@ def row_marks(section: Section, palette: Palette, some: Rows | None = None) -> I
                         x[chosen],
                         y[chosen],
                         marker,
+                        _error_bars(rows[chosen], scene),
                         name=words,
                         in_legend=first,
                         layer="data",
@@ -249,6 +262,15 @@ def row_marks(section: Section, palette: Palette, some: Rows | None = None) -> I
     if by and len(rows) and name != "data":
         nowhere = np.full(1, np.nan)
         yield Points(nowhere, nowhere, Marker(palette.ink, 8), name=name, layer="data", opacity=0.4)
+
+
+def _error_bars(rows: Rows, scene: Scene) -> tuple[Floats, Floats] | None:
+    """One standard error to either side."""
+    if rows.error is None:
+        return None
+    if scene.output.scale == "log":
+        return -rows.y * np.expm1(-rows.error), rows.y * np.expm1(np.minimum(rows.error, 30))
+    return rows.error, rows.error
 
 
 def expert_styles(draws: Draws, palette: Palette) -> Iterator[tuple[Draws, str, str, Dash]]:

@@ -18,7 +18,8 @@ from .description import Axis, Extent, LegendPlace, Margins, Panel, Plot, grid_p
 from .maps import CLASS_SYMBOLS, maps_plot, output_colours, row_levels
 from .marks import ColourByValue, ColourScale, Heading, Label, Marker, Points, VerticalLine, Words
 from .parameters import has_parameter_plane, parameter_panels, with_parameter_plane
-from .section import Section, View, heights, row_marks
+from .rows import all_of_the_rows
+from .section import Section, View, heights
 from .style import Palette, tint
 
 _CURVES = Extent(right=0.57)
@@ -57,9 +58,9 @@ def panels_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: P
     columns = len(cut.groups) if len(cut.groups) <= 3 else 2 if len(cut.groups) == 4 else 3
     panels = []
     for index, (label, group) in enumerate(cut.groups.items()):
-        [panel] = curves_plot(model, draws, replace(view, cut=group), palette).panels
-        marks = [mark for mark in panel.marks if mark.layer != "data"]
-        marks += row_marks(Section(model, group, apart=cut.by), palette, model.data[own == index])
+        [panel] = curves_plot(model, draws, replace(view, cut=group, subject=None), palette).panels
+        marks = [mark for mark in panel.marks if mark.layer not in ("data", "subjects")]
+        marks += all_of_the_rows(Section(model, group, apart=cut.by), palette, model.data[own == index])
         y_axis = panel.y.unlabelled() if index % columns else panel.y
         panels.append(replace(panel, y=y_axis, marks=marks, heading=Heading(Words(f"{cut.by}: {label}"))))
     return grid_plot(panels, columns, palette, gaps=(0.03, 0.2))
@@ -103,8 +104,9 @@ def simulated_plot(prior: Draws, palette: Palette, cut: Slice | None = None) -> 
         x = section.places(rows)
         features = rows.x
         sizes = rows.size
+    stated_sizes = None if scene.link == "identity" or scene.classifies else sizes
+    sets = prior.replicated(rows) if len(rows) else prior.simulate(Encoded(features), stated_sizes)
     rows = Rows(Encoding(scene.inputs), np.arange(len(x)), x, np.zeros(len(x)), sizes)
-    sets = prior.simulate(Encoded(features), None if scene.link == "identity" or scene.classifies else sizes)
     y_axis = _vertical_axis(scene)
     panels = [
         Panel(

@@ -147,6 +147,11 @@ class Runner:
         self.follow([], lambda: None)
 
 
+def is_idle() -> bool:
+    """Whether no visitor has a run under way."""
+    return _SERVER.idle
+
+
 def final_result(job: Job[Any]) -> Any:
     """The last snapshot of the job's model, also if the job is paused or retired. It may wait for minutes.
 

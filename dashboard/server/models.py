@@ -10,7 +10,9 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
+from priorpad.core.checks.noise import adopt_noise, awaits_a_fit
 from priorpad.core.errors import InputError
+from priorpad.core.fitting.linear.of_a_model import is_linear
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.stages import compile_for
 from priorpad.core.programs import enable_compile_cache
@@ -53,13 +55,14 @@ def _holds_code(scene: AnyScene) -> bool:
 
 
 def precompile(model: Model) -> threading.Thread:
-    """Compile its sampler before an edit asks for it, on one thread for each density and method."""
+    """Compile its sampler before an edit asks for it, on one thread for each density and method.
+
+    A linear model's run compiles all that any edit needs, so a second one would only take its core.
+    """
 
     def work() -> None:
-        if len(model.data) <= _MOST_ROWS and model.architecture.size <= _MOST_WEIGHTS:
-            enable_compile_cache()
-            with suppress(InputError):  # the run reports it
-                compile_for(model)
+        if not (is_linear(model) and len(model.data)):
+            compile_if_small(model)
         if model.architecture.inputs > 1:  # a first stroke would wait for these
             import_module("scipy.spatial")
             import_module("scipy.ndimage")
@@ -70,6 +73,14 @@ def precompile(model: Model) -> threading.Thread:
             _threads[key] = threading.Thread(target=work, name="priorpad-precompile", daemon=True)
             _threads[key].start()
         return _threads[key]
+
+
+def compile_if_small(model: Model) -> None:
+    if len(model.data) <= _MOST_ROWS and model.architecture.size <= _MOST_WEIGHTS:
+        enable_compile_cache()
+        with suppress(InputError):  # the run reports it
+            adopted = None if awaits_a_fit(model) else adopt_noise(model)
+            compile_for(adopted.model if adopted else model)
 
 
 def wait_for_compilers() -> None:

@@ -168,6 +168,10 @@ class Runs:
         run.watchers_changed.set()
         return run
 
+    @property
+    def idle(self) -> bool:
+        return not self._going
+
     def leave(self, watcher: Watcher, run: Run) -> None:
         with self._lock:
             if watcher in run.watchers:

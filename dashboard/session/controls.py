@@ -24,7 +24,7 @@ from .status import Line
 
 Kind: TypeAlias = Literal[
     "button", "toggle", "text", "number", "count", "slider",
-    "menu", "radio", "segments", "pills", "steps",  # one of `options`
+    "menu", "radio", "segments", "pills", "steps", "menu button",  # one of `options`
     "some pills", "some menu",  # a list of them
 ]  # fmt: skip
 
@@ -55,7 +55,8 @@ class Control:
         short: What a notebook calls it where the page shows no label, or only the `icon`.
         key: A control whose key has changed is a new one, which a late click cannot reach.
         is_named_by_user: Its label has the user's own words.
-        look: Hints that the page may follow: `icon`, `type`, `step`, `min_value`, `max_value` and `width`.
+        look: Hints that the page may follow: `icon`, `type`, `step`, `min_value`, `max_value`, `width`,
+            and for a radio `captions` and `horizontal`.
     """
 
     kind: Kind

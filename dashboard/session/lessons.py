@@ -30,6 +30,7 @@ CONTROLS = {
     "undo": "Undo and redo",
 }
 USUAL = ("tools", "views", "beliefs", "undo")
+_SETTINGS = ("smooth", "network", "inference", "output", "evaluation")
 FOLDER = ROOT / "lessons"
 
 
@@ -154,7 +155,7 @@ def _changed(scene: dict[str, Any], change: Mapping[str, Any]) -> dict[str, Any]
     changed = dict(scene)
     for key, value in change.items():
         before = scene.get(key)
-        if key in ("network", "inference", "output", "evaluation") and {type(before), type(value)} == {dict}:
+        if key in _SETTINGS and {type(before), type(value)} == {dict}:
             value = {name: each for name, each in (before | value).items() if each is not None}
         changed[key] = value
     return {key: value for key, value in changed.items() if value is not None}

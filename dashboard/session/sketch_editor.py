@@ -1,10 +1,12 @@
 """One visitor's work on a function: the scene, the pad's slice of it, and the tab that is open under that."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from priorpad.core import limits
 from priorpad.core.editing import edits
+from priorpad.core.editing.tables import has_given_model, with_model_for_rows
 from priorpad.core.errors import InputError
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
@@ -12,11 +14,13 @@ from priorpad.core.fitting.stages import prior_waits
 from priorpad.core.scene import Scene
 from priorpad.core.scene.places import Slice
 from priorpad.core.scene.schema import Look
+from priorpad.core.scene.subjects import code_of
 
 from ..plots.section import View
 from ..plots.tables.tabs import REPORT_TABS, page_size, tabs_of
 from ..server.jobs import ReportOn
-from .editor import Editor
+from .editor import Editor, Source
+from .table_file import TableFile
 
 
 class SketchEditor(Editor[Scene, Model]):
@@ -26,6 +30,32 @@ class SketchEditor(Editor[Scene, Model]):
     # A new number brings the pad, or the open tab, into view.
     pad_revealed = 0
     tab_revealed = 0
+    # Whether the scene came with rows other than an example's. Edits leave it, so that the pad holds still.
+    opened_on_rows = False
+    refused_table: tuple[TableFile, str] | None = None  # the last that was dropped, and the cause
+    _table: tuple[Scene, TableFile | None, bool] | None = None  # as `took_table` was last told
+    remark: str | None = None  # on what the last edit brought with it
+    pending_model: str | None = None  # the key of one that was chosen, but has to be typed before it can run
+    picked_model = False
+
+    def __init__(self, scene: Scene, source: Source | None = None, model: Model | None = None) -> None:
+        self.left_models: dict[str, Scene] = {}  # by each other model's key, the last scene that had it
+        self.typed_priors: dict[str, list[float]] = {}  # the numbers in each parameter's fields
+        super().__init__(scene, source, model)
+
+    def took_table(self, file: TableFile | None, *, alone: bool) -> None:
+        """Remembers the file of the scene's rows, and whether the scene came from that table `alone`."""
+        self._table = self.scene, file, alone
+
+    @property
+    def table_file(self) -> TableFile | None:
+        """The file of the scene's rows, while they are as it gave them."""
+        return self._table[1] if self._table and self._table[0].data == self.scene.data else None
+
+    @property
+    def is_only_a_table(self) -> bool:
+        """Whether the scene is still as a table gave it, and so holds no work of the visitor's."""
+        return self._table is not None and self._table[2] and self._table[0] == self.scene
 
     @property
     def has_pad(self) -> bool:
@@ -93,10 +123,24 @@ class SketchEditor(Editor[Scene, Model]):
     def has_prior(self) -> bool:
         return not prior_waits(self.model)
 
+    def open(self, read: Callable[[], Scene], origin: str = "pad", source: Source | None = None) -> None:
+        """The `left_models` outlast new rows and further inputs, but not a scene about other things."""
+        before = self.scene
+        super().open(read, origin, source)
+        if before.output_name != self.scene.output_name or not set(before.names) <= set(self.scene.names):
+            self.left_models = {}
+
     def _become(self, scene: Scene) -> None:
         before = _expert_names(self.scene)
         after = _expert_names(scene)
+        left = self.scene
         super()._become(scene)
+        self.remark = None
+        if scene.model.key != left.model.key:
+            self.pending_model = None
+            self.left_models.pop(scene.model.key, None)
+            if not has_given_model(left) or any(axis.period for axis in left.inputs):
+                self.left_models[left.model.key] = left
         self._slice = self._possible(self._slice)
         if self._speaker in before and self._speaker not in after and len(before) == len(after):
             self._speaker = after[before.index(self._speaker)]  # who has been renamed
@@ -109,14 +153,27 @@ class SketchEditor(Editor[Scene, Model]):
                 return part
         return Look()
 
-    def last_model(self, key: str) -> dict[str, Any] | None:
-        """The keys that the model of this kind last had, in this scene and under these names."""
-        for moment in reversed(self._past):
-            if moment.view is not None or moment.scene.names != self.scene.names:
-                break
-            if moment.scene.model.key == key:
-                return dict(moment.scene.model.to_dict())
-        return None
+    @property
+    def keeps_model(self) -> bool:
+        """Whether its model stays when rows come, even if it is the default."""
+        return self.picked_model or self.source.place is not None
+
+    def edit(self, change: Callable[[Scene], Scene], origin: str = "pad", drag: object = None) -> None:
+        """The first row that is added by hand brings the model for rows, as a table does."""
+        before = self.scene
+
+        def with_its_model(scene: Scene) -> Scene:
+            after = change(scene)
+            gains_rows = scene.data is None and after.data is not None and after.model == scene.model
+            if gains_rows and not (self.keeps_model or scene.model.for_rows) and has_given_model(scene):
+                return with_model_for_rows(after)
+            return after
+
+        super().edit(with_its_model, origin, drag)
+        if before.data is None and self.scene.data is not None and self.scene.model.key != before.model.key:
+            self.remark = (
+                f"The rows get {self.scene.model.noun}, in place of {before.model.noun}. Model changes that."
+            )
 
     def attributed(self, scene: Scene) -> Scene:
         known = {belief.id for belief in self.scene.beliefs}
@@ -135,9 +192,26 @@ class SketchEditor(Editor[Scene, Model]):
         if not len(self.model.data):
             # A prior's mean is often zero everywhere, so one draw says more.
             return View("prior", self.map_layer or "draw", push, band, cut=cut)
+        subject = None if self._subject is None else code_of(self._subject_labels, self._subject)
         show = self.show or ("both" if cut and len(cut.along) == 2 else "posterior")
         show = show if self.has_prior else "posterior"
-        return View(show, self.map_layer or ("draw" if show == "prior" else "mean"), push, band, cut=cut)
+        return View(
+            show,
+            self.map_layer or ("draw" if show == "prior" else "mean"),
+            push,
+            band,
+            cut=cut,
+            subject=subject,
+        )
+
+    @property
+    def _subject_labels(self) -> list[Any]:
+        """Those of the column that has most."""
+        pooling = self.model.pooling
+        return self.model.data.subject_labels[pooling.inner.index] if pooling else []
+
+    def show_subject(self, index: int | None) -> None:
+        self._subject = None if index is None else self._subject_labels[index]
 
     @property
     def choices(self) -> dict[str, Any]:
@@ -150,18 +224,25 @@ class SketchEditor(Editor[Scene, Model]):
 
     @property
     def _pad_choices(self) -> dict[str, Any]:
-        chosen = {"show": self.show, "map": self.map_layer, "band": self.band}
+        chosen = {"show": self.show, "map": self.map_layer, "band": self.band, "subject": self._subject}
         chosen |= self._slice.model_dump(exclude_none=True)
         # Without its slice, a table's figure would be of its scores.
         is_table = self.has_pad and (self.scene.tabular or not self.scene.sketchable)
         return chosen | {"along": self.cut.along, "by": self.cut.by} if is_table else chosen
 
     def _take_view(self, look: Look) -> None:
+        given, place = self.source
+        is_given = given.data == self.scene.data if isinstance(given, Scene) else place is not None
+        self.opened_on_rows = self.scene.data is not None and not is_given
+        self.refused_table = None
+        self.pending_model = None
+        self.picked_model = False
         self.selected = None
         self._slice = self._possible(look)
         self.show = look.show
         self.map_layer = look.map
         self.band = look.band
+        self._subject = look.subject
         # A scene that asks for an evaluation shows its scores, until its view says otherwise.
         scored = self.scene.evaluation is not None and not look.names_a_slice
         self._tab = look.plot or ("fit" if scored else None)

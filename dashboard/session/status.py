@@ -20,7 +20,7 @@ _CONTROLS = {
     "weight_sd": "one σ for all weights",
     "linear_below": "logarithmic from",
     "max_iterations": "budget",
-    r"(inference|network|model|evaluation|simulator)\.(\w+)": r"\2",
+    r"(inference|smooth|network|model|evaluation|simulator)\.(\w+)": r"\2",
     "inference": "sampler",
     "epsilon": "ε",
     "holdout": "hold out",

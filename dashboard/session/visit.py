@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias, cast
 
-from priorpad.core.editing.default_columns import first_scene, own_columns
-from priorpad.core.editing.tables import for_pad
+from priorpad.core.editing.opening import columns_for, first_scene, stacked_for
+from priorpad.core.editing.tables import for_pad, has_given_model
 from priorpad.core.errors import InputError, quote
 from priorpad.core.loading import load, load_untrusted
 from priorpad.core.loading.files import carried, is_figure, parse_json
+from priorpad.core.models.kind import model_kind
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.data import Data
 from priorpad.core.tables import Table
@@ -18,6 +19,7 @@ from .figure_draft import Draft, Drafts
 from .lessons import USUAL, Lesson, LessonPlace, Mode, is_lesson, read_lesson
 from .simulator_editor import SimulatorEditor
 from .sketch_editor import SketchEditor
+from .table_file import TableFile
 
 EDITORS: dict[str, Any] = {"sketch": SketchEditor, "simulators": SimulatorEditor}
 Opened: TypeAlias = AnyScene | Lesson | Draft
@@ -118,22 +120,41 @@ class Visit:
         else:
             self.show(opened, Source(opened if example else None))
 
-    def take_table(self, data: Data) -> None:
-        """Put a table into the visitor's own scene if it has that scene's columns, or else a new one."""
-        editor = self.editors.get(self.page)
-        tab = editor.tab if isinstance(editor, SketchEditor) else None
-        if editor and tab == "predictions":
-            _refuse_new_rows_alone(data.table, editor.scene)
-        scene = editor.scene if editor and not editor.source.is_unedited(editor.scene) else None
-        chosen = own_columns(data.table, scene) if isinstance(scene, Scene) else None
-        if scene is None or chosen is None:
-            self.show(first_scene(data), Source())
+    def drop(self, file: TableFile) -> None:
+        """As `take_table`. A file that is refused stays above the pad, to be read another way."""
+        editor = cast(SketchEditor, self.editor("sketch"))
+        try:
+            self.take_table(Data(csv=file.text), file)
+        except InputError as error:
+            editor.refused_table = file, str(error).removeprefix("data: ")
+            self.page = "sketch"
+            self.destination = "sketch"
+            self.notice = None
+
+    def take_table(self, data: Data, file: TableFile | None = None) -> None:
+        """Put a table into the open scene if it has that scene's columns, or else into a new one.
+
+        An example, or a scene that only the last table gave, makes way for a new one unless it has a formula.
+        """
+        editor = cast(SketchEditor, self.editor("sketch"))
+        scene = editor.scene
+        tab = editor.tab
+        own = stacked_for(data, scene)
+        if tab == "predictions":
+            _refuse_new_rows_alone(own.table, scene)
+        is_work = not (editor.source.is_unedited(scene) or editor.is_only_a_table)
+        has_formula = not model_kind(scene).nonparametric
+        chosen = columns_for(own, scene) if is_work or has_formula or tab == "predictions" else None
+        if chosen is None:
+            keeps_model = not has_formula and (editor.keeps_model or not has_given_model(scene))
+            self.show(first_scene(data, scene if keeps_model else None), Source())
+            editor.took_table(file, alone=not keeps_model)
             return
-        replacement = for_pad(scene, data, chosen)
+        replacement = for_pad(scene, own, chosen, keeps_model=editor.keeps_model)
         self.show(replacement.scene(), Source())
         self.notice = " ".join(replacement.consequences) or None
-        if isinstance(editor, SketchEditor):
-            editor.open_tab(tab)
+        editor.took_table(file, alone=False)
+        editor.open_tab(tab)
 
     def go_to(self, place: LessonPlace) -> None:
         """Show a lesson's step."""

@@ -36,6 +36,16 @@ def _draw(control: Control) -> None:
     if control.kind == "button":
         st.button(label if control.short is None else "", control.key or None, on_click=control.act, **given)
         return
+    if control.kind == "menu button":
+        options = control.options
+        st.menu_button(
+            label,
+            list(options),
+            key=label,
+            on_click=lambda: control.act(options[state.widget(label)]),
+            **given,
+        )
+        return
     given |= {"label": label, "label_visibility": "visible" if control.short is None else "collapsed"}
     key = control.key or control.label
     value = control.value
@@ -81,7 +91,8 @@ def _draw_choice(control: Control, key: str, given: dict[str, Any]) -> None:
         case "steps":
             st.select_slider(**given)
         case "radio":
-            st.radio(**given, format_func=plain_label, horizontal=True)
+            given.setdefault("horizontal", True)
+            st.radio(**given, format_func=plain_label)
         case "segments":
             st.segmented_control(**given, format_func=plain_label, required=control.empty is None)
         case "pills":
@@ -141,17 +152,23 @@ def shows(control: str) -> bool:
     return state.visit().shows(control)
 
 
-def drawer(label: str, fill: Callable[[], Iterable[Item] | None], control: str = "") -> None:
+def drawer(
+    label: str, fill: Callable[[], Iterable[Item] | None], control: str = "", *, is_form: bool = False
+) -> None:
     """A folded panel whose content costs nothing until it is opened.
 
     Args:
         fill: Draws the content, or gives it.
         control: Its name for presenting.
+        is_form: Whether it stays once it has been opened, as only the browser knows what was typed in it.
     """
     if not shows(control):
         return
     panel = st.expander(label, key=f"drawer:{label}", on_change="rerun")
-    if panel.open:
+    staying: set[str] = state.kept("staying drawers", set)
+    if panel.open and is_form:
+        staying.add(label)
+    if panel.open or label in staying:
         with panel:
             show(fill() or ())
 

@@ -8,13 +8,12 @@ from typing import Any
 import streamlit as st
 
 from priorpad.core.loading import builtin_scenes, load
-from priorpad.core.scene.data import Data
-from priorpad.core.tables import table_text
 
 from ..server.jobs import Job
 from ..session.controls import button, undo_buttons
 from ..session.editor import AnyEditor
 from ..session.figure_draft import Draft
+from ..session.table_file import TableFile
 from ..session.visit import read_file
 from . import state
 from .basics import row, say, show, shows
@@ -109,7 +108,7 @@ def file_chooser(name: str, label: str, page: str | None = None) -> None:
             with visit.refusing("The file"):
                 is_table = file.name.rpartition(".")[2].lower() in FILE_TYPES
                 if is_table and not file.getvalue().lstrip().startswith(b"{"):
-                    visit.take_table(Data(csv=table_text(file.getvalue(), None)))
+                    visit.drop(TableFile(file.getvalue(), file.name))
                     return
                 opened = read_file(file.getvalue())
                 visit.open(opened)

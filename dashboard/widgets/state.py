@@ -54,6 +54,11 @@ def widget(key: str) -> Any:
     return st.session_state.get(key)
 
 
+def close(key: str) -> None:
+    """Folds a menu away. It is for a callback."""
+    st.session_state[key] = False
+
+
 @dataclass
 class _Bound:
     value: Any
@@ -96,6 +101,9 @@ def _bound(key: str, value: Any, on_change: Callable[[Any], object]) -> tuple[_B
     own = f"{key}#{bound.generation}"
 
     def report() -> None:
+        # A slow browser reports widgets that the last run has removed, and Streamlit takes that for a change.
+        if st.session_state[own] == bound.value:
+            return
         bound.value = st.session_state[own]
         bound.reports += 1
         on_change(bound.value)

@@ -39,7 +39,7 @@ def serve(
     """Open the dashboard.
 
     Args:
-        scene: A scene, lesson or exported figure, or the name of a built-in scene, to open on.
+        scene: A scene, table, lesson or exported figure, or the name of a built-in scene, to open on.
         port: The port to listen on. Left out, the first free one from 8501.
         host: The address to listen on. 0.0.0.0 lets a class connect.
         no_browser: Do not open a browser.
@@ -80,7 +80,7 @@ def run(
     """Compute a scene and print its summary.
 
     Args:
-        scene: A scene file, or the name of a built-in scene.
+        scene: A scene file, the name of a built-in scene, or a table to fit on its likeliest columns.
         json: Print the summary as JSON.
         out: Also write the summary to this file, as JSON.
         predictions: Write a prediction for each row of the data to this file, as CSV.
@@ -88,18 +88,22 @@ def run(
         scheduler: The address of a Dask scheduler, in place of local processes.
         checkpoint: A file for its solved seeds. Left out, they are kept in the cache until the run ends.
     """
+    from priorpad.core.editing.opening import rows_in_words, scene_of_table
     from priorpad.core.loading import load
     from priorpad.core.resources import resources_of
     from priorpad.core.scene import Scene
     from priorpad.outputs import check_writable, write
 
-    loaded = load(scene)
+    table = scene_of_table(Path(scene))
+    loaded = table or load(scene)
     check_writable({"--out": out, "--predictions": predictions, "--checkpoint": checkpoint}, scene, loaded)
     if predictions is not None and not (isinstance(loaded, Scene) and loaded.data and loaded.data.table.size):
-        raise InputError("--predictions: that needs a network scene with data.")
+        raise InputError("--predictions: that needs a function's scene with data.")
     from priorpad.core.evaluation.scores import predictions_csv
-    from priorpad.terminal import compute, report
+    from priorpad.terminal import compute, printable, report
 
+    if table is not None:
+        print(printable(rows_in_words(table)), file=sys.stderr)
     result: Any = compute(loaded, resources_of(workers, scheduler, checkpoint))
     document = jsonlib.dumps(result.summary, indent=2, allow_nan=False)
     print(document if json else report(result.summary))
@@ -231,7 +235,7 @@ def export(
         scene: A scene file, or the name of a built-in scene.
         to: numpyro, pymc or stan for the prior as code; csv or arviz for draws; record for an HTML file.
         out: The file to write.
-        compact: A close prior of few parameters that can be sampled forwards, or else the full one, for MCMC
+        compact: A close prior that can be sampled forwards, or else the full one, for MCMC
             alone. Left out, compact wherever there is such a form.
     """
     from priorpad.core.loading import load
@@ -253,8 +257,10 @@ def export(
         raise InputError(f"--to {to}: that needs {needed}.")
     if cause := formats.missing(name):
         raise InputError(cause)
+    until: Any = "prior" if name in formats.COMPACT else "odds" if name in formats.FULL else "end"
+    result: Any = compute(loaded, until=until)
+    name = formats.form_of(to, result.scene, compact=compact)  # the rows may have chosen another model
     is_compact = name in formats.COMPACT
-    result: Any = compute(loaded, until="prior" if is_compact else "odds" if name in formats.FULL else "end")
     write(out, formats.FORMATS[name].make(result))
     for line in finding_lines([*result.findings, *(shortfalls(result) if is_compact else ())]):
         print(printable(line), file=sys.stderr)

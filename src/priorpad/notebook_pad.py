@@ -8,7 +8,7 @@ from pathlib import Path
 from pprint import pformat
 from typing import TYPE_CHECKING, Any
 
-from priorpad.core.editing.default_columns import first_scene
+from priorpad.core.editing.opening import first_scene
 from priorpad.core.errors import InputError, at
 from priorpad.core.loading import SceneSource, load
 from priorpad.core.scene import AnyScene, Scene
@@ -21,12 +21,16 @@ from priorpad.core.tables import read_bytes, table_text
 if TYPE_CHECKING:
     from priorpad.widget import Pad
 
+# The keys of `data` that a scene can state for rows that are passed beside it.
+_AS_GIVEN = ("hidden", "total", "stack")
+
 
 def pad(scene: SceneSource | None = None, data: Any = None) -> "Pad":
     """The pad as a notebook widget. Its `scene` can be read and set, and its `result` waits for the run.
 
     Args:
-        scene: As for `priorpad.load`. Left out, a blank pad, or with data their likeliest columns.
+        scene: As for `priorpad.load`. Left out, a blank pad, or with data their likeliest columns,
+            with any replicates stacked.
         data: A DataFrame, a dict of columns or the path of a table, in place of the scene's own rows.
 
     Returns:
@@ -61,8 +65,11 @@ def _opening(scene: SceneSource | None, rows: Data | None) -> AnyScene:
     given = scene if isinstance(scene, dict) else load(scene).parts
     if "simulator" in given:
         raise InputError('data: a simulator scene takes its rows as "observed".')
-    hidden = dict(given.get("data") or {}).get("hidden")
-    return load(given | {"data": rows.model_copy(update={"hidden": True}) if hidden else rows})
+    own = dict(given.get("data") or {})
+    # How the scene's own rows were added up or stacked says nothing of others.
+    kept = _AS_GIVEN if own.keys() <= set(_AS_GIVEN) else ("hidden",)
+    options = {key: own[key] for key in kept if own.get(key)}
+    return load(given | {"data": rows.model_dump() | options if options else rows})
 
 
 def as_python(scene: AnyScene, given: Any = None, rows: Data | None = None, *, with_rows: bool = True) -> str:
@@ -75,7 +82,7 @@ def as_python(scene: AnyScene, given: Any = None, rows: Data | None = None, *, w
     """
     own = scene.data if isinstance(scene, Scene) else None
     hidden = own is not None and own.hidden
-    as_given = own is not None and own.model_copy(update={"hidden": None}) == rows
+    as_given = own is not None and own.model_copy(update=dict.fromkeys(_AS_GIVEN)) == rows
     name = next(_names_of(given), None) if as_given else None
     if name is None and not with_rows and has_own_rows(scene):
         name = "..."  # for the user to put the table back
@@ -84,7 +91,8 @@ def as_python(scene: AnyScene, given: Any = None, rows: Data | None = None, *, w
         document = scene.to_dict()
     else:
         document = scene.model_copy(update={"data": None}).to_dict()
-        document |= {"data": {"hidden": True}} if hidden else {}
+        options = own and own.model_dump(mode="json", include=set(_AS_GIVEN), exclude_none=True)
+        document |= {"data": options} if options else {}
     written = pformat(_with_code(document, scene), width=100, sort_dicts=False, compact=True)
     data = f", data={name}" if name else ""
     remark = "  # the hidden rows are left out" if hidden and not name else ""

@@ -10,7 +10,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from priorpad.core.checks.free_network import is_compared
+from priorpad.core.checks.free_model import is_compared
+from priorpad.core.checks.model_choice import is_undecided
 from priorpad.core.checks.verdicts import Verdict
 from priorpad.core.errors import listed
 from priorpad.core.evaluation.report import sweep_method
@@ -26,6 +27,7 @@ from priorpad.core.romc.calibration import CalibrationPlan, RankCalibration
 from priorpad.core.romc.result import SimulatorResult, answers, estimate
 from priorpad.core.run import last_of, prepare_resolved, stream
 from priorpad.core.scene import AnyScene
+from priorpad.core.subjects.words import spread_lines
 from priorpad.core.wording import duration, rounded
 
 _LOG_SECONDS = 2
@@ -87,7 +89,7 @@ def compute(
     Args:
         resources: Where a simulator without gradients is run.
         until: For a function, "prior" stops once the prior is complete. "odds" does so too, or stops at once
-            if no belief has odds to calibrate.
+            if no belief has odds to calibrate. Neither stops before the rows have chosen the noise.
         quiet: Whether to show no progress.
 
     Returns:
@@ -110,7 +112,9 @@ def compute(
                 warned = True
                 line.say(printable(next(finding_lines(result.findings))))
             line.show(_progress(result))
-            if until != "end" and ((until == "odds" and not has_odds) or result.prior.done):
+            if until == "end" or result.provisional or is_undecided(result.model):
+                continue
+            if (until == "odds" and not has_odds) or result.prior.done:
                 return
 
     with ProgressLine(quiet=quiet) as line:
@@ -145,15 +149,16 @@ def _progress(result: Result | SimulatorResult) -> str:
 def _progress_of_a_fit(result: Result) -> str:
     if not (result.done and result.posterior):
         return ", ".join(
-            f"{name}: {'fitting' if draws.approximation and not draws.done else draws.phase}"
+            f"{name}: {'fitting' if draws.method in ('map', 'vi') and not draws.done else draws.phase}"
             for name, draws in result.distributions.items()
         )
     stage = "checking the fit"
     if result.left_out and is_compared(result.model) and not result.comparison:
-        stage = "comparing with the free network"
+        stage = "comparing with the smooth model"
     elif result.scene.tabular:
         stage = f"sweep: {len(result.trials)} fits done" if result.trials else "comparing with the baselines"
-    return f"{stage}, then drawing for the questions" if result.awaits_draws else stage
+    awaits_draws = result.scene.questions and result.cannot_answer
+    return f"{stage}, then drawing for the questions" if awaits_draws else stage
 
 
 def _function_lines(summary: dict[str, Any]) -> Iterator[str]:
@@ -162,6 +167,8 @@ def _function_lines(summary: dict[str, Any]) -> Iterator[str]:
     for name in ("prior", "posterior"):
         if summary[name] is not None:
             yield f"  {name:<10} {_sampling(summary[name], summary['chains'])}"
+    if summary["terms"] is not None:
+        yield summary["terms"]["text"]
     if "experts" in summary:
         yield "Experts:"
         yield from (f"  {line}" for line in weight_lines(summary["experts"]))
@@ -176,6 +183,7 @@ def _function_lines(summary: dict[str, Any]) -> Iterator[str]:
         if found is not None:
             low, high = found["interval_90"]
             yield f"  {name:<10} {rounded(found['median'])} (90% between {rounded(low)} and {rounded(high)})"
+    yield from spread_lines(summary["subjects"])
     for name, parameters in (summary["parameters"] or {}).items():
         yield f"Parameters in the {name}:"
         for parameter, found in parameters.items():
@@ -256,7 +264,9 @@ def _sampling(found: dict[str, Any], chains: int) -> str:
     if found.get("pooled"):
         checks = f", R-hat {found['rhat']:.3f}, {found['ess']:.0f} effective" if "rhat" in found else ""
         return f"{found['draws']} draws, pooled over the experts{checks}"
-    if found["method"] != "hmc":
+    if found["method"] == "laplace" and "rhat" not in found:
+        return f"{found['draws']} draws about a best fit of {found['steps']:,} steps"
+    if found["method"] in ("map", "vi"):
         return f"{NAMES[found['method']]}, {found['steps']:,} steps"
     return (
         f"{found['draws']} draws from {chains} chains, R-hat {found['rhat']:.3f}, "

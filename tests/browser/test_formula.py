@@ -1,4 +1,4 @@
-"""From the network to the user's own formula, its priors and its export, by hand."""
+"""From the default model to the user's own formula, its priors and its export, by hand."""
 
 import numpy as np
 import pandas as pd
@@ -48,7 +48,7 @@ def test_a_formula_is_picked_retyped_drawn_on_and_taken_away(visit, server):
     assert b"return base + top * x / (half + x);" in visitor.download("A compact prior for Stan")
     page.keyboard.press("Escape")
     with visitor.edit():
-        page.get_by_role("radiogroup", name="The function is").get_by_text("Network").click()
+        page.get_by_role("radiogroup", name="The function is").get_by_text("Network", exact=True).click()
     scene = visitor.saved_scene()
     assert "model" not in scene
     assert len(scene["beliefs"]) == 1

@@ -44,6 +44,25 @@ def test_the_status_names_a_wrong_noise_model_and_one_click_mends_it(visit, serv
 
 
 @pytest.mark.long
+def test_one_line_says_which_noise_the_rows_chose_and_it_can_be_declined(visit, server):
+    scene = {"inputs": ["income"], "output": {"name": "saved"}, "data": {"builtin": "savings"}}
+    visitor = visit(f"{server.url}?scene={pack(scene)}")
+    page = visitor.page
+    note = page.locator(".pp-note", has_text="Fitted with noise that varies")
+    expect(note).to_be_in_viewport(ratio=1)
+    assert "noise_varies" not in visitor.saved_scene()["output"]
+    with visitor.edit():
+        note.locator(".pp-remedy").click()
+    visitor.wait_until_idle()
+    expect(note).to_have_count(0)
+    assert visitor.saved_scene()["output"]["noise_varies"] is False
+    visitor.drawer("Data")
+    with visitor.edit():
+        page.get_by_text("the rows decide").first.click()
+    expect(note).to_be_visible()
+
+
+@pytest.mark.long
 def test_a_stroke_can_start_at_zero_on_a_log_axis(visit, server):
     scene = line(inputs=[{"name": "x", "scale": "log"}], data=rows((0, 1), (5, 3), (50, 6), (400, 8)))
     visitor = visit(f"{server.url}?scene={pack(scene)}")

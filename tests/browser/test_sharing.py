@@ -52,7 +52,7 @@ def test_work_outlasts_a_reload_and_a_restart_and_its_link_opens_elsewhere(brows
     with serving(port=urlsplit(link).port) as second:
         other = Visitor(browser, link)
         assert other.saved_scene() == scene
-        expect(page.locator(".pp-status")).to_contain_text("chains")
+        expect(page.locator(".pp-status.pp-good")).to_contain_text("draws")
         assert visitor.saved_scene() == later != scene
         visitor.go_to("Simulators")
         page.wait_for_selector('[data-surface="regions"]')

@@ -61,6 +61,7 @@ def test_a_curve_is_obeyed_and_shapes_can_be_moved_resized_and_deleted(visitor):
 @pytest.mark.long
 def test_no_stroke_is_lost_and_no_click_counts_twice_while_frames_stream(visitor):
     visitor.example("Falls, flat, rises")
+    visitor.drawer("Model")  # whose fields for the network go with the first point
     visitor.tool("point")
     places = [(0.4 + 0.45 * index, 2 + 6 * (index % 2)) for index in range(20)]
     with visitor.edit(20):
@@ -75,7 +76,7 @@ def test_no_stroke_is_lost_and_no_click_counts_twice_while_frames_stream(visitor
     with visitor.edit():
         visitor.drag(places[-1])
     saved = visitor.saved_scene()
-    assert saved["seed"] == 5
+    assert saved["seed"] == 5 and "smooth" in saved
     drawn = [(row["x"], row["y"]) for row in saved["data"]["rows"]]
     np.testing.assert_allclose(drawn, [(0.4, 5), *places[1:-1]], atol=0.06)
 

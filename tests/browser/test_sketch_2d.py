@@ -48,10 +48,12 @@ def test_brushed_classes_get_a_decision_boundary_between_them(visitor):
         visitor.page.keyboard.press("2")
         visitor.drag((8, 1), (8, 9), steps=30)
     visitor.wait_until_settled()
+    left, middle, right = np.abs(visitor.trace("map", "x") - [[2], [5], [8]]).argmin(axis=1)
+    rows = np.flatnonzero(np.abs(visitor.trace("map", "y") - 5) < 2.5)
     log_odds = visitor.trace("map", "z")
-    assert log_odds[10:30, 8].max() < -1 < 1 < log_odds[10:30, 31].min()
+    assert log_odds[rows, left].max() < -1 < 1 < log_odds[rows, right].min()
     expect(visitor.page.locator(".legend")).to_contain_text("sampled decision boundaries")
     visitor.switch("uncertainty")
     expect(visitor.page.locator(".infolayer")).to_contain_text("Posterior uncertainty")
-    spread = visitor.trace("map", "z")
-    assert spread[20, 20] > 2 * spread[20, 8]
+    spread = visitor.trace("map", "z")[rows[len(rows) // 2]]
+    assert spread[middle] > 2 * spread[left]

@@ -19,7 +19,7 @@ def test_a_dropped_table_is_drawn_on_narrowed_sliced_and_scored(visitor):
     with visitor.edit():
         visitor.drop(made_up_trial().encode(), "trial.csv")
     expect(page.locator(".st-key-slice-strip")).to_contain_text("Along dose · a curve for each arm")
-    visitor.drawer("Data")
+    visitor.button("Columns").click()
     visitor.choose("Inputs", "age")
     page.keyboard.press("Escape")
     with visitor.edit():
@@ -49,6 +49,7 @@ def test_a_dropped_table_is_drawn_on_narrowed_sliced_and_scored(visitor):
     assert visitor.revision == revision
     expect(page.locator(".st-key-slice-strip")).to_contain_text("held at age")
     many = "x,town,y\n" + "\n".join(f"{n},t{n % 300},{n % 7}.5" for n in range(900))
+    visitor.drawer("Data")
     visitor.upload("Upload a table", "towns.csv", many)
     visitor.choose("Inputs", "town")
     page.keyboard.press("Escape")

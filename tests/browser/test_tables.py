@@ -60,7 +60,6 @@ def test_a_messy_upload_is_fitted_and_its_saved_scene_gives_the_same_numbers(vis
     rng = np.random.default_rng(0)
     visitor = visit(f"{server.url}/tables")
     page = visitor.page
-    visitor.wait_for_tab("fit")
     frame = pd.DataFrame(
         {"Dose": rng.uniform(0, 9, 300).round(2), "<b>site</b>": rng.choice(["Süd", "Nord"], 300)}
     )
@@ -93,6 +92,8 @@ def test_a_messy_upload_is_fitted_and_its_saved_scene_gives_the_same_numbers(vis
 @pytest.mark.long
 def test_a_released_link_opens_on_its_tab_whose_sweep_stops_when_it_is_closed(visit, held_server):
     scene = priorpad.load("concrete").to_dict() | {"view": {"plot": "sweep"}}
+    scene |= {"smooth": None, "network": {"wiggle": 2}, "inference": {"method": "map"}}
+    scene["output"] |= {"noise_varies": False, "heavy_tails": False}
     scene["evaluation"] |= {"sweep": {}}
     visitor = visit(f"{held_server.url}/tables?scene={pack(scene)}#top")
     page = visitor.page

@@ -15,6 +15,21 @@ from tests.scenes import flat, interval, line, plane, rises, rows
 GENTLE = line(rises(strength=10), data=rows((2, 3), (5, 4), (8, 7)), output={"range": [0, 10], "noise": 1})
 
 
+@pytest.mark.parametrize(("shown", "waits"), [("posterior", True), ("both", False)])
+def test_a_smooth_models_prior_waits_unless_it_is_shown(shown, waits):
+    table = [{"x": x, "y": x + x % 3} for x in range(12)]
+    scene = {
+        "inputs": ["x"],
+        "output": {"name": "y"},
+        "data": {"rows": table},
+        "smooth": {},
+        "beliefs": [rises()],
+    }
+    snapshots = stream(prepare(scene), focus=lambda: shown)
+    sampling = next(each for each in snapshots if each.fitted["posterior"].phase == "sampling")
+    assert sampling.fitted["prior"].ready != waits
+
+
 @pytest.mark.long
 def test_the_same_seed_gives_the_same_numbers_however_the_run_is_streamed():
     plain = priorpad.run(GENTLE)
@@ -69,6 +84,26 @@ def test_edits_compile_nothing():
     jax.monitoring.unregister_event_duration_listener(listen)
 
 
+@pytest.mark.long
+def test_a_second_table_of_another_size_compiles_nothing():
+    def summary(count):
+        rng = np.random.default_rng(count)
+        x = rng.uniform(0, 10, count)
+        data = {"rows": pd.DataFrame({"x": x, "y": np.sqrt(x) + rng.normal(0, 0.3, count)})}
+        return priorpad.run({"inputs": ["x"], "beliefs": [rises()], "data": data}).summary
+
+    summary(30)
+    compiled = []
+
+    def listen(event, duration, **_):
+        compiled.extend([event] if "/compile/" in event else [])
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    assert summary(6_000)["converged"]
+    jax.monitoring.unregister_event_duration_listener(listen)
+    assert compiled == []
+
+
 def test_an_unconverged_run_says_so_and_what_to_try():
     paper = {"recipe": "paper", "max_iterations": 150}
     summary = priorpad.run(line(rises(), inference=paper)).summary
@@ -79,12 +114,13 @@ def test_an_unconverged_run_says_so_and_what_to_try():
     assert "Try priorpad's own recipe" in summary["warnings"][0]
 
 
-def test_chains_that_cannot_move_give_no_nan():
+@pytest.mark.parametrize("model", ["smooth", "network"])
+def test_chains_that_cannot_move_give_no_nan(model):
     stiff = {
         "inference": {"max_iterations": 12, "draws": 8, "leapfrog_steps": 2},
         "output": {"range": [0, 10], "noise": 2e-5},
     }
-    result = priorpad.run(line(data=rows((1, 9e3), (1, -9e3)), **stiff))
+    result = priorpad.run(line(data=rows((1, 9e3), (1, -9e3)), **stiff, **{model: {}}))
     assert not json.loads(json.dumps(result.summary, allow_nan=False))["converged"]
     assert np.isfinite(result.posterior.predict([1, 2])).all()
 

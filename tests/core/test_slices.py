@@ -8,7 +8,6 @@ from scipy import optimize
 import priorpad
 from priorpad.core.beliefs.words import describe
 from priorpad.core.checks.nearness import far_from_rows
-from priorpad.core.fitting import methods
 from priorpad.core.run import prepare
 from priorpad.core.scene.places import Slice
 from priorpad.core.scene.questions import read_question
@@ -85,7 +84,7 @@ def test_groups_keep_their_order_and_odds_are_met():
         "high": 45,
         "probability": 0.8,
     }
-    result = priorpad.run(trial(ORDER, sure))
+    result = priorpad.run(trial(ORDER, sure, smooth={}))
     gaps = curves(result.prior, "male") - curves(result.prior, "female")
     assert result.converged and np.mean(gaps.min(axis=(1, 2)) > -1) > 0.85
     assert result.scene.beliefs[1].at == {"dose": 50, "sex": "female", "age": 50}
@@ -198,15 +197,6 @@ def test_a_maximum_rate_for_each_state_matches_least_squares(coded):
     np.testing.assert_allclose(found.std(), errors, rtol=0.25)
 
 
-@long
-def test_where_hmc_would_be_slow_map_takes_over_and_says_so(monkeypatch):
-    monkeypatch.setattr(methods, "_QUICK_WORK", 0)
-    monkeypatch.setattr(methods, "_TRAJECTORY_WORK", 1)
-    for beliefs in ([], [RISES]):
-        summary = priorpad.run(trial(*beliefs, data={"rows": rows()})).summary
-        assert summary["method"] == "map" and "steps for each draw" in summary["method_reason"]
-
-
 def test_a_slice_far_from_any_row_says_so():
     model = prepare(trial(data={"rows": rows()}))
     assert not far_from_rows(model, Slice.of(model.scene))
@@ -217,6 +207,7 @@ def test_a_slice_far_from_any_row_says_so():
     )
 
 
+BY_TOWN = {"range": [0, 1], "by": "town"}
 MANY = {"inputs": [INPUTS[0], {"name": "town", "categories": [f"t{n}" for n in range(40)]}]}
 
 
@@ -237,9 +228,9 @@ MANY = {"inputs": [INPUTS[0], {"name": "town", "categories": [f"t{n}" for n in r
         (trial(questions=["response at 5"]), "cannot read the place"),
         (trial(questions=["sex where response is 5"]), "is a category"),
         (
-            trial(model={"formula": "a * dose", "parameters": [{"name": "a", "range": [0, 1], "by": "town"}]})
+            trial(model={"formula": "a + b * dose^c", "parameters": [BY_TOWN | {"name": n} for n in "abc"]})
             | MANY,
-            "40 parameters",
+            "120 parameters",
         ),
     ],
 )

@@ -16,7 +16,7 @@ def page(monkeypatch):
     """With every drawer open, and runs that compute nothing."""
     monkeypatch.setattr("priorpad.dashboard.server.jobs.stream", lambda model, focus, evaluate: [])
     monkeypatch.setattr(
-        "priorpad.dashboard.views.sketch.page.drawer", lambda label, fill, *_: show(fill() or ())
+        "priorpad.dashboard.views.sketch.page.drawer", lambda label, fill, *_, **__: show(fill() or ())
     )
     monkeypatch.setattr("priorpad.dashboard.server.jobs._SERVER", Runs())
     # A thread that is still compiling when Python exits aborts the process.

@@ -130,7 +130,7 @@ def test_a_pole_is_left_out_of_the_prior_and_said():
 
 @pytest.mark.long
 @pytest.mark.parametrize("bump", [0, 2])
-def test_the_free_network_shows_where_a_formula_is_wrong_and_only_then(bump, tmp_path):
+def test_the_smooth_model_shows_where_a_formula_is_wrong_and_only_then(bump, tmp_path):
     x = np.linspace(0, 10, 60)
     y = (
         1
@@ -143,7 +143,7 @@ def test_the_free_network_shows_where_a_formula_is_wrong_and_only_then(bump, tmp
     assert found["elpd_formula"] == pytest.approx(result.summary["fit"]["elpd_loo"])
     assert (found["better"] == "network") == bool(bump)
     assert any(part["x"][0] < 6 < part["x"][1] for part in found["parts"]) == bool(bump)
-    assert any("free network" in text for text in result.warnings) == bool(bump)
+    assert any("smooth model" in text for text in result.warnings) == bool(bump)
     for plot in ("main", "parameters", "comparison"):
         picture = priorpad.figure(result, plot=plot)
         picture.save(tmp_path / "figure.svg")

@@ -5,14 +5,17 @@ import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 import priorpad
+from priorpad.core.checks import model_choice
 from priorpad.core.checks.comparison import Comparison
-from priorpad.core.checks.free_network import NetworkComparison
+from priorpad.core.checks.free_model import FreeComparison
 from priorpad.core.checks.nearness import far_from_rows
+from priorpad.core.checks.noise import adopt_noise
 from priorpad.core.checks.patterns import more_flexible
 from priorpad.core.checks.sampling import band_too_wide
 from priorpad.core.editing.edits import apply_remedy
@@ -21,6 +24,7 @@ from priorpad.core.export.code import shortfalls
 from priorpad.core.findings import Code, finding_lines
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.expert_weights import Weights
+from priorpad.core.fitting.steps import finished
 from priorpad.core.fitting.workers import free_draws
 from priorpad.core.inference.descent import Approximation
 from priorpad.core.inference.diagnostics import Diagnostics
@@ -32,11 +36,18 @@ from priorpad.terminal import report
 from tests.findings import test_simulators
 from tests.findings.made_up import X, draws_at, exact, fitted, result_of, straight
 from tests.scenes import flat, formula, interval, line, plane, rises, rows
+from tests.studies import study, visits
 
 GOOD = Diagnostics(rhat=1.0, ess=900, acceptance=0.8, divergent=0, worst_probe=0, tail_ess=900)
 LINEAR = {"network": {"hidden": []}}
 RISING = formula("a + b*x", a=[1, 2], b=[0.1, 0.5])
 BUDGET = {"inference": {"max_iterations": 100}}
+THREE_INPUTS = {
+    "inputs": list("abc"),
+    "data": {
+        "rows": [dict(zip("abcy", row, strict=True)) for row in np.random.default_rng(0).random((400, 4))]
+    },
+}
 CROWDED = np.geomspace(0.01, 10, 48)
 
 
@@ -57,6 +68,11 @@ def before_sampling(scene):
 
 def after_sampling(scene):
     return fitted(scene).findings
+
+
+def by_the_rows(scene):
+    adopted = adopt_noise(prepare(scene))
+    return [adopted.note] if adopted else []
 
 
 def of_prior(change=lambda z: z, **parts):
@@ -90,12 +106,35 @@ def by_vi(factor):
     return check
 
 
-def beside_the_network(loss):
+def held_out(lead):
+    def check(scene):
+        model = prepare(scene)
+        scores = np.random.default_rng(0).normal(-1, 0.3, 100)
+        with (
+            patch.object(model_choice, "_lacks_interactions", return_value=True),
+            patch.object(
+                model_choice, "_held_out_scores", lambda *_: at_once(Comparison(scores + lead, scores))
+            ),
+            patch.object(model_choice, "_outcomes", {}),
+        ):
+            if model_choice.is_undecided(model):
+                finished(model_choice.decide(model))
+            return [found.note] if (found := model_choice.chosen(model)) else []
+
+    return check
+
+
+def at_once(found):
+    yield
+    return found
+
+
+def beside_the_smooth_model(loss):
     def check(scene):
         scores = np.random.default_rng(0).normal(-1, 0.3, (2, len(X)))
         both = Comparison(scores[0] - loss, scores[1])
         network = exact(prepare(straight(rising)))
-        return list(NetworkComparison("formula", network, both, True, X[:, None], X > 5).findings())
+        return list(FreeComparison("formula", network, both, True, X[:, None], X > 5).findings())
 
     return check
 
@@ -158,6 +197,9 @@ CASES = {
     ),
     Code.TABLE_READING: Case(
         "note", before_sampling, line(data=rows((1, 2), (None, 3))), line(data=rows((1, 2), (2, 3)))
+    ),
+    Code.SUBJECTS_FOUND: Case(
+        "note", before_sampling, study(visits()), study(visits(level=0)), {"subjects": []}, True
     ),
     Code.ROWS_OUTSIDE_INPUTS: Case(
         "note",
@@ -222,14 +264,19 @@ CASES = {
         after_sampling,
         straight(rising, rises(), x=CROWDED),
         straight(level, rises(), x=CROWDED),
-        {"inputs.0.scale": "log", "inputs.0.range": [0.01, 10]},
     ),
     Code.MISSED_PATTERN: Case(
         "caution",
         after_sampling,
         straight(lambda x: 6 + np.log(x), x=CROWDED),
         straight(rising, x=CROWDED),
-        {"inputs.0.scale": "log", "inputs.0.range": [0.01, 10]},
+    ),
+    Code.NOISE_ADOPTED: Case(
+        "note",
+        by_the_rows,
+        straight(lambda x: rising(x) + 4 * (np.arange(len(x)) % 20 == 9), noise=None),
+        straight(rising, noise=None),
+        {"output.heavy_tails": False},
         True,
     ),
     Code.WRONG_NOISE: Case(
@@ -237,11 +284,12 @@ CASES = {
     ),
     Code.NETWORK_FITS_BETTER: Case(
         "caution",
-        beside_the_network(0.3),
+        beside_the_smooth_model(0.3),
         straight(rising, model=RISING),
-        beside_the_network(0),
-        {"network": {}},
+        beside_the_smooth_model(0),
+        {"smooth": {}},
     ),
+    Code.NETWORK_CHOSEN: Case("note", held_out(0.3), THREE_INPUTS, held_out(0), {"smooth": {}}, True),
     Code.BAND_TOO_WIDE: Case("caution", by_vi(2), straight(rising), by_vi(1), {"inference.method": "hmc"}),
     Code.SWEEP_NOT_CONVERGED: Case(
         "caution", swept(False), straight(rising, **BUDGET), swept(True), {"inference.max_iterations": 1_000}
@@ -312,17 +360,10 @@ def test_the_remedy_for_chains_follows_the_cause(scene, faults, changes):
         assert apply_remedy(priorpad.load(scene), finding.remedy) != priorpad.load(scene)
 
 
-def test_a_log_axis_is_offered_only_for_an_input_of_the_missed_pattern():
-    table = [{"x": x, "z": z, "y": x} for x, z in zip(X, CROWDED, strict=True)]
-    model = prepare(line(inputs=["x", "z"], data={"rows": table}))
-    assert "log axis" not in more_flexible(model, [0])[0]
-    assert more_flexible(model, [1])[1].changes["inputs.1.scale"] == "log"
-
-
 @pytest.mark.parametrize(("method", "offered"), [("hmc", True), ("map", False)])
 def test_the_wiggle_is_set_free_only_where_it_would_be_inferred(method, offered):
     model = prepare(straight(rising, network={"wiggle": 3}, inference={"method": method}))
-    assert (more_flexible(model, [0])[1] is not None) == offered
+    assert (more_flexible(model)[1] is not None) == offered
 
 
 def test_unsettled_weights_void_a_result_from_the_moment_that_they_are_known():

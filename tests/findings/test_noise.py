@@ -1,6 +1,4 @@
-"""The check of a fit: its figures against exact ones, and what it suggests."""
-
-import json
+"""The check of a fit: its figures against exact ones, and the choice of the noise."""
 
 import numpy as np
 import pandas as pd
@@ -9,11 +7,13 @@ from scipy import stats
 from scipy.special import expit
 
 import priorpad
+from priorpad.core.checks.noise import adopt_noise, wrong_noise
 from priorpad.core.editing.edits import apply_remedy
+from priorpad.core.fitting.draws import Draws
 from priorpad.core.run import prepare, stream
 from priorpad.dashboard.session.lessons import builtin_lesson
-from tests.findings.made_up import straight
-from tests.scenes import line
+from tests.findings.made_up import finished, straight
+from tests.scenes import formula, line
 
 ROWS = 80
 
@@ -60,82 +60,141 @@ def test_a_row_that_decides_the_fit_makes_the_score_unreliable(seed):
 
 COUNT = {"type": "count", "exposure": "n"}
 SHARE = {"type": "proportion", "trials": "n"}
-# The rows given x and the sizes, the output's keys, and what is to be suggested and said.
-FAULTS = {
-    "none": (lambda x, n, rng: np.sin(x) + rng.normal(0, 0.4, ROWS), {}, {}, None),
-    "grows": (
-        lambda x, n, rng: np.sin(x) + np.exp(0.25 * x - 2) * rng.normal(size=ROWS),
-        {},
-        {"noise_varies": True},
-        "the scatter grows with income",
-    ),
-    "outliers": (
-        lambda x, n, rng: np.sin(x) + rng.normal(0, 0.3, ROWS) + 5 * (np.arange(ROWS) % 16 == 0),
-        {},
-        {"heavy_tails": True},
-        "a few rows lie far from the rest",
-    ),
-    "factors": (
-        lambda x, n, rng: np.exp(0.4 * x + rng.normal(0, 0.4, ROWS)),
-        {},
-        {"scale": "log"},
-        "the scatter grows with y itself",
-    ),
-    "wrong level": (
-        lambda x, n, rng: np.sin(x) + rng.normal(0, 0.4, ROWS),
-        {"noise": 1.2},
-        {"noise": None},
-        "the stated noise is not that of the rows",
-    ),
-    "Poisson": (lambda x, n, rng: rng.poisson(n * np.exp(np.sin(x / 2) - 1)), COUNT, {}, None),
-    "clumped": (
-        lambda x, n, rng: rng.poisson(n * rng.gamma(4, np.exp(np.sin(x / 2) - 1) / 4)),
-        COUNT,
-        {"overdispersed": True},
-        "the counts scatter more than chance alone would make them",
-    ),
-    "litters": (
-        lambda x, n, rng: rng.binomial(n, expit(0.4 * x - 2 + rng.normal(0, 0.8, ROWS))),
-        SHARE,
-        {"overdispersed": True},
-        "the shares scatter more than chance alone would make them",
-    ),
+VARIES = {"noise_varies": True}
+TAILS = {"heavy_tails": True}
+CLUMPS = {"overdispersed": True}
+# Each makes the rows from x and the sizes.
+MAKERS = {
+    "plain": lambda x, n, rng: np.sin(x) + rng.normal(0, 0.4, ROWS),
+    "exact": lambda x, n, rng: np.sin(x),
+    "step": lambda x, n, rng: 20.0 * (x > 4) + rng.normal(size=ROWS),
+    "mostly zero": lambda x, n, rng: np.exp(rng.normal(size=ROWS)) * (rng.random(ROWS) < 0.4),
+    "grows": lambda x, n, rng: np.sin(x) + np.exp(0.25 * x - 2) * rng.normal(size=ROWS),
+    "outliers": lambda x, n, rng: np.sin(x) + rng.normal(0, 0.3, ROWS) + 5 * (np.arange(ROWS) % 16 == 0),
+    "typo": lambda x, n, rng: (x - 3 + rng.normal(0, 0.5, ROWS)) * np.where(np.arange(ROWS), 1, 100),
+    "factors": lambda x, n, rng: np.exp(0.5 * x + rng.normal(0, 0.6, ROWS)),
+    "Poisson": lambda x, n, rng: rng.poisson(n * np.exp(np.sin(x / 2) - 1)),
+    "clumped": lambda x, n, rng: rng.poisson(n * rng.gamma(4, np.exp(np.sin(x / 2) - 1) / 4)),
+    "binomial": lambda x, n, rng: rng.binomial(n, expit(0.4 * x - 2)),
+    "litters": lambda x, n, rng: rng.binomial(n, expit(0.4 * x - 2 + rng.normal(0, 0.8, ROWS))),
 }
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("name", FAULTS)
-def test_a_wrong_noise_model_is_named_and_its_remedy_fits_better(name):
-    make, output, suggested, finding = FAULTS[name]
+def made(name, **output):
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 10, ROWS)
     size = rng.integers(10, 40, ROWS)
-    scene = scene_of(x, make(x, size, rng), size, **output)
-    # An inferred wiggle chases clumped counts, for minutes. A test below has that case.
-    scene |= {"network": {"wiggle": 1}} if "type" in output else {}
-    result = priorpad.run(scene)
-    fit = json.loads(json.dumps(result.summary["fit"], allow_nan=False))
-    assert (fit["suggested"], fit["finding"]) == (suggested, finding)
-    assert [finding in warning for warning in result.warnings] == [True] * bool(finding)
-    if suggested:
-        mended = priorpad.run(apply_remedy(result.scene, result.findings[0].remedy))
-        better = mended.summary["fit"]
-        assert mended.converged and better["suggested"] == {}
-        assert better["elpd_loo"] > fit["elpd_loo"] + 5 and 0.8 <= better["coverage_90"] <= 0.98
+    return scene_of(x, MAKERS[name](x, size, rng), size, **output)
 
 
-@pytest.mark.long
-def test_two_gross_outliers_in_twenty_rows_are_found_though_they_have_bent_the_curve():
-    fit = priorpad.run(builtin_lesson("wrong-noise").scenes[3]).summary["fit"]
-    assert fit["suggested"] == {"heavy_tails": True}
+def adopted_by(scene):
+    adopted = adopt_noise(prepare(scene))
+    return adopted.note.evidence["adopted"] if adopted else {}
 
 
-@pytest.mark.long
-def test_large_clumped_counts_are_found_though_the_curve_runs_through_them():
+@pytest.mark.parametrize(
+    ("name", "output", "keys", "reason"),
+    [
+        ("grows", {}, VARIES, "the scatter grows with income"),
+        ("outliers", {}, TAILS, "a few rows lie far from the rest"),
+        ("typo", {}, TAILS, "a few rows lie far from the rest"),
+        ("clumped", COUNT, CLUMPS, "the counts scatter more than chance alone would make them"),
+        ("litters", SHARE, CLUMPS, "the shares scatter more than chance alone would make them"),
+    ],
+)
+@pytest.mark.parametrize("model", ["smooth", "network"])
+def test_the_rows_choose_the_noise_before_any_draw(name, output, keys, reason, model):
+    stated = prepare(made(name, **output) | {model: {}})
+    adopted = adopt_noise(stated)
+    assert adopted.model.likelihood.switches == set(keys) and adopted.model.stands_for(stated)
+    assert adopted.note.evidence["adopted"] == keys and reason in adopted.note.text
+    assert adopted_by(apply_remedy(stated.scene, adopted.note.remedy)) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "output"),
+    [
+        ("plain", {}),
+        ("exact", {}),
+        ("step", {}),
+        ("mostly zero", {}),
+        ("Poisson", COUNT),
+        ("binomial", SHARE),
+        ("outliers", {"noise": 0.3}),
+    ],
+)
+def test_nothing_is_adopted(name, output):
+    assert adopted_by(made(name, **output)) == {}
+
+
+def test_neither_hidden_rows_nor_beliefs_have_a_say():
+    scene = made("grows")
+    assert adopted_by(scene | {"data": scene["data"] | {"hidden": True}}) == {}
+    assert adopted_by(scene | {"beliefs": [{"type": "invariant", "guide": "income"}]}) == VARIES
+
+
+def test_scatter_that_differs_by_group_is_said_to():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": rng.uniform(0, 10, 90), "site": np.tile(list("abc"), 30)})
+    rows["y"] = rows.x + rng.normal(0, np.tile([0.5, 0.5, 2], 30))
+    adopted = adopt_noise(prepare({"inputs": ["x", "site"], "output": {"name": "y"}, "data": {"rows": rows}}))
+    assert adopted.note.text == "Fitted with noise that varies, as the scatter differs by site."
+
+
+def test_large_clumped_counts_are_found_though_a_curve_can_run_through_them():
     x = np.linspace(0, 10, 15)
     y = np.round(500 * np.exp(0.1 * x + np.random.default_rng(0).normal(0, 0.4, 15)))
-    fit = priorpad.run(scene_of(x, y, type="count") | {"inference": {"max_iterations": 100}}).summary["fit"]
-    assert fit["doubtful_rows"] > 5 and fit["suggested"] == {"overdispersed": True}
+    assert adopted_by(scene_of(x, y, type="count")) == CLUMPS
+
+
+def suggested_for(scene):
+    """Only a formula's check looks at the draws."""
+    stated = prepare(scene)
+    adopted = adopt_noise(stated)
+    found = finished(wrong_noise(Draws(adopted.model if adopted else stated, "hmc"), stated.scene))
+    return found[0].evidence["suggested"] if found else {}
+
+
+@pytest.mark.parametrize(
+    ("name", "output", "keys"),
+    [
+        ("plain", {"noise_varies": False, "heavy_tails": False}, {}),
+        ("grows", {}, {}),
+        ("grows", {"noise_varies": False}, VARIES),
+        ("outliers", {"heavy_tails": False}, TAILS),
+        ("clumped", COUNT | {"overdispersed": False}, CLUMPS),
+        ("factors", {}, {"scale": "log"}),
+        ("plain", {"noise": 1.2}, {"noise": None}),
+    ],
+)
+def test_what_the_user_stated_is_only_suggested(name, output, keys):
+    assert suggested_for(made(name, **output)) == keys
+
+
+def test_the_lesson_keeps_its_wrong_noise_until_it_is_mended():
+    scenes = builtin_lesson("wrong-noise").scenes
+    assert [adopted_by(scene) for scene in scenes] == [{}] * 4
+    assert [suggested_for(scene) for scene in scenes] == [VARIES, VARIES, {}, TAILS]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("model", [{}, {"model": formula("a + b*income", a=[-5, 5], b=[0, 3])}])
+def test_the_adopted_noise_is_fitted_and_exported_and_the_scene_stays_open(model):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 150)
+    scene = scene_of(x, x + rng.normal(0, 0.1 + 0.04 * x**2)) | model | {"inference": {"compare": False}}
+    snapshots = list(stream(prepare(scene)))
+    result = snapshots[-1]
+    assert snapshots[0].provisional == bool(model) and result.converged and not result.warnings
+    assert (result.summary["fit"]["adopted"], result.summary["fit"]["suggested"]) == (VARIES, {})
+    assert "noise_varies" not in result.summary["scene"]["output"]
+    band = np.quantile(result.posterior.simulate([9.5]), [0.05, 0.95])
+    assert np.diff(stats.norm.cdf(band, 9.5, 0.1 + 0.04 * 9.5**2)) == pytest.approx(0.9, abs=0.07)
+    assert "noise_steps" in priorpad.export(result, "numpyro-full")
+    assert "Gaussian noise that varies" in priorpad.figure(result).caption
+    assert '"noise_varies": true' in result.to_arviz().posterior.attrs["scene"]
+    again = next(stream(prepare(scene | {"beliefs": [{"type": "monotone", "guide": "income"}]})))
+    assert again.adopted == VARIES and not again.provisional
 
 
 def test_the_check_comes_after_the_posterior_has_been_shown_complete():
@@ -144,8 +203,8 @@ def test_the_check_comes_after_the_posterior_has_been_shown_complete():
 
 
 @pytest.mark.long
-def test_a_band_by_vi_says_how_much_too_wide_it_is():
-    scene = priorpad.load("cars").to_dict() | {"beliefs": []}
+def test_a_networks_band_by_vi_says_how_much_too_wide_it_is():
+    scene = priorpad.load("cars").to_dict() | {"beliefs": [], "smooth": None, "network": {"wiggle": 1}}
     exact, rough = (priorpad.run(scene | {"inference": {"method": method}}) for method in ("hmc", "vi"))
     x = exact.model.data.x
     ratio = np.median(rough.posterior.predict(x).std(axis=0) / exact.posterior.predict(x).std(axis=0))

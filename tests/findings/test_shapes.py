@@ -14,8 +14,8 @@ TREATED = PUROMYCIN[PUROMYCIN.state == "treated"].rename(columns={"conc": "x", "
 DOSES = np.repeat([0.0, 1, 3, 10, 30, 100, 300], 3)
 
 
-def warnings_of(frame, *beliefs, scale=None, **more):
-    axes = {"inputs": [{"name": "x", "scale": scale}], "output": {"name": "y"}}
+def warnings_of(frame, *beliefs, **more):
+    axes = {"inputs": ["x"], "output": {"name": "y"}}
     return priorpad.run({**axes, "data": {"rows": frame}, "beliefs": list(beliefs), **more}).warnings
 
 
@@ -45,20 +45,20 @@ def test_rows_that_were_pasted_twice_are_no_repeats():
 
 
 @pytest.mark.long
-def test_a_small_table_whose_steep_start_is_missed_is_told_what_mends_it():
+def test_a_small_table_whose_steep_start_is_missed_without_the_warp_is_told_so():
     noise = np.random.default_rng(0).normal(0, 3, len(DOSES))
     frame = pd.DataFrame({"x": DOSES, "y": 10 + 80 * DOSES / (DOSES + 5) + noise})
-    [warning] = warnings_of(frame, network={"wiggle": 1})
-    assert "misses a pattern along 'x'" in warning and "a log axis for 'x'" in warning
-    assert warnings_of(frame, scale="log", network={"wiggle": 1}) == []
+    [warning] = warnings_of(frame, network={"wiggle": 1, "warp": False})
+    assert "misses a pattern along 'x'" in warning
+    assert warnings_of(frame, network={"wiggle": 1}) == []
 
 
 @pytest.mark.long
 def test_a_saturating_curve_contradicts_falling_but_not_rising():
-    [warning] = warnings_of(TREATED, rises())
-    assert "They may be right" in warning and "a log axis for 'x'" in warning
-    assert warnings_of(TREATED, rises(), scale="log") == []
-    assert warnings_of(TREATED, rises("-x"))[0].startswith("The data contradict belief 1")
+    [warning] = warnings_of(TREATED, rises(), network={"warp": False})
+    assert "They may be right" in warning
+    assert warnings_of(TREATED, rises(), network={}) == []
+    assert warnings_of(TREATED, rises("-x"), network={})[0].startswith("The data contradict belief 1")
 
 
 @pytest.mark.long
@@ -68,6 +68,6 @@ def test_rising_groups_do_not_contradict_rising():
     response = 10 + 80 * doses / (doses + 5) + np.random.default_rng(0).normal(0, 3, (3, 35))[2]
     frame = pd.DataFrame({"x": doses, "group": list("abcab") * 7, "y": response})
     scene = {"inputs": ["x", "group"], "output": {"name": "y"}, "data": {"rows": frame}}
-    result = priorpad.run(scene | {"beliefs": [rises()], "network": {"wiggle": 1}})
+    result = priorpad.run(scene | {"beliefs": [rises()], "network": {"wiggle": 1, "warp": False}})
     assert result.converged and [finding.code for finding in result.findings] == ["missed_pattern"]
     assert result.summary["beliefs"][0]["verdict"] == "unknown"

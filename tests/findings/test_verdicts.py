@@ -24,8 +24,7 @@ def rows(count=600, **columns):
 
 
 def scene(frame, *beliefs, inputs=INPUTS):
-    parts = {"output": {"name": "y"}, "data": {"rows": frame}, "inference": {"method": "map"}}
-    return {"inputs": inputs, "beliefs": list(beliefs), **parts}
+    return {"inputs": inputs, "output": {"name": "y"}, "data": {"rows": frame}, "beliefs": list(beliefs)}
 
 
 def judged(truth, belief, **more):
@@ -134,6 +133,7 @@ def test_a_constant_column_gets_no_agreement_in_either_direction():
 )
 @pytest.mark.long
 def test_a_fit_that_missed_the_shape_says_so_and_gives_no_verdict(missed, along):
-    result = priorpad.run(scene(rows(2_000, y=lambda t: 5 * t.a + missed(t) + t.noise), rises("a")))
+    frame = rows(2_000, y=lambda t: 5 * t.a + missed(t) + t.noise)
+    result = priorpad.run(scene(frame, rises("a")) | {"network": {}, "inference": {"method": "map"}})
     assert result.summary["beliefs"][0]["verdict"] == "unknown"
     assert f"misses a pattern along {along}" in result.warnings[0]

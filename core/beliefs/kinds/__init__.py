@@ -7,7 +7,7 @@ from pkgutil import iter_modules
 from ...errors import InputError, at, quote, suggest
 from ...scene import Belief
 from ...space import Space
-from ..field import Field
+from ..field import Field, folded
 from ..kind import BeliefKind, Cost
 
 _FOUND: list[BeliefKind] = [
@@ -38,4 +38,4 @@ def firm_strength(belief: Belief, features: int) -> float:
 
 def field_of(belief: Belief, space: Space, place: str) -> Field:
     """Where a belief applies, or an InputError that says what is wrong with its guide or region."""
-    return kind_of(belief).field(belief, space, place)
+    return folded(kind_of(belief).field(belief, space, place), space.periods)

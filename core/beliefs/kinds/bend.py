@@ -1,6 +1,10 @@
 """`convex` and `concave`: the function bends one way along an input.
 
-Err = min(± f″, 0)²,  from second differences on runs of even points
+Err = min(± f″, 0)²,  from divided differences on runs of points that are even on the warped axis
+
+The bend is that on the screen. With h₋ and h₊ the gaps to a point's neighbours, in scaled units,
+
+    f″ ∝ (1 + lean)·f₋ − 2·f + (1 − lean)·f₊,     lean = (h₊ − h₋) / (h₊ + h₋)
 """
 
 from collections.abc import Iterator
@@ -8,6 +12,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 from ...arrays import Floats, Mask
 from ...errors import InputError, at, suggest
@@ -15,45 +20,67 @@ from ...regions import TableArea
 from ...scene import AnyScene, Belief, Scene
 from ...space import Units
 from ..field import Field
-from ..kind import BLOCK, STRAY, BeliefKind, Cost, Curves, ExportedCost, Gauge, Lattice, Subject
+from ..kind import (
+    BLOCK,
+    OPEN,
+    STRAY,
+    BeliefKind,
+    Cost,
+    Curves,
+    ExportedCost,
+    Gauge,
+    Hinges,
+    Lattice,
+    Subject,
+    collapse_constant,
+)
 
 _SIGNS = {"convex": 1, "concave": -1}
 _LINES = 12
 _MOST_CROWDING = 8
-_SOURCE = '''def bends(layers, x, factor):
-    """The function bends one way along runs of even points."""
+_SOURCE = '''def bends(layers, x, factor, lean):
+    """The function bends one way along runs of points. `lean` allows for uneven gaps."""
     f = network(layers, x)
-    return (xp.minimum((f[:-2] - 2 * f[1:-1] + f[2:]) * factor[1:-1], 0) ** 2).sum()'''
+    bend = f[:-2] - 2 * f[1:-1] + f[2:] + lean * (f[:-2] - f[2:])
+    return (xp.minimum(bend * factor, 0) ** 2).sum()'''
 
 
 class ConvexityPenalty(Cost):
-    """A row has the weight and sign of the bend at its place, which is 0 at the ends of a run."""
+    """A row has the signed weight of the bend at its place, which is 0 at the ends of a run, and its lean."""
 
     name = "bends"
     reads_neighbours = True
 
     def columns(self, inputs: int) -> int:
-        return 1
+        return 2
 
-    def __call__(self, x: Any, rest: Any, f: Subject) -> Any:
+    def hinges(self, x: Any, rest: Any, f: Subject) -> Hinges:
         values = f.value(x)
-        bends = (values[..., :-2] - 2 * values[..., 1:-1] + values[..., 2:]) * rest[0, 1:-1]
-        return (f.xp.minimum(bends, 0) ** 2).sum(axis=-1) / f.widening**2
+        before, after = values[..., :-2], values[..., 2:]
+        factor, lean = rest[:, 1:-1]
+        bends = (before - 2 * values[..., 1:-1] + after + lean * (before - after)) * factor
+        return Hinges(bends, 0.0, OPEN, 1.0)
 
     def exported(self, x: Floats, rest: Floats) -> ExportedCost:
-        return ExportedCost(self.name, _SOURCE, {"x": x, "factor": rest[:, 0]})
+        factor, lean = rest[1:-1].T
+        return ExportedCost(self.name, _SOURCE, {"x": x, "factor": factor, "lean": collapse_constant(lean)})
 
 
 class BendGauge(Gauge):
     def holds(self, curves: Curves) -> Mask:
         sign = _SIGNS[self.field.belief.type]
-        violations = [_convexity_violation(sign * self.heights(curves, run)) for run in self._runs]
+        axis = _axis(self.field.belief, self.scene)
+        violations = [
+            _convexity_violation(run[:, axis], sign * self.heights(curves, run)) for run in self._runs
+        ]
         return np.asarray(np.max([np.zeros(len(curves)), *violations], axis=0) < STRAY)
 
     @cached_property
     def _runs(self) -> list[Floats]:
         lines = 9 if self.scene.sketchable else 24
-        return _even_runs(self.field, self.scene, 41 if len(self.scene.inputs) == 1 else 21, lines)
+        return _even_runs(
+            self.field, self.scene, self.units.refined(41 if len(self.scene.inputs) == 1 else 21), lines
+        )
 
 
 class Bend(BeliefKind):
@@ -97,23 +124,30 @@ class Bend(BeliefKind):
         strength = self.working_strength(field.belief, inputs)
         # Where the rows push hard, a fit would bend the wrong way between few lines.
         pressure = strength / self.firm_strength(field.belief, inputs) if field.belief.firm else 1
-        lines = round(_LINES * np.clip(np.sqrt(pressure), 1, _MOST_CROWDING))
-        runs = _even_runs(field, scene, 32 if inputs == 1 else 16, lines)
+        crowding = np.clip(np.sqrt(pressure), 1, _MOST_CROWDING / units.refinement)
+        # It would also ripple between ticks that are no closer than a spline's knots.
+        along = 2 if inputs == 1 or pressure > 1 else 1
+        lines = round(_LINES * max(crowding / along, 1))
+        runs = _even_runs(field, scene, units.refined(16 * along), lines)
         if not runs:
             raise InputError("it is too narrow for anything to bend in it.")
         weight = strength / sum(len(run) - 2 for run in runs)
+        axis = _axis(field.belief, scene)
         parts: list[Floats] = []
         for run in runs:
             # Of a short span the bend is hard to see, and a wall against it would be needlessly stiff.
-            length = np.linalg.norm(run[-1] - run[0])
-            spacing = np.linalg.norm(run[1] - run[0])
-            factor = _SIGNS[self.name] * np.sqrt(weight) * (length / 2) ** 2 / spacing**2
-            room = -sum(map(len, parts)) % BLOCK
-            if room < len(run):  # a bend is taken from the rows before and after, so a run keeps to one block
-                parts.append(np.zeros((room, inputs + 1)))
-            parts.append(np.column_stack([run, np.pad(np.full(len(run) - 2, factor), 1)]))
+            factor = _SIGNS[self.name] * np.sqrt(weight) * ((len(run) - 1) / 2) ** 2 / units.output_stretch
+            # A bend is taken from the rows before and after, so each piece of a run keeps to one block.
+            for piece in (run[first : first + BLOCK] for first in range(0, len(run) - 2, BLOCK - 2)):
+                room = -sum(map(len, parts)) % BLOCK
+                if room < len(piece):
+                    parts.append(np.zeros((room, inputs + 2)))
+                gaps = np.diff(piece[:, axis])
+                leans = np.diff(gaps) / (gaps[1:] + gaps[:-1]) if units.warp.bent[axis] else 0 * gaps[1:]
+                own = np.column_stack([np.full(len(leans), factor), leans])
+                parts.append(np.column_stack([piece, np.pad(own, ((1, 1), (0, 0)))]))
         rows = np.concatenate(parts)
-        return np.column_stack([units.from_scaled(rows[:, :-1]), rows[:, -1] / units.output_stretch])
+        return np.column_stack([units.from_scaled(rows[:, :inputs]), rows[:, inputs:]])
 
     def inequalities(self, field: Field, scene: Scene, lattice: Lattice) -> Iterator[Floats]:
         axis = _axis(field.belief, scene)
@@ -129,7 +163,7 @@ def _axis(belief: Belief, scene: Scene) -> int:
 
 
 def _even_runs(field: Field, scene: Scene, ticks: int, lines: int) -> list[Floats]:
-    """Runs of even points (n, inputs) across the region, along the axis on which f bends."""
+    """Runs of scaled points (n, inputs) across the region, even on the warped axis along which f bends."""
     axis = _axis(field.belief, scene)
     runs = []
     for line, kept in zip(*_lines(field, scene, ticks, lines), strict=True):
@@ -147,24 +181,28 @@ def _lines(field: Field, scene: Scene, ticks: int, count: int) -> tuple[Floats, 
     inside = np.concatenate([field.area.spread(1_024, most_rows=512)[0], field.area.boundary_points()])
     low = inside.min(axis=0)
     high = inside.max(axis=0)
-    across = np.linspace(low[1 - axis], high[1 - axis], count) if inputs == 2 else np.zeros(1)
+    warp = field.area.warp
+    across = warp.linspace(low, high, count)[:, 1 - axis] if inputs == 2 else np.zeros(1)
     lines = np.tile(across[:, None, None], (1, ticks, inputs))
-    lines[:, :, axis] = np.linspace(low[axis], high[axis], ticks)
+    lines[:, :, axis] = warp.linspace(low, high, ticks)[:, axis]
     # "data" stands for their span.
     return lines, np.array([field.area.contains(line) | (field.area.rows is not None) for line in lines])
 
 
-def _convexity_violation(values: Floats) -> Floats:
-    """For each draw, how far its values (draws, points) on an even run rise above their lower convex hull."""
-    hull = values.copy()
-    count = values.shape[1]
-    for gap in range(2, count):
-        left = values[:, :-gap]
-        right = values[:, gap:]
-        for step in range(1, gap):
-            inner = hull[:, step : count - gap + step]
-            np.minimum(inner, left + (right - left) * step / gap, out=inner)
-    return np.asarray((values - hull).max(axis=1))
+def _convexity_violation(places: Floats, values: Floats) -> Floats:
+    """For each draw, how far its values (draws, points) at `places` rise above their lower convex hull.
+
+    The hull's slopes are the isotonic regression of the draw's own.
+    """
+    gaps = np.diff(places)
+    defined = np.asarray(np.isfinite(values).all(axis=1))
+    slopes = np.diff(np.where(defined[:, None], values, 0)) / gaps
+    # One regression serves all draws, once each one's slopes lie above those of the last.
+    sizes = np.abs(slopes).max(axis=1, keepdims=True) + 1
+    stacked = slopes / sizes + 2 * np.arange(len(slopes))[:, None]
+    hull = scipy.optimize.isotonic_regression(stacked.ravel(), weights=np.tile(gaps, len(slopes))).x
+    above = np.cumsum((stacked - hull.reshape(stacked.shape)) * sizes * gaps, axis=1)
+    return np.where(defined, above.max(axis=1), np.inf)
 
 
 KINDS = [Bend("convex", "up", 40), Bend("concave", "down", 41)]

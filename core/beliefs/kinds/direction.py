@@ -24,6 +24,8 @@ from ..kind import BeliefKind, Cost, Curves, Gauge, Lattice
 
 # Of the slope that a level draw may have.
 _SHARED = 1 / 3
+_LEVEL_WITH_PLAY = 5_000.0
+_OVERSHOOT = 0.5  # of a jump, at most
 
 
 class DirectionGauge(Gauge):
@@ -36,7 +38,7 @@ class DirectionGauge(Gauge):
     @cached_property
     def demand(self) -> Demand:
         """With its directions in the model's units, where angles are measured."""
-        directions = self.field.rescaled(self._scaled.directions, self.units.stretch)
+        directions = self.field.headings(self._scaled.points, self._scaled.directions, self.units.stretch)
         return replace(self._scaled, directions=directions)
 
     @cached_property
@@ -70,6 +72,8 @@ class DirectionGauge(Gauge):
             return self._steps.hold(self._slopes(curves, self._steps), slopes.limits_of(belief, self.scene))
         if belief.axes:
             return slopes.slopes_hold(self, curves)
+        if self.units.warp.bends and self.field.area.rows is None:
+            return slopes.cells_hold(self, self._scaled, curves)
         to_scaled = self.units.stretch * 2 / self.output_span
         return slopes.holds(self.demand, self.field.area.share, self._gradients(curves) * to_scaled)
 
@@ -87,11 +91,18 @@ class DirectionGauge(Gauge):
         return float(np.sqrt(slopes.mean_error(steps.demand, self._slopes(curves, steps)).mean()))
 
     def shared_breach(self, curves: Curves) -> float:
-        found = self._slopes(curves, self._long_steps)
+        """A smooth fit overshoots beside a jump, so a move that is small beside one does not count."""
+        steps = self._long_steps
+        found = self._slopes(curves, steps)
         against, _ = slopes.limits_of(self.field.belief, self.scene)
         falling = np.mean(found < -against, axis=0)
-        rising = np.mean(found > against, axis=0) * self._long_steps.demand.level
-        return float(np.maximum(falling, rising).max())
+        rising = np.mean(found > against, axis=0) * steps.demand.level
+        shares = np.maximum(falling, rising)
+        heights = np.array(
+            [self.heights(curves, each).mean(axis=0) for each in slopes.around_the_ends(steps, self.units)]
+        )
+        jumps = np.abs(heights[2:] - heights[:-2]).reshape(-1, len(shares)).max(axis=0)
+        return float(np.max(shares * (np.abs(found.mean(axis=0)) * steps.lengths > _OVERSHOOT * jumps)))
 
     @property
     def _over_steps(self) -> bool:
@@ -101,11 +112,11 @@ class DirectionGauge(Gauge):
     @cached_property
     def _steps(self) -> slopes.Steps:
         far = self.field.belief.form == "slope" or len(self.scene.features) > 2
-        return slopes.steps_along(self.field, self._scaled, far=far)
+        return slopes.steps_along(self.field, self._scaled, self.units, far=far)
 
     @cached_property
     def _long_steps(self) -> slopes.Steps:
-        return slopes.steps_along(self.field, self._scaled, far=True)
+        return slopes.steps_along(self.field, self._scaled, self.units, far=True)
 
     def _slopes(self, curves: Curves, steps: slopes.Steps) -> Floats:
         before, after = (self.heights(curves, end) for end in (steps.starts, steps.ends))
@@ -113,11 +124,13 @@ class DirectionGauge(Gauge):
 
     @cached_property
     def _scaled(self) -> Demand:
-        return self.field.demand(192 if len(self.units.stretch) == 1 else 576)
+        return self.field.demand(self.units.refined(192 if len(self.units.stretch) == 1 else 576))
 
     def _gradients(self, curves: Curves) -> Floats:
-        gradients = curves.gradient(self.units.ranges.to_user(self._scaled.points))
-        return gradients * self.units.inputs.half_width.astype(np.float32)
+        """By the model's inputs."""
+        points = self._scaled.points
+        rates = self.units.inputs.half_width / self.units.warp.slope(points)
+        return np.asarray(curves.gradient(self.units.ranges.to_user(points)) * rates.astype(np.float32))
 
 
 class Direction(BeliefKind):
@@ -157,6 +170,19 @@ class Direction(BeliefKind):
         if features == 1:
             return 10_000.0
         return 2_500.0 if belief.region == "data" else 500.0
+
+    def imposed_as(self, belief: Belief, scene: Scene) -> Belief:
+        """Where each effect has its own size, a firm cosine on two inputs gives way to the slope.
+
+        Such a model can meet a cosine by growing steep along one input, and an invariance splits it into the
+        modes f and −f. The slope leaves an invariance the same play.
+        """
+        is_plane = len(scene.features) == 2 and not belief.axes
+        if not (belief.firm and belief.form == "cosine" and is_plane and scene.model.sizes_each_effect):
+            return belief
+        firmness = self.working_strength(belief, 2) / self.firm_strength(belief, 2)
+        strength = firmness * (_LEVEL_WITH_PLAY if self.level else slopes.FIRM_RISING)
+        return belief.model_copy(update={"form": "slope", "strength": strength})
 
     def stiffened(self, belief: Belief, features: int, factor: float) -> Belief:
         """A cosine gives way to the slope. Its cost has a ceiling, and falls as other slopes grow."""
@@ -204,15 +230,15 @@ class Direction(BeliefKind):
     def rows(self, field: Field, scene: Scene, units: Units, most: int) -> Floats:
         inputs = len(units.stretch)
         strength = self.working_strength(field.belief, inputs)
-        count = penalty_points(field.area, scene)
         if field.belief.axes and field.belief.form == "cosine":
             axes = [scene.features.index(name) for name in field.belief.axes]
-            return slopes.slope_rows(field, axes, units, count, strength)
+            return slopes.slope_rows(field, axes, units, strength)
+        count = penalty_points(field.area, units)
         count = min(most, 2_048) if inputs > 2 and not isinstance(field.area, TableArea) else count
         if field.belief.form == "slope":
             # Half of the steps are long, and the short ones have to leave no gap.
-            demand = field.demand(min(2 * count, most), most)
-            return slopes.steps_along(field, demand, far=True).rows(units, strength)
+            demand = slopes.with_the_outline(field, field.demand(min(2 * count, most), most))
+            return slopes.steps_along(field, demand, units, far=True).rows(units, strength)
         rows = penalty_rows(field, field.demand(count, most), units.stretch, strength)
         rows[:, :inputs] = units.from_scaled(rows[:, :inputs])
         if field.belief.has_reach:

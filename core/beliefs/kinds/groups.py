@@ -60,7 +60,7 @@ class GroupGauge(Gauge):
 
     @cached_property
     def _groups(self) -> list[Floats]:
-        count = 128 if len(self.scene.inputs) <= 2 else 384
+        count = self.units.refined(128 if len(self.scene.inputs) <= 2 else 384)
         return _relabelled(_places(self.field, count), self.field.belief, self.scene)
 
 
@@ -110,7 +110,7 @@ class BetweenGroups(BeliefKind):
 
     def rows(self, field: Field, scene: Scene, units: Units, most: int) -> Floats:
         pairs = len(self.own(field.belief).labels) - 1
-        count = min(penalty_points(field.area, scene), max(most // pairs, 8))
+        count = min(penalty_points(field.area, units), max(most // pairs, 8))
         groups = _relabelled(_places(field, count), field.belief, scene)
         steps = np.concatenate([np.hstack(pair) for pair in pairwise(map(units.from_scaled, groups))])
         strength = self.working_strength(field.belief, len(scene.features)) / units.output_stretch**2

@@ -15,7 +15,6 @@ from ...scene import AnyScene, Belief, Scene
 from ...scene.places import features_at, place_in_words
 from ...space import Space
 from ..bounds import (
-    OPEN,
     Bounds,
     ValueKind,
     bound_inequalities,
@@ -25,7 +24,7 @@ from ..bounds import (
     usual_values,
 )
 from ..field import Field, area_field
-from ..kind import STRAY, Curves, ExportedCost, Gauge, Lattice
+from ..kind import OPEN, STRAY, Curves, ExportedCost, Gauge, Lattice
 
 _USUAL_ODDS = 0.9
 # For an interval of chances that reaches 0 or 1: where its middle is put, in log-odds from its other end.
@@ -72,7 +71,7 @@ class Interval(ValueKind):
 
     def field(self, belief: Belief, space: Space, place: str) -> Field:
         point = features_at(space.inputs, belief.at or {})
-        return area_field(belief, Area([], space.scaling.to_scaled([point])))
+        return area_field(belief, Area([], space.scaling.to_scaled([point]), space.warp))
 
     def bounds(self, field: Field, scene: Scene, count: int) -> Bounds:
         return _bounds(field, scene)
@@ -90,7 +89,8 @@ class Interval(ValueKind):
 
     def inequalities(self, field: Field, scene: Scene, lattice: Lattice) -> Iterator[Floats]:
         stated = _bounds(field, scene)
-        there = np.flatnonzero(np.abs(lattice.nodes - stated.points).max(axis=1) < 1e-4)
+        nodes, place = map(field.area.warp.forward, (lattice.nodes, stated.points))
+        there = np.flatnonzero(np.abs(nodes - place).max(axis=1) < 1e-4)
         return bound_inequalities(stated, np.array([STRAY / 4]), there[:1], lattice)
 
 

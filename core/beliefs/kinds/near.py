@@ -17,6 +17,7 @@ from ...likelihoods import likelihood_of
 from ...regions import Area
 from ...scene import AnyScene, Belief, Scene
 from ...space import Space
+from ...warp import Warp
 from ...wording import number
 from ..bounds import (
     Bounds,
@@ -30,6 +31,8 @@ from ..bounds import (
 from ..field import Field, area_field, area_for, checked_stroke, drawn_axes, span_patch
 from ..guides import stroke_tangents
 from ..kind import Curves, Gauge, Lattice
+
+_WAYPOINTS = 4_096
 
 
 def _bounds(field: Field, scene: Scene, count: int) -> Bounds:
@@ -52,6 +55,16 @@ def _bounds_at(points: Floats, belief: Belief, scene: Scene) -> Bounds:
     return Bounds(points, middle - spread, middle + spread, np.full(len(points), 1 / len(points)))
 
 
+def _along(path: Floats, warps: list[Warp]) -> Floats:
+    """Scaled places (places, 2) on a line across the map (points, 2), evenly spaced on its warped axes."""
+    if any(warp.bends for warp in warps):  # its straight pieces are curved there
+        marks = np.linspace(0, len(path) - 1, _WAYPOINTS)
+        path = np.column_stack([np.interp(marks, np.arange(len(path)), column) for column in path.T])
+    warped = np.column_stack([warp.forward(column) for warp, column in zip(warps, path.T, strict=True)])
+    places = stroke_tangents([warped])[0]
+    return np.column_stack([warp.inverse(column) for warp, column in zip(warps, places.T, strict=True)])
+
+
 class NearGauge(Gauge):
     def holds(self, curves: Curves) -> Mask:
         stated = self._stated
@@ -62,7 +75,9 @@ class NearGauge(Gauge):
 
     @cached_property
     def _stated(self) -> Bounds:
-        return _bounds(self.field, self.scene, 128 if len(self.scene.inputs) == 1 else 512)
+        return _bounds(
+            self.field, self.scene, self.units.refined(128 if len(self.scene.inputs) == 1 else 512)
+        )
 
 
 class Near(ValueKind):
@@ -113,12 +128,14 @@ class Near(ValueKind):
                 return area_field(
                     belief, area_for(belief, [span_patch(path, axes[0], len(space.names))], space)
                 )
-            places = stroke_tangents([checked_stroke(path)])[0]
+            places = _along(checked_stroke(path), [space.warp.axis(axis) for axis in axes])
             if belief.axes is None:
-                return area_field(belief, Area([], places))
+                return area_field(belief, Area([], places, space.warp))
             points = area_for(belief, [], space).spread(256, most_rows=256)[0].copy()
             points[:, axes] = np.resize(places, (len(points), 2))
-            return area_field(belief, Area([], np.unique(points.round(6), axis=0)))
+            warp = space.warp
+            distinct = np.unique(warp.forward(points).round(6), axis=0)
+            return area_field(belief, Area([], warp.inverse(distinct), warp))
 
     def bounds(self, field: Field, scene: Scene, count: int) -> Bounds:
         return _bounds(field, scene, count)

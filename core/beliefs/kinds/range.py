@@ -43,7 +43,9 @@ class RangeGauge(Gauge):
 
     @cached_property
     def _stated(self) -> Bounds:
-        return _bounds(self.field, self.scene, 128 if len(self.scene.inputs) == 1 else 512)
+        return _bounds(
+            self.field, self.scene, self.units.refined(128 if len(self.scene.inputs) == 1 else 512)
+        )
 
 
 class Range(ValueKind):

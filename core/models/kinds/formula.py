@@ -39,6 +39,7 @@ class Formula(ModelKind):
     key = "model"
     name = "formula"
     label = "My own formula"
+    gist = "A curve that you name, with priors for its parameters."
     rank = 1_000
     prior_follows_axes = False
     low_dimensional = True
@@ -194,7 +195,7 @@ class Formula(ModelKind):
         clashes = {*features, document["output"]["name"]} & set(self.names)
         if clashes or (self.formula is None and (gone or fresh)) or (gone and len(gone) != len(fresh)):
             del document[self.key]
-            yield "The network takes the place of the formula, which was written for other columns."
+            yield "The default model takes the place of the formula, which was written for other columns."
         elif gone and self.formula is not None:
             keys["formula"] = formulas.rename(self.formula, dict(zip(gone, fresh, strict=True)))
             check = "" if all(p.is_guessed for p in self.parameters) else " Check its parameters' ranges."

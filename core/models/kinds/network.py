@@ -15,14 +15,14 @@ from itertools import pairwise
 from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
-from pydantic import Discriminator, Field, Tag
+from pydantic import Field, StrictBool, Tag
 
 from ... import limits
 from ...arrays import Floats
 from ...errors import InputError
 from ...findings import Remedy
 from ...scene import Dataset, Scene
-from ...scene.fields import Number, Whole, within
+from ...scene.fields import TEXT_OR_OBJECT, Number, Whole, within
 from ...scene.model_keys import Coordinates
 from ...space import Units
 from ..family import Extended, FunctionFamily, ParameterBlock
@@ -33,7 +33,7 @@ Activation: TypeAlias = Literal["softplus", "rbf", "tanh"]
 _Width = Annotated[Whole, within(1, limits.WIDTH)]
 _Wiggle = Annotated[
     Annotated[Number, within(0.1, 5), Tag("<object>")] | Annotated[Literal["inferred"], Tag("<text>")],
-    Discriminator(lambda given: "<text>" if isinstance(given, str) else "<object>"),
+    TEXT_OR_OBJECT,
 ]
 
 # In scaled units, so about 90% of a free draw lies within the output's range.
@@ -134,6 +134,7 @@ class Network(ModelKind):
     key = "network"
     name = "network"
     label = "Network"
+    gist = "The paper's neural network. Any shape, and slower."
     rank = 0
     nonparametric = True
 
@@ -143,6 +144,7 @@ class Network(ModelKind):
     spread: Annotated[Number, within(0.1, 100)] | None = None
     weight_sd: Annotated[Number, within(1e-3, 100)] | None = None
     units: Literal["scaled", "standard", "raw"] | None = None
+    warp: StrictBool | None = None  # only false changes anything
 
     def family(self, context: Context) -> FunctionFamily:
         """MAP keeps the usual wiggle: a scale's mode only makes the weights cheap, whatever the data ask."""
@@ -154,6 +156,11 @@ class Network(ModelKind):
     @property
     def coordinates(self) -> Coordinates:
         return self.units or "scaled"
+
+    @property
+    def warps(self) -> bool:
+        """A straight line has to stay one, and the paper's prior is stated on the inputs as they are."""
+        return self.warp is not False and self._can_wiggle and self.units != "raw"
 
     @property
     def is_affine(self) -> bool:
@@ -245,10 +252,13 @@ class Network(ModelKind):
             document[self.key] |= dict.fromkeys(["activation", "smoothing", "spread", "units"])
             yield "The network's activation, smoothing, spread and units return to their defaults."
 
-    def meet_rows(self, document: dict[str, Any], *, of_an_example: bool) -> Iterator[str]:
-        if (self.wiggle == 1 or of_an_example) and self.wiggle != "inferred" and self._can_wiggle:
+    def meet_rows(self, document: dict[str, Any]) -> Iterator[str]:
+        if self.wiggle == 1 and self._can_wiggle:
             document[self.key]["wiggle"] = "inferred"
             yield "The wiggle will be inferred from the rows. It can be fixed again under Model."
+        if self.warp is False:
+            document[self.key]["warp"] = None
+            yield "An input whose values crowd will be spread out for the network."
 
     @property
     def _can_wiggle(self) -> bool:
@@ -354,14 +364,6 @@ class Architecture(FunctionFamily):
     def masses(self) -> Floats:
         """Hidden weights are the stiff ones, and the more units there are, the less each has to move."""
         return np.where(self.mirror < 0, 1, np.clip(self.shapes[-1][0] / 6, 1, _MOST_HIDDEN_MASS))
-
-    def importance(self, input_spread: Floats) -> Floats:
-        """The last layer's come first, and then the first layer's for the inputs that vary most."""
-        rows, units = self.shapes[0]
-        ranks = np.zeros(self.size)
-        ranks[: rows * units] = np.repeat(np.append(input_spread, 1e30), units)
-        ranks[self.linear] = np.inf
-        return ranks
 
     @property
     def first_variance(self) -> float:

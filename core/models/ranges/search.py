@@ -13,8 +13,9 @@ from cachetools import LRUCache, cached
 from scipy.special import expit, logit, xlogy
 
 from ...arrays import Floats
-from ...beliefs.bounds import OPEN, Bounds, ValueKind
+from ...beliefs.bounds import Bounds, ValueKind
 from ...beliefs.field import Field
+from ...beliefs.kind import OPEN
 from ...beliefs.kinds import field_of, kind_of
 from ...formula import Node
 from ...scene import Dataset, Rows, Scene
@@ -56,11 +57,13 @@ def _of_rows(scene: Scene, rows: Rows) -> Aim:
     if scene.link == "identity":
         scaling = scene.output_scaling
         heights = scaling.to_scaled(y)
+        weights = 1.0 if rows.error is None else np.median(rows.error) / rows.error
 
         def misses(values: Floats) -> Floats:
-            return np.asarray(scaling.to_scaled(values) - heights)
+            found = weights * (scaling.to_scaled(values) - heights)
+            return np.asarray(found if rows.side is None else found * ~(rows.side * found > 0))
 
-        return Aim(rows.x, misses, y, 1 / scaling.rate(heights), True)
+        return Aim(rows.x, misses, y, weights / scaling.rate(heights), True)
 
     def deviances(values: Floats) -> Floats:
         mean = size * (np.clip(expit(values), 1e-15, 1 - 1e-15) if scene.predicts_chance else values + 1e-100)
@@ -107,8 +110,7 @@ _FINEST_NOISE = 1e-7
 
 def _key(scene: Scene, data: Dataset, *trees: Node) -> bytes:
     digest = hashlib.sha256(repr((scene.inputs, scene.output, scene.model, scene.beliefs)).encode())
-    for part in (data.compact, data.y, data.size):
-        digest.update(np.ascontiguousarray(part).data)
+    digest.update(data.digest)
     return digest.digest()
 
 

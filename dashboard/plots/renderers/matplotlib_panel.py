@@ -63,6 +63,7 @@ _SYMBOLS: dict[Symbol, str] = {
     "diamond": "D",
     "open diamond": "D",
     "triangle": "^",
+    "triangle down": "v",
     "cross": "X",
     "thin cross": "x",
     "thin plus": "+",

@@ -49,6 +49,7 @@ _SYMBOLS: dict[Symbol, str] = {
     "diamond": "diamond",
     "open diamond": "diamond-open",
     "triangle": "triangle-up",
+    "triangle down": "triangle-down",
     "cross": "x",
     "thin cross": "x-thin",
     "thin plus": "cross-thin",

@@ -117,9 +117,9 @@ def slices_plot(prior: Draws, palette: Palette, first: int = 0) -> Plot:
     y_axis = Axis(prediction_title(scene), span, scene.output.scale or "linear")
     panels = []
     for place, (index, given) in enumerate(shown):
-        grid = (
-            np.arange(len(given.categories)) if given.categories else _along(given, np.linspace(-1, 1, _GRID))
-        )
+        feature = encoding.blocks[index].start
+        ticks = prior.model.units.warp.ticks(feature, prior.model.family.tick_count(feature, _GRID))
+        grid = np.arange(len(given.categories)) if given.categories else _along(given, ticks)
         points = np.tile(middle, (len(grid), 1))
         points[:, index] = grid
         values = prior.functions.subset(800).values(encoding.expand(points))

@@ -15,11 +15,19 @@ from ..marks import Curve, Dash, Heading, Mark, Marker, Points, Words
 from ..style import SYMBOLS, Palette, colour_of, tint
 
 Trials = Sequence[Mapping[str, Any]]  # each fit's `Trial.figures`
+_LEAST_SPREAD = 0.01  # of the mean score
 
 
 def _score(model: Model) -> tuple[str, str]:
     """The key of a fit's score, and its name on an axis."""
     return ("accuracy", "accuracy") if model.scene.classifies else ("rmse", "root mean square error")
+
+
+def _score_axis(label: str, scores: Sequence[float]) -> Axis:
+    """Fits that agree lie level, however they differ in their last digits."""
+    middle = float(np.mean(scores))
+    margin = _LEAST_SPREAD * middle
+    return Axis(label, (middle - margin, middle + margin) if np.ptp(scores) < margin else None)
 
 
 def sweep_plot(model: Model, trials: Trials, palette: Palette) -> Plot:
@@ -32,7 +40,7 @@ def sweep_plot(model: Model, trials: Trials, palette: Palette) -> Plot:
     panels = [
         Panel(
             x_axis,
-            Axis(label),
+            _score_axis(label, scores),
             over_strengths(trials, scores, palette.posterior),
             Heading(Words(bold=f"Fit to the {rows} rows")),
         ),

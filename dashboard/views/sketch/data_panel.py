@@ -1,35 +1,35 @@
-"""The Data drawer: a table and its columns, typed rows, and the likelihood's settings."""
+"""The Data drawer: a new table, typed rows, and the likelihood's settings."""
 
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from priorpad.core import limits
 from priorpad.core.editing import edits
-from priorpad.core.editing.default_columns import default_inputs, first_columns
-from priorpad.core.editing.rows import edit_rows, set_axes, size_column_of, table_rows
-from priorpad.core.editing.tables import Columns, Replacement, for_pad
-from priorpad.core.errors import InputError
+from priorpad.core.editing.rows import edit_rows, size_column_of, table_rows
 from priorpad.core.scene import Scene
-from priorpad.core.scene.data import Data
+from priorpad.core.tables.numbers import read_number
 
-from ...session.controls import Panel, button, fingerprint, refused, setting
+from ...session.controls import Control, Panel, fingerprint, refused, setting
 from ...session.sketch_editor import SketchEditor
 from ...widgets import state
 from ...widgets.basics import refusal, row, say, show
-from ...widgets.table_source import chosen_output, new_table, output_chooser, preview
+from ...widgets.column_chooser import column_chooser
+from ...widgets.table_source import new_table
+
+_STATES = {"the rows decide": None, "yes": True, "no": False}
 
 
 def data_panel(editor: SketchEditor) -> None:
+    data, file, key = new_table()
     scene = editor.scene
-    data, key = new_table()
-    if not key and scene.data is not None and scene.data.rows is None and not scene.hides_data:
-        data, key = scene.data, fingerprint(scene.inputs, scene.output)
+    # An example has no line above the pad to choose its columns from.
+    has_line = editor.opened_on_rows or scene.hides_data
+    if not (key or has_line) and scene.data is not None and scene.data.rows is None:
+        data = scene.data
     if data is not None:
-        preview(data.table, hidden=scene.hides_data)
-        _choose_columns(editor, data, f"columns:{key}:{fingerprint(list(data.table.columns))}")
+        column_chooser(editor, data, file, f"new:{key}", lambda: None)
     if scene.hides_data:
         say("The data are hidden. Feedback, below the plot, shows them again.", "aside")
     elif editor.edits_rows:
@@ -37,68 +37,23 @@ def data_panel(editor: SketchEditor) -> None:
     show(_likelihood(editor))
 
 
-def _choose_columns(editor: SketchEditor, data: Data, key: str) -> None:
-    scene = editor.scene
-    table = data.table
-    output_chooser(table, scene, key)
-    output, measured = chosen_output(table, scene, key)
-    usual = first_columns(table, scene).inputs
-    tip = "Every column but the output, and those that only name a row."
-    takes_all = len(table.columns) > 3 and st.checkbox("Predict from all columns", key=f"{key}:all", help=tip)
-    if takes_all:
-        usual = default_inputs(table, output, measured.size_column)
-    inputs_key = f"{key}:inputs:{fingerprint(usual)}"
-    tip = "The columns to predict from. With more than two, or a group, the pad shows a slice."
-    inputs = st.multiselect("Inputs", list(table.columns), usual, help=tip, key=inputs_key)
-    numeric = {name: column for name, column in table.columns.items() if column.kind != "category"}
-    codes = [name for name, column in numeric.items() if 2 <= len(column.values) <= limits.CATEGORIES]
-    if set(codes) & set(inputs):
-        coded = [
-            table.get(axis.name) for axis in scene.inputs if axis.categories and table.get(axis.name) in codes
-        ]
-        tip = "Such as 0 and 1 for no and yes. Columns of text are groups already."
-        st.multiselect(
-            "Numbers that stand for groups", codes, coded, help=tip, placeholder="none", key=f"{key}:groups"
-        )
-    is_own_work = not editor.source.is_unedited(scene)
-    other_names = [*map(table.get, [*scene.names, scene.output_name])] != [*inputs, output]
-    if scene.beliefs and is_own_work and other_names and scene.sketchable and len(inputs) == len(scene.names):
-        tip = "The axes take the columns' names, and every belief stays."
-        st.checkbox("These are the pad's axes, under other names", help=tip, key=f"{key}:renamed")
-
-    def replacement() -> Replacement:
-        """From the widgets as they are by then, which a click straight after a choice has not shown yet."""
-        inputs = state.widget(inputs_key)
-        scene = editor.scene
-        output, measured = chosen_output(table, scene, key)
-        if state.widget(f"{key}:all") and not takes_all:
-            inputs = default_inputs(table, output, measured.size_column)
-        if state.widget(f"{key}:renamed") and len(inputs) == len(scene.names) and output not in inputs:
-            scene = set_axes(scene, [{"name": name} for name in inputs], {"name": output})
-        groups = state.widget(f"{key}:groups") or ()
-        return for_pad(scene, data, Columns(inputs, output, measured.type, groups, measured.size_column))
-
-    def use() -> None:
-        editor.open(lambda: replacement().scene(), key)
-        editor.pad_revealed += editor.notice is None
-
-    # What would be lost is said before it is. A choice that cannot be used is refused only when it is made.
-    with suppress(InputError):
-        for text in replacement().consequences if is_own_work else ():
-            say(text, "warning")
-    tip = "Put these columns on the pad, in place of its data. Undo brings everything back."
-    show([*refused(editor, key), button(f"Use these {table.size:,} rows", tip, use, kind="primary")])
-
-
 def _rows_grid(editor: SketchEditor) -> None:
     scene = editor.scene
-    names = list(dict.fromkeys(filter(None, [*scene.names, scene.output_name, size_column_of(scene)])))
+    numeric = [*scene.names, scene.output_name, size_column_of(scene), scene.output.error_column]
+    texts = [scene.output.ending_column, *(name for each in scene.subjects or () for name in each.columns)]
+    table = editor.model.data.table
+    texts = [table.find(name) for name in texts if name and table.size]
+    names = list(dict.fromkeys(filter(None, [*numeric, *texts])))
+    output = scene.output_name
+    texts += [output] if table.size and table.column(output).sides is not None else []
     classes = scene.output.classes
     # As objects first, or a gap among the labels 0 and 1 would turn them into 0.0 and 1.0.
     frame = pd.DataFrame(table_rows(scene), columns=names, dtype=object)
-    frame = frame.astype(dict.fromkeys(names, float) | ({names[-1]: "str"} if classes else {}))
+    frame = frame.astype(
+        dict.fromkeys(names, float) | dict.fromkeys([*texts, *[output] * bool(classes)], "str")
+    )
     labels = {str(label): label for label in classes or ()}
-    choices = {names[-1]: st.column_config.SelectboxColumn(options=list(labels))} if classes else None
+    choices = {output: st.column_config.SelectboxColumn(options=list(labels))} if classes else None
     key = f"rows:{fingerprint(frame.to_csv())}"
 
     def applied(current: Scene) -> Scene:
@@ -106,7 +61,8 @@ def _rows_grid(editor: SketchEditor) -> None:
 
         def read(cells: dict[str, Any]) -> dict[str, Any]:
             own = {name: cells[name] for name in names if name in cells}
-            return own | ({names[-1]: labels.get(own[names[-1]])} if classes and names[-1] in own else {})
+            own |= {name: _as_typed(own[name]) for name in texts if name in own}
+            return own | ({output: labels.get(own[output])} if classes and output in own else {})
 
         touched = state.widget(f"{key}:table") or {}
         changed = {int(index): read(cells) for index, cells in touched.get("edited_rows", {}).items()}
@@ -130,20 +86,34 @@ def _rows_grid(editor: SketchEditor) -> None:
             )
 
 
+def _as_typed(text: str | None) -> Any:
+    """A number where it is one, and otherwise a label or a bound."""
+    return text if text is None or (number := read_number(text)) is None else number
+
+
+def _switch(editor: SketchEditor, key: str, label: str, tip: str, **more: Any) -> Control:
+    return setting(editor, f"output.{key}", "segments", label, tip, options=_STATES, **more)
+
+
 def _likelihood(editor: SketchEditor) -> Panel:
     scene = editor.scene
     if scene.link == "identity":
         tip = "The scatter may grow or shrink along the inputs. It is inferred, in place of any level below."
-        yield setting(editor, "output.noise_varies", "toggle", "Noise that varies", tip, also={"noise": None})
+        varies = _switch(editor, "noise_varies", "Noise that varies", tip)
+        clears = _switch(editor, "noise_varies", "Noise that varies", tip, also={"noise": None})
+        yield replace(varies, act=lambda on: (clears if on else varies).act(on))
         tip = "A few rows may lie far off without pulling the curve along."
-        yield setting(editor, "output.heavy_tails", "toggle", "Heavy tails", tip)
+        yield _switch(editor, "heavy_tails", "Heavy tails", tip)
         tip = "In the output's units, or on a log axis as a share. Leave it empty to infer it."
         more: dict[str, Any] = {
-            "empty": "inferred from the data",
+            "value": scene.output.noise_level,
+            "empty": f"each row's own, in {column}"
+            if (column := scene.output.error_column)
+            else "inferred from the data",
             "disabled": bool(scene.output.noise_varies),
         }
         yield setting(editor, "output.noise", "number", "Noise (standard deviation)", tip, **more)
     elif not scene.classifies:
         tip = "The rows may scatter more than chance alone would make them."
-        yield setting(editor, "output.overdispersed", "toggle", "Overdispersed", tip)
+        yield _switch(editor, "overdispersed", "Overdispersed", tip)
     yield from refused(editor, "output")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import scipy
 
+from priorpad.core import limits
 from priorpad.core.arrays import Floats, Mask
 from priorpad.core.editing import edits
 from priorpad.core.editing.on_slice import carried_back, flat_scene
@@ -13,7 +14,10 @@ from priorpad.core.editing.rows import edit_rows, size_column_of
 from priorpad.core.errors import InputError
 from priorpad.core.fitting.model import Model
 from priorpad.core.scene import Belief, Scene
+from priorpad.core.scene.schema import Band
+from priorpad.core.tables.bounds import bound_text
 
+from ...plots.section import heights
 from ...plots.style import Palette
 from ...session.controls import switch, tool
 from ...session.pad_axes import PadAxes, resample
@@ -22,6 +26,7 @@ from . import shapes
 from .shapes import VALUE_TOOLS
 
 _ROW_TOOLS = ("point", "class0", "class1")
+_BANDS: dict[str, Band | None] = {"function": None, "new subject": "subject", "with noise": "data"}
 _OTHER_TOOL = "That tool belongs to another kind of scene."
 
 
@@ -33,9 +38,31 @@ def pad_contents(editor: SketchEditor, palette: Palette) -> dict[str, Any]:
         "switches": _switches(editor),
         "shapes": shapes.shapes(flat_scene(editor.scene, editor.cut)),
         "points": shapes.data_points(editor.model).tolist() if editor.edits_rows else [],
+        "subject_rows": _places_of_subjects(editor)[:, :2].tolist(),
         "selected": editor.selected,
         "revealed": editor.pad_revealed,
+        "remark": editor.remark,
     }
+
+
+def _places_of_subjects(editor: SketchEditor) -> Floats:
+    """Each row that is drawn, as (rows, 3): its place on a plot of one input, and its subject's index."""
+    model = editor.model
+    rows = model.data.sample(limits.SKETCH_ROWS)
+    if model.pooling is None or rows.subjects is None or len(editor.cut.along) > 1:
+        return np.zeros((0, 3))
+    x = rows.x[:, editor.cut.columns]
+    return np.column_stack([x, heights(rows, model.scene), rows.subjects[:, model.pooling.inner.index]])
+
+
+def _pick_subject(editor: SketchEditor, place: Any) -> None:
+    """That of the row at this place. A second click shows none."""
+    rows = _places_of_subjects(editor)
+    codes = [int(code) for code in rows[np.all(rows[:, :2] == place, axis=1), 2]]
+    # Subjects whose rows lie on one another take turns.
+    shown = editor.view.subject
+    later = [code for code in sorted(set(codes)) if shown not in codes or code > (shown or 0)]
+    editor.show_subject(later[0] if later else None)
 
 
 def _tools(editor: SketchEditor, palette: Palette) -> list[dict[str, Any]]:
@@ -68,12 +95,13 @@ def _switches(editor: SketchEditor) -> list[dict[str, Any]]:
         tip = "What the colours show: the mean of the draws, their spread, or one of them."
         return [show, switch("map", "Map", tip, view.map_layer, ["mean", "uncertainty", "draw"], corner=True)]
     tip = "With noise, an outer band shows where 90% of new observations would fall."
-    bands = ["function", "with noise"]
-    return (
-        [show]
-        if editor.scene.classifies
-        else [switch("band", "Band", tip, bands[view.band == "data"], bands), show]
-    )
+    bands = {name: band for name, band in _BANDS.items() if band != "data" or not editor.scene.classifies}
+    if editor.scene.subjects:
+        tip = f"The curve is the typical subject's. An outer band can show 90% of new subjects' curves. {tip}"
+    else:
+        del bands["new subject"]
+    shown = next((name for name, band in bands.items() if band == view.band), "function")
+    return [switch("band", "Band", tip, shown, bands), show] if len(bands) > 1 else [show]
 
 
 def _line_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
@@ -143,6 +171,7 @@ def _value_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
 
 def handle(editor: SketchEditor, event: Mapping[str, Any]) -> None:
     """Apply an event from assets/pad/pad.js to the editor. One that cannot be used leaves a notice."""
+    editor.remark = None
     match event:
         case {"type": "undo"}:
             editor.undo()
@@ -155,10 +184,12 @@ def handle(editor: SketchEditor, event: Mapping[str, Any]) -> None:
             editor.show = show
         case {"type": "switch", "name": "map", "value": "mean" | "uncertainty" | "draw" as layer}:
             editor.map_layer = layer
-        case {"type": "switch", "name": "band", "value": band}:
-            editor.band = "data" if band == "with noise" else None
+        case {"type": "switch", "name": "band", "value": str() as band}:
+            editor.band = _BANDS.get(band)
         case _ if not editor.has_pad:  # the gesture was made on the scene before
             editor.refuse(InputError(_OTHER_TOOL), "pad")
+        case {"type": "subject", "at": [_, _] as place}:
+            _pick_subject(editor, place)
         case {"type": "draw", "tool": "push", "points": [*_, place]}:
             editor.pushed_from = tuple(place)
             editor.notice = None
@@ -237,10 +268,25 @@ def _add_rows(model: Model, places: Floats, value: Any = None) -> Scene:
     """`value` is the output of points on a map; on a line it is their height."""
     if len(model.scene.inputs) == 2 and value is None:
         raise InputError("Type the point's value in the box beside the tool, then click.")
-    rows = [
-        _row(model.scene, place, value, model.usual_size) for place in PadAxes.of(model.scene).write(places)
-    ]
-    return edit_rows(model.scene, {}, rows)
+    beside = _usual_cells(model)
+    places_written = PadAxes.of(model.scene).write(places)
+    return edit_rows(
+        model.scene,
+        {},
+        [beside | _row(model.scene, place, value, model.usual_size) for place in places_written],
+    )
+
+
+def _usual_cells(model: Model) -> dict[str, Any]:
+    """A new row has the error of a middling one, and is not censored."""
+    output, data = model.scene.output, model.data
+    found: dict[str, Any] = {}
+    if output.error_column and data.table.size:
+        found[output.error_column] = float(np.nanmedian(data.table.numbers(output.error_column)))
+    if output.ending_column and data.is_exact.any():
+        name = data.table.find(output.ending_column)
+        [found[name]] = data.table.cells(name, data.index[data.is_exact][:1])
+    return found
 
 
 def _move_row(model: Model, start: Floats, end: Floats | None) -> Scene:
@@ -256,6 +302,10 @@ def _move_row(model: Model, start: Floats, end: Floats | None) -> Scene:
     )
     if moved is not None and len(scene.inputs) == 2:
         del moved[scene.output_name]
+    elif moved is not None and scene.link == "identity":  # a bound stays one
+        sides = model.data.table.bounds(scene.output_name)[1]
+        if sides is not None and (side := sides[model.data.index[index]]):
+            moved[scene.output_name] = bound_text(moved[scene.output_name], side)
     return edit_rows(scene, {int(model.data.index[index]): moved})
 
 

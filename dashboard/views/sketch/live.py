@@ -76,7 +76,7 @@ class SketchFrames:
         self.opened = opened
         self.asks = asks
         self.begun = monotonic()
-        self.job.focus = lambda: editor.view.main
+        self.job.focus = lambda: editor.view.show
 
     def parts(self) -> dict[str, FramePart]:
         result = self.jobs[-1].latest or self.job.latest

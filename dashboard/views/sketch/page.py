@@ -8,7 +8,7 @@ from typing import Any, cast
 import streamlit as st
 
 from priorpad.core import limits
-from priorpad.core.checks.free_network import is_compared
+from priorpad.core.checks.free_model import is_compared
 from priorpad.core.editing import edits
 from priorpad.core.editing.simulator_text import numbers
 from priorpad.core.errors import at
@@ -21,7 +21,8 @@ from ...export.panels import plots_of
 from ...plots.tables.tabs import REPORT_TABS, TABS, page_size, tabs_of
 from ...server.jobs import Job, final_result
 from ...server.models import precompile
-from ...session.controls import Control, Panel, is_sliced, named, refused
+from ...session.controls import Control, Panel, named, refused
+from ...session.model_controls import model_panel
 from ...session.sketch_editor import SketchEditor
 from ...widgets import state, surface
 from ...widgets.basics import download_button, drawer, refusal, row, show, shows, slot
@@ -32,8 +33,9 @@ from ...widgets.plot_page import cards, columns, pad, run_status, take_events
 from . import gestures
 from .data_panel import data_panel
 from .live import SketchFrames
-from .model_panel import model_panel, sampler_panel
-from .panels import axes_panel, experts_panel, feedback_panel, slice_strip, speaker_choice
+from .panels import axes_panel, experts_panel, feedback_panel, speaker_choice
+from .sampler_panel import sampler_panel
+from .strip import strip
 
 _NAMED = "Named priors"
 # What each drawer needs of the channel while it is open.
@@ -60,8 +62,7 @@ def page(links: Callable[[], None]) -> None:
     header(editor, links, jobs[0])
     main, side = columns()
     with main:
-        if is_sliced(editor) and shows("views"):
-            slice_strip(editor)
+        strip(editor)
         if editor.has_pad:
             pad("pad", editor, gestures.pad_contents(editor, palette))
         else:
@@ -75,7 +76,7 @@ def page(links: Callable[[], None]) -> None:
     with side:
         show(speaker_choice(editor))
         cards(editor, "Draw one on the plot, or type one below." if editor.has_pad else "Type one below.")
-        drawer("Add a belief by typing", partial(belief_form, editor), "typing")
+        drawer("Add a belief by typing", partial(belief_form, editor), "typing", is_form=True)
         drawer("Data", partial(data_panel, editor), "data")
         drawer("Experts", partial(experts_panel, editor))
         drawer("Axes", partial(axes_panel, editor))
@@ -94,8 +95,8 @@ def _tabs(editor: SketchEditor, job: Job[Result]) -> None:
                 tip = "More about the fit. A second click closes the tab."
                 options = {TABS[tab]: tab for tab in offered}
                 closed = "" if editor.has_pad else None
-                strip = Control("segments", "Look further", tip, editor.open_tab, editor.tab, options)
-                show([replace(strip, short="", empty=closed)])
+                tabs = Control("segments", "Look further", tip, editor.open_tab, editor.tab, options)
+                show([replace(tabs, short="", empty=closed)])
             if editor.tab is not None:
                 _tab_content(editor, editor.tab, job)
             return
@@ -129,7 +130,7 @@ def _tab_content(editor: SketchEditor, tab: str, job: Job[Result]) -> None:
     surface.surface("tab", {"label": TABS[tab], "revealed": editor.tab_revealed, "awaited": awaited})
     slot("reading")
     if tab == "check" and is_compared(editor.model):
-        surface.surface("comparison", {"label": "The model beside the free network", "height": 330})
+        surface.surface("comparison", {"label": "The model beside the smooth model", "height": 330})
 
 
 def _tab_controls(editor: SketchEditor, tab: str) -> Panel:

@@ -1,4 +1,4 @@
-"""The drawers Axes, Experts and Feedback, and the strip that chooses a slice."""
+"""The drawers Axes, Experts and Feedback."""
 
 from functools import partial
 from typing import Any
@@ -8,32 +8,19 @@ import streamlit as st
 from priorpad.core import limits
 from priorpad.core.editing import edits
 from priorpad.core.editing.rows import set_axes
+from priorpad.core.editing.tables import has_given_model, with_model_for_rows
+from priorpad.core.errors import InputError, quote
 from priorpad.core.scene import Scene
 from priorpad.core.scene.questions import example
 
-from ...session.controls import Control, Panel, button, fingerprint, named, refused, setting, slice_controls
+from ...session.controls import Control, Panel, button, fingerprint, named, refused, setting
 from ...session.sketch_editor import SketchEditor
 from ...session.status import Line
 from ...widgets import state, surface
-from ...widgets.basics import menu, row, say, show, slot, submit_button
+from ...widgets.basics import row, show, slot, submit_button
 from ...widgets.plot_page import title_fields
 
 _AXIS_FIELDS = ("name", "unit", "from", "to")
-
-
-def slice_strip(editor: SketchEditor) -> None:
-    """One folded line above the pad."""
-    cut = editor.cut
-    parts = [f"Along {' and '.join(cut.along)}", cut.by and f"a curve for each {cut.by}"]
-    parts.append(cut.held_in_words and f"held at {cut.held_in_words}")
-    with row(key="slice-strip"):
-        strip = menu(
-            "Slice", "tune", "Choose the axes and groups, and where the other inputs are held.", "slice"
-        )
-        say(" · ".join(filter(None, parts)), "aside")
-    if strip.open:
-        with strip:
-            show([*slice_controls(editor), *refused(editor, "slice")])
 
 
 def axes_panel(editor: SketchEditor) -> None:
@@ -54,6 +41,9 @@ def axes_panel(editor: SketchEditor) -> None:
             axis["scale"] = "log" if state.widget(f"{key}:{title}:log") else None
         for title, axis in zip(titles, inputs, strict=False):
             axis["linear_below"] = state.widget(f"{key}:{title}:break")
+            axis["period"] = _period(state.widget(f"{key}:{title}:period"))
+        if any(axis["period"] for axis in inputs) and not editor.keeps_model and has_given_model(current):
+            current = with_model_for_rows(current)
         if (classes := current.output.classes) is not None:
             labels = [state.widget(f"{key}:class{index}") for index in (0, 1)]
             output["classes"] = [
@@ -99,6 +89,20 @@ def _axis_fields(title: str, axis: Any, key: str, *, keeps_name: bool, is_log_od
         tip = "Between 0 and this value the axis is straight."
         label = f"{title} is logarithmic from"
         st.number_input(label, help=tip, value=axis.linear_below, format="%g", key=f"{key}:break")
+    if title != "Output":
+        tip = "In its own units, such as 24 for hours, and for a date in years. It needs the smooth model."
+        typed = "" if axis.period is None else f"{axis.period:.15g}"
+        st.text_input(
+            f"{title} repeats every", typed, help=tip, placeholder="it does not repeat", key=f"{key}:period"
+        )
+
+
+def _period(typed: str) -> float | None:
+    """From text, as a field for a number cannot be cleared once it has a value."""
+    try:
+        return float(typed) if typed.strip() else None
+    except ValueError:
+        raise InputError(f"period: {quote(typed)} is not a number. Left empty, there is none.") from None
 
 
 def experts_panel(editor: SketchEditor) -> Panel:

@@ -13,7 +13,9 @@ from priorpad.core.fitting.methods import NAMES
 from priorpad.core.fitting.model import Model
 from priorpad.core.questions.answers import answer_lines
 from priorpad.core.results.result import Result
+from priorpad.core.results.subjects import subjects_summary
 from priorpad.core.results.summary import figures, fit_lines, influence_text, weight_lines
+from priorpad.core.subjects.words import spread_lines
 
 from ...server.jobs import Job
 from ...session.status import Line, Texts, status_texts
@@ -45,7 +47,7 @@ def run_texts(
         for text in model.scene.questions or ()
         for line in (answer_lines(text, counted.answers_so_far(text)) if counted else ())
     ]
-    if result and result.awaits_draws:
+    if result and model.scene.questions and result.cannot_answer:
         answers.append(Line("drawing from the posterior, as one best fit cannot answer…", "aside"))
     return {
         **status_texts(jobs, found, _progress(result, shown), [*_report_progress(jobs), *diagnostics]),
@@ -64,17 +66,15 @@ def _just_begun(draws: Draws | None) -> bool:
 
 def _progress(result: Result | None, shown: str) -> str:
     draws = result.distributions.get(shown) if result else None
-    if result is not None and draws is None:  # HMC has given way to MAP
+    if result is not None and draws is None:  # the run has gone on with the posterior
         return "a large table's prior is not sampled: show the posterior"
     if result is None or draws is None or not draws.ready:
         has_pad = result is not None and result.scene.numeric_names
         return "starting: faint draws have not met the beliefs or the data yet" if has_pad else "starting"
     waiting = [name for name, each in result.distributions.items() if not each.done]
-    if not waiting:
-        return "sampled, still checking"
     if shown not in waiting:
-        return f"{shown} ready, {waiting[0]} still settling"
-    if draws.approximation:
+        return f"{shown} settled, {f'{waiting[0]} still settling' if waiting else 'still checking'}"
+    if draws.approximation and not draws.laplace:
         return f"still settling, about {draws.approximation.progress:.0%} done"
     return "usable, still settling" if draws.usable else "still settling"
 
@@ -136,6 +136,10 @@ def tab_lines(tab: str | None, result: Result | None) -> Iterator[Line]:
             yield Line(f"{name.capitalize()}: {' · '.join(figures(draws))}", "aside")
     if tab == "check":
         yield from map(Line, fit_lines(result.fit_figures) if result.fit_figures else ())
+        yield from map(
+            Line,
+            spread_lines(subjects_summary(result.posterior)) if result.checked and result.posterior else (),
+        )
         yield from map(Line, result.comparison.lines if result.comparison else ())
     if (report := result.report) is None:
         return

@@ -43,7 +43,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
         # So that the network's output is the log-odds itself.
         "output": {"name": "rearrested", "type": "classification", "range": [-1, 1]},
     },
-    OURS: {"inputs": _FOUR},
+    OURS: {"inputs": _FOUR, "network": {"warp": False}},
 }
 
 

@@ -10,7 +10,16 @@ from priorpad.dashboard.plots.description import grid_plot
 from priorpad.dashboard.plots.renderers.plotly_figure import PlotlyDict, to_plotly
 from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.plots.tables.fit import belief_panels
-from priorpad.reproduce.outcome import OURS, PAPER, PAPER_NETWORK, Outcome, fitted, spread, with_height
+from priorpad.reproduce.outcome import (
+    OURS,
+    PAPER,
+    PAPER_NETWORK,
+    PLAIN_NOISE,
+    Outcome,
+    fitted,
+    spread,
+    with_height,
+)
 
 _PAPER_STRENGTH = 1_000  # the paper gives none
 # Each row of Table 1: its name, where our figure is, and the reported train and test accuracy.
@@ -27,7 +36,9 @@ def scene(name: str, settings: str, form: str = "cosine", seed: int = 0) -> dict
     strength = _PAPER_STRENGTH if settings == PAPER else None
     return given | {
         "seed": seed,
-        "network": PAPER_NETWORK if settings == PAPER else {},
+        "output": given["output"] | (PLAIN_NOISE if name == "concrete" else {}),
+        "network": PAPER_NETWORK if settings == PAPER else {"warp": False},
+        "inference": {"method": "map"} if name == "concrete" else {},
         "beliefs": [
             belief | {"form": form, "strength": strength, "firm": False} for belief in given["beliefs"]
         ],

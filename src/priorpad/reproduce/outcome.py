@@ -14,6 +14,7 @@ from priorpad.terminal import compute
 
 # The paper's network. Its optimiser, Adam from a rate of 0.01, is ours too.
 PAPER_NETWORK = {"hidden": [100], "activation": "softplus", "weight_sd": 10}
+PLAIN_NOISE = {"noise_varies": False, "heavy_tails": False}
 PAPER = "the paper's"
 OURS = "our defaults"
 

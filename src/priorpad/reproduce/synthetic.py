@@ -13,7 +13,16 @@ from priorpad.dashboard.plots.marks import ColourScale, Dash, Heading, Label, Ma
 from priorpad.dashboard.plots.renderers.plotly_figure import PlotlyDict, stops, to_plotly
 from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.plots.tables.sweep import over_strengths, strength_axis
-from priorpad.reproduce.outcome import OURS, PAPER, PAPER_NETWORK, Outcome, at_strength, fitted, spread
+from priorpad.reproduce.outcome import (
+    OURS,
+    PAPER,
+    PAPER_NETWORK,
+    PLAIN_NOISE,
+    Outcome,
+    at_strength,
+    fitted,
+    spread,
+)
 
 GUIDES = ("y + z^3", "z")
 FORMS = ("cosine", "push")
@@ -49,7 +58,7 @@ def scene(settings: str, guide: str, form: str, **evaluation: Any) -> dict[str, 
         "network": PAPER_NETWORK | {"units": "raw"} if settings == PAPER else {"wiggle": 1},
         "inference": {"method": "map", "max_iterations": _PAPER_STEPS if settings == PAPER else None},
         # The rows have no noise. A prior that followed them would let them outvote any fixed λ.
-        "output": {"name": "f", "noise_prior": "range"},
+        "output": {"name": "f", "noise_prior": "range", **PLAIN_NOISE},
         "beliefs": [{"type": "invariant", "guide": guide, "form": form, "strength": strength, "firm": False}],
         "data": {"rows": rows},
         "evaluation": {"holdout": "test == 1", **evaluation},

@@ -7,7 +7,7 @@ import pydantic
 
 from priorpad.core.arrays import Floats, Mask
 from priorpad.core.beliefs.field import Field
-from priorpad.core.beliefs.kind import STRAY, BeliefKind, Cost, Curves, ExportedCost, Gauge, Subject
+from priorpad.core.beliefs.kind import STRAY, BeliefKind, Cost, Curves, ExportedCost, Gauge, Hinges, Subject
 from priorpad.core.scene import AnyScene, Belief, Scene
 from priorpad.core.scene.fields import Number, Part
 from priorpad.core.space import Units
@@ -35,8 +35,8 @@ class Gaps(Cost):
     def columns(self, inputs: int) -> int:
         return inputs + 1
 
-    def __call__(self, x: Any, rest: Any, f: Subject) -> Any:
-        return (rest[-1] * (f.value(x) - f.value(rest[:-1])) ** 2).sum(axis=-1) / f.widening**2
+    def hinges(self, x: Any, rest: Any, f: Subject) -> Hinges:
+        return Hinges(f.value(x) - f.value(rest[:-1]), 0.0, 0.0, rest[-1])
 
     def exported(self, x: Floats, rest: Floats) -> ExportedCost:
         return ExportedCost(self.name, _SOURCE, {"x": x, "twin": rest[:, :-1], "weight": rest[:, -1]})

@@ -34,7 +34,7 @@ def test_the_push_penalty_matches_its_formula():
         flat("-y", region="data", form="hint", strength=7),
     )
     x = np.random.default_rng(0).uniform(-1, 1, (70, 2))
-    model = prepare(plane(*beliefs, data={"rows": [{"x": a, "y": b, "z": 0} for a, b in x]}))
+    model = prepare(plane(*beliefs, network={}, data={"rows": [{"x": a, "y": b, "z": 0} for a, b in x]}))
     position = np.random.default_rng(1).normal(size=model.architecture.size).astype(np.float32)
 
     def effects(moved):
@@ -78,7 +78,7 @@ def table(frame, belief):
 def test_a_learned_guide_points_as_an_independent_fit_does(frame, column, learner):
     model = table(frame, flat({"learned": column}))
     learner.fit(x := frame[list("abc")][100:], y := frame[column][100:])
-    slopes = learner.coef_.ravel() * x.std().to_numpy()
+    slopes = learner.coef_.ravel() * model.units.inputs.half_width
     assert model.gauges[0].demand.directions[0] @ slopes / np.linalg.norm(slopes) > 0.9999
     assert list(model.fields[0].facts.values())[1] == pytest.approx(learner.score(x, y), abs=0.002)
 

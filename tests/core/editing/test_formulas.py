@@ -112,5 +112,5 @@ def test_the_formula_and_questions_follow_new_names_and_new_columns():
     moved = for_sketch(scene, table, Columns(["t"], "y"))
     assert moved.scene().model.formula == "base + top * t / (half + t)"
     dropped = for_sketch(scene, table, Columns(["t", "u"], "y"))
-    assert dropped.scene().model.name == "network"
+    assert dropped.scene().model.name == "smooth"
     assert any("takes the place of the formula" in text for text in dropped.consequences)

@@ -3,7 +3,7 @@
 import pytest
 
 from priorpad import load
-from priorpad.core.editing.default_columns import first_scene
+from priorpad.core.editing.opening import first_scene
 from priorpad.core.editing.tables import Columns, for_pad, for_table
 from priorpad.core.scene.data import Data
 from tests.scenes import interval, line, rises
@@ -41,6 +41,16 @@ def test_labels_keep_their_order_and_their_beliefs_when_one_has_no_rows_yet():
     before = load(line(rises(only={"arm": "placebo"}), inputs=inputs))
     after = for_pad(before, TRIAL, Columns(["x", "arm"], "y")).scene()
     assert (after.inputs[1].categories, after.beliefs[0].only) == (("placebo", "b", "a"), {"arm": "placebo"})
+
+
+@pytest.mark.parametrize("replaced", [for_pad, for_table])
+def test_a_built_in_table_brings_the_smooth_model_unless_the_network_was_tuned(replaced):
+    data = Data(builtin="savings")
+    chosen = Columns(["income"], "saved")
+    for name in ("blank", "cars", "concrete"):
+        assert replaced(load(name), data, chosen).scene().model.key == "smooth"
+    tuned = replaced(load(line(network={"hidden": [7]})), data, chosen)
+    assert (tuned.scene().model.hidden, tuned.scene().model.wiggle) == ((7,), "inferred")
 
 
 def test_a_range_that_was_only_the_last_tables_follows_the_next():

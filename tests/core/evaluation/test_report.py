@@ -76,16 +76,16 @@ def test_an_effect_is_evenly_spaced_along_a_log_axis_that_holds_zero():
     table = pd.DataFrame({"dose": [0, *np.geomspace(0.01, 100, 19)], "y": np.arange(20.0)})
     inputs = [{"name": "dose", "range": [0, 100], "scale": "log"}]
     model = prepare({"inputs": inputs, "output": {"name": "y"}, "data": {"rows": table}})
-    at = np.array(_partial_dependence(model.scene, 0, model.data, np.transpose, {})["at"])
+    at = np.array(_partial_dependence(model, 0, model.data, np.transpose, {})["at"])
     assert at[[0, -1]] == pytest.approx([0, 100])
     assert set(np.floor(np.log10(at[1:-1]))) >= {-2, -1, 0, 1}
     assert np.diff(np.log(at[at > 0.01]), 2) == pytest.approx(0, abs=1e-9)
 
 
-@pytest.mark.parametrize("strength", [2_000, None])
+@pytest.mark.parametrize(("strength", "more"), [(2_000, {"network": {}}), (None, {"inference": {}})])
 @pytest.mark.long
-def test_the_one_belief_that_the_data_contradict_is_named(frame, strength):
-    summary = priorpad.run(scene(frame, flat("twin"), rises("age", strength=strength))).summary
+def test_the_one_belief_that_the_data_contradict_is_named(frame, strength, more):
+    summary = priorpad.run(scene(frame, flat("twin"), rises("age", strength=strength), **more)).summary
     assert [belief["verdict"] for belief in summary["beliefs"]] == ["adds", "contradicted"]
     [warning] = summary["warnings"]
     assert warning.startswith("The data contradict belief 2")
@@ -123,7 +123,7 @@ def test_group_gaps_and_a_sweep(frame):
     evaluation = {"holdout": "age > 60", "group": "site", "sweep": {"strengths": [0, 1e5], "restarts": 2}}
     belief = flat("`site=south` - `site==north`")
     output = {"name": "ill", "type": "classification"}
-    result = priorpad.run(scene(frame, belief, output=output, evaluation=evaluation))
+    result = priorpad.run(scene(frame, belief, network={}, output=output, evaluation=evaluation))
     whole = frame.assign(
         chance=expit(result.posterior.predict(frame)[0]), said=lambda rows: rows.chance > 0.5
     )

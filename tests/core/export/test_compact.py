@@ -13,12 +13,14 @@ from numpyro.infer import MCMC, NUTS, Predictive
 from numpyro.infer.util import log_density
 
 import priorpad
-from priorpad.core.compact.spline import spline_prior
-from priorpad.core.export.code import compact_code, stan_code
+from priorpad.core.compact.linear import linear_prior
+from priorpad.core.export.code import compact_code, prior_code, stan_code
+from priorpad.core.fitting.residuals import fit_of
+from priorpad.core.run import prepare, stream
 from tests.core.likelihoods.test_likelihoods import scene_of
 from tests.programs import require
-from tests.scenes import EMAX, THREE_INTERVALS, flat, formula, interval, line, plane, rises
-from tests.test_export import HOSTILE, loaded
+from tests.scenes import EMAX, THREE_INTERVALS, flat, formula, interval, line, plane, rises, rows
+from tests.test_export import EVERYTHING, HOSTILE, loaded
 
 GRID = np.linspace(0, 10, 41)
 SQUARE = np.stack(np.meshgrid(*[np.linspace(-1, 1, 9)] * 2, indexing="ij"), axis=-1).reshape(-1, 2)
@@ -30,6 +32,14 @@ SCENES = {
     "curve": line(rises(), flat(span=[8, 10]), {"type": "range", "high": 8}, *THREE_INTERVALS[1:]),
     "surface": plane(rises("x"), rises("y"), MIDDLE),
 }
+DOSES = np.repeat([0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10], 4)
+RESPONSES = 1 + 8 * DOSES / (0.2 + DOSES) + np.random.default_rng(0).normal(0, 0.3, len(DOSES))
+SCENES["doses"] = line(
+    rises(),
+    interval(10, 6, 9.5, 0.8),
+    data=rows(*zip(DOSES, RESPONSES, strict=True)),
+    inference={"draws": 4_000},  # for the far tail of the band at a dose of 0
+)
 DRAWS = 4_000
 
 
@@ -99,7 +109,7 @@ def check_posterior(name, values, steps, divergences):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", SCENES)
+@pytest.mark.parametrize("name", ["emax", "hill", "curve", "surface"])
 def test_numpyro(name):
     code = priorpad.export(fitted(name), "numpyro")
     assert "factor(" not in code
@@ -158,6 +168,66 @@ def test_stan(name, compiled):
     )
 
 
+def value_in_stan(program, x, z):
+    settings = {"chains": 1, "iter_warmup": 0, "iter_sampling": 1, "adapt_engaged": False, "sig_figs": 10}
+    data = {"N": len(x), "x": x if x.shape[1] > 1 else x[:, 0], "observed": 0}
+    found = program.sample(data, inits={"z": z}, fixed_param=True, show_progress=False, **settings)
+    return found.stan_variable("f")[0]
+
+
+def without_beliefs(name):
+    """Its first snapshot, some weights, and their function at some places."""
+    model = prepare(EVERYTHING[name] | {"beliefs": []})
+    z = np.random.default_rng(0).normal(size=model.architecture.size)
+    x = model.probes
+    return next(stream(model)), z[: model.family.size], x, model.functions(z[None]).values(x)[0]
+
+
+@pytest.mark.parametrize("name", ["smooth seasons", "smooth table"])
+def test_without_beliefs_the_smooth_models_compact_prior_is_its_own(name):
+    result, z, x, expected = without_beliefs(name)
+    exported = loaded(priorpad.export(result, "numpyro"))
+    found = exported["function_of"](z, **exported["PRIORS"][None])(x)
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.long
+def test_stan_has_the_smooth_models_cycles_labels_and_products(compiled):
+    result, z, x, expected = without_beliefs("smooth table")
+    np.testing.assert_allclose(value_in_stan(compiled(stan_code(result)), x, z), expected, atol=1e-5)
+
+
+def test_hidden_rows_shape_neither_the_warp_nor_the_terms():
+    def code(**more):
+        return prior_code(next(stream(prepare(line(smooth={}, **more)))), "numpyro")
+
+    data = SCENES["doses"]["data"]
+    assert "WARPS" in code(data=data) and "chosen on the scene's 32 rows" in code(data=data)
+    assert code(data=data | {"hidden": True}) == code()
+
+
+def test_among_many_inputs_beliefs_get_the_full_prior():
+    result = next(stream(prepare(EVERYTHING["smooth table"])))
+    assert "factor(" in priorpad.export(result, "numpyro")
+    with pytest.raises(priorpad.InputError, match="one or two inputs"):
+        priorpad.export(result, "stan")
+
+
+@pytest.mark.long
+def test_the_smooth_models_compact_prior_keeps_its_beliefs_and_follows_its_rows():
+    result = fitted("doses")
+    model = loaded(priorpad.export(result, "numpyro"))["model"]
+    check_forward_draws(
+        "doses", np.asarray(Predictive(model, num_samples=DRAWS)(jax.random.key(0), GRID)["f"])
+    )
+    sampler = MCMC(NUTS(model, max_tree_depth=7), num_warmup=300, num_samples=400, progress_bar=False)
+    sampler.run(jax.random.key(0), DOSES, RESPONSES)
+    theirs = np.asarray(sampler.get_samples()["f"])
+    ours = result.posterior.predict(DOSES)
+    assert np.abs((theirs.mean(axis=0) - ours.mean(axis=0)) / ours.std(axis=0)).max() < 1
+    np.testing.assert_allclose(theirs.std(axis=0), ours.std(axis=0), rtol=0.4)
+
+
 @pytest.mark.long
 def test_stan_and_numpyro_agree_on_experts_a_broken_axis_and_varying_noise(compiled):
     scene = line(
@@ -176,7 +246,7 @@ def test_stan_and_numpyro_agree_on_experts_a_broken_axis_and_varying_noise(compi
         found = program.sample(
             data, chains=1, seed=0, iter_warmup=20, iter_sampling=5, show_progress=False, sig_figs=9
         )
-        spline = spline_prior(run.prior)[0]
+        spline = linear_prior(run.prior)[0]
         z = found.stan_variable("z")
         values = spline.curves(spline.latents(z)).values(x[:, None])
         np.testing.assert_allclose(found.stan_variable("f"), values, rtol=1e-4)
@@ -185,7 +255,7 @@ def test_stan_and_numpyro_agree_on_experts_a_broken_axis_and_varying_noise(compi
         )
         own = found.stan_variable("own")
         rows = priorpad.core.run.prepare(scene | {"data": {"rows": [{"x": a, "y": 1 + a} for a in x]}})
-        fit = rows.fit_of(rows.with_weights(np.zeros((1, rows.architecture.size))))._replace(own=own)
+        fit = fit_of(rows, rows.with_weights(np.zeros((1, rows.architecture.size))))._replace(own=own)
         ours = rows.likelihood.log_density(values, rows.data, fit).sum(axis=1)
         ours -= (np.sum(z**2, axis=1) + np.sum(own**2, axis=1)) / 2
         assert np.ptp(found.method_variables()["lp__"][:, 0] - ours) < 0.01

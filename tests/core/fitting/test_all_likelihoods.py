@@ -76,13 +76,20 @@ def test_beliefs_odds_and_questions_are_on_the_stated_scale(kind):
     )
 
 
-@pytest.mark.parametrize("method", ["map", "vi"])
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_table_is_fitted_scored_and_predicted(kind, method):
+@pytest.mark.parametrize(
+    ("kind", "model", "method"),
+    [
+        *((kind, "smooth", "auto") for kind in KINDS),
+        ("count", "network", "vi"),
+        ("proportion", "network", "map"),
+        ("scatter", "network", "map"),
+    ],
+)
+def test_a_table_is_fitted_scored_and_predicted(kind, model, method):
     frame = table_of(kind, 600)
     scene = {"inputs": ["x", "site"], "output": {"name": "y", **KINDS[kind][0]}, "data": {"rows": frame}}
     more = {"beliefs": [rises()], "evaluation": {"holdout": 0.2}, "inference": {"method": method}}
-    result = priorpad.run(scene | more)
+    result = priorpad.run(scene | more | {model: {}})
     errors = result.posterior.expected(frame).mean(axis=0) - frame["truth"]
     assert result.converged and np.sqrt(np.mean(errors**2)) < 0.15 * frame["truth"].std()
     held_out = {name: found["held_out"]["rmse"] for name, found in result.summary["metrics"].items()}

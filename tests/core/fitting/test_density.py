@@ -85,7 +85,7 @@ def test_the_density_and_its_gradient_match_the_formula(inputs, classifies):
 
 
 def test_inferred_noise_is_integrated_out():
-    model = prepare(line(data=rows((1, 2), (4, 6), (8, 5))))
+    model = prepare(line(network={}, data=rows((1, 2), (4, 6), (8, 5))))
     positions = np.random.default_rng(2).normal(size=(2, model.architecture.size))
 
     def by_quadrature(position):

@@ -173,7 +173,7 @@ def test_hidden_data_are_not_used_and_shown_data_name_the_belief_they_contradict
         interval(1, 1, 4, 0.8),
         {"type": "range", "high": 6, "strength": 3_000},
         output=output,
-        network={"wiggle": 1},
+        network={"wiggle": 1},  # whose prior owes nothing to the rows
         questions=["y at 8"],
     )
     hidden = priorpad.run(scene | {"data": data | {"hidden": True}})

@@ -90,9 +90,8 @@ def test_a_posterior_matches_importance_sampling(kind):
     ]
     span = [-5, 5] if kind == "classes" else [0, 10]
     data = rows(*zip(x, y, strict=True))
-    scene = line(
-        rises(strength=10), output={"name": "y", "range": span, **output}, data=data, inference=SAMPLED
-    )
+    output = {"name": "y", "range": span, **output}
+    scene = line(rises(strength=10), output=output, network={}, data=data, inference=SAMPLED)
     result = priorpad.run(scene)
     free = free_prior(scene)
     f = free.predict(x)

@@ -6,7 +6,6 @@ import pytest
 from scipy import stats
 
 import priorpad
-from priorpad.core.fitting import uncertainty
 from priorpad.core.fitting.pooled_draws import assign_components
 from priorpad.terminal import report
 from tests.scenes import formula, interval, line, rises, rows
@@ -40,11 +39,8 @@ def exact_slope(mean, deviation):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(
-    ("method", "by_laplace"), [("hmc", False), ("map", False), ("vi", False), ("map", True)]
-)
-def test_each_expert_weighs_their_stated_weight_times_their_evidence(method, by_laplace, monkeypatch):
-    monkeypatch.setattr(uncertainty, "answers_by_hmc", lambda *_: not by_laplace)
+@pytest.mark.parametrize("method", ["hmc", "map", "vi"])
+def test_each_expert_weighs_their_stated_weight_times_their_evidence(method):
     result = priorpad.run(slope_scene([-1, 1], method))
     weight, rising = exact_slope(-1, 1)  # 0.92, where the stated weight is 0.75
     assert result.converged and updated(result) == pytest.approx([weight, 1 - weight], abs=0.02)
@@ -70,7 +66,7 @@ def with_odds():
 
 
 @pytest.mark.long
-def test_a_networks_weights_are_those_of_averaging_the_likelihood_over_each_prior(with_odds):
+def test_the_weights_are_those_of_averaging_the_likelihood_over_each_prior(with_odds):
     values = [own.prior.predict([4, 6]) for own in with_odds.experts.values()]
     likelihoods = [stats.norm.pdf([6, 6.5], each, NOISE).prod(axis=1) for each in values]
     evidences = [3, 1] * np.mean(likelihoods, axis=1)

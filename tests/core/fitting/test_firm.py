@@ -47,9 +47,17 @@ def test_a_firm_invariance_on_a_large_table_removes_the_effect_and_is_contradict
 @pytest.mark.long
 def test_the_cosine_at_a_stated_strength_is_outvoted_and_does_not_claim_to_hold():
     rows, scene = table(flat("z", strength=100_000))
-    posterior = firm_posterior(prepare(scene), "map").finish()
+    posterior = firm_posterior(prepare(scene | {"network": {}}), "map").finish()
     assert mean_at(posterior, rows, z=0.5) - mean_at(posterior, rows, z=-0.5) > 0.9
     assert posterior.holding == [0] and not posterior.stiffened
+
+
+@pytest.mark.long
+def test_a_networks_best_fit_is_not_outvoted():
+    rows, scene = table(flat("z"))
+    posterior = firm_posterior(prepare(scene | {"network": {}}), "map").finish()
+    assert abs(mean_at(posterior, rows, z=0.5) - mean_at(posterior, rows, z=-0.5)) < 0.02
+    assert posterior.holding == [1]
 
 
 @pytest.mark.long
@@ -74,9 +82,9 @@ def test_the_cosine_at_a_stated_strength_is_outvoted_and_does_not_claim_to_hold(
 def test_no_kind_is_outvoted(belief, made, forbidden):
     """The rows ask for an effect of 1 or more. What is left is under 1% of the output's range."""
     rows, scene = table(belief, **made)
-    posterior = firm_posterior(prepare(scene), "map").finish()
+    posterior = firm_posterior(prepare(scene), "hmc").finish()
     assert forbidden(lambda **held: mean_at(posterior, rows, **held)) < 0.01 * np.ptp(rows.y)
-    assert posterior.holding == [1]
+    assert posterior.converged and posterior.holding[0] >= 0.97
 
 
 @pytest.mark.long

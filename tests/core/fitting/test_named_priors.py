@@ -68,7 +68,8 @@ def true_draws(model, function, belief, tilt):
 @pytest.mark.parametrize("name", CASES)
 def test_they_keep_the_odds_the_band_and_each_parameters_interval(name):
     model, function, belief = CASES[name]
-    result = priorpad.run(line(belief, model=model))
+    # With 800 draws the thin ridge's far tail has a Monte Carlo error of 7% of its interval.
+    result = priorpad.run(line(belief, model=model, inference={"draws": 6_000}))
     named = result.summary["named_priors"]
     drawn = drawn_from(named)
     values = function(belief["at"]["x"], *drawn)

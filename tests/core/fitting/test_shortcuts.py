@@ -1,4 +1,4 @@
-"""Condensed rows and whitened coordinates change the speed, and never the answer."""
+"""Pooled rows and whitened coordinates change the speed, and never the answer."""
 
 import jax
 import numpy as np
@@ -6,11 +6,9 @@ import pandas as pd
 import pytest
 from scipy.special import expit, softmax
 
-import priorpad
 from priorpad.core.fitting import shortcuts
 from priorpad.core.fitting.shortcuts import PosteriorShortcuts, total_misfits
 from priorpad.core.fitting.workers import worker
-from priorpad.core.results.summary import figures
 from priorpad.core.run import prepare
 from tests.monte_carlo import SIGMAS, chain_mean, weighted_mean, z_scores
 from tests.scenes import line, rises
@@ -42,7 +40,6 @@ def losses(model, target, positions):
     return model.likelihood.loss(np, misfits, jax.device_get(target.arguments.likelihood))
 
 
-@pytest.mark.parametrize("repeated", [False, True])
 @pytest.mark.parametrize(
     ("kind", "output"),
     [
@@ -53,20 +50,32 @@ def losses(model, target, positions):
         ("counts", {"type": "count", "exposure": "size"}),
     ],
 )
-def test_condensed_rows_have_the_likelihood_of_all_the_rows(kind, output, repeated):
+def test_pooled_rows_have_the_likelihood_of_all_the_rows(kind, output):
     rows = table(3_000, kind)
-    rows["x"] = rows["x"].round() if repeated else rows["x"]
+    rows["x"] = rows["x"].round()
     model = prepare(of_rows(rows, output=output, network={"wiggle": 1}))
     exact = model.target(beliefs=False, data=True)
-    condensed = PosteriorShortcuts(model, exact).first
+    pooled = PosteriorShortcuts(model, exact).first
     positions = 0.5 * model.free_positions(np.random.default_rng(0), 16)
-    true, rough = (losses(model, target, positions) for target in (exact, condensed))
-    assert condensed.arguments.data.used <= 2 and (condensed.correction is None) == repeated
+    true, rough = (losses(model, target, positions) for target in (exact, pooled))
+    assert pooled.arguments.data.used == 1
+    assert np.std(rough - true) < 1e-4 * np.std(true)
+
+
+def test_rows_are_pooled_on_the_warped_axis():
+    rows = table(3_000)
+    rows["x"] = 10.0 ** (rows["x"].round(1) / 2 - 2.5)
+    model = prepare(of_rows(rows, output={"noise_varies": True}, network={"wiggle": 1}))
+    exact = model.target(beliefs=False, data=True)
+    pooled = PosteriorShortcuts(model, exact).first
+    positions = 0.5 * model.free_positions(np.random.default_rng(0), 16)
+    true, rough = (losses(model, target, positions) for target in (exact, pooled))
+    assert model.units.warp.bends and pooled.arguments.data.used <= 3
     assert np.std(rough - true) < 1e-4 * np.std(true)
 
 
 def test_the_whitened_density_has_its_own_gradient_and_leads_back_to_the_positions():
-    model = prepare(of_rows(table(300), rises(strength=1), output={"heavy_tails": True}))
+    model = prepare(of_rows(table(300), rises(strength=1), output={"heavy_tails": True}, network={}))
     target = model.target(beliefs=True, data=True)
     rng = np.random.default_rng(0)
     positions = 0.3 * model.free_positions(rng, 8)
@@ -127,22 +136,6 @@ def test_a_thousand_rows_give_the_exact_posterior_in_few_steps():
 
 
 @pytest.mark.long
-def test_rows_that_are_condensed_wrongly_cost_speed_and_not_truth(monkeypatch):
-    def shifted(places, sums, quadrature=shortcuts._quadrature):
-        nodes, pooled = quadrature(places, sums)
-        return nodes, pooled + [0, 0.004] * pooled[:, :1]
-
-    monkeypatch.setattr(shortcuts, "_quadrature", shifted)
-    monkeypatch.setattr(PosteriorShortcuts, "refined", lambda self, target: None)
-    rows = table(1_000)
-    model = known_noise(rows)
-    assert z_scores_of(worker(model, "posterior", "hmc").finish(), model, rows).max() < SIGMAS
-    # The comparison has power: without the correction it fails.
-    monkeypatch.setattr(shortcuts, "_correction", lambda *given: np.zeros(len(given[-1])))
-    assert z_scores_of(worker(model, "posterior", "hmc").finish(), model, rows).max() > 2 * SIGMAS
-
-
-@pytest.mark.long
 def test_a_stand_in_that_is_wrong_costs_speed_and_not_truth(monkeypatch):
     def misplaced(model, target, positions, whitening_of=shortcuts.whitening_of):
         found = whitening_of(model, target, positions)
@@ -153,10 +146,3 @@ def test_a_stand_in_that_is_wrong_costs_speed_and_not_truth(monkeypatch):
     rows = table(1_000)
     model = known_noise(rows)
     assert z_scores_of(worker(model, "posterior", "hmc").finish(), model, rows).max() < SIGMAS
-
-
-def test_past_the_limit_of_hmc_the_status_and_the_summary_say_what_took_its_place():
-    assert prepare(of_rows(table(20_000))).method == "hmc"
-    result = priorpad.run(of_rows(table(20_001)))
-    assert result.summary["method"] == "map" and "20,001 rows" in result.summary["method_reason"]
-    assert result.summary["method_reason"] in figures(result.posterior)[0]

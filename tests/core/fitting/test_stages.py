@@ -65,9 +65,8 @@ def test_a_table_whose_prior_waits_is_fitted_without_each_belief_if_it_asks():
 def test_a_run_that_cannot_converge_stops_early_and_names_what_to_change():
     x = np.linspace(0, 10, 40)
     output = {"name": "y", "range": [-1, 1], "noise": 1e-4}
-    result = priorpad.run(
-        line(rises(strength=1e6), data=rows(*zip(x, np.sin(3.6 * x), strict=True)), output=output)
-    )
+    data = rows(*zip(x, np.sin(3.6 * x), strict=True))
+    result = priorpad.run(line(rises(strength=1e6), data=data, output=output, network={"hidden": [8]}))
     said = next(text for text in result.warnings if text.startswith("The posterior has not converged"))
     assert "stopped early" in said and "a larger noise level, as the fit misses" in said
     assert "the usual firm strength for belief(s) 1" in said and "larger budget" not in said

@@ -145,6 +145,20 @@ def test_simulations_follow_scipys_distribution(name):
         assert np.all(np.abs(np.mean(new <= edge, axis=0) - law.cdf(edge)) < SIGMAS * 0.5 / np.sqrt(len(new)))
 
 
+@pytest.mark.parametrize("name", CASES)
+def test_the_chances_below_a_row_are_scipys(name):
+    model = prepare(scene_of(name))
+    raw, own = random_parameters(model, 1)
+    f = model.units.output.to_user(raw)
+    rows = model.data
+    found = model.likelihood.chances_below(
+        np.tile(f, (2_000, 1)), rows, Fit(model.scene, rows, None, own), 10
+    )
+    law = CASES[name][2](f, own.astype(float), rows.size)
+    for chances, edge in zip(found, (rows.y - 1e-9, rows.y), strict=True):
+        assert np.all(np.abs(chances.mean(axis=0) - law.cdf(edge)) < SIGMAS * 0.5 / np.sqrt(20_000))
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("name", list(CASES)[3:])
 def test_a_posterior_matches_importance_sampling_from_exact_prior_draws(name):

@@ -19,7 +19,7 @@ def prior_of(scene):
     return prepare(scene).likelihood.prior
 
 
-def test_a_networks_prior_comes_down_to_rows_that_are_precise():
+def test_a_free_curves_prior_comes_down_to_rows_that_are_precise():
     assert prior_of(curved(1)) == USUAL
     assert 5 * prior_of(curved(0.03)).scale == pytest.approx(0.03, rel=0.4)
     assert prior_of(curved(0.03, priorpad=1)) == USUAL
@@ -36,7 +36,7 @@ def test_rows_on_the_line_are_known_to_their_last_digit():
     assert 5 * np.sqrt(2) * prior.scale == pytest.approx(0.1 / np.sqrt(12))
 
 
-def test_a_networks_noise_is_that_of_its_precise_rows():
+def test_a_free_curves_noise_is_that_of_its_precise_rows():
     result = priorpad.run(curved(0.02))
     assert result.converged
     low, high = result.summary["noise"]["interval_90"]

@@ -31,6 +31,13 @@ def test_a_frozen_scene_opens_whole(path):
     for (part, key), value in WRITTEN_OUT.get(path.stem, {}).items():
         assert key not in saved[part]
         saved[part][key] = value
+    if "-v1" in path.name and {"network", "data"} <= saved.keys():
+        saved["network"]["warp"] = False
+    if "-v1" in path.name and "data" in saved:
+        saved["subjects"] = []
+        switches = {"regression": ["noise_varies", "heavy_tails"], "classification": []}
+        for key in switches.get(saved["output"]["type"], ["overdispersed"]):
+            saved["output"].setdefault(key, False)
     assert priorpad.load(path).to_dict() == saved
 
 
@@ -56,10 +63,9 @@ def test_a_frozen_scene_keeps_the_prior_of_its_wiggle_and_its_scatter(name):
 
 
 def test_saving_records_the_defaults_that_shape_the_prior():
-    saved = priorpad.load(
-        {"inputs": [{"name": "x"}], "beliefs": [rises(), flat()], "data": rows((1, 5), (3, 9))}
-    )
-    saved = saved.to_dict()
+    scene = {"inputs": [{"name": "x"}], "beliefs": [rises(), flat()], "data": rows((1, 5), (3, 9))}
+    assert "smooth" in priorpad.load(scene).to_dict()
+    saved = priorpad.load(scene | {"network": {}}).to_dict()
     assert (saved["inputs"][0]["range"], saved["output"]["range"]) == ([1, 3], [5, 9])
     assert saved["network"].keys() >= {"hidden", "activation", "wiggle", "smoothing"}
     assert [belief["strength"] for belief in saved["beliefs"]] == [1_000, 10_000]

@@ -10,7 +10,14 @@ PAIRS = rows((1, 2), (4, 6))
 def test_format_1_keeps_the_prior_of_its_noise():
     old = priorpad.load(line(data=PAIRS, priorpad=1))
     assert (old.priorpad, old.output.noise_prior) == (2, "range")
+    assert (old.output.noise_varies, old.output.heavy_tails, old.output.overdispersed) == (False, False, None)
     assert priorpad.load(old.to_dict()) == old
+
+
+def test_format_1_keeps_its_plain_counts():
+    scene = line(data=PAIRS, output={"name": "y", "type": "count"})
+    old, new = (priorpad.load(scene | {"priorpad": version}).output for version in (1, 2))
+    assert (old.overdispersed, old.heavy_tails, new.overdispersed) == (False, None, None)
 
 
 @pytest.mark.parametrize(

@@ -149,7 +149,8 @@ def test_real_data_agree_with_least_squares(name, method):
     else:
         text = "a + (b - a) / (1 + (c / concentration)^d)"
         model = formula(text, a=[-5, 5], b=[0, 50], c=[0, 100], d=[0.1, 5])
-        scene = {"output": {"name": "density"}, "data": {"file": str(DNASE)}}
+        output = {"name": "density", "noise_varies": False, "heavy_tails": False}  # as least squares has it
+        scene = {"output": output, "data": {"file": str(DNASE)}}
         curve, start = (lambda x, a, b, c, d: a + (b - a) / (1 + (c / x) ** d)), [0, 2, 4, 1]
     inference = {"compare": False, "method": method}
     result = priorpad.run(scene | {"inputs": ["concentration"], "model": model, "inference": inference})

@@ -52,7 +52,7 @@ def test_clock_times_keep_their_digits_and_the_noise_has_no_floor(deviation):
     ranges = {"room": [-50, 90], "rise": [0, 200], "tau": [10, 1000]}
     result = assert_is_the_posterior(DECAY, decay, x, [20, 60, 90], deviation, ranges, [0, 1])
     assert result.summary["noise"]["median"] == pytest.approx(deviation, rel=0.5)
-    assert not result.summary["fit"]["suggested"]
+    assert not result.summary["fit"]["suggested"] and not result.adopted
 
 
 @pytest.mark.long

@@ -26,8 +26,8 @@ def test_given_its_wiggle_the_prior_is_that_of_the_fixed_one(activation, wiggle)
 def test_it_is_the_default_where_there_are_data_and_a_saved_number_stays():
     data = rows((1, 2), (3, 4))
     assert priorpad.load(line()).model.wiggle == 1
-    assert priorpad.load(line(data=data)).model.wiggle == "inferred"
-    assert priorpad.load(line(data=data | {"hidden": True})).model.wiggle == "inferred"
+    assert priorpad.load(line(network={}, data=data)).model.wiggle == "inferred"
+    assert priorpad.load(line(network={}, data=data | {"hidden": True})).model.wiggle == "inferred"
     assert priorpad.load(priorpad.load(line()).to_dict() | {"data": data}).model.wiggle == 1
     with pytest.raises(priorpad.InputError, match=r"network\.wiggle.*inferred"):
         priorpad.load(line(network={"wiggle": "infered"}))
@@ -47,7 +47,7 @@ def test_the_band_holds_a_steep_dose_response_that_wiggle_1_smooths_away():
     scene = {"inputs": ["x"], "output": {"name": "y"}, "data": replicated(dose, truth, 5)}
     held = {}
     for wiggle in ("inferred", 1):
-        result = priorpad.run(scene | {"network": {"wiggle": wiggle}})
+        result = priorpad.run(scene | {"network": {"wiggle": wiggle, "warp": False}})
         low, high = np.quantile(result.posterior.predict(dose), [0.05, 0.95], axis=0)
         held[wiggle] = (low < truth) & (truth < high)
         assert result.converged

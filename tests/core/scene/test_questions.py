@@ -7,7 +7,7 @@ import pytest
 import priorpad
 from priorpad.core.editing.simulator_text import numbers
 from priorpad.core.questions.answers import answer_lines
-from priorpad.core.scene.questions import Crossing, Difference, read_question
+from priorpad.core.scene.questions import Crossing, Difference, Question, read_question
 from priorpad.core.wording import rounded
 from tests.scenes import line, plane
 
@@ -78,9 +78,9 @@ def test_points_with_labels_are_matched_by_them():
 def test_differences_and_crossings_are_read_on_two_inputs_and_as_chances():
     scene = priorpad.load(plane(output={"name": "z", "type": "classification"}))
     difference = read_question("z at -1, 0 - z at y = 0, x = -0.5 above -10%", scene)
-    assert difference == (Difference((-1, 0), (-0.5, 0)), -0.1, None)
+    assert difference == Question(Difference((-1, 0), (-0.5, 0)), low=-0.1)
     crossing = read_question("Y where the chance of z is 50% at x = 0.5 between -1 and 0", scene)
-    assert crossing == (Crossing(1, 0.5, (0.5, -1)), -1, 0)
+    assert crossing == Question(Crossing(1, 0.5, (0.5, -1)), -1, 0)
     assert read_question("x where z is 0.5", scene).about == Crossing(0, 0.5, (-1, 0))
     with pytest.raises(priorpad.InputError, match="no input 'w'"):
         read_question("w where z is 0.5", scene)

@@ -20,8 +20,9 @@ from tests.scenes import flat, line, plane, rises, rows
 
 
 def early(scene):
-    """The first snapshot with a trace to draw."""
-    return next(result for result in stream(prepare(scene)) if result.posterior.history.values)
+    """The first snapshot with a trace to draw, and with draws of the prior."""
+    snapshots = stream(prepare(scene), lambda: "prior")  # a prior that is not shown would wait
+    return next(each for each in snapshots if any(each.posterior.history or ()) and each.prior.ready)
 
 
 def mark(plot, name):

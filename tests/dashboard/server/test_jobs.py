@@ -147,7 +147,8 @@ def test_first_frames_go_in_order_before_refinement_and_then_whoever_has_had_lea
 
 
 def test_a_run_that_has_to_wait_says_so_until_its_turn_comes(monkeypatch):
-    monkeypatch.setattr("priorpad.dashboard.server.runs._LONG_TURN", 3)
+    monkeypatch.setattr("priorpad.dashboard.server.runs._LONG_TURN", 300)
+    monkeypatch.setattr("priorpad.dashboard.server.runs._PATIENCE", 0)
     jobs._SERVER._scheduler = Scheduler(seats=1)
     release = threading.Event()
     entered = threading.Event()

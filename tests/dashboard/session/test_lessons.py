@@ -16,8 +16,8 @@ from priorpad.dashboard.session.lessons import (
 from priorpad.dashboard.session.visit import Visit
 
 
-def test_there_are_ten_lessons_with_pictures_and_something_to_try():
-    assert len(lesson_names()) == 11
+def test_each_lesson_has_a_picture_and_something_to_try():
+    assert len(lesson_names()) == 12
     for name in lesson_names():
         assert (FOLDER / f"{name}.png").is_file()
         assert all(step.task for step in builtin_lesson(name).written.steps)

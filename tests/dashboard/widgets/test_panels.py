@@ -2,6 +2,8 @@
 
 from priorpad import load
 from priorpad.core.models.kinds import KINDS
+from priorpad.core.scene.data import Data
+from priorpad.dashboard.session.model_controls import model_panel
 from tests.core.models.cosines import Cosines
 from tests.dashboard.controls import control, editor, scene
 
@@ -33,7 +35,12 @@ def test_a_card_changes_its_belief_and_follows_an_undo(page):
     )
 
 
+def choose(page, label):
+    control(page.radio, "The function is").set_value(label).run()
+
+
 def test_settings_reach_the_scene_and_a_refused_one_does_not(page):
+    choose(page, "Network")
     control(page.text_input, "Units in each hidden layer").set_value("20, 10").run()
     control(page.text_input, "Units in each hidden layer").set_value("999").run()
     control(page.number_input, "Noise (standard deviation)").set_value(12.0).run()
@@ -71,7 +78,7 @@ def test_a_title_can_be_typed(page):
 
 def test_a_range_can_move_past_its_own_end_in_two_steps(page):
     control(page.radio, "The function is").set_value("My own formula").run()
-    assert scene(page).model.name == "network"
+    assert scene(page).model.name == "smooth"
     control(page.text_input, "Formula").set_value("a * speed").run()
     low, high = scene(page).model.parameters[0].range
     control(page.number_input, "Parameter 1 from").set_value(high + 1).run()
@@ -86,21 +93,49 @@ def test_a_range_can_move_past_its_own_end_in_two_steps(page):
 
 
 def test_a_model_that_is_chosen_again_is_as_it_was_left(page):
-    def choose(label):
-        control(page.radio, "The function is").set_value(label).run()
-
+    choose(page, "Network")
     control(page.text_input, "Units in each hidden layer").set_value("7").run()
-    choose("My own formula")
+    choose(page, "My own formula")
     control(page.text_input, "Formula").set_value("a * speed").run()
     control(page.number_input, "Parameter 1 to").set_value(99.0).run()
     formula = scene(page).model
-    choose("Network")
+    choose(page, "Smooth")
+    choose(page, "Network")
     assert scene(page).model.hidden == (7,)
     control(page.button, "New seed").click().run()
-    choose("My own formula")
+    choose(page, "My own formula")
     assert scene(page).model == formula and scene(page).seed == 1
-    page.session_state["visit"].open(load("cars"))
-    assert editor(page).last_model(formula.key) is None
+    choose(page, "Smooth")
+    control(page.text_input, "Input name").set_value("pace")
+    control(page.button, "Apply axes").click().run()
+    page.session_state["visit"].take_table(Data(csv="pace,distance\n1,2\n5,9\n9,30\n"))
+    choose(page.run(), "My own formula")
+    assert (scene(page).model.formula, scene(page).model.parameters) == ("a * pace", formula.parameters)
+    assert (len(editor(page).model.data), len(scene(page).beliefs)) == (3, 1)
+    page.session_state["visit"].open(load("enzyme"))
+    assert not editor(page).left_models
+
+
+def test_a_period_brings_the_smooth_model_and_returns_with_it(page):
+    page.session_state["visit"].open(load("blank"))
+    control(page.run().text_input, "Input repeats every").set_value("2.5")
+    control(page.button, "Apply axes").click().run()
+    assert (scene(page).model.name, scene(page).inputs[0].period) == ("smooth", 2.5)
+    choose(page, "Network")
+    assert (scene(page).model.name, scene(page).inputs[0].period) == ("network", None)
+    assert any("period of x is set aside" in getattr(each, "text", "") for each in model_panel(editor(page)))
+    control(page.text_input, "Input repeats every").set_value("4")
+    control(page.button, "Apply axes").click().run()
+    assert "Choose the smooth model" in editor(page).notice.text
+    choose(page, "Smooth")
+    assert scene(page).inputs[0].period == 2.5
+
+
+def test_interactions_are_offered_among_several_inputs(page):
+    assert "Interactions" not in [each.label for each in page.toggle]
+    page.session_state["visit"].open(load("bills"))
+    control(page.run().toggle, "Interactions").set_value(False).run()
+    assert scene(page).model.interactions is False
 
 
 def test_a_model_with_no_editor_of_its_own_gets_a_form_from_its_schema(page, monkeypatch):

@@ -10,9 +10,11 @@ def test_a_workbooks_sheet_is_chosen_by_name():
     def script(content):
         import streamlit as st
 
-        from priorpad.dashboard.widgets.table_source import read_source
+        from priorpad.dashboard.session.table_file import TableFile
+        from priorpad.dashboard.widgets.table_source import read_file
 
-        st.session_state["columns"] = list(read_source(content, "trial.xlsx", "trial").table.columns)
+        data, _ = read_file(TableFile(content, "trial.xlsx"), "trial")
+        st.session_state["columns"] = list(data.table.columns)
 
     file = io.BytesIO()
     with pd.ExcelWriter(file) as book:

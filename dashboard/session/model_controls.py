@@ -1,66 +1,117 @@
-"""The drawers Model, with the choice among the registered models and the chosen one's keys, and Sampler."""
+"""The choice among the registered models, and the chosen one's keys, for the page and the notebook."""
 
 import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
-import streamlit as st
 from pydantic import TypeAdapter, ValidationError
 
 from priorpad.core import formula, limits
 from priorpad.core.editing import edits, formulas
 from priorpad.core.editing.formulas import USUAL
 from priorpad.core.editing.simulator_text import prior_text
-from priorpad.core.errors import InputError
+from priorpad.core.errors import InputError, listed
+from priorpad.core.loading.resolve_subjects import able_to_vary
 from priorpad.core.models.kinds import KINDS
 from priorpad.core.scene import Scene
 from priorpad.core.scene.parameters import ModelParameter
 
-from ...session.controls import Control, Item, Kind, Panel, button, fingerprint, named, refused, setting
-from ...session.sketch_editor import SketchEditor
-from ...session.status import Line
-from ...widgets import state
-from ...widgets.plot_page import seed_field
+from .controls import Control, Item, Kind, Panel, button, fingerprint, named, refused, setting
+from .sketch_editor import SketchEditor
+from .status import Line
 
 _CHOICE = "choice of model"
+_SMOOTHING = "Slopes well below δ count as no slope. Smaller is stricter, and slower to sample."
 _FIELDS = {"range": ("from", "to"), "normal": ("mean", "deviation")}
 _KINDS_OF_FIELD: dict[str, Kind] = {"boolean": "toggle", "integer": "count", "number": "number"}
 
 
 def model_panel(editor: SketchEditor) -> Panel:
     present = editor.scene.model
-    # A model that cannot start from its defaults shows its editor first. That choice lasts as the model does.
-    pending = state.kept("pending_model", dict[str, str])
-    if present.key not in pending:
-        pending.clear()
-    shown = pending.get(present.key, present.key)
-
-    def choose(key: str) -> None:
-        pending.clear()
-        if key != editor.scene.model.key and (last := editor.last_model(key)) is not None:
-            editor.edit(lambda scene: edits.change(scene, **{key: last}), _CHOICE)
-        if key == editor.scene.model.key:
-            return
-        if _starts_from_defaults(key):
-            editor.edit(lambda scene: edits.change(scene, **{key: {}}), _CHOICE)
-        else:
-            pending[editor.scene.model.key] = key
-
-    tip = "Beliefs and data stay. A model that you return to is as you left it."
+    shown = editor.pending_model or present.key
+    kinds = sorted(KINDS.values(), key=lambda kind: not kind.for_rows)
     yield Control(
         "radio",
         "The function is",
-        tip,
-        choose,
+        "Beliefs and data stay. A model that you return to is as you left it.",
+        partial(_choose, editor),
         shown,
-        {kind.label: key for key, kind in KINDS.items()},
+        {kind.label: kind.key for kind in kinds},
         short="",
+        look={"captions": [kind.gist for kind in kinds], "horizontal": False},
     )
     yield from refused(editor, _CHOICE)
     if shown != present.key:
         yield Line(f"Until you give one, the model is still {present.noun}.", "aside")
-    yield from {"network": _network, "model": _formula}.get(shown, _from_schema)(editor)
+    for left in () if present.repeats else editor.left_models.values():
+        if names := [axis.name for axis in left.inputs if axis.period]:
+            yield Line(
+                f"The period of {listed(names)} is set aside, as {present.noun} cannot be made to repeat. "
+                f"It returns with {left.model.noun}.",
+                "warning",
+            )
+    yield from {"smooth": _smooth, "network": _network, "model": _formula}.get(shown, _from_schema)(editor)
+    yield from _varying(editor) if shown == present.key else ()
+
+
+def _varying(editor: SketchEditor) -> Panel:
+    """For each column of subjects, what they differ in."""
+    scene = editor.scene
+
+    def state(index: int, vary: list[str] | None) -> None:
+        def changed(current: Scene) -> Scene:
+            stated = [
+                each.model_copy(update={"found": each.found and "vary"}).to_dict()
+                for each in current.subjects or ()
+            ]
+            stated[index : index + 1] = [
+                each | {"vary": vary, "found": None} for each in stated[index : index + 1]
+            ]
+            return edits.change(current, subjects=stated)
+
+        editor.edit(changed, "subjects")
+
+    options = named(able_to_vary(scene))
+    for index, each in enumerate((scene.subjects or ()) if options else ()):
+        what = "Parameters that differ" if scene.model.declared else "Slopes that differ"
+        tip = "Each subject has its own, about the typical one. With none, they differ in their level alone."
+        act = partial(state, index)
+        key = f"vary:{index}"
+        yield Control(
+            "some pills",
+            f"{what} by {each.column}",
+            tip,
+            act,
+            list(each.vary or ()),
+            options,
+            key=key,
+            is_named_by_user=True,
+        )
+        if each.found is None:
+            yield button(
+                "Let the rows decide",
+                "What differs is then chosen as it fits best.",
+                partial(act, None),
+                kind="tertiary",
+                key=f"{key}:open",
+            )
+        else:
+            yield Line("The rows decide, until you choose.", "aside")
+    yield from refused(editor, "subjects")
+
+
+def _choose(editor: SketchEditor, key: str) -> None:
+    editor.pending_model = None
+    editor.picked_model = True
+    if key != editor.scene.model.key and (left := editor.left_models.get(key)) is not None:
+        editor.edit(lambda scene: edits.with_model_of(scene, left), _CHOICE)
+    if key == editor.scene.model.key:
+        return
+    if _starts_from_defaults(key):
+        editor.edit(lambda scene: edits.change(scene, **{key: {}}), _CHOICE)
+    else:
+        editor.pending_model = key
 
 
 def _starts_from_defaults(key: str) -> bool:
@@ -86,6 +137,30 @@ def _from_schema(editor: SketchEditor) -> Panel:
             yield setting(editor, path, kind, field.title, field.description or "", options=options, key=path)
 
 
+def _smooth(editor: SketchEditor) -> Panel:
+    scene = editor.scene
+    smooth: Any = scene.model
+    terms = editor.model.family.chosen_terms(scene)
+    yield Line(terms["text"] if terms else "With rows, it becomes as fine as they ask.", "aside")
+    yield from refused(editor, "smooth")
+    if len(scene.inputs) > 1:
+        tip = (
+            "One input's effect may depend on another. Off, the effects add, and groups' curves are parallel."
+        )
+        on = smooth.interactions is not False
+        yield setting(editor, "smooth.interactions", "toggle", "Interactions", tip, _unless_on, value=on)
+    if len(scene.inputs) > 2 and smooth.interactions is not False:
+        tip = "The network takes over where it predicts held-out rows clearly better, and a note says so."
+        on = bool(smooth.or_network)
+        yield setting(editor, "smooth.or_network", "toggle", "Or the network", tip, value=on)
+    yield setting(editor, "smooth.smoothing", "number", "Smoothing δ", _SMOOTHING, look={"step": 0.01})
+
+
+def _unless_on(on: bool) -> bool | None:
+    """For a key that is on by default."""
+    return None if on else False
+
+
 def _network(editor: SketchEditor) -> Panel:
     own = partial(setting, editor)
     network: Any = editor.scene.model
@@ -105,14 +180,17 @@ def _network(editor: SketchEditor) -> Panel:
     if not inferred:
         span = {"min_value": 0.1, "max_value": 5.0, "step": 0.1}
         yield own("network.wiggle", "slider", "Wiggle", "How quickly draws vary.", look=span)
+    if editor.scene.data is not None:
+        tip = "Where an input's values crowd, as doses do near 0, the network sees them evenly spread."
+        label = "Spread out crowded inputs"
+        yield own("network.warp", "toggle", label, tip, _unless_on, value=network.warp is not False)
     tip = "How far draws reach, as a multiple of the output's range."
     yield own("network.spread", "number", "Spread", tip, empty="1")
     tip = f"Up to {limits.LAYERS} numbers, such as `50` or `20, 20`, or none for a straight line. "
     tip += "A new shape compiles first."
     widths = ", ".join(map(str, network.hidden))
     yield own("network.hidden", "text", "Units in each hidden layer", tip, _widths, value=widths)
-    tip = "Slopes well below δ count as no slope. Smaller is stricter, and slower to sample."
-    yield own("network.smoothing", "number", "Smoothing δ", tip, look={"step": 0.01})
+    yield own("network.smoothing", "number", "Smoothing δ", _SMOOTHING, look={"step": 0.01})
     tip = "The paper's prior. It takes the place of Wiggle."
     yield own(
         "network.weight_sd", "number", "One σ for all weights", tip, empty="scaled to the output's range"
@@ -139,11 +217,8 @@ def _formula(editor: SketchEditor) -> Panel:
     def by(change: Callable[[Scene, Any], Scene]) -> Callable[[Any], None]:
         return lambda value: editor.edit(lambda current: change(current, value), "formula")
 
-    def pick() -> None:
-        by(formulas.with_usual_formula)(state.widget("usual"))
-
     tip = "It takes the place of the present model. Beliefs and data stay."
-    st.menu_button("Pick a curve", list(USUAL), key="usual", help=tip, on_click=pick)
+    yield Control("menu button", "Pick a curve", tip, by(formulas.with_usual_formula), options=named(USUAL))
     gives = "chance or its log-odds" if scene.predicts_chance else "rate" if scene.link == "log" else "output"
     tip = f"It gives the {gives}. Each name that is no input is a parameter, with a guessed range."
     example = f"a + b * {formula.spell((scene.numeric_names or scene.features)[0])}"
@@ -168,7 +243,7 @@ def _formula(editor: SketchEditor) -> Panel:
 def _prior(editor: SketchEditor, parameter: ModelParameter, label: str, *, guessable: bool) -> Panel:
     key = f"prior:{fingerprint(parameter.name)}"
     kind = "normal" if parameter.normal else "range"
-    typed = state.kept(f"{key}:typed", list[float])
+    typed = editor.typed_priors.setdefault(parameter.name, [])
     if not typed or not refused(editor, key):  # a refused number stays in its field
         typed[:] = parameter.normal or parameter.span(deviations=2)
 
@@ -217,42 +292,3 @@ def _prior(editor: SketchEditor, parameter: ModelParameter, label: str, *, guess
         tip = "It then follows the axes, the statements and the rows."
         yield button("Guess its range", tip, lambda: set_prior({}), kind="tertiary", key=f"{key}:guess")
     yield from refused(editor, key)
-
-
-def sampler_panel(editor: SketchEditor) -> Panel:
-    def own(name: str, *described: Any, **more: Any) -> Control:
-        return setting(editor, f"inference.{name}", *described, **more)
-
-    yield from refused(editor, "inference")
-    tip = (
-        "HMC is exact once it has converged. VI is a quick approximation, and MAP one best fit. "
-        "Auto takes HMC unless the data are too many."
-    )
-    yield own(
-        "method", "segments", "Method", tip, options={"auto": "auto", "HMC": "hmc", "VI": "vi", "MAP": "map"}
-    )
-    yield own("draws", "count", "Draws to keep", "After thinning, over all chains.")
-    if editor.model.method == "hmc":
-        yield own("chains", "count", "Chains", "Each starts from its own draw of the prior.")
-        tip = "For each chain, after warm-up."
-        yield own("max_iterations", "count", "Budget of iterations", tip, empty="automatic")
-        tip = "Plain HMC with ten steps, unit mass and no shortcuts. It seldom settles under a firm belief."
-        paper = {"also": {"target_acceptance": None}, "value": editor.scene.inference.recipe == "paper"}
-        yield own("recipe", "toggle", "The paper's recipe", tip, lambda on: "paper" if on else None, **paper)
-        tip = "In each trajectory. The paper uses 10."
-        yield own("leapfrog_steps", "count", "Leapfrog steps", tip, empty="automatic")
-        tip = "Higher takes smaller, safer steps. The paper uses 0.7."
-        yield own(
-            "target_acceptance",
-            "slider",
-            "Target acceptance",
-            tip,
-            look={"min_value": 0.5, "max_value": 0.99},
-        )
-    else:
-        yield own(
-            "max_iterations", "count", "Budget of steps", "Of Adam, each on a minibatch.", empty="automatic"
-        )
-        tip = "Where Adam starts. It is cut each time the objective stops improving."
-        yield own("learning_rate", "number", "Learning rate", tip, empty="automatic")
-    yield from seed_field(editor)

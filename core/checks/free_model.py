@@ -1,4 +1,7 @@
-"""A parametric model beside the free network: which predicts left-out rows better, and where they part."""
+"""A parametric model beside the smooth one: which predicts left-out rows better, and where they part.
+
+To programs the smooth model, a network whose first layer is fixed, goes by "network" here.
+"""
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
@@ -6,31 +9,29 @@ from typing import Any
 
 import numpy as np
 
-from .. import thresholds
+from .. import limits, thresholds
 from ..arrays import Floats, Mask
 from ..errors import listed
 from ..findings import Code, Finding, Remedy
 from ..fitting.draws import Draws, keep_fit, kept_fit
 from ..fitting.model import Model
-from ..fitting.workers import worker
+from ..fitting.posteriors import data_alone
 from ..loading.resolve import resolve
 from ..models.kinds import KINDS
 from ..scene.schema import Inference
+from ..scene.subjects import Subjects
 from .comparison import Comparison
 from .leave_one_out import LeaveOneOut, leave_one_out
 
-# The network is fitted to no more rows than this, and for no longer, so that it ends within about a minute.
-_MOST_ROWS_ON_THE_PAD = 400
-_MOST_ROWS = 100
 _ITERATIONS = 1_000
 _DRAWS = 400
 _GRID = 101
 
 
 @dataclass(frozen=True, eq=False)
-class NetworkComparison:
+class FreeComparison:
     name: str  # of the model
-    network: Draws = field(repr=False)
+    free: Draws = field(repr=False)  # the smooth model's, without beliefs
     scores: Comparison  # by PSIS-LOO, the model's first
     reliable: bool
     places: Floats  # (points, features): a grid over the rows' span with one input, or else the rows
@@ -50,11 +51,11 @@ class NetworkComparison:
 
     @property
     def lines(self) -> list[str]:
-        model = self.network.model
+        model = self.free.model
         verdicts = {
-            self.name: f"The {self.name} predicts left-out rows better than the free network",
-            "network": f"The free network predicts left-out rows clearly better than the {self.name}",
-            None: f"The {self.name} predicts left-out rows about as well as the free network",
+            self.name: f"The {self.name} predicts left-out rows better than the smooth model",
+            "network": f"The smooth model predicts left-out rows clearly better than the {self.name}",
+            None: f"The {self.name} predicts left-out rows about as well as the smooth model",
         }
         spans = [model.space.describe(model.space.scaling.to_scaled(each)) for each in self.stretches]
         found = [
@@ -69,7 +70,7 @@ class NetworkComparison:
 
     @property
     def summary(self) -> dict[str, Any]:
-        names = self.network.model.scene.features
+        names = self.free.model.scene.features
         return {
             f"elpd_{self.name}": float(self.scores.first.sum()),
             "elpd_network": float(self.scores.second.sum()),
@@ -85,52 +86,58 @@ class NetworkComparison:
 
     def findings(self) -> Iterator[Finding]:
         if self.better == "network":
-            remedy = Remedy("Use the network", {"network": {}})
-            brief = f"the free network fits the rows clearly better than the {self.name}"
+            remedy = Remedy("Use the smooth model", {"smooth": {}})
+            brief = f"the smooth model fits the rows clearly better than the {self.name}"
             text = " ".join(self.lines)
             yield Finding(Code.NETWORK_FITS_BETTER, "caution", text, self.scores.evidence, remedy, brief)
 
 
 def is_compared(model: Model) -> bool:
     wanted = not model.kind.nonparametric and model.scene.inference.compare is not False
-    return wanted and len(model.data) > 0 and model.method == "hmc"
+    possible = len(model.scene.features) <= limits.SMOOTH_FEATURES
+    return wanted and possible and len(model.data) > 0 and model.method == "hmc"
 
 
-def beside_the_network(posterior: Draws, left_out: LeaveOneOut) -> Generator[None, None, NetworkComparison]:
-    """Fits the free network, and compares a model with it. It yields between iterations.
+def beside_the_smooth_model(posterior: Draws, left_out: LeaveOneOut) -> Generator[None, None, FreeComparison]:
+    """Fits the smooth model, and compares a model with it. It yields between iterations.
 
     Args:
         posterior: The model's, finished.
         left_out: Its leave-one-out scores.
     """
     model = posterior.model
-    network, its_left_out = yield from _network_fit(model)
-    rows = network.model.data
-    shared = np.isin(model.data.index, rows.index)
-    places = rows.x
+    free = yield from _free_fit(model)
+    its_left_out = yield from leave_one_out(free)
+    places = left_out.rows.x
     if places.shape[1] == 1:
-        ends = model.space.scaling.to_scaled([[places.min()], [places.max()]])
-        places = model.space.scaling.to_user(np.linspace(ends[0], ends[1], _GRID))
+        low, high = model.space.scaling.to_scaled([places.min(), places.max()])
+        places = model.space.scaling.to_user(free.model.units.warp.ticks(0, _GRID, low, high)[:, None])
     own, its = (
         model.scene.output_scaling.to_scaled(each.functions.subset(_DRAWS).values(places))
-        for each in (posterior, network)
+        for each in (posterior, free)
     )
     gap = np.abs(own.mean(axis=0) - its.mean(axis=0))
     doubt = np.hypot(own.std(axis=0), its.std(axis=0))
     parted = gap > np.maximum(thresholds.PARTED_DEVIATIONS * doubt, thresholds.VISIBLE_GAP)
-    doubtful = left_out.doubtful[shared].any() or its_left_out.doubtful.any()
-    reliable = bool(posterior.converged and network.converged and not doubtful)
-    scores = Comparison(left_out.elpd[shared], its_left_out.elpd)
-    return NetworkComparison(model.kind.name, network, scores, reliable, places, parted)
+    doubtful = left_out.doubtful.any() or its_left_out.doubtful.any()
+    reliable = bool(posterior.converged and free.converged and not doubtful)
+    scores = Comparison(left_out.elpd, its_left_out.elpd, left_out.subjects)
+    return FreeComparison(model.kind.name, free, scores, reliable, places, parted)
 
 
-def _network_fit(model: Model) -> Generator[None, None, tuple[Draws, LeaveOneOut]]:
-    bare = {"model": KINDS["network"](), "beliefs": (), "experts": None, "questions": None}
-    inference = Inference(method="hmc", max_iterations=_ITERATIONS)
-    scene = resolve(model.scene.model_copy(update=bare | {"inference": inference}))
-    rows = model.data.thinned(_MOST_ROWS_ON_THE_PAD if scene.sketchable else _MOST_ROWS)
-    network = Model(scene, data=rows)
-    if (draws := kept_fit(network)) is None:
-        draws = yield from worker(network, "posterior", "hmc").steps()
+def _free_fit(model: Model) -> Generator[None, None, Draws]:
+    # The same subjects, whoever chose them.
+    subjects = tuple(Subjects(column=each.column, within=each.within) for each in model.scene.subjects or ())
+    bare = {
+        "model": KINDS["smooth"](),
+        "beliefs": (),
+        "experts": None,
+        "questions": None,
+        "subjects": subjects,
+    }
+    scene = model.scene.model_copy(update=bare | {"inference": Inference(max_iterations=_ITERATIONS)})
+    free = Model(resolve(scene), data=model.data)
+    if (draws := kept_fit(free)) is None:
+        draws = yield from data_alone(free, free.method).steps()
         keep_fit(draws)
-    return draws, (yield from leave_one_out(draws))
+    return draws
