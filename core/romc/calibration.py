@@ -1,7 +1,8 @@
 """Simulation-based calibration (Talts and others 2018): is the posterior as wide as it should be?
 
 Parameters are drawn from the prior, an observation is simulated from them, and the scene is fitted to it. If
-the fits are right, the true value's rank in its own posterior is uniform.
+the fits are right, the true value's rank in its own posterior is uniform. The prior itself would pass that,
+so a function of the data is ranked too: a fresh simulation's distance from them.
 """
 
 from collections.abc import Callable, Iterator
@@ -19,6 +20,7 @@ from ..findings import Code, Finding, WithFindings
 from ..loading.resolve_simulator import observed_table
 from ..notebook_display import NotebookDisplay
 from ..scene import SimulatorScene
+from ..wording import unused
 from .importance import Weighted
 from .problem import Problem
 from .state import State
@@ -27,7 +29,7 @@ USUAL_RUNS = 100
 _FEWEST_RUNS = 10
 _MOST_RUNS = 10_000
 _ENOUGH_ESS = 100  # to tell one rank
-_CANDIDATES = 4_096
+_DISTANCE = "distance"
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,12 @@ class RankCalibration(WithFindings, NotebookDisplay):
     """The ranks so far, and whether they are uniform.
 
     Attributes:
-        ranks: (runs, parameters): the share of each fit's posterior that lies below the true value.
+        all_ranks: (runs, quantities): the share of each fit's posterior that lies below the true value.
         skipped: How many simulated observations were not finite, or gave no posterior.
     """
 
     plan: CalibrationPlan
-    ranks: Floats
+    all_ranks: Floats
     skipped: int = 0
     done: bool = False
 
@@ -61,6 +63,17 @@ class RankCalibration(WithFindings, NotebookDisplay):
     @property
     def scene(self) -> SimulatorScene:
         return self.problem.scene
+
+    @property
+    def quantities(self) -> list[str]:
+        """The names of what is ranked: the parameters, and then the distance."""
+        names = self.scene.parameter_names
+        return [*names, unused(_DISTANCE, names)]
+
+    @property
+    def ranks(self) -> Floats:
+        """Those of the parameters, (runs, parameters)."""
+        return self.all_ranks[:, :-1]
 
     @property
     def showable(self) -> bool:
@@ -74,12 +87,12 @@ class RankCalibration(WithFindings, NotebookDisplay):
 
     @cached_property
     def faults(self) -> dict[str, str]:
-        """By parameter, how its posterior is wrong. Folding the ranks about ½ shows a wrong width."""
+        """By quantity, how its posterior is wrong. Folding the ranks about ½ shows a wrong width."""
         if len(self.ranks) < _FEWEST_RUNS:
             return {}
-        level = thresholds.CALIBRATION_LEVEL / (2 * self.ranks.shape[1])
+        level = thresholds.CALIBRATION_LEVEL / (2 * len(self.quantities))
         found = {}
-        for name, ranks in zip(self.scene.parameter_names, self.ranks.T, strict=True):
+        for name, ranks in zip(self.quantities, self.all_ranks.T, strict=True):
             folded = np.abs(2 * ranks - 1)
             p_location, p_scale = (scipy.stats.kstest(each, "uniform").pvalue for each in (ranks, folded))
             if p_scale < min(level, p_location):
@@ -98,8 +111,12 @@ class RankCalibration(WithFindings, NotebookDisplay):
             return f"Calibration passed: over {runs} simulated observations, the ranks are even.{skipped}"
         if not self.faults:
             return f"Calibration FAILED: only {runs} simulated observations could be fitted.{skipped}"
-        faults = listed(f"{fault} for {quote(name)}" for name, fault in self.faults.items())
-        return f"Calibration FAILED: over {runs} simulated observations, the posterior is {faults}.{skipped}"
+        *names, distance = self.quantities
+        faults = [f"{self.faults[name]} for {quote(name)}" for name in names if name in self.faults]
+        wrong = f"is {listed(faults)}" if faults else ""
+        if distance in self.faults:
+            wrong += " and " * bool(faults) + "matches the observation otherwise than the true values do"
+        return f"Calibration FAILED: over {runs} simulated observations, the posterior {wrong}.{skipped}"
 
     @property
     def findings(self) -> list[Finding]:
@@ -120,6 +137,7 @@ class RankCalibration(WithFindings, NotebookDisplay):
             "skipped": self.skipped,
             "parameters": list(self.scene.parameter_names),
             "ranks": self.ranks.tolist(),
+            "distance_ranks": self.all_ranks[:, -1].tolist(),
         }
 
     def figure(self, **style: Any) -> Any:
@@ -139,11 +157,11 @@ def calibrations(
         The ranks so far, for each snapshot of every fit. The last is the result.
     """
     problem = plan.problem
-    found = RankCalibration(plan, np.zeros((0, problem.prior.size)))
+    found = RankCalibration(plan, np.zeros((0, problem.prior.size + 1)))
     # Leaving out some observations biases no rank, as the ranks are uniform for each one.
     while len(found.ranks) < plan.runs and found.skipped <= plan.runs:
         rng = problem.rng("calibration", len(found.ranks) + found.skipped)
-        truth = from_prior(problem, rng, 1)
+        truth = problem.from_prior(rng, 1)
         observed = problem.replicates(truth, rng)
         run = None
         for run in fit(_observing(problem, observed, rng)) if np.isfinite(observed).all() else ():  # noqa: B007
@@ -151,20 +169,9 @@ def calibrations(
         if run is None or not len(run.posterior):
             found = replace(found, skipped=found.skipped + 1)
         else:
-            found = replace(found, ranks=np.vstack([found.ranks, _ranks(run.posterior, truth, rng)]))
+            ranks = np.append(_ranks(run.posterior, truth, rng), _distance_rank(run, truth, rng))
+            found = replace(found, all_ranks=np.vstack([found.all_ranks, ranks]))
     yield replace(found, done=True)
-
-
-def from_prior(problem: Problem, rng: np.random.Generator, count: int) -> Floats:
-    """Draws from the prior with its region and beliefs, as (count, parameters) in the user's units."""
-    prior = problem.prior
-    is_plain = not (prior.areas or problem.beliefs.imposed)
-    points = prior.draw(rng, count if is_plain else max(_CANDIDATES, 16 * count))
-    points = points[prior.allows(points)]
-    allowed = Weighted.of(points, problem.beliefs.factor(points))
-    if not len(allowed):
-        raise InputError("the prior's region and the beliefs leave too little of the prior to draw from.")
-    return prior.scaling.to_user(points if is_plain else rng.permutation(allowed.resample(count, rng)))
 
 
 def _observing(problem: Problem, observed: Floats, rng: np.random.Generator) -> Problem:
@@ -176,6 +183,15 @@ def _observing(problem: Problem, observed: Floats, rng: np.random.Generator) -> 
     if problem.scene.inference.seeds is None:
         other.enough_ess = _ENOUGH_ESS
     return other
+
+
+def _distance_rank(run: State, truth: Floats, rng: np.random.Generator) -> Floats:
+    """That of a fresh simulation at the truth, among those at the posterior's draws. NaN is farthest."""
+    problem = run.problem
+    points = problem.prior.scaling.to_scaled(np.vstack([truth, run.posterior.resample(_ENOUGH_ESS, rng)]))
+    gaps = problem.residuals(problem.draw_noise(rng, len(points)), points)
+    distances = np.nan_to_num(np.hypot.reduce(np.abs(gaps), axis=1, keepdims=True), nan=np.inf)
+    return _ranks(Weighted.of(distances[1:]), distances[0], rng)
 
 
 def _ranks(posterior: Weighted, truth: Floats, rng: np.random.Generator) -> Floats:

@@ -10,6 +10,7 @@ from .. import thresholds
 from ..arrays import Floats, Mask
 from ..errors import listed, quote
 from ..findings import Code
+from ..inference.pareto import pareto_smoothed
 from .outputs import differ
 from .problem import Problem
 from .state import State
@@ -84,12 +85,7 @@ def pareto_k(weights: Floats) -> float:
         return 0.0
     if weights.max() < max(thresholds.TELLING_WEIGHT, thresholds.TELLING_OVER_MEAN / len(weights)):
         return 0.0
-    from arviz_stats.base import array_stats  # slow to load
-
-    # It refuses a tail of equal values, and negates the logarithms itself.
-    parted = np.log(weights) + np.linspace(0, 1e-6, len(weights))
-    with np.errstate(all="ignore"):
-        return float(np.nan_to_num(array_stats.psislw(-parted)[1], posinf=9.99))
+    return float(np.nan_to_num(pareto_smoothed(np.log(weights)[None])[1][0], posinf=9.99))
 
 
 def stepwise_parameters(problem: Problem) -> Mask:

@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from ..arrays import Floats
+from ..errors import InputError
 
 _TAIL = [0.0, 0.001, 0.005, 0.02, 0.06, 0.13, 0.23, 0.35]
 _LEVELS = np.array([*_TAIL, 0.5, *(1 - level for level in reversed(_TAIL))])
@@ -71,6 +72,7 @@ class Weighted:
     @cached_property
     def mean(self) -> Floats:
         """(parameters,)."""
+        self._require_some()
         return np.asarray(self.weights @ self.samples)
 
     @cached_property
@@ -88,6 +90,7 @@ class Weighted:
         Returns:
             (levels, parameters).
         """
+        self._require_some()
         return np.asarray(
             np.quantile(self.samples, levels, axis=0, weights=self.weights, method="inverted_cdf")
         )
@@ -102,6 +105,7 @@ class Weighted:
         Returns:
             (count, parameters).
         """
+        self._require_some()
         chosen = systematic(self.weights, count, rng)
         return np.asarray(self.samples[rng.permutation(np.minimum(chosen, len(self) - 1))])
 
@@ -116,6 +120,10 @@ class Weighted:
             name: {"mean": mean[i], "sd": deviation[i], "median": median[i], "interval_90": [low[i], high[i]]}
             for i, name in enumerate(names)
         }
+
+    def _require_some(self) -> None:
+        if not len(self):
+            raise InputError("the run ended with no samples. Its `warnings` say why.")
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,13 @@ from ..beliefs.field import Field
 from ..beliefs.kinds import field_of
 from ..beliefs.kinds.direction import penalty_table
 from ..beliefs.slopes import holds
+from ..errors import InputError
 from ..findings import Finding
 from ..loading.resolve_simulator import observed_table
 from ..scene import Scaling, SimulatorScene
 from ..space import Space
 from . import kernels
+from .importance import Weighted
 from .kernels import Setting, compiled, in_tiles
 from .outputs import Screening, automatic_scales, robust_sd, screen_outputs, without_collapse
 from .prior import Prior
@@ -29,6 +31,8 @@ from .simulators import FormulaSimulator, FunctionSimulator, Simulator
 
 # Seeds are compared with points in tiles of this many of each.
 SEED_TILE = 32
+_CANDIDATES = 4_096
+_NARROWED_RUNS = 512
 _POINT_TILE = 800
 ROW_POINTS = 32  # where rows are matched apart, these many share their noise
 _STREAMS = ("seeds", "samples", "pilot", "rejection", "hmc", "predict", "response", "adapt", "calibration")
@@ -285,9 +289,35 @@ class Problem:
         density[density > 0] *= self.beliefs.factor(points[density > 0])
         return density
 
+    @property
+    def has_plain_prior(self) -> bool:
+        """Whether neither a region nor a belief narrows it."""
+        return not (self.prior.areas or self.beliefs.imposed)
+
+    def from_prior(self, rng: np.random.Generator, count: int) -> Floats:
+        """Draws from the prior with its region and beliefs, as (count, parameters) in the user's units."""
+        prior = self.prior
+        points = prior.draw(rng, count if self.has_plain_prior else max(_CANDIDATES, 16 * count))
+        points = points[prior.allows(points)]
+        allowed = Weighted.of(points, self.beliefs.factor(points))
+        if not len(allowed):
+            raise InputError("the prior's region and the beliefs leave too little of the prior to draw from.")
+        return prior.scaling.to_user(points if self.has_plain_prior else allowed.resample(count, rng))
+
     @cached_property
     def prior_predictive(self) -> Floats:
-        """Outputs simulated from the prior: (runs, values)."""
+        """Outputs simulated from the prior with its region and beliefs: (runs, values). There may be none."""
+        if self.has_plain_prior:
+            return self.unrestricted_predictive
+        rng = self.rng("pilot", 0)
+        try:
+            return self.replicates(self.from_prior(rng, min(self.pilot_simulations, _NARROWED_RUNS)), rng)
+        except InputError:
+            return self.unrestricted_predictive[:0]
+
+    @cached_property
+    def unrestricted_predictive(self) -> Floats:
+        """The same from the parameters' own priors."""
         rng = self.rng("pilot", 0)
         return self.outputs(
             self.draw_noise(rng, self.pilot_simulations), self.prior.draw(rng, self.pilot_simulations)

@@ -39,12 +39,20 @@ class SimulatorResult(State, WithFindings, WithDraws):
     @property
     def samples(self) -> Floats:
         """(n, parameters). Those with no weight are left out."""
+        self._require_samples()
         return self.posterior.samples
 
     @property
     def weights(self) -> Floats:
         """(n,), summing to 1."""
+        self._require_samples()
         return self.posterior.weights
+
+    @cached_property
+    def draws(self) -> Floats:
+        """Equally weighted ones, as many as the effective sample size: (n, parameters)."""
+        self._require_samples()
+        return self.posterior.resample(max(1, int(self.ess)), np.random.default_rng(self.scene.seed))
 
     @property
     def converged(self) -> bool:
@@ -254,12 +262,15 @@ class SimulatorResult(State, WithFindings, WithDraws):
 
     def _values(self, text: str) -> Floats:
         names = self.scene.parameter_names
-        values = formula.evaluate(formula.parse(text, names), dict(zip(names, self.samples.T, strict=True)))
-        return np.broadcast_to(values, len(self.samples))
+        samples = self.posterior.samples
+        values = formula.evaluate(formula.parse(text, names), dict(zip(names, samples.T, strict=True)))
+        return np.broadcast_to(values, len(samples))
 
     def _require_samples(self) -> None:
         if not len(self.posterior):
-            raise InputError(f"there is no posterior to ask. {' '.join(self.warnings[:1])}")
+            raise InputError(
+                f"there is no posterior to ask, as the run has no samples. {' '.join(self.warnings[:1])}"
+            )
 
 
 def estimate(name: str, moments: Mapping[str, Any]) -> str:

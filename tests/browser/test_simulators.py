@@ -81,10 +81,17 @@ def test_a_typed_simulator_runs_and_answers_and_a_bad_one_keeps_its_text(visitor
     visitor.drawer("Simulator, prior and observation")
     outputs = visitor.page.get_by_role("textbox", name="Outputs")
     outputs.fill("y = thta + 0.1u - 1")
+    for _ in range(2):  # folding it away loses nothing
+        visitor.drawer("Simulator, prior and observation")
+        visitor.wait_until_idle()
+    visitor.turn("observation", 0.6)
+    visitor.wait_until_idle()
+    expect(outputs).to_have_value("y = thta + 0.1u - 1")
     visitor.button("Apply").click()
     expect(visitor.page.locator(".pp-refusal")).to_contain_text("Did you mean 'theta'")
     expect(outputs).to_have_value("y = thta + 0.1u - 1")
     outputs.fill("y = theta + 0.1u - 1")
+    visitor.page.get_by_role("textbox", name="Observed").fill("0")
     with visitor.edit():
         visitor.button("Apply").click()
     visitor.drawer("Expectations and predictions")

@@ -91,7 +91,7 @@ def beside_hmc(converged):
 
 
 def ranked(ranks):
-    return RankCalibration(CalibrationPlan(prepare(PLAIN), COUNT), ranks[:, None], done=True)
+    return RankCalibration(CalibrationPlan(prepare(PLAIN), COUNT), np.column_stack([ranks, ranks]), done=True)
 
 
 @cache

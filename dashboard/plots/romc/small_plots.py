@@ -110,9 +110,9 @@ def observation_plot(problem: Problem, palette: Palette) -> Plot:
 
 
 def predictive_ranges(problem: Problem) -> Floats:
-    """(rows, 2): each observed value's prior predictive range, with a margin."""
+    """(rows, 2): each observed value's prior predictive range, with a margin. No region moves it."""
     spans = []
-    for simulated in problem.prior_predictive.T[:MOST_ROWS]:
+    for simulated in problem.unrestricted_predictive.T[:MOST_ROWS]:
         finite = simulated[np.isfinite(simulated)]
         low, high = np.quantile(finite, [0.01, 0.99]) if len(finite) else (0.0, 0.0)
         margin = 0.2 * (high - low) or abs(low) or 1.0
@@ -129,9 +129,9 @@ def _decades(run: State) -> tuple[float, float]:
     return float(np.log10(max(scale, middle)) - 2.3), float(np.log10(max(4 * scale, 1.5 * far)))
 
 
-def shown_parameters(found: RankCalibration) -> list[int]:
-    """The indices of the parameters to show. Of too many, those with a fault go first."""
-    names = found.scene.parameter_names
+def shown_quantities(found: RankCalibration) -> list[int]:
+    """The indices of the `quantities` to show. Of too many, those with a fault go first."""
+    names = found.quantities
     return sorted(sorted(range(len(names)), key=lambda i: names[i] not in found.faults)[:MOST_PANELS])
 
 
@@ -140,12 +140,12 @@ def ranks_plot(found: RankCalibration, palette: Palette, *, in_a_column: bool = 
     runs = found.plan.runs
     edges = np.linspace(0, 1, int(np.clip(runs // 10, 4, 20)) + 1)
     low, high = scipy.stats.binom.interval(_BAND, len(found.ranks) or 1, edges[1])
-    shown = shown_parameters(found)
-    counts = [np.histogram(found.ranks[:, index], edges)[0] for index in shown]
+    shown = shown_quantities(found)
+    counts = [np.histogram(found.all_ranks[:, index], edges)[0] for index in shown]
     top = 1.1 * max(scipy.stats.binom.interval(_BAND, runs, edges[1])[1], np.max(counts))
     panels = []
     for place, index in enumerate(shown):
-        name = found.scene.parameter_names[index]
+        name = found.quantities[index]
         fault = found.faults.get(name) if found.done else None
         marks = _marks(edges, counts[place], (float(low), float(high)), palette)
         x_axis = Axis("rank of the true value", (0, 1), grid=False, most_ticks=3)

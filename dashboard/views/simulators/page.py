@@ -26,7 +26,8 @@ from .live import SimulatorFrames
 from .pad import EPSILON_DIAL, handle, pad_contents
 
 _PRIORS = (
-    "`a ~ uniform(-2, 2)`, `b ~ normal(0, 0.5)`, or SciPy's with shapes, loc and scale: `c ~ gamma(2, 0, 1)`."
+    "As in Stan: `a ~ uniform(-2, 2)`, `b ~ normal(0, 0.5)`, `c ~ gamma(2, 1)` with a rate, "
+    "`n ~ poisson(3)`. Or any of SciPy's, with its shapes, loc and scale."
 )
 # Label, placeholder and help for each text, in two columns.
 _COLUMNS = [
@@ -62,7 +63,7 @@ def page(links: Callable[[], None]) -> None:
         else:
             pad("regions", editor, pad_contents(editor, palette))
         run_status(editor, jobs[:1])
-        drawer("Simulator, prior and observation", partial(_simulator_panel, editor), "typing")
+        drawer("Simulator, prior and observation", partial(_simulator_panel, editor), "typing", is_form=True)
     with side:
         if editor.has_graph and shows("views"):
             tip = "What each variable is computed from."
@@ -76,11 +77,11 @@ def page(links: Callable[[], None]) -> None:
             show(_looking(editor))
         if editor.scene.inputs and len(editor.scene.output_names) == 1:
             cards(editor, "Type one below, about how the output responds to an input.")
-            drawer("Add a belief by typing", partial(belief_form, editor), "typing")
+            drawer("Add a belief by typing", partial(belief_form, editor), "typing", is_form=True)
         if shows("sampler"):
             show(_methods(editor))
         drawer("Can I trust it?", partial(_trust_panel, editor))
-        drawer("Expectations and predictions", partial(_questions_panel, editor))
+        drawer("Expectations and predictions", partial(_questions_panel, editor), is_form=True)
         drawer("Sampler", partial(_sampler_panel, editor), "sampler")
         drawer("Title", partial(title_fields, editor))
 
@@ -250,7 +251,7 @@ def _trust_panel(editor: SimulatorEditor) -> None:
     show([button("Close the calibration" if going else "Calibrate", tip, editor.toggle_calibration)])
     if going:
         slot("calibration")
-        height = 50 + 110 * min(len(editor.scene.parameters), MOST_PANELS)
+        height = 50 + 110 * min(len(editor.scene.parameters) + 1, MOST_PANELS)
         surface.surface(
             "ranks", {"label": "The true values' ranks in their own posteriors", "height": height}
         )

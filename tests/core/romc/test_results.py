@@ -81,6 +81,27 @@ def test_a_run_that_fails_ends_and_says_what_to_change(scene, advice):
     assert report(json.loads(json.dumps(summary, allow_nan=False))).startswith("NOT CONVERGED")
 
 
+def test_a_result_with_no_samples_says_so_however_it_is_asked():
+    result = priorpad.run(simulator("a + 0.1u", observed=[9], inference={"epsilon": 0.1}))
+    posterior = result.posterior
+    for ask in (
+        lambda: result.samples,
+        lambda: result.draws,
+        lambda: posterior.mean,
+        lambda: posterior.covariance,
+        lambda: posterior.quantiles([0.5]),
+        lambda: posterior.resample(10, np.random.default_rng(0)),
+        lambda: priorpad.export(result, "csv"),
+    ):
+        with pytest.raises(priorpad.InputError, match="no samples"):
+            ask()
+
+
+def test_what_the_prior_gives_follows_its_region():
+    problem = prepare(simulator("a + 0.01u", prior_region={"box": {"a": [1, 1.5]}}))
+    np.testing.assert_allclose(np.quantile(problem.prior_predictive, [0.1, 0.9]), [1.05, 1.45], atol=0.04)
+
+
 def test_nan_is_counted_and_the_run_goes_on():
     summary = priorpad.run(simulator("sqrt(a) + 0.3u", observed=[0.7])).summary
     assert summary["converged"]

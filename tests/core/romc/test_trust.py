@@ -107,7 +107,14 @@ def test_calibration_fails_on_a_sampler_that_is_spoilt_on_purpose(fits, stretch,
         yield replace(run, groups=tuple(groups))
 
     *_, found = calibrations(CalibrationPlan(prepare(EXACT), 60), spoilt)
-    assert not found.passed and found.faults == {"m": fault} and "FAILED" in found.verdict
+    assert not found.passed and found.faults["m"] == fault and "FAILED" in found.verdict
+
+
+@pytest.mark.long
+def test_calibration_fails_at_an_epsilon_that_gives_the_prior_back():
+    scene = EXACT | {"simulator": {"noise": {"u": "normal"}, "outputs": ["m + 0.1u"]}}
+    found = priorpad.run(scene | {"inference": {"epsilon": 100, "seeds": 256}}).calibrate(30)
+    assert not found.passed and found.faults == {"distance": "too high"}
 
 
 @pytest.mark.long
