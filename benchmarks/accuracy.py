@@ -1,4 +1,4 @@
-"""Score ROMC against references, by dimension, and for calibration: `python -m benchmarks.accuracy`."""
+"""Score ROMC against references and by dimension: `python -m benchmarks.accuracy`."""
 
 import resource
 import sys
@@ -20,7 +20,7 @@ from benchmarks.c2st import c2st, sbibm_case
 from benchmarks.data import DATA
 from benchmarks.report import Row, report
 from priorpad.core.arrays import Floats
-from tests.scenes import builtin, simulator
+from tests.scenes import builtin
 
 TASKS = {
     "two_moons": (0.53, 20),
@@ -103,32 +103,6 @@ def plot(points: list[tuple[int, float, float]]) -> None:
     figure.savefig(PLOT, dpi=110)
 
 
-def calibration(runs: int = 200) -> list[Row]:
-    """Simulation-based calibration: the true values' ranks should be uniform."""
-    rng = np.random.default_rng(0)
-    ranks = []
-    for seed in range(runs):
-        a, b = rng.uniform(-2, 2, 2)
-        u, w = rng.standard_normal(2)
-        observed = [a**2 + b + 0.3 * u, np.sin(a) + b * np.exp(0.3 * w)]
-        scene = simulator(
-            "a^2 + b + 0.3*u", "sin(a) + b*exp(0.3*w)", parameters="ab", observed=observed, seed=seed
-        )
-        result: Any = priorpad.run(scene)
-        ranks.append(
-            result.weights @ np.column_stack([result.samples < [a, b], result.samples.prod(axis=1) < a * b])
-        )
-    limit = stats.ksone(runs).isf(0.01 / 6)  # of three two-sided tests together, at 1%
-    return [
-        Row(
-            f"Calibration of {name}, KS distance from uniform",
-            [stats.kstest(each, "uniform").statistic],
-            limit,
-        )
-        for name, each in zip(["a", "b", "a·b"], np.transpose(ranks), strict=True)
-    ]
-
-
 def slow(theta: Floats, rng: np.random.Generator) -> Floats:
     until = time.process_time() + 0.01
     while time.process_time() < until:
@@ -151,7 +125,7 @@ def workers() -> list[Row]:
 
 def main() -> None:
     tasks = [partial(sbibm, task) for task in TASKS if (DATA / "sbibm").is_dir()]
-    sys.exit(not report(row for part in [*tasks, dimensions, calibration, workers] for row in part()))
+    sys.exit(not report(row for part in [*tasks, dimensions, workers] for row in part()))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from scipy.stats import wasserstein_distance
 import priorpad
 from benchmarks.report import Row, report
 from priorpad.core.arrays import Floats
+from priorpad.core.romc.distance import Distance
 from priorpad.core.romc.problem import Problem
 from priorpad.core.run import prepare
 from tests.scenes import builtin
@@ -37,7 +38,7 @@ def exact_abc(name: str) -> Floats:
     while sum(map(len, kept)) < 50_000:
         points = problem.prior.draw(rng, 100_000)
         points = points[problem.prior.allows(points)]
-        distances = np.linalg.norm(problem.residuals(problem.draw_noise(rng, len(points)), points), axis=1)
+        distances = Distance.plain(problem)(problem.outputs(problem.draw_noise(rng, len(points)), points))
         kept.append(points[distances <= EPSILON[name]])
     return problem.prior.scaling.to_user(np.concatenate(kept))
 

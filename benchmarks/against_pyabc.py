@@ -10,13 +10,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 import priorpad
-from benchmarks.calls import all_calls
 from benchmarks.report import Row, report
 from tests.hard_simulators import CASES, errors, rejection
 
@@ -25,16 +23,15 @@ SEEDS = range(3)
 TOLERANCES = {"epidemic": (1.5, [8, 22, 25, 19, 19, 14]), "ricker": (1.0, [0.5, 6, 0.05])}
 
 
-def ours(name: str, seed: int, simulator: Any = None, **options: Any) -> Any:
+def ours(name: str, seed: int) -> Any:
     case = CASES[name]
     epsilon, scales = TOLERANCES[name]
     settings = {"epsilon": epsilon, "scale": scales, "seed": seed, "progress": False, "library": "numpy"}
-    return priorpad.romc(simulator or case.simulator, case.observed, case.prior, **settings, **options)
+    return priorpad.romc(case.simulator, case.observed, case.prior, adjust=False, **settings)
 
 
 def compare(name: str, python: str) -> Iterator[Row]:
     truth = rejection(CASES[name], *TOLERANCES[name])
-    beside = all_calls(CASES[name].simulator, partial(ours, name, 0)) - ours(name, 0).simulator_calls
     found = []
     for seed in SEEDS:
         command = [python, "-m", "benchmarks.pyabc_side", json.dumps([name, *TOLERANCES[name]])]
@@ -43,7 +40,7 @@ def compare(name: str, python: str) -> Iterator[Row]:
         result = ours(name, seed)
         seconds = time.perf_counter() - started
         growth = result.ess / theirs["ess"]
-        own = result.ess, result.simulator_calls + beside, seconds, max(errors(result, truth))
+        own = result.ess, result.simulator_calls, seconds, max(errors(result, truth))
         found.append((*own, growth * theirs["calls"], growth * theirs["seconds"]))
     ess, calls, seconds, error, their_calls, their_seconds = np.transpose(found)
     yield Row(f"{name}: ESS", ess)

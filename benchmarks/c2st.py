@@ -24,5 +24,7 @@ def c2st(reference: Floats, samples: Floats) -> float:
     labels = np.repeat([0, 1], [len(reference), len(samples)])
     classifier = MLPClassifier((min(10 * reference.shape[1], 200),) * 2, max_iter=1_000, random_state=0)
     return float(
-        cross_val_score(classifier, points, labels, cv=KFold(5, shuffle=True, random_state=0)).mean()
+        cross_val_score(
+            classifier, points.astype(np.float32), labels, cv=KFold(5, shuffle=True, random_state=0)
+        ).mean()
     )

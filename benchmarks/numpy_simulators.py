@@ -3,14 +3,12 @@
 import sys
 import time
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 import priorpad
-from benchmarks.calls import all_calls
 from benchmarks.report import Row, report
 from priorpad.core.arrays import Floats
 from tests.hard_simulators import CASES, errors, rejection
@@ -39,15 +37,19 @@ def curved() -> Iterator[Row]:
     for name, epsilon, compared in CURVED:
         case = CASES[name]
         seeds = SEEDS if compared else SEEDS[:1]
-        runs = [timed(case.simulator, case.observed, case.prior, epsilon=epsilon, seed=s) for s in seeds]
+        runs = [
+            timed(case.simulator, case.observed, case.prior, epsilon=epsilon, adjust=not epsilon, seed=s)
+            for s in seeds
+        ]
         engines = "/".join(sorted({result.engine for result, _ in runs}))
         label = f"{name}, ε {epsilon or 'automatic'}, by {engines}"
+        yield Row(f"{label}: calls", [result.simulator_calls for result, _ in runs])
         yield Row(f"{label}: seconds", [seconds for _, seconds in runs], 60)
         yield Row(
             f"{label}: ESS if settled", [result.ess * result.converged for result, _ in runs], least=200
         )
         if compared:
-            misses = [errors(r, rejection(case, r.epsilon, r.summary["scales"], 5_000)) for r, _ in runs]
+            misses = [errors(r, rejection(case, epsilon or 0.3, r.summary["scales"], 5_000)) for r, _ in runs]
             for measure, values in zip(("mean", "deviation"), np.transpose(misses), strict=True):
                 yield Row(f"{label}: error of a {measure}", values, 0.1)
 
@@ -64,9 +66,8 @@ def overhead() -> Iterator[Row]:
     """The whole run on one worker, less the simulator's own time, over all its calls."""
     for method in ("romc", "smc"):
         given = {"observed": [0.5, 1], "prior": [(-3, 3)] * 2, "method": method}
-        calls = all_calls(thirty_microseconds, partial(timed, **given))
         runs = [timed(thirty_microseconds, **given, workers=1) for _ in range(6)][1:]
-        added = [1e6 * (seconds / calls - CALL_SECONDS) for _, seconds in runs]
+        added = [1e6 * (seconds / result.simulator_calls - CALL_SECONDS) for result, seconds in runs]
         yield Row(f"{method}: µs added to a call", added, 50)
 
 

@@ -20,12 +20,12 @@ from benchmarks.real_tables import table_of
 from benchmarks.report import Row, report
 from priorpad.core.arrays import Floats
 from priorpad.core.fitting.model import Model
-from priorpad.core.fitting.steps import finished
 from priorpad.core.fitting.workers import worker
 from priorpad.core.inference.diagnostics import diagnose
 from priorpad.core.inference.sampler import Sampler
 from priorpad.core.likelihoods.noise_prior import USUAL
 from priorpad.core.run import prepare
+from priorpad.core.steps import finished
 
 PROBLEMS = {
     "1D prior": ("cars", "prior"),

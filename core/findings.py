@@ -58,9 +58,8 @@ class Code(Enum):
     CURVED_REGIONS = "Much of the weight lies outside the boxes or ellipsoids."
     EPSILON_OUT_OF_REACH = "Sequential Monte Carlo did not get down to the stated ε."
     WIDE_EPSILON = "ε widens the posterior noticeably."
+    EPSILON_CORRECTED = "ε would widen the posterior noticeably, and was corrected for."
     NO_NOISE = "The simulator is deterministic, so the posterior's width is that of ε."
-    NO_SLOPE = "The optimiser never moved."
-    FUNNEL = "The noise differs so much across the posterior that mass may be missing."
     CANNOT_REPRODUCE = "An observed value fails the posterior predictive check."
     OUTPUT_LEFT_OUT = "An output that says nothing about the parameters is not in the distance."
     INFORMATIVE_OUTPUT_LEFT_OUT = "An output that was left out does move near the posterior."
@@ -68,7 +67,7 @@ class Code(Enum):
     UNDEFINED_SIMULATIONS = "Some simulations gave NaN or infinity."
     SIMULATOR_FAILED = "Some simulations raised, hung or ended their worker."
     UNDEFINED_EXPECTATION = "A formula is undefined on part of the posterior."
-    HANDED_OVER = "Sequential Monte Carlo went on in ROMC's place."
+    HANDED_OVER = "Sequential Monte Carlo, or a learned likelihood, went on in ROMC's place."
     UNSOUND_METHOD = "The method is one of those that are there to show how they fail."
     NO_BASELINE = "A comparison that was asked for cannot be made."
     BASELINE_NOT_CONVERGED = "The HMC comparison failed its diagnostics."
@@ -93,12 +92,12 @@ EXPLAINS: Mapping[Code, set[Code]] = {
     Code.NETWORK_FITS_BETTER: {Code.MISSED_PATTERN, Code.WRONG_NOISE},
     Code.MISSED_PATTERN: {Code.WRONG_NOISE},
     Code.STOPPED_EARLY: {*_NO_POSTERIOR, Code.LOW_ESS},
-    Code.NO_FINITE_OUTPUT: {Code.LOW_ESS, Code.UNDEFINED_SIMULATIONS, Code.NO_SLOPE},
-    Code.NO_MATCH: {Code.LOW_ESS, Code.WIDE_EPSILON},
+    Code.NO_FINITE_OUTPUT: {Code.LOW_ESS, Code.UNDEFINED_SIMULATIONS},
+    Code.NO_MATCH: {Code.LOW_ESS, Code.WIDE_EPSILON, Code.EPSILON_CORRECTED},
     Code.REGION_EXCLUDES_MATCHES: {Code.LOW_ESS},
     Code.BELIEFS_EXCLUDE_MATCHES: {Code.LOW_ESS},
     Code.CURVED_REGIONS: {Code.HEAVY_TAILED_WEIGHTS},
-    Code.CANNOT_REPRODUCE: {Code.WIDE_EPSILON},
+    Code.CANNOT_REPRODUCE: {Code.WIDE_EPSILON, Code.EPSILON_CORRECTED},
     Code.INFORMATIVE_OUTPUT_LEFT_OUT: {Code.OUTPUT_LEFT_OUT},
 }
 

@@ -103,6 +103,9 @@ FIRM_SHARE: Annotated[float, "A firm belief holds in about 97% of the full prior
 # A simulator's importance weights
 
 SIMULATOR_ESS: Annotated[int, "The Monte Carlo error of a mean is then 7% of the posterior's sd."] = 200
+USUAL_ESS: Annotated[int, "The Monte Carlo error of a mean is then under 3% of the posterior's sd."] = 1_500
+AMPLE_ESS: Annotated[int, "Where samples are cheap, this makes a histogram smooth."] = 5_000
+MOST_ESS: Annotated[int, "Of a stated budget, no more is spent than buys this."] = 20_000
 PARETO_K: Annotated[float, "Above it, a weighted mean has no useful error (Vehtari and others 2024)."] = 0.7
 PARETO_SAMPLES: Annotated[int, "Fewer leave too short a tail to fit, and fail by their ESS anyway."] = 100
 TELLING_WEIGHT: Annotated[float, "Where no one weight has this share, a fitted tail does not matter."] = 0.01
@@ -110,9 +113,7 @@ TELLING_OVER_MEAN: Annotated[int, "Nor does it where none is so many times the m
 WEIGHT_OUTSIDE: Annotated[float, "Few points go beyond a seed's region, so more there means mass missed."] = (
     0.1
 )
-WEIGHT_OUTSIDE_BOXES: Annotated[float, "Corners absorb a slight bend, so this already foretells a fault."] = (
-    0.04
-)
+CALLS_A_SAMPLE: Annotated[int, "At a higher price, a learned likelihood is ten times as frugal."] = 1_000
 JUDGED_SEEDS: Annotated[int, "With fewer accepted, one seed can decide a share of the weight."] = 64
 ESS_PER_SEED: Annotated[float, "With less for each accepted seed, more seeds hardly help."] = 0.08
 
@@ -121,8 +122,6 @@ ESS_PER_SEED: Annotated[float, "With less for each accepted seed, more seeds har
 NOISE_OVER_EPSILON_VARIANCE: Annotated[
     int, "Below this ratio, ε widens the posterior by a tenth or more."
 ] = 5
-FUNNEL_RATIO: Annotated[int, "If the noise differs more across the posterior, its wide end is missed."] = 30
-NOISELESS_RATIO: Annotated[float, "Past it the lesser noise is rounding, as for a clipped output."] = 1e9
 PREDICTIVE_REACH: Annotated[float, "Of 500 simulations' range; a value may lie just outside by chance."] = (
     1.25
 )

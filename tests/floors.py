@@ -12,10 +12,10 @@ import pandas as pd
 import pytest
 
 import priorpad
-from priorpad.core.romc.engines.black_box.parts import SURROGATES
+from priorpad.core.romc.black_box.parts import SURROGATES
 from priorpad.core.tables import read_table, table_text
 from tests.browser.driver import serving
-from tests.core.romc.engines.test_own_modules import (  # noqa: F401
+from tests.core.romc.test_own_modules import (  # noqa: F401
     module,
     test_a_c_library_is_loaded_again_beside_the_caller_s_setting,
     test_a_helper_of_a_helper_has_each_run_s_setting,

@@ -5,8 +5,8 @@ from arviz_stats.base import array_stats
 
 SIGMAS = 4.5
 LEAST_CHAIN_ESS = 200
-# With its seeds left open, each ROMC engine goes on to a little more than this.
-LEAST_ESS = {"pooled": 1_400, "ellipsoids": 9_500, "black box": 380}
+# With its seeds left open, a simulator's run goes on to a little more than this.
+LEAST_ESS = 1_400
 
 
 def chain_mean(values, chains):

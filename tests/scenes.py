@@ -55,3 +55,14 @@ def formula(text, **priors):
 
 EMAX = formula("base + top * x / (half + x)", base={"normal": [1, 1]}, top=[0, 15], half=[0.1, 10])
 THREE_INTERVALS = [interval(0, 0.5, 1.5, 0.8), interval(2.5, 3, 5, 0.9), interval(10, 5.5, 7.5, 0.8)]
+
+
+FUNNEL = {
+    "parameters": [
+        {"name": "a", "range": [-5, 5]},
+        {"name": "s", "range": [-3, 0.5]},
+        {"name": "b", "range": [-1, 1]},
+    ],
+    "simulator": {"noise": {"u": "normal", "w": "normal"}, "outputs": ["a + 10^s * u", "1000b + 100w"]},
+    "observed": [1, 300],
+}

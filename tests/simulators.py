@@ -18,17 +18,17 @@ def squared(theta, rng):
 
 @dataclass
 class Unreliable:
-    """It misbehaves for about one seed in 40."""
+    """It misbehaves under the seeds that it is given."""
 
     how: str
+    seeds: list
 
     def __call__(self, theta, rng):
-        data = shifted(theta, rng)
-        if rng.random() < 1 / 40:
+        if rng.bit_generator.seed_seq.entropy in self.seeds:
             if self.how == "raises":
                 raise OverflowError("the solver blew up")
             time.sleep(600) if self.how == "hangs" else os._exit(1)
-        return data
+        return shifted(theta, rng)
 
 
 @dataclass

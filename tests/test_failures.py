@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from priorpad.core.romc.engines.black_box.problem import Checkpoint
+from priorpad.core.romc.checkpoint import Checkpoint
 from tests.browser.driver import SERVE, serving
 from tests.scenes import line, rises
 
@@ -85,7 +85,7 @@ def test_a_damaged_file_of_seeds_is_begun_again(tmp_path, monkeypatch):
     (tmp_path / "seeds").mkdir()
     file = tmp_path / "seeds" / "solved.sqlite"
     file.write_text("no database" * 100)
-    assert Checkpoint(None, "a").read() == Checkpoint(None, "a").read() == {}
+    assert Checkpoint(None, "a").stored == Checkpoint(None, "a").stored == {}
     assert file.read_bytes().startswith(b"SQLite")
 
 

@@ -27,11 +27,11 @@ from ..models.family import FunctionFamily, ParameterBlock
 from ..programs import compiled, on_device
 from ..scene import Rows
 from ..space import Units
+from ..steps import finished
 from .functions import Functions
 from .methods import Choice
 from .model import Model
 from .residuals import fit_of
-from .steps import finished
 
 _FITTED_WEIGHTS = 1_000  # of the fit, that take a step
 _ADDED_WEIGHTS = 500  # of the prior's draw

@@ -16,12 +16,12 @@ from jax import Array
 from ..arrays import Floats
 from ..inference.sampler import Sampler, SamplerSettings
 from ..inference.target import in_batches
+from ..steps import meanwhile
 from .density import LogDensity, Terms
 from .draws import Draws
 from .laplace import Laplace, laplace_about
 from .methods import Method, automatic
 from .model import Model, Tilts
-from .steps import meanwhile
 from .tempering import penalties
 from .workers import Drawing, Worker, firm_posterior, held_firm, random_stream, with_stiffened, worker
 

@@ -23,6 +23,7 @@ from ..inference.smc import Population
 from ..inference.target import Target
 from ..likelihoods.measurement import usual_noise
 from ..scene import Belief
+from ..steps import meanwhile
 from .calibration import Calibration
 from .coreset import ROWS as CORESET_ROWS
 from .coreset import on_coreset, wants_coreset
@@ -33,7 +34,6 @@ from .methods import Method
 from .mixed.start import started
 from .model import Model, Tilts
 from .shortcuts import PosteriorShortcuts, total_misfits
-from .steps import meanwhile
 
 # "data_alone" is the posterior without the beliefs, which shows what they add.
 DistributionName: TypeAlias = Literal["prior", "posterior", "data_alone"]

@@ -23,7 +23,7 @@ def migrated(document: Document, kind: str) -> Document:
         _with_independent_rows,
         _with_nd_missing,
     ]
-    for step in [_with_plain_cosines, *([] if kind == "simulator" else of_functions)]:
+    for step in [_with_plain_cosines, *([_with_plain_abc] if kind == "simulator" else of_functions)]:
         document = step(document)
     return document | {"priorpad": 2}
 
@@ -38,6 +38,14 @@ def _with_plain_cosines(scene: Document) -> Document:
     if not isinstance(beliefs := scene.get("beliefs"), list | tuple):
         return scene
     return scene | {"beliefs": [written(each) if isinstance(each, dict) else each for each in beliefs]}
+
+
+def _with_plain_abc(scene: Document) -> Document:
+    """No ε was corrected for, and every region had 50 samples."""
+    inference = scene.get("inference", {})
+    if not isinstance(inference, dict):
+        return scene
+    return scene | {"inference": {"adjust": False, "samples_per_region": 50} | inference}
 
 
 def _with_log_odds(scene: Document) -> Document:

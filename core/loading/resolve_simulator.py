@@ -38,7 +38,7 @@ def resolve_simulator(scene: SimulatorScene) -> SimulatorScene:
     _check_beliefs(scene)
     _check_questions(scene)
     inference = scene.inference
-    if (inference.seeds or 1) * inference.samples_per_region > limits.ROMC_SAMPLES:
+    if (inference.seeds or 1) * (inference.samples_per_region or 1) > limits.ROMC_SAMPLES:
         raise InputError(
             f"inference: seeds times samples_per_region is past the limit of {limits.ROMC_SAMPLES:,}."
         )

@@ -22,7 +22,6 @@ from ..fitting.model import Model, Tilts
 from ..fitting.posteriors import posterior
 from ..fitting.residuals import fit_of
 from ..fitting.stages import without_key
-from ..fitting.steps import finished
 from ..likelihoods.base import spread_of
 from ..notebook_display import WithDraws
 from ..questions.answers import answer
@@ -32,6 +31,7 @@ from ..scene.data import Sweep
 from ..scene.fields import validate
 from ..scene.passing_on import as_passed_on
 from ..scene.questions import held_inputs, outside, read_question
+from ..steps import finished
 from .subjects import subjects_summary
 from .summary import Influence, sampler_summary
 

@@ -24,8 +24,8 @@ from ..fitting.mixed.start import awaits_parameters, with_varying_parameters
 from ..fitting.model import Model
 from ..fitting.pooled_draws import PooledDraws, progress
 from ..fitting.stages import Stages
-from ..fitting.steps import meanwhile
 from ..scene.schema import Show
+from ..steps import meanwhile
 from .result import Result
 
 Focus: TypeAlias = Callable[[], Show]

@@ -15,8 +15,9 @@ from ..errors import InputError, users_code
 from ..inference.sampler import Sampler, SamplerSettings
 from ..inference.target import Target
 from ..scene.parameters import NORMAL_REACH
+from .distance import Distance
 from .importance import Weighted, effective_sample_size
-from .kernels import Setting
+from .prior import ScalingArrays
 from .problem import Problem
 from .simulators import Simulator
 
@@ -37,32 +38,33 @@ class Baseline:
     facts: dict[str, Any]
 
 
-def rejection(problem: Problem, epsilon: float, calls: int) -> Iterator[Baseline]:
+def rejection(distance: Distance, epsilon: float, calls: int) -> Iterator[Baseline]:
     """Rejection ABC: draw from the prior, simulate once, and keep what lands within ε.
 
     Args:
-        calls: How many draws to simulate.
+        calls: How many to make. A draw may take several.
 
     Yields:
         All that has been accepted, after each batch.
     """
+    problem = distance.problem
+    rows = problem.calls_a_seed
     kept = np.zeros((0, problem.prior.size))
     accepted = 0
     weights = np.zeros(0)
-    for batch, first in enumerate(range(0, calls, _BATCH)):
+    for batch, first in enumerate(range(0, calls // rows, _BATCH)):
         rng = problem.rng("rejection", batch)
-        count = min(_BATCH, calls - first)
+        count = min(_BATCH, calls // rows - first)
         points = problem.prior.draw(rng, count)
-        residuals = problem.residuals(problem.draw_noise(rng, count), points)
-        close = points[np.linalg.norm(residuals, axis=1) <= epsilon]
+        close = points[distance(problem.outputs(problem.draw_noise(rng, count), points)) <= epsilon]
         close = close[problem.prior.allows(close)]
         accepted += len(close)
         close = close[: _MOST_KEPT - len(kept)]
         kept = np.concatenate([kept, close])
-        weights = np.concatenate([weights, problem.beliefs.factor(close)])
+        weights = np.concatenate([weights, problem.beliefs.factor(problem.prior.scaling.to_user(close))])
         # The draws beyond those that are kept would have counted alike.
         ess = effective_sample_size(weights) * accepted / max(len(kept), 1)
-        facts = {"simulator_calls": first + count, "accepted": accepted, "ess": ess}
+        facts = {"simulator_calls": (first + count) * rows, "accepted": accepted, "ess": ess}
         yield Baseline(Weighted.of(problem.prior.scaling.to_user(kept), weights), facts)
 
 
@@ -76,7 +78,7 @@ def hmc(problem: Problem) -> Iterator[Baseline | None]:
     rng = problem.rng("hmc")
     target = Target(
         LogPosterior(problem.simulator),
-        (problem.setting, prior.normal * NORMAL_REACH**2.0),
+        (prior.scaling.arrays, problem.observed, prior.normal * NORMAL_REACH**2.0),
         np.ones(prior.size),
     )
     starts = np.arctanh(0.95 * prior.draw(rng, 8))
@@ -181,15 +183,15 @@ class LogPosterior:
     simulator: Simulator
 
     def __call__(
-        self, position: Array, arguments: tuple[Setting, Array], relaxation: Array
+        self, position: Array, arguments: tuple[ScalingArrays, Array, Array], relaxation: Array
     ) -> tuple[Array, Array]:
-        setting, prior_precision = arguments
+        scaling, observed, prior_precision = arguments
 
         def log_density(free: Array) -> Array:
             point = jnp.tanh(free)
-            theta = setting.scaling.to_user(point, jnp)
-            no_noise = jnp.zeros(setting.observed.shape[1])
-            residuals = self.simulator(theta, no_noise, jnp.zeros(0)) - setting.observed
+            theta = scaling.to_user(point, jnp)
+            no_noise = jnp.zeros(observed.shape[1])
+            residuals = self.simulator(theta, no_noise, jnp.zeros(0)) - observed
             log_jacobian = -2 * jnp.logaddexp(free, -free)
             return jnp.sum(log_jacobian - prior_precision * point**2 / 2) - jnp.sum(residuals**2) / 2
 

@@ -189,8 +189,7 @@ def _distance_rank(run: State, truth: Floats, rng: np.random.Generator) -> Float
     """That of a fresh simulation at the truth, among those at the posterior's draws. NaN is farthest."""
     problem = run.problem
     points = problem.prior.scaling.to_scaled(np.vstack([truth, run.posterior.resample(_ENOUGH_ESS, rng)]))
-    gaps = problem.residuals(problem.draw_noise(rng, len(points)), points)
-    distances = np.nan_to_num(np.hypot.reduce(np.abs(gaps), axis=1, keepdims=True), nan=np.inf)
+    distances = run.distance(problem.outputs(problem.draw_noise(rng, len(points)), points))[:, None]
     return _ranks(Weighted.of(distances[1:]), distances[0], rng)
 
 

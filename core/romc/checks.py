@@ -13,11 +13,11 @@ from ..errors import listed
 from ..findings import Code, Finding, Remedy
 from ..wording import rounded
 from .baselines import suits_hmc
-from .seeds import noticeable_epsilon
 from .state import State
 
 AUTOMATIC_EPSILON = Remedy("Choose ε automatically", {"inference.epsilon": None})
 USE_SMC = Remedy("Use SMC", {"inference.method": "smc"})
+_UNCORRECTED = Remedy("Show it uncorrected", {"inference.adjust": False})
 _METHOD_CAVEATS = {
     "classic": "One box for each seed misses mass where a region is split or curved.",
     "omc": "Plain OMC lets one point stand for each region. That fails where the simulator is flat, "
@@ -110,17 +110,20 @@ def _ways_to_raise_ess(run: State) -> Iterator[tuple[str, Remedy | None]]:
     """Those that apply, the most promising first."""
     problem = run.problem
     inference = run.scene.inference
-    by_regions = run.engine in ("pooled", "black box")
-    if inference.seeds is not None and run.engine != "smc":
+    by_regions = run.engine == "romc"
+    if run.is_learned:
+        yield "more calls", Remedy("Simulate more", {"inference.max_calls": 4 * run.simulator_calls})
+        return
+    if inference.seeds is not None:
         yield "more seeds, or leaving their number open", Remedy("Use more seeds", {"inference.seeds": None})
     if by_regions and run.sample_ess < run.seed_ess:
-        count = min(4 * inference.samples_per_region, limits.SAMPLES_PER_REGION)
+        count = min(4 * (inference.samples_per_region or 4), limits.SAMPLES_PER_REGION)
         yield "more samples per region", Remedy("Draw more samples", {"inference.samples_per_region": count})
     if by_regions and inference.is_sound and run.ess < thresholds.ESS_PER_SEED * run.accepted:
         yield "the method smc", USE_SMC
-    if problem.values > problem.prior.size + 2:
+    if run.distance.values > problem.prior.size + 2:
         yield "summaries in place of the outputs", None
-    if not inference.is_scaled and problem.values > 1:
+    if not inference.is_scaled and run.distance.values > 1:
         scaled = {"inference.scale": "auto", "inference.epsilon": None}
         yield 'the scale "auto"', Remedy("Scale the outputs", scaled)
     if run.scene.prior_region is not None:
@@ -135,39 +138,39 @@ def _whole_prior(run: State) -> Remedy | None:
 
 
 def _wide_epsilon(run: State) -> Iterator[Finding]:
-    problem = run.problem
-    values = problem.values // len(problem.observed) if run.engine == "apart" else problem.values
-    noticeable = noticeable_epsilon(run.noise_sd, values)
-    if run.epsilon is None or not 0 < noticeable <= run.epsilon:
+    noticeable = run.distance.noticeable
+    if run.epsilon is None or run.is_learned or not 0 < noticeable <= run.epsilon:
         return
-    advice = "Lower ε. If few seeds come closer, the model may not fit the observation."
-    remedy = None if run.scene.inference.epsilon is None else AUTOMATIC_EPSILON
-    if run.engine == "smc" and not isinstance(run.scene.inference.epsilon, float):
+    wide = f"ε = {rounded(run.epsilon)} is large beside the simulator's noise ({rounded(run.noise_sd)})"
+    evidence = {"epsilon": run.epsilon, "noise": run.noise_sd, "noticeable_from": noticeable}
+    inference = run.scene.inference
+    if not run.is_blurred:
+        is_narrowed = run.sampled_epsilon < run.epsilon
+        ways = [f"sampling within {rounded(run.sampled_epsilon)}"] * is_narrowed + [
+            "regression"
+        ] * run.is_adjusted
+        text = f"{wide}, so the posterior was corrected for it, by {' and by '.join(ways)}."
+        yield Finding(Code.EPSILON_CORRECTED, "note", text, evidence, _UNCORRECTED)
+        return
+    advice = "If few seeds come closer, the model may not fit the observation."
+    remedy = set_epsilon(0.8 * noticeable)
+    if not inference.adjust and inference.epsilon is not None:
+        advice, remedy = (
+            "Lower ε, or have it corrected for.",
+            Remedy("Correct for ε", {"inference.adjust": None}),
+        )
+    elif not inference.is_sound:
+        advice, remedy = "Lower ε.", AUTOMATIC_EPSILON
+    elif run.engine == "smc":
         advice = "A smaller ε takes many more calls: state one, or match fewer summaries."
-        remedy = set_epsilon(0.8 * noticeable)
-    yield Finding(
-        Code.WIDE_EPSILON,
-        "caution",
-        f"ε = {rounded(run.epsilon)} is large beside the simulator's noise "
-        f"({rounded(run.noise_sd)}), so the posterior is wider than the true one. {advice}",
-        {"epsilon": run.epsilon, "noise": run.noise_sd, "noticeable_from": noticeable},
-        remedy,
-    )
+    text = f"{wide}, so the posterior is wider than the true one. {advice}"
+    yield Finding(Code.WIDE_EPSILON, "caution", text, evidence, remedy)
 
 
 def _undefined_simulations(run: State) -> Iterator[Finding]:
     if count := run.undefined:
         text = f"{count:,} simulations gave NaN or infinity. They count as not matching the observation."
         yield Finding(Code.UNDEFINED_SIMULATIONS, "caution", text, {"simulations": count})
-
-
-def _no_slope(run: State) -> Iterator[Finding]:
-    if run.kept and not any(batch.moved.any() for batch in run.batches):
-        text = (
-            "The outputs have no slope in the parameters, so the optimiser cannot move and may miss regions. "
-            "Use the method smc, which needs none."
-        )
-        yield Finding(Code.NO_SLOPE, "caution", text, {"seeds": run.kept}, USE_SMC)
 
 
 def _failed_seeds(run: State) -> Iterator[Finding]:
@@ -184,7 +187,7 @@ def _failed_seeds(run: State) -> Iterator[Finding]:
 
 
 def _outputs_left_out(run: State) -> Iterator[Finding]:
-    if names := list(compress(run.scene.output_names, ~run.problem.informative)):
+    if names := list(compress(run.scene.output_names, ~run.distance.informative)):
         said = listed(map(repr, names))
         text = f"Left out of the distance, as saying nothing about the parameters: {said}."
         yield Finding(Code.OUTPUT_LEFT_OUT, "note", text, {"outputs": names})
@@ -212,8 +215,8 @@ def _missing_baselines(run: State) -> Iterator[Finding]:
     if "hmc" in asked and not suits_hmc(run.problem):
         needs = "a known likelihood, and uniform or normal priors"
         yield missing("hmc", f"There is no HMC to compare with: that needs {needs}.")
-    if "rejection" in asked and run.engine == "apart":
-        cause = "the observed rows are matched apart"
+    if "rejection" in asked and run.is_learned:
+        cause = "a learned likelihood has no ε"
         yield missing("rejection", f"There is no rejection ABC to compare with, as {cause}.")
 
 
@@ -231,7 +234,6 @@ _OF_THE_RESULT: tuple[Callable[[State], Iterator[Finding]], ...] = (
     _low_ess,
     _wide_epsilon,
     _undefined_simulations,
-    _no_slope,
     _failed_seeds,
     _outputs_left_out,
     _unconverged_baseline,

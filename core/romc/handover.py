@@ -1,24 +1,19 @@
-"""When ROMC cannot serve a simulator, so that sequential Monte Carlo goes on in its place."""
+"""When solving seeds cannot serve a simulator, so that another method goes on in its place."""
 
 from collections.abc import Iterator
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import thresholds
-from ..arrays import Floats, Mask
-from ..errors import listed, quote
+from .. import limits, thresholds
+from ..arrays import Floats
 from ..findings import Code
 from ..inference.pareto import pareto_smoothed
-from .outputs import differ
 from .problem import Problem
 from .state import State
 
-# With more, a population finds the posterior too slowly to be the better way.
-MOST_PARAMETERS = 10
-_NUDGE = 1e-5  # of the prior's interquartile range, as in the optimiser's finite differences
-_PROBES = 48  # for all parameters together
+# With more, neither a population nor a learned likelihood finds the posterior soon enough.
+MOST_PARAMETERS = 16
 
 
 class Fault(NamedTuple):
@@ -29,6 +24,17 @@ class Fault(NamedTuple):
     evidence: dict[str, Any]
 
 
+class Unsuited(Exception):
+    """It leaves the loop over seeds, with a `Fault`."""
+
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault.cause)
+        self.fault = fault
+
+
+TOO_FEW_CALLS = Fault(Code.LOW_ESS, "The budget buys too few solved seeds", {})
+
+
 def may_hand_over(problem: Problem) -> bool:
     """Not where the scene asks for ROMC's own parts, or its number of seeds."""
     inference = problem.scene.inference
@@ -36,44 +42,39 @@ def may_hand_over(problem: Problem) -> bool:
     return inference.method == "romc" and not own_parts and problem.prior.size <= MOST_PARAMETERS
 
 
-def nothing_to_optimise(problem: Problem) -> Fault | None:
-    """If the outputs follow some parameter in steps alone. It runs the simulator."""
-    if problem.prior.scaling.discrete is not None:
-        stepwise = problem.prior.scaling.discrete
-        cause = "{} takes whole numbers only"
-    elif may_hand_over(problem) and (stepwise := stepwise_parameters(problem)).any():
-        cause = "The outputs have no slope in {}, as with whole-number draws"
-    else:
-        return None
-    names = list(compress(problem.scene.parameter_names, stepwise))
-    said = cause.format(listed(map(quote, names)))
-    return Fault(Code.NO_SLOPE, f"{said}, so there is nothing to optimise", {"parameters": names})
+def least_useful_ess(problem: Problem) -> int:
+    """In many dimensions, a few hundred samples show the moments but not the shape."""
+    size = problem.prior.size
+    return thresholds.SIMULATOR_ESS * (size if size > limits.FEW_PARAMETERS else 1)
 
 
-def weight_faults(run: State, most_outside: float = thresholds.WEIGHT_OUTSIDE) -> Iterator[Fault]:
-    """Why the ESS of a run's importance weights is not to be believed.
+def cost_fault(run: State, wanted: float, calls_spent: float, calls_left: float) -> Fault | None:
+    """If at this price the budget buys too few samples, or the `wanted` ESS takes far more than learning.
 
     Args:
-        most_outside: The share of the weight that may lie outside the seeds' own regions.
+        calls_spent: On the samples so far.
     """
+    if run.accepted < thresholds.JUDGED_SEEDS or not run.ess:
+        return None
+    price = calls_spent / run.ess
+    if run.ess + calls_left / price < min(wanted, least_useful_ess(run.problem)):
+        return TOO_FEW_CALLS
+    if run.scene.inference.epsilon is None and price > thresholds.CALLS_A_SAMPLE:
+        cause = f"An effective sample takes about {round(price, -2):,.0f} calls by solved seeds"
+        return Fault(Code.LOW_ESS, cause, {"calls_a_sample": price})
+    return None
+
+
+def weight_faults(run: State, *, outside_only: bool = False) -> Iterator[Fault]:
+    """Why the ESS of a run's importance weights is not to be believed."""
     if not run.total_weight > 0:
         return
-    outside = sum(group.weight_outside for group in run.groups) / run.total_weight
-    if run.accepted >= thresholds.JUDGED_SEEDS and outside > most_outside:
+    if run.accepted >= thresholds.JUDGED_SEEDS and run.weight_outside > thresholds.WEIGHT_OUTSIDE:
         cause = f"The seeds' regions bend away from their {'boxes' if run.shape == 'box' else 'ellipsoids'}"
-        yield Fault(Code.CURVED_REGIONS, cause, {"weight_outside": outside})
-    if (k := pareto_k(run.posterior.weights)) > thresholds.PARETO_K:
+        yield Fault(Code.CURVED_REGIONS, cause, {"weight_outside": run.weight_outside})
+    if not outside_only and (k := pareto_k(run.posterior.weights)) > thresholds.PARETO_K:
         cause = f"A few samples have most of the weight (Pareto k = {k:.2f})"
         yield Fault(Code.HEAVY_TAILED_WEIGHTS, cause, {"pareto_k": k})
-
-
-def early_weight_faults(run: State) -> Iterator[Fault]:
-    """Where calls are dear: a first sign of `weight_faults`, or weights too uneven for more seeds to help."""
-    most_outside = thresholds.WEIGHT_OUTSIDE_BOXES if run.shape == "box" else thresholds.WEIGHT_OUTSIDE
-    yield from weight_faults(run, most_outside)
-    if run.accepted >= thresholds.JUDGED_SEEDS and 0 < run.ess < thresholds.ESS_PER_SEED * run.accepted:
-        evidence = {"ess": run.ess, "accepted_seeds": run.accepted}
-        yield Fault(Code.LOW_ESS, "The seeds' regions differ too much in weight", evidence)
 
 
 def pareto_k(weights: Floats) -> float:
@@ -85,21 +86,4 @@ def pareto_k(weights: Floats) -> float:
         return 0.0
     if weights.max() < max(thresholds.TELLING_WEIGHT, thresholds.TELLING_OVER_MEAN / len(weights)):
         return 0.0
-    return float(np.nan_to_num(pareto_smoothed(np.log(weights)[None])[1][0], posinf=9.99))
-
-
-def stepwise_parameters(problem: Problem) -> Mask:
-    """For each parameter: of the pairs of its values that give different outputs, most have no slope."""
-    prior = problem.prior
-    size = prior.size
-    pairs = max(8, _PROBES // size) * size
-    rng = problem.rng("pilot", 8)
-    varied = np.resize(np.eye(size, dtype=bool), (pairs, size))
-    here = prior.draw(rng, pairs)
-    ends = np.stack([here, np.where(varied, prior.draw(rng, pairs), here)])
-    points = np.concatenate([*ends, *(ends - _NUDGE * prior.scaled_iqr * np.sign(ends) * varied)])
-    noise = np.tile(problem.simulator.draw_noise(rng, (pairs, len(problem.observed))), (4, 1, 1))
-    at_ends, nudged = problem.outputs(noise, points).reshape(2, 2, pairs, -1)
-    moves = differ(*at_ends).any(axis=-1) & np.isfinite(at_ends).all(axis=(0, 2))
-    slopes = differ(at_ends, nudged).any(axis=(0, 2))
-    return np.asarray((moves & ~slopes) @ varied.astype(int) > moves @ varied.astype(int) / 2)
+    return float(np.nan_to_num(pareto_smoothed(np.log(weights + 1e-300)[None])[1][0], posinf=9.99))

@@ -3,9 +3,9 @@
 It is NumPy alone: the counts vary from call to call, so JAX would compile for each, and workers import it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy
@@ -17,6 +17,22 @@ _TAIL = [0.0, 0.001, 0.005, 0.02, 0.06, 0.13, 0.23, 0.35]
 _LEVELS = np.array([*_TAIL, 0.5, *(1 - level for level in reversed(_TAIL))])
 _KEPT_SHARE = 0.3
 _LEAST_LOG_BETA = -60
+
+
+@dataclass(frozen=True)
+class Records:
+    """Arrays with a row for each item. `len` counts the items, and an index applies to every field."""
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self, index: object) -> Self:
+        return type(self)(*(value[index] for value in vars(self).values()))
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        """The items of all the parts, of which there must be at least one."""
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
 
 def effective_sample_size(weights: Floats) -> float:
@@ -162,8 +178,12 @@ class ImportanceTilt:
         return cls(np.where(uniform, _LEVELS, knots))
 
     def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
-        """Points (count, coordinates), and the log of the uniform's density over this one's (count,)."""
-        levels = rng.random((count, len(self.knots)))
+        """Points (count, coordinates), and the log of the uniform's density over this one's (count,).
+
+        They are a Latin hypercube: each is a fair draw, but together they leave fewer gaps and clumps.
+        """
+        strata = rng.permuted(np.tile(np.arange(count), (len(self.knots), 1)), axis=1).T
+        levels = (strata + rng.random(strata.shape)) / count
         cell = np.searchsorted(_LEVELS, levels, "right") - 1
         columns = np.arange(len(self.knots))
         slopes = (np.diff(self.knots) / np.diff(_LEVELS))[columns, cell]

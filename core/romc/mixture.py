@@ -18,10 +18,12 @@ _PRIOR_SHARE = 0.05
 class GaussianMixture:
     """Fitted by expectation–maximisation, with as many components as the points' ESS can carry.
 
+    They may be far thinner one way than another, as along a curved ridge.
+
     Args:
-        points: (points, parameters), in scaled units.
+        points: (points, which), in scaled units.
         weights: (points,). They need not sum to 1.
-        slender: Whether components may be far thinner one way than another, as along a curved ridge.
+        which: The indices of the parameters that it is over. Left out, all.
     """
 
     def __init__(
@@ -30,64 +32,46 @@ class GaussianMixture:
         points: Floats,
         weights: Floats,
         rng: np.random.Generator,
-        *,
-        slender: bool = False,
+        which: Floats | None = None,
     ) -> None:
         self._prior = prior
-        size = prior.size
+        self._which = np.arange(prior.size) if which is None else which
+        size = len(self._which)
+        iqr = prior.scaled_iqr[self._which]
         ess = effective_sample_size(weights)
-        cloud = Weighted.of(points, weights).resample(_POINTS, rng)
+        cloud = Weighted.of(points, weights).resample(int(np.clip(4 * ess, 256, _POINTS)), rng)
         unknowns_per_component = size * (size + 3) / 2
-        count = int(np.clip(ess / (unknowns_per_component + 4) / (2 if slender else 1), 1, _MOST_COMPONENTS))
-        scale = np.maximum(cloud.std(axis=0), 1e-6 * prior.scaled_iqr)
+        count = int(np.clip(ess / (2 * unknowns_per_component + 8), 1, _MOST_COMPONENTS))
+        # One or two points show no width.
+        scale = np.maximum(cloud.std(axis=0), iqr * (1e-9 if ess > 2 else 0.1))
         nearest = np.linalg.norm((cloud - cloud[:count, None]) / scale, axis=-1).argmin(axis=0)
 
         def regularised(covariances: Floats, counts: Floats) -> Floats:
-            support = (counts * ess / _POINTS)[:, None, None]
-            return (_slender if slender else _padded)(covariances, support, scale)
+            return _slender(covariances, (counts * ess / len(cloud))[:, None, None], scale)
 
-        fitted = NormalMixture.by_em(cloud, nearest, _EM_STEPS, regularised)
+        fitted = NormalMixture.by_em(cloud, nearest, _EM_STEPS if count > 1 else 1, regularised)
         # Evened out, so that a small mode is not starved of points.
         shares = fitted.weights + 0.3 / count
         self._mixture = MixtureProposal(replace(fitted, weights=shares / shares.sum()))
 
-    def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats]:
-        """Its `points`, and the log of prior over proposal at each."""
-        points = self.points(rng, count)
-        log_prior = self._prior.log_unrestricted(points)
-        return points, log_prior - self.log_density(points, log_prior)
-
-    def points(self, rng: np.random.Generator, count: int) -> Floats:
-        """Makes `count` draws, and gives those that lie within the prior's bounds."""
+    def draw(self, rng: np.random.Generator, count: int) -> Floats:
+        """(count, which). Some may lie outside the prior's bounds."""
         points = self._mixture.draw(rng, count)
-        points = np.where(rng.random((count, 1)) < _PRIOR_SHARE, self._prior.draw(rng, count), points)
-        return np.asarray(points[np.all(np.abs(points) <= 1, axis=1)])
+        from_prior = rng.random(count) < _PRIOR_SHARE
+        points[from_prior] = self._prior.draw_some(rng, int(from_prior.sum()), self._which)
+        return points
 
-    def log_density(self, points: Floats, log_prior: Floats) -> Floats:
-        """The log density of the proposal, which has a share of the prior in it.
-
-        Args:
-            points: Scaled, (points, parameters).
-            log_prior: The unrestricted prior's log density there, (points,).
-
-        Returns:
-            Shape (points,).
-        """
-        log_mixture = self._mixture.log_density(points)
-        return np.asarray(
-            np.logaddexp(np.log(1 - _PRIOR_SHARE) + log_mixture, np.log(_PRIOR_SHARE) + log_prior)
-        )
-
-
-def _padded(covariances: Floats, support: Floats, scale: Floats) -> Floats:
-    """One that rests on few effective points, its `support`, borrows the others' extent."""
-    mean = np.average(covariances, axis=0, weights=support.ravel())
-    usual = np.diag(np.diag(mean) + (0.02 * scale) ** 2)
-    return np.asarray(covariances + (0.01 + 2 / (2 + support)) * usual)
+    def log_density(self, points: Floats) -> Floats:
+        """Of `draw`, at (points, which) within the prior's bounds."""
+        if not len(points):
+            return np.zeros(0)
+        log_mixture = np.log(1 - _PRIOR_SHARE) + self._mixture.log_density(points)
+        log_prior = np.log(_PRIOR_SHARE) + self._prior.log_some(points, self._which)
+        return np.asarray(np.logaddexp(log_mixture, log_prior))
 
 
 def _slender(covariances: Floats, support: Floats, scale: Floats) -> Floats:
-    """Each grows in its own shape, and borrows only where it has too few points to have one."""
+    """Each grows in its own shape, and borrows the others' where it rests on few points, its `support`."""
     doubt = len(scale) / (len(scale) + support)
-    own = covariances * (1 + 3 * doubt)
-    return np.asarray(own + doubt**6 * _padded(covariances, support, scale) + np.diag(1e-5 * scale) ** 2)
+    usual = np.diag(np.diag(np.average(covariances, axis=0, weights=support.ravel())) + (0.2 * scale) ** 2)
+    return np.asarray(covariances * (1 + 3 * doubt) + doubt**6 * usual + np.diag(1e-5 * scale) ** 2)

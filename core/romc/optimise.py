@@ -1,164 +1,163 @@
-"""Levenberg–Marquardt within [−1, 1] on each axis, in JAX, for thousands of small problems side by side.
+"""Levenberg–Marquardt within [−1, 1] on each axis, for many small problems side by side, sparing of calls.
 
 It minimises |r(x)|². With J the Jacobian of r at the best point so far, each step tries
 
-    x − (JᵀJ + λ s I)⁻¹ Jᵀr,    s = |J|² / parameters + |r|²,
+    x − (JᵀJ + λ (diag JᵀJ + |r|² I))⁻¹ Jᵀr,
 
-clipped to the bounds. The damping λ falls after a step that lowers the cost, and rises after any other.
+clipped to the bounds. J is kept for as long as it foretells the steps, mended by Broyden's update where it
+nearly does, and found by finite differences only where it does not. So a linear problem takes two calls.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
-import jax
-import jax.numpy as jnp
-from jax import Array
+import numpy as np
 
-# From a point (parameters,) to the vector (values,) whose norm is minimised.
-ResidualFunction: TypeAlias = Callable[[Array], Array]
+from ..arrays import Floats, Mask
+from ..steps import Steps
+from .distance import norms
+from .importance import Records
 
-SOLVER_STEPS = 24  # the most evaluations of r and its Jacobian, that at the start included
-_UNROLLED_UP_TO = 6
+# From some of the problems' indices, and a point for each, to their residuals (problems, values).
+Residuals: TypeAlias = Callable[[Floats, Floats], Steps[Floats]]
 
-
-@dataclass(frozen=True)
-class DampingSchedule:
-    """How λ moves.
-
-    Attributes:
-        initial: Its value before the start is evaluated.
-        decrease: It is divided by this after a step that lowers the cost.
-        increase: It is multiplied by this after any other.
-        least_after_failure: And is then at least this.
-    """
-
-    initial: float
-    decrease: float
-    increase: float = 10
-    least_after_failure: float = 0
+MOST_STEPS = 40
+_EXACT = 0.005  # the share of a step's change that a right Jacobian may miss
+_MENDABLE = 0.3
+_FIRST_DAMPING = 1e-9
+_DAMPING_AFTER_FAILURE = 0.01
+_LEAST_GAIN = 1e-4  # of the cost
+_STALLED = 0.02
+_LEAST_RADIUS = 0.1
+_FAR = 5  # times the tolerance
 
 
 @dataclass(frozen=True)
-class StoppingRule:
-    """A descent ends once its next step is within either tolerance.
+class Optima(Records):
+    """Where descents have ended."""
 
-    Attributes:
-        relative_gain: The share of the cost that the step would remove if r were linear.
-        step_length: How far the step would move any one parameter.
-    """
-
-    relative_gain: float
-    step_length: float
+    points: Floats  # (optima, parameters)
+    residuals: Floats  # (optima, values)
+    jacobians: Floats  # (optima, values, solved parameters)
+    exact: Mask  # (optima,): whether the Jacobian is known to hold there
 
 
-class Linearisation(NamedTuple):
-    """The residual function at one point."""
-
-    point: Array  # (parameters,)
-    cost: Array  # |r|²
-    residual: Array  # (values,)
-    jacobian: Array  # (values, parameters)
-
-
-class LeastSquaresFit(NamedTuple):
-    """What one descent found."""
-
-    best: Linearisation  # the start, at an infinite cost, if r was nowhere finite
-    steps: Array  # how often r and its Jacobian were evaluated
-    undefined: Array  # how many of those costs were not finite
-    path: Array | None  # (steps, parameters): the best point after each step, if their number is fixed
-
-
-class _Iterate(NamedTuple):
-    trial: Array  # the point to evaluate next
-    best: Linearisation
-    damping: Array
-    steps: Array
-    undefined: Array
-
-
-def levenberg_marquardt(
-    residual: ResidualFunction,
-    start: Array,
-    values: int,
-    schedule: DampingSchedule,
-    stopping: StoppingRule | None = None,
-) -> LeastSquaresFit:
-    """Descend from one start. It can be compiled, and mapped over starts with `jax.vmap`.
+def descend(
+    residuals: Residuals,
+    starts: Floats,
+    guessed: Floats,
+    solved: Floats,
+    nudges: Floats,
+    tolerance: float,
+    path: list[Floats] | None = None,
+) -> Steps[Optima]:
+    """Minimise from each start, over the `solved` parameters alone.
 
     Args:
-        residual: The function r.
-        start: (parameters,), within the bounds.
-        values: The length of r(x).
-        schedule: How the damping moves.
-        stopping: When to end early. Without it all steps are taken, and the path is kept.
+        starts: (problems, parameters).
+        guessed: A Jacobian for each to try first, (problems, values, solved), or zeros.
+        nudges: The step of each parameter's finite difference, (parameters,).
+        tolerance: A descent ends where |r| is less, or where a step would gain less than its square.
+        path: All the best points are added to it after each step.
     """
+    first = yield from residuals(np.arange(len(starts)), starts)
+    best = Optima(starts.copy(), first, guessed.copy(), np.zeros(len(starts), dtype=bool))
+    costs = _costs(first)
+    damping = np.full(len(starts), _FIRST_DAMPING)
+    radii = np.full(len(starts), 2.0)
+    stale = np.asarray(~guessed.any(axis=(1, 2)))
+    going = np.flatnonzero(np.isfinite(costs) & (costs > tolerance**2))
 
-    def step(state: _Iterate) -> _Iterate:
-        tried = linearise(residual, state.trial)
-        better = tried.cost < state.best.cost
-        best = jax.tree.map(lambda new, old: jnp.where(better, new, old), tried, state.best)
-        increased = jnp.maximum(state.damping * schedule.increase, schedule.least_after_failure)
-        damping = jnp.where(better, state.damping / schedule.decrease, increased)
-        trial = jnp.clip(best.point + _damped_step(best, damping), -1, 1)
-        return _Iterate(trial, best, damping, state.steps + 1, state.undefined + ~jnp.isfinite(tried.cost))
+    def restrain(which: Floats, lengths: Floats) -> None:
+        """After a failure: a shorter step the same way, or where that has not helped, a damped one."""
+        is_damped = (damping[which] > _FIRST_DAMPING) | (radii[which] < _LEAST_RADIUS) | (len(solved) == 1)
+        radii[which] = lengths / 3
+        damping[which[is_damped]] = np.maximum(10 * damping[which[is_damped]], _DAMPING_AFTER_FAILURE)
 
-    nothing_yet = Linearisation(start, jnp.array(jnp.inf), jnp.zeros(values), jnp.zeros((values, len(start))))
-    first = _Iterate(start, nothing_yet, jnp.array(schedule.initial), jnp.array(0), jnp.array(0))
+    for _ in range(MOST_STEPS):
+        if not len(going):
+            break
+        yield from differentiate(residuals, best, going[stale[going]], solved, nudges)
+        stale[going] = False
+        now = best[going]
+        whole = _damped_step(now, solved, damping[going])
+        share = np.minimum(radii[going] / np.maximum(np.abs(whole).max(axis=1), 1e-300), 1)
+        trial = now.points.copy()
+        trial[:, solved] = np.clip(trial[:, solved] + share[:, None] * whole, -1, 1)
+        step = (trial - now.points)[:, solved]
+        lengths = np.abs(step).max(axis=1)
+        change = np.matvec(now.jacobians, step)
+        gain = costs[going] - _costs(now.residuals + change)
+        worth = gain > np.maximum(share * tolerance**2, _LEAST_GAIN * costs[going])
+        # A step that the bounds have spoilt may be worth trying once it is shorter.
+        spoilt = now.exact & (gain < -(tolerance**2))
+        restrain(going[spoilt], lengths[spoilt])
+        unsure = going[~worth & ~now.exact]
+        stale[unsure] = True
 
-    if stopping is None:
-
-        def step_and_record(state: _Iterate, _: None) -> tuple[_Iterate, Array]:
-            state = step(state)
-            return state, state.best.point
-
-        last, path = jax.lax.scan(step_and_record, first, length=SOLVER_STEPS)
-        return LeastSquaresFit(last.best, last.steps, last.undefined, path)
-
-    def step_and_judge(carried: tuple[_Iterate, Array]) -> tuple[_Iterate, Array]:
-        state = step(carried[0])
-        return state, _worth_trying(state, stopping) & (state.steps < SOLVER_STEPS)
-
-    last, _ = jax.lax.while_loop(lambda carried: carried[1], step_and_judge, (first, jnp.array(True)))
-    return LeastSquaresFit(last.best, last.steps, last.undefined, None)
-
-
-def linearise(residual: ResidualFunction, point: Array) -> Linearisation:
-    """The residual and its Jacobian in one pass. A derivative that is not finite counts as zero."""
-
-    def with_value(at: Array) -> tuple[Array, Array]:
-        value = residual(at)
-        return value, value
-
-    jacobian, value = jax.jacfwd(with_value, has_aux=True)(point)
-    return Linearisation(point, jnp.sum(value**2), value, jnp.where(jnp.isfinite(jacobian), jacobian, 0))
-
-
-def _worth_trying(state: _Iterate, stopping: StoppingRule) -> Array:
-    step = state.trial - state.best.point
-    gain = jnp.sum((state.best.jacobian @ step) ** 2)
-    return (gain > stopping.relative_gain * state.best.cost) & (jnp.max(jnp.abs(step)) > stopping.step_length)
+        tried, now, step, change = going[worth], now[worth], step[worth], change[worth]
+        found = yield from residuals(tried, trial[worth])
+        gained = costs[tried] - _costs(found)
+        better = gained > 0
+        # Deuflhard's test follows a thin, bent valley: a step may go uphill if the next would be shorter.
+        uphill = ~better & np.isfinite(gained) & now.exact & (damping[tried] <= _FIRST_DAMPING)
+        uphill &= costs[tried] > (_FAR * tolerance) ** 2
+        after = _damped_step(replace(now[uphill], residuals=found[uphill]), solved, 0 * gained[uphill])
+        better[uphill] = norms(after) < ((1 - share / 4) * norms(whole))[worth][uphill]
+        with np.errstate(all="ignore"):
+            surprise = found - now.residuals - change
+            missed = norms(surprise) / norms(change)
+        mend = better & (missed > _EXACT)
+        best.jacobians[tried[mend]] += surprise[mend, :, None] * (step / _costs(step)[:, None])[mend, None]
+        moved = tried[better]
+        best.points[moved] = trial[worth][better]
+        best.residuals[moved] = found[better]
+        best.exact[moved] = ~mend[better]
+        stale[tried] = np.where(better, missed > _MENDABLE, ~now.exact)
+        stalled = (gained > 0) & now.exact & (gained < np.minimum(_STALLED * costs[tried], gain[worth] / 3))
+        stalled &= damping[tried] > _FIRST_DAMPING
+        restrain(tried[~better & now.exact], lengths[worth][~better & now.exact])
+        damping[moved] /= 5
+        radii[moved] = np.minimum(2 * radii[moved], 2)
+        costs[moved] = _costs(found[better])
+        going = np.concatenate([tried[~stalled & (costs[tried] > tolerance**2)], unsure, going[spoilt]])
+        if path is not None and len(moved):
+            path.append(best.points.copy())
+    return best
 
 
-def _damped_step(best: Linearisation, damping: Array) -> Array:
-    point, _, residual, jacobian = best
+def differentiate(
+    residuals: Residuals, at: Optima, which: Floats, solved: Floats, nudges: Floats
+) -> Steps[None]:
+    """Make those Jacobians exact, by forward differences that turn back at a bound."""
+    if not len(which) or not len(solved):
+        return
+    points = at.points[which]
+    steps = np.where(points[:, solved] + nudges[solved] > 1, -nudges[solved], nudges[solved])
+    nearby = np.repeat(points[:, None], len(solved), axis=1)
+    nearby[:, np.arange(len(solved)), solved] += steps
+    found = yield from residuals(np.repeat(which, len(solved)), nearby.reshape(-1, points.shape[1]))
+    with np.errstate(all="ignore"):
+        slopes = (found.reshape(*steps.shape, -1) - at.residuals[which, None]) / steps[:, :, None]
+    at.jacobians[which] = np.where(np.abs(slopes) < 1e100, slopes, 0).swapaxes(1, 2)
+    at.exact[which] = True
+
+
+def _costs(residuals: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return norms(residuals) ** 2
+
+
+def _damped_step(best: Optima, solved: Floats, damping: Floats) -> Floats:
+    points = best.points[:, solved]
+    pull = np.vecmat(best.residuals, best.jacobians)
     # The active set: a parameter that pushes against its bound drops out, so that the others can still move.
-    active = (jnp.abs(point) >= 1) & (point * (residual @ jacobian) < 0)
-    jacobian = jnp.where(active, 0, jacobian)
+    free = (np.abs(points) < 1) | (points * pull > 0)
+    jacobians = best.jacobians * free[:, None]
+    curvature = jacobians.mT @ jacobians
+    diagonal = np.arange(len(solved))
     # The residual's size keeps a step short where the simulator is nearly flat.
-    scale = jnp.sum(jacobian**2) / len(point) + jnp.sum(residual**2) + 1e-300
-    curvature = jacobian.T @ jacobian / scale + jnp.maximum(damping, 1e-12) * jnp.eye(len(point))
-    return jnp.nan_to_num(-_solve_positive_definite(curvature, residual @ jacobian / scale))
-
-
-def _solve_positive_definite(matrix: Array, vector: Array) -> Array:
-    if len(vector) > _UNROLLED_UP_TO:
-        return jnp.asarray(jax.scipy.linalg.cho_solve((jnp.linalg.cholesky(matrix), True), vector))
-    # Gauss–Jordan, unrolled: for thousands of tiny systems it beats one LAPACK call each.
-    augmented = jnp.column_stack([matrix, vector])
-    for index in range(len(vector)):
-        pivot_row = augmented[index] / augmented[index, index]
-        is_pivot = (jnp.arange(len(vector)) == index)[:, None]
-        augmented = jnp.where(is_pivot, pivot_row, augmented - augmented[:, index, None] * pivot_row)
-    return augmented[:, -1]
+    sizes = curvature[:, diagonal, diagonal] + _costs(best.residuals)[:, None]
+    curvature[:, diagonal, diagonal] += np.maximum(damping, 1e-12)[:, None] * sizes + 1e-300
+    return np.asarray(np.nan_to_num(-np.linalg.solve(curvature, (pull * free)[..., None])[..., 0]))

@@ -3,26 +3,34 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from .. import thresholds
 from ..arrays import Floats
 from ..errors import listed, quote
-from ..findings import Code, Finding
+from ..findings import Code, Finding, Severity
+from ..steps import Steps
 from ..wording import rounded
+from .calls import Simulations
 from .checks import USE_SMC, set_epsilon
-from .handover import stepwise_parameters, weight_faults
-from .outputs import differ
+from .handover import weight_faults
+from .importance import Weighted
 from .simulators import FunctionSimulator
 from .state import State
+from .survey import differ
 
 Run = TypeVar("Run", bound=State)
 
 _REPLICATES = 500
-_FUNNEL_POINTS = 64
-_FUNNEL_SEEDS = 4
+_LEAST_REPLICATES = 30
+_PROBES = 48
+_PREDICTIONS = 2_000
+_HOLDING_POINTS = 512
+# Of a budget: for the checks, and for each of the predictions and the beliefs.
+_CHECKS_SHARE = 0.04
+_ANSWERS_SHARE = 0.1
 _MOST_NAMED = 4
 
 
@@ -34,23 +42,38 @@ class _Probe(NamedTuple):
     outputs: Floats  # (runs, outputs)
 
 
-def with_checks(run: Run) -> Run:
-    """The run with what these checks find, and with its posterior predictive p-values as `check`."""
+def calls_to_check(simulations: Simulations) -> int:
+    """What `with_checks` may take."""
+    problem = simulations.problem
+    return (
+        simulations.affordable(_REPLICATES + 4 * _PROBES, _CHECKS_SHARE)
+        + simulations.affordable(_PREDICTIONS * len(problem.scene.predict_at), _ANSWERS_SHARE)
+        + simulations.affordable(2 * _HOLDING_POINTS * problem.beliefs.holding_calls, _ANSWERS_SHARE)
+    )
+
+
+def with_checks(simulations: Simulations, run: Run) -> Steps[Run]:
+    """The run with what these checks find, its posterior predictive p-values, and the scene's answers."""
     if not len(run.posterior):
         return run
     problem = run.problem
-    rng = problem.rng("pilot", 6)
-    points = problem.prior.scaling.to_scaled(run.posterior.resample(problem.pilot_simulations, rng))
-    noise = problem.simulator.draw_noise(rng, (problem.pilot_simulations, 1))
-    probe = _Probe(points, noise, problem.outputs(noise, points))
-    run = run.with_findings(
-        *_unsound_weights(run),
-        *_no_noise(run, probe, rng),
-        *_informative_output_left_out(run, probe),
-        *_funnel(run, probe),
-        *_matched_by_order(run),
+    run = run.with_findings(*_unsound_weights(run), *_matched_by_order(run))
+    run = replace(
+        run, predictions=(yield from _predictions(simulations, run)), holds=_holds(simulations, run)
     )
-    replicates = _replicates(run)
+    rng = problem.rng("pilot", 6)
+    rows = problem.distinct_rows
+    count = simulations.affordable(_REPLICATES, _CHECKS_SHARE, 1 + 4 * _PROBES / _REPLICATES)
+    if count < _LEAST_REPLICATES:
+        return run
+    points = _points(run, run.posterior, count, rng)
+    noise = problem.draw_noise(rng, count, rows)
+    replicates = yield from simulations.outputs(noise, points)
+    some = slice(count * _PROBES // _REPLICATES)
+    probe = _Probe(points[some], noise[some, :1], replicates[some, : problem.observed.shape[1]])
+    no_noise = yield from _no_noise(simulations, run, probe, rng)
+    run = run.with_findings(*no_noise, *(yield from _informative_output_left_out(simulations, run, probe)))
+    replicates = np.tile(replicates[np.isfinite(replicates).all(axis=1)], len(problem.observed) // rows)
     if not len(replicates):
         return run
     observed = problem.observed.ravel()
@@ -61,22 +84,25 @@ def with_checks(run: Run) -> Run:
 
 def _unsound_weights(run: State) -> Iterator[Finding]:
     advice, remedy = "the method smc", USE_SMC
-    if run.epsilon and run.engine in ("smc", "apart"):
+    if run.epsilon and run.engine != "romc":
         advice, remedy = "a larger ε", set_epsilon(2 * run.epsilon)
     for fault in weight_faults(run):
         text = f"{fault.cause}, so mass may be missing, whatever the effective sample size. Try {advice}."
         yield Finding(fault.kind, "invalid", text, fault.evidence, remedy)
 
 
-def _no_noise(run: State, probe: _Probe, rng: np.random.Generator) -> Iterator[Finding]:
+def _no_noise(
+    simulations: Simulations, run: State, probe: _Probe, rng: np.random.Generator
+) -> Steps[list[Finding]]:
     problem = run.problem
     other_noise = np.roll(probe.noise, 1, axis=0)
-    if differ(probe.outputs, problem.outputs(other_noise, probe.points)).any():
-        return
+    if differ(probe.outputs, (yield from simulations.outputs(other_noise, probe.points))).any():
+        return []
     # Noise may be rare at the posterior alone, as for a count whose rate is near zero.
     anywhere = problem.prior.draw(rng, len(other_noise))
-    if differ(problem.outputs(probe.noise, anywhere), problem.outputs(other_noise, anywhere)).any():
-        return
+    one = yield from simulations.outputs(probe.noise, anywhere)
+    if differ(one, (yield from simulations.outputs(other_noise, anywhere))).any():
+        return []
     advice = "Add noise to an output, as in y = a + 0.1u."
     # Formulas show that they have no noise, so an ε that was stated for them is meant as a tolerance.
     is_tolerance = isinstance(run.scene.inference.epsilon, float)
@@ -86,57 +112,30 @@ def _no_noise(run: State, probe: _Probe, rng: np.random.Generator) -> Iterator[F
             "Draw its noise from the generator or key that it is given as its second argument, "
             "and from no seed of its own."
         )
-    yield Finding(
-        Code.NO_NOISE,
-        "caution" if is_tolerance else "invalid",
+    text = (
         "The simulator has no noise: every seed gives the same output. So the posterior's width comes from "
-        f"ε alone, and says nothing about the uncertainty. {advice}",
-        {"pairs_of_seeds": 2 * len(other_noise)},
+        f"ε alone, and says nothing about the uncertainty. {advice}"
     )
+    severity: Severity = "caution" if is_tolerance else "invalid"
+    return [Finding(Code.NO_NOISE, severity, text, {"pairs_of_seeds": 2 * len(other_noise)})]
 
 
-def _informative_output_left_out(run: State, probe: _Probe) -> Iterator[Finding]:
+def _informative_output_left_out(simulations: Simulations, run: State, probe: _Probe) -> Steps[list[Finding]]:
     """The screening draws from the prior, and can miss an output that moves on a sliver of it."""
-    problem = run.problem
-    if problem.informative.all():
-        return
-    moves = differ(probe.outputs, problem.outputs(probe.noise, np.roll(probe.points, 1, axis=0))).any(axis=0)
-    if names := list(compress(run.scene.output_names, moves & ~problem.informative)):
+    informative = run.distance.informative
+    if informative.all():
+        return []
+    moved = yield from simulations.outputs(probe.noise, np.roll(probe.points, 1, axis=0))
+    if names := list(
+        compress(run.scene.output_names, differ(probe.outputs, moved).any(axis=0) & ~informative)
+    ):
         text = (
             f"{listed(map(quote, names))} seemed not to depend on the parameters, and was left out of the "
             "distance. Near the posterior it does, so do not rely on this posterior. "
             "Narrow the prior to where it moves."
         )
-        yield Finding(Code.INFORMATIVE_OUTPUT_LEFT_OUT, "invalid", text, {"outputs": names})
-
-
-def _funnel(run: State, probe: _Probe) -> Iterator[Finding]:
-    """Where the noise is large, matches are too rare to be found, though together they may weigh as much."""
-    problem = run.problem
-    if run.engine == "apart" or run.scene.simulator.distance is not None:
-        return
-    # Under common random numbers, a smooth simulator's standard deviations differ by the parameters alone.
-    points = probe.points[:_FUNNEL_POINTS]
-    noise = probe.noise[:_FUNNEL_SEEDS]
-    runs = problem.outputs(np.repeat(noise, len(points), axis=0), np.tile(points, (len(noise), 1)))
-    with np.errstate(all="ignore"):
-        deviations = runs.reshape(len(noise), len(points), -1).std(axis=0) / problem.scales[0]
-        low, high = np.quantile(deviations, [0.1, 0.9], axis=0)
-        ratios = high / low
-    uneven = (ratios > thresholds.FUNNEL_RATIO) & (ratios < thresholds.NOISELESS_RATIO)
-    funnels = problem.informative & uneven & (high > (run.epsilon or 0))
-    if not funnels.any() or stepwise_parameters(problem).any():
-        return
-    names = list(compress(run.scene.output_names, funnels))
-    ratio = float(ratios[funnels].max())
-    yield Finding(
-        Code.FUNNEL,
-        "invalid",
-        f"The noise of {listed(map(quote, names))} differs about {rounded(ratio, 1)}-fold across "
-        "the posterior. Matches are rare where it is large, so mass may be missing there, whatever the "
-        "effective sample size. Narrow the prior of what sets that noise, or observe more values.",
-        {"outputs": names, "ratio": ratio},
-    )
+        return [Finding(Code.INFORMATIVE_OUTPUT_LEFT_OUT, "invalid", text, {"outputs": names})]
+    return []
 
 
 def _matched_by_order(run: State) -> Iterator[Finding]:
@@ -149,16 +148,36 @@ def _matched_by_order(run: State) -> Iterator[Finding]:
         yield Finding(Code.MATCHED_BY_ORDER, "caution", text, {"outputs": list(names)})
 
 
-def _replicates(run: State) -> Floats:
-    """Those draws of the posterior predictive that are finite: (replicates, observed values)."""
-    problem = run.problem
-    rng = problem.rng("predict", 2)
-    thetas = run.posterior.resample(_REPLICATES, rng)
-    if problem.scene.inputs:
-        replicates = problem.replicates(thetas, rng)
-    else:  # the rows are all alike, and share their simulations
-        replicates = np.tile(problem.simulate(thetas, np.zeros((1, 0)), rng)[:, 0], len(problem.observed))
-    return np.asarray(replicates[np.isfinite(replicates).all(axis=1)])
+def _predictions(simulations: Simulations, run: State) -> Steps[list[dict[str, Any]]]:
+    scene = run.scene
+    rng = run.problem.rng("predict")
+    found = []
+    count = simulations.affordable(_PREDICTIONS, _ANSWERS_SHARE, max(len(scene.predict_at), 1))
+    for place in scene.predict_at if count else ():
+        inputs = np.array([[place[name] for name in scene.names]])
+        noise = run.problem.draw_noise(rng, count, 1)
+        runs = yield from simulations.outputs(noise, _points(run, run.posterior, count, rng), inputs)
+        finite = np.isfinite(runs).all(axis=1)
+        outputs = Weighted.of(runs[finite]).describe(scene.output_names)
+        found.append({"at": dict(place), "outputs": outputs, "undefined": float(np.mean(~finite))})
+    return found
+
+
+def _holds(simulations: Simulations, run: State) -> tuple[tuple[float, float], ...]:
+    beliefs = run.problem.beliefs
+    count = simulations.affordable(_HOLDING_POINTS, _ANSWERS_SHARE, max(2 * beliefs.holding_calls, 1))
+    if not beliefs.fields or not count:
+        return ()
+    rng = np.random.default_rng(0)
+    imposed, free = (
+        [float(holds.mean()) for holds in beliefs.holding(posterior.resample(count, rng), simulations.charge)]
+        for posterior in (run.posterior, run.posterior_without_beliefs)
+    )
+    return tuple(zip(imposed, free, strict=True))
+
+
+def _points(run: State, posterior: Weighted, count: int, rng: np.random.Generator) -> Floats:
+    return run.problem.prior.scaling.to_scaled(posterior.resample(count, rng))
 
 
 def _cannot_reproduce(run: State, replicates: Floats) -> Iterator[Finding]:

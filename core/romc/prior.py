@@ -184,6 +184,19 @@ class Prior:
         """Scaled points (count, parameters) from the unrestricted prior, which ignores the region."""
         return self.from_uniform(rng.random((count, self.size)))
 
+    def draw_some(self, rng: np.random.Generator, count: int, which: Floats) -> Floats:
+        """Those parameters alone, (count, which). Unless they are all, each is from its own prior."""
+        levels = rng.random((count, self.size))
+        return self.from_uniform(levels) if len(which) == self.size else self.quantiles(levels)[:, which]
+
+    def log_some(self, values: Floats, which: Floats) -> Floats:
+        """The log density that `draw_some` draws from."""
+        if len(which) == self.size:
+            return self.log_unrestricted(values)
+        points = np.zeros((len(values), self.size))
+        points[:, which] = values
+        return np.asarray(self.log_factors(points)[:, which].sum(axis=1))
+
     @cached_property
     def scaled_iqr(self) -> Floats:
         """Each parameter's interquartile range, which is 1 for a uniform."""

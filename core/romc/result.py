@@ -24,6 +24,7 @@ from .importance import Weighted
 from .problem import Problem
 from .state import State
 
+_DENSITY_SEEDS = 2_000
 _SHARES = ("posterior", "posterior_without_beliefs")
 
 
@@ -66,7 +67,7 @@ class SimulatorResult(State, WithFindings, WithDraws):
         return worth_telling([*findings_of(self), *undefined_expectations(expectations)])
 
     def density(self, theta: Any, *, normalised: bool = True) -> Floats:
-        """prior(θ) · Σ_i 1[d_i(θ) ≤ ε] / seeds, by running the simulator for every accepted seed.
+        """prior(θ) · Σ_i 1[d_i(θ) ≤ ε] / seeds, by running the simulator for the first accepted seeds.
 
         Args:
             theta: (points, parameters).
@@ -82,23 +83,38 @@ class SimulatorResult(State, WithFindings, WithDraws):
         method = self.scene.inference.method
         if method == "omc":
             raise InputError("plain OMC gives weighted points and no density.")
-        if self.engine not in ("pooled", "black box"):
+        if self.engine != "romc" or not self.batches:
             raise InputError("this run kept no seeds to work out a density from. Use its samples.")
         points = prior.scaling.to_scaled(read_points(theta, self.scene.parameter_names, "theta"))
         density = self.problem.prior_density(points)
-        inside = points[density > 0]
-        count = np.zeros(np.count_nonzero(density))
-        for group in self.groups:
-            matches = self.problem.distances(self.seeds(group.numbers).noise, inside) <= self.epsilon
-            if method == "classic":
-                matches &= group.boxes.contain(inside)
-            count += matches.sum(axis=0)
-        density[density > 0] *= count
+        ends = np.cumsum([len(batch) for batch in self.batches])
+        enough = ends[ends >= (self.scene.inference.seeds or _DENSITY_SEEDS)]
+        count = int(enough[0] if len(enough) else ends[-1])
+        # A seed that is no match at its own free parameters may be one at others.
+        numbers = np.flatnonzero(
+            (self.distances[:count] <= self.sampled_epsilon) | (self.solved < prior.size)
+        )
+        density[density > 0] *= self._matches(numbers, points[density > 0])
+        total = float(count)
         if normalised:
             self._require_samples()
-        total = self.total_weight if normalised else len(self.distances)
+            weight = sum(group.weights.sum() for group in self.groups if group.numbers[0] < count)
+            total = weight * np.exp(self.log_unit or 0)
         jacobian = prior.scaling.rate(np.clip(points, -1, 1)).prod(axis=1)
         return np.asarray(density / total / jacobian)
+
+    def _matches(self, numbers: Floats, points: Floats) -> Floats:
+        """How many of those seeds are within ε at each point, each counting by its weight."""
+        found = np.zeros(len(points))
+        for some in np.array_split(numbers, 1 + len(numbers) * len(points) // 2**22):
+            seeds = self.seeds(some)
+            matches = self.distance.everywhere(seeds.noise, points) <= self.sampled_epsilon
+            if self.scene.inference.method == "classic":
+                boxes = self.boxes.owner.searchsorted(some)
+                reach = self.boxes.reach(np.repeat(boxes, len(points)), np.tile(points, (len(some), 1)))
+                matches &= reach.reshape(matches.shape) <= 1
+            found += np.exp(seeds.log_tilt) @ matches
+        return found
 
     def expectation(self, text: str) -> float:
         """The posterior mean of a formula of the parameters.
@@ -134,7 +150,8 @@ class SimulatorResult(State, WithFindings, WithDraws):
         problem = self.problem
         rng = problem.rng("predict")
         places = read_points(x, self.scene.names, "x") if self.scene.names else np.zeros((1, 0))
-        return problem.simulate(self.posterior.resample(draws, rng), places, rng)
+        found = problem.replicates(self.posterior.resample(draws, rng), rng, places)
+        return found.reshape(draws, len(places), problem.observed.shape[1])
 
     def simulate(self, n: int = 1_000) -> Floats:
         """Fresh simulations of the whole observation from the posterior.
@@ -184,35 +201,10 @@ class SimulatorResult(State, WithFindings, WithDraws):
             for text, values in found.items()
         }
 
-    @cached_property
-    def predictions(self) -> list[dict[str, Any]]:
-        """At the scene's new inputs. Simulations that are not finite are counted and left out."""
-        if not len(self.posterior):
-            return []
-        scene = self.scene
-        found = []
-        for place in scene.predict_at:
-            runs = self.predict([[place[name] for name in scene.names]])[:, 0]
-            finite = np.isfinite(runs).all(axis=1)
-            outputs = Weighted.of(runs[finite]).describe(scene.output_names)
-            found.append({"at": dict(place), "outputs": outputs, "undefined": float(np.mean(~finite))})
-        return found
-
-    @cached_property
+    @property
     def holding(self) -> list[tuple[float, float] | None]:
-        """For each belief, the posterior probability that it visibly holds, with the beliefs and without."""
-        if not len(self.posterior) or not self.scene.beliefs:
-            return [None] * len(self.scene.beliefs)
-        rng = np.random.default_rng(0)
-        scaling = self.problem.prior.scaling
-
-        def probabilities(posterior: Weighted) -> list[float]:
-            points = scaling.to_scaled(posterior.resample(1_024, rng))
-            return [float(holds.mean()) for holds in self.problem.beliefs.holding(points)]
-
-        imposed = probabilities(self.posterior)
-        free = probabilities(self.posterior_without_beliefs)
-        return list(zip(imposed, free, strict=True))
+        """The `holds`, with None for each belief where there are none."""
+        return list(self.holds) or [None] * len(self.scene.beliefs)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -223,8 +215,9 @@ class SimulatorResult(State, WithFindings, WithDraws):
             "warnings": self.warnings,
             "findings": [finding.to_dict() for finding in self.findings],
             "epsilon": self.epsilon,
-            "scales": self.problem.scales.ravel().tolist(),
-            "seeds": len(self.distances),
+            "adjusted": {"epsilon": self.narrowed, "regression": self.is_adjusted},
+            "scales": self.distance.scales.ravel().tolist(),
+            "seeds": self.seed_count,
             "accepted_seeds": self.accepted,
             "ess": self.ess,
             "simulator_calls": self.simulator_calls,

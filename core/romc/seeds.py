@@ -1,59 +1,46 @@
-"""Seeds: frozen noise and its optima, and the choice of ε from the distances that they reach.
+"""Solving seeds: where each one's distance is least, from as few starts as find all its optima."""
 
-The optima depend on neither ε, the method, the prior's region nor the beliefs, so they are remembered.
-"""
-
-import threading
-from dataclasses import dataclass, fields
-from functools import lru_cache
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from cachetools import LRUCache, cached
 
-from .. import thresholds
-from ..arrays import Floats
-from ..scene.simulator import Quantile
-from . import kernels
-from .optimise import SOLVER_STEPS
-from .problem import Problem
+from .. import limits
+from ..arrays import Floats, Mask
+from ..steps import Steps
+from .black_box.problem import BlackBox
+from .calls import Simulations
+from .distance import Distance, norms, quantiles
+from .importance import Records
+from .optimise import Optima, Residuals, descend
+from .proposal import Drawn, SeedProposal
+from .survey import NUDGE
 
-BATCH = 256
-_CANDIDATES = 8  # for each seed of a batch
-_REMEMBERED_BYTES = 100_000_000
-# Of an automatic ε:
-_NOISE_SHARE = 0.1
-_PRIOR_SHARE = 0.002
-_QUANTILE = 0.05
-_REPEATS = 64
-_MOST_SCALED_SD = 2.0
-
-
-@dataclass(frozen=True)
-class Records:
-    """Arrays with a row for each item. `len` counts the items, and an index applies to every field."""
-
-    def __len__(self) -> int:
-        return len(getattr(self, fields(self)[0].name))
-
-    def __getitem__(self, index: object) -> Self:
-        return type(self)(*(getattr(self, field.name)[index] for field in fields(self)))
-
-    @classmethod
-    def join(cls, parts: list[Self]) -> Self:
-        """The items of all the parts, of which there must be at least one."""
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+_PATH_STEPS = 10
+_TOLERANCE = 0.3  # of the least ε that may be asked of a seed
+_SCOUTS = 24  # and up to twice as many of a compiled simulator
+_LEAST_SCOUTS = 4
+_MOST_GUIDES = 12
+_RELEVANT = 3  # times the noise: under another noise, an optimum this much too far could match
+_UNLIKELY = 8  # an optimum whose log prior is so far below the usual has no weight to speak of
+_NEARBY = 0.02  # of the prior's interquartile range
+_GOLDEN = 0.382  # no periodic simulator has a third optimum at this share of the way between two
 
 
 @dataclass(frozen=True)
 class Seeds(Records):
-    """Solved seeds: for each, its noise and where the optimiser ended from each start, in scaled units."""
+    """Solved seeds as a run keeps them, in scaled units."""
 
     noise: Floats  # (seeds, rows, size)
-    optima: Floats  # (seeds, starts, parameters)
-    reached: Floats  # (seeds, starts): the distance at each optimum, infinite where undefined
-    undefined: Floats  # (seeds,): how many simulations were not finite
-    moved: Floats  # (seeds,): whether the optimiser left any start
+    log_tilt: Floats  # (seeds,): the log of the weight that undoes their proposal of the noise
+    paths: Floats  # (seeds, starts, steps, parameters): the optimiser's way, of which some steps are left out
+    reached: Floats  # (seeds, starts): the distance at each end, infinite where undefined
+
+    @property
+    def optima(self) -> Floats:
+        """(seeds, starts, parameters)."""
+        return self.paths[:, :, -1]
 
     @property
     def distance(self) -> Floats:
@@ -66,186 +53,183 @@ class Seeds(Records):
         return np.asarray(self.optima[np.arange(len(self)), self.reached.argmin(axis=1)])
 
 
-class _SolvedPaths(NamedTuple):
-    """A batch's noise, and what `kernels.solve` gives for it."""
+class Batch(NamedTuple):
+    """Solved seeds, with all that it takes to bound and weigh them."""
 
-    noise: Floats
-    paths: Floats
-    reached: Floats
-    undefined: Floats
+    drawn: Drawn
+    seeds: Seeds
+    optima: Optima  # seed after seed, one for each start
 
-
-def _batch_key(problem: Problem, batch: int) -> tuple[object, str, int]:
-    """All that the optima depend on, so that any other edit of a scene solves nothing again."""
-    scene = problem.scene
-    prior = scene.parameters, scene.prior_correlation
-    settings = scene.inference.starts, scene.inference.scale
-    written = repr((scene.seed, prior, scene.simulator, scene.observed, settings))
-    return problem.simulator, written, batch
+    def first(self, count: int) -> "Batch":
+        starts = self.seeds.reached.shape[1]
+        return Batch(self.drawn[:count], self.seeds[:count], self.optima[: count * starts])
 
 
-def _batch_bytes(seeds: Seeds) -> int:
-    return seeds.noise.nbytes + 2 * seeds.optima.nbytes
+@dataclass(frozen=True)
+class Solver:
+    """How seeds are solved.
 
-
-@cached(LRUCache(_REMEMBERED_BYTES, getsizeof=_batch_bytes), key=_batch_key, lock=threading.Lock())
-def solved_batch(problem: Problem, batch: int) -> Seeds:
-    """The `BATCH` seeds from number `batch · BATCH` on. The most recently used batches are remembered."""
-    noise, paths, reached, undefined = _solve(problem, batch)
-    optima = paths[:, :, -1].copy()  # a view would keep all the paths alive
-    moved = (paths[:, :, 0] != optima).any(axis=(1, 2))
-    return Seeds(noise, optima, reached, undefined.sum(axis=1), moved)
-
-
-def paths_of(problem: Problem, seed: int) -> Floats:
-    """The optimiser's way from each of a seed's starts: (starts, steps, parameters)."""
-    batch, place = divmod(seed, BATCH)
-    return np.asarray(_batch_paths(problem, batch)[place])
-
-
-def spread_starts(problem: Problem, rng: np.random.Generator, seeds: int, starts: int) -> Floats:
-    """A Latin hypercube over the prior for each seed: (seeds, starts, parameters).
-
-    Up to a quarter of the starts are put on the screening's warm starts instead, if it has any.
+    Attributes:
+        solved: The indices of the parameters that are optimised. With none, a seed is one simulation.
+        warm_starts: From the survey.
+        constant: The outputs' Jacobian, (all values, parameters), where it seems the same everywhere.
+        guides: The optima of some scouts, from which all later seeds start, with Jacobians in the outputs'
+            units. Without them, each has the scene's number of starts, spread over the prior.
     """
-    shape = (seeds, starts, problem.prior.size)
-    strata = rng.random(shape).argsort(axis=1)
-    points = problem.prior.from_uniform((strata + rng.random(shape)) / starts)
-    warm_starts = problem.screening.warm_starts
-    warm = min(len(warm_starts), starts // 4)
-    if warm:
-        points[:, :warm] = warm_starts[rng.integers(len(warm_starts), size=(seeds, warm))]
-    return points
 
+    simulations: Simulations
+    distance: Distance
+    solved: Floats
+    warm_starts: Floats
+    constant: Floats | None = None
+    guides: Optima | None = None
 
-def solver_calls(problem: Problem, seeds: int) -> int:
-    """The simulator calls that so many seeds take. A derivative counts as one for each parameter."""
-    per_start = SOLVER_STEPS * (1 + problem.prior.size)
-    return seeds * (_CANDIDATES + problem.scene.inference.starts * per_start)
+    @property
+    def nudges(self) -> Floats:
+        return NUDGE * self.distance.problem.prior.scaled_iqr
 
+    def residuals(self, noise: Floats) -> Residuals:
+        """The function from some of these seeds' indices, and a point for each, to their residuals."""
 
-@lru_cache(maxsize=4)
-def _batch_paths(problem: Problem, batch: int) -> Floats:
-    # They take far more memory than the optima, so they are worked out again for whoever looks.
-    return _solve(problem, batch).paths
+        def at(which: Floats, points: Floats) -> Steps[Floats]:
+            return self.distance.residuals((yield from self.simulations.outputs(noise[which], points)))
 
+        return at
 
-def _solve(problem: Problem, batch: int) -> _SolvedPaths:
-    rng = problem.rng("seeds", batch)
-    noise = _stratified_noise(problem, rng)
-    starts = spread_starts(problem, rng, BATCH, problem.scene.inference.starts)
-    return _SolvedPaths(noise, *problem.call(kernels.solve, noise, starts))
+    def distances(self, noise: Floats, points: Floats) -> Steps[Floats]:
+        """For pairs of a noise and a point."""
+        return self.distance((yield from self.simulations.outputs(noise, points)))
 
+    def solve(self, drawn: Drawn, rng: np.random.Generator) -> Steps[Batch]:
+        """Minimise each seed's distance from each of its starts."""
+        problem = self.distance.problem
+        if not len(self.solved):
+            outputs = yield from self.simulations.outputs(drawn.noise, drawn.points)
+            none = np.zeros((len(drawn), self.distance.values, 0))
+            optima = Optima(drawn.points, self.distance.residuals(outputs), none, np.ones(len(drawn), bool))
+            paths = drawn.points[:, None, None]
+            return Batch(
+                drawn, Seeds(drawn.noise, drawn.log_tilt, paths, self.distance(outputs)[:, None]), optima
+            )
+        starts, guessed = self._starts(drawn, rng)
+        count, each, size = starts.shape
+        path = [starts.reshape(-1, size)]
+        if isinstance(problem, BlackBox) and problem.has_optimiser:
+            ends, reached = yield from problem.solve(
+                self.simulations, self.distance, drawn.noise, starts, rng
+            )
+            unknown = np.full((count * each, self.distance.values), np.nan)
+            optima = Optima(ends.reshape(-1, size), unknown, 0 * guessed, np.zeros(count * each, bool))
+        else:
+            residuals = self.residuals(np.repeat(drawn.noise, each, axis=0))
+            minimise = partial(
+                descend, residuals, path[0], guessed, self.solved, self.nudges, self._tolerance
+            )
+            optima = yield from minimise(path if size <= limits.FEW_PARAMETERS else None)
+            reached = norms(optima.residuals).reshape(count, each)
+        shown = _PATH_STEPS if size <= limits.FEW_PARAMETERS else 1
+        steps = [*path[:shown], *[optima.points] * (1 + shown - len(path[:shown]))]
+        paths = np.stack(steps, axis=1).reshape(count, each, len(steps), size)
+        return Batch(drawn, Seeds(drawn.noise, drawn.log_tilt, paths, reached), optima)
 
-def _stratified_noise(problem: Problem, rng: np.random.Generator) -> Floats:
-    """Candidates are split into equal strata by what they simulate, and one of each is chosen by lot.
+    def scouted(self, proposal: SeedProposal, rng: np.random.Generator) -> Steps[tuple["Solver", Seeds]]:
+        """A few seeds try every start. Their optima become guides, until those lead to all that matter.
 
-    Each is still a draw of the noise, but together they leave fewer gaps and clumps.
-    """
-    noise = problem.draw_noise(rng, BATCH * _CANDIDATES)
-    outputs = problem.residuals(noise, np.repeat(problem.prior.draw(rng, 1), len(noise), axis=0))
-    strata = np.arange(len(noise))[None]
-    for depth in range(BATCH.bit_length() - 1):
-        order = outputs[strata, depth % outputs.shape[1]].argsort(axis=1)
-        strata = np.take_along_axis(strata, order, axis=1).reshape(2 * len(strata), -1)
-    return np.asarray(noise[strata[rng.permutation(BATCH), rng.integers(_CANDIDATES, size=BATCH)]])
+        Returns:
+            The solver with those guides too, and the scouts.
+        """
+        problem = self.distance.problem
+        inference = problem.scene.inference
+        # A user's own optimiser, and the Bayesian one, need their starts spread.
+        takes_guides = inference.is_sound and inference.optimiser in (None, "least-squares", "nelder-mead")
+        wanted = max(_SCOUTS, min(2 * _SCOUTS, (inference.seeds or 1_000) // 20) * problem.drawable)
+        calls = 4 * inference.starts * problem.calls_a_seed * (1 + len(self.solved) * (self.constant is None))
+        count = max(_LEAST_SCOUTS, self.simulations.affordable(wanted * takes_guides, 0.1, calls))
+        drawn = proposal.draw(rng, count)
+        scouts = yield from replace(self, guides=None).solve(drawn, rng)
+        if not takes_guides or not np.isfinite(scouts.seeds.distance).any():
+            return self, scouts.seeds
+        owners = np.repeat(np.arange(len(drawn)), inference.starts)
+        reached = scouts.seeds.reached.ravel()
+        asked = inference.epsilon if isinstance(inference.epsilon, float) and not inference.adjust else 0
+        usual = max(float(quantiles(scouts.seeds.distance, 0.3)), asked)
+        is_close = reached <= usual + _RELEVANT * self.distance.noise_sd + self.distance.floor
+        log_prior = problem.prior.log_unrestricted(scouts.optima.points)
+        is_likely = log_prior > np.median(log_prior[reached <= usual]) - _UNLIKELY
+        unreached = np.flatnonzero(is_close & is_likely)
+        guides = self.guides
+        latest = guides
+        while len(unreached) and (guides is None or len(guides) < max(_MOST_GUIDES, inference.starts)):
+            if latest is None:
+                chosen = self._most_typical(scouts.optima, reached, unreached)
+                latest = scouts.optima[[chosen]]
+                latest = replace(latest, jacobians=latest.jacobians * self._scales)
+                guides = latest if guides is None else Optima.join([guides, latest])
+                unreached = unreached[unreached != chosen]
+            found = (yield from replace(self, guides=latest).solve(drawn, rng)).seeds
+            for start in range(len(latest)):
+                ends = found.optima[owners[unreached], start], found.reached[owners[unreached], start]
+                targets = scouts.optima.points[unreached], reached[unreached]
+                unreached = unreached[
+                    ~(yield from self._joined(drawn.noise[owners[unreached]], *ends, *targets))
+                ]
+            latest = None
+        return replace(self, guides=guides), scouts.seeds
 
+    @property
+    def _scales(self) -> Floats:
+        return np.asarray(self.distance.scales.reshape(-1, 1)[self.distance.counted])
 
-def pilot_size(problem: Problem, usual: int, most_seeds: int) -> int:
-    """How many seeds choose ε. A quantile that was asked for is one of all the seeds that were asked for."""
-    inference = problem.scene.inference
-    if inference.seeds is not None and isinstance(inference.epsilon, Quantile):
-        return inference.seeds
-    return min(usual, most_seeds)
+    @property
+    def _tolerance(self) -> float:
+        inference = self.distance.problem.scene.inference
+        if inference.method == "omc":  # its weights are those at the very optimum
+            return 1e-6 * self.distance.floor
+        if isinstance(inference.epsilon, float):
+            return _TOLERANCE * min(self.distance.floor, inference.epsilon)
+        return self.distance.floor * (_TOLERANCE if inference.epsilon is None else 1e-3)
 
+    def _starts(self, drawn: Drawn, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """The points (seeds, starts, parameters), and a Jacobian to try at each, seed after seed."""
+        problem = self.distance.problem
+        if self.guides is not None:
+            points = np.tile(self.guides.points, (len(drawn), 1, 1))
+            guessed = self.guides.jacobians
+        else:
+            count = problem.scene.inference.starts
+            shape = (len(drawn), count, problem.prior.size)
+            points = problem.prior.from_uniform(
+                (rng.random(shape).argsort(axis=1) + rng.random(shape)) / count
+            )
+            if warm := min(len(self.warm_starts), count // 4):
+                points[:, :warm] = self.warm_starts[
+                    rng.integers(len(self.warm_starts), size=(len(drawn), warm))
+                ]
+            guessed = np.zeros((count, self.distance.values, len(self.solved)))
+            if self.constant is not None:
+                guessed[warm:] = self.constant[self.distance.counted][:, self.solved]
+        is_solved = np.isin(np.arange(problem.prior.size), self.solved)
+        starts = np.where(is_solved, points, drawn.points[:, None])
+        return starts, np.tile(guessed / self._scales, (len(drawn), 1, 1))
 
-def noise_sd(problem: Problem, seeds: Seeds) -> float:
-    """`noise_sd_at` the closest seeds' optima."""
-    return noise_sd_at(problem, seeds.best_optimum[np.argsort(seeds.distance, kind="stable")])
+    def _most_typical(self, optima: Optima, reached: Floats, among: Floats) -> int:
+        """One that matches well and has a slope to follow, near the middle of such."""
+        among = among[reached[among] <= reached[among].min() + self.distance.noise_sd + self.distance.floor]
+        slopes = np.linalg.norm(optima.jacobians[among], axis=1).min(axis=1)
+        among = among[slopes >= 0.5 * np.quantile(slopes, 0.75)]
+        points = optima.points[among][:, self.solved]
+        return int(among[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()])
 
-
-def noise_sd_at(problem: Problem, points: Floats) -> float:
-    """The typical standard deviation of an output under the noise alone, at the first few points."""
-    points = points[: max(2, problem.pilot_simulations // 32)]
-    noise = problem.draw_noise(problem.rng("pilot", 1), _REPEATS * len(points))
-    residuals = problem.residuals(noise, np.repeat(points, _REPEATS, axis=0))
-    if problem.scene.simulator.distance is not None:
-        # The user's distance has no signs, so its typical size stands in.
-        finite = residuals[np.isfinite(residuals)]
-        return float(np.median(finite)) if len(finite) else 0.0
-    by_point = residuals.reshape(len(points), _REPEATS, -1)
-    deviations = np.array([_robust_deviations(runs) for runs in by_point])
-    spread = float(np.median(_root_mean_square(deviations)))
-    if problem.scene.inference.scale != "auto":
-        return spread
-    # One value whose scale came out too small must not set an ε that hides the others.
-    return min(spread, max(_MOST_SCALED_SD, float(np.median(deviations, axis=0).min())))
-
-
-def choose_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
-    """As the scene asks, or else the 5% quantile of the solved distances, but no less than `least_epsilon`.
-
-    With no more outputs than parameters most distances are zero, and their quantiles are rounding error.
-
-    Args:
-        seeds: The pilot's.
-        spread: Their `noise_sd`.
-    """
-    asked = problem.scene.inference.epsilon
-    if isinstance(asked, float):
-        return asked
-    level = asked.quantile if asked else _QUANTILE
-    finite = seeds.distance[np.isfinite(seeds.distance)]
-    quantile = float(np.quantile(finite, level)) if len(finite) else 0.0
-    floor = least_epsilon(problem, spread)
-    # A quantile that was asked for stands, unless it is rounding error.
-    negligible = 0.01 * floor if asked else floor
-    return quantile if quantile > negligible else floor
-
-
-def costly_call_epsilon(problem: Problem, seeds: Seeds, spread: float) -> float:
-    """Where calls are dear, an automatic ε keeps up to half the seeds, if that blurs by under a twentieth."""
-    usual = choose_epsilon(problem, seeds, spread)
-    inference = problem.scene.inference
-    finite = seeds.distance[np.isfinite(seeds.distance)]
-    if inference.epsilon is not None or not inference.is_scaled or not len(finite):
-        return usual
-    return max(usual, min(float(np.median(finite)), noticeable_epsilon(spread, problem.values) / 2))
-
-
-def least_epsilon(problem: Problem, spread: float) -> float:
-    """The floor of an automatic ε: a tenth of the noise's sd, or without noise 0.2% of the prior's."""
-    floor = _NOISE_SHARE * spread or _PRIOR_SHARE * _prior_predictive_sd(problem)
-    resolution = 1e-9 * float(np.abs(problem.observed / problem.scales).max())
-    return max(floor, resolution) or 1e-9
-
-
-def noticeable_epsilon(spread: float, values: int) -> float:
-    """The ε that widens the posterior. A ball of radius ε adds a variance of ε²/(values + 2) to each output.
-
-    Args:
-        spread: The noise's standard deviation.
-        values: How many the distance is over.
-    """
-    return float(spread * np.sqrt((values + 2) / thresholds.NOISE_OVER_EPSILON_VARIANCE))
-
-
-def _prior_predictive_sd(problem: Problem) -> float:
-    rng = problem.rng("pilot", 0)
-    noise = problem.draw_noise(rng, problem.pilot_simulations)
-    points = problem.prior.draw(rng, problem.pilot_simulations)
-    return float(_root_mean_square(_robust_deviations(problem.residuals(noise, points))))
-
-
-def _root_mean_square(deviations: Floats) -> Floats:
-    """Over the outputs, on the last axis."""
-    return np.asarray(np.hypot.reduce(deviations, axis=-1) / np.sqrt(deviations.shape[-1]))
-
-
-def _robust_deviations(runs: Floats) -> Floats:
-    """For each output, a standard deviation that ignores outliers."""
-    usable = runs[np.isfinite(runs).all(axis=1)]
-    if len(usable) < 2:
-        return np.zeros(runs.shape[1])
-    low, high = np.quantile(usable, [0.1587, 0.8413], axis=0)
-    return np.asarray((high - low) / 2)
+    def _joined(
+        self, noise: Floats, ends: Floats, at_ends: Floats, targets: Floats, at_targets: Floats
+    ) -> Steps[Mask]:
+        """Whether each descent has ended as close as its target, with no ridge between the two."""
+        level = at_targets + self.distance.floor
+        joined: Mask = at_ends <= level
+        gaps = np.abs(ends - targets) / self.distance.problem.prior.scaled_iqr
+        # How near is near depends on how far the seeds' optima lie from each other.
+        spread = np.minimum(ends.std(axis=0), 1) if len(ends) else 0
+        doubtful = joined & np.any(gaps > _NEARBY * spread + 1e-9, axis=1)
+        between = ends[doubtful] + _GOLDEN * (targets - ends)[doubtful]
+        joined[doubtful] = (yield from self.distances(noise[doubtful], between)) <= level[doubtful]
+        return joined

@@ -9,7 +9,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import jax
 import jax.numpy as jnp
@@ -18,7 +18,7 @@ from jax import Array
 from jax.extend.core import Literal
 from scipy.special import ndtri
 
-from .. import formula
+from .. import formula, limits
 from ..arrays import Floats
 from ..errors import InputError, at, raised
 from ..labels import Flattened, OutputOrder
@@ -43,6 +43,18 @@ class Simulator(Protocol):
         """The outputs of one run."""
 
 
+@runtime_checkable
+class Tiltable(Protocol):
+    """A simulator whose noise can be drawn from another distribution."""
+
+    @property
+    def draws(self) -> int:
+        """How many of one run's random numbers can."""
+
+    def tilted(self, noise: Floats, uniforms: Floats) -> Floats:
+        """The noise with those at the quantiles `uniforms`, which are (…, draws) in the unit cube."""
+
+
 @dataclass(frozen=True)
 class FormulaSimulator:
     """Parsed formulas. Each of `noise` is a name with its kind, normal or uniform."""
@@ -59,8 +71,11 @@ class FormulaSimulator:
         ]
         return np.stack(draws or [np.zeros(shape)], axis=-1)
 
-    def noise_of(self, uniforms: Floats) -> Floats:
-        """The noise whose quantiles are `uniforms`, which are (…, noises) in the unit cube."""
+    @property
+    def draws(self) -> int:
+        return len(self.noise)
+
+    def tilted(self, noise: Floats, uniforms: Floats) -> Floats:
         return np.where([kind == "normal" for _, kind in self.noise], ndtri(uniforms), uniforms)
 
     @property
@@ -165,13 +180,14 @@ _IN_CODE: dict[str | None, Callable[[tuple[int, ...]], Simulator]] = {
 class FunctionSimulator:
     """A user's function of parameters and key. Only one in JAX, which has a `program`, can be called.
 
-    Its noise is the number that the key is made from, and may go on with a uniform for each of its draws.
+    Its noise is the number that the key is made from, and goes on with a uniform for each of its `draws`.
     """
 
     function: Callable[..., Any]
     summaries: Callable[..., Any] | None
     order: OutputOrder
     program: str | None = None  # None for NumPy code
+    draws: int = 0
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, FunctionSimulator) and self._identity == other._identity
@@ -180,12 +196,16 @@ class FunctionSimulator:
         return hash(self._identity)
 
     @property
-    def _identity(self) -> tuple[int, int, OutputOrder, str | None]:
+    def _identity(self) -> tuple[int, int, OutputOrder, str | None, int]:
         """A function is a new simulator once a variable that it reads has changed."""
-        return id(self.function), id(self.summaries), self.order, self.program
+        return id(self.function), id(self.summaries), self.order, self.program, self.draws
 
     def draw_noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-        return rng.integers(2**53, size=(*shape, 1)).astype(float)
+        keys = rng.integers(2**53, size=(*shape, 1)).astype(float)
+        return np.concatenate([keys, rng.random((*shape, self.draws))], axis=-1)
+
+    def tilted(self, noise: Floats, uniforms: Floats) -> Floats:
+        return np.concatenate([noise[..., :1], uniforms], axis=-1)
 
     def __call__(self, theta: Array, noise: Array, inputs: Array) -> Array:
         if len(noise) > 1:
@@ -220,6 +240,13 @@ def simulator_of(scene: SimulatorScene) -> Simulator:
         tuple((name, formula.parse(text, known)) for name, text in latents.items()),
         tuple(formula.parse(text, known) for text in written.named_outputs.values()),
     )
+
+
+def with_open_draws(simulator: Simulator, parameters: int) -> Simulator:
+    """A JAX function with its draws laid open, where there are so many parameters that few seeds count."""
+    if not isinstance(simulator, FunctionSimulator) or parameters <= limits.FEW_PARAMETERS:
+        return simulator
+    return replace(simulator, draws=count_draws(simulator, np.zeros(parameters), np.zeros(1), np.zeros(0)))
 
 
 def program_of(simulator: Callable[..., Any], scene: SimulatorScene) -> str | None:

@@ -137,8 +137,9 @@ class PriorCorrelation(Part):
 class SimulatorInference(Part):
     method: Literal["romc", "smc", "classic", "omc"] = "romc"
     seeds: Annotated[Whole, within(1, limits.SEEDS)] | None = None
-    samples_per_region: Annotated[Whole, within(1, limits.SAMPLES_PER_REGION)] = 50
+    samples_per_region: Annotated[Whole, within(1, limits.SAMPLES_PER_REGION)] | None = None
     epsilon: _Epsilon | None = None
+    adjust: bool = True
     scale: _Scale | None = None
     starts: Annotated[Whole, within(1, limits.STARTS)] = 8
     compare: tuple[Literal["rejection", "hmc"], ...] = ()

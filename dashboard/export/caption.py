@@ -198,16 +198,16 @@ def _of_simulator(panel: FigurePanel) -> Iterator[str]:
     if panel.plot_name == "ranks":
         yield run.verdict
         return
-    kept = (
-        "each row matched apart"
-        if run.engine == "apart"
-        else f"{run.accepted:,} of {len(run.distances):,} seeds kept"
-    )
-    scales = _listed([rounded(each) for each in run.problem.distinct_scales[:8]])
-    more = " and so on" if len(run.problem.distinct_scales) > 8 else ""
+    scales = _listed([rounded(each) for each in run.distance.distinct_scales[:8]])
+    more = " and so on" if len(run.distance.distinct_scales) > 8 else ""
     scaled = f" in units of {scales}{more}" if run.scene.inference.is_scaled else ""
+    corrected = ", corrected for," if run.narrowed or run.is_adjusted else ","
+    kept = f"{run.accepted:,} of {run.seed_count:,} seeds kept"
+    matching = (
+        ", with" if run.is_learned else f" at ε = {rounded(run.epsilon or 0)}{scaled}{corrected} with {kept},"
+    )
     yield (
-        f"Sampler: {method_name(run)} at ε = {rounded(run.epsilon or 0)}{scaled}, "
-        f"with {kept}, {run.simulator_calls:,} simulator calls and {run.ess:,.0f} effective samples; "
+        f"Sampler: {method_name(run)}{matching} {run.simulator_calls:,} simulator calls "
+        f"and {run.ess:,.0f} effective samples; "
         f"{'converged' if run.converged else 'NOT CONVERGED'}."
     )

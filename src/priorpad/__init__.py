@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from priorpad.core.errors import InputError
     from priorpad.core.loading import load
     from priorpad.core.results.result import Result
-    from priorpad.core.romc.engines.black_box.objective import (
+    from priorpad.core.romc.black_box.objective import (
         Objective,
         Optimiser,
         Region,
@@ -51,7 +51,7 @@ _MODULES = {
     "InputError": "core.errors",
     **dict.fromkeys(
         ["Objective", "Optimiser", "Region", "RegionBuilder", "Surrogate"],
-        "core.romc.engines.black_box.objective",
+        "core.romc.black_box.objective",
     ),
     "Result": "core.results.result",
     **dict.fromkeys(["Scene", "SimulatorScene", "load"], "core.loading"),

@@ -290,7 +290,7 @@ def reproduce(
 
 def _stop(number: int) -> NoReturn:
     """Without Python's own shutdown, which would wait for a run's threads, or crash on them."""
-    if workers := sys.modules.get("priorpad.core.romc.engines.black_box.workers"):
+    if workers := sys.modules.get("priorpad.core.romc.black_box.workers"):
         workers.stop_local_workers()
     if processes := sys.modules.get("multiprocessing.util"):
         # Frees the semaphores of queues that a thread still holds. Lower priorities would join threads.

@@ -14,7 +14,7 @@ from priorpad.core.errors import InputError, at, listed, quote, users_code
 from priorpad.core.labels import flattened
 from priorpad.core.loading import load
 from priorpad.core.resources import resources_of
-from priorpad.core.romc.engines.black_box.objective import Optimiser, RegionBuilder, Surrogate
+from priorpad.core.romc.black_box.objective import Optimiser, RegionBuilder, Surrogate
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.terminal import compute
 

@@ -142,8 +142,9 @@ def _progress(result: Result | SimulatorResult) -> str:
     if result.done:
         return f"comparing with {', '.join(result.baselines)}" if result.baselines else "sampled"
     if result.doing or result.epsilon is None:
-        return (result.doing or "simulating").replace("ε", "epsilon")
-    return f"sampling regions at epsilon {rounded(result.epsilon)}: {len(result.distances):,} seeds"
+        return f"{result.doing or 'simulating'}: {result.simulator_calls:,} calls"
+    spent = f"{result.seed_count:,} seeds solved, {result.simulator_calls:,} calls"
+    return f"at epsilon {rounded(result.epsilon)}: {spent}"
 
 
 def _progress_of_a_fit(result: Result) -> str:

@@ -24,7 +24,6 @@ from priorpad.core.export.code import shortfalls
 from priorpad.core.findings import Code, finding_lines
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.expert_weights import Weights
-from priorpad.core.fitting.steps import finished
 from priorpad.core.fitting.workers import free_draws
 from priorpad.core.inference.descent import Approximation
 from priorpad.core.inference.diagnostics import Diagnostics
@@ -32,6 +31,7 @@ from priorpad.core.run import prepare
 from priorpad.core.scene.places import Slice
 from priorpad.core.scene.questions import outside, read_question
 from priorpad.core.scene.schema import Look
+from priorpad.core.steps import finished
 from priorpad.terminal import report
 from tests.findings import test_simulators
 from tests.findings.made_up import X, draws_at, exact, fitted, result_of, straight

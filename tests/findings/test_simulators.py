@@ -13,14 +13,16 @@ import priorpad
 from priorpad.core.editing.edits import apply_remedy
 from priorpad.core.findings import Code, Finding, worth_telling
 from priorpad.core.romc.baselines import Baseline
-from priorpad.core.romc.boxes import Boxes
 from priorpad.core.romc.calibration import CalibrationPlan, RankCalibration
-from priorpad.core.romc.driver import within_limits
+from priorpad.core.romc.calls import Simulations
+from priorpad.core.romc.distance import Distance
 from priorpad.core.romc.predictive_checks import with_checks
+from priorpad.core.romc.regions import Boxes
 from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.romc.seeds import Seeds
 from priorpad.core.romc.state import Group
 from priorpad.core.run import prepare
+from priorpad.core.steps import finished
 from priorpad.terminal import report
 from tests.scenes import builtin, simulator
 
@@ -37,15 +39,27 @@ def made_up(scene=PLAIN, *, inference=(), sd=0.1, seeds=(), group=(), **parts):
     problem = prepare(scene | {"inference": {"scale": "none", **dict(inference)}})
     points = problem.prior.scaling.to_scaled(stats.norm.ppf(LEVELS, 0, sd)[:, None])
     ones = np.ones(COUNT)
-    solved = Seeds(ones[:, None, None], points[:, None], 0 * points, 0 * ones, ones > 0)
-    sampled = Group(np.arange(COUNT), Boxes.none(1), points, ones, ones, ones, points[:0], COUNT, 0, 0)
+    solved = Seeds(ones[:, None, None], 0 * ones, points[:, None, None], 0 * points)
+    sampled = Group(
+        np.arange(COUNT), Boxes.none(1), points, ones, ones, ones, LEVELS, points, points[:0], COUNT
+    )
     batches = (replace(solved, **dict(seeds)),)
     groups = (replace(sampled, **dict(group)),)
-    return replace(SimulatorResult(problem, batches, groups, epsilon=0.01, noise_sd=0.1, done=True), **parts)
+    informative = np.array(getattr(problem.simulator, "informative", [True] * problem.observed.shape[1]))
+    distance = replace(
+        Distance.plain(problem), informative=informative, noise=np.full_like(problem.observed, 0.1)
+    )
+    return replace(
+        SimulatorResult(problem, distance, batches, groups=groups, epsilon=0.01, done=True), **parts
+    )
+
+
+def after_checks(run):
+    return finished(with_checks(Simulations(run.problem), run))
 
 
 def checked(*scene, **parts):
-    return with_checks(made_up(*scene, **parts))
+    return after_checks(made_up(*scene, **parts))
 
 
 def weighted(weights):
@@ -66,15 +80,12 @@ def believing(*guides):
 
 
 def limited_to(calls):
-    run = made_up(inference={"max_calls": calls}, solver_calls=1_000)
-    *_, last = within_limits(run.problem, (replace(run, done=done) for done in (False, True)))
-    return last
+    return priorpad.run(PLAIN | {"inference": {"max_calls": calls}})
 
 
 def without_second_output(scene):
     run = made_up(scene)
-    run.problem.screening = run.problem.screening._replace(informative=np.array([True, False]))
-    return with_checks(run)
+    return after_checks(replace(run, distance=replace(run.distance, informative=np.array([True, False]))))
 
 
 def unlabelled(theta, key):
@@ -102,7 +113,7 @@ def by_smc(epsilon):
 NOISE_ALONE = simulator("a + 0.1u", "w", observed=[0, 0])
 # The severity, a run that raises the finding, and one that does not.
 CASES = {
-    Code.STOPPED_EARLY: ("invalid", lambda: limited_to(1_000), lambda: limited_to(1_001)),
+    Code.STOPPED_EARLY: ("invalid", lambda: limited_to(250), lambda: limited_to(3_000)),
     Code.NO_FINITE_OUTPUT: ("invalid", lambda: made_up(seeds=reaching(np.inf), groups=()), made_up),
     Code.NO_MATCH: (
         "invalid",
@@ -137,16 +148,15 @@ CASES = {
     Code.EPSILON_OUT_OF_REACH: ("invalid", lambda: by_smc(1e-9), lambda: by_smc(0.05)),
     Code.WIDE_EPSILON: (
         "caution",
-        lambda: made_up(inference={"epsilon": 0.08}, epsilon=0.08),
+        lambda: made_up(inference={"epsilon": 0.08, "adjust": False}, epsilon=0.08),
+        lambda: made_up(epsilon=0.07),
+    ),
+    Code.EPSILON_CORRECTED: (
+        "note",
+        lambda: made_up(inference={"epsilon": 0.08}, epsilon=0.08, narrowed=0.01),
         lambda: made_up(epsilon=0.07),
     ),
     Code.NO_NOISE: ("invalid", lambda: checked(simulator("a")), checked),
-    Code.NO_SLOPE: ("caution", lambda: made_up(seeds={"moved": LEVELS < 0}), made_up),
-    Code.FUNNEL: (
-        "invalid",
-        lambda: checked(simulator("exp(5a) * u"), sd=0.5),
-        lambda: checked(simulator("exp(5a) * u"), sd=0.1),
-    ),
     Code.CANNOT_REPRODUCE: (
         "caution",
         lambda: checked(PLAIN | {"observed": [0.8]}),
@@ -159,7 +169,7 @@ CASES = {
         lambda: without_second_output(NOISE_ALONE),
     ),
     Code.MATCHED_BY_ORDER: ("caution", lambda: observing([{"b": 0, "c": 0}]), lambda: observing([0, 0])),
-    Code.UNDEFINED_SIMULATIONS: ("caution", lambda: made_up(group={"undefined": 3}), made_up),
+    Code.UNDEFINED_SIMULATIONS: ("caution", lambda: made_up(undefined=3), made_up),
     Code.SIMULATOR_FAILED: ("caution", lambda: made_up(failed={4: "its worker died"}), made_up),
     Code.UNDEFINED_EXPECTATION: (
         "caution",
@@ -190,7 +200,7 @@ CASES = {
     Code.MISCALIBRATED: ("invalid", lambda: ranked(LEVELS**2), lambda: ranked(LEVELS)),
 }
 REMEDIES = {
-    Code.STOPPED_EARLY: {"inference.max_calls": 4_000},
+    Code.STOPPED_EARLY: {"inference.max_calls": 1_000},
     Code.NO_MATCH: {"inference.epsilon": None},
     Code.REGION_EXCLUDES_MATCHES: {"prior_region": None},
     Code.BELIEFS_EXCLUDE_MATCHES: {"beliefs.0.enabled": False},
@@ -198,8 +208,8 @@ REMEDIES = {
     Code.HEAVY_TAILED_WEIGHTS: {"inference.method": "smc"},
     Code.CURVED_REGIONS: {"inference.method": "smc"},
     Code.EPSILON_OUT_OF_REACH: {"inference.epsilon": None},
-    Code.WIDE_EPSILON: {"inference.epsilon": None},
-    Code.NO_SLOPE: {"inference.method": "smc"},
+    Code.WIDE_EPSILON: {"inference.adjust": None},
+    Code.EPSILON_CORRECTED: {"inference.adjust": False},
     Code.BELIEFS_CONFLICT: {"beliefs.1.enabled": False},
     Code.UNSOUND_METHOD: {"inference.method": "romc"},
     Code.NO_BASELINE: {"inference.compare": ["rejection"]},
@@ -249,7 +259,7 @@ FEW_SEEDS = weighted(FEW["weights"])
     ("scene", "parts", "changes"),
     [
         (PLAIN, {"inference": {"seeds": 100}, "group": FEW_SEEDS}, {"inference.seeds": None}),
-        (PLAIN, {"group": FEW}, {"inference.samples_per_region": 200}),
+        (PLAIN, {"group": FEW}, {"inference.samples_per_region": 16}),
         (PLAIN, {"group": weighted(1.0 * (LEVELS < 0.05))}, {"inference.method": "smc"}),
         (TWO, {"group": FEW_SEEDS}, {"inference.scale": "auto", "inference.epsilon": None}),
         (REGION, {"group": FEW_SEEDS}, {"prior_region": None}),

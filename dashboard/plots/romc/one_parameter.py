@@ -106,7 +106,7 @@ def _curves(run: State, numbers: Floats, grid: Floats) -> Floats:
     if not run.problem.drawable:
         return np.full((len(numbers), len(grid)), np.nan)
     points = run.problem.prior.scaling.to_scaled(grid[:, None])
-    distances = run.problem.distances(run.seeds(numbers).noise, points)
+    distances = run.distance.everywhere(run.seeds(numbers).noise, points)
     return np.where(np.isfinite(distances), distances, np.nan)
 
 
@@ -131,7 +131,7 @@ def _distances(run: State, view: RegionView, span: Floats, palette: Palette) -> 
     if run.problem.drawable:
         yield Curve(*curves, tint(palette.flat, 0.5), 1.2, name=f"{len(numbers)} seeds' distances")
     epsilon = run.epsilon if view.reached("filter") else None
-    if view.reached("optimise") and run.engine != "smc":
+    if view.reached("optimise") and run.engine == "romc":
         lowest = np.column_stack(optima(run, _CURVES if run.problem.drawable else 100))
         kept = lowest[:, 1] <= (epsilon or np.inf)
         yield scatter(lowest[kept], palette.ink, 7, "" if view.reached("bound") else "optimum")
@@ -178,7 +178,7 @@ def _seed_heading(run: State, view: RegionView, palette: Palette) -> Heading | N
 
 
 def _intervals(run: State, view: RegionView, palette: Palette) -> Iterator[Mark]:
-    if not view.reached("bound") or run.engine == "smc":
+    if not view.reached("bound") or run.engine != "romc":
         return
     rows = _row(run.boxes.owner[:MOST_BOXES])
     width = float(np.clip(400 / max(len(rows), 1), 0.15, 3))

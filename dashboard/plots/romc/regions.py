@@ -72,7 +72,7 @@ def _several_parameters_plot(problem: Problem, run: State | None, view: RegionVi
             sides = seed_panels(run, view, seed, ranges, _SIDE_START, palette)
         sides = [replace(panel, marks=faded_if_stale(panel.marks, problem, run)) for panel in sides]
         if view.reached("bound") and len(run.boxes) > MOST_BOXES:
-            note = Words(f"the first {MOST_BOXES:,} of {len(run.boxes):,} boxes")
+            note = Words(f"the first {MOST_BOXES:,} boxes")
             labels.append(
                 Label(note, 0.004, 0, x_is_share=True, y_is_share=True, size=12, layer=HEADINGS_LAYER)
             )
@@ -106,7 +106,7 @@ def _map(run: State, view: RegionView, ranges: Floats, palette: Palette) -> Iter
     if view.step in ("optimise", "filter"):
         points, distances = optima(run)
         epsilon = run.epsilon if view.step == "filter" else None
-        name = "a draw from the prior" if run.engine == "smc" else "a seed's optimum"
+        name = "a seed's optimum" if run.engine == "romc" else "a simulation"
         kept = distances <= (epsilon or np.inf)
         yield scatter(points[kept][:, pair], tint(palette.ink, 0.7), 5, name)
         yield scatter(points[~kept][:, pair], palette.prior, 7, "" if kept.all() else "dropped", "thin cross")

@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from priorpad.core.arrays import Floats
-from priorpad.core.romc.boxes import Boxes
+from priorpad.core.romc.regions import Boxes
 from priorpad.core.romc.state import State
 from priorpad.core.scene import Scaling
 
@@ -193,7 +193,7 @@ def _window(run: State, view: RegionView, seed: int, ranges: Floats) -> Floats:
 def _distances(run: State, view: RegionView, seed: int, ranges: Floats) -> tuple[list[Floats], Floats]:
     ticks = [even_grid(ranges[index], _GRID) for index in view.pair]
     points = run.problem.prior.scaling.to_scaled(slice_through(_focus(run, view, seed), view, ticks))
-    found = run.problem.distances(run.seeds(np.array([seed])).noise, points).reshape(_GRID, _GRID)
+    found = run.distance.everywhere(run.seeds(np.array([seed])).noise, points).reshape(_GRID, _GRID)
     return ticks, np.where(np.isfinite(found), found, np.nan)
 
 

@@ -79,6 +79,8 @@ def first_seeds(run: State) -> Seeds:
 
 def method_name(run: State) -> str:
     """The name of the method that ran, which may not be the one that was asked for."""
+    if run.is_learned:
+        return "a learned likelihood"
     return "SMC ABC" if run.engine == "smc" else METHOD_NAMES[run.scene.inference.method]
 
 

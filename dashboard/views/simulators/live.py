@@ -118,9 +118,9 @@ def _figures(run: SimulatorResult) -> list[str]:
 
 
 def _epsilon(run: SimulatorResult) -> Line:
-    if run.engine == "apart":
-        tip = "Each row has seeds of its own. The bars are the least distances of seeds that try all rows."
-        return Line(f"ε = {rounded(run.epsilon or 0)}, for each observed row on its own", "plain", tip)
+    if run.is_learned:
+        tip = "The bars are the distances of a few simulations of the whole observation."
+        return Line("The likelihood is learned from the simulations, and needs no ε", "plain", tip)
     kept = int((run.distances <= (run.epsilon or 0)).sum())
     tip = "The bars count seeds by their least distance, on a square-root scale. Those left of ε are kept."
     return Line(
@@ -131,7 +131,7 @@ def _epsilon(run: SimulatorResult) -> Line:
 def _scales(run: SimulatorResult) -> Iterator[Line]:
     if run.scene.inference.is_scaled:
         tip = "Each output is divided by its scale, which by default is its spread under the noise."
-        yield Line(f"in units of {listed(map(rounded, run.problem.distinct_scales))}", "aside", tip)
+        yield Line(f"in units of {listed(map(rounded, run.distance.distinct_scales))}", "aside", tip)
 
 
 def _estimates(run: SimulatorResult) -> Iterator[Line]:

@@ -153,13 +153,20 @@ def _sampler_panel(editor: SimulatorEditor) -> Panel:
     tip = "The share of the seeds to keep, such as 0.1."
     share = asked.quantile if isinstance(asked, Quantile) else None
     yield [distance, epsilon("or as a quantile", tip, as_quantile, value=share)]
+    tip = "Undo the widening by a large ε: sample within less, and regress on what is left."
+    yield own("adjust", "toggle", "Correct a large ε", tip)
     tip = "Divide each by its spread under the noise, so that none hides another. It chooses ε anew."
     scaled: dict[str, Any] = {"also": {"epsilon": None}, "value": editor.scene.inference.is_scaled}
     yield own("scale", "toggle", "Scale the outputs", tip, lambda on: "auto" if on else "none", **scaled)
     tip = "Left empty, they grow until there are enough effective samples."
     yield own("seeds", "count", "Seeds", tip, empty="automatic")
-    yield own("samples_per_region", "count", "Samples per region", "Points drawn for each kept seed.")
-    yield own("starts", "count", "Starts per seed", "More starts find more pieces of a split region.")
+    tip = "Points drawn for each kept seed. Left empty, one for a straight region and a few for a bent one."
+    yield own("samples_per_region", "count", "Samples per region", tip, empty="automatic")
+    yield own(
+        "starts", "count", "Starts per seed", "Of the first seeds. More find more pieces of a split region."
+    )
+    tip = "The run plans for so many, and makes no more. Left empty, it stops once it has enough."
+    yield own("max_calls", "count", "Simulator calls", tip, empty="automatic")
     yield from seed_field(editor)
 
 

@@ -26,7 +26,7 @@ def in_jax(theta, key):
 
 def assert_near(result, mean, deviation=NOISE, least_ess=None):
     assert result.converged, result.warnings
-    least_ess = least_ess or LEAST_ESS[result.engine]
+    least_ess = least_ess or LEAST_ESS
     assert moment_errors(result, mean, deviation, least_ess=least_ess).max() < SIGMAS
 
 
@@ -83,8 +83,7 @@ def test_a_table_of_observations_has_one_in_each_row():
         return dict(zip("ab", in_jax(theta, key), strict=True))
 
     result = priorpad.romc(simulate, observations=rows, prior=BOTH)
-    epsilon = result.epsilon * np.mean(result.summary["scales"])
-    assert_near(result, [1, 3], np.sqrt((NOISE**2 + epsilon**2 / 6) / 2))
+    assert_near(result, [1, 3], NOISE / np.sqrt(2))
 
 
 @pytest.mark.parametrize("name", ["gaussian_2d", pytest.param("ma2", marks=pytest.mark.long)])
@@ -220,7 +219,7 @@ def test_long_tails_in_many_dimensions():
     priors = [stats.invgamma(0.3), stats.cauchy(), stats.t(1.5), stats.halfcauchy(), stats.norm(0, 3)]
     observed = [2.0, 5.0, -1.0, 3.0, 0.0]
     result = priorpad.romc(in_jax, observed, priors)
-    assert result.engine == "ellipsoids"
+    assert result.shape == "ellipsoid"
     assert_near(result, *np.transpose([on_grid(*pair) for pair in zip(priors, observed, strict=True)]))
 
 

@@ -1,69 +1,61 @@
-"""Levenberg–Marquardt, with a fixed number of steps and with a stopping rule, against SciPy's."""
+"""Levenberg–Marquardt against SciPy's, and the calls that it takes."""
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from priorpad.core.romc.optimise import SOLVER_STEPS, DampingSchedule, StoppingRule, levenberg_marquardt
+from priorpad.core.romc.optimise import descend
+from priorpad.core.steps import finished
 
-FIXED = {"schedule": DampingSchedule(initial=0.05, decrease=5)}
-EARLY = {
-    "schedule": DampingSchedule(initial=1e-4, decrease=10, least_after_failure=1e-2),
-    "stopping": StoppingRule(relative_gain=1e-10, step_length=1e-9),
-}
 TIMES = np.linspace(0, 3, 12)
 DECAYED = 0.7 * np.exp(-0.5 * TIMES) + 0.02 * np.random.default_rng(0).standard_normal(12)
 DESIGN = np.random.default_rng(1).standard_normal((20, 8))
 
-# Each is a residual function for NumPy or JAX, and a start.
+# Each is a residual function, and a start.
 PROBLEMS = {
-    "a curved valley": (lambda x, xp: xp.array([3 * (x[1] - x[0] ** 2), 0.6 - x[0]]), [-0.8, 0.9]),
-    "a noisy decay": (lambda x, xp: x[0] * xp.exp(-x[1] * TIMES) - DECAYED, [0.1, -0.3]),
-    "an optimum out of bounds": (lambda x, xp: xp.array([x[0] - 3, 2 * x[1] - 0.5 * x[0]]), [0.0, -0.5]),
-    "too many parameters to unroll": (lambda x, xp: xp.tanh(DESIGN @ x / 3) - 0.1, [0.3] * 8),
+    "a curved valley": (lambda x: np.array([3 * (x[1] - x[0] ** 2), 0.6 - x[0]]), [-0.8, 0.9]),
+    "a thin curved valley": (lambda x: np.array([1e4 * (x[1] - x[0] ** 2), 0.6 - x[0]]), [-0.5, 0.25]),
+    "a noisy decay": (lambda x: x[0] * np.exp(-x[1] * TIMES) - DECAYED, [0.1, -0.3]),
+    "an optimum out of bounds": (lambda x: np.array([x[0] - 3, 2 * x[1] - 0.5 * x[0]]), [0.0, -0.5]),
+    "eight parameters": (lambda x: np.tanh(DESIGN @ x / 3) - 0.1, [0.3] * 8),
+    "undefined below zero": (lambda x: np.sqrt(np.where(x < 0, np.nan, x)) - 0.1, [0.9]),
 }
 
 
-def descend(residual, start, **settings):
+def descended(residual, start, guessed=None):
+    """The optimum, and the number of calls."""
+    calls = []
+
+    def residuals(which, points):
+        calls.extend(points)
+        yield
+        return np.reshape([residual(point) for point in points], (len(points), values))
+
     start = np.array(start)
-    values = len(residual(start, np))
-    with jax.enable_x64(True):
-        fit = jax.jit(lambda at: levenberg_marquardt(lambda x: residual(x, jnp), at, values, **settings))(
-            start
-        )
-        return jax.tree.map(np.asarray, fit)
+    size, values = len(start), len(residual(start))
+    guessed = np.zeros((values, size)) if guessed is None else guessed
+    found = finished(
+        descend(residuals, start[None], guessed[None], np.arange(size), np.full(size, 1e-7), 1e-7)
+    )
+    return found[0], len(calls)
 
 
-@pytest.mark.parametrize("settings", [FIXED, EARLY], ids=["fixed", "early"])
 @pytest.mark.parametrize("name", PROBLEMS)
-def test_it_finds_scipys_optimum(name, settings):
+def test_it_finds_scipys_optimum(name):
     residual, start = PROBLEMS[name]
-    truth = least_squares(residual, start, bounds=(-1, 1), args=(np,), ftol=1e-14, xtol=1e-14, gtol=1e-14)
-    best = descend(residual, start, **settings).best
-    assert best.point == pytest.approx(truth.x, abs=1e-5)
-    assert best.cost == pytest.approx(2 * truth.cost, rel=1e-8, abs=1e-12)
-    assert best.jacobian == pytest.approx(truth.jac, abs=1e-4)
+    options = {"ftol": 1e-14, "xtol": 1e-14, "gtol": 1e-14, "max_nfev": 100_000}
+    truth = least_squares(residual, start, bounds=(-1, 1), **options)
+    found, _ = descended(residual, start)
+    # It ends where a step would gain a ten-thousandth of the cost.
+    assert found.residuals @ found.residuals == pytest.approx(2 * truth.cost, rel=2e-4, abs=1e-13)
+    assert found.points == pytest.approx(truth.x, abs=2e-3)
 
 
-def test_a_fixed_number_of_steps_gives_a_path_that_never_climbs():
-    residual, start = PROBLEMS["a curved valley"]
-    fit = descend(residual, start, **FIXED)
-    assert fit.path.shape == (SOLVER_STEPS, 2)
-    assert fit.path[0].tolist() == start
-    assert fit.path[-1].tolist() == fit.best.point.tolist()
-    costs = [np.sum(residual(point, np) ** 2) for point in fit.path]
-    assert np.all(np.diff(costs) <= 1e-20)
-
-
-def test_a_stopping_rule_ends_early_and_never_past_the_most_steps():
-    assert descend(lambda x, xp: 2 * x - 1, [0.0], **EARLY).steps <= 4
-    crawling = EARLY | {"schedule": DampingSchedule(initial=100, decrease=1)}
-    assert descend(*PROBLEMS["a curved valley"], **crawling).steps == SOLVER_STEPS
-
-
-def test_it_backs_away_from_where_the_residual_is_undefined_and_counts_that():
-    fit = descend(lambda x, xp: xp.sqrt(x) - 0.1, [0.9], **FIXED)
-    assert fit.undefined > 0
-    assert fit.best.point == pytest.approx([0.01], abs=1e-6)
+def test_a_jacobian_that_holds_takes_no_calls_and_a_wrong_one_is_found_out():
+    square = DESIGN[:8]
+    truth = np.linspace(-0.5, 0.5, 8)
+    for guessed, most_calls in [(square, 3), (-square, 12)]:
+        found, calls = descended(lambda x: square @ (x - truth), np.zeros(8), guessed)
+        assert calls <= most_calls and found.exact
+        assert found.points == pytest.approx(truth, abs=1e-6)
+        assert found.jacobians == pytest.approx(square, abs=1e-5)

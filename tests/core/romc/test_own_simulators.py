@@ -32,14 +32,14 @@ class Unpicklable:
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("simulator", "engine"), [(shifted_in_jax, "pooled"), (shifted, "black box")])
-def test_a_function_with_a_scipy_prior_gives_the_exact_posterior(simulator, engine):
+@pytest.mark.parametrize("simulator", [shifted_in_jax, shifted])
+def test_a_function_with_a_scipy_prior_gives_the_exact_posterior(simulator):
     prior = stats.gamma(2, scale=0.3)
     grid = np.linspace(0, 4, 4_001)
     result = priorpad.romc(simulator, [0.9], {"rate": prior})
-    assert result.converged and result.summary["engine"] == engine
+    assert result.converged and result.summary["engine"] == "romc"
     truth = grid_moments(grid, prior.pdf(grid) * stats.norm(grid, NOISE).pdf(0.9))
-    assert moment_errors(result, *truth, least_ess=LEAST_ESS[engine]).max() < SIGMAS
+    assert moment_errors(result, *truth, least_ess=LEAST_ESS).max() < SIGMAS
     assert (
         json.loads(json.dumps(result.summary))["scene"]["parameters"][0]["distribution"]["scipy"] == "gamma"
     )
@@ -91,7 +91,7 @@ def test_the_examples_of_the_manual_run():
     usual = results[0]
     replaced = results[-1]
     assert usual.converged and replaced.converged and usual is not replaced
-    inverse_ess = sum(1 / ess_of(run, least=LEAST_ESS["black box"]) for run in (usual, replaced))
+    inverse_ess = sum(1 / ess_of(run, least=LEAST_ESS) for run in (usual, replaced))
     error = np.sqrt(np.diag(usual.posterior.covariance) * inverse_ess)
     assert np.all(np.abs(usual.posterior.mean - replaced.posterior.mean) < SIGMAS * error)
 
@@ -116,7 +116,7 @@ def test_summaries_apply_to_the_observed_data_too():
 
     data = np.linspace(0, 2, 25)
     result = priorpad.romc(sample, data, parameters=["mu"], summaries=np.mean)
-    assert moment_errors(result, 25 / 26, 26**-0.5, least_ess=LEAST_ESS["black box"]).max() < SIGMAS
+    assert moment_errors(result, 25 / 26, 26**-0.5, least_ess=LEAST_ESS).max() < SIGMAS
 
 
 @pytest.mark.long
@@ -161,9 +161,9 @@ def test_a_scene_file_names_a_function_beside_it(tmp_path):
     command = [sys.executable, "-m", "priorpad", "run", tmp_path / "scene.json", "--json", "--workers", "1"]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     summary = json.loads(ran.stdout)
-    assert summary["ess"] >= LEAST_ESS["black box"]
+    assert summary["ess"] >= LEAST_ESS
     assert abs(summary["parameters"]["a"]["mean"] - 1) < SIGMAS / np.sqrt(summary["ess"])
-    assert "solved" in ran.stderr
+    assert "calls" in ran.stderr
 
 
 def test_a_strangers_scene_cannot_name_a_function():

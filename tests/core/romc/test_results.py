@@ -9,7 +9,6 @@ import pytest
 from scipy.stats import norm
 
 import priorpad
-from priorpad.core.romc import kernels, seeds
 from priorpad.core.run import prepare, stream
 from priorpad.terminal import report
 from tests.monte_carlo import LEAST_ESS, SIGMAS, ess_of
@@ -34,7 +33,7 @@ def slope():
 
 
 def test_expectations_and_predictions_follow_the_posterior(slope):
-    error = SIGMAS / np.sqrt(ess_of(slope, least=LEAST_ESS["pooled"]))
+    error = SIGMAS / np.sqrt(ess_of(slope, least=LEAST_ESS))
     summary = slope.summary
     assert slope.weights.sum() == pytest.approx(1)
     assert slope.expectation("slope^2") == pytest.approx(2.5, abs=1.55 * error)
@@ -115,19 +114,15 @@ def test_a_quantile_keeps_that_share_of_the_seeds():
     assert priorpad.run(scene).summary["accepted_seeds"] == 500
 
 
-def test_a_seed_fixes_the_result_and_a_new_epsilon_or_prior_region_solves_nothing(monkeypatch):
-    scene = builtin("gaussian_2d", seeds=300, scale="none") | {"seed": 41}
+def test_a_seed_fixes_the_result_and_epsilon_changes_neither_the_seeds_nor_the_scales():
+    scene = builtin("gaussian_2d", seeds=600, scale="auto") | {"seed": 41}
     first = priorpad.run(scene)
     assert not np.array_equal(first.samples[:9], priorpad.run(scene | {"seed": 42}).samples[:9])
-    monkeypatch.setattr(kernels, "solve", None)
-    moved = priorpad.run(
-        scene | {"inference": {"seeds": 300, "epsilon": 0.5}, "prior_region": {"where": "theta1 > 0"}}
-    )
-    assert moved.samples[:, 0].min() > 0
-    monkeypatch.undo()
-    seeds.solved_batch.cache_clear()
+    moved = priorpad.run(scene | {"inference": scene["inference"] | {"epsilon": 0.5}})
+    assert moved.summary["scales"] == first.summary["scales"]
+    np.testing.assert_array_equal(moved.batches[0].optima, first.batches[0].optima)
     *earlier, last = stream(prepare(scene))
-    assert 0 < earlier[len(earlier) // 2].accepted < last.accepted
+    assert any(0 < run.accepted < last.accepted for run in earlier)
     assert last.summary | {"timing": 0} == first.summary | {"timing": 0}
     np.testing.assert_array_equal(last.samples, first.samples)
 

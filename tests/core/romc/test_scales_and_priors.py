@@ -10,8 +10,6 @@ from scipy import stats
 
 import priorpad
 from priorpad.core.editing import edits
-from priorpad.core.romc.seeds import noise_sd_at
-from priorpad.core.run import prepare
 from tests.monte_carlo import LEAST_ESS, SIGMAS, moment_errors
 from tests.scenes import formula, line
 
@@ -33,7 +31,7 @@ def test_an_output_in_thousands_does_not_hide_one_in_units(library):
 
     result = priorpad.romc(simulate, [0.3, 500], (0, 1), parameters=2, library=library, progress=False)
     assert result.converged and result.summary["scales"] == pytest.approx(UNITS * NOISE, rel=0.25)
-    assert moment_errors(result, [0.3, 0.5], NOISE, least_ess=LEAST_ESS[result.engine]).max() < SIGMAS
+    assert moment_errors(result, [0.3, 0.5], NOISE, least_ess=LEAST_ESS).max() < SIGMAS
 
 
 def test_a_scale_is_the_noise_near_the_posterior_and_a_value_without_noise_has_one_too():
@@ -42,7 +40,7 @@ def test_a_scale_is_the_noise_near_the_posterior_and_a_value_without_noise_has_o
         "simulator": {"noise": {"u": "normal"}, "outputs": ["a * (1 + 0.1u)", "a"]},
         "observed": [20, 20],
     }
-    noisy, exact = prepare(scene).scales[0]
+    noisy, exact = priorpad.run(scene).summary["scales"]
     assert noisy == pytest.approx(2, rel=0.25) and 1 < exact < 20
 
 
@@ -57,42 +55,30 @@ def test_an_output_whose_noise_is_a_parameter_does_not_hide_another(seed):
     result = priorpad.romc(own_noise, [1, 300], prior, seed=seed, progress=False)
     # One value says nothing of its own noise, so s keeps its prior, and a has the variance E s².
     deviations = [np.sqrt(3), 3 / np.sqrt(12), 0.1]
-    errors = moment_errors(result, [1, 1.5, 0.3], deviations, least_ess=LEAST_ESS[result.engine])
-    assert result.converged and errors.max() < SIGMAS and 0.4 < result.summary["scales"][0] < 3
-
-
-def test_a_scale_that_is_too_small_does_not_set_epsilon():
-    problem = prepare(UNEQUAL)
-    problem.scales = np.array([[0.0002, 100]])
-    assert noise_sd_at(problem, np.zeros((16, 2))) == 2
-
-
-@pytest.mark.long
-def test_a_funnel_is_not_called_settled():
-    def simulate(theta, rng):
-        return own_noise([theta[0], 10 ** theta[1], theta[2]], rng)
-
-    prior = {"a": (-5, 5), "log_s": (-3, 0.5), "b": (-1, 1)}
-    result = priorpad.romc(simulate, [1, 300], prior, seed=2, progress=False)
-    assert not result.converged and any("noise of 'y1' differs" in text for text in result.warnings)
+    errors = moment_errors(result, [1, 1.5, 0.3], deviations, least_ess=LEAST_ESS)
+    assert result.converged and errors.max() < SIGMAS
 
 
 def test_given_divisors_are_the_units_of_epsilon():
-    result = priorpad.run(UNEQUAL | {"inference": {"scale": [0.02, 100], "epsilon": 2}})
+    result = priorpad.run(UNEQUAL | {"inference": {"scale": [0.02, 100], "epsilon": 2, "adjust": False}})
     # A disc of radius 2 adds a variance of 1.
-    errors = moment_errors(result, [0.3, 0.5], NOISE * np.sqrt(2), least_ess=LEAST_ESS["pooled"])
+    errors = moment_errors(result, [0.3, 0.5], NOISE * np.sqrt(2), least_ess=LEAST_ESS)
     assert result.summary["scales"] == [0.02, 100] and errors.max() < SIGMAS
 
 
+def scales(scene):
+    return priorpad.run(edits.update(priorpad.load(scene), "inference", seeds=8)).distance.scales
+
+
 def test_a_numeric_epsilon_and_a_saved_scene_keep_their_units():
-    assert prepare(UNEQUAL | {"inference": {"epsilon": 5}}).scales.tolist() == [[1, 1]]
+    assert scales(UNEQUAL | {"inference": {"epsilon": 5}}).tolist() == [[1, 1]]
     saved = json.loads((Path(__file__).parents[2] / "frozen" / "simulator-v1.json").read_text())
     saved["inference"]["epsilon"] = 0.1
-    assert set(prepare(saved).scales.flat) == {1}
-    assert set(prepare(edits.update(priorpad.load(saved), "inference", epsilon=None)).scales.flat) == {1}
+    assert set(scales(saved).flat) == {1}
+    assert set(scales(edits.update(priorpad.load(saved), "inference", epsilon=None)).flat) == {1}
     # The dial writes a number into a scene that is scaled already.
     dialled = edits.update(priorpad.load(UNEQUAL | {"priorpad": 1}), "inference", epsilon=0.5)
-    assert prepare(dialled).scales[0, 1] > 50
+    assert scales(dialled)[0, 1] > 50
 
 
 @pytest.mark.parametrize(

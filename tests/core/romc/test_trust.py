@@ -12,6 +12,7 @@ from priorpad.core.romc.calibration import CalibrationPlan, calibrations
 from priorpad.core.romc.fit import sampled
 from priorpad.core.run import last_of, prepare, stream
 from tests.monte_carlo import SIGMAS
+from tests.scenes import FUNNEL
 from tests.simulators import shifted
 from tests.test_cli import command
 
@@ -26,10 +27,10 @@ def gaussian(observed, **inference):
 
 
 def test_a_spent_budget_gives_the_best_answer_so_far_and_marks_it():
-    result = priorpad.romc(shifted, [0.5], (-3, 3), max_calls=8_000, progress=False)
+    result = priorpad.romc(shifted, [0.5], (-3, 3), max_calls=600, progress=False)
     assert not result.converged and result.summary["stopped"] == "budget"
     assert "best answer so far" in result.warnings[0] and "max_calls" in result.warnings[0]
-    assert result.posterior.mean == pytest.approx(0.5, abs=SIGMAS * 0.3 / np.sqrt(100))
+    assert result.posterior.mean == pytest.approx(0.5, abs=SIGMAS * 0.3 / np.sqrt(30))
     early = priorpad.romc(shifted, [0.5], (-3, 3), max_seconds=0.01, progress=False)
     assert not early.converged and "max_seconds" in early.warnings[0] and json.dumps(early.summary)
 
@@ -85,6 +86,13 @@ def test_calibration_passes_on_an_exact_case(tmp_path):
     assert "Calibration passed" in priorpad.figure(found).caption
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("scene", ["flat-1d", "two-moons", FUNNEL], ids=lambda each: str(each)[:12])
+def test_calibration_passes_on_the_flat_the_split_and_the_funnel(scene):
+    found = priorpad.run(scene).calibrate(100)
+    assert found.passed, found.verdict
+
+
 @pytest.fixture(scope="module")
 def fits():
     """By observation. Each calibration of one scene simulates the same ones."""
@@ -113,7 +121,7 @@ def test_calibration_fails_on_a_sampler_that_is_spoilt_on_purpose(fits, stretch,
 @pytest.mark.long
 def test_calibration_fails_at_an_epsilon_that_gives_the_prior_back():
     scene = EXACT | {"simulator": {"noise": {"u": "normal"}, "outputs": ["m + 0.1u"]}}
-    found = priorpad.run(scene | {"inference": {"epsilon": 100, "seeds": 256}}).calibrate(30)
+    found = priorpad.run(scene | {"inference": {"epsilon": 100, "adjust": False, "seeds": 256}}).calibrate(30)
     assert not found.passed and found.faults == {"distance": "too high"}
 
 

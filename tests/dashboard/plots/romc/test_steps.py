@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial import ConvexHull
 
 import priorpad
-from priorpad.core.romc.boxes import Boxes
+from priorpad.core.romc.regions import Boxes
 from priorpad.core.run import stream
 from priorpad.core.scene import Scaling
 from priorpad.dashboard.plots.renderers.plotly_figure import encode
@@ -27,7 +27,9 @@ def test_a_box_is_drawn_as_the_hull_of_its_corners():
     half = rng.random((1, 4))
     centre = rng.normal(size=(1, 4))
     (outline,) = outlines(
-        Boxes(np.zeros(1), centre, centre, axes, half, half), Scaling.of([(-1, 1)] * 4), [3, 1]
+        Boxes(np.zeros(1), centre, centre, axes, half, half, np.ones(1), np.zeros(1, bool)),
+        Scaling.of([(-1, 1)] * 4),
+        [3, 1],
     )
     signs = np.array(np.meshgrid(*[[-1, 1]] * 4)).reshape(4, -1).T
     corners = (centre + (signs * half) @ axes[0])[:, [3, 1]]

@@ -6,12 +6,14 @@ brings its own random stream, so no worker changes a result.
 
 import ctypes
 import faulthandler
+import math
 import os
 import signal
 import sys
 import threading
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import invalidate_caches
 from pathlib import Path
@@ -20,26 +22,36 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from ....arrays import Floats, Mask
-from ....errors import InputError, quote, users_code
+from ...arrays import Floats, Mask
+from ...errors import InputError, quote, users_code
+from ...labels import Labels
 from . import own_modules
-from .objective import CountedSimulator, Objective, Optimiser, Region, RegionBuilder, SimulatorCode, Surrogate
-from .parts import REGIONS, AffineRegion, training_size
+from .objective import (
+    CallsSpent,
+    CountedSimulator,
+    Objective,
+    Optimiser,
+    Region,
+    RegionBuilder,
+    SimulatorCode,
+    Surrogate,
+)
+from .parts import training_size
 
-# A defensive mixture, like the pooled one: the regions, the same made larger, and the prior.
-_HALO_SHARE = 0.25
+# A user's region is sampled by a defensive mixture too: it, the same made larger, and the prior.
+_HALO_SHARE = 0.2
 PRIOR_SHARE = 0.1
 _HALO_VOLUME = 6.0
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 _INTERPRETER = uuid.uuid4()
 
 
-class Pilot(NamedTuple):
-    """What a run's first simulations settle, after its code has been sent."""
+class Terms(NamedTuple):
+    """What a run settles after its code has been sent."""
 
     informative: Mask
     divisors: Floats
-    shape: str
+    most_calls: float  # for each job
 
 
 @dataclass(frozen=True)
@@ -47,33 +59,25 @@ class Work:
     """The code that is sent to the workers."""
 
     model: SimulatorCode
-    optimiser: Optimiser
-    region: RegionBuilder | None  # the user's own; otherwise the pilot's shape says which
+    optimiser: Optimiser | None
+    region: RegionBuilder | None
     surrogate: Surrogate | None
 
-    def after(self, pilot: Pilot) -> "Work":
-        model = replace(self.model, informative=pilot.informative, divisors=pilot.divisors)
-        return replace(self, model=model, region=self.region or REGIONS[pilot.shape])
 
+class Proposed(NamedTuple):
+    """Points for the regions of one seed or of several."""
 
-class SeedSamples(NamedTuple):
-    """What one seed's regions gave."""
-
-    thetas: Floats  # (points, parameters): those within ε
-    density: Floats  # (points,): the expected number of the regions' points per unit of volume there
-    outside: Mask  # (points,): those in none of the regions themselves
-    frames: list[tuple[Floats, Floats, Floats]]  # each region's optimum, centre and half sides as rows
+    points: Floats  # (points, parameters)
+    region: Floats  # (points,): the one that each was drawn for
+    log_density: Floats  # (points,): of the number that its seed expects there, per unit of volume
+    outside: Mask  # (points,): in none of its seed's regions
+    owner: Floats  # (regions,)
+    designs: Floats  # (regions, points, parameters): its optimum, and then points in and around it
 
 
 def simulate(work: Work, simulator: CountedSimulator, seeds: Floats, thetas: Floats) -> Floats:
     """The outputs for pairs of a seed and parameters: (pairs, outputs)."""
     return np.array([simulator.outputs(theta, seed) for seed, theta in zip(seeds, thetas, strict=True)])
-
-
-def has_labels(work: Work, simulator: CountedSimulator, theta: Floats) -> bool:
-    """Whether the outputs at `theta` come with names. A call that fails gets the benefit of the doubt."""
-    simulator.outputs(theta, 0)
-    return simulator.labels is not None or simulator.failure is not None
 
 
 def solve(
@@ -84,6 +88,7 @@ def solve(
     Returns:
         (optima, parameters + 1): each optimum, and then its distance.
     """
+    assert work.optimiser is not None
     objective = Objective(simulator, noise)
     size = starts.shape[1]
     with users_code("the optimiser"):
@@ -96,7 +101,7 @@ def solve(
 
 # The builder runs in this, and so do its regions' own methods.
 @users_code("the region")
-def sample(
+def propose(
     work: Work,
     simulator: CountedSimulator,
     noise: Floats,
@@ -105,69 +110,56 @@ def sample(
     count: int,
     from_prior: Floats,
     rng: np.random.Generator,
-) -> SeedSamples:
-    """Build a region around each separate optimum of one seed, and try points in and around them.
+) -> Proposed:
+    """Build a region around each separate optimum of one seed, and draw points in and around them.
 
     Args:
         noise: (rows, 1): the seed of each observed row.
         optima: (optima, parameters), all within ε.
-        count: About how many points to try, those from the prior included.
-        from_prior: (points, parameters), drawn by the caller, who has the prior.
+        count: About how many points to draw, those from the prior included.
+        from_prior: (points, parameters). The caller has drawn them, and adds their part of the density.
     """
     assert work.region is not None
     objective = Objective(simulator, noise)
-    low, high = objective.bounds.T
     size = optima.shape[1]
     regions: list[tuple[Floats, Region]] = []
     for optimum in optima:
         if not any(region.density(optimum[None])[0] > 0 for _, region in regions):
             regions.append((optimum, work.region(objective, optimum, epsilon)))
-    per_region = max(2, (count - len(from_prior)) // len(regions))
-    in_halo = max(1, round(_HALO_SHARE * per_region))
+    each = max(2, (count - len(from_prior)) // len(regions))
+    in_halo = max(1, round(_HALO_SHARE * each))
     stretch = min(3, _HALO_VOLUME ** (1 / size))
-    matches = [from_prior[[objective(theta) <= epsilon for theta in from_prior]]]
-    for optimum, region in regions:
-        points = _with_halo(optimum, region.draw(rng, per_region), in_halo, stretch)
-        points = points[np.all((points >= low) & (points <= high), axis=1)]
-        if work.surrogate is None or not len(points):
-            distances = np.array([objective(theta) for theta in points])
-        else:
-            design = region.draw(rng, training_size(size))
-            design = _with_halo(optimum, design, training_size(size) // 2, stretch)
-            distances = _predicted(work.surrogate, objective, np.vstack([optimum, design]), points, rng)
-        matches.append(points[distances <= epsilon])
-    thetas = np.concatenate(matches)
-    within = sum(region.density(thetas) for _, region in regions)
-    around = sum(region.density(optimum + (thetas - optimum) / stretch) for optimum, region in regions)
-    density = (per_region - in_halo) * within + in_halo * around / stretch**size
-    frames = [(optimum, *_frame(region, rng)) for optimum, region in regions]
-    return SeedSamples(thetas, np.asarray(density), np.asarray(within == 0), frames)
+
+    def drawn(optimum: Floats, region: Region, points: int, moved: int) -> Floats:
+        found = np.array(region.draw(rng, points), float)
+        found[:moved] = optimum + stretch * (found[:moved] - optimum)
+        return found
+
+    points = np.concatenate([*(drawn(*region, each, in_halo) for region in regions), from_prior])
+    within = sum(region.density(points) for _, region in regions)
+    around = sum(region.density(optimum + (points - optimum) / stretch) for optimum, region in regions)
+    log_density = np.log((each - in_halo) * within + in_halo * around / stretch**size)
+    training = training_size(size)
+    designs = [
+        np.vstack([optimum, drawn(optimum, region, training, training // 2)]) for optimum, region in regions
+    ]
+    region_of = np.arange(len(points)) // each % len(regions)
+    owner = np.zeros(len(regions), dtype=int)
+    return Proposed(points, region_of, log_density, np.asarray(within == 0), owner, np.array(designs))
 
 
-def _with_halo(optimum: Floats, points: Floats, in_halo: int, stretch: float) -> Floats:
-    """The first `in_halo` points are moved away from the optimum, for where the region bends."""
-    return np.concatenate([optimum + stretch * (points[:in_halo] - optimum), points[in_halo:]])
-
-
-def _predicted(
-    surrogate: Surrogate, objective: Objective, design: Floats, points: Floats, rng: np.random.Generator
+@users_code("the surrogate")
+def predict(
+    work: Work,
+    simulator: CountedSimulator,
+    design: Floats,
+    known: Floats,
+    points: Floats,
+    rng: np.random.Generator,
 ) -> Floats:
-    """The distances at `points`, from a surrogate that is fitted to those at the `design`."""
-    design = np.clip(design, *objective.bounds.T)
-    distances = np.array([objective(theta) for theta in design])
-    if not np.isfinite(distances).all():  # no smooth stand-in can follow an edge
-        return np.array([objective(theta) for theta in points])
-    with users_code("the surrogate"):
-        predict = surrogate(design, distances, rng)
-        return np.reshape(predict(points), len(points))
-
-
-def _frame(region: Region, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Its centre and half sides, for the figures."""
-    if isinstance(region, AffineRegion):
-        return region.centre, region.sides
-    points = region.draw(rng, 200)
-    return (points.max(axis=0) + points.min(axis=0)) / 2, np.diag(np.ptp(points, axis=0) / 2)
+    """The distances at `points`, from a surrogate that is fitted to those `known` at the `design`."""
+    assert work.surrogate is not None
+    return np.reshape(work.surrogate(design, known, rng)(points), len(points))
 
 
 # Only the last: cloudpickle keeps one copy of a class, whose methods see the globals that came last.
@@ -251,8 +243,9 @@ class Outcome(NamedTuple):
 
     value: Any  # None where the task was lost
     calls: int = 0  # of the simulator
-    undefined: int = 0  # simulations that were not finite
-    failure: str | None = None  # the first thing that went wrong, in words
+    loss: str | None = None  # why it was lost, in words. None where it ran out of calls
+    failures: dict[float, str] | None = None  # what single simulations raised, by their seed
+    labels: Labels | None = None  # of the last outputs
     seconds: float = 0.0
 
 
@@ -275,7 +268,7 @@ def follow_parent(parent: int) -> None:
 
 def run_with_timeout(
     payload: Payload,
-    pilot: Pilot | None,
+    terms: Terms | None,
     timeout: float,
     expendable: bool,
     task: Callable[..., Any],
@@ -284,7 +277,7 @@ def run_with_timeout(
     """Run `task(work, simulator, *job)` for each job, and give up on one in which a simulation hangs.
 
     Args:
-        pilot: None for a task that only simulates.
+        terms: None for a task that needs no distance.
         timeout: In seconds, for each call of the simulator.
         expendable: Whether this process may end itself where native code hangs and holds Python's lock.
 
@@ -293,19 +286,26 @@ def run_with_timeout(
     """
     if (work := payload.opened()) is None:
         return []
-    work = work if pilot is None else work.after(pilot)
+    if terms is not None:
+        work = replace(
+            work, model=replace(work.model, informative=terms.informative, divisors=terms.divisors)
+        )
+    most_calls = math.inf if terms is None else terms.most_calls
     outcomes: list[Outcome] = []
     while len(outcomes) < len(jobs):
-        outcomes += _WatchedThread(work, task, jobs[len(outcomes) :]).watched(timeout, expendable)
+        outcomes += _WatchedThread(work, most_calls, task, jobs[len(outcomes) :]).watched(timeout, expendable)
     return outcomes
 
 
 class _WatchedThread:
     """Some jobs in a thread of their own, so that a simulator that hangs costs that job alone."""
 
-    def __init__(self, work: Work, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]) -> None:
+    def __init__(
+        self, work: Work, most_calls: float, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]
+    ) -> None:
+        self._most_calls = most_calls
         self._thread = threading.Thread(target=self._run, args=(work, task, jobs), daemon=True)
-        self._simulator = CountedSimulator(work.model)
+        self._simulator = CountedSimulator(work.model, most_calls)
         self._outcomes: list[Outcome] = []
         self._error: BaseException | None = None
 
@@ -333,7 +333,7 @@ class _WatchedThread:
         if not thread.is_alive():
             return self._outcomes
         failure = f"the simulator gave no answer within {timeout:g} s (inference.timeout)"
-        so_far = [*self._outcomes, Outcome(None, self._simulator.calls, failure=failure)]
+        so_far = [*self._outcomes, Outcome(None, self._simulator.calls, failure)]
         # This stops a loop in Python. A thread that sleeps or blocks is left behind, and costs nothing.
         ctypes.pythonapi.PyThreadState_SetAsyncExc(
             ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Abandoned)
@@ -345,9 +345,11 @@ class _WatchedThread:
             with np.errstate(all="ignore"):
                 for job in jobs:
                     began = monotonic()
-                    self._simulator = simulator = CountedSimulator(work.model)
-                    value = task(work, simulator, *job)
-                    counts = simulator.calls, simulator.undefined, simulator.failure
+                    self._simulator = simulator = CountedSimulator(work.model, self._most_calls)
+                    value = None
+                    with suppress(CallsSpent):
+                        value = task(work, simulator, *job)
+                    counts = simulator.calls, None, simulator.failures, simulator.labels
                     self._outcomes.append(Outcome(value, *counts, monotonic() - began))
         except BaseException as error:  # raised again in the thread that reports
             self._error = error

@@ -1,4 +1,4 @@
-"""Where ROMC cannot serve, sequential Monte Carlo goes on, and agrees with rejection ABC."""
+"""Simulators with bent regions or no slope, against rejection ABC."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -21,35 +21,27 @@ def fitted(name, **options):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(
-    ("name", "options", "cause"),
-    [
-        ("ridge", {}, "bend away"),
-        ("banana", {}, "bend away"),
-        ("ring", {}, "bend away"),
-        ("epidemic", {"epsilon": 1.5, "scale": "auto"}, "nothing to optimise"),
-    ],
-)
-def test_it_takes_over_says_why_and_agrees_with_rejection(name, options, cause):
-    result = fitted(name, **options)
-    assert result.converged and result.engine == "smc"
-    assert any(each.code == "handed_over" and cause in each.text for each in result.findings)
-    assert result.epsilon == options.get("epsilon", result.epsilon)
-    truth = rejection(CASES[name], result.epsilon, result.summary["scales"])
-    assert max(errors(result, truth)) < 0.1
+@pytest.mark.parametrize("name", ["ridge", "banana", "ring"])
+def test_parameters_that_trade_off_along_a_curve_agree_with_rejection(name):
+    result = fitted(name)
+    assert result.converged and result.engine == "romc" and result.simulator_calls < 100_000
+    assert max(errors(result, rejection(CASES[name], 0.3, result.summary["scales"]))) < 0.1
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["epidemic", "ricker"])
+def test_smc_takes_over_says_why_and_agrees_with_rejection(name):
+    result = fitted(name, epsilon=1.5, scale="auto", adjust=False)
+    assert result.converged and result.engine == "smc" and result.epsilon == 1.5
+    assert any(each.code == "handed_over" and "nothing to optimise" in each.text for each in result.findings)
+    assert max(errors(result, rejection(CASES[name], 1.5, result.summary["scales"]))) < 0.1
 
 
 @pytest.mark.long
 def test_the_g_and_k_agrees_with_rejection():
-    result = fitted("octile summaries", epsilon=0.25)
+    result = fitted("octile summaries", epsilon=0.25, adjust=False)
     truth = rejection(CASES["octile summaries"], 0.25, result.summary["scales"])
     assert result.converged and max(errors(result, truth)) < 0.1
-
-
-def test_bent_regions_are_not_called_settled_where_romc_has_to_go_on():
-    result = fitted("ring", seeds=300)
-    assert result.engine == "black box" and not result.converged
-    assert "bend away" in result.warnings[0] and "the method smc" in result.warnings[0]
 
 
 @pytest.mark.parametrize(("power", "heavy"), [(0.3, False), (1.1, True)])
@@ -71,7 +63,7 @@ def test_the_built_in_epidemic_is_that_of_whole_number_draws():
         return np.array(counts[5::6])
 
     scene = priorpad.load("epidemic").to_dict()
-    scene["inference"]["epsilon"] = 1.5
+    scene["inference"] |= {"epsilon": 1.5, "adjust": False}
     result = priorpad.run(scene)
     case = Case(by_numpy, scene["observed"], [(0.3, 1.1), (0.15, 0.42)])
     assert result.converged and result.engine == "smc"
@@ -79,7 +71,7 @@ def test_the_built_in_epidemic_is_that_of_whole_number_draws():
 
 
 def smc(simulator=shifted, **options):
-    settings = {"method": "smc", "epsilon": 0.2, "library": "numpy", "progress": False}
+    settings = {"method": "smc", "epsilon": 0.2, "adjust": False, "library": "numpy", "progress": False}
     return priorpad.romc(simulator, [0.5], (-3, 3), **settings | options)
 
 
@@ -93,7 +85,7 @@ def test_the_result_is_the_same_on_any_executor_and_after_resuming(tmp_path):
         np.testing.assert_array_equal(smc(executor=threads).weights, whole.weights)
     checkpoint = tmp_path / "kept.sqlite"
     snapshots = stream(prepare(whole.scene, Resources(checkpoint=checkpoint)))
-    halfway = next(run for run in snapshots if run.simulator_calls > whole.simulator_calls / 2)
+    halfway = next(run for run in snapshots if len(run.groups) == len(whole.groups) - 1)
     snapshots.close()
     calls.unlink()
     np.testing.assert_array_equal(smc(Counted(calls), checkpoint=checkpoint).weights, whole.weights)
@@ -109,7 +101,7 @@ def test_a_discrete_prior_gives_whole_numbers_with_their_exact_chances(prior):
         assert theta[0] % 1 == 0
         return [theta[0] + rng.normal()]
 
-    result = priorpad.romc(noisy, [6.0], {"n": prior}, epsilon=0.5, progress=False)
+    result = priorpad.romc(noisy, [6.0], {"n": prior}, epsilon=0.5, adjust=False, progress=False)
     values = np.arange(-2, 20)
     exact = prior.pmf(values) * (stats.norm.cdf(6.5 - values) - stats.norm.cdf(5.5 - values))
     found = result.weights @ (result.samples == values)

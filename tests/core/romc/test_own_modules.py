@@ -11,7 +11,7 @@ import pytest
 
 import priorpad
 from priorpad.core.resources import Resources
-from priorpad.core.romc.engines.black_box import workers
+from priorpad.core.romc.black_box import workers
 from priorpad.core.run import prepare
 from tests.simulators import shifted
 

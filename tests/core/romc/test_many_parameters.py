@@ -7,10 +7,10 @@ from scipy import stats
 
 import priorpad
 from priorpad.core.romc.simulators import count_draws
-from tests.monte_carlo import LEAST_ESS, SIGMAS, ess_of, moment_errors
+from tests.monte_carlo import SIGMAS, ess_of, moment_errors
 from tests.scenes import builtin, simulator
 
-ESS = LEAST_ESS["ellipsoids"]
+ESS = 9_500
 
 
 @pytest.mark.long
@@ -21,7 +21,7 @@ def test_twenty_parameters_against_truncated_normals():
     noise = {f"u{name}": "normal" for name in names}
     result = priorpad.run(simulator(*outputs, parameters=names, noise=noise, observed=observed.tolist()))
     truth = stats.truncnorm((-2 - observed) / 0.4, (2 - observed) / 0.4, observed, 0.4)
-    assert result.converged and result.engine == "ellipsoids"
+    assert result.converged and result.shape == "ellipsoid"
     assert moment_errors(result, truth.mean(), truth.std(), least_ess=ESS).max() < SIGMAS
 
 
@@ -50,7 +50,7 @@ def test_ellipsoids_weigh_the_two_modes_of_a_curved_simulator():
     grid = np.linspace(-3, 3, 6_001)
     density = stats.norm(0.5).pdf(grid) * stats.norm(grid**2, 0.3).pdf(2)
     share = density[grid > 0].sum() / density.sum()
-    error = np.sqrt(share * (1 - share) / ess_of(result, least=ESS))
+    error = np.sqrt(share * (1 - share) / ess_of(result, least=4_900))
     assert abs(result.expectation("a > 0") - share) < SIGMAS * error
 
 

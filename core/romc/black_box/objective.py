@@ -11,9 +11,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ....arrays import Floats, Mask
-from ....errors import InputError, raised, users_code
-from ....labels import Labels, OutputOrder
+from ...arrays import Floats, Mask
+from ...errors import InputError, raised, users_code
+from ...labels import Labels, OutputOrder
+
+LABELS_CHANGE = (
+    "the simulator's labels change from call to call, and the observation has none to match "
+    "them with. Give it with labels, or give the simulator's values in one order."
+)
 
 
 @dataclass(frozen=True)
@@ -49,33 +54,18 @@ class SimulatorCode:
         return bool(self.informative.all())
 
 
-class Generators:
-    """Each seed's generator at its beginning. Winding one back takes a fifth as long as making it."""
-
-    def __init__(self) -> None:
-        self._made: dict[int, tuple[Any, Any]] = {}
-
-    def rewound(self, seed: int) -> np.random.Generator:
-        generator, beginning = self._made.get(seed, (None, None))
-        # Its state does not cover the generators that it has spawned.
-        if generator is None or generator.bit_generator.seed_seq.n_children_spawned:
-            generator = np.random.default_rng(seed)
-            self._made[seed] = generator, generator.bit_generator.state
-        else:
-            generator.bit_generator.state = beginning
-        rewound: np.random.Generator = generator
-        return rewound
+class CallsSpent(BaseException):
+    """A task has had its share of the budget. No `except Exception` of the user's can catch it."""
 
 
 class CountedSimulator:
-    """Runs the simulator, and keeps count of what came of it."""
+    """Runs the simulator up to `most_calls` times, and keeps count of what came of it."""
 
-    def __init__(self, model: SimulatorCode) -> None:
+    def __init__(self, model: SimulatorCode, most_calls: float) -> None:
         self.model = model
-        self._generators = Generators()
+        self._most_calls = most_calls
         self.calls = 0
-        self.undefined = 0
-        self.failure: str | None = None
+        self.failures: dict[float, str] = {}  # by seed
         self.simulating = False
         self.labels: Labels | None = None  # of the last outputs
 
@@ -83,10 +73,12 @@ class CountedSimulator:
         """One run's summaries in the observation's order: (outputs,). NaN if the user's code raises."""
         model = self.model
         size = model.observed.shape[1]
+        if self.calls >= self._most_calls:
+            raise CallsSpent
         self.calls += 1
         self.simulating = True
         try:
-            source = self._generators.rewound(int(seed)) if model.takes_generator else int(seed)
+            source = np.random.default_rng(int(seed)) if model.takes_generator else int(seed)
             data = model.function(np.array(theta, dtype=float), source)
             data = data if model.summaries is None else model.summaries(data)
             plain = type(data) in (np.ndarray, list)  # which have no labels to look for
@@ -94,20 +86,16 @@ class CountedSimulator:
         except InputError:
             raise
         except (Exception, SystemExit) as error:  # whatever the user's code raises
-            self.failure = self.failure or f"the simulator {raised(error)}"
+            self.failures.setdefault(float(seed), f"the simulator {raised(error)}")
             return np.full(size, np.nan)
         finally:
             self.simulating = False
         if len(found) != size:
             raise InputError(f"the simulator gives {len(found)} value(s), but the observation has {size}.")
         if self.labels is not None and labels != self.labels:
-            raise InputError(
-                "the simulator's labels change from call to call, and the observation has none to match "
-                "them with. Give it with labels, or give the simulator's values in one order."
-            )
+            raise InputError(LABELS_CHANGE)
         self.labels = labels
         values: Floats = found
-        self.undefined += not math.isfinite(values.dot(values))
         return values
 
 

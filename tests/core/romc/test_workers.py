@@ -44,13 +44,9 @@ def test_the_result_does_not_depend_on_the_workers(usual):
     ],
 )
 def test_a_failure_costs_only_its_seeds(usual, how, cause):
-    result = romc(Unreliable(how), timeout=0.3)
-    lost = [each["seed"] - 1 for each in result.summary["failed_seeds"]]
-    noise = np.concatenate([batch.noise for batch in usual.batches]).ravel()
-    rngs = [np.random.default_rng(int(each)) for each in noise]
-    assert (
-        lost == [n for n, rng in enumerate(rngs) if (rng.standard_normal(1), rng.random())[1] < 1 / 40] != []
-    )
+    lost = [3, 41]
+    result = romc(Unreliable(how, usual.seeds(lost).noise.ravel().astype(int).tolist()), timeout=0.3)
+    assert [each["seed"] - 1 for each in result.summary["failed_seeds"]] == lost
     assert any(cause in warning for warning in result.warnings)
     assert np.array_equal(np.delete(result.distances, lost), np.delete(usual.distances, lost))
     assert result.accepted == usual.accepted - len(lost)
@@ -68,7 +64,7 @@ def test_an_interrupted_run_resumes(tmp_path, named):
     snapshots.close()
     calls.unlink()
     assert same(romc(Counted(calls), checkpoint=checkpoint), whole)
-    assert calls.stat().st_size < needed - 0.9 * solved.solver_calls
+    assert calls.stat().st_size < needed - 0.9 * solved.simulator_calls
 
 
 def test_seeds_of_changed_code_are_solved_again(tmp_path):

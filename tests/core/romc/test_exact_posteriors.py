@@ -26,7 +26,7 @@ def assert_matches(result, density, spans, bins):
     points = grid(*spans, count=2_000 if len(spans) == 1 else 400)
     truth = binned(points, density(*points.T), spans, bins)
     found = binned(result.samples, result.weights, spans, bins)
-    ess = ess_of(result, least=LEAST_ESS["pooled"])
+    ess = ess_of(result, least=LEAST_ESS)
     error = np.sqrt((truth + 1 / ess) / ess)
     assert result.converged
     assert np.all(np.abs(found - truth) < SIGMAS * error)
@@ -112,7 +112,7 @@ def test_the_default_matches_the_exact_posterior(case):
 def test_units_do_not_matter():
     parameters = [{"name": "a", "range": [1e9 - 2e3, 1e9 + 2e3]}]
     result = priorpad.run(simulator("1e-9*(a - 1e9) + 3e-7u", observed=[5e-7], parameters=parameters))
-    error = 300 / np.sqrt(ess_of(result, least=LEAST_ESS["pooled"]))
+    error = 300 / np.sqrt(ess_of(result, least=LEAST_ESS))
     assert result.posterior.mean[0] - 1e9 == pytest.approx(500, abs=SIGMAS * error)
 
 
@@ -143,7 +143,7 @@ def test_two_moons_cannot_be_told_from_the_reference(number):
 def test_the_exam_model_matches_rejection_and_a_belief_reweights_it():
     rng = np.random.default_rng(1)
     epsilon = 0.5
-    scene = priorpad.load("exam-grade").to_dict() | {"inference": {"epsilon": epsilon, "seeds": 1_500}}
+    scene = priorpad.load("exam-grade").to_dict() | {"inference": {"epsilon": epsilon, "seeds": 4_000}}
     sleep, exams, experience, projects, grade = np.array([list(row.values()) for row in scene["observed"]]).T
     theta = rng.normal([0, 0.3, 0.3, 0.3], 0.5, (1_500_000, 4))
     noise = rng.standard_normal((3, 1_500_000, 4))
@@ -174,7 +174,9 @@ def test_the_exam_model_matches_rejection_and_a_belief_reweights_it():
 
 
 def test_the_baselines_agree_with_the_exact_posterior_at_equal_calls():
-    summary = priorpad.run(builtin("gaussian_2d", seeds=300, compare=["rejection", "hmc"])).summary
+    summary = priorpad.run(
+        builtin("gaussian_2d", seeds=3_000, epsilon=0.25, compare=["rejection", "hmc"])
+    ).summary
     assert summary["baselines"]["rejection"]["simulator_calls"] == summary["simulator_calls"]
     assert summary["baselines"]["hmc"]["converged"]
     for found in summary["baselines"].values():

@@ -9,16 +9,20 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, 
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from ....resources import Resources, cores
-from ...driver import OutOfTime
+from ...errors import InputError
+from ...resources import Resources, cores
 from . import tasks
 from .tasks import ONE_THREAD, Outcome, Payload, ProcessContext, follow_parent, run_with_timeout
 
 _CHUNK_SECONDS = 0.05  # quick jobs go together, as sending one costs about a millisecond
-DIED = Outcome(None, failure="its worker died")
+DIED = Outcome(None, loss="its worker died")
 _LEAST_WAIT = 2.0
 _Running: TypeAlias = dict[Future[list[Outcome]], tuple[list[int], bool]]  # the jobs, and whether alone
 _local: list[Any] = []  # loky's pool, once there is one
+
+
+class OutOfTime(InputError):
+    """The time ran out in a wait for workers."""
 
 
 class WorkerPool:
@@ -38,7 +42,7 @@ class WorkerPool:
         self._seconds_a_call: float | None = None
 
     def outcomes(
-        self, pilot: tasks.Pilot | None, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]
+        self, terms: tasks.Terms | None, task: Callable[..., Any], jobs: Sequence[tuple[Any, ...]]
     ) -> Iterator[tuple[int, Outcome]]:
         """Run `task` on each job's arguments, and give the job's index and outcome as they come.
 
@@ -52,7 +56,7 @@ class WorkerPool:
 
         def submit(chunk: list[int], alone: bool, whole: bool = False) -> None:
             payload = self._payload if whole else self._payload.label
-            running[self._submit(payload, pilot, task, [jobs[index] for index in chunk])] = chunk, alone
+            running[self._submit(payload, terms, task, [jobs[index] for index in chunk])] = chunk, alone
 
         try:
             while waiting or suspects or running:
@@ -106,13 +110,13 @@ class WorkerPool:
     def _submit(
         self,
         payload: Payload,
-        pilot: tasks.Pilot | None,
+        terms: tasks.Terms | None,
         task: Callable[..., Any],
         chunk: list[tuple[Any, ...]],
     ) -> Future[list[Outcome]]:
         if self._given is not None:
             try:
-                return self._given.submit(run_with_timeout, payload, pilot, self._timeout, False, task, chunk)
+                return self._given.submit(run_with_timeout, payload, terms, self._timeout, False, task, chunk)
             except BrokenExecutor:  # it cannot be mended from here, so local processes go on
                 self._given = None
         from loky import get_reusable_executor
@@ -124,10 +128,10 @@ class WorkerPool:
             _local[:] = [local]
             sent = replace(payload, context=self._context) if payload.content else payload
             future: Future[list[Outcome]] = local.submit(
-                run_with_timeout, sent, pilot, self._timeout, True, task, chunk
+                run_with_timeout, sent, terms, self._timeout, True, task, chunk
             )
         except BrokenExecutor:  # in the moment since it was handed out
-            return self._submit(payload, pilot, task, chunk)
+            return self._submit(payload, terms, task, chunk)
         return future
 
 
