@@ -22,6 +22,7 @@ _RIDGES = (0, 1e-3, 1e-2, 0.1, 1, 1e9)
 _PRICE_OF_A_TERM = 1
 _MOST_LEVERAGE = 2  # of an exact match, over the greatest of any sample
 _MOST_RESCALING = 3
+_TO_TELL = 50  # effective samples in each part
 _SURE = 3.5  # standard errors
 # The differences between the nearer and the further samples that matter, in a mean and a variance of 1.
 _MEAN_GAP = 0.15
@@ -96,15 +97,12 @@ def adjusted(points: Floats, weights: Floats, features: Floats, *, is_linear: bo
 
 
 def depends_on_distance(prior: Prior, points: Floats, weights: Floats, distances: Floats) -> bool:
-    """Whether the nearer half of a sample differs from the further, so that ε still leaves its mark."""
+    """Whether the nearer half of a sample differs from the further, or they are too few to tell."""
     weights = weights / weights.sum()
     nearer = distances <= np.quantile(distances, 0.5, weights=weights, method="inverted_cdf")
     fitted = nearer & (np.arange(len(points)) % 2 == 0)
-    if (
-        min(effective_sample_size(weights * part) for part in (fitted, nearer & ~fitted, ~nearer))
-        < _LEAST_ESS
-    ):
-        return False
+    if min(effective_sample_size(weights * part) for part in (fitted, nearer & ~fitted, ~nearer)) < _TO_TELL:
+        return True
     centred = points - weights @ points
     standard = centred / np.sqrt(weights @ centred**2 + 1e-300)
     # Moments miss the blurring of a thin ridge, which a density that is fitted to the nearer ones shows.

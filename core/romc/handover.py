@@ -43,9 +43,9 @@ def may_hand_over(problem: Problem) -> bool:
 
 
 def least_useful_ess(problem: Problem) -> int:
-    """In many dimensions, a few hundred samples show the moments but not the shape."""
+    """Of few parameters, a few exact samples beat many blurred ones. Of many, they cannot show the shape."""
     size = problem.prior.size
-    return thresholds.SIMULATOR_ESS * (size if size > limits.FEW_PARAMETERS else 1)
+    return thresholds.SIMULATOR_ESS * size if size > limits.FEW_PARAMETERS else thresholds.SIMULATOR_ESS // 4
 
 
 def cost_fault(run: State, wanted: float, calls_spent: float, calls_left: float) -> Fault | None:

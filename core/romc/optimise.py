@@ -29,6 +29,8 @@ _FIRST_DAMPING = 1e-9
 _DAMPING_AFTER_FAILURE = 0.01
 _LEAST_GAIN = 1e-4  # of the cost
 _STALLED = 0.02
+_PATIENCE = 5  # steps
+_HEADWAY = 0.9
 _LEAST_RADIUS = 0.1
 _FAR = 5  # times the tolerance
 
@@ -75,7 +77,11 @@ def descend(
         radii[which] = lengths / 3
         damping[which[is_damped]] = np.maximum(10 * damping[which[is_damped]], _DAMPING_AFTER_FAILURE)
 
-    for _ in range(MOST_STEPS):
+    earlier = costs.copy()
+    for number in range(1, MOST_STEPS + 1):
+        if number % _PATIENCE == 0:  # a damped descent that creeps has found its valley's floor
+            going = going[(damping[going] <= _FIRST_DAMPING) | (costs[going] < _HEADWAY * earlier[going])]
+            earlier = costs.copy()
         if not len(going):
             break
         yield from differentiate(residuals, best, going[stale[going]], solved, nudges)

@@ -27,7 +27,7 @@ _NEIGHBOURS = 12
 _LEAST_TESTS = 48
 _MOST_TESTS = 2_000
 _SEARCH_STEPS = 16
-_SEARCH_PRECISION = 0.25  # of a box's side
+_SEARCH_PRECISION = 0.35  # of a box's side
 
 
 @dataclass(frozen=True)

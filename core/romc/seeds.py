@@ -216,7 +216,7 @@ class Solver:
         """One that matches well and has a slope to follow, near the middle of such."""
         among = among[reached[among] <= reached[among].min() + self.distance.noise_sd + self.distance.floor]
         slopes = np.linalg.norm(optima.jacobians[among], axis=1).min(axis=1)
-        among = among[slopes >= 0.5 * np.quantile(slopes, 0.75)]
+        among = among[slopes >= 0.9 * np.quantile(slopes, 0.5)]
         points = optima.points[among][:, self.solved]
         return int(among[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()])
 
