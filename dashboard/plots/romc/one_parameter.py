@@ -180,9 +180,14 @@ def _seed_heading(run: State, view: RegionView, palette: Palette) -> Heading | N
 def _intervals(run: State, view: RegionView, palette: Palette) -> Iterator[Mark]:
     if not view.reached("bound") or run.engine != "romc":
         return
-    rows = _row(run.boxes.owner[:MOST_BOXES])
+    owners = run.boxes.owner[:MOST_BOXES]
+    # Seeds that were drawn more often than their noise would have it are thinned, so that the rest stack up.
+    shown = owners * 0.7548776662 % 1 < np.exp(run.seeds(owners).log_tilt)
+    rows = _row(owners[shown])
     width = float(np.clip(400 / max(len(rows), 1), 0.15, 3))
-    yield Curve(*_bars(_ends(run), rows), palette.posterior, width, role="boxes", layer="a seed's interval")
+    yield Curve(
+        *_bars(_ends(run)[shown], rows), palette.posterior, width, role="boxes", layer="a seed's interval"
+    )
     yield legend_line("a seed's interval", palette.posterior, 3)
     if view.seed is not None:
         own = _own_ends(run, view.seed)

@@ -128,13 +128,18 @@ def seed_title(run: State, number: int, note: str = "") -> Words:
 def optima(run: State, count: int = _MOST_OPTIMA) -> tuple[Floats, Floats]:
     """The best point of each of the first seeds, in the user's units, and its distance."""
     seeds = first_seeds(run)[:count]
-    return run.problem.prior.scaling.to_user(seeds.best_optimum), seeds.distance
+    # Where several match, each gets its turn.
+    numbers = np.arange(len(seeds))
+    turns = (numbers[:, None] + np.arange(seeds.reached.shape[1])) % seeds.reached.shape[1]
+    best = np.argmin(np.maximum(seeds.reached, run.distance.floor / 2) * (1 + 1e-9 * turns), axis=1)
+    return run.problem.prior.scaling.to_user(seeds.optima[numbers, best]), seeds.distance
 
 
 def some_samples(run: State, count: int) -> tuple[Floats, Floats]:
     """An even choice of the samples, and marker sizes whose areas follow their weights."""
     posterior = run.posterior
-    chosen = np.linspace(0, len(posterior) - 1, min(count, len(posterior))).astype(int)
+    telling = np.flatnonzero(posterior.weights * len(posterior) > 0.01)
+    chosen = telling[np.linspace(0, len(telling) - 1, min(count, len(telling))).astype(int)]
     sizes = 4.5 * np.sqrt(posterior.weights[chosen] * len(posterior))
     return posterior.samples[chosen], np.clip(sizes, 1.5, 14)
 

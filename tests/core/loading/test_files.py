@@ -33,6 +33,8 @@ def test_a_frozen_scene_opens_whole(path):
         saved[part][key] = value
     if "-v1" in path.name and {"network", "data"} <= saved.keys():
         saved["network"]["warp"] = False
+    if path.name.startswith("simulator-v1"):
+        saved["inference"]["adjust"] = False
     if "-v1" in path.name and "data" in saved:
         saved["subjects"] = []
         switches = {"regression": ["noise_varies", "heavy_tails"], "classification": []}

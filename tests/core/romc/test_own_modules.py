@@ -43,7 +43,7 @@ def in_workers(value, resources=None):
     simulator = {"function": lambda theta, rng: [value()], "library": "numpy"}
     scene = {"parameters": [{"name": "a", "range": [0, 1]}], "simulator": simulator, "observed": [0.0]}
     problem = prepare(scene, resources)
-    found = np.unique(problem.outputs(np.arange(8.0)[:, None], np.zeros((8, 1))))
+    found = np.unique(problem.outputs(np.arange(8.0)[:, None, None], np.zeros((8, 1))))
     assert problem.failure is None
     return found.item()
 
@@ -159,11 +159,11 @@ class Dwindling(Executor):
 
 
 def test_a_cluster_that_loses_its_workers_gives_the_best_answer_so_far(monkeypatch):
-    tasks = []
+    calls = []
 
     def gone(*arguments):
-        tasks.append(arguments[-2].__name__)
-        return "sample" in tasks and "solve" in tasks[tasks.index("sample") :]
+        calls.extend(len(seeds) for seeds, _ in arguments[-1])
+        return sum(calls) > 4_000
 
     waited = []
     monkeypatch.setattr(
