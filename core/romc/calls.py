@@ -58,7 +58,7 @@ class Simulations:
     def keeping(self, calls: float) -> Iterator[None]:
         """Within it, so many of the calls are out of reach."""
         before = self._limit
-        self._limit -= calls if math.isfinite(calls) else 0
+        self._limit -= calls if math.isfinite(self.budget) else 0
         try:
             yield
         finally:

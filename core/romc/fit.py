@@ -141,9 +141,10 @@ def _by_solved_seeds(
     try:
         slopes = yield from slopes_of(simulations, solver.distance)
         solved = slopes.solved
-        # These work on all the parameters or on none.
+        # These work on all the parameters or on none. An exact match needs no search by a user's distance.
         in_workers = isinstance(problem, BlackBox) and (problem.has_optimiser or callable(inference.region))
-        if in_workers or not inference.is_sound:
+        is_own = problem.own_distance and not inference.optimiser and not callable(inference.region)
+        if (in_workers and not (is_own and len(solved) == solver.distance.values)) or not inference.is_sound:
             is_hopeless = prior.scaling.discrete is not None or (is_optional and len(solved) < prior.size)
             solved = np.arange(0 if is_hopeless else prior.size)
         if not len(solved):

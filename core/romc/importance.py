@@ -16,6 +16,7 @@ from ..errors import InputError
 _TAIL = [0.0, 0.001, 0.005, 0.02, 0.06, 0.13, 0.23, 0.35]
 _LEVELS = np.array([*_TAIL, 0.5, *(1 - level for level in reversed(_TAIL))])
 _KEPT_SHARE = 0.3
+_THINNED_SHARE = 0.7  # of an effective owner's weight
 _LEAST_LOG_BETA = -60
 
 
@@ -54,6 +55,17 @@ def systematic(weights: Floats, count: int, rng: np.random.Generator) -> Floats:
         (count,), ascending.
     """
     return np.searchsorted(np.cumsum(weights), (np.arange(count) + rng.random()) / count)
+
+
+def thinned(weights: Floats, owners: Floats, rng: np.random.Generator) -> Floats:
+    """Weights with the same expectation, of which about one is left for each effective owner."""
+    by_seed = np.bincount(owners, weights)
+    if not by_seed.any():
+        return weights
+    least = _THINNED_SHARE * by_seed.sum() / effective_sample_size(by_seed)
+    chances = np.minimum(weights / least, 1)
+    is_kept = np.diff(np.floor(np.cumsum(chances) + rng.random()), prepend=0) > 0
+    return np.asarray(is_kept * np.maximum(weights, least))
 
 
 def draw_in_unit_ball(rng: np.random.Generator, shape: tuple[int, ...], size: int) -> Floats:

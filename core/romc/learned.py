@@ -7,18 +7,17 @@ every simulation serves all θ near its own, as in the method of sequential neur
 simulations close in on a widened posterior, and the posterior itself then takes no calls.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .. import thresholds
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from ..steps import Steps
 from .calls import Simulations
 from .density_network import DensityNetwork
 from .distance import Distance, norms, quantiles
-from .importance import Weighted, effective_sample_size, tempered
+from .importance import Records, Weighted, effective_sample_size, tempered
 from .loop import Work, wanted_ess
 from .mixture import GaussianMixture
 from .problem import Problem
@@ -29,12 +28,12 @@ from .state import Group
 
 _ROUNDS = 8  # at most, before the last
 _ROUND_SHARE = 0.08
-_SETTLED = (
-    0.25  # a round that moves or narrows the design by less, in standard deviations, is the last but one
-)
+_SETTLED = 0.25  # standard deviations. Once a round moves the design by less, the next is the last
 _MOST_RUNS = 1_000_000
 _EPOCHS = 30
-_LEAST_STEPS, _ROUND_STEPS, _MOST_STEPS = 500, 1_000, 8_000
+_LEAST_STEPS = 500
+_ROUND_STEPS = 1_000
+_MOST_STEPS = 8_000
 _POINTS = 4_096
 _EXPLORING_ROUNDS = 20
 _MOST_POINTS = 400_000
@@ -43,12 +42,13 @@ _FEW_VALUES = 8
 _MOST_USES = 8
 _WHOLE_NUMBER_BLUR = 0.3
 _OWN_DISTANCE_SHARE = 0.1
+_SHOWN_ESS = 150
 _SHOWN_CALLS = 2_048
 _RUNS_A_SAMPLE = 2  # for each row: the least error that the runs leave, however the members agree
 
 
 @dataclass(frozen=True)
-class _Runs:
+class _Runs(Records):
     """Simulations of single rows."""
 
     points: Floats  # (runs, parameters)
@@ -70,7 +70,7 @@ class _Likelihood:
     def by_member(self, points: Floats) -> Floats:
         """Its log, (2, points)."""
         shape = (len(points), len(self.conditions))
-        parts = points[:, None], self.conditions[None]
+        parts = self.problem.prior.rounded(points)[:, None], self.conditions[None]
         x = np.concatenate([np.broadcast_to(part, (*shape, part.shape[2])) for part in parts], axis=2)
         return self.network.log_likelihood(x, self.targets, self.counts)
 
@@ -80,10 +80,9 @@ class _Likelihood:
         """Points, the log of the prior over their proposal, and the likelihood `by_member`."""
         prior = self.problem.prior
         points = _drawn(self.problem, proposal, _POINTS, rng)
-        points = points[np.all((points >= self.bounds[0]) & (points <= self.bounds[1]), axis=1)]
-        log_ratio = (
-            prior.log_unrestricted(points) - proposal.log_density(points) if proposal else 0 * points[:, 0]
-        )
+        points = points[_within(self.bounds, points)]
+        log_prior = prior.log_unrestricted(points)
+        log_ratio = log_prior - (proposal.log_density(points) if proposal else log_prior)
         return points, log_ratio, self.by_member(points)
 
     def explored(
@@ -115,58 +114,44 @@ def learned(simulations: Simulations, run: SimulatorResult) -> Work:
     start = simulations.count
     # Within the posterior of many rows, one row's density hardly changes, and its slope could not be learned.
     power = 0.5 / rows**0.6
-    design = proposal = None
+    design = None
     cloud = problem.prior.draw(rng, _POINTS)
     bounds = np.outer([-1.0, 1.0], np.ones(problem.prior.size))
-    runs: list[_Runs] = []
+    runs = _Runs(cloud[:0], np.arange(0), problem.observed[:0])
     is_last = False
     for number in range(_ROUNDS + 1):
         distance = yield from run.distance.measured(simulations, cloud, rng)
         shown = yield from _shown_seeds(simulations, distance, cloud, rng)
         left = min(total - (simulations.count - start), simulations.left)
         is_last = is_last or number == _ROUNDS or left < 4 * _ROUND_SHARE * total
-        count = int(max(left if is_last else _ROUND_SHARE * total, 1))
-        runs.append((yield from _simulated(simulations, _drawn(problem, design, count, rng), rng)))
-        run = replace(run, distance=distance, batches=run.batches or (shown,))
-        inside = [np.all((each.points >= bounds[0]) & (each.points <= bounds[1]), axis=1) for each in runs]
-        known = _Runs(
-            *(
-                np.concatenate([vars(each)[key][kept] for each, kept in zip(runs, inside, strict=True)])
-                for key in vars(runs[0])
-            )
-        )
-        if np.isfinite(known.outputs).all(axis=1).sum() < 4 * (
-            problem.prior.size + distance.values // rows + 2
-        ):
+        points = _drawn(problem, design, int(max(left if is_last else _ROUND_SHARE * total, 1)), rng)
+        runs = _Runs.join([runs, (yield from _simulated(simulations, points, rng))])
+        known = runs[_within(bounds, runs.points)]
+        run = replace(run, distance=distance, batches=(shown,))
+        if np.isfinite(known.outputs).all(axis=1).sum() < 4 * (2 + len(cloud[0]) + known.outputs.shape[1]):
             return replace(run, stop_reason="budget" if is_last else "hopeless", doing=None)
-        steps = np.clip(
-            _EPOCHS * len(known.points) // 512, _LEAST_STEPS, _MOST_STEPS if is_last else _ROUND_STEPS
-        )
-        epsilon, likelihood = yield from _fitted(distance, known, bounds, int(steps), rng)
-        design, next_cloud = yield from likelihood.explored(design, power, rng)
+        steps = min(max(_EPOCHS * len(known) // 512, _LEAST_STEPS), _MOST_STEPS if is_last else _ROUND_STEPS)
+        epsilon, likelihood = yield from _fitted(distance, known, bounds, steps, rng)
+        design, widened = yield from likelihood.explored(design, power, rng)
         proposal, _ = yield from likelihood.explored(design, 1, rng)
-        run = replace(
-            run, batches=(shown,), epsilon=epsilon, most_ess=len(known.points) / (_RUNS_A_SAMPLE * rows)
-        )
+        run = replace(run, epsilon=epsilon, most_ess=len(known) / (_RUNS_A_SAMPLE * rows))
+        wanted = min(2 * wanted_ess(run, is_cheap=not problem.beliefs.imposed), thresholds.MOST_ESS)
+        spent = simulations.count
+        run = _sampled(simulations, run, likelihood, proposal, wanted if is_last else _SHOWN_ESS, rng)
+        start += simulations.count - spent
         if is_last:
             break
-        run = _sampled(run, likelihood, proposal, 0, lambda points: np.ones(len(points)), rng)
         share_done = (simulations.count - start) / total
         yield replace(run, doing=f"learning the likelihood, round {number + 2}", share_done=share_done)
-        spread = cloud.std(axis=0) + 1e-300
-        moved = (
-            np.abs([next_cloud.mean(axis=0) - cloud.mean(axis=0), next_cloud.std(axis=0) - spread]) / spread
-        )
-        is_last = number > 0 and moved.max() < _SETTLED
-        cloud = next_cloud
-        bounds = np.array([cloud.min(axis=0), cloud.max(axis=0)]) + np.outer(
-            [-0.3, 0.3], np.ptp(cloud, axis=0)
-        )
-    wanted = 2 * wanted_ess(run, is_cheap=not problem.beliefs.imposed)
-    run = _sampled(
-        run, likelihood, proposal, min(wanted, thresholds.MOST_ESS), simulations.belief_factor, rng
-    )
+        moved = np.abs([widened.mean(axis=0) - cloud.mean(axis=0), widened.std(axis=0) - cloud.std(axis=0)])
+        is_last = number > 0 and np.all(moved < _SETTLED * cloud.std(axis=0)).item()
+        cloud = widened
+        bounds = np.quantile(cloud, [0, 1], axis=0) + np.outer([-0.3, 0.3], np.ptp(cloud, axis=0))
     return replace(run, stop_reason="budget" if problem.scene.inference.max_calls else "enough", doing=None)
+
+
+def _within(bounds: Floats, points: Floats) -> Mask:
+    return np.asarray(np.all((points >= bounds[0]) & (points <= bounds[1]), axis=1))
 
 
 def _wanted_runs(problem: Problem) -> int:
@@ -174,11 +159,8 @@ def _wanted_runs(problem: Problem) -> int:
     rows = len(problem.observed)
     if problem.scene.inference.max_calls and not problem.beliefs.imposed:
         return _MOST_RUNS
-    wanted = int(
-        np.clip(rows * 50_000, 100_000, 400_000)
-        if problem.drawable
-        else np.clip(rows * 5_000, 40_000, 300_000)
-    )
+    each, least, most = (50_000, 100_000, 400_000) if problem.drawable else (5_000, 40_000, 300_000)
+    wanted = min(max(rows * each, least), most)
     wanted = wanted if problem.enough_ess > thresholds.USUAL_ESS else wanted // 8
     return min(wanted, (problem.scene.inference.max_calls or 2 * wanted) // 2)
 
@@ -223,12 +205,13 @@ def _fitted(
     problem = distance.problem
     stated = problem.scene.inference.epsilon
     stated = stated if isinstance(stated, float) else None
+    points = problem.prior.rounded(runs.points)
     table, counts = np.unique(np.hstack([problem.inputs, problem.observed]), axis=0, return_counts=True)
     inputs, observed = np.split(table, [problem.inputs.shape[1]], axis=1)
     y = np.where(np.isfinite(runs.outputs), runs.outputs, np.nan)[:, distance.informative]
     if not problem.own_distance and len(np.unique(np.nan_to_num(y[-_POINTS:]), axis=0)) > _FEW_VALUES:
         epsilon, blur = _blur(distance, y, stated)
-        x = np.hstack([runs.points, problem.inputs[runs.rows]])
+        x = np.hstack([points, problem.inputs[runs.rows]])
         y = y + blur[runs.rows] * rng.standard_normal(y.shape)
         network = yield from DensityNetwork.trained(x[:, None], y[:, None], steps, rng)
         conditions = inputs if inputs.size else inputs[:1]
@@ -248,7 +231,7 @@ def _fitted(
             (y[:, None] - targets[..., distance.informative]) / distance.scales[0, distance.informative]
         )
         epsilon = distance.floor
-    x = np.concatenate([np.repeat(runs.points[:, None], tried.shape[1], axis=1), tried], axis=2)
+    x = np.concatenate([np.repeat(points[:, None], tried.shape[1], axis=1), tried], axis=2)
     matches = np.where(gaps <= max(epsilon * (gaps <= epsilon).any(), gaps.min()), 0, np.nan)
     network = yield from DensityNetwork.trained(x, matches[..., None], steps, rng)
     return epsilon, _Likelihood(problem, network, table, np.zeros((len(table), 1)), counts, bounds)
@@ -267,11 +250,11 @@ def _blur(distance: Distance, y: Floats, stated: float | None) -> tuple[float, F
 
 
 def _sampled(
+    simulations: Simulations,
     run: SimulatorResult,
     likelihood: _Likelihood,
     proposal: GaussianMixture | None,
     ess: float,
-    belief_factor: Callable[[Floats], Floats],
     rng: np.random.Generator,
 ) -> SimulatorResult:
     """The run with an importance sample of about that ESS, and with the error that the members' gap shows."""
@@ -291,24 +274,18 @@ def _sampled(
     one, other = (np.average(measures, 0, _relative(log_ratio + each) + 1e-300) for each in by_member)
     # Their mean is off by half their gap, and n independent draws by 1 / √n.
     most_ess = min(run.most_ess, 4 / (np.mean((one - other) ** 2) + 1e-300))
-    if ess and run.problem.beliefs.imposed:  # each point takes calls
-        points = Weighted.of(points, weights).resample(int(min(ess, effective_sample_size(weights))), rng)
-        weights = np.ones(len(points))
+    beliefs = run.problem.beliefs
+    if beliefs.imposed:  # each point takes calls
+        share = 1 if ess > _SHOWN_ESS else _ROUND_SHARE / 4
+        count = simulations.affordable(
+            int(min(ess, effective_sample_size(weights))), share, beliefs.factor_calls
+        )
+        points, weights = Weighted.of(points, weights).resample(count, rng), np.ones(count)
     points, weights = points[weights > 0], weights[weights > 0]
-    believed = weights * belief_factor(points)
-    none = Boxes.none(points.shape[1])
-    numbers = np.arange(run.kept)
+    believed = weights * simulations.belief_factor(points)
+    unmatched = 0 * weights, points[:, :0], points[:0], len(points)
     group = Group(
-        numbers,
-        none,
-        points,
-        believed,
-        weights,
-        believed,
-        0 * weights,
-        points[:, :0],
-        points[:0],
-        len(points),
+        np.arange(run.kept), Boxes.none(points.shape[1]), points, believed, weights, believed, *unmatched
     )
     return replace(run, groups=(group,), most_ess=most_ess)
 

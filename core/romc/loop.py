@@ -15,14 +15,12 @@ import numpy as np
 
 from .. import limits, thresholds
 from ..arrays import Floats
-from ..findings import Code, Finding
 from ..steps import Steps
-from ..wording import rounded
 from .calls import OutOfCalls
-from .checks import AUTOMATIC_EPSILON
+from .epsilon import with_epsilon
 from .handover import Unsuited, cost_fault, may_hand_over, weight_faults
-from .importance import effective_sample_size
-from .pilot import CORRECTED_SHARE, UNCORRECTED_SHARE, Pilot, close_in, most_in_a_batch
+from .importance import thinned
+from .pilot import Pilot, close_in, most_in_a_batch
 from .proposal import Drawn
 from .regions import Bends, bound, shape_of
 from .result import SimulatorResult
@@ -39,64 +37,26 @@ _REFIT_ESS = 100
 _MOST_STEERING = 8_192  # seeds that a proposal is fitted to
 _CAREFUL_FROM = 0.01  # of the weight, found outside the regions
 _JUDGED_SEEDS = 1_000
+_SHOWN_SEEDS = 256
 _DEAR_CALLS = 200_000  # of a simulator that is not compiled, after which a smaller ESS will do
-_THINNED_WEIGHT = 0.7  # of an effective seed's
 
 
 def grown(solver: Solver, run: SimulatorResult) -> Work:
     """A run from its pilot to its end. Where a wide ε outlasts its correction, it is made again with less."""
     simulations = solver.simulations
-    inference = run.scene.inference
-    # A pilot that takes over half of a stated budget leaves the rest to a method that needs none.
-    with simulations.keeping(
-        simulations.budget / 2 if len(solver.solved) and may_hand_over(run.problem) else 0
-    ):
+    # A pilot that takes over half of the budget leaves the rest to a method that needs none.
+    is_optional = len(solver.solved) > 0 and may_hand_over(run.problem)
+    with simulations.keeping(is_optional * simulations.budget / 2):
         pilot = yield from close_in(solver, run)
     run = replace(run, distance=pilot.solver.distance, shape=shape_of(solver), solved=len(solver.solved))
-    share = CORRECTED_SHARE if run.can_regress else UNCORRECTED_SHARE
-    seeds_left = max(simulations.left / pilot.calls_a_seed, 1)
-    if inference.max_calls and not inference.seeds:
-        share = min(share, max(UNCORRECTED_SHARE, 3 * thresholds.USUAL_ESS / seeds_left))
-    share = max(share, min(2 * thresholds.SIMULATOR_ESS / seeds_left, CORRECTED_SHARE))
-    first = yield from _Loop(pilot, _with_epsilon(run, pilot, share), share).grow()
+    first = yield from _Loop(pilot, with_epsilon(run, pilot), 0).grow()
     can_go_on = first.stop_reason == "enough" and simulations.left > 5 * simulations.count
-    if not can_go_on or not first.is_blurred:
+    if not can_go_on or run.problem.enough_ess < math.inf or not first.is_blurred:
         return first
-    narrower = _with_epsilon(run, pilot, UNCORRECTED_SHARE)
+    narrower = with_epsilon(run, pilot, is_strict=True)
     if narrower.sampled_epsilon >= first.sampled_epsilon:
         return first
-    return (yield from _Loop(replace(pilot, is_usable=False), narrower, UNCORRECTED_SHARE).grow())
-
-
-def _with_epsilon(run: SimulatorResult, pilot: Pilot, share: float) -> SimulatorResult:
-    """A stated ε that is wide is corrected for: first by sampling within less, and then by regression."""
-    distance = pilot.solver.distance
-    inference = run.scene.inference
-    automatic = pilot.automatic_epsilon(share)
-    stated = pilot.stated_epsilon()
-    if stated is None:
-        return replace(run, epsilon=automatic, regresses=run.can_regress and automatic > distance.negligible)
-    if inference.adjust and inference.is_sound and 0 < distance.noticeable <= stated:
-        narrowed = min(automatic, stated)
-        regresses = run.can_regress and narrowed > distance.negligible
-        return replace(run, epsilon=stated, narrowed=narrowed, regresses=regresses)
-    seeds_left = inference.seeds or pilot.solver.simulations.left / pilot.calls_a_seed
-    if (
-        len(pilot.solver.solved)
-        or inference.seeds
-        or pilot.share_within(stated) * seeds_left > thresholds.SIMULATOR_ESS
-    ):
-        return replace(run, epsilon=stated)
-    reached = max(stated, pilot.automatic_epsilon(min(share, UNCORRECTED_SHARE)))
-    if reached == stated:
-        return replace(run, epsilon=stated)
-    text = (
-        f"ε = {rounded(stated)} is out of reach of {pilot.solver.simulations.budget:,} simulator calls, "
-        f"and this is the posterior at ε = {rounded(reached)}. Raise ε, or leave it out."
-    )
-    evidence = {"stated": stated, "reached": reached}
-    finding = Finding(Code.EPSILON_OUT_OF_REACH, "invalid", text, evidence, AUTOMATIC_EPSILON)
-    return replace(run.with_findings(finding), epsilon=reached)
+    return (yield from _Loop(replace(pilot, is_usable=False), narrower, 1).grow())
 
 
 def wanted_ess(run: SimulatorResult, *, is_cheap: bool) -> float:
@@ -114,38 +74,26 @@ def wanted_ess(run: SimulatorResult, *, is_cheap: bool) -> float:
     return min(thresholds.MOST_ESS if inference.max_calls else usual, problem.enough_ess)
 
 
-def _thinned(weights: Floats, owners: Floats, rng: np.random.Generator) -> Floats:
-    """Weights with the same expectation, of which about one is left for each effective seed."""
-    by_seed = np.bincount(owners, weights)
-    if not by_seed.any():
-        return weights
-    least = _THINNED_WEIGHT * by_seed.sum() / effective_sample_size(by_seed)
-    chances = np.minimum(weights / least, 1)
-    is_kept = np.diff(np.floor(np.cumsum(chances) + rng.random()), prepend=0) > 0
-    return np.asarray(is_kept * np.maximum(weights, least))
-
-
 class _Loop:
     """The rounds at one ε."""
 
-    def __init__(self, pilot: Pilot, run: SimulatorResult, share: float) -> None:
+    def __init__(self, pilot: Pilot, run: SimulatorResult, attempt: int) -> None:
         problem = run.problem
+        inference = run.scene.inference
         solver = pilot.solver
         self._pilot = pilot
         self._solver = solver
         self._simulations = solver.simulations
         self._proposal = pilot.proposal
         self._run = replace(run, doing=None)
-        self._rng = problem.rng("samples", round(1 / share))
+        self._rng = problem.rng("samples", attempt)
         self._bends = Bends(problem.prior.size)
         self._steering: list[tuple[Drawn, Floats]] = []
         self._fitted_ess = _REFIT_ESS / 2
-        self._calls_before = self._simulations.count - pilot.is_usable * pilot.calls_a_seed * len(
-            pilot.batch.drawn
-        )
+        reused = pilot.is_usable * len(pilot.batch.drawn)
+        self._calls_before = self._simulations.count - reused * pilot.calls_a_seed
         self._expected_share = pilot.share_within(run.sampled_epsilon)
-        is_plain = not (problem.beliefs.imposed or problem.scene.inference.samples_per_region)
-        inference = problem.scene.inference
+        is_plain = not (problem.beliefs.imposed or inference.samples_per_region)
         is_open = not (inference.seeds or inference.max_calls)
         self._may_settle = is_open and not problem.drawable and len(solver.solved) > 0
         is_exact = solver.distance.values <= len(solver.solved)
@@ -154,16 +102,13 @@ class _Loop:
     def grow(self) -> Work:
         """Until there is a reason to stop."""
         stated = self._run.scene.inference.seeds
-        batch = (
-            self._pilot.batch.first(stated or len(self._pilot.batch.drawn)) if self._pilot.is_usable else None
-        )
+        batch = self._pilot.batch.first(stated or limits.SEEDS) if self._pilot.is_usable else None
         reason: StopReason | None = None
         while reason is None:
             try:
                 if batch is None:
-                    batch = yield from self._solver.solve(
-                        self._proposal.draw(self._rng, self._round_size()), self._rng
-                    )
+                    drawn = self._proposal.draw(self._rng, self._round_size())
+                    batch = yield from self._solver.solve(drawn, self._rng)
                 yield from self._add(batch)
             except OutOfCalls:
                 # Sampling is dearer than was planned for. Fewer seeds are better than none.
@@ -187,9 +132,7 @@ class _Loop:
         run = self._run
         stated = run.scene.inference.seeds
         seeds = run.seed_count
-        missing = (
-            1.05 * seeds * (self._wanted / max(run.ess, 1) - 1) if seeds else len(self._pilot.batch.drawn)
-        )
+        missing = 1.05 * seeds * (self._wanted / max(run.ess, 1) - 1) if seeds else math.inf
         size = min(max(missing, _LEAST_ROUND), max(2 * seeds, 512), most_in_a_batch(self._solver))
         if stated:
             size = min(size, stated - seeds)
@@ -215,7 +158,9 @@ class _Loop:
             return "budget"
         expected = self._expected_share * run.seed_count
         is_unlikely = expected > 30 or self._expected_share * affordable < 3
-        if not run.ess and run.seed_count >= _HOPELESS_SEEDS and is_unlikely and not self._may_find_weight():
+        # A small region of the prior is hit by few of the matches.
+        may_hit = bool(run.problem.prior.areas) and 0 < run.accepted < 8 * _HOPELESS_SEEDS
+        if not run.ess and run.seed_count >= _HOPELESS_SEEDS and is_unlikely and not may_hit:
             return "hopeless"
         if run.solved and may_hand_over(run.problem) and simulations.left > simulations.budget / 2:
             spent = simulations.count - self._calls_before
@@ -224,16 +169,11 @@ class _Loop:
                 raise Unsuited(fault)
         return None
 
-    def _may_find_weight(self) -> bool:
-        """A small region of the prior is hit by few of the matches."""
-        return self._run.problem.prior.areas != [] and 0 < self._run.accepted < 8 * _HOPELESS_SEEDS
-
     def _share_done(self) -> float:
         run = self._run
         of_seeds = run.seed_count / (run.scene.inference.seeds or math.inf)
-        return min(
-            max(run.ess / self._wanted, of_seeds, self._simulations.count / self._simulations.budget), 1
-        )
+        of_calls = self._simulations.count / self._simulations.budget
+        return min(max(run.ess / self._wanted, of_seeds, of_calls), 1)
 
     def _add(self, batch: Batch) -> Steps[None]:
         """Weigh a batch, and let the proposal follow the weights."""
@@ -243,13 +183,8 @@ class _Loop:
         careful = run.weight_outside > _CAREFUL_FROM
         found = yield from weigh(solver, batch, run.sampled_epsilon, self._bends, self._rng, careful=careful)
         boxes = found.boxes if run.keeps_more else found.boxes[:0]
-        if (
-            run.epsilon
-            and run.sampled_epsilon < run.epsilon
-            and len(boxes)
-            and not callable(run.scene.inference.region)
-        ):
-            shown = batch.first(0 if run.batches else len(batch.drawn))
+        if run.narrowed and run.epsilon and len(boxes):  # the first seeds are drawn at the stated ε
+            shown = batch.first(0 if run.batches else _SHOWN_SEEDS)
             boxes = yield from bound(solver, shown, run.epsilon, Bends(prior.size))
         trials = found.trials
         is_hit = np.isfinite(found.log_weights)
@@ -258,14 +193,12 @@ class _Loop:
             run = replace(run, log_unit=float(found.log_weights[kept].max()))
         free_weights = np.exp(np.minimum(found.log_weights - (run.log_unit or 0), 300)) * kept
         if run.problem.beliefs.imposed:  # their factor takes far more calls than the sample did
-            free_weights = _thinned(free_weights, trials.owner, self._rng)
+            free_weights = thinned(free_weights, trials.owner, self._rng)
         kept = free_weights > 0
         free_weights = free_weights[kept]
         factors = self._simulations.belief_factor(trials.points[kept])
         weights = free_weights * factors
-        by_seed, free_by_seed = (
-            np.bincount(trials.owner[kept], each, len(batch.drawn)) for each in (weights, free_weights)
-        )
+        by_seed = np.bincount(trials.owner[kept], weights, len(batch.drawn))
         accepted = np.flatnonzero(batch.seeds.distance <= run.sampled_epsilon)
         group = Group(
             numbers=run.seed_count + accepted,
@@ -283,7 +216,8 @@ class _Loop:
         run = run.with_solved(batch.seeds, self._simulations.failures)
         self._run = run.with_group(group) if len(accepted) else run
         # It also covers a little of the posterior without beliefs, which is shown beside the other.
-        steering = by_seed + 0.2 * free_by_seed * (factors.mean() if len(factors) else 0)
+        share = 0.2 * factors.sum() / max(len(factors), 1)
+        steering = by_seed + share * np.bincount(trials.owner[kept], free_weights, len(by_seed))
         self._steer(batch.drawn[steering > 0], steering[steering > 0])
 
     def _steer(self, seeds: Drawn, weights: Floats) -> None:

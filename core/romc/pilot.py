@@ -1,4 +1,4 @@
-"""The pilot: rounds of seeds that close in on the observation, and from them the choice of ε.
+"""The pilot: rounds of seeds that close in on the observation.
 
 Each round solves its seeds, and fits the next one's proposal to the closest quarter, as in the cross-entropy
 method. No round looks at the scene's ε, so the scales and the guides are the same for any.
@@ -14,7 +14,7 @@ from ..arrays import Floats
 from ..scene.simulator import Quantile
 from .distance import Distance, norms, quantiles
 from .importance import Weighted, tempered
-from .proposal import SeedProposal
+from .proposal import Drawn, SeedProposal
 from .result import SimulatorResult
 from .seeds import Batch, Solver
 
@@ -27,11 +27,6 @@ _MOST_NUMBERS = 4_000_000  # in a batch's Jacobians
 _MOST_SEEDS = 32_768  # in a batch
 _BUDGET_SHARE = 0.4
 _PLACES = 16
-# The share of the seeds that an automatic ε keeps: at most, and at least where it is corrected for or not.
-_AMPLE_SHARE = 0.3
-CORRECTED_SHARE = 0.2
-UNCORRECTED_SHARE = 0.02
-_OF_EXACT_MATCHES = 0.05
 
 
 @dataclass(frozen=True)
@@ -51,28 +46,6 @@ class Pilot:
     is_usable: bool
     calls_a_seed: float
     adapts: bool
-
-    def automatic_epsilon(self, least_share: float) -> float:
-        """One that leaves no mark, or else the least that keeps `least_share` of the seeds."""
-        distance = self.solver.distance
-        if distance.values <= len(self.solver.solved):  # then a seed that does not match exactly is spent
-            least_share = min(least_share, _OF_EXACT_MATCHES)
-        low, high = (
-            _keeping(self.batch.seeds.distance, share, distance) for share in (least_share, _AMPLE_SHARE)
-        )
-        if low < 1.5 * distance.floor:
-            return low if high > distance.negligible else high
-        return max(low, min(distance.negligible, high))
-
-    def stated_epsilon(self) -> float | None:
-        """The scene's. A quantile that is only rounding error counts as none, as does one of no optima."""
-        asked = self.solver.distance.problem.scene.inference.epsilon
-        if not isinstance(asked, Quantile):
-            return asked
-        distances = self.batch.seeds.distance
-        finite = distances[np.isfinite(distances)]
-        found = float(np.quantile(finite, asked.quantile)) if len(finite) and len(self.solver.solved) else 0.0
-        return found if found > 0.01 * self.solver.distance.floor else None
 
     def share_within(self, epsilon: float) -> float:
         """Of the seeds. Below the pilot's closest, it follows their power law."""
@@ -109,13 +82,11 @@ def close_in(solver: Solver, run: SimulatorResult) -> Generator[SimulatorResult 
     places = None
     calls_a_seed = float(problem.calls_a_seed)
     if is_solved:
-        solver, scouts = yield from solver.scouted(proposal, rng)
-        places = np.resize(
-            scouts.best_optimum[np.argsort(scouts.distance)[:8]], (_PLACES, problem.prior.size)
-        )
-        calls_a_seed *= 3 * (
-            inference.starts * (1 + len(solver.solved)) if solver.guides is None else len(solver.guides)
-        )
+        solver, scouts = yield from solver.scouted(proposal.draw(rng, solver.scouts), rng)
+        closest = scouts.best_optimum[np.argsort(np.maximum(scouts.distance, solver.distance.floor))]
+        places = np.resize(closest[: len(closest) // 2], (_PLACES, problem.prior.size))
+        starts = inference.starts * (1 + len(solver.solved)) if solver.guides is None else len(solver.guides)
+        calls_a_seed *= 3 * starts
     before = None
     last_beta = 0.0
     measured_at = np.inf
@@ -130,7 +101,7 @@ def close_in(solver: Solver, run: SimulatorResult) -> Generator[SimulatorResult 
         spent = simulations.count
         batch = yield from solver.solve(proposal.draw(rng, size), rng)
         calls_a_seed = max((simulations.count - spent) / max(len(batch.drawn), 1), 1)
-        epsilon = _keeping(batch.seeds.distance, _CLOSEST / 2**stalls, distance)
+        epsilon = keeping(batch.seeds.distance, _CLOSEST / 2**stalls, distance)
         weights, beta = tempered(_log_weights(solver, batch, epsilon)) if adapts else (np.zeros(0), 1.0)
         if not adapts or (not weights.any() and stalls == _PATIENCE):
             break
@@ -138,9 +109,8 @@ def close_in(solver: Solver, run: SimulatorResult) -> Generator[SimulatorResult 
             stalls += 1
             continue
         proposal = proposal.fitted(batch.drawn, weights, rng)
-        is_closer = before is None or _keeping(
-            batch.seeds.distance, _CLOSEST, distance
-        ) < _PROGRESS * _keeping(_remeasured(before, old, distance), _CLOSEST, distance)
+        last = np.inf if before is None else keeping(_remeasured(before, old, distance), _CLOSEST, distance)
+        is_closer = keeping(batch.seeds.distance, _CLOSEST, distance) < _PROGRESS * last
         stalls = 0 if is_closer or _PROGRESS * beta > last_beta else stalls + 1
         is_far = epsilon > _FAR * distance.noise_sd * np.sqrt(distance.values) + 1.5 * distance.floor
         has_arrived = beta == 1 and epsilon <= max(1.5 * distance.floor, distance.negligible)
@@ -154,11 +124,20 @@ def close_in(solver: Solver, run: SimulatorResult) -> Generator[SimulatorResult 
             places = Weighted.of(batch.seeds.best_optimum, weights).resample(_PLACES, rng)
             measured_at = epsilon
     is_usable = beta > 0.5 or not number
-    if number and solver.guides is not None and solver.constant is None:
-        known = len(solver.guides)
-        solver, _ = yield from solver.scouted(proposal, rng)
-        is_usable = is_usable and solver.guides is not None and len(solver.guides) == known
+    if solver.guides is not None:
+        solver, _ = yield from solver.scouted(_varied(batch, epsilon, solver.scouts), rng)
+        is_usable &= solver.guides is not None and len(solver.guides) == batch.seeds.reached.shape[1]
     return Pilot(solver, proposal, batch, is_usable, calls_a_seed, adapts)
+
+
+def _varied(batch: Batch, epsilon: float, count: int) -> Drawn:
+    """Seeds of each kind, by which guides led to a match. A rare kind may have optima that no scout had."""
+    matched = batch.seeds.reached <= epsilon
+    _, kinds = np.unique(matched, axis=0, return_inverse=True)
+    places_in_kind = np.cumsum(kinds[:, None] == np.arange(kinds.max() + 1), axis=0)[
+        np.arange(len(kinds)), kinds
+    ]
+    return batch.drawn[np.lexsort([places_in_kind, ~matched.any(axis=1)])[:count]]
 
 
 def _round_size(
@@ -168,9 +147,8 @@ def _round_size(
     inference = problem.scene.inference
     size = 256 if problem.drawable else 128
     if adapts:
-        size = (
-            min(max(size, 200 + 80 * len(proposal.free) + 60 * len(proposal.tilt.knots)), 4_096) * 2**stalls
-        )
+        wanted = 200 + 80 * len(proposal.free) + 60 * len(proposal.tilt.knots)
+        size = min(max(size, wanted), 4_096) * 2**stalls
     elif inference.seeds:
         size = inference.seeds if isinstance(inference.epsilon, Quantile) else min(size, inference.seeds)
     if not inference.seeds or adapts:
@@ -180,12 +158,12 @@ def _round_size(
     return max(solver.simulations.affordable(size, 1 if is_all else 0.1, calls_a_seed), 1)
 
 
-def _keeping(distances: Floats, share: float, distance: Distance) -> float:
+def keeping(distances: Floats, share: float, distance: Distance) -> float:
     """An ε within which that share of the seeds have room. Where many are as far, it is below those."""
     finite = distances[np.isfinite(distances)]
     found = float(quantiles(finite, share))
     closer = finite[finite < found]
-    if np.mean(finite <= found) > max(2 * share, 0.5) if len(closer) else False:
+    if len(closer) and np.mean(finite <= found) > 0.5:
         found = float(closer.max())
     return float(np.hypot(found, distance.floor))
 

@@ -239,11 +239,15 @@ class Prior:
     def allows(self, points: Floats) -> Mask:
         """Whether each point is in the support and in the region: (points,)."""
         inside: Mask = np.all(np.abs(points) <= 1, axis=1)
-        if (discrete := self.scaling.discrete) is not None:
-            points = np.where(discrete, self.scaling.to_scaled(self.scaling.to_user(points)), points)
         for area in self.areas:
-            inside &= area.contains(points)
+            inside &= area.contains(self.rounded(points))
         return inside
+
+    def rounded(self, points: Floats) -> Floats:
+        """With each discrete parameter at its whole number."""
+        if (discrete := self.scaling.discrete) is None:
+            return points
+        return np.where(discrete, self.scaling.to_scaled(self.scaling.to_user(points)), points)
 
     def density(self, points: Floats) -> Floats:
         """The unrestricted density inside the region, and 0 outside: (points,)."""

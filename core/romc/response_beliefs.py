@@ -59,6 +59,11 @@ class ResponseBeliefs:
         places = sum(len(field.demand(_PLACES).points) * len(self._scaling.centre) for field in self.fields)
         return places * (1 + _NOISE_DRAWS)
 
+    @property
+    def factor_calls(self) -> int:
+        """The same for `factor`."""
+        return len(self._table) * len(self._scaling.centre) * (1 + _NOISE_DRAWS)
+
     def factor(self, thetas: Floats, charge: Charge = lambda calls: None) -> Floats:
         """exp(−Σ λ · mean Err), from (points, parameters) in the user's units to (points,)."""
         if not self.imposed:

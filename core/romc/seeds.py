@@ -14,12 +14,12 @@ from .calls import Simulations
 from .distance import Distance, norms, quantiles
 from .importance import Records
 from .optimise import Optima, Residuals, descend
-from .proposal import Drawn, SeedProposal
+from .proposal import Drawn
 from .survey import NUDGE
 
 _PATH_STEPS = 10
 _TOLERANCE = 0.3  # of the least ε that may be asked of a seed
-_SCOUTS = 24  # and up to twice as many of a compiled simulator
+_SCOUTS = 24
 _LEAST_SCOUTS = 4
 _MOST_GUIDES = 12
 _RELEVANT = 3  # times the noise: under another noise, an optimum this much too far could match
@@ -102,52 +102,53 @@ class Solver:
 
     def solve(self, drawn: Drawn, rng: np.random.Generator) -> Steps[Batch]:
         """Minimise each seed's distance from each of its starts."""
-        problem = self.distance.problem
+        distance = self.distance
+        problem = distance.problem
         if not len(self.solved):
             outputs = yield from self.simulations.outputs(drawn.noise, drawn.points)
-            none = np.zeros((len(drawn), self.distance.values, 0))
-            optima = Optima(drawn.points, self.distance.residuals(outputs), none, np.ones(len(drawn), bool))
-            paths = drawn.points[:, None, None]
-            return Batch(
-                drawn, Seeds(drawn.noise, drawn.log_tilt, paths, self.distance(outputs)[:, None]), optima
+            none = np.zeros((len(drawn), distance.values, 0))
+            optima = Optima(drawn.points, distance.residuals(outputs), none, np.ones(len(drawn), bool))
+            seeds = Seeds(
+                drawn.noise, drawn.log_tilt, drawn.points[:, None, None], distance(outputs)[:, None]
             )
+            return Batch(drawn, seeds, optima)
         starts, guessed = self._starts(drawn, rng)
         count, each, size = starts.shape
         path = [starts.reshape(-1, size)]
-        if isinstance(problem, BlackBox) and problem.has_optimiser:
-            ends, reached = yield from problem.solve(
-                self.simulations, self.distance, drawn.noise, starts, rng
-            )
-            unknown = np.full((count * each, self.distance.values), np.nan)
-            optima = Optima(ends.reshape(-1, size), unknown, 0 * guessed, np.zeros(count * each, bool))
+        noise = np.repeat(drawn.noise, each, axis=0)
+        if isinstance(problem, BlackBox) and problem.has_optimiser and len(self.solved) == size:
+            ends, reached = yield from problem.solve(self.simulations, distance, drawn.noise, starts, rng)
+            unknown = np.full((len(noise), distance.values), np.nan)
+            optima = Optima(ends.reshape(-1, size), unknown, 0 * guessed, np.zeros(len(noise), bool))
         else:
-            residuals = self.residuals(np.repeat(drawn.noise, each, axis=0))
-            minimise = partial(
-                descend, residuals, path[0], guessed, self.solved, self.nudges, self._tolerance
-            )
-            optima = yield from minimise(path if size <= limits.FEW_PARAMETERS else None)
-            reached = norms(optima.residuals).reshape(count, each)
+            minimise = partial(descend, self.residuals(noise), path[0], guessed, self.solved, self.nudges)
+            optima = yield from minimise(self._tolerance, path if size <= limits.FEW_PARAMETERS else None)
+            reached = norms(optima.residuals)
+            if problem.own_distance:  # an exact match is one by any distance
+                reached = yield from self.distances(noise, optima.points)
         shown = _PATH_STEPS if size <= limits.FEW_PARAMETERS else 1
         steps = [*path[:shown], *[optima.points] * (1 + shown - len(path[:shown]))]
         paths = np.stack(steps, axis=1).reshape(count, each, len(steps), size)
-        return Batch(drawn, Seeds(drawn.noise, drawn.log_tilt, paths, reached), optima)
+        return Batch(drawn, Seeds(drawn.noise, drawn.log_tilt, paths, reached.reshape(count, each)), optima)
 
-    def scouted(self, proposal: SeedProposal, rng: np.random.Generator) -> Steps[tuple["Solver", Seeds]]:
-        """A few seeds try every start. Their optima become guides, until those lead to all that matter.
+    @property
+    def scouts(self) -> int:
+        """How many seeds are worth trying from every start."""
+        problem = self.distance.problem
+        steps = 4 * problem.scene.inference.starts * (1 + len(self.solved) * (self.constant is None))
+        count = self.simulations.affordable(_SCOUTS * self._takes_guides, 0.06, steps * problem.calls_a_seed)
+        return max(_LEAST_SCOUTS, count)
+
+    def scouted(self, drawn: Drawn, rng: np.random.Generator) -> Steps[tuple["Solver", Seeds]]:
+        """These seeds try every start. Their optima become guides, until those lead to all that matter.
 
         Returns:
             The solver with those guides too, and the scouts.
         """
         problem = self.distance.problem
         inference = problem.scene.inference
-        # A user's own optimiser, and the Bayesian one, need their starts spread.
-        takes_guides = inference.is_sound and inference.optimiser in (None, "least-squares", "nelder-mead")
-        wanted = max(_SCOUTS, min(2 * _SCOUTS, (inference.seeds or 1_000) // 20) * problem.drawable)
-        calls = 4 * inference.starts * problem.calls_a_seed * (1 + len(self.solved) * (self.constant is None))
-        count = max(_LEAST_SCOUTS, self.simulations.affordable(wanted * takes_guides, 0.1, calls))
-        drawn = proposal.draw(rng, count)
         scouts = yield from replace(self, guides=None).solve(drawn, rng)
-        if not takes_guides or not np.isfinite(scouts.seeds.distance).any():
+        if not self._takes_guides or not np.isfinite(scouts.seeds.distance).any():
             return self, scouts.seeds
         owners = np.repeat(np.arange(len(drawn)), inference.starts)
         reached = scouts.seeds.reached.ravel()
@@ -170,11 +171,16 @@ class Solver:
             for start in range(len(latest)):
                 ends = found.optima[owners[unreached], start], found.reached[owners[unreached], start]
                 targets = scouts.optima.points[unreached], reached[unreached]
-                unreached = unreached[
-                    ~(yield from self._joined(drawn.noise[owners[unreached]], *ends, *targets))
-                ]
+                joined = yield from self._joined(drawn.noise[owners[unreached]], *ends, *targets)
+                unreached = unreached[~joined]
             latest = None
         return replace(self, guides=guides), scouts.seeds
+
+    @property
+    def _takes_guides(self) -> bool:
+        """A user's own optimiser, and the Bayesian one, need their starts spread."""
+        inference = self.distance.problem.scene.inference
+        return inference.is_sound and inference.optimiser in (None, "least-squares", "nelder-mead")
 
     @property
     def _scales(self) -> Floats:
@@ -183,7 +189,8 @@ class Solver:
     @property
     def _tolerance(self) -> float:
         inference = self.distance.problem.scene.inference
-        if inference.method == "omc":  # its weights are those at the very optimum
+        # OMC's weights are those at the very optimum, and a user's distance has units of its own.
+        if inference.method == "omc" or self.distance.problem.own_distance:
             return 1e-6 * self.distance.floor
         if isinstance(inference.epsilon, float):
             return _TOLERANCE * min(self.distance.floor, inference.epsilon)

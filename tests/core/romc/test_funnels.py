@@ -66,6 +66,11 @@ def test_one_row_leaves_the_noise_open(simulate):
 
 
 @pytest.mark.long
+def test_a_distance_of_ones_own_changes_nothing():
+    assert_exact(measured_in_numpy, [1], distance=lambda one, other: np.abs(one - other) @ [1, 0.001])
+
+
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("simulate", "values"),
     [(counted_in_numpy, [1, 1.02]), (measured_in_numpy, [1, 1.5, 0.7]), (counted_in_jax, [1, 1.02, 0.99])],

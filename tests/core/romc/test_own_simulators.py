@@ -195,3 +195,19 @@ def test_a_strangers_scene_cannot_name_a_function():
 def test_bad_input_names_its_cause(changes, message):
     with pytest.raises(priorpad.InputError, match=message):
         priorpad.romc(**{"simulator": shifted, "observed": [1], "prior": (0, 2)} | changes)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_both_roots_of_a_mode_that_few_seeds_reach_are_found(seed):
+    def mean(theta):
+        return np.where(theta > 0, theta - 1, 0.48 + 4 * (theta + 1) ** 2)
+
+    result = priorpad.romc(
+        lambda t, rng: mean(t) + NOISE * rng.normal(), [0], (-3, 3), seed=seed, progress=False
+    )
+    grid = np.linspace(-3, 3, 6_001)
+    density = stats.norm.pdf(mean(grid), 0, NOISE)
+    for low, high in [(-3, -1), (-1, 0)]:
+        share = density[(grid > low) & (grid < high)].sum() / density.sum()
+        error = np.sqrt(share / ess_of(result, least=LEAST_ESS))
+        assert result.expectation(f"{low} < theta1 < {high}") == pytest.approx(share, abs=SIGMAS * error)
