@@ -338,7 +338,7 @@ def test_a_simulators_draws_open_in_pandas_and_arviz(arviz, tmp_path):
     (tmp_path / "draws.nc").write_bytes(draws_netcdf(result))
     opened = arviz.from_netcdf(tmp_path / "draws.nc")
     assert float(opened["posterior"][name].mean()) == pytest.approx(
-        -0.449, abs=SIGMAS * 0.934 * np.sqrt(2 / ess_of(result, least=LEAST_ESS["pooled"]))
+        -0.449, abs=SIGMAS * 0.934 * np.sqrt(2 / ess_of(result, least=LEAST_ESS))
     )
     assert float(opened["weighted_samples"]["weight"].sum()) == pytest.approx(1)
 

@@ -29,7 +29,7 @@ from .simulators import simulator_of, with_open_draws
 from .survey import slopes_of, survey
 
 _LEAST_CALLS_A_SAMPLE = 10  # by seeds, with their pilot
-_LEAST_TO_LEARN = 1_000  # calls
+_LEAST_TO_LEARN = 500  # calls
 
 
 def problem_of(scene: SimulatorScene, resources: Resources | None = None) -> Problem:

@@ -30,6 +30,7 @@ _ROUNDS = 8  # at most, before the last
 _ROUND_SHARE = 0.08
 _SETTLED = 0.25  # standard deviations. Once a round moves the design by less, the next is the last
 _MOST_RUNS = 1_000_000
+_MOST_NUMBERS = 10_000_000  # in their outputs
 _EPOCHS = 30
 _LEAST_STEPS = 500
 _ROUND_STEPS = 1_000
@@ -110,10 +111,12 @@ def learned(simulations: Simulations, run: SimulatorResult) -> Work:
     problem = run.problem
     rows = len(problem.observed)
     rng = problem.rng("adapt")
-    total = simulations.affordable(_wanted_runs(problem), 1)
+    total = simulations.affordable(min(_wanted_runs(problem), _MOST_NUMBERS // problem.observed.shape[1]), 1)
     start = simulations.count
     # Within the posterior of many rows, one row's density hardly changes, and its slope could not be learned.
     power = 0.5 / rows**0.6
+    least = 4 * (2 + problem.prior.size + problem.observed.shape[1])  # runs that a line can be fitted to
+    round_size = max(_ROUND_SHARE * total, 3 * least)
     design = None
     cloud = problem.prior.draw(rng, _POINTS)
     bounds = np.outer([-1.0, 1.0], np.ones(problem.prior.size))
@@ -123,13 +126,15 @@ def learned(simulations: Simulations, run: SimulatorResult) -> Work:
         distance = yield from run.distance.measured(simulations, cloud, rng)
         shown = yield from _shown_seeds(simulations, distance, cloud, rng)
         left = min(total - (simulations.count - start), simulations.left)
-        is_last = is_last or number == _ROUNDS or left < 4 * _ROUND_SHARE * total
-        points = _drawn(problem, design, int(max(left if is_last else _ROUND_SHARE * total, 1)), rng)
+        is_last = is_last or number == _ROUNDS or left < 4 * round_size
+        points = _drawn(problem, design, int(max(left if is_last else round_size, 1)), rng)
         runs = _Runs.join([runs, (yield from _simulated(simulations, points, rng))])
         known = runs[_within(bounds, runs.points)]
         run = replace(run, distance=distance, batches=(shown,))
-        if np.isfinite(known.outputs).all(axis=1).sum() < 4 * (2 + len(cloud[0]) + known.outputs.shape[1]):
-            return replace(run, stop_reason="budget" if is_last else "hopeless", doing=None)
+        if np.isfinite(known.outputs).all(axis=1).sum() < least:
+            if is_last:
+                break
+            continue
         steps = min(max(_EPOCHS * len(known) // 512, _LEAST_STEPS), _MOST_STEPS if is_last else _ROUND_STEPS)
         epsilon, likelihood = yield from _fitted(distance, known, bounds, steps, rng)
         design, widened = yield from likelihood.explored(design, power, rng)

@@ -16,7 +16,7 @@ from .distance import Distance, norms, quantiles
 from .importance import Weighted, tempered
 from .proposal import Drawn, SeedProposal
 from .result import SimulatorResult
-from .seeds import Batch, Solver
+from .seeds import LEAST_SCOUTS, Batch, Solver
 
 _ROUNDS = 40
 _CLOSEST = 0.25
@@ -124,7 +124,7 @@ def close_in(solver: Solver, run: SimulatorResult) -> Generator[SimulatorResult 
             places = Weighted.of(batch.seeds.best_optimum, weights).resample(_PLACES, rng)
             measured_at = epsilon
     is_usable = beta > 0.5 or not number
-    if solver.guides is not None:
+    if solver.guides is not None and solver.scouts > LEAST_SCOUTS:
         solver, _ = yield from solver.scouted(_varied(batch, epsilon, solver.scouts), rng)
         is_usable &= solver.guides is not None and len(solver.guides) == batch.seeds.reached.shape[1]
     return Pilot(solver, proposal, batch, is_usable, calls_a_seed, adapts)

@@ -20,7 +20,7 @@ from .survey import NUDGE
 _PATH_STEPS = 10
 _TOLERANCE = 0.3  # of the least ε that may be asked of a seed
 _SCOUTS = 24
-_LEAST_SCOUTS = 4
+LEAST_SCOUTS = 4
 _MOST_GUIDES = 12
 _RELEVANT = 3  # times the noise: under another noise, an optimum this much too far could match
 _UNLIKELY = 8  # an optimum whose log prior is so far below the usual has no weight to speak of
@@ -137,7 +137,7 @@ class Solver:
         problem = self.distance.problem
         steps = 4 * problem.scene.inference.starts * (1 + len(self.solved) * (self.constant is None))
         count = self.simulations.affordable(_SCOUTS * self._takes_guides, 0.06, steps * problem.calls_a_seed)
-        return max(_LEAST_SCOUTS, count)
+        return max(LEAST_SCOUTS, count)
 
     def scouted(self, drawn: Drawn, rng: np.random.Generator) -> Steps[tuple["Solver", Seeds]]:
         """These seeds try every start. Their optima become guides, until those lead to all that matter.

@@ -56,7 +56,10 @@ def compiled(tmp_path_factory):
     def compile_program(code):
         path = tmp_path_factory.mktemp("stan") / "prior.stan"
         path.write_text(code, encoding="utf-8")
-        return cmdstanpy.CmdStanModel(stan_file=path, cpp_options={"O": "0"})
+        with pytest.MonkeyPatch.context() as patch:
+            for name in ("CPPFLAGS", "CXXFLAGS"):  # conda's have a later -O2, which takes minutes
+                patch.setenv(name, f"{os.environ.get(name, '')} -O0")
+            return cmdstanpy.CmdStanModel(stan_file=path, cpp_options={"O": "0"})
 
     return compile_program
 
