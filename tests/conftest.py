@@ -18,9 +18,8 @@ settings.load_profile("seeded")
 def _own_compile_cache(tmp_path_factory):
     """Shared by the workers and the servers that tests start, and kept out of the user's own cache."""
     own = tmp_path_factory.getbasetemp()
-    os.environ["PRIORPAD_CACHE_DIR"] = str(
-        (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
-    )
+    of_this_run = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
+    os.environ["PRIORPAD_CACHE_DIR"] = os.environ.get("PRIORPAD_TEST_CACHE") or str(of_this_run)
     os.environ["PRIORPAD_DATA_DIR"] = str(DATA)  # so that no test downloads anything
 
 

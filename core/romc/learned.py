@@ -45,7 +45,7 @@ _WHOLE_NUMBER_BLUR = 0.3
 _OWN_DISTANCE_SHARE = 0.1
 _SHOWN_ESS = 150
 _SHOWN_CALLS = 2_048
-_RUNS_A_SAMPLE = 2  # for each row: the least error that the runs leave, however the members agree
+_MOST_ESS = 1_500  # the members share some of their error, which their gap cannot show
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,8 @@ def learned(simulations: Simulations, run: SimulatorResult) -> Work:
         epsilon, likelihood = yield from _fitted(distance, known, bounds, steps, rng)
         design, widened = yield from likelihood.explored(design, power, rng)
         proposal, _ = yield from likelihood.explored(design, 1, rng)
-        run = replace(run, epsilon=epsilon, most_ess=len(known) / (_RUNS_A_SAMPLE * rows))
+        # However they agree, so many runs leave an error that grows with the rows and the unknowns.
+        run = replace(run, epsilon=epsilon, most_ess=min(len(known) / (rows * (2 + least / 24)), _MOST_ESS))
         wanted = min(2 * wanted_ess(run, is_cheap=not problem.beliefs.imposed), thresholds.MOST_ESS)
         spent = simulations.count
         run = _sampled(simulations, run, likelihood, proposal, wanted if is_last else _SHOWN_ESS, rng)

@@ -1,7 +1,5 @@
 """A proposal that follows weighted points: a mixture of Gaussians, and a little of the prior."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..arrays import Floats
@@ -13,6 +11,7 @@ _MOST_COMPONENTS = 24
 _POINTS = 2_048
 _EM_STEPS = 12
 _PRIOR_SHARE = 0.05
+_WHOLE_SHARE = 0.4
 
 
 class GaussianMixture:
@@ -51,8 +50,11 @@ class GaussianMixture:
 
         fitted = NormalMixture.by_em(cloud, nearest, _EM_STEPS if count > 1 else 1, regularised)
         # Evened out, so that a small mode is not starved of points.
-        shares = fitted.weights + 0.3 / count
-        self._mixture = MixtureProposal(replace(fitted, weights=shares / shares.sum()))
+        shares = np.append(fitted.weights + 0.3 / count, _WHOLE_SHARE)
+        # Slender components leave gaps, where a match would weigh far too much. One for the whole fills them.
+        whole = NormalMixture.by_em(cloud, 0 * nearest, 1, regularised)
+        means, factors = np.vstack([fitted.means, whole.means]), np.vstack([fitted.factors, whole.factors])
+        self._mixture = MixtureProposal(NormalMixture(shares / shares.sum(), means, factors))
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         """(count, which). Some may lie outside the prior's bounds."""

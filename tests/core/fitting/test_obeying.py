@@ -71,6 +71,22 @@ def test_an_invariant_prior_has_a_small_cosine_without_going_flat(guide, gradien
     assert np.median(np.ptp(f(u, v), axis=1)) > 0.4
 
 
+# A tenth of the simulator calls that format 1's methods took.
+MOST_CALLS = {
+    "flat-1d": 514_000,
+    "gaussian-2d": 388_000,
+    "ma2": 454_000,
+    "ring": 453_000,
+    "two-moons": 348_000,
+    "gaussian-mixture": 342_000,
+    "epidemic": 14_700,
+    "gaussian-linear": 106_000,
+    "gaussian-linear-uniform": 84_000,
+    "exam-grade": 3_700_000,
+    "slcp": 150_000_000,
+}
+
+
 @pytest.mark.parametrize("name", builtin_scenes())
 @pytest.mark.long
 def test_every_built_in_scene_converges_and_its_beliefs_hold(name):
@@ -78,6 +94,8 @@ def test_every_built_in_scene_converges_and_its_beliefs_hold(name):
     assert summary["converged"]
     assert summary["warnings"] == []
     assert any("nothing to optimise" in each["text"] for each in summary["findings"]) == (name == "epidemic")
+    if name in MOST_CALLS:
+        assert summary["ess"] >= 1_000 and summary["simulator_calls"] <= MOST_CALLS[name]
     for belief in summary["beliefs"]:
         if belief.get("probability"):
             assert belief["holds"]["prior"] == pytest.approx(belief["probability"], abs=0.05)

@@ -121,28 +121,6 @@ def test_the_flat_simulator_gets_more_from_a_call_than_rejection_does():
     assert rejection["simulator_calls"] == summary["simulator_calls"] and summary["ess"] > rejection["ess"]
 
 
-# A tenth of what pooled boxes, ellipsoids and SMC took to the same accuracy.
-MOST_CALLS = {
-    "flat-1d": 514_000,
-    "gaussian-2d": 388_000,
-    "ma2": 454_000,
-    "ring": 453_000,
-    "two-moons": 348_000,
-    "gaussian-mixture": 342_000,
-    "epidemic": 14_700,
-    "gaussian-linear": 106_000,
-    "gaussian-linear-uniform": 84_000,
-    "exam-grade": 3_700_000,
-}
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("name", MOST_CALLS)
-def test_a_built_in_scene_is_frugal(name):
-    result = priorpad.run(name)
-    assert result.converged and result.ess >= 1_400 and result.simulator_calls <= MOST_CALLS[name]
-
-
 @pytest.mark.long
 @pytest.mark.skipif(not (DATA / "sbibm").is_dir(), reason="the reference posteriors are not here")
 @pytest.mark.parametrize(

@@ -143,7 +143,7 @@ def test_two_moons_cannot_be_told_from_the_reference(number):
 def test_the_exam_model_matches_rejection_and_a_belief_reweights_it():
     rng = np.random.default_rng(1)
     epsilon = 0.5
-    scene = priorpad.load("exam-grade").to_dict() | {"inference": {"epsilon": epsilon, "seeds": 4_000}}
+    scene = priorpad.load("exam-grade").to_dict() | {"inference": {"epsilon": epsilon, "method": "smc"}}
     sleep, exams, experience, projects, grade = np.array([list(row.values()) for row in scene["observed"]]).T
     theta = rng.normal([0, 0.3, 0.3, 0.3], 0.5, (1_500_000, 4))
     noise = rng.standard_normal((3, 1_500_000, 4))

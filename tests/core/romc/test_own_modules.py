@@ -44,7 +44,7 @@ def in_workers(value, resources=None):
     scene = {"parameters": [{"name": "a", "range": [0, 1]}], "simulator": simulator, "observed": [0.0]}
     problem = prepare(scene, resources)
     found = np.unique(problem.outputs(np.arange(8.0)[:, None, None], np.zeros((8, 1))))
-    assert problem.failure is None
+    assert np.isfinite(found).all()
     return found.item()
 
 
