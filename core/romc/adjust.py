@@ -53,7 +53,7 @@ def adjusted(points: Floats, weights: Floats, features: Floats, *, is_linear: bo
     """The scaled points (samples, parameters), as if their `features` (samples, features) were all 0.
 
     Args:
-        is_linear: Whether only their sign is a miss, as their size also tells of the seed.
+        is_linear: Whether to fit only a line, and only to the parameters' place.
 
     Returns:
         None where there are too few, or where that would be an extrapolation, as when the model is wrong.

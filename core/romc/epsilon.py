@@ -14,7 +14,7 @@ from .result import SimulatorResult
 
 # The share of the seeds that an automatic ε keeps: at most, and at least where it is corrected for or not.
 _AMPLE_SHARE = 0.3
-_CORRECTED_SHARE = 0.2
+_CORRECTED_SHARE = 0.25
 _UNCORRECTED_SHARE = 0.02
 _OF_EXACT_MATCHES = 0.05
 

@@ -98,6 +98,8 @@ class _Loop:
         self._may_settle = is_open and not problem.drawable and len(solver.solved) > 0
         is_exact = solver.distance.values <= len(solver.solved)
         self._wanted = wanted_ess(run, is_cheap=problem.drawable and is_plain and is_exact)
+        if run.solved and not is_exact and is_plain and self._wanted == thresholds.USUAL_ESS:
+            self._wanted *= 2  # matches are rarest in the tails, which the ESS does not weigh more
 
     def grow(self) -> Work:
         """Until there is a reason to stop."""
@@ -228,5 +230,5 @@ class _Loop:
             every = Drawn.join([each for each, _ in self._steering])[-_MOST_STEERING:]
             every_weight = np.concatenate([each for _, each in self._steering])[-_MOST_STEERING:]
             self._steering = [(every, every_weight)]
-            self._proposal = self._proposal.fitted(every, every_weight, self._rng)
+            self._proposal = self._proposal.fitted(every, every_weight, self._rng, is_wide=True)
             self._fitted_ess = self._run.ess

@@ -12,6 +12,7 @@ _POINTS = 2_048
 _EM_STEPS = 12
 _PRIOR_SHARE = 0.05
 _WHOLE_SHARE = 0.4
+_WIDER = 0.6
 
 
 class GaussianMixture:
@@ -23,6 +24,8 @@ class GaussianMixture:
         points: (points, which), in scaled units.
         weights: (points,). They need not sum to 1.
         which: The indices of the parameters that it is over. Left out, all.
+        is_wide: Whether a point counts only if it also matches. Matches are rare in the tails, so more
+            points have to go there.
     """
 
     def __init__(
@@ -32,6 +35,8 @@ class GaussianMixture:
         weights: Floats,
         rng: np.random.Generator,
         which: Floats | None = None,
+        *,
+        is_wide: bool = False,
     ) -> None:
         self._prior = prior
         self._which = np.arange(prior.size) if which is None else which
@@ -50,10 +55,11 @@ class GaussianMixture:
 
         fitted = NormalMixture.by_em(cloud, nearest, _EM_STEPS if count > 1 else 1, regularised)
         # Evened out, so that a small mode is not starved of points.
-        shares = np.append(fitted.weights + 0.3 / count, _WHOLE_SHARE)
+        shares = np.append(fitted.weights + 0.3 / count, _WHOLE_SHARE * (1 + 2 * is_wide))
         # Slender components leave gaps, where a match would weigh far too much. One for the whole fills them.
         whole = NormalMixture.by_em(cloud, 0 * nearest, 1, regularised)
-        means, factors = np.vstack([fitted.means, whole.means]), np.vstack([fitted.factors, whole.factors])
+        means = np.vstack([fitted.means, whole.means])
+        factors = np.vstack([fitted.factors, whole.factors * (1 + is_wide * _WIDER / np.sqrt(size))])
         self._mixture = MixtureProposal(NormalMixture(shares / shares.sum(), means, factors))
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:

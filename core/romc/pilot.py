@@ -108,7 +108,7 @@ def close_in(solver: Solver, run: SimulatorResult) -> Generator[SimulatorResult 
         if not weights.any():
             stalls += 1
             continue
-        proposal = proposal.fitted(batch.drawn, weights, rng)
+        proposal = proposal.fitted(batch.drawn, weights, rng, is_wide=False)
         last = np.inf if before is None else keeping(_remeasured(before, old, distance), _CLOSEST, distance)
         is_closer = keeping(batch.seeds.distance, _CLOSEST, distance) < _PROGRESS * last
         stalls = 0 if is_closer or _PROGRESS * beta > last_beta else stalls + 1

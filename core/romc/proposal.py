@@ -60,14 +60,18 @@ class SeedProposal:
             noise = problem.simulator.tilted(noise, uniforms.reshape(*noise.shape[:2], -1))
         return Drawn(noise, points, uniforms, log_tilt, log_density)
 
-    def fitted(self, seeds: Drawn, weights: Floats, rng: np.random.Generator) -> "SeedProposal":
-        """To seeds with these weights, some of which must be positive."""
+    def fitted(
+        self, seeds: Drawn, weights: Floats, rng: np.random.Generator, *, is_wide: bool
+    ) -> "SeedProposal":
+        """To seeds with these weights, some of which must be positive. A wide one is for sampling."""
         seeds, weights = seeds[weights > 0], weights[weights > 0]
         found = self
         if len(self.tilt.knots):
             found = replace(found, tilt=ImportanceTilt.fitted(seeds.uniforms, weights))
         if len(self.free):
-            mixture = GaussianMixture(self.problem.prior, seeds.points[:, self.free], weights, rng, self.free)
+            mixture = GaussianMixture(
+                self.problem.prior, seeds.points[:, self.free], weights, rng, self.free, is_wide=is_wide
+            )
             found = replace(found, mixture=mixture)
         return found
 

@@ -270,7 +270,9 @@ class State:
         is_summed = features.shape[1] == self.solved or self.distance.values * _SAMPLES_A_FEATURE > self.ess
         is_summed &= self.engine == "romc"
         features = features[:, : self.solved] if is_summed else features[:, self.solved :]
-        return adjusted(self._joined("points"), self._joined("weights"), features, is_linear=is_summed)
+        # Within a small ε, more than a line would add more error than it removes.
+        is_linear = is_summed or self.sampled_epsilon < self.distance.noticeable
+        return adjusted(self._joined("points"), self._joined("weights"), features, is_linear=is_linear)
 
     def _weighted(self, weights: str) -> Weighted:
         points = self._joined("points") if self._adjusted is None else self._adjusted
