@@ -19,7 +19,7 @@ from .prior import Prior
 _LEAST_ESS = 30
 _SAMPLES_A_TERM = 30  # of a quadratic, which otherwise is a line
 _RIDGES = (0, 1e-3, 1e-2, 0.1, 1, 1e9)
-_PRICE_OF_A_TERM = 1
+_PRICE_OF_A_TERM = 2
 _MOST_LEVERAGE = 2  # of an exact match, over the greatest of any sample
 _MOST_RESCALING = 3
 _TO_TELL = 50  # effective samples in each part
