@@ -7,12 +7,10 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
-from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
-from matplotlib.figure import Figure
 from scipy import stats
 
 import priorpad
@@ -32,7 +30,6 @@ TASKS = {
 DIMENSIONS = (2, 5, 10, 20, 50, 100)
 DRAWS = 2_000
 NOISE = 0.1**0.5
-PLOT = Path(__file__).parents[1] / "docs" / "images" / "dimensions.png"
 
 
 def afresh(task: Any, *arguments: Any) -> Any:
@@ -75,32 +72,18 @@ def gaussian(observed: Floats) -> Any:
 
 
 def dimensions() -> Iterator[Row]:
-    points = []
     for size in DIMENSIONS:
         rng = np.random.default_rng(size)
         observed = rng.uniform(-3, 3, size) + NOISE * rng.standard_normal(size)
         exact = stats.truncnorm((-3 - observed) / NOISE, (3 - observed) / NOISE, observed, NOISE)
         draws, seconds, calls, megabytes = afresh(gaussian, observed)
         score = c2st(exact.rvs((DRAWS, size), random_state=rng), draws)
-        points.append((size, seconds, score))
         yield from [
             Row(f"{size} parameters, C2ST", [score], 0.55 if size == 20 else None),
             Row(f"{size} parameters (s)", [seconds]),
             Row(f"{size} parameters, simulator calls", [calls]),
             Row(f"{size} parameters, peak memory (MB)", [megabytes], 2_000),
         ]
-    plot(points)
-
-
-def plot(points: list[tuple[int, float, float]]) -> None:
-    figure = Figure((7, 2.6), layout="constrained")
-    sizes, *measures = np.transpose(points)
-    labels = {"seconds, with compiling": (0, None), "C2ST (0.5 is perfect)": (0.45, 0.7)}
-    for axes, values, (label, span) in zip(figure.subplots(1, 2), measures, labels.items(), strict=True):
-        axes.plot(sizes, values, "o-")
-        axes.set(xscale="log", xlabel="parameters", ylabel=label, ylim=span)
-        axes.set_xticks(DIMENSIONS, map(str, DIMENSIONS))
-    figure.savefig(PLOT, dpi=110)
 
 
 def slow(theta: Floats, rng: np.random.Generator) -> Floats:
