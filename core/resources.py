@@ -30,7 +30,7 @@ class Resources:
 
     executor: Executor | None = None
     workers: int | None = None
-    checkpoint: Path | None = None  # a file for the solved seeds, in place of one in the cache
+    checkpoint: Path | None = None  # a file for the simulations, in place of one in the cache
     keeps_seeds: bool = False  # also after the run, for the edits of a page
 
     def __post_init__(self) -> None:
@@ -49,7 +49,7 @@ def resources_of(
     Args:
         workers: A number of local processes.
         scheduler: A Dask scheduler's address, which is connected to here.
-        checkpoint: A file for the solved seeds.
+        checkpoint: A file for the simulations.
         executor: Any `concurrent.futures` executor.
     """
     if sum(each is not None for each in (workers, scheduler, executor)) > 1:

@@ -48,7 +48,7 @@ def serve(
             HTTPS.
         workers: For a simulator without gradients: how many local processes. Left out, one for each core.
         scheduler: The address of a Dask scheduler, in place of local processes.
-        checkpoint: A file for its solved seeds. Left out, they are kept in the cache until the run ends.
+        checkpoint: A file for its simulations. Left out, they are kept in the cache until the run ends.
     """
     from priorpad.core.resources import resources_of
     from priorpad.dashboard.launch import launch
@@ -86,7 +86,7 @@ def run(
         predictions: Write a prediction for each row of the data to this file, as CSV.
         workers: For a simulator without gradients: how many local processes. Left out, one for each core.
         scheduler: The address of a Dask scheduler, in place of local processes.
-        checkpoint: A file for its solved seeds. Left out, they are kept in the cache until the run ends.
+        checkpoint: A file for its simulations. Left out, they are kept in the cache until the run ends.
     """
     from priorpad.core.editing.opening import rows_in_words, scene_of_table
     from priorpad.core.loading import load
