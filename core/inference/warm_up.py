@@ -137,9 +137,15 @@ class WarmUp:
             whitened = shortcuts.whitened(plain, chains.positions)
             if whitened is None:
                 break
+            before = chains.positions
             chains.place(whitened)
             self.step_size = max(self.step_size, _FIRST_STEP_SIZE)
             yield from self._short_moves(_TRIAL_ITERATIONS)
+            # Single precision cannot factor so stiff a stand-in, and a chain would never return from NaN.
+            if not np.isfinite(chains.positions).all():
+                chains.place(plain, before)
+                self.step_size = plain_step_size
+                return
         if self.step_size < break_even:
             chains.place(plain)
             self.step_size = plain_step_size
