@@ -12,13 +12,25 @@ NAME_LENGTH = 80
 NOTE_LENGTH = 2_000
 MAGNITUDE = 1e100
 
-BELIEFS = 16
+BELIEFS = 16  # in one prior: a scene's, or each expert's
 STRENGTH = 1e6
-EXPERTS = 6
+EXPERTS = 100
+FEW_EXPERTS = 6  # who each get a colour of their own. More are a crowd
 REGION_PARTS = 16
 STROKES = 32
 PATH_POINTS = 2_000
 POINTS_PER_BELIEF = 512
+
+ROOMS = 1_000  # on one server
+ROOM_DAYS = 30  # after its last change
+ROOM_BYTES = 5_000_000  # of its scene, as JSON
+ANSWERS = 200  # in one room
+ANSWER_BYTES = 100_000
+GUESTS = 400  # who have one room open on one server
+# In any one minute: by one address, and by one guest.
+ROOMS_A_MINUTE = 10
+SENDS_A_MINUTE = 10
+GESTURES_A_MINUTE = 240
 
 ROWS = 2_000_000
 COLUMNS = 500

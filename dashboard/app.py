@@ -18,7 +18,7 @@ else:
 
     app = st.App(
         __file__,
-        routes=[channel.ROUTE, static_files.ROUTE],
+        routes=[channel.ROUTE, startup.GUESTS, *static_files.ROUTES],
         middleware=[Middleware(static_files.StaticCache), Middleware(static_files.Preloading)],
         lifespan=startup.lifespan,
     )

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from priorpad.core.errors import InputError
+from priorpad.core.errors import InputError, at
 from priorpad.core.resources import Resources
 
 from .server import options
@@ -30,6 +30,7 @@ def launch(
     base_path: str,
     open_browser: bool,
     cross_site: bool,
+    rooms: Path | None,
     resources: Resources,
 ) -> None:
     """Serve until stopped. The arguments are those of `priorpad serve`; a bad one raises InputError."""
@@ -38,6 +39,12 @@ def launch(
     if not re.fullmatch(r"[\w/-]*", base_path, re.ASCII):
         raise InputError("--base-path: write letters, digits, - and /, such as class/priorpad.")
     options.resources = replace(resources, keeps_seeds=True)
+    if rooms is not None:
+        from .server.room_store import RoomStore
+
+        with at("--rooms"):
+            RoomStore(rooms).purge()
+        options.rooms = rooms
     options.opening = None if scene is None else _read_opening(scene)
     config = settings() | {"server.address": host, "server.headless": True}
     options.opens_browser = open_browser

@@ -7,7 +7,7 @@ import hashlib
 import json
 import logging
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from time import monotonic
 from typing import Any
 
@@ -20,12 +20,11 @@ from .plots.style import DARK, LIGHT
 from .server.channel import Compose, FramePart, next_message
 from .server.jobs import Job, Runner
 from .server.models import precompile
-from .session.controls import Control, Item, button, cards_of, is_sliced, slice_controls, undo_buttons
+from .session.controls import ControlBoard, button, cards_of, is_sliced, slice_controls, undo_buttons
 from .session.editor import AnyEditor, Inbox, Notice
 from .session.model_controls import model_panel
 from .session.simulator_editor import SimulatorEditor
 from .session.sketch_editor import SketchEditor
-from .session.status import Line
 from .views.simulators import pad as simulator_pad
 from .views.simulators.live import SimulatorFrames
 from .views.sketch import gestures
@@ -37,7 +36,6 @@ _INTERIM_SECONDS = 0.5  # as on the page
 # A busy kernel may hold the browser's answers back, so a frame is not waited for longer than this.
 _ANSWER_SECONDS = 0.7
 _IDLE_SECONDS = 0.6
-_LOOKS = ("kind", "label", "short", "tip", "disabled", "empty")
 
 
 class PadSession:
@@ -58,7 +56,7 @@ class PadSession:
         self._code = code
         self._runner = Runner()
         self._inboxes: dict[str, Inbox] = {}
-        self._controls: dict[str, Control] = {}
+        self._board = ControlBoard()
         self._shows_code = False
         self.dark = False
         self.editor: AnyEditor = _editor_for(scene)
@@ -139,10 +137,8 @@ class PadSession:
     def _handle(self, event: Mapping[str, Any]) -> None:
         editor = self.editor
         if event["type"] == "control":
-            # One that was drawn for an earlier scene may mean something else by now.
-            if (control := self._controls.get(event["id"])) is not None:
-                _operate(control, event.get("value"))
-                self._panels()
+            self._board.operate(event["id"], event.get("value"))
+            self._panels()
         elif event["type"] == "remedy":
             editor.take_remedy(event["key"], self._runner.findings(editor.model))
         elif isinstance(editor, SketchEditor):
@@ -153,18 +149,21 @@ class PadSession:
     def _panels(self) -> dict[str, Any]:
         """The buttons, slice controls, cards and model, for assets/pad/notebook.js."""
         editor = self.editor
-        self._controls = {}
+        self._board.clear()
         tip = "Code that opens this scene again."
         as_python = button("As Python", tip, lambda: setattr(self, "_shows_code", not self._shows_code))
         return {
-            "buttons": self._serialised([*undo_buttons(editor), as_python]),
-            "slice": self._serialised(
+            "buttons": self._board.serialised([*undo_buttons(editor), as_python]),
+            "slice": self._board.serialised(
                 slice_controls(editor) if isinstance(editor, SketchEditor) and is_sliced(editor) else ()
             ),
             "cards": [
                 {
                     "lines": card.lines,
-                    "controls": self._serialised([*card.firmness, *card.values, *card.scope, card.delete]),
+                    "index": card.number - 1,
+                    "controls": self._board.serialised(
+                        [*card.firmness, *card.values, *card.scope, card.delete]
+                    ),
                 }
                 for card in cards_of(editor)
             ],
@@ -174,28 +173,10 @@ class PadSession:
         }
 
     def _model(self, editor: SketchEditor) -> dict[str, Any]:
-        return {"title": f"Model: {editor.scene.model.name}", "items": self._serialised(model_panel(editor))}
-
-    def _serialised(self, items: Iterable[Item]) -> list[dict[str, Any]]:
-        """For assets/pad/controls.js, with the `id` by which each reports back. Options go by their names."""
-        written: list[dict[str, Any]] = []
-        for item in items:
-            if not isinstance(item, Control):
-                written.append({"line": item} if isinstance(item, Line) else {"row": self._serialised(item)})
-                continue
-            key = repr((item.key or item.label, list(item.options)))
-            self._controls[key] = item
-            look = {name: getattr(item, name) for name in _LOOKS} | {"captions": item.look.get("captions")}
-            value = item.chosen if item.options else item.value
-            written.append(look | {"id": key, "options": list(item.options), "value": value})
-        return written
-
-
-def _operate(control: Control, value: Any) -> None:
-    if control.kind == "button":
-        control.act()
-    else:
-        control.act(control.options[value] if control.options else value)
+        return {
+            "title": f"Model: {editor.scene.model.name}",
+            "items": self._board.serialised(model_panel(editor)),
+        }
 
 
 def _editor_for(scene: AnyScene) -> AnyEditor:

@@ -11,11 +11,13 @@ import threading
 import time
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib import import_module
 from typing import Any
 
 import streamlit as st
+from starlette.routing import WebSocketRoute
+from starlette.websockets import WebSocket
 from streamlit.cli_util import open_browser
 from threadpoolctl import threadpool_limits
 
@@ -23,6 +25,19 @@ from .server import options, static_files
 
 _DOWNLOADS_AT_ONCE = 512
 _QUIET_SECONDS = 3
+_PURGE_SECONDS = 3_600
+_imported = threading.Event()
+
+
+async def _greet(socket: WebSocket) -> None:
+    """A guest's code loads JAX, which the server's start does not wait for."""
+    await asyncio.to_thread(_imported.wait)
+    from . import guest
+
+    await guest.connect(socket)
+
+
+GUESTS = WebSocketRoute("/{base:path}priorpad-guest", _greet)
 
 
 @asynccontextmanager
@@ -33,7 +48,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     gc.disable()
     # Streamlit prepares each download on one of these threads, where it may wait long for its run.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_DOWNLOADS_AT_ONCE))
-    for work in (_get_ready, static_files.plotly_js, _announce):
+    for work in (_get_ready, static_files.plotly_js, _announce, _purge_rooms):
         threading.Thread(target=work, daemon=True).start()
     yield
 
@@ -54,6 +69,19 @@ def _announce() -> None:
         open_browser(address.format(own))
 
 
+def _purge_rooms() -> None:
+    _imported.wait()
+    from priorpad.core.errors import InputError
+
+    from .server.room_store import RoomStore
+
+    while True:
+        with suppress(InputError):  # whoever next opens a room is told
+            if options.rooms.exists():
+                RoomStore(options.rooms).purge()
+        time.sleep(_PURGE_SECONDS)
+
+
 def _in_url(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
@@ -61,6 +89,8 @@ def _in_url(host: str) -> str:
 def _get_ready() -> None:
     try:
         import_module(".views.navigation", __package__)  # first, so that a visitor's script waits at one lock
+        import_module(".guest", __package__)
+        _imported.set()
         from .server.models import compile_if_small
         from .session.sketch_editor import SketchEditor
         from .session.visit import Visit

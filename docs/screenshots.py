@@ -17,7 +17,7 @@ from tests.studies import DATA
 IMAGES = Path(__file__).parent / "images"
 SCREEN = {"x": 0, "y": 0, "width": 1366, "height": 700}
 # The step that stands for each lesson.
-COVERS = (2, 2, 3, 7, 2, 2, 4, 3, 3, 3, 2, 2)
+COVERS = (2, 2, 2, 3, 7, 2, 2, 4, 3, 3, 3, 2, 2)
 # A screenshot has no pointer in it.
 POINTER = """() => {
     const dot = document.body.appendChild(document.createElement("div"));

@@ -20,6 +20,7 @@ def _own_compile_cache(tmp_path_factory):
     own = tmp_path_factory.getbasetemp()
     of_this_run = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
     os.environ["PRIORPAD_CACHE_DIR"] = os.environ.get("PRIORPAD_TEST_CACHE") or str(of_this_run)
+    os.environ["PRIORPAD_ROOMS"] = str(own / "rooms.sqlite")
     os.environ["PRIORPAD_DATA_DIR"] = str(DATA)  # so that no test downloads anything
 
 

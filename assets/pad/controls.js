@@ -45,11 +45,11 @@ function control({ kind, label, short, tip, options, captions, value, empty, dis
   return element("label", {}, short ?? label, field);
 }
 
-// A finding's line may have the button of its remedy.
+// A line may have a button, as a finding has for its remedy.
 export function line([text, style, tip, remedy], post) {
   const attributes = { class: style.replaceAll(/\S+/g, "pp-$&"), title: tip };
   if (!remedy) return element("div", attributes, text);
-  const button = element("button", { type: "button", class: "pp-remedy", title: "Make this change, and run again. Undo takes it back." }, remedy[0]);
+  const button = element("button", { type: "button", class: "pp-remedy", title: remedy[2] }, remedy[0]);
   button.onclick = () => post({ type: "remedy", key: remedy[1] });
   return element("div", attributes, button, text);
 }

@@ -9,6 +9,10 @@ const THEME_CHECK_MS = 1000;
 const POLL_MS = 20;
 // Streamlit rewrites the address when it changes page, so the last one of ours is remembered.
 let address = location.search;
+// A host's key comes after the #, which reaches no log. It leaves the address bar at once, as a projector shows that.
+let host = location.pathname.endsWith("/room") ? location.hash.slice(1) : "";
+if (host) history.replaceState(history.state, "", location.pathname + location.search);
+addEventListener("hashchange", () => location.pathname.endsWith("/room") && location.hash && location.reload());
 
 export class Keeper {
   #outbox = new Outbox();
@@ -33,7 +37,8 @@ export class Keeper {
     document.documentElement.dataset.mode = spec.mode;
     const hasWork = before || Object.keys(this.#work).length || spec.waiting;
     if (spec.token !== before?.token && hasWork) {
-      this.#restoring = this.#outbox.post({ type: "restore", query: address, work: this.#work });
+      this.#restoring = this.#outbox.post({ type: "restore", query: address, work: this.#work, host });
+      host = "";
       this.#bulky = true;
     }
     if (spec.acknowledged >= this.#restoring) this.#keep(spec);

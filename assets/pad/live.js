@@ -1,6 +1,7 @@
 // The browser's end of dashboard/server/channel.py: receive a message, paint it, ask for the next.
 const RETRY_MS = [300, 1000, 3000, 10000];
 const UNKNOWN_TOKEN = 1008;
+const FOR_GOOD = 4000; // see dashboard/guest.py
 
 export class Live {
   #token;
@@ -8,12 +9,19 @@ export class Live {
   #failures = 0;
   #timer;
   #handlers;
+  #path;
 
-  constructor(handlers) {
+  constructor(handlers, path = "priorpad-live") {
     this.#handlers = handlers;
+    this.#path = path;
   }
 
-  // A new token means a new visit, as after a restart of the server.
+  // It is dropped while there is no connection.
+  send(text) {
+    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(text);
+  }
+
+  // A new token means a new visit, as after a restart of the server. A function gives one for each connection.
   connect(token) {
     if (token === this.#token) return;
     this.#token = token;
@@ -24,9 +32,9 @@ export class Live {
   #open() {
     clearTimeout(this.#timer);
     this.#socket?.close();
-    const socket = new WebSocket(new URL("priorpad-live", document.baseURI).href.replace(/^http/, "ws"));
+    const socket = new WebSocket(new URL(this.#path, document.baseURI).href.replace(/^http/, "ws"));
     this.#socket = socket;
-    socket.onopen = () => socket.send(this.#token);
+    socket.onopen = () => socket.send(typeof this.#token === "function" ? this.#token() : this.#token);
     socket.onmessage = async ({ data }) => {
       if (this.#failures) this.#handlers.onReturn();
       this.#failures = 0;
@@ -36,9 +44,10 @@ export class Live {
         if (socket.readyState === WebSocket.OPEN) socket.send("next");
       }
     };
-    socket.onclose = ({ code }) => {
+    socket.onclose = ({ code, reason }) => {
       if (socket !== this.#socket) return;
-      this.#handlers.onLost();
+      this.#handlers.onLost(reason, code === FOR_GOOD);
+      if (code === FOR_GOOD) return;
       // The server is back and has forgotten this visit. Streamlit starts no new one until it is asked.
       if (code === UNKNOWN_TOKEN) this.#handlers.onReturn();
       this.#timer = setTimeout(() => this.#open(), RETRY_MS[Math.min(this.#failures, RETRY_MS.length - 1)]);

@@ -75,9 +75,9 @@ class View {
     this.#rebuild("buttons", buttons, drawn);
     this.#rebuild("slice", slice, drawn);
     this.#rebuild("cards", cards, (all) =>
-      all.map((card, index) => {
+      all.map((card) => {
         const lines = card.lines.map((each) => line(each));
-        return element("div", { class: "pp-card" }, ...lines, slot(`holds-${index}`), element("div", {}, ...drawn(card.controls)));
+        return element("div", { class: "pp-card" }, ...lines, slot(`holds-${card.index}`), element("div", {}, ...drawn(card.controls)));
       }),
     );
     this.#showModel(model, drawn);

@@ -60,7 +60,7 @@ class Verdict(NamedTuple):
 
 
 def judge(
-    posterior: Draws, alone: Draws, free: Draws
+    posterior: Draws, alone: Draws, free: Draws, expert: str | None = None
 ) -> Generator[None, None, tuple[tuple[Verdict, ...], list[Finding]]]:
     """A verdict for each belief, and the findings among them. It yields between steps.
 
@@ -68,6 +68,7 @@ def judge(
         posterior: Finished, with the beliefs.
         alone: Finished, without them. It is `posterior` itself if none is imposed.
         free: The prior without them.
+        expert: Whose they are. The others' beliefs are judged in their own runs.
     """
     model = posterior.model
     missed = missed_patterns(alone)
@@ -80,6 +81,9 @@ def judge(
     verdicts = []
     findings = []
     for index, field in enumerate(model.fields):
+        if field.belief.expert not in (None, expert):
+            verdicts.append(Verdict("unknown", "it is another expert's"))
+            continue
         yield
         if index in lost and not _concerns(excused, model, field):
             verdicts.append(Verdict("contradicted"))

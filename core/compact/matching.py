@@ -218,7 +218,15 @@ class Closeness:
         undefined = float(1 - defined.mean())
         quantiles = np.quantile(targets.parameters(latents), [0.05, 0.5, 0.95], axis=0)
         return cls(
-            targets, achieved, prior.holding, prior.converged, error, miss, float(ratio), undefined, quantiles
+            targets,
+            achieved,
+            list(prior.holding),
+            prior.converged,
+            error,
+            miss,
+            float(ratio),
+            undefined,
+            quantiles,
         )
 
     @property

@@ -3,9 +3,9 @@
 All raise InputError where the new scene would be bad.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import count
+from itertools import chain, count
 from string import ascii_uppercase
 from typing import Any, TypeVar, cast
 
@@ -19,7 +19,7 @@ from ..loading.resolve import resolve
 from ..loading.resolve_simulator import resolve_simulator
 from ..models.kind import model_kind
 from ..models.kinds import KINDS
-from ..scene import AnyScene
+from ..scene import AnyScene, Belief
 from ..scene.code import refuse_code
 from ..scene.data import Data
 from ..scene.fields import validate
@@ -127,10 +127,15 @@ def remove_belief(scene: Edited, belief_id: str) -> Edited:
 
 
 def add_expert(scene: Scene) -> Scene:
+    """One more. Whoever made the statements so far becomes the first, so that they bind nobody else."""
     taken = {expert.name for expert in scene.experts or ()}
-    names = (f"Expert {letter}" for letter in ascii_uppercase)
-    name = next(name for name in names if name not in taken)
-    return change(scene, experts=[*scene.to_dict().get("experts", ()), {"name": name}])
+    names = (name for mark in chain(ascii_uppercase, count(27)) if (name := f"Expert {mark}") not in taken)
+    experts = [expert.to_dict() for expert in scene.experts or ()]
+    beliefs = _beliefs(scene)
+    if beliefs and not experts:
+        experts = [{"name": next(names)}]
+        beliefs = [belief | {"expert": experts[0]["name"]} for belief in beliefs]
+    return change(scene, experts=[*experts, {"name": next(names)}], beliefs=beliefs)
 
 
 def update_expert(scene: Scene, index: int, **values: Any) -> Scene:
@@ -166,9 +171,16 @@ def _beliefs(scene: AnyScene) -> list[dict[str, Any]]:
     ]
 
 
-def _set_beliefs(scene: Edited, beliefs: list[dict[str, Any]]) -> Edited:
+def with_beliefs(scene: Edited, beliefs: Sequence[Belief], **parts: Any) -> Edited:
+    """With these in place of its own, and other top-level keys as `change` takes them."""
+    return _set_beliefs(scene, _beliefs(scene.model_copy(update={"beliefs": tuple(beliefs)})), **parts)
+
+
+def _set_beliefs(scene: Edited, beliefs: list[dict[str, Any]], **parts: Any) -> Edited:
     unused = _unused_ids({belief.get("id") for belief in beliefs})
-    return change(scene, beliefs=[belief | {"id": belief.get("id") or next(unused)} for belief in beliefs])
+    return change(
+        scene, beliefs=[belief | {"id": belief.get("id") or next(unused)} for belief in beliefs], **parts
+    )
 
 
 def _unused_ids(taken: set[str | None]) -> Iterator[str]:

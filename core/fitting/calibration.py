@@ -60,8 +60,7 @@ class Calibration:
 
     @property
     def wanted_ess(self) -> float:
-        """Even odds take the most draws to check."""
-        return float(max(thresholds.ESS, *(self._odds * (1 - self._odds) / _CHECK_ERROR**2)))
+        return ess_for_odds(self._odds)
 
     def steer(self, positions: Floats) -> tuple[Target, bool]:
         """Takes one iteration of the prior's sampler.
@@ -179,18 +178,40 @@ class Tilting:
         def weights(tilts: Floats) -> Floats:
             return np.asarray(softmax(-costs @ tilts - base))
 
-        def residuals(tilts: Floats) -> Floats:
-            misses = weights(tilts) @ events - self._odds
-            return np.concatenate([misses / _MISS, np.minimum(tilts, 0) / _NEGATIVE_TILT, tilts / _TILT])
-
         radius = self._radius
         while True:
-            bounds = np.maximum(start - radius, -MOST_TILT), np.minimum(start + radius, MOST_TILT)
-            tilts = scipy.optimize.least_squares(residuals, start, bounds=bounds, max_nfev=20).x
+            tilts = best_tilts(-base, costs, events, self._odds, start, radius)
             size = 1 / np.sum(weights(tilts) ** 2)
             if size > _KEPT_SHARE / np.sum(weights(start) ** 2):
                 return tilts, float(np.abs((weights(tilts) - weights(start)) @ events).max()), float(size)
             radius /= 2
+
+
+def best_tilts(
+    log_weights: Floats, costs: Floats, events: Floats, odds: Floats, start: Floats, radius: float
+) -> Floats:
+    """The η that minimises the sum above on weighted draws.
+
+    Args:
+        log_weights: Each draw's at η = 0, (draws,).
+        costs: T, as (draws, events).
+        events: Whether each holds, in the same shape.
+        odds: The stated ones, (events,).
+        start: The middle of the trust region.
+        radius: Its half width.
+    """
+
+    def residuals(tilts: Floats) -> Floats:
+        misses = softmax(log_weights - costs @ tilts) @ events - odds
+        return np.concatenate([misses / _MISS, np.minimum(tilts, 0) / _NEGATIVE_TILT, tilts / _TILT])
+
+    bounds = np.maximum(start - radius, -MOST_TILT), np.minimum(start + radius, MOST_TILT)
+    return np.asarray(scipy.optimize.least_squares(residuals, start, bounds=bounds, max_nfev=20).x)
+
+
+def ess_for_odds(odds: Floats) -> float:
+    """The effective draws that it takes to check them. Even odds take the most."""
+    return float(np.max(odds * (1 - odds) / _CHECK_ERROR**2, initial=thresholds.ESS))
 
 
 def _relative_ess(events: Floats) -> Floats:

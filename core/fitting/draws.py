@@ -6,9 +6,9 @@ Finished fits to the data alone are kept for whoever needs one next, as no edit 
 import hashlib
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -17,6 +17,7 @@ import pandas as pd
 from cachetools import LRUCache, cached
 
 from ..arrays import Floats
+from ..beliefs.kind import Gauge
 from ..errors import InputError
 from ..inference.descent import Approximation
 from ..inference.diagnostics import Diagnostics, History
@@ -40,11 +41,25 @@ _FEW = 128
 _SIMULATION_STREAM = 101
 _ARRAY_BYTES = 120  # that an empty one takes
 KEPT_BYTES = 30_000_000
-_IRRELEVANT = {"beliefs", "experts", "questions", "title", "note", "view", "data"}
+_IRRELEVANT = {"beliefs", "experts", "questions", "ask", "title", "note", "view", "data"}
 
 # Without their models, which hold the tables.
 _fits: LRUCache[bytes, tuple[dict[str, Any], int]] = LRUCache(KEPT_BYTES, getsizeof=lambda kept: kept[1])
 _lock = threading.Lock()
+
+
+class _Shares(Sequence[float]):
+    """Each is counted when it is first asked for, as an expert has few of a crowd's beliefs."""
+
+    def __init__(self, gauges: Sequence[Gauge], functions: Functions) -> None:
+        self._count = len(gauges)
+        self._share = cache(lambda index: float(gauges[index].holds(functions).mean()))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._share(index)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +80,7 @@ class Draws:
     approximation: Approximation | None = field(default=None, repr=False)
     laplace: Laplace | None = field(default=None, repr=False)  # in whose positions the iterations then are
     tilts: dict[int, float] | None = None  # of the beliefs with odds, once they are final
+    log_normaliser: float | None = None  # log E[exp(−penalty)] under the free prior, where sampling gave it
     has_data: bool = False
     pooled: "dict[str, tuple[float, Draws]]" = field(default_factory=dict, repr=False)  # experts' shares
     scouted: Floats | None = field(default=None, repr=False)  # particles' first positions, (many, size)
@@ -139,7 +155,7 @@ class Draws:
         return np.concatenate(thinned(iterations, length, self.picks))[: self.count]
 
     @cached_property
-    def holding(self) -> list[float]:
+    def holding(self) -> Sequence[float]:
         """For each of the scene's beliefs, the share of these draws that visibly obey it."""
         functions = self.functions.subset(
             _FEW // 2
@@ -148,7 +164,7 @@ class Draws:
             if self.model.scene.sketchable or self.model.elicits
             else _FEW
         )
-        return [float(gauge.holds(functions).mean()) for gauge in self.model.gauges]
+        return _Shares(self.model.gauges, functions)
 
     @property
     def parameters(self) -> pd.DataFrame:

@@ -45,17 +45,15 @@ class Weights(NamedTuple):
 def stated_weights(scene: Scene) -> dict[str, float]:
     """Each expert's stated weight by name, normalised to sum to 1."""
     experts = scene.experts or ()
-    return {expert.name: expert.weight / sum(each.weight for each in experts) for expert in experts}
+    total = sum(expert.weight for expert in experts)
+    return {expert.name: expert.weight / total for expert in experts}
 
 
 def own_model(model: Model, expert: str) -> Model:
-    """One expert's model. The others' beliefs stay, switched off, so that every belief keeps its number."""
-    beliefs = [
-        b if b.expert in (None, expert) else b.model_copy(update={"enabled": False})
-        for b in model.scene.beliefs
-    ]
-    seed = (model.scene.seed + 1_000_003 * list(stated_weights(model.scene)).index(expert)) % 2**32
-    return model.varied(beliefs=tuple(beliefs), experts=None, seed=seed)
+    """One expert's model. A few have a seed each, and a crowd has one, so as to share its fit to the rows."""
+    scene = model.scene
+    place = 0 if scene.has_a_crowd else [each.name for each in scene.experts or ()].index(expert)
+    return model.for_expert(expert, (scene.seed + 1_000_003 * place) % 2**32)
 
 
 def updated_weights(stated: dict[str, float], runs: dict[str, Fitted]) -> Generator[None, None, Weights]:
@@ -69,6 +67,7 @@ def updated_weights(stated: dict[str, float], runs: dict[str, Fitted]) -> Genera
     if len(names) == 1 or not any(runs[name]["posterior"].model.has_beliefs for name in names):
         return Weights(stated, settled=True)
     fits = [runs[name].get("data_alone", runs[name]["posterior"]) for name in names]
+    fits = list({each.model.scene.seed: each for each in fits}.values())  # those of one seed are the same
     if fits[0].method != "hmc":
         fits = [(yield from with_uncertainty(fits[0]))]
     fits = [each for each in fits if each.usable] or fits
@@ -82,6 +81,10 @@ def updated_weights(stated: dict[str, float], runs: dict[str, Fitted]) -> Genera
     given_rows = {}
     for name in names:
         before, given_rows[name] = _temperings(runs[name], gaussian or fits)
+        prior = runs[name].get("prior")
+        if prior and prior.log_normaliser is not None and not runs[name]["posterior"].stiffened:
+            offsets[name] = np.log(stated[name]) - prior.log_normaliser
+            continue
         while not before.done and before.stages < _MOST_STAGES:
             yield from before.advance()
         offsets[name] = np.log(stated[name]) - before.log_mean

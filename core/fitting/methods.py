@@ -11,7 +11,13 @@ from ..scene import Scene
 
 Method: TypeAlias = Literal["hmc", "laplace", "vi", "map"]
 
-NAMES = {"hmc": "HMC", "laplace": "Laplace's approximation", "vi": "variational inference", "map": "MAP"}
+NAMES = {
+    "hmc": "HMC",
+    "laplace": "Laplace's approximation",
+    "vi": "variational inference",
+    "map": "MAP",
+    "importance": "importance sampling",
+}
 # The products in one gradient up to which HMC is taken. Whitening keeps trajectories short on the pad alone.
 _WORK_ON_THE_PAD = 1_300_000
 _WORK = 500_000

@@ -1,5 +1,6 @@
 """A resolved scene as arrays: the densities to sample, and the functions that positions stand for."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -9,6 +10,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..beliefs.conflicts import conflicts, impossible
+from ..beliefs.field import Field
 from ..beliefs.kinds import field_of, kind_of
 from ..findings import Finding, WithFindings, gravest_first
 from ..inference.target import Target
@@ -50,6 +52,7 @@ class Model(WithFindings):
         family: FunctionFamily | None = None,
         data: Dataset | None = None,
         choice: Choice | None = None,
+        known: Sequence[Field] = (),
     ) -> None:
         """Builds the arrays of a resolved scene.
 
@@ -58,6 +61,7 @@ class Model(WithFindings):
             family: To stand in place of its model's own.
             data: To stand in place of its rows.
             choice: To stand in place of its method.
+            known: The fields of its beliefs, where those are made already.
         """
         self._origin: Model | None = None
         self.scene = scene
@@ -76,7 +80,9 @@ class Model(WithFindings):
         # All that is sampled: the function's weights, and then the likelihood's own parameters.
         self.architecture = Extended.of(self.family, own) if own.size else self.family
         self.density = LogDensity(self.architecture, self.likelihood)
-        self.fields = [field_of(b, self.space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs)]
+        self.fields = list(known) or [
+            field_of(b, self.space, f"beliefs[{i}]") for i, b in enumerate(scene.beliefs)
+        ]
         self.gauges = [kind_of(field.belief).gauge(field, self.units, scene) for field in self.fields]
         self.scales = self.architecture.prior_scales(scene, self.units).astype(self.family.dtype)
         self._terms = TermsBuilder(
@@ -91,6 +97,19 @@ class Model(WithFindings):
     def varied(self, **parts: Any) -> "Model":
         """A model of the same family and data, with other `parts` of the scene: beliefs, experts or seed."""
         return Model(self.scene.model_copy(update=parts), self._given_family, self.data)
+
+    def for_expert(self, name: str, seed: int) -> "Model":
+        """One expert's model. The others' beliefs stay, switched off, so that each keeps its number."""
+        pairs = zip(self.fields, self._switched_off, strict=True)
+        fields = [own if own.belief.expert in (None, name) else off for own, off in pairs]
+        parts = {"beliefs": tuple(field.belief for field in fields), "experts": None, "seed": seed}
+        return Model(self.scene.model_copy(update=parts), self._given_family, self.data, known=fields)
+
+    @cached_property
+    def _switched_off(self) -> list[Field]:
+        return [
+            replace(each, belief=each.belief.model_copy(update={"enabled": False})) for each in self.fields
+        ]
 
     def descended(self, method: Method, **parts: Any) -> "Model":
         """As `varied`, with `method` in place of the scene's own."""

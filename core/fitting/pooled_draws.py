@@ -54,9 +54,10 @@ class _PooledFunctions(Functions):
 
     def _tiled(self, function: Callable[..., Array], points: Floats, *trailing: int) -> Floats:
         found = np.empty((len(self), len(points), *trailing), dtype=self.architecture.dtype)
-        for owner, architecture in enumerate(self.architectures):
-            own = replace(self.chosen(self.owners == owner), architecture=architecture)
-            found[self.owners == owner] = Functions._tiled(own, function, points, *trailing)
+        for architecture in {id(each): each for each in self.architectures}.values():
+            some = np.array([each is architecture for each in self.architectures])[self.owners]
+            own = replace(self.chosen(some), architecture=architecture)
+            found[some] = Functions._tiled(own, function, points, *trailing)
         return found
 
 
@@ -161,5 +162,8 @@ class PooledDraws(Draws):
 
 def _gathered(parts: list[Floats], owners: Floats) -> Floats:
     """Each draw from its owner's part, at the same place in it."""
-    spread = [part[np.linspace(0, len(part) - 1, len(owners)).round().astype(int)] for part in parts]
-    return np.asarray(np.stack(spread)[owners, np.arange(len(owners))])
+    found = np.empty((len(owners), *parts[0].shape[1:]), np.result_type(*{part.dtype for part in parts}))
+    for owner, part in enumerate(parts):
+        own = owners == owner
+        found[own] = part[np.linspace(0, len(part) - 1, len(owners)).round().astype(int)[own]]
+    return found

@@ -11,7 +11,7 @@ from .methods import prior_method
 from .model import Model
 from .posteriors import data_alone, posterior
 from .shortcuts import compile_shortcuts
-from .workers import Worker, free_draws, worker
+from .workers import Worker, free_draws, quick_prior, worker
 
 _MOST_WEIGHTS = 256  # of a linear model whose prior is sampled unasked
 
@@ -24,7 +24,8 @@ def without_key(index: int) -> str:
 class Stages:
     """Until the odds are calibrated the posterior is a preview. Fits without one belief come last."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, *, in_a_crowd: bool = False) -> None:
+        """One `in_a_crowd` of experts is sampled quickly, and without each belief only if asked."""
         self._model = model
         has_data = len(model.data) > 0
         of_prior = prior_method(model.scene, model.method, len(model.data))
@@ -32,7 +33,10 @@ class Stages:
         if has_data:
             self._workers["posterior"] = posterior(model, model.method)
         if model.has_beliefs and not prior_waits(model):
-            self._workers["prior"] = worker(model, "prior", of_prior)
+            is_an_answer = in_a_crowd or model.scene.ask is not None
+            self._workers["prior"] = (
+                quick_prior(model, of_prior) if is_an_answer else worker(model, "prior", of_prior)
+            )
         alone = kept_fit(model) if has_data and model.has_beliefs else None
         if has_data and model.has_beliefs and alone is None:
             self._workers["data_alone"] = data_alone(model, model.method)
@@ -42,12 +46,15 @@ class Stages:
         self.latest |= {"data_alone": alone} if alone else {}
         self.late_prior = cache(lambda: worker(model, "prior", of_prior).finish())
         self.calibrating = model.elicits and bool(model.first_tilts)
-        self._to_leave_out = _left_out(model)
+        self._to_leave_out = _left_out(model, unasked=not in_a_crowd)
 
     def advance(self, name: str) -> None:
         """One iteration of the distribution of this name, whose draws then stand in `latest`."""
         model = self._model
         latest = self.latest
+        if name == "data_alone" and latest[name].phase == "starting" and (alone := kept_fit(model)):
+            latest[name] = alone  # another expert's run has made it meanwhile
+            return
         self._workers[name].advance()
         if (draws := self._workers[name].draws()).phase != "starting" or latest[name].phase == "starting":
             latest[name] = draws
@@ -90,16 +97,20 @@ def prior_waits(model: Model) -> bool:
     return is_large and not (model.elicits and model.first_tilts)
 
 
-def _left_out(model: Model) -> list[int]:
+def _left_out(model: Model, *, unasked: bool) -> list[int]:
     """The beliefs whose influence needs a fit without them. For a lone belief, `data_alone` is that fit."""
     imposed = [i for i, belief in enumerate(model.scene.beliefs) if belief.imposed]
     asked = model.scene.inference.influence
-    wanted = len(model.data) and (model.elicits and model.scene.sketchable if asked is None else asked)
+    wanted = len(model.data) and (
+        unasked and model.elicits and model.scene.sketchable if asked is None else asked
+    )
     return imposed if wanted and len(imposed) > 1 else []
 
 
 def compile_for(model: Model) -> None:
     """Compiles all that any edit of this model's beliefs and data will need."""
+    if model.scene.experts:
+        model = model.for_expert(model.scene.experts[0].name, model.scene.seed)
     # With subjects the shapes follow the table, so the run itself is what compiles.
     for method in (
         () if model.pooling else {model.method, prior_method(model.scene, model.method, len(model.data))}

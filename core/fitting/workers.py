@@ -29,6 +29,7 @@ from .coreset import ROWS as CORESET_ROWS
 from .coreset import on_coreset, wants_coreset
 from .density import MinibatchCost, Terms
 from .draws import Draws
+from . import importance
 from .linear.of_a_model import by_rejection, distribution_of, is_linear
 from .methods import Method
 from .mixed.start import started
@@ -148,6 +149,18 @@ def worker(
         return (yield from _plain_chains(model, name, surrogate, tilts, rng).drawing())
 
     return Worker.of(waiting, drawing())
+
+
+def quick_prior(model: Model, method: Method) -> Worker:
+    """The prior's worker for one of many answers: by importance sampling where that works."""
+    if not importance.suits(model):
+        return worker(model, "prior", method)
+
+    def drawing() -> Drawing:
+        found = yield from importance.by_importance(model, random_stream(model, "prior", 1))
+        return found or (yield from worker(model, "prior", method).drawing())
+
+    return Worker.of(Draws(model, method, phase="starting"), drawing())
 
 
 class _Sampled(NamedTuple):

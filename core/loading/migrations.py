@@ -6,6 +6,9 @@ The documents are not yet checked. What has the wrong shape is left as it is, fo
 import re
 from typing import Any, TypeAlias
 
+from .. import limits
+from ..scene.fields import tidy_name
+
 Document: TypeAlias = dict[str, Any]
 
 
@@ -22,6 +25,7 @@ def migrated(document: Document, kind: str) -> Document:
         _without_a_warp,
         _with_independent_rows,
         _with_nd_missing,
+        _with_experts_apart,
     ]
     for step in [_with_plain_cosines, *([_with_plain_abc] if kind == "simulator" else of_functions)]:
         document = step(document)
@@ -97,6 +101,29 @@ def _with_nd_missing(scene: Document) -> Document:
         return scene
     name = output.get("name", "y")
     return scene | {"data": {"limit": {name: "missing"}} | data} if isinstance(name, str) else scene
+
+
+def _with_experts_apart(scene: Document) -> Document:
+    """Names that differed only in their spaces were different people. The later ones get a number."""
+    experts, beliefs = scene.get("experts"), scene.get("beliefs", [])
+    if not all(
+        isinstance(some, list) and all(isinstance(each, dict) for each in some) for some in (experts, beliefs)
+    ):
+        return scene
+    names: dict[str, str] = {}
+    for number, name in enumerate((each.get("name") for each in experts or ()), start=1):
+        if isinstance(name, str) and name not in names:
+            tidy = tidy_name(name)
+            is_free = tidy and tidy not in names.values()
+            names[name] = tidy if is_free else f"{tidy[: limits.NAME_LENGTH - 4]} ({number})"
+
+    def renamed(each: Document, key: str) -> Document:
+        return each | {key: names.get(each[key], each[key])} if isinstance(each.get(key), str) else each
+
+    return scene | {
+        "experts": [renamed(each, "name") for each in experts or ()],
+        "beliefs": [renamed(each, "expert") for each in beliefs],
+    }
 
 
 def _with_the_papers_recipe(scene: Document) -> Document:

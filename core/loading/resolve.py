@@ -18,7 +18,14 @@ from ..scene.schema import Input, NetworkInput, Output, Scene, check_on_axis, in
 from ..scene.subjects import as_stated
 from ..tables import Table
 from ..wording import number, rounded
-from .resolve_beliefs import check_elicited, check_unique, resolve_beliefs, with_axes, with_whole_places
+from .resolve_beliefs import (
+    check_count,
+    check_elicited,
+    check_unique,
+    resolve_beliefs,
+    with_axes,
+    with_whole_places,
+)
 from .resolve_subjects import resolve_subjects
 
 AnyInput = TypeVar("AnyInput", bound=Input)
@@ -30,6 +37,7 @@ _FEWEST_CYCLES = 0.1
 
 def resolve(scene: Scene) -> Scene:
     """The scene with its defaults written out. Resolving it again changes nothing."""
+    check_count(scene)
     check_kinds(scene.beliefs)
     scene = scene.model_copy(update={"subjects": as_stated(scene.subjects)})
     likelihood = likelihood_of(scene)

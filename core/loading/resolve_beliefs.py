@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import formula
+from .. import formula, limits
 from ..beliefs.direction_costs import default_reach
 from ..beliefs.kinds import firm_strength, kind_of
 from ..errors import InputError, at, quote, suggest
@@ -153,11 +153,26 @@ def is_elicited(belief: Belief) -> bool:
     return not belief.guided or belief.probability is not None or belief.expert is not None
 
 
+def check_count(scene: Scene) -> None:
+    """Raises InputError where one prior would have too many beliefs."""
+    counts = Counter(belief.expert for belief in scene.beliefs if belief.enabled or not scene.experts)
+    shared = counts.pop(None, 0)
+    name, own = max(counts.items(), key=lambda pair: pair[1], default=(None, 0))
+    if shared + own > limits.BELIEFS:
+        whose = f" for {quote(name)}" if name else ""
+        raise InputError(
+            f"beliefs: there are {shared + own:,} entries{whose}; the limit is {limits.BELIEFS}."
+        )
+
+
 def check_elicited(scene: Scene) -> None:
     """Raises InputError for bad experts, beliefs or questions, in a scene whose axes are resolved."""
     experts = [expert.name for expert in scene.experts or ()]
-    if len(set(experts)) < len(experts) or (experts and not sum(e.weight for e in scene.experts or ())):
-        raise InputError("experts: each needs a name of their own, and one at least a weight above zero.")
+    check_unique("experts", experts)
+    if experts and not sum(expert.weight for expert in scene.experts or ()):
+        raise InputError("experts: one at least needs a weight above zero.")
+    if scene.ask is not None and not scene.is_a_curve:
+        raise InputError("ask: a question is answered on one input, which is a number or a date.")
     for index, belief in enumerate(scene.beliefs):
         if belief.expert is not None and belief.expert not in experts:
             raise InputError(

@@ -115,10 +115,11 @@ def _first_cells(excess: Floats) -> tuple[Floats, Floats]:
     return passes.argmax(axis=1), np.asarray(passes.any(axis=1))
 
 
-def answer_lines(question: str, answers: Mapping[str, Any]) -> Iterator[str]:
-    """A line for each distribution's answer to a question, and one for any note."""
-    for name in [name for name in ("prior", "posterior") if name in answers]:
-        found = answers[name]
+def answer_lines(question: str, answers: Mapping[str, Any], *, pooled: bool = False) -> Iterator[str]:
+    """A line for each distribution's answer to a question, and one for any note. Experts' are `pooled`."""
+    for key in [key for key in ("prior", "posterior") if key in answers]:
+        found = answers[key]
+        name = f"pooled {key}" if pooled else key
         if "probability" in found:
             text = f"{found['probability']:.0%} in the {name}"
         elif (levels := found["quantiles"]) is None:

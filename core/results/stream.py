@@ -92,9 +92,9 @@ def _with_the_rows_noise(model: Model, focus: Focus) -> Iterator[Result]:
     yield from sampled
 
 
-def _sampled(model: Model, focus: Focus) -> Iterator[Result]:
+def _sampled(model: Model, focus: Focus, *, in_a_crowd: bool = False) -> Iterator[Result]:
     """A snapshot after every iteration of any distribution."""
-    stages = Stages(model)
+    stages = Stages(model, in_a_crowd=in_a_crowd)
     latest = stages.latest
     seconds: dict[str, float] = {}
 
@@ -132,7 +132,13 @@ def _pooled(model: Model, focus: Focus) -> Iterator[Result]:
         """The experts take turns by the phase of their slowest distribution, so no prior may wait."""
         return "prior" if focus() == "prior" else "both"
 
-    streams = {name: _sampled(own_model(model, name), own_focus) for name in stated}
+    def rank(name: str) -> int:
+        """In a crowd, once each has something to show, one ends before the next goes on."""
+        phase = min(map(progress, latest[name].distributions.values()))
+        return min(phase, 1) if in_a_crowd else phase
+
+    in_a_crowd = model.scene.has_a_crowd
+    streams = {name: _sampled(own_model(model, name), own_focus, in_a_crowd=in_a_crowd) for name in stated}
     latest = {name: next(stream) for name, stream in streams.items()}
 
     @lru_cache(2)  # so that a finished prior is mixed and diagnosed once
@@ -153,7 +159,7 @@ def _pooled(model: Model, focus: Focus) -> Iterator[Result]:
 
     while streams:
         yield snapshot()
-        name = min(streams, key=lambda n: min(map(progress, latest[n].distributions.values())))
+        name = min(streams, key=rank)
         if (advanced := next(streams[name], None)) is None:
             del streams[name]
         latest[name] = advanced or latest[name]
@@ -189,14 +195,14 @@ def _checked(result: Result) -> Step:
     return {"checked": True, "left_out": left_out, "recorded": (*result.recorded, *found)}
 
 
-def _judged(result: Result) -> Step:
+def _judged(result: Result, expert: str | None = None) -> Step:
     if not result.experts:
         assert result.posterior is not None and result.data_alone is not None
-        verdicts, found = yield from judge(result.posterior, result.data_alone, result.free)
+        verdicts, found = yield from judge(result.posterior, result.data_alone, result.free, expert)
         return {"verdicts": verdicts, "recorded": (*result.recorded, *found)}
     experts = {}
     for name, own in result.experts.items():
-        experts[name] = replace(own, **(yield from _judged(own)))
+        experts[name] = replace(own, **(yield from _judged(own, name)))
     result = replace(result, experts=experts)
     verdicts = tuple(result.run_of(index).verdicts[index] for index in range(len(result.scene.beliefs)))
     return {"experts": experts, "verdicts": verdicts}

@@ -104,7 +104,9 @@ def figures(draws: Draws) -> list[str]:
     by_laplace = draws.method == "laplace"
     if draws.history is None:
         count = f"{inference.draws:,}"
-        return [f"{count} draws by {NAMES['laplace']}" if by_laplace else f"{count} exact draws"]
+        return [
+            f"{count} draws by {NAMES[draws.method]}" if draws.method in NAMES else f"{count} exact draws"
+        ]
     chains = f"{inference.chains} chains" + f" on {NAMES['laplace']}" * by_laplace
     if found is None:
         return [chains, "sampling" if draws.phase == "sampling" else "warming up"]

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from .. import limits
-from .fields import Cell, Name, Note, Number, Part, Path, Point, ShortText, Span, within
+from .fields import Cell, Name, Note, Number, Part, Path, PersonsName, Point, ShortText, Span, within
 
 
 class OneOf(Part):
@@ -161,7 +161,7 @@ class Belief(Part):
     probability: Annotated[Number, AfterValidator(_uncertain)] | None = None
     form: Form = "cosine"
     epsilon: Annotated[Number, within(1e-6, 1e6)] | None = None  # how far a push or a hint reaches
-    expert: Name | None = None
+    expert: PersonsName | None = None
     id: ShortText | None = None
     enabled: StrictBool = True
     note: Note | None = None

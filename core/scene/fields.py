@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -78,6 +79,16 @@ def _usable_name(name: str) -> str:
     return name
 
 
+def tidy_name(name: str) -> str:
+    """With single spaces, and no marks that cannot be seen but the joiners that some scripts need."""
+    seen = "".join(
+        letter
+        for letter in " ".join(name.split())
+        if unicodedata.category(letter) not in ("Cc", "Cf", "Cs") or letter in "\u200c\u200d"
+    )
+    return unicodedata.normalize("NFC", " ".join(seen.split()))
+
+
 def _cell(value: Any) -> Any:
     if (
         value is None
@@ -117,6 +128,9 @@ Span = Annotated[Point, AfterValidator(_ordered)]
 Path = Annotated[tuple[Point, ...], Field(min_length=2, max_length=limits.PATH_POINTS)]
 ShortText = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
 Name = Annotated[ShortText, AfterValidator(_usable_name)]
+PersonsName = Annotated[
+    Name, BeforeValidator(lambda name: tidy_name(name) if isinstance(name, str) else name)
+]
 Note = Annotated[str, Field(max_length=limits.NOTE_LENGTH)]
 # Picks between the members of a union that have these tags, so that a message speaks of one alone.
 TEXT_OR_OBJECT = Discriminator(lambda given: "<text>" if isinstance(given, str) else "<object>")

@@ -21,7 +21,19 @@ from ..tables.column import Kind
 from ..wording import rounded
 from .beliefs import Belief
 from .data import Data, Evaluation
-from .fields import TEXT_OR_OBJECT, Cell, Name, Note, Number, Part, ShortText, Span, Whole, within
+from .fields import (
+    TEXT_OR_OBJECT,
+    Cell,
+    Name,
+    Note,
+    Number,
+    Part,
+    PersonsName,
+    ShortText,
+    Span,
+    Whole,
+    within,
+)
 from .model_keys import ModelKeys, model_kinds
 from .parameters import ModelParameter
 from .scaling import Scaling
@@ -30,6 +42,7 @@ from .subjects import AllSubjects
 Show: TypeAlias = Literal["prior", "posterior", "both"]
 MapLayer: TypeAlias = Literal["mean", "uncertainty", "draw"]
 Band: TypeAlias = Literal["function", "subject", "data"]
+AskTool: TypeAlias = Literal["curve", "interval", "rises", "falls", "flat", "range", "convex", "concave"]
 Step: TypeAlias = Literal["noise", "optimise", "filter", "bound", "sample", "weight", "all"]
 PlotName: TypeAlias = Literal[
     "main", "map", "panels", "gallery", "simulated", "convergence", "check", "parameters", "comparison",
@@ -65,6 +78,7 @@ class Look(Part):
     by: Name | None = None
     at: dict[str, Cell] | None = None
     subject: Cell = None  # whose own curve is shown
+    speaker: PersonsName | None = None  # the expert to whom new beliefs belong
     step: Step | None = None
     axes: tuple[Name, Name] | None = None
     seed: Annotated[Whole, within(1, limits.SEEDS)] | None = None
@@ -212,8 +226,15 @@ class Inference(Part):
 
 
 class Expert(Part):
-    name: Name
+    name: PersonsName
     weight: Annotated[Number, within(0, 1e6)] = 1.0
+
+
+class Ask(Part):
+    """A question that is answered by drawing. The scene that has it is a pad for one answer."""
+
+    text: Note
+    tools: Annotated[tuple[AskTool, ...], Field(min_length=1)] = ("curve", "interval")
 
 
 class Document(Part):
@@ -242,9 +263,10 @@ class Scene(Document):
     inputs: Annotated[tuple[NetworkInput, ...], Field(min_length=1, max_length=limits.INPUTS)]
     output: Output = Output()
     model: SerializeAsAny[ModelKeys]
-    beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS)] = ()
+    beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS * (limits.EXPERTS + 1))] = ()
     experts: Annotated[tuple[Expert, ...], Field(max_length=limits.EXPERTS)] | None = None
     questions: Annotated[tuple[Note, ...], Field(max_length=limits.QUESTIONS)] | None = None
+    ask: Ask | None = None
     data: Data | None = None
     subjects: AllSubjects | None = None  # left out, the rows decide
     evaluation: Evaluation | None = None
@@ -338,6 +360,16 @@ class Scene(Document):
     def elicits(self) -> bool:
         """Whether a belief is about values or bends, or has odds."""
         return any(not belief.guided or belief.probability for belief in self.beliefs)
+
+    @property
+    def is_a_curve(self) -> bool:
+        """Whether it has one input, which is a number or a date."""
+        return len(self.inputs) == 1 and self.sketchable
+
+    @property
+    def has_a_crowd(self) -> bool:
+        """Whether it has too many experts to tell apart."""
+        return len(self.experts or ()) > limits.FEW_EXPERTS
 
     @property
     def output_name(self) -> str:

@@ -27,6 +27,7 @@ _MEANINGS = {
     "90% of new subjects": "The outer band holds 90% of new subjects' curves, without noise.",
     "subjects": "Faint lines join the rows of one subject, and the curves are those of the typical subject.",
     "one subject": "The long dashes and their band are the curve of the subject whose rows are ringed.",
+    "each expert's median": "Each faint line is one expert's median.",
     "median": "The thick line is the median.",
     "best fit (MAP)": "The line is the single best fit, which has no band.",
     "sampled decision boundaries": "Thin lines are the decision boundaries of single draws.",
@@ -147,6 +148,8 @@ def _beliefs(scene: AnyScene, stiffened: dict[int, Belief]) -> str:
         for index, belief in enumerate(scene.beliefs)
         if belief.imposed
     ]
+    if isinstance(scene, Scene) and scene.has_a_crowd:
+        return f"The beliefs are {len(said)} statements by {len(scene.experts or ())} experts."
     return f"Beliefs: {'; '.join(said)}." if said else "No beliefs are imposed."
 
 
@@ -158,7 +161,7 @@ def _model(scene: Scene) -> str:
 def _of_function(panel: FigurePanel, scene: Scene) -> Iterator[str]:
     yield _model(panel.result.scene)  # which the rows may have chosen
     summary = panel.result.summary
-    if "experts" in summary:
+    if "experts" in summary and not scene.has_a_crowd:
         yield f"Experts: {'; '.join(weight_lines(summary['experts']))}."
     if summary["wiggle"] is not None:
         yield f"Its wiggle is inferred, with a median of {rounded(summary['wiggle']['median'], 2)}."

@@ -66,7 +66,11 @@ def record_html(result: Result) -> str:
             for each in experts
         ],
         figures={name: _figure(result, name) for name in result.distributions},
-        answers=[line for each in summary["answers"] for line in answer_lines(each["question"], each)],
+        answers=[
+            line
+            for each in summary["answers"]
+            for line in answer_lines(each["question"], each, pooled=bool(experts))
+        ],
         named_priors=summary["named_priors"],
         comparison=summary["comparison"],
         diagnostics=_diagnostics(result),

@@ -30,7 +30,7 @@ from .marks import (
     joined,
 )
 from .section import Section, View, memoised
-from .style import Palette, tint
+from .style import Palette, expert_style, tint
 
 # The types of belief whose guide gives the function's direction.
 DIRECTION_TYPES = ("monotone", "invariant")
@@ -38,19 +38,21 @@ DIRECTION_TYPES = ("monotone", "invariant")
 _CLAIMS = {1: ("↗", "rises"), -1: ("↘", "falls"), 0: ("→", "flat")}
 _MOST_SPANS = 60
 _CELLS_FOR_WORDS = 60  # of 800; a narrower span has room for its arrow alone
+_SAME_PLACE = 0.02  # in scaled units, as is the gap by which intervals there are set apart
+_GAP = 0.025
 _BENDS = {"convex": "◡ convex", "concave": "◠ concave"}
 
 
 def direction_spans(section: Section, palette: Palette) -> tuple[tuple[ShadedSpan, ...], tuple[Label, ...]]:
     """A shaded stretch, and its label, wherever a belief asks one thing."""
-    return _direction_spans(section.model, section.cut, palette)
+    return _direction_spans(section.model, section.cut, section.speaker, palette)
 
 
 @memoised
 def _direction_spans(
-    model: Model, cut: Slice, palette: Palette
+    model: Model, cut: Slice, speaker: str | None, palette: Palette
 ) -> tuple[tuple[ShadedSpan, ...], tuple[Label, ...]]:
-    section = Section(model, cut)
+    section = Section(model, cut, speaker=speaker)
     found = [
         span
         for number, field in section.fields.items()
@@ -109,6 +111,7 @@ class _Piece(NamedTuple):
     text: str
     x: float
     y: float
+    row: int = 0  # of its words, among those of intervals at one place
 
 
 def value_marks(section: Section, palette: Palette) -> tuple[list[Mark], list[Label]]:
@@ -120,8 +123,10 @@ def value_marks(section: Section, palette: Palette) -> tuple[list[Mark], list[La
         belief = field.belief
         if belief.guided:
             continue
-        colour = tint(palette.value, 0.9 if belief.enabled else 0.3)
-        wash = tint(palette.value, 0.08 if belief.enabled else 0)
+        own = _colour_of(belief.expert, section, palette)
+        colour = tint(own, 0.9 if belief.enabled else 0.3)
+        wash = tint(own, 0.08 if belief.enabled else 0)
+        whose = f" {belief.expert}" if belief.expert else ""
         sure = f" {100 * belief.probability:.4g}%" if belief.probability else ""
         state = "" if belief.enabled else " (off)"
         for piece in _PIECES.get(belief.type, _bar)(section, number, colour, wash):
@@ -129,12 +134,15 @@ def value_marks(section: Section, palette: Palette) -> tuple[list[Mark], list[La
             y = float(np.clip(piece.y, bottom, top))
             at_the_edge = section.scaling.to_scaled([piece.x])[0] > 0.85
             label = Label(
-                Words(bold=str(number), plain=f" {piece.text}{sure}{section.groups_in_words(field)}{state}"),
+                Words(
+                    bold=str(number),
+                    plain=f"{whose} {piece.text}{sure}{section.groups_in_words(field)}{state}",
+                ),
                 piece.x,
                 y,
                 anchor_y="top" if y > top - 0.05 * (top - bottom) else "bottom",
                 anchor_x="right" if at_the_edge else "left",
-                shift=(-5 if at_the_edge else 5, 0),
+                shift=(-5 if at_the_edge else 5, 20 * piece.row),
                 size=16,
                 colour=colour,
                 background=tint(palette.paper, 0.6),
@@ -144,14 +152,34 @@ def value_marks(section: Section, palette: Palette) -> tuple[list[Mark], list[La
     return marks, labels
 
 
+def _colour_of(expert: str | None, section: Section, palette: Palette) -> str:
+    names = (
+        [section.speaker]
+        if section.scene.has_a_crowd
+        else [each.name for each in section.scene.experts or ()]
+    )
+    return expert_style(names.index(expert), palette)[0] if expert else palette.value
+
+
 def _interval(section: Section, number: int, colour: str, wash: str) -> Iterator[_Piece]:
     belief = section.fields[number].belief
     assert belief.at is not None and belief.high is not None
-    x = belief.at[section.scene.names[0]]
+    name = section.scene.names[0]
+    intervals = {n: field.belief for n, field in section.fields.items() if field.belief.type == "interval"}
+    places = {n: section.scaling.to_scaled([(each.at or {})[name]])[0] for n, each in intervals.items()}
+    together = [n for n, place in places.items() if abs(place - places[number]) < _SAME_PLACE]
+    x = belief.at[name]
+    if len(together) > 1:  # side by side, and within the axis
+        half = _GAP * (len(together) - 1) / 2
+        middle = np.clip(np.mean([places[n] for n in together]), half - 1, 1 - half)
+        x = float(section.scaling.to_user([middle - half + _GAP * together.index(number)])[0])
+    highs = section.scene.output_scaling.to_scaled([intervals[n].high or 0.0 for n in together])
+    own = together.index(number)
+    row = int(np.sum(np.abs(highs[:own] - highs[own]) < 4 * _GAP))
     ends = Marker(colour, 16, "thin dash", colour, 3)
     # A rate of 0 has no place on a log axis.
     low = belief.low or (vertical_range(section.scene)[0] if section.scene.output.scale == "log" else 0)
-    yield _Piece([Curve([x, x], [low, belief.high], colour, 4, marker=ends)], "", x, belief.high)
+    yield _Piece([Curve([x, x], [low, belief.high], colour, 4, marker=ends)], "", x, belief.high, row)
 
 
 def _near(section: Section, number: int, colour: str, wash: str) -> Iterator[_Piece]:
@@ -186,9 +214,8 @@ def _bar(section: Section, number: int, colour: str, wash: str) -> Iterator[_Pie
     scene = section.scene
     field = section.fields[number]
     bottom, top = vertical_range(scene)
-    share = 0.03 + 0.055 * sum(
-        not (each.guided or each.type in _PIECES) for each in scene.beliefs[: number - 1]
-    )
+    earlier = [each.belief for other, each in section.fields.items() if other < number]
+    share = 0.03 + 0.055 * sum(not (each.guided or each.type in _PIECES) for each in earlier)
     height = (
         bottom * (top / bottom) ** share if scene.output.scale == "log" else bottom + share * (top - bottom)
     )

@@ -20,7 +20,7 @@ from .description import Axis, Panel, Plot
 from .marks import Curve, Filled, Mark, as_live, band_outline, joined, named_by_distribution, on_beliefs_layer
 from .rows import all_of_the_rows, subject_curve
 from .section import Section, View, expert_styles
-from .style import GroupStyle, Palette, group_name, group_style, tint
+from .style import GroupStyle, Palette, faint_curves, group_name, group_style, tint
 
 _CURVES = 32
 _FEWEST_CURVES = 8
@@ -28,12 +28,14 @@ _GRID = 128
 _THICK = 3.2
 _GROUP_DRAWS = 384  # so that a new slice of several curves comes at once
 _FEWEST_FOR_BAND = 24
+_CROWD_DRAWS = 96
+_LEAST_SHARE = 1e-3
 _ROOM = 0.025  # in scaled units
 
 
 def curves_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
     """The pad's plot of one input. The arguments are those of `sketch_plot`."""
-    section = Section.of(model, view.cut)
+    section = Section.of(model, view.cut, view.speaker)
     scene = section.scene
     marks: list[Mark] = []
     for name in view.distributions:
@@ -86,7 +88,7 @@ def _distribution(section: Section, name: str, draws: Draws, view: View, palette
             else (_of_group(mark, group_name(section.cut.by, label), first=not index) for mark in marks)
         )
     if not behind:
-        yield from _experts(draws, x, section.cut.features(x), palette)
+        yield from _experts(section, draws, x, palette)
 
 
 def _of_group(mark: Mark, label: str, *, first: bool) -> Mark:
@@ -146,8 +148,16 @@ def _new_subjects_band(name: str, draws: Draws, x: Floats, features: Floats, col
     )
 
 
-def _experts(draws: Draws, x: Floats, features: Floats, palette: Palette) -> Iterator[Curve]:
-    for own, name, colour, dash in expert_styles(draws, palette):
+def _experts(section: Section, draws: Draws, x: Floats, palette: Palette) -> Iterator[Curve]:
+    features = section.cut.features(x)
+    if draws.model.scene.has_a_crowd:
+        # The rows leave most of a crowd no weight to speak of.
+        counted = [own for share, own in draws.pooled.values() if not draws.has_data or share > _LEAST_SHARE]
+        medians = (
+            np.column_stack([x, np.median(as_stated(own, features, _CROWD_DRAWS), axis=0)]) for own in counted
+        )
+        yield faint_curves(medians, len(counted) or 1, "each expert's median", palette)
+    for own, name, colour, dash in expert_styles(section, draws, palette):
         low, median, high = np.quantile(as_stated(own, features, 800), [0.05, 0.5, 0.95], axis=0)
         yield Curve(*joined(np.column_stack([x, end]) for end in (low, high)), colour, 1.5, dash)
         yield Curve(x, median, colour, 3, dash, name=name, role="expert")

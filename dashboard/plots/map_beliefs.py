@@ -36,12 +36,14 @@ class _Paths(NamedTuple):
 
 def belief_marks(section: Section, palette: Palette) -> tuple[tuple[Curve, ...], tuple[Label, ...]]:
     """The marks, and a numbered label for each belief. One of an unknown type shows its region alone."""
-    return _belief_marks(section.model, section.cut, palette)
+    return _belief_marks(section.model, section.cut, section.speaker, palette)
 
 
 @memoised
-def _belief_marks(model: Model, cut: Slice, palette: Palette) -> tuple[tuple[Curve, ...], tuple[Label, ...]]:
-    section = Section(model, cut)
+def _belief_marks(
+    model: Model, cut: Slice, speaker: str | None, palette: Palette
+) -> tuple[tuple[Curve, ...], tuple[Label, ...]]:
+    section = Section(model, cut, speaker=speaker)
     to_user = section.scaling.to_user
     marks = []
     labels: list[Label] = []

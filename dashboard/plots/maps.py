@@ -54,7 +54,7 @@ CLASS_SYMBOLS: tuple[Symbol, Symbol] = ("circle", "triangle")
 
 def maps_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: Palette) -> Plot:
     """The pad's plot of two inputs. The arguments are those of `sketch_plot`."""
-    section = Section.of(model, view.cut)
+    section = Section.of(model, view.cut, view.speaker)
     ticks = _ticks(section)
     name = view.distributions[0]
     return Plot(
@@ -157,7 +157,7 @@ def map_marks(
             *joined(_level_lines(ticks, mean, 9)), tint(palette.ink, 0.3), 1, name="lines of equal value"
         )
     middle = 0 if scene.classifies else scene.output_scaling.centre[0]
-    for own, name, colour, dash in expert_styles(draws, palette):
+    for own, name, colour, dash in expert_styles(section, draws, palette):
         paths = contours(ticks, _surfaces(section, own, ticks, 64).mean(axis=0), middle)
         yield Curve(*joined(paths), colour, 3, dash, name=f"{name}: mean at the scale's middle")
 

@@ -20,12 +20,12 @@ from priorpad.core.errors import InputError
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.regions import Area, Patch
-from priorpad.core.scene import Rows, Scaling, Scene
+from priorpad.core.scene import AnyScene, Rows, Scaling, Scene
 from priorpad.core.scene.places import Slice, find_input, labels_of
 from priorpad.core.scene.schema import Band, MapLayer, Show
 
 from .marks import Dash, Marker, Points
-from .style import GroupStyle, Palette, group_name, group_style
+from .style import GroupStyle, Palette, expert_style, group_name, group_style
 
 Arguments = ParamSpec("Arguments")
 Drawn = TypeVar("Drawn")
@@ -37,7 +37,6 @@ _LARGEST = 20
 _SMALLEST = 6
 _FEW = 100
 _CROWD = 1_000
-_DASHES: tuple[Dash, ...] = ("dot", "dashdot", "longdash", "dash", "longdashdot", "solid")
 
 
 def memoised(function: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
@@ -66,6 +65,7 @@ class View:
     ask_at: tuple[float, ...] | None = None  # the place of the next question, which only the page marks
     cut: Slice | None = None  # left out, the scene's usual one
     subject: int | None = None  # the index of one whose own curve is shown, in the column that has most
+    speaker: str | None = None  # in a crowd, the one expert whose own beliefs are shown
 
     @property
     def main(self) -> Literal["prior", "posterior"]:
@@ -83,10 +83,11 @@ class Section:
     model: Model
     cut: Slice
     apart: str | None = None  # a category whose other labels have panels of their own
+    speaker: str | None = None  # as a `View` has it
 
     @classmethod
-    def of(cls, model: Model, cut: Slice | None = None) -> "Section":
-        return cls(model, cut or Slice.of(model.scene))
+    def of(cls, model: Model, cut: Slice | None = None, speaker: str | None = None) -> "Section":
+        return cls(model, cut or Slice.of(model.scene), speaker=speaker)
 
     @cached_property
     def scene(self) -> Scene:
@@ -100,7 +101,7 @@ class Section:
     @property
     def fields(self) -> dict[int, Field]:
         """The fields of the beliefs that show here, on the axes alone, by the beliefs' numbers."""
-        return _fields(self.model, self.cut)
+        return _fields(self.model, self.cut, self.speaker)
 
     def ticks(self, count: int) -> Floats:
         """Where to draw the function, as (count or more, axes) in the user's units.
@@ -138,9 +139,17 @@ class Section:
             yield classes == index, list(_FADING.values())[index]
 
 
+def shown_beliefs(scene: AnyScene, speaker: str | None) -> list[int]:
+    """The indices of all, or in a crowd of those that are everybody's or the speaker's."""
+    is_crowd = isinstance(scene, Scene) and scene.has_a_crowd
+    return [
+        index for index, each in enumerate(scene.beliefs) if not is_crowd or each.expert in (None, speaker)
+    ]
+
+
 @memoised
-def _fields(model: Model, cut: Slice) -> dict[int, Field]:
-    numbered = dict(enumerate(model.fields, start=1))
+def _fields(model: Model, cut: Slice, speaker: str | None) -> dict[int, Field]:
+    numbered = {index + 1: model.fields[index] for index in shown_beliefs(model.scene, speaker)}
     if cut.is_whole:
         return numbered
     scaling = model.space.scaling
@@ -273,11 +282,11 @@ def _error_bars(rows: Rows, scene: Scene) -> tuple[Floats, Floats] | None:
     return rows.error, rows.error
 
 
-def expert_styles(draws: Draws, palette: Palette) -> Iterator[tuple[Draws, str, str, Dash]]:
-    """For each expert in a pool: their draws, legend entry, colour and dash."""
-    colours = (palette.rises, palette.falls, palette.classes[0], palette.value, palette.flat, palette.ink)
-    names = [expert.name for expert in draws.model.scene.experts or ()]
-    for name, (share, own) in draws.pooled.items():
+def expert_styles(section: Section, draws: Draws, palette: Palette) -> Iterator[tuple[Draws, str, str, Dash]]:
+    """For each expert in a pool, or the speaker in a crowd: their draws, legend entry, colour and dash."""
+    scene = draws.model.scene
+    names = [section.speaker] if scene.has_a_crowd else [expert.name for expert in scene.experts or ()]
+    for name, (share, own) in [pair for pair in draws.pooled.items() if pair[0] in names]:
         # Until a posterior is done, its shares are still the stated ones.
         label = f"{name}, {share:.0%} given the data" if draws.has_data and draws.done else name
-        yield own, label, colours[names.index(name)], _DASHES[names.index(name)]
+        yield own, label, *expert_style(names.index(name), palette)

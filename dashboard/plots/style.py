@@ -1,9 +1,12 @@
 """Colours, dashes and symbols. No meaning rests on colour alone, or on red against green."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .marks import Dash, Hatching, Symbol
+from priorpad.core.arrays import Floats
+
+from .marks import Curve, Dash, Hatching, Symbol, joined
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,22 @@ def group_name(by: str | None, label: object) -> str:
 
 def group_style(index: int, palette: Palette) -> GroupStyle:
     return GroupStyle(*(each[index % len(each)] for each in (palette.chains, _DASHES, _SYMBOLS)))  # type: ignore[arg-type]
+
+
+_EXPERTS_DASHES: tuple[Dash, ...] = ("dot", "dashdot", "longdash", "dash", "longdashdot", "solid")
+
+
+def expert_style(index: int, palette: Palette) -> tuple[str, Dash]:
+    """The colour and the dash of one of a few experts."""
+    colours = (palette.rises, palette.falls, palette.classes[0], palette.value, palette.flat, palette.ink)
+    return colours[index], _EXPERTS_DASHES[index]
+
+
+def faint_curves(paths: Iterable[Floats], people: int, name: str, palette: Palette) -> Curve:
+    """Those of a crowd, as one mark. The more they are, the fainter."""
+    return Curve(
+        *joined(paths), tint(palette.flat, max(0.18, min(0.6, 2 / people**0.5))), 1.2, name=name, role="crowd"
+    )
 
 
 # Of the three models, wherever they are compared.

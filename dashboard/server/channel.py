@@ -118,8 +118,11 @@ class Channel:
             if wake is not None:
                 wake()
 
-    async def serve(self, socket: WebSocket) -> None:
-        """Send JSON objects of the changed parts, one for each message from the browser, until it leaves."""
+    async def serve(self, socket: WebSocket, take: Callable[[str], None] | None = None) -> None:
+        """Send JSON objects of the changed parts, one for each "next" from the browser, until it leaves.
+
+        Its other messages go to `take`, on another thread.
+        """
         changed = asyncio.Event()
         ready = asyncio.Event()
         loop = asyncio.get_running_loop()
@@ -157,7 +160,9 @@ class Channel:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(send())
                 while True:
-                    await socket.receive_text()
+                    if (text := await socket.receive_text()) != "next" and take is not None:
+                        await loop.run_in_executor(_builders, take, text)
+                        continue
                     while painting:
                         painting.pop().set()
                     ready.set()

@@ -6,9 +6,11 @@ samplers for Python's lock. A class that arrives together asks for thousands.
 
 import asyncio
 import gzip
+import hashlib
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
+from pathlib import Path
 
 from cachetools import LRUCache
 from starlette.datastructures import Headers, MutableHeaders
@@ -17,6 +19,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from priorpad.assets import ROOT
+
+_TYPES = {".js": "text/javascript", ".css": "text/css"}
+_PAD_FILES = {path.name: path for path in sorted((ROOT / "pad").iterdir()) if path.suffix in _TYPES}
+# The folder has their hash in its name, so that a browser never runs stale ones.
+PAD = "priorpad-pad-" + hashlib.sha256(b"".join(map(Path.read_bytes, _PAD_FILES.values()))).hexdigest()[:10]
+_FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
 NAME = f"priorpad-plotly-{version('plotly')}.js"
 
 
@@ -36,13 +45,28 @@ def plotly_js() -> bytes:
 
 
 def _serve(request: Request) -> Response:
-    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
     if "gzip" not in request.headers.get("accept-encoding", ""):
-        return Response(gzip.decompress(plotly_js()), 200, headers, "text/javascript")
-    return Response(plotly_js(), 200, headers | {"Content-Encoding": "gzip"}, "text/javascript")
+        return Response(gzip.decompress(plotly_js()), 200, _FOR_EVER, "text/javascript")
+    return Response(plotly_js(), 200, _FOR_EVER | {"Content-Encoding": "gzip"}, "text/javascript")
 
 
-ROUTE = Route(f"/{{base:path}}{NAME}", _serve)
+def _serve_pad(request: Request) -> Response:
+    if (path := _PAD_FILES.get(request.path_params["name"])) is None:
+        return Response(status_code=404)
+    return Response(path.read_bytes(), 200, _FOR_EVER, _TYPES[path.suffix])
+
+
+def _serve_guests_page(request: Request) -> Response:
+    html = (ROOT / "pad" / "guest.html").read_text(encoding="utf-8").replace("PAD/", f"{PAD}/")
+    html = html.replace("LOADER", LOADER)
+    return Response(html, 200, {"Cache-Control": "no-cache", "Referrer-Policy": "no-referrer"}, "text/html")
+
+
+ROUTES = [
+    Route(f"/{{base:path}}{NAME}", _serve),
+    Route(f"/{{base:path}}{PAD}/{{name}}", _serve_pad),
+    Route("/{base:path}answer", _serve_guests_page),
+]
 
 
 class Preloading:

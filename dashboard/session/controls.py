@@ -30,6 +30,8 @@ Kind: TypeAlias = Literal[
 
 VALUE_LABELS = {"low": "At least", "high": "At most", "value": "Value", "tolerance": "Give or take"}
 _ODDS = (0.1, 0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+_TOLERANCES = (0.25, 0.5, 1, 2, 4)  # as multiples of the usual one
+_LOOKS = ("kind", "label", "short", "tip", "disabled", "empty")
 # As multiples of the default strength.
 _STEPS = {
     0.003: "faint",
@@ -81,6 +83,40 @@ class Control:
 
 Item: TypeAlias = "Control | Line | list[Item]"  # a list is a row
 Panel: TypeAlias = Iterator[Item]
+
+
+class ControlBoard:
+    """Controls for assets/pad/controls.js, where there is no Streamlit to draw them."""
+
+    def __init__(self) -> None:
+        self._controls: dict[str, Control] = {}
+
+    def clear(self) -> None:
+        """One that was drawn for an earlier scene may mean something else by now."""
+        self._controls = {}
+
+    def serialised(self, items: Iterable[Item]) -> list[dict[str, Any]]:
+        """With the `id` by which each reports back. Options go by their names."""
+        written: list[dict[str, Any]] = []
+        for item in items:
+            if not isinstance(item, Control):
+                written.append({"line": item} if isinstance(item, Line) else {"row": self.serialised(item)})
+                continue
+            key = repr((item.key or item.label, list(item.options)))
+            self._controls[key] = item
+            look = {name: getattr(item, name) for name in _LOOKS} | {"captions": item.look.get("captions")}
+            value = item.chosen if item.options else item.value
+            written.append(look | {"id": key, "options": list(item.options), "value": value})
+        return written
+
+    def operate(self, key: str, value: Any) -> None:
+        """Does nothing if that control is gone."""
+        if (control := self._controls.get(key)) is None:
+            return
+        if control.kind == "button":
+            control.act()
+        else:
+            control.act(control.options[value] if control.options else value)
 
 
 def button(
@@ -259,6 +295,24 @@ class Card:
         return [level, self._field("enabled", "toggle", f"Belief {self.number} is on", tip, short="on")]
 
     @property
+    def sureness(self) -> list[Control]:
+        """For a guest, in place of the firmness and the values: a menu of odds, or of a curve's tolerance."""
+        belief = self.belief
+        label = f"How sure of statement {self.number}"
+        if belief.probability is not None:
+            odds = _steps(belief, 1)
+            return [
+                self._field("probability", "menu", label, "The odds that it holds.", options=odds, short="")
+            ]
+        if belief.tolerance is None:
+            return []
+        usual = kind_of(belief).starting_values(self.editor.scene)["tolerance"]
+        steps = sorted({belief.tolerance, *(float(f"{usual * step:.2g}") for step in _TOLERANCES)})
+        options = {f"give or take {rounded(step)}": step for step in steps}
+        tip = "How far the truth may well be from your curve."
+        return [self._field("tolerance", "menu", label, tip, options=options, short="")]
+
+    @property
     def values(self) -> list[Control]:
         """Fields for its bounds and values, where there is no form to type them into."""
         stated = {
@@ -306,7 +360,7 @@ class Card:
 
 
 def cards_of(editor: AnyEditor) -> list[Card]:
-    return [Card(editor, belief, number) for number, belief in enumerate(editor.scene.beliefs, start=1)]
+    return [Card(editor, editor.scene.beliefs[index], index + 1) for index in editor.shown_beliefs]
 
 
 def _steps(belief: Belief, inputs: int) -> dict[str, float]:

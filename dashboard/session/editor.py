@@ -131,6 +131,11 @@ class Editor(History[_Moment], Generic[Edited, Prepared]):
         ]
         return own[-_DISPLACED_SCENES:]
 
+    @property
+    def shown_beliefs(self) -> list[int]:
+        """The indices of those that get a card."""
+        return list(range(len(self.scene.beliefs)))
+
     def belief(self, belief_id: str | None) -> Belief | None:
         return next((belief for belief in self.scene.beliefs if belief.id == belief_id), None)
 

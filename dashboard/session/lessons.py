@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, StrictBool
 
 from priorpad.assets import ROOT
 from priorpad.core import limits
+from priorpad.core.editing import edits
 from priorpad.core.errors import InputError, at, quote, suggest
 from priorpad.core.loading import builtin_scenes, load_untrusted
 from priorpad.core.loading.files import parse_json
-from priorpad.core.scene import AnyScene
+from priorpad.core.scene import AnyScene, Belief, Scene
 from priorpad.core.scene.fields import Note, Part, ShortText, validate
 from priorpad.core.scene.passing_on import as_passed_on
 from priorpad.core.scene.schema import FORMAT_VERSION, Version
@@ -67,6 +68,7 @@ class LessonStep(Part):
     controls: tuple[Annotated[str, AfterValidator(_control)], ...] = ()  # what the task needs when presenting
     scene: Any = None  # written out, or a built-in's name; left out, the step before's
     change: dict[str, Any] = Field(default_factory=dict)
+    keep: StrictBool = False  # whether what the student drew in the step before comes along
 
 
 class _LessonFile(Part):
@@ -125,7 +127,33 @@ def read_lesson(document: Mapping[str, Any], name: str | None = None) -> Lesson:
                 raise InputError("the first step needs a scene.")
             current = _changed(current, step.change)
             scenes.append(load_untrusted({"priorpad": written.priorpad} | current))
+            if step.keep and not (index and _axes(scenes[-2]) == _axes(scenes[-1])):
+                raise InputError("keep: that needs a step before it, with the same inputs and output.")
     return Lesson(name, written, tuple(scenes))
+
+
+def _axes(scene: AnyScene) -> object:
+    return (scene.features, scene.output_name) if isinstance(scene, Scene) else scene.features
+
+
+def with_drawing(given: AnyScene, before: AnyScene, drawn: AnyScene) -> AnyScene:
+    """A step's scene, with what the student has `drawn` on the scene of the step `before`.
+
+    That is their beliefs, and their points unless the step brings rows of its own.
+    """
+
+    def bare(scene: AnyScene) -> list[Belief]:
+        return [belief.model_copy(update={"id": None}) for belief in scene.beliefs]
+
+    theirs = [belief for belief in bare(drawn) if belief not in bare(before)]
+    # One that they have moved or deleted does not come back.
+    ours = [belief for belief in bare(given) if belief in bare(drawn) or belief not in bare(before)]
+    parts = {}
+    for key in ("data", "experts"):
+        if given.parts.get(key) == before.parts.get(key) != drawn.parts.get(key):
+            parts[key] = drawn.to_dict().get(key)
+    beliefs = [*ours, *(belief for belief in theirs if belief not in ours)]
+    return edits.with_beliefs(given, beliefs, **parts) if parts or beliefs != bare(given) else given
 
 
 def lesson_names() -> list[str]:

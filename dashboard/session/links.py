@@ -5,6 +5,7 @@ A user's own rows go nowhere unasked.
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeAlias
 from urllib.parse import urlencode
@@ -17,6 +18,7 @@ from priorpad.core.scene.passing_on import as_passed_on, has_own_rows, needs_row
 
 from .editor import Source
 from .figure_draft import Draft, Pin
+from .host import Host
 from .lessons import Lesson, LessonPlace, Mode, builtin_lesson, read_lesson
 from .visit import BRING_ROWS, EDITORS, Visit, page_of
 
@@ -29,6 +31,7 @@ KEPT_LENGTH = 4_000_000
 KEPT = "kept"  # stands in an address for what is too large or too private for it, and is in the tab's storage
 BEFORE = ", before "  # in the name of a scene that another was opened over
 _BARE = ", without rows"  # ends the name of work whose rows were too large for the tab
+_ROOMS = "rooms"  # the hosts' keys. They are in no address, which a projector would show
 _NOT_HERE = "its scene stayed in its author's browser. Ask for the file, or for the link under Share."
 _ROWS_NOT_HERE = f"An address holds no rows, and this tab has not kept them. {BRING_ROWS}"
 
@@ -84,6 +87,8 @@ class Links:
             if bare is not None:  # the browser's own limit leaves room for these
                 kept[name + _BARE] = self._pack_once(name + _BARE, bare, bare.to_dict)
             warnings.append(_too_large(name, subjects[name]))
+        if self._visit.hosts:
+            kept[_ROOMS] = " ".join(host.key for host in self._visit.hosts)
         return kept, list(dict.fromkeys(warnings))
 
     def follow(self, query: Mapping[str, str], work: Mapping[str, str] | None = None) -> None:
@@ -135,6 +140,9 @@ class Links:
                     earlier = _scene(work[key])
                     if page_of(earlier) == _kept_page(name):
                         visit.editor(_kept_page(name)).remember(earlier)
+        for key in work.get(_ROOMS, "").split():
+            with suppress(InputError):  # it has expired, or another tab has deleted it
+                visit.take_room(Host(key))
         visit.destination = destination
         visit.page = page
         visit.notice = notice or visit.notice

@@ -16,7 +16,7 @@ from priorpad.core.scene.places import Slice
 from priorpad.core.scene.schema import Look
 from priorpad.core.scene.subjects import code_of
 
-from ..plots.section import View
+from ..plots.section import View, shown_beliefs
 from ..plots.tables.tabs import REPORT_TABS, page_size, tabs_of
 from ..server.jobs import ReportOn
 from .editor import Editor, Source
@@ -90,6 +90,7 @@ class SketchEditor(Editor[Scene, Model]):
 
     def listen_to(self, expert: str | None) -> None:
         self._speaker = expert
+        self.selected = None
 
     @property
     def cut(self) -> Slice:
@@ -175,6 +176,10 @@ class SketchEditor(Editor[Scene, Model]):
                 f"The rows get {self.scene.model.noun}, in place of {before.model.noun}. Model changes that."
             )
 
+    @property
+    def shown_beliefs(self) -> list[int]:
+        return shown_beliefs(self.scene, self.speaker)
+
     def attributed(self, scene: Scene) -> Scene:
         known = {belief.id for belief in self.scene.beliefs}
         for belief in scene.beliefs if self.speaker else ():
@@ -189,9 +194,10 @@ class SketchEditor(Editor[Scene, Model]):
         cut = self.cut if self.has_pad else None
         push = (min(pushing)[1], self.pushed_from) if pushing and cut and cut.is_whole else None
         band = self.band or "function"
+        speaker = self.speaker if self.scene.has_a_crowd else None
         if not len(self.model.data):
             # A prior's mean is often zero everywhere, so one draw says more.
-            return View("prior", self.map_layer or "draw", push, band, cut=cut)
+            return View("prior", self.map_layer or "draw", push, band, cut=cut, speaker=speaker)
         subject = None if self._subject is None else code_of(self._subject_labels, self._subject)
         show = self.show or ("both" if cut and len(cut.along) == 2 else "posterior")
         show = show if self.has_prior else "posterior"
@@ -202,6 +208,7 @@ class SketchEditor(Editor[Scene, Model]):
             band,
             cut=cut,
             subject=subject,
+            speaker=speaker,
         )
 
     @property
@@ -225,6 +232,7 @@ class SketchEditor(Editor[Scene, Model]):
     @property
     def _pad_choices(self) -> dict[str, Any]:
         chosen = {"show": self.show, "map": self.map_layer, "band": self.band, "subject": self._subject}
+        chosen |= {"speaker": self.speaker}
         chosen |= self._slice.model_dump(exclude_none=True)
         # Without its slice, a table's figure would be of its scores.
         is_table = self.has_pad and (self.scene.tabular or not self.scene.sketchable)
@@ -243,6 +251,7 @@ class SketchEditor(Editor[Scene, Model]):
         self.map_layer = look.map
         self.band = look.band
         self._subject = look.subject
+        self._speaker = look.speaker
         # A scene that asks for an evaluation shows its scores, until its view says otherwise.
         scored = self.scene.evaluation is not None and not look.names_a_slice
         self._tab = look.plot or ("fit" if scored else None)

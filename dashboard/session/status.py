@@ -37,7 +37,7 @@ class Line(NamedTuple):
     text: str
     style: str = "plain"  # the classes pp-<word> of assets/pad/texts.css
     tip: str = ""
-    button: tuple[str, str] | None = None  # a remedy's label and key
+    button: tuple[str, object, str] | None = None  # its label, the key that it sends back, and its tip
 
 
 Texts: TypeAlias = dict[str, list[Line]]  # by the name of the slot that they go into
@@ -105,7 +105,8 @@ def status_texts(
 def _finding_line(finding: Finding) -> Line:
     remedy = finding.remedy
     style = "finding note" if finding.severity == "note" else f"finding warning {finding.severity}"
-    return Line(finding.text, style, button=(remedy.label, remedy_key(remedy)) if remedy else None)
+    tip = "Make this change, and run again. Undo takes it back."
+    return Line(finding.text, style, button=(remedy.label, remedy_key(remedy), tip) if remedy else None)
 
 
 def remedy_key(remedy: Remedy) -> str:

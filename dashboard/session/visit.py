@@ -1,12 +1,13 @@
 """All that one visitor has open: a scene on each page, a lesson, and a figure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias, cast
 
+from priorpad.core.editing.answers import is_an_answer, with_saved_answers
 from priorpad.core.editing.opening import columns_for, first_scene, stacked_for
 from priorpad.core.editing.tables import for_pad, has_given_model
-from priorpad.core.errors import InputError, quote
+from priorpad.core.errors import InputError, listed, quote
 from priorpad.core.loading import load, load_untrusted
 from priorpad.core.loading.files import carried, is_figure, parse_json
 from priorpad.core.models.kind import model_kind
@@ -16,7 +17,8 @@ from priorpad.core.tables import Table
 
 from .editor import AnyEditor, History, Source
 from .figure_draft import Draft, Drafts
-from .lessons import USUAL, Lesson, LessonPlace, Mode, is_lesson, read_lesson
+from .host import Host
+from .lessons import USUAL, Lesson, LessonPlace, Mode, is_lesson, read_lesson, with_drawing
 from .simulator_editor import SimulatorEditor
 from .sketch_editor import SketchEditor
 from .table_file import TableFile
@@ -67,6 +69,9 @@ class Visit:
         self.page = "sketch"  # the last one with a scene
         self.destination: str | None = None  # the page to switch to at the next script run
         self.notice: str | None = None
+        self.hosts: list[Host] = []  # of the rooms that this tab has the keys to
+        self.host: Host | None = None  # the one on the screen
+        self._arrival: tuple[LessonPlace | None, Any] = None, None  # the last step, as it began
 
     @property
     def draft(self) -> Draft:
@@ -120,6 +125,31 @@ class Visit:
         else:
             self.show(opened, Source(opened if example else None))
 
+    def is_answer(self, opened: Opened, page: str | None) -> bool:
+        """Whether a file that was dropped on this page is meant to be collected, and not opened."""
+        if page == "room" and self.host is not None:
+            return isinstance(opened, Scene)
+        return isinstance(opened, Scene) and is_an_answer(opened, self.editor("sketch").scene)
+
+    def take_answers(self, saved: Sequence[tuple[str, AnyScene]], page: str | None) -> None:
+        """Saved scenes with their files' names, into the room on that page or else the open scene."""
+        if page == "room" and self.host is not None:
+            self.host.add(saved)
+            self.notice = None
+            return
+        found = with_saved_answers(self.editor("sketch").document, saved)
+        self.show(found.scene)
+        names = listed(expert.name for expert in (found.scene.experts or ())[-len(saved) :])
+        self.notice = " ".join([f"Added as experts: {names}. Undo takes that back.", *found.remarks])
+
+    def take_room(self, host: Host) -> None:
+        self.hosts = [*(each for each in self.hosts if each.key != host.key), host]
+        self.host = host
+
+    def forget_room(self, host: Host) -> None:
+        self.hosts = [each for each in self.hosts if each is not host]
+        self.host = None
+
     def drop(self, file: TableFile) -> None:
         """As `take_table`. A file that is refused stays above the pad, to be read another way."""
         editor = cast(SketchEditor, self.editor("sketch"))
@@ -157,10 +187,18 @@ class Visit:
         editor.open_tab(tab)
 
     def go_to(self, place: LessonPlace) -> None:
-        """Show a lesson's step."""
-        self.show(place.lesson.scenes[place.step], Source(None, place))
+        """Show a lesson's step. Across one that keeps the drawing, that comes along either way."""
+        given = scene = place.lesson.scenes[place.step]
+        if (here := self.place) is not None and here.lesson is place.lesson:
+            later = place.lesson.written.steps[max(here.step, place.step)]
+            if here == place and later.keep and self._arrival[0] == place:
+                scene = self._arrival[1]
+            elif later.keep and abs(here.step - place.step) <= 1:
+                scene = with_drawing(given, place.lesson.scenes[here.step], self.editors[self.page].scene)
+        self.show(scene, Source(None, place))
+        self._arrival = place, scene
         editor = self.editors[self.page]
-        editor.source = Source(editor.document, place)
+        editor.source = Source(editor.document if scene is given else given, place)
         if isinstance(editor, SketchEditor):  # a step with an open tab is about that tab
             editor.open_tab(editor.tab, editor.first)
 

@@ -12,12 +12,13 @@ import streamlit as st
 from priorpad.assets import ROOT
 
 from ..session import tables_route
+from ..session.host import Host
 from ..session.lessons import FOLDER, builtin_lesson, lesson_names
 from ..session.visit import EDITORS
 from ..widgets import state, surface
 from ..widgets.basics import row, say
 from ..widgets.header import brand, file_chooser, notices
-from . import figure
+from . import figure, room
 from .simulators import page as simulators
 from .sketch import page as sketch
 
@@ -26,6 +27,7 @@ _TIPS = {
     "simulators": "Fit a simulator that has no likelihood.",
     "lessons": "Short walks through the ideas, on the live pad.",
     "figure": "Make a figure for a paper or a slide.",
+    "room": "The questions that you have asked others, and their answers.",
 }
 
 
@@ -34,11 +36,17 @@ def page() -> None:
 
     def links() -> None:
         for name, tip in _TIPS.items():
-            if name != "figure" or name == here or visit.draft.panels:
+            if name == here or {"figure": visit.draft.panels, "room": visit.hosts}.get(name, True):
                 with st.container(key="page-here" if name == here else f"page-{name}", width="content"):
                     st.page_link(pages[name], help=tip)
 
-    views = {"sketch": sketch.page, "simulators": simulators.page, "lessons": _lessons, "figure": figure.page}
+    views = {
+        "sketch": sketch.page,
+        "simulators": simulators.page,
+        "lessons": _lessons,
+        "figure": figure.page,
+        "room": room.page,
+    }
     pages = {
         name: st.Page(partial(view, links), title=name.capitalize(), url_path=name, default=name == "sketch")
         for name, view in (views | {tables_route.PAGE: sketch.page}).items()
@@ -108,7 +116,7 @@ def _receive(page: str) -> None:
     def arrive() -> bool:
         visit.destination = visit.destination if page == "sketch" else None
         visit.page = page if page in EDITORS else visit.page
-        if page == tables_route.PAGE:
+        if page in (tables_route.PAGE, "room"):
             links.waiting = True
         else:
             links.follow(st.query_params.to_dict())
@@ -127,6 +135,8 @@ def _receive(page: str) -> None:
             case {"type": "remedy", "key": key} if page in EDITORS:
                 editor = visit.editor(page)
                 editor.take_remedy(key, state.runner().findings(editor.model))
+            case {"type": "remedy", "key": key} if page == "room":
+                room.take_click(key)
             case {"type": "restore", "query": str(query), "work": dict(work)}:
                 packed = {name: text for name, text in work.items() if isinstance(text, str)}
                 address = dict(parse_qsl(query.removeprefix("?"), keep_blank_values=True))
@@ -134,6 +144,9 @@ def _receive(page: str) -> None:
                     tables_route.arrive(visit, links, address, packed)
                 else:
                     links.restore(address, tables_route.renamed(packed, in_front=False))
+                if page == "room" and event.get("host"):
+                    with visit.refusing("The room"):
+                        visit.take_room(Host(str(event["host"])))
 
 
 def _mount_keeper(page: str) -> None:

@@ -6,8 +6,11 @@ from functools import cache, partial
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from priorpad.core.loading import builtin_scenes, load
+from priorpad.core.editing.answers import scene_in_link
+from priorpad.core.errors import at
+from priorpad.core.loading import builtin_scenes, load, load_untrusted
 
 from ..server.jobs import Job
 from ..session.controls import button, undo_buttons
@@ -95,25 +98,72 @@ def _examples(page: str) -> dict[str, str]:
 
 
 def file_chooser(name: str, label: str, page: str | None = None) -> None:
-    """Opens a file. It is emptied after each, so that the same one can be opened again.
+    """Opens a file. `page` is where it stands, and there several files are taken for answers.
 
-    `page` is where it stands: a figure that is opened on the Figure page stays there.
+    A figure that is opened on the Figure page stays there.
     """
-    count = state.kept(f"{name}-count", lambda: [0])
 
-    def take() -> None:
-        if (file := state.widget(f"{name}-{count[0]}")) is not None:
-            count[0] += 1
-            visit = state.visit()
-            with visit.refusing("The file"):
-                is_table = file.name.rpartition(".")[2].lower() in FILE_TYPES
-                if is_table and not file.getvalue().lstrip().startswith(b"{"):
-                    visit.drop(TableFile(file.getvalue(), file.name))
-                    return
-                opened = read_file(file.getvalue())
-                visit.open(opened)
-                if page == "figure" and isinstance(opened, Draft):
-                    visit.destination = None
+    def take(files: list[UploadedFile]) -> None:
+        if len(files) > 1:
+            _take_answers(files, page)
+            return
+        [file] = files
+        visit = state.visit()
+        with visit.refusing("The file"):
+            is_table = file.name.rpartition(".")[2].lower() in FILE_TYPES
+            if is_table and not file.getvalue().lstrip().startswith(b"{"):
+                visit.drop(TableFile(file.getvalue(), file.name))
+                return
+            opened = read_file(file.getvalue())
+            if page is not None and visit.is_answer(opened, page):
+                _take_answers(files, page)
+                return
+            visit.open(opened)
+            if page == "figure" and isinstance(opened, Draft):
+                visit.destination = None
 
     tip = "A table, a saved scene or lesson, or an exported figure. You can also drop it on the page."
-    st.file_uploader(label, key=f"{name}-{count[0]}", on_change=take, help=tip)
+    _uploader(name, label, tip, take, several=name == "dropped")
+
+
+def answers_chooser(page: str) -> None:
+    """Takes answers as files or as a link, into the room or the scene on that page."""
+    tip = "Saved scenes on the same axes. Each is named by its one expert, or else by its file."
+    _uploader(f"answers-{page}", "Answers as files", tip, partial(_take_answers, page=page), several=True)
+
+    def take_link() -> None:
+        visit = state.visit()
+        with visit.refusing("The link"):
+            if link := state.widget("answer-link").strip():
+                visit.take_answers([("Unnamed", scene_in_link(link))], page)
+                state.clear("answer-link")
+
+    st.text_input(
+        "An answer as a link", key="answer-link", on_change=take_link, help="Paste it, and press Enter."
+    )
+
+
+def _take_answers(files: list[UploadedFile], page: str | None) -> None:
+    visit = state.visit()
+    with visit.refusing("The answer" if len(files) == 1 else "The set of answers"):
+        saved = []
+        for file in files:
+            with at(file.name):
+                saved.append((file.name, load_untrusted(file.getvalue())))
+        visit.take_answers(saved, page)
+
+
+def _uploader(
+    name: str, label: str, tip: str, take: Callable[[list[UploadedFile]], None], *, several: bool
+) -> None:
+    """It is emptied after each use, so that the same file can be opened again."""
+    count = state.kept(f"{name}-count", lambda: [0])
+
+    def changed() -> None:
+        if given := state.widget(f"{name}-{count[0]}"):
+            count[0] += 1
+            take(given if several else [given])
+
+    st.file_uploader(
+        label, key=f"{name}-{count[0]}", on_change=changed, help=tip, accept_multiple_files=several
+    )

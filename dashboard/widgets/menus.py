@@ -1,12 +1,14 @@
 """The menus that pass a scene on: Save, Export, Share and Present."""
 
 import re
+import socket
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from html import escape
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import segno
 import streamlit as st
@@ -27,6 +29,8 @@ from ..session.status import sentence
 from . import state
 from .basics import download_button, menu, say, show, slot
 
+_OWN_NAMES = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+_ANYWHERE_ELSE = ("192.0.2.1", 9)  # an address that RFC 5737 keeps for examples
 _FIGURE_TIP = "SVG, PDF, PNG or HTML, with a caption."
 
 
@@ -124,8 +128,8 @@ def share_menu(editor: AnyEditor) -> None:
     base = base.rstrip("/")
     if visit.page == "sketch":  # the default page, which has no path of its own
         base += "/"
-    link = f"{base}?{urlencode(query)}"
     with opened, st.container(width=420):
+        show(ask_button(editor, "ask-by-share"))
         if KEPT in query.values():
             say(
                 f"This {'lesson' if query.get('lesson') == KEPT else 'scene'} is too large for a link. "
@@ -140,24 +144,54 @@ def share_menu(editor: AnyEditor) -> None:
                 save_button(editor, "Download the scene", to_pass_on=True)
             say(_what_it_holds("file", editor), "aside")
             return
+        base = for_others(base)
+        link = f"{base}?{urlencode(query)}"
         st.container(key="link").code(link, None)
         say(f"{_what_it_holds('link', editor)} Nothing is stored on the server.", "aside")
-        if len(link.encode()) <= QR_LENGTH:
-            code = segno.make_qr(link, error="l").png_data_uri(scale=6, border=3)
-            st.html(f'<img class="pp-qr" alt="The link as a QR code" src="{code}">')
-        else:
-            say("The link is too long for a QR code.", "aside")
-        if re.match(r"https?://(localhost|127\.0\.0\.1)", base):
-            say(
-                "Other machines cannot reach this address. Start with --host 0.0.0.0, and open the page "
-                "by this machine's name.",
-                "warning",
-            )
+        qr_code(link)
         embedded = urlencode(query | replace(visit.mode, kind="embed").query | {"embed": "true"})
         say("To embed it, with the controls chosen under Present:", "aside")
         st.container(key="embed").code(
             f'<iframe src="{escape(base + "?" + embedded)}" width="100%" height="760"></iframe>', None
         )
+
+
+def for_others(base: str) -> str:
+    """The page's address as other machines reach it. Where none can, it says so."""
+    address = urlsplit(base)
+    if address.hostname not in _OWN_NAMES:
+        return base
+    if st.get_option("server.address") in (None, "", "0.0.0.0", "::"):
+        with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as probe:
+            probe.connect(_ANYWHERE_ELSE)  # which picks a route, and sends nothing
+            return address._replace(
+                netloc=f"{probe.getsockname()[0]}:{st.get_option('server.port')}"
+            ).geturl()
+    say(
+        "Other machines cannot reach this address. Start priorpad with --host 0.0.0.0 to let them.", "warning"
+    )
+    return base
+
+
+def qr_code(link: str) -> None:
+    if len(link.encode()) > QR_LENGTH:
+        say("The link is too long for a QR code.", "aside")
+        return
+    code = segno.make_qr(link, error="l").png_data_uri(scale=6, border=3)
+    st.html(f'<img class="pp-qr" alt="The link as a QR code" src="{code}">')
+
+
+def ask_button(editor: AnyEditor, key: str = "ask-others") -> list[Control]:
+    """For a scene of one input."""
+    visit = state.visit()
+
+    def go() -> None:
+        visit.host = None
+        visit.destination = "room"
+
+    tip = "Each draws on their own screen, blind to the data and the others. The answers come back here."
+    can_ask = isinstance(editor.scene, Scene) and editor.scene.is_a_curve
+    return [button("Ask others to draw", tip, go, "groups", key=key)] * can_ask
 
 
 def _what_it_holds(carrier: str, editor: AnyEditor) -> str:

@@ -59,6 +59,11 @@ def close(key: str) -> None:
     st.session_state[key] = False
 
 
+def clear(key: str) -> None:
+    """Empties a field of text. It is for a callback."""
+    st.session_state[key] = ""
+
+
 @dataclass
 class _Bound:
     value: Any

@@ -4,21 +4,14 @@ Its tools and shapes go out with the page, and its events come back as widget st
 Figures come by `channel`.
 """
 
-import hashlib
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import streamlit as st
-from streamlit.components.v1 import declare_component
-
-from priorpad.assets import ROOT
 
 from ..server import static_files
 from ..session.editor import Inbox
 from . import state
-
-_FOLDER = ROOT / "pad"
 
 
 def events(key: str) -> list[dict[str, Any]]:
@@ -38,22 +31,9 @@ def _inbox(key: str) -> Inbox:
     return state.kept(f"inbox:{key}", lambda: Inbox(state.channel().token))
 
 
-@cache
-def _version() -> str:
-    """Part of the scripts' address, so that a browser never runs stale ones."""
-    scripts = b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.js")))
-    return hashlib.sha256(scripts).hexdigest()[:10]
-
-
-@cache
-def _scripts() -> str:
-    # This component is never mounted. Declaring it makes Streamlit serve its folder.
-    return declare_component(f"pad_{_version()}", path=_FOLDER).name
-
-
 def _component() -> Any:
     loader = f"""
         {static_files.LOADER}
-        export default (await import(new URL("component/{_scripts()}/main.js", document.baseURI))).surface;
+        export default (await import(new URL("{static_files.PAD}/main.js", document.baseURI))).surface;
     """
     return st.components.v2.component("priorpad_surface", js=loader, isolate_styles=False)

@@ -32,6 +32,7 @@ def serve(
     no_browser: bool = False,
     base_path: str = "",
     cross_site: bool = False,
+    rooms: Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     checkpoint: Path | None = None,
@@ -46,6 +47,8 @@ def serve(
         base_path: The path under which a proxy passes the page on.
         cross_site: Let uploads work where another site embeds the page. The page then has to be reached by
             HTTPS.
+        rooms: The SQLite file that keeps rooms and their answers. Left out, one in your folder for programs'
+            data.
         workers: For a simulator without gradients: how many local processes. Left out, one for each core.
         scheduler: The address of a Dask scheduler, in place of local processes.
         checkpoint: A file for its simulations. Left out, they are kept in the cache until the run ends.
@@ -61,6 +64,7 @@ def serve(
         base_path=base_path,
         open_browser=not no_browser,
         cross_site=cross_site,
+        rooms=rooms,
         resources=resources,
     )
 
@@ -263,6 +267,43 @@ def export(
     is_compact = name in formats.COMPACT
     write(out, formats.FORMATS[name].make(result))
     for line in finding_lines([*result.findings, *(shortfalls(result) if is_compact else ())]):
+        print(printable(line), file=sys.stderr)
+
+
+@app.command
+def collect(scene: str, answer: str, /, *more: str, out: Annotated[Path, Parameter(alias="-o")]) -> None:
+    """Write the scene with an expert for each answer.
+
+    Args:
+        scene: A scene file, or the name of a built-in scene.
+        answer: A saved scene on the same axes, or a link to one. It is named by its one expert, or else by
+            its file.
+        more: More answers.
+        out: The file to write.
+    """
+    from priorpad.core.editing import edits
+    from priorpad.core.editing.answers import scene_in_link, with_saved_answers
+    from priorpad.core.errors import at
+    from priorpad.core.loading import dumps, load, load_untrusted
+    from priorpad.core.tables import read_bytes
+    from priorpad.outputs import check_writable, write
+    from priorpad.terminal import printable
+
+    loaded = load(scene)
+    check_writable({"--out": out}, scene, loaded)
+    saved = []
+    for number, source in enumerate([answer, *more], start=1):
+        is_link = source.startswith(("http://", "https://"))
+        name = f"link {number}" if is_link else Path(source).name
+        if not is_link and Path(source).resolve() == out.resolve():
+            raise InputError(f"--out: {str(out)!r} is one of the answers, which would be lost.")
+        with at(name):  # somebody else made it, so it may name no file and no code
+            saved.append(
+                (name, scene_in_link(source) if is_link else load_untrusted(read_bytes(Path(source))))
+            )
+    found = with_saved_answers(edits.self_contained(loaded), saved)
+    write(out, dumps(found.scene))
+    for line in found.remarks:
         print(printable(line), file=sys.stderr)
 
 

@@ -243,7 +243,11 @@ def report(summary: dict[str, Any]) -> str:
             if share is not None:
                 aside = "" if without is None else f" ({without:.0%} without beliefs)"
                 lines.append(f"  holds in {share:.0%} of {name} draws{aside}")
-    lines += [line for each in summary.get("answers", ()) for line in answer_lines(each["question"], each)]
+    lines += [
+        line
+        for each in summary.get("answers", ())
+        for line in answer_lines(each["question"], each, pooled="experts" in summary)
+    ]
     if summary.get("named_priors") and summary["beliefs"]:
         lines += ["Named priors:", *(f"  {line}" for line in summary["named_priors"]["text"].splitlines())]
     if summary.get("ask_next") and any(belief["probability"] for belief in summary["beliefs"]):
@@ -265,6 +269,8 @@ def _sampling(found: dict[str, Any], chains: int) -> str:
     if found.get("pooled"):
         checks = f", R-hat {found['rhat']:.3f}, {found['ess']:.0f} effective" if "rhat" in found else ""
         return f"{found['draws']} draws, pooled over the experts{checks}"
+    if found["method"] == "importance":
+        return f"{found['draws']} draws by {NAMES['importance']}"
     if found["method"] == "laplace" and "rhat" not in found:
         return f"{found['draws']} draws about a best fit of {found['steps']:,} steps"
     if found["method"] in ("map", "vi"):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -73,17 +74,24 @@ class HingeTable:
 
     def thinned(self, stride: int) -> "HingeTable":
         """With only some of the hinges. Without odds, its penalty is a lower bound."""
-        some = slice(stride // 2, None, stride)
+        return self.only(slice(stride // 2, None, stride))
+
+    def only(self, some: Any) -> "HingeTable":
+        """With the hinges that a mask or a slice picks."""
         return replace(self, matrices=self.matrices[some], numbers=self.numbers[some], slots=self.slots[some])
 
     def penalties(self, coefficients: Floats, tilts: Floats, relaxation: float = 0.0) -> Floats:
         """U for each draw, as (draws,)."""
-        found = [np.zeros(0)]
+        sums = self.sums(coefficients, relaxation)
+        return np.asarray(sums[:, 0] + np.log1p(sums[:, 1:] / ODDS_SCALE) @ tilts[1 : sums.shape[1]])
+
+    def sums(self, coefficients: Floats, relaxation: float = 0.0) -> Floats:
+        """The hinges' costs in each slot that is in use, as (draws, slots)."""
+        found = [np.zeros((0, 1 + len(self.tilted_beliefs)))]
         at_once = _AT_ONCE // (len(self.slots) + 1) + 1
         for first in range(0, len(coefficients), at_once):
             _, excess, factors = self._at(coefficients[first : first + at_once], relaxation)
-            sums = self._sums(factors * excess**2)
-            found.append(sums[:, 0] + np.log1p(sums[:, 1:] / ODDS_SCALE) @ tilts[1 : sums.shape[1]])
+            found.append(self._by_slot(factors * excess**2))
         return np.concatenate(found)
 
     def measured(self, coefficients: Floats) -> "HingeTable":
@@ -106,7 +114,7 @@ class HingeTable:
         """
         values, excess, factors = self._at(coefficients, relaxation)
         rates = np.maximum(tilts[: 1 + len(self.tilted_beliefs)], 0) / (
-            ODDS_SCALE + self._sums(factors * excess**2)
+            ODDS_SCALE + self._by_slot(factors * excess**2)
         )
         rates[:, 0] = 1
         curvatures = 2 * factors * rates[:, self.slots] * (excess != 0)
@@ -121,8 +129,7 @@ class HingeTable:
         values = coefficients @ self._by_component
         return values[0], *hinge_costs(np, values, self.numbers.T, self.inputs, self.smoothing, relaxation)
 
-    def _sums(self, costs: Floats) -> Floats:
-        """In each slot that is in use, as (draws, slots)."""
+    def _by_slot(self, costs: Floats) -> Floats:
         return np.asarray(costs @ np.eye(1 + len(self.tilted_beliefs))[self.slots])
 
     @property

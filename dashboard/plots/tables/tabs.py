@@ -57,7 +57,11 @@ def tab_plot(result: Result | None, tab: str, first: int, shown: str, palette: P
             return "The first draws are on the way."
         if tab == "slices":
             return slices_plot(draws, palette, first)
-        return "Exact draws need no chains." if draws.method == "exact" else convergence_plot(draws, palette)
+        return (
+            "These draws needed no chains."
+            if draws.method in ("exact", "importance")
+            else convergence_plot(draws, palette)
+        )
     if result is None or result.posterior is None or (report := result.report) is None:
         return "This comes once the fit has ended."
     model = result.model

@@ -17,7 +17,7 @@ from priorpad.core.scene import Belief, Scene
 from priorpad.core.scene.schema import Band
 from priorpad.core.tables.bounds import bound_text
 
-from ...plots.section import heights
+from ...plots.section import heights, shown_beliefs
 from ...plots.style import Palette
 from ...session.controls import switch, tool
 from ...session.pad_axes import PadAxes, resample
@@ -36,13 +36,21 @@ def pad_contents(editor: SketchEditor, palette: Palette) -> dict[str, Any]:
         "label": f"Sketch pad: {editor.scene.output_name} against {' and '.join(editor.cut.along)}",
         "tools": _tools(editor, palette),
         "switches": _switches(editor),
-        "shapes": shapes.shapes(flat_scene(editor.scene, editor.cut)),
+        "shapes": _shapes(editor),
         "points": shapes.data_points(editor.model).tolist() if editor.edits_rows else [],
         "subject_rows": _places_of_subjects(editor)[:, :2].tolist(),
         "selected": editor.selected,
         "revealed": editor.pad_revealed,
         "remark": editor.remark,
     }
+
+
+def _shapes(editor: SketchEditor) -> list[dict[str, Any]]:
+    """The speaker's go first, so that of two at one place theirs is picked."""
+    flat = flat_scene(editor.scene, editor.cut)
+    shown = [flat.beliefs[index] for index in shown_beliefs(flat, editor.speaker)]
+    beliefs = tuple(sorted(shown, key=lambda belief: belief.expert != editor.speaker))
+    return shapes.shapes(flat.model_copy(update={"beliefs": beliefs}))
 
 
 def _places_of_subjects(editor: SketchEditor) -> Floats:
@@ -69,10 +77,19 @@ def _tools(editor: SketchEditor, palette: Palette) -> list[dict[str, Any]]:
     scene = editor.cut.flat(editor.scene)
     ink = palette.ink
     own = (_line_tools if len(scene.inputs) == 1 else _map_tools)(scene, palette)
+    select = tool(
+        "select", "v", "select", ink, "Click a shape or point. Drag it or its handles; Delete removes it."
+    )
+    if scene.ask is not None:
+        offered = {each["name"]: each | {"row": 1} for each in [*own, *_value_tools(scene, palette)]}
+        offered["curve"] |= {
+            "hint": "Draw the curve that you expect, from left to right.",
+            "colour": palette.value,
+        }
+        move = select | {"label": "move", "hint": "Drag a statement, or its handles."}
+        return [move, *(offered[name] for name in dict.fromkeys(scene.ask.tools))]
     found = [
-        tool(
-            "select", "v", "select", ink, "Click a shape or point. Drag it or its handles; Delete removes it."
-        ),
+        select,
         *(each for each in own if editor.edits_rows or each["gesture"] not in ("point", "brush")),
         tool("erase", "e", "erase", ink, "Rub over data points or drawn lines to erase them."),
     ]
@@ -204,6 +221,8 @@ def handle(editor: SketchEditor, event: Mapping[str, Any]) -> None:
 def _edited(editor: SketchEditor, event: Mapping[str, Any]) -> Scene:
     flat = flat_scene(editor.scene, editor.cut)
     axes = PadAxes.of(flat)
+    if editor.scene.ask and event["type"] == "draw" and event["tool"] not in editor.scene.ask.tools:
+        raise InputError(_OTHER_TOOL)
     if event["type"] == "move_point" or event.get("tool") in _ROW_TOOLS:
         return _with_rows_edited(editor, event, axes)
     match event:
@@ -216,9 +235,9 @@ def _edited(editor: SketchEditor, event: Mapping[str, Any]) -> Scene:
             touched = _under_eraser(path, np.abs(event["reach"]) / axes.scaling.rate(path[0]))
             if editor.edits_rows and (fewer := _erase_rows(editor.model, touched)) is not None:
                 return fewer
-            after = _erase_lines(flat, touched)
+            after = _erase_lines(flat, touched, editor.speaker)
         case _:
-            after = _drawn(flat, event, axes.read(event["points"]), editor.selected)
+            after = _drawn(flat, event, axes.read(event["points"]), editor.selected, editor.speaker)
     return carried_back(editor.scene, editor.cut, flat, after)
 
 
@@ -240,19 +259,23 @@ def _with_rows_edited(editor: SketchEditor, event: Mapping[str, Any], axes: PadA
     return _add_rows(model, path, classes[event["tool"] == "class1"])
 
 
-def _drawn(scene: Scene, event: Mapping[str, Any], path: Floats, selected_id: str | None) -> Scene:
-    selected = next((belief for belief in scene.beliefs if belief.id == selected_id), None)
+def _drawn(
+    scene: Scene, event: Mapping[str, Any], path: Floats, selected_id: str | None, speaker: str | None
+) -> Scene:
+    """What the speaker draws never joins, or confines, what somebody else has said."""
+    own = [belief for belief in scene.beliefs if belief.expert == speaker]
+    selected = next((belief for belief in own if belief.id == selected_id), None)
     match event["tool"], len(scene.inputs):
         case "rises" | "falls" | "flat" as claim, 1:
             return shapes.span(scene, claim, path)
         case name, _ if name in VALUE_TOOLS:
             return shapes.value_belief(scene, name, path)
         case "curve", 1:
-            return shapes.curve(scene, path)
+            return shapes.guess(scene, path) if scene.ask else shapes.curve(scene, path)
         case "arrow" | "level" as name, 2:
             return shapes.stroke(scene, "monotone" if name == "arrow" else "invariant", path, selected)
         case "box" | "lasso" as kind, 2:
-            belief = selected or (scene.beliefs[-1] if scene.beliefs else None)
+            belief = selected or (own[-1] if own else None)
             return shapes.region(scene, kind, path, belief, add=bool(event.get("shift")))
     raise InputError(_OTHER_TOOL)
 
@@ -321,10 +344,10 @@ def _erase_rows(model: Model, touched: Callable[[Floats], Mask]) -> Scene | None
     return edit_rows(model.scene, dict.fromkeys(model.data.index[hit].tolist())) if hit.any() else None
 
 
-def _erase_lines(before: Scene, touched: Callable[[Floats], Mask]) -> Scene:
+def _erase_lines(before: Scene, touched: Callable[[Floats], Mask], speaker: str | None) -> Scene:
     scene = before
     axes = PadAxes.of(scene)
-    for belief in before.beliefs:
+    for belief in [before.beliefs[index] for index in shown_beliefs(before, speaker)]:
         lines = belief.strokes or tuple(filter(None, [belief.guide_curve or belief.curve]))
         kept = [
             line for line in lines if not touched(resample(axes.scaling.to_scaled(line), 0.01, 1_000)).any()

@@ -17,6 +17,7 @@ from priorpad.core.scene.places import Slice
 from ...plots.checks import comparison_plot
 from ...plots.description import Plot, message_plot
 from ...plots.renderers.plotly_figure import to_plotly
+from ...plots.room import with_rows
 from ...plots.section import View, memoised
 from ...plots.sketch import simulated_plot, sketch_plot
 from ...plots.style import Palette
@@ -25,7 +26,7 @@ from ...server.channel import FramePart
 from ...server.jobs import Job
 from ...session.sketch_editor import SketchEditor
 from ...session.status import Line, failure
-from .texts import named_prior_lines, run_texts, tab_lines
+from .texts import guests_texts, named_prior_lines, run_texts, tab_lines
 
 _BLANK_SECONDS = 0.4
 _ASK_TIP = "Its answer would narrow the prior most. Give it with the interval tool."
@@ -52,6 +53,8 @@ class SketchFrames:
         jobs: One for each of the editor's `subjects`.
         opened: The parts that open drawers show.
         asks: Whether to offer the next question.
+        for_a_guest: Whether the status line is to do without diagnostics, and the cards without counts.
+        revealed: A model whose rows are drawn over the pad.
     """
 
     def __init__(
@@ -62,6 +65,8 @@ class SketchFrames:
         opened: frozenset[str] = frozenset(),
         *,
         asks: bool = False,
+        for_a_guest: bool = False,
+        revealed: Model | None = None,
     ) -> None:
         self.model = editor.model
         self.revision = editor.revision
@@ -74,14 +79,23 @@ class SketchFrames:
         self.jobs = jobs
         self.job = jobs[0]
         self.opened = opened
-        self.asks = asks
+        self.asks = asks and self.model.scene.ask is None  # which would put the prior's words in their mouth
+        self.for_a_guest = for_a_guest
+        self.revealed = revealed
+        # A pad that awaits a guess shows no curves, which would anchor it.
+        self.is_blank = (
+            bool(self.model.scene.ask) and not self.model.scene.beliefs and self.view.show == "prior"
+        )
         self.begun = monotonic()
         self.job.focus = lambda: editor.view.show
 
     def parts(self) -> dict[str, FramePart]:
         result = self.jobs[-1].latest or self.job.latest
         cut = self.view.cut
-        lines = run_texts(self.model, self.jobs, result, self.view.main, _far(self.model, cut))
+        if self.for_a_guest:
+            lines = {} if self.is_blank else guests_texts(self.model, self.job)
+        else:
+            lines = run_texts(self.model, self.jobs, result, self.view, _far(self.model, cut))
         lines["reading"] = list(tab_lines(self.tab, result))
         if question := self._question():
             lines["ask-next"] = [Line(f"Ask next: {question.text}", "question", _ASK_TIP)]
@@ -129,13 +143,15 @@ class SketchFrames:
         )
 
     def _pad_part(self, view: View) -> FramePart:
-        draws = self._draws()
-        stale = view.main not in draws or not draws[view.main].model.stands_for(self.model)
+        draws = {} if self.is_blank else self._draws()
+        stale = not self.is_blank and (
+            view.main not in draws or not draws[view.main].model.stands_for(self.model)
+        )
         # Rather than an empty plot while the sampler compiles.
-        is_blank = not draws and monotonic() - self.begun >= _BLANK_SECONDS
-        free = self.job.latest.free if is_blank and self.job.latest else None
+        is_late = not draws and not self.model.scene.ask and monotonic() - self.begun >= _BLANK_SECONDS
+        free = self.job.latest.free if is_late and self.job.latest else None
         return FramePart(
-            (self.model, view, self.palette, draws, free),
+            (self.model, view, self.palette, draws, free, self.revision, self.revealed),
             lambda: self._waiting(free) if free else self._pad(draws, view),
             interim=stale,
             awaited=not stale,
@@ -152,7 +168,9 @@ class SketchFrames:
 
     def _draws(self) -> dict[str, Draws]:
         result = self.job.latest
-        if result is not None:
+        if result is not None and (
+            self.model.has_beliefs or not self.model.scene.ask or len(self.model.data)
+        ):
             self.last_draws.update(
                 {name: draws for name, draws in result.distributions.items() if draws.ready}
             )
@@ -173,11 +191,13 @@ class SketchFrames:
 
     def _pad(self, draws: dict[str, Draws], view: View) -> dict[str, Any]:
         main = draws.get(self.view.main)
+        plot = _shared_plot(self.model, tuple(draws.items()), view, self.palette)
+        phase = main.phase if main and main.model.stands_for(self.model) else "stale"
         return {
-            "figure": to_plotly(_shared_plot(self.model, tuple(draws.items()), view, self.palette)),
+            "figure": to_plotly(with_rows(plot, self.revealed) if self.revealed else plot),
             "moving": any(not each.done or not each.model.stands_for(self.model) for each in draws.values()),
             "marks": {
                 "revision": self.revision,
-                "samples": main.phase if main and main.model.stands_for(self.model) else "stale",
+                "samples": "done" if self.is_blank else phase,
             },
         }

@@ -25,7 +25,7 @@ from ...session.controls import Control, Panel, named, refused
 from ...session.model_controls import model_panel
 from ...session.sketch_editor import SketchEditor
 from ...widgets import state, surface
-from ...widgets.basics import download_button, drawer, refusal, row, show, shows, slot
+from ...widgets.basics import download_button, drawer, refusal, row, say, show, shows, slot
 from ...widgets.belief_form import belief_form
 from ...widgets.header import header
 from ...widgets.menus import figure_buttons
@@ -33,7 +33,7 @@ from ...widgets.plot_page import cards, columns, pad, run_status, take_events
 from . import gestures
 from .data_panel import data_panel
 from .live import SketchFrames
-from .panels import axes_panel, experts_panel, feedback_panel, speaker_choice
+from .panels import axes_panel, experts_panel, feedback_panel, signature, speaker_choice
 from .sampler_panel import sampler_panel
 from .strip import strip
 
@@ -62,11 +62,14 @@ def page(links: Callable[[], None]) -> None:
     header(editor, links, jobs[0])
     main, side = columns()
     with main:
+        if editor.scene.ask and editor.source.place is None:
+            say(editor.scene.ask.text, "title asked")
         strip(editor)
         if editor.has_pad:
             pad("pad", editor, gestures.pad_contents(editor, palette))
         else:
             refusal(editor, "pad")
+        slot("score")
         run_status(editor, jobs)
         slot("ask-next")
         _tabs(editor, jobs[0])
@@ -74,7 +77,10 @@ def page(links: Callable[[], None]) -> None:
             drawer(_NAMED, partial(slot, "named-priors"), "diagnostics")
         drawer("Feedback", partial(feedback_panel, editor), "diagnostics")
     with side:
-        show(speaker_choice(editor))
+        is_answering = (
+            editor.scene.ask and editor.source.place is None and len(editor.scene.experts or ()) < 2
+        )
+        show(signature(editor) if is_answering else speaker_choice(editor))
         cards(editor, "Draw one on the plot, or type one below." if editor.has_pad else "Type one below.")
         drawer("Add a belief by typing", partial(belief_form, editor), "typing", is_form=True)
         drawer("Data", partial(data_panel, editor), "data")

@@ -18,6 +18,8 @@ from ...session.sketch_editor import SketchEditor
 from ...session.status import Line
 from ...widgets import state, surface
 from ...widgets.basics import row, show, slot, submit_button
+from ...widgets.header import answers_chooser
+from ...widgets.menus import ask_button
 from ...widgets.plot_page import title_fields
 
 _AXIS_FIELDS = ("name", "unit", "from", "to")
@@ -125,7 +127,13 @@ def experts_panel(editor: SketchEditor) -> Panel:
         "Data raise the weight of those who foresaw them.",
         "aside",
     )
+    if editor.scene.has_a_crowd and editor.speaker is None:
+        yield Line(
+            "Choose one above the cards, to see their beliefs or change their name and weight.", "aside"
+        )
     for index, expert in enumerate(experts):
+        if editor.scene.has_a_crowd and expert.name != editor.speaker:
+            continue
         tip = "A name for the cards and the record."
         name = Control("text", f"Expert {index + 1}", tip, partial(change, index, "name"), expert.name)
         tip = "Their share of the pool, relative to the others."
@@ -141,19 +149,41 @@ def experts_panel(editor: SketchEditor) -> Panel:
             weight,
             button(tip, tip, partial(remove, index), "delete", "tertiary", short="", key=key),
         ]
-    slot("experts")
     yield from refused(editor, "experts")
     tip = "Each has beliefs of their own, and the priors are pooled."
     yield button(
         "Add an expert", tip, add, key=f"add-expert:{len(experts)}", disabled=len(experts) >= limits.EXPERTS
     )
+    slot("experts")
+    yield from ask_button(editor)
+    answers_chooser("sketch")
 
 
 def speaker_choice(editor: SketchEditor) -> Panel:
     if names := named(expert.name for expert in editor.scene.experts or ()):
         tip = "Whose prior the next belief goes into."
+        label = "Show the beliefs of, and add to" if editor.scene.has_a_crowd else "New beliefs belong to"
         options = {"(all experts)": None} | names
-        yield Control("menu", "New beliefs belong to", tip, editor.listen_to, editor.speaker, options)
+        yield Control("menu", label, tip, editor.listen_to, editor.speaker, options)
+
+
+def signature(editor: SketchEditor) -> Panel:
+    """On the pad of a question that came as a file."""
+
+    def sign(name: str) -> None:
+        def signed(scene: Scene) -> Scene:
+            if scene.experts:
+                return edits.update_expert(scene, 0, name=name)
+            return edits.change(scene, experts=[{"name": name}])
+
+        editor.edit(signed, "signature")
+
+    name = editor.scene.experts[0].name if editor.scene.experts else None
+    yield Control("text", "Your name", "The host sees it with your answer.", sign, name)
+    yield from refused(editor, "signature")
+    yield Line(
+        "When you have drawn, Save the answer and send the file, or send the link under Share.", "aside"
+    )
 
 
 def feedback_panel(editor: SketchEditor) -> None:
@@ -180,7 +210,11 @@ def feedback_panel(editor: SketchEditor) -> None:
             "add above, below or between for a probability."
         )
         st.text_area(
-            "Ask the prior", "\n".join(scene.questions or ()), key=key, help=tip, placeholder=example(scene)
+            f"Ask the {'pooled ' * bool(scene.experts)}prior",
+            "\n".join(scene.questions or ()),
+            key=key,
+            help=tip,
+            placeholder=example(scene),
         )
         submit_button(editor, key, "Ask", "Answer these from the draws.", ask)
     with answers:

@@ -58,6 +58,21 @@ def curve(scene: Scene, path: Floats) -> Scene:
     return edits.add_belief(scene, {"type": "monotone", "guide": {"curve": PadAxes.of(scene).write(even)}})
 
 
+def guess(scene: Scene, path: Floats) -> Scene:
+    """Add a curve whose height counts. It replaces those that it is mostly drawn over, and is as sure."""
+    drawn = _on_a_line(scene, "near", path)
+    left, right = drawn["curve"][0][0], drawn["curve"][-1][0]
+    kept = []
+    for belief in scene.beliefs:
+        if belief.curve and np.mean([left <= x <= right for x, _ in belief.curve]) > 0.5:
+            drawn["tolerance"] = belief.tolerance
+        else:
+            kept.append(belief)
+    # Under a new id, so that it counts as newly drawn.
+    added = edits.add_belief(scene, {"type": "near", **drawn})
+    return edits.with_beliefs(added, [*kept, added.beliefs[-1]])
+
+
 def _even_curve(path: Floats) -> Floats:
     """Smoothed, and evenly spaced from left to right. Raises InputError if it is no function's graph."""
     if np.ptp(path[:, 0]) < 2 * SHORTEST:

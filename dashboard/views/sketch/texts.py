@@ -5,6 +5,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from weakref import WeakKeyDictionary
 
 from priorpad.core.beliefs.kinds import kind_of
+from priorpad.core.errors import listed
+from priorpad.core.evaluation.guesses import MEANING, Scores, own_score_text, scores_of
 from priorpad.core.evaluation.report import sweep_method
 from priorpad.core.evaluation.scores import LAPLACE_NOTE, gap_lines, score_lines, score_text
 from priorpad.core.findings import Finding
@@ -17,6 +19,7 @@ from priorpad.core.results.subjects import subjects_summary
 from priorpad.core.results.summary import figures, fit_lines, influence_text, weight_lines
 from priorpad.core.subjects.words import spread_lines
 
+from ...plots.section import View, shown_beliefs
 from ...server.jobs import Job
 from ...session.status import Line, Texts, status_texts
 
@@ -24,19 +27,22 @@ _EFFECTS = "Each curve is the mean prediction over up to 64 rows, with that inpu
 _NEW_ROWS = "To predict new rows, add them to the table with the output left empty, and drop it on the page."
 
 _fitter = ThreadPoolExecutor(1, "priorpad-named-priors")
+_scores: WeakKeyDictionary[Draws, Scores] = WeakKeyDictionary()
 _named_priors: WeakKeyDictionary[Model, Future[str]] = WeakKeyDictionary()
 
 
 def run_texts(
-    model: Model, jobs: Sequence[Job[Result]], result: Result | None, shown: str, more: Sequence[Finding]
+    model: Model, jobs: Sequence[Job[Result]], result: Result | None, view: View, more: Sequence[Finding]
 ) -> Texts:
     """The status, findings, experts' weights, answers and cards' lines, by their slots.
 
     Args:
         result: The latest snapshot of any of the `jobs`.
-        shown: "prior" or "posterior", whose diagnostics and shares are given.
+        view: The diagnostics and the shares are those of its main distribution.
         more: Findings about the view.
     """
+    shown = view.main
+    pooled = bool(model.scene.experts)
     draws = result.distributions.get(shown) if result else None
     # Counting would hold up the first frames after a stroke.
     counted = result if jobs[0].paused or not _just_begun(draws) else None
@@ -45,16 +51,59 @@ def run_texts(
     answers = [
         Line(line)
         for text in model.scene.questions or ()
-        for line in (answer_lines(text, counted.answers_so_far(text)) if counted else ())
+        for line in (answer_lines(text, counted.answers_so_far(text), pooled=pooled) if counted else ())
     ]
     if result and model.scene.questions and result.cannot_answer:
         answers.append(Line("drawing from the posterior, as one best fit cannot answer…", "aside"))
+    texts = status_texts(jobs, found, _progress(result, shown), [*_report_progress(jobs), *diagnostics])
+    if model.scene.has_a_crowd:
+        texts["findings"] = _in_a_crowd(jobs, found, view.speaker)
     return {
-        **status_texts(jobs, found, _progress(result, shown), [*_report_progress(jobs), *diagnostics]),
+        **texts,
+        "score": _score(result)
+        if result and model.scene.ask and model.has_beliefs and result.checked
+        else [],
         "experts": [Line(text) for text in weight_lines(result.expert_weights if result else ())],
         "answers": answers,
-        **{f"holds-{index}": list(_card(model, counted, index, shown)) for index in range(len(model.fields))},
+        **{
+            f"holds-{index}": list(_card(model, counted, index, shown))
+            for index in shown_beliefs(model.scene, view.speaker)
+        },
     }
+
+
+def guests_texts(model: Model, job: Job[Result]) -> Texts:
+    """The findings about their own statements, and a status only while there is something to say."""
+    texts = status_texts([job], (job.latest or model).findings, "drawing the curves that you believe in")
+    if job.succeeded and job.latest and not job.latest.warnings:
+        texts["status"] = [
+            Line("The thin curves are what your statements imply. The band holds 90% of them.", "aside")
+        ]
+    return texts
+
+
+def _in_a_crowd(jobs: Sequence[Job[Result]], found: Sequence[Finding], speaker: str | None) -> list[Line]:
+    """The findings, of which the cautions about others than the speaker come as one line."""
+    others = [
+        each
+        for each in found
+        if each.severity != "invalid" and each.evidence.get("expert", speaker) != speaker
+    ]
+    lines = status_texts(jobs, [each for each in found if each not in others], "")["findings"]
+    if names := list(dict.fromkeys(each.evidence["expert"] for each in others if each.severity == "caution")):
+        text = f"There are cautions about the statements of {listed(names)}. Choose an expert to read theirs."
+        lines.append(Line(text, "finding warning caution"))
+    return lines
+
+
+def _score(result: Result) -> list[Line]:
+    """Of a guess whose rows are shown."""
+    alone = result.data_alone
+    if not (alone and alone.done and alone.method != "map" and result.prior.done):
+        return []
+    if (scores := _scores.get(result.prior)) is None:
+        scores = _scores[result.prior] = scores_of({"": (1.0, result.prior)}, result.free, alone)
+    return [Line(own_score_text(scores.pool, scores.blank, result.scene), "score", MEANING)]
 
 
 def _just_begun(draws: Draws | None) -> bool:
@@ -106,14 +155,15 @@ def _holds(result: Result | None, index: int, shown: str) -> Line:
     if result is None or (share := result.share(shown, index)) is None:
         return Line("counting…", "holds")
     belief = result.scene.beliefs[index]
+    whose = f"{belief.expert}'s" if belief.expert else "the pooled" if result.experts else "the"
     if belief.probability and belief.imposed:
         if result.tilt(index) is None and not result.prior.done:
             return Line("finding its strength…", "holds")
-        text = f"holds in {result.share('prior', index) or 0:.0%} of the prior"
+        text = f"holds in {result.share('prior', index) or 0:.0%} of {whose} prior"
         if shown == "posterior":
             text += f", and {share:.0%} with the data"
         return Line(text, "holds")
-    text = f"holds in {share:.0%} of draws"
+    text = f"holds in {share:.0%} of {f'{whose} draws' if result.experts else 'draws'}"
     if result.distributions[shown].method == "map":
         text = "holds in the best fit" if share else "does not hold in the best fit"
         return Line(text if belief.imposed else f"{text}, and is not imposed", "holds")
@@ -123,7 +173,7 @@ def _holds(result: Result | None, index: int, shown: str) -> Line:
     elif without is not None:
         text += f" ({without:.0%} without beliefs)"
     meaning = kind_of(belief).test_in_words(belief, result.scene)
-    return Line(text, "holds", f"A draw from the {shown} holds if it {meaning}.")
+    return Line(text, "holds", f"A draw from {whose} {shown} holds if it {meaning}.")
 
 
 def tab_lines(tab: str | None, result: Result | None) -> Iterator[Line]:
