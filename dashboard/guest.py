@@ -36,6 +36,7 @@ from .session.sketch_editor import SketchEditor
 from .session.status import Line, in_words, sentence
 from .views.sketch import gestures
 from .views.sketch.live import SketchFrames
+from .views.sketch.texts import for_a_guest
 
 _FOR_GOOD = 4000  # a code of our own for a closed socket, after which the browser does not try again
 _MESSAGE_LENGTH = 1_000_000
@@ -117,7 +118,7 @@ class Guest:
             case {"type": "control", "id": str(key)}:
                 self._board.operate(key, event.get("value"))
             case {"type": "remedy", "key": key}:
-                editor.take_remedy(key, self._runner.findings(editor.model))
+                editor.take_remedy(key, for_a_guest(self._runner.findings(editor.model)))
             case {"type": kind} if kind in _GESTURES:
                 gestures.handle(editor, event)
 

@@ -7,11 +7,14 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
+from playwright.sync_api import Browser
 
 from priorpad.cli import app
 from priorpad.dashboard.session.lessons import FOLDER, lesson_names
 from tests.browser.driver import PLOT, TAB, Visitor, chromium, serving
+from tests.browser.guests import Guest, ask
 from tests.studies import DATA
 
 IMAGES = Path(__file__).parent / "images"
@@ -80,6 +83,26 @@ def cover(visitor: Visitor, name: str) -> None:
     visitor.close()
 
 
+def room(browser: Browser, url: str) -> None:
+    """Forty made-up guesses, after the reveal."""
+    host = Visitor(browser, url)
+    link = ask(host, "How far does a car of the 1920s go before it stops?")
+    rng = np.random.default_rng(0)
+    x = np.linspace(0, 35, 30)
+    for number in range(40):
+        guest = Guest(link)
+        guest.draw(
+            "curve", np.column_stack([x, rng.uniform(40, 160) * (x / 35) ** rng.uniform(0.7, 2.5)]).tolist()
+        )
+        guest.send(f"Guest {number + 1}")
+    host.button("Reveal the data").click()
+    host.page.wait_for_selector(".pp-score")
+    host.page.mouse.move(0, 0)
+    host.page.wait_for_timeout(1_000)
+    host.page.screenshot(path=IMAGES / "room.png", clip=SCREEN)
+    host.close()
+
+
 def figure(folder: Path) -> None:
     flags = [
         "-o",
@@ -109,7 +132,12 @@ if __name__ == "__main__":
         figure(Path(scratch))
     with serving() as server, chromium() as browser:
         for name, step in zip(lesson_names(), COVERS, strict=True):
-            cover(Visitor(browser, f"{server.url}/?lesson={name}&step={step}"), name)
+            visitor = Visitor(browser, f"{server.url}/?lesson={name}&step={step}")
+            if name == "guess":
+                with visitor.edit():
+                    visitor.drag((0, 0), (10, 30), (20, 75), (30, 150))
+            cover(visitor, name)
+        room(browser, server.url)
         animate(Visitor(browser, server.url))
         visitor = Visitor(browser, server.url)
         visitor.example("Penguins")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from statistics import NormalDist
 from typing import Any, NamedTuple, cast
 from urllib.parse import parse_qs, urlsplit
 
@@ -17,6 +18,9 @@ from ..scene.schema import Ask, Expert, NetworkInput, Output
 from ..wording import number
 from . import edits
 from .tables import has_given_model, with_model_for_rows
+
+# In tolerances: the least by which draws about a drawn curve deviate. It is that of a straight line, 1 / √6.
+_CURVES_DEVIATION = 0.41
 
 
 class Answer(NamedTuple):
@@ -94,6 +98,38 @@ def question_of(scene: Scene, ask: Ask) -> Scene:
 def answered(question: Scene, beliefs: Sequence[Belief]) -> Scene:
     """The question's pad with these statements."""
     return edits.with_beliefs(question, beliefs)
+
+
+def with_room_for_intervals(before: Scene, after: Scene) -> Scene:
+    """After an edit of an answer, its curves are no surer than the intervals on them.
+
+    An interval is the guest's word on their doubt, and a curve's tolerance only a default. A narrower curve
+    would leave no way to keep the interval's odds. A change of a tolerance alone is their word too, and
+    stands.
+    """
+
+    def stated(scene: Scene) -> list[Belief]:
+        return [belief.model_copy(update={"tolerance": None}) for belief in scene.beliefs]
+
+    def widened(curve: Belief) -> Belief:
+        places = [x for x, _ in curve.curve or ()]
+        deviations = [
+            ((each.high or 0) - (each.low or 0)) / 2 / NormalDist().inv_cdf((1 + each.probability) / 2)
+            for each in after.beliefs
+            if places
+            and each.at
+            and each.probability
+            and min(places) <= each.at[after.names[0]] <= max(places)
+        ]
+        least = float(f"{max(deviations, default=0) / _CURVES_DEVIATION:.2g}")
+        return curve.model_copy(update={"tolerance": least}) if least > (curve.tolerance or least) else curve
+
+    beliefs = tuple(map(widened, after.beliefs))
+    return (
+        after
+        if stated(before) == stated(after) or beliefs == after.beliefs
+        else edits.with_beliefs(after, beliefs)
+    )
 
 
 def answer_in(saved: AnyScene, asked: Scene, file_name: str) -> Answer:

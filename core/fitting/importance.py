@@ -5,7 +5,7 @@ A belief with odds is a mixture of such pulls:
 
     (1 + E / 3)^−a = ∫ exp(−τ E / 3) Gamma(τ | a, 1) dτ
 
-So only θ and log τ need a proposal, which is fitted to the weighted draws round by round (population Monte
+So only θ and τ need a proposal, which is fitted to the weighted draws round by round (population Monte
 Carlo; Cappé and others 2008). β is drawn from its Gaussian, and the weights answer for the walls. One
 weighted sample gives the odds at any tilts, so that calibration takes no rounds of its own.
 """
@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import digamma, gammaln, logsumexp, polygamma, softmax
+from scipy.special import gammainccinv, logsumexp, ndtr, softmax
 
 from .. import thresholds
 from ..arrays import Floats
@@ -23,14 +23,14 @@ from ..beliefs.kind import ODDS_SCALE
 from ..inference.mixture import MixtureProposal, NormalMixture
 from .calibration import best_tilts, ess_for_odds
 from .draws import Draws
-from .model import Model
 from .linear.of_a_model import distribution_of
+from .model import Model
 
 _MOST_COEFFICIENTS = 64  # each proposal factors a matrix of that size
 _PROPOSALS = 256  # in a round
-_FIRST_REPEATS = 8  # draws of β for each
-_MOST_REPEATS = 32
-_MOST_ROUNDS = 16
+_FIRST_REPEATS = 5  # draws of β for each
+_MOST_REPEATS = 20
+_MOST_ROUNDS = 28
 _FITTING_ROUNDS = 6  # at most. Their draws are not kept
 _GOOD_SHARE = 0.25  # of effective proposals, at which a proposal is taken as fitted
 _FEWEST_EFFECTIVE = 32  # that a proposal is fitted to. With fewer the weights are flattened
@@ -45,7 +45,7 @@ _SHOWN = 128
 class _Sample(NamedTuple):
     """Its first two axes are the proposals, and the draws of β for each."""
 
-    hyper: Floats  # (proposals, hyperparameters + pulls): θ, and then log τ
+    hyper: Floats  # (proposals, hyperparameters + pulls): θ, and then the normal scores of τ
     scores: Floats  # (…, coefficients): β over its scales
     log_weights: Floats  # at tilts of 0
     costs: Floats  # (…, beliefs with odds): what their tilts multiply
@@ -89,21 +89,19 @@ class _Proposer:
         level = np.where(low == high, low, 0)
         self._pulls = _Pulls((matrix.T * by_slot[:, None]) @ matrix, (by_slot * level) @ matrix, tilted)
 
-    def free_hyper(self, tilts: Floats) -> NormalMixture:
-        """The moments of θ and log τ before any pull has had a say."""
-        shapes = self._shapes(tilts)
-        count = len(self._prior.loadings)
-        deviations = np.append(np.ones(count), np.sqrt(polygamma(1, shapes)))
-        mean = np.append(np.zeros(count), digamma(shapes))
-        return NormalMixture(np.ones(1), mean[None], np.diag(deviations)[None])
+    @property
+    def size(self) -> int:
+        """How many numbers a proposal has."""
+        return len(self._prior.loadings) + len(self._pulls.tilted)
 
     def sample(self, proposal: MixtureProposal, tilts: Floats, repeats: int) -> _Sample:
         """Weighted draws that suit tilts near these."""
         pulls = self._pulls
         count, size = self._prior.loadings.shape
         hyper = proposal.draw(self._rng, _PROPOSALS)
-        theta, log_rates = np.split(hyper, [count], axis=1)
-        rates = np.column_stack([np.ones(_PROPOSALS), np.exp(log_rates)])
+        theta, normal_scores = np.split(hyper, [count], axis=1)
+        shapes = np.maximum(tilts[pulls.tilted], _LEAST_SHAPE)
+        rates = np.column_stack([np.ones(_PROPOSALS), gammainccinv(shapes, ndtr(-normal_scores))])
         scales = self._prior.precisions(np, theta) ** -0.5
         precisions = np.tensordot(rates, pulls.precisions, 1) * scales[:, None] * scales[..., None]
         precisions += np.eye(size)
@@ -113,18 +111,14 @@ class _Proposer:
         coefficients = (scores * scales[:, None]).reshape(-1, size)
         sums = self._hinges.sums(coefficients).reshape(_PROPOSALS, repeats, -1)
         costs = np.log1p(sums[..., 1:] / ODDS_SCALE)
-        # τ is no part of the prior, so it is given a density of its own: Gamma(a, 1 + E / 3).
-        shapes = self._shapes(tilts)
+        # τ is no part of the prior, so it gets the density Gamma(a, 1 + E / 3), here over Gamma(a, 1).
         pulled = costs[..., pulls.tilted]
-        of_rates = shapes * (log_rates[:, None] + pulled) - rates[:, None, 1:] * np.exp(pulled)
-        log_prior = np.sum(of_rates - gammaln(shapes), axis=2) - np.sum(scores**2, axis=2) / 2 - sums[..., 0]
-        log_prior -= (np.sum(theta**2, axis=1, keepdims=True) + count * np.log(2 * np.pi)) / 2
+        of_rates = np.sum(shapes * pulled - rates[:, None, 1:] * np.expm1(pulled), axis=2)
+        log_prior = of_rates - np.sum(scores**2, axis=2) / 2 - sums[..., 0]
+        log_prior -= (np.sum(hyper**2, axis=1, keepdims=True) + self.size * np.log(2 * np.pi)) / 2
         log_proposal = proposal.log_density(hyper) + np.log(np.diagonal(roots, 0, 1, 2)).sum(axis=1)
         log_weights = log_prior - log_proposal[:, None] + np.sum(noise**2, axis=1) / 2
         return _Sample(hyper, scores, log_weights, costs, self._events(theta, scores))
-
-    def _shapes(self, tilts: Floats) -> Floats:
-        return np.maximum(tilts[self._pulls.tilted], _LEAST_SHAPE)
 
     def _events(self, theta: Floats, scores: Floats) -> Floats:
         events = np.zeros((*scores.shape[:2], len(self._hinges.tilted_beliefs)))
@@ -150,8 +144,9 @@ def by_importance(model: Model, rng: np.random.Generator) -> Generator[Draws, No
     indices = list(model.first_tilts)
     odds = np.array([model.scene.beliefs[index].probability for index in indices], dtype=float)
     tilts = np.array(list(model.first_tilts.values()))
-    free = proposer.free_hyper(tilts)
-    proposal = MixtureProposal(free)
+    proposal = MixtureProposal(
+        NormalMixture(np.ones(1), np.zeros((1, proposer.size)), np.eye(proposer.size)[None])
+    )
     wanted = np.array([thresholds.ESS, max(2 * model.scene.inference.draws, ess_for_odds(odds))])
     repeats = _FIRST_REPEATS
     kept: list[_Sample] = []
@@ -175,7 +170,7 @@ def by_importance(model: Model, rng: np.random.Generator) -> Generator[Draws, No
         if done < _FITTING_ROUNDS and not (has_settled and is_in_time and is_good):
             if done > 2 and effective[1] < _HOPELESS * done:
                 break
-            proposal = _refitted(sample, tilts, free)
+            proposal = _refitted(sample, tilts)
             if effective[1] / effective[0] < wanted[1] / wanted[0]:  # the walls turn most draws down
                 repeats = min(2 * repeats, _MOST_REPEATS)
             kept = []
@@ -191,20 +186,20 @@ def _calibrated(sample: _Sample, odds: Floats, tilts: Floats) -> Floats:
     return best_tilts(sample.log_weights.ravel(), costs, events, odds, tilts, _TILT_RADIUS)
 
 
-def _refitted(sample: _Sample, tilts: Floats, free: NormalMixture) -> MixtureProposal:
+def _refitted(sample: _Sample, tilts: Floats) -> MixtureProposal:
     """By weighted moments, which are drawn towards the free ones as far as they rest on few proposals."""
     log_weights = logsumexp(sample.tilted(tilts), axis=1)
     weights = softmax(log_weights)
     while np.sum(weights**2) * _FEWEST_EFFECTIVE > 1 and np.isfinite(log_weights).all():
         log_weights = 0.7 * log_weights
         weights = softmax(log_weights)
-    [root] = free.factors
-    trust = 1 / (1 + 4 * len(root) * np.sum(weights**2))
+    free = np.eye(sample.hyper.shape[1])
+    trust = 1 / (1 + 4 * len(free) * np.sum(weights**2))
     mean = weights @ sample.hyper
-    covariance = trust * np.cov(sample.hyper.T, aweights=weights) + (1 - trust) * root**2
+    covariance = trust * np.cov(sample.hyper.T, aweights=weights) + (1 - trust) * free
     shares = np.array([1 - _DEFENCE, _DEFENCE])
-    factors = np.array([np.linalg.cholesky(covariance), root])
-    return MixtureProposal(NormalMixture(shares, np.vstack([mean, free.means]), factors))
+    factors = np.array([np.linalg.cholesky(covariance), free])
+    return MixtureProposal(NormalMixture(shares, np.vstack([mean, 0 * mean]), factors))
 
 
 def _resampled(model: Model, sample: _Sample, tilts: Floats, count: int, rng: np.random.Generator) -> Draws:

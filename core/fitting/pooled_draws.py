@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from jax import Array
@@ -38,6 +38,12 @@ def assign_components(shares: Sequence[float], count: int, shift: float = 0.0) -
     """
     ranks = np.argsort(np.argsort((shift + _GOLDEN * np.arange(count)) % 1))
     return np.searchsorted(np.cumsum(shares) / np.sum(shares), (ranks + 0.5) / count)
+
+
+class _Assignment(NamedTuple):
+    owners: Floats  # each draw's expert
+    offset: int = 0  # by which each expert's draws are turned against the one's before: some whole chains
+    diagnostics: Diagnostics | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,12 +113,12 @@ class PooledDraws(Draws):
     def functions(self) -> Functions:
         if self.method == "map":  # the best fit of a mixture is that of its heaviest part
             return max(self._counted, key=lambda part: part[0])[1].functions
-        return self._functions(self._assignment[0])
+        return self._functions(self._assignment)
 
     @property
     def mixed(self) -> Diagnostics | None:
         """Where the experts' chains have converged: their diagnostics, or these draws' own if those fail."""
-        return self._assignment[1]
+        return self._assignment.diagnostics
 
     @property
     def sampler_statistics(self) -> dict[str, Floats]:
@@ -121,49 +127,49 @@ class PooledDraws(Draws):
         if not self.done or not any(each):
             return {}
         exact = {"acceptance_rate": np.ones(1), "diverging": np.zeros(1, dtype=bool)}
-        return {
-            name: _gathered([(own or exact)[name] for own in each], self._assignment[0]) for name in exact
-        }
+        return {name: _gathered([(own or exact)[name] for own in each], self._assignment) for name in exact}
 
     @property
     def _counted(self) -> list[tuple[float, Draws]]:
         return [part for part in self.pooled.values() if part[0]]
 
     @cached_property
-    def _assignment(self) -> tuple[Floats, Diagnostics | None]:
-        """Each draw's expert. Any assignment is valid, so one that fails a check by chance is redone."""
+    def _assignment(self) -> _Assignment:
+        """Any is valid, so one that fails a check by chance is redone."""
         inference = self.model.scene.inference
         shares = [share for share, _ in self._counted]
         count = self.count if self.done else min(self.count, _FEW)
         length, rest = divmod(count, inference.chains)
         settled = self.done and all(draws.converged for _, draws in self._counted)
         if self.diagnostics is None or not settled:
-            return assign_components(shares, count), None
+            return _Assignment(assign_components(shares, count))
         if len(shares) == 1 or rest or not can_be_judged(inference.chains, length):
-            return assign_components(shares, count), self.diagnostics
-        for shift in np.arange(_ASSIGNMENTS) / _ASSIGNMENTS:
-            owners = assign_components(shares, count, shift)
-            functions = self._functions(owners)
+            return _Assignment(assign_components(shares, count), 0, self.diagnostics)
+        for attempt in range(_ASSIGNMENTS):
+            tried = _Assignment(assign_components(shares, count, attempt / _ASSIGNMENTS), attempt * length)
+            functions = self._functions(tried)
             named = self.model.family.named(functions.weights)
             values = np.column_stack([functions.values(self.model.grid), *named.values()])
             found = with_kept(self.diagnostics, values.reshape(inference.chains, length, -1))
             if found.converged:
                 break
-        return owners, found
+        return tried._replace(diagnostics=found)
 
-    def _functions(self, owners: Floats) -> Functions:
+    def _functions(self, assignment: _Assignment) -> Functions:
         parts = [draws.functions for _, draws in self._counted]
         return _PooledFunctions(
-            **vars(replace(parts[0], weights=_gathered([each.weights for each in parts], owners))),
-            owners=owners,
+            **vars(replace(parts[0], weights=_gathered([each.weights for each in parts], assignment))),
+            owners=assignment.owners,
             architectures=tuple(each.architecture for each in parts),
         )
 
 
-def _gathered(parts: list[Floats], owners: Floats) -> Floats:
-    """Each draw from its owner's part, at the same place in it."""
+def _gathered(parts: list[Floats], assignment: _Assignment) -> Floats:
+    """Each draw from its owner's part, at the same place in one of its chains."""
+    owners = assignment.owners
     found = np.empty((len(owners), *parts[0].shape[1:]), np.result_type(*{part.dtype for part in parts}))
     for owner, part in enumerate(parts):
         own = owners == owner
-        found[own] = part[np.linspace(0, len(part) - 1, len(owners)).round().astype(int)[own]]
+        places = np.linspace(0, len(part) - 1, len(owners)).round().astype(int)
+        found[own] = part[np.roll(places, owner * assignment.offset)[own]]
     return found

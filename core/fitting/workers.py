@@ -24,12 +24,12 @@ from ..inference.target import Target
 from ..likelihoods.measurement import usual_noise
 from ..scene import Belief
 from ..steps import meanwhile
+from . import importance
 from .calibration import Calibration
 from .coreset import ROWS as CORESET_ROWS
 from .coreset import on_coreset, wants_coreset
 from .density import MinibatchCost, Terms
 from .draws import Draws
-from . import importance
 from .linear.of_a_model import by_rejection, distribution_of, is_linear
 from .methods import Method
 from .mixed.start import started

@@ -28,7 +28,15 @@ class NextQuestion(NamedTuple):
     at: dict[str, float]
     low: float  # the prior's middle 90% there, as beliefs state values
     high: float
-    text: str
+    asking: str
+    ends: str  # `low` and `high` in words
+
+    @property
+    def text(self) -> str:
+        return self.worded("the")
+
+    def worded(self, whose: str) -> str:
+        return f"{self.asking} So far {whose} prior says {self.ends}."
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -55,7 +63,7 @@ def next_question(prior: Draws) -> NextQuestion:
     best = int(np.where(repeats, -1, gains[: len(candidates)]).argmax())
     low, high = np.quantile(np.nan_to_num(stated[:, best]), [0.05, 0.95]).tolist()
     at = dict(zip(scene.names, candidates[best].tolist(), strict=True))
-    return NextQuestion(at, low, high, _in_words(scene, at, low, high))
+    return NextQuestion(at, low, high, *_in_words(scene, at, low, high))
 
 
 def _round_places(scene: Scene) -> Floats:
@@ -73,10 +81,10 @@ def _round_places(scene: Scene) -> Floats:
     return np.array(list(product(*columns)))
 
 
-def _in_words(scene: Scene, at: dict[str, float], low: float, high: float) -> str:
+def _in_words(scene: Scene, at: dict[str, float], low: float, high: float) -> tuple[str, str]:
     places = [" ".join(filter(None, [axis.name, number(at[axis.name]), axis.unit])) for axis in scene.inputs]
     ends = " to ".join(rounded(end, 2, spread=high - low) for end in (low, high))
     return (
-        f"At {' and '.join(places)}, between which two values does {scene.subject} lie, nine times in ten? "
-        f"So far the prior says {ends}{unit_in_words(scene)}."
+        f"At {' and '.join(places)}, between which two values does {scene.subject} lie, nine times in ten?",
+        ends + unit_in_words(scene),
     )

@@ -116,16 +116,23 @@ class Host:
         return room_plot(self.room.blank, answers, self.room.posterior, best, palette)
 
     def adopted(self) -> Collected:
-        """The room's scene with the answers as its experts, and the question as its subtitle."""
+        """The room's scene with the answers as its experts, and the question as its subtitle.
+
+        Rows that are not revealed are hidden, as a projector may be on.
+        """
         self.room.host()
         self.room.refresh()
         if not self.room.guesses:
             raise InputError("there are no answers yet.")
         scene = self.room.scene
-        if self.room.is_revealed:
-            scene = edits.update(scene, "data", hidden=None)
+        hides = self.room.of_the_rows is not None and not self.room.is_revealed
+        if scene.data is not None:
+            scene = edits.update(scene, "data", hidden=hides or None)
         note = " ".join(filter(None, [scene.note, f"Asked: {self.question}"]))[: limits.NOTE_LENGTH]
-        return collected(edits.change(scene, note=note), [each.answer for each in self.room.guesses])
+        found = collected(edits.change(scene, note=note), [each.answer for each in self.room.guesses])
+        return found._replace(
+            remarks=found.remarks + ["The rows stay hidden until you show them, under Feedback."] * hides
+        )
 
     @property
     def earned_weights(self) -> dict[str, float]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from priorpad.core import limits
 from priorpad.core.editing import edits
+from priorpad.core.editing.answers import with_room_for_intervals
 from priorpad.core.editing.tables import has_given_model, with_model_for_rows
 from priorpad.core.errors import InputError
 from priorpad.core.fitting.draws import Draws
@@ -165,6 +166,7 @@ class SketchEditor(Editor[Scene, Model]):
 
         def with_its_model(scene: Scene) -> Scene:
             after = change(scene)
+            after = with_room_for_intervals(scene, after) if after.ask else after
             gains_rows = scene.data is None and after.data is not None and after.model == scene.model
             if gains_rows and not (self.keeps_model or scene.model.for_rows) and has_given_model(scene):
                 return with_model_for_rows(after)

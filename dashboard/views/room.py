@@ -13,6 +13,7 @@ from priorpad.core.editing.answers import fit_to_ask
 from priorpad.core.errors import InputError
 from priorpad.core.evaluation.guesses import MEANING, score_text
 from priorpad.core.loading import dumps
+from priorpad.core.results.result import Result
 from priorpad.core.scene.fields import validate
 from priorpad.core.scene.schema import Ask, AskTool
 
@@ -20,6 +21,7 @@ from ..export.room import room_figure
 from ..plots.renderers.plotly_figure import to_plotly
 from ..plots.style import Palette
 from ..server.channel import FramePart
+from ..server.jobs import Job
 from ..server.room_store import GONE
 from ..session.controls import Control, button
 from ..session.editor import Source
@@ -159,7 +161,6 @@ def _controls(host: Host) -> None:
     assert room.status is not None
     is_open = room.status.state == "open"
     base = (st.context.url or "").partition("?")[0].partition("#")[0].rstrip("/").removesuffix("room")
-    link = f"{for_others(base)}answer?{urlencode({'room': room.key})}"
 
     def adopt() -> None:
         found = host.adopted()
@@ -167,6 +168,7 @@ def _controls(host: Host) -> None:
         visit.notice = " ".join(found.remarks) or None
 
     if is_open:
+        link = f"{for_others(base)}answer?{urlencode({'room': room.key})}"
         qr_code(link)
         st.container(key="link").code(link, None, wrap_lines=True)
     with row(wrap=True):
@@ -270,18 +272,27 @@ def _status(host: Host) -> Line:
         return Line(count, "status busy")
     if waiting := sum(not each.job.finished for each in guesses):
         return Line(f"{count} · {waiting} still settling", "status busy active")
+    if void := sum(_is_void(each.job) for each in guesses):
+        return Line(
+            f"{count} · do not rely on the pool until the {void} marked ⚠ are revised or removed",
+            "status bad",
+        )
     if doubtful := sum(bool(_doubt(each.job)) for each in guesses):
         return Line(
-            f"{count} · the pool has {doubtful} that cannot be relied on, marked in the list", "status doubt"
+            f"{count} · the pool has settled, with a caution on the {doubtful} marked !", "status doubt"
         )
     return Line(f"{count} · the pool has settled", "status good")
 
 
-def _doubt(job: Any) -> str:
+def _is_void(job: Job[Result]) -> bool:
+    return job.failed or not (job.latest and job.latest.converged)
+
+
+def _doubt(job: Job[Result]) -> str:
     """What stands against an answer's run, if it has ended."""
     if job.failed:
         return "Its run failed."
-    return " ".join(job.latest.warnings[:1]) if job.succeeded else ""
+    return " ".join(job.latest.warnings[:1]) if job.succeeded and job.latest else ""
 
 
 def _comparison(host: Host) -> Iterator[Line]:
@@ -323,4 +334,5 @@ def _answers(host: Host) -> Iterator[Line]:
         doubt = _doubt(jobs[sent.number]) if sent.number in jobs else ""
         text += f": {score_text(scores[sent.name], room.question)}" if sent.name in scores else ""
         remove = "Remove", (sent.number, True), "Take it out of the pool. It can be put back."
-        yield Line(text, "guest-line doubt" if doubt else "guest-line", doubt, remove)
+        mark = doubt and ("bad" if _is_void(jobs[sent.number]) else "doubt")
+        yield Line(text, f"guest-line {mark}", doubt, remove)

@@ -3,6 +3,7 @@
 import json
 import secrets
 import time
+from contextlib import suppress
 from urllib.parse import parse_qs, urlsplit
 
 from websockets.sync.client import connect
@@ -69,6 +70,11 @@ class Guest:
             self.spec = parts.get("spec", self.spec)
             self.marks = parts["pad"]["marks"] if "pad" in parts else self.marks
             self.socket.send("next")
+
+    def watch(self, seconds):
+        """Takes frames for so long."""
+        with suppress(TimeoutError):
+            self.until(lambda: False, seconds)
 
     def post(self, **event):
         self._count += 1

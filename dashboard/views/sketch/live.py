@@ -98,7 +98,10 @@ class SketchFrames:
             lines = run_texts(self.model, self.jobs, result, self.view, _far(self.model, cut))
         lines["reading"] = list(tab_lines(self.tab, result))
         if question := self._question():
-            lines["ask-next"] = [Line(f"Ask next: {question.text}", "question", _ASK_TIP)]
+            whose = (
+                f"{self.speaker}'s" if self.speaker else "the pooled" if self.model.scene.experts else "the"
+            )
+            lines["ask-next"] = [Line(f"Ask next: {question.worded(whose)}", "question", _ASK_TIP)]
         if "named-priors" in self.opened:
             lines["named-priors"] = named_prior_lines(self.job.latest, self.job.on_change)
         parts = {"texts": FramePart(lines, lambda: lines)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from priorpad.core.beliefs.kinds import kind_of
@@ -42,7 +43,7 @@ def run_texts(
         more: Findings about the view.
     """
     shown = view.main
-    pooled = bool(model.scene.experts)
+    pooled = len(model.scene.experts or ()) > 1
     draws = result.distributions.get(shown) if result else None
     # Counting would hold up the first frames after a stroke.
     counted = result if jobs[0].paused or not _just_begun(draws) else None
@@ -74,12 +75,26 @@ def run_texts(
 
 def guests_texts(model: Model, job: Job[Result]) -> Texts:
     """The findings about their own statements, and a status only while there is something to say."""
-    texts = status_texts([job], (job.latest or model).findings, "drawing the curves that you believe in")
-    if job.succeeded and job.latest and not job.latest.warnings:
+    findings = for_a_guest((job.latest or model).findings)
+    texts = status_texts([job], findings, "drawing the curves that you believe in")
+    if job.succeeded and not findings:
         texts["status"] = [
             Line("The thin curves are what your statements imply. The band holds 90% of them.", "aside")
         ]
     return texts
+
+
+def for_a_guest(findings: Sequence[Finding]) -> list[Finding]:
+    """They can change only their statements. A finding that asks for more is told only if it is invalid."""
+
+    def is_theirs(finding: Finding) -> bool:
+        return finding.remedy is None or all(path.startswith("beliefs.") for path in finding.remedy.changes)
+
+    return [
+        each if is_theirs(each) else replace(each, remedy=None)
+        for each in findings
+        if is_theirs(each) or each.severity == "invalid"
+    ]
 
 
 def _in_a_crowd(jobs: Sequence[Job[Result]], found: Sequence[Finding], speaker: str | None) -> list[Line]:
@@ -155,7 +170,7 @@ def _holds(result: Result | None, index: int, shown: str) -> Line:
     if result is None or (share := result.share(shown, index)) is None:
         return Line("counting…", "holds")
     belief = result.scene.beliefs[index]
-    whose = f"{belief.expert}'s" if belief.expert else "the pooled" if result.experts else "the"
+    whose = f"{belief.expert}'s" if belief.expert else "the pooled" if len(result.experts) > 1 else "the"
     if belief.probability and belief.imposed:
         if result.tilt(index) is None and not result.prior.done:
             return Line("finding its strength…", "holds")
@@ -163,7 +178,7 @@ def _holds(result: Result | None, index: int, shown: str) -> Line:
         if shown == "posterior":
             text += f", and {share:.0%} with the data"
         return Line(text, "holds")
-    text = f"holds in {share:.0%} of {f'{whose} draws' if result.experts else 'draws'}"
+    text = f"holds in {share:.0%} of {f'{whose} draws' if len(result.experts) > 1 else 'draws'}"
     if result.distributions[shown].method == "map":
         text = "holds in the best fit" if share else "does not hold in the best fit"
         return Line(text if belief.imposed else f"{text}, and is not imposed", "holds")
