@@ -2,9 +2,9 @@
 
     CRPS = E |X − y| − ½ E |X − X′|
 
-X and X′ are new observations at a row's input, and y is what was observed. The score is proper (Gneiting and
-Raftery 2007): nobody gains by seeming more or less sure than they are. It is in the output's units, on a log
-axis in their logarithms, and for classes it is the Brier score.
+X and X′ are new observations at a row's input, and y is what was observed. The score is proper: nobody gains
+by seeming more or less sure than they are. It is in the output's units, on a log axis in their logarithms,
+and for classes it is the Brier score.
 
 A guess is about the function alone, so each is given the same scatter: that which the rows show.
 """
@@ -42,7 +42,7 @@ class Scores(NamedTuple):
 
     @property
     def weights(self) -> dict[str, float]:
-        """Inverse squared scores, as in Bates and Granger's (1969) combined forecasts. Their mean is 1."""
+        """Inverse squared scores, as forecasts are combined by their squared errors. Their mean is 1."""
         scores = np.array(list(self.guesses.values()))
         inverse = np.maximum(scores / (np.median(scores) or 1), _LEAST_SCORE) ** -2
         return dict(zip(self.guesses, (inverse / inverse.mean()).tolist(), strict=True))

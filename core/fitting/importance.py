@@ -6,7 +6,7 @@ A belief with odds is a mixture of such pulls:
     (1 + E / 3)^−a = ∫ exp(−τ E / 3) Gamma(τ | a, 1) dτ
 
 So only θ and τ need a proposal, which is fitted to the weighted draws round by round (population Monte
-Carlo; Cappé and others 2008). β is drawn from its Gaussian, and the weights answer for the walls. One
+Carlo). β is drawn from its Gaussian, and the weights answer for the walls. One
 weighted sample gives the odds at any tilts, so that calibration takes no rounds of its own.
 """
 
