@@ -18,11 +18,10 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from priorpad.core import limits
 from priorpad.core.editing import edits
-from priorpad.core.editing.answers import Answer, answered
+from priorpad.core.editing.answers import Answer
 from priorpad.core.errors import InputError
 from priorpad.core.evaluation.guesses import MEANING, own_score_text, score_text
 from priorpad.core.loading.files import pack, parse_json
-from priorpad.core.scene import Belief
 from priorpad.core.scene.fields import Part, ShortText, validate
 
 from .plots.style import DARK, LIGHT
@@ -49,7 +48,7 @@ class Hello(Part):
 
     room: ShortText
     secret: str = Field(min_length=20, max_length=200)
-    draft: tuple[Belief, ...] | None = None
+    draft: tuple[Any, ...] | None = None  # their beliefs
     acknowledged: int = 0  # the last event that the draft has in it
     revision: int = 0
     dark: bool = False
@@ -77,7 +76,7 @@ class Guest:
         self.editor = SketchEditor(self.room.model_for(sent).scene if sent else self.room.question)
         with suppress(InputError):  # a draft that is damaged gives way to what was sent
             if hello.draft is not None:
-                self.editor = SketchEditor(answered(self.room.question, hello.draft))
+                self.editor = SketchEditor(edits.change(self.room.question, beliefs=hello.draft))
         self.editor.revision = hello.revision + 1
         self.room.admit(self, limits.GUESTS)
         self.notify()

@@ -14,7 +14,7 @@ from .runs import Run, Runs, Start
 Snapshot = TypeVar("Snapshot")
 
 _SERVER = Runs()
-_DOWNLOAD_SECONDS = 180  # after which Streamlit's page gives a download up
+DOWNLOAD_SECONDS = 180  # after which Streamlit's page gives a download up
 
 
 class ReportOn(NamedTuple):
@@ -164,7 +164,7 @@ def final_result(job: Job[Any]) -> Any:
 
 def _run_to_end(model: Any) -> Any:
     job: Job[Any] = Job(model, _start, _unseen)
-    job.wait(_DOWNLOAD_SECONDS)
+    job.wait(DOWNLOAD_SECONDS)
     job.retire()
     if job.retired:
         raise InputError("the run has not ended yet.")

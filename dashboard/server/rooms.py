@@ -1,7 +1,7 @@
 """A room while somebody has it open on this server: its answers' runs, and their scores.
 
-The store is the truth, and is polled for what other replicas write. Answers are run only for a host, or once
-the data are revealed. On the replica that a guest drew on, their run is at hand already.
+The store is the truth, and is polled for what other replicas write. Answers are run only for a host, or for
+guests after the reveal. On the replica that a guest drew on, their run is at hand already.
 """
 
 import json
@@ -188,6 +188,8 @@ class Room:
             if len(self._guests) >= most:
                 raise InputError(f"the room has its limit of {most} guests at once. Try again in a while.")
             self._guests.add(guest)
+            if len(self._guests) == 1:
+                self._follow()
 
     def leave(self, guest: Listener) -> None:
         with self._lock:
@@ -237,7 +239,7 @@ class Room:
         self._has_news = True
 
     def _follow(self) -> None:
-        runs = self.status is not None and (self._is_hosted or self.is_revealed)
+        runs = self.status is not None and (self._is_hosted or (self.is_revealed and bool(self._guests)))
         counted = [each for each in self.status.sent if not each.removed] if self.status and runs else []
         self._known = {each.beliefs: self._read(each) for each in counted}
         answers = weighted([Answer(each.name, self._read(each)[0]) for each in counted], self._earned)

@@ -1,6 +1,7 @@
 """What the host of a room can do. Each act goes to the store with the host's key."""
 
 from collections.abc import Mapping, Sequence
+from time import monotonic, sleep
 
 from priorpad.core import limits
 from priorpad.core.editing import edits
@@ -22,9 +23,12 @@ from priorpad.core.tables import csv_text
 from ..plots.description import Plot
 from ..plots.room import Shown, room_plot
 from ..plots.style import Palette
+from ..server.jobs import DOWNLOAD_SECONDS
 from ..server.models import model_of
 from ..server.room_store import State
 from ..server.rooms import Guess, check_rate, room_of, store
+
+_POLL_SECONDS = 0.1
 
 
 class Host:
@@ -141,8 +145,12 @@ class Host:
         return {name_key(name): weight for name, weight in scores.weights.items()} if scores else {}
 
     def scores_csv(self) -> str:
-        if (scores := self.room.scores) is None:
-            raise InputError("the answers are not scored yet.")
+        """It waits for the scores, as other downloads do for their runs."""
+        deadline = monotonic() + DOWNLOAD_SECONDS
+        while (scores := self.room.scores) is None:
+            if not self.room.guesses or monotonic() > deadline:
+                raise InputError("there are no scores yet.")
+            sleep(_POLL_SECONDS)
         weights = scores.weights
         rows = [
             ["answer", name, scores.rank(name), score, weights[name]]

@@ -107,6 +107,9 @@ def _question_form() -> None:
         return
     scored = next((host for host in reversed(visit.hosts) if host.room.is_revealed), None)
 
+    if scored is not None:
+        scored.room.host()
+
     def ask() -> None:
         if not (tools := [tool for tool in get_args(AskTool) if tool in state.widget("ask-tools")]):
             raise InputError("pick at least one tool.")
