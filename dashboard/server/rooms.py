@@ -136,7 +136,7 @@ class Room:
         self._known: dict[str, tuple[tuple[Belief, ...], Model]] = {}  # by the stored beliefs
         self._scoring: tuple[list[Guess], Future[Scores]] | None = None
         self._has_news = False
-        self._told_guests: object = None
+        self._has_public_news = False  # which guests are told too
         self._follow()
 
     @cached_property
@@ -206,6 +206,7 @@ class Room:
     def refresh(self) -> None:
         """Take up what has changed in the store."""
         with self._lock:
+            before = _public(self.status)
             try:
                 if self.status is None or store().revision(self.key) == self.status.revision:
                     return
@@ -214,6 +215,7 @@ class Room:
                 return
             except InputError:
                 self.status = None
+            self._has_public_news |= _public(self.status) != before
             self._follow()
 
     def tick(self) -> None:
@@ -224,19 +226,17 @@ class Room:
                 return
             self._has_news = False
             self._score()
-            status = self.status
-            public = status and (
-                status.state,
-                [each.number for each in status.sent if each.removed],
-                self.scores,
-            )
-            listeners = [*self._hosts, *(self._guests if public != self._told_guests else ())]
-            self._told_guests = public
+            listeners = [*self._hosts, *(self._guests if self._has_public_news else ())]
+            self._has_public_news = False
         for listener in listeners:
             listener.notify()
 
-    def _changed(self, *_: object) -> None:
+    def _changed(self) -> None:
         self._has_news = True
+
+    def _scored(self, _: object) -> None:
+        with self._lock:
+            self._has_news = self._has_public_news = True
 
     def _follow(self) -> None:
         runs = self.status is not None and (self._is_hosted or (self.is_revealed and bool(self._guests)))
@@ -261,4 +261,9 @@ class Room:
         drawn = {each.answer.name: (each.weight, each.draws) for each in guesses if each.draws}
         if has_ended and drawn and self.posterior and not (self._scoring and self._scoring[0] == guesses):
             self._scoring = guesses, _scorer.submit(scores_of, drawn, free_draws(self.blank), self.posterior)
-            self._scoring[1].add_done_callback(self._changed)
+            self._scoring[1].add_done_callback(self._scored)
+
+
+def _public(status: Status | None) -> object:
+    """What of it can change a guest's screen."""
+    return status and (status.state, [each.number for each in status.sent if each.removed])

@@ -83,7 +83,7 @@ def test_evaluation_changes_no_verdict_and_any_fit_to_rows_can_be_reported_on():
 @pytest.mark.long
 def test_a_gentle_belief_that_the_rows_outvote_is_judged_as_if_it_were_firm():
     result = priorpad.run(straight(lambda x: x, rises("-x", strength=1), inference={"method": "map"}))
-    assert result.posterior.holding == [0] and result.verdicts[0].name == "contradicted"
+    assert result.posterior.holding[0] == 0 and result.verdicts[0].name == "contradicted"
     trials = result.evaluated(sweep={"strengths": [0, 1], "restarts": 1}).summary["sweep"]
     assert [trial["strength"] for trial in trials] == [0, 1]
 

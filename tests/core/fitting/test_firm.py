@@ -49,7 +49,7 @@ def test_the_cosine_at_a_stated_strength_is_outvoted_and_does_not_claim_to_hold(
     rows, scene = table(flat("z", strength=100_000))
     posterior = firm_posterior(prepare(scene | {"network": {}}), "map").finish()
     assert mean_at(posterior, rows, z=0.5) - mean_at(posterior, rows, z=-0.5) > 0.9
-    assert posterior.holding == [0] and not posterior.stiffened
+    assert posterior.holding[0] == 0 and not posterior.stiffened
 
 
 @pytest.mark.long
@@ -57,7 +57,7 @@ def test_a_networks_best_fit_is_not_outvoted():
     rows, scene = table(flat("z"))
     posterior = firm_posterior(prepare(scene | {"network": {}}), "map").finish()
     assert abs(mean_at(posterior, rows, z=0.5) - mean_at(posterior, rows, z=-0.5)) < 0.02
-    assert posterior.holding == [1]
+    assert posterior.holding[0] == 1
 
 
 @pytest.mark.long

@@ -59,7 +59,7 @@ def test_a_remedy_comes_first_and_is_one_undo_step_and_only_the_runs_own_are_tak
         Finding(Code.NOT_CONVERGED, "invalid", "Bad."),
         Finding(Code.LOW_ESS, "caution", "Odd.", remedy=remedy),
     ]
-    label, key = texts(*findings)["findings"][0].button
+    label, key, _ = texts(*findings)["findings"][0].button
     editor.take_remedy(key, findings[:1])
     assert (label, editor.scene) == ("Mend it", before)
     editor.take_remedy(key, findings)

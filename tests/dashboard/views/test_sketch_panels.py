@@ -33,13 +33,13 @@ def test_rows_can_be_reapplied_and_removed(page):
 def test_a_renamed_expert_keeps_their_beliefs_and_gets_the_next(page):
     control(page.button, "Add an expert").click().run()
     control(page.button, "Add belief").click().run()
-    control(page.text_input, "Expert 1").set_value("Ann").run()
+    control(page.text_input, "Expert 2").set_value("Ann").run()
     control(page.text_input, "Guide").set_value("speed^2")
     control(page.button, "Add belief").click().run()
-    control(page.text_input, "Expert 1").set_value("Anna")
+    control(page.text_input, "Expert 2").set_value("Anna")
     control(page.button, "Add an expert").click().run()
-    assert [belief.expert for belief in scene(page).beliefs] == [None, "Anna", "Anna"]
-    assert [expert.name for expert in scene(page).experts] == ["Anna", "Expert A"]
+    assert [belief.expert for belief in scene(page).beliefs] == ["Expert A", "Anna", "Anna"]
+    assert [expert.name for expert in scene(page).experts] == ["Expert A", "Anna", "Expert B"]
 
 
 def test_the_grid_shows_classes_by_their_labels_also_beside_a_gap(page):
