@@ -44,6 +44,7 @@ class Code(Enum):
 
     # Of what is made of a result: an answer, a slice or an export
     QUESTION_OUTSIDE_RANGES = "A question is about what the scene's ranges do not cover."
+    ANSWER_HANGS_ON_RANGES = "Wider ranges for a formula's parameters give another answer."
     FAR_FROM_ROWS = "No row lies near the slice on show."
     COMPACT_MISSES_BELIEF = "The compact prior does not keep a belief."
 

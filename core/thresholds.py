@@ -92,6 +92,10 @@ TAIL_SCORE: Annotated[float, "A prior has one part in 370 beyond it."] = 3.0
 FAR_BEYOND: Annotated[float, "A noise or a strength that is off by this factor shortens HMC's steps."] = 5.0
 WELL_OUTSIDE: Annotated[float, "Half-widths from the output's middle: 2.5 of the prior's sd."] = 1.5
 FAR_OUTSIDE: Annotated[float, "The same for a question's value: over 3 sd, which few draws reach."] = 2.0
+MOVED_ANSWER: Annotated[float, "Of its 90% interval: about 0.8 sd, and far past the Monte Carlo error."] = (
+    0.25
+)
+MOVED_PROBABILITY: Annotated[float, "Four standard errors of the difference between two runs' shares."] = 0.1
 
 # A compact prior
 

@@ -133,6 +133,7 @@ def _free_fit(model: Model) -> Generator[None, None, Draws]:
         "beliefs": (),
         "experts": None,
         "questions": None,
+        "plan": None,
         "subjects": subjects,
     }
     scene = model.scene.model_copy(update=bare | {"inference": Inference(max_iterations=_ITERATIONS)})

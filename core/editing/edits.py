@@ -23,6 +23,8 @@ from ..scene import AnyScene, Belief
 from ..scene.code import refuse_code
 from ..scene.data import Data
 from ..scene.fields import validate
+from ..scene.places import usual_place
+from ..scene.question_words import example
 from ..scene.schema import Scene
 from ..scene.simulator import SimulatorScene
 
@@ -124,6 +126,20 @@ def for_other_inputs(belief: Mapping[str, Any]) -> dict[str, Any]:
 
 def remove_belief(scene: Edited, belief_id: str) -> Edited:
     return _set_beliefs(scene, [belief for belief in _beliefs(scene) if belief.get("id") != belief_id])
+
+
+def without_questions(scene: Scene) -> Scene:
+    """What is fitted, whatever is asked or planned: also without the usual values that those write out.
+
+    A best fit cannot answer, so there one question stays, for the run to make draws.
+    """
+    stays = (example(scene),) if scene.questions and scene.inference.method == "map" else None
+    unasked = scene.model_copy(update={"questions": stays, "plan": None})
+    if all(axis.usual is None for axis in scene.inputs):
+        return unasked
+    unheld = tuple(axis.model_copy(update={"usual": None}) for axis in scene.inputs)
+    bare = unasked.model_copy(update={"inputs": unheld})
+    return bare if usual_place(bare) == usual_place(scene) else unasked
 
 
 def add_expert(scene: Scene) -> Scene:

@@ -13,6 +13,7 @@ from .. import formula
 from ..models.kind import model_kind
 from ..scene.dataset import load_dataset
 from ..scene.fields import validate
+from ..scene.question_words import tidied
 from ..scene.schema import Scene
 from ..tables import Table
 from .edits import change
@@ -111,6 +112,11 @@ def set_axes(scene: Scene, inputs: Sequence[Mapping[str, Any]], output: Mapping[
         parts["data"] = rows_as_data(table_rows(scene, bare), scene)
     if scene.questions and (renamed or scene.subject != bare.subject):
         parts["questions"] = [_renamed_question(text, scene, bare) for text in scene.questions]
+    if plan := before.get("plan"):
+        plan["at"] = [_renamed_belief({"at": place}, renamed)["at"] for place in plan["at"]]
+        parts["plan"] = plan | {
+            "success": plan.get("success") and _renamed_question(plan["success"], scene, bare)
+        }
     return change(scene, **parts)
 
 
@@ -120,10 +126,10 @@ def _renamed_question(text: str, old: Scene, new: Scene) -> str:
     subjects[old.subject.removeprefix("the ")] = new.subject.removeprefix("the ")
     names = dict(zip(old.names, new.names, strict=True))
     return re.sub(
-        rf"(?<!\w)(?:({_any_of(subjects)})(?= (?:at|is|equals|reaches|crosses|=) )"
-        rf"|({_any_of(names)})(?=`?\s*=|`? where |`? at which ))",
-        lambda found: subjects[found[1]] if found[1] else names[found[2]],
-        text,
+        rf"(?<!\w)(?:({_any_of(subjects)})(?= (?:at|is|minus|equals|reaches|crosses|=) )"
+        rf"|({_any_of(names)})(?=`?\s*=|`? where |`? at which )|(?<= of )(?:{_any_of(names)})(?!\w))",
+        lambda found: subjects[found[1]] if found[1] else names[found[0]],
+        tidied(text, old),
     )
 
 

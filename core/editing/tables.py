@@ -266,6 +266,8 @@ def _carried_over(
     lost = [f"belief {number}" for number, kept in enumerate(stays, start=1) if not kept]
     if (output is None or names != scene.names) and document.pop("questions", None):
         lost.append("the questions")
+    if (output is None or names != scene.names) and document.pop("plan", None):
+        lost.append("the plan")
     if (output is None or names != scene.names) and document.pop("ask", None):
         lost.append("the question that was asked")
     if output is None and scene.output.noise_level is not None:

@@ -41,7 +41,7 @@ _FEW = 128
 _SIMULATION_STREAM = 101
 _ARRAY_BYTES = 120  # that an empty one takes
 KEPT_BYTES = 30_000_000
-_IRRELEVANT = {"beliefs", "experts", "questions", "ask", "title", "note", "view", "data"}
+_IRRELEVANT = {"beliefs", "experts", "questions", "plan", "ask", "title", "note", "view", "data"}
 
 # Without their models, which hold the tables.
 _fits: LRUCache[bytes, tuple[dict[str, Any], int]] = LRUCache(KEPT_BYTES, getsizeof=lambda kept: kept[1])
@@ -209,7 +209,7 @@ class Draws:
             (levels, points).
         """
         functions = self.functions.subset(_MANY if self.done else _FEW)
-        at = self._sites(x, size)
+        at = self.sites(x, size)
         fit = fit_of(self.model, functions, with_data=self.has_data, rough=not self.done)
         return self.model.likelihood.predictive(
             functions.values(at.x, self._subjects(x, NEW)), at, fit, levels
@@ -226,7 +226,7 @@ class Draws:
             (draws, points).
         """
         rng = np.random.default_rng([self.model.scene.seed, _SIMULATION_STREAM])
-        at = self._sites(x, size)
+        at = self.sites(x, size)
         fit = fit_of(self.model, self.functions, with_data=self.has_data)
         return self.model.likelihood.simulate(
             self.functions.values(at.x, self._subjects(x, NEW)), at, fit, rng
@@ -248,9 +248,11 @@ class Draws:
         frame = as_frame(x, scene.names, "x")
         return read_subjects(frame, scene.subjects, self.model.data.subject_labels, otherwise)
 
-    def _sites(self, x: Any, size: Any) -> Sites:
+    def sites(self, x: Any, size: Any) -> Sites:
+        """From the arguments of `simulate`."""
         output = self.model.scene.output
         features = self.model.data.encoding.read(x)
+        x = as_frame(x, self.model.scene.names, "x")
         if size is None and output.size_column in getattr(x, "columns", ()):
             size = x[output.size_column]
         return Sites(features, read_sizes(size, len(features), output))

@@ -37,6 +37,7 @@ class Functions:
     units: Units
     weights: Floats  # (draws, size), chain after chain. A posterior's go on with those of its subjects
     pooling: Pooling | None = None
+    tile: tuple[int, int] | None = None  # draws and points, where the usual shape would not suit
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -186,7 +187,7 @@ class Functions:
         return points
 
     def _tiled(self, function: Callable[..., Array], points: Floats, *trailing: int) -> Floats:
-        draws, width = (
+        draws, width = self.tile or (
             _LONE_TILE if len(self) == 1 and (points.size > 8_192 or points.shape[1] > 2) else _TILE
         )
         tiles = [self._padded(points[at : at + width], width, axis=1) for at in range(0, len(points), width)]

@@ -1,6 +1,7 @@
 """A resolved scene as arrays: the densities to sample, and the functions that positions stand for."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -64,6 +65,7 @@ class Model(WithFindings):
             known: The fields of its beliefs, where those are made already.
         """
         self._origin: Model | None = None
+        self._unasked: Model | None = None
         self.scene = scene
         self.kind = model_kind(scene)
         shown = scene.model_copy(update={"data": None}) if scene.hides_data else scene
@@ -121,8 +123,20 @@ class Model(WithFindings):
         other._origin = self
         return other
 
+    def asking(self, scene: Scene) -> "Model":
+        """The same fit, for a scene that differs only in its questions."""
+        other = copy(self)
+        other.scene = scene
+        other._unasked = self
+        return other
+
+    @property
+    def unasked(self) -> "Model":
+        """The one whose run answers its questions."""
+        return self._unasked or self
+
     def stands_for(self, model: "Model") -> bool:
-        return model is self or (self._origin is not None and self._origin.stands_for(model))
+        return model.unasked is self.unasked or (self._origin is not None and self._origin.stands_for(model))
 
     @property
     def is_alternative(self) -> bool:

@@ -120,7 +120,7 @@ def worker(
         model: What is fitted.
         name: The distribution.
         method: HMC, VI or MAP.
-        tilts: Of the beliefs with odds. The prior's worker finds those that the others are given.
+        tilts: Of the beliefs with odds. Without them the prior's worker finds them.
         without: The index of a belief to leave out.
     """
     parts: dict[str, Any] = {"beliefs": name != "data_alone", "data": name != "prior", "without": without}
@@ -234,7 +234,7 @@ def _chains(
 ) -> Worker:
     """HMC on the distribution of this name."""
     inference = model.scene.inference
-    calibrates = name == "prior" and model.first_tilts
+    calibrates = name == "prior" and model.first_tilts and tilts is None
     calibration = (
         Calibration(model, sampled.target, sampled.at_tilts) if calibrates and sampled.at_tilts else None
     )

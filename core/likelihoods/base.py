@@ -311,6 +311,20 @@ class Likelihood(ABC):
             Shape (rows,).
         """
 
+    def dispersions(self, means: Floats, at: Sites, fit: Fit, rng: np.random.Generator) -> Floats:
+        """A new row's variance over that of a plain count, or for a measurement its own. For planning.
+
+        Args:
+            means: Draws of a rate or a chance, (draws, points).
+            at: Where the rows are measured.
+            fit: Has the same draws of the own parameters.
+            rng: For a noise that was marginalised out.
+
+        Returns:
+            Something that broadcasts to (draws, points).
+        """
+        return np.ones(1)
+
     @abstractmethod
     def metrics(self, predicted: Floats, rows: Rows) -> dict[str, float | None]:
         """Scores by name, for the summary, of predictions (rows,) on the stated scale."""

@@ -81,6 +81,9 @@ class Binomial(CountLikelihood, LogitLikelihood):
             return np.asarray(plain)
         return np.asarray(plain / (1 + (rows.size - 1) / (concentration(np, fit.own[0]) + 1)))
 
+    def dispersions(self, means: Floats, at: Sites, fit: Fit, rng: np.random.Generator) -> Floats:
+        return 1 + (at.size - 1) / (concentration(np, fit.own) + 1) if self.overdispersed else np.ones(1)
+
     def losses(self, predicted: Floats, rows: Rows) -> Floats:
         chance = np.clip(predicted, 1e-12, 1 - 1e-12)
         shares = rows.observed

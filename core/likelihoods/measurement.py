@@ -148,6 +148,12 @@ class LocationScaleLikelihood(Likelihood):
         new = _with_noise(recycled(values, PREDICTIVE_DRAWS), sizes * errors, fit.scene)
         return np.asarray(np.quantile(new, levels, axis=0))
 
+    def dispersions(self, means: Floats, at: Sites, fit: Fit, rng: np.random.Generator) -> Floats:
+        """Under heavy tails it is the inverse of a row's Fisher information."""
+        freedom = self.degrees_of_freedom(fit, len(means))
+        share = 1 if freedom is None else (freedom + 1) / (freedom + 3)
+        return np.asarray(self.noise_levels(at, fit, len(means), rng) ** 2 / share)
+
     def metrics(self, predicted: Floats, rows: Rows) -> dict[str, float | None]:
         misses = predicted - rows.y
         squares = (misses if rows.side is None else misses * (rows.side * misses <= 0)) ** 2

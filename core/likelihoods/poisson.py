@@ -91,6 +91,9 @@ class Poisson(CountLikelihood):
         mean = values * rows.size
         return np.asarray(mean / (1 + mean / concentration(np, fit.own[0])) if self.overdispersed else mean)
 
+    def dispersions(self, means: Floats, at: Sites, fit: Fit, rng: np.random.Generator) -> Floats:
+        return 1 + means * at.size / concentration(np, fit.own) if self.overdispersed else np.ones(1)
+
     def losses(self, predicted: Floats, rows: Rows) -> Floats:
         return np.asarray(kl_div(rows.y, np.maximum(predicted * rows.size, 1e-12)))
 

@@ -26,6 +26,7 @@ def migrated(document: Document, kind: str) -> Document:
         _with_independent_rows,
         _with_nd_missing,
         _with_experts_apart,
+        _with_over_as_above,
     ]
     for step in [_with_plain_cosines, *([_with_plain_abc] if kind == "simulator" else of_functions)]:
         document = step(document)
@@ -123,6 +124,18 @@ def _with_experts_apart(scene: Document) -> Document:
     return scene | {
         "experts": [renamed(each, "name") for each in experts or ()],
         "beliefs": [renamed(each, "expert") for each in beliefs],
+    }
+
+
+def _with_over_as_above(scene: Document) -> Document:
+    """The word "over" before a second place asked for a probability, and not for a ratio."""
+    if not isinstance(questions := scene.get("questions"), list):
+        return scene
+    second_place = r"(\bat\s.*?\s)over(?=\s(?:.*\s)?at\s)"
+    return scene | {
+        "questions": [
+            re.sub(second_place, r"\1above", each) if isinstance(each, str) else each for each in questions
+        ]
     }
 
 

@@ -60,7 +60,7 @@ def resolve(scene: Scene) -> Scene:
         axis if axis.categories else resolve_input(axis, seen[:, i], i) for i, axis in enumerate(broken)
     ]
     # A question's text does not say where the inputs that it leaves out are held.
-    asks = bool(scene.questions) and not scene.sketchable
+    asks = bool(scene.questions or scene.plan) and not scene.sketchable
     inputs = [
         _with_usual(axis, data.compact[:, i], i) if asks or axis.usual is not None else axis
         for i, axis in enumerate(inputs)

@@ -11,7 +11,7 @@ from ..beliefs.direction_costs import default_reach
 from ..beliefs.kinds import firm_strength, kind_of
 from ..errors import InputError, at, quote, suggest
 from ..scene.beliefs import Belief, Shape, StatedRegion, region_parts
-from ..scene.places import check_axes, find_input, is_number, labels_of, whole_place
+from ..scene.places import check_axes, find_input, is_number, labels_of, planned_places, whole_place
 from ..scene.questions import read_question
 from ..scene.schema import NetworkInput, Scene, check_on_axis
 
@@ -184,6 +184,11 @@ def check_elicited(scene: Scene) -> None:
     for index, text in enumerate(scene.questions or ()):
         with at(f"questions[{index}]"):
             read_question(text, scene)
+    if scene.plan is not None:
+        planned_places(scene, scene.plan)
+        with at("plan.success"):
+            if scene.plan.success is not None:
+                read_question(scene.plan.success, scene)
 
 
 def _check_places(belief: Belief, scene: Scene, place: str) -> None:

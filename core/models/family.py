@@ -297,6 +297,10 @@ class FunctionFamily(ABC):
         """Where there are `priors`: `value`, from each point's own parameters (parameters, points)."""
         raise NotImplementedError
 
+    def with_straight_ranges(self) -> "FunctionFamily":
+        """Where there are `priors`: the family in which a range's weight runs evenly from −1 to 1."""
+        raise NotImplementedError
+
     def taking_parameters(self) -> "FunctionFamily":
         """Where there are `priors`: the family whose weights are the parameters, and not their scores."""
         return self

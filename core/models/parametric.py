@@ -132,6 +132,16 @@ class Parametric(FunctionFamily):
     def pointwise(self, parameters: Array, x: Array) -> Array:
         return jax.vmap(_with_finite_slopes(self._at_point), (1, 1, None))(parameters, x, self.constants)
 
+    def with_straight_ranges(self) -> Self:
+        declared = tuple(
+            each.model_copy(update={"range": None, "normal": (np.mean(each.range), np.ptp(each.range) / 2)})
+            if each.range
+            else each
+            for each in self.declared
+        )
+        constants = self.constants._replace(priors=tuple(map(prior_numbers, declared)))
+        return replace(self, kinds=tuple(map(_prior_kind, declared)), declared=declared, constants=constants)
+
     def taking_parameters(self) -> Self:
         return replace(self, takes_scores=False)
 

@@ -1,9 +1,12 @@
 """The state of a function's run: a snapshot while it lasts, and the result at its end."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from ..beliefs.words import describe
 from ..checks.free_model import FreeComparison
@@ -19,19 +22,27 @@ from ..fitting.draws import Draws
 from ..fitting.expert_weights import Weights, stated_weights
 from ..fitting.methods import automatic
 from ..fitting.model import Model, Tilts
+from ..fitting.pooled_draws import PooledDraws
 from ..fitting.posteriors import posterior
 from ..fitting.residuals import fit_of
 from ..fitting.stages import without_key
 from ..likelihoods.base import spread_of
 from ..notebook_display import WithDraws
+from ..planning.assurance import Assurance, Parts, assurances, claim_of
+from ..planning.places import Suggestion, suggested
+from ..planning.studies import Design
+from ..questions import sensitivity
 from ..questions.answers import answer
 from ..questions.next_question import NextQuestion, next_question
+from ..questions.sensitivity import Variant
 from ..scene import Scene
 from ..scene.data import Sweep
 from ..scene.fields import validate
 from ..scene.passing_on import as_passed_on
-from ..scene.questions import held_inputs, outside, read_question
-from ..steps import finished
+from ..scene.places import Slice
+from ..scene.plan import Goal, Plan
+from ..scene.questions import for_each_group, held_inputs, outside, read_question
+from ..steps import finished, meanwhile
 from .subjects import subjects_summary
 from .summary import Influence, sampler_summary
 
@@ -72,11 +83,17 @@ class Result(WithDraws, WithFindings):
     report: Report | None = None
     trials: tuple[Trial, ...] = ()
     answering: tuple[tuple[float, Draws], ...] = ()  # under MAP: draws for questions, with their shares
+    variants: tuple[Variant, ...] = ()  # fits with one assumption changed, as far as they have been made
+    asked: Scene | None = None  # one that differs from the model's only in its questions and its plan
 
     @property
     def scene(self) -> Scene:
         """It leaves open what the user did. `model.scene` has the keys that were `adopted`."""
         scene = self.model.scene
+        if self.asked is not None:
+            scene = scene.model_copy(
+                update={key: getattr(self.asked, key) for key in ("questions", "plan", "inputs")}
+            )
         if not self.adopted:
             return scene
         return scene.model_copy(
@@ -128,6 +145,7 @@ class Result(WithDraws, WithFindings):
         """Roughly the memory that it holds."""
         held = {self.free, *self.fitted.values(), *([self.comparison.free] if self.comparison else [])}
         held |= {draws for _, draws in self.answering}
+        held |= {draws for each in self.variants for _, draws in each.parts}
         of_experts = sum(own.nbytes for own in self.experts.values())
         return self.model.nbytes + sum(draws.nbytes for draws in held) + of_experts
 
@@ -145,6 +163,8 @@ class Result(WithDraws, WithFindings):
             found += parameters_at_limit(self.distributions)
             found += baseline_not_converged(self.fitted["data_alone"]) if "data_alone" in self.fitted else []
         found += [*self.recorded, *unfinished_trials(self.trials, self.scene)]
+        for question in self.scene.questions or ():
+            found += [replace(each, text=f"{question}: {each.text}") for each in self._on_ranges(question)]
         return gravest_first([*worth_telling(found), *self._of_the_experts()])
 
     @property
@@ -235,11 +255,12 @@ class Result(WithDraws, WithFindings):
 
         Args:
             question: In the scene's own names. Others are "response at 200", "dose where response is 50"
-                and "response at 200 minus response at 0".
+                "ED50", "dose where response is highest", "response at 200 minus response at 0" and "top".
 
         Returns:
             By distribution: `quantiles` or a `probability`, and `held` with the values of the inputs that the
-            question left out. One that is not to be relied on has `findings`, and their texts as a `note`.
+            question left out. If a category is among those, `by` names it, and `groups` has the answer for
+            each `label`. One that is not to be relied on has `findings`, and their texts as a `note`.
         """
         read_question(question, self.scene)  # a slip should not wait for the draws
         return (self._with_answers if self.cannot_answer else self).answers_so_far(question)
@@ -247,16 +268,21 @@ class Result(WithDraws, WithFindings):
     def answers_so_far(self, question: str) -> dict[str, Any]:
         """As `ask`, from the draws that there are."""
         read = read_question(question, self.scene)
-        answers = {
-            name: answer([(1.0, draws)], read)
+        by, groups = for_each_group(question, self.scene) or (None, {})
+        mixtures: dict[str, Sequence[tuple[float, Draws]]] = {
+            name: [(1.0, draws)]
             for name, draws in self.distributions.items()
             if draws.ready and draws.method != "map"
         }
-        if self.answering:
-            answers["posterior"] = answer(self.answering, read)
+        mixtures |= {"posterior": self.answering} if self.answering else {}
+        answers = {name: answer(parts, read) for name, parts in mixtures.items()}
+        for name, parts in mixtures.items() if by else ():
+            each = [{"label": label, **answer(parts, own)} for label, own in groups.items()]
+            answers[name] |= {"by": by, "groups": each}
         caveats = outside(read, self.scene)
         if self.done and not (self.converged and all(draws.converged for _, draws in self.answering)):
             caveats.append(_UNSETTLED)
+        caveats += self._on_ranges(question)
         more: dict[str, Any] = {"held": held_inputs(question, self.scene)}
         if caveats:
             more["findings"] = [each.to_dict() for each in caveats]
@@ -289,6 +315,175 @@ class Result(WithDraws, WithFindings):
     @cached_property
     def _with_answers(self) -> "Result":
         return replace(self, **finished(self.answerable()))
+
+    # What an answer hangs on
+
+    def sensitivity(self, question: str) -> pd.DataFrame:
+        """The answer as stated, without beliefs, without each, under each expert, and with wider ranges.
+
+        The first call fits those variants, and later ones put any question to them at once.
+
+        Args:
+            question: As for `ask`. It is put to the posterior, or without rows to the prior.
+
+        Returns:
+            A row for each `variant`, with its `probability`, or else its `median` and the `low` and `high`
+            end of its middle 90%, and whether its fit `converged`. `attrs["sentence"]` says what the answer
+            hangs
+            on.
+        """
+        read_question(question, self.scene)
+        if not self.done:
+            raise InputError("sensitivity needs a finished run.")
+        rows, sentence = self._varied.sensitivity_so_far(question)
+        table = pd.DataFrame(rows)
+        table.attrs["sentence"] = sentence
+        return table
+
+    def sensitivity_so_far(self, question: str) -> tuple[list[dict[str, Any]], str]:
+        """The rows and the sentence of `sensitivity`, from the variants that there are."""
+        experts = [
+            own._as_variant._replace(kind="expert", name=f"under {name}")
+            for name, own in self.experts.items()
+            if len(self.experts) > 1 and not own.cannot_answer
+        ]
+        wider = [each for each in self.variants if each.kind == "ranges"]
+        variants = [
+            self._as_variant,
+            *(each for each in self.variants if each.kind != "ranges"),
+            *experts,
+            *wider,
+        ]
+        rows = sensitivity.rows_of(variants, read_question(question, self.scene))
+        return rows, sensitivity.hangs_on(variants, rows)
+
+    def varying(self, *, everything: bool) -> Iterator["Result"]:
+        """Snapshots, in short steps, as the variants are fitted: `everything`, or only wider ranges."""
+        yield (result := self)
+        if self.cannot_answer:
+            result = replace(self, **(yield from meanwhile(self.answerable(), self)))
+        scene = self.model.scene
+        changes = [
+            *filter(None, [sensitivity.widened(scene)]),
+            *(sensitivity.left_out(scene) if everything else ()),
+        ]
+        for change in [each for each in changes if each.name not in {known.name for known in self.variants}]:
+            if found := (yield from meanwhile(sensitivity.fitted(self.model, change), result)):
+                result = replace(result, variants=(*result.variants, found))
+        yield result
+
+    @cached_property
+    def _varied(self) -> "Result":
+        *_, last = self.varying(everything=True)
+        return last
+
+    @property
+    def _as_variant(self) -> Variant:
+        parts = self.answering or ((1.0, self.posterior or self.prior),)
+        return Variant("stated", "as stated", parts, all(draws.converged for _, draws in parts))
+
+    def _on_ranges(self, question: str) -> list[Finding]:
+        wider = next((each for each in self.variants if each.kind == "ranges"), None)
+        return (
+            sensitivity.hanging_on_ranges(self._as_variant, wider, read_question(question, self.scene))
+            if wider
+            else []
+        )
+
+    # The next study
+
+    def plan(
+        self,
+        at: Any = None,
+        sizes: Any = None,
+        success: str | None = None,
+        certainty: float = 0.975,
+        **more: Any,
+    ) -> pd.DataFrame:
+        """How likely a new study is to succeed, by its size. With no arguments it is the scene's `plan`.
+
+        Args:
+            at: Its places, as `predict` takes them. A column of trials or exposure gives those of each row.
+            sizes: Its numbers of rows, which are split evenly over the places.
+            success: A question with a probability for its answer, such as "y at 5 minus y at 0 above 0".
+            certainty: What the study's own rows, without beliefs, have to give that.
+            **more: `shares` for an uneven split, `noise` where the scene has none, and `given="prior"` to
+                leave the present rows out of what is believed.
+
+        Returns:
+            A row for each `size`, with its `assurance`, the Monte Carlo `se` of that, and `false_success`.
+            A few experts have columns of their own. `attrs["sentence"]` reads it out.
+        """
+        if at is None:
+            if self.scene.plan is None:
+                raise InputError("at: give the study's places, as the scene has no plan.")
+            return self.assurance.table
+        stated = {"sizes": sizes, "success": success, "certainty": certainty, **more}
+        for key in ("sizes", "shares"):
+            stated[key] = None if stated.get(key) is None else np.ravel(stated[key]).tolist()
+        goal = validate(Goal, {key: value for key, value in stated.items() if value is not None})
+        sites = (self.posterior or self.prior).sites(at, goal.per_row)
+        *_, last = self._assurances(Design.of(self.scene, sites, goal), goal)
+        return last.table
+
+    @property
+    def assurance(self) -> Assurance:
+        """Of the scene's plan."""
+        assert self.scene.plan is not None
+        *_, last = self.planning(self.scene.plan)
+        return last
+
+    def planning(self, plan: Plan) -> Iterator[Assurance]:
+        """Snapshots of a plan's assurance, in short steps."""
+        return self._assurances(Design.planned(self.scene, plan), plan.goal)
+
+    def suggest_places(self, question: str | None = None, size: int = 100, **more: Any) -> pd.DataFrame:
+        """The places and shares of a new study that narrow an answer most.
+
+        Args:
+            question: As for `ask`. Left out, all of a formula's parameters are to be narrow.
+            size: The study's number of rows, on which a formula's places do not depend.
+            **more: `noise` and `given`, as for `plan`.
+
+        Returns:
+            A row for each place, with its inputs and its `share`. `attrs["narrowing"]` is the gain over even
+            spacing, as a share of the interval's width, and `attrs["sentence"]` reads it out.
+        """
+        return self.suggestion(question, validate(Goal, {"sizes": [size], **more})).table
+
+    def suggestion(self, question: str | None, goal: Goal, cut: Slice | None = None) -> Suggestion:
+        """As `suggest_places`, along the first input of a slice."""
+        scene = self.scene
+        read = read_question(question, scene) if question else None
+        parts = self._believed(goal)
+        draws = PooledDraws.of(self.model, dict(parts)) if len(parts) > 1 else next(iter(parts.values()))[1]
+        cut = cut or (Slice.of(scene) if scene.numeric_names else None)
+        return suggested(draws, self._scatter, read, goal, cut)
+
+    def _assurances(self, design: Design, goal: Goal) -> Iterator[Assurance]:
+        claim = claim_of(goal, self.scene)
+        return assurances(self._believed(goal), self._scatter, design, goal, claim)
+
+    def _believed(self, goal: Goal) -> Parts:
+        if not self.done:
+            raise InputError("a study is planned from a finished run.")
+        if goal.given == "posterior" and self.posterior is None:
+            raise InputError("given: there is no posterior without rows.")
+        if goal.given == "prior" or self.posterior is None:
+            shares = stated_weights(self.scene)
+            return {name: (shares[name], own.prior) for name, own in self.experts.items()} or {
+                "": (1.0, self.prior)
+            }
+        shares = self.weights.shares if self.weights else {}
+        counted = {name: (share, self.experts[name]._scatter) for name, share in shares.items() if share}
+        return counted or {"": (1.0, self._scatter)}
+
+    @property
+    def _scatter(self) -> Draws:
+        """The draws that know most about the noise."""
+        if self.experts:
+            return self.experts[self.heaviest]._scatter
+        return (self._with_answers if self.cannot_answer else self)._as_variant.parts[0][1]
 
     @property
     def ask_next(self) -> NextQuestion | None:

@@ -69,7 +69,9 @@ def snapshots(model: Model, focus: Focus, *, evaluate: bool) -> Iterator[Result]
             yield evaluated
         yield (result := updated(evaluated))
     if model.scene.questions and result.cannot_answer:
-        yield from after("answers", Result.answerable, result)
+        result = yield from after("answers", Result.answerable, result)
+    if model.scene.questions and result.model.family.priors:
+        yield from after("ranges", _with_wider_ranges, result)
 
 
 def _with_the_rows_noise(model: Model, focus: Focus) -> Iterator[Result]:
@@ -206,6 +208,13 @@ def _judged(result: Result, expert: str | None = None) -> Step:
     result = replace(result, experts=experts)
     verdicts = tuple(result.run_of(index).verdicts[index] for index in range(len(result.scene.beliefs)))
     return {"experts": experts, "verdicts": verdicts}
+
+
+def _with_wider_ranges(result: Result) -> Step:
+    for varied in result.varying(everything=False):
+        yield
+        result = varied
+    return {"variants": result.variants}
 
 
 def _compared(result: Result) -> Step:

@@ -21,6 +21,7 @@ from ..tables.numbers import read_number
 from ..wording import number, rounded
 from .beliefs import Belief
 from .dataset import Dataset, load_dataset
+from .plan import Plan
 from .schema import Look, NetworkInput, Scene, check_on_axis
 
 
@@ -130,6 +131,32 @@ def features_at(inputs: Sequence[NetworkInput], place: Mapping[str, Any]) -> lis
             else [label == place[axis.name] for label in axis.categories]
         )
     ]
+
+
+def planned_places(scene: Scene, plan: Plan) -> list[dict[str, Any]]:
+    """Each with a value for every input. They may lie outside the ranges, so that those can be edited."""
+    found = []
+    for index, given in enumerate(plan.at):
+        with at(f"plan.at[{index}]"):
+            named = given if isinstance(given, dict) else {(scene.numeric_names or scene.names)[0]: given}
+            place = {
+                name: float(value)
+                if (axis := find_input(scene.inputs, name)).range and is_number(value)
+                else value_of(axis, value)
+                for name, value in named.items()
+            }
+        found.append(place if len(place) == len(scene.inputs) else usual_place(scene) | place)
+    return found
+
+
+def round_place(scene: Scene, column: int, scaled: float) -> float:
+    """A number that one would say aloud, close to a scaled place on a feature's axis and within its range."""
+    axis = scene.input_scaling.axis(column)
+    low, high = scene.ranges[column]
+    if abs(scaled) >= 1:
+        return low if scaled < 0 else high
+    step = float(axis.rate(np.array([scaled]))[0]) * min(0.05, (scaled + 1) / 10)
+    return float(np.clip(round(float(axis.to_user([scaled])[0]), int(np.ceil(-np.log10(step)))), low, high))
 
 
 def place_in_words(inputs: Sequence[Any], box: Mapping[str, Any]) -> str:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,63 +18,103 @@ from ..tables.numbers import read_number
 from ..wording import rounded
 from .dataset import load_dataset
 from .places import features_at, find_input, label_of, usual_place
+from .quantities import (
+    About,
+    AlongAnInput,
+    Crossing,
+    Difference,
+    EffectiveDose,
+    Extreme,
+    Parameter,
+    Place,
+    Question,
+    Ratio,
+    is_a_value,
+    places_of,
+)
+from .question_words import bare_subject, candidates, tidied
 from .schema import NetworkInput, Scene, check_on_axis
 from .subjects import NEW, TYPICAL, code_of
 
-Place: TypeAlias = tuple[float, ...]  # a number for each feature
 Held: TypeAlias = dict[str, Any]  # by input, a number or a label
 
-_RELATION = r"(?:\s+is)?(?:\s+(above|over|below|under|between)\s+|\s*([<>])=?\s*)"
+_BEFORE_A_PLACE = r"(?=(?:(?:it|f|chance) )?at )"
+# Before a place, "over" makes a ratio.
+_RELATION = rf"(?:\s+is)?(?:\s+(above|over(?!\s+{_BEFORE_A_PLACE})|below|under|between)\s+|\s*([<>])=?\s*)"
+_EFFECTIVE = r"(?:the )?(?:ED|EC|IC) ?(\d+(?:\.\d+)?)(?: of (.+?))?(?: (?:at|for) (.+))?"
+_EXTREMES = dict.fromkeys(["highest", "greatest", "largest"], True) | dict.fromkeys(
+    ["lowest", "least", "smallest"], False
+)
 _REACHES = r"(?:is|=|equals|reaches|crosses)"
 
 
-class Difference(NamedTuple):
-    """The function at one place, less that at another."""
+@dataclass
+class _Filled:
+    """What a question leaves to the scene, and what it names itself."""
 
-    first: Place
-    second: Place
-
-
-class Crossing(NamedTuple):
-    """The lowest value in an input's range at which the function passes a level."""
-
-    axis: int  # among the features
-    level: float
-    start: Place  # that input's low end, and where any other is held
-
-
-class Question(NamedTuple):
-    """With neither bound it asks for quantiles. A bound is a value, or the function at another place."""
-
-    about: Place | Difference | Crossing
-    low: float | Place | None = None
-    high: float | Place | None = None
-    subjects: list[int] | None = None  # whom it is about, by column, if not the typical one
+    held: Held = field(default_factory=dict)
+    named: set[str] = field(default_factory=set)
 
 
 def read_question(text: str, scene: Scene) -> Question:
-    """Parses a question.
+    """Parses a question, whatever its letter case.
 
     Args:
-        text: Such as "y at 3 > 5", "y at 3 minus y at 1" or "x where y is 5".
+        text: Such as "y at 3 > 5", "y at 3 minus y at 1", "x where y is 5" or "ED50".
         scene: Resolved. It gives the names, the units, and the values of inputs that are left out.
 
     Raises:
-        InputError: It cannot be read.
+        InputError: It cannot be read. The message ends with the nearest question that can.
     """
-    return _question(text, scene, {})
+    try:
+        return _question(text, scene, _Filled())
+    except InputError as error:
+        readable = (each for each in candidates(text, scene) if _is_readable(each, scene))
+        nearest = next(readable, None)
+        raise InputError(
+            f"{error} The nearest question that works is {quote(nearest, 200)}." if nearest else str(error)
+        ) from None
 
 
 def held_inputs(text: str, scene: Scene) -> Held:
     """The values of the inputs that the question leaves out, at any of its places."""
-    held: Held = {}
-    _question(text, scene, held)
-    return {name: held[name] for name in scene.names if name in held}
+    _question(text, scene, filled := _Filled())
+    return {name: filled.held[name] for name in scene.names if name in filled.held}
 
 
-def _question(text: str, scene: Scene, held: Held) -> Question:
-    rest, subjects = _whose(" ".join(text.replace("−", "-").split()), scene)
-    return _of_one_curve(rest, scene, held)._replace(subjects=subjects)
+def for_each_group(text: str, scene: Scene) -> tuple[str, dict[Any, Question]] | None:
+    """The first category of a few labels that the question leaves out, and the question for each label."""
+    _question(text, scene, filled := _Filled())
+    for axis in scene.inputs:
+        if (
+            axis.name in filled.held.keys() - filled.named
+            and 2 <= len(axis.categories or ()) <= limits.GROUPS
+        ):
+            return axis.name, {
+                label: _question(text, _held_at(scene, axis, label), _Filled())
+                for label in axis.categories or ()
+            }
+    return None
+
+
+def _held_at(scene: Scene, axis: NetworkInput, label: Any) -> Scene:
+    place = usual_place(scene) | {axis.name: label}
+    inputs = tuple(each.model_copy(update={"usual": place[each.name]}) for each in scene.inputs)
+    return scene.model_copy(update={"inputs": inputs})
+
+
+def _is_readable(text: str, scene: Scene) -> bool:
+    with suppress(InputError):
+        return bool(_question(text, scene, _Filled()))
+    return False
+
+
+def _question(text: str, scene: Scene, held: _Filled) -> Question:
+    rest, subjects = _whose(tidied(text, scene), scene)
+    question = _of_one_curve(rest, scene, held)
+    if subjects and isinstance(question.about, Parameter):
+        raise InputError("a parameter is the typical subject's. Ask about the curve for any other.")
+    return question._replace(subjects=subjects)
 
 
 def _whose(text: str, scene: Scene) -> tuple[str, list[int] | None]:
@@ -109,22 +151,36 @@ def _code(label: str, index: int, scene: Scene) -> int:
     return code
 
 
-def _of_one_curve(tidy: str, scene: Scene, held: Held) -> Question:
+def _of_one_curve(tidy: str, scene: Scene, held: _Filled) -> Question:
     subjects = {scene.output_name, scene.subject, scene.subject.removeprefix("the ")}
     subject = "|".join(map(re.escape, sorted(subjects, key=len, reverse=True)))
+
+    def bare(text: str) -> str:
+        return re.sub(rf"(^|\s)(?:{subject})(?= at )", r"\1", text, flags=re.I)
+
     # A name may hold any word or sign, so names go before anything is looked for.
-    crossing = re.fullmatch(
-        rf"(.+?) (?:where|at which) (?:{subject}|it|f|chance) {_REACHES} (.+)", tidy, re.I
+    change = rf"(?: (?:minus|-) (?:(?:{subject}|it|f|chance) )?(at .+?))?"
+    along = re.fullmatch(
+        rf"(.+?) (?:where|at which) (?:{subject}|it|f|chance){change} {_REACHES} (.+)", tidy, re.I
     )
-    rest = crossing[2] if crossing else re.sub(rf"(^|\s)(?:{subject})(?= at )", r"\1", tidy, flags=re.I)
+    parameter = _parameter_in(tidy, scene)
+    rest = along[3] if along else tidy.removeprefix(parameter) if parameter else bare(tidy)
     left, *bounded = re.split(_RELATION, rest, maxsplit=1)
-    about = _crossing(crossing[1], left, scene, held) if crossing else _place_or_difference(left, scene, held)
+    about: About
+    if along:
+        about = _along_an_input(along[1], along[2], left, scene, held)
+    elif parameter:
+        about = _parameter(parameter, left.strip(), scene, held)
+    elif effective := re.fullmatch(_EFFECTIVE, left, re.I):
+        about = _effective_dose(effective, scene, held)
+    else:
+        about = _at_places(left, scene, held)
     if not bounded:
         return Question(about)
     relation = bounded[0] or bounded[1]
     right = bounded[2]
     if relation != "between":
-        at_a_place = right.lstrip().startswith("at ") and not isinstance(about, Crossing | Difference)
+        at_a_place = right.lstrip().startswith("at ") and is_a_value(about)
         bound = _place(right, scene, held) if at_a_place else _bound(right, about, scene)
         return (
             Question(about, low=bound) if relation in ("above", "over", ">") else Question(about, high=bound)
@@ -135,36 +191,89 @@ def _of_one_curve(tidy: str, scene: Scene, held: Held) -> Question:
     return Question(about, ends[0], ends[1])
 
 
-def _place_or_difference(text: str, scene: Scene, held: Held) -> Place | Difference:
-    first, *second = re.split(r" (?:minus|-)\s+(?=(?:(?:it|f|chance) )?at )", text, maxsplit=1)
+def _at_places(text: str, scene: Scene, held: _Filled) -> Place | Difference | Ratio:
+    first, *second = re.split(rf" (minus|-|over|divided by|/)\s+{_BEFORE_A_PLACE}", text, maxsplit=1)
     if second:
-        return Difference(_place(first, scene, held), _place(second[0], scene, held))
+        kind = Difference if second[0] in ("minus", "-") else Ratio
+        return kind(_place(first, scene, held), _place(second[1], scene, held))
     if " where " in text:
         raise InputError(
-            f'write it like "{(scene.numeric_names or scene.names)[0]} where {_bare_subject(scene)} is 0.5".'
+            f'write it like "{(scene.numeric_names or scene.names)[0]} where {bare_subject(scene)} is 0.5".'
         )
     return _place(text, scene, held)
 
 
-def _crossing(name: str, text: str, scene: Scene, held: Held) -> Crossing:
-    """From the input's name, and from "50" or with two inputs "50 at age = 40"."""
-    by_case = {each.casefold(): each for each in scene.names}
-    name = name.strip("`")
-    name = name if name in scene.names else by_case.get(name.casefold().removeprefix("the "), name)
-    if (span := find_input(scene.inputs, name).range) is None:
-        raise InputError(f"{quote(name)} is a category, so nothing crosses along it.")
+def _along_an_input(
+    name: str, baseline: str | None, text: str, scene: Scene, held: _Filled
+) -> Crossing | Extreme:
+    """From the input's name, perhaps "at 0", and "50" or "highest", which may go on "at age = 40"."""
     level, _, where = text.partition(" at ")
-    others = [each for each in scene.inputs if each.name != name]
+    axis, given, start = _line_along(name, where, scene, held)
+    index = scene.features.index(axis.name)
+    if (word := level.removeprefix("the ")) in _EXTREMES:
+        return Extreme(index, _EXTREMES[word], start)
+    if baseline is None:
+        return Crossing(index, _value(level, scene), start)
+    is_bare = (
+        "=" not in baseline
+        and read_number(baseline.removeprefix("at ").removesuffix(axis.unit or "")) is not None
+    )
+    against = _whole(given | _named_values(baseline, scene, [axis] if is_bare else scene.inputs), scene, held)
+    return Crossing(index, _value(level, scene, signed=True), start, against)
+
+
+def _effective_dose(found: re.Match[str], scene: Scene, held: _Filled) -> EffectiveDose:
+    if not 0 < (percent := float(found[1])) < 100:
+        raise InputError(f"a share of the change lies between 0 and 100, and {percent:g} does not.")
+    axis, _, start = _line_along(
+        found[2] or (scene.numeric_names or scene.names)[0], found[3] or "", scene, held
+    )
+    return EffectiveDose(scene.features.index(axis.name), percent / 100, start)
+
+
+def _line_along(
+    name: str, where: str, scene: Scene, held: _Filled
+) -> tuple[NetworkInput, dict[str, Any], Place]:
+    """The input of this name, the others as `where` gives them, and the place at its low end."""
+    name = name.strip("`")
+    axis = find_input(scene.inputs, name if name in scene.names else name.removeprefix("the "))
+    if axis.range is None:
+        raise InputError(f"{quote(axis.name)} is a category, so nothing crosses along it.")
+    others = [each for each in scene.inputs if each is not axis]
     if where and not others:
         raise InputError("a crossing is at no place of its own.")
     given = _named_values(f"at {where}", scene, others) if where else {}
-    start = _whole(given | {name: span[0]}, scene, held)
-    return Crossing(scene.features.index(name), _value(level, scene), start)
+    return axis, given, _whole(given | {axis.name: axis.range[0]}, scene, held)
 
 
-def _bound(text: str, about: Place | Difference | Crossing, scene: Scene) -> float:
-    if isinstance(about, Crossing):
+def _parameter_in(text: str, scene: Scene) -> str | None:
+    """The one that the question begins with. "top at …" is about a parameter that differs by group."""
+    names = {each.name for each in (*scene.parameters, *scene.model.declared)}
+    begun = [name for name in names if re.match(rf"{re.escape(name)}(?:$|[ <>])", text)]
+    return max(begun, key=len, default=None)
+
+
+def _parameter(name: str, where: str, scene: Scene, held: _Filled) -> Parameter:
+    by = next((each.by for each in scene.model.declared if each.name == name), None)
+    if by is None and where:
+        raise InputError(f"{quote(name)} has one value, so {quote(where)} says nothing about it.")
+    if by is None:
+        return Parameter(name)
+    given = (
+        _named_values(re.sub("^for ", "at ", where), scene, [find_input(scene.inputs, by)]) if where else {}
+    )
+    held.named |= given.keys()
+    held.held |= {} if given else {by: usual_place(scene)[by]}
+    return Parameter(f"{name}[{(held.held | given)[by]}]")
+
+
+def _bound(text: str, about: About, scene: Scene) -> float:
+    if isinstance(about, AlongAnInput):
         return _input_value(text, find_input(scene.inputs, scene.features[about.axis]), scene)
+    if isinstance(about, Parameter):
+        return _number(text, next(each.unit for each in scene.parameters if each.name == about.name))
+    if isinstance(about, Ratio):
+        return _number(text, None)
     return _value(text, scene, signed=isinstance(about, Difference))
 
 
@@ -172,30 +281,15 @@ def _input_value(text: str, axis: NetworkInput, scene: Scene) -> float:
     return _date(text, scene) if axis.type == "date" else _number(text, axis.unit)
 
 
-def _bare_subject(scene: Scene) -> str:
-    return scene.subject.removeprefix("the ")
-
-
-def example(scene: Scene) -> str:
-    """A question that suits the scene, to show how one is written."""
-    value = 0.5 if scene.predicts_chance else scene.output_scaling.to_user(0.2)[0]
-    if scene.sketchable:
-        place = ", ".join(rounded(value) for value in scene.input_scaling.to_user([0.0] * len(scene.inputs)))
-    else:
-        held = usual_place(scene)
-        usual = [(name, rounded(held[name]) if name in scene.numeric_names else held[name]) for name in held]
-        place = ", ".join(f"{name} = {value}" for name, value in usual[:2])
-    return f"{_bare_subject(scene)} at {place} above {rounded(value)}"
-
-
-def _place(text: str, scene: Scene, held: Held) -> Place:
+def _place(text: str, scene: Scene, held: _Filled) -> Place:
     return _whole(_named_values(text, scene, scene.inputs), scene, held)
 
 
-def _whole(given: dict[str, Any], scene: Scene, held: Held) -> Place:
+def _whole(given: dict[str, Any], scene: Scene, held: _Filled) -> Place:
     """What it fills in is added to `held`."""
     place = given if len(given) == len(scene.inputs) else usual_place(scene) | given
-    held |= {name: value for name, value in place.items() if name not in given}
+    held.held |= {name: value for name, value in place.items() if name not in given}
+    held.named |= given.keys()
     return tuple(features_at(scene.inputs, place))
 
 
@@ -229,9 +323,7 @@ def _named_values(text: str, scene: Scene, axes: Sequence[NetworkInput]) -> dict
         meant.append((fitting[0], value))
         free.remove(fitting[0])
     if not parts:
-        raise InputError(
-            f"cannot read the place in {quote(text.strip())}. Write it like {quote(example(scene), 200)}."
-        )
+        raise InputError(f"cannot read the place in {quote(text.strip())}.")
     values = {axis.name: _place_value(value, axis, scene) for axis, value in meant}
     if len(values) != len(meant):
         raise InputError(f"give at most one value for each of {', '.join(quote(a.name) for a in axes)}.")
@@ -290,10 +382,8 @@ def _date(text: str, scene: Scene) -> float:
 def outside(question: Question, scene: Scene) -> list[Finding]:
     """A finding, where it asks about what the scene's ranges do not cover."""
     about = question.about
-    is_plain = not isinstance(about, Crossing | Difference)
-    places: list[Any] = (
-        [about.start] if isinstance(about, Crossing) else list(about) if not is_plain else [about]
-    )
+    is_plain = is_a_value(about)
+    places = places_of(about)
     places += [each for each in question[1:3] if isinstance(each, tuple)]
     for place in places:
         scaled = scene.input_scaling.to_scaled(place)
@@ -308,7 +398,13 @@ def outside(question: Question, scene: Scene) -> list[Finding]:
                 )
                 return [_outside(text, f"inputs.{scene.names.index(name)}", value, (low, high))]
     low, high = scene.output_range
-    values = [about.level] if isinstance(about, Crossing) else question[1:3] if is_plain else []
+    values = (
+        [about.level]
+        if isinstance(about, Crossing) and not about.baseline
+        else question[1:3]
+        if is_plain
+        else []
+    )
     if scene.predicts_chance or not scene.model.prior_follows_axes:
         return []
     for value in [each for each in values if isinstance(each, float)]:

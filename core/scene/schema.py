@@ -1,5 +1,6 @@
 """The scene of a function: what each key may hold. Checks that span several keys are in `loading/`."""
 
+import re
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from typing import Annotated, Any, Literal, TypeAlias
@@ -36,6 +37,7 @@ from .fields import (
 )
 from .model_keys import ModelKeys, model_kinds
 from .parameters import ModelParameter
+from .plan import Plan
 from .scaling import Scaling
 from .subjects import AllSubjects
 
@@ -48,6 +50,7 @@ PlotName: TypeAlias = Literal[
     "main", "map", "panels", "gallery", "simulated", "convergence", "check", "parameters", "comparison",
     "corner", "epsilon", "observation", "graph",
     "fit", "effects", "beliefs", "importance", "sweep", "groups", "predictions", "slices",
+    "sensitivity", "plan",
 ]  # fmt: skip
 
 FORMAT_VERSION = 2
@@ -266,6 +269,7 @@ class Scene(Document):
     beliefs: Annotated[tuple[Belief, ...], Field(max_length=limits.BELIEFS * (limits.EXPERTS + 1))] = ()
     experts: Annotated[tuple[Expert, ...], Field(max_length=limits.EXPERTS)] | None = None
     questions: Annotated[tuple[Note, ...], Field(max_length=limits.QUESTIONS)] | None = None
+    plan: Plan | None = None
     ask: Ask | None = None
     data: Data | None = None
     subjects: AllSubjects | None = None  # left out, the rows decide
@@ -314,12 +318,29 @@ class Scene(Document):
         return {self.model.key if name == "model" else name: part for name, part in parts.items()}
 
     def varying_only(self, names: Collection[str]) -> "Scene":
-        """Where subjects are to differ in anything else, the rows say again what they differ in."""
+        """Less what is about any other parameter or input.
+
+        Where subjects are to differ in such a one, the rows say again what they differ in.
+        """
+        gone = [each.name.casefold() for each in self.model.declared if each.name not in names]
+
+        def stays(question: str | None) -> bool:
+            return not any(
+                re.match(rf"\s*(what is (the )?)?{re.escape(name)}(?!\w)", (question or "").casefold())
+                for name in gone
+            )
+
+        questions = tuple(filter(stays, self.questions or ())) or None
+        plan = (
+            self.plan
+            if not self.plan or stays(self.plan.success)
+            else self.plan.model_copy(update={"success": None})
+        )
         subjects = self.subjects and tuple(
             each if set(each.vary or ()) <= set(names) else each.model_copy(update={"vary": None})
             for each in self.subjects
         )
-        return self.model_copy(update={"subjects": subjects})
+        return self.model_copy(update={"subjects": subjects, "questions": questions, "plan": plan})
 
     @property
     def smoothing(self) -> float:

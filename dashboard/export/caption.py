@@ -11,14 +11,16 @@ from priorpad.core.evaluation.scores import LAPLACE_NOTE
 from priorpad.core.findings import finding_lines
 from priorpad.core.fitting.methods import NAMES
 from priorpad.core.models.kind import model_kind
+from priorpad.core.planning.assurance import plan_in_words
 from priorpad.core.results.summary import figures, fit_lines, weight_lines
 from priorpad.core.scene import AnyScene, Belief, Dataset, Scene
 from priorpad.core.subjects.words import subjects_in_words
 from priorpad.core.wording import rounded
 
+from ..plots.answers import letter_of
 from ..plots.romc.view import method_name
 from ..session.simulator_editor import SimulatorEditor
-from .panels import FigurePanel
+from .panels import FigurePanel, last_question
 
 # By the layer that they explain.
 _MEANINGS = {
@@ -27,6 +29,8 @@ _MEANINGS = {
     "90% of new subjects": "The outer band holds 90% of new subjects' curves, without noise.",
     "subjects": "Faint lines join the rows of one subject, and the curves are those of the typical subject.",
     "one subject": "The long dashes and their band are the curve of the subject whose rows are ringed.",
+    "false success": "Bars are two Monte Carlo errors, and false success is that of a level curve.",
+    "answers": "Each lettered diamond is the median of an answer, and its bar holds 90%.",
     "each expert's median": "Each faint line is one expert's median.",
     "median": "The thick line is the median.",
     "best fit (MAP)": "The line is the single best fit, which has no band.",
@@ -43,6 +47,8 @@ _SUBJECTS = {
     "simulated": "Data sets simulated from the prior for {}",
     "convergence": "Convergence of the fit of {}",
     "check": "Leave-one-out residuals, and data sets simulated from the posterior, for {}",
+    "sensitivity": "An answer under variants of the scene, for {}",
+    "plan": "Assurance of a new study of {}",
     "comparison": "The model's posterior beside that of the smooth model without beliefs, for {}",
     "epsilon": "The seeds' least distances, counted on a square-root scale, for {}",
     "observation": "The observation on the prior's predictions, for {}",
@@ -172,6 +178,13 @@ def _of_function(panel: FigurePanel, scene: Scene) -> Iterator[str]:
         yield from (
             f"There are {words}." for words in subjects_in_words(panel.result.scene, editor.model.data)
         )
+    if any(mark.layer == "answers" for mark in panel.plot.marks):
+        asked = [f"{letter_of(index)}, {text}" for index, text in enumerate(scene.questions or ())]
+        yield f"Questions: {'; '.join(asked)}."
+    if panel.plot_name == "sensitivity":
+        yield panel.result.sensitivity(last_question(panel.editor)).attrs["sentence"]
+    if panel.plot_name == "plan" and scene.plan:
+        yield plan_in_words(scene, scene.plan)
     if panel.plot_name == "check":
         yield from fit_lines(summary["fit"])
     # A better network is reported as a finding.

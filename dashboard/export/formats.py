@@ -20,7 +20,9 @@ from priorpad.core.export.draws import ARVIZ_MISSING, can_write_arviz, draws_csv
 from priorpad.core.findings import finding_lines
 from priorpad.core.loading import dumps
 from priorpad.core.models.kind import model_kind
+from priorpad.core.planning.assurance import plan_in_words
 from priorpad.core.questions.answers import answer_lines
+from priorpad.core.questions.sensitivity import row_in_words
 from priorpad.core.results.result import Result
 from priorpad.core.results.summary import figures, influence_text
 from priorpad.core.romc.result import SimulatorResult
@@ -29,6 +31,7 @@ from priorpad.core.scene.passing_on import as_passed_on
 from priorpad.core.subjects.words import spread_lines
 from priorpad.core.wording import rounded
 
+from ..plots.plan import assurance_plot
 from ..plots.renderers.plotly_figure import to_plotly
 from ..plots.section import View
 from ..plots.sketch import sketch_plot
@@ -71,11 +74,43 @@ def record_html(result: Result) -> str:
             for each in summary["answers"]
             for line in answer_lines(each["question"], each, pooled=bool(experts))
         ],
+        sensitivities=[_sensitivity(result, question) for question in scene.questions or ()],
+        plan=_plan(result),
         named_priors=summary["named_priors"],
         comparison=summary["comparison"],
         diagnostics=_diagnostics(result),
-        scene_json=dumps(as_passed_on(result.model.scene)),
+        scene_json=dumps(
+            as_passed_on(
+                result.model.scene.model_copy(
+                    update={key: getattr(scene, key) for key in ("questions", "plan", "inputs")}
+                )
+            )
+        ),
     )
+
+
+def _plan(result: Result) -> dict[str, Any] | None:
+    """One that cannot be simulated yet must not keep the record from being written."""
+    if result.scene.plan is None:
+        return None
+    try:
+        found = result.assurance
+    except InputError as error:
+        return {"sentences": [f"The plan is not complete: {error}"]}
+    rows = [
+        [f"{size:,}", f"{assurance:.1%} ± {error:.1%}", f"{false:.1%}"]
+        for size, assurance, error, false in zip(
+            found.sizes, found.assurance, found.se, found.false_success, strict=True
+        )
+    ]
+    sentences = [plan_in_words(result.scene, result.scene.plan), found.sentence]
+    return {"sentences": sentences, "rows": rows, "figure": to_plotly(assurance_plot(found, LIGHT))}
+
+
+def _sensitivity(result: Result, question: str) -> tuple[str, str, list[list[str]]]:
+    table = result.sensitivity(question)
+    rows: Any = table.to_dict("records")
+    return question, table.attrs["sentence"], [[row["variant"], row_in_words(row)] for row in rows]
 
 
 def _figure(result: Result, distribution: str) -> dict[str, Any]:

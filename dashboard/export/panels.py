@@ -14,9 +14,11 @@ from priorpad.core.romc.calibration import RankCalibration
 from priorpad.core.scene import Scene
 from priorpad.core.scene.schema import Look
 
+from ..plots.answers import sensitivity_plot
 from ..plots.checks import comparison_plot
 from ..plots.description import Panel, Plot
 from ..plots.marks import HEADINGS_LAYER
+from ..plots.plan import assurance_plot
 from ..plots.romc.regions import regions_plot
 from ..plots.romc.small_plots import epsilon_plot, graph_plot, observation_plot, ranks_plot
 from ..plots.sketch import panels_plot, simulated_plot, sketch_plot
@@ -41,6 +43,8 @@ NAMES = {
     **TABS,
     "parameters": "The parameters alone",
     "comparison": "The model beside the smooth model",
+    "sensitivity": "What the last answer hangs on",
+    "plan": "The planned study's assurance",
 }
 _GRID_LAYER = "grid"
 
@@ -62,6 +66,8 @@ def plots_of(editor: AnyEditor) -> list[str]:
     }
     tabs = [tab for tab in tabs_of(model) if needs.get(tab, True)]
     tabs += ["comparison"] if is_compared(model) else []
+    tabs += ["sensitivity"] if editor.scene.questions else []
+    tabs += ["plan"] if editor.scene.plan else []
     if not editor.has_pad:
         return tabs
     parts = ["map", "gallery"] if len(editor.cut.along) == 2 else []
@@ -112,11 +118,20 @@ def _of_sketch(editor: SketchEditor, name: str, result: Any, palette: Palette) -
         return tab_plot(result, name, editor.first, editor.view.main, palette)
     if name == "comparison":
         return comparison_plot(result, palette)
+    if name == "sensitivity":
+        question = last_question(editor)
+        return sensitivity_plot(question, result.sensitivity(question).to_dict("records"), palette)
+    if name == "plan":
+        return assurance_plot(result.assurance, palette)
     if name == "simulated":
         return simulated_plot(result.prior, palette, editor.cut)
     return (panels_plot if name == "panels" else sketch_plot)(
         result.model, result.distributions, editor.view, palette
     )
+
+
+def last_question(editor: AnyEditor) -> str:
+    return str(editor.scene.questions[-1])
 
 
 def _of_simulator(editor: SimulatorEditor, name: str, run: Any, palette: Palette) -> Plot | None:
@@ -147,7 +162,12 @@ class FigurePanel:
     def pad(self) -> SketchEditor | None:
         """The editor, if the plot follows its pad's view: its slice, and its choice of prior or posterior."""
         editor = self.editor
-        follows = self.plot_name == "convergence" or self.plot_name not in (*TABS, "comparison")
+        follows = self.plot_name == "convergence" or self.plot_name not in (
+            *TABS,
+            "comparison",
+            "sensitivity",
+            "plan",
+        )
         return editor if isinstance(editor, SketchEditor) and editor.has_pad and follows else None
 
     @property

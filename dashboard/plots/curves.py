@@ -14,6 +14,7 @@ from priorpad.core.scene.encoding import Encoded
 from priorpad.core.scene.subjects import NEW
 from priorpad.core.wording import rounded
 
+from .answers import answer_marks
 from .axes import output_axis, variable_axis
 from .belief_marks import direction_spans, push_marks, value_marks
 from .description import Axis, Panel, Plot
@@ -51,6 +52,10 @@ def curves_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: P
     marks += on_beliefs_layer([*_guide_curves(section, palette), *values, *push])
     y_axis = output_axis(scene)
     labels = [*span_labels, *value_labels, *push_labels]
+    if (main := draws.get(view.main)) and main.done and main.method != "map" and main.model.stands_for(model):
+        answers, answer_labels = answer_marks(section, main, view.questions, palette)
+        marks += answers
+        labels += answer_labels
     plot = Plot(palette, [Panel(_input_axis(section), y_axis, marks, shapes=spans, labels=labels)])
     return plot.map_marks(named_by_distribution) if view.show == "both" else plot
 

@@ -66,6 +66,7 @@ class View:
     cut: Slice | None = None  # left out, the scene's usual one
     subject: int | None = None  # the index of one whose own curve is shown, in the column that has most
     speaker: str | None = None  # in a crowd, the one expert whose own beliefs are shown
+    questions: tuple[str, ...] = ()  # whose answers are marked
 
     @property
     def main(self) -> Literal["prior", "posterior"]:

@@ -1,13 +1,16 @@
 """One visitor's handles on the shared runs that are on their screen. A newer scene releases the older run."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from dataclasses import replace
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, cast
 
 from priorpad.core.errors import InputError
 from priorpad.core.findings import Finding
 from priorpad.core.fitting.model import Model
+from priorpad.core.results.result import Result
 from priorpad.core.results.stream import Focus
 from priorpad.core.run import stream
+from priorpad.core.scene.plan import Plan
 
 from .runs import Run, Runs, Start
 
@@ -21,6 +24,23 @@ class ReportOn(NamedTuple):
     """The subject of the run that scores and sweeps a model's fit, once the model's own has ended."""
 
     model: Model
+
+
+class VariantsOf(NamedTuple):
+    """Likewise, that of the run that fits a model's variants: `everything`, or only wider ranges."""
+
+    model: Model
+    everything: bool
+
+
+class PlanOf(NamedTuple):
+    """Likewise, that of the run that simulates a planned study."""
+
+    model: Model
+    plan: str  # as JSON
+
+
+Sequel: TypeAlias = ReportOn | VariantsOf | PlanOf
 
 
 class Job(Generic[Snapshot]):
@@ -41,11 +61,18 @@ class Job(Generic[Snapshot]):
         self.retired = False
         self._held: tuple[Snapshot | None] | None = None  # boxed, as a held snapshot can itself be None
         self._runs = runs or _SERVER
-        self._run = self._runs.watch(self, subject, start)
+        self._asked: tuple[Any, Any] = None, None  # the run's last snapshot, and the same with our questions
+        self._run = self._runs.watch(self, _unasked(subject), start)
 
     @property
     def latest(self) -> Snapshot | None:
-        return self._held[0] if self._held else self._run.latest
+        shared = self._held[0] if self._held else self._run.latest
+        model = self.subject.model if isinstance(self.subject, Sequel) else self.subject
+        if not isinstance(model, Model) or model is model.unasked or not isinstance(shared, Result):
+            return shared
+        if (asked := self._asked)[0] is not shared:
+            asked = self._asked = shared, replace(shared, asked=model.scene)
+        return cast(Snapshot, asked[1])
 
     @property
     def finished(self) -> bool:
@@ -75,7 +102,7 @@ class Job(Generic[Snapshot]):
 
     @property
     def basis(self) -> Any:
-        return self.after and self.after.latest
+        return self.after and self.after._run.latest
 
     @property
     def viewing(self) -> bool:
@@ -118,7 +145,7 @@ class Runner:
         """A job for each model, in order.
 
         Args:
-            models: What `core.run.stream` takes, or a `ReportOn` a model that stands before it.
+            models: What `core.run.stream` takes, or a `Sequel` of a model that stands before it.
             on_change: Called from a run's thread when it has news.
         """
         for model, job in self._jobs.items():
@@ -127,7 +154,7 @@ class Runner:
         before = dict(self._finished.values()) | {m: job for m, job in self._jobs.items() if not job.retired}
         now: dict[object, Job[Any]] = {}
         for model in dict.fromkeys(models):
-            after = now[model.model] if isinstance(model, ReportOn) else None
+            after = now[model.model] if isinstance(model, Sequel) else None
             now[model] = before.get(model) or Job(model, _start, on_change, after=after)
         for model in self._jobs.keys() - now.keys():
             self._jobs[model].retire()
@@ -173,6 +200,13 @@ def _run_to_end(model: Any) -> Any:
     return job.latest
 
 
+def _unasked(subject: object) -> object:
+    """Scenes that differ only in their questions share a run."""
+    if isinstance(subject, Sequel):
+        return subject._replace(model=subject.model.unasked)
+    return subject.unasked if isinstance(subject, Model) else subject
+
+
 def _unseen() -> None:
     """A download has no screen to refresh."""
 
@@ -181,5 +215,9 @@ def _start(run: Run) -> Any:
     def focus() -> Any:
         return next((watcher.focus() for watcher in list(run.watchers)), "posterior")
 
+    if isinstance(run.subject, VariantsOf):
+        return run.basis.varying(everything=run.subject.everything)
+    if isinstance(run.subject, PlanOf):
+        return run.basis.planning(Plan.model_validate_json(run.subject.plan))
     subject: Any = run.basis or run.subject
     return stream(subject, focus, evaluate=False)

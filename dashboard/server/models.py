@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 
 from priorpad.core.checks.noise import adopt_noise, awaits_a_fit
+from priorpad.core.editing.edits import without_questions
 from priorpad.core.errors import InputError
 from priorpad.core.fitting.linear.of_a_model import is_linear
 from priorpad.core.fitting.model import Model
@@ -34,7 +35,8 @@ def model_of(scene: AnyScene) -> Any:
         return _prepared(scene)
     key = hashlib.sha256(json.dumps(scene.to_dict()).encode()).digest()
     if (model := _models.get(key)) is None:
-        model = _prepared(scene)
+        unasked = without_questions(scene) if isinstance(scene, Scene) else scene
+        model = _prepared(scene) if unasked == scene else model_of(unasked).asking(scene)
         with _lock:
             model = _models.setdefault(key, model)
     return model

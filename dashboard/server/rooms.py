@@ -153,7 +153,7 @@ class Room:
         """The model of all the rows, with nobody's beliefs. None if there are no rows."""
         if self.scene.data is None:
             return None
-        bare = dict.fromkeys(["experts", "questions", "evaluation"]) | {
+        bare = dict.fromkeys(["experts", "questions", "plan", "evaluation"]) | {
             "beliefs": [],
             "inference": {"compare": False},
         }

@@ -76,6 +76,7 @@ class _LessonFile(Part):
     kind: Literal["lesson"] = "lesson"
     title: ShortText
     summary: Note | None = None
+    recap: Note | None = None  # shown after the last step
     steps: Annotated[tuple[LessonStep, ...], Field(min_length=1, max_length=limits.LESSON_STEPS)]
 
 

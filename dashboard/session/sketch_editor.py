@@ -1,25 +1,30 @@
 """One visitor's work on a function: the scene, the pad's slice of it, and the tab that is open under that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
 from priorpad.core import limits
 from priorpad.core.editing import edits
 from priorpad.core.editing.answers import with_room_for_intervals
+from priorpad.core.editing.plans import plan_of
 from priorpad.core.editing.tables import has_given_model, with_model_for_rows
 from priorpad.core.errors import InputError
+from priorpad.core.findings import Finding
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.fitting.stages import prior_waits
+from priorpad.core.planning.studies import lacks_noise
 from priorpad.core.scene import Scene
 from priorpad.core.scene.places import Slice
+from priorpad.core.scene.plan import Plan
+from priorpad.core.scene.questions import read_question
 from priorpad.core.scene.schema import Look
 from priorpad.core.scene.subjects import code_of
 
 from ..plots.section import View, shown_beliefs
 from ..plots.tables.tabs import REPORT_TABS, page_size, tabs_of
-from ..server.jobs import ReportOn
+from ..server.jobs import PlanOf, ReportOn, VariantsOf
 from .editor import Editor, Source
 from .table_file import TableFile
 
@@ -38,6 +43,8 @@ class SketchEditor(Editor[Scene, Model]):
     remark: str | None = None  # on what the last edit brought with it
     pending_model: str | None = None  # the key of one that was chosen, but has to be typed before it can run
     picked_model = False
+    varied_question: str | None = None  # the one whose sensitivity is shown, if not the last
+    suggestion: tuple[Plan | None, str] | None = None  # the last suggested plan, and what it gains
 
     def __init__(self, scene: Scene, source: Source | None = None, model: Model | None = None) -> None:
         self.left_models: dict[str, Scene] = {}  # by each other model's key, the last scene that had it
@@ -80,9 +87,51 @@ class SketchEditor(Editor[Scene, Model]):
         self.tab_revealed += tab is not None
 
     @property
+    def decision(self) -> str | None:
+        """The drawer "sensitivity" or "plan", if one is open. It takes an open tab's place."""
+        return (
+            self._tab
+            if self._tab == "plan" or (self._tab == "sensitivity" and self.scene.questions)
+            else None
+        )
+
+    @property
+    def plan(self) -> Plan:
+        """The scene's, or until its first edit the usual one."""
+        return plan_of(self.scene, self.cut if self.has_pad else None)
+
+    @property
     def subjects(self) -> list[Any]:
-        """The model, and its report only while a tab needs that."""
-        return [self.model, ReportOn(self.model)] if self.tab in REPORT_TABS else [self.model]
+        """The model, and what goes on from its run, as far as the screen needs that."""
+        model = self.model
+        found: list[Any] = [model, *([ReportOn(model)] if self.tab in REPORT_TABS else [])]
+        if self.decision == "plan" and not lacks_noise(model, self.plan):
+            found.append(PlanOf(model, self.plan.model_dump_json()))
+        if self.scene.questions and (self.decision == "sensitivity" or model.family.priors):
+            found.append(VariantsOf(model, self.decision == "sensitivity"))
+        return found
+
+    def ask(self, question: str) -> None:
+        def with_it(scene: Scene) -> Scene:
+            read_question(question, scene)  # so that a refusal does not begin with its place in the list
+            return edits.change(
+                scene, questions=list(dict.fromkeys([*(scene.questions or ()), question.strip()]))
+            )
+
+        if question.strip():
+            self.edit(with_it, "question")
+
+    def take_remedy(self, key: object, findings: Iterable[Finding]) -> None:
+        """The button beside a question, which takes it away, comes this way too."""
+        match key:
+            case ["question", str(text)]:
+                self.edit(
+                    lambda scene: edits.change(
+                        scene, questions=[each for each in scene.questions or () if each != text] or None
+                    )
+                )
+            case _:
+                super().take_remedy(key, findings)
 
     @property
     def speaker(self) -> str | None:
@@ -196,10 +245,13 @@ class SketchEditor(Editor[Scene, Model]):
         cut = self.cut if self.has_pad else None
         push = (min(pushing)[1], self.pushed_from) if pushing and cut and cut.is_whole else None
         band = self.band or "function"
+        questions = self.scene.questions or ()
         speaker = self.speaker if self.scene.has_a_crowd else None
         if not len(self.model.data):
             # A prior's mean is often zero everywhere, so one draw says more.
-            return View("prior", self.map_layer or "draw", push, band, cut=cut, speaker=speaker)
+            return View(
+                "prior", self.map_layer or "draw", push, band, cut=cut, speaker=speaker, questions=questions
+            )
         subject = None if self._subject is None else code_of(self._subject_labels, self._subject)
         show = self.show or ("both" if cut and len(cut.along) == 2 else "posterior")
         show = show if self.has_prior else "posterior"
@@ -211,6 +263,7 @@ class SketchEditor(Editor[Scene, Model]):
             cut=cut,
             subject=subject,
             speaker=speaker,
+            questions=questions,
         )
 
     @property
@@ -224,7 +277,10 @@ class SketchEditor(Editor[Scene, Model]):
 
     @property
     def choices(self) -> dict[str, Any]:
-        return self._pad_choices | {"plot": self.tab, "first": self.first + 1 if self.first else None}
+        return self._pad_choices | {
+            "plot": self.decision or self.tab,
+            "first": self.first + 1 if self.first else None,
+        }
 
     @property
     def pictured(self) -> Scene:

@@ -13,7 +13,7 @@ from priorpad.core.scene.schema import Look
 
 from ..export.panels import NAMES, plot_of, plots_of
 from ..plots.tables.tabs import REPORT_TABS
-from ..server.jobs import Job, ReportOn
+from ..server.jobs import Job, ReportOn, VariantsOf
 from ..session.controls import Control, Item, Kind, Panel, button, fingerprint, named, undo_buttons
 from ..session.editor import AnyEditor
 from ..session.figure_draft import PRESETS, Draft, Font, Legend, Pin
@@ -36,12 +36,19 @@ _MATHS = "Mathematics goes between dollar signs, as in `$\\theta_1$`. θ₁ work
 _LABEL = f"For the first panel, and all that have the same axis. {_MATHS}"
 
 
+def _subject(model: Any, plot: str) -> object:
+    """What has to run for that plot."""
+    if plot == "sensitivity":
+        return VariantsOf(model, everything=True)
+    return ReportOn(model) if plot in REPORT_TABS else model
+
+
 def page(links: Callable[[], None]) -> None:
     draft = state.visit().draft
     state.channel().publish(dict)
     editors = [editor_for(pin.scene) for pin in draft.panels]
     subjects = [
-        ReportOn(editor.model) if plot_of(pin, editor) in REPORT_TABS else editor.model
+        _subject(editor.model, plot_of(pin, editor))
         for pin, editor in zip(draft.panels, editors, strict=True)
     ]
     jobs = state.runner().follow([editor.model for editor in editors] + subjects, state.channel().notify)

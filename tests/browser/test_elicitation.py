@@ -69,3 +69,30 @@ def test_strokes_belong_to_the_expert_who_is_speaking(visitor):
     curves = visitor.curves("prior")[1]
     assert np.mean(curves[:, -1] > curves[:, 0]) == 0.5
     expect(visitor.page.locator(".pp-pad .legend")).to_contain_text("Expert B")
+
+
+@pytest.mark.long
+def test_a_question_is_asked_varied_and_planned_for(visitor):
+    page = visitor.page
+    visitor.example("Priors for an Emax model")
+    visitor.wait_until_settled()
+    with visitor.edit():
+        page.get_by_label("Ask a question", exact=True).fill("ed50?")
+        page.keyboard.press("Enter")
+    expect(page.locator('[data-slot="answers"] .pp-asking')).to_have_count(3)
+    visitor.drawer("Sensitivity")
+    expect(page.locator('[data-slot="sensitivity"]')).to_contain_text("The answer hangs on")
+    visitor.drawer("Plan a study")
+    expect(page.get_by_text("How far do single rows scatter")).to_be_visible()
+    page.get_by_label("Noise of a row", exact=True).fill("20")
+    page.keyboard.press("Enter")
+    page.wait_for_selector('[data-surface="assurance"][data-samples="done"]')
+    page.locator('[data-surface="places"]').scroll_into_view_if_needed()
+    visitor.turn("places", 0.37, 0.25)
+    expect(page.get_by_label("Places", exact=True)).not_to_have_value("0 100 200 300 400")
+    first, moved, *rest = [place["dose"] for place in visitor.saved_scene()["plan"]["at"]]
+    assert [first, *rest] == [0, 200, 300, 400] and 0 < moved < 70
+    visitor.button("Suggest places").click()
+    expect(page.get_by_label("Places", exact=True)).to_have_value("0 200")
+    visitor.button("A figure of this plan").click()
+    expect(page.get_by_text("Assurance of a new study").first).to_be_visible()

@@ -12,7 +12,7 @@ from tests.scenes import line
 def test_every_step_of_every_lesson_shows_its_words_and_its_own_samples(visit, server):
     visitor = visit(f"{server.url}/lessons", ready=".st-key-gallery img")
     page = visitor.page
-    expect(page.locator(".st-key-gallery img")).to_have_count(13)
+    expect(page.locator(".st-key-gallery img")).to_have_count(14)
     for number, name in enumerate(lesson_names(), start=1):
         visitor.button(f"Start lesson {number}").click()
         for index, step in enumerate(builtin_lesson(name).written.steps):

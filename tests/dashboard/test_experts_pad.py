@@ -80,9 +80,9 @@ def test_in_a_crowd_the_page_has_the_speakers_beliefs_and_says_whose_prior_it_me
     job.wait()
     texts = SketchFrames(editor, LIGHT, [job]).parts()["texts"].build()
     assert [card.number for card in cards_of(editor)] == [3]
-    assert "of E3's draws" in texts["holds-2"][0].text and "pooled prior median" in texts["answers"][0].text
+    assert "of E3's draws" in texts["holds-2"][0].text and "pooled prior median" in texts["answers"][1].text
     [panel] = sketch_plot(editor.model, job.latest.distributions, editor.view, LIGHT).panels
-    assert {"each expert's median", "E3"} < {mark.name for mark in panel.marks} and len(panel.labels) == 1
+    assert {"each expert's median", "E3"} < {mark.name for mark in panel.marks} and len(panel.labels) == 2
     assert np.mean(job.latest.prior.predict([5])) == pytest.approx(4.5, abs=0.15)
 
 

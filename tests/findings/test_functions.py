@@ -147,6 +147,10 @@ def asked(question):
     return lambda scene: outside(read_question(question, priorpad.load(scene)), priorpad.load(scene))
 
 
+def on_the_ranges(question):
+    return lambda scene: priorpad.run(scene | {"questions": [question]}).findings
+
+
 def on_the_slice(z):
     def check(scene):
         model = prepare(scene)
@@ -296,6 +300,12 @@ CASES = {
     ),
     Code.QUESTION_OUTSIDE_RANGES: Case(
         "caution", asked("y at 12"), line(), asked("y at 10"), {"inputs.0.range": [0, 12]}, True
+    ),
+    Code.ANSWER_HANGS_ON_RANGES: Case(
+        "note",
+        on_the_ranges("a"),
+        line(model=formula("a + b * x", a=[1, 2], b={"normal": [0, 1]})),
+        on_the_ranges("b"),
     ),
     Code.FAR_FROM_ROWS: Case("caution", on_the_slice(9), line(**TWO_INPUTS), on_the_slice(0.5)),
     Code.COMPACT_MISSES_BELIEF: Case(

@@ -6,16 +6,21 @@ from time import monotonic
 from typing import Any
 
 from priorpad.core.checks.nearness import far_from_rows
+from priorpad.core.editing.plans import markers
 from priorpad.core.findings import Finding
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.model import Model
 from priorpad.core.questions.next_question import NextQuestion
+from priorpad.core.questions.sensitivity import row_in_words
 from priorpad.core.results.result import Result
 from priorpad.core.scene import Scene
 from priorpad.core.scene.places import Slice
+from priorpad.core.scene.plan import Plan
 
+from ...plots.answers import sensitivity_plot
 from ...plots.checks import comparison_plot
 from ...plots.description import Plot, message_plot
+from ...plots.plan import assurance_plot, places_plot
 from ...plots.renderers.plotly_figure import to_plotly
 from ...plots.room import with_rows
 from ...plots.section import View, memoised
@@ -23,10 +28,10 @@ from ...plots.sketch import simulated_plot, sketch_plot
 from ...plots.style import Palette
 from ...plots.tables.tabs import REPORT_TABS, tab_plot
 from ...server.channel import FramePart
-from ...server.jobs import Job
+from ...server.jobs import Job, PlanOf, VariantsOf
 from ...session.sketch_editor import SketchEditor
-from ...session.status import Line, failure
-from .texts import guests_texts, named_prior_lines, run_texts, tab_lines
+from ...session.status import Line, failure, in_words
+from .texts import answer_lines, guests_texts, named_prior_lines, run_texts, tab_lines
 
 _BLANK_SECONDS = 0.4
 _ASK_TIP = "Its answer would narrow the prior most. Give it with the interval tool."
@@ -76,7 +81,15 @@ class SketchFrames:
         self.speaker = editor.speaker
         self.last_draws = editor.last_draws
         self.palette = palette
-        self.jobs = jobs
+        self.jobs = [job for job in jobs if not isinstance(job.subject, VariantsOf | PlanOf)]
+        self.planning: Job[Any] | None = next((job for job in jobs if isinstance(job.subject, PlanOf)), None)
+        self.plan = editor.plan if editor.decision == "plan" else None
+        self.varying = next((job for job in jobs if isinstance(job.subject, VariantsOf)), None)
+        questions = editor.scene.questions or ()
+        chosen = (
+            editor.varied_question if editor.varied_question in questions else next(reversed(questions), None)
+        )
+        self.varied_question = chosen if editor.decision == "sensitivity" else None
         self.job = jobs[0]
         self.opened = opened
         self.asks = asks and self.model.scene.ask is None  # which would put the prior's words in their mouth
@@ -104,7 +117,14 @@ class SketchFrames:
             lines["ask-next"] = [Line(f"Ask next: {question.worded(whose)}", "question", _ASK_TIP)]
         if "named-priors" in self.opened:
             lines["named-priors"] = named_prior_lines(self.job.latest, self.job.on_change)
+        varied = self.varying.latest if self.varying else None
+        lines["answers"] = list(answer_lines(self.model, varied or result, self.view.main))
         parts = {"texts": FramePart(lines, lambda: lines)}
+        if self.varied_question:
+            lines["sensitivity"], parts["sensitivity"] = self._sensitivity(self.varied_question, varied)
+        if self.plan is not None:
+            parts |= self._plan_parts(self.plan, result)
+            lines["assurance"] = self._plan_lines()
         if cut is not None:
             parts["pad"] = self._pad_part(replace(self.view, ask_at=question and tuple(question.at.values())))
         if self.tab is not None:
@@ -125,6 +145,51 @@ class SketchFrames:
             return {"figure": figure, "marks": marks}
 
         return FramePart((shows, self.palette, marks), build)
+
+    def _sensitivity(self, question: str, varied: Result | None) -> tuple[list[Line], FramePart]:
+        if varied is None or varied.cannot_answer:
+            return [], self._part(None, lambda: "This comes once the fit has ended.")
+        rows, sentence = varied.sensitivity_so_far(question)
+        is_whole = self.varying is not None and self.varying.finished
+        lines = [Line(sentence, "score") if is_whole else Line("Fitting the variants…", "aside")]
+        lines += [Line(f"{row['variant']}: {row_in_words(row)}", "aside") for row in rows]
+        return lines, self._part((varied, question), lambda: sensitivity_plot(question, rows, self.palette))
+
+    def _plan_parts(self, plan: Plan, result: Result | None) -> dict[str, FramePart]:
+        """The last plan's curve stays until the next has one."""
+        parts = {}
+        job = self.planning
+        if job is None or job.failed or job.blocked:
+            waiting = job is not None and not job.failed
+            parts["assurance"] = self._part(
+                waiting, lambda: "This comes once the fit has ended." * waiting, samples="none"
+            )
+        elif found := job.latest:
+            marks = {"revision": self.revision, "samples": "done" if found.done else "sampling"}
+            parts["assurance"] = self._part(found, lambda: assurance_plot(found, self.palette), **marks)
+        draws = result and result.distributions.get(
+            plan.given or ("posterior" if result.posterior else "prior")
+        )
+        if (cut := self.view.cut) and draws and draws.ready:
+            shares = markers(self.model.scene, plan, cut)
+            parts["places"] = self._part(
+                (draws, cut, shares), lambda: places_plot(draws, cut, shares, self.palette)
+            )
+        return parts
+
+    def _plan_lines(self) -> list[Line]:
+        job = self.planning
+        if job is None:
+            return []
+        if job.failed:
+            return [Line(in_words(job.cause), "refusal") if job.cause else failure(None)]
+        if job.latest is None:
+            return [Line("Simulating studies…", "aside")]
+        meaning = "Bars are two Monte Carlo errors. False success is that of a level curve."
+        return [
+            Line(job.latest.sentence, "score"),
+            Line(meaning + " Still refining…" * (not job.latest.done), "aside"),
+        ]
 
     def _tab_part(self, tab: str, result: Result | None) -> FramePart:
         marks = {

@@ -33,7 +33,16 @@ from ...widgets.plot_page import cards, columns, pad, run_status, take_events
 from . import gestures
 from .data_panel import data_panel
 from .live import SketchFrames
-from .panels import axes_panel, experts_panel, feedback_panel, signature, speaker_choice
+from .panels import (
+    axes_panel,
+    experts_panel,
+    feedback_panel,
+    question_field,
+    sensitivity_panel,
+    signature,
+    speaker_choice,
+)
+from .plan_panel import drag_marker, plan_panel
 from .sampler_panel import sampler_panel
 from .strip import strip
 
@@ -47,6 +56,8 @@ def page(links: Callable[[], None]) -> None:
     before = editor.revision
     cut_before = state.kept("cut", lambda: [editor.view.cut])
     take_events(partial(gestures.handle, editor), "pad")
+    stroked = editor.revision != before
+    take_events(partial(drag_marker, editor), "places")
     channel = state.channel()
     jobs = state.runner().follow(editor.subjects, channel.notify)
     palette = state.palette()
@@ -54,7 +65,7 @@ def page(links: Callable[[], None]) -> None:
     asks = shows("tools") and ("simulated" in opened or any(belief.at for belief in editor.scene.beliefs))
     frames = SketchFrames(editor, palette, jobs, opened, asks=asks)
     channel.publish(frames.parts)
-    if editor.has_pad and (editor.revision != before or frames.view.cut != cut_before[0]):
+    if editor.has_pad and (stroked or frames.view.cut != cut_before[0]):
         cut_before[0] = frames.view.cut
         channel.wait_for_answer()
     precompile(editor.model)
@@ -75,8 +86,14 @@ def page(links: Callable[[], None]) -> None:
         _tabs(editor, jobs[0])
         if editor.model.family.priors:
             drawer(_NAMED, partial(slot, "named-priors"), "diagnostics")
+        if editor.scene.questions:
+            _decision(editor, "sensitivity", "Sensitivity", lambda: sensitivity_panel(editor))
+        if editor.scene.ask is None:
+            _decision(editor, "plan", "Plan a study", lambda: plan_panel(editor, jobs[0]))
         drawer("Feedback", partial(feedback_panel, editor), "diagnostics")
     with side:
+        if shows("diagnostics") and editor.scene.ask is None:
+            question_field(editor)
         is_answering = (
             editor.scene.ask and editor.source.place is None and len(editor.scene.experts or ()) < 2
         )
@@ -112,6 +129,15 @@ def _tabs(editor: SketchEditor, job: Job[Result]) -> None:
                 with st.expander(TABS[tab], **toggled):
                     if tab == editor.tab:
                         _tab_content(editor, tab, job)
+
+
+def _decision(editor: SketchEditor, name: str, label: str, fill: Callable[[], None]) -> None:
+    if shows("diagnostics") or editor.decision == name:
+        with st.expander(
+            label, **state.bind(f"drawer:{name}", editor.decision == name, partial(_toggle, editor, name))
+        ):
+            if editor.decision == name:
+                fill()
 
 
 def _toggle(editor: SketchEditor, tab: str, opened: bool) -> None:

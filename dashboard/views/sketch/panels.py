@@ -1,4 +1,4 @@
-"""The drawers Axes, Experts and Feedback."""
+"""The field for questions, and the drawers Axes, Experts, Sensitivity and Feedback."""
 
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ from priorpad.core.editing.rows import set_axes
 from priorpad.core.editing.tables import has_given_model, with_model_for_rows
 from priorpad.core.errors import InputError, quote
 from priorpad.core.scene import Scene
-from priorpad.core.scene.questions import example
+from priorpad.core.scene.question_words import example
 
 from ...session.controls import Control, Panel, button, fingerprint, named, refused, setting
 from ...session.sketch_editor import SketchEditor
@@ -186,14 +186,44 @@ def signature(editor: SketchEditor) -> Panel:
     )
 
 
+def question_field(editor: SketchEditor) -> None:
+    """A question that is refused stays in it, to be mended."""
+
+    def ask() -> None:
+        editor.ask(state.widget("question"))
+        if editor.notice is None:
+            state.clear("question")
+
+    tip = (
+        "Such as `y at 2`, `y at 2 minus y at 0`, `y at 2 over y at 0`, `x where y is 5`, `x where y is "
+        "highest`, "
+        "`ED50`, or a parameter's name. Add above, below or between for a probability."
+    )
+    st.text_input(
+        "Ask a question", key="question", on_change=ask, help=tip, placeholder=example(editor.scene)
+    )
+    show(refused(editor, "question"))
+    slot("answers")
+
+
+def sensitivity_panel(editor: SketchEditor) -> None:
+    questions = editor.scene.questions or ()
+    if len(questions) > 1:
+        chosen = editor.varied_question if editor.varied_question in questions else questions[-1]
+        choose = partial(setattr, editor, "varied_question")
+        show(
+            [Control("menu", "Question", "The one whose answer is varied.", choose, chosen, named(questions))]
+        )
+    slot("sensitivity")
+    variants = (
+        3 + len(editor.scene.experts or ()) + len(editor.scene.beliefs) * (not editor.scene.has_a_crowd)
+    )
+    surface.surface("sensitivity", {"label": "The answer under each variant", "height": 100 + 26 * variants})
+
+
 def feedback_panel(editor: SketchEditor) -> None:
     """What the prior implies, for an expert to check."""
     scene = editor.scene
-    key = f"questions:{fingerprint(scene.questions)}"
-
-    def ask(current: Scene) -> Scene:
-        questions = [line.strip() for line in state.widget(key).splitlines() if line.strip()]
-        return edits.change(current, questions=questions or None)
 
     def hide(hidden: bool) -> None:
         def changed(current: Scene) -> Scene:
@@ -203,22 +233,6 @@ def feedback_panel(editor: SketchEditor) -> None:
 
         editor.edit(changed, "feedback")
 
-    asking, answers = st.columns(2)
-    with asking, st.form(f"{key}:form", border=False):
-        tip = (
-            "One on each line: `y at 2`, `y at 2 minus y at 0`, or `x where y is 5`. Each gives quantiles; "
-            "add above, below or between for a probability."
-        )
-        st.text_area(
-            f"Ask the {'pooled ' * bool(scene.experts)}prior",
-            "\n".join(scene.questions or ()),
-            key=key,
-            help=tip,
-            placeholder=example(scene),
-        )
-        submit_button(editor, key, "Ask", "Answer these from the draws.", ask)
-    with answers:
-        slot("answers")
     if scene.data is not None:
         with row(wrap=True):
             tip = "So that the expert is not led by them. They stay in the scene."

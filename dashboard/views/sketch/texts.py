@@ -10,16 +10,17 @@ from priorpad.core.errors import listed
 from priorpad.core.evaluation.guesses import MEANING, Scores, own_score_text, scores_of
 from priorpad.core.evaluation.report import sweep_method
 from priorpad.core.evaluation.scores import LAPLACE_NOTE, gap_lines, score_lines, score_text
-from priorpad.core.findings import Finding
+from priorpad.core.findings import Code, Finding
 from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.methods import NAMES
 from priorpad.core.fitting.model import Model
-from priorpad.core.questions.answers import answer_lines
+from priorpad.core.questions.answers import answer_texts
 from priorpad.core.results.result import Result
 from priorpad.core.results.subjects import subjects_summary
 from priorpad.core.results.summary import figures, fit_lines, influence_text, weight_lines
 from priorpad.core.subjects.words import spread_lines
 
+from ...plots.answers import letter_of
 from ...plots.section import View, shown_beliefs
 from ...server.jobs import Job
 from ...session.status import Line, Texts, status_texts
@@ -35,7 +36,7 @@ _named_priors: WeakKeyDictionary[Model, Future[str]] = WeakKeyDictionary()
 def run_texts(
     model: Model, jobs: Sequence[Job[Result]], result: Result | None, view: View, more: Sequence[Finding]
 ) -> Texts:
-    """The status, findings, experts' weights, answers and cards' lines, by their slots.
+    """The status, findings, experts' weights and cards' lines, by their slots.
 
     Args:
         result: The latest snapshot of any of the `jobs`.
@@ -43,19 +44,16 @@ def run_texts(
         more: Findings about the view.
     """
     shown = view.main
-    pooled = len(model.scene.experts or ()) > 1
     draws = result.distributions.get(shown) if result else None
     # Counting would hold up the first frames after a stroke.
     counted = result if jobs[0].paused or not _just_begun(draws) else None
-    found = [*(result or model).findings, *more]
-    diagnostics = figures(draws)[:3] if draws and draws.ready else []
-    answers = [
-        Line(line)
-        for text in model.scene.questions or ()
-        for line in (answer_lines(text, counted.answers_so_far(text), pooled=pooled) if counted else ())
+    # What an answer hangs on is said beside it.
+    found = [
+        each
+        for each in (*(result or model).findings, *more)
+        if each.code != Code.ANSWER_HANGS_ON_RANGES.name.lower()
     ]
-    if result and model.scene.questions and result.cannot_answer:
-        answers.append(Line("drawing from the posterior, as one best fit cannot answer…", "aside"))
+    diagnostics = figures(draws)[:3] if draws and draws.ready else []
     texts = status_texts(jobs, found, _progress(result, shown), [*_report_progress(jobs), *diagnostics])
     if model.scene.has_a_crowd:
         texts["findings"] = _in_a_crowd(jobs, found, view.speaker)
@@ -65,12 +63,29 @@ def run_texts(
         if result and model.scene.ask and model.has_beliefs and result.checked
         else [],
         "experts": [Line(text) for text in weight_lines(result.expert_weights if result else ())],
-        "answers": answers,
         **{
             f"holds-{index}": list(_card(model, counted, index, shown))
             for index in shown_beliefs(model.scene, view.speaker)
         },
     }
+
+
+def answer_lines(model: Model, result: Result | None, shown: str) -> Iterator[Line]:
+    """Each question under the letter that marks it on the plot, and its answers."""
+    pooled = len(model.scene.experts or ()) > 1
+    is_ready = result is not None and not _just_begun(result.distributions.get(shown))
+    for index, text in enumerate(model.scene.questions or ()):
+        yield Line(
+            f"{letter_of(index)}. {text}",
+            "asking",
+            button=("×", ("question", text), "Take this question away."),
+        )
+        answers = result.answers_so_far(text) if result and is_ready else {}
+        lines = list(answer_texts(answers, pooled=pooled, brief=True)) or ["counting…"]
+        leading = max((len(each.get("groups", [None])) for each in answers.values()), default=1)
+        yield from (Line(line, "plain" if number < leading else "aside") for number, line in enumerate(lines))
+    if result and model.scene.questions and result.cannot_answer:
+        yield Line("drawing from the posterior, as one best fit cannot answer…", "aside")
 
 
 def guests_texts(model: Model, job: Job[Result]) -> Texts:

@@ -29,6 +29,8 @@ def test_the_inputs_that_a_question_leaves_out_are_known(question, held):
 def test_an_answer_says_where_it_was_held():
     result = priorpad.run(line(inputs=INPUTS, questions=["y at dose = 10"], inference={"draws": 8}))
     assert json.loads(json.dumps(result.summary))["answers"][0]["prior"]["held"] == {"sex": "female"}
-    assert "with sex held at female" in report(result.summary)
+    assert all(
+        f"y at dose = 10: sex {label}: prior median" in report(result.summary) for label in ("female", "male")
+    )
     [text] = answer_lines("q", result.ask("y at male minus y at female above 0"))
     assert text.endswith("in the prior, with dose held at 50")

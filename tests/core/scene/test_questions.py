@@ -7,7 +7,8 @@ import pytest
 import priorpad
 from priorpad.core.editing.simulator_text import numbers
 from priorpad.core.questions.answers import answer_lines
-from priorpad.core.scene.questions import Crossing, Difference, Question, read_question
+from priorpad.core.scene.quantities import Crossing, Difference, Question
+from priorpad.core.scene.questions import read_question
 from priorpad.core.wording import rounded
 from tests.scenes import line, plane
 

@@ -1,0 +1,1 @@
+"""The next study: how likely it is to succeed, and where to measure."""
