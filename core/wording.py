@@ -36,6 +36,15 @@ def signed(value: float, digits: int = 3) -> str:
     return ("+" if value >= 0 else "") + rounded(value, digits)
 
 
+def plural(noun: str, count: float) -> str:
+    return noun if count == 1 else f"{noun}s"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" and "2,000 rows"."""
+    return f"{count:,} {plural(noun, count)}"
+
+
 def duration(seconds: float) -> str:
     """Roughly, such as "40 s" or "3 min"."""
     if seconds < 100:

@@ -35,7 +35,7 @@ def test_run_prints_the_summary_and_a_second_start_compiles_nothing(tmp_path):
     assert "Persistent compilation cache hit for 'jit__advance'" in second.stderr
     assert sorted((tmp_path / "cache" / "jax").iterdir()) == cached
     assert "y rises with x" in second.stdout
-    assert "Note: 1 data row(s) with a missing value were left out: 1 in 'y'." in second.stdout
+    assert "Note: The fit leaves out 1 data row with a missing value: 1 in 'y'." in second.stdout
     assert json.loads((tmp_path / "summary.json").read_text())["prior"] == json.loads(first.stdout)["prior"]
 
 

@@ -45,12 +45,24 @@ function control({ kind, label, short, tip, options, captions, value, empty, dis
   return element("label", {}, short ?? label, field);
 }
 
-// A line may have a button, as a finding has for its remedy.
+// The clipboard's own API is missing on a page that is served over plain HTTP, as in a classroom.
+function copy(text, button) {
+  const fill = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  addEventListener("copy", fill, { once: true, capture: true });
+  if (document.execCommand("copy")) button.textContent = "Copied";
+}
+
+// A line may have a button, as a finding has for its remedy. That of a table has cells between tabs.
 export function line([text, style, tip, remedy], post) {
   const attributes = { class: style.replaceAll(/\S+/g, "pp-$&"), title: tip };
+  if (style.includes("cells")) return element("div", { ...attributes, role: "row" }, ...text.split("\t").map((cell) => element("span", { role: "cell" }, cell)));
   if (!remedy) return element("div", attributes, text);
   const button = element("button", { type: "button", class: "pp-remedy", title: remedy[2] }, remedy[0]);
-  button.onclick = () => post({ type: "remedy", key: remedy[1] });
+  button.onclick = () => (remedy[1].copy ? copy(remedy[1].copy, button) : post({ type: "remedy", key: remedy[1] }));
   return element("div", attributes, button, text);
 }
 

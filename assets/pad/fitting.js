@@ -6,6 +6,7 @@ const SCALED = new Set(["size", "width", "xshift", "yshift", "ticklen", "standof
 
 export function fitted(figure, root) {
   const narrow = root.clientWidth < NARROW && innerWidth < NARROW;
+  root.classList.toggle("pp-with-marginals", narrow && figure.layout.meta?.marginals?.length > 0);
   const type = narrow ? 0.8 : document.documentElement.dataset.mode === "present" ? 1.35 : 1;
   const { data, layout } = narrow && figure.layout.meta?.sides ? withoutSides(figure) : figure;
   if (type === 1) return { data, layout };
@@ -37,16 +38,25 @@ function scaled(value, factor, key) {
   return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, scaled(each, factor, name)]));
 }
 
-// A phone has room for the map alone.
+// A phone has room for the main panel alone, and beneath it a row of a formula's parameters.
 function withoutSides({ data, layout }) {
   const end = data.some((trace) => trace.colorbar) ? 0.88 : 1;
   const kept = Object.entries(layout).filter(([name]) => !/^[xy]axis\d/.test(name));
+  const marginals = layout.meta.marginals;
+  const row = marginals.flatMap(([number, text], place) => {
+    const [across, up] = [layout[`xaxis${number}`], layout[`yaxis${number}`]];
+    const domain = [(place + 0.06) / marginals.length, (place + 0.94) / marginals.length];
+    const labelled = { title: { text, standoff: 4 }, showticklabels: true, ticks: "outside", nticks: 3 };
+    return [[`xaxis${number}`, { ...across, ...labelled, domain }], [`yaxis${number}`, { ...up, domain: [0, 0.14] }]];
+  });
+  const stays = (trace) => !trace.xaxis || marginals.some(([number]) => trace.xaxis === `x${number}`);
   return {
-    data: data.filter((trace) => !trace.xaxis).map((trace) => (trace.colorbar ? { ...trace, colorbar: { ...trace.colorbar, x: end + 0.01 } } : trace)),
+    data: data.filter(stays).map((trace) => (trace.colorbar ? { ...trace, colorbar: { ...trace.colorbar, x: end + 0.01 } } : trace)),
     layout: {
-      ...Object.fromEntries(kept),
+      ...Object.fromEntries([...kept, ...row]),
+      yaxis: { ...layout.yaxis, domain: [row.length ? 0.29 : 0, 1] },
       xaxis: { ...layout.xaxis, domain: [0, end] },
-      margin: { ...layout.margin, t: 80, b: 100 },
+      margin: { ...layout.margin, t: 80, b: row.length ? 56 : 100 },
       legend: { orientation: "h", x: 0, xref: "container", y: 1, yref: "container", yanchor: "top", font: { size: 14 } },
       annotations: layout.annotations.filter((note) => note.xref !== "paper" || note.x < layout.xaxis.domain[1]),
     },

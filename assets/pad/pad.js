@@ -191,7 +191,7 @@ export class Pad {
   #refresh() {
     const { notice, remark, sentence } = this.#spec;
     const refused = Boolean(notice) && !this.#dismissed;
-    const usual = this.cursor ? KEYS : (sentence ?? (this.#spec.usable ? this.toolbar.tool.hint : ""));
+    const usual = this.cursor ? KEYS : (sentence ?? (this.#spec.usable ? this.toolbar.hint : ""));
     const hint = (!this.#dismissed && (notice || remark)) || usual;
     if (this.#hint.textContent !== hint) this.#hint.textContent = hint;
     this.#hint.classList.toggle("pp-refused", refused);

@@ -25,6 +25,11 @@ export class Toolbar {
     return this.#tools.find((tool) => tool.name === this.#name) ?? this.#tools[1] ?? this.#tools[0];
   }
 
+  get hint() {
+    const { hint, keys = "" } = this.tool;
+    return matchMedia("(pointer: coarse)").matches ? hint.replace(/\bClick\b/, "Tap") : `${hint} ${keys}`.trim();
+  }
+
   get value() {
     return Number.isFinite(this.#input?.valueAsNumber) ? this.#input.valueAsNumber : null;
   }

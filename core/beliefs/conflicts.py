@@ -22,6 +22,7 @@ from ..findings import Code, Finding, switch_off
 from ..scene import Belief, Scene
 from ..scene.places import axes_of
 from ..space import Space
+from ..wording import plural
 from .field import Field
 from .kind import Lattice
 from .kinds import firm_strength, kind_of
@@ -251,8 +252,8 @@ def incoherent_odds(fields: Mapping[int, Field], rows: Mapping[int, Floats], sce
     if len(stated) == 1:
         always = Exclusion((), (stated[0],)) in exclusions(stated, firm)
         why = (
-            f". Belief {stated[0]} holds in {100 if always else 0}% of the draws that obey belief(s) "
-            f"{listed(firm, 16)}, not the stated {shares}. Change one of them."
+            f". Belief {stated[0]} holds in {100 if always else 0}% of the draws that obey "
+            f"{plural('belief', len(firm))} {listed(firm, 16)}, not the stated {shares}. Change one of them."
         )
     return [impossible_together([*stated, *firm], why)]
 

@@ -25,6 +25,7 @@ _STROKE_REACH = 0.1
 # All relative to the curve's own width and height, as a guide's units mean nothing.
 _POLYLINE_TOLERANCE = 0.025
 _LEVEL_SLOPE = 0.15
+_TOP_SLOPE = 0.33
 _LEVEL_RISE = 0.06
 _TURN_WIDTH = 0.15
 
@@ -177,10 +178,19 @@ def stretches(curve: Floats) -> list[Stretch]:
     if len(x) > 20:
         up = _smooth(across, up)
     found: list[Stretch] = []
-    for left, right in pairwise(_corners(across, up)):
-        rise = up[right] - up[left]
+    corners = _corners(across, up)
+    rises = np.diff(up[corners])
+    # A hand overshoots a level top, so there a slight slope is no turn yet.
+    turning = np.pad(rises[1:] * rises[:-1] < 0, 1)
+    for (left, right), rise, at_a_turn in zip(
+        pairwise(corners), rises, turning[1:] | turning[:-1], strict=True
+    ):
         run = across[right] - across[left]
-        sign = 0 if abs(rise) < min(_LEVEL_RISE, _LEVEL_SLOPE * run) else int(np.sign(rise))
+        middle = (
+            np.ptp(np.interp(across[left] + run * np.array([0.2, 0.8]), across, up)) / 0.6
+        )  # less its shoulders
+        is_top = at_a_turn and middle < min(_LEVEL_RISE, _TOP_SLOPE * run)
+        sign = 0 if is_top or abs(rise) < min(_LEVEL_RISE, _LEVEL_SLOPE * run) else int(np.sign(rise))
         start = found.pop().start if found and found[-1].sign == sign else x[left]
         found.append(Stretch(float(start), float(x[right]), sign))
     turns = [

@@ -17,7 +17,7 @@ from ..fitting.functions import Functions
 from ..fitting.model import Model
 from ..fitting.terms import Clause
 from ..scene import Scene
-from ..wording import number, rounded
+from ..wording import number, plural, rounded
 
 _RECOUNTED = 4_000
 _WITNESSES = 512
@@ -59,7 +59,7 @@ def _unmet_odds(prior: Draws) -> Iterator[Finding]:
         ]
         cause = f"{model.kind.noun.capitalize()} cannot reach it"
         if rivals:
-            cause = f"It conflicts with belief(s) {', '.join(rivals)}"
+            cause = f"It conflicts with {plural('belief', len(rivals))} {', '.join(rivals)}"
         odds = round(achieved, 2)
         restated = Remedy(f"State {odds:.0%}", {f"beliefs.{index}.probability": odds})
         yield Finding(

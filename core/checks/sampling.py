@@ -14,7 +14,7 @@ from ..inference.diagnostics import Diagnostics
 from ..inference.sampler import usual_budget
 from ..likelihoods.measurement import usual_noise
 from ..scene import Scene
-from ..wording import rounded
+from ..wording import plural, rounded
 from .comparison import posterior_sd
 from .patterns import fitted_means
 
@@ -127,7 +127,11 @@ def _suggestions_for_chains(draws: Draws, found: Diagnostics) -> list[Suggestion
     if harsh:
         usual = Remedy("Use the usual strength", {f"beliefs.{index}.strength": None for index in harsh})
         suggestions.append(
-            (f"the usual firm strength for belief(s) {', '.join(str(i + 1) for i in harsh)}", usual)
+            (
+                f"the usual firm strength for {plural('belief', len(harsh))} "
+                f"{', '.join(str(i + 1) for i in harsh)}",
+                usual,
+            )
         )
     if inference.recipe == "paper":
         own = Remedy("Use priorpad's recipe", {"inference.recipe": None, "inference.target_acceptance": None})

@@ -12,7 +12,7 @@ from .. import thresholds
 from ..arrays import Floats
 from ..errors import listed
 from ..fitting.draws import Draws, once_for_each
-from ..wording import number, rounded
+from ..wording import number, plural, rounded
 from .copula import Copula, Mixture, NormalMixture
 from .marginals import Marginal, declared_marginal, fitted_marginal
 from .matching import Closeness, Targets, matched, with_enough_draws
@@ -111,7 +111,8 @@ class NamedPriors:
             if (value := self.joint.correlation[first, second])
         ]
         if pairs:
-            yield f"They are joined by a Gaussian copula with the correlation(s) {listed(pairs, len(pairs))}."
+            named = f"{plural('correlation', len(pairs))} {listed(pairs, len(pairs))}"
+            yield f"They are joined by a Gaussian copula with the {named}."
         elif len(names) > 1:
             yield "They are independent."
 

@@ -25,7 +25,7 @@ from ..scene.schema import NetworkInput, Output, Scene, indicator_name
 from ..scene.subjects import as_stated
 from ..tables import Table
 from ..tables.bounds import BELOW
-from ..wording import rounded
+from ..wording import plural, rounded
 from .column_values import is_log_spaced
 from .edits import change, describes_an_example, for_other_inputs
 from .rows import numbers_of, outputs_of, rows_as_data
@@ -280,12 +280,13 @@ def _carried_over(
     placed = [number for number, belief in enumerate(beliefs, start=1) if belief.at and stays[number - 1]]
     if gains_groups and placed:
         consequences.append(
-            f"Belief(s) {listed(placed, 16)} will be about the commonest group. Edit names another."
+            f"{plural('Belief', len(placed))} {listed(placed, 16)} will be about the commonest group. "
+            "Edit names another."
         )
     consequences += model_kind(scene).carry_over(document, scene, features)
     if output is None and document["beliefs"]:
         kept = listed((number for number, kept in enumerate(stays, start=1) if kept), 16)
-        consequences.append(f"Belief(s) {kept} will be about {chosen.output}.")
+        consequences.append(f"{plural('Belief', sum(stays))} {kept} will be about {chosen.output}.")
     return document, consequences
 
 

@@ -11,7 +11,7 @@ from ..errors import InputError, listed
 from ..findings import Code, Finding, Remedy
 from ..scene import Dataset, Scene
 from ..space import Space
-from ..wording import number
+from ..wording import counted, number
 from .functions import Functions
 
 DRAWS = 2_048
@@ -34,7 +34,7 @@ def check_rows(scene: Scene, data: Dataset) -> list[Finding]:
                 outside |= own
                 wider[f"inputs.{index}.range"] = _around(values, axis.range)
     if count := int(outside.sum()):
-        text = f"{count:,} data row(s) lie outside the input ranges. They count, but are not shown."
+        text = f"The fit has {counted(count, 'data row')} outside the input ranges, and so off the plot."
         found.append(
             Finding(Code.ROWS_OUTSIDE_INPUTS, "note", text, {"rows": count}, Remedy("Widen them", wider))
         )
@@ -44,8 +44,9 @@ def check_rows(scene: Scene, data: Dataset) -> list[Finding]:
     beyond = _distances(scene.output_scaling.to_scaled(observed), scene.output_name) > thresholds.WELL_OUTSIDE
     if (count := int(beyond.sum())) and scene.model.prior_follows_axes:
         text = (
-            f"{count:,} data row(s) lie well outside the output's range. That range sets the prior's "
-            "scale, so the fit may fall short of them. Widen it."
+            f"The fit has {counted(count, 'data row')} well outside the output's range. That range sets "
+            "the prior's "
+            "scale, so the fit may fall short. Widen it."
         )
         remedy = Remedy("Widen the range", {"output.range": _around(observed, scene.output_range)})
         found.append(Finding(Code.ROWS_OUTSIDE_OUTPUT, "caution", text, {"rows": count}, remedy))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..errors import InputError, quote, suggest
+from ..wording import plural
 from .tree import Call, Node
 
 
@@ -91,5 +92,7 @@ def called(name: str, arguments: tuple[Node, ...]) -> Node:
     build, counts = _FUNCTIONS.get(name) or _FUNCTIONS[name.lower()]
     if len(arguments) < 2 if counts is None else len(arguments) not in counts:
         wanted = " or ".join(map(str, counts)) if counts else "two or more"
-        raise InputError(f"{name} takes {wanted} argument(s), not {len(arguments)}.")
+        raise InputError(
+            f"{name} takes {wanted} {plural('argument', max(counts or [2]))}, not {len(arguments)}."
+        )
     return build(*arguments)

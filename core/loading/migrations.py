@@ -33,6 +33,22 @@ def migrated(document: Document, kind: str) -> Document:
     return document | {"priorpad": 2}
 
 
+def migrated_figure(figure: Document) -> Document:
+    """The labels of the axes were the style's, and went to the first panel."""
+    if figure.get("priorpad") != 1:
+        return figure
+    figure = dict(figure)
+    shows_pins = "pins_style" not in figure and figure.get("pins") == figure.get("panels")
+    for styled, listed in {"style": "panels", "pins_style": "pins"}.items():
+        match figure.get(styled), figure.get(listed):
+            case dict(style), list(panels):
+                figure[styled] = style = dict(style)
+                labels = {key: style.pop(key) for key in ("x_label", "y_label") if key in style}
+                if panels and isinstance(panels[0], dict):
+                    figure[listed] = [panels[0] | labels, *panels[1:]]
+    return figure | ({"pins": figure["panels"]} if shows_pins and "pins" in figure else {})
+
+
 def _with_plain_cosines(scene: Document) -> Document:
     """The usual strength was not raised against the rows, and every direction was the paper's cosine."""
 

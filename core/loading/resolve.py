@@ -17,7 +17,7 @@ from ..scene.precision import with_room_beyond
 from ..scene.schema import Input, NetworkInput, Output, Scene, check_on_axis, indicator_name
 from ..scene.subjects import as_stated
 from ..tables import Table
-from ..wording import number, rounded
+from ..wording import counted, number, rounded
 from .resolve_beliefs import (
     check_count,
     check_elicited,
@@ -159,7 +159,7 @@ def _check_evaluation(scene: Scene, data: Dataset) -> None:
             count = len(data.table.column(evaluation.group).sorted_labels)
             if not 2 <= count <= limits.CATEGORIES:
                 raise InputError(
-                    f"{quote(evaluation.group)} has {count:,} different value(s), "
+                    f"{quote(evaluation.group)} has {counted(count, 'different value')}, "
                     f"but groups need 2 to {limits.CATEGORIES}."
                 )
     sweep = evaluation.sweep

@@ -8,6 +8,7 @@ from ..beliefs.kinds import check_kinds
 from ..errors import InputError, at, quote, suggest
 from ..scene.fields import validate
 from ..scene.simulator import SimulatorScene, builtin_simulators
+from ..wording import counted
 from .resolve import resolve_input
 from .resolve_beliefs import check_region, check_unique, is_elicited, resolve_beliefs
 
@@ -76,7 +77,7 @@ def _row(row: object, columns: list[str]) -> list[object]:
         row = tuple(row[column] for column in columns if column in row)
     if not isinstance(row, tuple) or len(row) != len(columns):
         raise InputError(
-            f"a row needs {len(columns)} value(s): {', '.join(map(quote, columns))}. "
+            f"a row needs {counted(len(columns), 'value')}: {', '.join(map(quote, columns))}. "
             "Write several rows as a list of lists."
         )
     return list(row)
@@ -97,7 +98,7 @@ def _check_scale(scene: SimulatorScene, observed: Floats) -> None:
         return
     if len(scale) not in (observed.shape[1], observed.size):
         raise InputError(
-            f"inference.scale: give a divisor for each of the {observed.size} observed value(s)."
+            f"inference.scale: give a divisor for each observed value, which makes {observed.size}."
         )
 
 

@@ -2,7 +2,7 @@
 
 About each of some draws the model is taken as linear, so that a design ξ gives the information M(ξ), and an
 answer with the gradient c has the variance cᵀ M⁻¹ c. The mean of its logarithm over the draws is minimised by
-the multiplicative algorithm (Silvey, Titterington and Torsney 1978), on ever fewer round places.
+the multiplicative algorithm, on ever fewer round places.
 """
 
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from ..scene.plan import Goal
 from ..scene.quantities import AlongAnInput, Question, places_of
 from ..wording import rounded
 from .free_prior import gaussian_parts
-from .studies import as_stated_values, linear_values, row_weights, variance_of
+from .studies import as_stated_values, lacks_noise, linear_values, row_weights, variance_of
 
 _DRAWS = 48
 _TICKS = 129
@@ -35,6 +35,7 @@ _ROUNDS = 25
 _DROPPED = 0.2  # of the places at a time
 _LOSS = 0.01  # in variance, that is worth one place fewer
 _VAGUE = 1e-7  # a formula's prior precision, beside what even spacing tells
+_NARROW = 0.2  # in scaled units
 _STREAM = 105
 
 
@@ -125,8 +126,11 @@ def _problem(
     seen, asked = np.split(linear_values(truths, places), [len(features)], axis=1)
     if model.family.priors:
         roots = truths.weight_slopes(places)[..., : model.family.size]
-        # A constant noise scales every design alike.
-        goal = goal if scatter.has_data else goal.model_copy(update={"noise": goal.noise or 1})
+        # Ranges that all but fix the curve say where to plan, and leave the study nothing to add to them.
+        spread = np.sqrt(np.nanmean(np.sum(roots[:, even] ** 2, axis=2))) / model.units.output.half_width[0]
+        is_local = spread < _NARROW or lacks_noise(scatter.model, goal)
+        if lacks_noise(scatter.model, goal):  # without a prior, a constant noise scales every design alike
+            goal = goal.model_copy(update={"noise": 1.0})
     else:
         roots = gaussian_parts(model, places, len(truths), rng)[1]
     sites = Sites(features, np.full(len(features), goal.per_row or 1))
@@ -148,6 +152,8 @@ def _problem(
         if not (moved := target.any(axis=1)).any():
             raise InputError("question: no draw has an answer to it that rows could move.")
         rows, target = rows[moved], target[moved]
+    if model.family.priors and not is_local:
+        return _Problem(rows, np.eye(rows.shape[2]), target)
     if model.family.priors:
         scales = np.sqrt(np.mean(rows[:, even] ** 2, axis=1)) + 1e-150
         vague = _VAGUE * np.eye(rows.shape[2])

@@ -442,7 +442,7 @@ class Result(WithDraws, WithFindings):
 
         Args:
             question: As for `ask`. Left out, all of a formula's parameters are to be narrow.
-            size: The study's number of rows, on which a formula's places do not depend.
+            size: The study's number of rows. With few, the model's own prior counts for more.
             **more: `noise` and `given`, as for `plan`.
 
         Returns:

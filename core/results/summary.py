@@ -9,7 +9,7 @@ from ..fitting.draws import Draws
 from ..fitting.methods import NAMES
 from ..fitting.pooled_draws import PooledDraws
 from ..questions.answers import as_stated
-from ..wording import rounded
+from ..wording import counted, rounded
 
 _APPROXIMATE = {"map": "MAP: one best fit", "vi": "VI: a rough approximation"}
 
@@ -65,13 +65,12 @@ def weight_lines(experts: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         yield f"{expert['name']}: weight {expert['weight']:.0%} as stated{given}"
 
 
-def influence_text(influence: Mapping[str, Any]) -> str:
+def influence_text(influence: Mapping[str, Any], unit: str | None = None) -> str:
     """A belief's `influence` in the summary, in words."""
-    typical, most = (rounded(influence[key], 2) for key in ("shift", "largest_shift"))
-    text = f"moves the posterior by {typical} (at most {most})"
-    ratio = influence["width_ratio"]
-    band = "" if ratio is None else f", and makes its band {ratio:.0%} as wide"
-    return text + band
+    text = f"shifts the fit by up to {rounded(influence['largest_shift'], 2)} {unit or ''}".rstrip()
+    if (ratio := influence["width_ratio"]) is None or round(ratio, 2) == 1:
+        return text
+    return f"{text}, and {'narrows' if ratio < 1 else 'widens'} its band by {abs(ratio - 1):.0%}"
 
 
 def fit_lines(fit: Mapping[str, Any]) -> Iterator[str]:
@@ -84,8 +83,8 @@ def fit_lines(fit: Mapping[str, Any]) -> Iterator[str]:
     )
     if fit["doubtful_rows"]:
         yield (
-            f"{fit[f'doubtful_{unit}s']:,} {unit}(s) have too much say in the fit to be left out by "
-            f"reweighting (Pareto k up to {fit['largest_pareto_k']:.2f}), so both figures may be too good."
+            "Both figures may be too good, as the fit leans heavily on "
+            f"{counted(fit[f'doubtful_{unit}s'], unit)}."
         )
 
 

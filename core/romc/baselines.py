@@ -22,6 +22,7 @@ from .problem import Problem
 from .simulators import Simulator
 
 _BATCH = 32_768
+_SHOWN = 1_500
 _MOST_KEPT = 200_000
 # These add standard normal noise to a function of the parameters.
 _GAUSSIAN = ("flat_1d", "gaussian_2d")
@@ -36,6 +37,7 @@ class Baseline:
 
     posterior: Weighted
     facts: dict[str, Any]
+    tried: Floats | None = None  # rejection's first draws, as (draws, parameters + 1) with their distances
 
 
 def rejection(distance: Distance, epsilon: float, calls: int) -> Iterator[Baseline]:
@@ -51,12 +53,16 @@ def rejection(distance: Distance, epsilon: float, calls: int) -> Iterator[Baseli
     rows = problem.calls_a_seed
     kept = np.zeros((0, problem.prior.size))
     accepted = 0
+    tried = None
     weights = np.zeros(0)
     for batch, first in enumerate(range(0, calls // rows, _BATCH)):
         rng = problem.rng("rejection", batch)
         count = min(_BATCH, calls // rows - first)
         points = problem.prior.draw(rng, count)
-        close = points[distance(problem.outputs(problem.draw_noise(rng, count), points)) <= epsilon]
+        distances = distance(problem.outputs(problem.draw_noise(rng, count), points))
+        if tried is None:
+            tried = np.column_stack([problem.prior.scaling.to_user(points), distances])[:_SHOWN].copy()
+        close = points[distances <= epsilon]
         close = close[problem.prior.allows(close)]
         accepted += len(close)
         close = close[: _MOST_KEPT - len(kept)]
@@ -65,7 +71,7 @@ def rejection(distance: Distance, epsilon: float, calls: int) -> Iterator[Baseli
         # The draws beyond those that are kept would have counted alike.
         ess = effective_sample_size(weights) * accepted / max(len(kept), 1)
         facts = {"simulator_calls": (first + count) * rows, "accepted": accepted, "ess": ess}
-        yield Baseline(Weighted.of(problem.prior.scaling.to_user(kept), weights), facts)
+        yield Baseline(Weighted.of(problem.prior.scaling.to_user(kept), weights), facts, tried)
 
 
 def hmc(problem: Problem) -> Iterator[Baseline | None]:

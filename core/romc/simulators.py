@@ -25,6 +25,7 @@ from ..labels import Flattened, OutputOrder
 from ..loading.resolve_simulator import builtin_names, formula_names
 from ..scene import SimulatorScene
 from ..scene.code import imported
+from ..wording import counted
 
 OWN_RANDOMNESS = (
     "the simulator gave two answers for the same parameters and seed. "
@@ -273,7 +274,8 @@ def program_of(simulator: Callable[..., Any], scene: SimulatorScene) -> str | No
     size = first.out_info.size
     if size != len(scene.output_names):
         raise InputError(
-            f"the simulator gives {size} value(s), but the observation has {len(scene.output_names)}."
+            f"the simulator gives {counted(size, 'value')}, but the observation has "
+            f"{len(scene.output_names)}."
         )
     if _fingerprint(first.jaxpr) != _fingerprint(second.jaxpr):
         raise InputError(OWN_RANDOMNESS)

@@ -16,6 +16,7 @@ from .. import formula, limits
 from ..arrays import Floats, Mask
 from ..errors import InputError, at, quote
 from ..tables import Table
+from ..wording import counted
 from .beliefs import region_parts
 from .encoding import Encoding
 from .precision import errors_of, sides_of
@@ -251,13 +252,13 @@ def _notes(table: Table, names: list[str], dropped: Mask, empty: Mask) -> list[s
     columns = {name: table.column(name) for name in names}
     notes = [*table.notes, *(f"The column {quote(name)} {c.note}" for name, c in columns.items() if c.note)]
     if empty.any():
-        notes.append(
-            f"{empty.sum():,} data row(s) with 0 in {quote(names[-1])} say nothing, and were left out."
-        )
+        notes.append(f"The fit leaves out {counted(empty.sum(), 'data row')} with 0 in {quote(names[-1])}.")
     if (dropped := dropped & ~empty).any():
         gaps = {name: int(column.is_missing[dropped].sum()) for name, column in columns.items()}
         listed = ", ".join(f"{count:,} in {quote(name)}" for name, count in gaps.items() if count)
-        notes.append(f"{dropped.sum():,} data row(s) with a missing value were left out: {listed}.")
+        notes.append(
+            f"The fit leaves out {counted(dropped.sum(), 'data row')} with a missing value: {listed}."
+        )
         notes += [
             f"In {quote(name)}, {quote(column.gap_words[0])} counts as missing. If it is a label, keep it "
             f'on the page under "Labels that look missing", or in a scene by listing it in "categories".'
@@ -289,7 +290,7 @@ def sizes_of(scene: Scene, table: Table, y: Floats) -> Floats:
     def refuse(wrong: Mask, name: str, values: Floats, why: str) -> None:
         if wrong.any():
             row = int(wrong.argmax())
-            more = f" So do {wrong.sum() - 1:,} more row(s)." if wrong.sum() > 1 else ""
+            more = f" The same goes for {counted(wrong.sum() - 1, 'more row')}." if wrong.sum() > 1 else ""
             cause = why.format(value=f"{values[row]:,.10g}", size=f"{sizes[row]:,.10g}")
             raise InputError(f"{table.cell_place(name, row)} has {cause}.{more}")
 
@@ -309,7 +310,7 @@ def sizes_of(scene: Scene, table: Table, y: Floats) -> Floats:
         refuse(y > sizes, name, y, "more successes than trials: {value} out of {size}")
     elif output.exposure is not None:
         refuse(sizes < 0, output.exposure, sizes, "{value}, but an exposure cannot be negative")
-        refuse((y > 0) & (sizes == 0), name, y, "{value} event(s) at an exposure of 0")
+        refuse((y > 0) & (sizes == 0), name, y, "a count of {value} at an exposure of 0")
     return sizes
 
 

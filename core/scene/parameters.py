@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from .. import limits
 from ..errors import quote, suggest
+from ..wording import counted
 from .fields import Name, Number, Part, Point, ShortText, Span
 
 # This much is cut from an unbounded tail.
@@ -93,7 +94,7 @@ class Distribution(Part):
             )
             raise ValueError(f"the distribution {quote(self.scipy)} {cause}. {suggest(self.scipy, known)}")
         if len(self.shapes) != known[self.scipy].numargs:
-            raise ValueError(f"{self.scipy} takes {known[self.scipy].numargs} shape(s).")
+            raise ValueError(f"{self.scipy} takes {counted(known[self.scipy].numargs, 'shape')}.")
         shapes = [shape * math.inf if abs(shape) == limits.MAGNITUDE else shape for shape in self.shapes]
         if not self.is_discrete:
             return known[self.scipy](*shapes, loc=self.loc, scale=self.scale)

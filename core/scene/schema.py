@@ -48,7 +48,7 @@ AskTool: TypeAlias = Literal["curve", "interval", "rises", "falls", "flat", "ran
 Step: TypeAlias = Literal["noise", "optimise", "filter", "bound", "sample", "weight", "all"]
 PlotName: TypeAlias = Literal[
     "main", "map", "panels", "gallery", "simulated", "convergence", "check", "parameters", "comparison",
-    "corner", "epsilon", "observation", "graph",
+    "corner", "epsilon", "observation", "graph", "rejection",
     "fit", "effects", "beliefs", "importance", "sweep", "groups", "predictions", "slices",
     "sensitivity", "plan",
 ]  # fmt: skip

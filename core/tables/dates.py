@@ -38,6 +38,11 @@ def years(moments: Any) -> Floats:
     return np.asarray(1970 + (exact - np.datetime64(0, "us")) / _YEAR, dtype=float)
 
 
+def moments(counted: Any) -> Any:
+    """The inverse of `years`, to the second."""
+    return np.datetime64("1970", "s") + (np.asarray(counted) - 1970) * _YEAR
+
+
 def date_readings(texts: "pd.Series[str]") -> dict[DateOrder, DateReading] | None:
     """What stripped texts say as dates.
 

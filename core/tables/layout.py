@@ -16,6 +16,7 @@ import pyarrow as pa
 from .. import limits
 from ..arrays import Floats
 from ..errors import InputError, quote
+from ..wording import plural
 from .column import MISSING
 
 _DELIMITERS = "\t;|,"  # the rarest first
@@ -104,7 +105,9 @@ def read_grid(text: str) -> Grid:
     if len(skipped):
         more = f" and {len(skipped) - 8:,} more" if len(skipped) > 8 else ""
         listed = ", ".join(map(str, skipped[:8])) + more
-        grid.notes.append(f"Line(s) {listed} hold a title, note or total, and were not read as data.")
+        grid.notes.append(
+            f"{plural('Line', len(skipped))} {listed} held a title, note or total, and not data."
+        )
     return grid
 
 

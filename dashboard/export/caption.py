@@ -9,13 +9,15 @@ from priorpad.core.editing.simulator_text import prior_text
 from priorpad.core.evaluation.report import sweep_method
 from priorpad.core.evaluation.scores import LAPLACE_NOTE
 from priorpad.core.findings import finding_lines
+from priorpad.core.fitting.draws import Draws
 from priorpad.core.fitting.methods import NAMES
+from priorpad.core.fitting.pooled_draws import PooledDraws
 from priorpad.core.models.kind import model_kind
 from priorpad.core.planning.assurance import plan_in_words
 from priorpad.core.results.summary import figures, fit_lines, weight_lines
 from priorpad.core.scene import AnyScene, Belief, Dataset, Scene
 from priorpad.core.subjects.words import subjects_in_words
-from priorpad.core.wording import rounded
+from priorpad.core.wording import counted, plural, rounded
 
 from ..plots.answers import letter_of
 from ..plots.romc.view import method_name
@@ -24,18 +26,18 @@ from .panels import FigurePanel, last_question
 
 # By the layer that they explain.
 _MEANINGS = {
-    "middle 90%": "The band holds the middle 90% of the function at each input, without noise.",
+    "median": "Thick lines are medians, and thin lines single draws.",
+    "middle 90%": "Bands are pointwise 90% intervals of the function, without noise.",
     "90% of new data": "The outer band holds 90% of new observations, noise included.",
     "90% of new subjects": "The outer band holds 90% of new subjects' curves, without noise.",
     "subjects": "Faint lines join the rows of one subject, and the curves are those of the typical subject.",
     "one subject": "The long dashes and their band are the curve of the subject whose rows are ringed.",
     "false success": "Bars are two Monte Carlo errors, and false success is that of a level curve.",
-    "answers": "Each lettered diamond is the median of an answer, and its bar holds 90%.",
+    "answers": "Diamonds and their bars are the median and 90% interval of what a lettered question asks about.",
     "each expert's median": "Each faint line is one expert's median.",
-    "median": "The thick line is the median.",
     "best fit (MAP)": "The line is the single best fit, which has no band.",
     "sampled decision boundaries": "Thin lines are the decision boundaries of single draws.",
-    "as declared": "The small panels show each parameter and their pairs; dotted is its declared prior.",
+    "as declared": "Small panels show the parameters, with dotted lines for their priors before the beliefs.",
     "99% by chance": "A right sampler leaves each bar within the band 99 times in 100.",
     "gallery": "The small maps are single draws.",
     "50% and 90%": "Outlines hold 50% and 90% of the posterior.",
@@ -53,6 +55,7 @@ _SUBJECTS = {
     "epsilon": "The seeds' least distances, counted on a square-root scale, for {}",
     "observation": "The observation on the prior's predictions, for {}",
     "ranks": "Simulation-based calibration: each true value's rank in its own posterior, for {}",
+    "rejection": "The first draws of rejection ABC by their distance, and all that it keeps, for {}",
     "graph": "The graph of the simulator for {}",
     "fit": "Errors of the fit of {}",
     "effects": "Each input's effect on the mean prediction, for {}",
@@ -66,19 +69,53 @@ _SUBJECTS = {
 
 
 def caption(panels: Sequence[FigurePanel]) -> str:
-    """The caption of a figure. What all panels have in common is said once, after them."""
+    """What each panel shows. Then, once for all: what they have in common, the marks, and the sampling."""
     own = [list(_sentences(panel)) for panel in panels]
-    common = [text for text in own[0] if all(text in each for each in own)] if len(own) > 1 else []
+    common = [text for text in own[0][1:] if all(text in each for each in own)] if len(own) > 1 else []
     parts = []
     for panel, sentences in zip(panels, own, strict=True):
-        if panel.letter:
-            parts.append(f"({panel.letter})")
-        if panel.pin.title:
-            parts.append(f"{panel.pin.title}.")
+        parts += [f"({panel.letter})"] * bool(panel.letter)
+        parts += [f"{panel.pin.title.rstrip('.')}."] if panel.pin.title else []
         parts += [text for text in sentences if text not in common]
-    if common:
-        parts += ["In all panels:", *common]
-    return " ".join([*parts, f"Made with priorpad {version('priorpad')}."])
+    parts += ["The following holds for all panels.", *common] * bool(common)
+    layers = {mark.layer_name for panel in panels for mark in panel.plot.marks}
+    parts += [text for layer, text in _MEANINGS.items() if layer in layers]
+    seeds = [str(each) for each in dict.fromkeys(panel.editor.scene.seed for panel in panels)]
+    made = f"Computed with priorpad {version('priorpad')}, {plural('seed', len(seeds))} {_listed(seeds)}."
+    return " ".join([*parts, *_sampling(panels), made])
+
+
+def _sampling(panels: Sequence[FigurePanel]) -> Iterator[str]:
+    """One sentence for all chains that have converged, and one for each other way of drawing."""
+    shown = [(panel, name, draws) for panel in panels for name, draws in _distributions(panel)]
+    sound = []
+    for panel, name, draws in shown:
+        where = f" in ({panel.letter})" * bool(panel.letter)
+        found = draws.mixed or draws.diagnostics if isinstance(draws, PooledDraws) else draws.diagnostics
+        if not draws.converged:
+            yield f"The {name}{where} has NOT CONVERGED ({', '.join(figures(draws)[:3])})."
+        elif draws.method == "hmc" and found:
+            sound.append(found)
+        elif draws.method != "exact":
+            yield f"The {name}{where} was found by {NAMES[draws.method]}, which converged."
+    if sound:
+        most, least = ("at most ", "at least ") if len(sound) > 1 else ("", "")
+        rhat = max(each.rhat for each in sound)
+        ess = min(each.ess for each in sound)
+        yield f"Hamiltonian Monte Carlo converged (R-hat {most}{rhat:.3f}, effective sample size {least}{ess:,.0f})."
+
+
+def _distributions(panel: FigurePanel) -> Iterator[tuple[str, Draws]]:
+    """Those that it shows, and any other that has not converged."""
+    if isinstance(panel.editor, SimulatorEditor) or panel.plot_name == "sweep":
+        return
+    usual = ("posterior",) if len(panel.editor.model.data) else ("prior",)
+    wanted = (
+        ("prior",) if panel.plot_name == "simulated" else panel.pad.view.distributions if panel.pad else usual
+    )
+    yield from (
+        each for each in panel.result.distributions.items() if each[0] in wanted or not each[1].converged
+    )
 
 
 def doubts(panels: Sequence[FigurePanel]) -> list[str]:
@@ -93,9 +130,7 @@ def doubts(panels: Sequence[FigurePanel]) -> list[str]:
 
 def _sentences(panel: FigurePanel) -> Iterator[str]:
     scene = panel.editor.scene
-    layers = {mark.layer_name for mark in panel.plot.marks}
     yield _subject(panel)
-    yield from (text for layer, text in _MEANINGS.items() if layer in layers)
     if panel.pad and len(panel.pad.model.data) > limits.SKETCH_ROWS:
         yield f"The points are {limits.SKETCH_ROWS:,} of the rows, chosen at random."
     if panel.plot_name in ("effects", "predictions") and panel.result.model.method == "map":
@@ -105,7 +140,6 @@ def _sentences(panel: FigurePanel) -> Iterator[str]:
     yield from _of_function(panel, scene) if isinstance(scene, Scene) else _of_simulator(panel)
     if panel.plot_name != "ranks":  # whose verdict is its finding
         yield from finding_lines(panel.result.findings)
-    yield f"Seed {scene.seed}."
 
 
 def _subject(panel: FigurePanel) -> str:
@@ -133,7 +167,7 @@ def _subject(panel: FigurePanel) -> str:
 def _given(data: Dataset) -> str:
     if not len(data):
         return ""
-    text = f", given {len(data):,} data row{'s' if len(data) > 1 else ''}"
+    text = f", given {counted(len(data), 'data row')}"
     return f"{text}, with {len(data.held_out):,} more held out" if len(data.held_out) else text
 
 
@@ -144,19 +178,22 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _strength(belief: Belief, stiffened: Belief | None) -> str:
-    raised = f", raised to {rounded(stiffened.strength or 0, 6)} against the rows" if stiffened else ""
-    return "" if belief.probability else f" (λ = {rounded(belief.strength or 0, 6)}{raised})"
+    if stiffened:
+        return f" (penalty weight {rounded(stiffened.strength or 0, 6)}, raised against the rows)"
+    return (
+        "" if belief.probability or belief.firm else f" (penalty weight {rounded(belief.strength or 0, 6)})"
+    )
 
 
 def _beliefs(scene: AnyScene, stiffened: dict[int, Belief]) -> str:
     said = [
-        f"{index + 1}, {describe(belief, scene)}{_strength(belief, stiffened.get(index))}"
+        f"({index + 1}) {describe(belief, scene)}{_strength(belief, stiffened.get(index))}"
         for index, belief in enumerate(scene.beliefs)
         if belief.imposed
     ]
     if isinstance(scene, Scene) and scene.has_a_crowd:
         return f"The beliefs are {len(said)} statements by {len(scene.experts or ())} experts."
-    return f"Beliefs: {'; '.join(said)}." if said else "No beliefs are imposed."
+    return f"The prior holds that {'; '.join(said)}." if said else "No beliefs are imposed."
 
 
 def _model(scene: Scene) -> str:
@@ -179,8 +216,8 @@ def _of_function(panel: FigurePanel, scene: Scene) -> Iterator[str]:
             f"There are {words}." for words in subjects_in_words(panel.result.scene, editor.model.data)
         )
     if any(mark.layer == "answers" for mark in panel.plot.marks):
-        asked = [f"{letter_of(index)}, {text}" for index, text in enumerate(scene.questions or ())]
-        yield f"Questions: {'; '.join(asked)}."
+        asked = [f"({letter_of(index)}) {text}" for index, text in enumerate(scene.questions or ())]
+        yield f"The questions are {'; '.join(asked)}."
     if panel.plot_name == "sensitivity":
         yield panel.result.sensitivity(last_question(panel.editor)).attrs["sentence"]
     if panel.plot_name == "plan" and scene.plan:
@@ -195,18 +232,6 @@ def _of_function(panel: FigurePanel, scene: Scene) -> Iterator[str]:
     if panel.plot_name == "sweep":  # which shows nothing of the posterior
         unfinished = sum(not trial["converged"] for trial in summary["sweep"])
         yield f"{unfinished} of them HAVE NOT CONVERGED." if unfinished else "All converged."
-        return
-    usual = ("posterior",) if len(editor.model.data) else ("prior",)
-    wanted = panel.pad.view.distributions if panel.pad else usual
-    for name, draws in panel.result.distributions.items():
-        if name in (("prior",) if panel.plot_name == "simulated" else wanted) or not draws.converged:
-            found = figures(draws)
-            how = [NAMES["hmc"], *found[:3], *found[6:]] if draws.diagnostics else found
-            verdict = (
-                "" if draws.method == "exact" else "; converged" if draws.converged else "; NOT CONVERGED"
-            )
-            how = ["pooled over the experts"] if draws.pooled else how
-            yield f"{name.capitalize()}: {', '.join(how)}{verdict}."
 
 
 def _of_simulator(panel: FigurePanel) -> Iterator[str]:
@@ -223,7 +248,7 @@ def _of_simulator(panel: FigurePanel) -> Iterator[str]:
         ", with" if run.is_learned else f" at ε = {rounded(run.epsilon or 0)}{scaled}{corrected} with {kept},"
     )
     yield (
-        f"Sampler: {method_name(run)}{matching} {run.simulator_calls:,} simulator calls "
-        f"and {run.ess:,.0f} effective samples; "
-        f"{'converged' if run.converged else 'NOT CONVERGED'}."
+        f"The sampler was {method_name(run)}{matching} {run.simulator_calls:,} simulator calls "
+        f"and {run.ess:,.0f} effective samples, and it "
+        f"{'converged' if run.converged else 'has NOT CONVERGED'}."
     )

@@ -22,7 +22,7 @@ from ..session.figure_draft import Draft, Style
 from .caption import caption
 from .carried import carried_draft
 from .images import image_file
-from .layout import PageSize, grid_of, with_shared_axes
+from .layout import PageSize, Slot, grid_of, with_shared_axes
 from .offline_html import render_page
 from .panels import FigurePanel
 
@@ -61,13 +61,16 @@ def figure_file(draft: Draft, panels: Sequence[FigurePanel], kind: str) -> tuple
 def _html_page(panels: Sequence[FigurePanel], style: Style, stamp: str) -> bytes:
     """A page that fills the reader's window, whatever the style's sizes. `stamp` is the packed scene."""
     if all(panel.plot.is_single_panel for panel in panels):
-        columns = PageSize.of(style, len(panels)).columns
+        columns = PageSize.of(style, [panel.plot for panel in panels]).columns
     else:  # a plot of several panels needs a row of its own
         columns = 1
+    slots = [
+        Slot(index // columns, range(index % columns, index % columns + 1)) for index in range(len(panels))
+    ]
     font = _FAMILIES[style.font]
     figures = [
         to_plotly(_for_reader(plot, style), zoomable=True, font=font, markup=_typeset)
-        for plot in with_shared_axes(panels, style, columns)
+        for plot in with_shared_axes(panels, slots)
     ]
     headings = [Markup(_typeset(panel.heading)) for panel in panels]
     page = render_page(
@@ -134,7 +137,7 @@ def _as_read(axis: Axis, value: Any) -> Any:
     """The value, or on an axis of categories its label."""
     if axis.counts_categories and axis.ticks is not None and value in axis.ticks.values:
         return axis.ticks.labels[int(value)]
-    return value
+    return float(f"{value:.13g}") if isinstance(value, float) else value
 
 
 def _points(mark: Mark) -> Iterator[tuple[Any, Any, Any]]:

@@ -154,19 +154,13 @@ class Format(NamedTuple):
 
 
 COMPACT = {
-    "numpyro-compact": Format(
-        "The prior as NumPyro code", "prior_numpyro.py", partial(compact_code, library="numpyro")
-    ),
-    "pymc-compact": Format("The prior as PyMC code", "prior_pymc.py", partial(compact_code, library="pymc")),
-    "stan": Format("A compact prior for Stan", "prior.stan", stan_code),
+    "numpyro-compact": Format("NumPyro", "prior_numpyro.py", partial(compact_code, library="numpyro")),
+    "pymc-compact": Format("PyMC", "prior_pymc.py", partial(compact_code, library="pymc")),
+    "stan": Format("Stan", "prior.stan", stan_code),
 }
 FULL = {
-    "numpyro-full": Format(
-        "The full prior for NumPyro's MCMC", "full_numpyro.py", partial(prior_code, library="numpyro")
-    ),
-    "pymc-full": Format(
-        "The full prior for PyMC's MCMC", "full_pymc.py", partial(prior_code, library="pymc")
-    ),
+    "numpyro-full": Format("NumPyro, exact", "full_numpyro.py", partial(prior_code, library="numpyro")),
+    "pymc-full": Format("PyMC, exact", "full_pymc.py", partial(prior_code, library="pymc")),
 }
 FORMATS = {
     **COMPACT,
@@ -174,6 +168,11 @@ FORMATS = {
     "csv": Format("Draws as CSV", "draws.csv", draws_csv),
     "arviz": Format("Draws for ArviZ", "draws.nc", draws_netcdf),
     "record": Format("A record of the elicitation", "record.html", record_html),
+}
+PURPOSES = {
+    "For a report, or further analysis": ("record", "csv", "arviz"),
+    "The prior as short code, for your own model": tuple(COMPACT),
+    "The prior with its penalties, for MCMC alone": tuple(FULL),
 }
 
 

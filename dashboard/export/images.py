@@ -3,20 +3,24 @@
 import io
 import threading
 import warnings
-from collections.abc import Sequence
-from math import ceil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
 from ..plots.description import Plot
+from ..plots.marks import Mark
 from ..plots.renderers.mathematics import for_matplotlib, unset_mathematics
-from ..plots.renderers.matplotlib_panel import LegendHandles, draw_panel
+from ..plots.renderers.matplotlib_panel import draw_panel
 from ..session.figure_draft import Font, Style
+from .crowding import make_room
 from .layout import PageSize, PanelGrid, grid_of, with_shared_axes
+from .legend import add_legend, entries_of
 from .panels import FigurePanel
 
 # The installed ones serve in turn, letter by letter. Matplotlib brings STIX and DejaVu.
@@ -34,8 +38,9 @@ _WIDER_SCRIPTS = (
 )
 _GENERIC = {"sans": "sans-serif", "serif": "serif", "mono": "monospace"}
 _POINTS_PER_MM = 72 / 25.4
+_LAYOUT_DPI = 144
 # Matplotlib's settings are global.
-_lock = threading.Lock()
+_lock = threading.RLock()
 
 
 def image_file(
@@ -51,16 +56,15 @@ def image_file(
     Returns:
         The content, and warnings about fonts, space and mathematics.
     """
-    page_size = PageSize.of(style, len(panels))
+    dpi = dpi or PageSize.of(style, [panel.plot for panel in panels]).dpi
     file = io.BytesIO()
     metadata: dict[str, Any] = {"Creator" if kind != "png" else "Software": "priorpad"}
     metadata |= {"Subject" if kind == "pdf" else "Description": stamp} if stamp else {}
     metadata |= {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}[kind]
-    with _lock, mpl.rc_context(_settings(style, page_size)), warnings.catch_warnings(record=True) as caught:
+    with _lock, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        _figure(panels, style, page_size).savefig(
-            file, format=kind, dpi=dpi or page_size.dpi, metadata=metadata
-        )
+        with laid_out(panels, style) as figure:
+            figure.savefig(file, format=kind, dpi=dpi, metadata=metadata)
     said = " ".join(str(each.message) for each in caught)
     notes = {
         "missing from font": "Some letters are in no installed font, and show as boxes in PDF and PNG.",
@@ -73,7 +77,7 @@ def image_file(
 
 
 def _labels(panels: Sequence[FigurePanel], style: Style) -> list[str]:
-    given = [style.title, style.x_label, style.y_label, *(panel.pin.title for panel in panels)]
+    given = [style.title, *(words for panel in panels for words in panel.pin.words)]
     axes = [axis for panel in panels for each in panel.plot.all_panels for axis in (each.x, each.y)]
     return [*filter(None, given), *(axis.title for axis in axes)]
 
@@ -110,35 +114,52 @@ def _settings(style: Style, page_size: PageSize) -> dict[Any, Any]:
     }
 
 
+@contextmanager
+def laid_out(panels: Sequence[FigurePanel], style: Style) -> Iterator[Figure]:
+    """The figure, which has to be measured or saved within this context, as that holds its settings."""
+    page_size = PageSize.of(style, [panel.plot for panel in panels])
+    with _lock, mpl.rc_context(_settings(style, page_size)):
+        yield _figure(panels, style, page_size)
+
+
 def _figure(panels: Sequence[FigurePanel], style: Style, page_size: PageSize) -> Figure:
-    figure = Figure((page_size.width_mm / 25.4, page_size.height_mm / 25.4), layout="constrained")
-    outer = figure.add_gridspec(page_size.rows, page_size.columns)
-    entries: LegendHandles = {}
+    figure = Figure(
+        (page_size.width_mm / 25.4, page_size.height_mm / 25.4), _LAYOUT_DPI, layout="constrained"
+    )
+    FigureCanvasAgg(figure)
+    heights = page_size.row_heights
+    outer = figure.add_gridspec(len(heights), page_size.columns, height_ratios=heights)
+    drawn = []
     # Roughly how many letters fit across the figure, and up it.
     across, up = (
         mm * _POINTS_PER_MM / (0.54 * page_size.font_size) for mm in (page_size.width_mm, page_size.height_mm)
     )
-    room = (across * (0.75 if style.legend == "right" else 1)) / page_size.columns, 0.8 * up / page_size.rows
-    for index, plot in enumerate(with_shared_axes(panels, style, page_size.columns)):
-        place = outer[divmod(index, page_size.columns)]
-        entries |= _draw_plot(figure, place, panels[index], plot, page_size.font_size / 15, room)
+    column = across * (0.75 if style.legend == "right" else 1) / page_size.columns
+    for index, plot in enumerate(with_shared_axes(panels, page_size.slots)):
+        row, columns = page_size.slots[index]
+        place = outer[row, columns.start : columns.stop]
+        room = column * len(columns), 0.8 * up * heights[row] / sum(heights)
+        drawn += _draw_plot(
+            figure, place, panels[index], page_size.fitted(plot, index), page_size.font_size / 15, room
+        )
     if style.title:
         figure.suptitle(for_matplotlib(style.title, int(across / 1.3)), fontsize="large", fontweight="bold")
-    if entries and style.legend != "none":
-        _legend(figure, entries, int(across) if style.legend == "below" else 0)
+    if drawn and style.legend != "none":
+        add_legend(figure, entries_of(drawn), int(across) if style.legend == "below" else 0)
+    make_room(figure)
     return figure
 
 
 def _draw_plot(
     figure: Figure, place: Any, panel: FigurePanel, plot: Plot, pixel: float, room: tuple[float, float]
-) -> LegendHandles:
+) -> list[tuple[Mark, Any]]:
     """`room` is how many letters fit across its place, and up it."""
     grid = grid_of(plot)
-    entries: LegendHandles = {}
+    entries = []
     for index, (cell, axes) in enumerate(zip(grid.cells, _axes(figure, place, grid), strict=True)):
         share_across, share_up = grid.shares(cell)
         letters = max(8, int(room[0] * share_across) - 7), max(8, int(room[1] * share_up))
-        entries |= draw_panel(axes, cell.panel, pixel, letters, grid.backdrop)
+        entries += draw_panel(axes, cell.panel, pixel, letters, grid.backdrop)
         heading = str(cell.panel.heading.words) if cell.panel.heading else ""
         if index == 0:
             heading = _first_heading(panel, heading, alone=len(grid.cells) == 1)
@@ -165,23 +186,3 @@ def _axes(figure: Figure, place: Any, grid: PanelGrid) -> list[Axes]:
         len(grid.heights), len(grid.widths), height_ratios=grid.heights, width_ratios=grid.widths
     )
     return [figure.add_subplot(inner[cell.rows, cell.columns]) for cell in grid.cells]
-
-
-def _legend(figure: Figure, entries: LegendHandles, letters: int) -> None:
-    """One legend beneath the panels, in as many columns as fit in `letters`. With 0, beside them."""
-    names = [name for name, _ in entries]
-
-    def fits(columns: int) -> bool:
-        rows = ceil(len(names) / columns)
-        return sum(max(map(len, names[at : at + rows])) + 6 for at in range(0, len(names), rows)) <= letters
-
-    columns = max(filter(fits, range(1, len(names) + 1)), default=1)
-    rows = ceil(len(names) / columns)
-    labels = [for_matplotlib(name, letters or 20) for name in names]
-    figure.legend(
-        list(entries.values()),
-        # Matplotlib leaves out a label that begins with an underscore.
-        [f" {label}" if label.startswith("_") else label for label in labels],
-        loc="outside lower center" if letters else "outside right center",
-        ncols=ceil(len(names) / rows),
-    )

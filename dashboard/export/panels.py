@@ -39,6 +39,7 @@ NAMES = {
     "corner": "The side panels alone",
     "epsilon": "Distances and ε",
     "observation": "The observation",
+    "rejection": "Rejection's draws",
     "graph": "The model's graph",
     **TABS,
     "parameters": "The parameters alone",
@@ -54,7 +55,7 @@ def plots_of(editor: AnyEditor) -> list[str]:
     if isinstance(editor, SimulatorEditor):
         parts = ["map", "corner"] if len(editor.scene.parameters) > 1 else []
         graph = ["graph"] if editor.has_graph else []
-        return ["main", *parts, "epsilon", "observation", *graph]
+        return ["main", *parts, "epsilon", "observation", *graph, *["rejection"] * editor.has_rejection]
     assert isinstance(editor, SketchEditor)
     model = editor.model
     evaluation = model.scene.evaluation
@@ -106,7 +107,7 @@ def named_plot(editor: AnyEditor, name: str, result: Any, palette: Palette) -> P
     if not isinstance(plot, Plot) or not plot.marks:
         raise InputError(f"the plot {quote(name)} has nothing to show for this scene.")
     if name == "map":
-        return replace(plot, sides=())
+        return replace(plot, sides=(), marginals={})
     if name in ("gallery", "corner", "parameters"):
         return replace(plot, panels=())
     return plot
@@ -126,7 +127,7 @@ def _of_sketch(editor: SketchEditor, name: str, result: Any, palette: Palette) -
     if name == "simulated":
         return simulated_plot(result.prior, palette, editor.cut)
     return (panels_plot if name == "panels" else sketch_plot)(
-        result.model, result.distributions, editor.view, palette
+        result.model, result.distributions, replace(editor.view, printed=True), palette
     )
 
 
@@ -143,7 +144,7 @@ def _of_simulator(editor: SimulatorEditor, name: str, run: Any, palette: Palette
         return observation_plot(run.problem, palette)
     if name == "graph":
         return graph_plot(run.scene, palette)
-    return regions_plot(run.problem, run, editor.view, palette)
+    return regions_plot(run.problem, run, replace(editor.view, rejection=name == "rejection"), palette)
 
 
 @dataclass(frozen=True)

@@ -50,10 +50,11 @@ def answer_marks(
             labels.append(
                 Label(
                     words,
-                    x[1],
-                    y[1],
-                    anchor_x="right",
-                    shift=(-7, 3),
+                    x[2],
+                    y[2],
+                    anchor_x="right" if x[0] == x[2] else "left",
+                    anchor_y="bottom" if x[0] == x[2] else "top",
+                    shift=(-3, 0) if x[0] == x[2] else (3, 0),
                     size=16,
                     background=tint(palette.paper, 0.7),
                     layer=LAYER,

@@ -25,7 +25,14 @@ def prediction_title(scene: Scene) -> str:
 def variable_axis(variable: Any, *, grid: bool = True) -> Axis:
     """The axis of an input of a resolved scene."""
     title = axis_title(variable.name, variable.unit)
-    return Axis(title, variable.range, variable.scale or "linear", variable.linear_below, grid=grid)
+    return Axis(
+        title,
+        variable.range,
+        variable.scale or "linear",
+        variable.linear_below,
+        variable.type == "date",
+        grid=grid,
+    )
 
 
 def vertical_range(scene: Scene) -> tuple[float, float]:

@@ -126,23 +126,24 @@ def value_marks(section: Section, palette: Palette) -> tuple[list[Mark], list[La
         own = _colour_of(belief.expert, section, palette)
         colour = tint(own, 0.9 if belief.enabled else 0.3)
         wash = tint(own, 0.08 if belief.enabled else 0)
-        whose = f" {belief.expert}" if belief.expert else ""
-        sure = f" {100 * belief.probability:.4g}%" if belief.probability else ""
+        sure = f"{100 * belief.probability:.4g}% sure" if belief.probability else ""
         state = "" if belief.enabled else " (off)"
         for piece in _PIECES.get(belief.type, _bar)(section, number, colour, wash):
             marks += piece.marks
             y = float(np.clip(piece.y, bottom, top))
-            at_the_edge = section.scaling.to_scaled([piece.x])[0] > 0.85
+            place = section.scaling.to_scaled([piece.x])[0]
+            at_the_edge = place > 0.85
+            is_over_it = belief.at is not None and abs(place) <= 0.85  # and so off a rising curve
             label = Label(
                 Words(
                     bold=str(number),
-                    plain=f"{whose} {piece.text}{sure}{section.groups_in_words(field)}{state}",
+                    plain=f": {', '.join(filter(None, [belief.expert, piece.text, sure]))}{section.groups_in_words(field)}{state}",
                 ),
                 piece.x,
                 y,
                 anchor_y="top" if y > top - 0.05 * (top - bottom) else "bottom",
-                anchor_x="right" if at_the_edge else "left",
-                shift=(-5 if at_the_edge else 5, 20 * piece.row),
+                anchor_x="center" if is_over_it else "right" if at_the_edge else "left",
+                shift=(0 if is_over_it else -5 if at_the_edge else 5, 3 * is_over_it + 20 * piece.row),
                 size=16,
                 colour=colour,
                 background=tint(palette.paper, 0.6),

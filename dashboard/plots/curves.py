@@ -56,15 +56,18 @@ def curves_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: P
         answers, answer_labels = answer_marks(section, main, view.questions, palette)
         marks += answers
         labels += answer_labels
-    plot = Plot(palette, [Panel(_input_axis(section), y_axis, marks, shapes=spans, labels=labels)])
+    plot = Plot(palette, [Panel(_input_axis(section, view), y_axis, marks, shapes=spans, labels=labels)])
     return plot.map_marks(named_by_distribution) if view.show == "both" else plot
 
 
-def _input_axis(section: Section) -> Axis:
+def _input_axis(section: Section, view: View) -> Axis:
     """With room beyond an end that rows lie on, so that they show whole. A break's 0 has its own."""
     axis = variable_axis(section.scene.inputs[0])
     assert axis.range is not None
     places = section.places(section.model.data.sample(limits.SKETCH_ROWS))
+    if view.printed:  # on the pad a new interval must not move the axis
+        stated = [(each.belief.at or {}).get(section.cut.along[0]) for each in section.fields.values()]
+        places = np.append(places, [each for each in stated if each is not None])
     wider = section.scaling.to_user([-1 - _ROOM, 1 + _ROOM]).tolist()
     low, high = (far if end in places else end for end, far in zip(axis.range, wider, strict=True))
     return replace(axis, range=(axis.range[0] if axis.linear_below else low, high))
@@ -82,7 +85,7 @@ def _distribution(section: Section, name: str, draws: Draws, view: View, palette
         # Long curves are fewer, so that a frame takes no longer.
         count = int(np.clip(2 * _CURVES * _GRID / len(x), _FEWEST_CURVES, _CURVES))
         count //= 2 if behind else len(groups)
-        marks = list(_function(name, draws, x, values, style, count, behind))
+        marks = list(_function(name, draws, x, values, style, count, behind, printed=view.printed))
         if view.band == "data" and not behind and not draws.model.scene.classifies:
             marks.append(_predictive_band(name, draws, x, features, style.colour))
         if view.band == "subject" and not behind and draws.model.pooling:
@@ -90,31 +93,48 @@ def _distribution(section: Section, name: str, draws: Draws, view: View, palette
         yield from (
             marks
             if label is None
-            else (_of_group(mark, group_name(section.cut.by, label), first=not index) for mark in marks)
+            else (
+                _of_group(mark, group_name(section.cut.by, label), style.colour, first=not index)
+                for mark in marks
+            )
         )
     if not behind:
         yield from _experts(section, draws, x, palette)
 
 
-def _of_group(mark: Mark, label: str, *, first: bool) -> Mark:
+def _of_group(mark: Mark, label: str, colour: str, *, first: bool) -> Mark:
     """The thick line names its group. The other entries stand in the legend once."""
     if isinstance(mark, Curve) and mark.width == _THICK:
-        return replace(mark, name=f"{label}: {mark.name}", layer=mark.layer_name)
-    return replace(mark, in_legend=first)
+        return replace(
+            mark, name=f"{label}: {mark.name}", layer=mark.layer_name, group=label, group_colour=colour
+        )
+    return replace(mark, in_legend=first, stands_for_groups=True)
 
 
 def _function(
-    name: str, draws: Draws, x: Floats, values: Floats, style: GroupStyle, most: int, behind: bool
+    name: str,
+    draws: Draws,
+    x: Floats,
+    values: Floats,
+    style: GroupStyle,
+    most: int,
+    behind: bool,
+    *,
+    printed: bool,
 ) -> Iterator[Mark]:
     colour = style.colour
     if draws.method == "map":
         yield Curve(x, values[0], colour, _THICK, style.dash, name="best fit (MAP)", role=f"{name} draws")
         return
-    count = min(len(values), most)
+    count = min(len(values), -(-most // 3) if printed else most)
     shown = values[np.linspace(0, len(values) - 1, count).astype(int)]
     curves = joined(np.column_stack([x, curve]) for curve in shown)
     yield Curve(
-        *curves, tint(colour, 0.35 if behind else 0.5), 1.2, name=f"{name} draws", role=f"{name} draws"
+        *curves,
+        tint(colour, 0.35 if behind or printed else 0.5),
+        0.9 if printed else 1.2,
+        name=f"{name} draws",
+        role=f"{name} draws",
     )
     if len(values) >= _FEWEST_FOR_BAND:
         low, median, high = np.quantile(values, [0.05, 0.5, 0.95], axis=0)
@@ -122,7 +142,7 @@ def _function(
         return
     else:  # until there are enough, the legend keeps their places
         low = median = high = np.full(len(x), np.nan)
-    wash = tint(colour, 0.07 if behind else 0.12)
+    wash = tint(colour, 0.08 if behind else 0.2 if printed else 0.16)
     yield Filled(*band_outline(x, low, high), wash, colour, name="middle 90%", distribution=name)
     yield Curve(x, median, colour, _THICK, style.dash, name="median", distribution=name)
 

@@ -1,7 +1,7 @@
 """A plot as plain values: its panels, their axes and places, and where the legend stands."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Literal
 
@@ -17,6 +17,7 @@ class Axis:
     range: Sequence[float] | None = None
     scale: Literal["linear", "log", "category"] = "linear"
     linear_below: float | None = None  # a log axis that holds 0 is straight below this, and marks the break
+    is_date: bool = False  # its numbers are years
     from_zero: bool = False  # without a range
     visible: bool = True
     grid: bool = True
@@ -93,6 +94,8 @@ class Plot:
         panels: The first is the one that the pen draws on.
         sides: Further panels, which a phone leaves out and a figure may show alone. None if the plot keeps
             no room for any.
+        marginals: Of the sides, by index, those that can stand for them all in a row, with their x axes'
+            titles.
         stacked: The later panels lie over the first, one above another, and share its x axis.
         dividers: The heights of the lines between stacked panels.
         legend: None shows no legend on the screen. A printed figure places its own.
@@ -101,6 +104,7 @@ class Plot:
     palette: Palette
     panels: Sequence[Panel]
     sides: Sequence[Panel] | None = None
+    marginals: Mapping[int, str] = field(default_factory=dict)
     stacked: bool = False
     dividers: Sequence[float] = ()
     legend: LegendPlace | None = LegendPlace()

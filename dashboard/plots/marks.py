@@ -72,6 +72,8 @@ class BaseMark:
         layer: What `--hide` and the CSV call it, if not by its name or role.
         role: What it shows, for code that looks for it on the page.
         distribution: "prior" or "posterior", where its name alone does not say whose it is.
+        group: The label of the group that it shows, and `group_colour` that group's.
+        stands_for_groups: Its entry explains the same mark of every group.
         foreground: It follows the other marks of all panels, in the legend too.
         live: It shows draws. While those move the page paints it on a canvas, which is far quicker.
         opacity: Below 1 while the page shows it for a scene that has since changed, and for rows off a slice.
@@ -82,6 +84,9 @@ class BaseMark:
     layer: str = ""
     role: str = ""
     distribution: str = ""
+    group: str = ""
+    group_colour: str = ""
+    stands_for_groups: bool = False
     foreground: bool = False
     live: bool = False
     opacity: float = 1

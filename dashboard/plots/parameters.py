@@ -24,6 +24,7 @@ _DOTS = 250
 _GAP = 0.014
 _LETTERS = 32  # of the usual size, that fit beneath all the panels
 _DEVIATIONS = 3.5
+_ROOM = 1.3  # times the best line's slope
 # An axis closes in on draws that would fill less of it than this.
 _LEAST_FILLED = 0.35
 
@@ -61,6 +62,13 @@ def parameter_panels(
             ]
         panels.append(Panel(x_axis, y_axis, marks, extent=_extent(column, row, count, room)))
     return panels
+
+
+def marginal_titles(model: Model) -> dict[int, str]:
+    """By the index of each histogram among the `parameter_panels`."""
+    declared = model.family.priors[:_MOST]
+    pairs = combinations_with_replacement(declared, 2)
+    return {index: axis_title(one.name, one.unit) for index, (one, other) in enumerate(pairs) if one is other}
 
 
 def _alike(draws: Draws, model: Model) -> bool:
@@ -108,7 +116,15 @@ def _declared(parameter: Parameter, span: tuple[float, float], palette: Palette)
     else:
         heights = np.ones(len(x))
     if heights.any():
-        yield Curve(x, heights / heights.max() / 2, palette.flat, 1.5, "dot", name="as declared")
+        yield Curve(
+            x,
+            heights / heights.max() / 2,
+            palette.flat,
+            1.5,
+            "dot",
+            name="before the beliefs",
+            layer="as declared",
+        )
 
 
 def _axis(
@@ -147,6 +163,11 @@ def with_parameter_plane(curves: Plot, model: Model, draws: Mapping[str, Draws],
     low, high = scene.output_range
     middle = (left + right) / 2
     steepest = 1.5 * (high - low) / (right - left)
+    if len(model.data):  # the best line stays in view, wherever a row is dragged
+        design = np.column_stack([model.data.x[:, 0] - middle, np.ones(len(model.data))])
+        slope, height = np.linalg.lstsq(design, model.data.y)[0].tolist()
+        steepest *= max(np.ceil(_ROOM * abs(slope) / steepest), 1)
+        low, high = min(low, height - (high - low) / 4), max(high, height + (high - low) / 4)
     ticks = [np.linspace(-steepest, steepest, 120), np.linspace(low, high, 120)]
     marks: list[Mark] = []
     if len(model.data):

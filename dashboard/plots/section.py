@@ -67,6 +67,7 @@ class View:
     subject: int | None = None  # the index of one whose own curve is shown, in the column that has most
     speaker: str | None = None  # in a crowd, the one expert whose own beliefs are shown
     questions: tuple[str, ...] = ()  # whose answers are marked
+    printed: bool = False  # with fewer and fainter draws, as paper has no room for more
 
     @property
     def main(self) -> Literal["prior", "posterior"]:
@@ -264,6 +265,8 @@ def row_marks(section: Section, palette: Palette, some: Rows | None = None) -> I
                         name=words,
                         in_legend=first,
                         layer="data",
+                        group=group_name(by, label) if by and words == own else "",
+                        group_colour=style.colour,
                         opacity=opacity,
                     )
                 )

@@ -17,7 +17,7 @@ from .curves import curves_plot
 from .description import Axis, Extent, LegendPlace, Margins, Panel, Plot, grid_plot
 from .maps import CLASS_SYMBOLS, maps_plot, output_colours, row_levels
 from .marks import ColourByValue, ColourScale, Heading, Label, Marker, Points, VerticalLine, Words
-from .parameters import has_parameter_plane, parameter_panels, with_parameter_plane
+from .parameters import has_parameter_plane, marginal_titles, parameter_panels, with_parameter_plane
 from .rows import all_of_the_rows
 from .section import Section, View, heights
 from .style import Palette, tint
@@ -47,6 +47,7 @@ def sketch_plot(model: Model, draws: Mapping[str, Draws], view: View, palette: P
         plot = replace(plot, panels=[replace(plot.panels[0], extent=_CURVES)], sides=sides)
     elif cut.is_whole and not on_a_map and has_parameter_plane(model):
         plot = with_parameter_plane(plot, model, draws, view)
+    plot = replace(plot, marginals=marginal_titles(model))
     return plot if view.ask_at is None else _with_question(plot, model, view.ask_at)
 
 

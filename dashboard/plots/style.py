@@ -34,6 +34,17 @@ class Palette:
         "#b5a122",
         "#39aee0",
     )
+    # None is near the prior's or the posterior's colour, until they run out.
+    groups: tuple[str, ...] = (
+        "#12917f",
+        "#9a55cc",
+        "#8c8a14",
+        "#d9668f",
+        "#7a8699",
+        "#39aee0",
+        "#a3624e",
+        "#3b7dd8",
+    )
 
     def of_distribution(self, name: str) -> str:
         return self.prior if name == "prior" else self.posterior
@@ -85,6 +96,7 @@ GREY = Palette(
     sure_to_unsure=("#ffffff", "#808080"),
     classes=("#555555", "#000000"),
     chains=("#000000", "#555555", "#888888", "#aaaaaa"),
+    groups=("#000000", "#555555", "#777777"),
 )
 
 
@@ -94,7 +106,7 @@ def tint(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity:.3g})"
 
 
-_DASHES: tuple[Dash, ...] = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+_DASHES: tuple[Dash, ...] = ("solid", "dashdot", "dot", "longdashdot", "longdash")  # "dash" is the prior's
 _SYMBOLS: tuple[Symbol, ...] = (
     "circle",
     "triangle",
@@ -118,7 +130,7 @@ def group_name(by: str | None, label: object) -> str:
 
 
 def group_style(index: int, palette: Palette) -> GroupStyle:
-    return GroupStyle(*(each[index % len(each)] for each in (palette.chains, _DASHES, _SYMBOLS)))  # type: ignore[arg-type]
+    return GroupStyle(*(each[index % len(each)] for each in (palette.groups, _DASHES, _SYMBOLS)))  # type: ignore[arg-type]
 
 
 _EXPERTS_DASHES: tuple[Dash, ...] = ("dot", "dashdot", "longdash", "dash", "longdashdot", "solid")

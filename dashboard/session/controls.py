@@ -35,10 +35,10 @@ _LOOKS = ("kind", "label", "short", "tip", "disabled", "empty")
 # As multiples of the default strength.
 _STEPS = {
     0.003: "faint",
-    0.01: "gentle",
+    0.01: "slight",
     0.03: "gentle",
     0.1: "moderate",
-    0.3: "moderate",
+    0.3: "strong",
     1: "firm",
     3: "rigid",
 }
@@ -192,6 +192,7 @@ def tool(name: str, key: str, gesture: str, colour: str, hint: str, **more: Any)
         name: Picks the icon, comes back in the event, and is its `label` unless that is given.
         key: Its shortcut.
         gesture: How the browser follows the pen.
+        more: Such as `keys`, the part of its hint that a touch screen does without.
     """
     return {
         "name": name,
@@ -289,7 +290,7 @@ class Card:
         name = "strength" if belief.probability is None else "probability"
         steps = _steps(belief, len(self.editor.scene.features))
         label = f"{name.capitalize()} of belief {self.number}"
-        tip = "How strongly it is imposed."
+        tip = "How strongly it is imposed. Edit has the exact strength."
         level = self._field(name, "steps", label, tip, options=steps, short=name, disabled=not belief.enabled)
         tip = "Off, it is still counted, but not imposed."
         return [level, self._field("enabled", "toggle", f"Belief {self.number} is on", tip, short="on")]
@@ -371,6 +372,6 @@ def _steps(belief: Belief, inputs: int) -> dict[str, float]:
     firm = firm_strength(belief, inputs)
     words = {round(firm * step, 6): word for step, word in _STEPS.items()}
     if belief.strength and belief.strength >= firm and not belief.firm:
-        words[belief.strength] = "own"  # which many rows can outvote
-    words.setdefault(belief.strength or 0.0, "own")
-    return {f"{word} (λ {rounded(strength, 6)})": strength for strength, word in sorted(words.items())}
+        words[belief.strength] = "as typed"  # which many rows can outvote
+    words.setdefault(belief.strength or 0.0, "as typed")
+    return {word: strength for strength, word in sorted(words.items())}

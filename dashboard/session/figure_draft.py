@@ -10,6 +10,7 @@ from pydantic import Field, StrictBool
 from priorpad.core import limits
 from priorpad.core.errors import InputError, at
 from priorpad.core.loading import load_untrusted
+from priorpad.core.loading.migrations import migrated_figure
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.fields import Number, Part, ShortText, Whole, validate, within
 from priorpad.core.scene.schema import FORMAT_VERSION, Look, Version
@@ -36,12 +37,12 @@ PRESETS: dict[PresetName, Preset] = {
     "page": Preset("full page", 175, 95, 8, 300, 3),
     "slide": Preset("slide", 338.7, 190.5, 18, 144, 3),
 }
-_NO_WORDS: dict[str, Any] = {"title": None, "x_label": None, "y_label": None, "hide": ()}
+_NO_WORDS: dict[str, Any] = {"title": None, "hide": ()}
 _Label = Annotated[str, Field(max_length=200)]
 
 
 class Style(Part):
-    """A figure's sizes, type, labels and layers. Sizes that are left out come from the preset."""
+    """A figure's sizes, type, title and layers. Sizes that are left out come from the preset."""
 
     preset: PresetName = "page"
     width_mm: Annotated[Number, within(40, 600)] | None = None
@@ -50,8 +51,6 @@ class Style(Part):
     font: Font = "sans"
     font_size: Annotated[Number, within(4, 40)] | None = None
     title: _Label | None = None
-    x_label: _Label | None = None
-    y_label: _Label | None = None
     legend: Legend = "below"
     hide: Annotated[tuple[_Label, ...], Field(max_length=100)] = ()
     greyscale: StrictBool = False
@@ -59,7 +58,12 @@ class Style(Part):
     carry: Carry = "shown"
 
 
-class _SavedPin(Part):
+class _Labels(Part):
+    x_label: _Label | None = None
+    y_label: _Label | None = None
+
+
+class _SavedPin(_Labels):
     title: ShortText | None = None
     scene: dict[str, Any]
     rows_left_out: StrictBool = False
@@ -75,11 +79,25 @@ class _FigureFile(Part):
 
 @dataclass(frozen=True)
 class Pin:
-    """One panel of a figure: a scene with its view, and the author's title."""
+    """One panel of a figure: a scene with its view, and the author's words."""
 
     scene: AnyScene  # with its view
     title: str | None = None
     rows_left_out: bool = False  # by the file that it came in, so that it is a prior alone
+    x_label: str | None = None
+    y_label: str | None = None
+
+    @property
+    def words(self) -> list[str]:
+        return list(filter(None, [self.title, self.x_label, self.y_label]))
+
+    def labelled(self, **labels: Any) -> "Pin":
+        """With a new `x_label` or `y_label`."""
+        return replace(self, **validate(_Labels, labels).model_dump(include=set(labels)))
+
+    def showing(self, scene: AnyScene) -> "Pin":
+        """With the same words, for another view."""
+        return replace(self, scene=scene, rows_left_out=False)
 
 
 @dataclass(frozen=True)
@@ -115,7 +133,7 @@ class Draft:
     def of_view(self, scene: AnyScene) -> "Draft":
         """A figure of this one view. The author's labels stay only if it has the same axes."""
         if self.single and _axes_of(self.single.scene) == _axes_of(scene):
-            return replace(self, single=Pin(scene, self.single.title))
+            return replace(self, single=self.single.showing(scene))
         return self._in_front(Draft(self._unworded, single=Pin(scene)))
 
     def pinned(self, scene: AnyScene) -> "Draft":
@@ -126,9 +144,9 @@ class Draft:
         words = {key: getattr(self.style, key) for key in _NO_WORDS if getattr(self.style, key)}
         is_same_view = self.single is not None and _axes_of(self.single.scene) == _axes_of(scene)
         if is_same_view and all(getattr(style, key) in (_NO_WORDS[key], own) for key, own in words.items()):
-            return Draft(style.model_copy(update=words), (*self.pins, Pin(scene, self.panels[0].title)))
+            return Draft(style.model_copy(update=words), (*self.pins, self.panels[0].showing(scene)))
         pins = Draft(style, (*self.pins, Pin(scene)))
-        is_worded = bool(words) or any(pin.title for pin in self.panels)
+        is_worded = bool(words) or any(pin.words for pin in self.panels)
         return pins._in_front(self) if self.reopened or (self.single and is_worded) else pins
 
     def joined(self, opened: "Draft") -> "Draft":
@@ -146,7 +164,7 @@ class Draft:
 
     @property
     def _unworded(self) -> Style:
-        """The style for the next figure: without labels, hidden layers, or carrying all rows."""
+        """The style for the next figure: without a title, hidden layers, or carrying all rows."""
         carry = "shown" if self.style.carry == "all" else self.style.carry
         return self.style.model_copy(update=_NO_WORDS | {"carry": carry})
 
@@ -167,13 +185,20 @@ class Draft:
         return "The figure came without its rows, so it reopens with the prior alone."
 
     def restyled(self, **values: Any) -> "Draft":
-        return replace(self, style=validate(Style, self.style.model_dump() | values))
+        """With these keys of its style. An `x_label` or a `y_label` goes to the first panel."""
+        labels = {key: values.pop(key) for key in _Labels.model_fields if key in values}
+        draft = self.with_panels([self.panels[0].labelled(**labels), *self.panels[1:]]) if labels else self
+        return replace(draft, style=validate(Style, self.style.model_dump() | values))
 
     def to_dict(self) -> dict[str, Any]:
         def written(pins: tuple[Pin, ...]) -> list[dict[str, Any]]:
             return [
                 {"title": pin.title, "scene": pin.scene.to_dict()}
-                | ({"rows_left_out": True} if pin.rows_left_out else {})
+                | {
+                    key: value
+                    for key in ("rows_left_out", "x_label", "y_label")
+                    if (value := getattr(pin, key))
+                }
                 for pin in pins
             ]
 
@@ -189,7 +214,7 @@ class Draft:
     def read(cls, document: Mapping[str, Any]) -> "Draft":
         """What `to_dict` wrote. It is not trusted: its scenes may name no file and no code."""
         with at("the figure"):
-            written = validate(_FigureFile, document)
+            written = validate(_FigureFile, migrated_figure(dict(document)))
             panels = _read_pins(written.panels)
             pins = _read_pins(written.pins)
         pins_are_shown = panels == pins and written.pins_style is None
@@ -201,7 +226,7 @@ class Draft:
 
 
 def _read_pins(panels: tuple[_SavedPin, ...]) -> tuple[Pin, ...]:
-    return tuple(Pin(load_untrusted(panel.scene), panel.title, panel.rows_left_out) for panel in panels)
+    return tuple(Pin(**dict(panel) | {"scene": load_untrusted(panel.scene)}) for panel in panels)
 
 
 def _axes_of(scene: AnyScene) -> object:

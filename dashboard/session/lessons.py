@@ -1,9 +1,11 @@
 """Teaching: the modes for presenting and embedding, and lessons, whose steps are scenes with a task."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StrictBool
@@ -18,6 +20,8 @@ from priorpad.core.scene import AnyScene, Belief, Scene
 from priorpad.core.scene.fields import Note, Part, ShortText, validate
 from priorpad.core.scene.passing_on import as_passed_on
 from priorpad.core.scene.schema import FORMAT_VERSION, Version
+
+from ..server.models import model_of
 
 CONTROLS = {
     "tools": "Drawing tools",
@@ -118,16 +122,25 @@ def is_lesson(document: Mapping[str, Any]) -> bool:
 
 def read_lesson(document: Mapping[str, Any], name: str | None = None) -> Lesson:
     """A lesson from its JSON. Its scenes may name no file and no code. `name` marks a built-in one."""
-    written = validate(_LessonFile, document)
+    try:
+        written = validate(_LessonFile, document)
+    except InputError as error:
+        raise InputError(
+            re.sub(r"^steps\[(\d+)]\.?", lambda found: f"step {int(found[1]) + 1}, ", str(error)).replace(
+                ", :", ":"
+            )
+        ) from None
     scenes = []
     current: Any = None
     for index, step in enumerate(written.steps):
-        with at(f"steps[{index}]"):
+        with at(f"step {index + 1}"):
             current = current if step.scene is None else _written_out(step.scene)
             if current is None:
                 raise InputError("the first step needs a scene.")
             current = _changed(current, step.change)
             scenes.append(load_untrusted({"priorpad": written.priorpad} | current))
+            if name is None:  # what only building its model shows must not wait for the class
+                model_of(edits.self_contained(scenes[-1].model_copy(update={"view": None})))
             if step.keep and not (index and _axes(scenes[-2]) == _axes(scenes[-1])):
                 raise InputError("keep: that needs a step before it, with the same inputs and output.")
     return Lesson(name, written, tuple(scenes))
@@ -161,6 +174,12 @@ def lesson_names() -> list[str]:
     """The built-in lessons, in the order of their files' numbers."""
     numbered = [path.stem.split("-", 1) for path in FOLDER.glob("*.json")]
     return [name for _, name in sorted(numbered, key=lambda pair: int(pair[0]))]
+
+
+def following(lesson: Lesson) -> Lesson | None:
+    """The built-in lesson after a built-in one."""
+    after = dict(pairwise(lesson_names())).get(lesson.name or "")
+    return builtin_lesson(after) if after else None
 
 
 @cache

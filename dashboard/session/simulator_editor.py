@@ -38,7 +38,13 @@ class SimulatorEditor(Editor[SimulatorScene, Problem]):
         count = len(self.scene.parameters)
         pair = self._chosen.pair
         fits = pair == (0, 1)[:count] or (count > 2 and len(pair) == 2 and max(pair) < count)
-        return self._chosen if fits else replace(self._chosen, pair=(0, 1)[:count], near=None)
+        view = self._chosen if fits else replace(self._chosen, pair=(0, 1)[:count], near=None)
+        return view if self.has_rejection else replace(view, rejection=False)
+
+    @property
+    def has_rejection(self) -> bool:
+        """Whether rejection ABC has a picture of its own."""
+        return len(self.scene.parameters) == 1 and "rejection" in (self.scene.inference.compare or ())
 
     def look(self, **choices: Any) -> None:
         self._chosen = replace(self.view, **choices)
@@ -85,7 +91,11 @@ class SimulatorEditor(Editor[SimulatorScene, Problem]):
     def choices(self) -> dict[str, Any]:
         view = self.view
         return {
-            "plot": "graph" if self.shows_graph and self.has_graph else None,
+            "plot": "graph"
+            if self.shows_graph and self.has_graph
+            else "rejection"
+            if view.rejection
+            else None,
             "step": None if view.step == "all" else view.step,
             "axes": None if view.pair in ((0,), (0, 1)) else self.axis_names,
             "seed": None if view.seed is None or view.seed >= limits.SEEDS else view.seed + 1,
@@ -96,7 +106,9 @@ class SimulatorEditor(Editor[SimulatorScene, Problem]):
         names = self.scene.parameter_names
         pair = tuple(names.index(name) for name in dict.fromkeys(look.axes or ()) if name in names)
         seed = None if look.seed is None else look.seed - 1
-        self._chosen = RegionView(look.step or "all", pair, seed, zoomed=bool(look.zoom))
+        self._chosen = RegionView(
+            look.step or "all", pair, seed, zoomed=bool(look.zoom), rejection=look.plot == "rejection"
+        )
         self._last = None
         self.prior_selected = False
         self.shows_graph = look.plot == "graph"

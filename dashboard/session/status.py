@@ -28,8 +28,6 @@ _CONTROLS = {
     "low": "at least",
     "high": "at most",
     "(width|height)_mm": r"\1",
-    "x_label": "label across",
-    "y_label": "label up",
 }
 
 
@@ -38,6 +36,13 @@ class Line(NamedTuple):
     style: str = "plain"  # the classes pp-<word> of assets/pad/texts.css
     tip: str = ""
     button: tuple[str, object, str] | None = None  # its label, the key that it sends back, and its tip
+
+
+def table_lines(head: Sequence[str], rows: Iterable[Sequence[str]]) -> list[Line]:
+    def joined(cells: Sequence[str]) -> str:
+        return "\t".join(cell.replace("\t", " ") for cell in cells)
+
+    return [Line(joined(head), "cells head"), *(Line(joined(row), "cells") for row in rows)]
 
 
 Texts: TypeAlias = dict[str, list[Line]]  # by the name of the slot that they go into

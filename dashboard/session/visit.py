@@ -13,10 +13,11 @@ from priorpad.core.loading.files import carried, is_figure, parse_json
 from priorpad.core.models.kind import model_kind
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.data import Data
+from priorpad.core.scene.schema import Look
 from priorpad.core.tables import Table
 
 from .editor import AnyEditor, History, Source
-from .figure_draft import Draft, Drafts
+from .figure_draft import Draft, Drafts, Pin
 from .host import Host
 from .lessons import USUAL, Lesson, LessonPlace, Mode, is_lesson, read_lesson, with_drawing
 from .simulator_editor import SimulatorEditor
@@ -71,6 +72,7 @@ class Visit:
         self.notice: str | None = None
         self.hosts: list[Host] = []  # of the rooms that this tab has the keys to
         self.host: Host | None = None  # the one on the screen
+        self._panel: tuple[Pin, str, int] | None = None  # under edit, its plot, and its editor's `openings`
         self._arrival: tuple[LessonPlace | None, Any] = None, None  # the last step, as it began
 
     @property
@@ -124,6 +126,34 @@ class Visit:
             self.notice = opened.missing_rows and f"{opened.missing_rows} {BRING_ROWS}"
         else:
             self.show(opened, Source(opened if example else None))
+
+    def edit_panel(self, pin: Pin, plot: str) -> None:
+        """Open one of the figure's panels on its page."""
+        self.open(pin.scene)
+        self._panel = pin, plot, self.editors[self.page].openings
+
+    @property
+    def edited_panel(self) -> int | None:
+        """The index of the figure's panel that the last page's scene was opened from, if any."""
+        if self._panel is None:
+            return None
+        pin, _, openings = self._panel
+        is_open = page_of(pin.scene) == self.page and self.editors[self.page].openings == openings
+        return next((index for index, each in enumerate(self.draft.panels) if each is pin and is_open), None)
+
+    def leave_panel(self, *, updating: bool) -> None:
+        """Go back to the figure. `updating`, the panel takes the open scene and its view."""
+        if updating and self._panel and (index := self.edited_panel) is not None:
+            pin, plot, _ = self._panel
+            scene = self.editors[self.page].pictured
+            view = (scene.view or Look()).model_copy(
+                update={"plot": plot, "first": (pin.scene.view or Look()).first}
+            )
+            panels = list(self.draft.panels)
+            panels[index] = pin.showing(scene.model_copy(update={"view": view}))
+            self.draft = self.draft.with_panels(panels)
+        self._panel = None
+        self.destination = "figure"
 
     def is_answer(self, opened: Opened, page: str | None) -> bool:
         """Whether a file that was dropped on this page is meant to be collected, and not opened."""

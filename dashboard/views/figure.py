@@ -10,6 +10,7 @@ import streamlit as st
 from priorpad.core import limits
 from priorpad.core.errors import InputError
 from priorpad.core.scene.schema import Look
+from priorpad.core.wording import counted
 
 from ..export.panels import NAMES, plot_of, plots_of
 from ..plots.tables.tabs import REPORT_TABS
@@ -33,7 +34,7 @@ _TIPS = {
 }
 _CARRIES = {"rows shown": "shown", "all rows": "all", "no rows": "no-data", "nothing": "nothing"}
 _MATHS = "Mathematics goes between dollar signs, as in `$\\theta_1$`. θ₁ works too."
-_LABEL = f"For the first panel, and all that have the same axis. {_MATHS}"
+_LABEL = f"Other panels with the same axis take it too, unless they have their own. {_MATHS}"
 
 
 def _subject(model: Any, plot: str) -> object:
@@ -104,16 +105,16 @@ def _figure(draft: Draft, results: list[Any]) -> list[str]:
     from ..export.layout import PageSize
     from ..export.panels import figure_panels, offered_layers
 
-    size = PageSize.of(draft.style, len(results))
     stem = file_stem(draft.style.title or draft.panels[0].title or draft.panels[0].scene.title)
     # Drawing takes a second or two, and most reruns change nothing.
     last: dict[str, Any] = state.kept("preview", dict)
     if last.get("of") != (draft, results):
         panels = figure_panels(draft, results)
+        size = PageSize.of(draft.style, [panel.plot for panel in panels])
         dpi = int(25.4 * _PREVIEW_PIXELS / max(size.width_mm, size.height_mm))
-        made = panels, *image_file(panels, draft.style, "png", dpi=dpi), carried_draft(draft, panels)[1]
+        made = panels, size, *image_file(panels, draft.style, "png", dpi=dpi), carried_draft(draft, panels)[1]
         last.update(of=(draft, results), made=made)
-    panels, preview, notes, carries = last["made"]
+    panels, size, preview, notes, carries = last["made"]
     for text in filter(None, [draft.missing_rows, *doubts(panels), *notes]):
         say(text, "warning")
     tip = "The caption will say that it is not to be relied on."
@@ -159,10 +160,6 @@ def _style_controls() -> Panel:
     presets = {preset.label: name for name, preset in PRESETS.items()}
     yield _style("preset", "segments", "Made for", "Sets the size, the type size and the dpi.", presets)
     yield _style("title", "text", "Title", _MATHS)
-    yield [
-        _style("x_label", "text", "Label across", _LABEL, empty="from the scene"),
-        _style("y_label", "text", "Label up", _LABEL, empty="from the scene"),
-    ]
     yield _style(
         "greyscale", "toggle", "Greyscale", "No colour: lightness, dashes and shapes tell things apart."
     )
@@ -198,6 +195,10 @@ def _panel_controls(editors: list[AnyEditor]) -> None:
         if index < len(now := visit.draft.panels):
             put(index, replace(now[index], title=title or None))
 
+    def set_label(index: int, key: str, label: str) -> None:
+        if index < len(now := visit.draft.panels):
+            put(index, now[index].labelled(**{key: label or None}))
+
     def set_plot(index: int, plot: Any) -> None:
         if index < len(now := visit.draft.panels):
             scene = now[index].scene
@@ -213,12 +214,12 @@ def _panel_controls(editors: list[AnyEditor]) -> None:
 
     def reopen(index: int) -> None:
         with visit.refusing("The panel"):
-            visit.open(panels[index].scene)
+            visit.edit_panel(panels[index], plot_of(panels[index], editors[index]))
 
     heading("Panels")
     if visit.draft.pins and not visit.draft.shows_pins:
         tip = "They are kept, with their title and labels."
-        show([button(f"Show the {len(visit.draft.pins)} pinned view(s) instead", tip, show_pins)])
+        show([button(f"Show the {counted(len(visit.draft.pins), 'pinned view')} instead", tip, show_pins)])
     for index, (pin, editor) in enumerate(zip(panels, editors, strict=True)):
         letter = chr(ord("a") + index)
         plots = {NAMES[name]: name for name in plots_of(editor)}
@@ -236,10 +237,20 @@ def _panel_controls(editors: list[AnyEditor]) -> None:
                 plots,
             ),
         ]
+        label = partial(Control, "text", tip=_LABEL, empty="from the scene", look={"max_chars": 200})
+        labels: Item = [
+            label(f"Label across of ({letter})", act=partial(set_label, index, "x_label"), value=pin.x_label),
+            label(f"Label up of ({letter})", act=partial(set_label, index, "y_label"), value=pin.y_label),
+        ]
         quiet = partial(button, kind="tertiary")
         key = f"{index}-of-{len(panels)}"
         buttons: list[Item] = [
-            quiet("Open", "Show this scene on its page.", partial(reopen, index), key=f"open-{key}")
+            quiet(
+                "Edit",
+                "Change this view on its page, and bring it back here.",
+                partial(reopen, index),
+                key=f"open-{key}",
+            )
         ]
         if index:
             buttons.append(
@@ -247,4 +258,4 @@ def _panel_controls(editors: list[AnyEditor]) -> None:
             )
         buttons.append(quiet("Remove", "Take it out of the figure.", partial(put, index), key=f"unpin-{key}"))
         with st.container(border=True, gap="xxsmall"):
-            show([fields, buttons])
+            show([fields, labels, buttons])

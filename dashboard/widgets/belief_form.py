@@ -85,12 +85,11 @@ def _guide_form(editor: AnyEditor, belief: Belief | None) -> None:
         _region_field(
             key, belief, "everywhere" if few or (belief and (belief.axes or belief.only)) else "at the data"
         )
-        if isinstance(scene, Scene):
+        if isinstance(scene, Scene) and belief is not None:
             with row():
-                # With many inputs a fit can meet a cosine by growing steep in other directions.
-                chosen = list(_FORMS).index(belief.form if belief else "cosine" if few else "slope")
+                chosen = list(_FORMS).index(belief.form)
                 st.selectbox(
-                    "Judged by",
+                    "Form of its penalty",
                     _FORMS,
                     chosen,
                     _FORMS.__getitem__,
@@ -99,7 +98,7 @@ def _guide_form(editor: AnyEditor, belief: Belief | None) -> None:
                     filter_mode=None,
                 )
                 tip = "Of a push or a step, in half axes, or for a table in standard deviations."
-                _optional_number("Reach ε", belief.epsilon if belief else None, f"{key}:reach", tip, "usual")
+                _optional_number("Reach ε", belief.epsilon, f"{key}:reach", tip, "usual")
         _end_form(
             editor, belief, key, belief.probability if belief else None, lambda now: _values(now, key, belief)
         )
@@ -139,7 +138,9 @@ def _values(scene: AnyScene, key: str, belief: Belief | None) -> dict[str, Any]:
     belief_type = "invariant" if claim == _CONSTANT else "monotone"
     values: dict[str, Any] = {"type": belief_type, "guide": guide, "region": _typed_region(key, scene)}
     values["axes"] = None if isinstance(guide, dict) and "learned" in guide else axes
-    form = state.widget(f"{key}:form") or "cosine"
+    # With many inputs a fit can meet a cosine by growing steep in other directions.
+    usual = "slope" if isinstance(scene, Scene) and len(scene.features) > 2 else "cosine"
+    form = state.widget(f"{key}:form") or usual
     return values | {
         "form": form,
         "epsilon": state.widget(f"{key}:reach") if form in ("push", "hint") else None,

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from functools import cache, partial
+from string import ascii_lowercase
 from typing import Any
 
 import streamlit as st
@@ -53,6 +54,30 @@ def header(editor: AnyEditor, links: Callable[[], None], job: Job[Any]) -> None:
             share_menu(editor)
             present_menu()
     notices()
+    _edited_panel()
+
+
+def _edited_panel() -> None:
+    visit = state.visit()
+    if (index := visit.edited_panel) is not None:
+        with row(wrap=True):
+            say(f"This is panel ({ascii_lowercase[index]}) of your figure.", "question")
+            show(
+                [
+                    button(
+                        "Update the panel",
+                        "It keeps its place, title and labels.",
+                        partial(visit.leave_panel, updating=True),
+                        kind="primary",
+                    ),
+                    button(
+                        "Leave it as it was",
+                        "Go back to the figure.",
+                        partial(visit.leave_panel, updating=False),
+                        kind="tertiary",
+                    ),
+                ]
+            )
 
 
 def brand(links: Callable[[], None]) -> None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from html import escape
 from typing import Any
+from unicodedata import normalize
 from urllib.parse import urlencode, urlsplit
 
 import segno
@@ -18,8 +19,9 @@ from priorpad.core.errors import listed
 from priorpad.core.loading import dumps
 from priorpad.core.scene import AnyScene, Scene
 from priorpad.core.scene.passing_on import as_passed_on, used_columns
+from priorpad.core.wording import counted
 
-from ..export.formats import FORMATS, Format, missing, suits
+from ..export.formats import FORMATS, PURPOSES, Format, missing, suits
 from ..server.jobs import Job, final_result
 from ..session.controls import Control, button
 from ..session.editor import AnyEditor
@@ -27,15 +29,23 @@ from ..session.lessons import CONTROLS
 from ..session.links import KEPT, QR_LENGTH, holds_own_rows
 from ..session.status import sentence
 from . import state
-from .basics import download_button, menu, say, show, slot
+from .basics import download_button, heading, menu, plain_label, row, say, show, slot
 
 _OWN_NAMES = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _ANYWHERE_ELSE = ("192.0.2.1", 9)  # an address that RFC 5737 keeps for examples
+_LONGEST_STEM = 40
 _FIGURE_TIP = "SVG, PDF, PNG or HTML, with a caption."
 
 
 def file_stem(title: str | None) -> str:
     return re.sub(r"\W+", "-", (title or "").lower()).strip("-") or "scene"
+
+
+def file_name(scene: AnyScene, ending: str) -> str:
+    """Such as stopping_distance_draws.csv, in letters that Python can import and Stan compile."""
+    title = scene.title or (scene.output_name if isinstance(scene, Scene) else "simulator")
+    stem = re.sub(r"[^a-z0-9]+", "_", normalize("NFKD", title).encode("ascii", "ignore").decode().lower())
+    return f"{stem[:_LONGEST_STEM].lstrip('_0123456789').rstrip('_') or 'scene'}_{ending}"
 
 
 def save_button(editor: AnyEditor, label: str, *, to_pass_on: bool = False) -> None:
@@ -97,17 +107,26 @@ def export_menu(editor: AnyEditor, job: Job[Any]) -> None:
         buttons.append(
             button(f"A figure of the {count} pinned view{'s' * (count > 1)}", _FIGURE_TIP, show_pins)
         )
-    with opened:
+    with opened, st.container(width=640, gap="xsmall", key="exports"):
         slot("status")
-        show(replace(each, look={**each.look, "width": "stretch"}) for each in buttons)
-        for name, each in FORMATS.items():
-            if suits(name, editor.scene):
-                cause = missing(name)
-                look = {"icon": None, "width": "stretch", "disabled": cause is not None}
-                download_button(
-                    each.label, f"Downloads {each.file_name}.", each.file_name, partial(content, each), **look
-                )
-                if cause is not None:
+        heading("For a paper or a slide")
+        with row(wrap=True):
+            show(buttons)
+        for purpose, names in PURPOSES.items():
+            if offered := [name for name in names if suits(name, editor.scene)]:
+                heading(purpose)
+                with row(wrap=True):
+                    for name in offered:
+                        each = FORMATS[name]
+                        saved = file_name(editor.scene, each.file_name)
+                        download_button(
+                            each.label,
+                            f"Downloads {plain_label(saved)}.",
+                            saved,
+                            partial(content, each),
+                            disabled=bool(missing(name)),
+                        )
+                for cause in filter(None, map(missing, offered)):
                     say(sentence(cause), "aside")
         say(
             "A download waits up to three minutes for the run to end. "
@@ -129,6 +148,7 @@ def share_menu(editor: AnyEditor) -> None:
     if visit.page == "sketch":  # the default page, which has no path of its own
         base += "/"
     with opened, st.container(width=420):
+        base = base if KEPT in query.values() else for_others(base)
         show(ask_button(editor, "ask-by-share"))
         if KEPT in query.values():
             say(
@@ -144,7 +164,6 @@ def share_menu(editor: AnyEditor) -> None:
                 save_button(editor, "Download the scene", to_pass_on=True)
             say(_what_it_holds("file", editor), "aside")
             return
-        base = for_others(base)
         link = f"{base}?{urlencode(query)}"
         st.container(key="link").code(link, None)
         say(f"{_what_it_holds('link', editor)} Nothing is stored on the server.", "aside")
@@ -161,14 +180,17 @@ def for_others(base: str) -> str:
     address = urlsplit(base)
     if address.hostname not in _OWN_NAMES:
         return base
-    if st.get_option("server.address") in (None, "", "0.0.0.0", "::"):
-        with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as probe:
-            probe.connect(_ANYWHERE_ELSE)  # which picks a route, and sends nothing
-            return address._replace(
-                netloc=f"{probe.getsockname()[0]}:{st.get_option('server.port')}"
-            ).geturl()
+    reachable = None
+    with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.connect(_ANYWHERE_ELSE)  # which picks a route, and sends nothing
+        reachable = address._replace(netloc=f"{probe.getsockname()[0]}:{st.get_option('server.port')}")
+    if reachable and st.get_option("server.address") in (None, "", "0.0.0.0", "::"):
+        return reachable.geturl()
+    where = f" at {reachable.scheme}://{reachable.netloc}" if reachable else ""
     say(
-        "Other machines cannot reach this address. Start priorpad with --host 0.0.0.0 to let them.", "warning"
+        f"{address.hostname} reaches nobody but you. Start priorpad with --host 0.0.0.0, and others on "
+        f"your network reach it{where}.",
+        "warning",
     )
     return base
 
@@ -209,7 +231,7 @@ def _what_it_holds(carrier: str, editor: AnyEditor) -> str:
         return f"{start} scene and its observed values. {readers}"
     table = scene.data.table
     columns = listed(used_columns(scene, table), 12)
-    return f"{start} scene, and the {table.size:,} row(s) of the columns in use: {columns}. {readers}"
+    return f"{start} scene, and {counted(table.size, 'row')} of the columns in use: {columns}. {readers}"
 
 
 def present_menu() -> None:

@@ -11,7 +11,7 @@ from priorpad.core.editing import edits
 from ..server.jobs import Job
 from ..session.controls import Control, Panel, button, cards_of, refused, setting
 from ..session.editor import AnyEditor
-from ..session.lessons import LessonPlace
+from ..session.lessons import LessonPlace, following
 from . import state, surface
 from .basics import heading, row, say, show, shows, slot
 from .belief_form import belief_form
@@ -116,9 +116,20 @@ def _lesson_card() -> None:
     key = f"from-{place.step}"
     buttons: list[Control] = [
         button("Back", "The step before.", partial(go, -1), key=f"back-{key}", disabled=not place.step),
-        button("Next", "The next step.", partial(go, 1), kind="primary", key=f"next-{key}", disabled=last),
-        button("Reset", "This step as it began.", partial(go, 0), kind="tertiary"),
     ]
+    if not last:
+        buttons.append(button("Next", "The next step.", partial(go, 1), kind="primary", key=f"next-{key}"))
+    elif (after := following(place.lesson)) and visit.mode.kind != "embed":
+        buttons.append(
+            button(
+                "Next lesson",
+                after.written.title,
+                partial(visit.open, after),
+                kind="primary",
+                key=f"after-{key}",
+            )
+        )
+    buttons.append(button("Reset", "This step as it began.", partial(go, 0), kind="tertiary"))
     if visit.mode.kind != "embed":
         buttons.append(button("Leave", "End the lesson. Its scene stays open.", leave, kind="tertiary"))
     with st.container(border=True, key="lesson", gap="xsmall"):
@@ -129,3 +140,5 @@ def _lesson_card() -> None:
         say(step.text)
         if step.task:
             say(step.task, "plain task")
+        if last and lesson.recap:
+            say(lesson.recap, "plain recap")

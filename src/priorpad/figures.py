@@ -5,6 +5,7 @@ import sys
 import warnings
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,15 @@ from priorpad.core.romc.result import SimulatorResult
 from priorpad.core.scene.fields import validate
 from priorpad.core.scene.schema import Look
 from priorpad.core.tables import read_bytes
+from priorpad.core.wording import counted
 from priorpad.dashboard.export.caption import caption, doubts
 from priorpad.dashboard.export.files import figure_file, kind_of, numbers_csv
 from priorpad.dashboard.export.images import image_file
 from priorpad.dashboard.export.layout import PageSize
 from priorpad.dashboard.export.offline_html import render
 from priorpad.dashboard.export.panels import check_plot, figure_panels, offered_layers
+from priorpad.dashboard.plots.description import message_plot
+from priorpad.dashboard.plots.style import LIGHT
 from priorpad.dashboard.session.figure_draft import Draft, Pin
 from priorpad.dashboard.session.visit import editor_for
 from priorpad.outputs import check_writable, write
@@ -132,7 +136,7 @@ def make_figure(
         with at(f"--{side}"):
             style[f"{side}_mm"] = _millimetres(style.pop(side))
     draft = _draft(sources, files, _given(view), titles).restyled(**_given(style))
-    PageSize.of(draft.style, len(draft.panels))
+    PageSize.of(draft.style, [message_plot("", LIGHT)] * len(draft.panels))  # so that a slip waits for no run
     models = [editor_for(pin.scene).model for pin in draft.panels]
     results = {model: compute(model.scene) for model in dict.fromkeys(models)}
     panels = figure_panels(draft, [results[model] for model in models])
@@ -165,7 +169,8 @@ def _draft(
     pins = [pin for each in drafts for pin in each.panels]
     if len(pins) > limits.PANELS or len(titles) > len(pins):
         raise InputError(
-            f"there are {len(pins)} panel(s) and {len(titles)} title(s); the limit is {limits.PANELS} "
+            f"that makes {counted(len(pins), 'panel')} and {counted(len(titles), 'title')}; the limit is "
+            f"{limits.PANELS} "
             f"panels, with a title each."
         )
     for index, pin in enumerate(pins):
@@ -175,7 +180,7 @@ def _draft(
             with at("--plot"):
                 check_plot(editor_for(scene), view["plot"])
         title = titles[index][: limits.NAME_LENGTH] if index < len(titles) else pin.title
-        pins[index] = Pin(scene, title, pin.rows_left_out)
+        pins[index] = replace(pin, scene=scene, title=title)
     return Draft(drafts[0].style, tuple(pins))
 
 

@@ -27,6 +27,7 @@ from priorpad.assets import ROOT
 from priorpad.core.errors import InputError
 from priorpad.core.loading import SceneSource, load
 from priorpad.core.scene import AnyScene
+from priorpad.core.wording import counted
 from priorpad.dashboard.export.offline_html import render
 from priorpad.dashboard.notebook import FrameSender, PadSession, SavedEdits
 from priorpad.dashboard.server import static_files
@@ -102,7 +103,7 @@ class Pad(anywidget.AnyWidget):
             super().close()
 
     def __repr__(self) -> str:
-        return f"priorpad.pad with {len(self.scene.beliefs)} belief(s)"
+        return f"priorpad.pad with {counted(len(self.scene.beliefs), 'belief')}"
 
     def _ipython_display_(self) -> None:
         """The pad, and the output that outlasts the kernel."""

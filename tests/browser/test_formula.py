@@ -45,7 +45,7 @@ def test_a_formula_is_picked_retyped_drawn_on_and_taken_away(visit, server):
     visitor.drawer("Named priors")
     expect(page.locator('[data-slot="named-priors"]')).to_contain_text("Taken as independent")
     visitor.button("Export").click()
-    assert b"return base + top * x / (half + x);" in visitor.download("A compact prior for Stan")
+    assert b"return base + top * x / (half + x);" in visitor.download("Stan")
     page.keyboard.press("Escape")
     with visitor.edit():
         page.get_by_role("radiogroup", name="The function is").get_by_text("Network", exact=True).click()

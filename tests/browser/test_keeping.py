@@ -31,7 +31,7 @@ def test_a_dropped_table_is_in_the_tab_the_shared_link_and_the_figure_but_not_in
     assert visitor.saved_scene() == before and "Secret" in before["data"]["csv"]
 
     visitor.button("Share").click()
-    expect(page.get_by_text("8 row(s) of the columns in use: dose and effect")).to_be_visible()
+    expect(page.get_by_text("8 rows of the columns in use: dose and effect")).to_be_visible()
     shared = held_by(page.locator(".st-key-link code").inner_text())
     assert "3.625" in shared and "Secret" not in shared
     page.keyboard.press("Escape")

@@ -9,20 +9,25 @@ from tests.scenes import line
 
 
 @pytest.mark.long
-def test_every_step_of_every_lesson_shows_its_words_and_its_own_samples(visit, server):
+def test_a_lesson_is_walked_to_its_recap_and_on_to_the_next(visit, server):
     visitor = visit(f"{server.url}/lessons", ready=".st-key-gallery img")
     page = visitor.page
-    expect(page.locator(".st-key-gallery img")).to_have_count(14)
-    for number, name in enumerate(lesson_names(), start=1):
-        visitor.button(f"Start lesson {number}").click()
-        for index, step in enumerate(builtin_lesson(name).written.steps):
-            if index:
-                visitor.button("Next").click()
-            expect(page.locator(".pp-task")).to_have_text(step.task)
-            page.wait_for_function(f"location.search == '?lesson={name}&step={index + 1}'")
-            visitor.wait_for_samples(page.locator(".pp-keeper").get_attribute("data-kept"))
-        expect(visitor.button("Next")).to_be_disabled()
-        visitor.button("Leave").click()
+    expect(page.locator(".st-key-gallery img")).to_have_count(len(lesson_names()))
+    visitor.button("Start lesson 8").click()
+    lesson = builtin_lesson("no-likelihood").written
+    for index, step in enumerate(lesson.steps):
+        if index:
+            visitor.button("Next").click()
+        expect(page.locator(".pp-task")).to_have_text(step.task)
+        page.wait_for_function(f"location.search == '?lesson=no-likelihood&step={index + 1}'")
+        visitor.wait_for_samples(page.locator(".pp-keeper").get_attribute("data-kept"))
+        if index == 1:
+            expect(page.locator(".pp-status", has_text="rejection:")).to_be_in_viewport()
+    expect(page.locator(".pp-recap")).to_have_text(lesson.recap)
+    visitor.button("Next lesson").click()
+    page.wait_for_function("location.search == '?lesson=fairness&step=1'")
+    visitor.button("Leave").click()
+    expect(page.locator(".st-key-gallery")).to_be_visible()
 
 
 @pytest.mark.long

@@ -39,7 +39,7 @@ def test_a_users_own_csv_becomes_a_converged_figure(visitor, tmp_path):
     visitor.button("Export").click()
     visitor.button("A figure of this view").click()
     page.get_by_role("textbox", name="Label across").fill("$2x$")
-    expect(page.locator(".st-key-caption")).to_contain_text("; converged")
+    expect(page.locator(".st-key-caption")).to_contain_text(" converged")
     page.get_by_role("textbox", name="Title", exact=True).fill("My trial")
     content = visitor.download("SVG")
     (tmp_path / "mine.svg").write_bytes(content)
@@ -130,7 +130,7 @@ def test_waiting_downloads_freeze_nobody_and_a_paused_run_gives_a_figure(visit, 
     assert other.saved_scene()["seed"] == 5
     other.button("Export").click()
     other.button("A figure of this view").click()
-    expect(other.page.locator(".st-key-caption")).to_contain_text("Seed 5")
+    expect(other.page.locator(".st-key-caption")).to_contain_text("seed 5")
 
 
 @pytest.mark.long

@@ -80,7 +80,7 @@ def test_a_messy_upload_is_fitted_and_its_saved_scene_gives_the_same_numbers(vis
     with visitor.edit():
         visitor.button("Add belief").click()
     page.wait_for_selector(f'{TAB}[data-revision="{visitor.revision}"][data-samples="done"]')
-    expect(page.locator('[data-slot="findings"]')).to_contain_text("3 data row(s)")
+    expect(page.locator('[data-slot="findings"]')).to_contain_text("3 data rows")
 
     shown = visitor.trace("network", "y", TAB)
     summary = priorpad.run(visitor.saved_scene()).summary

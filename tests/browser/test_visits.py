@@ -45,7 +45,7 @@ def test_a_table_is_uploaded_with_a_choice_of_columns(visitor):
     with visitor.edit():
         visitor.button("Use these 4 rows").click()
     expect(visitor.page.locator(".ytitle")).to_have_text("effect")
-    expect(visitor.page.locator('[data-slot="findings"]')).to_contain_text("1 data row(s) with a missing")
+    expect(visitor.page.locator('[data-slot="findings"]')).to_contain_text("1 data row with a missing")
     table = load(visitor.saved_scene()).data.table
     assert (table.cells("effect"), table.cells("site")) == ([2.5, 3.5, None, 7], [*"abcd"])
 

@@ -38,10 +38,11 @@ def test_asking_never_refits_and_each_answer_is_marked_where_it_lies():
     )
     [panel] = sketch_plot(editor.model, job.latest.distributions, editor.view, LIGHT).panels
     assert [str(label.words) for label in panel.labels] == ["A", "A", "B"]
-    assert np.array([(label.x, label.y) for label in panel.labels]) == pytest.approx(
+    dots = [mark for mark in panel.marks if mark.layer == "answers" and len(mark.x) == 1]
+    assert np.array([(dot.x[0], dot.y[0]) for dot in dots]) == pytest.approx(
         np.array([(4, 3), (4, 5), (5, 3.5)]), abs=0.6
     )
-    assert "Questions: A, y at x = 4" in priorpad.figure(job.latest, plot="main").caption
+    assert "questions are (A) y at x = 4" in priorpad.figure(job.latest, plot="main").caption
 
     editor.take_remedy(["question", "y at x = 4"], [])
     assert editor.scene.questions == ("ED50 at a",)

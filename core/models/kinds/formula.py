@@ -22,6 +22,7 @@ from ...scene.fields import Span, validate
 from ...scene.model_keys import Coordinates
 from ...scene.parameters import ModelParameter, Parameter
 from ...scene.places import find_category, find_input
+from ...wording import plural
 from ..family import FunctionFamily
 from ..kind import Context, ModelKind
 from ..lazy_jax import Array, jax, jax_core, jnp
@@ -228,7 +229,7 @@ class Formula(ModelKind):
             with at("model.formula"):
                 used = formulas.variables(self._shared_tree(scene))
                 if idle := [quote(name) for name in self.names if name not in used]:
-                    raise InputError(f"it does not use the parameter(s) {listed(idle)}.")
+                    raise InputError(f"it does not use the {plural('parameter', len(idle))} {listed(idle)}.")
 
     def _linked(self, given: Node) -> Node:
         """From what the model gives to what `predict` does, which for a chance is log-odds."""

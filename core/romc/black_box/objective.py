@@ -14,6 +14,7 @@ import numpy as np
 from ...arrays import Floats, Mask
 from ...errors import InputError, raised, users_code
 from ...labels import Labels, OutputOrder
+from ...wording import counted
 
 LABELS_CHANGE = (
     "the simulator's labels change from call to call, and the observation has none to match "
@@ -91,7 +92,9 @@ class CountedSimulator:
         finally:
             self.simulating = False
         if len(found) != size:
-            raise InputError(f"the simulator gives {len(found)} value(s), but the observation has {size}.")
+            raise InputError(
+                f"the simulator gives {counted(len(found), 'value')}, but the observation has {size}."
+            )
         if self.labels is not None and labels != self.labels:
             raise InputError(LABELS_CHANGE)
         self.labels = labels

@@ -25,6 +25,7 @@ import numpy as np
 from ...arrays import Floats, Mask
 from ...errors import InputError, quote, users_code
 from ...labels import Labels
+from ...wording import counted
 from . import own_modules
 from .objective import (
     CallsSpent,
@@ -94,7 +95,7 @@ def solve(
     with users_code("the optimiser"):
         found = np.asarray(work.optimiser(objective, starts, rng), float)
     if not found.size or found.size % size or np.isnan(found).all():
-        raise InputError(f"the optimiser must give points of {size} number(s), not {quote(found)}.")
+        raise InputError(f"the optimiser must give points of {counted(size, 'number')}, not {quote(found)}.")
     optima = np.clip(found.reshape(-1, size), *objective.bounds.T)
     return np.column_stack([optima, [objective(optimum) for optimum in optima]])
 

@@ -13,12 +13,11 @@ from typing import Any, Literal
 import numpy as np
 
 from priorpad.core.arrays import Floats
-from priorpad.core.wording import rounded
 
 from ..description import Axis, Panel
 from ..marks import Label, PanelShape, ShadedSpan, Ticks, VerticalLine, Words
+from .ticks import log_ticks
 
-_MOST_TICKS = 7
 _MARGIN = 0.025  # of the axis, beyond 0, so that the rows there show whole
 
 
@@ -52,8 +51,8 @@ def _along(panel: Panel, letter: Literal["x", "y"]) -> Panel:
         return each
 
     low, high = moved(axis.range).tolist()
-    marked = _round_values(knee, high)
-    ticks = Ticks((knee / math.e, *marked), ("0", *(rounded(value) for value in marked)))
+    marked = log_ticks(knee, high)
+    ticks = Ticks((knee / math.e, *marked.values), ("0", *marked.labels))
     span = low * (low / high) ** _MARGIN, high
     changes: dict[str, Any] = {
         letter: replace(axis, range=span, ticks=ticks, linear_below=None),
@@ -62,15 +61,6 @@ def _along(panel: Panel, letter: Literal["x", "y"]) -> Panel:
         "shapes": [*map(shape, panel.shapes)],
     }
     return replace(panel, **changes)
-
-
-def _round_values(low: float, high: float) -> list[float]:
-    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    for leads in ((1, 2, 5), (1, 3), (1,)):
-        values = [value for power in powers for lead in leads if low <= (value := lead * 10.0**power) <= high]
-        if len(values) <= _MOST_TICKS:
-            break
-    return values[:: math.ceil(len(values) / _MOST_TICKS) or 1]
 
 
 def _break_sign(panel: Panel, letter: Literal["x", "y"], place: float) -> Label:

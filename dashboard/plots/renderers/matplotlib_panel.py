@@ -3,18 +3,18 @@
 Throughout, `pixel` is the size in points of what is one pixel on the screen.
 """
 
-import math
 import re
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias, assert_never
+from typing import Any, Literal, assert_never
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, NullLocator
 from matplotlib.transforms import Transform
 
 from priorpad.core.arrays import Floats
@@ -42,9 +42,9 @@ from ..marks import (
 )
 from .broken_axes import unbroken
 from .mathematics import for_matplotlib
+from .ticks import with_clean_ticks
 
-# By name and line colour, since one name may stand for lines of two colours.
-LegendHandles: TypeAlias = dict[tuple[str, str], Any]
+CATEGORIES = "categories"  # the id of an axis whose every tick has to be named
 
 _TRANSPARENT = "#ffffff00"
 _THINNEST = 0.3  # points
@@ -74,14 +74,14 @@ _HATCHES: dict[Hatching, str] = {"none": "", "stripes": "////", "dots": "...."}
 
 def draw_panel(
     axes: Axes, panel: Panel, pixel: float, letters: tuple[int, int], backdrop: Sequence[Mark] = ()
-) -> LegendHandles:
-    """Draws the panel, and gives its entries for the legend.
+) -> list[tuple[Mark, Any]]:
+    """Draws the panel, and gives the marks that ask for an entry in the legend, with their handles.
 
     Args:
         letters: How many letters fit across the panel, and up it.
         backdrop: Marks to go behind the panel's own. Their y runs from 0 to 1 over its height.
     """
-    panel = unbroken(panel)
+    panel = with_clean_ticks(unbroken(panel))
     axes.set_xscale("log" if panel.x.scale == "log" else "linear")
     axes.set_yscale("log" if panel.y.scale == "log" else "linear")
     for shape in panel.shapes:
@@ -98,15 +98,21 @@ def draw_panel(
     axes.autoscale_view()
     _draw_axis(axes, "x", panel.x, letters[0])
     _draw_axis(axes, "y", panel.y, letters[1])
-    return {_legend_key(mark): handle for mark, handle in drawn if _is_explained(mark)}
+    _keep_markers_whole(axes)
+    return [(mark, handle) for mark, handle in drawn if _is_explained(mark)]
 
 
 def _is_explained(mark: Mark) -> bool:
     return mark.has_legend_entry and not isinstance(mark, HeatMap) and len(mark.x) > 0
 
 
-def _legend_key(mark: Mark) -> tuple[str, str]:
-    return mark.name, mark.colour if isinstance(mark, Curve | Filled | Arrow) else ""
+def _keep_markers_whole(axes: Axes) -> None:
+    """Those at an axis's end reach over the frame, and those beyond it are left out."""
+    low, high = np.sort([axes.get_xlim(), axes.get_ylim()]).T
+    for markers in [each for each in axes.collections if isinstance(each, PathCollection)]:
+        places = np.asarray(markers.get_offsets(), dtype=float)
+        is_within = ((places >= low) & (places <= high)).all(axis=1, keepdims=True)
+        markers.set(offsets=np.where(is_within, places, np.nan), clip_on=False, in_layout=False)
 
 
 def _draw_shape(axes: Axes, shape: PanelShape, pixel: float) -> None:
@@ -198,14 +204,12 @@ def _place_ticks(drawn: Any, axis: Axis, room: int) -> None:
     """`room` is the number of ticks whose labels would fit."""
     if axis.ticks is not None:
         drawn.set_minor_locator(NullLocator())
+        drawn.set_gid(CATEGORIES if axis.counts_categories else None)
         drawn.set_ticks(axis.ticks.values, [for_matplotlib(label) for label in axis.ticks.labels])
         if axis.tick_angle:
             drawn.set_tick_params(labelrotation=90, labelsize="x-small")
     elif axis.scale == "log":
         drawn.set_minor_formatter(NullFormatter())
-        if axis.range is not None and math.log10(axis.range[1] / axis.range[0]) < 2.5:
-            drawn.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            drawn.set_major_formatter(StrMethodFormatter("{x:g}"))
     elif axis.scale == "linear":
         most = min(max(2, room), axis.most_ticks or 8)
         drawn.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.whole_ticks))

@@ -1,8 +1,8 @@
 """A plot as a Plotly figure of plain dicts, and its JSON. `go.Figure` objects would cost more than a frame.
 
 `assets/pad/` relies on four things: the first panel has `xaxis` and `yaxis` and its traces name neither,
-`layout.meta.sides` says that the others may be left out, `layout.meta.linearBelow` has the first panel's
-breaks, and `layout.annotations` is always there.
+`layout.meta.sides` says that the others may be left out but for the `marginals`, `layout.meta.linearBelow`
+has the first panel's breaks, and `layout.annotations` is always there.
 """
 
 import html
@@ -38,6 +38,7 @@ from ..marks import (
 )
 from ..style import Palette, tint
 from .broken_axes import unbroken
+from .ticks import with_clean_ticks
 
 _PAGE_FONT = '"Source Sans", "Source Sans Pro", sans-serif'
 PlotlyDict: TypeAlias = dict[str, Any]
@@ -75,7 +76,7 @@ def to_plotly(
         markup: Turns each plain text into Plotly's HTML, and so has to escape it.
     """
     breaks = [axis.linear_below for panel in plot.panels[:1] for axis in (panel.x, panel.y)]
-    plot = plot.map_panels(unbroken)
+    plot = plot.map_panels(unbroken).map_panels(with_clean_ticks)
     panels = plot.all_panels
     traces = []
     for index, mark in plot.marks_with_panels():
@@ -85,7 +86,7 @@ def to_plotly(
         if panels[index].own_legend is not None:
             found["legend"] = f"legend{index + 1}"
         traces.append(found)
-    layout = _frame(plot, font)
+    layout = _frame(plot, font, markup)
     if any(breaks):
         layout["meta"] = layout.get("meta", {}) | {"linearBelow": breaks}
     for index, panel in enumerate(panels):
@@ -99,7 +100,7 @@ def to_plotly(
     return {"data": traces, "layout": layout}
 
 
-def _frame(plot: Plot, font: str) -> PlotlyDict:
+def _frame(plot: Plot, font: str, markup: Markup) -> PlotlyDict:
     margins = plot.margins
     layout: PlotlyDict = {
         "template": {"layout": {}},  # importing Streamlit changes Plotly's default
@@ -120,7 +121,14 @@ def _frame(plot: Plot, font: str) -> PlotlyDict:
     if plot.legend is not None:
         layout["legend"] = _legend(plot.legend)
     if plot.sides is not None:
-        layout["meta"] = {"sides": True}
+        layout["meta"] = {
+            "sides": True,
+            "marginals": [
+                [len(plot.panels) + index + 1, markup(title)]
+                for index, title in plot.marginals.items()
+                if plot.sides
+            ],
+        }
     return layout
 
 
@@ -313,7 +321,7 @@ def _line(mark: Curve | Filled | Arrow, dash: str) -> PlotlyDict:
 def _curve(curve: Curve) -> PlotlyDict:
     found = _line(curve, curve.dash)
     if curve.marker is not None:
-        found |= {"mode": "lines+markers", "marker": _marker(curve.marker)}
+        found |= {"mode": "lines+markers", "marker": _marker(curve.marker), "cliponaxis": False}
     return found
 
 
@@ -329,6 +337,7 @@ def _arrow(arrow: Arrow) -> PlotlyDict:
 def _points(points: Points) -> PlotlyDict:
     marker = _marker(points.marker)
     found = {"type": "scatter", "mode": "markers", "x": points.x, "y": points.y, "marker": marker}
+    found["cliponaxis"] = points.live  # so that a point at an axis's end is whole
     if points.error_bars is not None:
         below, above = points.error_bars
         found["error_y"] = {"array": above, "arrayminus": below, "width": 0, "color": marker["color"]}

@@ -11,7 +11,7 @@ from priorpad.core.romc.state import State
 from priorpad.core.wording import rounded
 
 from ..description import Axis, Extent, LegendPlace, Panel, Plot
-from ..marks import Curve, Filled, Heading, Mark, joined, legend_line
+from ..marks import Curve, Filled, Heading, Mark, histogram_outline, joined, legend_line
 from ..style import Palette, tint
 from .view import (
     MARGINS,
@@ -31,6 +31,7 @@ from .view import (
 
 _CURVES = 16
 _GRID = 400
+_BINS = 40
 # Each panel's share of the pad's own vertical axis, which is hidden.
 _DISTANCES = (0.62, 1.0)
 _INTERVALS = (0.39, 0.59)
@@ -74,6 +75,47 @@ def one_parameter_plot(problem: Problem, run: State | None, view: RegionView, pa
     ]
     dividers = (_DISTANCES[0] - 0.015, _INTERVALS[0] - 0.015)
     return Plot(palette, panels, stacked=True, dividers=dividers, margins=MARGINS)
+
+
+def rejection_plot(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Plot:
+    """Rejection's draws by their distance, and beneath them the histogram of those that it keeps."""
+    plot = one_parameter_plot(problem, None, view, palette)
+    found = run and run.baselines.get("rejection")
+    if run is None or found is None or found.tried is None or run.epsilon is None:
+        return plot
+    span = view.ranges(problem, run)[0]
+    is_kept = found.tried[:, 1] <= run.epsilon
+    draws: list[Mark] = [
+        scatter(found.tried[~is_kept], tint(palette.flat, 0.45), 4, "a simulation, thrown away"),
+        scatter(found.tried[is_kept], palette.posterior, 6, "kept"),
+        Curve(span, [run.epsilon] * 2, palette.prior, 2, "dash", name=f"ε = {rounded(run.epsilon)}"),
+    ]
+    kept = found.posterior
+    heights, edges = np.histogram(kept.samples[:, 0], _BINS, (span[0], span[1]), weights=kept.weights)
+    outline = histogram_outline(edges, heights / np.diff(edges))
+    posterior: list[Mark] = [
+        Filled(
+            *outline,
+            tint(palette.posterior, 0.25),
+            palette.posterior,
+            2,
+            on_zero=True,
+            name="all that are kept",
+        )
+    ]
+    posterior += [
+        each for each in marginals(run, 0, span.tolist(), 60, palette) if each.name == "exact posterior"
+    ]
+    behind, upper, _, lower = plot.panels
+    top = _ceiling(run)
+    upper = replace(
+        upper,
+        y=replace(upper.y, range=(-0.04 * top, top)),
+        marks=faded_if_stale(draws, problem, run),
+        extent=Extent(bottom=_INTERVALS[0]),
+    )
+    lower = replace(lower, marks=faded_if_stale(posterior, problem, run))
+    return replace(plot, panels=[behind, upper, lower], dividers=plot.dividers[1:])
 
 
 def seed_on_line(run: State, view: RegionView, place: Floats) -> int:

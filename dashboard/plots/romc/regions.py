@@ -29,7 +29,7 @@ from ..marks import (
     legend_swatch,
 )
 from ..style import Palette, tint
-from .one_parameter import one_parameter_plot, seed_on_line
+from .one_parameter import one_parameter_plot, rejection_plot, seed_on_line
 from .side_panels import corner_panels, credible_regions, distance_surface, outlines, seed_panels
 from .view import (
     MARGINS,
@@ -53,6 +53,8 @@ _SIDE_START = 0.61
 
 def regions_plot(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Plot:
     """The pad's plot. `run` is None before there is one, and is faded if it is of an earlier problem."""
+    if view.rejection:
+        return rejection_plot(problem, run, view, palette)
     if len(view.pair) == 1:
         return one_parameter_plot(problem, run, view, palette)
     return _several_parameters_plot(problem, run, view, palette)

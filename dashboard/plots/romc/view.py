@@ -41,6 +41,7 @@ class RegionView:
     seed: int | None = None
     near: tuple[float, ...] | None = None  # where on those axes the seed was picked
     zoomed: bool = False
+    rejection: bool = False  # whether to draw that in ROMC's place, for one parameter
 
     def reached(self, step: Step) -> bool:
         return STEPS.index(self.step) >= STEPS.index(step)

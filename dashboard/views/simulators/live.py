@@ -21,6 +21,7 @@ from ...session.status import Line, Texts, failure, status_texts
 
 _SOON = 3  # seconds
 _OUTDATED = "From before the last change."
+_MISPLACED = "The total variation distance: the share of the probability that would have to move."
 _HOLDS = "The posterior probability that the simulator's mean response visibly obeys."
 
 
@@ -112,7 +113,12 @@ def _run_texts(job: Job[SimulatorResult], shown: SimulatorResult | None) -> Text
 
 def _figures(run: SimulatorResult) -> list[str]:
     if not run.doing:
-        return [f"{run.ess:,.0f} effective samples", f"{run.simulator_calls:,} simulator calls"]
+        others = [
+            f"{BASELINE_NAMES[name]}: {each['ess']:,.0f} from {each['simulator_calls']:,}"
+            for name, each in (run.summary["baselines"] if run.done else {}).items()
+            if "simulator_calls" in each
+        ]
+        return [f"{run.ess:,.0f} effective samples", f"{run.simulator_calls:,} simulator calls", *others]
     left = run.seconds_left or 0
     return [run.doing, f"about {duration(left)} left"] if left > _SOON else [run.doing]
 
@@ -145,9 +151,13 @@ def _estimates(run: SimulatorResult) -> Iterator[Line]:
     if not run.done:
         return
     if found := run.summary["divergence"]:
-        yield Line(f"Total variation from the exact posterior: {found['total_variation']:.3f}", "aside")
+        yield Line(
+            f"{found['total_variation']:.1%} of it is misplaced, against the exact posterior",
+            "aside",
+            _MISPLACED,
+        )
     for name, facts in run.summary["baselines"].items():
-        off = f", total variation {facts['divergence']['total_variation']:.3f}" if facts["divergence"] else ""
+        off = f", {facts['divergence']['total_variation']:.1%} misplaced" if facts["divergence"] else ""
         calls = f" from {facts['simulator_calls']:,} calls" if "simulator_calls" in facts else ""
         yield Line(f"By {BASELINE_NAMES[name]}: {facts['ess']:,.0f} effective samples{calls}{off}", "aside")
 

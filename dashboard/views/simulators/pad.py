@@ -62,16 +62,23 @@ def pad_contents(editor: SimulatorEditor, palette: Palette) -> dict[str, Any]:
 
 def _tools(editor: SimulatorEditor, palette: Palette) -> list[dict[str, Any]]:
     ink = palette.ink
-    confines = "to confine the prior to it. It replaces what it overlaps, unless you hold Shift."
-    select = "Click a part of the prior. Drag it or its handles; Delete removes it."
+    confines = "to confine the prior to it. It replaces what it overlaps."
+    shift = "Shift adds it."
+    select = "Click a part of the prior, and drag it or its handles."
     seed = "Drag ε, on the right. Where regions are drawn, click one for its seed, and Esc to stop."
-    found = [tool("select", "v", "select", ink, select), tool("seed", "s", "point", ink, seed)]
+    found = [
+        tool("select", "v", "select", ink, select, keys="Delete removes it."),
+        tool("seed", "s", "point", ink, seed),
+    ]
     if len(editor.view.pair) == 1:
-        return [*found, tool("span", "p", "span", ink, f"Drag over an interval {confines}", label="prior")]
+        return [
+            *found,
+            tool("span", "p", "span", ink, f"Drag over an interval {confines}", label="prior", keys=shift),
+        ]
     return [
         *found,
-        tool("box", "b", "box", ink, f"Drag a box {confines}", label="prior box"),
-        tool("lasso", "l", "lasso", ink, f"Draw around an area {confines}", label="prior lasso"),
+        tool("box", "b", "box", ink, f"Drag a box {confines}", label="prior box", keys=shift),
+        tool("lasso", "l", "lasso", ink, f"Draw around an area {confines}", label="prior lasso", keys=shift),
     ]
 
 
@@ -79,13 +86,19 @@ def _switches(editor: SimulatorEditor) -> list[dict[str, Any]]:
     view = editor.view
     zooms = ["whole prior", "zoom in"]
     tip = "Show all of the prior, or only where the optima lie."
+    methods = ["rejection", "ROMC"]
     return [
-        switch("step", "Step through the method", "See ROMC one step at a time.", view.step, STEPS),
+        *[switch("method", "Method", "Whose picture is drawn.", methods[not view.rejection], methods)]
+        * editor.has_rejection,
+        *[switch("step", "Step through the method", "See ROMC one step at a time.", view.step, STEPS)]
+        * (not view.rejection),
         switch("zoom", "Axes", tip, zooms[view.zoomed], zooms, corner=True),
     ]
 
 
 def sentence(editor: SimulatorEditor) -> str | None:
+    if editor.view.rejection:
+        return "Draw from the prior, simulate once, and keep what lands within ε of the observation."
     step = editor.view.step
     text = _OTHERWISE.get((editor.scene.inference.method, step)) or _SENTENCES.get(step)
     return text and f"{STEPS.index(step) + 1}. {text}"
@@ -104,6 +117,8 @@ def handle(editor: SimulatorEditor, event: Mapping[str, Any]) -> None:
             editor.look(seed=None)
         case {"type": "switch", "name": "step", "value": step} if step in STEPS:
             editor.look(step=step)
+        case {"type": "switch", "name": "method", "value": value}:
+            editor.look(rejection=value == "rejection")
         case {"type": "switch", "name": "zoom", "value": value}:
             editor.look(zoomed=value == "zoom in")
         case {"type": "draw", "tool": "seed", "points": [*_, place]}:
@@ -114,7 +129,7 @@ def handle(editor: SimulatorEditor, event: Mapping[str, Any]) -> None:
 
 def _pick(editor: SimulatorEditor, place: list[float]) -> None:
     editor.notice = None
-    if editor.shown is not None:
+    if editor.shown is not None and not editor.view.rejection:
         view = editor.view
         seed = seed_at(editor.shown, view, np.array(place))
         editor.look(seed=seed, near=tuple(place[: len(view.pair)]))

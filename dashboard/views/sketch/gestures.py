@@ -78,11 +78,17 @@ def _tools(editor: SketchEditor, palette: Palette) -> list[dict[str, Any]]:
     ink = palette.ink
     own = (_line_tools if len(scene.inputs) == 1 else _map_tools)(scene, palette)
     select = tool(
-        "select", "v", "select", ink, "Click a shape or point. Drag it or its handles; Delete removes it."
+        "select",
+        "v",
+        "select",
+        ink,
+        "Click a shape or point, and drag it or its handles.",
+        keys="Delete removes it.",
     )
     if scene.ask is not None:
         offered = {each["name"]: each | {"row": 1} for each in [*own, *_value_tools(scene, palette)]}
         offered["curve"] |= {
+            "label": "curve",
             "hint": "Draw the curve that you expect, from left to right.",
             "colour": palette.value,
         }
@@ -125,26 +131,28 @@ def _line_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
     where = (
         f"Drag across the plot where you believe {'the chance' if scene.predicts_chance else scene.quantity}"
     )
-    curve = "Draw a curve. Only where it rises, falls or is level counts, not its height."
+    curve = "Draw where it goes up, down or level. Its height does not count: for that, use near."
     return [
         tool("rises", "r", "span", palette.rises, f"{where} rises."),
         tool("falls", "f", "span", palette.falls, f"{where} falls."),
         tool("flat", "l", "span", palette.flat, f"{where} is flat."),
-        tool("curve", "c", "path", palette.ink, curve),
+        tool("curve", "c", "path", palette.ink, curve, label="ups & downs"),
         tool("point", "p", "point", palette.ink, "Click to add a data point, or drag one to move it."),
     ]
 
 
 def _map_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
-    more = "More strokes join it; Esc starts a new belief."
-    region = "to confine the selected belief to it. Shift adds to its region."
+    more = "More strokes join it."
+    escape = "Esc starts a new belief."
+    shift = "Shift adds to its region."
+    region = "to confine the selected belief to it."
     arrow = f"Draw an arrow along which {scene.subject} rises. {more}"
     level = f"Draw a line along which {scene.subject} is constant. {more}"
     found = [
-        tool("arrow", "r", "path", palette.rises, arrow, label="rises"),
-        tool("level", "c", "path", palette.ink, level, label="constant"),
-        tool("box", "b", "box", palette.ink, f"Drag a box {region}"),
-        tool("lasso", "l", "lasso", palette.ink, f"Draw around an area {region}"),
+        tool("arrow", "r", "path", palette.rises, arrow, label="rises", keys=escape),
+        tool("level", "c", "path", palette.ink, level, label="constant", keys=escape),
+        tool("box", "b", "box", palette.ink, f"Drag a box {region}", keys=shift),
+        tool("lasso", "l", "lasso", palette.ink, f"Draw around an area {region}", keys=shift),
     ]
     if scene.output.classes is None:
         low, high = (0, 1) if scene.predicts_chance else scene.output_range
@@ -167,7 +175,7 @@ def _value_tools(scene: Scene, palette: Palette) -> list[dict[str, Any]]:
         hints = [
             ("box", f"Drag a box that {what} stays in. {opens}"),
             ("upright", f"Drag up or down over the values that you are 90% sure of for {what} there."),
-            ("path", f"Draw a curve that {what} stays near. Its height counts."),
+            ("path", f"Draw the curve that you expect, at its true height: {what} stays near it."),
             ("span", "Drag across where the curve bends up, like a bowl."),
             ("span", "Drag across where the curve bends down, like an arch."),
         ]

@@ -30,7 +30,7 @@ from ...plots.tables.tabs import REPORT_TABS, tab_plot
 from ...server.channel import FramePart
 from ...server.jobs import Job, PlanOf, VariantsOf
 from ...session.sketch_editor import SketchEditor
-from ...session.status import Line, failure, in_words
+from ...session.status import Line, failure, in_words, table_lines
 from .texts import answer_lines, guests_texts, named_prior_lines, run_texts, tab_lines
 
 _BLANK_SECONDS = 0.4
@@ -150,9 +150,9 @@ class SketchFrames:
         if varied is None or varied.cannot_answer:
             return [], self._part(None, lambda: "This comes once the fit has ended.")
         rows, sentence = varied.sensitivity_so_far(question)
-        is_whole = self.varying is not None and self.varying.finished
+        is_whole = self.varying is not None and self.varying.finished and varied is self.varying.latest
         lines = [Line(sentence, "score") if is_whole else Line("Fitting the variants…", "aside")]
-        lines += [Line(f"{row['variant']}: {row_in_words(row)}", "aside") for row in rows]
+        lines += table_lines(["Variant", "Answer"], ([row["variant"], row_in_words(row)] for row in rows))
         return lines, self._part((varied, question), lambda: sensitivity_plot(question, rows, self.palette))
 
     def _plan_parts(self, plan: Plan, result: Result | None) -> dict[str, FramePart]:

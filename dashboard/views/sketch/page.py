@@ -28,7 +28,7 @@ from ...widgets import state, surface
 from ...widgets.basics import download_button, drawer, refusal, row, say, show, shows, slot
 from ...widgets.belief_form import belief_form
 from ...widgets.header import header
-from ...widgets.menus import figure_buttons
+from ...widgets.menus import figure_buttons, file_name
 from ...widgets.plot_page import cards, columns, pad, run_status, take_events
 from . import gestures
 from .data_panel import data_panel
@@ -153,7 +153,9 @@ def _tab_content(editor: SketchEditor, tab: str, job: Job[Result]) -> None:
             show(_tab_controls(editor, tab))
         if tab == "predictions":
             tip = "Every row with its prediction, as CSV. Low and high bound the mean, not a new value."
-            download_button("Download all predictions", tip, "predictions.csv", predictions)
+            download_button(
+                "Download all predictions", tip, file_name(editor.scene, "predictions.csv"), predictions
+            )
         if shows("") and tab in plots_of(editor):
             st.space("stretch")
             show(figure_buttons("tab", lambda: editor.document, ("tertiary", "tertiary")))

@@ -12,6 +12,7 @@ from priorpad.core.editing.tables import has_given_model, with_model_for_rows
 from priorpad.core.errors import InputError, quote
 from priorpad.core.scene import Scene
 from priorpad.core.scene.question_words import example
+from priorpad.core.wording import counted
 
 from ...session.controls import Control, Panel, button, fingerprint, named, refused, setting
 from ...session.sketch_editor import SketchEditor
@@ -142,7 +143,7 @@ def experts_panel(editor: SketchEditor) -> Panel:
             "number", f"Weight {index + 1}", tip, weigh, expert.weight, look={"step": 1.0, "width": 80}
         )
         own = sum(belief.expert == expert.name for belief in editor.scene.beliefs)
-        tip = f"Remove expert {index + 1} and their {own} belief(s)"
+        tip = f"Remove expert {index + 1} and their {counted(own, 'belief')}"
         key = f"leave:{index}:{len(experts)}"
         yield [
             name,

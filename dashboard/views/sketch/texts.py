@@ -1,8 +1,10 @@
 """The live texts of a function's run: its progress, the lines on the cards, and what goes with a tab."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import groupby
 from weakref import WeakKeyDictionary
 
 from priorpad.core.beliefs.kinds import kind_of
@@ -23,10 +25,12 @@ from priorpad.core.subjects.words import spread_lines
 from ...plots.answers import letter_of
 from ...plots.section import View, shown_beliefs
 from ...server.jobs import Job
-from ...session.status import Line, Texts, status_texts
+from ...session.status import Line, Texts, status_texts, table_lines
 
 _EFFECTS = "Each curve is the mean prediction over up to 64 rows, with that input set to each value in turn."
 _NEW_ROWS = "To predict new rows, add them to the table with the output left empty, and drop it on the page."
+
+_DEFINITION = re.compile(r"(.+?) [~≈] (.+); median (\S+), 90% between (.+)")
 
 _fitter = ThreadPoolExecutor(1, "priorpad-named-priors")
 _scores: WeakKeyDictionary[Draws, Scores] = WeakKeyDictionary()
@@ -49,9 +53,7 @@ def run_texts(
     counted = result if jobs[0].paused or not _just_begun(draws) else None
     # What an answer hangs on is said beside it.
     found = [
-        each
-        for each in (*(result or model).findings, *more)
-        if each.code != Code.ANSWER_HANGS_ON_RANGES.name.lower()
+        each for each in (*(result or model).findings, *more) if each.kind is not Code.ANSWER_HANGS_ON_RANGES
     ]
     diagnostics = figures(draws)[:3] if draws and draws.ready else []
     texts = status_texts(jobs, found, _progress(result, shown), [*_report_progress(jobs), *diagnostics])
@@ -178,7 +180,7 @@ def _card(model: Model, result: Result | None, index: int, shown: str) -> Iterat
         verdict = result.verdicts[index]
         yield Line(verdict.text, "warning" if verdict.name == "contradicted" else "holds")
     if result and (influence := result.influences[index]):
-        yield Line(influence_text(influence._asdict()), "holds")
+        yield Line(influence_text(influence._asdict(), model.scene.output.unit), "holds")
 
 
 def _holds(result: Result | None, index: int, shown: str) -> Line:
@@ -186,6 +188,12 @@ def _holds(result: Result | None, index: int, shown: str) -> Line:
         return Line("counting…", "holds")
     belief = result.scene.beliefs[index]
     whose = f"{belief.expert}'s" if belief.expert else "the pooled" if len(result.experts) > 1 else "the"
+    # Level draws pass for falling ones, though the formula has no fall in it.
+    if any(
+        each.kind is Code.BELIEF_OUT_OF_REACH and each.evidence["beliefs"] == [index + 1]
+        for each in result.findings
+    ):
+        return Line(f"{result.model.kind.noun} cannot do this", "warning")
     if belief.probability and belief.imposed:
         if result.tilt(index) is None and not result.prior.done:
             return Line("finding its strength…", "holds")
@@ -247,4 +255,16 @@ def named_prior_lines(result: Result | None, on_ready: Callable[[], None]) -> li
     if not text.done():
         text.add_done_callback(lambda _: on_ready())
         return waiting
-    return [Line(line) for line in text.result().splitlines()]
+    return _as_table(text.result())
+
+
+def _as_table(text: str) -> list[Line]:
+    """The lines that define a parameter become rows."""
+    lines = [Line("", button=("Copy", {"copy": text}, "All of it, as text for a paper or a protocol."))]
+    for defines, group in groupby(text.splitlines(), lambda line: bool(_DEFINITION.fullmatch(line))):
+        own = list(group)
+        rows = [found.groups() for line in own if (found := _DEFINITION.fullmatch(line))]
+        lines += (
+            table_lines(["Parameter", "Prior", "Median", "90% between"], rows) if defines else map(Line, own)
+        )
+    return lines

@@ -2,6 +2,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 
 from priorpad.core.beliefs.guides import stretches
 from priorpad.core.run import prepare
@@ -54,6 +55,16 @@ def test_a_shaky_curve_is_read_as_its_stretches(seed, height):
     )
     assert [stretch.sign for stretch in found] == [1, 0, -1]
     assert [found[1].start, found[1].end] == pytest.approx([0.3, 0.7], abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_level_top_a_fifth_wide_neither_rises_nor_falls_though_the_hand_rounds_and_drifts(seed):
+    rng = np.random.default_rng(seed)
+    x = np.linspace(0, 1, 68)
+    meant = np.interp(x, [0, 0.4, 0.6, 1], [0, 1, 1 - rng.uniform(0, 0.04), 0.3])
+    drawn = gaussian_filter1d(meant + 0.01 * rng.normal(size=68), 1.2, mode="nearest")
+    found = stretches(np.column_stack([x, drawn]))
+    assert found[0].sign == 1 and found[-1].sign == -1 and found[0].end < 0.46 and found[-1].start > 0.54
 
 
 def test_the_top_of_a_hill_is_not_called_flat():

@@ -154,7 +154,7 @@ def test_a_conflict_still_gives_draws_and_one_message():
 
 def test_odds_that_another_belief_forces_up_are_reported():
     [warning] = priorpad.run(line({"type": "range", "low": 4, "high": 6}, interval(5, 3, 7, 0.5))).warnings
-    assert "Belief 2 holds in 100%" in warning and "belief(s) 1" in warning
+    assert "Belief 2 holds in 100%" in warning and "belief 1" in warning
 
 
 @pytest.mark.long

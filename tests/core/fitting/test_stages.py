@@ -69,7 +69,7 @@ def test_a_run_that_cannot_converge_stops_early_and_names_what_to_change():
     result = priorpad.run(line(rises(strength=1e6), data=data, output=output, network={"hidden": [8]}))
     said = next(text for text in result.warnings if text.startswith("The posterior has not converged"))
     assert "stopped early" in said and "a larger noise level, as the fit misses" in said
-    assert "the usual firm strength for belief(s) 1" in said and "larger budget" not in said
+    assert "the usual firm strength for belief 1" in said and "larger budget" not in said
     assert not result.converged and len(result.posterior.functions) == 800
     assert np.isfinite(result.posterior.predict(x)).all()
     assert all(len(draws.history.values) <= 200 for draws in result.fitted.values() if not draws.converged)

@@ -25,7 +25,7 @@ def with_row(output, row, *beliefs):
         (PROPORTION, "5,-1,10", "line 3, column 'y' has -1, but a count cannot be negative"),
         (PROPORTION, "5,3,10.5", "line 3, column 'n' has 10.5, but trials are a whole number"),
         (COUNT, "5,2.5,10", "line 3, column 'y' has 2.5, but a count is a whole number"),
-        (COUNT, "5,3,0", r"line 3, column 'y' has 3 event\(s\) at an exposure of 0"),
+        (COUNT, "5,3,0", r"line 3, column 'y' has a count of 3 at an exposure of 0"),
         (COUNT, "5,3,-2", "line 3, column 'n' has -2, but an exposure cannot be negative"),
         (PROPORTION | {"trials": None}, "5,3,10", "output.trials: name the column"),
         (PROPORTION | {"trials": "Y"}, "5,3,10", "is the output itself"),

@@ -68,7 +68,7 @@ def test_rows_keep_their_lines_among_all_that_is_no_data(end):
     assert table.numbers("x").tolist() == [*range(6_000), 7, 8, 9, *range(6_000)]
     assert table.cells("y", slice(6_000, 6_003)) == ["two lines", "b", "c"]
     assert table.lines[5_999:6_004].tolist() == [6_001, 6_007, 6_009, 6_010, 6_011]
-    assert "Line(s) 6002, 6005, 6006, 12011, 12012 hold" in table.notes[0]
+    assert "Lines 6002, 6005, 6006, 12011, 12012 held" in table.notes[0]
 
 
 @pytest.mark.parametrize("mark", [".", ","])
@@ -90,7 +90,7 @@ def test_a_label_such_as_mean_on_many_rows_is_no_footer(count):
 
 
 def test_lines_that_are_left_out_are_named():
-    assert "Line(s) 1, 2, 9, 10 " in read(SPELLINGS["titles"]).notes[0]
+    assert "Lines 1, 2, 9, 10 " in read(SPELLINGS["titles"]).notes[0]
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def test_a_stray_far_cell_is_left_out_and_no_rectangle_is_filled_up_to_it(write,
     written = table_text(write(placed(["x", "y"], [1, 2], [3, 4]) | {(last, 19): "z"}, {}))
     found = read_table(written)
     assert len(written) < last + 1_000
-    assert found.cells("y") == [2, 4] and f"Line(s) {last + 1} " in found.notes[0]
+    assert found.cells("y") == [2, 4] and f"Line {last + 1} " in found.notes[0]
 
 
 def rewritten(content, old, new):

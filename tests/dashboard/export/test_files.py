@@ -75,7 +75,7 @@ def test_every_plot_of_every_page_is_drawn_without_colour_and_has_its_numbers(na
         pixels = np.asarray(Image.open(io.BytesIO(content)).convert("RGB"), dtype=int)
         assert np.ptp(pixels, axis=2).max() <= 1 and pixels.std() > 5 and len(notes) == 1, plot
         assert len(pd.read_csv(io.StringIO(numbers_csv(panels)))) > 1
-        assert "Seed 0." in caption(panels)
+        assert "seed 0." in caption(panels)
         [drawn] = embedded_figures(figure_file(draft, panels, "html")[0].decode())
         names = [html.unescape(trace["name"]) for trace in drawn["data"]]
         assert names and names == [mark.name for mark in panels[0].plot.marks], plot

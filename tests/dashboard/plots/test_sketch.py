@@ -94,4 +94,4 @@ def test_a_kind_with_no_shape_of_its_own_shows_its_region_and_name(scene, dash):
     plot = sketch_plot(model, {}, View("prior", "mean"), LIGHT)
     assert [each.dash for each in plot.marks] == [dash]
     assert not plot.panels[0].shapes
-    assert [str(label.words) for label in plot.panels[0].labels] == ["1 periodic"]
+    assert [str(label.words) for label in plot.panels[0].labels] == ["1: periodic"]

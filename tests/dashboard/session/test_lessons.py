@@ -21,9 +21,10 @@ from tests.scenes import flat, line, rises
 
 
 def test_each_lesson_has_a_picture_and_something_to_try():
-    assert len(lesson_names()) == 13
+    assert len(lesson_names()) == 14
     for name in lesson_names():
         assert (FOLDER / f"{name}.png").is_file()
+        assert builtin_lesson(name).written.recap
         assert all(step.task for step in builtin_lesson(name).written.steps)
 
 
@@ -36,10 +37,23 @@ def test_presenting_keeps_the_controls_that_a_task_names(name):
         visit.go_to(LessonPlace(lesson, step))
         for words, control in [
             ("Model", "network"),
-            ("Diagnostics|Check of the fit|Named priors", "diagnostics"),
+            ("Diagnostics|Check of the fit|Named priors|Sensitivity|Plan a study", "diagnostics"),
             ("New seed", "sampler"),
         ]:
             assert visit.shows(control) == bool(re.search(words, written.task))
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        ({"text": 3}, "step 2, text: expected text"),
+        ({"change": {"beliefs": [rises("sqrt(x - 20)")]}}, "step 2: .* is undefined"),
+    ],
+)
+def test_a_bad_step_is_refused_on_upload_by_its_number(bad, cause):
+    first = {"title": "A", "text": "", "scene": line()}
+    with pytest.raises(InputError, match=cause):
+        read_lesson({"title": "T", "steps": [first, {"title": "B", "text": ""} | bad]})
 
 
 def test_a_lesson_is_written_as_a_file_that_opens():

@@ -24,13 +24,13 @@ def test_a_typed_belief_is_added_and_a_bad_one_keeps_its_text(page):
 
 
 def test_a_card_changes_its_belief_and_follows_an_undo(page):
-    page.select_slider[0].set_value("gentle (λ 30)").run()
+    page.select_slider[0].set_value("gentle").run()
     control(page.toggle, "Belief 1 is on").set_value(False).run()
     assert (scene(page).beliefs[0].strength, scene(page).beliefs[0].enabled) == (30, False)
     control(page.button, "Undo").click().run()
     control(page.button, "Undo").click().run()
     assert (page.select_slider[0].value, control(page.toggle, "Belief 1 is on").value) == (
-        "firm (λ 1000)",
+        "firm",
         True,
     )
 

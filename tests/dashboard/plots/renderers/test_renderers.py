@@ -144,5 +144,5 @@ def test_the_pad_finds_the_draws_and_the_side_panels():
     assert [beside[key] for key in ("live", "meta", "opacity", "xaxis")] == [True, "prior draws", 0.3, "x2"]
     assert not {"live", "xaxis"} & set(in_front)
     layout = figure["layout"]
-    assert layout["meta"] == {"sides": True} and layout["annotations"] == []
+    assert layout["meta"] == {"sides": True, "marginals": []} and layout["annotations"] == []
     assert layout["xaxis"]["domain"] == [0, 0.5]
