@@ -7,7 +7,7 @@ FLOORS := $(VENV)-floors
 EXTRAS := arviz dask notebook numpyro pymc surrogates
 # The workers fill the cores, so thread pools in BLAS and XLA would only contend.
 PYTEST := OPENBLAS_NUM_THREADS=1 NPROC=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
-BENCHMARKS ?= sketch slices notebook classroom room heavy_visitor against_release against_nuts subjects scaling waiting large_tables reading samplers shortcuts simulators budgets calibration numpy_simulators against_pyabc against_elfi accuracy tables elicitation next_question smoothness real_data learning_curve nist many_formulas
+BENCHMARKS ?= sketch slices notebook classroom room heavy_visitor against_release against_nuts subjects scaling waiting large_tables reading samplers shortcuts simulators budgets calibration numpy_simulators against_pyabc against_elfi accuracy tables elicitation planning next_question smoothness real_data learning_curve nist many_formulas
 
 .PHONY: run test test-long test-floors lint benchmark lock config
 

@@ -20,7 +20,7 @@ from tests.studies import DATA
 IMAGES = Path(__file__).parent / "images"
 SCREEN = {"x": 0, "y": 0, "width": 1366, "height": 700}
 # The step that stands for each lesson.
-COVERS = (2, 2, 2, 3, 7, 2, 2, 4, 3, 3, 3, 2, 2)
+COVERS = (2, 2, 2, 3, 7, 2, 2, 4, 3, 3, 3, 2, 2, 1)
 # A screenshot has no pointer in it.
 POINTER = """() => {
     const dot = document.body.appendChild(document.createElement("div"));
@@ -103,6 +103,16 @@ def room(browser: Browser, url: str) -> None:
     host.close()
 
 
+def plan(visitor: Visitor) -> None:
+    visitor.drawer("Plan a study")
+    visitor.page.wait_for_selector('[data-surface="assurance"][data-samples="done"]')
+    visitor.wait_until_idle()
+    visitor.page.locator('[data-testid="stExpander"]', has_text="Plan a study").screenshot(
+        path=IMAGES / "plan.png"
+    )
+    visitor.close()
+
+
 def figure(folder: Path) -> None:
     flags = [
         "-o",
@@ -146,6 +156,7 @@ if __name__ == "__main__":
         shoot(visitor, "elicitation.png")
         visitor.example("Emax")
         shoot(visitor, "emax.png")
+        plan(Visitor(browser, f"{server.url}/?lesson=trial-size&step=2"))
         visitor.example("Bills")
         with visitor.edit():
             visitor.drag((34, 15), (56, 15))

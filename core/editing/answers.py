@@ -201,8 +201,7 @@ def collected(scene: Scene, answers: Sequence[Answer]) -> Collected:
 
     A belief of the scene's that was everybody's stays so only if every answer has it too. Otherwise it stays
     with the experts that there were, or if there were none, is switched off. Nobody is bound by what they
-    never
-    saw.
+    never saw.
     """
     by_key: dict[str, Answer] = {}
     for answer in answers:

@@ -224,4 +224,4 @@ def _number(text: str) -> float:
 
 
 def _listed(values: Sequence[float]) -> str:
-    return ", ".join(f"{value:.15g}".replace("1e+100", "inf") for value in values)
+    return ", ".join(repr(value).removesuffix(".0").replace("1e+100", "inf") for value in values)

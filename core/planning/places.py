@@ -160,15 +160,14 @@ def _problem(
         return _Problem(rows / scales[:, None], vague, None if target is None else target / scales)
     assert target is not None
     # Only so many directions of the weights are seen or asked about.
-    reduced = np.linalg.qr(np.concatenate([rows, target[:, None]], axis=1).mT, mode="r")
-    reduced = np.swapaxes(reduced, 1, 2)
+    reduced = np.swapaxes(np.linalg.qr(np.concatenate([rows, target[:, None]], axis=1).mT, mode="r"), 1, 2)
     return _Problem(reduced[:, :-1], np.eye(reduced.shape[2]), reduced[:, -1])
 
 
 def _candidates(
     scene: Scene, question: Question | None, cut: Slice | None, compared: int
 ) -> tuple[Floats, Floats]:
-    """Round places (places, features) on each of the question's lines, and the evenly spaced ones' indices."""
+    """Round places (places, features) on the question's lines, and the evenly spaced ones' indices."""
     named = np.array(places_of(question.about) if question else ()).reshape(-1, len(scene.features))
     if cut is None:
         first = scene.inputs[0]

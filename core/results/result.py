@@ -328,9 +328,8 @@ class Result(WithDraws, WithFindings):
 
         Returns:
             A row for each `variant`, with its `probability`, or else its `median` and the `low` and `high`
-            end of its middle 90%, and whether its fit `converged`. `attrs["sentence"]` says what the answer
-            hangs
-            on.
+            end of its middle 90%, and whether its fit `converged`. `attrs["sentence"]` says what the
+            answer hangs on.
         """
         read_question(question, self.scene)
         if not self.done:

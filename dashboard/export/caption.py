@@ -33,7 +33,7 @@ _MEANINGS = {
     "subjects": "Faint lines join the rows of one subject, and the curves are those of the typical subject.",
     "one subject": "The long dashes and their band are the curve of the subject whose rows are ringed.",
     "false success": "Bars are two Monte Carlo errors, and false success is that of a level curve.",
-    "answers": "Diamonds and their bars are the median and 90% interval of what a lettered question asks about.",
+    "answers": "Diamonds and their bars are the median and 90% interval of each lettered question.",
     "each expert's median": "Each faint line is one expert's median.",
     "best fit (MAP)": "The line is the single best fit, which has no band.",
     "sampled decision boundaries": "Thin lines are the decision boundaries of single draws.",
@@ -102,7 +102,8 @@ def _sampling(panels: Sequence[FigurePanel]) -> Iterator[str]:
         most, least = ("at most ", "at least ") if len(sound) > 1 else ("", "")
         rhat = max(each.rhat for each in sound)
         ess = min(each.ess for each in sound)
-        yield f"Hamiltonian Monte Carlo converged (R-hat {most}{rhat:.3f}, effective sample size {least}{ess:,.0f})."
+        checks = f"R-hat {most}{rhat:.3f}, effective sample size {least}{ess:,.0f}"
+        yield f"Hamiltonian Monte Carlo converged ({checks})."
 
 
 def _distributions(panel: FigurePanel) -> Iterator[tuple[str, Draws]]:

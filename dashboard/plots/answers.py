@@ -69,7 +69,7 @@ def letter_of(index: int) -> str:
 
 
 def _bar(section: Section, draws: Draws, question: Question) -> Iterator[tuple[list[float], list[float]]]:
-    """Its ends and middle, if it is on the slice. A difference or ratio stands on its second place's median."""
+    """Its ends and middle, if it is on the slice. A contrast stands on its second place's median."""
     about = question.about
     [column] = section.cut.columns
     if not (places := places_of(about)) or (isinstance(about, AlongAnInput) and about.axis != column):

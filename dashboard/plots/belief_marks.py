@@ -134,11 +134,9 @@ def value_marks(section: Section, palette: Palette) -> tuple[list[Mark], list[La
             place = section.scaling.to_scaled([piece.x])[0]
             at_the_edge = place > 0.85
             is_over_it = belief.at is not None and abs(place) <= 0.85  # and so off a rising curve
+            said = ", ".join(filter(None, [belief.expert, piece.text, sure]))
             label = Label(
-                Words(
-                    bold=str(number),
-                    plain=f": {', '.join(filter(None, [belief.expert, piece.text, sure]))}{section.groups_in_words(field)}{state}",
-                ),
+                Words(bold=str(number), plain=f": {said}{section.groups_in_words(field)}{state}"),
                 piece.x,
                 y,
                 anchor_y="top" if y > top - 0.05 * (top - bottom) else "bottom",

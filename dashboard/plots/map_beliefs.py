@@ -112,11 +112,11 @@ def _brief(belief: Belief) -> str:
     if belief.type in ("range", "interval"):
         low, high = (None if end is None else rounded(end, 6) for end in (belief.low, belief.high))
         if low and high:
-            return f" {low} to {high}"
-        return f" ≥ {low}" if low else f" ≤ {high}"
+            return f": {low} to {high}"
+        return f": ≥ {low}" if low else f": ≤ {high}"
     if belief.type == "near" and belief.value is not None:
-        return f" ≈ {rounded(belief.value, 6)}"
-    return f" {belief.type}"
+        return f": ≈ {rounded(belief.value, 6)}"
+    return f": {belief.type}"
 
 
 def outline(patch: Patch) -> list[Floats]:

@@ -202,7 +202,7 @@ def _run_to_end(model: Any) -> Any:
 
 def _unasked(subject: object) -> object:
     """Scenes that differ only in their questions share a run."""
-    if isinstance(subject, Sequel):
+    if isinstance(subject, Sequel) and isinstance(subject.model, Model):
         return subject._replace(model=subject.model.unasked)
     return subject.unasked if isinstance(subject, Model) else subject
 

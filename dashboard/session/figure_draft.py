@@ -226,7 +226,7 @@ class Draft:
 
 
 def _read_pins(panels: tuple[_SavedPin, ...]) -> tuple[Pin, ...]:
-    return tuple(Pin(**dict(panel) | {"scene": load_untrusted(panel.scene)}) for panel in panels)
+    return tuple(Pin(load_untrusted(panel.scene), **panel.model_dump(exclude={"scene"})) for panel in panels)
 
 
 def _axes_of(scene: AnyScene) -> object:

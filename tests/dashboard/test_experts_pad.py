@@ -58,10 +58,7 @@ def test_two_intervals_at_one_place_stand_apart_with_their_names():
     [panel] = sketch_plot(editor.model, {}, editor.view, LIGHT).panels
     first, second = panel.marks
     assert 4.9 < first.x[0] < second.x[0] - 0.1 < 5 and first.colour != second.colour
-    assert [str(label.words).split() for label in panel.labels] == [
-        ["1", "Dr", "A", "90%"],
-        ["2", "Dr", "B", "90%"],
-    ]
+    assert [str(label.words) for label in panel.labels] == ["1: Dr A, 90% sure", "2: Dr B, 90% sure"]
 
 
 def test_a_reload_keeps_the_speaker():

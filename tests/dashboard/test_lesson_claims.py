@@ -1,4 +1,4 @@
-"""Each step of each built-in lesson: its task is done as a student would, and what it promises is measured."""
+"""Each step of each lesson: its task is done as a student would, and what it promises is measured."""
 
 import json
 from functools import cache

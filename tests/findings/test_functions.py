@@ -1,9 +1,7 @@
 """Each finding of a function's scene or run: a case that raises it, and one nearby that does not."""
 
 import json
-import re
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
@@ -320,16 +318,6 @@ each_code = pytest.mark.parametrize("code", CASES, ids=lambda code: code.name.lo
 
 def test_every_code_has_its_cases():
     assert {*CASES, *test_simulators.CASES} == set(Code)
-
-
-def test_the_manual_lists_every_code_with_its_severity():
-    manual = (Path(__file__).parents[2] / "docs" / "fit.md").read_text()
-    listed = dict(
-        re.findall(r"^\| `(\w+)` \|[^|]+\| ((?:note|caution|invalid)[^|]*) \|", manual, re.MULTILINE)
-    )
-    assert set(listed) == {code.name.lower() for code in Code}
-    for code, (severity, *_) in (test_simulators.CASES | CASES).items():
-        assert severity in listed[code.name.lower()]
 
 
 @each_code

@@ -336,7 +336,7 @@ def _arrow(arrow: Arrow) -> PlotlyDict:
 
 def _points(points: Points) -> PlotlyDict:
     marker = _marker(points.marker)
-    found = {"type": "scatter", "mode": "markers", "x": points.x, "y": points.y, "marker": marker}
+    found: PlotlyDict = {"type": "scatter", "mode": "markers", "x": points.x, "y": points.y, "marker": marker}
     found["cliponaxis"] = points.live  # so that a point at an axis's end is whole
     if points.error_bars is not None:
         below, above = points.error_bars

@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from priorpad.core.tables.dates import moments, years
@@ -60,7 +59,7 @@ def log_ticks(low: float, high: float) -> Ticks:
 def _even(low: float, high: float) -> list[float]:
     unit = 10.0 ** math.floor(math.log10((high - low) / _MOST))
     step = next(unit * lead for lead in (1, 2, 5, 10) if (high - low) / (unit * lead) < _MOST)
-    return (step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)).tolist()
+    return [step * each for each in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 def _as_power(value: float) -> str:

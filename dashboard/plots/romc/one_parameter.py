@@ -80,7 +80,7 @@ def one_parameter_plot(problem: Problem, run: State | None, view: RegionView, pa
 def rejection_plot(problem: Problem, run: State | None, view: RegionView, palette: Palette) -> Plot:
     """Rejection's draws by their distance, and beneath them the histogram of those that it keeps."""
     plot = one_parameter_plot(problem, None, view, palette)
-    found = run and run.baselines.get("rejection")
+    found = run.baselines.get("rejection") if run else None
     if run is None or found is None or found.tried is None or run.epsilon is None:
         return plot
     span = view.ranges(problem, run)[0]

@@ -150,8 +150,8 @@ def test_pymc(name):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", ["hill", "surface"])
-def test_stan(name, compiled):
+def test_stan(compiled):
+    name = "hill"
     program = compiled(stan_code(fitted(name)))
     settings = {"chains": 1, "seed": 0, "show_progress": False}
     forward = program.sample(
@@ -176,6 +176,16 @@ def value_in_stan(program, x, z):
     data = {"N": len(x), "x": x if x.shape[1] > 1 else x[:, 0], "observed": 0}
     found = program.sample(data, inits={"z": z}, fixed_param=True, show_progress=False, **settings)
     return found.stan_variable("f")[0]
+
+
+@pytest.mark.long
+def test_stan_keeps_a_surface_rising_as_numpyro_does(compiled):
+    result = fitted("surface")
+    exported = loaded(priorpad.export(result, "numpyro"))
+    program = compiled(stan_code(result))
+    for z in np.random.default_rng(0).normal(size=(5, linear_prior(result.prior)[0].size)):
+        expected = exported["function_of"](z, **exported["PRIORS"][None])(SQUARE)
+        np.testing.assert_allclose(value_in_stan(program, SQUARE, z), expected, atol=1e-5)
 
 
 def without_beliefs(name):

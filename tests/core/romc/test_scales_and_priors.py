@@ -115,7 +115,7 @@ def with_prior(**distribution):
 @pytest.mark.parametrize(
     ("scene", "message"),
     [
-        (UNEQUAL | {"inference": {"scale": [1, 2, 3]}}, "each of the 2 observed"),
+        (UNEQUAL | {"inference": {"scale": [1, 2, 3]}}, "each observed value, which makes 2"),
         (UNEQUAL | {"inference": {"scale": [1, 0]}}, "inference.scale"),
         (UNEQUAL | correlated([[1, 0.5], [0.5, 1]]), "no parameter with a normal prior"),
         (UNEQUAL | NORMALS | correlated([[1, 1], [1, 1]]), "not positive definite"),

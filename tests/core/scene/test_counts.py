@@ -43,7 +43,7 @@ def test_shares_in_place_of_successes_are_told_so():
         priorpad.load(line(output=PROPORTION, data={"rows": rows}))
 
 
-@pytest.mark.parametrize(("row", "note"), [("5,0,0", "with 0 in 'n' say nothing"), ("5,3,", "1 in 'n'")])
+@pytest.mark.parametrize(("row", "note"), [("5,0,0", "1 data row with 0 in 'n'"), ("5,3,", "1 in 'n'")])
 @pytest.mark.parametrize("output", [PROPORTION, COUNT])
 def test_a_row_without_a_size_is_left_out_with_a_note(output, row, note):
     data = load_dataset(priorpad.load(with_row(output, row)))

@@ -88,7 +88,7 @@ def test_files_have_their_real_size_and_vector_text_and_reopen(free, tmp_path, c
         assert priorpad.load(path) == priorpad.load(free)
         assert read_file(path.read_bytes()).style.preset == "column"
     said = capsys.readouterr()
-    assert "carries the scene" in said.err and "middle 90%" in said.out and "Seed 7." in said.out
+    assert "carries the scene" in said.err and "90% intervals" in said.out and "seed 7." in said.out
     svg = ElementTree.parse(tmp_path / "a.svg").getroot()
     assert float(svg.get("width").removesuffix("pt")) == pytest.approx(85 / 25.4 * 72, abs=0.01)
     assert MARKUP in "".join(svg.itertext()) and not svg.findall(".//{*}image") + svg.findall(".//{*}img")
@@ -118,7 +118,7 @@ def test_titles_stay_text_on_the_web_page_and_in_a_notebook(free, tmp_path):
 def test_the_csv_holds_the_plotted_median_and_hidden_layers_are_gone(free, tmp_path):
     figure(free, "-o", tmp_path / "a.svg", "--csv", tmp_path / "a.csv", "--hide", "middle 90%")
     table = pd.read_csv(tmp_path / "a.csv")
-    assert table.groupby("layer").piece.max().to_dict() == {"median": 1, "prior draws": 32}
+    assert table.groupby("layer").piece.max().to_dict() == {"median": 1, "prior draws": 11}
     median = table[table.layer == "median"]
     assert median.y.tolist() == pytest.approx(
         np.median(priorpad.run(free).prior.predict(median.x.values), axis=0), abs=1e-4

@@ -27,10 +27,10 @@ def test_mathematics_that_cannot_be_set_is_named(tmp_path):
 def test_no_entry_of_the_legend_stands_twice(tmp_path):
     result = priorpad.run(line(data=rows((2, 3), (7, 6))))
     found = words(svg(result, tmp_path, preset="column", show="both", band="data"))
-    assert {"prior median", "posterior median"} <= set(found) and "median" not in found
-    assert found.count("posterior median") == found.count("data") == 1
+    entries = ["prior median and 90% band", "posterior median and 90% band", "data"]
+    assert [found.count(each) for each in entries] == [1, 1, 1] and "median" not in found
     thinned = words(svg(result, tmp_path, show="both", hide=["median"]))
-    assert "prior draws" in thinned and not any("median" in word for word in thinned)
+    assert "single draws" in thinned and not any("median" in word for word in thinned)
 
 
 def test_more_rows_than_the_pad_takes(tmp_path):

@@ -149,7 +149,7 @@ def test_a_lecturers_lesson_builds_each_step_on_the_last_and_travels_in_a_link()
     assert len(again.editor("sketch").scene.beliefs) == 1
     assert [again.mode.shows(control) for control in ("beliefs", "tools")] == [True, False]
     assert "steps 1 to 4" in arrive({"lesson": "posterior", "step": "9"}).notice
-    with pytest.raises(InputError, match=r"step 2, .*Did you mean 'network'"):
+    with pytest.raises(InputError, match=r"step 2: .*Did you mean 'network'"):
         opened(LESSON | {"steps": [LESSON["steps"][0], {"title": "", "text": "", "change": {"netwrk": {}}}]})
 
 
