@@ -84,7 +84,7 @@ def test_the_examples_run(page):
             for command in re.findall(r"^priorpad [^&#\n]+", code, re.MULTILINE):
                 run_command(shlex.split(command))
         elif '"lesson"' in code:
-            assert read_lesson(json.loads(code)).steps
+            assert read_lesson(json.loads(code)).scenes
         else:
             assert priorpad.run(json.loads(code)).converged
         assert "result" not in names or names["result"].converged

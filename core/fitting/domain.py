@@ -45,8 +45,7 @@ def check_rows(scene: Scene, data: Dataset) -> list[Finding]:
     if (count := int(beyond.sum())) and scene.model.prior_follows_axes:
         text = (
             f"The fit has {counted(count, 'data row')} well outside the output's range. That range sets "
-            "the prior's "
-            "scale, so the fit may fall short. Widen it."
+            "the prior's scale, so the fit may fall short. Widen it."
         )
         remedy = Remedy("Widen the range", {"output.range": _around(observed, scene.output_range)})
         found.append(Finding(Code.ROWS_OUTSIDE_OUTPUT, "caution", text, {"rows": count}, remedy))

@@ -232,6 +232,5 @@ def _in_words(
         return f"Measure {where}. Even spacing does as well."
     return (
         f"Measure {where}. That makes {what} {min(1 - ratio**0.5, 0.99):.0%} narrower than {even} evenly "
-        "spaced places do, "
-        f"which is worth {rounded(1 / ratio, 2)} times the rows."
+        f"spaced places do, which is worth {rounded(1 / ratio, 2)} times the rows."
     )

@@ -218,7 +218,7 @@ def _of_function(panel: FigurePanel, scene: Scene) -> Iterator[str]:
         )
     if any(mark.layer == "answers" for mark in panel.plot.marks):
         asked = [f"({letter_of(index)}) {text}" for index, text in enumerate(scene.questions or ())]
-        yield f"The questions are {'; '.join(asked)}."
+        yield f"The {'questions are' if len(asked) > 1 else 'question is'} {'; '.join(asked)}."
     if panel.plot_name == "sensitivity":
         yield panel.result.sensitivity(last_question(panel.editor)).attrs["sentence"]
     if panel.plot_name == "plan" and scene.plan:

@@ -109,10 +109,14 @@ def sensitivity_plot(question: str, rows: Sequence[Mapping[str, Any]], palette: 
         Points(middles, places, Marker(palette.ink, 10), name="probability" if is_a_chance else "median")
     )
     names = [row["variant"] + " (not converged)" * (not row["converged"]) for row in rows]
+    ends = np.array([0, 1]) if is_a_chance else np.array(bars)[..., 0]
+    ends = ends[np.isfinite(ends)]
+    room = 0.04 * np.ptp(ends) if len(ends) else 0
+    longest = min(max(map(len, names)), 40)
     panel = Panel(
-        Axis(question, (-0.02, 1.02) if is_a_chance else None),
-        category_axis("", (len(rows) - 0.5, -0.5), names, longest=40),
+        Axis(question, (ends.min() - room, ends.max() + room) if room else None),
+        category_axis("", (len(rows) - 0.5, -0.5), names, longest),
         marks,
         shapes=[VerticalLine(float(middles[0]), palette.flat)] * bool(np.isfinite(middles[0])),
     )
-    return Plot(palette, [panel], margins=Margins(grow=True))
+    return Plot(palette, [panel], margins=Margins(left=16 + 8 * longest))

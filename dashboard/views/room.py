@@ -149,8 +149,7 @@ def _question_form() -> None:
             f"Guests get the axes, {scene.output_name} against {scene.names[0]}, with {scene.model.noun}. "
             "They see no "
             "rows until you reveal them, none of your beliefs, and no other answer. The server keeps the "
-            "scene, the "
-            f"columns in use and the answers for {limits.ROOM_DAYS} days after the last change.",
+            f"scene, the columns in use and the answers for {limits.ROOM_DAYS} days after the last change.",
             "aside",
         )
         st.form_submit_button(
@@ -309,8 +308,7 @@ def _comparison(host: Host) -> Iterator[Line]:
     beaten = sum(scores.pool < score for score in scores.guesses.values())
     yield Line(
         f"The pool misses a typical row by {text(scores.pool)}, which beats {beaten} of the "
-        f"{len(scores.guesses)} "
-        f"answers. The best guess, by {host.label(best.number, name)}, misses by "
+        f"{len(scores.guesses)} answers. The best guess, by {host.label(best.number, name)}, misses by "
         f"{text(scores.guesses[name])}. "
         f"The posterior, which has seen the rows, misses by {text(scores.posterior)}, and a blank pad by "
         f"{text(scores.blank)}.",

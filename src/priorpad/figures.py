@@ -170,8 +170,7 @@ def _draft(
     if len(pins) > limits.PANELS or len(titles) > len(pins):
         raise InputError(
             f"that makes {counted(len(pins), 'panel')} and {counted(len(titles), 'title')}; the limit is "
-            f"{limits.PANELS} "
-            f"panels, with a title each."
+            f"{limits.PANELS} panels, with a title each."
         )
     for index, pin in enumerate(pins):
         look = validate(Look, (pin.scene.view or Look()).model_dump() | view)

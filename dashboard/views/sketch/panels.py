@@ -197,8 +197,7 @@ def question_field(editor: SketchEditor) -> None:
 
     tip = (
         "Such as `y at 2`, `y at 2 minus y at 0`, `y at 2 over y at 0`, `x where y is 5`, `x where y is "
-        "highest`, "
-        "`ED50`, or a parameter's name. Add above, below or between for a probability."
+        "highest`, `ED50`, or a parameter's name. Add above, below or between for a probability."
     )
     st.text_input(
         "Ask a question", key="question", on_change=ask, help=tip, placeholder=example(editor.scene)

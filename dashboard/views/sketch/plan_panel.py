@@ -92,7 +92,7 @@ def _goal(editor: SketchEditor) -> Panel:
     )
     if scene.link == "identity":
         tip = "The standard deviation of one new row about the curve. On a log axis, that of its logarithm."
-        usual = "as stated" if scene.output.noise else "from the rows" if len(editor.model.data) else "needed"
+        usual = "as stated" if scene.output.noise else "as fitted" if len(editor.model.data) else "needed"
         yield Control(
             "number", "Noise of a row", tip, _setter(editor, "noise"), plan.noise, empty=usual, look=narrow
         )

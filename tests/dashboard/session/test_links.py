@@ -153,6 +153,22 @@ def test_a_lecturers_lesson_builds_each_step_on_the_last_and_travels_in_a_link()
         opened(LESSON | {"steps": [LESSON["steps"][0], {"title": "", "text": "", "change": {"netwrk": {}}}]})
 
 
+def test_a_link_lesson_and_figure_of_format_2_open_whole():
+    scene = json.loads((FROZEN / "network-v2-plan.json").read_text())
+    query = dict(parse_qsl((FROZEN / "link-v2.txt").read_text().strip()))
+    linked = arrive(query).editor("sketch").document
+    assert linked == opened(scene).editor("sketch").document and linked.to_dict()["plan"] == scene["plan"]
+    saved = json.loads((FROZEN / "lesson-v2.json").read_text())
+    lesson = read_file(json.dumps(saved).encode())
+    assert lesson.written.model_dump(mode="json", exclude_unset=True) == saved
+    assert lesson.scenes[0].ask.tools == ("curve",) and len(lesson.scenes[1].data.rows) == 2
+    panels = read_file((FROZEN / "figure-v2.png").read_bytes()).panels
+    assert [(pin.title, pin.x_label, pin.y_label, len(pin.scene.beliefs)) for pin in panels] == [
+        ("free", "$t$", None, 0),
+        ("rising", None, "height", 1),
+    ]
+
+
 def test_a_frozen_link_lesson_and_figure_open_whole():
     scene = json.loads((FROZEN / "network-v1-line.json").read_text()) | {
         "view": {"show": "both", "band": "data"}
