@@ -5,6 +5,7 @@ answer with the gradient c has the variance cᵀ M⁻¹ c. The mean of its logar
 the multiplicative algorithm, on ever fewer round places.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -100,11 +101,13 @@ def suggested(
     chosen = np.arange(len(features))
     best, shares = problem.improved(chosen, np.full(len(chosen), 1 / len(chosen)), _FIRST_ROUNDS)
     while len(chosen) > 1:
-        kept = np.sort(np.argsort(shares)[max(int(_DROPPED * len(chosen)), 1) :])
-        value, fewer = problem.improved(chosen[kept], shares[kept] / shares[kept].sum(), _ROUNDS)
-        if len(chosen) <= max(_MOST_PLACES, least) and value > best + _LOSS:
+        is_few = len(chosen) <= max(_MOST_PLACES, least)
+        designs = [_thinned(chosen, shares), *(_merged(chosen, shares) if is_few else ())]
+        tried = [(*problem.improved(*design, _ROUNDS), design[0]) for design in designs]
+        value, fewer, kept = min(tried, key=lambda each: each[0])
+        if is_few and value > best + _LOSS:
             break
-        chosen, shares, best = chosen[kept], fewer, min(best, value)
+        chosen, shares, best = kept, fewer, min(best, value)
     shares = np.maximum(problem.improved(chosen, shares, _FIRST_ROUNDS)[1].round(2), 0.01)
     evenly = problem.judged(even, np.full(len(even), 1 / len(even)))[0]
     ratio = float(np.exp(min(problem.judged(chosen, shares / shares.sum())[0] - evenly, 0)))
@@ -112,6 +115,23 @@ def suggested(
     return Suggestion(
         places, shares.tolist(), 1 - ratio**0.5, _in_words(scene, places, shares, ratio, len(even), question)
     )
+
+
+def _thinned(chosen: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """Without the places of the smallest shares."""
+    kept = np.sort(np.argsort(shares)[max(int(_DROPPED * len(chosen)), 1) :])
+    return chosen[kept], shares[kept] / shares[kept].sum()
+
+
+def _merged(chosen: Floats, shares: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """With each two neighbours as one place between them, as near neighbours split the share of one."""
+    for first in range(len(chosen) - 1):
+        pair = slice(first, first + 2)
+        places = np.delete(chosen, first)
+        places[first] = round(np.average(chosen[pair], weights=shares[pair] + 1e-300))
+        joined = np.delete(shares, first)
+        joined[first] = shares[pair].sum()
+        yield places, joined
 
 
 def _problem(

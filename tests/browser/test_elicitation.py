@@ -89,10 +89,14 @@ def test_a_question_is_asked_varied_and_planned_for(visitor):
     page.wait_for_selector('[data-surface="assurance"][data-samples="done"]')
     page.locator('[data-surface="places"]').scroll_into_view_if_needed()
     visitor.turn("places", 0.37, 0.25)
-    expect(page.get_by_label("Places", exact=True)).not_to_have_value("0 100 200 300 400")
+    expect(page.get_by_role("textbox", name="Places")).not_to_have_value("0 100 200 300 400")
     first, moved, *rest = [place["dose"] for place in visitor.saved_scene()["plan"]["at"]]
     assert [first, *rest] == [0, 200, 300, 400] and 0 < moved < 70
     visitor.button("Suggest places").click()
-    expect(page.get_by_label("Places", exact=True)).to_have_value("0 200")
+    expect(page.get_by_text("evenly spaced places do")).to_be_visible()
+    visitor.wait_for_page()
+    doses = [place["dose"] for place in visitor.saved_scene()["plan"]["at"]]
+    assert doses[0] == 0 and 180 <= doses[1] <= 260 and doses[2:] in ([], [400])
+    expect(page.get_by_role("textbox", name="Places")).to_have_value(" ".join(f"{dose:g}" for dose in doses))
     visitor.button("A figure of this plan").click()
     expect(page.get_by_text("Assurance of a new study").first).to_be_visible()

@@ -22,7 +22,7 @@ def test_a_lesson_is_walked_to_its_recap_and_on_to_the_next(visit, server):
         page.wait_for_function(f"location.search == '?lesson=no-likelihood&step={index + 1}'")
         visitor.wait_for_samples(page.locator(".pp-keeper").get_attribute("data-kept"))
         if index == 1:
-            expect(page.locator(".pp-status", has_text="rejection:")).to_be_in_viewport()
+            expect(page.locator(".pp-status", has_text="rejection ABC:")).to_be_in_viewport()
     expect(page.locator(".pp-recap")).to_have_text(lesson.recap)
     visitor.button("Next lesson").click()
     page.wait_for_function("location.search == '?lesson=fairness&step=1'")

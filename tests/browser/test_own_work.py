@@ -120,7 +120,7 @@ def test_waiting_downloads_freeze_nobody_and_a_paused_run_gives_a_figure(visit, 
     for _ in range(2):
         author = opened_on(visit, held_server.url, line(rises()))
         author.button("Export").click()
-        for name in ["as NumPyro", "as PyMC", "Draws for ArviZ", "A record"]:
+        for name in ["NumPyro", "PyMC", "Draws for ArviZ", "A record"]:
             author.button(name).click()
             expect(author.button(name)).to_be_disabled()
     other = opened_on(visit, held_server.url, line(rises(), seed=5))

@@ -160,6 +160,16 @@ def test_suggested_doses_are_as_efficient_as_the_known_optimal_ones():
         assert found.attrs["narrowing"] == pytest.approx(1 - (own / even) ** 0.5, abs=0.01)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_no_two_suggested_doses_split_the_share_of_one(seed):
+    """Under a wide prior the optimum is flat, and its places come out as clusters."""
+    model = formula(EMAX, base=[0, 30], top=[20, 100], half=[5, 80])
+    result = priorpad.run(line(**DOSES, model=model, seed=seed))
+    for question in ["ED50", "y at 75 minus y at 0"]:
+        doses = np.sort(result.suggest_places(question, noise=20)["x"])
+        assert (doses[1:] > 1.25 * doses[:-1]).all()
+
+
 def test_a_difference_between_groups_of_unequal_rates_gets_neymans_shares():
     inputs = [{"name": "arm", "categories": ["old", "new"]}]
     model = formula("1 + 8 * `arm=new` + a + b * `arm=new`", a=[-0.01, 0.01], b=[-0.01, 0.01])
