@@ -10,7 +10,7 @@ import logging
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from time import monotonic
+from time import monotonic, process_time, thread_time
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import jax
@@ -216,6 +216,7 @@ class Runs:
             for_each = used / max(sum(watcher.viewing for watcher in list(run.watchers)), 1)
             self._scheduler.take(run, refining=refining, used=for_each, on_wait=run.keep_waiting)
             began = monotonic()
+            cost = _stopwatch()
             waited = run.queued
             run.queued = False
             if not run.watchers:
@@ -238,7 +239,7 @@ class Runs:
             else:
                 run.latest = snapshot
                 return
-            used += monotonic() - began
+            used += monotonic() - began if refining else cost()
 
     def _wanted(self, run: Run) -> bool:
         """Waits, without a seat, while all who watch are paused or blocked."""
@@ -261,6 +262,18 @@ class Runs:
         self._kept[run.subject] = run
         if len(self._kept) > KEPT_RUNS:  # the cache itself bounds only the bytes
             self._kept.popitem()
+
+
+def _stopwatch() -> Callable[[], float]:
+    """Seconds from now, less those lost to other threads: a crowd makes a quick run ten times as slow."""
+    began, own_before, all_before = monotonic(), thread_time(), process_time()
+
+    def read() -> float:
+        own = thread_time() - own_before
+        others = process_time() - all_before - own
+        return max(own, monotonic() - began - others)
+
+    return read
 
 
 def _bytes_of(run: Run) -> int:

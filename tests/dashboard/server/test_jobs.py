@@ -146,6 +146,18 @@ def test_first_frames_go_in_order_before_refinement_and_then_whoever_has_had_lea
     assert order == ["early", "late", "light", "first", "heavy"]
 
 
+@pytest.mark.parametrize(
+    ("own", "others", "charged"), [(0.1, 1.9, 0.1), (2, 2, 2), (0, 0, 2)], ids=["crowded", "busy", "waiting"]
+)
+def test_a_first_frame_is_not_charged_for_other_threads(monkeypatch, own, others, charged):
+    clocks = dict.fromkeys(["monotonic", "thread_time", "process_time"], 5)
+    for name in clocks:
+        monkeypatch.setattr(runs, name, lambda name=name: clocks[name])
+    cost = runs._stopwatch()
+    clocks.update(monotonic=7, thread_time=5 + own, process_time=5 + own + others)
+    assert cost() == pytest.approx(charged)
+
+
 def test_a_run_that_has_to_wait_says_so_until_its_turn_comes(monkeypatch):
     monkeypatch.setattr("priorpad.dashboard.server.runs._LONG_TURN", 300)
     monkeypatch.setattr("priorpad.dashboard.server.runs._PATIENCE", 0)
