@@ -103,7 +103,7 @@ def suggested(
     while len(chosen) > 1:
         is_few = len(chosen) <= max(_MOST_PLACES, least)
         designs = [_thinned(chosen, shares), *(_merged(chosen, shares) if is_few else ())]
-        tried = [(*problem.improved(*design, _ROUNDS), design[0]) for design in designs]
+        tried = [(*problem.improved(kept, start, _ROUNDS), kept) for kept, start in designs]
         value, fewer, kept = min(tried, key=lambda each: each[0])
         if is_few and value > best + _LOSS:
             break
