@@ -1,4 +1,4 @@
-"""ROMC beside ELFI 0.8.8: `python -m benchmarks.against_elfi`. PRIORPAD_ELFI names a Python that has it."""
+"""ROMC beside ELFI 0.8.8: `python -m benchmarks.against_elfi [SEEDS]`, with its Python in PRIORPAD_ELFI."""
 
 import json
 import os
@@ -21,7 +21,6 @@ from priorpad.core.run import prepare
 from tests.scenes import builtin
 
 EPSILON = {"flat_1d": 0.3, "gaussian_2d": 0.3, "ma2": 0.1}
-SEEDS = range(3)
 _COLD = "import json, sys, priorpad; assert priorpad.run(json.loads(sys.argv[1])).weights.size"
 
 
@@ -59,11 +58,11 @@ def cold_seconds(scene: dict[str, Any], cache: str) -> float:
     return time.perf_counter() - started
 
 
-def compare(name: str, python: str) -> list[Row]:
+def compare(name: str, python: str, seeds: int) -> list[Row]:
     exact = exact_abc(name)
     found = []
     priorpad.run(scene_of(name, 99))
-    for seed in SEEDS:
+    for seed in range(seeds):
         with tempfile.TemporaryDirectory() as folder:
             script = Path(__file__).with_name("elfi_side.py")
             file = Path(folder) / "found.npz"
@@ -93,7 +92,8 @@ def main() -> None:
     if not (python := os.environ.get("PRIORPAD_ELFI")):
         print("Left out: PRIORPAD_ELFI names no Python with ELFI. See docs/benchmarks.md.")
         return
-    sys.exit(not report(row for name in EPSILON for row in compare(name, python)))
+    seeds = int((sys.argv[1:] or [3])[0])
+    sys.exit(not report(row for name in EPSILON for row in compare(name, python, seeds)))
 
 
 if __name__ == "__main__":
