@@ -69,7 +69,7 @@ def files_of(browser: Any, url: str) -> list[str]:
 
 def rows(server: Server, browser: Any) -> Iterator[Row]:
     process = psutil.Process(server.process.pid)
-    # The lecturer, a step ahead of the class, where the network has the same shape.
+    # The lecturer, on the step before, whose network has the same shape.
     files = files_of(browser, f"{server.url}/?lesson={LESSON}&step={STEP - 1}")
     query = f"lesson={LESSON}&step={STEP}"
     sketchers = [Pupil(server.url, f"lesson={LESSON}&step={STEP - 1}", []) for _ in range(SKETCHERS)]
